@@ -1,0 +1,22 @@
+/* Turns bytes into an Instruction. */
+#pragma once
+
+#include <glib.h>
+
+#include "driver/decode/instruction.h"
+
+typedef struct Decoder Decoder;
+
+#define DECODER_ERROR (decoder_error_quark())
+GQuark decoder_error_quark(void);
+
+/* `arch` is named as in a profile: "x86-64". Fails for one that has no decoder. */
+Decoder *decoder_new(const char *arch, GError **error);
+void decoder_free(Decoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
+
+/* Decodes the instruction that `bytes` starts with. `address` only shows in its text. Bytes that
+ * cannot be decoded give CLASS_UNDECODED and FLOW_TRAP, a length of 1, and every register read and
+ * written. */
+void decoder_decode(Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                    Instruction *instruction);

@@ -1,0 +1,222 @@
+/* One machine instruction, in terms that do not depend on the instruction set.
+ *
+ * An Instruction is plain data that owns nothing, and holds wherever its code is loaded. What
+ * differs between two executions of it is a few 64-bit "values":
+ *
+ *   regular instruction   the address of each memory operand, in order
+ *   masked                the active lanes as bits, then the addresses
+ *   gather or scatter     the active lanes as bits, then one address per lane, active or not
+ *   repeated (rep)        the elements processed, negated if it went downwards; then the
+ *                         addresses of the first element
+ *
+ * The last three kinds are "irregular", and their first value is their "extent". */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    INSTRUCTION_MAX_BYTES = 15,
+    INSTRUCTION_MAX_OPERANDS = 2,
+    INSTRUCTION_MAX_OPERATIONS = 4,
+    INSTRUCTION_MAX_VALUES = 17,
+    INSTRUCTION_MAX_ACCESSES = 16,
+    REGISTER_COUNT = 40,
+    REGISTER_NONE = 0xff,
+    REGISTER_PC = 0xfe, /* as a base: the address of the next instruction */
+    WIDE_REGISTER_MAX_BYTES = 64,
+};
+
+typedef enum {
+    CLASS_UNDECODED,
+    CLASS_UNCLASSIFIED,
+    CLASS_MOVE,
+    CLASS_STACK,
+    CLASS_INTEGER,
+    CLASS_LOGIC, /* shifts and bit counts too */
+    CLASS_COMPARE,
+    CLASS_FLOAT,
+    CLASS_VECTOR_FLOAT,
+    CLASS_VECTOR_INTEGER,
+    CLASS_SHUFFLE,
+    CLASS_CONVERT,
+    CLASS_BRANCH,
+    CLASS_JUMP,
+    CLASS_CALL,
+    CLASS_RETURN,
+    CLASS_STRING,
+    CLASS_ATOMIC, /* fences too */
+    CLASS_CRYPTO,
+    CLASS_SYSTEM,
+    CLASS_NOP, /* hints and prefetches too */
+    CLASS_COUNT,
+} InstructionClass;
+
+typedef enum {
+    FLOW_NEXT,
+    FLOW_BRANCH, /* conditional */
+    FLOW_JUMP,
+    FLOW_CALL,
+    FLOW_RETURN,
+    FLOW_SYSCALL,
+    FLOW_TRAP, /* raises a signal, or goes somewhere that cannot be told from its bytes */
+} Flow;
+
+typedef enum {
+    OPERATION_ADD,
+    OPERATION_SUB,
+    OPERATION_MUL,
+    OPERATION_DIV,
+    OPERATION_FMA,
+    OPERATION_SQRT,
+    OPERATION_COMPARE,
+    OPERATION_LOGIC,
+    OPERATION_SHIFT,
+    OPERATION_CONVERT,
+    OPERATION_MINMAX,
+    OPERATION_ABS,
+    OPERATION_SELECT,
+    OPERATION_ROUND,
+    OPERATION_BITCOUNT,
+    OPERATION_ESTIMATE,       /* approximate reciprocals and reciprocal roots */
+    OPERATION_TRANSCENDENTAL, /* sine, logarithm and the like, done by one instruction */
+    OPERATION_CRYPTO,
+    OPERATION_COUNT,
+} OperationKind;
+
+typedef enum {
+    TYPE_I8,
+    TYPE_I16,
+    TYPE_I32,
+    TYPE_I64,
+    TYPE_I128,
+    TYPE_BF16,
+    TYPE_F16,
+    TYPE_F32,
+    TYPE_F64,
+    TYPE_F80,
+    TYPE_COUNT,
+} OperandType;
+
+typedef struct {
+    uint8_t kind;   /* OperationKind */
+    uint8_t type;   /* OperandType */
+    uint16_t count; /* with every lane active, or for one element of a repeated instruction */
+} Operation;
+
+/* Bit n stands for register n, as the instruction set's own header numbers them. */
+typedef uint64_t RegisterSet;
+
+/* A vector or mask register. */
+typedef struct {
+    enum { WIDE_NONE, WIDE_PREDICATE, WIDE_VECTOR, WIDE_MMX } kind;
+    uint8_t number;
+    uint8_t bytes; /* how much of it matters */
+} WideRegister;
+
+/* The processor's state before an instruction. Only the parts that the instruction names (needs,
+ * mask, gather_index) have to be filled in. */
+typedef struct {
+    uint64_t general[REGISTER_COUNT];
+    uint8_t mask[WIDE_REGISTER_MAX_BYTES];
+    uint8_t gather_index[WIDE_REGISTER_MAX_BYTES];
+} Registers;
+
+typedef enum {
+    ADDRESS_PLAIN,      /* segment + base + index * scale + displacement */
+    ADDRESS_WRAP32,     /* the same, but the sum after the segment is cut to 32 bits */
+    ADDRESS_BYTE_INDEX, /* only the low byte of the index counts */
+    ADDRESS_BIT_STRING, /* moved by the signed bit number in `bit_offset` */
+} AddressForm;
+
+/* Memory that an instruction really accesses, implicit operands included. */
+typedef struct {
+    int64_t displacement; /* already adjusted for push, pop and their like */
+    uint16_t size;        /* with every lane active; one element for gathers and repeats */
+    uint8_t base, index, scale;
+    uint8_t segment;    /* the register that holds its base, or REGISTER_NONE */
+    uint8_t form;       /* AddressForm */
+    uint8_t bit_offset; /* a register, for ADDRESS_BIT_STRING */
+    bool reads, writes;
+} MemoryOperand;
+
+typedef enum {
+    SHAPE_REGULAR,
+    SHAPE_MASKED,
+    SHAPE_PACKED, /* masked, with the active lanes side by side in memory (compress, expand) */
+    SHAPE_GATHER, /* scatters too */
+    SHAPE_REPEATED,
+} Shape;
+
+typedef struct {
+    uint8_t bytes[INSTRUCTION_MAX_BYTES];
+    uint8_t length;
+    char opcode[32]; /* "imul", "rep movsb", "lock xadd"; "(undecoded)" */
+    char text[112];  /* opcode and operands */
+    InstructionClass class;
+
+    Flow flow;
+    bool indirect;  /* a jump or call whose target is in a register or in memory */
+    int64_t target; /* of a direct branch, jump or call, from the instruction's own address */
+
+    Shape shape;
+    uint8_t lanes; /* bits that matter in the extent of a masked instruction or gather */
+    WideRegister mask, gather_index;
+    uint8_t gather_index_size; /* bytes of one index */
+
+    uint8_t operand_count, operation_count;
+    MemoryOperand operands[INSTRUCTION_MAX_OPERANDS];
+    Operation operations[INSTRUCTION_MAX_OPERATIONS];
+
+    RegisterSet needs;      /* what instruction_capture() reads from Registers.general */
+    RegisterSet reads;      /* all that it may read, the parts of addresses included */
+    RegisterSet writes;     /* all that it may change */
+    RegisterSet overwrites; /* those whose old value never survives; for flags, all status flags */
+
+    uint8_t relative_at; /* where in `bytes` a memory operand's 32-bit distance from the next
+                            instruction is (lea's too), or 0 */
+    bool stores_flags;   /* copies the flags to the stack, a debugger's trap flag with them */
+} Instruction;
+
+/* `count` accesses of `size` bytes each, side by side from `address` up. */
+typedef struct {
+    uint64_t address;
+    uint64_t count;
+    uint64_t byte_mask; /* 0 if whole; else bit n says that byte n of the `size` is accessed */
+    uint32_t size;
+    bool reads, writes;
+    bool descending; /* the highest came first */
+} Access;
+
+/* The number of values that one execution has, with its addresses or without. */
+uint32_t instruction_value_count(const Instruction *instruction, bool addresses);
+
+/* Works out the values, addresses included, of an execution at `address` from the state before it.
+ * The extent of a repeated instruction is what it set out to do: see instruction_capture_end(). */
+void instruction_capture(const Instruction *instruction, uint64_t address, const Registers *before,
+                         uint64_t values[INSTRUCTION_MAX_VALUES]);
+
+/* Cuts the extent of a repeated instruction down to the elements that it did, given the registers
+ * in `needs` as they were when it ended or was interrupted. */
+void instruction_capture_end(const Instruction *instruction, const Registers *after,
+                             uint64_t values[INSTRUCTION_MAX_VALUES]);
+
+/* Lists the accesses of one execution and returns their number. With `addresses` false, `values`
+ * has none, and the accesses have the right sizes and counts at made-up addresses. */
+uint32_t instruction_accesses(const Instruction *instruction, const uint64_t *values,
+                              bool addresses, Access accesses[INSTRUCTION_MAX_ACCESSES]);
+
+/* The bytes that an Access moves in each of its directions. */
+uint64_t access_bytes(const Access *access);
+
+/* How many times operations[index] happened in one execution. */
+uint64_t instruction_operation_count(const Instruction *instruction, uint32_t index,
+                                     const uint64_t *values);
+
+/* What one such operation adds to `flops`: 0, 1 or 2. */
+uint32_t operation_flops(const Operation *operation);
+
+const char *instruction_class_name(InstructionClass class); /* "vector float" */
+const char *operation_kind_name(OperationKind kind);        /* "mul" */
+const char *operand_type_name(OperandType type);            /* "f64" */

@@ -1,0 +1,34 @@
+/* What the engines need to know of x86-64 beyond an Instruction. */
+#pragma once
+
+#include "driver/decode/instruction.h"
+
+/* General registers carry the number that encodes them. */
+typedef enum {
+    X86_RAX,
+    X86_RCX,
+    X86_RDX,
+    X86_RBX,
+    X86_RSP,
+    X86_RBP,
+    X86_RSI,
+    X86_RDI,
+    X86_R8,
+    X86_R9,
+    X86_R10,
+    X86_R11,
+    X86_R12,
+    X86_R13,
+    X86_R14,
+    X86_R15,
+    X86_FLAGS,
+    X86_FS_BASE,
+    X86_GS_BASE,
+    X86_REGISTER_COUNT,
+} X86Register;
+
+/* Encodes one instruction that stores the first `wide->bytes` of a register at base + displacement
+ * and changes nothing else, and returns its length. It needs no processor feature beyond those of
+ * the instruction that named the register. */
+uint32_t x86_encode_wide_store(const WideRegister *wide, X86Register base, int32_t displacement,
+                               uint8_t code[INSTRUCTION_MAX_BYTES]);

@@ -1,0 +1,14 @@
+/* A profile as JSON. */
+#pragma once
+
+#include "reports/profile.h"
+
+#define PROFILE_ERROR (profile_error_quark())
+GQuark profile_error_quark(void);
+
+/* Appends the profile to `out`. */
+void profile_to_json(const Profile *profile, GString *out);
+
+/* Fails, naming the file and the cause, on one that is unreadable, cut short, not a profile, from a
+ * newer version, or inconsistent. Every index in a loaded profile is in range. */
+Profile *profile_load(const char *path, GError **error);

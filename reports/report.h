@@ -1,0 +1,30 @@
+/* Shows a profile as text, CSV, Markdown or JSON. */
+#pragma once
+
+#include "reports/profile.h"
+
+#define REPORT_ERROR (report_error_quark())
+GQuark report_error_quark(void);
+
+typedef struct ReportFormat ReportFormat;
+
+typedef struct {
+    const ReportFormat *format;
+    /* The names of the tables to show, ending in NULL, or NULL for the default screen. */
+    const char *const *tables;
+    bool annotate; /* add the disassembly beside its source */
+    int64_t top;   /* rows in a table; 0 for all; -1 for the format's own default */
+    bool colour;
+    uint32_t width; /* of the terminal, or 0 to cut nothing */
+} ReportOptions;
+
+/* These fail with a message that lists the valid names. "all" names every table. */
+const ReportFormat *report_format_find(const char *name, GError **error);
+bool report_check_tables(const char *const *tables, GError **error);
+
+/* The names, separated by ", ", for --help. The caller frees them. */
+char *report_format_names(void);
+char *report_table_names(void);
+
+/* Appends the report to `out`. */
+void report_render(const Profile *profile, const ReportOptions *options, GString *out);
