@@ -1,0 +1,189 @@
+/* GDB's input, output and errors share one socket: unlike a pipe, it can be written without
+ * raising SIGPIPE when GDB is gone. */
+#include "mi/session.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { FIRST_ANSWER_SECONDS = 15, ANSWER_SECONDS = 60, POLL_MS = 250, MAX_LINE = 16 << 20 };
+
+struct MiSession {
+    char *program;
+    GPid pid;
+    int socket;
+    GString *input;
+    size_t consumed; /* of `input` */
+    uint64_t token;
+    bool answered;
+    GQueue pending;
+    char *last_words;
+};
+
+G_DEFINE_QUARK(stepcount_mi_error, mi_error)
+
+static void detach_from_terminal(void *unused)
+{
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+MiSession *mi_session_start(const char *program, const char *const *arguments, GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        g_set_error(error, MI_ERROR, MI_ERROR_START, "cannot make a socket for GDB: %s",
+                    g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, program, "-nx", "-q", "--interpreter=mi3", NULL);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    GPid pid = 0;
+    g_autoptr(GError) cause = NULL;
+    const bool started =
+        g_spawn_async_with_fds(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                               detach_from_terminal, NULL, &pid, ends[1], ends[1], ends[1], &cause);
+    close(ends[1]);
+    if (!started) {
+        close(ends[0]);
+        g_set_error(error, MI_ERROR, MI_ERROR_START, "cannot run GDB as '%s': %s", program,
+                    cause->code == G_SPAWN_ERROR_NOENT ? "not found" : cause->message);
+        return NULL;
+    }
+    MiSession *session = g_new(MiSession, 1);
+    *session = (MiSession){
+        .program = g_strdup(program), .pid = pid, .socket = ends[0], .input = g_string_new(NULL)};
+    return session;
+}
+
+void mi_session_free(MiSession *session)
+{
+    if (!session)
+        return;
+    kill(session->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(session->pid, NULL, 0));
+    close(session->socket);
+    g_queue_clear_full(&session->pending, (GDestroyNotify)mi_record_free);
+    g_string_free(session->input, TRUE);
+    g_free(session->last_words);
+    g_free(session->program);
+    g_free(session);
+}
+
+GPid mi_session_pid(const MiSession *session)
+{
+    return session->pid;
+}
+
+static void fail(const MiSession *session, const char *what, GError **error)
+{
+    g_autofree char *quote =
+        session->last_words ? g_strdup_printf(" (it said: %.200s)", session->last_words) : NULL;
+    if (session->answered)
+        g_set_error(error, MI_ERROR, MI_ERROR_LOST, "GDB %s%s", what, quote ? quote : "");
+    else
+        g_set_error(error, MI_ERROR, MI_ERROR_START, "'%s' is not a working GDB: it %s%s",
+                    session->program, what, quote ? quote : "");
+}
+
+/* Waits for more input. False with no error means that none came. */
+static bool fill(MiSession *session, int timeout_ms, int wake_fd, GError **error)
+{
+    g_string_erase(session->input, 0, (gssize)session->consumed);
+    session->consumed = 0;
+    struct pollfd watched[] = {{session->socket, POLLIN, 0}, {wake_fd, POLLIN, 0}};
+    if (poll(watched, G_N_ELEMENTS(watched), timeout_ms) <= 0 || !watched[0].revents)
+        return false;
+    char buffer[16384];
+    const ssize_t size = TEMP_FAILURE_RETRY(read(session->socket, buffer, sizeof buffer));
+    if (size <= 0 || session->input->len > MAX_LINE) {
+        fail(session, size <= 0 ? "ended unexpectedly" : "sent a line with no end", error);
+        return false;
+    }
+    g_string_append_len(session->input, buffer, size);
+    return true;
+}
+
+/* Sorts the lines read so far, up to the result of the latest command, which it returns. */
+static MiRecord *digest(MiSession *session)
+{
+    for (;;) {
+        const char *line = session->input->str + session->consumed;
+        const char *end = memchr(line, '\n', session->input->len - session->consumed);
+        if (!end)
+            return NULL;
+        session->consumed += (size_t)(end - line) + 1;
+        MiRecord *record = mi_parse(line, (size_t)(end - line));
+        if (record->kind == MI_RESULT && record->token == session->token)
+            return record;
+        if (record->kind == MI_EXEC || record->kind == MI_NOTIFY) {
+            g_queue_push_tail(&session->pending, record);
+            continue;
+        }
+        if ((record->kind == MI_LOG || record->kind == MI_TEXT) && *g_strstrip(record->text)) {
+            g_free(session->last_words);
+            session->last_words = g_strdelimit(g_steal_pointer(&record->text), "\n", ' ');
+        }
+        mi_record_free(record);
+    }
+}
+
+MiRecord *mi_session_command(MiSession *session, const char *command, GError **error)
+{
+    g_autofree char *line = g_strdup_printf("%" PRIu64 "%s\n", ++session->token, command);
+    /* If GDB is gone, reading says so, and gets its last words. */
+    TEMP_FAILURE_RETRY(send(session->socket, line, strlen(line), MSG_NOSIGNAL));
+
+    /* Each wait counts for no more than was asked, so that time spent suspended is not held against
+     * GDB. */
+    int64_t patience = G_USEC_PER_SEC * (session->answered ? ANSWER_SECONDS : FIRST_ANSWER_SECONDS);
+    MiRecord *result = NULL;
+    for (int64_t before = g_get_monotonic_time(); !(result = digest(session));) {
+        GError *lost = NULL;
+        if (!fill(session, POLL_MS, -1, &lost) && lost) {
+            g_propagate_error(error, lost);
+            return NULL;
+        }
+        const int64_t now = g_get_monotonic_time();
+        patience -= MIN(now - before, POLL_MS * 1000);
+        before = now;
+        if (patience <= 0) {
+            fail(session, "does not answer", error);
+            return NULL;
+        }
+    }
+    session->answered = true;
+    g_clear_pointer(&session->last_words, g_free);
+    if (!mi_record_is(result, MI_RESULT, "error"))
+        return result;
+    const char *message = mi_text(&result->results, "msg");
+    g_set_error_literal(error, MI_ERROR, MI_ERROR_COMMAND, message ? message : "no reason given");
+    mi_record_free(result);
+    return NULL;
+}
+
+MiRecord *mi_session_next(MiSession *session, int timeout_ms, int wake_fd, GError **error)
+{
+    for (;;) {
+        /* A second result for one command is how GDB reports that a resumed thread failed. */
+        g_autoptr(MiRecord) late = g_queue_is_empty(&session->pending) ? digest(session) : NULL;
+        if (late && mi_record_is(late, MI_RESULT, "error")) {
+            const char *message = mi_text(&late->results, "msg");
+            g_set_error_literal(error, MI_ERROR, MI_ERROR_COMMAND, message ? message : "");
+            return NULL;
+        }
+        if (!g_queue_is_empty(&session->pending))
+            return g_queue_pop_head(&session->pending);
+        if (!late && !fill(session, timeout_ms, wake_fd, error))
+            return NULL;
+    }
+}

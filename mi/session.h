@@ -1,0 +1,35 @@
+/* A running GDB: sends it commands, and yields the records that it sends of its own accord.
+ *
+ * Nothing here waits for ever. A GDB that ends or stops answering is an error, which quotes the
+ * last thing that it said. */
+#pragma once
+
+#include "mi/parser.h"
+
+typedef struct MiSession MiSession;
+
+#define MI_ERROR (mi_error_quark())
+GQuark mi_error_quark(void);
+typedef enum {
+    MI_ERROR_START,   /* it could not be run, or does not speak MI */
+    MI_ERROR_LOST,    /* it ended, or stopped answering */
+    MI_ERROR_COMMAND, /* it refused one command; the message is GDB's */
+} MiError;
+
+/* Starts `program` with MI's options and then `arguments`, which ends in NULL. It gets a session of
+ * its own, away from the terminal's signals, and dies with the caller. Does not wait for it. */
+MiSession *mi_session_start(const char *program, const char *const *arguments, GError **error);
+
+/* Kills GDB and reaps it. What it was tracing is let go as it stands. */
+void mi_session_free(MiSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MiSession, mi_session_free)
+
+GPid mi_session_pid(const MiSession *session);
+
+/* Sends one command and returns its result record, which the caller frees. Records that arrive
+ * meanwhile are kept for mi_session_next(). */
+MiRecord *mi_session_command(MiSession *session, const char *command, GError **error);
+
+/* The next MI_EXEC or MI_NOTIFY record. Returns NULL with no error if none comes in `timeout_ms`,
+ * if a signal is caught, or if `wake_fd` (-1 for none) can be read. */
+MiRecord *mi_session_next(MiSession *session, int timeout_ms, int wake_fd, GError **error);
