@@ -128,6 +128,8 @@ typedef enum {
     ADDRESS_WRAP32,     /* the same, but the sum after the segment is cut to 32 bits */
     ADDRESS_BYTE_INDEX, /* only the low byte of the index counts */
     ADDRESS_BIT_STRING, /* moved by the signed bit number in `bit_offset` */
+    ADDRESS_BYTE_INDEX_WRAP32,
+    ADDRESS_BIT_STRING_WRAP32,
 } AddressForm;
 
 /* Memory that an instruction really accesses, implicit operands included. */
@@ -139,6 +141,9 @@ typedef struct {
     uint8_t form;       /* AddressForm */
     uint8_t bit_offset; /* a register, for ADDRESS_BIT_STRING */
     bool reads, writes;
+    /* Under a mask, lane n accesses element n modulo the number of elements in `size`. 0 if the
+     * whole operand is accessed whatever the mask. */
+    uint8_t element_size;
 } MemoryOperand;
 
 typedef enum {
@@ -164,6 +169,10 @@ typedef struct {
     uint8_t lanes; /* bits that matter in the extent of a masked instruction or gather */
     WideRegister mask, gather_index;
     uint8_t gather_index_size; /* bytes of one index */
+    struct {
+        uint8_t counter;              /* the register that says how many elements */
+        uint8_t flags, downwards_bit; /* the register, and the bit of it, that say which way */
+    } repeat;
 
     uint8_t operand_count, operation_count;
     MemoryOperand operands[INSTRUCTION_MAX_OPERANDS];
@@ -193,7 +202,8 @@ typedef struct {
 uint32_t instruction_value_count(const Instruction *instruction, bool addresses);
 
 /* Works out the values, addresses included, of an execution at `address` from the state before it.
- * The extent of a repeated instruction is what it set out to do: see instruction_capture_end(). */
+ * The extent of a repeated instruction is what it set out to do, at most INT64_MAX: see
+ * instruction_capture_end(). */
 void instruction_capture(const Instruction *instruction, uint64_t address, const Registers *before,
                          uint64_t values[INSTRUCTION_MAX_VALUES]);
 

@@ -1,0 +1,20 @@
+/* Bit arithmetic that this module's files share. */
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t bits_low(uint32_t count)
+{
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static inline uint32_t bits_count(uint64_t bits)
+{
+    return (uint32_t)__builtin_popcountll(bits);
+}
+
+/* The low `width` bits, 1 to 64 of them, as a signed number. */
+static inline int64_t bits_signed(uint64_t bits, uint32_t width)
+{
+    return (int64_t)(bits << (64 - width)) >> (64 - width);
+}

@@ -1,0 +1,69 @@
+/* Picks an instruction set by name, and gives bytes that it rejects a safe description. */
+#include "driver/decode/decoder.h"
+
+#include <string.h>
+
+#include "driver/decode/architecture.h"
+
+struct Decoder {
+    const Architecture *architecture;
+    void *state;
+};
+
+static const Architecture *const architectures[] = {&x86_architecture};
+
+GQuark decoder_error_quark(void)
+{
+    return g_quark_from_static_string("decoder-error");
+}
+
+static const Architecture *find_architecture(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++)
+        if (strcmp(architectures[i]->name, name) == 0)
+            return architectures[i];
+    return NULL;
+}
+
+Decoder *decoder_new(const char *arch, GError **error)
+{
+    const Architecture *architecture = find_architecture(arch);
+    if (!architecture) {
+        g_set_error(error, DECODER_ERROR, DECODER_ERROR_ARCHITECTURE,
+                    "cannot decode instructions for '%s'", arch);
+        return NULL;
+    }
+    void *state = architecture->open(error);
+    if (!state)
+        return NULL;
+
+    Decoder *decoder = g_new(Decoder, 1);
+    *decoder = (Decoder){architecture, state};
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    if (!decoder)
+        return;
+    decoder->architecture->close(decoder->state);
+    g_free(decoder);
+}
+
+void decoder_decode(Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                    Instruction *instruction)
+{
+    const Architecture *architecture = decoder->architecture;
+    memset(instruction, 0, sizeof *instruction);
+    if (!size || !architecture->decode(decoder->state, bytes, size, address, instruction)) {
+        *instruction = (Instruction){.length = 1,
+                                     .opcode = "(undecoded)",
+                                     .text = "(undecoded)",
+                                     .class = CLASS_UNDECODED,
+                                     .flow = FLOW_TRAP,
+                                     .reads = architecture->registers,
+                                     .writes = architecture->registers};
+    }
+    if (size)
+        memcpy(instruction->bytes, bytes, instruction->length);
+}

@@ -1,0 +1,61 @@
+/* The x86-64 decoder: Zydis takes the bytes apart, and the steps of decoded.h describe them. */
+#include "driver/decode/architecture.h"
+#include "driver/decode/x86/decoded.h"
+#include "driver/decode/x86/text.h"
+
+typedef struct {
+    ZydisDecoder zydis;
+    X86Text text;
+    X86Rules rules;
+} X86Decoder;
+
+static void *open_decoder(GError **error)
+{
+    X86Decoder *decoder = g_new(X86Decoder, 1);
+    if (!x86_text_open(&decoder->text, error)) {
+        g_free(decoder);
+        return NULL;
+    }
+    ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    /* Linux does not enable MPX, which leaves its instructions the no-ops that they were before. */
+    ZydisDecoderEnableMode(&decoder->zydis, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
+    x86_rules_init(&decoder->rules);
+    return decoder;
+}
+
+static void close_decoder(void *state)
+{
+    X86Decoder *decoder = state;
+    x86_text_close(&decoder->text);
+    g_free(decoder);
+}
+
+/* Zydis accepts some encodings that only the Knights Corner coprocessor had. */
+static bool is_knights_corner(const ZydisDecodedInstruction *info)
+{
+    return info->meta.isa_ext == ZYDIS_ISA_EXT_KNC || info->meta.isa_ext == ZYDIS_ISA_EXT_KNCE ||
+           info->meta.isa_ext == ZYDIS_ISA_EXT_KNCV;
+}
+
+static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
+                   Instruction *instruction)
+{
+    X86Decoder *decoder = state;
+    X86Decoded decoded;
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder->zydis, bytes, size, &decoded.info,
+                                           decoded.operands)) ||
+        is_knights_corner(&decoded.info))
+        return false;
+    decoded.rule = x86_rules_find(&decoder->rules, &decoded.info);
+
+    instruction->length = decoded.info.length;
+    x86_describe_operations(&decoded, instruction);
+    x86_describe_memory(&decoded, instruction);
+    x86_describe_flow(&decoded, instruction);
+    x86_describe_registers(&decoded, instruction);
+    x86_describe_text(&decoder->text, &decoded, bytes, address, instruction);
+    return true;
+}
+
+const Architecture x86_architecture = {"x86-64", X86_ALL_REGISTERS, open_decoder, close_decoder,
+                                       decode};
