@@ -1,0 +1,190 @@
+/* Opens DWARF and indexes its units by their own ranges: libdw's look-up by address relies on
+ * .debug_aranges, which Clang does not emit. */
+#include "driver/symbols/debug_info.h"
+
+#include "driver/symbols/debug_file.h"
+#include "driver/symbols/paths.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+typedef struct {
+    Span span;
+    Unit *unit;
+} UnitSpan;
+
+static void unit_free(void *data)
+{
+    Unit *unit = data;
+    g_clear_pointer(&unit->paths, g_ptr_array_unref);
+    g_clear_pointer(&unit->lines, g_array_unref);
+    g_clear_pointer(&unit->subprograms, g_array_unref);
+    g_free(unit);
+}
+
+static Unit *unit_for(DebugInfo *info, const Dwarf_Die *root)
+{
+    Unit *unit = g_hash_table_lookup(info->units, root->cu);
+    if (!unit) {
+        unit = g_new0(Unit, 1);
+        unit->die = *root;
+        g_hash_table_insert(info->units, root->cu, unit);
+    }
+    return unit;
+}
+
+bool debug_info_next_range(const Binary *binary, Dwarf_Die *die, RangeIterator *range)
+{
+    Span *span = &range->span;
+    do
+        range->offset = dwarf_ranges(die, range->offset, &range->base, &span->low, &span->high);
+    while (range->offset > 0 &&
+           (span->low == 0 || span->low >= span->high || !binary_code_at(binary, span->low)));
+    return range->offset > 0;
+}
+
+/* Left to itself, libdw would take a file from any build, and keep it open across exec. */
+static bool attach_shared_file(DebugInfo *info, const ElfFile *owner)
+{
+    const char *link;
+    const void *build_id;
+    const ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &link, &build_id);
+    if (size <= 0)
+        return size == 0;
+    info->shared_file = debug_file_find_shared(owner, link, build_id, (size_t)size);
+    if (!info->shared_file)
+        return false;
+    info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
+    dwarf_setalt(info->dwarf, info->shared);
+    return true;
+}
+
+static void index_units(const Binary *binary, DebugInfo *info)
+{
+    Dwarf_CU *handle = NULL;
+    uint8_t type;
+    Dwarf_Die root;
+    while (dwarf_get_units(info->dwarf, handle, &handle, NULL, &type, &root, NULL) == 0) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        Unit *unit = NULL;
+        for (RangeIterator range = {0}; debug_info_next_range(binary, &root, &range);) {
+            unit = unit_for(info, &root);
+            const UnitSpan entry = {range.span, unit};
+            g_array_append_val(info->unit_spans, entry);
+        }
+        if (unit)
+            g_ptr_array_add(info->code_units, unit);
+    }
+    spans_sort(info->unit_spans);
+}
+
+DebugInfo *debug_info_of(Binary *binary)
+{
+    if (binary->debug_info)
+        return binary->debug_info;
+    DebugInfo *info = binary->debug_info = g_new0(DebugInfo, 1);
+    info->code_units = g_ptr_array_new();
+    info->unit_spans = g_array_new(false, false, sizeof(UnitSpan));
+    info->units = g_hash_table_new_full(NULL, NULL, NULL, unit_free);
+    info->die_names = g_hash_table_new(NULL, NULL);
+
+    const ElfFile *debug_file = binary_debug_file(binary);
+    const ElfFile *file = debug_file ? debug_file : binary->file;
+    info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (info->dwarf && !attach_shared_file(info, file))
+        g_clear_pointer(&info->dwarf, dwarf_end);
+    if (info->dwarf) {
+        /* libdw has decompressed the section by now. */
+        info->line_programs = elf_file_cursor(file, elf_file_dwarf_section(file, "line"));
+        index_units(binary, info);
+    }
+    return info;
+}
+
+void debug_info_free(DebugInfo *info)
+{
+    g_hash_table_unref(info->die_names);
+    g_hash_table_unref(info->units);
+    g_array_unref(info->unit_spans);
+    g_ptr_array_unref(info->code_units);
+    dwarf_end(info->dwarf);
+    dwarf_end(info->shared);
+    elf_file_free(info->shared_file);
+    g_free(info);
+}
+
+bool binary_has_debug_info(Binary *binary)
+{
+    return debug_info_of(binary)->code_units->len > 0;
+}
+
+Unit *debug_info_unit_at(Binary *binary, uint64_t address)
+{
+    const UnitSpan *entry = spans_find(debug_info_of(binary)->unit_spans, address);
+    return entry ? entry->unit : NULL;
+}
+
+Dwarf_Die debug_info_unit_root(Unit *unit)
+{
+    uint8_t type;
+    Dwarf_Die split;
+    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && split.addr)
+        return split;
+    return unit->die;
+}
+
+static const char *resolve(Binary *binary, Unit *unit, const char *file)
+{
+    if (!file)
+        return NULL;
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    g_autofree char *path = path_resolve(folder, file);
+    return g_string_chunk_insert_const(binary->strings, path);
+}
+
+const char *debug_info_unit_source(Binary *binary, Unit *unit)
+{
+    Dwarf_Die root = debug_info_unit_root(unit);
+    return resolve(binary, unit, dwarf_diename(&root));
+}
+
+const char *debug_info_numbered_file(Binary *binary, Unit *unit, uint64_t number)
+{
+    if (unit->paths && number < unit->paths->len && unit->paths->pdata[number])
+        return unit->paths->pdata[number];
+
+    Dwarf_Files *files;
+    size_t count;
+    if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0 || number >= count)
+        return NULL;
+    const char *file = dwarf_filesrc(files, number, NULL, NULL);
+    /* Before DWARF 5, file 0 means none, and libdw calls it so. */
+    if (g_strcmp0(file, "???") == 0)
+        return NULL;
+    if (!unit->paths) {
+        unit->paths = g_ptr_array_new();
+        g_ptr_array_set_size(unit->paths, (int)count);
+    }
+    unit->paths->pdata[number] = (void *)resolve(binary, unit, file);
+    return unit->paths->pdata[number];
+}
+
+const char *debug_info_attribute_file(Binary *binary, Dwarf_Attribute *attribute)
+{
+    /* The number counts in the unit that holds the attribute, which after LTO or dwz is not the one
+     * that has the code. A split unit uses the files of its skeleton. */
+    Dwarf_Word number;
+    uint8_t type;
+    Dwarf_Die root, skeleton;
+    if (dwarf_formudata(attribute, &number) != 0 ||
+        dwarf_cu_info(attribute->cu, NULL, &type, &root, &skeleton, NULL, NULL, NULL) != 0)
+        return NULL;
+    if (type == DW_UT_split_compile)
+        root = skeleton;
+    if (!root.addr)
+        return NULL;
+    return debug_info_numbered_file(binary, unit_for(debug_info_of(binary), &root), number);
+}

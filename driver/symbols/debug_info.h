@@ -1,0 +1,46 @@
+/* A Binary's DWARF: its compilation units, by address, and the paths of their source files. */
+#pragma once
+
+#include "driver/symbols/binary_private.h"
+
+/* Its tables are NULL until they are first needed. */
+typedef struct {
+    Dwarf_Die die;       /* with -gsplit-dwarf, the skeleton */
+    GPtrArray *paths;    /* by the number that the unit gives to a file */
+    GArray *lines;       /* see lines.c */
+    GArray *subprograms; /* see scopes.c */
+} Unit;
+
+struct DebugInfo {
+    Dwarf *dwarf; /* NULL if there is none */
+    ElfFile *shared_file;
+    Dwarf *shared; /* what dwz moved out */
+    Cursor line_programs;
+    GPtrArray *code_units; /* Unit: those that have code, in the order of the file */
+    GArray *unit_spans;
+    GHashTable *units;     /* Dwarf_CU → Unit */
+    GHashTable *die_names; /* see scopes.c */
+};
+
+/* Opens the DWARF on first use. Never NULL. */
+DebugInfo *debug_info_of(Binary *binary);
+void debug_info_free(DebugInfo *info);
+
+/* The unit that has code at `address`, or NULL. */
+Unit *debug_info_unit_at(Binary *binary, uint64_t address);
+/* The root of the unit's entries, which with -gsplit-dwarf is in another file. */
+Dwarf_Die debug_info_unit_root(Unit *unit);
+
+/* These return NULL for a file that is not known. */
+const char *debug_info_unit_source(Binary *binary, Unit *unit);
+const char *debug_info_numbered_file(Binary *binary, Unit *unit, uint64_t number);
+/* `attribute` is a DW_AT_decl_file or DW_AT_call_file, or NULL. */
+const char *debug_info_attribute_file(Binary *binary, Dwarf_Attribute *attribute);
+
+/* Visits the ranges of an entry, except those of code that the linker discarded. */
+typedef struct {
+    Span span;
+    ptrdiff_t offset;
+    Dwarf_Addr base;
+} RangeIterator; /* start from all zeros */
+bool debug_info_next_range(const Binary *binary, Dwarf_Die *die, RangeIterator *range);

@@ -1,0 +1,170 @@
+/* A symbol has several spellings: itself, the symbol that it is a clone of, and its demangled name
+ * with or without each part that a user may leave out. A query matches if it is one of them.
+ * Demangling is slow, so a symbol is first searched for a word of the query. */
+#include "driver/symbols/name_query.h"
+
+#include "driver/symbols/names.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Within brackets, a * that follows a type is a pointer, and so is the one in "int (*)()". */
+static bool is_wildcard(const char *at, int depth)
+{
+    if (*at == '*')
+        return depth == 0 || at[-1] == '<' || at[-1] == ',' || (at[-1] == '(' && depth == 1);
+    return *at == '?' || (*at == '[' && depth == 0 && strchr(at, ']'));
+}
+
+/* A pattern for fnmatch in which only the wildcards are special; NULL if there are none. */
+static char *make_glob(const char *name)
+{
+    g_autoptr(GString) glob = g_string_new(NULL);
+    bool has_wildcard = false;
+    int depth = 0;
+    for (const char *at = name; *at;) {
+        size_t literal = signature_operator_length(name, at);
+        if (g_str_has_prefix(at, "[abi:"))
+            literal = strcspn(at, "]");
+        if (literal == 0 && is_wildcard(at, depth)) {
+            const size_t length = *at == '[' ? strcspn(at, "]") + 1 : 1;
+            g_string_append_len(glob, at, (gssize)length);
+            has_wildcard = true;
+            at += length;
+            continue;
+        }
+        if (literal == 0) {
+            depth += (*at == '(' || *at == '<') - (depth > 0 && (*at == ')' || *at == '>'));
+            literal = 1;
+        }
+        for (; literal > 0; literal--, at++)
+            g_string_append_printf(glob, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    }
+    return has_wildcard ? g_strdup(glob->str) : NULL;
+}
+
+/* Mangling keeps every name of a function, class or namespace as it is, except these. */
+static bool is_abbreviated(const char *word)
+{
+    static const char *const words[] = {
+        "std",     "allocator",     "string",   "basic_string",   "istream",  "basic_istream",
+        "ostream", "basic_ostream", "iostream", "basic_iostream", "decltype", "char_traits",
+        NULL,
+    };
+    return g_strv_contains(words, word);
+}
+
+/* The last word of the qualified name that the query starts with. */
+static char *find_clue(const char *name)
+{
+    char *clue = g_strdup("");
+    for (const char *at = name; !signature_operator_length(name, at); at += strlen("::")) {
+        const char *start = at;
+        while (signature_is_word_character(*at))
+            at++;
+        g_autofree char *word = g_strndup(start, (size_t)(at - start));
+        /* Followed by anything else, it may be a return type such as int. */
+        const bool is_name = strchr(":<[", *at) || (*at == '(' && !strchr(name, '<'));
+        if (*word && is_name && !is_abbreviated(word)) {
+            g_free(clue);
+            clue = g_steal_pointer(&word);
+        }
+        if (!g_str_has_prefix(at, "::"))
+            break;
+    }
+    return clue;
+}
+
+void name_query_init(NameQuery *query, const char *text)
+{
+    GString *name = g_string_new(text);
+    signature_normalize(name);
+    if (g_str_has_prefix(name->str, "::"))
+        g_string_erase(name, 0, (gssize)strlen("::"));
+    const char *bracket = strrchr(name->str, '(');
+
+    query->text = g_strdup(text);
+    query->glob = make_glob(name->str);
+    query->clue = query->glob ? g_strdup("") : find_clue(name->str);
+    query->has_parameters = bracket && !g_str_has_prefix(bracket, ANONYMOUS_NAMESPACE);
+    query->omissions = (strstr(name->str, "[abi:") ? 0 : OMIT_ABI_TAGS) |
+                       (strstr(name->str, ANONYMOUS_NAMESPACE) ? 0 : OMIT_ANONYMOUS);
+    query->normalized = g_string_free(name, false);
+}
+
+void name_query_clear(NameQuery *query)
+{
+    g_free(query->text);
+    g_free(query->normalized);
+    g_free(query->glob);
+    g_free(query->clue);
+}
+
+static bool is_spelling(const NameQuery *query, const char *spelling)
+{
+    return query->glob ? fnmatch(query->glob, spelling, 0) == 0
+                       : strcmp(query->normalized, spelling) == 0;
+}
+
+/* Adds the text from `start` to `end` to the spelling so far, and compares. */
+static bool extend_spelling(const NameQuery *query, GString *spelling, const char *start,
+                            const char *end, Omissions omissions)
+{
+    g_autoptr(GString) part = g_string_new(NULL);
+    signature_shorten(part, start, end, query->omissions | omissions);
+    g_string_append(spelling, part->str);
+    signature_normalize(spelling);
+    return is_spelling(query, spelling->str);
+}
+
+static NameMatch match_demangled(const NameQuery *query, const char *demangled)
+{
+    static const Omissions choices[] = {0, OMIT_OWN_ARGUMENTS, OMIT_CLASS_ARGUMENTS,
+                                        OMIT_OWN_ARGUMENTS | OMIT_CLASS_ARGUMENTS};
+    const Signature parts = signature_parse(demangled);
+    const size_t choice_count = strchr(parts.name, '<') ? G_N_ELEMENTS(choices) : 1;
+    g_autoptr(GString) spelling = g_string_new(NULL);
+    NameMatch match = MATCH_NONE;
+    for (size_t i = 0; i < choice_count; i++) {
+        g_string_truncate(spelling, 0);
+        if (extend_spelling(query, spelling, parts.name, parts.parameters, choices[i]))
+            return MATCH_FULL;
+        if (!query->has_parameters)
+            continue;
+        if (extend_spelling(query, spelling, parts.parameters, parts.qualifiers, 0))
+            match = MATCH_UNQUALIFIED;
+        if (extend_spelling(query, spelling, parts.qualifiers, parts.end, 0))
+            return MATCH_FULL;
+    }
+    /* The whole, as reports show it. A glob would find its words in the return type. */
+    g_string_truncate(spelling, 0);
+    if (!query->glob && extend_spelling(query, spelling, demangled, strchr(demangled, '\0'), 0))
+        return MATCH_FULL;
+    return match;
+}
+
+static bool matches_symbol(const NameQuery *query, const char *symbol)
+{
+    const size_t base = name_base_length(symbol);
+    if (strcmp(query->text, symbol) == 0 ||
+        (strncmp(query->normalized, symbol, base) == 0 && query->normalized[base] == '\0'))
+        return true;
+    /* A mangled symbol holds the types of the parameters, in which *node* should not be found. */
+    if (!query->glob ||
+        (name_is_mangled(symbol) && !name_is_mangled(query->glob) && !strchr(query->glob, '.')))
+        return false;
+    g_autofree char *owner = g_strndup(symbol, base);
+    /* Nor should *part* be found in the suffix of a clone. */
+    return is_spelling(query, owner) || (strchr(query->glob, '.') && is_spelling(query, symbol));
+}
+
+NameMatch name_query_match(const NameQuery *query, const char *symbol)
+{
+    if (matches_symbol(query, symbol))
+        return MATCH_FULL;
+    /* A name from DWARF may be C++ that was never mangled. */
+    if (!strstr(symbol, query->clue) || (!name_is_mangled(symbol) && !strpbrk(symbol, ":< ")))
+        return MATCH_NONE;
+    g_autofree char *demangled = name_for_display(symbol);
+    return name_is_mangled(demangled) ? MATCH_NONE : match_demangled(query, demangled);
+}

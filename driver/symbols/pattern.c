@@ -1,0 +1,227 @@
+/* Splits a pattern into its address, or its file and name, and finds the functions that fit. Names
+ * are compared in name_query.c. Where the file of a function cannot be told, it does not match:
+ * that gives an error with a suggestion, while a guess could count the wrong function. */
+#include "driver/symbols/pattern_private.h"
+
+#include "driver/symbols/functions.h"
+#include "driver/symbols/names.h"
+#include "driver/symbols/paths.h"
+#include "driver/symbols/scopes.h"
+
+#include <string.h>
+
+GQuark pattern_error_quark(void)
+{
+    return g_quark_from_static_string("stepcount-pattern-error");
+}
+
+/* The colon after a file's name: one that is not part of :: or of [abi:tag]. */
+static const char *find_separator(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, ':'));) {
+        const size_t run = strspn(at, ":");
+        const bool is_tag = at - text >= 4 && g_str_has_prefix(at - 4, "[abi");
+        if (run % 2 == 1 && !is_tag)
+            return at;
+        at += run;
+    }
+    return NULL;
+}
+
+static bool parse_address(Pattern *pattern, GError **error)
+{
+    const char *digits = pattern->text + strlen("0x");
+    guint64 address = 0;
+    pattern->is_address = g_ascii_string_to_unsigned(digits, 16, 0, G_MAXUINT64, &address, NULL);
+    pattern->address = address;
+    if (!pattern->is_address)
+        g_set_error(error, PATTERN_ERROR, 0,
+                    "'%s' is not an address; write it in hexadecimal, such as 0x1139",
+                    pattern->text);
+    return pattern->is_address;
+}
+
+static bool parse_name(Pattern *pattern, GError **error)
+{
+    const char *separator = find_separator(pattern->text);
+    g_autofree char *name = g_strdup(separator ? separator + 1 : pattern->text);
+    name_query_init(&pattern->name, g_strstrip(name));
+    if (separator) {
+        g_autofree char *file = g_strndup(pattern->text, (size_t)(separator - pattern->text));
+        pattern->file = path_resolve(NULL, g_strstrip(file));
+    }
+
+    if (!*pattern->text)
+        g_set_error(error, PATTERN_ERROR, 0, "the name of a function cannot be empty");
+    else if (!*pattern->name.normalized)
+        g_set_error(error, PATTERN_ERROR, 0, "'%s' has no function's name after the colon",
+                    pattern->text);
+    else if (pattern->file && !*pattern->file)
+        g_set_error(error, PATTERN_ERROR, 0, "'%s' has no file's name before the colon",
+                    pattern->text);
+    else
+        return true;
+    return false;
+}
+
+Pattern *pattern_new(const char *text, GError **error)
+{
+    g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
+    pattern->text = g_strdup(text);
+    g_strstrip(pattern->text);
+    const bool is_valid = g_ascii_strncasecmp(pattern->text, "0x", 2) == 0
+                              ? parse_address(pattern, error)
+                              : parse_name(pattern, error);
+    return is_valid ? g_steal_pointer(&pattern) : NULL;
+}
+
+void pattern_free(Pattern *pattern)
+{
+    if (!pattern)
+        return;
+    name_query_clear(&pattern->name);
+    g_free(pattern->file);
+    g_free(pattern->text);
+    g_free(pattern);
+}
+
+const char *pattern_text(const Pattern *pattern)
+{
+    return pattern->text;
+}
+
+bool pattern_is_address(const Pattern *pattern)
+{
+    return pattern->is_address;
+}
+
+bool pattern_is_glob(const Pattern *pattern)
+{
+    return pattern->name.glob != NULL;
+}
+
+/* The file according to the symbol table. A global function has none, and neither may its clones,
+ * although they are local: they alone would match, and only part of its work would be counted. */
+static const char *recorded_file(Binary *binary, const Symbol *symbol)
+{
+    const size_t base = name_base_length(symbol->name);
+    if (!symbol->file || base == symbol->length)
+        return symbol->file;
+    size_t count;
+    const Symbol *symbols = functions_symbols(binary, &count);
+    const char *file = symbol->file;
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].length != base || strncmp(symbols[i].name, symbol->name, base) != 0)
+            continue;
+        if (symbols[i].file == symbol->file)
+            return symbol->file;
+        if (!symbols[i].file)
+            file = NULL;
+    }
+    return file;
+}
+
+/* A function from a header is both in that and in the file that included it. */
+static bool is_in_file(const char *file, Binary *binary, const Symbol *symbol)
+{
+    Dwarf_Die function;
+    if (scopes_function_at(binary, symbol->address, &function) &&
+        path_ends_with(scopes_defining_file(binary, &function), file))
+        return true;
+    Unit *unit = debug_info_unit_at(binary, symbol->address);
+    const char *source = unit ? debug_info_unit_source(binary, unit) : NULL;
+    return path_ends_with(source ? source : recorded_file(binary, symbol), file);
+}
+
+static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symbol *symbol)
+{
+    if (!symbol->function)
+        return MATCH_NONE;
+    /* A symbol may have a colon of its own. */
+    if (pattern->file && strcmp(pattern->text, symbol->name) == 0)
+        return MATCH_FULL;
+    const NameMatch match = name_query_match(&pattern->name, symbol->name);
+    if (match != MATCH_NONE && pattern->file && !is_in_file(pattern->file, binary, symbol))
+        return MATCH_NONE;
+    return match;
+}
+
+GPtrArray *pattern_match(const Pattern *pattern, Binary *binary)
+{
+    GPtrArray *matches = g_ptr_array_new();
+    if (pattern->is_address) {
+        const Function *function = functions_starting_at(binary, pattern->address);
+        if (function)
+            g_ptr_array_add(matches, (void *)function);
+        return matches;
+    }
+
+    size_t count;
+    const Symbol *symbols = functions_symbols(binary, &count);
+    NameMatch best = MATCH_UNQUALIFIED;
+    for (size_t i = 0; i < count; i++) {
+        NameMatch match = match_symbol(pattern, binary, &symbols[i]);
+        if (match == MATCH_UNQUALIFIED && pattern_is_glob(pattern))
+            match = MATCH_FULL;
+        if (match < best)
+            continue;
+        if (match > best)
+            g_ptr_array_set_size(matches, 0);
+        best = match;
+        if (matches->len == 0 || matches->pdata[matches->len - 1] != symbols[i].function)
+            g_ptr_array_add(matches, (void *)symbols[i].function);
+    }
+    return matches;
+}
+
+typedef struct {
+    const Pattern *pattern;
+    Binary *binary;
+    GHashTable *verdicts; /* the address of a symbol's text → its NameMatch */
+    GHashTable *holders;
+} InlinedSearch;
+
+static bool inlined_name_matches(InlinedSearch *search, const char *symbol)
+{
+    void *verdict;
+    if (!g_hash_table_lookup_extended(search->verdicts, symbol, NULL, &verdict)) {
+        verdict = GINT_TO_POINTER(name_query_match(&search->pattern->name, symbol));
+        g_hash_table_insert(search->verdicts, (void *)symbol, verdict);
+    }
+    return GPOINTER_TO_INT(verdict) != MATCH_NONE;
+}
+
+static void note_holder(Dwarf_Die *copy, const char *holder, void *context)
+{
+    InlinedSearch *search = context;
+    const char *symbol = scopes_symbol(search->binary, copy), *file = search->pattern->file;
+    if (!symbol || !inlined_name_matches(search, symbol))
+        return;
+    if (file && !path_ends_with(scopes_defining_file(search->binary, copy), file))
+        return;
+    /* A copy within the function itself, from recursion or f.part.0, has not gone anywhere. */
+    if (strcmp(binary_display_name(search->binary, symbol), holder) != 0)
+        g_hash_table_add(search->holders, (void *)holder);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+GPtrArray *pattern_inlined_into(const Pattern *pattern, Binary *binary)
+{
+    g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
+    InlinedSearch search = {pattern, binary, verdicts, holders};
+    if (!pattern->is_address)
+        scopes_visit_inlined(binary, note_holder, &search);
+
+    GPtrArray *names = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, holders);
+    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
+        g_ptr_array_add(names, name);
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}

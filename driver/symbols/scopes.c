@@ -1,0 +1,244 @@
+/* A unit's tree of entries is walked once, to index its functions by address. The inlined copies at
+ * an address are then found by descending from one function, which is short work. */
+#include "driver/symbols/scopes.h"
+
+#include <dwarf.h>
+
+/* No compiler nests this deep or chains this many references, but damage can. */
+enum { DEPTH_LIMIT = 1024, REFERENCE_LIMIT = 16 };
+
+typedef struct {
+    Span span;
+    Dwarf_Die die;
+} Subprogram;
+
+#define FOR_EACH_CHILD(child, parent)                                                              \
+    for (bool more = dwarf_child(parent, &(child)) == 0; more;                                     \
+         more = dwarf_siblingof(&(child), &(child)) == 0)
+
+/* Functions can be anywhere: GCC puts a lambda's inside its class, inside another function. */
+static void index_subprograms(const Binary *binary, Dwarf_Die *parent, GArray *index, int depth)
+{
+    Dwarf_Die child;
+    FOR_EACH_CHILD(child, parent)
+    {
+        if (dwarf_tag(&child) == DW_TAG_subprogram) {
+            for (RangeIterator range = {0}; debug_info_next_range(binary, &child, &range);) {
+                const Subprogram entry = {range.span, child};
+                g_array_append_val(index, entry);
+            }
+        }
+        if (depth < DEPTH_LIMIT)
+            index_subprograms(binary, &child, index, depth + 1);
+    }
+}
+
+static GArray *subprograms_of(const Binary *binary, Unit *unit)
+{
+    if (!unit->subprograms) {
+        unit->subprograms = g_array_new(false, false, sizeof(Subprogram));
+        Dwarf_Die root = debug_info_unit_root(unit);
+        index_subprograms(binary, &root, unit->subprograms, 0);
+        spans_sort(unit->subprograms);
+    }
+    return unit->subprograms;
+}
+
+bool scopes_function_at(Binary *binary, uint64_t address, Dwarf_Die *function)
+{
+    Unit *unit = debug_info_unit_at(binary, address);
+    const Subprogram *entry = unit ? spans_find(subprograms_of(binary, unit), address) : NULL;
+    if (entry)
+        *function = entry->die;
+    return entry != NULL;
+}
+
+/* The entry that stands where the source declares the function. */
+static Dwarf_Die declaration_of(const Dwarf_Die *function)
+{
+    Dwarf_Die die = *function, next;
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < REFERENCE_LIMIT; i++) {
+        if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &next) &&
+            !dwarf_formref_die(dwarf_attr(&die, DW_AT_specification, &attribute), &next))
+            break;
+        die = next;
+    }
+    return die;
+}
+
+/* Entries have no link to their parents, but lie in order: the way down to `target` is through the
+ * last child that does not come after it. False once `scope` is the parent. */
+static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target)
+{
+    Dwarf_Die child, last = *target;
+    FOR_EACH_CHILD(child, scope)
+    {
+        if (child.addr > target->addr)
+            break;
+        last = child;
+    }
+    *scope = last;
+    return last.addr != target->addr;
+}
+
+static void append_scopes(GString *name, Dwarf_Die *declaration)
+{
+    Dwarf_Die scope;
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL) || dwarf_srclang(&scope) == DW_LANG_C11)
+        return;
+    while (descend_towards(&scope, declaration)) {
+        const int tag = dwarf_tag(&scope);
+        const char *part = dwarf_diename(&scope);
+        if (!part && tag == DW_TAG_namespace)
+            part = "(anonymous namespace)";
+        else if (!part && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type))
+            part = "{unnamed type}";
+        if (part)
+            g_string_append_printf(name, "%s::", part);
+    }
+}
+
+static const char *inherited_string(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+const char *scopes_symbol(Binary *binary, Dwarf_Die *function)
+{
+    const char *symbol = inherited_string(function, DW_AT_linkage_name);
+    if (!symbol)
+        symbol = inherited_string(function, DW_AT_MIPS_linkage_name);
+    if (symbol)
+        return symbol;
+
+    GHashTable *names = debug_info_of(binary)->die_names;
+    Dwarf_Die declaration = declaration_of(function);
+    char *known = g_hash_table_lookup(names, declaration.addr);
+    const char *plain = inherited_string(function, DW_AT_name);
+    if (known || !plain)
+        return known;
+    g_autoptr(GString) name = g_string_new(NULL);
+    append_scopes(name, &declaration);
+    g_string_append(name, plain);
+    known = g_string_chunk_insert_const(binary->strings, name->str);
+    g_hash_table_insert(names, declaration.addr, known);
+    return known;
+}
+
+const char *scopes_defining_file(Binary *binary, Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    return debug_info_attribute_file(binary,
+                                     dwarf_attr_integrate(function, DW_AT_decl_file, &attribute));
+}
+
+static const char *source_name(Binary *binary, Dwarf_Die *function)
+{
+    const char *symbol = scopes_symbol(binary, function);
+    return symbol ? binary_display_name(binary, symbol) : NULL;
+}
+
+/* The name that reports use, so the symbol's if there is one. `die` may be NULL. */
+static const char *holder_name(Binary *binary, uint64_t address, Dwarf_Die *die)
+{
+    const Function *function = binary_function_at(binary, address);
+    const char *name = NULL;
+    if (die && (!function || function->kind == FUNCTION_UNNAMED))
+        name = source_name(binary, die);
+    return name || !function ? name : binary_function_name(binary, function);
+}
+
+static bool is_block(int tag)
+{
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* The copy that was inlined directly into `scope` and covers `address`. Every block is searched,
+ * since the ranges of a block do not always include those of its contents. */
+static bool find_copy(Dwarf_Die *scope, uint64_t address, Dwarf_Die *copy, int depth)
+{
+    Dwarf_Die child;
+    FOR_EACH_CHILD(child, scope)
+    {
+        const int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) > 0) {
+            *copy = child;
+            return true;
+        }
+        if (is_block(tag) && depth < DEPTH_LIMIT && find_copy(&child, address, copy, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static SourceFrame call_site(Binary *binary, Dwarf_Die *copy)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0;
+    dwarf_formudata(dwarf_attr(copy, DW_AT_call_line, &attribute), &line);
+    const char *file =
+        debug_info_attribute_file(binary, dwarf_attr(copy, DW_AT_call_file, &attribute));
+    return (SourceFrame){.file = file, .line = (uint32_t)line};
+}
+
+size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, size_t capacity)
+{
+    g_autoptr(GArray) scopes = g_array_new(false, false, sizeof(Dwarf_Die)); /* innermost first */
+    Dwarf_Die scope;
+    for (bool found = scopes_function_at(binary, address, &scope); found;) {
+        g_array_prepend_val(scopes, scope);
+        found = find_copy(&g_array_index(scopes, Dwarf_Die, 0), address, &scope, 0);
+    }
+
+    SourceFrame frame;
+    binary_line_at(binary, address, &frame);
+    size_t count = 0;
+    for (; count < capacity && count + 1 < scopes->len; count++) {
+        Dwarf_Die *copy = &g_array_index(scopes, Dwarf_Die, count);
+        frame.function = source_name(binary, copy);
+        frames[count] = frame;
+        frame = call_site(binary, copy);
+    }
+    if (count < capacity) {
+        Dwarf_Die *holder = scopes->len ? &g_array_index(scopes, Dwarf_Die, count) : NULL;
+        frame.function = holder_name(binary, address, holder);
+        frames[count++] = frame;
+    }
+    return count;
+}
+
+typedef struct {
+    InlinedVisitor *visit;
+    void *context;
+    const char *holder;
+} InlinedWalk;
+
+static void visit_copies(const InlinedWalk *walk, Dwarf_Die *scope, int depth)
+{
+    Dwarf_Die child;
+    FOR_EACH_CHILD(child, scope)
+    {
+        const int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inlined_subroutine)
+            walk->visit(&child, walk->holder, walk->context);
+        if ((tag == DW_TAG_inlined_subroutine || is_block(tag)) && depth < DEPTH_LIMIT)
+            visit_copies(walk, &child, depth + 1);
+    }
+}
+
+void scopes_visit_inlined(Binary *binary, InlinedVisitor *visit, void *context)
+{
+    const GPtrArray *units = debug_info_of(binary)->code_units;
+    for (guint i = 0; i < units->len; i++) {
+        GArray *subprograms = subprograms_of(binary, units->pdata[i]);
+        for (guint j = 0; j < subprograms->len; j++) {
+            Subprogram *entry = &g_array_index(subprograms, Subprogram, j);
+            const InlinedWalk walk = {visit, context,
+                                      holder_name(binary, entry->span.low, &entry->die)};
+            if (walk.holder)
+                visit_copies(&walk, &entry->die, 0);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+/* A PLT entry jumps through a slot of the GOT, and the relocation of that slot says where to.
+ * Linkers disagree on the size and order of entries, and often leave sh_entsize at 0, so the
+ * entries are recognised by their instructions. What is not recognised (the lazy binder's header,
+ * or the table of another architecture) is a stub under the name of its section. */
+#include "driver/symbols/stubs.h"
+
+#include "driver/symbols/symbol_table.h"
+
+#include <string.h>
+
+enum { ENTRY_ALIGNMENT = 8, HEADER_SIZE = 16 };
+
+static const uint8_t ENDBR64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+static const uint8_t BND_PREFIX[] = {0xf2};
+static const uint8_t JUMP_THROUGH_RIP[] = {0xff, 0x25};
+static const uint8_t PUSH_FROM_RIP[] = {0xff, 0x35};
+static const uint8_t PUSH_IMMEDIATE[] = {0x68};
+
+typedef struct {
+    Binary *binary;
+    GArray *symbols;
+    GHashTable *slots; /* the address of a GOT slot → the symbol of what it will hold */
+    Elf_Data *lazy_relocations;
+} StubReader;
+
+static const char *relocation_target(const StubReader *reader, const Section *table,
+                                     const GElf_Rela *relocation)
+{
+    if (GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE) {
+        const uint64_t resolver = (uint64_t)relocation->r_addend;
+        const size_t first = addresses_up_to(reader->symbols, resolver - 1);
+        const Symbol *symbols = (const Symbol *)reader->symbols->data;
+        if (first < reader->symbols->len && symbols[first].address == resolver)
+            return symbols[first].name;
+        return binary_address_name(reader->binary, resolver);
+    }
+    const ElfFile *file = reader->binary->file;
+    if (table->header.sh_link >= file->section_count)
+        return NULL;
+    const Section *symbols = &file->sections[table->header.sh_link];
+    GElf_Sym symbol;
+    if (!gelf_getsym(section_data(symbols), (int)GELF_R_SYM(relocation->r_info), &symbol))
+        return NULL;
+    return elf_strptr(file->elf, symbols->header.sh_link, symbol.st_name);
+}
+
+static void read_slots(StubReader *reader, const Section *table)
+{
+    Elf_Data *data = section_data(table);
+    GElf_Rela relocation;
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        const uint64_t type = GELF_R_TYPE(relocation.r_info);
+        if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE)
+            g_hash_table_insert(reader->slots, GSIZE_TO_POINTER(relocation.r_offset),
+                                (void *)relocation_target(reader, table, &relocation));
+    }
+}
+
+static bool accept(Cursor *code, const uint8_t *bytes, size_t size)
+{
+    if (cursor_left(code) < size || memcmp(code->at, bytes, size) != 0)
+        return false;
+    code->at += size;
+    return true;
+}
+
+/* Moves over the start of an entry at `address`, and returns its slot; 0 if none starts here. */
+static uint64_t read_entry(const StubReader *reader, Cursor *code, uint64_t address)
+{
+    const uint8_t *start = code->at;
+    const bool is_landing_pad = accept(code, ENDBR64, sizeof ENDBR64);
+    accept(code, BND_PREFIX, sizeof BND_PREFIX);
+    if (accept(code, JUMP_THROUGH_RIP, sizeof JUMP_THROUGH_RIP)) {
+        const int32_t displacement = (int32_t)cursor_unsigned(code, 4);
+        return address + (uint64_t)(code->at - start) + (uint64_t)displacement;
+    }
+    /* With .plt.sec, the entry in .plt only passes the number of its relocation to the binder. */
+    GElf_Rela relocation;
+    if (is_landing_pad && accept(code, PUSH_IMMEDIATE, sizeof PUSH_IMMEDIATE) &&
+        gelf_getrela(reader->lazy_relocations, (int)cursor_unsigned(code, 4), &relocation))
+        return relocation.r_offset;
+    return 0;
+}
+
+static void split_into_entries(const StubReader *reader, const Section *section, GArray *stubs)
+{
+    Cursor code = elf_file_cursor(reader->binary->file, section);
+    const uint8_t *start = code.at;
+    if (accept(&code, PUSH_FROM_RIP, sizeof PUSH_FROM_RIP))
+        cursor_take(&code, HEADER_SIZE - sizeof PUSH_FROM_RIP);
+
+    while (cursor_left(&code) > 0) {
+        const uint64_t offset = (uint64_t)(code.at - start);
+        const uint64_t address = section->header.sh_addr + offset;
+        const uint64_t slot = read_entry(reader, &code, address);
+        const char *target = g_hash_table_lookup(reader->slots, GSIZE_TO_POINTER(slot));
+        cursor_take(&code, ENTRY_ALIGNMENT - (uint64_t)(code.at - start) % ENTRY_ALIGNMENT);
+        if (!target)
+            continue;
+
+        Function *previous = &g_array_index(stubs, Function, stubs->len - 1);
+        previous->size = address - previous->address;
+        if (previous->size == 0)
+            g_array_set_size(stubs, stubs->len - 1);
+        g_autofree char *name = g_strconcat(target, "@plt", NULL);
+        const Function stub = {address, section->header.sh_size - offset, FUNCTION_STUB,
+                               g_string_chunk_insert(reader->binary->strings, name)};
+        g_array_append_val(stubs, stub);
+    }
+}
+
+GArray *stubs_read(Binary *binary, GArray *symbols)
+{
+    const ElfFile *file = binary->file;
+    const bool is_x86_64 = file->header.e_machine == EM_X86_64;
+    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    StubReader reader = {binary, symbols, slots,
+                         section_data(elf_file_section_named(file, ".rela.plt"))};
+    for (size_t i = 0; is_x86_64 && i < file->section_count; i++) {
+        const GElf_Shdr *header = &file->sections[i].header;
+        if (header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
+            read_slots(&reader, &file->sections[i]);
+    }
+
+    static const char *const tables[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    GArray *stubs = g_array_new(false, false, sizeof(Function));
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        const Section *section = elf_file_section_named(file, tables[i]);
+        if (!section || !(section->header.sh_flags & SHF_EXECINSTR) || !section->header.sh_size)
+            continue;
+        const Function whole = {section->header.sh_addr, section->header.sh_size, FUNCTION_STUB,
+                                tables[i]};
+        g_array_append_val(stubs, whole);
+        if (is_x86_64)
+            split_into_entries(&reader, section, stubs);
+    }
+    addresses_sort(stubs);
+    return stubs;
+}

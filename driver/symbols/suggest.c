@@ -1,0 +1,162 @@
+/* "Did you mean": every function's name, cut down to its namespaces and its own word, gets a cost
+ * for how far it is from what was typed, and the cheapest are offered. */
+#include "driver/symbols/pattern_private.h"
+
+#include "driver/symbols/functions.h"
+#include "driver/symbols/names.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { COST_CASE = 1, COST_SCOPE = 2, COST_EDIT = 4, COST_TOO_FAR = 1000, MOST_EDITS = 3 };
+
+typedef struct {
+    char *text;
+    unsigned cost;
+} Suggestion;
+
+typedef struct {
+    const NameQuery *query;
+    char *wanted;        /* the bare name of what was typed */
+    GArray *suggestions; /* Suggestion */
+} Search;
+
+/* Without return type, template arguments and parameters. */
+static char *bare_name(const char *name)
+{
+    const Signature parts = signature_parse(name);
+    GString *bare = g_string_new(NULL);
+    signature_shorten(bare, parts.name, parts.parameters, OMIT_ALL);
+    signature_normalize(bare);
+    return g_string_free(bare, false);
+}
+
+static const char *without_scopes(const char *name)
+{
+    const char *separator = g_strrstr(name, "::");
+    return separator ? separator + strlen("::") : name;
+}
+
+/* Whether at most `edits` insertions, deletions, changes and swaps turn one into the other. */
+static bool is_within_edits(const char *a, const char *b, unsigned edits)
+{
+    for (; *a && g_ascii_tolower(*a) == g_ascii_tolower(*b); a++)
+        b++;
+    if (!*a || !*b)
+        return strlen(*a ? a : b) <= edits;
+    if (edits-- == 0)
+        return false;
+    const bool is_swap = g_ascii_tolower(a[0]) == g_ascii_tolower(b[1]) &&
+                         g_ascii_tolower(a[1]) == g_ascii_tolower(b[0]);
+    return is_within_edits(a + 1, b + 1, edits) || is_within_edits(a + 1, b, edits) ||
+           is_within_edits(a, b + 1, edits) || (is_swap && is_within_edits(a + 2, b + 2, edits));
+}
+
+static unsigned spelling_cost(const char *wanted, const char *name)
+{
+    if (strcmp(wanted, name) == 0)
+        return 0;
+    /* Any short name is a few edits from any other. */
+    const size_t allowed = MIN(strlen(without_scopes(wanted)) / 3, MOST_EDITS);
+    for (unsigned edits = 0; edits <= allowed; edits++)
+        if (is_within_edits(wanted, name, edits))
+            return edits ? edits * COST_EDIT : COST_CASE;
+    return COST_TOO_FAR;
+}
+
+static unsigned cost_of(const Search *search, const char *name)
+{
+    const char *glob = search->query->glob, *word = without_scopes(name);
+    if (glob) {
+        if (fnmatch(glob, name, FNM_CASEFOLD) == 0)
+            return COST_CASE;
+        return fnmatch(glob, word, FNM_CASEFOLD) == 0 ? COST_SCOPE : COST_TOO_FAR;
+    }
+    const unsigned whole = spelling_cost(search->wanted, name);
+    const unsigned unscoped = COST_SCOPE + spelling_cost(without_scopes(search->wanted), word);
+    return MIN(whole, unscoped);
+}
+
+static void consider(Search *search, const char *symbol)
+{
+    g_autofree char *full = name_for_display(symbol);
+    g_autofree char *bare = name_is_mangled(symbol) ? bare_name(full) : g_strdup(full);
+    Suggestion suggestion = {.cost = cost_of(search, bare)};
+    if (suggestion.cost >= COST_TOO_FAR)
+        return;
+    /* The name is right, so the parameters or template arguments are wrong: show the real ones. */
+    const bool is_overload =
+        suggestion.cost == 0 && strcmp(search->wanted, search->query->normalized) != 0;
+    suggestion.text = g_strdup(is_overload ? full : bare);
+    g_array_append_val(search->suggestions, suggestion);
+}
+
+static void consider_names(Search *search, Binary *binary)
+{
+    size_t count;
+    const Symbol *symbols = functions_symbols(binary, &count);
+    for (size_t i = 0; i < count; i++)
+        if (symbols[i].function)
+            consider(search, symbols[i].name);
+}
+
+static void consider_address(Search *search, Binary *binary, uint64_t address)
+{
+    const Function *function = binary_function_at(binary, address);
+    if (!function)
+        return;
+    const Suggestion suggestion = {.text = function->kind == FUNCTION_STUB
+                                               ? g_strdup_printf("0x%" PRIx64, function->address)
+                                               : g_strdup(binary_function_name(binary, function))};
+    g_array_append_val(search->suggestions, suggestion);
+}
+
+static bool matches_any(const char *text, Binary *const *binaries, size_t count)
+{
+    g_autoptr(Pattern) pattern = pattern_new(text, NULL);
+    for (size_t i = 0; pattern && i < count; i++) {
+        g_autoptr(GPtrArray) matches = pattern_match(pattern, binaries[i]);
+        if (matches->len > 0)
+            return true;
+    }
+    return false;
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+    const Suggestion *a = left, *b = right;
+    return (a->cost > b->cost) - (a->cost < b->cost);
+}
+
+static void suggestion_clear(void *suggestion)
+{
+    g_free(((Suggestion *)suggestion)->text);
+}
+
+GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t count, size_t limit)
+{
+    g_autoptr(GArray) suggestions = g_array_new(false, false, sizeof(Suggestion));
+    g_array_set_clear_func(suggestions, suggestion_clear);
+    g_autofree char *wanted = pattern->is_address ? NULL : bare_name(pattern->name.normalized);
+    Search search = {&pattern->name, wanted, suggestions};
+    for (size_t i = 0; i < count; i++) {
+        if (pattern->is_address)
+            consider_address(&search, binaries[i], pattern->address);
+        else
+            consider_names(&search, binaries[i]);
+    }
+    g_array_sort(suggestions, compare_costs); /* stable, so earlier binaries win ties */
+
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(seen, pattern->text);
+    g_autoptr(GStrvBuilder) best = g_strv_builder_new();
+    for (guint i = 0; i < suggestions->len && limit > 0; i++) {
+        char *text = g_array_index(suggestions, Suggestion, i).text;
+        if (g_hash_table_add(seen, text) && matches_any(text, binaries, count)) {
+            g_strv_builder_add(best, text);
+            limit--;
+        }
+    }
+    return g_strv_builder_end(best);
+}
