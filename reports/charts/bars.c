@@ -1,0 +1,202 @@
+/* Bar charts of the tables' rows. Bars lie on their side, so that long names read level, and each
+ * has its exact count at its end, so that one too short to see still says what it is. */
+#include "reports/charts/charts.h"
+#include "reports/tables/tables.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    MOST_BARS = 20,
+    LONGEST_LABEL = 42,
+    BAR_PITCH = 24,
+    AXIS_HEIGHT = 56,
+    KEY_HEIGHT = 24,
+    MARGIN = 24,
+};
+
+/* Of the monospaced labels, and of the digits in the counts. */
+static const double character_width = 0.62 * CHART_FONT_SIZE;
+
+typedef struct {
+    TableBuilder *build;
+    const char *count_key, *axis_label;
+    char *(*label)(const Table *table, uint32_t row);
+    /* For a chart of two series: their titles, and whether a row belongs to the second. */
+    const char *series[2];
+    bool (*in_second_series)(const Table *table, uint32_t row);
+} BarChart;
+
+typedef enum { BAR_FIRST, BAR_SECOND, BAR_OTHERS, BAR_UNKNOWN, BAR_KINDS } BarKind;
+
+typedef struct {
+    GString *data;
+    uint64_t whole, largest;
+    uint32_t count, label_width, value_width;
+    bool has[BAR_KINDS];
+} Bars;
+
+static void add_bar(Bars *bars, const char *name, uint64_t count, BarKind kind)
+{
+    g_autofree char *label = display_elide(name, LONGEST_LABEL, ELIDE_NAME);
+    g_autofree char *number = display_count(count);
+    g_autofree char *share = display_share((double)count / (double)bars->whole);
+    g_autofree char *value = g_strdup_printf("%s (%s)", number, share);
+    charts_append_string(bars->data, label);
+    g_string_append_printf(bars->data, "\t%" PRIu64 "\t\"%s\"\t%d\n", count, value, kind);
+    bars->count++;
+    bars->has[kind] = true;
+    bars->largest = MAX(bars->largest, count);
+    bars->label_width = MAX(bars->label_width, display_width(label));
+    bars->value_width = MAX(bars->value_width, display_width(value));
+}
+
+static void add_bars(Bars *bars, const BarChart *kind, const Table *table)
+{
+    uint32_t column = table_column(table, kind->count_key), rows = 0;
+    for (; rows < table->rows->len && table_cell(table, rows, column)->integer; rows++)
+        bars->whole += table_cell(table, rows, column)->integer;
+    if (bars->whole == 0)
+        return;
+    uint64_t rest = 0, rest_rows = 0;
+    g_string_append(bars->data, "# label\tcount\tcaption\tseries\n");
+    for (uint32_t i = 0; i < rows; i++) {
+        uint64_t count = table_cell(table, i, column)->integer;
+        bool unknown = ((const Row *)table->rows->pdata[i])->pinned;
+        if (rows > MOST_BARS && i >= MOST_BARS - 1 && !unknown) {
+            rest += count;
+            rest_rows++;
+            continue;
+        }
+        g_autofree char *label = kind->label(table, i);
+        bool second = kind->in_second_series && kind->in_second_series(table, i);
+        add_bar(bars, label, count, unknown ? BAR_UNKNOWN : second ? BAR_SECOND : BAR_FIRST);
+    }
+    if (rest_rows) {
+        g_autofree char *label = display_quantity(rest_rows, "other");
+        add_bar(bars, label, rest, BAR_OTHERS);
+    }
+}
+
+/* The least of 1, 2, 5, 10, 20... that divides the axis into at most six steps. */
+static double tick_step(double length)
+{
+    double decade = pow(10, floor(log10(MAX(length / 6, 1))));
+    double multiple = length / 6 / decade;
+    return decade * (multiple <= 1 ? 1 : multiple <= 2 ? 2 : multiple <= 5 ? 5 : 10);
+}
+
+static void append_axes(Chart *chart, const BarChart *kind, const Bars *bars)
+{
+    static const char *const units[] = {"", " (thousands)", " (millions)", " (billions)",
+                                        " (trillions)"};
+    double left = MARGIN + bars->label_width * character_width;
+    double room = CHART_WIDTH - left - MARGIN;
+    double length =
+        (double)bars->largest * room / (room - (bars->value_width + 2) * character_width);
+    double step = tick_step(length);
+    uint32_t unit = MIN((uint32_t)log10(step) / 3, G_N_ELEMENTS(units) - 1);
+    g_autofree char *end = display_decimal(length, 2);
+    g_string_append_printf(chart->commands,
+                           "unit = 1e%u\n"
+                           "set lmargin at screen %.0f / width\n"
+                           "set rmargin at screen 1 - %d / width\n"
+                           "set bmargin at screen %d / height\n"
+                           "set xlabel \"%s%s\"\n"
+                           "set xrange [0 : %s / unit]\n"
+                           "set xtics %.0f.0 / unit format \"%%.0f\"\n"
+                           "set yrange [%u - 0.3 : -0.7]\n"
+                           "set ytics scale 0 font \"DejaVu Sans Mono,%d\"\n",
+                           3 * unit, left, MARGIN, AXIS_HEIGHT + (kind->series[0] ? KEY_HEIGHT : 0),
+                           kind->axis_label, units[unit], end, step, bars->count, CHART_FONT_SIZE);
+}
+
+static void append_plot(Chart *chart, const BarChart *kind, const Bars *bars)
+{
+    static const char *const colours[BAR_KINDS] = {CHART_BLUE, CHART_ORANGE, CHART_GREY,
+                                                   CHART_VERMILION};
+    g_string_append(chart->commands, "set style fill solid noborder\nplot \\\n");
+    for (uint32_t i = 0; i < BAR_KINDS; i++) {
+        if (!bars->has[i])
+            continue;
+        const char *title = i < G_N_ELEMENTS(kind->series) ? kind->series[i] : NULL;
+        g_string_append_printf(chart->commands,
+                               "    data using ($4 == %u ? $2 / unit : NaN):0:(0):($2 / unit):"
+                               "($0 - 0.35):($0 + 0.35) \\\n"
+                               "        with boxxyerror linecolor rgb %s title \"%s\", \\\n",
+                               i, colours[i], title ? title : "");
+    }
+    g_string_append(chart->commands, "    data using ($2 / unit):0:3:yticlabels(1) with labels "
+                                     "left offset 0.6, 0 notitle\n");
+}
+
+static bool build_bars(Chart *chart, const Labels *labels, const BarChart *kind)
+{
+    g_autoptr(Table) table = table_new(NULL, NULL);
+    kind->build(table, labels);
+    Bars bars = {.data = chart->data};
+    add_bars(&bars, kind, table);
+    if (bars.count == 0)
+        return false;
+    for (uint32_t i = 0; i < table->warnings->len; i++)
+        g_ptr_array_add(chart->notes, g_strdup(table->warnings->pdata[i]));
+    chart->height =
+        bars.count * BAR_PITCH + BAR_PITCH / 2 + AXIS_HEIGHT + (kind->series[0] ? KEY_HEIGHT : 0);
+    append_axes(chart, kind, &bars);
+    append_plot(chart, kind, &bars);
+    return true;
+}
+
+static char *class_label(const Table *table, uint32_t row)
+{
+    return cell_display(table_cell(table, row, table_column(table, "name")));
+}
+
+bool charts_mix(Chart *chart, const Labels *labels)
+{
+    static const BarChart kind = {tables_classes, "count", "Instructions executed",
+                                  .label = class_label};
+    chart->title = "Instruction mix";
+    return build_bars(chart, labels, &kind);
+}
+
+static char *operation_label(const Table *table, uint32_t row)
+{
+    g_autofree char *op = cell_display(table_cell(table, row, table_column(table, "op")));
+    g_autofree char *type = cell_display(table_cell(table, row, table_column(table, "type")));
+    return g_strconcat(op, " ", type, NULL);
+}
+
+static bool is_floating(const Table *table, uint32_t row)
+{
+    return table_cell(table, row, table_column(table, "type"))->text[0] != 'i';
+}
+
+bool charts_operations(Chart *chart, const Labels *labels)
+{
+    static const BarChart kind = {
+        tables_operations,
+        "count",
+        "Operations, one per active lane",
+        operation_label,
+        {"integer", "floating point"},
+        is_floating,
+    };
+    chart->title = "Operations by type";
+    return build_bars(chart, labels, &kind);
+}
+
+/* The label for people, which tells namesakes apart, is the one column that has no key. */
+static char *function_label(const Table *table, uint32_t row)
+{
+    return cell_display(table_cell(table, row, table_column(table, NULL)));
+}
+
+bool charts_functions(Chart *chart, const Labels *labels)
+{
+    static const BarChart kind = {tables_functions, "instructions",
+                                  "Instructions executed, without callees",
+                                  .label = function_label};
+    chart->title = "Instructions by function";
+    return build_bars(chart, labels, &kind);
+}

@@ -1,0 +1,29 @@
+/* Keeps names from meaning anything to gnuplot, which runs what is in backticks, expands @macros,
+ * and reads backslash escapes in scripts and data alike. Enhanced text (x_1, x^2) is off. */
+#include "reports/charts/charts.h"
+
+#include <string.h>
+
+#define WORD_JOINER "\u2060"
+
+/* Sequences that reach the terminal driver intact and are misread there: the SVG driver copies
+ * "&#x" and "]]>" into its XML unescaped, and "\U+" starts a code point. */
+static bool needs_joiner(const char *at)
+{
+    return g_str_has_prefix(at, "&#") || g_str_has_prefix(at, "]>") || g_str_has_prefix(at, "\\U+");
+}
+
+void charts_append_string(GString *out, const char *text)
+{
+    g_string_append_c(out, '"');
+    for (const char *at = text; *at; at++) {
+        /* An octal escape takes four digits if the first is 0, and otherwise three. */
+        if (strchr("\"\\`@#'", *at))
+            g_string_append_printf(out, *at < 0100 ? "\\%04o" : "\\%03o", (unsigned)*at);
+        else
+            g_string_append_c(out, *at);
+        if (needs_joiner(at))
+            g_string_append(out, WORD_JOINER);
+    }
+    g_string_append_c(out, '"');
+}

@@ -1,0 +1,180 @@
+/* Makes names safe to print and fit to read. They come from other people's binaries and sources,
+ * so they may hold anything, and a C++ name may run to thousands of characters. */
+#include "reports/display.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define ELLIPSIS "..."
+enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1, DEEPEST_BRACKETS_KEPT = 3 };
+
+/* Format characters are among these because some reverse the text that follows them. */
+static bool is_unprintable(gunichar c)
+{
+    GUnicodeType type = g_unichar_type(c);
+    return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
+           type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR ||
+           c == 0xfffe || c == 0xffff;
+}
+
+char *display_clean(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_sized_new(strlen(valid));
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        if (!is_unprintable(c))
+            g_string_append_unichar(out, c);
+        else if (c == '\n' || c == '\t')
+            g_string_append(out, c == '\n' ? "\\n" : "\\t");
+        else
+            g_string_append_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+    }
+    return g_string_free(out, false);
+}
+
+static uint32_t character_width(const char *at)
+{
+    gunichar c = g_utf8_get_char(at);
+    if (g_unichar_iszerowidth(c))
+        return 0;
+    return g_unichar_iswide(c) ? 2 : 1;
+}
+
+uint32_t display_width(const char *text)
+{
+    uint32_t width = 0;
+    for (const char *at = text; *at; at = g_utf8_next_char(at))
+        width += character_width(at);
+    return width;
+}
+
+/* Where the longest beginning that fits in `width` ends. */
+static const char *head_end(const char *text, uint32_t width)
+{
+    for (; *text && character_width(text) <= width; text = g_utf8_next_char(text))
+        width -= character_width(text);
+    return text;
+}
+
+/* Where the longest ending that fits in `width` starts: never at a combining mark. */
+static const char *tail_start(const char *text, uint32_t width)
+{
+    uint32_t rest = display_width(text);
+    for (; *text && (rest > width || character_width(text) == 0); text = g_utf8_next_char(text))
+        rest -= character_width(text);
+    return text;
+}
+
+static char *cut(const char *text, uint32_t head, uint32_t tail)
+{
+    return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end(text, head) - text), text,
+                           tail_start(text, tail));
+}
+
+/* The length of the token at `at`. The brackets in "operator<<" and "->" open and close nothing. */
+static size_t token_length(const char *at)
+{
+    static const char *const words[] = {
+        "operator<=>", "operator<<", "operator>>", "operator->",
+        "operator<",   "operator>",  "operator()", "->",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_str_has_prefix(at, words[i]))
+            return strlen(words[i]);
+    return 1;
+}
+
+/* Replaces what lies inside more than `kept` pairs of brackets, where that makes it shorter. */
+static char *collapse_brackets(const char *name, uint32_t kept)
+{
+    GString *out = g_string_new(NULL);
+    uint32_t depth = 0;
+    size_t inside = 0;
+    for (const char *at = name; *at; at += token_length(at)) {
+        if ((*at == '>' || *at == ')') && depth > 0 && depth-- == kept + 1 &&
+            out->len - inside > ELLIPSIS_WIDTH)
+            g_string_append(g_string_truncate(out, inside), ELLIPSIS);
+        g_string_append_len(out, at, (gssize)token_length(at));
+        if ((*at == '<' || *at == '(') && ++depth == kept + 1)
+            inside = out->len;
+    }
+    return g_string_free(out, false);
+}
+
+static char *elide_name(const char *name, uint32_t width)
+{
+    for (uint32_t kept = DEEPEST_BRACKETS_KEPT;; kept--) {
+        g_autofree char *shorter = collapse_brackets(name, kept);
+        if (display_width(shorter) <= width)
+            return g_steal_pointer(&shorter);
+        if (kept == 0) {
+            /* The function's own name comes after its scopes, so the end gets more room. */
+            uint32_t room = width - ELLIPSIS_WIDTH;
+            return cut(shorter, room / 3, room - room / 3);
+        }
+    }
+}
+
+char *display_elide(const char *text, uint32_t width, Elision elision)
+{
+    if (elision == ELIDE_NEVER || display_width(text) <= width)
+        return g_strdup(text);
+    if (elision == ELIDE_NAME)
+        return elide_name(text, width);
+    uint32_t room = width - ELLIPSIS_WIDTH;
+    return elision == ELIDE_END ? cut(text, room, 0) : cut(text, 0, room);
+}
+
+void display_wrap(const char *text, uint32_t width, GPtrArray *lines)
+{
+    for (const char *end; width && *(end = head_end(text, width));) {
+        while (end > text && *end != ' ')
+            end--;
+        /* A word that is too long stays whole: it may be an option or a path to copy. */
+        if (end == text && !(end = strchr(text + 1, ' ')))
+            break;
+        g_ptr_array_add(lines, g_strndup(text, end - text));
+        text = end + 1;
+    }
+    g_ptr_array_add(lines, g_strdup(text));
+}
+
+char *display_count(uint64_t count)
+{
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%" PRIu64, count);
+    for (gssize at = (gssize)out->len - 3; at > 0; at -= 3)
+        g_string_insert_c(out, at, ',');
+    return g_string_free(out, false);
+}
+
+char *display_quantity(uint64_t count, const char *noun)
+{
+    g_autofree char *number = display_count(count);
+    return g_strconcat(number, " ", noun, count == 1 ? "" : "s", NULL);
+}
+
+static char *fixed_point(double value, int decimals)
+{
+    char format[16], digits[64];
+    g_snprintf(format, sizeof format, "%%.%df", decimals);
+    return g_strdup(g_ascii_formatd(digits, sizeof digits, format, value));
+}
+
+char *display_share(double fraction)
+{
+    if (fraction > 0 && fraction < 0.001)
+        return g_strdup("<0.1%");
+    if (fraction > 0.999 && fraction < 1)
+        return g_strdup(">99.9%");
+    g_autofree char *percent = fixed_point(100 * fraction, 1);
+    return g_strconcat(percent, "%", NULL);
+}
+
+char *display_decimal(double value, int decimals)
+{
+    int needed = value > 0 ? 2 - (int)floor(log10(value)) : 0;
+    return fixed_point(value, MAX(decimals, needed));
+}

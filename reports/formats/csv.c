@@ -1,0 +1,132 @@
+/* CSV is always one header and its rows. Several tables share a header that has all their keys,
+ * after a column that names each row's table. Whatever qualifies the numbers travels in further
+ * columns, which are there only when needed: a comment line would break most readers. */
+#include "reports/formats/formats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    GPtrArray *keys;
+    bool names_tables, has_notes;
+    const char *incomplete;
+} Header;
+
+static void append_text(GString *out, const char *text)
+{
+    g_autofree char *clean = display_clean(text);
+    g_autoptr(GString) field = g_string_new(clean);
+    /* Quotes do not stop a spreadsheet from running a formula; an apostrophe does. */
+    char first = clean[strspn(clean, " ")];
+    if (first && strchr("=+-@", first))
+        g_string_prepend_c(field, '\'');
+    /* Many locales' spreadsheets split at semicolons, too. */
+    if (strpbrk(clean, ",;\"")) {
+        g_string_replace(field, "\"", "\"\"", 0);
+        g_string_append_printf(out, "\"%s\"", field->str);
+    } else {
+        g_string_append(out, field->str);
+    }
+}
+
+static void append_field(GString *out, Cell cell)
+{
+    g_autofree char *number = NULL;
+    if (cell.type == CELL_TEXT)
+        append_text(out, cell.text);
+    else if (cell.type == CELL_COUNT)
+        number = g_strdup_printf("%" PRIu64, cell.integer);
+    else if (cell.type == CELL_SHARE || cell.type == CELL_RATIO)
+        number = display_decimal(cell.type == CELL_SHARE ? 100 * cell.real : cell.real, 4);
+    else
+        number = cell_display(&cell);
+    g_string_append_c(g_string_append(out, number ? number : ""), ',');
+}
+
+static void end_record(GString *out)
+{
+    out->str[out->len - 1] = '\n';
+}
+
+static Header gather_header(const Document *document)
+{
+    Header header = {.keys = g_ptr_array_new(), .incomplete = document->incomplete};
+    for (uint32_t i = 0; i < document->tables->len; i++) {
+        const Table *table = document->tables->pdata[i], *first = document->tables->pdata[0];
+        header.names_tables |= !g_str_equal(table->name, first->name);
+        header.has_notes |= table->warnings->len > 0;
+        for (uint32_t k = 0; k < table->column_count; k++) {
+            const char *key = table->columns[k].key;
+            if (key && !g_ptr_array_find_with_equal_func(header.keys, key, g_str_equal, NULL))
+                g_ptr_array_add(header.keys, (gpointer)key);
+        }
+    }
+    return header;
+}
+
+static void append_record(GString *out, const Header *header, const char *table, const Cell *cells,
+                          const char *note)
+{
+    if (header->names_tables)
+        append_field(out, cell_text(table));
+    for (uint32_t i = 0; i < header->keys->len; i++)
+        append_field(out, cells[i]);
+    if (header->incomplete)
+        append_field(out, cell_text(header->incomplete));
+    if (header->has_notes)
+        append_field(out, cell_text(note));
+    end_record(out);
+}
+
+static void append_header(GString *out, Header header)
+{
+    g_autofree Cell *cells = g_new0(Cell, header.keys->len + 1);
+    for (uint32_t i = 0; i < header.keys->len; i++)
+        cells[i] = cell_text(header.keys->pdata[i]);
+    if (header.incomplete)
+        header.incomplete = "incomplete";
+    append_record(out, &header, "table", cells, "note");
+}
+
+static char *join_warnings(const Table *table)
+{
+    GString *note = g_string_new(NULL);
+    for (uint32_t i = 0; i < table->warnings->len; i++)
+        g_string_append_printf(note, "%s%s", i ? " " : "", (char *)table->warnings->pdata[i]);
+    return g_string_free(note, false);
+}
+
+static void append_table(GString *out, const Header *header, const Table *table)
+{
+    /* Columns without a key go to a spare cell at the end. */
+    g_autofree Cell *cells = g_new0(Cell, header->keys->len + 1);
+    g_autofree guint *places = g_new(guint, table->column_count + 1);
+    for (uint32_t k = 0; k < table->column_count; k++) {
+        places[k] = header->keys->len;
+        if (table->columns[k].key)
+            g_ptr_array_find_with_equal_func(header->keys, table->columns[k].key, g_str_equal,
+                                             &places[k]);
+    }
+    g_autofree char *note = join_warnings(table);
+    if (table->rows->len == 0 && (*note || (header->incomplete && !header->names_tables)))
+        append_record(out, header, table->name, cells, note);
+    for (uint32_t i = 0; i < table->rows->len; i++) {
+        const Row *row = table->rows->pdata[i];
+        if (row->decoration)
+            continue;
+        for (uint32_t k = 0; k < table->column_count; k++)
+            cells[places[k]] = row->cells[k];
+        append_record(out, header, table->name, cells, i == 0 ? note : NULL);
+    }
+}
+
+void formats_csv(const Document *document, GString *out)
+{
+    if (document->tables->len == 0)
+        return;
+    Header header = gather_header(document);
+    append_header(out, header);
+    for (uint32_t i = 0; i < document->tables->len; i++)
+        append_table(out, &header, document->tables->pdata[i]);
+    g_ptr_array_unref(header.keys);
+}

@@ -1,0 +1,163 @@
+/* Names files, functions and places. A label is short unless that would make it ambiguous. */
+#include "reports/labels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *last_component(const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path;
+}
+
+static void count_use(GHashTable *uses, const char *name)
+{
+    guint before = GPOINTER_TO_UINT(g_hash_table_lookup(uses, name));
+    g_hash_table_insert(uses, (gpointer)name, GUINT_TO_POINTER(before + 1));
+}
+
+static bool is_shared(GHashTable *uses, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(uses, name)) > 1;
+}
+
+static const char *path_or_unknown(const Labels *labels, uint32_t file)
+{
+    const char *path = labels_file_path(labels, file);
+    return path ? path : "(unknown file)";
+}
+
+static void label_files(Labels *labels)
+{
+    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < labels->profile->files->len; i++)
+        count_use(uses, last_component(path_or_unknown(labels, i)));
+    for (uint32_t i = 0; i < labels->profile->files->len; i++) {
+        const char *path = path_or_unknown(labels, i), *name = last_component(path);
+        g_ptr_array_add(labels->files, g_strdup(is_shared(uses, name) ? path : name));
+    }
+}
+
+static void label_functions(Labels *labels)
+{
+    const GArray *functions = labels->profile->functions;
+    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < functions->len; i++)
+        count_use(uses, g_array_index(functions, ProfileFunction, i).name);
+    for (uint32_t i = 0; i < functions->len; i++) {
+        const ProfileFunction *function = &g_array_index(functions, ProfileFunction, i);
+        g_autofree char *line = labels_line(labels, function->file, function->line);
+        const char *place = line ? line : labels_module(labels, function->module);
+        g_ptr_array_add(labels->functions, place && is_shared(uses, function->name)
+                                               ? g_strdup_printf("%s [%s]", function->name, place)
+                                               : g_strdup(function->name));
+    }
+}
+
+Labels *labels_new(const Profile *profile)
+{
+    Labels *labels = g_new(Labels, 1);
+    *labels = (Labels){profile, g_ptr_array_new_with_free_func(g_free),
+                       g_ptr_array_new_with_free_func(g_free)};
+    label_files(labels);
+    label_functions(labels);
+    return labels;
+}
+
+void labels_free(Labels *labels)
+{
+    g_ptr_array_unref(labels->files);
+    g_ptr_array_unref(labels->functions);
+    g_free(labels);
+}
+
+const char *labels_module_path(const Labels *labels, uint32_t module)
+{
+    if (module == PROFILE_NONE)
+        return NULL;
+    return g_array_index(labels->profile->modules, ProfileModule, module).path;
+}
+
+const char *labels_module(const Labels *labels, uint32_t module)
+{
+    return last_component(labels_module_path(labels, module));
+}
+
+const char *labels_file_path(const Labels *labels, uint32_t file)
+{
+    if (file == PROFILE_NONE)
+        return NULL;
+    return g_array_index(labels->profile->files, ProfileFile, file).path;
+}
+
+const char *labels_function(const Labels *labels, uint32_t function)
+{
+    return function == PROFILE_NONE ? NULL : labels->functions->pdata[function];
+}
+
+bool labels_has_line(uint32_t file, uint32_t line)
+{
+    return file != PROFILE_NONE && line != 0 && line != PROFILE_NONE;
+}
+
+char *labels_line(const Labels *labels, uint32_t file, uint32_t line)
+{
+    if (!labels_has_line(file, line))
+        return NULL;
+    return g_strdup_printf("%s:%" PRIu32, (const char *)labels->files->pdata[file], line);
+}
+
+char *labels_frame(const Labels *labels, const ProfileFrame *frame)
+{
+    if (labels_has_line(frame->file, frame->line))
+        return labels_line(labels, frame->file, frame->line);
+    const char *module = labels_module(labels, frame->module);
+    return module ? g_strdup_printf("%s+0x%" PRIx64, module, frame->offset) : NULL;
+}
+
+static int compare_line_numbers(const void *left, const void *right)
+{
+    const ProfileSourceLine *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+char *labels_source(const Labels *labels, uint32_t file, uint32_t line)
+{
+    if (!labels_has_line(file, line))
+        return NULL;
+    const GArray *lines = g_array_index(labels->profile->files, ProfileFile, file).lines;
+    if (!lines || lines->len == 0)
+        return NULL;
+    const ProfileSourceLine key = {.number = line};
+    const ProfileSourceLine *found =
+        bsearch(&key, lines->data, lines->len, sizeof key, compare_line_numbers);
+    if (!found || !found->text)
+        return NULL;
+    return g_strstrip(g_strdelimit(g_strdup(found->text), "\t", ' '));
+}
+
+char *labels_region(const Labels *labels)
+{
+    const ProfileRun *run = &labels->profile->run;
+    /* A profile with only the fixed keys does not say what was counted. */
+    if (run->functions->len == 0 && run->command->len == 0)
+        return NULL;
+    GString *out = g_string_new(run->functions->len ? "" : "the whole program");
+    for (uint32_t i = 0; i < run->functions->len; i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : "", (const char *)run->functions->pdata[i]);
+    if (run->self)
+        g_string_append(out, ", without callees (--self)");
+    for (uint32_t i = 0; i < run->skip->len; i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : ", skipping ",
+                               (const char *)run->skip->pdata[i]);
+    return g_string_free(out, false);
+}
+
+const char *labels_incomplete(const Labels *labels)
+{
+    const Profile *profile = labels->profile;
+    if (profile->complete)
+        return NULL;
+    return profile->incomplete_reason ? profile->incomplete_reason : "no reason was recorded";
+}

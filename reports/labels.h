@@ -1,0 +1,40 @@
+/* What a profile's rows are called in reports: as briefly as tells them apart.
+ *
+ * Every function accepts PROFILE_NONE, and returns NULL for what is unknown. Constant strings live
+ * as long as the Labels; the caller frees the others. */
+#pragma once
+
+#include "reports/profile.h"
+
+typedef struct {
+    const Profile *profile;
+    GPtrArray *files, *functions; /* char * */
+} Labels;
+
+Labels *labels_new(const Profile *profile);
+void labels_free(Labels *labels);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labels, labels_free)
+
+const char *labels_module_path(const Labels *labels, uint32_t module);
+const char *labels_module(const Labels *labels, uint32_t module); /* "libc.so.6" */
+const char *labels_file_path(const Labels *labels, uint32_t file);
+
+/* "kernel", or "helper [a.c:3]" if another function has the same name. */
+const char *labels_function(const Labels *labels, uint32_t function);
+
+bool labels_has_line(uint32_t file, uint32_t line);
+
+/* "fir.c:12", with the whole path if another file has the same name. */
+char *labels_line(const Labels *labels, uint32_t file, uint32_t line);
+
+/* The frame's line, or else "libfoo.so+0x1234". */
+char *labels_frame(const Labels *labels, const ProfileFrame *frame);
+
+/* The line's text, without its indentation. */
+char *labels_source(const Labels *labels, uint32_t file, uint32_t line);
+
+/* "fir, fft" or "the whole program", with the options that narrow it. */
+char *labels_region(const Labels *labels);
+
+/* Why the run is incomplete, or NULL if it is complete. */
+const char *labels_incomplete(const Labels *labels);

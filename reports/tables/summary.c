@@ -1,0 +1,72 @@
+/* The summary: what ran, the totals, and all that qualifies them. It is a single row, so that the
+ * CSV of several runs stacks into one sheet. */
+#include "reports/tables/tables.h"
+
+#include <string.h>
+
+static char *command_line(const GPtrArray *command)
+{
+    if (command->len == 0)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    for (uint32_t i = 0; i < command->len; i++) {
+        const char *word = command->pdata[i];
+        bool plain = *word && !strpbrk(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!");
+        g_autofree char *shown = plain ? g_strdup(word) : g_shell_quote(word);
+        g_string_append_printf(out, "%s%s", i ? " " : "", shown);
+    }
+    return g_string_free(out, false);
+}
+
+void tables_summary(Table *table, const Labels *labels)
+{
+    static const Column columns[] = {
+        {.key = "command", .title = "Program", .elision = ELIDE_END},
+        {.key = "region", .title = "Counted"},
+        {.key = "arch"},
+        {.key = "engine"},
+        {.key = "complete"},
+        {.key = "exit_status"},
+        {.key = "uncounted_threads"},
+        {.key = "calls", .title = "Calls"},
+        {.key = "instructions", .title = "Instructions"},
+        {.key = "branches", .title = "Branches"},
+        {.key = "branches_taken"},
+        {.key = "taken_percent", .title = "Branches taken"},
+        {.key = "loads", .title = "Loads"},
+        {.key = "stores", .title = "Stores"},
+        {.key = "bytes_read", .title = "Bytes read"},
+        {.key = "bytes_written", .title = "Bytes written"},
+        {.key = "flops", .title = "FLOPs"},
+        {.key = "flops_per_byte", .title = "FLOPs per byte"},
+    };
+    const Profile *profile = labels->profile;
+    const Cost *totals = &profile->totals;
+    const Traffic *traffic = &totals->traffic;
+    TABLE_SET_COLUMNS(table, columns);
+    table->layout = LAYOUT_RECORD;
+    if (*profile->arch && *profile->engine)
+        table->title =
+            table_printf(table, "%s (%s, %s engine)", table->title, profile->arch, profile->engine);
+    TABLE_ADD(
+        table, cell_text(table_keep(table, command_line(profile->run.command))),
+        cell_text(table_keep(table, labels_region(labels))), cell_text(profile->arch),
+        cell_text(profile->engine), cell_text(profile->complete ? "true" : "false"),
+        cell_if(profile->run.exit_status != PROFILE_NONE, cell_number(profile->run.exit_status)),
+        cell_count(profile->uncounted_threads), cell_count(profile->calls),
+        cell_count(totals->instructions), cell_count(totals->branches),
+        cell_count(totals->branches_taken), cell_share(totals->branches_taken, totals->branches),
+        cell_count(traffic->loads), cell_count(traffic->stores), cell_count(traffic->bytes_read),
+        cell_count(traffic->bytes_written), cell_count(totals->flops),
+        cell_ratio(totals->flops, traffic->bytes_read + traffic->bytes_written));
+
+    tables_warn_of_unknown_instructions(table, profile);
+    if (profile->uncounted_threads) {
+        g_autofree char *threads = display_quantity(profile->uncounted_threads, "thread");
+        table_warn(table, "%s ran uncounted.", threads);
+    }
+    for (uint32_t i = 0; i < profile->notes->len; i++)
+        table_warn(table, "%s", (const char *)profile->notes->pdata[i]);
+    if (profile->run.exit_status != 0 && profile->run.exit_status != PROFILE_NONE)
+        table_remark(table, "The program ended with status %u.", profile->run.exit_status);
+}
