@@ -114,7 +114,7 @@ static bool ignores_mask_for_loads(const X86Decoded *decoded)
     case ZYDIS_EXCEPTION_CLASS_E11NF:
         return true;
     default:
-        return false;
+        return x86_has_trait(decoded, TRAIT_READS_ALL);
     }
 }
 

@@ -28,6 +28,7 @@ enum {
     TRAIT_SIGN_MASKED = 1 << 8, /* masked by the sign bits of its second operand */
     TRAIT_BROADCASTS = 1 << 9,  /* its lanes go round the elements in memory */
     TRAIT_BIT_STRING = 1 << 10, /* a bit number in a register moves its address */
+    TRAIT_READS_ALL = 1 << 11,  /* no mask holds back its load, though Zydis says so */
 };
 
 typedef struct {

@@ -65,11 +65,11 @@ const X86Family x86_scalar_families[] = {
     FAMILY(SYSTEM,
            "syscall cpuid rdtsc rdtscp rdpmc rdpid rdpru rdrand rdseed xgetbv rdpkru wrpkru "
            "rdfsbase rdgsbase wrfsbase wrgsbase rdsspd rdsspq incsspd incsspq lar lsl verr verw "
-           "sgdt sidt sldt str smsw tpause umwait mwaitx "
+           "sgdt sidt sldt str smsw tpause umwait "
            "fxsave fxsave64 fxrstor fxrstor64 xrstor xrstor64 xsavec xsavec64",
            .traits = TRAIT_MAY_KEEP),
     FAMILY(SYSTEM, "xsave xsave64 xsaveopt xsaveopt64", .traits = TRAIT_WRITE_ONLY),
-    FAMILY(SYSTEM, "umonitor monitorx", .traits = TRAIT_NO_ACCESS),
+    FAMILY(SYSTEM, "umonitor", .traits = TRAIT_NO_ACCESS),
     FAMILY(SYSTEM, "iret iretd iretq", .traits = TRAIT_TRAPS),
     FAMILY(SYSTEM,
            "int int1 int3 ud0 ud1 ud2 hlt sysenter sysexit sysret cli sti in out "

@@ -32,7 +32,7 @@ const X86Family x86_vector_families[] = {
     FAMILY(SHUFFLE, "shuf% unpckl% unpckh% perm% permil% permi2% permt2% pshuf# perm# permi2# "
                     "permt2# align# pinsr# pextr# insertps extractps movhlps movlhps pslldq psrldq "
                     "perm2f128 perm2i128 insertf128 inserti128 extractf128 extracti128 "
-                    "broadcastf128 broadcasti128 pbroadcastmb2q pbroadcastmw2d"),
+                    "broadcastf128 broadcasti128 pbroadcastmb2q pbroadcastmw2d extrq insertq"),
     FAMILY(SHUFFLE, "punpcklbw punpckhbw palignr", LANE(1)),
     FAMILY(SHUFFLE, "punpcklwd punpckhwd pshuflw pshufhw", LANE(2)),
     FAMILY(SHUFFLE,
@@ -110,7 +110,7 @@ const X86Family x86_vector_families[] = {
     FAMILY(CONVERT, "cvtdq2pd cvtudq2pd cvtph2pd cvtps2pd", LANE(8), ONE(CONVERT, F64)),
     FAMILY(CONVERT, "cvtpd2% cvtqq2% cvtuqq2%", LANE(8), EACH(CONVERT)),
     FAMILY(CONVERT, "cvtneps2bf16", LANE(4), ONE(CONVERT, BF16)),
-    FAMILY(CONVERT, "cvtne2ps2bf16", LANE(2), ONE(CONVERT, BF16)),
+    FAMILY(CONVERT, "cvtne2ps2bf16", LANE(2), ONE(CONVERT, BF16), .traits = TRAIT_READS_ALL),
     FAMILY(CONVERT, "cvtph2w cvtph2uw cvttph2w cvttph2uw", LANE(2), ONE(CONVERT, I16)),
     FAMILY(CONVERT,
            "cvtph2dq cvtph2udq cvttph2dq cvttph2udq cvtps2dq cvtps2udq cvttps2dq cvttps2udq",
@@ -161,7 +161,8 @@ const X86Family x86_vector_families[] = {
     FAMILY(VECTOR_INTEGER, "pmadd52luq pmadd52huq", LANE(8),
            DOES(TIMES(1, MUL, I64), TIMES(1, ADD, I64))),
     FAMILY(VECTOR_INTEGER, "psadbw", LANE(8), ABSOLUTE_DIFFERENCES(8)),
-    FAMILY(VECTOR_INTEGER, "mpsadbw dbpsadbw", LANE(2), ABSOLUTE_DIFFERENCES(4)),
+    FAMILY(VECTOR_INTEGER, "mpsadbw dbpsadbw", LANE(2), ABSOLUTE_DIFFERENCES(4),
+           .traits = TRAIT_READS_ALL),
     FAMILY(VECTOR_INTEGER, "phminposuw", DOES(TIMES(7, MINMAX, I16))),
     FAMILY(VECTOR_INTEGER, "pcmpestri pcmpestrm pcmpistri pcmpistrm", DOES(TIMES(16, COMPARE, I8))),
 
@@ -171,6 +172,7 @@ const X86Family x86_vector_families[] = {
            "sha1nexte sha1rnds4 sha256msg1 sha256msg2 sha256rnds2",
            LANE(16), ONE(CRYPTO, I128)),
     FAMILY(CRYPTO, "pclmulqdq", LANE(16), ONE(CRYPTO, I64)),
-    FAMILY(CRYPTO, "gf2p8mul# gf2p8affineq# gf2p8affineinvq#", EACH(CRYPTO)),
+    FAMILY(CRYPTO, "gf2p8mul#", EACH(CRYPTO)),
+    FAMILY(CRYPTO, "gf2p8affineq# gf2p8affineinvq#", EACH(CRYPTO), .traits = TRAIT_READS_ALL),
     {0},
 };

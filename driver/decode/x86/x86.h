@@ -29,6 +29,7 @@ typedef enum {
 
 /* Encodes one instruction that stores the first `wide->bytes` of a register at base + displacement
  * and changes nothing else, and returns its length. It needs no processor feature beyond those of
- * the instruction that named the register. */
+ * the instruction that named the register. `wide` is one that an Instruction holds; any other size
+ * is rounded up to that of a store. */
 uint32_t x86_encode_wide_store(const WideRegister *wide, X86Register base, int32_t displacement,
                                uint8_t code[INSTRUCTION_MAX_BYTES]);
