@@ -87,6 +87,7 @@ DebugInfo *debug_info_of(Binary *binary)
     info->code_units = g_ptr_array_new();
     info->unit_spans = g_array_new(false, false, sizeof(UnitSpan));
     info->units = g_hash_table_new_full(NULL, NULL, NULL, unit_free);
+    info->skeletons = g_hash_table_new(NULL, NULL);
     info->die_names = g_hash_table_new(NULL, NULL);
 
     const ElfFile *debug_file = binary_debug_file(binary);
@@ -105,6 +106,7 @@ DebugInfo *debug_info_of(Binary *binary)
 void debug_info_free(DebugInfo *info)
 {
     g_hash_table_unref(info->die_names);
+    g_hash_table_unref(info->skeletons);
     g_hash_table_unref(info->units);
     g_array_unref(info->unit_spans);
     g_ptr_array_unref(info->code_units);
@@ -125,14 +127,15 @@ Unit *debug_info_unit_at(Binary *binary, uint64_t address)
     return entry ? entry->unit : NULL;
 }
 
-Dwarf_Die debug_info_unit_root(Unit *unit)
+Dwarf_Die debug_info_unit_root(Binary *binary, Unit *unit)
 {
     uint8_t type;
     Dwarf_Die split;
-    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-        type == DW_UT_skeleton && split.addr)
-        return split;
-    return unit->die;
+    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0 ||
+        type != DW_UT_skeleton || !split.addr)
+        return unit->die;
+    g_hash_table_insert(debug_info_of(binary)->skeletons, split.cu, unit);
+    return split;
 }
 
 static const char *resolve(Binary *binary, Unit *unit, const char *file)
@@ -147,7 +150,7 @@ static const char *resolve(Binary *binary, Unit *unit, const char *file)
 
 const char *debug_info_unit_source(Binary *binary, Unit *unit)
 {
-    Dwarf_Die root = debug_info_unit_root(unit);
+    Dwarf_Die root = debug_info_unit_root(binary, unit);
     return resolve(binary, unit, dwarf_diename(&root));
 }
 
@@ -177,14 +180,11 @@ const char *debug_info_attribute_file(Binary *binary, Dwarf_Attribute *attribute
     /* The number counts in the unit that holds the attribute, which after LTO or dwz is not the one
      * that has the code. A split unit uses the files of its skeleton. */
     Dwarf_Word number;
-    uint8_t type;
-    Dwarf_Die root, skeleton;
+    Dwarf_Die root;
     if (dwarf_formudata(attribute, &number) != 0 ||
-        dwarf_cu_info(attribute->cu, NULL, &type, &root, &skeleton, NULL, NULL, NULL) != 0)
+        !dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL))
         return NULL;
-    if (type == DW_UT_split_compile)
-        root = skeleton;
-    if (!root.addr)
-        return NULL;
-    return debug_info_numbered_file(binary, unit_for(debug_info_of(binary), &root), number);
+    DebugInfo *info = debug_info_of(binary);
+    Unit *skeleton = g_hash_table_lookup(info->skeletons, attribute->cu);
+    return debug_info_numbered_file(binary, skeleton ? skeleton : unit_for(info, &root), number);
 }

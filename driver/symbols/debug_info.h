@@ -19,6 +19,7 @@ struct DebugInfo {
     GPtrArray *code_units; /* Unit: those that have code, in the order of the file */
     GArray *unit_spans;
     GHashTable *units;     /* Dwarf_CU → Unit */
+    GHashTable *skeletons; /* the Dwarf_CU of a split unit → the Unit of its skeleton */
     GHashTable *die_names; /* see scopes.c */
 };
 
@@ -29,7 +30,7 @@ void debug_info_free(DebugInfo *info);
 /* The unit that has code at `address`, or NULL. */
 Unit *debug_info_unit_at(Binary *binary, uint64_t address);
 /* The root of the unit's entries, which with -gsplit-dwarf is in another file. */
-Dwarf_Die debug_info_unit_root(Unit *unit);
+Dwarf_Die debug_info_unit_root(Binary *binary, Unit *unit);
 
 /* These return NULL for a file that is not known. */
 const char *debug_info_unit_source(Binary *binary, Unit *unit);

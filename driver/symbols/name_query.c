@@ -43,6 +43,15 @@ static char *make_glob(const char *name)
     return has_wildcard ? g_strdup(glob->str) : NULL;
 }
 
+/* As in "char* pick<char>(int)", which is how reports show an instance of a template. */
+static bool returns_pointer(const char *text)
+{
+    const Signature parts = signature_parse(text);
+    const size_t length = (size_t)(parts.name - text);
+    return memchr(text, '*', length) && memchr(text, ' ', length) && *parts.name != '<' &&
+           strchr(parts.name, '<');
+}
+
 /* Mangling keeps every name of a function, class or namespace as it is, except these. */
 static bool is_abbreviated(const char *word)
 {
@@ -84,7 +93,7 @@ void name_query_init(NameQuery *query, const char *text)
     const char *bracket = strrchr(name->str, '(');
 
     query->text = g_strdup(text);
-    query->glob = make_glob(name->str);
+    query->glob = returns_pointer(text) ? NULL : make_glob(name->str);
     query->clue = query->glob ? g_strdup("") : find_clue(name->str);
     query->has_parameters = bracket && !g_str_has_prefix(bracket, ANONYMOUS_NAMESPACE);
     query->omissions = (strstr(name->str, "[abi:") ? 0 : OMIT_ABI_TAGS) |

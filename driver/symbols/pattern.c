@@ -177,6 +177,7 @@ GPtrArray *pattern_match(const Pattern *pattern, Binary *binary)
 typedef struct {
     const Pattern *pattern;
     Binary *binary;
+    NameQuery bare;       /* the pattern's name without parameters */
     GHashTable *verdicts; /* the address of a symbol's text → its NameMatch */
     GHashTable *holders;
 } InlinedSearch;
@@ -185,7 +186,9 @@ static bool inlined_name_matches(InlinedSearch *search, const char *symbol)
 {
     void *verdict;
     if (!g_hash_table_lookup_extended(search->verdicts, symbol, NULL, &verdict)) {
-        verdict = GINT_TO_POINTER(name_query_match(&search->pattern->name, symbol));
+        /* A name that DWARF gives unmangled has no parameters to compare. */
+        const NameQuery *query = name_is_mangled(symbol) ? &search->pattern->name : &search->bare;
+        verdict = GINT_TO_POINTER(name_query_match(query, symbol));
         g_hash_table_insert(search->verdicts, (void *)symbol, verdict);
     }
     return GPOINTER_TO_INT(verdict) != MATCH_NONE;
@@ -213,9 +216,15 @@ GPtrArray *pattern_inlined_into(const Pattern *pattern, Binary *binary)
 {
     g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
-    InlinedSearch search = {pattern, binary, verdicts, holders};
-    if (!pattern->is_address)
+    if (!pattern->is_address) {
+        InlinedSearch search = {
+            .pattern = pattern, .binary = binary, .verdicts = verdicts, .holders = holders};
+        const char *text = pattern->name.normalized;
+        g_autofree char *bare = g_strndup(text, (size_t)(signature_parse(text).parameters - text));
+        name_query_init(&search.bare, bare);
         scopes_visit_inlined(binary, note_holder, &search);
+        name_query_clear(&search.bare);
+    }
 
     GPtrArray *names = g_ptr_array_new();
     GHashTableIter iterator;

@@ -33,11 +33,11 @@ static void index_subprograms(const Binary *binary, Dwarf_Die *parent, GArray *i
     }
 }
 
-static GArray *subprograms_of(const Binary *binary, Unit *unit)
+static GArray *subprograms_of(Binary *binary, Unit *unit)
 {
     if (!unit->subprograms) {
         unit->subprograms = g_array_new(false, false, sizeof(Subprogram));
-        Dwarf_Die root = debug_info_unit_root(unit);
+        Dwarf_Die root = debug_info_unit_root(binary, unit);
         index_subprograms(binary, &root, unit->subprograms, 0);
         spans_sort(unit->subprograms);
     }

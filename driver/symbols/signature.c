@@ -63,7 +63,7 @@ static const char *skip_arguments(const char *text, const char *at)
             if (*at == '<')
                 at += strspn(at, "<=");
         } else if (starts_with(at, "->") || starts_with(at, ">=") || starts_with(at, "<=") ||
-                   starts_with(at, "<<") || starts_with(at, ">>(")) {
+                   starts_with(at, "<<") || (depth == 1 && starts_with(at, ">>("))) {
             at += 2;
         } else {
             depth += (*at == '<') - (*at == '>');
