@@ -13,8 +13,9 @@ static inline uint32_t bits_count(uint64_t bits)
     return (uint32_t)__builtin_popcountll(bits);
 }
 
-/* The low `width` bits, 1 to 64 of them, as a signed number. */
+/* The low `width` bits, as a signed number. */
 static inline int64_t bits_signed(uint64_t bits, uint32_t width)
 {
-    return (int64_t)(bits << (64 - width)) >> (64 - width);
+    const uint64_t sign = bits_low(width) ^ (bits_low(width) >> 1);
+    return (int64_t)(((bits & bits_low(width)) ^ sign) - sign);
 }

@@ -1,7 +1,7 @@
 /* An instruction's opcode and text, in Intel syntax. */
 #pragma once
 
-#include <capstone/capstone.h>
+#include <capstone.h> /* as pkg-config has it, so that header and library are of one version */
 #include <glib.h>
 
 #include "driver/decode/x86/decoded.h"
