@@ -70,16 +70,18 @@ static Binary *binary_new(ElfFile *file, GError **error)
 {
     if (!file)
         return NULL;
-    g_autoptr(Binary) binary = g_new0(Binary, 1);
+    Binary *binary = g_new0(Binary, 1);
     binary->file = file;
     binary->segments = g_array_new(false, false, sizeof(Segment));
     binary->code = g_array_new(false, false, sizeof(Span));
     binary->strings = g_string_chunk_new(16384);
     binary->display_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (!read_segments(binary, error))
+    if (!read_segments(binary, error)) {
+        binary_free(binary);
         return NULL;
+    }
     find_code(binary);
-    return g_steal_pointer(&binary);
+    return binary;
 }
 
 Binary *binary_open(const char *path, GError **error)

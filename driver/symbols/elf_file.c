@@ -109,24 +109,30 @@ static bool open_descriptor(ElfFile *file, GError **error)
 
 ElfFile *elf_file_open(const char *path, GError **error)
 {
-    g_autoptr(ElfFile) file = elf_file_new(path);
-    if (!open_descriptor(file, error))
-        return NULL;
-    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
+    ElfFile *file = elf_file_new(path);
+    if (open_descriptor(file, error)) {
+        file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+        if (read_headers(file, error))
+            return file;
+    }
+    elf_file_free(file);
+    return NULL;
 }
 
 ElfFile *elf_file_open_image(const char *name, GBytes *image, GError **error)
 {
-    g_autoptr(ElfFile) file = elf_file_new(name);
+    ElfFile *file = elf_file_new(name);
     size_t size = 0;
     /* A copy, because libelf writes to the headers of the sections that it decompresses. */
     file->image = g_bytes_unref_to_data(g_bytes_ref(image), &size);
     file->size = size;
-    if (!check_magic(file, file->image, size, error))
-        return NULL;
-    file->elf = elf_memory(file->image, size);
-    return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
+    if (check_magic(file, file->image, size, error)) {
+        file->elf = elf_memory(file->image, size);
+        if (read_headers(file, error))
+            return file;
+    }
+    elf_file_free(file);
+    return NULL;
 }
 
 void elf_file_free(ElfFile *file)

@@ -66,13 +66,16 @@ static bool parse_name(Pattern *pattern, GError **error)
 
 Pattern *pattern_new(const char *text, GError **error)
 {
-    g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
+    Pattern *pattern = g_new0(Pattern, 1);
     pattern->text = g_strdup(text);
     g_strstrip(pattern->text);
     const bool is_valid = g_ascii_strncasecmp(pattern->text, "0x", 2) == 0
                               ? parse_address(pattern, error)
                               : parse_name(pattern, error);
-    return is_valid ? g_steal_pointer(&pattern) : NULL;
+    if (is_valid)
+        return pattern;
+    pattern_free(pattern);
+    return NULL;
 }
 
 void pattern_free(Pattern *pattern)

@@ -7,7 +7,9 @@
  *   filter.c:kernel       any of those, if defined in a file whose path ends so
  *   0x1139                the function that starts at that address of the file
  *
- * `kernel` does not name `ns::kernel`, and no name matches a PLT stub. */
+ * `kernel` does not name `ns::kernel`, and no name matches a PLT stub. A name also matches the
+ * function's virtual thunks, into which a compiler may copy its body. An address in code that no
+ * function covers is taken on trust, as a function that reaches to the next known one. */
 #pragma once
 
 #include "driver/symbols/binary.h"

@@ -85,7 +85,11 @@ static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target)
 static void append_scopes(GString *name, Dwarf_Die *declaration)
 {
     Dwarf_Die scope;
-    if (!dwarf_diecu(declaration, &scope, NULL, NULL) || dwarf_srclang(&scope) == DW_LANG_C11)
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+        return;
+    /* C has no scopes in its names, not even for a nested function. */
+    const int language = dwarf_srclang(&scope);
+    if (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11)
         return;
     while (descend_towards(&scope, declaration)) {
         const int tag = dwarf_tag(&scope);

@@ -100,6 +100,20 @@ static void test_image(void **state)
     assert_matches(binary, "plain.c:kernel", "kernel");
 }
 
+static void test_no_section_headers(void **state)
+{
+    shell("cc plain.c other.c -o app");
+    size_t size;
+    Elf64_Ehdr *header = g_bytes_unref_to_data(read_file("app"), &size);
+    header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+    g_autoptr(GBytes) image = g_bytes_new_take(header, size);
+    g_autoptr(Binary) binary = binary_open_image("bare", image, NULL);
+    g_autofree char *name = g_strdup_printf("0x%lx", address_of("app", "kernel"));
+    assert_true(binary_is_stripped(binary));
+    assert_matches(binary, name, name);
+    assert_int_equal(binary_unwind_rule(binary, address_of("app", "kernel")).kind, UNWIND_FROM_SP);
+}
+
 static void test_descriptors_close_on_exec(void **state)
 {
     shell("cc -g -gsplit-dwarf plain.c other.c -o full; objcopy --only-keep-debug full app.debug;"
@@ -180,10 +194,15 @@ int main(void)
 {
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_errors),        cmocka_unit_test(test_headers),
-        cmocka_unit_test(test_foreign_files), cmocka_unit_test(test_cross_compiled_files),
-        cmocka_unit_test(test_image),         cmocka_unit_test(test_descriptors_close_on_exec),
-        cmocka_unit_test(test_truncation),    cmocka_unit_test(test_corruption),
+        cmocka_unit_test(test_errors),
+        cmocka_unit_test(test_headers),
+        cmocka_unit_test(test_foreign_files),
+        cmocka_unit_test(test_cross_compiled_files),
+        cmocka_unit_test(test_image),
+        cmocka_unit_test(test_no_section_headers),
+        cmocka_unit_test(test_descriptors_close_on_exec),
+        cmocka_unit_test(test_truncation),
+        cmocka_unit_test(test_corruption),
     };
     return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }
