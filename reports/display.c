@@ -9,29 +9,35 @@
 #define ELLIPSIS "..."
 enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1, DEEPEST_BRACKETS_KEPT = 3 };
 
-/* Format characters are among these because some reverse the text that follows them. */
-static bool is_unprintable(gunichar c)
+/* Format characters are not, because some of them reverse the text that follows. */
+static bool is_printable(gunichar c)
 {
     GUnicodeType type = g_unichar_type(c);
-    return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
-           type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR ||
-           c == 0xfffe || c == 0xffff;
+    return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&
+           type != G_UNICODE_LINE_SEPARATOR && type != G_UNICODE_PARAGRAPH_SEPARATOR;
 }
 
-char *display_clean(const char *text)
+char *display_spell_out(const char *text, bool (*keep)(gunichar))
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_sized_new(strlen(valid));
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
-        if (!is_unprintable(c))
+        if (keep(c))
             g_string_append_unichar(out, c);
         else if (c == '\n' || c == '\t')
             g_string_append(out, c == '\n' ? "\\n" : "\\t");
+        else if (c < 0x80)
+            g_string_append_printf(out, "\\x%02x", c);
         else
-            g_string_append_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+            g_string_append_printf(out, c <= 0xffff ? "\\u%04x" : "\\U%08x", c);
     }
     return g_string_free(out, false);
+}
+
+char *display_clean(const char *text)
+{
+    return display_spell_out(text, is_printable);
 }
 
 static uint32_t character_width(const char *at)
@@ -105,16 +111,21 @@ static char *collapse_brackets(const char *name, uint32_t kept)
 
 static char *elide_name(const char *name, uint32_t width)
 {
-    for (uint32_t kept = DEEPEST_BRACKETS_KEPT;; kept--) {
-        g_autofree char *shorter = collapse_brackets(name, kept);
+    g_autofree char *shorter = NULL;
+    for (uint32_t kept = DEEPEST_BRACKETS_KEPT + 1; kept-- > 0;) {
+        g_free(shorter);
+        shorter = collapse_brackets(name, kept);
         if (display_width(shorter) <= width)
             return g_steal_pointer(&shorter);
-        if (kept == 0) {
-            /* The function's own name comes after its scopes, so the end gets more room. */
-            uint32_t room = width - ELLIPSIS_WIDTH;
-            return cut(shorter, room / 3, room - room / 3);
-        }
     }
+    char *parameters = g_strrstr(shorter, "(" ELLIPSIS ")");
+    if (parameters && parameters > shorter && !strstr(parameters, "::"))
+        *parameters = '\0';
+    if (display_width(shorter) <= width)
+        return g_steal_pointer(&shorter);
+    /* A C++ function's own name comes last, after its return type and its scopes. */
+    uint32_t room = width - ELLIPSIS_WIDTH, head = strstr(shorter, "::") ? 0 : room / 2;
+    return cut(shorter, head, room - head);
 }
 
 char *display_elide(const char *text, uint32_t width, Elision elision)

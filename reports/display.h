@@ -10,12 +10,15 @@ typedef enum {
     ELIDE_NEVER,
     ELIDE_END,   /* prose and source text */
     ELIDE_START, /* paths, which end in what matters */
-    ELIDE_NAME,  /* symbols: template arguments and parameters go first, then the middle */
+    ELIDE_NAME,  /* symbols: template arguments and parameters go first, then scopes */
 } Elision;
 
 /* Valid UTF-8 in which control characters are spelt out, as \n, \x1b or \u202e. The functions
  * below take such text. */
 char *display_clean(const char *text);
+
+/* The same for any choice of characters to keep. */
+char *display_spell_out(const char *text, bool (*keep)(gunichar));
 
 uint32_t display_width(const char *text);
 

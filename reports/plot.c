@@ -5,7 +5,6 @@
 #include "reports/plot.h"
 
 #include "reports/charts/charts.h"
-#include "reports/display.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -30,7 +29,7 @@ static const ChartKind kinds[] = {
 /* Adds lines under the title, and moves `top` below them. */
 static void append_note(GString *out, const char *text, const char *style, uint32_t *top)
 {
-    g_autofree char *clean = display_clean(text);
+    g_autofree char *clean = charts_clean(text);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     display_wrap(clean, NOTE_LENGTH, lines);
     for (uint32_t i = 0; i < lines->len; i++) {
@@ -48,7 +47,7 @@ static char *describe_run(const Labels *labels)
     g_autofree char *region = labels_region(labels);
     if (!region || command->len == 0)
         return g_steal_pointer(&region);
-    g_autofree char *clean = display_clean(region);
+    g_autofree char *clean = charts_clean(region);
     g_autofree char *brief = display_elide(clean, NOTE_LENGTH, ELIDE_NAME);
     g_autofree char *program = g_path_get_basename(command->pdata[0]);
     return g_strdup_printf("%s: %s (%s)", program, brief, labels->profile->arch);
@@ -59,7 +58,7 @@ static uint32_t append_heading(GString *out, const Chart *chart, const Labels *l
 {
     g_string_append_printf(out,
                            "set label \"%s\" at screen 0.5, 1 - %d / height center "
-                           "font \"DejaVu Sans:Bold,%d\"\n",
+                           "font \"sans-serif Bold,%d\"\n",
                            chart->title, TITLE_HEIGHT / 2, CHART_FONT_SIZE + 3);
     uint32_t top = TITLE_HEIGHT;
     g_autofree char *run = describe_run(labels);
@@ -81,6 +80,7 @@ static char *build_script(const char *name, const Chart *chart, const Labels *la
     uint32_t height = chart->height + append_heading(heading, chart, labels);
     return g_strdup_printf(
         "# Written by stepcount. To draw the chart again, run in this directory: gnuplot %s.gp\n"
+        "reset\n"
         "name = \"%s\"\n"
         "data = name . \".dat\"\n"
         "width = %d.0\n"
@@ -88,22 +88,24 @@ static char *build_script(const char *name, const Chart *chart, const Labels *la
         "set encoding utf8\n"
         "set datafile separator tab\n"
         "\n"
-        "grain = 1\n"
-        "set terminal svg size width, height noenhanced font \"DejaVu Sans,%d\" background "
+        "set terminal svg size width, height noenhanced font \"sans-serif,%d\" background "
         "\"white\"\n"
         "set output name . \".svg\"\n"
         "\n"
         "%s"
         "set border 3\n"
-        "set tics out nomirror\n"
+        "set tics out nomirror scale 0.6\n"
+        "set xlabel offset 0, 0.4\n"
         "set key at screen 0.5, 6 / height center bottom horizontal reverse Left samplen 2\n"
         "%s"
         "\n"
         "# Cairo's fonts are measured in points, of which three make four pixels.\n"
         "grain = %d\n"
         "set terminal pngcairo size grain * width, grain * height noenhanced \\\n"
-        "    font \"DejaVu Sans,%d\" fontscale 0.75 * grain linewidth grain background \"white\"\n"
+        "    font \"sans-serif,%d\" fontscale 0.75 * grain linewidth grain background \"white\"\n"
         "set output name . \".png\"\n"
+        "set pointsize grain\n"
+        "set xlabel offset 0, 0\n"
         "replot\n"
         "unset output\n",
         name, name, CHART_WIDTH, height, CHART_FONT_SIZE, heading->str, chart->commands->str,

@@ -166,8 +166,7 @@ static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top)
         if (table->rows->len)
             g_ptr_array_add(tables, g_steal_pointer(&table));
     }
-    g_string_prepend(further, "More with --table ");
-    return g_string_free(g_string_append(further, " or --annotate"), false);
+    return g_string_free(g_string_prepend(further, "More with --annotate or --table "), false);
 }
 
 static void add_named(GPtrArray *tables, const Labels *labels, const char *const *names,

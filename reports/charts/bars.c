@@ -10,7 +10,7 @@ enum {
     MOST_BARS = 20,
     LONGEST_LABEL = 42,
     BAR_PITCH = 24,
-    AXIS_HEIGHT = 56,
+    AXIS_HEIGHT = 58,
     KEY_HEIGHT = 24,
     MARGIN = 24,
 };
@@ -38,7 +38,8 @@ typedef struct {
 
 static void add_bar(Bars *bars, const char *name, uint64_t count, BarKind kind)
 {
-    g_autofree char *label = display_elide(name, LONGEST_LABEL, ELIDE_NAME);
+    g_autofree char *clean = charts_clean(name);
+    g_autofree char *label = display_elide(clean, LONGEST_LABEL, ELIDE_NAME);
     g_autofree char *number = display_count(count);
     g_autofree char *share = display_share((double)count / (double)bars->whole);
     g_autofree char *value = g_strdup_printf("%s (%s)", number, share);
@@ -106,7 +107,7 @@ static void append_axes(Chart *chart, const BarChart *kind, const Bars *bars)
                            "set xrange [0 : %s / unit]\n"
                            "set xtics %.0f.0 / unit format \"%%.0f\"\n"
                            "set yrange [%u - 0.3 : -0.7]\n"
-                           "set ytics scale 0 font \"DejaVu Sans Mono,%d\"\n",
+                           "set ytics scale 0 font \"monospace,%d\"\n",
                            3 * unit, left, MARGIN, AXIS_HEIGHT + (kind->series[0] ? KEY_HEIGHT : 0),
                            kind->axis_label, units[unit], end, step, bars->count, CHART_FONT_SIZE);
 }

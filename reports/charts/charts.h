@@ -2,6 +2,7 @@
  * files or terminals. */
 #pragma once
 
+#include "reports/display.h"
 #include "reports/labels.h"
 
 /* Lengths are in the SVG's pixels. The PNG is the same picture at a finer grain. */
@@ -26,5 +27,8 @@ typedef bool ChartBuilder(Chart *chart, const Labels *labels);
 
 ChartBuilder charts_mix, charts_operations, charts_functions, charts_allocations;
 
-/* Appends cleaned text as a quoted string that gnuplot, in a script or in data, takes literally. */
+/* Like display_clean(), but also spells out the characters that a chart's font may lack. */
+char *charts_clean(const char *text);
+
+/* Appends such text as a quoted string that gnuplot, in a script or in data, takes literally. */
 void charts_append_string(GString *out, const char *text);

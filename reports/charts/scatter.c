@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { HEIGHT = 460, LEFT = 84, RIGHT = 32, BOTTOM = 84 };
+enum { HEIGHT = 460, LEFT = 90, RIGHT = 32, BOTTOM = 84 };
 
 typedef struct {
     uint64_t size, accesses;
@@ -28,8 +28,9 @@ static void append_axis(GString *out, char axis, uint64_t least, uint64_t most)
         first++;
     for (uint64_t rest = most; rest >= 10; rest /= 10)
         last++;
+    g_autofree char *start = least ? g_strdup_printf("1e%d", first) : g_strdup("zero");
     g_string_append_printf(out, "set logscale %c\nset %crange [%s / 1.5 : 1e%d * 1.5]\n", axis,
-                           axis, least ? "1e0" : "zero", last);
+                           axis, start, last);
     g_string_append_printf(out, "set %ctics (%s", axis, least ? "" : "\"0\" zero, ");
     for (int power = first; power <= last; power++) {
         if (last <= 4)
@@ -39,8 +40,6 @@ static void append_axis(GString *out, char axis, uint64_t least, uint64_t most)
                                    superscripts[power % 10]);
         g_string_append_printf(out, " 1e%d%s", power, power < last ? ", " : ")\n");
     }
-    if (least)
-        g_string_append_printf(out, "set %crange [1e%d / 1.5 :]\n", axis, first);
 }
 
 static void append_series(GString *out, const char *condition, const char *style)
@@ -62,7 +61,7 @@ static void append_commands(GString *out, Point least, Point most)
                            "set grid xtics ytics linetype 1 linecolor rgb 0xe4e4e4\n"
                            "zero = 0.2\n"
                            "place(count) = count > 0 ? count : zero\n"
-                           "marker(blocks) = grain * (1 + log10(blocks) / 2)\n",
+                           "marker(blocks) = 1 + log10(blocks) / 2\n",
                            LEFT, RIGHT, BOTTOM);
     append_axis(out, 'x', least.size, most.size);
     append_axis(out, 'y', least.accesses, most.accesses);

@@ -6,6 +6,19 @@
 
 #define WORD_JOINER "\u2060"
 
+/* ASCII and the common Latin, Greek and Cyrillic letters. For a character that no installed font
+ * has, gnuplot's PNG driver draws a placeholder so large that it covers the chart. */
+static bool is_in_every_font(gunichar c)
+{
+    return (c >= ' ' && c <= '~') || (c >= 0xc0 && c <= 0x17f) || (c >= 0x391 && c <= 0x3a1) ||
+           (c >= 0x3a3 && c <= 0x3ce) || (c >= 0x400 && c <= 0x45f);
+}
+
+char *charts_clean(const char *text)
+{
+    return display_spell_out(text, is_in_every_font);
+}
+
 /* Sequences that reach the terminal driver intact and are misread there: the SVG driver copies
  * "&#x" and "]]>" into its XML unescaped, and "\U+" starts a code point. */
 static bool needs_joiner(const char *at)

@@ -21,11 +21,33 @@ static void append_escaped(GString *out, const char *text)
     }
 }
 
-static void append_cell(GString *out, Cell cell)
+/* A code span reads well in the source, and only it stops GitHub from finding an emoji in
+ * "std::thread::join". Parsers differ over backticks and bars in one, so those get escapes. */
+static void append_name(GString *out, const char *name)
 {
-    g_autofree char *text = cell.type == CELL_TEXT ? g_strdup(cell.text) : cell_display(&cell);
+    g_autofree char *clean = display_clean(name);
+    if (*clean && !strpbrk(clean, "`|"))
+        g_string_append_printf(out, "`%s`", clean);
+    else
+        append_escaped(out, clean);
+}
+
+static void append_cell(GString *out, const Cell *cell, const Column *column)
+{
+    g_autofree char *text = cell_display(cell);
     g_string_append(out, "| ");
-    append_escaped(out, text);
+    if (cell->type != CELL_TEXT)
+        g_string_append(out, text);
+    else if (column->elision != ELIDE_NEVER || strstr(text, "::"))
+        append_name(out, text);
+    else
+        append_escaped(out, text);
+    g_string_append_c(out, ' ');
+}
+
+static void append_title(GString *out, const Column *column)
+{
+    append_escaped(g_string_append(out, "| "), column->title);
     g_string_append_c(out, ' ');
 }
 
@@ -37,13 +59,15 @@ static void append_list(GString *out, const Table *table)
         if (!table_shows_column(table, k))
             continue;
         g_array_append_val(shown, k);
-        append_cell(out, cell_text(table->columns[k].title));
+        append_title(out, &table->columns[k]);
         g_string_append(rule, table_column_is_text(table, k) ? "| :-- " : "| --: ");
     }
     g_string_append_printf(out, "|\n%s|\n", rule->str);
     for (uint32_t i = 0; i < table->rows->len; i++) {
-        for (uint32_t k = 0; k < shown->len; k++)
-            append_cell(out, *table_cell(table, i, g_array_index(shown, uint32_t, k)));
+        for (uint32_t k = 0; k < shown->len; k++) {
+            uint32_t column = g_array_index(shown, uint32_t, k);
+            append_cell(out, table_cell(table, i, column), &table->columns[column]);
+        }
         g_string_append(out, "|\n");
     }
 }
@@ -54,8 +78,8 @@ static void append_record(GString *out, const Table *table)
     for (uint32_t k = 0; k < table->column_count; k++) {
         if (!table_shows_column(table, k))
             continue;
-        append_cell(out, cell_text(table->columns[k].title));
-        append_cell(out, *table_cell(table, 0, k));
+        append_title(out, &table->columns[k]);
+        append_cell(out, table_cell(table, 0, k), &table->columns[k]);
         g_string_append(out, "|\n");
     }
 }
@@ -69,7 +93,12 @@ static void append_paragraph(GString *out, const char *lead, const char *text)
 
 static void append_table(GString *out, const Table *table)
 {
-    append_paragraph(out, "## ", table->title);
+    g_string_append(out, "## ");
+    if (strstr(table->title, "::"))
+        append_name(out, table->title);
+    else
+        append_escaped(out, table->title);
+    g_string_append(out, "\n\n");
     if (table->subtitle)
         append_paragraph(out, "", table->subtitle);
     if (table->rows->len) {

@@ -1,71 +1,20 @@
-/* Writes a profile with one row to a line, which suits grep and diff. Only one row at a time is
- * held as Jansson values, so a large profile needs no more memory than its text. */
+/* Writes a profile with one row to a line, which suits grep and diff. Jansson quotes the strings.
+ * The rest is streamed, as building a value for each counter takes several times as long. */
 #include "reports/json/schema.h"
 #include "reports/profile_json.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 
-static json_t *encode_field(const Profile *profile, const Field *field, const void *object);
+/* What comes before an array's first row, between rows, and after the last. */
+typedef struct {
+    const char *first, *between, *last;
+} Spacing;
 
-static json_t *encode_object(const Profile *profile, const Schema *schema, const void *object)
-{
-    json_t *json = json_object();
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const Field *field = &schema->fields[i];
-        if (schema_is_recorded(field, profile))
-            json_object_set_new_nocheck(json, field->key, encode_field(profile, field, object));
-    }
-    return json;
-}
+static const Spacing inline_rows = {"", ",", ""}, row_to_a_line = {"\n    ", ",\n    ", "\n  "};
 
-static json_t *encode_rows(const Profile *profile, const Schema *schema, const GArray *rows)
-{
-    json_t *json = json_array();
-    for (uint32_t i = 0; rows && i < rows->len; i++)
-        json_array_append_new(json, encode_object(profile, schema, schema_row(schema, rows, i)));
-    return json;
-}
-
-static json_t *encode_string(const char *text)
-{
-    return text ? json_string(text) : json_null();
-}
-
-static json_t *encode_strings(const GPtrArray *strings)
-{
-    json_t *json = json_array();
-    for (uint32_t i = 0; i < strings->len; i++)
-        json_array_append_new(json, encode_string(strings->pdata[i]));
-    return json;
-}
-
-static json_t *encode_field(const Profile *profile, const Field *field, const void *object)
-{
-    const void *member = (const char *)object + field->offset;
-    switch (field->type) {
-    case FIELD_COUNT:
-        return json_integer(*(const int64_t *)member);
-    case FIELD_ADDRESS:
-        return json_sprintf("0x%" PRIx64, *(const uint64_t *)member);
-    case FIELD_NUMBER:
-    case FIELD_INDEX: {
-        uint32_t number = *(const uint32_t *)member;
-        return number == PROFILE_NONE ? json_null() : json_integer(number);
-    }
-    case FIELD_FLAG:
-        return json_boolean(*(const bool *)member);
-    case FIELD_STRING:
-        return encode_string(*(const char *const *)member);
-    case FIELD_STRINGS:
-        return encode_strings(*(GPtrArray *const *)member);
-    case FIELD_OBJECT:
-        return encode_object(profile, field->schema, member);
-    case FIELD_ROWS:
-        return encode_rows(profile, field->schema, *(GArray *const *)member);
-    }
-    g_assert_not_reached();
-}
+static void append_value(GString *out, const Profile *profile, const Field *field,
+                         const void *object, const Spacing *spacing);
 
 static int append_chunk(const char *chunk, size_t size, void *out)
 {
@@ -73,22 +22,90 @@ static int append_chunk(const char *chunk, size_t size, void *out)
     return 0;
 }
 
-/* Takes ownership of `json`. */
-static void append_json(GString *out, json_t *json)
+static void append_string(GString *out, const char *text)
 {
-    json_dump_callback(json, append_chunk, out, JSON_ENCODE_ANY | JSON_COMPACT);
+    json_t *json = text ? json_string(text) : json_null();
+    g_assert(json); /* profile_string() has made it valid UTF-8 */
+    json_dump_callback(json, append_chunk, out, JSON_ENCODE_ANY);
     json_decref(json);
 }
 
-static void append_rows(GString *out, const Profile *profile, const Schema *schema,
-                        const GArray *rows)
+static void append_strings(GString *out, const GPtrArray *strings)
 {
     g_string_append_c(out, '[');
-    for (uint32_t i = 0; i < rows->len; i++) {
-        g_string_append(out, i ? ",\n    " : "\n    ");
-        append_json(out, encode_object(profile, schema, schema_row(schema, rows, i)));
+    for (uint32_t i = 0; i < strings->len; i++)
+        append_string(g_string_append(out, i ? "," : ""), strings->pdata[i]);
+    g_string_append_c(out, ']');
+}
+
+static void append_count(GString *out, uint64_t count)
+{
+    char digits[sizeof "18446744073709551615"];
+    g_string_append_len(out, digits, g_snprintf(digits, sizeof digits, "%" PRIu64, count));
+}
+
+static void append_object(GString *out, const Profile *profile, const Schema *schema,
+                          const void *object)
+{
+    const char *separator = "\"";
+    g_string_append_c(out, '{');
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const Field *field = &schema->fields[i];
+        if (!schema_is_recorded(field, profile))
+            continue;
+        g_string_append(g_string_append(g_string_append(out, separator), field->key), "\":");
+        append_value(out, profile, field, object, &inline_rows);
+        separator = ",\"";
     }
-    g_string_append(out, rows->len ? "\n  ]" : "]");
+    g_string_append_c(out, '}');
+}
+
+static void append_rows(GString *out, const Profile *profile, const Schema *schema,
+                        const GArray *rows, const Spacing *spacing)
+{
+    uint32_t count = rows ? rows->len : 0;
+    g_string_append_c(out, '[');
+    for (uint32_t i = 0; i < count; i++) {
+        g_string_append(out, i ? spacing->between : spacing->first);
+        append_object(out, profile, schema, schema_row(schema, rows, i));
+    }
+    g_string_append_c(g_string_append(out, count ? spacing->last : ""), ']');
+}
+
+static void append_value(GString *out, const Profile *profile, const Field *field,
+                         const void *object, const Spacing *spacing)
+{
+    const void *member = (const char *)object + field->offset;
+    switch (field->type) {
+    case FIELD_COUNT:
+        append_count(out, *(const uint64_t *)member);
+        break;
+    case FIELD_ADDRESS:
+        g_string_append_printf(out, "\"0x%" PRIx64 "\"", *(const uint64_t *)member);
+        break;
+    case FIELD_NUMBER:
+    case FIELD_INDEX:
+        if (*(const uint32_t *)member == PROFILE_NONE)
+            g_string_append(out, "null");
+        else
+            append_count(out, *(const uint32_t *)member);
+        break;
+    case FIELD_FLAG:
+        g_string_append(out, *(const bool *)member ? "true" : "false");
+        break;
+    case FIELD_STRING:
+        append_string(out, *(const char *const *)member);
+        break;
+    case FIELD_STRINGS:
+        append_strings(out, *(GPtrArray *const *)member);
+        break;
+    case FIELD_OBJECT:
+        append_object(out, profile, field->schema, member);
+        break;
+    case FIELD_ROWS:
+        append_rows(out, profile, field->schema, *(GArray *const *)member, spacing);
+        break;
+    }
 }
 
 void profile_to_json(const Profile *profile, GString *out)
@@ -100,11 +117,7 @@ void profile_to_json(const Profile *profile, GString *out)
         if (!schema_is_recorded(field, profile))
             continue;
         g_string_append_printf(out, ",\n  \"%s\": ", field->key);
-        if (field->type == FIELD_ROWS)
-            append_rows(out, profile, field->schema,
-                        G_STRUCT_MEMBER(GArray *, profile, field->offset));
-        else
-            append_json(out, encode_field(profile, field, profile));
+        append_value(out, profile, field, profile, &row_to_a_line);
     }
     g_string_append(out, "\n}\n");
 }
