@@ -64,13 +64,19 @@ static Header gather_header(const Document *document)
     return header;
 }
 
-static void append_record(GString *out, const Header *header, const char *table, const Cell *cells,
-                          const char *note)
+/* An empty cell for each key. */
+static GArray *new_record(const Header *header)
+{
+    return g_array_set_size(g_array_new(false, true, sizeof(Cell)), header->keys->len);
+}
+
+static void append_record(GString *out, const Header *header, const char *table,
+                          const GArray *record, const char *note)
 {
     if (header->names_tables)
         append_field(out, cell_text(table));
-    for (uint32_t i = 0; i < header->keys->len; i++)
-        append_field(out, cells[i]);
+    for (uint32_t i = 0; i < record->len; i++)
+        append_field(out, g_array_index(record, Cell, i));
     if (header->incomplete)
         append_field(out, cell_text(header->incomplete));
     if (header->has_notes)
@@ -80,12 +86,12 @@ static void append_record(GString *out, const Header *header, const char *table,
 
 static void append_header(GString *out, Header header)
 {
-    g_autofree Cell *cells = g_new0(Cell, header.keys->len + 1);
-    for (uint32_t i = 0; i < header.keys->len; i++)
-        cells[i] = cell_text(header.keys->pdata[i]);
+    g_autoptr(GArray) record = new_record(&header);
+    for (uint32_t i = 0; i < record->len; i++)
+        g_array_index(record, Cell, i) = cell_text(header.keys->pdata[i]);
     if (header.incomplete)
         header.incomplete = "incomplete";
-    append_record(out, &header, "table", cells, "note");
+    append_record(out, &header, "table", record, "note");
 }
 
 static char *join_warnings(const Table *table)
@@ -96,27 +102,35 @@ static char *join_warnings(const Table *table)
     return g_string_free(note, false);
 }
 
+/* For each of the table's columns its cell in `record`, or NULL if it has no key. */
+static GPtrArray *place_columns(const Header *header, const Table *table, GArray *record)
+{
+    GPtrArray *places = g_ptr_array_new();
+    for (uint32_t k = 0; k < table->column_count; k++) {
+        const char *key = table->columns[k].key;
+        guint at = 0;
+        bool found = key && g_ptr_array_find_with_equal_func(header->keys, key, g_str_equal, &at);
+        g_ptr_array_add(places, found ? &g_array_index(record, Cell, at) : NULL);
+    }
+    return places;
+}
+
 static void append_table(GString *out, const Header *header, const Table *table)
 {
-    /* Columns without a key go to a spare cell at the end. */
-    g_autofree Cell *cells = g_new0(Cell, header->keys->len + 1);
-    g_autofree guint *places = g_new(guint, table->column_count + 1);
-    for (uint32_t k = 0; k < table->column_count; k++) {
-        places[k] = header->keys->len;
-        if (table->columns[k].key)
-            g_ptr_array_find_with_equal_func(header->keys, table->columns[k].key, g_str_equal,
-                                             &places[k]);
-    }
+    g_autoptr(GArray) record = new_record(header);
+    g_autoptr(GPtrArray) places = place_columns(header, table, record);
     g_autofree char *note = join_warnings(table);
-    if (table->rows->len == 0 && (*note || (header->incomplete && !header->names_tables)))
-        append_record(out, header, table->name, cells, note);
+    /* A script must not take a table that is empty for a reason as a count of none. */
+    if (table->rows->len == 0 && (*note || header->incomplete))
+        append_record(out, header, table->name, record, note);
     for (uint32_t i = 0; i < table->rows->len; i++) {
         const Row *row = table->rows->pdata[i];
         if (row->decoration)
             continue;
         for (uint32_t k = 0; k < table->column_count; k++)
-            cells[places[k]] = row->cells[k];
-        append_record(out, header, table->name, cells, i == 0 ? note : NULL);
+            if (places->pdata[k])
+                *(Cell *)places->pdata[k] = row->cells[k];
+        append_record(out, header, table->name, record, i == 0 ? note : NULL);
     }
 }
 
