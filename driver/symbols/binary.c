@@ -21,6 +21,8 @@ static bool read_segments(Binary *binary, GError **error)
         GElf_Phdr header;
         if (!gelf_getphdr(file->elf, i, &header))
             return elf_file_damaged(file, "a program header cannot be read", error);
+        if (header.p_type == PT_TLS)
+            binary->thread_storage_size = header.p_memsz + header.p_align;
         if (header.p_type != PT_LOAD && header.p_type != PT_INTERP)
             continue;
         if (!elf_file_holds(file, header.p_offset, header.p_filesz))
@@ -149,6 +151,11 @@ bool binary_is_runnable(const Binary *binary)
 uint64_t binary_entry(const Binary *binary)
 {
     return binary->file->header.e_entry;
+}
+
+uint64_t binary_thread_storage_size(const Binary *binary)
+{
+    return binary->thread_storage_size;
 }
 
 const char *binary_interpreter(const Binary *binary)

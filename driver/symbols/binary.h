@@ -73,6 +73,8 @@ bool binary_is_runnable(const Binary *binary); /* not an object file or a core d
 uint64_t binary_entry(const Binary *binary);
 const char *binary_interpreter(const Binary *binary); /* NULL in a static program */
 const Segment *binary_segments(const Binary *binary, size_t *count);
+/* The most room that its thread-local variables take in each thread. */
+uint64_t binary_thread_storage_size(const Binary *binary);
 /* The libraries that it asks for by name, ending in NULL. */
 const char *const *binary_needed(Binary *binary);
 bool binary_imports(Binary *binary, const char *symbol);

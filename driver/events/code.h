@@ -1,0 +1,93 @@
+/* The program's code as events refer to it: modules, decoded instructions and blocks.
+ *
+ * All of these stay valid, and unchanged, until the Code is freed, even after the program has
+ * unloaded or rewritten what they describe. */
+#pragma once
+
+#include "driver/decode/instruction.h"
+#include "driver/symbols/binary.h"
+
+enum {
+    BLOCK_MAX_LENGTH = 64,
+    BLOCK_MAX_VALUES = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_OPERANDS + 1,
+};
+
+typedef struct {
+    Binary *binary; /* NULL for the one module that stands for all code from no file */
+    uint64_t bias;  /* address in the program minus address in the file */
+    uint64_t start, end;
+    bool is_executable;
+    bool is_system; /* installed by the distribution: never "the user's code" */
+    bool is_vdso;
+    bool has_chosen; /* it holds a chosen function */
+} Module;
+
+/* What the user's options, or the table of allocators, say of a function. */
+typedef enum {
+    ROLE_CHOSEN = 1,
+    ROLE_SKIPPED = 2,
+    ROLE_ALLOCATOR = 4,
+    ROLE_SWITCH = 8, /* it moves the thread to another stack */
+} Role;
+
+/* One instruction at one address. */
+typedef struct {
+    uint32_t id; /* from 0, without gaps */
+    uint32_t roles;
+    uint64_t address;
+    const Module *module;
+    const Function *function; /* NULL if no symbol covers it */
+    Instruction instruction;
+} Site;
+
+/* Instructions of one function that run one after the other. Only the last may change the flow,
+ * and an irregular instruction is a block by itself. */
+typedef struct {
+    uint32_t id; /* from 0, without gaps */
+    uint16_t length;
+    /* The values of one run: those of each instruction in turn, then the new stack pointer if
+     * `has_sp`, which holds for a block that ends in a call, a return or an indirect jump. */
+    uint16_t value_count;
+    bool has_sp;
+    bool irregular;
+    const Site *sites[];
+} Block;
+
+typedef struct Code Code;
+
+/* `addresses` says whether the values of a run include the addresses of memory operands. */
+Code *code_new(bool addresses);
+void code_free(Code *code);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
+
+bool code_has_addresses(const Code *code);
+
+/* These hand ownership to the Code. A new site has only its id set. */
+void code_keep_binary(Code *code, Binary *binary);
+Module *code_add_module(Code *code, const Module *module);
+Site *code_add_site(Code *code);
+const Block *code_add_block(Code *code, const Site *const *sites, uint32_t length);
+
+/* The block made of `length` instructions of another, from `first` on. */
+const Block *code_slice(Code *code, const Block *block, uint32_t first, uint32_t length);
+
+static inline const Site *block_last(const Block *block)
+{
+    return block->sites[block->length - 1];
+}
+
+static inline uint64_t site_next(const Site *site)
+{
+    return site->address + site->instruction.length;
+}
+
+/* Where a direct branch, jump or call leads. */
+static inline uint64_t site_target(const Site *site)
+{
+    return site->address + (uint64_t)site->instruction.target;
+}
+
+static inline bool module_contains(const Module *module, uint64_t address)
+{
+    return address >= module->start && address < module->end;
+}

@@ -1,0 +1,86 @@
+/* The one stream that every engine produces and every analysis consumes.
+ *
+ * Each thread's events are in the order in which they happened. Across threads, an access comes
+ * after the allocation of the block that it touches, and before the block is freed. What an event
+ * points to is only valid while it is being delivered, except for the objects of code.h. */
+#pragma once
+
+#include "driver/events/code.h"
+
+enum { EVENT_MAX_FRAMES = 12 };
+
+/* One execution of a whole block. */
+typedef struct {
+    const Block *block;
+    const uint64_t *values;
+    bool taken; /* it ended in a conditional branch, which jumped */
+} Run;
+
+typedef enum {
+    EVENT_MODULE_LOAD,
+    EVENT_MODULE_UNLOAD,
+    EVENT_EXEC, /* the heap and all other threads are gone */
+    EVENT_THREAD_START,
+    EVENT_THREAD_STACK, /* once its bounds are known, and before the thread's first run */
+    EVENT_THREAD_EXIT,
+    EVENT_REGION_ENTER,
+    EVENT_REGION_LEAVE,
+    /* A signal handler or another stack takes over. Regions entered meanwhile are new ones. */
+    EVENT_REGION_SUSPEND,
+    EVENT_REGION_RESUME,
+    EVENT_RUNS, /* calls and returns are the runs whose block has_sp */
+    /* Instead of runs, for regular blocks, if the sink asks for neither order nor addresses. */
+    EVENT_TOTAL,
+    EVENT_SYSTEM_CALL, /* after the run that made it */
+    EVENT_VDSO_CALL,   /* the last run led into the vDSO, which has now returned */
+    EVENT_ALLOCATE,    /* an allocator returned; those that it called have come first */
+    EVENT_RESIZE,      /* realloc was entered; its EVENT_ALLOCATE tells the outcome */
+    EVENT_FREE,
+} EventKind;
+
+typedef struct {
+    const char *allocator;
+    uint64_t address; /* 0 if it failed */
+    uint64_t size;
+    uint64_t resized; /* the block that realloc was given, or 0 */
+    uint32_t frame_count;
+    const uint64_t *frames; /* return addresses, innermost first */
+} Allocation;
+
+typedef struct {
+    EventKind kind;
+    uint32_t thread; /* from 1, in order of creation */
+    union {
+        const Module *module;
+        struct {
+            uint64_t low, high;
+        } stack;
+        struct {
+            uint64_t id;  /* the same in all events of one region */
+            uint64_t sp;  /* the stack pointer, on entering and on resuming */
+            bool is_call; /* on entering: it counts as a call */
+        } region;
+        struct {
+            const Run *items;
+            size_t count;
+        } runs;
+        struct {
+            const Block *block;
+            uint64_t count, taken;
+        } total;
+        uint64_t system_call; /* its number */
+        struct {
+            const char *name;
+            uint64_t sp;
+        } vdso;
+        Allocation allocation;
+        uint64_t address; /* of the block resized or freed */
+    };
+} Event;
+
+typedef struct {
+    /* Returns false once it wants no more: a limit has been reached. */
+    bool (*deliver)(void *context, const Event *event);
+    void *context;
+    bool needs_order; /* totals will not do */
+} EventSink;

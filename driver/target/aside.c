@@ -1,0 +1,68 @@
+/* Has a stopped thread run one instruction of ours and come back.
+ *
+ * GDB's own means will not do. Version 13 assumes Intel's layout of the saved vector state: on AMD
+ * it returns wrong AVX-512 registers, and its calls into the program corrupt them. Stepping and
+ * setting general registers are safe. */
+#include "driver/target/target_private.h"
+
+enum { RED_ZONE = 128 };
+
+void target_set_scratch(Target *target, uint64_t address)
+{
+    target->scratch = address;
+}
+
+/* Runs `code` with the registers in `changed` set as in `during`, and gives back rax. */
+static bool run_aside(Target *target, uint32_t thread, const uint8_t *code, size_t size,
+                      RegisterSet changed, Registers *during)
+{
+    if (!target->scratch) {
+        target_fail(target, "the program has no spare executable memory for stepcount to use");
+        return false;
+    }
+    changed |= REGISTER_BIT(TARGET_PC);
+    const Registers *now = target_registers(target, thread, changed);
+    if (!now || !target_write(target, target->scratch, code, size))
+        return false;
+    const Registers before = *now;
+    during->general[TARGET_PC] = target->scratch;
+    const bool ran =
+        target_set_registers(target, thread, changed, during) && target_step_now(target, thread);
+    now = ran ? target_registers(target, thread, changed & REGISTER_BIT(X86_RAX)) : NULL;
+    if (now)
+        during->general[X86_RAX] = now->general[X86_RAX];
+    return target_set_registers(target, thread, changed, &before) && now;
+}
+
+bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes)
+{
+    const int32_t below = RED_ZONE + WIDE_REGISTER_MAX_BYTES;
+    uint8_t code[INSTRUCTION_MAX_BYTES];
+    const uint32_t size = x86_encode_wide_store(wide, X86_RSP, -below, code);
+    const Registers *registers = target_registers(target, thread, REGISTER_BIT(X86_RSP));
+    if (!registers)
+        return false;
+    const uint64_t address = registers->general[X86_RSP] - below;
+    Registers during = {0};
+    return run_aside(target, thread, code, size, 0, &during) &&
+           target_read(target, address, bytes, wide->bytes) == wide->bytes;
+}
+
+bool target_system_call(Target *target, uint32_t thread, uint64_t number,
+                        const uint64_t arguments[6], int64_t *result)
+{
+    static const uint8_t syscall_instruction[] = {0x0f, 0x05};
+    static const X86Register passed_in[] = {X86_RDI, X86_RSI, X86_RDX, X86_R10, X86_R8, X86_R9};
+    Registers during = {.general[X86_RAX] = number, .general[TARGET_ORIG_RAX] = UINT64_MAX};
+    RegisterSet changed = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX) | REGISTER_BIT(X86_R11) |
+                          REGISTER_BIT(TARGET_ORIG_RAX);
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_in); i++) {
+        during.general[passed_in[i]] = arguments[i];
+        changed |= REGISTER_BIT(passed_in[i]);
+    }
+    if (!run_aside(target, thread, syscall_instruction, sizeof syscall_instruction, changed,
+                   &during))
+        return false;
+    *result = (int64_t)during.general[X86_RAX];
+    return true;
+}

@@ -1,0 +1,105 @@
+/* Decodes the program's memory into sites and blocks. What was decoded before is used again only if
+ * its bytes are still the same. */
+#include "driver/target/image_private.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t start, end;
+} Range;
+
+static gboolean key_in_range(void *key, void *value, void *data)
+{
+    const Range *range = data;
+    return GPOINTER_TO_SIZE(key) >= range->start && GPOINTER_TO_SIZE(key) < range->end;
+}
+
+void image_forget(Image *image, uint64_t start, uint64_t end)
+{
+    Range range = {start, end};
+    g_hash_table_foreach_remove(image->sites, key_in_range, &range);
+    g_hash_table_foreach_remove(image->blocks, key_in_range, &range);
+}
+
+void image_add_role(Image *image, const Module *module, const Function *function, Role role)
+{
+    const uint32_t roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, function));
+    if (roles & role)
+        return;
+    g_hash_table_insert(image->roles, (void *)function, GUINT_TO_POINTER(roles | role));
+    const uint64_t start = module->bias + function->address;
+    if (g_hash_table_contains(image->sites, GSIZE_TO_POINTER(start)))
+        image_forget(image, start, start + function->size);
+}
+
+void image_add_boundary(Image *image, uint64_t address)
+{
+    g_hash_table_add(image->boundaries, GSIZE_TO_POINTER(address));
+}
+
+static const Site *site_at(Image *image, uint64_t address, const uint8_t *bytes, size_t size)
+{
+    const Site *known = g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(address));
+    if (known && known->instruction.length <= size &&
+        memcmp(known->instruction.bytes, bytes, known->instruction.length) == 0)
+        return known;
+
+    Site *site = code_add_site(image->code);
+    site->address = address;
+    site->module = image_module_at(image, address);
+    const uint64_t offset = address - site->module->bias;
+    if (site->module->binary)
+        site->function = binary_function_at(site->module->binary, offset);
+    site->roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, site->function));
+    decoder_decode(image->decoder, bytes, size, offset, &site->instruction);
+    g_hash_table_insert(image->sites, GSIZE_TO_POINTER(address), site);
+    return site;
+}
+
+/* The engines treat these specially, which is simplest with nothing else in the block. */
+static bool stands_alone(const Instruction *instruction)
+{
+    return instruction->shape != SHAPE_REGULAR || instruction->flow == FLOW_SYSCALL ||
+           instruction->flow == FLOW_TRAP;
+}
+
+static bool ends_block(const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    /* Code that was made at run time may be about to rewrite its own next instruction. */
+    for (uint32_t i = 0; !site->module->binary && i < instruction->operand_count; i++)
+        if (instruction->operands[i].writes)
+            return true;
+    /* What follows an atomic instruction may depend on another thread's allocations. */
+    return instruction->flow != FLOW_NEXT || stands_alone(instruction) ||
+           instruction->stores_flags || instruction->class == CLASS_ATOMIC;
+}
+
+const Block *image_block(Image *image, uint64_t address)
+{
+    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
+    const size_t size = target_read(image->target, address, bytes, sizeof bytes);
+    const Site *sites[BLOCK_MAX_LENGTH];
+    uint32_t length = 0;
+    for (size_t at = 0; at < size && length < BLOCK_MAX_LENGTH;) {
+        if (at > 0 && g_hash_table_contains(image->boundaries, GSIZE_TO_POINTER(address + at)))
+            break;
+        const Site *site = site_at(image, address + at, bytes + at, size - at);
+        if (at > 0 && (site->function != sites[0]->function || stands_alone(&site->instruction)))
+            break;
+        sites[length++] = site;
+        at += site->instruction.length;
+        if (ends_block(site))
+            break;
+    }
+    if (length == 0)
+        return NULL;
+
+    const Block *block = g_hash_table_lookup(image->blocks, GSIZE_TO_POINTER(address));
+    if (!block || block->length != length ||
+        memcmp(block->sites, sites, length * sizeof *sites) != 0) {
+        block = code_add_block(image->code, sites, length);
+        g_hash_table_insert(image->blocks, GSIZE_TO_POINTER(address), (void *)block);
+    }
+    return block;
+}

@@ -1,0 +1,150 @@
+/* What an engine must do, and what the trace does for it.
+ *
+ * The trace owns the program, finds the places of interest in it (hooks), and keeps for each thread
+ * the scopes that say whether it counts. An engine only moves threads, and reports what they ran.
+ */
+#pragma once
+
+#include "driver/target/allocators.h"
+#include "driver/target/image.h"
+#include "driver/target/trace.h"
+
+/* An address at which something begins. */
+typedef struct {
+    uint64_t address;
+    /* For engines to catch. */
+    bool enters;  /* a region */
+    bool is_call; /* entering here counts as a call */
+    const Allocator *allocator;
+    bool is_armed;
+    /* For the trace, which has a breakpoint there. */
+    bool is_loader;
+    bool is_program_entry;
+    bool is_resolver;
+    bool starts_thread; /* new threads begin here, in a run of the whole program */
+    /* Only of interest in a thread that is followed. */
+    bool switches; /* to another stack */
+} Hook;
+
+typedef enum { SCOPE_REGION, SCOPE_HANDLER, SCOPE_ALLOCATOR, SCOPE_VDSO } ScopeKind;
+
+/* A repeated instruction that was interrupted, with the values that it began with. */
+typedef struct {
+    const Site *site;
+    uint64_t values[INSTRUCTION_MAX_VALUES];
+} Unfinished;
+
+/* Something that a thread is inside of, until a return or an indirect jump leaves its stack pointer
+ * outside low..sp. */
+typedef struct {
+    ScopeKind kind;
+    uint64_t low, sp;
+    uint64_t return_address; /* of an allocator or the vDSO */
+    bool has_breakpoint;     /* there */
+    union {
+        uint64_t region_id;
+        Unfinished unfinished; /* what the handler interrupted */
+        const char *vdso_name;
+        struct {
+            const Allocator *allocator;
+            uint64_t arguments[ALLOCATOR_ARGUMENTS];
+            uint64_t frames[EVENT_MAX_FRAMES];
+            uint32_t frame_count;
+        } call;
+    };
+} Scope;
+
+typedef enum {
+    MODE_NATIVE,   /* only hooks, and the returns of its scopes, are of interest */
+    MODE_COUNTED,  /* in a region */
+    MODE_FOLLOWED, /* not counted, but it may come back into a region by any jump */
+} Mode;
+
+typedef struct {
+    uint32_t id;
+    GArray *scopes; /* Scope, outermost first */
+    uint64_t stack_low, stack_high;
+    Unfinished unfinished;
+    struct {
+        uint64_t pc, sp;
+    } switch_return; /* where the swapcontext that it is in will return */
+    void *step_state;
+} Thread;
+
+struct Engine {
+    const char *name;
+    void (*free)(Engine *engine);
+    /* From now on, catch threads that reach the hook. */
+    void (*arm)(Engine *engine, const Hook *hook);
+    /* Accounts for what a thread did up to a stop. True if it is to be moved on. */
+    bool (*settle)(Engine *engine, Thread *thread, const Stop *stop);
+    void (*advance)(Engine *engine, Thread *thread);
+    /* The thread is gone, or its program has been replaced. */
+    void (*retire)(Engine *engine, Thread *thread);
+};
+
+struct Trace {
+    const TraceOptions *options;
+    TraceResult *result;
+    const EventSink *sink;
+    Code *code;
+    Target *target;
+    Image *image;
+    Engine *engine;
+    GHashTable *hooks;      /* address → Hook */
+    GHashTable *threads;    /* id → Thread */
+    GPtrArray *parked;      /* the scopes of stacks that were switched away from */
+    uint64_t regions;       /* entered so far */
+    uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
+    bool whole_program;
+    bool satisfied; /* the sink wants no more */
+    bool released;  /* and the program has been let go */
+    struct {
+        int signal;
+        uint64_t pc;
+    } last_signal;
+};
+
+void trace_emit(Trace *trace, const Event *event);
+/* Tells the user something about the counts, once however often it is said. */
+void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Undoes the quieting of signals, which is only safe while no thread is followed. */
+void trace_hear_signals(Trace *trace);
+
+/* hooks.c */
+
+const Hook *hooks_find(const Trace *trace, uint64_t address);
+void hooks_start_program(Trace *trace, const Thread *thread);
+void hooks_end_program(Trace *trace);
+/* Finds the modules that came and went, and hooks the new ones. */
+void hooks_refresh(Trace *trace, const Thread *thread);
+/* Does the trace's own business at the address where a thread stands. */
+bool hooks_attend(Trace *trace, const Thread *thread);
+/* To be called before a thread makes a system call that may create another, which starts at `pc`.
+ */
+void hooks_expect_thread(Trace *trace, uint64_t pc);
+
+/* scope.c */
+
+Mode thread_mode(const Thread *thread);
+Scope *thread_top_scope(const Thread *thread); /* NULL if none */
+void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call);
+void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);
+void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to);
+/* `sp` points to the signal's context, and `low` is the base of the alternate stack or 0. */
+void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low);
+/* Ends the scopes that a transfer to `pc` and `sp` has left. */
+void scope_unwind(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t result);
+void scope_leave_all(Trace *trace, Thread *thread);
+/* Sends an EVENT_REGION event for the region that the thread counts in, if it does. */
+void scope_signal_region(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp);
+/* Tells the sink where a thread's stack is, once. `pointer` is its thread pointer. */
+void scope_find_stack(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t pointer);
+
+/* arrival.c: these read the registers of a stopped thread, and fail if it is dying. */
+
+/* After a return or an indirect jump at `from`, or the return from a signal handler (NULL). */
+bool arrival_transfer(Trace *trace, Thread *thread, const Site *from);
+/* Begins whatever begins where the thread stands. May be repeated. */
+bool arrival_begin(Trace *trace, Thread *thread);
+void arrival_free_parked(void *parked);

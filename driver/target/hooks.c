@@ -1,0 +1,278 @@
+/* Finds the places of interest in each module as it is loaded.
+ *
+ * They are taken from the symbol tables and not left to GDB, whose breakpoint on a name lands after
+ * the prologue, misses clones, and picks one of several functions. */
+#include "driver/target/engine.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "driver/target/procfs.h"
+
+enum { MAX_RESOLVER_STEPS = 10000 };
+
+static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
+                                             "ontop_fcontext"};
+
+/* With one of these, a function that is missing at the start may still turn up. */
+static const char *const loading_symbols[] = {
+    "dlopen", "dlmopen", "g_module_open", "execve",  "execv",   "execvp",
+    "execl",  "execlp",  "execle",        "execvpe", "fexecve", "execveat",
+};
+
+const Hook *hooks_find(const Trace *trace, uint64_t address)
+{
+    return g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(address));
+}
+
+static Hook *hook_at(Trace *trace, uint64_t address)
+{
+    Hook *hook = g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(address));
+    if (!hook) {
+        hook = g_new(Hook, 1);
+        *hook = (Hook){.address = address};
+        g_hash_table_insert(trace->hooks, GSIZE_TO_POINTER(address), hook);
+        image_add_boundary(trace->image, address);
+    }
+    return hook;
+}
+
+/* Sets one of the flags for which the trace keeps a breakpoint. */
+static void watch(Trace *trace, const Hook *hook, bool *flag, bool on)
+{
+    if (on && !*flag)
+        target_add_breakpoint(trace->target, hook->address);
+    if (!on && *flag)
+        target_remove_breakpoint(trace->target, hook->address);
+    *flag = on;
+}
+
+static void arm(Trace *trace, Hook *hook)
+{
+    if (!hook->is_armed)
+        trace->engine->arm(trace->engine, hook);
+    hook->is_armed = true;
+}
+
+static void enter_at(Trace *trace, uint64_t address, bool is_call)
+{
+    Hook *hook = hook_at(trace, address);
+    hook->enters = true;
+    hook->is_call = is_call;
+    arm(trace, hook);
+}
+
+static void give_role(Trace *trace, Module *module, const Function *function, Role role)
+{
+    const uint64_t address = module->bias + function->address;
+    if (function->kind == FUNCTION_RESOLVER) {
+        Hook *hook = hook_at(trace, address);
+        watch(trace, hook, &hook->is_resolver, true);
+        return;
+    }
+    image_add_role(trace->image, module, function, role);
+    module->has_chosen |= role == ROLE_CHOSEN;
+    if (role == ROLE_CHOSEN && function->kind != FUNCTION_COLD)
+        enter_at(trace, address, function->kind != FUNCTION_OUTLINED);
+}
+
+static void hook_allocators(Trace *trace, const Module *module)
+{
+    size_t count = 0;
+    const Allocator *allocators = allocators_standard(&count);
+    for (const Allocator *allocator = allocators; allocator < allocators + count; allocator++) {
+        const Function *function = binary_function_by_symbol(module->binary, allocator->symbol);
+        if (!function || function->kind != FUNCTION_PLAIN)
+            continue;
+        image_add_role(trace->image, module, function, ROLE_ALLOCATOR);
+        Hook *hook = hook_at(trace, module->bias + function->address);
+        if (!hook->allocator)
+            hook->allocator = allocator;
+        arm(trace, hook);
+    }
+}
+
+static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
+{
+    Binary *binary = module->binary;
+    for (uint32_t i = 0; i < trace->options->choices->len; i++) {
+        Choice *choice = trace->options->choices->pdata[i];
+        g_autoptr(GPtrArray) functions = choice_match(choice, module);
+        for (uint32_t f = 0; f < functions->len; f++)
+            give_role(trace, module, functions->pdata[f], choice->role);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(switch_symbols); i++) {
+        const Function *function = binary_function_by_symbol(binary, switch_symbols[i]);
+        if (function) {
+            image_add_role(trace->image, module, function, ROLE_SWITCH);
+            hook_at(trace, module->bias + function->address)->switches = true;
+        }
+    }
+    /* The dynamic linker calls this empty function around each change to the list of libraries. */
+    const Function *loader = binary_function_by_symbol(binary, "_dl_debug_state");
+    if (loader) {
+        Hook *hook = hook_at(trace, module->bias + loader->address);
+        watch(trace, hook, &hook->is_loader, true);
+    }
+    /* glibc's dynamic linker has a private malloc for its first moments; musl's is its libc. */
+    const bool is_linker =
+        module->start == linker_base && !binary_function_by_symbol(binary, "printf");
+    if (trace->options->heap && !is_linker)
+        hook_allocators(trace, module);
+}
+
+static gboolean is_in_module(void *address, void *hook, void *module)
+{
+    return module_contains(module, GPOINTER_TO_SIZE(address));
+}
+
+static void unhook_modules(Trace *trace, const GPtrArray *modules)
+{
+    for (uint32_t i = 0; i < modules->len; i++) {
+        Module *module = modules->pdata[i];
+        target_clear_breakpoints(trace->target, module->start, module->end);
+        g_hash_table_foreach_remove(trace->hooks, is_in_module, module);
+        trace_emit(trace, &(Event){EVENT_MODULE_UNLOAD, .module = module});
+    }
+}
+
+void hooks_refresh(Trace *trace, const Thread *thread)
+{
+    const GPid task = target_task(trace->target, thread->id);
+    g_autoptr(GPtrArray) loaded = g_ptr_array_new();
+    g_autoptr(GPtrArray) unloaded = g_ptr_array_new();
+    image_refresh(trace->image, task, loaded, unloaded);
+    unhook_modules(trace, unloaded);
+    for (uint32_t i = 0; i < loaded->len; i++) {
+        Module *module = loaded->pdata[i];
+        g_ptr_array_insert(trace->result->modules, module->is_executable ? 0 : -1, module);
+        hook_module(trace, module, procfs_auxv(task, AT_BASE));
+        trace_emit(trace, &(Event){EVENT_MODULE_LOAD, .module = module});
+    }
+    target_set_scratch(trace->target, image_spare_code(trace->image, TARGET_SCRATCH_SIZE));
+}
+
+void hooks_end_program(Trace *trace)
+{
+    g_autoptr(GPtrArray) unloaded = g_ptr_array_new();
+    image_clear(trace->image, unloaded);
+    unhook_modules(trace, unloaded);
+    g_hash_table_remove_all(trace->hooks);
+    for (uint32_t i = 0; i < trace->options->choices->len; i++)
+        ((Choice *)trace->options->choices->pdata[i])->in_user_code = false;
+}
+
+void hooks_start_program(Trace *trace, const Thread *thread)
+{
+    hooks_refresh(trace, thread);
+    const uint64_t entry = procfs_auxv(target_pid(trace->target), AT_ENTRY);
+    const Module *executable = image_module_at(trace->image, entry);
+    if (!executable->binary || strcmp(binary_arch(executable->binary), "x86-64") != 0) {
+        target_fail(trace->target, "the program went on to run another that is not a readable "
+                                   "x86-64 executable");
+        return;
+    }
+    Hook *hook = hook_at(trace, entry);
+    watch(trace, hook, &hook->is_program_entry, true);
+    target_watch_linking(trace->target, binary_interpreter(executable->binary) != NULL);
+}
+
+void hooks_expect_thread(Trace *trace, uint64_t pc)
+{
+    if (trace->whole_program) {
+        Hook *hook = hook_at(trace, pc);
+        watch(trace, hook, &hook->starts_thread, true);
+    }
+}
+
+static bool may_load_more(const Trace *trace)
+{
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t m = 0; m < modules->len; m++) {
+        const Module *module = modules->pdata[m];
+        const bool is_static = module->is_executable && !binary_interpreter(module->binary);
+        /* Many libraries could load others; only a program that asks for it does. */
+        for (size_t i = 0; !module->is_system && i < G_N_ELEMENTS(loading_symbols); i++)
+            if (is_static ? binary_function_by_symbol(module->binary, loading_symbols[i]) != NULL
+                          : binary_imports(module->binary, loading_symbols[i]))
+                return true;
+    }
+    return false;
+}
+
+/* The libraries are loaded and the program's own code has not run: the last moment to refuse. */
+static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
+{
+    target_watch_linking(trace->target, false);
+    hooks_refresh(trace, thread);
+    watch(trace, hook, &hook->is_program_entry, false);
+    if (trace->whole_program) {
+        hook->enters = true;
+        hook->is_call = trace->regions == 0;
+    }
+    for (uint32_t i = 0; i < trace->options->choices->len; i++) {
+        const Choice *choice = trace->options->choices->pdata[i];
+        if (choice->functions->len > 0 || may_load_more(trace))
+            continue;
+        g_autofree char *message =
+            choice_explain_missing(choice, trace->result->modules, trace->options->launch.argv[0]);
+        target_fail(trace->target, "%s", message);
+    }
+}
+
+/* An ifunc's resolver picks the variant for this processor. It has no side effects, so the thread
+ * runs it once for us and is then put back. */
+static bool run_resolver(Trace *trace, const Thread *thread, uint64_t *variant)
+{
+    Target *target = trace->target;
+    const RegisterSet all = (REGISTER_BIT(X86_FLAGS + 1) - 1) | REGISTER_BIT(TARGET_PC);
+    const Registers *registers = target_registers(target, thread->id, all);
+    if (!registers)
+        return false;
+    const Registers before = *registers;
+    uint64_t returns_to = 0;
+    target_read(target, before.general[X86_RSP], &returns_to, sizeof returns_to);
+    bool sound = true;
+    for (uint32_t i = 0; sound && i < MAX_RESOLVER_STEPS; i++) {
+        if (target_pc(target, thread->id) == returns_to)
+            break;
+        sound = target_step_now(target, thread->id);
+    }
+    registers = sound ? target_registers(target, thread->id, all) : NULL;
+    if (registers)
+        *variant = registers->general[X86_RAX];
+    return target_set_registers(target, thread->id, all, &before) && registers;
+}
+
+static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
+{
+    uint64_t address = 0;
+    if (!run_resolver(trace, thread, &address))
+        return false;
+    watch(trace, hook, &hook->is_resolver, false);
+    const Module *home = image_module_at(trace->image, hook->address);
+    const Function *resolver = binary_function_at(home->binary, hook->address - home->bias);
+    Module *module = image_module_at(trace->image, address);
+    const Function *variant = module->binary && !module->is_vdso
+                                  ? binary_function_at(module->binary, address - module->bias)
+                                  : NULL;
+    for (uint32_t i = 0; variant && i < trace->options->choices->len; i++) {
+        Choice *choice = trace->options->choices->pdata[i];
+        if (g_ptr_array_find(choice->functions, resolver, NULL)) {
+            g_ptr_array_add(choice->functions, (void *)variant);
+            give_role(trace, module, variant, choice->role);
+        }
+    }
+    return true;
+}
+
+bool hooks_attend(Trace *trace, const Thread *thread)
+{
+    Hook *hook =
+        g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(target_pc(trace->target, thread->id)));
+    if (hook && hook->is_loader)
+        hooks_refresh(trace, thread);
+    if (hook && hook->is_program_entry)
+        reach_program_entry(trace, thread, hook);
+    return !hook || !hook->is_resolver || resolve(trace, thread, hook);
+}

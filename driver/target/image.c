@@ -1,0 +1,195 @@
+/* Finds modules in the kernel's list of mappings, which needs no help from the dynamic linker and
+ * so works for static programs too. */
+#include "driver/target/image_private.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/target/procfs.h"
+
+enum { PAGE = 4096 };
+
+Image *image_new(Target *target, Code *code, Decoder *decoder)
+{
+    Image *image = g_new(Image, 1);
+    *image = (Image){
+        .target = target,
+        .code = code,
+        .decoder = decoder,
+        .modules = g_ptr_array_new(),
+        .anonymous = code_add_module(code, &(Module){0}),
+        .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .roles = g_hash_table_new(NULL, NULL),
+        .boundaries = g_hash_table_new(NULL, NULL),
+        .sites = g_hash_table_new(NULL, NULL),
+        .blocks = g_hash_table_new(NULL, NULL),
+    };
+    return image;
+}
+
+void image_free(Image *image)
+{
+    g_hash_table_unref(image->blocks);
+    g_hash_table_unref(image->sites);
+    g_hash_table_unref(image->boundaries);
+    g_hash_table_unref(image->roles);
+    g_hash_table_unref(image->binaries);
+    g_ptr_array_unref(image->modules);
+    g_free(image);
+}
+
+bool image_is_system_path(const char *path)
+{
+    static const char *const folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (g_str_has_prefix(path, folders[i]))
+            return true;
+    return false;
+}
+
+static Binary *open_vdso(Image *image, const Mapping *mapping)
+{
+    const size_t size = mapping->end - mapping->start;
+    void *copy = g_malloc0(size);
+    target_read(image->target, mapping->start, copy, size);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(copy, size);
+    return binary_open_image(mapping->path, bytes, NULL);
+}
+
+static Binary *open_binary(Image *image, const Mapping *mapping)
+{
+    g_autofree char *key = g_strdup_printf("%" PRIu64 ":%s", mapping->inode, mapping->path);
+    void *binary = NULL;
+    if (g_hash_table_lookup_extended(image->binaries, key, NULL, &binary))
+        return binary;
+    if (strcmp(mapping->path, "[vdso]") == 0)
+        binary = open_vdso(image, mapping);
+    else if (mapping->path[0] == '/')
+        binary = binary_open(mapping->path, NULL);
+    if (binary)
+        code_keep_binary(image->code, binary);
+    g_hash_table_insert(image->binaries, g_steal_pointer(&key), binary);
+    return binary;
+}
+
+/* Works out where a module lies from one mapping of its code. */
+static bool place_module(const Mapping *mapping, Module *module)
+{
+    size_t count = 0;
+    const Segment *segments = binary_segments(module->binary, &count);
+    for (const Segment *segment = segments; segment < segments + count; segment++) {
+        if (!segment->executable || mapping->offset < segment->file_offset / PAGE * PAGE ||
+            mapping->offset >= segment->file_offset + segment->size)
+            continue;
+        module->bias = mapping->start - mapping->offset + segment->file_offset - segment->address;
+        module->start = module->bias + segments[0].address / PAGE * PAGE;
+        module->end = module->bias + segments[count - 1].address + segments[count - 1].size;
+        return true;
+    }
+    return false;
+}
+
+/* A file that was replaced on disk while it is loaded keeps its inode, but not its name. */
+static bool is_still_mapped(const Image *image, const Module *module, const GArray *mappings)
+{
+    const Mapping *mapping = procfs_mapping_at(mappings, module->start);
+    if (!mapping)
+        return false;
+    g_autofree char *key =
+        g_strdup_printf("%" PRIu64 ":%s", mapping->inode, binary_path(module->binary));
+    return g_hash_table_lookup(image->binaries, key) == module->binary;
+}
+
+static void unload(Image *image, uint32_t index, GPtrArray *unloaded)
+{
+    Module *module = g_ptr_array_remove_index(image->modules, index);
+    image_forget(image, module->start, module->end);
+    g_ptr_array_add(unloaded, module);
+}
+
+static int compare_system(const void *a, const void *b)
+{
+    return (*(Module *const *)a)->is_system - (*(Module *const *)b)->is_system;
+}
+
+void image_refresh(Image *image, GPid task, GPtrArray *loaded, GPtrArray *unloaded)
+{
+    g_autoptr(GArray) mappings = procfs_mappings(task);
+    for (uint32_t i = image->modules->len; mappings->len > 0 && i-- > 0;)
+        if (!is_still_mapped(image, image->modules->pdata[i], mappings))
+            unload(image, i, unloaded);
+
+    const uint64_t entry = procfs_auxv(task, AT_ENTRY);
+    for (uint32_t i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (!mapping->executable || image_module_at(image, mapping->start)->binary)
+            continue;
+        Module module = {.binary = open_binary(image, mapping)};
+        if (!module.binary || !place_module(mapping, &module) ||
+            !is_still_mapped(image, &module, mappings))
+            continue;
+        module.is_executable = module_contains(&module, entry);
+        module.is_vdso = mapping->path[0] == '[';
+        module.is_system =
+            module.is_vdso || (!module.is_executable && image_is_system_path(mapping->path));
+        Module *kept = code_add_module(image->code, &module);
+        image_forget(image, module.start, module.end);
+        g_ptr_array_add(image->modules, kept);
+        g_ptr_array_insert(loaded, module.is_executable ? 0 : -1, kept);
+    }
+    g_ptr_array_sort(loaded, compare_system); /* stable */
+}
+
+void image_clear(Image *image, GPtrArray *unloaded)
+{
+    while (image->modules->len > 0)
+        unload(image, image->modules->len - 1, unloaded);
+    image_forget(image, 0, UINT64_MAX);
+    g_hash_table_remove_all(image->boundaries);
+}
+
+const GPtrArray *image_modules(const Image *image)
+{
+    return image->modules;
+}
+
+Module *image_module_at(const Image *image, uint64_t address)
+{
+    for (uint32_t i = 0; i < image->modules->len; i++)
+        if (module_contains(image->modules->pdata[i], address))
+            return image->modules->pdata[i];
+    return image->anonymous;
+}
+
+uint64_t image_spare_code(const Image *image, uint64_t size)
+{
+    for (uint32_t i = 0; i < image->modules->len; i++) {
+        const Module *module = image->modules->pdata[i];
+        size_t count = 0;
+        const Segment *segments = binary_segments(module->binary, &count);
+        for (size_t s = 0; s < count; s++) {
+            const uint64_t end = segments[s].address + segments[s].size;
+            const uint64_t page_end = (end + PAGE - 1) / PAGE * PAGE;
+            if (segments[s].executable && !segments[s].writable && page_end - end >= size &&
+                (s + 1 == count || segments[s + 1].address >= page_end))
+                return module->bias + page_end - size;
+        }
+    }
+    return 0;
+}
+
+char *image_describe(const Image *image, uint64_t address)
+{
+    const Module *module = image_module_at(image, address);
+    if (!module->binary)
+        return g_strdup_printf("%#" PRIx64, address);
+    SourceFrame frame = {0};
+    binary_frames_at(module->binary, address - module->bias, &frame, 1);
+    const char *function = frame.function ? frame.function : "unnamed code";
+    g_autofree char *file =
+        g_path_get_basename(frame.file ? frame.file : binary_path(module->binary));
+    if (frame.file)
+        return g_strdup_printf("%s (%s:%u)", function, file, frame.line);
+    return g_strdup_printf("%s (%s+%#" PRIx64 ")", function, file, address - module->bias);
+}

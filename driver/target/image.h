@@ -1,0 +1,43 @@
+/* The code that the program has loaded now: which module is where, and what instruction. */
+#pragma once
+
+#include "driver/decode/decoder.h"
+#include "driver/events/code.h"
+#include "driver/target/target.h"
+
+typedef struct Image Image;
+
+Image *image_new(Target *target, Code *code, Decoder *decoder);
+void image_free(Image *image);
+
+/* Looks at the mappings of `task` again, and appends the Modules that came and went. The user's
+ * come before the system's, and the executable is first of all. */
+void image_refresh(Image *image, GPid task, GPtrArray *loaded, GPtrArray *unloaded);
+/* After an exec: appends all Modules to `unloaded`. */
+void image_clear(Image *image, GPtrArray *unloaded);
+
+const GPtrArray *image_modules(const Image *image);
+/* Code from no file belongs to a module without a binary. */
+Module *image_module_at(const Image *image, uint64_t address);
+bool image_is_system_path(const char *path);
+
+/* Unused bytes after the end of some module's code, or 0. */
+uint64_t image_spare_code(const Image *image, uint64_t size);
+
+void image_add_role(Image *image, const Module *module, const Function *function, Role role);
+/* Makes every block end before `address`. */
+void image_add_boundary(Image *image, uint64_t address);
+
+/* The longest block that starts at `address`, as the memory is now; NULL if it cannot be read. Each
+ * instruction is decoded once. */
+const Block *image_block(Image *image, uint64_t address);
+
+/* The rule for unwinding from the call that returns to `address`. */
+UnwindRule image_unwind_rule(Image *image, uint64_t address);
+
+/* Fills in the return addresses on the stack of a thread that has just entered a function. */
+uint32_t image_backtrace(Image *image, uint64_t sp, uint64_t fp, uint64_t *frames,
+                         uint32_t capacity);
+
+/* "kernel (app.c:12)", or as much of that as is known. The caller frees it. */
+char *image_describe(const Image *image, uint64_t address);

@@ -1,0 +1,113 @@
+/* The program's memory, and the breakpoints in it. Memory is read through /proc, which costs a
+ * hundredth of a command to GDB. */
+#include "driver/target/target_private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { STEP_IN_FLIGHT_US = G_USEC_PER_SEC };
+
+static GTreeNode *first_breakpoint(const Target *target, uint64_t start, uint64_t end)
+{
+    GTreeNode *node = g_tree_lower_bound(target->breakpoints, GSIZE_TO_POINTER(start));
+    return node && GPOINTER_TO_SIZE(g_tree_node_key(node)) < end ? node : NULL;
+}
+
+size_t target_read(Target *target, uint64_t address, void *buffer, size_t size)
+{
+    const ssize_t count = pread(target->memory, buffer, size, (off_t)address);
+    if (count <= 0)
+        return 0;
+    const uint64_t end = address + (uint64_t)count;
+    uint64_t at = address;
+    for (GTreeNode *node; (node = first_breakpoint(target, at, end)); at++) {
+        at = GPOINTER_TO_SIZE(g_tree_node_key(node));
+        ((uint8_t *)buffer)[at - address] = ((Breakpoint *)g_tree_node_value(node))->original;
+    }
+    return (size_t)count;
+}
+
+bool target_write(Target *target, uint64_t address, const void *buffer, size_t size)
+{
+    return pwrite(target->memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+void target_reset_memory(Target *target, uint32_t thread)
+{
+    /* GDB has dropped its breakpoints at addresses, since they meant nothing in the new program. */
+    g_tree_remove_all(target->breakpoints);
+    target->scratch = 0;
+    if (target->memory >= 0)
+        close(target->memory);
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", target_pid(target));
+    target->memory = open(path, O_RDWR | O_CLOEXEC);
+    if (target->memory < 0)
+        target_fail(target, "cannot open the program's memory, %s: %s", path, g_strerror(errno));
+}
+
+bool target_has_breakpoint(const Target *target, uint64_t address)
+{
+    return g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(address)) != NULL;
+}
+
+/* A thread that was just told to step from `address` could run into a new breakpoint there without
+ * having moved, which would look like one turn of a loop. */
+static void let_steps_leave(Target *target, uint64_t address)
+{
+    g_autoptr(GList) ids = g_hash_table_get_keys(target->threads);
+    for (const GList *id = ids; id; id = id->next) {
+        const TargetThread *thread = target_thread(target, GPOINTER_TO_UINT(id->data));
+        if (thread && thread->running && thread->steps &&
+            thread->registers.general[TARGET_PC] == address)
+            target_await(target, GPOINTER_TO_UINT(id->data), STEP_IN_FLIGHT_US);
+    }
+}
+
+/* Fails quietly if GDB refuses because the program is dying, as its memory then shows. */
+static MiRecord *breakpoint_command(Target *target, uint64_t address, const char *command)
+{
+    const bool was_sound = !target->error;
+    MiRecord *result = target_query(target, 0, "%s", command);
+    uint8_t byte = 0;
+    if (!result && was_sound && target_read(target, address, &byte, 1) == 0)
+        g_clear_error(&target->error);
+    return result;
+}
+
+void target_add_breakpoint(Target *target, uint64_t address)
+{
+    Breakpoint *known = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(address));
+    if (known) {
+        known->users++;
+        return;
+    }
+    let_steps_leave(target, address);
+    Breakpoint breakpoint = {.users = 1};
+    if (target_read(target, address, &breakpoint.original, 1) == 0)
+        return;
+    g_autofree char *command = g_strdup_printf("-break-insert *%#" PRIx64, address);
+    g_autoptr(MiRecord) result = breakpoint_command(target, address, command);
+    if (result && mi_number(mi_member(&result->results, "bkpt"), "number", &breakpoint.number))
+        g_tree_insert(target->breakpoints, GSIZE_TO_POINTER(address),
+                      g_memdup2(&breakpoint, sizeof breakpoint));
+}
+
+void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end)
+{
+    for (GTreeNode *node; (node = first_breakpoint(target, start, end));) {
+        void *address = g_tree_node_key(node);
+        const Breakpoint *breakpoint = g_tree_node_value(node);
+        g_autofree char *command = g_strdup_printf("-break-delete %" PRIu64, breakpoint->number);
+        mi_record_free(breakpoint_command(target, GPOINTER_TO_SIZE(address), command));
+        g_tree_remove(target->breakpoints, address);
+    }
+}
+
+void target_remove_breakpoint(Target *target, uint64_t address)
+{
+    Breakpoint *known = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(address));
+    if (known && --known->users == 0)
+        target_clear_breakpoints(target, address, address + 1);
+}

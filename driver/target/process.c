@@ -1,0 +1,187 @@
+#include "driver/target/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct Process {
+    char *path;
+    GPid pid;
+    int channel; /* carries our go-ahead one way, and the errno of a failed exec the other */
+    bool reaped;
+    int status;
+    GStrv other_children; /* ours before the program was: not for us to kill */
+};
+
+G_DEFINE_QUARK(stepcount_target_error, target_error)
+
+static char *find_path(const char *name, GError **error)
+{
+    char *path = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
+    if (path && g_file_test(path, G_FILE_TEST_EXISTS))
+        return path;
+    if (path)
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND, "cannot run %s: no such file",
+                    name);
+    else if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND,
+                    "no program '%s' on the PATH; did you mean ./%s?", name, name);
+    else
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND, "no program '%s' on the PATH",
+                    name);
+    g_free(path);
+    return NULL;
+}
+
+Binary *process_find_program(const char *name, GError **error)
+{
+    g_autofree char *path = find_path(name, error);
+    if (!path)
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Binary) binary = binary_open(path, &cause);
+    if (!binary)
+        g_set_error_literal(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN, cause->message);
+    else if (strcmp(binary_arch(binary), "x86-64") != 0)
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "%s is built for %s; stepcount traces x86-64 programs", path,
+                    binary_arch(binary));
+    else if (!binary_is_runnable(binary) || binary_entry(binary) == 0)
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "%s is not a program; link it into one, or trace a program that loads it",
+                    path);
+    else if (access(path, X_OK) != 0)
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "cannot run %s: it is not marked executable (try chmod +x)", path);
+    else
+        return g_steal_pointer(&binary);
+    return NULL;
+}
+
+static GStrv list_children(void)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents("/proc/thread-self/children", &text, NULL, NULL);
+    return g_strsplit(text ? g_strstrip(text) : "", " ", -1);
+}
+
+static G_GNUC_NORETURN void become_program(const Launch *launch, char **environment, GPid tracer,
+                                           int channel)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PTRACER, tracer); /* for Yama, under which GDB may only trace its own children */
+    if (!launch->randomise)
+        personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&launch->ignored, number) == 1)
+            signal(number, SIG_IGN);
+
+    int message = 0;
+    if (write(channel, &message, sizeof message) > 0 &&
+        TEMP_FAILURE_RETRY(read(channel, &message, sizeof message)) > 0) {
+        execve(launch->path, launch->argv, environment);
+        message = errno;
+        send(channel, &message, sizeof message, MSG_NOSIGNAL);
+    }
+    _exit(126);
+}
+
+Process *process_fork(const Launch *launch, GPid tracer, GError **error)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    if (!launch->lazy_binding)
+        environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
+    g_auto(GStrv) others = list_children();
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that the program's orphans can be found */
+
+    int ends[2];
+    const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    const GPid pid = connected ? fork() : -1;
+    if (pid < 0) {
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED, "cannot start a process for %s: %s",
+                    launch->path, g_strerror(errno));
+        return NULL;
+    }
+    close(ends[pid == 0 ? 0 : 1]);
+    if (pid == 0)
+        become_program(launch, environment, tracer, ends[1]);
+
+    int ready = 0; /* GDB must not attach before the child has allowed it */
+    TEMP_FAILURE_RETRY(recv(ends[0], &ready, sizeof ready, 0));
+    Process *process = g_new(Process, 1);
+    *process = (Process){.path = g_strdup(launch->path),
+                         .pid = pid,
+                         .channel = ends[0],
+                         .other_children = g_steal_pointer(&others)};
+    return process;
+}
+
+GPid process_pid(const Process *process)
+{
+    return process->pid;
+}
+
+void process_release(Process *process)
+{
+    const int go = 0;
+    send(process->channel, &go, sizeof go, MSG_NOSIGNAL);
+}
+
+void process_explain_failed_exec(Process *process, GError **error)
+{
+    int code = 0;
+    recv(process->channel, &code, sizeof code, MSG_DONTWAIT);
+    /* The file itself was there a moment ago. */
+    if (code == ENOENT)
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND,
+                    "cannot run %s: the dynamic linker that it asks for is not installed",
+                    process->path);
+    else
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN, "cannot run %s: %s",
+                    process->path, code ? g_strerror(code) : "it was killed as it started");
+}
+
+int process_reap(Process *process, int *signal_number)
+{
+    if (!process->reaped)
+        TEMP_FAILURE_RETRY(waitpid(process->pid, &process->status, 0));
+    process->reaped = true;
+    *signal_number = WIFSIGNALED(process->status) ? WTERMSIG(process->status) : 0;
+    return *signal_number ? 128 + *signal_number : WEXITSTATUS(process->status);
+}
+
+void process_kill_orphans(Process *process)
+{
+    /* Each one that dies hands its own children to us. */
+    for (bool killed = true; killed;) {
+        killed = false;
+        g_auto(GStrv) children = list_children();
+        for (char **child = children; *child; child++) {
+            const GPid pid = (GPid)g_ascii_strtoll(*child, NULL, 10);
+            if (g_strv_contains((const char *const *)process->other_children, *child) ||
+                kill(pid, SIGKILL) != 0)
+                continue;
+            TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+            killed = true;
+        }
+    }
+}
+
+void process_free(Process *process)
+{
+    if (!process)
+        return;
+    int signal_number = 0;
+    if (!process->reaped)
+        kill(process->pid, SIGKILL);
+    process_reap(process, &signal_number);
+    close(process->channel);
+    g_strfreev(process->other_children);
+    g_free(process->path);
+    g_free(process);
+}

@@ -1,0 +1,44 @@
+/* The program as our child process.
+ *
+ * We fork it ourselves and let GDB attach, since GDB's own `run` changes a program's environment,
+ * argv[0] and process group. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "driver/symbols/binary.h"
+#include "driver/target/errors.h"
+
+typedef struct Process Process;
+
+typedef struct {
+    const char *path;
+    char *const *argv;
+    bool randomise;    /* leave address randomisation on */
+    bool lazy_binding; /* do not set LD_BIND_NOW */
+    sigset_t ignored;  /* the signals that we were started ignoring, and now catch */
+} Launch;
+
+/* Looks `name` up as a shell would, and opens it if it is a program that we can trace. */
+Binary *process_find_program(const char *name, GError **error);
+
+/* Forks a child that waits for process_release() before it executes the program. `tracer` is the
+ * process that may attach to it. It dies with the caller. */
+Process *process_fork(const Launch *launch, GPid tracer, GError **error);
+GPid process_pid(const Process *process);
+void process_release(Process *process);
+
+/* For a child that ended before it became the program: says why. */
+void process_explain_failed_exec(Process *process, GError **error);
+
+/* Waits for the end of a child that is dead or dying. Returns its exit status, or 128+N, and sets
+ * `signal_number` to N or 0. */
+int process_reap(Process *process, int *signal_number);
+
+/* Kills the processes that the program, now reaped, has left behind. */
+void process_kill_orphans(Process *process);
+
+/* Kills and reaps the child if that has not been done. */
+void process_free(Process *process);

@@ -1,0 +1,73 @@
+#include "driver/target/procfs.h"
+
+#include <string.h>
+
+/* Empty if it cannot be read. */
+static char *read_entry(GPid task, const char *name, size_t *size)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", task, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, size, NULL) ? text : g_strdup("");
+}
+
+static void clear_mapping(void *mapping)
+{
+    g_free(((Mapping *)mapping)->path);
+}
+
+/* start-end rwxp offset major:minor inode   path */
+static Mapping parse_mapping(char *at)
+{
+    Mapping mapping = {.start = g_ascii_strtoull(at, &at, 16)};
+    mapping.end = g_ascii_strtoull(at + 1, &at, 16);
+    mapping.writable = at[2] == 'w';
+    mapping.executable = at[3] == 'x';
+    mapping.shared = at[4] == 's';
+    mapping.offset = g_ascii_strtoull(at + 6, &at, 16);
+    mapping.inode = g_ascii_strtoull(strchr(at + 1, ' '), &at, 10);
+    GString *path = g_string_new(at + strspn(at, " "));
+    g_string_replace(path, "\\012", "\n", 0);
+    mapping.path = g_string_free(path, FALSE);
+    return mapping;
+}
+
+GArray *procfs_mappings(GPid task)
+{
+    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
+    g_array_set_clear_func(mappings, clear_mapping);
+    g_autofree char *text = read_entry(task, "maps", NULL);
+    char *rest = NULL;
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        const Mapping mapping = parse_mapping(line);
+        g_array_append_val(mappings, mapping);
+    }
+    return mappings;
+}
+
+const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address)
+{
+    for (uint32_t i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (address >= mapping->start && address < mapping->end)
+            return mapping;
+    }
+    return NULL;
+}
+
+uint64_t procfs_auxv(GPid task, uint64_t type)
+{
+    size_t size = 0;
+    g_autofree uint64_t *words = (uint64_t *)(void *)read_entry(task, "auxv", &size);
+    for (size_t i = 0; i + 1 < size / sizeof *words; i += 2)
+        if (words[i] == type)
+            return words[i + 1];
+    return 0;
+}
+
+bool procfs_catches_signal(GPid task, int signal_number)
+{
+    static const char key[] = "\nSigCgt:";
+    g_autofree char *status = read_entry(task, "status", NULL);
+    const char *line = strstr(status, key);
+    return line && g_ascii_strtoull(line + strlen(key), NULL, 16) >> (signal_number - 1) & 1;
+}

@@ -1,0 +1,21 @@
+/* What the kernel tells of a process in /proc. `task` is the id of any of its live threads. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start, end, offset, inode;
+    bool writable, executable, shared;
+    char *path; /* "" if anonymous; "[stack]", "[vdso]" */
+} Mapping;
+
+/* The Mappings by address, none if the task is gone. The caller frees the array. */
+GArray *procfs_mappings(GPid task);
+const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address);
+
+/* An entry of the auxiliary vector, or 0. */
+uint64_t procfs_auxv(GPid task, uint64_t type);
+
+bool procfs_catches_signal(GPid task, int signal_number);

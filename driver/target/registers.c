@@ -1,0 +1,92 @@
+/* Reads and writes a stopped thread's registers. GDB takes a tenth of a step's time for each one,
+ * so only those asked for are read, and only once in a stop. */
+#include "driver/target/target_private.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *const names[TARGET_REGISTER_COUNT] = {
+    "rax", "rcx", "rdx", "rbx", "rsp", "rbp",    "rsi",     "rdi",     "r8",  "r9",       "r10",
+    "r11", "r12", "r13", "r14", "r15", "eflags", "fs_base", "gs_base", "rip", "orig_rax",
+};
+
+bool target_learn_registers(Target *target)
+{
+    g_autoptr(MiRecord) result = target_query(target, 0, "-data-list-register-names");
+    const MiValue *list = result ? mi_member(&result->results, "register-names") : NULL;
+    for (uint32_t i = 0; list && i < TARGET_REGISTER_COUNT; i++) {
+        const MiValue *name = list->first;
+        for (; name && g_strcmp0(name->text, names[i]) != 0; name = name->next)
+            target->register_numbers[i]++;
+        if (!name)
+            target_fail(target, "this GDB knows no register %s; name another with --gdb PATH",
+                        names[i]);
+    }
+    return !target->error;
+}
+
+uint64_t target_pc(Target *target, uint32_t thread)
+{
+    const TargetThread *subject = target_thread(target, thread);
+    return subject ? subject->registers.general[TARGET_PC] : 0;
+}
+
+const Registers *target_registers(Target *target, uint32_t thread, RegisterSet wanted)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject)
+        return NULL;
+    const RegisterSet missing = wanted & ~subject->known;
+    if (!missing)
+        return &subject->registers;
+
+    g_autoptr(GString) numbers = g_string_new(NULL);
+    for (uint32_t i = 0; i < TARGET_REGISTER_COUNT; i++)
+        if (missing & REGISTER_BIT(i))
+            g_string_append_printf(numbers, " %u", target->register_numbers[i]);
+    g_autoptr(MiRecord) result = target_query(
+        target, thread, "-data-list-register-values --thread %u x%s", thread, numbers->str);
+    if (!result)
+        return NULL;
+    const MiValue *list = mi_member(&result->results, "register-values");
+    const MiValue *item = list ? list->first : NULL;
+    for (uint32_t i = 0; i < TARGET_REGISTER_COUNT; i++) {
+        if (!(missing & REGISTER_BIT(i)))
+            continue;
+        if (!item || !mi_number(item, "value", &subject->registers.general[i])) {
+            target_fail(target, "GDB gave no value for register %s", names[i]);
+            return NULL;
+        }
+        item = item->next;
+    }
+    subject->known |= missing;
+    return &subject->registers;
+}
+
+bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
+                          const Registers *values)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject)
+        return false;
+    g_autoptr(GString) assignments = g_string_new(NULL);
+    for (uint32_t i = 0; i < TARGET_REGISTER_COUNT; i++) {
+        const uint64_t value = values->general[i];
+        if (!(which & REGISTER_BIT(i)) ||
+            (subject->known & REGISTER_BIT(i) && subject->registers.general[i] == value))
+            continue;
+        g_string_append_printf(assignments, "$%s=%#" PRIx64 ",", names[i], value);
+        subject->registers.general[i] = value;
+    }
+    subject->known |= which;
+    return assignments->len == 0 ||
+           target_command(target, thread, "-data-evaluate-expression --thread %u %s0", thread,
+                          assignments->str);
+}
+
+bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint64_t value)
+{
+    Registers values = {0};
+    values.general[number] = value;
+    return target_set_registers(target, thread, REGISTER_BIT(number), &values);
+}

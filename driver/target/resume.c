@@ -1,0 +1,159 @@
+/* Resumes threads and reads their stops, hiding the cases in which GDB would not do as asked. */
+#include "driver/target/target_private.h"
+
+#include <string.h>
+
+enum { ONE_STEP_US = 60 * G_USEC_PER_SEC };
+
+static void send_resume(Target *target, uint32_t id, TargetThread *thread)
+{
+    thread->running = true;
+    thread->known = 0;
+    if (thread->steps)
+        target_command(target, id, "-exec-step-instruction --thread %u %u", id, thread->steps);
+    else
+        target_command(target, id, "-exec-continue --thread %u", id);
+}
+
+/* GDB 13 steps over a breakpoint on a copy of the instruction, and misreads a VEX or EVEX one that
+ * is relative to the program counter: the copy loads from the wrong place. */
+static bool copy_would_be_wrong(Target *target, uint64_t pc)
+{
+    static const struct {
+        uint8_t escape, modrm_at;
+    } encodings[] = {{0xc5, 3}, {0xc4, 4}, {0x62, 5}};
+    uint8_t bytes[8] = {0};
+    target_read(target, pc, bytes, sizeof bytes);
+    for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++)
+        if (bytes[0] == encodings[i].escape)
+            return (bytes[encodings[i].modrm_at] & 0xc7) == 0x05;
+    return false;
+}
+
+static uint32_t resume(Target *target, uint32_t id, uint32_t steps)
+{
+    TargetThread *thread = target_thread(target, id);
+    if (!thread)
+        return steps;
+    const uint64_t pc = target_pc(target, id);
+    const bool on_breakpoint = target_has_breakpoint(target, pc);
+    thread->will_rehit = on_breakpoint && pc != thread->stop_pc;
+    thread->steps = steps;
+    if (on_breakpoint && copy_would_be_wrong(target, pc)) {
+        /* Only for this step: with it off, GDB interrupts the other threads' system calls. */
+        target_command(target, 0, "-gdb-set displaced-stepping off");
+        thread->in_place = true;
+        target->threads_in_place++;
+        thread->steps = 1;
+    }
+    if (thread->takes_trap) {
+        /* GDB only queues a signal that it is set to pass, and must not pass its own traps. */
+        target_command(target, 0, "-interpreter-exec console \"handle SIGTRAP pass\"");
+        target_command(target, id, "-interpreter-exec --thread %u console \"queue-signal SIGTRAP\"",
+                       id);
+    }
+    send_resume(target, id, thread);
+    if (thread->takes_trap)
+        target_command(target, 0, "-interpreter-exec console \"handle SIGTRAP nopass\"");
+    thread->takes_trap = false;
+    return thread->steps;
+}
+
+void target_continue(Target *target, uint32_t thread)
+{
+    resume(target, thread, 0);
+}
+
+uint32_t target_step(Target *target, uint32_t thread, uint32_t count)
+{
+    return resume(target, thread, count);
+}
+
+bool target_step_now(Target *target, uint32_t thread)
+{
+    resume(target, thread, 1);
+    target_await(target, thread, ONE_STEP_US);
+    for (uint32_t i = target->stops->len; i-- > 0;) {
+        const Stop *stop = &g_array_index(target->stops, Stop, i);
+        if (stop->thread == thread && stop->kind == STOP_REACHED) {
+            g_array_remove_index(target->stops, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+void target_raise_trap(Target *target, uint32_t thread)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject)
+        return;
+    subject->takes_trap = true;
+    const Stop stop = {.kind = STOP_SIGNAL, .thread = thread, .signal = SIGTRAP};
+    g_array_prepend_val(target->stops, stop);
+}
+
+/* GDB's name for a signal, without the SIG. */
+static char *name_signal(int number)
+{
+    if (number == SIGIO)
+        return g_strdup("IO");
+    return sigabbrev_np(number) ? g_strdup(sigabbrev_np(number)) : g_strdup_printf("%d", number);
+}
+
+static int number_signal(const char *name)
+{
+    for (int number = 1; name && g_str_has_prefix(name, "SIG") && number < NSIG; number++) {
+        g_autofree char *candidate = name_signal(number);
+        if (strcmp(name + 3, candidate) == 0)
+            return number;
+    }
+    return SIGSTKFLT; /* the only one that GDB has no name for */
+}
+
+void target_stop_on_signal(Target *target, int signal_number, bool stop)
+{
+    g_autofree char *name = name_signal(signal_number);
+    if (signal_number != SIGSTKFLT)
+        target_command(target, 0, "-interpreter-exec console \"handle SIG%s %s\"", name,
+                       stop ? "stop" : "nostop noprint");
+}
+
+void target_note_stop(Target *target, const MiRecord *record)
+{
+    const MiValue *results = &record->results;
+    uint64_t id = 0;
+    uint64_t pc = 0;
+    mi_number(results, "thread-id", &id);
+    TargetThread *thread = target_thread(target, (uint32_t)id);
+    if (!thread || !mi_number(mi_member(results, "frame"), "addr", &pc))
+        return; /* the end of the program, which has a record of its own */
+
+    Stop stop = {.kind = STOP_REACHED, .thread = (uint32_t)id};
+    const char *reason = mi_text(results, "reason");
+    if (g_strcmp0(reason, "signal-received") == 0) {
+        stop.kind = STOP_SIGNAL;
+        stop.signal = number_signal(mi_text(results, "signal-name"));
+        thread->takes_trap = stop.signal == SIGTRAP;
+    } else if (g_strcmp0(reason, "exec") == 0) {
+        stop.kind = STOP_EXEC;
+        thread->task = 0;
+    } else if (reason && g_str_has_prefix(reason, "syscall-")) {
+        stop.kind = STOP_LINKING;
+    }
+
+    const bool unmoved = thread->will_rehit && stop.kind == STOP_REACHED &&
+                         pc == thread->registers.general[TARGET_PC];
+    thread->will_rehit = false;
+    thread->stop_pc = thread->registers.general[TARGET_PC] = pc;
+    if (unmoved) {
+        send_resume(target, stop.thread, thread);
+        return;
+    }
+    thread->running = false;
+    thread->known = REGISTER_BIT(TARGET_PC);
+    if (thread->in_place && --target->threads_in_place == 0)
+        target_command(target, 0, "-gdb-set displaced-stepping auto");
+    thread->in_place = false;
+    g_array_append_val(target->stops, stop);
+}

@@ -1,0 +1,208 @@
+/* Keeps each thread's scopes, and sends the events for their beginnings and ends. */
+#include "driver/target/engine.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+#include "driver/target/procfs.h"
+
+enum { MAX_MAIN_STACK = 1 << 30 };
+
+static Scope *scope_at(const Thread *thread, uint32_t index)
+{
+    return &g_array_index(thread->scopes, Scope, index);
+}
+
+Scope *thread_top_scope(const Thread *thread)
+{
+    return thread->scopes->len ? scope_at(thread, thread->scopes->len - 1) : NULL;
+}
+
+/* The innermost region or handler. */
+static const Scope *ruling_scope(const Thread *thread)
+{
+    for (uint32_t i = thread->scopes->len; i-- > 0;)
+        if (scope_at(thread, i)->kind == SCOPE_REGION || scope_at(thread, i)->kind == SCOPE_HANDLER)
+            return scope_at(thread, i);
+    return NULL;
+}
+
+Mode thread_mode(const Thread *thread)
+{
+    const Scope *scope = ruling_scope(thread);
+    return !scope ? MODE_NATIVE : scope->kind == SCOPE_REGION ? MODE_COUNTED : MODE_FOLLOWED;
+}
+
+static void push(Thread *thread, Scope scope)
+{
+    const Scope *outer = ruling_scope(thread);
+    if (!scope.low && outer)
+        scope.low = outer->low;
+    g_array_append_val(thread->scopes, scope);
+}
+
+void scope_signal_region(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp)
+{
+    if (thread_mode(thread) == MODE_COUNTED)
+        trace_emit(trace, &(Event){kind, thread->id,
+                                   .region = {.id = ruling_scope(thread)->region_id, .sp = sp}});
+}
+
+static bool on_own_stack(const Thread *thread, uint64_t sp)
+{
+    return sp >= thread->stack_low && sp < thread->stack_high;
+}
+
+void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call)
+{
+    Scope scope = {SCOPE_REGION, .sp = sp, .region_id = ++trace->regions};
+    if (trace->whole_program)
+        scope.sp = UINT64_MAX;
+    else if (on_own_stack(thread, sp) && !ruling_scope(thread))
+        scope.low = thread->stack_low;
+    push(thread, scope);
+    trace_emit(trace,
+               &(Event){EVENT_REGION_ENTER, thread->id, .region = {scope.region_id, sp, is_call}});
+}
+
+static uint64_t argument(const Scope *scope, uint8_t number)
+{
+    return number ? scope->call.arguments[number - 1] : 0;
+}
+
+static void drop(Trace *trace, Thread *thread, uint32_t index)
+{
+    if (scope_at(thread, index)->has_breakpoint)
+        target_remove_breakpoint(trace->target, scope_at(thread, index)->return_address);
+    g_array_remove_index(thread->scopes, index);
+}
+
+void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
+{
+    const Allocator *allocator = call->call.allocator;
+    const uint64_t block = argument(call, allocator->block);
+    if (block) {
+        const EventKind kind = allocator->kind == ALLOCATOR_FREES ? EVENT_FREE : EVENT_RESIZE;
+        trace_emit(trace, &(Event){kind, thread->id, .address = block});
+    }
+    if (allocator->kind == ALLOCATOR_FREES)
+        return;
+    /* The same call seen again after a signal, or an earlier one that ended in an exception. */
+    for (uint32_t i = thread->scopes->len; i-- > 0;) {
+        const Scope *old = scope_at(thread, i);
+        if (old->kind == SCOPE_ALLOCATOR && old->sp == call->sp &&
+            (old->call.allocator == allocator || old->return_address != call->return_address))
+            drop(trace, thread, i);
+    }
+    push(thread, *call);
+}
+
+static void report_allocation(Trace *trace, const Thread *thread, const Scope *scope,
+                              uint64_t result)
+{
+    const Allocator *allocator = scope->call.allocator;
+    Allocation allocation = {
+        .allocator = allocator->name,
+        .address = result,
+        .size = argument(scope, allocator->size),
+        .resized = argument(scope, allocator->block),
+        .frame_count = scope->call.frame_count,
+        .frames = scope->call.frames,
+    };
+    if (allocator->count)
+        allocation.size *= argument(scope, allocator->count);
+    if (allocator->kind == ALLOCATOR_STORES) {
+        allocation.address = 0;
+        if ((int32_t)result == 0)
+            target_read(trace->target, argument(scope, 1), &allocation.address, sizeof result);
+    }
+    trace_emit(trace, &(Event){EVENT_ALLOCATE, thread->id, .allocation = allocation});
+}
+
+void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to)
+{
+    const Module *vdso = image_module_at(trace->image, pc);
+    const Function *function = binary_function_at(vdso->binary, pc - vdso->bias);
+    const char *name = function ? binary_function_name(vdso->binary, function) : "(unnamed)";
+    push(thread, (Scope){SCOPE_VDSO, .sp = sp, .return_address = returns_to,
+                         .vdso_name = name + (g_str_has_prefix(name, "__vdso_") ? 7 : 0)});
+}
+
+void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low)
+{
+    scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, sp);
+    push(thread, (Scope){SCOPE_HANDLER, .low = low, .sp = sp, .unfinished = thread->unfinished});
+    thread->unfinished.site = NULL;
+}
+
+/* `pc` is 0 if the thread did not come back from it. */
+static void leave_top(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t result)
+{
+    const Scope *scope = thread_top_scope(thread);
+    const ScopeKind kind = scope->kind;
+    const bool returned = pc == scope->return_address && sp == scope->sp + sizeof sp;
+    if (kind == SCOPE_REGION)
+        scope_signal_region(trace, thread, EVENT_REGION_LEAVE, sp);
+    else if (kind == SCOPE_ALLOCATOR && returned)
+        report_allocation(trace, thread, scope, result);
+    else if (kind == SCOPE_VDSO && returned && thread_mode(thread) == MODE_COUNTED)
+        trace_emit(trace, &(Event){EVENT_VDSO_CALL, thread->id, .vdso = {scope->vdso_name, sp}});
+    else if (kind == SCOPE_HANDLER && scope->unfinished.site &&
+             scope->unfinished.site->address == pc)
+        thread->unfinished = scope->unfinished;
+    drop(trace, thread, thread->scopes->len - 1);
+    if (kind == SCOPE_HANDLER)
+        scope_signal_region(trace, thread, EVENT_REGION_RESUME, sp);
+}
+
+void scope_unwind(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t result)
+{
+    for (const Scope *top; (top = thread_top_scope(thread)) && (sp > top->sp || sp < top->low);) {
+        if (top->kind == SCOPE_REGION && thread->scopes->len == 1 && sp != top->sp + sizeof sp &&
+            on_own_stack(thread, sp) != on_own_stack(thread, top->sp)) {
+            g_autofree char *place = image_describe(trace->image, pc);
+            trace_note(trace,
+                       "a chosen function moved to another stack, in %s; if it was resumed later, "
+                       "the rest of that call is not counted",
+                       place);
+        }
+        leave_top(trace, thread, pc, sp, result);
+    }
+}
+
+void scope_leave_all(Trace *trace, Thread *thread)
+{
+    while (thread->scopes->len)
+        leave_top(trace, thread, 0, 0, 0);
+    thread->unfinished.site = NULL;
+}
+
+/* The room that thread-local variables take below the thread pointer. */
+static uint64_t thread_storage_size(const Trace *trace)
+{
+    const GPtrArray *modules = image_modules(trace->image);
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < modules->len; i++)
+        size += binary_thread_storage_size(((const Module *)modules->pdata[i])->binary);
+    return size;
+}
+
+void scope_find_stack(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t pointer)
+{
+    g_autoptr(GArray) mappings = procfs_mappings(task);
+    /* The C library puts a thread's own data at the top of its stack, so the thread pointer finds
+     * that stack even while a coroutine or a handler runs on another. */
+    const uint64_t inside = pointer ? pointer : sp;
+    const Mapping *mapping = procfs_mapping_at(mappings, inside);
+    if (!mapping)
+        return;
+    thread->stack_low = mapping->start;
+    thread->stack_high = mapping->end;
+    struct rlimit limit;
+    if (strcmp(mapping->path, "[stack]") == 0 && prlimit(task, RLIMIT_STACK, NULL, &limit) == 0)
+        thread->stack_low = mapping->end - MIN(limit.rlim_cur, MAX_MAIN_STACK);
+    else if (pointer)
+        thread->stack_high = MAX(pointer - thread_storage_size(trace), sp < pointer ? sp + 8 : 0);
+    trace_emit(trace, &(Event){EVENT_THREAD_STACK, thread->id,
+                               .stack = {thread->stack_low, thread->stack_high}});
+}

@@ -1,0 +1,294 @@
+/* Starts GDB and the program, runs commands, and turns GDB's records into a queue of stops. */
+#include "driver/target/target_private.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { DYING_THREAD_US = 5 * G_USEC_PER_SEC, ATTACH_US = 30 * G_USEC_PER_SEC };
+
+static const char *const gdb_arguments[] = {"--readnever", "-iex", "set auto-load off", NULL};
+
+static const char *const gdb_settings[] = {
+    "-gdb-set mi-async on",
+    "-gdb-set non-stop on", /* all-stop loses steps when another thread hits a breakpoint */
+    "-gdb-set confirm off",
+    "-gdb-set breakpoint always-inserted on",
+    "-gdb-set sysroot /dev/null", /* no file can be found under it */
+    "-gdb-set auto-solib-add off",
+    "-interpreter-exec console \"handle all stop pass\"",
+    "-interpreter-exec console \"handle SIGINT stop pass\"",
+};
+
+TargetThread *target_thread(Target *target, uint32_t thread)
+{
+    return g_hash_table_lookup(target->threads, GUINT_TO_POINTER(thread));
+}
+
+void target_fail(Target *target, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!target->error)
+        target->error = g_error_new_valist(TARGET_ERROR, TARGET_ERROR_FAILED, format, arguments);
+    va_end(arguments);
+}
+
+static void fail_with(Target *target, const GError *cause)
+{
+    static const char *const remedies[] = {
+        [MI_ERROR_START] = "; install GDB (apt install gdb), or name one with --gdb PATH",
+        [MI_ERROR_LOST] = "; run again, or try another GDB with --gdb PATH",
+        [MI_ERROR_COMMAND] = "",
+    };
+    target_fail(target, "%s%s", cause->message, remedies[cause->code]);
+}
+
+MiRecord *target_query(Target *target, uint32_t thread, const char *format, ...)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (target->error || target->exited || (thread && (!subject || subject->refusal)))
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *command = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autoptr(GError) cause = NULL;
+    MiRecord *result = mi_session_command(target->session, command, &cause);
+    if (result)
+        return result;
+    if (cause->code == MI_ERROR_COMMAND)
+        g_prefix_error(&cause, "GDB refused '%s': ", command);
+    if (cause->code == MI_ERROR_COMMAND && subject) {
+        subject->refusal = g_steal_pointer(&cause);
+        subject->refused_at = g_get_monotonic_time();
+        target->threads_refused++;
+    } else {
+        fail_with(target, cause);
+    }
+    return NULL;
+}
+
+bool target_succeeded(MiRecord *result)
+{
+    const bool succeeded = result != NULL;
+    mi_record_free(result);
+    return succeeded;
+}
+
+static void free_thread(void *data)
+{
+    TargetThread *thread = data;
+    g_clear_error(&thread->refusal);
+    g_free(thread);
+}
+
+static void note_thread(Target *target, const MiRecord *record, StopKind kind)
+{
+    uint64_t id = 0;
+    mi_number(&record->results, "id", &id);
+    if (kind == STOP_THREAD_START) {
+        TargetThread *thread = g_new(TargetThread, 1);
+        *thread = (TargetThread){.running = true};
+        g_hash_table_insert(target->threads, GSIZE_TO_POINTER(id), thread);
+    } else {
+        const TargetThread *thread = target_thread(target, (uint32_t)id);
+        if (!thread)
+            return;
+        target->threads_refused -= thread->refusal != NULL;
+        target->threads_in_place -= thread->in_place;
+        g_hash_table_remove(target->threads, GSIZE_TO_POINTER(id));
+    }
+    const Stop stop = {.kind = kind, .thread = (uint32_t)id};
+    g_array_append_val(target->stops, stop);
+}
+
+bool target_pump(Target *target, int timeout_ms, int wake_fd)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(MiRecord) record = mi_session_next(target->session, timeout_ms, wake_fd, &cause);
+    if (cause)
+        fail_with(target, cause);
+    if (!record)
+        return false;
+    if (mi_record_is(record, MI_EXEC, "stopped")) {
+        target_note_stop(target, record);
+    } else if (mi_record_is(record, MI_NOTIFY, "thread-created")) {
+        note_thread(target, record, STOP_THREAD_START);
+    } else if (mi_record_is(record, MI_NOTIFY, "thread-exited")) {
+        note_thread(target, record, STOP_THREAD_EXIT);
+    } else if (mi_record_is(record, MI_NOTIFY, "thread-group-exited")) {
+        const Stop stop = {.kind = STOP_EXIT};
+        g_array_append_val(target->stops, stop);
+        target->exited = true;
+    }
+    return true;
+}
+
+void target_await(Target *target, uint32_t thread, int64_t timeout_us)
+{
+    const int64_t deadline = g_get_monotonic_time() + timeout_us;
+    for (const TargetThread *subject; (subject = target_thread(target, thread));) {
+        if (!subject->running || subject->refusal || target->error)
+            return;
+        if (!target_pump(target, 50, -1) && g_get_monotonic_time() > deadline)
+            return;
+    }
+}
+
+static void check_refusal(void *id, void *value, void *target)
+{
+    const TargetThread *thread = value;
+    if (thread->refusal && g_get_monotonic_time() - thread->refused_at > DYING_THREAD_US)
+        fail_with(target, thread->refusal);
+}
+
+bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError **error)
+{
+    while (!target->error && target->stops->len == 0 && target_pump(target, timeout_ms, wake_fd))
+        continue;
+    if (target->threads_refused && target->stops->len == 0)
+        g_hash_table_foreach(target->threads, check_refusal, target);
+    if (target->error) {
+        g_propagate_error(error, g_error_copy(target->error));
+        return false;
+    }
+    *stop = (Stop){.kind = STOP_NONE};
+    if (target->stops->len > 0) {
+        *stop = g_array_index(target->stops, Stop, 0);
+        g_array_remove_index(target->stops, 0);
+    }
+    if (stop->kind == STOP_EXIT && !target->executed) {
+        process_explain_failed_exec(target->process, error);
+        return false;
+    }
+    if (stop->kind == STOP_EXEC) {
+        target->executed = true;
+        target_reset_memory(target, stop->thread);
+    }
+    return true;
+}
+
+GPid target_task(Target *target, uint32_t thread)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject || subject->task)
+        return subject ? subject->task : 0;
+    g_autoptr(MiRecord) result = target_query(target, thread, "-thread-info %u", thread);
+    const MiValue *list = result ? mi_member(&result->results, "threads") : NULL;
+    /* "process 12" or "LWP 13" */
+    const char *name = list ? mi_text(list->first, "target-id") : NULL;
+    if (name && strrchr(name, ' '))
+        subject->task = (GPid)g_ascii_strtoll(strrchr(name, ' '), NULL, 10);
+    return subject->task;
+}
+
+void target_watch_linking(Target *target, bool watch)
+{
+    if (target->linking_catchpoint)
+        target_command(target, 0, "-break-delete %" PRIu64, target->linking_catchpoint);
+    target->linking_catchpoint = 0;
+    if (!watch)
+        return;
+    /* Thread-local storage is laid out when all libraries are known, and ifunc resolvers need it.
+     */
+    target_command(target, 0, "-interpreter-exec console \"catch syscall %d\"", SYS_arch_prctl);
+    g_autoptr(MiRecord) result = target_query(target, 0, "-data-evaluate-expression $bpnum");
+    if (result)
+        mi_number(&result->results, "value", &target->linking_catchpoint);
+}
+
+static void attach(Target *target)
+{
+    g_autofree char *command = g_strdup_printf("-target-attach %d", process_pid(target->process));
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(MiRecord) result = mi_session_command(target->session, command, &cause);
+    if (g_error_matches(cause, MI_ERROR, MI_ERROR_COMMAND))
+        target_fail(target,
+                    "GDB may not trace the program (%s). In a container, add --cap-add=SYS_PTRACE; "
+                    "elsewhere, set kernel.yama.ptrace_scope to 0 or 1 with sysctl, and do not run "
+                    "stepcount under another tracer",
+                    g_strdelimit(cause->message, "\n", ' '));
+    else if (cause)
+        fail_with(target, cause);
+
+    while (!target->error && target_pump(target, 0, -1))
+        continue;
+    target_await(target, 1, ATTACH_US);
+    if (target->stops->len != 2)
+        target_fail(target, "GDB did not stop the program; try another GDB with --gdb PATH");
+    g_array_set_size(target->stops, 1); /* the thread's start */
+}
+
+static int compare_addresses(const void *a, const void *b, void *unused)
+{
+    return (a > b) - (a < b);
+}
+
+Target *target_start(const char *gdb, const Launch *launch, GError **error)
+{
+    g_autoptr(Target) target = g_new(Target, 1);
+    *target = (Target){
+        .stops = g_array_new(FALSE, FALSE, sizeof(Stop)),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .breakpoints = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
+        .memory = -1,
+    };
+    g_autoptr(GError) cause = NULL;
+    target->session = mi_session_start(gdb, gdb_arguments, &cause);
+    if (cause)
+        fail_with(target, cause);
+    for (size_t i = 0; i < G_N_ELEMENTS(gdb_settings); i++)
+        target_command(target, 0, "%s", gdb_settings[i]);
+    if (!target->error)
+        target->process = process_fork(launch, mi_session_pid(target->session), &target->error);
+    if (!target->error)
+        attach(target);
+    if (target_learn_registers(target) &&
+        target_command(target, 0, "-interpreter-exec console \"catch exec\""))
+        target_continue(target, 1);
+    if (target->error) {
+        g_propagate_error(error, g_steal_pointer(&target->error));
+        return NULL;
+    }
+    process_release(target->process);
+    return g_steal_pointer(&target);
+}
+
+GPid target_pid(const Target *target)
+{
+    return process_pid(target->process);
+}
+
+/* The program goes first: let go by GDB, it would run into its breakpoints. GDB goes before the
+ * program is reaped, since it may hold on to dead threads. */
+static void shut_down(Target *target)
+{
+    if (target->session && target->process && !target->exited)
+        kill(target_pid(target), SIGKILL);
+    g_clear_pointer(&target->session, mi_session_free);
+}
+
+int target_finish(Target *target, bool kill_orphans, int *signal_number)
+{
+    shut_down(target);
+    const int status = process_reap(target->process, signal_number);
+    if (kill_orphans)
+        process_kill_orphans(target->process);
+    return status;
+}
+
+void target_free(Target *target)
+{
+    shut_down(target);
+    process_free(target->process);
+    if (target->memory >= 0)
+        close(target->memory);
+    g_tree_unref(target->breakpoints);
+    g_hash_table_unref(target->threads);
+    g_array_unref(target->stops);
+    g_clear_error(&target->error);
+    g_free(target);
+}

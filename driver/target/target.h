@@ -1,0 +1,91 @@
+/* The live program under GDB: its stops, registers, memory and breakpoints.
+ *
+ * GDB runs in non-stop mode, so each thread is stopped and resumed by itself, and it is given no
+ * symbols: it then starts sooner, steps faster and plants no breakpoints of its own.
+ *
+ * Any call on a thread can fail, because the thread may be killed at any moment. The caller then
+ * leaves that thread alone: target_wait() will report its next stop, its exit, or the error. */
+#pragma once
+
+#include "driver/decode/x86/x86.h"
+#include "driver/target/process.h"
+
+typedef struct Target Target;
+
+/* Registers beyond those that instructions name. */
+enum { TARGET_PC = X86_REGISTER_COUNT, TARGET_ORIG_RAX, TARGET_REGISTER_COUNT };
+#define REGISTER_BIT(number) ((RegisterSet)1 << (number))
+
+typedef enum {
+    STOP_NONE,    /* the wait ended with no news */
+    STOP_REACHED, /* all the steps were made, or a breakpoint was reached */
+    STOP_SIGNAL,  /* which is delivered when the thread is resumed */
+    STOP_EXEC,    /* at the first instruction of a new program; all breakpoints are gone */
+    STOP_LINKING, /* see target_watch_linking() */
+    STOP_THREAD_START,
+    STOP_THREAD_EXIT,
+    STOP_EXIT,
+} StopKind;
+
+typedef struct {
+    StopKind kind;
+    uint32_t thread;
+    int signal;
+} Stop;
+
+/* Starts GDB and the program. The first stops are its thread's start and its STOP_EXEC. */
+Target *target_start(const char *gdb, const Launch *launch, GError **error);
+/* Ends GDB and, if it still runs, the program; the result is that of process_reap(). */
+int target_finish(Target *target, bool kill_orphans, int *signal_number);
+void target_free(Target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+GPid target_pid(const Target *target);
+/* The kernel's id of a thread; 0 on failure. */
+GPid target_task(Target *target, uint32_t thread);
+
+/* Waits for a stop, no longer than `timeout_ms` or until `wake_fd` can be read. */
+bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError **error);
+/* Makes target_wait() fail with this message. */
+void target_fail(Target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void target_continue(Target *target, uint32_t thread);
+/* Starts up to `count` steps, and returns how many. A signal's handler is stepped into. */
+uint32_t target_step(Target *target, uint32_t thread, uint32_t count);
+/* Makes one step and waits for it. If something else stops the thread, target_wait() gets that. */
+bool target_step_now(Target *target, uint32_t thread);
+/* Has the thread take a SIGTRAP when it is resumed, and target_wait() report that. */
+void target_raise_trap(Target *target, uint32_t thread);
+
+/* Signals stop their thread unless this says otherwise. */
+void target_stop_on_signal(Target *target, int signal_number, bool stop);
+/* Stops the dynamic linker once it has mapped the program's libraries, before it runs any of their
+ * code. May stop it earlier too. */
+void target_watch_linking(Target *target, bool watch);
+
+uint64_t target_pc(Target *target, uint32_t thread);
+/* The thread's registers, with at least `wanted` filled in; valid until it moves. */
+const Registers *target_registers(Target *target, uint32_t thread, RegisterSet wanted);
+bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
+                          const Registers *values);
+bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint64_t value);
+
+/* Returns the number of bytes read, which is less than `size` where the memory ends. Shows what is
+ * under breakpoints and patches. */
+size_t target_read(Target *target, uint64_t address, void *buffer, size_t size);
+/* Writes read-only memory too. */
+bool target_write(Target *target, uint64_t address, const void *buffer, size_t size);
+
+/* Breakpoints are counted: one stays until it has been removed as often as it was added. */
+void target_add_breakpoint(Target *target, uint64_t address);
+void target_remove_breakpoint(Target *target, uint64_t address);
+/* Removes all in a range, however often added, whether or not the memory is still there. */
+void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end);
+
+/* Tells where TARGET_SCRATCH_SIZE bytes of executable memory are that the program never uses. The
+ * next two run an instruction there, and leave the thread as it was. */
+enum { TARGET_SCRATCH_SIZE = 16 };
+void target_set_scratch(Target *target, uint64_t address);
+bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes);
+bool target_system_call(Target *target, uint32_t thread, uint64_t number,
+                        const uint64_t arguments[6], int64_t *result);

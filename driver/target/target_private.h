@@ -1,0 +1,59 @@
+/* What the files that implement target.h share. */
+#pragma once
+
+#include "driver/target/target.h"
+#include "mi/session.h"
+
+typedef struct {
+    GPid task;
+    uint64_t stop_pc; /* where GDB last saw it stop */
+    Registers registers;
+    RegisterSet known;
+    bool running;
+    uint32_t steps;  /* what it was last resumed for; 0 to continue */
+    bool will_rehit; /* it stands on a breakpoint that GDB will not step over */
+    bool in_place;   /* it steps over a breakpoint with displaced stepping off */
+    bool takes_trap; /* it has a SIGTRAP to be delivered */
+    GError *refusal; /* of a command for it: fatal unless the thread turns out to be dying */
+    int64_t refused_at;
+} TargetThread;
+
+typedef struct {
+    uint64_t number; /* GDB's */
+    uint32_t users;
+    uint8_t original;
+} Breakpoint;
+
+struct Target {
+    MiSession *session;
+    Process *process;
+    GError *error;
+    GArray *stops;       /* Stop: those not yet reported */
+    GHashTable *threads; /* GDB's id → TargetThread */
+    GTree *breakpoints;  /* address → Breakpoint */
+    int memory;
+    uint64_t scratch;
+    uint64_t linking_catchpoint;
+    uint32_t threads_in_place, threads_refused;
+    bool executed, exited;
+    uint32_t register_numbers[TARGET_REGISTER_COUNT];
+};
+
+TargetThread *target_thread(Target *target, uint32_t thread);
+
+/* Runs a command for `thread`, or for none if that is 0. The caller frees the result. */
+MiRecord *target_query(Target *target, uint32_t thread, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define target_command(...) target_succeeded(target_query(__VA_ARGS__))
+bool target_succeeded(MiRecord *result);
+
+/* Takes in one record, if one comes in time. */
+bool target_pump(Target *target, int timeout_ms, int wake_fd);
+/* Waits until the thread stands still or is gone, or the time is up. */
+void target_await(Target *target, uint32_t thread, int64_t timeout_us);
+void target_note_stop(Target *target, const MiRecord *record);
+
+bool target_learn_registers(Target *target);
+/* Forgets the old program's breakpoints and opens the new one's memory. */
+void target_reset_memory(Target *target, uint32_t thread);
+bool target_has_breakpoint(const Target *target, uint64_t address);

@@ -1,0 +1,245 @@
+/* The main loop: take the next stop, and hand it to the engine. */
+#include "driver/target/engine.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 100,
+    GRACE_US = G_USEC_PER_SEC, /* for an interrupted program to clean up */
+};
+
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+void trace_emit(Trace *trace, const Event *event)
+{
+    if (!trace->satisfied)
+        trace->satisfied = !trace->sink->deliver(trace->sink->context, event);
+}
+
+void trace_note(Trace *trace, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(trace->result->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(trace->result->notes, g_steal_pointer(&note));
+}
+
+void trace_hear_signals(Trace *trace)
+{
+    for (int number = 1; trace->quiet_signals; number++) {
+        if (trace->quiet_signals & SIGNAL_BIT(number))
+            target_stop_on_signal(trace->target, number, true);
+        trace->quiet_signals &= ~SIGNAL_BIT(number);
+    }
+}
+
+static gboolean is_followed(void *id, void *thread, void *unused)
+{
+    return thread_mode(thread) != MODE_NATIVE;
+}
+
+/* A stop costs ten times what GDB needs to pass a signal on by itself, and a quick timer would
+ * leave the program no time to run. Faults always stop, so that a crash can be placed. */
+static void quieten(Trace *trace, int number)
+{
+    const bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL ||
+                          number == SIGFPE || number == SIGTRAP || number == SIGABRT;
+    if (is_fault || (!trace->released && g_hash_table_find(trace->threads, is_followed, NULL)))
+        return;
+    target_stop_on_signal(trace->target, number, false);
+    trace->quiet_signals |= SIGNAL_BIT(number);
+}
+
+static void free_thread(void *thread)
+{
+    g_array_unref(((Thread *)thread)->scopes);
+    g_free(thread);
+}
+
+static void start_thread(Trace *trace, uint32_t id)
+{
+    Thread *thread = g_new(Thread, 1);
+    *thread = (Thread){.id = id, .scopes = g_array_new(FALSE, FALSE, sizeof(Scope))};
+    g_hash_table_insert(trace->threads, GUINT_TO_POINTER(id), thread);
+    trace_emit(trace, &(Event){.kind = EVENT_THREAD_START, .thread = id});
+}
+
+static gboolean retire_thread(void *id, void *thread, void *data)
+{
+    Trace *trace = data;
+    trace->engine->retire(trace->engine, thread);
+    scope_leave_all(trace, thread);
+    return TRUE;
+}
+
+static void end_thread(Trace *trace, Thread *thread)
+{
+    retire_thread(NULL, thread, trace);
+    trace_emit(trace, &(Event){.kind = EVENT_THREAD_EXIT, .thread = thread->id});
+    g_hash_table_remove(trace->threads, GUINT_TO_POINTER(thread->id));
+}
+
+static bool start_program(Trace *trace, Thread *thread)
+{
+    retire_thread(NULL, thread, trace);
+    g_ptr_array_set_size(trace->parked, 0);
+    *thread = (Thread){.id = thread->id, .scopes = thread->scopes};
+    hooks_end_program(trace);
+    trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
+    hooks_start_program(trace, thread);
+    const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(X86_RSP));
+    if (registers)
+        scope_find_stack(trace, thread, target_pid(trace->target), registers->general[X86_RSP], 0);
+    return registers != NULL;
+}
+
+/* From here on the program runs natively, with GDB only looking on. */
+static void release(Trace *trace)
+{
+    if (!trace->released)
+        target_clear_breakpoints(trace->target, 0, UINT64_MAX);
+    trace->released = true;
+}
+
+static void dispatch(Trace *trace, const Stop *stop)
+{
+    Thread *thread = g_hash_table_lookup(trace->threads, GUINT_TO_POINTER(stop->thread));
+    if (stop->kind == STOP_THREAD_START)
+        start_thread(trace, stop->thread);
+    if (!thread)
+        return;
+    if (stop->kind == STOP_THREAD_EXIT) {
+        end_thread(trace, thread);
+        return;
+    }
+
+    if (stop->kind == STOP_LINKING && !trace->released)
+        hooks_refresh(trace, thread);
+    if (stop->kind == STOP_EXEC && !trace->released && !start_program(trace, thread))
+        return;
+    if (!trace->released && !trace->engine->settle(trace->engine, thread, stop))
+        return;
+    if (stop->kind == STOP_SIGNAL) {
+        trace->last_signal.signal = stop->signal;
+        trace->last_signal.pc = target_pc(trace->target, thread->id);
+        quieten(trace, stop->signal);
+    }
+    if (trace->satisfied && trace->options->kill_at_limit && !trace->result->interrupt)
+        return;
+    if (trace->satisfied) {
+        release(trace);
+        target_continue(trace->target, thread->id);
+    } else {
+        trace->engine->advance(trace->engine, thread);
+    }
+}
+
+/* The terminal sends its signal to the program too; any other sender has only reached us. */
+static void take_interrupt(Trace *trace)
+{
+    Interrupt interrupt;
+    if (trace->result->interrupt ||
+        read(trace->options->interrupt_fd, &interrupt, sizeof interrupt) != sizeof interrupt)
+        return;
+    trace->result->interrupt = interrupt.signal;
+    if (!trace->satisfied)
+        trace->result->incomplete =
+            g_strdup_printf("interrupted by SIG%s", sigabbrev_np(interrupt.signal));
+    trace->satisfied = true;
+    if (!interrupt.from_terminal)
+        kill(target_pid(trace->target), interrupt.signal);
+}
+
+static bool run(Trace *trace, GError **error)
+{
+    const TraceOptions *options = trace->options;
+    int64_t next_tick = 0;
+    int64_t deadline = INT64_MAX;
+    for (Stop stop = {0}; stop.kind != STOP_EXIT;) {
+        const int wake_fd = trace->result->interrupt ? -1 : options->interrupt_fd;
+        if (!target_wait(trace->target, TICK_MS, wake_fd, &stop, error))
+            return false;
+        const int64_t now = g_get_monotonic_time();
+        if (stop.kind == STOP_NONE || stop.kind == STOP_SIGNAL || now >= next_tick)
+            take_interrupt(trace);
+        if (trace->result->interrupt)
+            deadline = MIN(deadline, now + GRACE_US);
+        dispatch(trace, &stop);
+        if (now >= deadline ||
+            (trace->satisfied && options->kill_at_limit && !trace->result->interrupt))
+            break;
+        if (now >= next_tick) {
+            options->tick(options->tick_context);
+            next_tick = now + TICK_MS * 1000;
+        }
+    }
+    return true;
+}
+
+static void explain_death(Trace *trace, int signal_number)
+{
+    const char *name = sigabbrev_np(signal_number);
+    GString *text = g_string_new("the program was killed by ");
+    if (name)
+        g_string_append_printf(text, "SIG%s", name);
+    else
+        g_string_append_printf(text, "signal %d", signal_number);
+    if (trace->last_signal.signal == signal_number) {
+        g_autofree char *place = image_describe(trace->image, trace->last_signal.pc);
+        g_string_append_printf(text, " in %s", place);
+    }
+    trace->result->incomplete = g_string_free(text, FALSE);
+}
+
+bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, TraceResult *result,
+               GError **error)
+{
+    *result = (TraceResult){.notes = g_ptr_array_new_with_free_func(g_free),
+                            .modules = g_ptr_array_new()};
+    g_autoptr(Decoder) decoder = decoder_new("x86-64", error);
+    g_autoptr(Target) target = decoder ? target_start(options->gdb, &options->launch, error) : NULL;
+    if (!target)
+        return false;
+    Trace trace = {
+        .options = options,
+        .result = result,
+        .sink = sink,
+        .code = code,
+        .target = target,
+        .image = image_new(target, code, decoder),
+        .hooks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .parked = g_ptr_array_new_with_free_func(arrival_free_parked),
+        .whole_program = true,
+    };
+    for (uint32_t i = 0; i < options->choices->len; i++)
+        trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
+    trace.engine = options->new_engine(&trace);
+
+    const bool sound = run(&trace, error);
+    g_hash_table_foreach_remove(trace.threads, retire_thread, &trace);
+    int signal_number = 0;
+    const bool cut_short =
+        !sound || result->interrupt || (trace.satisfied && options->kill_at_limit);
+    result->exit_status = target_finish(target, cut_short, &signal_number);
+    if (sound && signal_number && !trace.satisfied)
+        explain_death(&trace, signal_number);
+    result->engine = trace.engine->name;
+
+    trace.engine->free(trace.engine);
+    g_ptr_array_unref(trace.parked);
+    g_hash_table_unref(trace.threads);
+    g_hash_table_unref(trace.hooks);
+    image_free(trace.image);
+    return sound;
+}
+
+void trace_result_clear(TraceResult *result)
+{
+    g_free(result->incomplete);
+    g_ptr_array_unref(result->notes);
+    g_ptr_array_unref(result->modules);
+}

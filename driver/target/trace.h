@@ -1,0 +1,40 @@
+/* Runs a program from start to end with an engine, and sends what it does to a sink. */
+#pragma once
+
+#include "driver/events/event.h"
+#include "driver/target/choice.h"
+#include "driver/target/process.h"
+
+typedef struct Trace Trace;
+typedef struct Engine Engine;
+
+typedef struct {
+    int signal;
+    int from_terminal;
+} Interrupt;
+
+typedef struct {
+    const char *gdb;
+    Launch launch;
+    Engine *(*new_engine)(Trace *trace);
+    GPtrArray *choices; /* Choice; if none is ROLE_CHOSEN, the whole program is counted */
+    bool heap;
+    bool kill_at_limit;
+    int interrupt_fd;            /* does not block; an Interrupt read from it ends the run */
+    void (*tick)(void *context); /* called several times a second */
+    void *tick_context;
+} TraceOptions;
+
+typedef struct {
+    const char *engine;
+    int exit_status;  /* the program's, or 128+N */
+    int interrupt;    /* the signal that ended the run, or 0 */
+    char *incomplete; /* why the counts are cut short, or NULL; limits are the sink's to explain */
+    GPtrArray *notes; /* char * */
+    GPtrArray *modules; /* Module: all that were ever loaded, the last executable's first */
+} TraceResult;
+
+/* On failure the program is killed, and `result` and the sink still hold what was seen. */
+bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, TraceResult *result,
+               GError **error);
+void trace_result_clear(TraceResult *result);
