@@ -1,0 +1,17 @@
+/* Decides how many instructions of a block can be stepped with one command.
+ *
+ * A command costs as much as two steps, and so does reading registers. But an instruction's
+ * addresses can be worked out from registers read earlier or later, if nothing in between changes
+ * them. */
+#pragma once
+
+#include "driver/events/code.h"
+
+typedef struct {
+    uint32_t end;       /* step up to this instruction */
+    uint64_t late;      /* bit n: instruction n takes its addresses from the registers after */
+    RegisterSet before; /* what to read before stepping */
+    RegisterSet after;
+} Plan;
+
+Plan plan_steps(const Block *block, uint32_t first, bool addresses);

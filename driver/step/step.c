@@ -1,0 +1,363 @@
+/* Moves a followed thread one stretch of a block at a time, and reports each block when it is done.
+ * A stop for a signal may come anywhere; the program counter then tells how far the thread got. */
+#include "driver/step/step.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#include "driver/step/plan.h"
+#include "driver/target/procfs.h"
+
+#define SP REGISTER_BIT(X86_RSP)
+#define RAX REGISTER_BIT(X86_RAX)
+
+enum {
+    TRAP_FLAG = 1 << 8,
+    /* The kernel's private results for a system call that it will start again. */
+    FIRST_RESTART_CODE = -516,
+    LAST_RESTART_CODE = -512,
+};
+
+typedef struct {
+    Engine engine;
+    Trace *trace;
+} Stepper;
+
+typedef struct {
+    const Block *block; /* under way, or NULL */
+    uint32_t done;      /* instructions of it */
+    Plan plan;
+    uint64_t values[BLOCK_MAX_VALUES];
+    uint64_t system_call;
+    uint64_t runs_to; /* a breakpoint of its own, or 0 */
+    int signal;       /* to be delivered */
+    bool entering_handler;
+} Stepping;
+
+static Stepping *stepping_of(Thread *thread)
+{
+    if (!thread->step_state)
+        thread->step_state = g_new0(Stepping, 1);
+    return thread->step_state;
+}
+
+/* Works out the values of those instructions in done..end that are, or are not, late. */
+static void capture(const Trace *trace, Stepping *state, uint32_t end, bool late,
+                    const Registers *registers)
+{
+    const bool addresses = code_has_addresses(trace->code);
+    uint64_t *next = state->values;
+    for (uint32_t i = 0; i < end; i++) {
+        const Site *site = state->block->sites[i];
+        const uint32_t count = instruction_value_count(&site->instruction, addresses);
+        if (count > 0 && i >= state->done && (state->plan.late >> i & 1) == late) {
+            uint64_t values[INSTRUCTION_MAX_VALUES];
+            instruction_capture(&site->instruction, site->address, registers, values);
+            /* A repeated instruction needs its addresses to tell how far it got. */
+            memcpy(next, values, state->block->irregular ? sizeof values : count * sizeof *values);
+        }
+        next += count;
+    }
+}
+
+/* Reports the instructions done, and forgets the block. */
+static void report(Trace *trace, Thread *thread, bool taken)
+{
+    Stepping *state = stepping_of(thread);
+    const Block *block = g_steal_pointer(&state->block);
+    if (state->done == 0 || thread_mode(thread) != MODE_COUNTED)
+        return;
+    const Run run = {code_slice(trace->code, block, 0, state->done), state->values, taken};
+    trace_emit(trace, &(Event){EVENT_RUNS, thread->id, .runs = {&run, 1}});
+    if (block_last(run.block)->instruction.flow == FLOW_SYSCALL)
+        trace_emit(trace,
+                   &(Event){EVENT_SYSTEM_CALL, thread->id, .system_call = state->system_call});
+}
+
+static bool lose_track(Trace *trace, const Site *site, uint64_t pc)
+{
+    g_autofree char *place = image_describe(trace->image, site->address);
+    target_fail(trace->target, "lost track of the program: '%s' in %s cannot lead to %#" PRIx64,
+                site->instruction.text, place, pc);
+    return false;
+}
+
+static bool can_lead_to(const Site *site, uint64_t pc)
+{
+    const Instruction *instruction = &site->instruction;
+    if (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH)
+        return pc == site_next(site) ||
+               (instruction->flow == FLOW_BRANCH && pc == site_target(site));
+    return (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_CALL) ||
+           instruction->indirect || pc == site_target(site);
+}
+
+/* The program would otherwise restore our trap flag later, and be killed by it. */
+static void hide_trap_flag(Target *target, uint64_t address)
+{
+    uint16_t flags = 0;
+    target_read(target, address, &flags, sizeof flags);
+    flags &= ~TRAP_FLAG;
+    target_write(target, address, &flags, sizeof flags);
+}
+
+static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interrupted)
+{
+    Stepping *state = stepping_of(thread);
+    const Block *block = state->block;
+    uint32_t end = interrupted ? state->done : state->plan.end;
+    while (end < state->plan.end && block->sites[end]->address != pc)
+        end++;
+    if (end > state->done && !can_lead_to(block->sites[end - 1], pc))
+        return lose_track(trace, block->sites[end - 1], pc);
+
+    const Site *last = block_last(block);
+    const bool whole = end == block->length;
+    const bool wants_sp = whole && (block->has_sp || last->instruction.stores_flags);
+    const Registers *registers =
+        target_registers(trace->target, thread->id, state->plan.after | (wants_sp ? SP : 0));
+    if (!registers)
+        return false;
+    capture(trace, state, end, true, registers);
+    state->done = end;
+    if (whole && block->has_sp)
+        state->values[block->value_count - 1] = registers->general[X86_RSP];
+    if (whole && last->instruction.stores_flags)
+        hide_trap_flag(trace->target, registers->general[X86_RSP]);
+    if (whole || interrupted)
+        report(trace, thread,
+               whole && last->instruction.flow == FLOW_BRANCH && pc != site_next(last));
+    return !whole || !block->has_sp || last->instruction.flow == FLOW_CALL ||
+           arrival_transfer(trace, thread, last);
+}
+
+static bool settle_repeated(Trace *trace, Thread *thread, uint64_t pc)
+{
+    Stepping *state = stepping_of(thread);
+    const Site *site = state->block->sites[0];
+    if (pc == site->address) {
+        thread->unfinished.site = site;
+        memcpy(thread->unfinished.values, state->values, sizeof thread->unfinished.values);
+        state->block = NULL;
+        return true;
+    }
+    if (pc != site_next(site))
+        return lose_track(trace, site, pc);
+    const Registers *after = target_registers(trace->target, thread->id, site->instruction.needs);
+    if (!after)
+        return false;
+    instruction_capture_end(&site->instruction, after, state->values);
+    state->done = 1;
+    report(trace, thread, false);
+    return true;
+}
+
+static bool settle_system_call(Trace *trace, Thread *thread, uint64_t pc, bool interrupted)
+{
+    Stepping *state = stepping_of(thread);
+    if (interrupted && pc == state->block->sites[0]->address) {
+        state->block = NULL;
+        return true;
+    }
+    const Registers *registers = target_registers(
+        trace->target, thread->id, RAX | REGISTER_BIT(X86_R11) | REGISTER_BIT(TARGET_ORIG_RAX));
+    if (!registers)
+        return false;
+    const int64_t result = (int64_t)registers->general[X86_RAX];
+    if ((int64_t)registers->general[TARGET_ORIG_RAX] >= 0 && result >= FIRST_RESTART_CODE &&
+        result <= LAST_RESTART_CODE)
+        return true; /* still under way */
+    state->done = 1;
+    report(trace, thread, false);
+    if (state->system_call == SYS_rt_sigreturn)
+        return arrival_transfer(trace, thread, NULL);
+    /* The instruction copies the flags there. */
+    return target_set_register(trace->target, thread->id, X86_R11,
+                               registers->general[X86_R11] & ~(uint64_t)TRAP_FLAG);
+}
+
+/* The thread stands at a handler's first instruction, below the context that the kernel saved. */
+static bool settle_in_handler(Trace *trace, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const Registers *registers = target_registers(trace->target, thread->id, SP);
+    if (!registers)
+        return false;
+    const uint64_t frame = registers->general[X86_RSP] + sizeof(uint64_t);
+    ucontext_t context = {0};
+    target_read(trace->target, frame, &context, offsetof(ucontext_t, uc_sigmask));
+    /* An interrupted system call has either failed with EINTR, or will be made again. */
+    if (state->block) {
+        state->done =
+            (uint64_t)context.uc_mcontext.gregs[REG_RIP] != state->block->sites[0]->address;
+        report(trace, thread, false);
+    }
+    const uint64_t base = (uint64_t)context.uc_stack.ss_sp;
+    scope_enter_handler(trace, thread, frame, frame - base < context.uc_stack.ss_size ? base : 0);
+    return true;
+}
+
+static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
+{
+    const Instruction *first = &stepping_of(thread)->block->sites[0]->instruction;
+    const uint64_t pc = target_pc(trace->target, thread->id);
+    if (first->shape == SHAPE_REPEATED)
+        return settle_repeated(trace, thread, pc);
+    if (first->flow == FLOW_SYSCALL)
+        return settle_system_call(trace, thread, pc, interrupted);
+    return settle_plain(trace, thread, pc, interrupted);
+}
+
+static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+{
+    Trace *trace = ((Stepper *)engine)->trace;
+    Stepping *state = stepping_of(thread);
+    if (state->runs_to)
+        target_remove_breakpoint(trace->target, state->runs_to);
+    state->runs_to = 0;
+    state->signal = stop->kind == STOP_SIGNAL ? stop->signal : 0;
+
+    /* If the kernel cannot build the handler's frame, it raises another signal instead. */
+    const bool in_handler = state->entering_handler && stop->kind == STOP_REACHED;
+    state->entering_handler = false;
+    if (in_handler ? !settle_in_handler(trace, thread)
+                   : state->block && !settle_block(trace, thread, stop->kind == STOP_SIGNAL))
+        return false;
+    return state->block || arrival_begin(trace, thread);
+}
+
+/* Has the thread stop where its allocators, or the vDSO, return. */
+static void run_natively(Trace *trace, const Thread *thread)
+{
+    for (uint32_t i = thread->scopes->len; i-- > 0;) {
+        Scope *scope = &g_array_index(thread->scopes, Scope, i);
+        if (!scope->return_address)
+            break;
+        if (!scope->has_breakpoint)
+            target_add_breakpoint(trace->target, scope->return_address);
+        scope->has_breakpoint = true;
+    }
+    target_continue(trace->target, thread->id);
+}
+
+static bool capture_before(Trace *trace, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const Instruction *first = &state->block->sites[0]->instruction;
+    const bool is_system_call = first->flow == FLOW_SYSCALL;
+    const Registers *read =
+        target_registers(trace->target, thread->id, is_system_call ? RAX : state->plan.before);
+    if (!read)
+        return false;
+    Registers registers = *read;
+    if ((first->mask.kind != WIDE_NONE &&
+         !target_read_wide(trace->target, thread->id, &first->mask, registers.mask)) ||
+        (first->gather_index.kind != WIDE_NONE && code_has_addresses(trace->code) &&
+         !target_read_wide(trace->target, thread->id, &first->gather_index,
+                           registers.gather_index)))
+        return false;
+    capture(trace, state, state->plan.end, false, &registers);
+    state->system_call = registers.general[X86_RAX];
+    if (is_system_call && (state->system_call == SYS_clone || state->system_call == SYS_clone3))
+        hooks_expect_thread(trace, site_next(state->block->sites[0]));
+    return true;
+}
+
+/* A step would do one element, so the thread runs to the next instruction instead. */
+static void run_repeated(Trace *trace, Thread *thread, const Site *site)
+{
+    Stepping *state = stepping_of(thread);
+    if (g_steal_pointer(&thread->unfinished.site) == site)
+        memcpy(state->values, thread->unfinished.values, sizeof thread->unfinished.values);
+    state->runs_to = site_next(site);
+    target_add_breakpoint(trace->target, state->runs_to);
+    target_continue(trace->target, thread->id);
+}
+
+/* GDB would take the trap of the program's own int3 for the end of the step. */
+static void run_int3(Trace *trace, Thread *thread, const Site *site)
+{
+    stepping_of(thread)->done = 1;
+    report(trace, thread, false);
+    if (target_set_register(trace->target, thread->id, TARGET_PC, site_next(site)))
+        target_raise_trap(trace->target, thread->id);
+}
+
+static void step_block(Trace *trace, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const bool restarts = state->block && state->block->sites[0]->instruction.flow == FLOW_SYSCALL;
+    if (!state->block) {
+        state->block = image_block(trace->image, target_pc(trace->target, thread->id));
+        state->done = 0;
+    }
+    /* With no code to read there, the step will raise the program's own fault. */
+    if (restarts || !state->block) {
+        target_step(trace->target, thread->id, 1);
+        return;
+    }
+    const bool addresses = code_has_addresses(trace->code) && thread_mode(thread) == MODE_COUNTED;
+    state->plan = plan_steps(state->block, state->done, addresses);
+    const Site *first = state->block->sites[0];
+    if (!capture_before(trace, thread))
+        state->block = NULL;
+    else if (first->instruction.shape == SHAPE_REPEATED)
+        run_repeated(trace, thread, first);
+    else if (strcmp(first->instruction.opcode, "int3") == 0)
+        run_int3(trace, thread, first);
+    else
+        state->plan.end =
+            state->done + target_step(trace->target, thread->id, state->plan.end - state->done);
+}
+
+static void advance(Engine *engine, Thread *thread)
+{
+    Trace *trace = ((Stepper *)engine)->trace;
+    Stepping *state = stepping_of(thread);
+    if (thread_mode(thread) == MODE_NATIVE) {
+        run_natively(trace, thread);
+        return;
+    }
+    trace_hear_signals(trace);
+    state->entering_handler =
+        state->signal &&
+        procfs_catches_signal(target_task(trace->target, thread->id), state->signal);
+    if (state->entering_handler)
+        target_step(trace->target, thread->id, 1);
+    else if (thread_top_scope(thread)->kind == SCOPE_VDSO)
+        run_natively(trace, thread); /* its clocks retry for ever when stepped */
+    else
+        step_block(trace, thread);
+}
+
+static void retire(Engine *engine, Thread *thread)
+{
+    Trace *trace = ((Stepper *)engine)->trace;
+    Stepping *state = stepping_of(thread);
+    /* A system call that ends the thread has done its work, though it never returns. */
+    if (state->block && state->block->sites[0]->instruction.flow == FLOW_SYSCALL)
+        state->done = state->system_call == SYS_exit || state->system_call == SYS_exit_group ||
+                      state->system_call == SYS_execve || state->system_call == SYS_execveat;
+    if (state->block)
+        report(trace, thread, false);
+    g_clear_pointer(&thread->step_state, g_free);
+}
+
+static void arm(Engine *engine, const Hook *hook)
+{
+    target_add_breakpoint(((Stepper *)engine)->trace->target, hook->address);
+}
+
+static void free_engine(Engine *engine)
+{
+    g_free(engine);
+}
+
+Engine *step_engine_new(Trace *trace)
+{
+    Stepper *stepper = g_new(Stepper, 1);
+    *stepper = (Stepper){{"step", free_engine, arm, settle, advance, retire}, trace};
+    return &stepper->engine;
+}
