@@ -5,9 +5,11 @@ CFLAGS ?= -O2 -g
 
 PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf capstone
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
-            -Wvla -Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough -Wno-unused-parameter
+            -Wvla -Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough \
+            -Wno-unused-parameter -Wno-missing-field-initializers
 # Expanded on use, so that `make deps demo` sees the packages that `deps` has just installed.
-PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DSTEPCOUNT_VERSION='"$(VERSION)"' -I. $(WARNINGS) \
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DSTEPCOUNT_VERSION='"$(VERSION)"' -I. -I$(BUILD) \
+                $(WARNINGS) \
                 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm
 
@@ -22,6 +24,12 @@ $(BUILD)/stepcount: $(OBJECTS)
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/driver/analysis/system_calls.o: $(BUILD)/system_call_names.inc
+$(BUILD)/system_call_names.inc:
+	@mkdir -p $(@D)
+	$(CC) -E -dM -include sys/syscall.h -x c /dev/null | \
+	    sed -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' | sort >$@
 
 # tests/unit/MODULE/test_*.c are programs; the other files there are their helpers. Each links only
 # the folders that its module may use, which keeps the dependencies pointing one way.

@@ -1,0 +1,36 @@
+/* What an analysis provides. Each is a file, and a row in recorder.c. */
+#pragma once
+
+#include "driver/analysis/catalog.h"
+#include "driver/analysis/recorder.h"
+
+/* What the gate knows of the thread that an event comes from. */
+typedef struct {
+    bool in_region; /* and not in a skipped function */
+    bool counted;   /* which --self narrows further */
+    bool in_allocator;
+    uint64_t clock; /* instructions counted so far, in all threads */
+} Context;
+
+typedef struct {
+    /* Returns its state, or NULL if the options do not ask for it. */
+    void *(*start)(const RecorderOptions *options, const Code *code, Catalog *catalog);
+    /* Comes once for each block, before its first run or total. */
+    void (*prepare)(void *state, const Block *block);
+    void (*runs)(void *state, const Context *context, const Run *runs, size_t count);
+    /* All other events, whether or not their thread counts. */
+    void (*event)(void *state, const Context *context, const Event *event);
+    /* Writes its part of the profile. */
+    void (*finish)(void *state, const Context *context);
+    void (*free)(void *state);
+} Analysis;
+
+extern const Analysis counts_analysis, system_calls_analysis, memory_analysis;
+
+/* The element of a zero-filled array that belongs to `id`, growing the array to hold it. */
+static inline void *array_slot(GArray *array, uint32_t id)
+{
+    if (id >= array->len)
+        g_array_set_size(array, id + 1);
+    return array->data + (size_t)id * g_array_get_element_size(array);
+}

@@ -1,0 +1,16 @@
+/* Finds the live heap blocks by address. Blocks do not overlap; an empty one takes up a byte. */
+#pragma once
+
+#include "driver/analysis/extent.h"
+
+typedef struct BlockMap BlockMap;
+
+BlockMap *block_map_new(void);
+void block_map_free(BlockMap *map);
+
+/* The block stays the caller's, and its bounds must not change while it is in the map. */
+void block_map_insert(BlockMap *map, Extent *block);
+void block_map_remove(BlockMap *map, const Extent *block);
+
+/* The lowest block that overlaps start..end, or NULL. */
+Extent *block_map_first(BlockMap *map, uint64_t start, uint64_t end);

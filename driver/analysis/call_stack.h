@@ -1,0 +1,41 @@
+/* The call stack of one region, and the call graph that all of them add to.
+ *
+ * Frames are popped by stack pointer, so exceptions and longjmp need no special care. A jump into
+ * another function is a call that shares its caller's stack pointer. */
+#pragma once
+
+#include "driver/analysis/catalog.h"
+
+typedef struct CallGraph CallGraph;
+
+/* What holds for a frame, and so for the instructions that run in it. */
+enum { FRAME_COUNTED = 1, FRAME_SKIPPED = 2, FRAME_IN_ALLOCATOR = 4 };
+
+typedef struct {
+    Cost cost;      /* of the region so far; the owner adds to it */
+    uint32_t flags; /* of the top frame */
+    /* While runs stay in this routine and `last` has no stack pointer, the frames stay as they are.
+     * The owner keeps `last` and `sp` up to date, and sets `routine` to NULL with the latter. */
+    const Routine *routine;
+    const Block *last;
+    uint64_t sp;
+
+    bool is_call;
+    struct Frame *frames;
+    uint32_t depth, capacity;
+    GArray *active; /* by routine id: how many frames it has */
+} CallStack;
+
+CallGraph *call_graph_new(bool self);
+void call_graph_free(CallGraph *graph);
+/* Writes inclusive costs, call edges and indirect jumps; instructions must have their rows. */
+void call_graph_write(CallGraph *graph, Catalog *catalog);
+
+/* The graph owns the stacks, and uses them again. */
+CallStack *call_stack_open(CallGraph *graph, uint64_t sp, bool is_call);
+void call_stack_close(CallGraph *graph, CallStack *stack);
+
+/* Brings the frames up to date for a run of `block`, which belongs to `routine`. */
+void call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine);
+/* The stack pointer has come to `sp` by way of code that was not seen. */
+void call_stack_unwind(CallStack *stack, uint64_t sp);

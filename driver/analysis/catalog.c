@@ -1,0 +1,271 @@
+#include "driver/analysis/catalog.h"
+
+#include <string.h>
+
+#include "driver/analysis/analysis.h"
+#include "driver/analysis/source.h"
+
+struct Catalog {
+    Profile *profile;
+    GHashTable *modules;     /* path → row + 1 */
+    GHashTable *files;       /* path → row + 1 */
+    GHashTable *lines;       /* a file's row and a line, packed */
+    GHashTable *routines;    /* module, file and name → Routine */
+    GHashTable *by_function; /* Function → Routine */
+    GArray *site_rows;       /* site id → row + 1 */
+    const Site *last_site;
+};
+
+Catalog *catalog_new(void)
+{
+    Catalog *catalog = g_new(Catalog, 1);
+    *catalog = (Catalog){
+        .profile = profile_new(),
+        .modules = g_hash_table_new(g_str_hash, g_str_equal),
+        .files = g_hash_table_new(g_str_hash, g_str_equal),
+        .lines = g_hash_table_new(NULL, NULL),
+        .routines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .by_function = g_hash_table_new(NULL, NULL),
+        .site_rows = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+    };
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog)
+{
+    g_clear_pointer(&catalog->profile, profile_free);
+    g_hash_table_unref(catalog->modules);
+    g_hash_table_unref(catalog->files);
+    g_hash_table_unref(catalog->lines);
+    g_hash_table_unref(catalog->routines);
+    g_hash_table_unref(catalog->by_function);
+    g_array_unref(catalog->site_rows);
+    g_free(catalog);
+}
+
+Profile *catalog_profile(Catalog *catalog)
+{
+    return catalog->profile;
+}
+
+static uint32_t find_row(GHashTable *table, const char *key)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table, key)) - 1;
+}
+
+static uint32_t add_row(GHashTable *table, const char *key, GArray *rows, const void *row)
+{
+    g_array_append_vals(rows, row, 1);
+    g_hash_table_insert(table, (void *)key, GUINT_TO_POINTER(rows->len));
+    return rows->len - 1;
+}
+
+const char *catalog_module_path(const Module *module)
+{
+    return module->binary ? binary_path(module->binary) : "[anonymous]";
+}
+
+uint32_t catalog_module(Catalog *catalog, const Module *module)
+{
+    const char *path = catalog_module_path(module);
+    const uint32_t row = find_row(catalog->modules, path);
+    if (row != PROFILE_NONE)
+        return row;
+    return add_row(catalog->modules, path, catalog->profile->modules,
+                   &(ProfileModule){profile_string(catalog->profile, path)});
+}
+
+uint32_t catalog_line(Catalog *catalog, const char *path, uint32_t line)
+{
+    if (!path)
+        return PROFILE_NONE;
+    GArray *files = catalog->profile->files;
+    uint32_t row = find_row(catalog->files, path);
+    if (row == PROFILE_NONE)
+        row = add_row(catalog->files, path, files,
+                      &(ProfileFile){profile_string(catalog->profile, path),
+                                     g_array_new(FALSE, TRUE, sizeof(ProfileSourceLine))});
+    if (line && g_hash_table_add(catalog->lines, GSIZE_TO_POINTER((uint64_t)row << 32 | line)))
+        g_array_append_vals(g_array_index(files, ProfileFile, row).lines,
+                            &(ProfileSourceLine){.number = line}, 1);
+    return row;
+}
+
+static bool has_lines(const Module *module)
+{
+    return module->binary && (!module->is_system || module->has_chosen);
+}
+
+size_t catalog_frames(const Module *module, uint64_t address, SourceFrame *frames, size_t capacity)
+{
+    const uint64_t offset = address - module->bias;
+    if (has_lines(module))
+        return binary_frames_at(module->binary, offset, frames, capacity);
+    const Function *function = module->binary ? binary_function_at(module->binary, offset) : NULL;
+    frames[0] = (SourceFrame){function ? binary_function_name(module->binary, function) : NULL};
+    return 1;
+}
+
+Routine *catalog_routine(Catalog *catalog, const Site *site)
+{
+    const Module *module = site->module;
+    const void *identity = site->function ? (const void *)site->function : module;
+    Routine *routine = g_hash_table_lookup(catalog->by_function, identity);
+    if (routine)
+        return routine;
+
+    SourceFrame start = {.function = module->binary ? "(unnamed)" : "(generated code)"};
+    if (site->function) {
+        SourceFrame frames[64];
+        const size_t count = catalog_frames(module, module->bias + site->function->address, frames,
+                                            G_N_ELEMENTS(frames));
+        start = frames[count - 1];
+        start.function = binary_function_name(module->binary, site->function);
+    }
+    g_autofree char *key =
+        g_strjoin("\n", catalog_module_path(module), start.function, start.file, NULL);
+    routine = g_hash_table_lookup(catalog->routines, key);
+    if (!routine) {
+        routine = g_new(Routine, 1);
+        *routine = (Routine){g_hash_table_size(catalog->routines), PROFILE_NONE, module, start};
+        g_hash_table_insert(catalog->routines, g_steal_pointer(&key), routine);
+    }
+    routine->start.line = MIN(routine->start.line, start.line); /* its parts begin further down */
+    g_hash_table_insert(catalog->by_function, (void *)identity, routine);
+    return routine;
+}
+
+uint32_t catalog_function(Catalog *catalog, Routine *routine)
+{
+    if (routine->row == PROFILE_NONE) {
+        const ProfileFunction function = {
+            .name = profile_string(catalog->profile, routine->start.function),
+            .module = catalog_module(catalog, routine->module),
+            .file = catalog_line(catalog, routine->start.file, routine->start.line),
+            .line = routine->start.line,
+        };
+        routine->row = catalog->profile->functions->len;
+        g_array_append_val(catalog->profile->functions, function);
+    }
+    return routine->row;
+}
+
+int catalog_compare_sites(const Site *a, const Site *b)
+{
+    int order = a->module == b->module
+                    ? 0
+                    : strcmp(catalog_module_path(a->module), catalog_module_path(b->module));
+    if (order == 0)
+        order = COMPARE(a->address - a->module->bias, b->address - b->module->bias);
+    if (order == 0)
+        order = COMPARE(a->instruction.length, b->instruction.length);
+    return order ? order
+                 : memcmp(a->instruction.bytes, b->instruction.bytes, a->instruction.length);
+}
+
+static ProfileInstruction describe_instruction(Catalog *catalog, const Site *site)
+{
+    static const char digits[] = "0123456789abcdef";
+    Profile *profile = catalog->profile;
+    const Instruction *instruction = &site->instruction;
+    char bytes[2 * INSTRUCTION_MAX_BYTES + 1] = {0};
+    for (size_t i = 0; i < instruction->length; i++) {
+        bytes[2 * i] = digits[instruction->bytes[i] >> 4];
+        bytes[2 * i + 1] = digits[instruction->bytes[i] & 15];
+    }
+    ProfileInstruction row = {
+        .offset = site->address - site->module->bias,
+        .bytes = profile_string(profile, bytes),
+        .text = profile_string(profile, instruction->text),
+        .opcode = profile_string(profile, instruction->opcode),
+        .class = profile_string(profile, instruction_class_name(instruction->class)),
+    };
+    row.module = catalog_module(catalog, site->module);
+    row.function = catalog_function(catalog, catalog_routine(catalog, site));
+    SourceFrame place = {0};
+    if (has_lines(site->module))
+        binary_line_at(site->module->binary, row.offset, &place);
+    row.file = catalog_line(catalog, place.file, place.line);
+    row.line = place.line;
+    return row;
+}
+
+ProfileInstruction *catalog_add_instruction(Catalog *catalog, const Site *site)
+{
+    GArray *rows = catalog->profile->instructions;
+    if (!catalog->last_site || catalog_compare_sites(catalog->last_site, site) != 0) {
+        const ProfileInstruction row = describe_instruction(catalog, site);
+        g_array_append_val(rows, row);
+    }
+    catalog->last_site = site;
+    *(uint32_t *)array_slot(catalog->site_rows, site->id) = rows->len;
+    return &g_array_index(rows, ProfileInstruction, rows->len - 1);
+}
+
+uint32_t catalog_instruction(const Catalog *catalog, const Site *site)
+{
+    return *(uint32_t *)array_slot(catalog->site_rows, site->id) - 1;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    const ProfileInstruction *left = a;
+    const ProfileInstruction *right = b;
+    return left->module != right->module ? COMPARE(left->module, right->module)
+                                         : COMPARE(left->offset, right->offset);
+}
+
+uint32_t catalog_find_instruction(const Catalog *catalog, const Module *module, uint64_t address)
+{
+    const ProfileInstruction key = {
+        .module = find_row(catalog->modules, catalog_module_path(module)),
+        .offset = address - module->bias,
+    };
+    uint32_t row = 0;
+    return g_array_binary_search(catalog->profile->instructions, &key, compare_places, &row)
+               ? row
+               : PROFILE_NONE;
+}
+
+void catalog_add_jump(Catalog *catalog, uint32_t from, uint32_t to, uint64_t count)
+{
+    if (from != PROFILE_NONE && to != PROFILE_NONE && count > 0)
+        g_array_append_vals(catalog->profile->jumps, &(ProfileJump){from, to, count}, 1);
+}
+
+static int compare_jumps(const void *a, const void *b)
+{
+    const ProfileJump *left = a;
+    const ProfileJump *right = b;
+    return left->from != right->from ? COMPARE(left->from, right->from)
+                                     : COMPARE(left->to, right->to);
+}
+
+static void merge_jumps(GArray *jumps)
+{
+    g_array_sort(jumps, compare_jumps);
+    ProfileJump *rows = (ProfileJump *)(void *)jumps->data;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < jumps->len; i++) {
+        if (kept > 0 && compare_jumps(&rows[kept - 1], &rows[i]) == 0)
+            rows[kept - 1].count += rows[i].count;
+        else
+            rows[kept++] = rows[i];
+    }
+    g_array_set_size(jumps, kept);
+}
+
+static void copy_source(void *path, void *row, void *profile)
+{
+    GArray *files = ((Profile *)profile)->files;
+    source_fill_lines(profile, path,
+                      g_array_index(files, ProfileFile, GPOINTER_TO_UINT(row) - 1).lines);
+}
+
+Profile *catalog_finish(Catalog *catalog)
+{
+    merge_jumps(catalog->profile->jumps);
+    g_hash_table_foreach(catalog->files, copy_source, catalog->profile);
+    profile_derive(catalog->profile);
+    return g_steal_pointer(&catalog->profile);
+}

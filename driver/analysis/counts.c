@@ -1,0 +1,161 @@
+/* Counts how often each block ran, and at the end spreads that over its instructions. */
+#include <string.h>
+
+#include "driver/analysis/analysis.h"
+#include "driver/analysis/cost.h"
+
+/* The sums for an irregular instruction, whose executions differ. */
+typedef struct {
+    Cost cost;
+    uint64_t operations[INSTRUCTION_MAX_OPERATIONS];
+} Uneven;
+
+typedef struct {
+    uint64_t runs[2]; /* by whether the branch was taken */
+    const Block *block;
+    Uneven *uneven;
+} BlockCount;
+
+typedef struct {
+    const Site *site;
+    uint64_t runs, taken;
+    const Uneven *uneven;
+} SiteCount;
+
+typedef struct {
+    Catalog *catalog;
+    bool jumps;
+    GArray *blocks; /* BlockCount, by block id */
+} Counts;
+
+static void clear_count(void *count)
+{
+    g_free(((BlockCount *)count)->uneven);
+}
+
+static void *start(const RecorderOptions *options, const Code *code, Catalog *catalog)
+{
+    Counts *counts = g_new(Counts, 1);
+    *counts = (Counts){catalog, options->calls, g_array_new(FALSE, TRUE, sizeof(BlockCount))};
+    g_array_set_clear_func(counts->blocks, clear_count);
+    return counts;
+}
+
+static void prepare(void *state, const Block *block)
+{
+    BlockCount *count = array_slot(((Counts *)state)->blocks, block->id);
+    count->block = block;
+    if (block->irregular)
+        count->uneven = g_new0(Uneven, 1);
+}
+
+static void add_uneven(Uneven *sums, const Run *run)
+{
+    const Instruction *instruction = &run->block->sites[0]->instruction;
+    const Cost cost = cost_of_instruction(instruction, run->values);
+    cost_add(&sums->cost, &cost);
+    for (uint32_t i = 0; i < instruction->operation_count; i++)
+        sums->operations[i] += instruction_operation_count(instruction, i, run->values);
+}
+
+static void count_runs(void *state, const Context *context, const Run *runs, size_t count)
+{
+    BlockCount *blocks = (BlockCount *)(void *)((Counts *)state)->blocks->data;
+    for (const Run *run = runs; run < runs + count; run++) {
+        BlockCount *block = &blocks[run->block->id];
+        block->runs[run->taken]++;
+        if (G_UNLIKELY(block->uneven))
+            add_uneven(block->uneven, run);
+    }
+}
+
+static void count_total(void *state, const Context *context, const Event *event)
+{
+    if (event->kind != EVENT_TOTAL)
+        return;
+    BlockCount *count = array_slot(((Counts *)state)->blocks, event->total.block->id);
+    count->runs[true] += event->total.taken;
+    count->runs[false] += event->total.count - event->total.taken;
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    return catalog_compare_sites(((const SiteCount *)a)->site, ((const SiteCount *)b)->site);
+}
+
+/* A site appears once for each block that holds it. */
+static GArray *list_sites(const Counts *counts)
+{
+    GArray *sites = g_array_new(FALSE, FALSE, sizeof(SiteCount));
+    for (uint32_t b = 0; b < counts->blocks->len; b++) {
+        const BlockCount *count = &g_array_index(counts->blocks, BlockCount, b);
+        const uint64_t runs = count->runs[false] + count->runs[true];
+        for (uint32_t i = 0; runs > 0 && i < count->block->length; i++) {
+            const uint64_t taken = i + 1 == count->block->length ? count->runs[true] : 0;
+            const SiteCount site = {count->block->sites[i], runs, taken, count->uneven};
+            g_array_append_val(sites, site);
+        }
+    }
+    g_array_sort(sites, compare_sites);
+    return sites;
+}
+
+static void add_operation(ProfileInstruction *row, const Operation *operation, uint64_t count)
+{
+    const ProfileOperation added = {operation_kind_name(operation->kind),
+                                    operand_type_name(operation->type), count};
+    if (!row->operations)
+        row->operations = g_array_new(FALSE, FALSE, sizeof added);
+    for (uint32_t i = 0; i < row->operations->len; i++) {
+        ProfileOperation *known = &g_array_index(row->operations, ProfileOperation, i);
+        if (known->op == added.op && known->type == added.type) {
+            known->count += count;
+            return;
+        }
+    }
+    g_array_append_val(row->operations, added);
+}
+
+static void add_to_row(ProfileInstruction *row, const SiteCount *count)
+{
+    const Instruction *instruction = &count->site->instruction;
+    const Cost cost = count->uneven ? count->uneven->cost : cost_of_instruction(instruction, NULL);
+    cost_add_times(&row->cost, &cost, count->uneven ? 1 : count->runs);
+    row->cost.branches_taken += count->taken;
+    for (uint32_t i = 0; i < instruction->operation_count; i++) {
+        const uint64_t times = count->uneven ? count->uneven->operations[i]
+                                             : count->runs * instruction->operations[i].count;
+        if (times > 0)
+            add_operation(row, &instruction->operations[i], times);
+    }
+}
+
+static void add_direct_jump(Catalog *catalog, const SiteCount *count)
+{
+    const Site *site = count->site;
+    const Flow flow = site->instruction.flow;
+    if (flow == FLOW_BRANCH || (flow == FLOW_JUMP && !site->instruction.indirect))
+        catalog_add_jump(catalog, catalog_instruction(catalog, site),
+                         catalog_find_instruction(catalog, site->module, site_target(site)),
+                         flow == FLOW_BRANCH ? count->taken : count->runs);
+}
+
+static void finish(void *state, const Context *context)
+{
+    const Counts *counts = state;
+    g_autoptr(GArray) sites = list_sites(counts);
+    for (uint32_t i = 0; i < sites->len; i++) {
+        const SiteCount *count = &g_array_index(sites, SiteCount, i);
+        add_to_row(catalog_add_instruction(counts->catalog, count->site), count);
+    }
+    for (uint32_t i = 0; counts->jumps && i < sites->len; i++)
+        add_direct_jump(counts->catalog, &g_array_index(sites, SiteCount, i));
+}
+
+static void free_counts(void *state)
+{
+    g_array_unref(((Counts *)state)->blocks);
+    g_free(state);
+}
+
+const Analysis counts_analysis = {start, prepare, count_runs, count_total, finish, free_counts};

@@ -1,0 +1,202 @@
+/* Charges each access to what it touched: a heap block, a stack, a variable, or other memory. */
+#include "driver/analysis/cost.h"
+#include "driver/analysis/heap.h"
+
+static const char *const area_names[AREA_COUNT] = {"stack", "heap", "allocator", "globals",
+                                                   "other"};
+
+/* One memory operand of a regular block. */
+typedef struct {
+    Extent *extent; /* the last that it touched */
+    uint64_t size;
+    Traffic traffic; /* of one access */
+} Slot;
+
+typedef struct {
+    Slot *slots;
+    uint32_t count;
+    Traffic traffic; /* of one run */
+} BlockSlots;
+
+typedef struct {
+    Catalog *catalog;
+    bool has_heap;
+    Places *places;
+    BlockMap *map;
+    Heap *heap;
+    GArray *blocks; /* BlockSlots, by block id */
+    Extent nowhere;
+    /* The allocators' traffic; and, as negative counts, the accesses that several extents share. */
+    Traffic areas[AREA_COUNT];
+} Memory;
+
+static void clear_slots(void *block)
+{
+    g_free(((BlockSlots *)block)->slots);
+}
+
+static void *start(const RecorderOptions *options, const Code *code, Catalog *catalog)
+{
+    if (!code_has_addresses(code))
+        return NULL;
+    Memory *memory = g_new(Memory, 1);
+    *memory = (Memory){.catalog = catalog,
+                       .has_heap = options->heap,
+                       .places = places_new(),
+                       .map = block_map_new(),
+                       .blocks = g_array_new(FALSE, TRUE, sizeof(BlockSlots))};
+    memory->heap = heap_new(options, catalog, memory->places, memory->map);
+    g_array_set_clear_func(memory->blocks, clear_slots);
+    return memory;
+}
+
+static Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uint64_t bytes)
+{
+    return (Traffic){reads * accesses, writes * accesses, reads * bytes, writes * bytes};
+}
+
+static void prepare(void *state, const Block *block)
+{
+    Memory *memory = state;
+    BlockSlots *prepared = array_slot(memory->blocks, block->id);
+    if (block->irregular)
+        return;
+    prepared->slots = g_new(Slot, block->value_count);
+    for (uint32_t i = 0; i < block->length; i++) {
+        const Instruction *instruction = &block->sites[i]->instruction;
+        for (uint32_t o = 0; o < instruction->operand_count; o++) {
+            const MemoryOperand *operand = &instruction->operands[o];
+            const Traffic traffic = traffic_of(operand->reads, operand->writes, 1, operand->size);
+            prepared->slots[prepared->count++] = (Slot){&memory->nowhere, operand->size, traffic};
+            traffic_add(&prepared->traffic, &traffic);
+        }
+    }
+}
+
+/* What owns the bytes from `address` on, up to `end` at most. */
+static Place find_owner(Memory *memory, uint64_t address, uint64_t end)
+{
+    Extent *block = block_map_first(memory->map, address, end);
+    if (block && address - block->start < block->size)
+        return (Place){block, AREA_HEAP, MIN(end, block->start + block->size)};
+    Place place = places_find(memory->places, memory->map, address);
+    place.end = MIN(place.end, block ? MAX(block->start, address + 1) : end);
+    return place;
+}
+
+static uint64_t bytes_between(const Access *access, uint64_t from, uint64_t to)
+{
+    if (!access->byte_mask)
+        return to - from;
+    return (uint64_t)__builtin_popcountll(access->byte_mask >> from << (64 - (to - from)));
+}
+
+/* Charges every extent that the access overlaps, and returns the last. In the totals by area, an
+ * access counts only once: for the heap if it touches a block, and else for where it starts. */
+static Extent *charge(Memory *memory, const Access *access)
+{
+    const uint64_t length = access->count * access->size;
+    Place place = {.extent = &memory->nowhere};
+    uint64_t counted = 0; /* elements */
+    Area counted_in = AREA_OTHER;
+    for (uint64_t from = 0; from < length; from = place.end - access->address) {
+        place = find_owner(memory, access->address + from, access->address + length);
+        const uint64_t to = place.end - access->address;
+        const uint64_t bytes = bytes_between(access, from, to);
+        if (bytes == 0)
+            continue;
+        const uint64_t first = access->count == 1 ? 0 : from / access->size;
+        const uint64_t end = access->count == 1 ? 1 : (to - 1) / access->size + 1;
+        const Traffic traffic = traffic_of(access->reads, access->writes, end - first, bytes);
+        traffic_add(&place.extent->traffic, &traffic);
+        if (first < counted) {
+            const Traffic less = traffic_of(access->reads, access->writes, UINT64_MAX, 0);
+            traffic_add(&memory->areas[place.area == AREA_HEAP ? counted_in : place.area], &less);
+        }
+        if (end > counted || place.area == AREA_HEAP)
+            counted_in = place.area;
+        counted = end;
+    }
+    return place.extent;
+}
+
+static void charge_irregular(Memory *memory, const Run *run)
+{
+    Access accesses[INSTRUCTION_MAX_ACCESSES];
+    const uint32_t count =
+        instruction_accesses(&run->block->sites[0]->instruction, run->values, true, accesses);
+    for (uint32_t i = 0; i < count; i++)
+        charge(memory, &accesses[i]);
+}
+
+static void charge_allocator(Memory *memory, const Run *runs, size_t count)
+{
+    const BlockSlots *blocks = (const BlockSlots *)(void *)memory->blocks->data;
+    Traffic sum = {0};
+    for (const Run *run = runs; run < runs + count; run++) {
+        const Traffic traffic = run->block->irregular
+                                    ? cost_of_block(run->block, run->values).traffic
+                                    : blocks[run->block->id].traffic;
+        traffic_add(&sum, &traffic);
+    }
+    traffic_add(&memory->areas[AREA_ALLOCATOR], &sum);
+}
+
+static void charge_runs(void *state, const Context *context, const Run *runs, size_t count)
+{
+    Memory *memory = state;
+    if (context->in_allocator) {
+        charge_allocator(memory, runs, count);
+        return;
+    }
+    const BlockSlots *blocks = (const BlockSlots *)(void *)memory->blocks->data;
+    for (const Run *run = runs; run < runs + count; run++) {
+        if (G_UNLIKELY(run->block->irregular))
+            charge_irregular(memory, run);
+        const BlockSlots *block = &blocks[run->block->id];
+        for (uint32_t i = 0; i < block->count; i++) {
+            Slot *slot = &block->slots[i];
+            Extent *extent = slot->extent;
+            const uint64_t offset = run->values[i] - extent->start;
+            if (G_LIKELY(offset < extent->size && extent->size - offset >= slot->size))
+                traffic_add(&extent->traffic, &slot->traffic);
+            else
+                slot->extent = charge(memory, &(Access){run->values[i], 1, 0, (uint32_t)slot->size,
+                                                        slot->traffic.loads, slot->traffic.stores});
+        }
+    }
+}
+
+static void take_event(void *state, const Context *context, const Event *event)
+{
+    Memory *memory = state;
+    places_event(memory->places, event);
+    heap_event(memory->heap, context, event);
+}
+
+static void finish(void *state, const Context *context)
+{
+    Memory *memory = state;
+    Profile *profile = catalog_profile(memory->catalog);
+    profile->has_addresses = true;
+    profile->has_heap = memory->has_heap;
+    heap_write(memory->heap, context);
+    traffic_add(&memory->areas[AREA_HEAP], &profile->heap.totals.traffic);
+    places_write(memory->places, memory->catalog, memory->areas);
+    for (Area area = 0; area < AREA_COUNT; area++)
+        if (memory->has_heap || (area != AREA_HEAP && area != AREA_ALLOCATOR))
+            g_array_append_vals(profile->areas,
+                                &(ProfileArea){area_names[area], memory->areas[area]}, 1);
+}
+
+static void free_memory(void *state)
+{
+    Memory *memory = state;
+    heap_free(memory->heap);
+    block_map_free(memory->map);
+    places_free(memory->places);
+    g_array_unref(memory->blocks);
+    g_free(memory);
+}
+
+const Analysis memory_analysis = {start, prepare, charge_runs, take_event, finish, free_memory};

@@ -1,0 +1,167 @@
+#include "driver/analysis/origins.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_INLINED = 32 };
+
+struct Origins {
+    Catalog *catalog;
+    const Places *places;
+    GHashTable *current; /* Origin */
+    GPtrArray *all;
+    GHashTable *sites; /* a frame as text → row + 1 */
+};
+
+static guint hash_origin(const void *data)
+{
+    const Origin *origin = data;
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < origin->frame_count; i++)
+        hash = (hash ^ origin->frames[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (guint)(hash >> 32);
+}
+
+static gboolean origins_equal(const void *a, const void *b)
+{
+    const Origin *left = a;
+    const Origin *right = b;
+    return left->frame_count == right->frame_count &&
+           memcmp(left->frames, right->frames, left->frame_count * sizeof *left->frames) == 0;
+}
+
+Origins *origins_new(Catalog *catalog, const Places *places)
+{
+    Origins *origins = g_new(Origins, 1);
+    *origins = (Origins){catalog, places, g_hash_table_new(hash_origin, origins_equal),
+                         g_ptr_array_new_with_free_func(g_free),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return origins;
+}
+
+void origins_free(Origins *origins)
+{
+    g_hash_table_unref(origins->current);
+    g_ptr_array_unref(origins->all);
+    g_hash_table_unref(origins->sites);
+    g_free(origins);
+}
+
+Origin *origins_find(Origins *origins, const Allocation *allocation)
+{
+    Origin key = {allocation->frame_count, .site = PROFILE_NONE, .stack = PROFILE_NONE};
+    memcpy(key.frames, allocation->frames, key.frame_count * sizeof *key.frames);
+    Origin *origin = g_hash_table_lookup(origins->current, &key);
+    if (origin)
+        return origin;
+    for (uint32_t i = 0; i < key.frame_count; i++)
+        key.modules[i] = places_module(origins->places, key.frames[i] - 1);
+    origin = g_memdup2(&key, sizeof key);
+    g_ptr_array_add(origins->all, origin);
+    g_hash_table_add(origins->current, origin);
+    return origin;
+}
+
+void origins_forget(Origins *origins)
+{
+    g_hash_table_remove_all(origins->current);
+}
+
+static bool has_any(const char *text, const char *const *parts, bool at_start)
+{
+    for (; text && *parts; parts++)
+        if (at_start ? g_str_has_prefix(text, *parts) : strstr(text, *parts) != NULL)
+            return true;
+    return false;
+}
+
+static bool is_users(const Module *module, const SourceFrame *frame)
+{
+    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/rustc/", NULL};
+    static const char *const library_parts[] = {"/include/c++/", "/libstdc++-v3/", NULL};
+    static const char *const prefixes[] = {"_", "operator new", "strdup", "strndup", NULL};
+    static const char *const namespaces[] = {"std::", "__gnu_cxx::", NULL};
+    if (module->is_system)
+        return false;
+    if (frame->file)
+        return !has_any(frame->file, folders, true) && !has_any(frame->file, library_parts, false);
+    /* Code without lines, beside code with them, is a library that was linked in. */
+    if (!module->binary || binary_has_debug_info(module->binary))
+        return !module->binary;
+    const char *name = frame->function ? frame->function : "";
+    g_autofree char *head = g_strndup(name, strcspn(name, "<("));
+    return !has_any(head, prefixes, true) && !has_any(head, namespaces, false);
+}
+
+/* One byte before a return address is the call. */
+static size_t source_frames(const Origin *origin, uint32_t index, SourceFrame frames[MAX_INLINED])
+{
+    return catalog_frames(origin->modules[index], origin->frames[index] - 1, frames, MAX_INLINED);
+}
+
+static ProfileFrame frame_row(Origins *origins, const Origin *origin, uint32_t index,
+                              const SourceFrame *frame)
+{
+    Catalog *catalog = origins->catalog;
+    return (ProfileFrame){
+        .function = profile_string(catalog_profile(catalog), frame->function),
+        .module = catalog_module(catalog, origin->modules[index]),
+        .file = catalog_line(catalog, frame->file, frame->line),
+        .line = frame->line,
+        .offset = origin->frames[index] - origin->modules[index]->bias,
+    };
+}
+
+/* If no frame is the user's, the allocator's own caller has to do. */
+static ProfileFrame find_site(Origins *origins, const Origin *origin)
+{
+    SourceFrame frames[MAX_INLINED];
+    for (uint32_t i = 0; i < origin->frame_count; i++) {
+        const size_t count = origin->modules[i]->is_system ? 0 : source_frames(origin, i, frames);
+        for (size_t f = 0; f < count; f++)
+            if (is_users(origin->modules[i], &frames[f]))
+                return frame_row(origins, origin, i, &frames[f]);
+    }
+    if (origin->frame_count == 0)
+        return (ProfileFrame){.module = PROFILE_NONE, .file = PROFILE_NONE};
+    source_frames(origin, 0, frames);
+    return frame_row(origins, origin, 0, &frames[0]);
+}
+
+uint32_t origins_site(Origins *origins, Origin *origin)
+{
+    if (origin->site != PROFILE_NONE)
+        return origin->site;
+    const ProfileFrame frame = find_site(origins, origin);
+    /* A line is one site, however often the compiler has copied it. */
+    g_autofree char *key = g_strdup_printf("%u %u %" PRIu64 " %s", frame.module, frame.file,
+                                           frame.line ? frame.line : frame.offset,
+                                           frame.function ? frame.function : "");
+    GArray *sites = catalog_profile(origins->catalog)->sites;
+    origin->site = GPOINTER_TO_UINT(g_hash_table_lookup(origins->sites, key)) - 1;
+    if (origin->site == PROFILE_NONE) {
+        origin->site = sites->len;
+        g_array_append_vals(sites, &(ProfileSite){.frame = frame}, 1);
+        g_hash_table_insert(origins->sites, g_steal_pointer(&key), GUINT_TO_POINTER(sites->len));
+    }
+    return origin->site;
+}
+
+uint32_t origins_stack(Origins *origins, Origin *origin)
+{
+    if (origin->stack != PROFILE_NONE)
+        return origin->stack;
+    const ProfileStack stack = {g_array_new(FALSE, FALSE, sizeof(ProfileFrame))};
+    for (uint32_t i = 0; i < origin->frame_count; i++) {
+        SourceFrame frames[MAX_INLINED];
+        const size_t count = source_frames(origin, i, frames);
+        for (size_t f = 0; f < count; f++) {
+            const ProfileFrame row = frame_row(origins, origin, i, &frames[f]);
+            g_array_append_val(stack.frames, row);
+        }
+    }
+    GArray *stacks = catalog_profile(origins->catalog)->stacks;
+    origin->stack = stacks->len;
+    g_array_append_val(stacks, stack);
+    return origin->stack;
+}

@@ -1,0 +1,26 @@
+/* Where heap blocks come from: the call stacks of allocations, and their sites in the user's code.
+ */
+#pragma once
+
+#include "driver/analysis/places.h"
+
+/* One distinct call stack. Nothing is looked up for it until a report needs it. */
+typedef struct {
+    uint32_t frame_count;
+    uint64_t frames[EVENT_MAX_FRAMES];
+    const Module *modules[EVENT_MAX_FRAMES];
+    uint32_t site, stack; /* rows, or PROFILE_NONE */
+} Origin;
+
+typedef struct Origins Origins;
+
+Origins *origins_new(Catalog *catalog, const Places *places);
+void origins_free(Origins *origins);
+
+Origin *origins_find(Origins *origins, const Allocation *allocation);
+/* Addresses may mean something else from now on. Origins found so far stay valid. */
+void origins_forget(Origins *origins);
+
+/* Its rows in the profile's sites and stacks. */
+uint32_t origins_site(Origins *origins, Origin *origin);
+uint32_t origins_stack(Origins *origins, Origin *origin);

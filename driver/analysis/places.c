@@ -1,0 +1,232 @@
+#include "driver/analysis/places.h"
+
+#include <string.h>
+
+enum { PAGE = 4096, WINDOWS = 16 };
+
+/* A variable, or the gap between two. */
+typedef struct {
+    Extent extent;
+    const Module *module;
+    const Variable *variable;
+} Global;
+
+/* A module or a stack. */
+typedef struct {
+    uint64_t start, end;
+    const Module *module;
+    GHashTable *globals; /* start → Global */
+    uint32_t thread;
+    Extent stack;
+    bool holds_heap; /* an allocator has handed out some of it */
+} Zone;
+
+struct Places {
+    GPtrArray *zones; /* the current ones, by address */
+    GPtrArray *all_zones;
+    /* Pages of other memory with nothing else in them; the last never has bounds. */
+    Extent windows[WINDOWS + 1];
+    uint32_t windows_opened;
+};
+
+static void free_zone(void *data)
+{
+    Zone *zone = data;
+    g_hash_table_unref(zone->globals);
+    g_free(zone);
+}
+
+Places *places_new(void)
+{
+    Places *places = g_new0(Places, 1);
+    places->zones = g_ptr_array_new();
+    places->all_zones = g_ptr_array_new_with_free_func(free_zone);
+    return places;
+}
+
+void places_free(Places *places)
+{
+    g_ptr_array_unref(places->zones);
+    g_ptr_array_unref(places->all_zones);
+    g_free(places);
+}
+
+/* The index of the first zone that ends after `address`. */
+static uint32_t zone_index(const Places *places, uint64_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = places->zones->len; low < high;) {
+        const uint32_t middle = (low + high) / 2;
+        if (((const Zone *)places->zones->pdata[middle])->end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The first zone that overlaps start..end, or NULL. */
+static Zone *first_zone(const Places *places, uint64_t start, uint64_t end)
+{
+    const uint32_t index = zone_index(places, start);
+    Zone *zone = index < places->zones->len ? places->zones->pdata[index] : NULL;
+    return zone && zone->start < end ? zone : NULL;
+}
+
+static void forget_global(void *start, void *global, void *unused)
+{
+    ((Global *)global)->extent.size = 0;
+}
+
+static void forget_zone(Zone *zone)
+{
+    zone->stack.size = 0;
+    g_hash_table_foreach(zone->globals, forget_global, NULL);
+}
+
+static void close_windows(Places *places, uint64_t start, uint64_t end)
+{
+    for (uint32_t i = 0; i < MIN(places->windows_opened, WINDOWS); i++)
+        if (places->windows[i].start < end && start < places->windows[i].start + PAGE)
+            places->windows[i].size = 0;
+}
+
+static void add_zone(Places *places, Zone zone)
+{
+    /* A stack that the program made out of a variable, or out of another stack, stays that. */
+    if (first_zone(places, zone.start, zone.end))
+        return;
+    zone.globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Zone *kept = g_memdup2(&zone, sizeof zone);
+    g_ptr_array_add(places->all_zones, kept);
+    g_ptr_array_insert(places->zones, (int)zone_index(places, zone.start), kept);
+    close_windows(places, zone.start, zone.end);
+}
+
+static bool ends_zone(const Event *event, const Zone *zone)
+{
+    if (event->kind == EVENT_MODULE_UNLOAD)
+        return zone->module == event->module;
+    return !zone->module && (event->kind == EVENT_EXEC || zone->thread == event->thread);
+}
+
+void places_event(Places *places, const Event *event)
+{
+    if (event->kind == EVENT_MODULE_LOAD) {
+        add_zone(places, (Zone){event->module->start, event->module->end, event->module});
+    } else if (event->kind == EVENT_THREAD_STACK) {
+        const uint64_t low = event->stack.low;
+        add_zone(places, (Zone){low, event->stack.high, .thread = event->thread,
+                                .stack = {low, event->stack.high - low}});
+    } else if (event->kind == EVENT_MODULE_UNLOAD || event->kind == EVENT_EXEC ||
+               event->kind == EVENT_THREAD_EXIT) {
+        for (uint32_t i = places->zones->len; i-- > 0;)
+            if (ends_zone(event, places->zones->pdata[i]))
+                forget_zone(g_ptr_array_remove_index(places->zones, i));
+    }
+}
+
+void places_give_way(Places *places, uint64_t start, uint64_t size)
+{
+    close_windows(places, start, start + size);
+    Zone *zone = first_zone(places, start, start + size);
+    if (zone && !zone->holds_heap) {
+        zone->holds_heap = true;
+        forget_zone(zone);
+    }
+}
+
+static Place find_global(Zone *zone, uint64_t address)
+{
+    const Module *module = zone->module;
+    uint64_t low = 0;
+    uint64_t high = 0;
+    const Variable *variable =
+        binary_variable_at(module->binary, address - module->bias, &low, &high);
+    low = module->bias + MAX(low, zone->start - module->bias);
+    high = module->bias + MIN(high, zone->end - module->bias);
+    Global *global = g_hash_table_lookup(zone->globals, GSIZE_TO_POINTER(low));
+    if (!global) {
+        global = g_new(Global, 1);
+        *global = (Global){{low, zone->holds_heap ? 0 : high - low}, module, variable};
+        g_hash_table_insert(zone->globals, GSIZE_TO_POINTER(low), global);
+    }
+    return (Place){&global->extent, AREA_GLOBALS, high};
+}
+
+static Place find_other(Places *places, BlockMap *heap, uint64_t address)
+{
+    const uint64_t page = address / PAGE * PAGE;
+    const Zone *next = first_zone(places, address, UINT64_MAX);
+    Place place = {&places->windows[WINDOWS], AREA_OTHER, next ? next->start : UINT64_MAX};
+    if (!first_zone(places, page, page + PAGE) && !block_map_first(heap, page, page + PAGE)) {
+        place.extent = &places->windows[places->windows_opened++ % WINDOWS];
+        place.extent->start = page;
+        place.extent->size = PAGE;
+        if (places->windows_opened == 2 * WINDOWS)
+            places->windows_opened = WINDOWS;
+    }
+    return place;
+}
+
+Place places_find(Places *places, BlockMap *heap, uint64_t address)
+{
+    Zone *zone = first_zone(places, address, address + 1);
+    if (!zone)
+        return find_other(places, heap, address);
+    return zone->module ? find_global(zone, address) : (Place){&zone->stack, AREA_STACK, zone->end};
+}
+
+const Module *places_module(const Places *places, uint64_t address)
+{
+    static const Module none = {0};
+    const Zone *zone = first_zone(places, address, address + 1);
+    return zone && zone->module ? zone->module : &none;
+}
+
+static void list_global(void *start, void *global, void *list)
+{
+    g_ptr_array_add(list, global);
+}
+
+/* Equal for the same variable loaded twice, and for all the gaps of a module. */
+static int compare_globals(const void *a, const void *b)
+{
+    const Global *left = *(Global *const *)a;
+    const Global *right = *(Global *const *)b;
+    const int order = strcmp(catalog_module_path(left->module), catalog_module_path(right->module));
+    const uint64_t left_address = left->variable ? left->variable->address : UINT64_MAX;
+    const uint64_t right_address = right->variable ? right->variable->address : UINT64_MAX;
+    return order ? order : COMPARE(left_address, right_address);
+}
+
+void places_write(Places *places, Catalog *catalog, Traffic areas[AREA_COUNT])
+{
+    g_autoptr(GPtrArray) globals = g_ptr_array_new();
+    for (uint32_t i = 0; i < places->all_zones->len; i++) {
+        const Zone *zone = places->all_zones->pdata[i];
+        traffic_add(&areas[AREA_STACK], &zone->stack.traffic);
+        g_hash_table_foreach(zone->globals, list_global, globals);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(places->windows); i++)
+        traffic_add(&areas[AREA_OTHER], &places->windows[i].traffic);
+
+    Profile *profile = catalog_profile(catalog);
+    g_ptr_array_sort(globals, compare_globals);
+    for (uint32_t i = 0; i < globals->len; i++) {
+        const Global *global = globals->pdata[i];
+        const Variable *variable = global->variable;
+        if (i == 0 || compare_globals(&globals->pdata[i - 1], &globals->pdata[i]) != 0) {
+            const char *name =
+                variable ? binary_variable_name(global->module->binary, variable) : "(unnamed)";
+            const ProfileGlobal row = {profile_string(profile, name),
+                                       catalog_module(catalog, global->module),
+                                       variable ? variable->size : 0};
+            g_array_append_val(profile->globals, row);
+        }
+        traffic_add(
+            &g_array_index(profile->globals, ProfileGlobal, profile->globals->len - 1).traffic,
+            &global->extent.traffic);
+        traffic_add(&areas[AREA_GLOBALS], &global->extent.traffic);
+    }
+}

@@ -1,0 +1,30 @@
+/* What lies outside the heap: stacks, the variables of modules, and everything else. */
+#pragma once
+
+#include "driver/analysis/block_map.h"
+#include "driver/analysis/catalog.h"
+#include "driver/events/event.h"
+
+typedef struct Places Places;
+
+typedef struct {
+    Extent *extent; /* to be charged; its own bounds say whether it may be remembered */
+    Area area;
+    uint64_t end; /* of the addresses that go there, heap blocks aside */
+} Place;
+
+Places *places_new(void);
+void places_free(Places *places);
+
+/* Follows modules and threads. */
+void places_event(Places *places, const Event *event);
+/* A heap block now covers this range, which no remembered extent may. */
+void places_give_way(Places *places, uint64_t start, uint64_t size);
+
+/* `address` is in none of the blocks in `heap`. */
+Place places_find(Places *places, BlockMap *heap, uint64_t address);
+/* A module without a binary if there is none. */
+const Module *places_module(const Places *places, uint64_t address);
+
+/* Writes the globals, and adds all that was charged to its area. */
+void places_write(Places *places, Catalog *catalog, Traffic areas[AREA_COUNT]);

@@ -1,0 +1,305 @@
+/* The gate: follows each thread's region and call stack, stops at the limits, and passes on to the
+ * analyses only the runs that count. */
+#include "driver/analysis/recorder.h"
+
+#include <inttypes.h>
+
+#include "driver/analysis/analysis.h"
+#include "driver/analysis/call_stack.h"
+#include "driver/analysis/cost.h"
+
+/* The first gives instructions their rows, which the others may refer to. */
+static const Analysis *const analyses[] = {&counts_analysis, &system_calls_analysis,
+                                           &memory_analysis};
+enum { ANALYSIS_COUNT = G_N_ELEMENTS(analyses) };
+
+typedef struct {
+    Routine *routine; /* NULL until the block is prepared */
+    Cost cost;        /* of a regular block */
+} BlockFacts;
+
+typedef struct {
+    bool started, entered;
+    uint64_t calls;
+    Cost cost;
+    CallStack *stack; /* of the region that it counts in, or NULL */
+} ThreadRecord;
+
+struct Recorder {
+    RecorderOptions options;
+    Code *code;
+    Catalog *catalog;
+    CallGraph *graph;
+    void *states[ANALYSIS_COUNT];
+    GArray *facts;         /* BlockFacts, by block id */
+    GArray *threads;       /* ThreadRecord, by id */
+    GHashTable *suspended; /* region id → CallStack */
+    GHashTable *seen;      /* Function */
+    RecorderProgress progress;
+    uint64_t calls, open_regions;
+    char *limit; /* the one that was reached */
+};
+
+Recorder *recorder_new(const RecorderOptions *options, Code *code)
+{
+    Recorder *recorder = g_new(Recorder, 1);
+    *recorder = (Recorder){
+        .options = *options,
+        .code = code,
+        .catalog = catalog_new(),
+        .graph = call_graph_new(options->self),
+        .facts = g_array_new(FALSE, TRUE, sizeof(BlockFacts)),
+        .threads = g_array_new(FALSE, TRUE, sizeof(ThreadRecord)),
+        .suspended = g_hash_table_new(NULL, NULL),
+        .seen = g_hash_table_new(NULL, NULL),
+    };
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        recorder->states[i] = analyses[i]->start(options, code, recorder->catalog);
+    return recorder;
+}
+
+void recorder_free(Recorder *recorder)
+{
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (recorder->states[i])
+            analyses[i]->free(recorder->states[i]);
+    call_graph_free(recorder->graph);
+    catalog_free(recorder->catalog);
+    g_array_unref(recorder->facts);
+    g_array_unref(recorder->threads);
+    g_hash_table_unref(recorder->suspended);
+    g_hash_table_unref(recorder->seen);
+    g_free(recorder->limit);
+    g_free(recorder);
+}
+
+static const BlockFacts *prepare(Recorder *recorder, const Block *block)
+{
+    BlockFacts *facts = array_slot(recorder->facts, block->id);
+    facts->routine = catalog_routine(recorder->catalog, block->sites[0]);
+    if (!block->irregular)
+        facts->cost = cost_of_block(block, NULL);
+    g_hash_table_add(recorder->seen, (void *)block->sites[0]->function);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (recorder->states[i] && analyses[i]->prepare)
+            analyses[i]->prepare(recorder->states[i], block);
+    return facts;
+}
+
+static inline const BlockFacts *facts_of(Recorder *recorder, const Block *block)
+{
+    const BlockFacts *all = (const BlockFacts *)(void *)recorder->facts->data;
+    if (G_LIKELY(block->id < recorder->facts->len && all[block->id].routine))
+        return &all[block->id];
+    return prepare(recorder, block);
+}
+
+static Context context_for(const Recorder *recorder, bool in_region, uint32_t flags)
+{
+    return (Context){
+        .in_region = in_region && !(flags & FRAME_SKIPPED),
+        .counted = flags & FRAME_COUNTED,
+        .in_allocator = flags & FRAME_IN_ALLOCATOR,
+        .clock = recorder->progress.instructions,
+    };
+}
+
+static void pass_runs(Recorder *recorder, uint32_t flags, const Run *first, const Run *end)
+{
+    if (first == end || !(flags & FRAME_COUNTED))
+        return;
+    const Context context = context_for(recorder, true, flags);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (recorder->states[i] && analyses[i]->runs)
+            analyses[i]->runs(recorder->states[i], &context, first, (size_t)(end - first));
+}
+
+static inline void add_run(Cost *sum, const BlockFacts *facts, const Run *run)
+{
+    if (G_UNLIKELY(run->block->irregular)) {
+        const Cost cost = cost_of_block(run->block, run->values);
+        cost_add(sum, &cost);
+    } else {
+        cost_add(sum, &facts->cost);
+    }
+    sum->branches_taken += run->taken;
+}
+
+/* Counts the first `length` instructions of the run that would pass the limit. */
+static void reach_limit(Recorder *recorder, CallStack *stack, const Run *run, uint64_t length)
+{
+    recorder->limit = g_strdup_printf("stopped at --max-instructions %" PRIu64,
+                                      recorder->options.max_instructions);
+    if (length == 0)
+        return;
+    const Run part = {code_slice(recorder->code, run->block, 0, (uint32_t)length), run->values};
+    add_run(&stack->cost, facts_of(recorder, part.block), &part);
+    pass_runs(recorder, stack->flags, &part, &part + 1);
+}
+
+static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs, size_t count)
+{
+    CallStack *stack = thread->stack;
+    const Cost before = stack->cost;
+    const uint64_t limit = recorder->options.max_instructions;
+    const uint64_t ceiling =
+        limit ? before.instructions + limit - recorder->progress.instructions : UINT64_MAX;
+    const Run *waiting = runs;
+    const Run *run = runs;
+    for (; run < runs + count; run++) {
+        const Block *block = run->block;
+        const BlockFacts *facts = facts_of(recorder, block);
+        if (facts->routine != stack->routine) {
+            const uint32_t flags = stack->flags;
+            call_stack_move(recorder->graph, stack, block, facts->routine);
+            if (stack->flags != flags) {
+                pass_runs(recorder, flags, waiting, run);
+                waiting = run;
+            }
+        }
+        if (stack->flags & FRAME_COUNTED) {
+            if (G_UNLIKELY(stack->cost.instructions + block->length > ceiling))
+                break;
+            add_run(&stack->cost, facts, run);
+        }
+        stack->last = block;
+        if (block->has_sp) {
+            stack->sp = run->values[block->value_count - 1];
+            stack->routine = NULL;
+        }
+    }
+    pass_runs(recorder, stack->flags, waiting, run);
+    if (run < runs + count)
+        reach_limit(recorder, stack, run, ceiling - stack->cost.instructions);
+    const Cost spent = cost_since(&stack->cost, &before);
+    cost_add(&thread->cost, &spent);
+    recorder->progress.instructions += spent.instructions;
+}
+
+static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *event)
+{
+    const Block *block = event->total.block;
+    cost_add_times(&thread->cost, &facts_of(recorder, block)->cost, event->total.count);
+    thread->cost.branches_taken += event->total.taken;
+    recorder->progress.instructions += event->total.count * block->length;
+}
+
+/* Calls that other threads begin while the last of --calls is still running are left out. */
+static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *event)
+{
+    const bool is_call = event->region.is_call;
+    if (is_call && recorder->options.max_calls && recorder->calls == recorder->options.max_calls)
+        return;
+    thread->stack = call_stack_open(recorder->graph, event->region.sp, is_call);
+    thread->entered = true;
+    thread->calls += is_call;
+    recorder->calls += is_call;
+    recorder->open_regions++;
+    recorder->progress.regions++;
+}
+
+static void leave_region(Recorder *recorder, ThreadRecord *thread)
+{
+    call_stack_close(recorder->graph, g_steal_pointer(&thread->stack));
+    const uint64_t limit = recorder->options.max_calls;
+    if (--recorder->open_regions == 0 && limit && recorder->calls == limit)
+        recorder->limit = g_strdup_printf("stopped at --calls %" PRIu64, limit);
+}
+
+static void resume_region(Recorder *recorder, ThreadRecord *thread, const Event *event)
+{
+    void *id = GSIZE_TO_POINTER(event->region.id);
+    if (!g_hash_table_steal_extended(recorder->suspended, id, NULL, (void **)&thread->stack))
+        return;
+    thread->entered = true;
+    call_stack_unwind(thread->stack, event->region.sp);
+}
+
+static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
+{
+    if (event->kind == EVENT_THREAD_START)
+        thread->started = true;
+    else if (event->kind == EVENT_REGION_ENTER)
+        enter_region(recorder, thread, event);
+    else if (event->kind == EVENT_REGION_RESUME)
+        resume_region(recorder, thread, event);
+    else if (event->kind == EVENT_TOTAL)
+        add_total(recorder, thread, event);
+    else if (event->kind == EVENT_ALLOCATE)
+        recorder->progress.allocations++;
+    else if (event->kind == EVENT_REGION_LEAVE && thread->stack)
+        leave_region(recorder, thread);
+    else if (event->kind == EVENT_REGION_SUSPEND && thread->stack)
+        g_hash_table_insert(recorder->suspended, GSIZE_TO_POINTER(event->region.id),
+                            g_steal_pointer(&thread->stack));
+    else if (event->kind == EVENT_VDSO_CALL && thread->stack)
+        call_stack_unwind(thread->stack, event->vdso.sp);
+}
+
+static bool deliver(void *data, const Event *event)
+{
+    Recorder *recorder = data;
+    ThreadRecord *thread = array_slot(recorder->threads, event->thread);
+    if (event->kind == EVENT_RUNS) {
+        if (thread->stack)
+            gate_runs(recorder, thread, event->runs.items, event->runs.count);
+        return !recorder->limit;
+    }
+    follow(recorder, thread, event);
+    const Context context =
+        context_for(recorder, thread->stack, thread->stack ? thread->stack->flags : 0);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (recorder->states[i])
+            analyses[i]->event(recorder->states[i], &context, event);
+    return !recorder->limit;
+}
+
+EventSink recorder_sink(Recorder *recorder)
+{
+    const RecorderOptions *options = &recorder->options;
+    return (EventSink){deliver, recorder,
+                       .needs_order = options->calls || options->self || options->skips ||
+                                      options->max_calls || options->max_instructions};
+}
+
+RecorderProgress recorder_progress(const Recorder *recorder)
+{
+    return recorder->progress;
+}
+
+bool recorder_saw(const Recorder *recorder, const Function *function)
+{
+    return g_hash_table_contains(recorder->seen, function);
+}
+
+static void close_suspended(void *id, void *stack, void *graph)
+{
+    call_stack_close(graph, stack);
+}
+
+Profile *recorder_finish(Recorder *recorder)
+{
+    Profile *profile = catalog_profile(recorder->catalog);
+    for (uint32_t id = 0; id < recorder->threads->len; id++) {
+        const ThreadRecord *thread = &g_array_index(recorder->threads, ThreadRecord, id);
+        if (thread->stack)
+            call_stack_close(recorder->graph, thread->stack);
+        if (thread->entered)
+            g_array_append_vals(profile->threads, &(ProfileThread){id, thread->calls, thread->cost},
+                                1);
+        profile->uncounted_threads += thread->started && !thread->entered;
+    }
+    g_hash_table_foreach(recorder->suspended, close_suspended, recorder->graph);
+
+    const Context context = context_for(recorder, false, 0);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (recorder->states[i])
+            analyses[i]->finish(recorder->states[i], &context);
+    profile->has_calls = recorder->options.calls;
+    if (profile->has_calls)
+        call_graph_write(recorder->graph, recorder->catalog);
+    profile->calls = recorder->calls;
+    profile->complete = !recorder->limit;
+    profile->incomplete_reason = profile_string(profile, recorder->limit);
+    return catalog_finish(recorder->catalog);
+}

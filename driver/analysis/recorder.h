@@ -1,0 +1,34 @@
+/* The sink that turns events into a profile, by way of the gate and the analyses. */
+#pragma once
+
+#include "driver/events/event.h"
+#include "reports/profile.h"
+
+typedef struct {
+    bool heap;  /* allocators are hooked */
+    bool calls; /* record call edges and inclusive costs */
+    bool self;
+    bool skips;                           /* some function may have ROLE_SKIPPED */
+    uint64_t max_calls, max_instructions; /* 0 for no limit */
+    uint32_t max_allocations;             /* rows kept in the profile */
+} RecorderOptions;
+
+typedef struct {
+    uint64_t regions, instructions, allocations;
+} RecorderProgress;
+
+typedef struct Recorder Recorder;
+
+Recorder *recorder_new(const RecorderOptions *options, Code *code);
+void recorder_free(Recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
+
+EventSink recorder_sink(Recorder *recorder);
+RecorderProgress recorder_progress(const Recorder *recorder);
+
+/* Whether any instruction of it has run in a region, counted or not. */
+bool recorder_saw(const Recorder *recorder, const Function *function);
+
+/* Ends the recording and hands over the profile, marked incomplete if a limit was reached. How the
+ * run was made is left for the caller to fill in. */
+Profile *recorder_finish(Recorder *recorder);
