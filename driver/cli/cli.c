@@ -1,0 +1,60 @@
+#include "driver/cli/cli.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/display.h"
+
+G_DEFINE_QUARK(stepcount_cli_error, cli_error)
+
+void cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *shown = display_clean(text);
+    fprintf(stderr, "stepcount: %s\n", shown);
+}
+
+GStrv cli_parse(GOptionContext *context, char **argv, GError **error)
+{
+    gboolean help = FALSE;
+    const GOptionEntry entries[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL}, {0}};
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+
+    g_auto(GStrv) words = g_strdupv(argv);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &words, &cause)) {
+        g_set_error(error, CLI_ERROR, 0, "%c%s; --help lists the options",
+                    g_ascii_tolower(cause->message[0]), cause->message + 1);
+        return NULL;
+    }
+    if (help) {
+        g_autofree char *text = g_option_context_get_help(context, FALSE, NULL);
+        fputs(text, stdout);
+        exit(0);
+    }
+    return g_strdupv(words + 1 + (g_strcmp0(words[1], "--") == 0));
+}
+
+bool cli_parse_count(const char *option, const char *text, uint64_t least, uint64_t *value,
+                     GError **error)
+{
+    if (!text)
+        return true;
+    g_autoptr(GString) digits = g_string_new(text);
+    if (g_regex_match_simple("^[0-9]{1,3}([,_][0-9]{3})+$", text, 0, 0)) {
+        g_string_replace(digits, ",", "", 0);
+        g_string_replace(digits, "_", "", 0);
+    }
+    if (g_ascii_string_to_unsigned(digits->str, 10, least, INT64_MAX, value, NULL))
+        return true;
+    g_set_error(error, CLI_ERROR, 0, "%s takes a whole number from %" PRIu64 " up, not '%s'",
+                option, least, text);
+    return false;
+}

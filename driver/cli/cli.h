@@ -1,0 +1,29 @@
+/* The subcommands, and what they share. Only this folder prints or decides an exit status. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { STATUS_FAILURE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+
+#define CLI_ERROR (cli_error_quark())
+GQuark cli_error_quark(void);
+
+/* Each returns the exit status. If it sets `error`, the caller prints that. */
+int run_command(int argc, char **argv, GError **error);
+int report_command(int argc, char **argv, GError **error);
+
+/* `words` are [PATTERN] PROGRAM [ARG...]. */
+bool list_functions(char **words, GError **error);
+
+/* Prints "stepcount: " and one line on standard error. */
+void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Parses options, adding --help, which prints and exits. What is left is returned, without the
+ * command's name or a `--`; the caller frees it. */
+GStrv cli_parse(GOptionContext *context, char **argv, GError **error);
+
+/* Leaves `value` alone if `text` is NULL. Allows digits to be grouped as the reports do. */
+bool cli_parse_count(const char *option, const char *text, uint64_t least, uint64_t *value,
+                     GError **error);

@@ -1,0 +1,138 @@
+/* stepcount --list: the functions that --func could choose. The program is not run. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/cli/output.h"
+#include "driver/target/choice.h"
+#include "driver/target/image.h"
+#include "reports/display.h"
+
+static Module *new_module(Binary *binary, bool is_system)
+{
+    Module *module = g_new(Module, 1);
+    *module = (Module){.binary = binary, .is_system = is_system};
+    return module;
+}
+
+static void free_module(void *module)
+{
+    binary_free(((Module *)module)->binary);
+    g_free(module);
+}
+
+/* Asks the dynamic linker, as ldd does. The user's libraries come before the system's. */
+static void add_libraries(GPtrArray *modules, const Binary *program)
+{
+    g_autofree char *path = g_canonicalize_filename(binary_path(program), NULL);
+    const char *argv[] = {binary_interpreter(program), "--list", path, NULL};
+    g_autofree char *output = NULL;
+    if (!argv[0] || !g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
+                                  &output, NULL, NULL, NULL))
+        return;
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    int users = 1;
+    for (char **line = lines; *line; line++) {
+        char *address = g_strrstr(*line, " (0x");
+        if (!address)
+            continue;
+        *address = '\0';
+        const char *arrow = strstr(*line, " => ");
+        const char *file = arrow ? arrow + strlen(" => ") : g_strchug(*line);
+        Binary *binary = binary_open(file, NULL);
+        const bool is_system = image_is_system_path(file);
+        if (binary)
+            g_ptr_array_insert(modules, is_system ? -1 : users++, new_module(binary, is_system));
+    }
+}
+
+static void append_function(GString *out, Binary *binary, const Function *function)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *address = g_strdup_printf("%#" PRIx64, function->address);
+    g_string_printf(line, "  %10s %8" PRIu64 "  %s", address, function->size,
+                    binary_function_name(binary, function));
+    if (strchr(function->symbol, '.'))
+        g_string_append_printf(line, " [%s]", strchr(function->symbol, '.'));
+    if (function->kind == FUNCTION_RESOLVER)
+        g_string_append(line, " [ifunc]");
+    SourceFrame place = {0};
+    if (binary_line_at(binary, function->address, &place)) {
+        g_autofree char *file = g_path_get_basename(place.file);
+        g_string_append_printf(line, "  %s:%u", file, place.line);
+    }
+    g_autofree char *shown = display_clean(line->str);
+    g_string_append_printf(out, "%s\n", shown);
+}
+
+static GPtrArray *all_functions(const Module *module)
+{
+    GPtrArray *list = g_ptr_array_new();
+    size_t count = 0;
+    const Function *functions = module->is_system ? NULL : binary_functions(module->binary, &count);
+    for (size_t i = 0; i < count; i++)
+        if (functions[i].kind != FUNCTION_STUB)
+            g_ptr_array_add(list, (void *)&functions[i]);
+    return list;
+}
+
+static void append_modules(GString *out, const GPtrArray *modules, Choice *choice)
+{
+    for (uint32_t m = 0; m < modules->len; m++) {
+        Module *module = modules->pdata[m];
+        g_autoptr(GPtrArray) functions =
+            choice ? choice_match(choice, module) : all_functions(module);
+        g_autofree char *path = display_clean(binary_path(module->binary));
+        if (functions->len > 0)
+            g_string_append_printf(out, "%s%s\n  %10s %8s  %s\n", out->len ? "\n" : "", path,
+                                   "address", "bytes", "function");
+        for (uint32_t f = 0; f < functions->len; f++)
+            append_function(out, module->binary, functions->pdata[f]);
+    }
+}
+
+/* A word that names nothing as it stands is looked for inside names. */
+static bool append_matches(GString *out, const GPtrArray *modules, const char *name,
+                           const char *program, GError **error)
+{
+    g_autoptr(Choice) choice = choice_new(name, ROLE_CHOSEN, error);
+    if (!choice)
+        return false;
+    append_modules(out, modules, choice);
+    g_autofree char *glob = g_strconcat("*", pattern_text(choice->pattern), "*", NULL);
+    g_autoptr(Choice) wider = out->len ? NULL : choice_new(glob, ROLE_CHOSEN, NULL);
+    if (wider)
+        append_modules(out, modules, wider);
+    if (out->len > 0)
+        return true;
+    g_autofree char *message = choice_explain_missing(choice, modules, program);
+    g_set_error_literal(error, CLI_ERROR, 0, message);
+    return false;
+}
+
+bool list_functions(char **words, GError **error)
+{
+    const bool is_program = strchr(words[0], '/') && g_file_test(words[0], G_FILE_TEST_EXISTS);
+    const char *name = words[1] && !is_program ? *words++ : NULL;
+    if (name && strcmp(words[0], "--") == 0 && words[1])
+        words++;
+    /* A library has functions to list too, though it cannot be run. */
+    Binary *program = strchr(words[0], '/') ? binary_open(words[0], NULL) : NULL;
+    if (!program && !(program = process_find_program(words[0], error)))
+        return false;
+    g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func(free_module);
+    g_ptr_array_add(modules, new_module(program, false));
+    add_libraries(modules, program);
+
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (!name)
+        append_modules(out, modules, NULL);
+    if (!name && out->len == 0) {
+        g_set_error(error, CLI_ERROR, 0,
+                    "%s has neither symbols nor unwinding tables; give --func an address from "
+                    "objdump -d",
+                    words[0]);
+        return false;
+    }
+    return (!name || append_matches(out, modules, name, words[0], error)) &&
+           output_write("-", out, error);
+}

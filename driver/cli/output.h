@@ -1,0 +1,15 @@
+/* Files that the user asked for. A regular file is replaced whole or not at all. The path "-" is
+ * standard output. */
+#pragma once
+
+#include "driver/cli/cli.h"
+
+/* These find out, before a long run, whether writing will work; they leave nothing behind. */
+bool output_check_file(const char *path, GError **error);
+bool output_check_directory(const char *path, GError **error);
+/* Fails if writing `path` would replace `other`, which `what` describes. Either may be NULL. */
+bool output_check_distinct(const char *path, const char *other, const char *what, GError **error);
+
+bool output_write(const char *path, const GString *text, GError **error);
+bool output_write_fd(int fd, const char *name, const GString *text, GError **error);
+bool output_make_directory(const char *path, GError **error);

@@ -1,0 +1,13 @@
+/* One line on the terminal that says how a long run is going. */
+#pragma once
+
+#include "driver/analysis/recorder.h"
+
+typedef struct {
+    const Recorder *recorder;
+    int64_t started;
+    bool shown;
+} Progress;
+
+void progress_tick(void *progress);
+void progress_erase(Progress *progress);

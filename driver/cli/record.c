@@ -1,0 +1,114 @@
+#include "driver/cli/record.h"
+
+#include "driver/cli/cli.h"
+#include "driver/cli/progress.h"
+
+static bool add_choices(GPtrArray *choices, GStrv names, Role role, GError **error)
+{
+    for (char **name = names; name && *name; name++) {
+        Choice *choice = choice_new(*name, role, error);
+        if (!choice)
+            return false;
+        g_ptr_array_add(choices, choice);
+    }
+    return true;
+}
+
+static void add_strings(Profile *profile, GPtrArray *list, char *const *strings)
+{
+    for (; strings && *strings; strings++)
+        g_ptr_array_add(list, (void *)profile_string(profile, *strings));
+}
+
+static bool has_run(const Choice *choice, const Recorder *recorder)
+{
+    for (uint32_t i = 0; i < choice->functions->len; i++)
+        if (recorder_saw(recorder, choice->functions->pdata[i]))
+            return true;
+    return false;
+}
+
+/* What the user should know about one name, or NULL. */
+static char *remark_on(const Choice *choice, const Recorder *recorder, const TraceResult *result,
+                       const char *program)
+{
+    if (choice->functions->len == 0)
+        return choice_explain_missing(choice, result->modules, program);
+    if (choice->role == ROLE_CHOSEN && !has_run(choice, recorder))
+        return choice_explain_unused(choice, result->modules);
+    return choice_explain_inlined(choice, result->modules);
+}
+
+static void explain_empty(const TraceResult *result, const Recorder *recorder, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (result->incomplete)
+        g_string_printf(text, "nothing was counted: %s", result->incomplete);
+    else if (recorder_progress(recorder).regions > 0)
+        g_string_assign(text, "nothing was counted: --skip leaves out all that ran");
+    else if (result->notes->len > 0)
+        g_string_assign(text, result->notes->pdata[0]);
+    else
+        g_string_assign(text, "nothing was counted: the program did not reach its entry point");
+    if (result->exit_status != 0 && !result->incomplete)
+        g_string_append_printf(text, " (the program exited with status %d)", result->exit_status);
+    g_set_error_literal(error, CLI_ERROR, 0, text->str);
+}
+
+static void describe_run(Profile *profile, const RecordOptions *options, const TraceResult *result,
+                         const GError *failure)
+{
+    profile->engine = profile_string(profile, result->engine);
+    profile->arch = profile_string(profile, "x86-64");
+    profile->run.stepcount_version = profile_string(profile, STEPCOUNT_VERSION);
+    add_strings(profile, profile->run.command, options->trace.launch.argv);
+    add_strings(profile, profile->run.functions, options->functions);
+    add_strings(profile, profile->run.skip, options->skip);
+    profile->run.self = options->recorder.self;
+    profile->run.exit_status = (uint32_t)result->exit_status;
+    for (uint32_t i = 0; i < result->notes->len; i++)
+        g_ptr_array_add(profile->notes, (void *)profile_string(profile, result->notes->pdata[i]));
+    const char *reason = failure ? failure->message : result->incomplete;
+    if (reason && profile->complete) {
+        profile->complete = false;
+        profile->incomplete_reason = profile_string(profile, reason);
+    }
+}
+
+bool record_run(const RecordOptions *options, Recording *recording, GError **error)
+{
+    *recording = (Recording){0};
+    g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func((GDestroyNotify)choice_free);
+    if (!add_choices(choices, options->functions, ROLE_CHOSEN, error) ||
+        !add_choices(choices, options->skip, ROLE_SKIPPED, error))
+        return false;
+    g_autoptr(Code) code = code_new(options->addresses);
+    g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);
+    const EventSink sink = recorder_sink(recorder);
+    Progress progress = {recorder, g_get_monotonic_time()};
+    TraceOptions trace = options->trace;
+    trace.choices = choices;
+    trace.tick = progress_tick;
+    trace.tick_context = &progress;
+
+    TraceResult result;
+    GError *failure = NULL;
+    trace_run(&trace, code, &sink, &result, &failure);
+    progress_erase(&progress);
+    for (uint32_t i = 0; !failure && i < choices->len; i++) {
+        char *remark = remark_on(choices->pdata[i], recorder, &result, trace.launch.argv[0]);
+        if (remark)
+            g_ptr_array_add(result.notes, remark);
+    }
+    *recording = (Recording){.exit_status = result.exit_status, .interrupt = result.interrupt};
+    if (recorder_progress(recorder).instructions > 0) {
+        recording->profile = recorder_finish(recorder);
+        describe_run(recording->profile, options, &result, failure);
+    } else if (!failure) {
+        explain_empty(&result, recorder, &failure);
+    }
+    trace_result_clear(&result);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}

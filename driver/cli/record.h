@@ -1,0 +1,21 @@
+/* Makes one run of a program into a profile. */
+#pragma once
+
+#include "driver/analysis/recorder.h"
+#include "driver/target/trace.h"
+
+typedef struct {
+    GStrv functions, skip;
+    bool addresses;
+    RecorderOptions recorder;
+    TraceOptions trace; /* all but the choices and the tick */
+} RecordOptions;
+
+typedef struct {
+    Profile *profile; /* NULL if nothing was counted */
+    int exit_status;  /* the program's */
+    int interrupt;    /* the signal that ended the run, or 0 */
+} Recording;
+
+/* After a failure there may still be a profile, marked incomplete. The caller frees it. */
+bool record_run(const RecordOptions *options, Recording *recording, GError **error);

@@ -1,0 +1,207 @@
+/* stepcount [options] PROGRAM [ARG...] */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "driver/cli/interrupts.h"
+#include "driver/cli/output.h"
+#include "driver/cli/record.h"
+#include "driver/cli/show.h"
+#include "driver/step/step.h"
+#include "reports/profile_json.h"
+
+enum { DEFAULT_MAX_ALLOCATIONS = 10000 };
+
+static const struct {
+    const char *name;
+    Engine *(*create)(Trace *trace);
+} engines[] = {
+    {"auto", step_engine_new},
+    {"step", step_engine_new},
+};
+
+/* Text is taken as file names are, which is to say as bytes, whatever the locale. */
+typedef struct {
+    GStrv functions, skip;
+    char *output, *engine, *gdb, *calls, *max_instructions;
+    gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, version;
+} Arguments;
+
+static void clear_arguments(Arguments *arguments)
+{
+    g_strfreev(arguments->functions);
+    g_strfreev(arguments->skip);
+    g_free(arguments->output);
+    g_free(arguments->engine);
+    g_free(arguments->gdb);
+    g_free(arguments->calls);
+    g_free(arguments->max_instructions);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
+
+static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
+{
+    const GOptionArg flag = G_OPTION_ARG_NONE;
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionEntry entries[] = {
+        {"func", 'f', 0, texts, &into->functions,
+         "Count this function: a name, glob, file.c:name or 0xOFFSET", "NAME"},
+        {"list", 0, 0, flag, &into->list, "List the functions: --list [PATTERN] PROGRAM", NULL},
+        {"output", 'o', 0, text, &into->output, "Save the profile", "FILE"},
+        {"self", 0, 0, flag, &into->self, "Leave out what the chosen functions call", NULL},
+        {"skip", 0, 0, texts, &into->skip, "Leave out NAME and what it calls", "NAME"},
+        {"calls", 0, 0, text, &into->calls, "Stop counting after N calls", "N"},
+        {"max-instructions", 0, 0, text, &into->max_instructions,
+         "Stop counting after N instructions", "N"},
+        {"kill", 0, 0, flag, &into->kill, "End the program at that limit", NULL},
+        {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
+        {"counts-only", 0, 0, flag, &into->counts_only,
+         "No addresses or call graph either: the quickest run", NULL},
+        {"engine", 0, 0, text, &into->engine, "auto or step", "ENGINE"},
+        {"gdb", 0, 0, text, &into->gdb, "The GDB to use", "PATH"},
+        {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
+        {"lazy-binding", 0, 0, flag, &into->lazy_binding, "Do not set LD_BIND_NOW=1", NULL},
+        {"version", 0, 0, flag, &into->version, "Show the version", NULL},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[--] PROGRAM [ARG...]");
+    g_option_context_set_summary(
+        context,
+        "Runs a program and counts exactly what the chosen functions did; without --func,\n"
+        "the whole program. The tables go to standard error.\n\n"
+        "  stepcount --func kernel ./app\n"
+        "  stepcount --func 'fir_*' -o fir.json --plot charts ./app input.dat\n"
+        "  stepcount report fir.json --annotate");
+    g_option_context_set_strict_posix(context, TRUE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    show_add_options(show, context);
+    return cli_parse(context, argv, error);
+}
+
+static bool choose_engine(const char *name, TraceOptions *options, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
+        if (g_ascii_strcasecmp(name, engines[i].name) == 0) {
+            options->new_engine = engines[i].create;
+            return true;
+        }
+        g_string_append_printf(names, "%s%s", i ? ", " : "", engines[i].name);
+    }
+    g_set_error(error, CLI_ERROR, 0, "no engine '%s'; the engines are %s", name, names->str);
+    return false;
+}
+
+static bool make_options(const Arguments *arguments, RecordOptions *options, GError **error)
+{
+    const bool heap = !arguments->no_heap && !arguments->counts_only;
+    *options = (RecordOptions){
+        .functions = arguments->functions,
+        .skip = arguments->skip,
+        .addresses = !arguments->counts_only,
+        .recorder = {.heap = heap,
+                     .calls = !arguments->counts_only,
+                     .self = arguments->self,
+                     .skips = arguments->skip != NULL,
+                     .max_allocations = DEFAULT_MAX_ALLOCATIONS},
+        .trace = {.gdb = arguments->gdb ? arguments->gdb : "gdb",
+                  .launch = {.randomise = arguments->aslr, .lazy_binding = arguments->lazy_binding},
+                  .heap = heap,
+                  .kill_at_limit = arguments->kill},
+    };
+    const char *conflict = NULL;
+    if (!arguments->functions && (arguments->self || arguments->calls))
+        conflict = arguments->self ? "--self needs --func" : "--calls needs --func";
+    else if (arguments->kill && !arguments->calls && !arguments->max_instructions)
+        conflict = "--kill needs a limit: --calls or --max-instructions";
+    if (conflict)
+        g_set_error_literal(error, CLI_ERROR, 0, conflict);
+    return !conflict &&
+           choose_engine(arguments->engine ? arguments->engine : "auto", &options->trace, error) &&
+           cli_parse_count("--calls", arguments->calls, 1, &options->recorder.max_calls, error) &&
+           cli_parse_count("--max-instructions", arguments->max_instructions, 1,
+                           &options->recorder.max_instructions, error);
+}
+
+static bool check_outputs(const char *output, const Show *show, const char *program, GError **error)
+{
+    return output_check_file(output, error) &&
+           output_check_distinct(output, program, "the program", error) &&
+           output_check_distinct(show->report_path, program, "the program", error) &&
+           output_check_distinct(show->report_path, output, "the profile", error) &&
+           output_check_distinct(output, show->plot_directory, "the folder for charts", error) &&
+           output_check_distinct(show->report_path, show->plot_directory, "the folder for charts",
+                                 error);
+}
+
+/* Each output is tried even if the other fails, so that a long run is not lost. */
+static bool deliver(const Profile *profile, const char *output, Show *show)
+{
+    g_autoptr(GError) save_error = NULL;
+    g_autoptr(GError) show_error = NULL;
+    if (output) {
+        g_autoptr(GString) json = g_string_new(NULL);
+        profile_to_json(profile, json);
+        output_write(output, json, &save_error);
+    }
+    if (!show_profile(show, profile, STDERR_FILENO, &show_error))
+        cli_say("%s", show_error->message);
+    if (save_error)
+        cli_say("%s", save_error->message);
+    return !save_error && !show_error;
+}
+
+static int status_for(const GError *error)
+{
+    if (g_error_matches(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND))
+        return STATUS_NOT_FOUND;
+    return g_error_matches(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN) ? STATUS_CANNOT_RUN
+                                                                         : STATUS_FAILURE;
+}
+
+static int trace_program(const Arguments *arguments, Show *show, char **command, GError **error)
+{
+    RecordOptions options;
+    if (!make_options(arguments, &options, error) || !show_prepare(show, error))
+        return STATUS_FAILURE;
+    g_autoptr(Binary) program = process_find_program(command[0], error);
+    if (!program || !check_outputs(arguments->output, show, binary_path(program), error))
+        return status_for(*error);
+    options.trace.launch.path = binary_path(program);
+    options.trace.launch.argv = command;
+    options.trace.interrupt_fd = interrupts_catch(&options.trace.launch.ignored, error);
+    if (options.trace.interrupt_fd < 0)
+        return STATUS_FAILURE;
+
+    Recording recording;
+    const bool sound = record_run(&options, &recording, error);
+    interrupts_release();
+    g_autoptr(Profile) profile = recording.profile;
+    if (profile && !deliver(profile, arguments->output, show))
+        return STATUS_FAILURE;
+    if (recording.interrupt)
+        return 128 + recording.interrupt;
+    return sound ? recording.exit_status : status_for(*error);
+}
+
+int run_command(int argc, char **argv, GError **error)
+{
+    g_auto(Arguments) arguments = {0};
+    g_auto(Show) show = {0};
+    g_auto(GStrv) command = parse(&arguments, &show, argv, error);
+    if (!command)
+        return STATUS_FAILURE;
+    if (arguments.version) {
+        puts("stepcount " STEPCOUNT_VERSION);
+        return 0;
+    }
+    if (!command[0]) {
+        g_set_error(error, CLI_ERROR, 0,
+                    "no program to run; try 'stepcount --func NAME ./program', or --help");
+        return STATUS_FAILURE;
+    }
+    if (arguments.list)
+        return list_functions(command, error) ? 0 : status_for(*error);
+    return trace_program(&arguments, &show, command, error);
+}

@@ -1,0 +1,99 @@
+#include "driver/cli/show.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "driver/cli/output.h"
+#include "reports/plot.h"
+
+enum { PLAIN_WIDTH = 100 }; /* where there is no terminal to ask */
+
+void show_add_options(Show *show, GOptionContext *context)
+{
+    g_autofree char *formats = report_format_names();
+    g_autofree char *tables = report_table_names();
+    g_autofree char *lists = g_strdup_printf("Formats: %s\nTables: %s", formats, tables);
+    g_option_context_set_description(context, lists);
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &show->format, "Show the tables in this format",
+         "FORMAT"},
+        {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &show->table_lists,
+         "Show only these tables, or all", "NAME,..."},
+        {"top", 0, 0, G_OPTION_ARG_FILENAME, &show->top, "Rows in a table; 0 for all", "N"},
+        {"annotate", 0, 0, G_OPTION_ARG_NONE, &show->annotate,
+         "Add the disassembly beside its source", NULL},
+        {"report", 0, 0, G_OPTION_ARG_FILENAME, &show->report_path,
+         "Write the tables to FILE; - is standard output", "FILE"},
+        {"plot", 0, 0, G_OPTION_ARG_FILENAME, &show->plot_directory,
+         "Draw charts into DIR with gnuplot", "DIR"},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new("report", "Report options:", "", NULL, NULL);
+    g_option_group_add_entries(group, entries);
+    g_option_context_add_group(context, group);
+}
+
+static GStrv split_tables(GStrv lists)
+{
+    g_autofree char *joined = g_strjoinv(",", lists);
+    g_autofree char *lower = g_ascii_strdown(joined, -1);
+    GStrv names = g_strsplit(*lower ? lower : " ", ",", -1);
+    for (char **name = names; *name; name++)
+        g_strstrip(*name);
+    return names;
+}
+
+bool show_prepare(Show *show, GError **error)
+{
+    show->tables = show->table_lists ? split_tables(show->table_lists) : NULL;
+    uint64_t top = UINT64_MAX;
+    const ReportFormat *format = report_format_find(show->format ? show->format : "text", error);
+    if (!format || !cli_parse_count("--top", show->top, 0, &top, error))
+        return false;
+    show->options = (ReportOptions){.format = format,
+                                    .tables = (const char *const *)show->tables,
+                                    .annotate = show->annotate,
+                                    .top = (int64_t)top};
+    return (!show->tables || report_check_tables(show->options.tables, error)) &&
+           output_check_file(show->report_path, error) &&
+           output_check_directory(show->plot_directory, error);
+}
+
+static void fit_terminal(ReportOptions *options, int fd)
+{
+    struct winsize size = {0};
+    const bool is_terminal = ioctl(fd, TIOCGWINSZ, &size) == 0;
+    const char *no_colour = g_getenv("NO_COLOR");
+    options->colour =
+        is_terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    options->width = size.ws_col ? size.ws_col : PLAIN_WIDTH;
+    /* Whoever asks a pipe for every row wants every name whole too. */
+    if (!is_terminal && options->top == 0)
+        options->width = 0;
+}
+
+bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
+{
+    if (show->report_path)
+        fd = strcmp(show->report_path, "-") == 0 ? STDOUT_FILENO : -1;
+    fit_terminal(&show->options, fd);
+    g_autoptr(GString) text = g_string_new(NULL);
+    report_render(profile, &show->options, text);
+    const char *name = fd == STDOUT_FILENO ? "standard output" : "standard error";
+    if (!(fd < 0 ? output_write(show->report_path, text, error)
+                 : output_write_fd(fd, name, text, error)))
+        return false;
+    return !show->plot_directory || (output_make_directory(show->plot_directory, error) &&
+                                     plot_profile(profile, show->plot_directory, error));
+}
+
+void show_clear(Show *show)
+{
+    g_free(show->format);
+    g_free(show->top);
+    g_free(show->report_path);
+    g_free(show->plot_directory);
+    g_strfreev(show->table_lists);
+    g_strfreev(show->tables);
+}

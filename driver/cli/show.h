@@ -1,0 +1,22 @@
+/* The options that say how a profile is shown, which a run and `report` share. */
+#pragma once
+
+#include "driver/cli/cli.h"
+#include "reports/report.h"
+
+typedef struct {
+    char *format, *top, *report_path, *plot_directory;
+    GStrv table_lists;
+    gboolean annotate;
+
+    GStrv tables;
+    ReportOptions options;
+} Show;
+
+void show_add_options(Show *show, GOptionContext *context);
+/* Checks the options, and that their files can be written. */
+bool show_prepare(Show *show, GError **error);
+/* Writes the report, to `fd` unless the user named a file, and then the charts. */
+bool show_profile(Show *show, const Profile *profile, int fd, GError **error);
+void show_clear(Show *show);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Show, show_clear)
