@@ -123,9 +123,15 @@ static char *elide_name(const char *name, uint32_t width)
         *parameters = '\0';
     if (display_width(shorter) <= width)
         return g_steal_pointer(&shorter);
-    /* A C++ function's own name comes last, after its return type and its scopes. */
-    uint32_t room = width - ELLIPSIS_WIDTH, head = strstr(shorter, "::") ? 0 : room / 2;
-    return cut(shorter, head, room - head);
+    uint32_t room = width - ELLIPSIS_WIDTH;
+    const char *last_scope = g_strrstr(shorter, "::");
+    if (!last_scope)
+        return cut(shorter, room / 2, room - room / 2);
+    /* A C++ function's own name comes last. Start at a whole word, if its class stays in view. */
+    const char *tail = tail_start(shorter, room);
+    const char *word = tail - 1 + strcspn(tail - 1, ": ");
+    word += strspn(word, ": ");
+    return g_strconcat(ELLIPSIS, word < last_scope ? word : tail, NULL);
 }
 
 char *display_elide(const char *text, uint32_t width, Elision elision)

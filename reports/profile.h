@@ -82,7 +82,7 @@ typedef struct {
     Cost cost;
 } ProfileThread;
 
-/* An access that overlaps two areas counts in both, with its bytes divided. */
+/* Each access counts in one area, the heap if it touches a block; its bytes go where they lie. */
 typedef struct {
     const char *name; /* "stack", "heap", "allocator", "globals" or "other" */
     Traffic traffic;

@@ -13,6 +13,8 @@ void tables_memory(Table *table, const Labels *labels)
                       TRAFFIC_CELLS(&area->traffic, traffic_accesses(&profile->totals.traffic)));
     }
     table_sort(table, "accesses");
+    if (!profile->has_heap && table->rows->len)
+        table_warn(table, "With --no-heap, accesses to the heap are among 'other'.");
 }
 
 void tables_globals(Table *table, const Labels *labels)

@@ -57,6 +57,7 @@ static void names_lose_their_least_telling_parts_first(void **state)
                  "std::vector<int, std::allocator<...> >::push_back(int const&) const");
     assert_shown(display_elide(name, 40, ELIDE_NAME), "std::vector<...>::push_back(...) const");
     assert_shown(display_elide(name, 30, ELIDE_NAME), "std::vector<...>::push_back");
+    assert_shown(display_elide(name, 26, ELIDE_NAME), "...vector<...>::push_back");
     assert_shown(display_elide(name, 14, ELIDE_NAME), "...::push_back");
     assert_shown(display_elide("a::operator<<(std::ostream&, int)", 20, ELIDE_NAME),
                  "a::operator<<(...)");

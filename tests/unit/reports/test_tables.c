@@ -87,6 +87,10 @@ static void threads_and_memory(void **state)
                  "globals,64,0,64,3.0963,0,64\nstack,3,2,1,0.1451,16,8\n");
     assert_table(profile, "globals",
                  "name,size," TRAFFIC ",module\nt,64,64,0,64,3.0963,0,64,/build/app\n");
+
+    profile->has_heap = false;
+    g_autofree char *csv = sample_table(profile, "csv", "memory");
+    assert_contains(csv, "With --no-heap");
 }
 
 static void heap(void **state)
