@@ -1,7 +1,18 @@
+# make             build $(BUILD)/stepcount
+# make deps        install the Debian or Ubuntu packages that are missing
+# make demo        trace an example and draw its charts
+# make examples    build examples/ into $(BUILD)/examples
+# make test        run the tests; TESTS=... names some, and tests/run has more settings
+# make bench       measure speed and memory; BENCHMARKS=... names some
+# make lint        check with clang-format, clang-tidy and shellcheck; `make format` lays out the C
+# make install     copy to $(DESTDIR)$(PREFIX); `make uninstall` undoes that
+
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
+# Apart from CFLAGS, since a sanitizer meant for stepcount would change what the examples count.
+EXAMPLE_CFLAGS ?= -O2 -g
 
 PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf capstone
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
@@ -15,21 +26,42 @@ LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstd
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(foreach d,$1,$d/*.c $d/*/*.c)))
 OBJECTS := $(call objects,mi reports $(wildcard driver/*))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 all: $(BUILD)/stepcount
+
+deps:
+	@scripts/install-deps
+
+# All compiling waits for this, and this for `deps` if that was asked for.
+check-libraries: $(filter deps,$(MAKECMDGOALS))
+	@pkg-config --print-errors --exists $(PACKAGES) 'glib-2.0 >= 2.70' && \
+	    $(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -x c /dev/null >/dev/null || \
+	    { echo "A library or tool that stepcount needs is missing: run 'make deps'." >&2; exit 1; }
 
 $(BUILD)/stepcount: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | check-libraries
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/driver/analysis/system_calls.o: $(BUILD)/system_call_names.inc
-$(BUILD)/system_call_names.inc:
+$(BUILD)/system_call_names.inc: | check-libraries
 	@mkdir -p $(@D)
 	$(CC) -E -dM -include sys/syscall.h -x c /dev/null | \
 	    sed -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' | sort >$@
+
+examples: $(EXAMPLES)
+$(EXAMPLES): $(BUILD)/%: %.c | check-libraries
+	@mkdir -p $(@D)
+	$(CC) -Wall -Wextra $(EXAMPLE_CFLAGS) -o $@ $< -lm
+
+demo: all examples
+	$(BUILD)/stepcount --func fir -o $(BUILD)/fir.json --plot $(BUILD)/charts $(BUILD)/examples/fir
+	@echo
+	@echo "The charts are in $(BUILD)/charts. Next, try:"
+	@echo "    $(BUILD)/stepcount report $(BUILD)/fir.json --annotate"
 
 # tests/unit/MODULE/test_*.c are programs; the other files there are their helpers. Each links only
 # the folders that its module may use, which keeps the dependencies pointing one way.
@@ -47,11 +79,44 @@ $(eval $(call unit_tests,symbols,driver/symbols))
 $(eval $(call unit_tests,reports,reports))
 $(eval $(call unit_tests,analysis,driver/analysis driver/events driver/decode driver/symbols reports))
 
+test-programs: all examples $(UNIT_TESTS)
+test: test-programs
+	@BUILD=$(BUILD) tests/run $(TESTS)
+
+bench: all examples
+	@BUILD=$(BUILD) tests/bench/run $(BENCHMARKS)
+
+SOURCES = $(sort $(shell find mi driver reports examples tests -name '*.[ch]' -o -name '*.cpp'))
+SCRIPTS = .ci/run tests/run tests/bench/run $(wildcard scripts/*) \
+          $(sort $(shell find tests -name '*.bash' -o -name '*.bats'))
+
+lint: $(BUILD)/system_call_names.inc
+	@clang-format --dry-run --Werror $(SOURCES)
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
+	    clang-tidy --quiet FILE -- $(PROJECT_FLAGS) -fno-caret-diagnostics
+
+format:
+	@clang-format -i $(SOURCES)
+
+INSTALLED_PROGRAM = $(DESTDIR)$(PREFIX)/bin/stepcount
+INSTALLED_MANUAL = $(DESTDIR)$(PREFIX)/share/doc/stepcount
+
+install: all
+	install -D $(BUILD)/stepcount "$(INSTALLED_PROGRAM)"
+	install -D -m 644 -t "$(INSTALLED_MANUAL)" README.md LICENSE
+	install -D -m 644 -t "$(INSTALLED_MANUAL)/docs" docs/*.md
+
+uninstall:
+	rm -rf "$(INSTALLED_PROGRAM)" "$(INSTALLED_MANUAL)"
+
 flags:
 	@echo $(subst ",\",$(subst ',,$(PROJECT_FLAGS)))
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all flags clean
+.PHONY: all deps check-libraries examples demo test-programs test bench lint format install \
+        uninstall flags clean
+.DELETE_ON_ERROR:
 -include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/unit/*/*.d)
