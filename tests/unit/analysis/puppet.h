@@ -1,0 +1,76 @@
+/* A make-believe program, which a test moves one step at a time. It keeps each thread's stack as a
+ * processor would, and sends a recorder the events that an engine would.
+ *
+ * Its functions are `kernel` and `second_kernel` (both chosen), `helper`, `leaf`, `skipped` and
+ * `allocator`, with the roles that their names suggest, and `kernel.cold`. Its variables are
+ * `first_global` and `second_global`: 16 bytes each, side by side. */
+#pragma once
+
+#include "driver/analysis/recorder.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+/* Memory that is nothing until it is allocated, and the end of thread 1's stack. */
+#define FREE_MEMORY UINT64_C(0x10000000)
+#define STACK_TOP UINT64_C(0x7ff000000000)
+
+typedef struct Puppet Puppet;
+
+/* Runs the tests twice, since batching must make no difference: with an event for each run, and
+ * with as many runs in an event as there can be. A test's state is the puppet. */
+int run_with_puppet(const struct CMUnitTest *tests, size_t count);
+
+/* Starts a recording, with thread 1 outside any region. What `options` leaves at zero is as in a
+ * run with no options: calls, heap and addresses are recorded. */
+Puppet *start(void **state, RecorderOptions options);
+/* Starts one as --counts-only would. */
+Puppet *start_counts_only(void **state);
+/* The profile lives until the next start. */
+const Profile *finish(Puppet *puppet);
+
+Recorder *recorder_of(Puppet *puppet);
+bool wants_more(Puppet *puppet);
+/* Sends any event, from the current thread. */
+void emit(Puppet *puppet, Event event);
+/* Threads are 1 to 3, and start when they are first named. */
+void switch_to(Puppet *puppet, uint32_t thread);
+
+/* These are no instructions. A region may be entered while another is suspended. */
+void enter(Puppet *puppet, const char *function);
+void suspend(Puppet *puppet);
+void resume(Puppet *puppet);
+
+/* One block of up to 8 instructions that access nothing. */
+void work(Puppet *puppet, uint32_t instructions);
+/* The same, or a branch, as a total. */
+void work_total(Puppet *puppet, uint32_t instructions, uint64_t times);
+void branch_total(Puppet *puppet, uint64_t times, uint64_t taken);
+
+/* Each of these is one instruction. A return from a region's first frame leaves the region. */
+void call(Puppet *puppet, const char *function);
+void ret(Puppet *puppet);
+void jump(Puppet *puppet, const char *function);
+void jump_indirectly(Puppet *puppet, const char *function);
+void long_jump(Puppet *puppet, uint32_t frames_left);
+void branch(Puppet *puppet, bool taken);
+/* 8 bytes; `update` reads and writes them. */
+void load(Puppet *puppet, uint64_t address);
+void store(Puppet *puppet, uint64_t address);
+void update(Puppet *puppet, uint64_t address);
+/* Stores 4-byte elements from `address` on, or downwards from it if `elements` is negative. */
+void fill(Puppet *puppet, uint64_t address, int64_t elements);
+/* Loads those of eight 4-byte lanes whose bit is set. */
+void load_masked(Puppet *puppet, uint64_t address, uint8_t lanes);
+
+/* Events of malloc, realloc and free, with none of their instructions. A result of 0 is failure. */
+void allocate(Puppet *puppet, uint64_t address, uint64_t size);
+void reallocate(Puppet *puppet, uint64_t old, uint64_t address, uint64_t size);
+void release(Puppet *puppet, uint64_t address);
+
+uint64_t address_of_global(Puppet *puppet, const char *variable);
+/* An address that a call from the function would return to. */
+uint64_t return_address_in(Puppet *puppet, const char *function);

@@ -1,0 +1,234 @@
+/* What counts: regions, --self, --skip and the limits. A call or a return is one instruction. */
+#include "tests/unit/analysis/rows.h"
+
+#include <sys/syscall.h>
+
+/* The callee's own instructions are these and its return. */
+static void visit(Puppet *puppet, const char *function, uint32_t instructions)
+{
+    call(puppet, function);
+    work(puppet, instructions);
+    ret(puppet);
+}
+
+static void run_kernel(Puppet *puppet, uint32_t instructions)
+{
+    enter(puppet, "kernel");
+    work(puppet, instructions);
+    ret(puppet);
+}
+
+static void test_totals(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){0});
+    enter(puppet, "kernel");
+    for (int i = 0; i < 10; i++) {
+        work(puppet, 3);
+        update(puppet, FREE_MEMORY);
+        branch(puppet, i < 9);
+    }
+    fill(puppet, FREE_MEMORY, 100);
+    ret(puppet);
+    const Profile *profile = finish(puppet);
+    assert_true(profile->complete);
+    assert_int_equal(profile->calls, 1);
+    assert_int_equal(profile->totals.instructions, 10 * (3 + 1 + 1) + 1 + 1);
+    assert_int_equal(profile->totals.branches, 10);
+    assert_int_equal(profile->totals.branches_taken, 9);
+    assert_traffic(profile->totals.traffic, READS(10 + 1, 11 * 8),
+                   WRITES(10 + 100, 10 * 8 + 100 * 4));
+}
+
+static void test_totals_in_place_of_runs(void **state)
+{
+    const uint64_t times = UINT64_C(1) << 40;
+    Puppet *puppet = start_counts_only(state);
+    assert_false(recorder_sink(recorder_of(puppet)).needs_order);
+    enter(puppet, "kernel");
+    work_total(puppet, 5, times);
+    branch_total(puppet, times, times - 1);
+    const Profile *profile = finish(puppet);
+    assert_int_equal(profile->totals.instructions, (5 + 1) * times);
+    assert_int_equal(profile->totals.branches, times);
+    assert_int_equal(profile->totals.branches_taken, times - 1);
+    assert_false(profile->has_calls || profile->has_addresses || profile->has_heap);
+}
+
+static void test_self_leaves_out_callees(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){.self = true});
+    enter(puppet, "kernel");
+    work(puppet, 2);
+    visit(puppet, "helper", 8);
+    work(puppet, 3);
+    jump(puppet, "leaf");
+    work(puppet, 8);
+    ret(puppet);
+    const Profile *profile = finish(puppet);
+    assert_int_equal(profile->functions->len, 1);
+    assert_function(profile, "kernel", 2 + 1 + 3 + 1, 7, 1);
+    /* The call's store is the kernel's; both returns are its callees'. */
+    assert_traffic(area_traffic(profile, "stack"), WRITES(1, 8));
+}
+
+static void test_self_keeps_chosen_functions_at_any_depth(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){.self = true});
+    enter(puppet, "kernel");
+    call(puppet, "helper");
+    visit(puppet, "second_kernel", 4);
+    ret(puppet);
+    ret(puppet);
+    const Profile *profile = finish(puppet);
+    assert_int_equal(profile->calls, 1);
+    assert_null(find_named(profile->functions, "helper"));
+    assert_function(profile, "second_kernel", 4 + 1, 5, 1);
+    assert_function(profile, "kernel", 1 + 1, 2 + 5, 1);
+}
+
+static void test_skip_leaves_out_all_below(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){0});
+    enter(puppet, "kernel");
+    call(puppet, "skipped");
+    visit(puppet, "helper", 8);
+    visit(puppet, "second_kernel", 8);
+    ret(puppet);
+    visit(puppet, "helper", 2);
+    ret(puppet);
+    const Profile *profile = finish(puppet);
+    assert_int_equal(profile->functions->len, 2);
+    assert_function(profile, "helper", 2 + 1, 3, 1);
+    assert_function(profile, "kernel", 2 + 1, 3 + 3, 1);
+}
+
+static void test_skip_follows_tail_calls(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){0});
+    enter(puppet, "kernel");
+    call(puppet, "helper");
+    jump(puppet, "skipped");
+    jump(puppet, "helper");
+    work(puppet, 8);
+    ret(puppet);
+    work(puppet, 4);
+    ret(puppet);
+    const Profile *profile = finish(puppet);
+    assert_function(profile, "helper", 1, 1, 1); /* its jump */
+    assert_function(profile, "kernel", 1 + 4 + 1, 6 + 1, 1);
+}
+
+static void test_long_jump_ends_a_skip(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){0});
+    enter(puppet, "kernel");
+    call(puppet, "skipped");
+    call(puppet, "leaf");
+    long_jump(puppet, 2);
+    work(puppet, 4);
+    ret(puppet);
+    assert_int_equal(finish(puppet)->totals.instructions, 1 + 4 + 1);
+}
+
+static void test_system_calls_pass_the_gate(void **state)
+{
+    const Event event = {EVENT_SYSTEM_CALL, .system_call = SYS_write};
+    Puppet *puppet = start(state, (RecorderOptions){0});
+    enter(puppet, "kernel");
+    work(puppet, 1);
+    emit(puppet, event);
+    call(puppet, "skipped");
+    work(puppet, 1);
+    emit(puppet, event);
+    ret(puppet);
+    work(puppet, 1);
+    emit(puppet, event);
+    ret(puppet);
+    const ProfileCount *writes = find_named(finish(puppet)->system_calls, "write");
+    assert_int_equal(writes ? writes->count : 0, 2);
+}
+
+static void test_instruction_limit_is_exact(void **state)
+{
+    const uint64_t all = 5 + 1 + 7 + 1 + 1;
+    for (uint64_t limit = 1; limit <= all + 1; limit++) {
+        Puppet *puppet = start(state, (RecorderOptions){.max_instructions = limit});
+        enter(puppet, "kernel");
+        work(puppet, 5);
+        visit(puppet, "helper", 7);
+        ret(puppet);
+        assert_int_equal(wants_more(puppet), limit >= all);
+        const Profile *profile = finish(puppet);
+        assert_int_equal(profile->complete, limit >= all);
+        assert_int_equal(profile->totals.instructions, MIN(limit, all));
+        assert_int_equal(function_row(profile, "kernel")->inclusive.instructions, MIN(limit, all));
+        /* The returns are the 14th and 15th, and the call the 6th. */
+        assert_int_equal(profile->totals.traffic.loads, (limit >= 14) + (limit >= 15));
+        assert_int_equal(area_traffic(profile, "stack").stores, limit >= 6);
+    }
+}
+
+static void test_instruction_limit_spans_threads_and_ignores_skips(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){.max_instructions = 10});
+    enter(puppet, "kernel");
+    visit(puppet, "skipped", 8);
+    work(puppet, 5);
+    switch_to(puppet, 2);
+    run_kernel(puppet, 8);
+    const Profile *profile = finish(puppet);
+    assert_string_equal(profile->incomplete_reason, "stopped at --max-instructions 10");
+    assert_int_equal(g_array_index(profile->threads, ProfileThread, 0).cost.instructions, 1 + 5);
+    assert_int_equal(g_array_index(profile->threads, ProfileThread, 1).cost.instructions, 10 - 6);
+}
+
+static void test_call_limit(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){.max_calls = 2});
+    enter(puppet, "kernel");
+    visit(puppet, "kernel", 1); /* from inside, so not one of the two */
+    ret(puppet);
+    assert_true(wants_more(puppet));
+    run_kernel(puppet, 3);
+    assert_false(wants_more(puppet));
+    const Profile *profile = finish(puppet);
+    assert_string_equal(profile->incomplete_reason, "stopped at --calls 2");
+    assert_int_equal(profile->calls, 2);
+    assert_int_equal(profile->totals.instructions, (1 + 2 + 1) + (3 + 1));
+}
+
+static void test_call_limit_waits_for_the_last_call(void **state)
+{
+    Puppet *puppet = start(state, (RecorderOptions){.max_calls = 1});
+    enter(puppet, "kernel");
+    work(puppet, 2);
+    switch_to(puppet, 2);
+    run_kernel(puppet, 8);
+    assert_true(wants_more(puppet));
+    switch_to(puppet, 1);
+    ret(puppet);
+    assert_false(wants_more(puppet));
+    const Profile *profile = finish(puppet);
+    assert_int_equal(profile->calls, 1);
+    assert_int_equal(profile->totals.instructions, 2 + 1);
+    assert_int_equal(profile->uncounted_threads, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_totals),
+        cmocka_unit_test(test_totals_in_place_of_runs),
+        cmocka_unit_test(test_self_leaves_out_callees),
+        cmocka_unit_test(test_self_keeps_chosen_functions_at_any_depth),
+        cmocka_unit_test(test_skip_leaves_out_all_below),
+        cmocka_unit_test(test_skip_follows_tail_calls),
+        cmocka_unit_test(test_long_jump_ends_a_skip),
+        cmocka_unit_test(test_system_calls_pass_the_gate),
+        cmocka_unit_test(test_instruction_limit_is_exact),
+        cmocka_unit_test(test_instruction_limit_spans_threads_and_ignores_skips),
+        cmocka_unit_test(test_call_limit),
+        cmocka_unit_test(test_call_limit_waits_for_the_last_call),
+    };
+    return run_with_puppet(tests, G_N_ELEMENTS(tests));
+}
