@@ -90,11 +90,19 @@ SOURCES = $(sort $(shell find mi driver reports examples tests -name '*.[ch]' -o
 SCRIPTS = .ci/run tests/run tests/bench/run $(wildcard scripts/*) \
           $(sort $(shell find tests -name '*.bash' -o -name '*.bats'))
 
-lint: $(BUILD)/system_call_names.inc
+# The programs that tests trace are odd on purpose.
+TIDY := $(addprefix tidy/,$(filter-out tests/programs/%,$(filter %.c,$(SOURCES))))
+
+lint: lint-layout lint-scripts $(TIDY)
+lint-layout:
 	@clang-format --dry-run --Werror $(SOURCES)
+lint-scripts:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
-	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
-	    clang-tidy --quiet FILE -- $(PROJECT_FLAGS) -fno-caret-diagnostics
+$(TIDY): tidy/%: $(BUILD)/system_call_names.inc
+	@clang-tidy --quiet $(TIDY_OPTIONS) $* -- $(PROJECT_FLAGS) $(TIDY_FLAGS) -fno-caret-diagnostics
+# The static analyser is slow on tests, and does not know that a failed assertion ends one.
+tidy/tests/%: TIDY_OPTIONS = '--checks=-clang-analyzer-*'
+tidy/examples/%: TIDY_FLAGS = -Wno-missing-prototypes
 
 format:
 	@clang-format -i $(SOURCES)
@@ -116,7 +124,7 @@ flags:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all deps check-libraries examples demo test-programs test bench lint format install \
-        uninstall flags clean
+.PHONY: all deps check-libraries examples demo test-programs test bench lint lint-layout lint-scripts \
+        $(TIDY) format install uninstall flags clean
 .DELETE_ON_ERROR:
 -include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/unit/*/*.d)

@@ -24,9 +24,9 @@ int main(int argc, char **argv)
         fputs("usage: matmul [N], with N from 1 to 10000\n", stderr);
         return 2;
     }
-    double *a = malloc(n * n * sizeof *a);
-    double *b = malloc(n * n * sizeof *b);
-    double *product = malloc(n * n * sizeof *product);
+    double *a = calloc(n * n, sizeof *a);
+    double *b = calloc(n * n, sizeof *b);
+    double *product = calloc(n * n, sizeof *product);
     if (!a || !b || !product)
         abort();
     for (size_t i = 0; i < n * n; i++) {
