@@ -137,6 +137,22 @@ static const char *prevented_by(const TableKind *kind, const Profile *profile)
     return kind->prevented_by ? kind->prevented_by(profile) : NULL;
 }
 
+bool report_check_recorded(const ReportOptions *options, bool has_addresses, bool has_heap,
+                           GError **error)
+{
+    const Profile parts = {.has_addresses = has_addresses, .has_heap = has_heap};
+    for (const char *const *name = options->tables; name && *name; name++) {
+        const TableKind *kind = find_kind(*name);
+        const char *option = kind ? prevented_by(kind, &parts) : NULL;
+        if (option && !options->format->export) {
+            g_set_error(error, REPORT_ERROR, 0, "the table '%s' needs a run without %s", *name,
+                        option);
+            return false;
+        }
+    }
+    return true;
+}
+
 static Table *build_table(const TableKind *kind, const Labels *labels, uint64_t top)
 {
     Table *table = table_new(kind->name, kind->title);

@@ -23,5 +23,8 @@ int report_command(int argc, char **argv, GError **error)
         !output_check_distinct(show.report_path, words[0], "the profile", error))
         return STATUS_FAILURE;
     g_autoptr(Profile) profile = profile_load(words[0], error);
-    return profile && show_profile(&show, profile, STDOUT_FILENO, error) ? 0 : STATUS_FAILURE;
+    if (!profile ||
+        !report_check_recorded(&show.options, profile->has_addresses, profile->has_heap, error))
+        return STATUS_FAILURE;
+    return show_profile(&show, profile, STDOUT_FILENO, error) ? 0 : STATUS_FAILURE;
 }

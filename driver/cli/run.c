@@ -163,7 +163,8 @@ static int status_for(const GError *error)
 static int trace_program(const Arguments *arguments, Show *show, char **command, GError **error)
 {
     RecordOptions options;
-    if (!make_options(arguments, &options, error) || !show_prepare(show, error))
+    if (!make_options(arguments, &options, error) || !show_prepare(show, error) ||
+        !report_check_recorded(&show->options, options.addresses, options.recorder.heap, error))
         return STATUS_FAILURE;
     g_autoptr(Binary) program = process_find_program(command[0], error);
     if (!program || !check_outputs(arguments->output, show, binary_path(program), error))
