@@ -132,7 +132,7 @@ setup_file() {
 @test "--calls counts the first calls, and marks the profile" {
     trace --func countdown --calls 2 "$BIN/control"
     expect '[.calls, .totals.instructions, .complete]' '[2, 2 * (5 + 3) + 2, false]'
-    has err '[Ii]ncomplete.*--calls 2'
+    has err '^INCOMPLETE RUN: .*--calls 2'
 }
 
 @test "--max-instructions stops at that very instruction" {
@@ -140,7 +140,7 @@ setup_file() {
     counts opcodes 'mov=1 xor=1 add=3 dec=3 jne=2' \
         totals 'instructions=10 branches=2 branches_taken=2'
     expect .complete false
-    has err '[Ii]ncomplete.*--max-instructions 10'
+    has err '^INCOMPLETE RUN: .*--max-instructions 10'
 }
 
 @test "limits that are not reached leave the profile complete" {

@@ -22,6 +22,16 @@ def global($name): .globals | named($name) | traffic;
 def globals(counter): .globals | by(.name; counter);
 def allocation($size): .allocations | map(select(.size == $size)) | only("size \($size)");
 def block($size): allocation($size) | traffic;
+def made_at($line):
+    . as $profile
+    | .allocations | map(select($profile.sites[.site].frame.line == $line)) | only("line \($line)");
+
+# The operations in one function's own code, and those of any set that are floating-point.
+def operations_in($name):
+    (.functions | map(.name) | index($name)) as $index
+    | {operations: [.instructions[] | select(.function == $index) | .operations[]?]} | operations;
+def floating: with_entries(select(.key | test("[.]f")));
+def flops: .functions | by(.name; .flops) | nonzero;
 
 # "function file:line" for the site of each allocation that `rows` picks.
 def sites(rows):
