@@ -186,6 +186,7 @@ typedef struct {
     uint8_t relative_at; /* where in `bytes` a memory operand's 32-bit distance from the next
                             instruction is (lea's too), or 0 */
     bool stores_flags;   /* copies the flags to the stack, a debugger's trap flag with them */
+    bool loads_flags;
 } Instruction;
 
 /* `count` accesses of `size` bytes each, side by side from `address` up. */

@@ -116,8 +116,11 @@ static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interru
     const Site *last = block_last(block);
     const bool whole = end == block->length;
     const bool wants_sp = whole && (block->has_sp || last->instruction.stores_flags);
-    const Registers *registers =
-        target_registers(trace->target, thread->id, state->plan.after | (wants_sp ? SP : 0));
+    const bool branches = whole && last->instruction.flow == FLOW_BRANCH;
+    const bool ambiguous = branches && site_target(last) == site_next(last);
+    const RegisterSet tested = ambiguous ? REGISTER_BIT(X86_FLAGS) | REGISTER_BIT(X86_RCX) : 0;
+    const Registers *registers = target_registers(trace->target, thread->id,
+                                                  state->plan.after | tested | (wants_sp ? SP : 0));
     if (!registers)
         return false;
     capture(trace, state, end, true, registers);
@@ -128,7 +131,8 @@ static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interru
         hide_trap_flag(trace->target, registers->general[X86_RSP]);
     if (whole || interrupted)
         report(trace, thread,
-               whole && last->instruction.flow == FLOW_BRANCH && pc != site_next(last));
+               ambiguous ? x86_branch_was_taken(&last->instruction, registers)
+                         : branches && pc != site_next(last));
     return !whole || !block->has_sp || last->instruction.flow == FLOW_CALL ||
            arrival_transfer(trace, thread, last);
 }
@@ -178,6 +182,17 @@ static bool settle_system_call(Trace *trace, Thread *thread, uint64_t pc, bool i
                                registers->general[X86_R11] & ~(uint64_t)TRAP_FLAG);
 }
 
+/* A step with SIGTRAP blocked makes the kernel forget the program's handler for it. */
+static void unblock_trap(Trace *trace, const Thread *thread, uint64_t sp)
+{
+    const uint64_t mask = UINT64_C(1) << (SIGTRAP - 1);
+    const uint64_t arguments[6] = {SIG_UNBLOCK, sp - sizeof mask, 0, sizeof mask};
+    int64_t result = 0;
+    if (procfs_catches_signal(target_task(trace->target, thread->id), SIGTRAP) &&
+        target_write(trace->target, arguments[1], &mask, sizeof mask))
+        target_system_call(trace->target, thread->id, SYS_rt_sigprocmask, arguments, &result);
+}
+
 /* The thread stands at a handler's first instruction, below the context that the kernel saved. */
 static bool settle_in_handler(Trace *trace, Thread *thread)
 {
@@ -196,6 +211,7 @@ static bool settle_in_handler(Trace *trace, Thread *thread)
     }
     const uint64_t base = (uint64_t)context.uc_stack.ss_sp;
     scope_enter_handler(trace, thread, frame, frame - base < context.uc_stack.ss_size ? base : 0);
+    unblock_trap(trace, thread, frame - sizeof frame);
     return true;
 }
 
@@ -265,8 +281,9 @@ static bool capture_before(Trace *trace, Thread *thread)
     return true;
 }
 
-/* A step would do one element, so the thread runs to the next instruction instead. */
-static void run_repeated(Trace *trace, Thread *thread, const Site *site)
+/* A step would do one element of a repeated instruction. After a step through popf, the kernel
+ * takes its own trap flag for the program's, and leaves it set. */
+static void run_to_next(Trace *trace, Thread *thread, const Site *site)
 {
     Stepping *state = stepping_of(thread);
     if (g_steal_pointer(&thread->unfinished.site) == site)
@@ -303,8 +320,8 @@ static void step_block(Trace *trace, Thread *thread)
     const Site *first = state->block->sites[0];
     if (!capture_before(trace, thread))
         state->block = NULL;
-    else if (first->instruction.shape == SHAPE_REPEATED)
-        run_repeated(trace, thread, first);
+    else if (first->instruction.shape == SHAPE_REPEATED || first->instruction.loads_flags)
+        run_to_next(trace, thread, first);
     else if (strcmp(first->instruction.opcode, "int3") == 0)
         run_int3(trace, thread, first);
     else

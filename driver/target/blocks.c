@@ -60,7 +60,7 @@ static const Site *site_at(Image *image, uint64_t address, const uint8_t *bytes,
 static bool stands_alone(const Instruction *instruction)
 {
     return instruction->shape != SHAPE_REGULAR || instruction->flow == FLOW_SYSCALL ||
-           instruction->flow == FLOW_TRAP;
+           instruction->flow == FLOW_TRAP || instruction->loads_flags;
 }
 
 static bool ends_block(const Site *site)

@@ -89,11 +89,13 @@ static bool start_program(Trace *trace, Thread *thread)
     *thread = (Thread){.id = thread->id, .scopes = thread->scopes};
     hooks_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
+    /* The first step only leaves the system call. */
+    const bool has_left = target_step_now(trace->target, thread->id);
     hooks_start_program(trace, thread);
     const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(X86_RSP));
     if (registers)
         scope_find_stack(trace, thread, target_pid(trace->target), registers->general[X86_RSP], 0);
-    return registers != NULL;
+    return registers && has_left;
 }
 
 /* From here on the program runs natively, with GDB only looking on. */

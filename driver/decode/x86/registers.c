@@ -103,6 +103,10 @@ static void add_unlisted(const X86Decoded *decoded, Instruction *instruction)
         instruction->reads |= X86_BIT(X86_FLAGS);
         instruction->stores_flags = true;
         break;
+    case ZYDIS_MNEMONIC_POPF:
+    case ZYDIS_MNEMONIC_POPFQ:
+        instruction->loads_flags = true;
+        break;
     default:
         break;
     }

@@ -27,6 +27,14 @@ typedef enum {
     X86_REGISTER_COUNT,
 } X86Register;
 
+enum { X86_ADDRESS_SIZE = 0x67, X86_JCC = 0x70, X86_LOOPNE = 0xe0, X86_JRCXZ = 0xe3 };
+
+/* The opcode of a conditional branch's short form: X86_JCC plus a condition, or X86_LOOPNE to
+ * X86_JRCXZ. */
+uint8_t x86_branch_opcode(const Instruction *instruction);
+/* Goes by the flags and rcx, for a branch whose two ways lead to the same place. */
+bool x86_branch_was_taken(const Instruction *instruction, const Registers *after);
+
 /* Encodes one instruction that stores the first `wide->bytes` of a register at base + displacement
  * and changes nothing else, and returns its length. It needs no processor feature beyond those of
  * the instruction that named the register. `wide` is one that an Instruction holds; any other size
