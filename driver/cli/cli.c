@@ -35,8 +35,9 @@ GStrv cli_parse(GOptionContext *context, char **argv, GError **error)
         return NULL;
     }
     if (help) {
-        g_autofree char *text = g_option_context_get_help(context, FALSE, NULL);
+        char *text = g_option_context_get_help(context, FALSE, NULL);
         fputs(text, stdout);
+        g_free(text); /* exit runs no cleanup */
         exit(0);
     }
     return g_strdupv(words + 1 + (g_strcmp0(words[1], "--") == 0));
