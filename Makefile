@@ -25,7 +25,7 @@ PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DSTEPCOUNT_VERSION='"$(VERSION)"' -I. 
 LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(foreach d,$1,$d/*.c $d/*/*.c)))
-OBJECTS := $(call objects,mi reports $(wildcard driver/*))
+OBJECTS := $(call objects,mi reports $(wildcard driver/*)) $(BUILD)/driver/fast/runtime/doors.o
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 all: $(BUILD)/stepcount
@@ -45,6 +45,14 @@ $(BUILD)/stepcount: $(OBJECTS)
 $(BUILD)/%.o: %.c | check-libraries
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) -I. -MMD -MP -c -o $@ $<
+
+# This code is copied into the traced program, so nothing may be added to it or left outside it.
+$(BUILD)/driver/fast/runtime/runtime.o: override CFLAGS = -O2 -g -ffreestanding -fno-jump-tables \
+        -fno-stack-protector -fcf-protection=none -mgeneral-regs-only
 
 $(BUILD)/driver/analysis/system_calls.o: $(BUILD)/system_call_names.inc
 $(BUILD)/system_call_names.inc: | check-libraries

@@ -47,11 +47,13 @@ MiSession *mi_session_start(const char *program, const char *const *arguments, G
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
+    /* Some things are only announced in words. */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LANGUAGE", "C", TRUE);
     GPid pid = 0;
     g_autoptr(GError) cause = NULL;
-    const bool started =
-        g_spawn_async_with_fds(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                               detach_from_terminal, NULL, &pid, ends[1], ends[1], ends[1], &cause);
+    const bool started = g_spawn_async_with_fds(
+        NULL, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+        detach_from_terminal, NULL, &pid, ends[1], ends[1], ends[1], &cause);
     close(ends[1]);
     if (!started) {
         close(ends[0]);
@@ -125,15 +127,15 @@ static MiRecord *digest(MiSession *session)
         MiRecord *record = mi_parse(line, (size_t)(end - line));
         if (record->kind == MI_RESULT && record->token == session->token)
             return record;
-        if (record->kind == MI_EXEC || record->kind == MI_NOTIFY) {
-            g_queue_push_tail(&session->pending, record);
-            continue;
-        }
         if ((record->kind == MI_LOG || record->kind == MI_TEXT) && *g_strstrip(record->text)) {
             g_free(session->last_words);
-            session->last_words = g_strdelimit(g_steal_pointer(&record->text), "\n", ' ');
+            session->last_words = g_strdelimit(g_strdup(record->text), "\n", ' ');
         }
-        mi_record_free(record);
+        if (record->kind == MI_EXEC || record->kind == MI_NOTIFY || record->kind == MI_CONSOLE ||
+            record->kind == MI_LOG)
+            g_queue_push_tail(&session->pending, record);
+        else
+            mi_record_free(record);
     }
 }
 

@@ -138,6 +138,14 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
     stack->routine = NULL;
 }
 
+uint32_t call_stack_outside_allocator(const CallStack *stack)
+{
+    uint32_t depth = stack->depth;
+    while (depth > 0 && stack->frames[depth - 1].flags & FRAME_IN_ALLOCATOR)
+        depth--;
+    return depth ? stack->frames[depth - 1].flags : 0;
+}
+
 static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t roles)
 {
     uint32_t flags = caller & ~(uint32_t)FRAME_COUNTED;

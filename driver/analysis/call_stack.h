@@ -37,5 +37,7 @@ void call_stack_close(CallGraph *graph, CallStack *stack);
 
 /* Brings the frames up to date for a run of `block`, which belongs to `routine`. */
 void call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine);
+/* The flags of the innermost frame that is not an allocator's. */
+uint32_t call_stack_outside_allocator(const CallStack *stack);
 /* The stack pointer has come to `sp` by way of code that was not seen. */
 void call_stack_unwind(CallStack *stack, uint64_t sp);

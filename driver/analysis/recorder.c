@@ -246,18 +246,31 @@ static bool deliver(void *data, const Event *event)
         return !recorder->limit;
     }
     follow(recorder, thread, event);
-    const Context context =
+    Context context =
         context_for(recorder, thread->stack, thread->stack ? thread->stack->flags : 0);
+    /* A block is its caller's, even if the allocator is skipped. */
+    if (event->kind == EVENT_ALLOCATE && thread->stack)
+        context.in_region = !(call_stack_outside_allocator(thread->stack) & FRAME_SKIPPED);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (recorder->states[i])
             analyses[i]->event(recorder->states[i], &context, event);
     return !recorder->limit;
 }
 
+static uint64_t headroom(const void *data)
+{
+    const Recorder *recorder = data;
+    const uint64_t calls = recorder->options.max_calls;
+    const uint64_t instructions = recorder->options.max_instructions;
+    return MIN(calls ? calls - recorder->calls : UINT32_MAX,
+               instructions ? (instructions - recorder->progress.instructions) / BLOCK_MAX_LENGTH
+                            : UINT32_MAX);
+}
+
 EventSink recorder_sink(Recorder *recorder)
 {
     const RecorderOptions *options = &recorder->options;
-    return (EventSink){deliver, recorder,
+    return (EventSink){deliver, recorder, headroom,
                        .needs_order = options->calls || options->self || options->skips ||
                                       options->max_calls || options->max_instructions};
 }

@@ -7,6 +7,7 @@
 #include "driver/cli/output.h"
 #include "driver/cli/record.h"
 #include "driver/cli/show.h"
+#include "driver/fast/fast.h"
 #include "driver/step/step.h"
 #include "reports/profile_json.h"
 
@@ -16,7 +17,8 @@ static const struct {
     const char *name;
     Engine *(*create)(Trace *trace);
 } engines[] = {
-    {"auto", step_engine_new},
+    {"auto", fast_engine_or_step_new},
+    {"fast", fast_engine_new},
     {"step", step_engine_new},
 };
 
@@ -58,7 +60,8 @@ static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
         {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
         {"counts-only", 0, 0, flag, &into->counts_only,
          "No addresses or call graph either: the quickest run", NULL},
-        {"engine", 0, 0, text, &into->engine, "auto or step", "ENGINE"},
+        {"engine", 0, 0, text, &into->engine, "fast, step, or auto: fast where it can start",
+         "ENGINE"},
         {"gdb", 0, 0, text, &into->gdb, "The GDB to use", "PATH"},
         {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
         {"lazy-binding", 0, 0, flag, &into->lazy_binding, "Do not set LD_BIND_NOW=1", NULL},

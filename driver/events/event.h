@@ -82,5 +82,7 @@ typedef struct {
     /* Returns false once it wants no more: a limit has been reached. */
     bool (*deliver)(void *context, const Event *event);
     void *context;
+    /* So many more runs and regions cannot reach a limit. */
+    uint64_t (*headroom)(const void *context);
     bool needs_order; /* totals will not do */
 } EventSink;

@@ -141,12 +141,6 @@ static bool settle_repeated(Trace *trace, Thread *thread, uint64_t pc)
 {
     Stepping *state = stepping_of(thread);
     const Site *site = state->block->sites[0];
-    if (pc == site->address) {
-        thread->unfinished.site = site;
-        memcpy(thread->unfinished.values, state->values, sizeof thread->unfinished.values);
-        state->block = NULL;
-        return true;
-    }
     if (pc != site_next(site))
         return lose_track(trace, site, pc);
     const Registers *after = target_registers(trace->target, thread->id, site->instruction.needs);
@@ -217,8 +211,16 @@ static bool settle_in_handler(Trace *trace, Thread *thread)
 
 static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
 {
-    const Instruction *first = &stepping_of(thread)->block->sites[0]->instruction;
+    Stepping *state = stepping_of(thread);
+    const Site *site = state->block->sites[0];
+    const Instruction *first = &site->instruction;
     const uint64_t pc = target_pc(trace->target, thread->id);
+    if (pc == site->address && (first->shape == SHAPE_REPEATED || first->shape == SHAPE_GATHER)) {
+        thread->unfinished.site = site;
+        memcpy(thread->unfinished.values, state->values, sizeof thread->unfinished.values);
+        state->block = NULL;
+        return true;
+    }
     if (first->shape == SHAPE_REPEATED)
         return settle_repeated(trace, thread, pc);
     if (first->flow == FLOW_SYSCALL)
@@ -275,6 +277,8 @@ static bool capture_before(Trace *trace, Thread *thread)
                            registers.gather_index)))
         return false;
     capture(trace, state, state->plan.end, false, &registers);
+    if (g_steal_pointer(&thread->unfinished.site) == state->block->sites[0])
+        memcpy(state->values, thread->unfinished.values, sizeof thread->unfinished.values);
     state->system_call = registers.general[X86_RAX];
     if (is_system_call && (state->system_call == SYS_clone || state->system_call == SYS_clone3))
         hooks_expect_thread(trace, site_next(state->block->sites[0]));
@@ -286,8 +290,6 @@ static bool capture_before(Trace *trace, Thread *thread)
 static void run_to_next(Trace *trace, Thread *thread, const Site *site)
 {
     Stepping *state = stepping_of(thread);
-    if (g_steal_pointer(&thread->unfinished.site) == site)
-        memcpy(state->values, thread->unfinished.values, sizeof thread->unfinished.values);
     state->runs_to = site_next(site);
     target_add_breakpoint(trace->target, state->runs_to);
     target_continue(trace->target, thread->id);
@@ -329,6 +331,27 @@ static void step_block(Trace *trace, Thread *thread)
             state->done + target_step(trace->target, thread->id, state->plan.end - state->done);
 }
 
+static bool will_enter_handler(const Trace *trace, Thread *thread)
+{
+    const int signal_number = stepping_of(thread)->signal;
+    return signal_number &&
+           procfs_catches_signal(target_task(trace->target, thread->id), signal_number);
+}
+
+bool step_is_busy(Engine *engine, Thread *thread)
+{
+    return stepping_of(thread)->block || thread->unfinished.site ||
+           will_enter_handler(((Stepper *)engine)->trace, thread);
+}
+
+void step_adopt_system_call(Thread *thread, const Block *block, uint64_t number)
+{
+    Stepping *state = stepping_of(thread);
+    state->block = block;
+    state->done = 0;
+    state->system_call = number;
+}
+
 static void advance(Engine *engine, Thread *thread)
 {
     Trace *trace = ((Stepper *)engine)->trace;
@@ -338,12 +361,10 @@ static void advance(Engine *engine, Thread *thread)
         return;
     }
     trace_hear_signals(trace);
-    state->entering_handler =
-        state->signal &&
-        procfs_catches_signal(target_task(trace->target, thread->id), state->signal);
+    state->entering_handler = will_enter_handler(trace, thread);
     if (state->entering_handler)
         target_step(trace->target, thread->id, 1);
-    else if (thread_top_scope(thread)->kind == SCOPE_VDSO)
+    else if (thread_top_scope(thread)->kind == SCOPE_VDSO && !state->block)
         run_natively(trace, thread); /* its clocks retry for ever when stepped */
     else
         step_block(trace, thread);

@@ -79,11 +79,11 @@ bool arrival_transfer(Trace *trace, Thread *thread, const Site *from)
     const uint64_t sp = registers->general[X86_RSP];
     if (from && from->roles & ROLE_SWITCH)
         finish_switch(trace, thread, from, pc, sp);
-    scope_unwind(trace, thread, pc, sp, registers->general[X86_RAX]);
+    scope_unwind(trace, thread, &(Landing){pc, sp, registers->general[X86_RAX]});
     return true;
 }
 
-static bool find_stack(Trace *trace, Thread *thread)
+bool arrival_find_stack(Trace *trace, Thread *thread)
 {
     if (thread->stack_high)
         return true;
@@ -120,7 +120,7 @@ static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *alloc
 static bool begin_region(Trace *trace, Thread *thread, bool is_call)
 {
     const Registers *registers = target_registers(trace->target, thread->id, SP);
-    if (!registers || !find_stack(trace, thread))
+    if (!registers || !arrival_find_stack(trace, thread))
         return false;
     scope_enter_region(trace, thread, registers->general[X86_RSP], is_call);
     return true;
@@ -139,7 +139,7 @@ static bool end_calls(Trace *trace, Thread *thread, uint64_t pc)
             return false;
         const uint64_t sp = registers->general[X86_RSP];
         if (sp == scope->sp + sizeof sp) {
-            scope_unwind(trace, thread, pc, sp, registers->general[X86_RAX]);
+            scope_unwind(trace, thread, &(Landing){pc, sp, registers->general[X86_RAX]});
             break;
         }
     }
@@ -151,7 +151,13 @@ static bool note_return(Trace *trace, Thread *thread, uint64_t pc)
 {
     const Scope *top = thread_top_scope(thread);
     const Hook *hook = hooks_find(trace, pc);
-    const bool vdso = image_module_at(trace->image, pc)->is_vdso && top->kind != SCOPE_VDSO;
+    const Module *module = image_module_at(trace->image, pc);
+    const Function *function =
+        module->is_vdso ? binary_function_at(module->binary, pc - module->bias) : NULL;
+    /* An uncounted thread may have got well into it unseen. */
+    const bool vdso = module->is_vdso && top->kind != SCOPE_VDSO &&
+                      (thread_mode(thread) == MODE_COUNTED ||
+                       (function && module->bias + function->address == pc));
     if (!vdso && !(hook && hook->switches))
         return true;
     const Registers *registers = target_registers(trace->target, thread->id, SP);
@@ -176,7 +182,7 @@ bool arrival_begin(Trace *trace, Thread *thread)
         return false;
     const Hook *hook = hooks_find(trace, pc);
     if (hook && hook->allocator &&
-        !(find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
+        !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
         return false;
 
     const Mode mode = thread_mode(thread);

@@ -16,7 +16,6 @@ typedef struct {
     bool enters;  /* a region */
     bool is_call; /* entering here counts as a call */
     const Allocator *allocator;
-    bool is_armed;
     /* For the trace, which has a breakpoint there. */
     bool is_loader;
     bool is_program_entry;
@@ -67,20 +66,42 @@ typedef struct {
     Unfinished unfinished;
     struct {
         uint64_t pc, sp;
-    } switch_return; /* where the swapcontext that it is in will return */
-    void *step_state;
+    } switch_return;    /* where the swapcontext that it is in will return */
+    bool follows_calls; /* it is followed in an allocator, even outside a region */
+    void *step_state, *fast_state;
 } Thread;
+
+/* Where a return or an indirect jump has led. */
+typedef struct {
+    uint64_t pc, sp, result;
+    const uint64_t *stored; /* what an allocator has stored, or NULL if it can still be read */
+} Landing;
 
 struct Engine {
     const char *name;
     void (*free)(Engine *engine);
-    /* From now on, catch threads that reach the hook. */
+    /* From now on, catch threads that reach the hook. Comes again when the hook changes. */
     void (*arm)(Engine *engine, const Hook *hook);
     /* Accounts for what a thread did up to a stop. True if it is to be moved on. */
     bool (*settle)(Engine *engine, Thread *thread, const Stop *stop);
     void (*advance)(Engine *engine, Thread *thread);
     /* The thread is gone, or its program has been replaced. */
     void (*retire)(Engine *engine, Thread *thread);
+
+    /* The rest is for an engine that follows threads without stopping them, and else NULL. */
+    bool follows_unseen; /* it is doing so */
+    int wake_fd;         /* can be read when it wants to serve */
+    /* The thread stands at a new program's first instruction, and can be made to run ours. */
+    void (*start)(Engine *engine, Thread *thread);
+    /* Sees each stop first, and may change it. False if it will repeat the stop later. */
+    bool (*accept)(Engine *engine, Thread *thread, Stop *stop);
+    /* Reports what running threads have done, all of it if `wholly`. Returns how many milliseconds
+     * it can wait. */
+    int (*serve)(Engine *engine, bool wholly);
+    /* The code in a range means something else now, or is gone. */
+    void (*forget)(Engine *engine, uint64_t start, uint64_t end, bool is_gone);
+    /* Lets running threads go native. */
+    void (*release)(Engine *engine);
 };
 
 struct Trace {
@@ -96,6 +117,7 @@ struct Trace {
     GPtrArray *parked;      /* the scopes of stacks that were switched away from */
     uint64_t regions;       /* entered so far */
     uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
+    int wake_fd; /* can be read when there is an interrupt, or the engine wants to serve */
     bool whole_program;
     bool satisfied; /* the sink wants no more */
     bool released;  /* and the program has been let go */
@@ -114,7 +136,7 @@ void trace_hear_signals(Trace *trace);
 /* hooks.c */
 
 const Hook *hooks_find(const Trace *trace, uint64_t address);
-void hooks_start_program(Trace *trace, const Thread *thread);
+void hooks_start_program(Trace *trace, Thread *thread);
 void hooks_end_program(Trace *trace);
 /* Finds the modules that came and went, and hooks the new ones. */
 void hooks_refresh(Trace *trace, const Thread *thread);
@@ -133,8 +155,8 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);
 void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to);
 /* `sp` points to the signal's context, and `low` is the base of the alternate stack or 0. */
 void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low);
-/* Ends the scopes that a transfer to `pc` and `sp` has left. */
-void scope_unwind(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t result);
+/* Ends the scopes that a transfer has left. */
+void scope_unwind(Trace *trace, Thread *thread, const Landing *landing);
 void scope_leave_all(Trace *trace, Thread *thread);
 /* Sends an EVENT_REGION event for the region that the thread counts in, if it does. */
 void scope_signal_region(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp);
@@ -147,4 +169,5 @@ void scope_find_stack(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint
 bool arrival_transfer(Trace *trace, Thread *thread, const Site *from);
 /* Begins whatever begins where the thread stands. May be repeated. */
 bool arrival_begin(Trace *trace, Thread *thread);
+bool arrival_find_stack(Trace *trace, Thread *thread);
 void arrival_free_parked(void *parked);

@@ -47,11 +47,10 @@ static void watch(Trace *trace, const Hook *hook, bool *flag, bool on)
     *flag = on;
 }
 
-static void arm(Trace *trace, Hook *hook)
+static void forget(const Trace *trace, uint64_t start, uint64_t end, bool is_gone)
 {
-    if (!hook->is_armed)
-        trace->engine->arm(trace->engine, hook);
-    hook->is_armed = true;
+    if (trace->engine->forget)
+        trace->engine->forget(trace->engine, start, end, is_gone);
 }
 
 static void enter_at(Trace *trace, uint64_t address, bool is_call)
@@ -59,7 +58,7 @@ static void enter_at(Trace *trace, uint64_t address, bool is_call)
     Hook *hook = hook_at(trace, address);
     hook->enters = true;
     hook->is_call = is_call;
-    arm(trace, hook);
+    trace->engine->arm(trace->engine, hook);
 }
 
 static void give_role(Trace *trace, Module *module, const Function *function, Role role)
@@ -71,6 +70,7 @@ static void give_role(Trace *trace, Module *module, const Function *function, Ro
         return;
     }
     image_add_role(trace->image, module, function, role);
+    forget(trace, address, address + function->size, false);
     module->has_chosen |= role == ROLE_CHOSEN;
     if (role == ROLE_CHOSEN && function->kind != FUNCTION_COLD)
         enter_at(trace, address, function->kind != FUNCTION_OUTLINED);
@@ -88,7 +88,7 @@ static void hook_allocators(Trace *trace, const Module *module)
         Hook *hook = hook_at(trace, module->bias + function->address);
         if (!hook->allocator)
             hook->allocator = allocator;
-        arm(trace, hook);
+        trace->engine->arm(trace->engine, hook);
     }
 }
 
@@ -131,25 +131,35 @@ static void unhook_modules(Trace *trace, const GPtrArray *modules)
     for (uint32_t i = 0; i < modules->len; i++) {
         Module *module = modules->pdata[i];
         target_clear_breakpoints(trace->target, module->start, module->end);
+        target_forget_patches(trace->target, module->start, module->end);
+        forget(trace, module->start, module->end, true);
         g_hash_table_foreach_remove(trace->hooks, is_in_module, module);
         trace_emit(trace, &(Event){EVENT_MODULE_UNLOAD, .module = module});
     }
 }
 
-void hooks_refresh(Trace *trace, const Thread *thread)
+/* `starting` is the thread if it stands at a new program's first instruction, and else NULL. */
+static void refresh(Trace *trace, const Thread *thread, Thread *starting)
 {
     const GPid task = target_task(trace->target, thread->id);
     g_autoptr(GPtrArray) loaded = g_ptr_array_new();
     g_autoptr(GPtrArray) unloaded = g_ptr_array_new();
     image_refresh(trace->image, task, loaded, unloaded);
     unhook_modules(trace, unloaded);
+    target_set_scratch(trace->target, image_spare_code(trace->image, TARGET_SCRATCH_SIZE));
+    if (starting && trace->engine->start)
+        trace->engine->start(trace->engine, starting);
     for (uint32_t i = 0; i < loaded->len; i++) {
         Module *module = loaded->pdata[i];
         g_ptr_array_insert(trace->result->modules, module->is_executable ? 0 : -1, module);
         hook_module(trace, module, procfs_auxv(task, AT_BASE));
         trace_emit(trace, &(Event){EVENT_MODULE_LOAD, .module = module});
     }
-    target_set_scratch(trace->target, image_spare_code(trace->image, TARGET_SCRATCH_SIZE));
+}
+
+void hooks_refresh(Trace *trace, const Thread *thread)
+{
+    refresh(trace, thread, NULL);
 }
 
 void hooks_end_program(Trace *trace)
@@ -162,9 +172,9 @@ void hooks_end_program(Trace *trace)
         ((Choice *)trace->options->choices->pdata[i])->in_user_code = false;
 }
 
-void hooks_start_program(Trace *trace, const Thread *thread)
+void hooks_start_program(Trace *trace, Thread *thread)
 {
-    hooks_refresh(trace, thread);
+    refresh(trace, thread, thread);
     const uint64_t entry = procfs_auxv(target_pid(trace->target), AT_ENTRY);
     const Module *executable = image_module_at(trace->image, entry);
     if (!executable->binary || strcmp(binary_arch(executable->binary), "x86-64") != 0) {

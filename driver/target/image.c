@@ -162,6 +162,17 @@ Module *image_module_at(const Image *image, uint64_t address)
     return image->anonymous;
 }
 
+bool image_is_fixed(const Image *image, uint64_t address)
+{
+    const Module *module = image_module_at(image, address);
+    size_t count = 0;
+    const Segment *segments = module->binary ? binary_segments(module->binary, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (address - module->bias - segments[i].address < segments[i].size)
+            return segments[i].executable && !segments[i].writable;
+    return false;
+}
+
 uint64_t image_spare_code(const Image *image, uint64_t size)
 {
     for (uint32_t i = 0; i < image->modules->len; i++) {

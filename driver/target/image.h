@@ -19,6 +19,8 @@ void image_clear(Image *image, GPtrArray *unloaded);
 const GPtrArray *image_modules(const Image *image);
 /* Code from no file belongs to a module without a binary. */
 Module *image_module_at(const Image *image, uint64_t address);
+/* Whether it is code from a file that the program cannot write to. */
+bool image_is_fixed(const Image *image, uint64_t address);
 bool image_is_system_path(const char *path);
 
 /* Unused bytes after the end of some module's code, or 0. */

@@ -9,10 +9,27 @@
 
 enum { STEP_IN_FLIGHT_US = G_USEC_PER_SEC };
 
-static GTreeNode *first_breakpoint(const Target *target, uint64_t start, uint64_t end)
+static uint64_t address_of(GTreeNode *node)
 {
-    GTreeNode *node = g_tree_lower_bound(target->breakpoints, GSIZE_TO_POINTER(start));
-    return node && GPOINTER_TO_SIZE(g_tree_node_key(node)) < end ? node : NULL;
+    return GPOINTER_TO_SIZE(g_tree_node_key(node));
+}
+
+static GTreeNode *first_between(GTree *tree, uint64_t start, uint64_t end)
+{
+    GTreeNode *node = g_tree_lower_bound(tree, GSIZE_TO_POINTER(start));
+    return node && address_of(node) < end ? node : NULL;
+}
+
+static void hide_patches(const Target *target, uint64_t address, uint8_t *bytes, size_t size)
+{
+    uint64_t at = address - MIN(address, TARGET_PATCH_MAX);
+    for (GTreeNode *node; (node = first_between(target->patches, at, address + size)); at++) {
+        const Patch *patch = g_tree_node_value(node);
+        at = address_of(node);
+        for (uint32_t i = 0; i < patch->size; i++)
+            if (at + i - address < size)
+                bytes[at + i - address] = patch->original[i];
+    }
 }
 
 size_t target_read(Target *target, uint64_t address, void *buffer, size_t size)
@@ -22,10 +39,11 @@ size_t target_read(Target *target, uint64_t address, void *buffer, size_t size)
         return 0;
     const uint64_t end = address + (uint64_t)count;
     uint64_t at = address;
-    for (GTreeNode *node; (node = first_breakpoint(target, at, end)); at++) {
-        at = GPOINTER_TO_SIZE(g_tree_node_key(node));
+    for (GTreeNode *node; (node = first_between(target->breakpoints, at, end)); at++) {
+        at = address_of(node);
         ((uint8_t *)buffer)[at - address] = ((Breakpoint *)g_tree_node_value(node))->original;
     }
+    hide_patches(target, address, buffer, (size_t)count);
     return (size_t)count;
 }
 
@@ -36,8 +54,8 @@ bool target_write(Target *target, uint64_t address, const void *buffer, size_t s
 
 void target_reset_memory(Target *target, uint32_t thread)
 {
-    /* GDB has dropped its breakpoints at addresses, since they meant nothing in the new program. */
-    g_tree_remove_all(target->breakpoints);
+    target_clear_breakpoints(target, 0, UINT64_MAX);
+    g_tree_remove_all(target->patches);
     target->scratch = 0;
     if (target->memory >= 0)
         close(target->memory);
@@ -96,7 +114,7 @@ void target_add_breakpoint(Target *target, uint64_t address)
 
 void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end)
 {
-    for (GTreeNode *node; (node = first_breakpoint(target, start, end));) {
+    for (GTreeNode *node; (node = first_between(target->breakpoints, start, end));) {
         void *address = g_tree_node_key(node);
         const Breakpoint *breakpoint = g_tree_node_value(node);
         g_autofree char *command = g_strdup_printf("-break-delete %" PRIu64, breakpoint->number);
@@ -110,4 +128,38 @@ void target_remove_breakpoint(Target *target, uint64_t address)
     Breakpoint *known = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(address));
     if (known && --known->users == 0)
         target_clear_breakpoints(target, address, address + 1);
+}
+
+bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t size)
+{
+    Patch patch = {.size = (uint8_t)size};
+    if (first_between(target->breakpoints, address, address + size) ||
+        first_between(target->patches, address - size + 1, address + size) ||
+        target_read(target, address, patch.original, size) != size ||
+        !target_write(target, address, bytes, size))
+        return false;
+    g_tree_insert(target->patches, GSIZE_TO_POINTER(address), g_memdup2(&patch, sizeof patch));
+    return true;
+}
+
+void target_forget_patches(Target *target, uint64_t start, uint64_t end)
+{
+    for (GTreeNode *node; (node = first_between(target->patches, start, end));)
+        g_tree_remove(target->patches, g_tree_node_key(node));
+}
+
+/* A breakpoint holds threads off while the bytes change; GDB writes the first one under it. */
+void target_remove_patches(Target *target)
+{
+    for (GTreeNode *node; (node = g_tree_node_first(target->patches));) {
+        const uint64_t address = address_of(node);
+        const Patch *patch = g_tree_node_value(node);
+        target_add_breakpoint(target, address);
+        target_write(target, address + 1, patch->original + 1, patch->size - 1U);
+        g_autofree char *command = g_strdup_printf("-data-write-memory-bytes %#" PRIx64 " %02x",
+                                                   address, patch->original[0]);
+        mi_record_free(breakpoint_command(target, address, command));
+        target_remove_breakpoint(target, address);
+        target_forget_patches(target, address, address + 1);
+    }
 }

@@ -83,6 +83,23 @@ bool target_step_now(Target *target, uint32_t thread)
     return false;
 }
 
+void target_carry_on(Target *target, uint32_t thread)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (subject)
+        send_resume(target, thread, subject);
+}
+
+void target_drop_signal(Target *target, uint32_t thread)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (subject && subject->takes_trap)
+        subject->takes_trap = false;
+    else
+        target_command(target, thread, "-interpreter-exec --thread %u console \"queue-signal 0\"",
+                       thread);
+}
+
 void target_raise_trap(Target *target, uint32_t thread)
 {
     TargetThread *subject = target_thread(target, thread);
@@ -119,18 +136,18 @@ void target_stop_on_signal(Target *target, int signal_number, bool stop)
                        stop ? "stop" : "nostop noprint");
 }
 
-void target_note_stop(Target *target, const MiRecord *record)
+/* `results` describes the thread, and has its id under `id_key`. */
+static void note_stop(Target *target, const MiValue *results, const char *id_key,
+                      const char *reason)
 {
-    const MiValue *results = &record->results;
     uint64_t id = 0;
     uint64_t pc = 0;
-    mi_number(results, "thread-id", &id);
+    mi_number(results, id_key, &id);
     TargetThread *thread = target_thread(target, (uint32_t)id);
     if (!thread || !mi_number(mi_member(results, "frame"), "addr", &pc))
         return; /* the end of the program, which has a record of its own */
 
     Stop stop = {.kind = STOP_REACHED, .thread = (uint32_t)id};
-    const char *reason = mi_text(results, "reason");
     if (g_strcmp0(reason, "signal-received") == 0) {
         stop.kind = STOP_SIGNAL;
         stop.signal = number_signal(mi_text(results, "signal-name"));
@@ -138,6 +155,9 @@ void target_note_stop(Target *target, const MiRecord *record)
     } else if (g_strcmp0(reason, "exec") == 0) {
         stop.kind = STOP_EXEC;
         thread->task = 0;
+        target->is_executing = false;
+    } else if (g_strcmp0(reason, "vfork") == 0) {
+        stop.kind = STOP_VFORK;
     } else if (reason && g_str_has_prefix(reason, "syscall-")) {
         stop.kind = STOP_LINKING;
     }
@@ -156,4 +176,17 @@ void target_note_stop(Target *target, const MiRecord *record)
         target_command(target, 0, "-gdb-set displaced-stepping auto");
     thread->in_place = false;
     g_array_append_val(target->stops, stop);
+}
+
+void target_note_stop(Target *target, const MiRecord *record)
+{
+    note_stop(target, &record->results, "thread-id", mi_text(&record->results, "reason"));
+}
+
+void target_note_exec(Target *target)
+{
+    g_autoptr(MiRecord) result = target_query(target, 0, "-thread-info");
+    const MiValue *list = result ? mi_member(&result->results, "threads") : NULL;
+    if (list && list->first)
+        note_stop(target, list->first, "id", "exec");
 }

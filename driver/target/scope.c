@@ -30,7 +30,9 @@ static const Scope *ruling_scope(const Thread *thread)
 Mode thread_mode(const Thread *thread)
 {
     const Scope *scope = ruling_scope(thread);
-    return !scope ? MODE_NATIVE : scope->kind == SCOPE_REGION ? MODE_COUNTED : MODE_FOLLOWED;
+    if (!scope)
+        return thread->follows_calls && thread->scopes->len ? MODE_FOLLOWED : MODE_NATIVE;
+    return scope->kind == SCOPE_REGION ? MODE_COUNTED : MODE_FOLLOWED;
 }
 
 static void push(Thread *thread, Scope scope)
@@ -98,8 +100,9 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
 }
 
 static void report_allocation(Trace *trace, const Thread *thread, const Scope *scope,
-                              uint64_t result)
+                              const Landing *landing)
 {
+    const uint64_t result = landing->result;
     const Allocator *allocator = scope->call.allocator;
     Allocation allocation = {
         .allocator = allocator->name,
@@ -113,7 +116,9 @@ static void report_allocation(Trace *trace, const Thread *thread, const Scope *s
         allocation.size *= argument(scope, allocator->count);
     if (allocator->kind == ALLOCATOR_STORES) {
         allocation.address = 0;
-        if ((int32_t)result == 0)
+        if ((int32_t)result == 0 && landing->stored)
+            allocation.address = *landing->stored;
+        else if ((int32_t)result == 0)
             target_read(trace->target, argument(scope, 1), &allocation.address, sizeof result);
     }
     trace_emit(trace, &(Event){EVENT_ALLOCATE, thread->id, .allocation = allocation});
@@ -135,16 +140,18 @@ void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low
     thread->unfinished.site = NULL;
 }
 
-/* `pc` is 0 if the thread did not come back from it. */
-static void leave_top(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t result)
+/* The landing is all 0 if the thread did not come back from it. */
+static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
 {
+    const uint64_t pc = landing->pc;
+    const uint64_t sp = landing->sp;
     const Scope *scope = thread_top_scope(thread);
     const ScopeKind kind = scope->kind;
     const bool returned = pc == scope->return_address && sp == scope->sp + sizeof sp;
     if (kind == SCOPE_REGION)
         scope_signal_region(trace, thread, EVENT_REGION_LEAVE, sp);
     else if (kind == SCOPE_ALLOCATOR && returned)
-        report_allocation(trace, thread, scope, result);
+        report_allocation(trace, thread, scope, landing);
     else if (kind == SCOPE_VDSO && returned && thread_mode(thread) == MODE_COUNTED)
         trace_emit(trace, &(Event){EVENT_VDSO_CALL, thread->id, .vdso = {scope->vdso_name, sp}});
     else if (kind == SCOPE_HANDLER && scope->unfinished.site &&
@@ -155,25 +162,26 @@ static void leave_top(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, ui
         scope_signal_region(trace, thread, EVENT_REGION_RESUME, sp);
 }
 
-void scope_unwind(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t result)
+void scope_unwind(Trace *trace, Thread *thread, const Landing *landing)
 {
+    const uint64_t sp = landing->sp;
     for (const Scope *top; (top = thread_top_scope(thread)) && (sp > top->sp || sp < top->low);) {
         if (top->kind == SCOPE_REGION && thread->scopes->len == 1 && sp != top->sp + sizeof sp &&
             on_own_stack(thread, sp) != on_own_stack(thread, top->sp)) {
-            g_autofree char *place = image_describe(trace->image, pc);
+            g_autofree char *place = image_describe(trace->image, landing->pc);
             trace_note(trace,
                        "a chosen function moved to another stack, in %s; if it was resumed later, "
                        "the rest of that call is not counted",
                        place);
         }
-        leave_top(trace, thread, pc, sp, result);
+        leave_top(trace, thread, landing);
     }
 }
 
 void scope_leave_all(Trace *trace, Thread *thread)
 {
     while (thread->scopes->len)
-        leave_top(trace, thread, 0, 0, 0);
+        leave_top(trace, thread, &(Landing){0});
     thread->unfinished.site = NULL;
 }
 

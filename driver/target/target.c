@@ -123,6 +123,11 @@ bool target_pump(Target *target, int timeout_ms, int wake_fd)
         const Stop stop = {.kind = STOP_EXIT};
         g_array_append_val(target->stops, stop);
         target->exited = true;
+    } else if (record->kind == MI_CONSOLE && strstr(record->text, "is executing new program")) {
+        target->is_executing = true;
+    } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
+               target->is_executing) {
+        target_note_exec(target); /* it has tried the old program's breakpoints on the new */
     }
     return true;
 }
@@ -171,6 +176,11 @@ bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError
     return true;
 }
 
+void target_repeat_stop(Target *target, const Stop *stop)
+{
+    g_array_append_vals(target->stops, stop, 1);
+}
+
 GPid target_task(Target *target, uint32_t thread)
 {
     TargetThread *subject = target_thread(target, thread);
@@ -200,11 +210,18 @@ void target_watch_linking(Target *target, bool watch)
         mi_number(&result->results, "value", &target->linking_catchpoint);
 }
 
+void target_watch_vfork(Target *target)
+{
+    if (!target->watches_vfork)
+        target_command(target, 0, "-interpreter-exec console \"catch vfork\"");
+    target->watches_vfork = true;
+}
+
 static void attach(Target *target)
 {
     g_autofree char *command = g_strdup_printf("-target-attach %d", process_pid(target->process));
     g_autoptr(GError) cause = NULL;
-    g_autoptr(MiRecord) result = mi_session_command(target->session, command, &cause);
+    mi_record_free(mi_session_command(target->session, command, &cause));
     if (g_error_matches(cause, MI_ERROR, MI_ERROR_COMMAND))
         target_fail(target,
                     "GDB may not trace the program (%s). In a container, add --cap-add=SYS_PTRACE; "
@@ -234,6 +251,7 @@ Target *target_start(const char *gdb, const Launch *launch, GError **error)
         .stops = g_array_new(FALSE, FALSE, sizeof(Stop)),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .breakpoints = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
+        .patches = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .memory = -1,
     };
     g_autoptr(GError) cause = NULL;
@@ -287,6 +305,7 @@ void target_free(Target *target)
     if (target->memory >= 0)
         close(target->memory);
     g_tree_unref(target->breakpoints);
+    g_tree_unref(target->patches);
     g_hash_table_unref(target->threads);
     g_array_unref(target->stops);
     g_clear_error(&target->error);

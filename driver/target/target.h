@@ -22,6 +22,7 @@ typedef enum {
     STOP_SIGNAL,  /* which is delivered when the thread is resumed */
     STOP_EXEC,    /* at the first instruction of a new program; all breakpoints are gone */
     STOP_LINKING, /* see target_watch_linking() */
+    STOP_VFORK,   /* see target_watch_vfork() */
     STOP_THREAD_START,
     STOP_THREAD_EXIT,
     STOP_EXIT,
@@ -46,6 +47,8 @@ GPid target_task(Target *target, uint32_t thread);
 
 /* Waits for a stop, no longer than `timeout_ms` or until `wake_fd` can be read. */
 bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError **error);
+/* Has target_wait() report a stop once more, after those that are waiting. */
+void target_repeat_stop(Target *target, const Stop *stop);
 /* Makes target_wait() fail with this message. */
 void target_fail(Target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -54,6 +57,10 @@ void target_continue(Target *target, uint32_t thread);
 uint32_t target_step(Target *target, uint32_t thread, uint32_t count);
 /* Makes one step and waits for it. If something else stops the thread, target_wait() gets that. */
 bool target_step_now(Target *target, uint32_t thread);
+/* Resumes a thread as it was last resumed. */
+void target_carry_on(Target *target, uint32_t thread);
+/* The signal that stopped the thread is not to be delivered. */
+void target_drop_signal(Target *target, uint32_t thread);
 /* Has the thread take a SIGTRAP when it is resumed, and target_wait() report that. */
 void target_raise_trap(Target *target, uint32_t thread);
 
@@ -62,6 +69,8 @@ void target_stop_on_signal(Target *target, int signal_number, bool stop);
 /* Stops the dynamic linker once it has mapped the program's libraries, before it runs any of their
  * code. May stop it earlier too. */
 void target_watch_linking(Target *target, bool watch);
+/* Stops a thread in vfork, before its child runs. */
+void target_watch_vfork(Target *target);
 
 uint64_t target_pc(Target *target, uint32_t thread);
 /* The thread's registers, with at least `wanted` filled in; valid until it moves. */
@@ -81,6 +90,14 @@ void target_add_breakpoint(Target *target, uint64_t address);
 void target_remove_breakpoint(Target *target, uint64_t address);
 /* Removes all in a range, however often added, whether or not the memory is still there. */
 void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end);
+
+/* Replaces code that no thread is running, unless a breakpoint or another patch is in the way. */
+enum { TARGET_PATCH_MAX = 8 };
+bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t size);
+/* For memory that is gone. */
+void target_forget_patches(Target *target, uint64_t start, uint64_t end);
+/* Puts the original bytes back, safely even while threads run them. */
+void target_remove_patches(Target *target);
 
 /* Tells where TARGET_SCRATCH_SIZE bytes of executable memory are that the program never uses. The
  * next two run an instruction there, and leave the thread as it was. */

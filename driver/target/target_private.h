@@ -24,6 +24,11 @@ typedef struct {
     uint8_t original;
 } Breakpoint;
 
+typedef struct {
+    uint8_t original[TARGET_PATCH_MAX];
+    uint8_t size;
+} Patch;
+
 struct Target {
     MiSession *session;
     Process *process;
@@ -31,11 +36,14 @@ struct Target {
     GArray *stops;       /* Stop: those not yet reported */
     GHashTable *threads; /* GDB's id → TargetThread */
     GTree *breakpoints;  /* address → Breakpoint */
+    GTree *patches;      /* address → Patch */
     int memory;
     uint64_t scratch;
     uint64_t linking_catchpoint;
     uint32_t threads_in_place, threads_refused;
     bool executed, exited;
+    bool is_executing; /* GDB has announced an exec, and not yet its stop */
+    bool watches_vfork;
     uint32_t register_numbers[TARGET_REGISTER_COUNT];
 };
 
@@ -51,6 +59,8 @@ bool target_succeeded(MiRecord *result);
 bool target_pump(Target *target, int timeout_ms, int wake_fd);
 /* Waits until the thread stands still or is gone, or the time is up. */
 void target_await(Target *target, uint32_t thread, int64_t timeout_us);
+/* For an exec after which GDB has stopped the program without saying so. */
+void target_note_exec(Target *target);
 void target_note_stop(Target *target, const MiRecord *record);
 
 bool target_learn_registers(Target *target);

@@ -2,6 +2,7 @@
 #include "driver/target/engine.h"
 
 #include <string.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 enum {
@@ -47,7 +48,9 @@ static void quieten(Trace *trace, int number)
 {
     const bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL ||
                           number == SIGFPE || number == SIGTRAP || number == SIGABRT;
-    if (is_fault || (!trace->released && g_hash_table_find(trace->threads, is_followed, NULL)))
+    const bool matters =
+        trace->engine->follows_unseen || g_hash_table_find(trace->threads, is_followed, NULL);
+    if (is_fault || (!trace->released && matters))
         return;
     target_stop_on_signal(trace->target, number, false);
     trace->quiet_signals |= SIGNAL_BIT(number);
@@ -101,18 +104,39 @@ static bool start_program(Trace *trace, Thread *thread)
 /* From here on the program runs natively, with GDB only looking on. */
 static void release(Trace *trace)
 {
-    if (!trace->released)
-        target_clear_breakpoints(trace->target, 0, UINT64_MAX);
+    if (trace->released)
+        return;
     trace->released = true;
+    target_clear_breakpoints(trace->target, 0, UINT64_MAX);
+    target_remove_patches(trace->target);
+    if (trace->engine->release)
+        trace->engine->release(trace->engine);
 }
 
-static void dispatch(Trace *trace, const Stop *stop)
+static bool is_to_be_killed(const Trace *trace)
+{
+    return trace->satisfied && trace->options->kill_at_limit && !trace->result->interrupt;
+}
+
+/* Returns how many milliseconds may pass until the next time. */
+static int serve(Trace *trace, bool wholly)
+{
+    Engine *engine = trace->engine;
+    const int patience = engine->serve ? engine->serve(engine, wholly) : TICK_MS;
+    return MIN(patience, TICK_MS);
+}
+
+static void dispatch(Trace *trace, Stop *stop)
 {
     Thread *thread = g_hash_table_lookup(trace->threads, GUINT_TO_POINTER(stop->thread));
     if (stop->kind == STOP_THREAD_START)
         start_thread(trace, stop->thread);
-    if (!thread)
+    if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
+    if (stop->kind == STOP_VFORK) {
+        target_carry_on(trace->target, thread->id);
+        return;
+    }
     if (stop->kind == STOP_THREAD_EXIT) {
         end_thread(trace, thread);
         return;
@@ -129,7 +153,7 @@ static void dispatch(Trace *trace, const Stop *stop)
         trace->last_signal.pc = target_pc(trace->target, thread->id);
         quieten(trace, stop->signal);
     }
-    if (trace->satisfied && trace->options->kill_at_limit && !trace->result->interrupt)
+    if (is_to_be_killed(trace))
         return;
     if (trace->satisfied) {
         release(trace);
@@ -147,6 +171,8 @@ static void take_interrupt(Trace *trace)
         read(trace->options->interrupt_fd, &interrupt, sizeof interrupt) != sizeof interrupt)
         return;
     trace->result->interrupt = interrupt.signal;
+    epoll_ctl(trace->wake_fd, EPOLL_CTL_DEL, trace->options->interrupt_fd, NULL);
+    serve(trace, true);
     if (!trace->satisfied)
         trace->result->incomplete =
             g_strdup_printf("interrupted by SIG%s", sigabbrev_np(interrupt.signal));
@@ -160,9 +186,9 @@ static bool run(Trace *trace, GError **error)
     const TraceOptions *options = trace->options;
     int64_t next_tick = 0;
     int64_t deadline = INT64_MAX;
+    int patience = TICK_MS;
     for (Stop stop = {0}; stop.kind != STOP_EXIT;) {
-        const int wake_fd = trace->result->interrupt ? -1 : options->interrupt_fd;
-        if (!target_wait(trace->target, TICK_MS, wake_fd, &stop, error))
+        if (!target_wait(trace->target, patience, trace->wake_fd, &stop, error))
             return false;
         const int64_t now = g_get_monotonic_time();
         if (stop.kind == STOP_NONE || stop.kind == STOP_SIGNAL || now >= next_tick)
@@ -170,9 +196,11 @@ static bool run(Trace *trace, GError **error)
         if (trace->result->interrupt)
             deadline = MIN(deadline, now + GRACE_US);
         dispatch(trace, &stop);
-        if (now >= deadline ||
-            (trace->satisfied && options->kill_at_limit && !trace->result->interrupt))
+        patience = serve(trace, now >= next_tick);
+        if (now >= deadline || is_to_be_killed(trace))
             break;
+        if (trace->satisfied)
+            release(trace);
         if (now >= next_tick) {
             options->tick(options->tick_context);
             next_tick = now + TICK_MS * 1000;
@@ -215,11 +243,16 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .hooks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .parked = g_ptr_array_new_with_free_func(arrival_free_parked),
+        .wake_fd = epoll_create1(EPOLL_CLOEXEC),
         .whole_program = true,
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
         trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
     trace.engine = options->new_engine(&trace);
+    struct epoll_event readable = {EPOLLIN};
+    epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, options->interrupt_fd, &readable);
+    if (trace.engine->serve)
+        epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, trace.engine->wake_fd, &readable);
 
     const bool sound = run(&trace, error);
     g_hash_table_foreach_remove(trace.threads, retire_thread, &trace);
@@ -232,6 +265,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     result->engine = trace.engine->name;
 
     trace.engine->free(trace.engine);
+    close(trace.wake_fd);
     g_ptr_array_unref(trace.parked);
     g_hash_table_unref(trace.threads);
     g_hash_table_unref(trace.hooks);

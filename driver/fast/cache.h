@@ -1,0 +1,29 @@
+/* The translations of one program: makes them on demand and a little ahead, and links them. */
+#pragma once
+
+#include "driver/fast/arena.h"
+#include "driver/fast/translate.h"
+#include "driver/target/engine.h"
+
+typedef struct Cache Cache;
+
+typedef struct {
+    Recipe recipe;
+    uint64_t entry, body, end;
+} Translation;
+
+Cache *cache_new(Trace *trace, Arena *arena);
+void cache_free(Cache *cache);
+
+/* NULL if the target has failed. `task` is any live thread. */
+const Translation *cache_translate(Cache *cache, uint64_t address, Flavor flavor, GPid task);
+/* The translation that holds an address of the arena, or NULL. */
+const Translation *cache_holding(const Cache *cache, uint64_t address);
+/* Drops the translations of code in a range. Threads that are in one may finish it. */
+void cache_forget(Cache *cache, uint64_t start, uint64_t end);
+
+/* The block that a record's tag names. */
+const Block *const *cache_blocks(const Cache *cache);
+void cache_name_block(Cache *cache, const Block *block);
+/* The block that each pair of counters belongs to. */
+const GPtrArray *cache_counted(const Cache *cache);

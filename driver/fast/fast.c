@@ -1,0 +1,356 @@
+/* Between stops, a thread follows its own scopes in translated code. At a stop it is taken back to
+ * the original code and its ring is drained, and then the step engine's rules apply. Whatever has
+ * no translation is left to that engine too. */
+#include "driver/fast/fast.h"
+
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "driver/fast/patch.h"
+#include "driver/fast/recover.h"
+#include "driver/fast/seat.h"
+#include "driver/step/step.h"
+
+enum { BLOCKED_MS = 1 };
+
+/* They make or end threads, or change what a context holds. */
+static const uint16_t stepped_system_calls[] = {
+    SYS_clone,    SYS_clone3, SYS_fork,       SYS_vfork,        SYS_execve,
+    SYS_execveat, SYS_exit,   SYS_exit_group, SYS_rt_sigreturn, SYS_arch_prctl,
+};
+
+typedef struct {
+    Reader *reader; /* NULL until it needs a context */
+    Recovery recovery;
+    bool is_waiting; /* its stop is, for what happened before `ticket` to be delivered */
+    uint32_t ticket;
+    Stop stop;
+} Running;
+
+typedef struct {
+    Engine engine;
+    Trace *trace;
+    Engine *step;
+    bool may_step; /* all the way, if the arena is denied */
+    sigset_t old_mask;
+    /* All NULL while there is no arena. */
+    Arena *arena;
+    Cache *cache;
+    Patcher *patcher;
+    Rings *rings;
+    GPtrArray *waiting; /* Thread */
+} Fast;
+
+static Running *running_of(Thread *thread)
+{
+    if (!thread->fast_state)
+        thread->fast_state = g_new0(Running, 1);
+    return thread->fast_state;
+}
+
+static void close_arena(Fast *fast)
+{
+    g_clear_pointer(&fast->rings, rings_free);
+    g_clear_pointer(&fast->patcher, patcher_free);
+    g_clear_pointer(&fast->cache, cache_free);
+    g_clear_pointer(&fast->arena, arena_free);
+}
+
+static void leave_thread(void *id, void *thread, void *engine)
+{
+    ((Engine *)engine)->retire(engine, thread);
+}
+
+static void start(Engine *engine, Thread *thread)
+{
+    Fast *fast = (Fast *)engine;
+    Trace *trace = fast->trace;
+    g_hash_table_foreach(trace->threads, leave_thread, engine);
+    close_arena(fast);
+    g_autoptr(GError) error = NULL;
+    fast->arena = arena_new(trace->target, thread->id, &error);
+    engine->name = fast->arena ? "fast" : fast->step->name;
+    engine->follows_unseen = fast->arena != NULL;
+    if (!fast->arena && fast->may_step)
+        trace_note(trace, "the program was stepped, since the fast engine could not start: %s",
+                   error->message);
+    else if (!fast->arena)
+        target_fail(trace->target, "the fast engine cannot start: %s; use --engine step",
+                    error->message);
+    if (!fast->arena)
+        return;
+    fast->cache = cache_new(trace, fast->arena);
+    fast->patcher = patcher_new(trace->image, fast->arena);
+    fast->rings = rings_new(trace, fast->arena, fast->cache);
+    for (size_t i = 0; i < G_N_ELEMENTS(stepped_system_calls); i++)
+        fast->arena->shared->is_stepped[stepped_system_calls[i]] = true;
+    if (trace->options->kill_at_limit)
+        fast->arena->shared->allowance = 0;
+    target_watch_vfork(trace->target);
+}
+
+static void arm(Engine *engine, const Hook *hook)
+{
+    Fast *fast = (Fast *)engine;
+    if (!fast->arena) {
+        fast->step->arm(fast->step, hook);
+        return;
+    }
+    const Allocator *allocator = hook->allocator;
+    const bool is_new = !arena_look_up(fast->arena, TOPIC_HOOK, hook->address).bits;
+    arena_publish(fast->arena, TOPIC_HOOK, hook->address,
+                  (Value){.hook = {.enters = hook->enters,
+                                   .is_call = hook->is_call,
+                                   .allocates = allocator && allocator->kind != ALLOCATOR_FREES,
+                                   .releases = allocator && allocator->block,
+                                   .stores = allocator && allocator->kind == ALLOCATOR_STORES}});
+    cache_forget(fast->cache, hook->address, hook->address + 1);
+    if (is_new && !patcher_hook(fast->patcher, hook->address))
+        fast->step->arm(fast->step, hook);
+}
+
+static void forget(Engine *engine, uint64_t start, uint64_t end, bool is_gone)
+{
+    Fast *fast = (Fast *)engine;
+    if (fast->arena)
+        cache_forget(fast->cache, start, end);
+    if (fast->arena && is_gone)
+        arena_withdraw(fast->arena, start, end);
+}
+
+static Reader *seat(Fast *fast, Thread *thread)
+{
+    Running *state = running_of(thread);
+    if (!state->reader) {
+        const GPid task = target_task(fast->trace->target, thread->id);
+        FastContext *context = task ? arena_take_context(fast->arena, thread->id) : NULL;
+        if (!context)
+            return NULL;
+        state->reader = rings_add(fast->rings, thread, context, task);
+        thread->follows_calls = true;
+    }
+    return seat_claim(fast->trace, state->reader) ? state->reader : NULL;
+}
+
+static bool is_due(const Fast *fast, const Running *state, uint32_t delivered)
+{
+    const Reader *reader = state->reader;
+    return fast->trace->satisfied || (!stamp_before(delivered, state->ticket) &&
+                                      (!reader || reader->read == reader->context->cursor));
+}
+
+static bool take_back(Fast *fast, Thread *thread, Stop *stop)
+{
+    Running *state = running_of(thread);
+    if (stop->kind == STOP_THREAD_EXIT && state->reader)
+        ring_abandon(state->reader->context);
+    if (stop->kind != STOP_SIGNAL)
+        return true;
+    if (!recover(fast->trace, fast->arena, fast->cache, state->reader, stop, &state->recovery))
+        return false;
+    if (state->recovery.is_ours) {
+        target_drop_signal(fast->trace->target, thread->id);
+        *stop = (Stop){STOP_REACHED, thread->id};
+    }
+    return true;
+}
+
+/* What a stop leads to must come after all that other threads had done by then. */
+static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
+{
+    Fast *fast = (Fast *)engine;
+    Running *state = running_of(thread);
+    if (stop->kind == STOP_VFORK && state->reader)
+        state->reader->context->owner = UINT64_MAX; /* the child has the same thread pointer */
+    if (!fast->arena || stop->kind == STOP_VFORK || stop->kind == STOP_EXEC)
+        return true;
+    if (state->is_waiting && stop->kind == state->stop.kind) {
+        state->is_waiting = false;
+        return true;
+    }
+    if ((state->is_waiting && state->stop.kind == STOP_THREAD_EXIT) ||
+        !take_back(fast, thread, stop))
+        return false;
+    state->ticket = SHARED_LOAD(fast->arena->shared->epoch);
+    bool blocked = false;
+    state->is_waiting = !is_due(fast, state, rings_drain(fast->rings, &blocked));
+    state->stop = *stop;
+    g_ptr_array_remove(fast->waiting, thread);
+    if (state->is_waiting)
+        g_ptr_array_add(fast->waiting, thread);
+    return !state->is_waiting;
+}
+
+static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+{
+    Fast *fast = (Fast *)engine;
+    Running *state = running_of(thread);
+    const Recovery recovery = state->recovery;
+    state->recovery = (Recovery){0};
+    if (recovery.wants_context && !seat(fast, thread))
+        return false;
+    if (recovery.may_leave && !arrival_transfer(fast->trace, thread, NULL))
+        return false;
+    if (recovery.system_call)
+        step_adopt_system_call(thread, recovery.system_call, state->reader->context->system_call);
+    return fast->step->settle(fast->step, thread, stop);
+}
+
+static void advance(Engine *engine, Thread *thread)
+{
+    Fast *fast = (Fast *)engine;
+    Target *target = fast->trace->target;
+    Reader *reader = running_of(thread)->reader;
+    if (!fast->arena || thread->scopes->len == 0 || step_is_busy(fast->step, thread)) {
+        if (reader)
+            seat_load_scopes(reader);
+        fast->step->advance(fast->step, thread);
+        return;
+    }
+    reader = seat(fast, thread);
+    const uint64_t pc = target_pc(target, thread->id);
+    const Translation *translation =
+        reader ? cache_translate(fast->cache, pc, seat_load_scopes(reader), reader->task) : NULL;
+    if (!translation)
+        return;
+    const Block *block = translation->recipe.block;
+    const bool asks = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
+    const Registers *registers =
+        target_registers(target, thread->id, asks ? REGISTER_BIT(X86_RAX) : 0);
+    if (!registers)
+        return;
+    if (!block || (asks && fast->arena->shared->is_stepped[(uint16_t)registers->general[X86_RAX]]))
+        fast->step->advance(fast->step, thread);
+    else if (target_set_register(target, thread->id, TARGET_PC, translation->body))
+        target_continue(target, thread->id);
+}
+
+static void answer(Fast *fast, const Reader *reader)
+{
+    FastContext *context = reader->context;
+    const uint32_t request = SHARED_LOAD(context->request);
+    if (!request)
+        return;
+    const uint64_t address = context->request_address;
+    if (request - 1 == TOPIC_UNWIND) {
+        const UnwindRule rule = image_unwind_rule(fast->trace->image, address);
+        arena_publish(fast->arena, TOPIC_UNWIND, address,
+                      (Value){.unwind = {rule.offset, rule.saved_fp, rule.kind, true}});
+    } else {
+        cache_translate(fast->cache, address, request - 1, reader->task);
+    }
+    SHARED_STORE(context->request, 0);
+    arena_wake(context);
+}
+
+static bool is_awaited(const Reader *reader)
+{
+    return SHARED_LOAD(reader->context->request) || SHARED_LOAD(reader->context->waiting) ||
+           ring_unread(SHARED_LOAD(reader->context->cursor), reader->read) >= 4 * SEGMENT_SIZE;
+}
+
+static int serve(Engine *engine, bool wholly)
+{
+    Fast *fast = (Fast *)engine;
+    struct signalfd_siginfo signal_info;
+    TEMP_FAILURE_RETRY(read(engine->wake_fd, &signal_info, sizeof signal_info));
+    if (!fast->arena)
+        return INT_MAX;
+    const GPtrArray *readers = rings_readers(fast->rings);
+    SHARED_STORE(fast->arena->shared->is_asleep, 0);
+    for (uint32_t i = 0; !fast->trace->satisfied && i < readers->len; i++)
+        answer(fast, readers->pdata[i]);
+    bool blocked = false;
+    const uint32_t delivered = rings_drain(fast->rings, &blocked);
+    for (uint32_t i = 0; wholly && i < readers->len; i++)
+        rings_report_counters(fast->rings, readers->pdata[i]);
+    for (uint32_t i = 0; i < fast->waiting->len;) {
+        const Running *state = running_of(fast->waiting->pdata[i]);
+        if (is_due(fast, state, delivered)) {
+            target_repeat_stop(fast->trace->target, &state->stop);
+            g_ptr_array_remove_index(fast->waiting, i);
+        } else {
+            i++;
+        }
+    }
+
+    SHARED_SWAP(fast->arena->shared->is_asleep, 1);
+    for (uint32_t i = 0; !fast->trace->satisfied && i < readers->len; i++) {
+        const Reader *reader = readers->pdata[i];
+        if (blocked ? SHARED_LOAD(reader->context->request) : is_awaited(reader))
+            return 0;
+    }
+    return blocked || fast->waiting->len ? BLOCKED_MS : INT_MAX;
+}
+
+static void release(Engine *engine)
+{
+    Fast *fast = (Fast *)engine;
+    if (!fast->arena)
+        return;
+    target_write(fast->trace->target, ARENA_ALIVE, &(int32_t){0}, sizeof(int32_t));
+    SHARED_SWAP(fast->arena->shared->is_released, true);
+    const GPtrArray *readers = rings_readers(fast->rings);
+    for (uint32_t i = 0; i < readers->len; i++)
+        arena_wake(((const Reader *)readers->pdata[i])->context);
+}
+
+static void retire(Engine *engine, Thread *thread)
+{
+    Fast *fast = (Fast *)engine;
+    Running *state = running_of(thread);
+    Reader *reader = state->reader;
+    /* Its stop did not wait, so the program is gone, and no record will be finished. */
+    if (reader && reader->read != reader->context->cursor && !fast->trace->satisfied) {
+        const GPtrArray *readers = rings_readers(fast->rings);
+        for (uint32_t i = 0; i < readers->len; i++)
+            ring_abandon(((const Reader *)readers->pdata[i])->context);
+        bool blocked = false;
+        rings_drain(fast->rings, &blocked);
+    }
+    if (reader) {
+        arena_return_context(fast->arena, reader->context);
+        rings_remove(fast->rings, reader);
+    }
+    g_ptr_array_remove(fast->waiting, thread);
+    g_clear_pointer(&thread->fast_state, g_free);
+    fast->step->retire(fast->step, thread);
+}
+
+static void free_engine(Engine *engine)
+{
+    Fast *fast = (Fast *)engine;
+    close_arena(fast);
+    close(engine->wake_fd);
+    sigprocmask(SIG_SETMASK, &fast->old_mask, NULL);
+    g_ptr_array_unref(fast->waiting);
+    fast->step->free(fast->step);
+    g_free(fast);
+}
+
+Engine *fast_engine_new(Trace *trace)
+{
+    Fast *fast = g_new(Fast, 1);
+    *fast = (Fast){
+        .engine = {"fast", .free = free_engine, .arm = arm, .settle = settle, .advance = advance,
+                   .retire = retire, .accept = accept_stop, .start = start, .forget = forget,
+                   .serve = serve, .release = release},
+        .trace = trace,
+        .step = step_engine_new(trace),
+        .waiting = g_ptr_array_new(),
+    };
+    sigset_t doorbell;
+    sigemptyset(&doorbell);
+    sigaddset(&doorbell, SIGURG);
+    sigprocmask(SIG_BLOCK, &doorbell, &fast->old_mask);
+    fast->engine.wake_fd = signalfd(-1, &doorbell, SFD_NONBLOCK | SFD_CLOEXEC);
+    return &fast->engine;
+}
+
+Engine *fast_engine_or_step_new(Trace *trace)
+{
+    Engine *engine = fast_engine_new(trace);
+    ((Fast *)engine)->may_step = true;
+    return engine;
+}

@@ -1,0 +1,16 @@
+/* Takes a thread that has stopped in a translation, or in the runtime, back to the original code,
+ * so that the program and the rest of stepcount never see an address of the arena. */
+#pragma once
+
+#include "driver/fast/ring.h"
+
+typedef struct {
+    bool is_ours; /* the signal is, and not the program's */
+    bool wants_context;
+    bool may_leave;           /* it has just made a transfer that can end a scope */
+    const Block *system_call; /* one that it is in, or has just made */
+} Recovery;
+
+/* Logs the part of a block that has run. `reader` is NULL for a thread without a context. */
+bool recover(Trace *trace, Arena *arena, Cache *cache, Reader *reader, const Stop *stop,
+             Recovery *recovery);

@@ -1,0 +1,121 @@
+/* The ways into the runtime and out of it; runtime.h describes the labels. */
+#include <sys/syscall.h>
+
+#include "driver/fast/shared.h"
+
+#define SLOT(number) qword ptr gs:[8 * (number)]
+#define FIELD(offset) qword ptr gs:[offset]
+
+    .intel_syntax noprefix
+    .section .note.GNU-stack, "", @progbits
+    .section stepcount_runtime, "ax", @progbits
+
+.macro label name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+/* Through ax, since popf takes twenty cycles. */
+.macro save_flags
+    lahf
+    seto al
+.endm
+
+.macro restore_flags
+    add al, 127
+    sahf
+.endm
+
+/* Until the thread is known to own the context that gs points to, it may only use its stack. */
+label runtime_arrive
+    push rax
+    push rcx
+    save_flags
+    push rax
+.Lcheck:
+    movabs rax, ARENA_ALIVE
+    cmp dword ptr [rax], 0
+    je .Lpass
+    rdfsbase rax
+    cmp rax, FIELD(CONTEXT_OWNER)
+    jne .Lstranger
+    mov rax, FIELD(CONTEXT_TAG_ADDRESS)
+    mov eax, dword ptr [rax]
+    cmp rax, FIELD(CONTEXT_TAG)
+    je runtime_owned
+
+/* A new thread, or the child of a vfork, which GDB has let go. */
+.Lstranger:
+    push r11
+    mov eax, SYS_getpid
+    syscall
+    pop r11
+    movabs rcx, ARENA_ALIVE
+    cmp eax, dword ptr [rcx]
+    jne .Lpass
+    int3
+label runtime_claimed
+    jmp .Lcheck
+
+.Lpass:
+    pop rax
+    restore_flags
+    pop rcx
+    pop rax
+    ret
+
+label runtime_owned
+    mov rax, [rsp + 8]
+    mov SLOT(1), rax
+    mov rax, [rsp + 16]
+    mov SLOT(0), rax
+    mov rax, [rsp]
+    restore_flags
+    mov rax, [rsp + 24]
+    mov rax, [rax - TRAMPOLINE_HOOK]
+    mov ecx, REASON_HOOK
+    lea rsp, [rsp + 32 + RED_ZONE_SIZE]
+label runtime_owned_end
+    jmp runtime_enter
+
+label runtime_miss
+    mov ecx, REASON_MISS
+label runtime_enter
+    mov SLOT(2), rdx
+    mov SLOT(3), rbx
+    mov SLOT(4), rsp
+    mov SLOT(5), rbp
+    mov SLOT(6), rsi
+    mov SLOT(7), rdi
+    .irp number, 8, 9, 10, 11, 12, 13, 14, 15
+    mov SLOT(\number), r\number
+    .endr
+    mov FIELD(CONTEXT_PC), rax
+    mov FIELD(CONTEXT_REASON), rcx
+label runtime_registers_saved
+    save_flags
+    mov FIELD(CONTEXT_FLAGS), rax
+label runtime_flags_saved
+    mov rbx, FIELD(CONTEXT_SELF)
+    lea rsp, [rbx + CONTEXT_RING]
+    mov rdi, rbx
+    call runtime_serve
+    mov [rbx + CONTEXT_DESTINATION], rax
+    mov rax, [rbx + CONTEXT_FLAGS]
+    restore_flags
+    mov rax, [rbx]
+    mov rcx, [rbx + 8]
+    mov rdx, [rbx + 16]
+    mov rsp, [rbx + 32]
+    mov rsi, [rbx + 48]
+    mov rdi, [rbx + 56]
+    .irp number, 8, 9, 10, 11
+    mov r\number, [rbx + 8 * \number]
+    .endr
+    mov rbx, [rbx + 24]
+    jmp FIELD(CONTEXT_DESTINATION)
+
+label runtime_ask
+    int3
+    ud2

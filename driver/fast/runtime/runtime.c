@@ -1,0 +1,264 @@
+/* Runs inside the program: follows its scopes as target/scope.c does, logs their beginnings and
+ * ends, and finds the code to go on with. It has no C library, no data and no vector registers. */
+#include "driver/fast/runtime/runtime.h"
+
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "driver/decode/x86/x86.h"
+#include "driver/symbols/unwind_rule.h"
+
+#define RUNTIME __attribute__((section("stepcount_runtime")))
+#define POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)
+#define SHARED ((Shared *)POINTER(ARENA_SHARED))
+
+enum { HALF_RING = SEGMENTS / 2 * SEGMENT_SIZE, FULL_RING = (SEGMENTS - 2) * SEGMENT_SIZE };
+
+SHARED_INLINE uint64_t word_at(uint64_t address)
+{
+    return *(const volatile uint64_t *)POINTER(address);
+}
+
+SHARED_INLINE void system_call(uint64_t number, uint64_t first, uint64_t second, uint64_t third)
+{
+    register uint64_t fourth __asm__("r10") = 0;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third), "r"(fourth)
+                     : "rcx", "r11", "memory");
+}
+
+/* A signal, because the program can keep no descriptor of ours. */
+static RUNTIME void wake_host(void)
+{
+    if (SHARED_SWAP(SHARED->is_asleep, 0))
+        system_call(SYS_kill, (uint64_t)SHARED->host, SIGURG, 0);
+}
+
+#define WAIT_UNTIL(context, condition)                                                             \
+    do {                                                                                           \
+        SHARED_SWAP((context)->waiting, 1);                                                        \
+        if ((condition) || SHARED_LOAD(SHARED->is_released))                                       \
+            break;                                                                                 \
+        wake_host();                                                                               \
+        system_call(SYS_futex, (uintptr_t) & (context)->waiting, FUTEX_WAIT, 1);                   \
+    } while (true);                                                                                \
+    SHARED_STORE((context)->waiting, 0)
+
+SHARED_INLINE Value look_up(uint32_t topic, uint64_t address)
+{
+    const Node *node = directory_node(SHARED, POINTER(ARENA_CODE), topic, address);
+    return (Value){node ? SHARED_LOAD(node->value) : 0};
+}
+
+static RUNTIME Value request(FastContext *context, uint32_t topic, uint64_t address)
+{
+    Value value;
+    while (!(value = look_up(topic, address)).bits && !SHARED_LOAD(SHARED->is_released)) {
+        context->request_address = address;
+        SHARED_STORE(context->request, topic + 1);
+        WAIT_UNTIL(context, !SHARED_LOAD(context->request));
+    }
+    return value;
+}
+
+/* 0 only once the program has been released. */
+SHARED_INLINE Value demand(FastContext *context, uint32_t topic, uint64_t address)
+{
+    const Value value = look_up(topic, address);
+    return value.bits ? value : request(context, topic, address);
+}
+
+SHARED_INLINE uint64_t unread(const FastContext *context)
+{
+    return ring_unread(context->cursor, SHARED_LOAD(context->read));
+}
+
+static RUNTIME void open_segment(FastContext *context)
+{
+    if (unread(context) >= FULL_RING) {
+        WAIT_UNTIL(context, unread(context) < FULL_RING);
+    } else if (unread(context) >= HALF_RING) {
+        wake_host();
+    }
+    const uint64_t cursor = ring_next_segment(context->self, context->cursor);
+    ((Header *)POINTER(cursor))->stamp = 0;
+    SHARED_STORE(context->cursor, cursor);
+}
+
+/* Keeps the program from acting on the world beyond a limit that is to end it. */
+SHARED_INLINE void stay_within_limit(FastContext *context)
+{
+    if (SHARED->allowance != UINT64_MAX &&
+        unread(context) / sizeof(uint64_t) >= SHARED_LOAD(SHARED->allowance)) {
+        WAIT_UNTIL(context, unread(context) == 0);
+    }
+}
+
+SHARED_INLINE RuntimeRecord *begin_record(FastContext *context)
+{
+    if (ring_is_full(context->cursor))
+        open_segment(context);
+    RuntimeRecord *record = POINTER(context->cursor);
+    record->sp = context->registers[X86_RSP];
+    record->pc = context->pc;
+    return record;
+}
+
+/* The first stamp holds back later events of other threads until the record is committed. */
+SHARED_INLINE void take_turn(RuntimeRecord *record)
+{
+    SHARED_STORE(record->header.stamp, SHARED_LOAD(SHARED->epoch));
+    SHARED_STORE(record->header.stamp, __atomic_fetch_add(&SHARED->epoch, 2, __ATOMIC_SEQ_CST) + 1);
+}
+
+SHARED_INLINE void commit(FastContext *context, RuntimeRecord *record, uint32_t id, bool taken,
+                          void *end)
+{
+    const uint32_t words = (uint32_t)((uint64_t *)end - (uint64_t *)record);
+    record->header.tag =
+        id << RECORD_ID_SHIFT | RECORD_RUNTIME | RECORD_SPECIAL | taken * RECORD_TAKEN | words;
+    ((Header *)end)->stamp = 0;
+    SHARED_STORE(context->cursor, (uintptr_t)end);
+}
+
+SHARED_INLINE Watch *push(FastContext *context, Flavor flavor)
+{
+    const Watch *outer = &context->watches[context->depth];
+    Watch *watch = &context->watches[++context->depth];
+    watch->low = outer->low;
+    watch->sp = context->registers[X86_RSP];
+    watch->stores_at = 0;
+    watch->flavor = flavor;
+    watch->is_ruled = outer->is_ruled;
+    watch->allocates = false;
+    return watch;
+}
+
+/* As image_backtrace(). If a load faults, stepcount takes over. */
+SHARED_INLINE uint64_t *walk_stack(FastContext *context, uint64_t *frames)
+{
+    const uint64_t *end = frames + CALL_FRAMES;
+    uint64_t fp = context->registers[X86_RBP];
+    for (uint64_t sp = context->registers[X86_RSP] + 8; frames < end && word_at(sp - 8);) {
+        *frames = word_at(sp - 8);
+        const Value rule = demand(context, TOPIC_UNWIND, *frames++);
+        if (rule.unwind.kind == UNWIND_STOP)
+            break;
+        uint64_t caller =
+            (rule.unwind.kind == UNWIND_FROM_SP ? sp : fp) + (uint64_t)rule.unwind.offset;
+        if (rule.unwind.kind == UNWIND_THROUGH_FP)
+            caller = word_at(caller);
+        if (caller <= sp)
+            break;
+        if (rule.unwind.kind == UNWIND_THROUGH_FP)
+            fp = word_at(fp);
+        else if (rule.unwind.saved_fp)
+            fp = word_at(caller + (uint64_t)rule.unwind.saved_fp);
+        sp = caller;
+    }
+    return frames;
+}
+
+static RUNTIME void enter_allocator(FastContext *context, Value hook)
+{
+    RuntimeRecord *record = begin_record(context);
+    uint64_t *arguments = record->call.arguments;
+    arguments[0] = context->registers[X86_RDI];
+    arguments[1] = context->registers[X86_RSI];
+    arguments[2] = context->registers[X86_RDX];
+    arguments[3] = context->registers[X86_RCX];
+    arguments[4] = context->registers[X86_R8];
+    arguments[5] = context->registers[X86_R9];
+    uint64_t *end = record->call.frames;
+    if (hook.hook.allocates) {
+        end = walk_stack(context, end);
+        const bool counts = context->watches[context->depth].flavor == FLAVOR_COUNTED;
+        Watch *watch = push(context, counts ? FLAVOR_COUNTED : FLAVOR_SILENT);
+        watch->allocates = true;
+        watch->stores_at = hook.hook.stores ? arguments[0] : 0;
+    }
+    if (hook.hook.releases)
+        take_turn(record);
+    commit(context, record, RECORD_CALL, false, end);
+}
+
+SHARED_INLINE void enter_region(FastContext *context, bool is_call)
+{
+    Watch *watch = push(context, FLAVOR_COUNTED);
+    if (!watch->is_ruled && watch->sp >= context->stack_low && watch->sp < context->stack_high)
+        watch->low = context->stack_low;
+    watch->is_ruled = true;
+    RuntimeRecord *record = begin_record(context);
+    commit(context, record, RECORD_ENTER, is_call, &record->pc);
+}
+
+SHARED_INLINE void enter_vdso(FastContext *context)
+{
+    RuntimeRecord *record = begin_record(context);
+    record->vdso_returns_to = word_at(push(context, FLAVOR_SILENT)->sp);
+    commit(context, record, RECORD_VDSO, false, &record->vdso_returns_to + 1);
+}
+
+SHARED_INLINE void attend_hook(FastContext *context)
+{
+    const Value hook = look_up(TOPIC_HOOK, context->pc);
+    if (hook.hook.allocates || hook.hook.releases)
+        enter_allocator(context, hook);
+    if (hook.hook.enters && context->watches[context->depth].flavor != FLAVOR_COUNTED)
+        enter_region(context, hook.hook.is_call);
+    if (hook.hook.is_vdso)
+        enter_vdso(context);
+}
+
+SHARED_INLINE void leave(FastContext *context)
+{
+    RuntimeRecord *record = begin_record(context);
+    record->leave.result = context->registers[X86_RAX];
+    record->leave.stored = 0;
+    bool allocates = false;
+    const uint64_t sp = record->sp;
+    for (const Watch *watch = &context->watches[context->depth];
+         context->depth > 0 && (sp > watch->sp || sp < watch->low); watch--, context->depth--) {
+        allocates |= watch->allocates;
+        if (watch->stores_at && sp == watch->sp + 8 && (int32_t)record->leave.result == 0)
+            record->leave.stored = word_at(watch->stores_at);
+    }
+    if (allocates)
+        take_turn(record);
+    commit(context, record, RECORD_LEAVE, false, &record->leave.stored + 1);
+    stay_within_limit(context);
+}
+
+RUNTIME uint64_t runtime_serve(FastContext *context)
+{
+    const uint64_t pc = context->pc;
+    const uint64_t reason = context->reason;
+    if (reason == REASON_LEAVE)
+        leave(context);
+    else if (reason == REASON_HOOK && context->depth + 3 > MAX_WATCHES)
+        return (uintptr_t)runtime_ask;
+    else if (reason == REASON_HOOK)
+        attend_hook(context);
+    else if (reason == REASON_FULL)
+        open_segment(context);
+    else if (reason == REASON_SYNC)
+        stay_within_limit(context);
+    context_watch_innermost(context);
+
+    const Flavor flavor = context->watches[context->depth].flavor;
+    if (SHARED_LOAD(SHARED->is_released))
+        return pc;
+    if (flavor == FLAVOR_UNKNOWN)
+        return (uintptr_t)runtime_ask;
+    if (flavor == FLAVOR_NATIVE)
+        return reason == REASON_HOOK ? look_up(TOPIC_UNHOOKED, pc).bits : pc;
+    const Value value = demand(context, flavor, pc);
+    const uint64_t pad = ARENA_CODE + value.translation.pad;
+    if (!value.bits)
+        return pc;
+    if (reason == REASON_MISS)
+        SHARED_STORE(SHARED->jump_tables[flavor][pc % JUMP_TABLE_SIZE], pad);
+    return pad + (reason <= REASON_LEAVE ? value.translation.entry : value.translation.body);
+}

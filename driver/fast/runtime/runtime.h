@@ -1,0 +1,32 @@
+/* The code that is copied into the program: one section, which refers to nothing outside itself.
+ *
+ * All that it does for good is to commit records. So a thread can be taken out of it at any
+ * instruction, and stepcount then does the rest; the labels say where the program's state is. */
+#pragma once
+
+#include "driver/fast/shared.h"
+
+extern const uint8_t runtime_start[] __asm__("__start_stepcount_runtime");
+extern const uint8_t runtime_end[] __asm__("__stop_stepcount_runtime");
+
+/* Called by trampolines, from native code. Up to runtime_miss, a thread still counts as native. */
+extern const uint8_t runtime_arrive[];
+extern const uint8_t
+    runtime_claimed[];                /* follows the trap with which a thread asks for a context */
+extern const uint8_t runtime_owned[]; /* from here it can only be interrupted to start over here */
+extern const uint8_t runtime_owned_end[];
+
+/* Jumped to with rax and rcx spilled, the program counter in rax and, past the first, a reason in
+ * rcx. */
+extern const uint8_t runtime_miss[], runtime_enter[];
+extern const uint8_t runtime_registers_saved[], runtime_flags_saved[];
+/* A trap, for what only stepcount can do. */
+extern const uint8_t runtime_ask[] __attribute__((visibility("hidden")));
+
+/* Returns where the thread goes on. */
+uint64_t runtime_serve(FastContext *context) __attribute__((visibility("hidden")));
+
+static inline uint64_t runtime_address(const uint8_t *label)
+{
+    return ARENA_CODE + ((uintptr_t)label - (uintptr_t)runtime_start);
+}

@@ -1,0 +1,67 @@
+#include "driver/fast/seat.h"
+
+#define MAX_SP (UINT64_C(1) << 55) /* translations compare by the top byte of a difference */
+
+enum { CONTROL_BLOCK_WORDS = 256 };
+
+/* C libraries keep a thread's id a little above its thread pointer. */
+static void find_tag(Target *target, const Reader *reader)
+{
+    FastContext *context = reader->context;
+    uint32_t words[CONTROL_BLOCK_WORDS];
+    const size_t count = target_read(target, context->fs_base, words, sizeof words) / sizeof *words;
+    context->tag = (uint64_t)reader->task;
+    context->tag_address = context->self + offsetof(FastContext, tag);
+    for (size_t i = count; i-- > 0;)
+        if (words[i] == context->tag)
+            context->tag_address = context->fs_base + i * sizeof *words;
+}
+
+bool seat_claim(Trace *trace, const Reader *reader)
+{
+    FastContext *context = reader->context;
+    Thread *thread = reader->thread;
+    const Registers *registers = target_registers(
+        trace->target, thread->id, REGISTER_BIT(X86_FS_BASE) | REGISTER_BIT(X86_GS_BASE));
+    if (!registers || !arrival_find_stack(trace, thread))
+        return false;
+    const uint64_t gs = registers->general[X86_GS_BASE];
+    if (gs < ARENA_SHARED || gs - ARENA_SHARED > (uint64_t)UINT16_MAX * CONTEXT_SIZE) {
+        target_fail(trace->target, "the program uses the gs segment, which the fast engine needs "
+                                   "for itself; run it with --engine step");
+        return false;
+    }
+    if (context->owner != registers->general[X86_FS_BASE]) {
+        context->owner = context->fs_base = registers->general[X86_FS_BASE];
+        find_tag(trace->target, reader);
+    }
+    context->stack_low = thread->stack_low;
+    context->stack_high = thread->stack_high;
+    return target_set_register(trace->target, thread->id, X86_GS_BASE, context->self);
+}
+
+Flavor seat_load_scopes(const Reader *reader)
+{
+    FastContext *context = reader->context;
+    const GArray *scopes = reader->thread->scopes;
+    const uint32_t hidden = scopes->len - MIN(scopes->len, MAX_WATCHES / 2);
+    context->watches[0] = (Watch){.sp = MAX_SP, .flavor = hidden ? FLAVOR_UNKNOWN : FLAVOR_NATIVE};
+    context->depth = 0;
+    Watch watch = {.flavor = FLAVOR_SILENT};
+    for (uint32_t i = 0; i < scopes->len; i++) {
+        const Scope *scope = &g_array_index(scopes, Scope, i);
+        watch.low = scope->low;
+        watch.sp = MIN(scope->sp, MAX_SP);
+        watch.allocates = scope->kind == SCOPE_ALLOCATOR;
+        watch.stores_at = watch.allocates && scope->call.allocator->kind == ALLOCATOR_STORES
+                              ? scope->call.arguments[0]
+                              : 0;
+        watch.is_ruled |= scope->kind == SCOPE_REGION || scope->kind == SCOPE_HANDLER;
+        if (!watch.allocates)
+            watch.flavor = scope->kind == SCOPE_REGION ? FLAVOR_COUNTED : FLAVOR_SILENT;
+        if (i >= hidden)
+            context->watches[++context->depth] = watch;
+    }
+    context_watch_innermost(context);
+    return context->watches[context->depth].flavor;
+}

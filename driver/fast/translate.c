@@ -1,0 +1,534 @@
+/* A copy is laid out as
+ *
+ *   pad     checks that an indirect jump meant this address
+ *   entry   calls the hook, if there is one
+ *   body    makes room in the ring, checks the original, runs the instructions, logs them, leaves
+ *
+ * Points are not stored: the copy is written again, up to the address in question. So `point` must
+ * be brought up to date after every instruction that changes what it says. */
+#include "driver/fast/translate.h"
+
+#include <string.h>
+
+#include "driver/fast/record.h"
+#include "driver/fast/runtime/runtime.h"
+
+#define BIT(number) (1U << (number))
+#define FIELD(name) memory_in_context(offsetof(FastContext, name))
+/* Transfers need rax and rcx for themselves. */
+#define LENDABLE (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
+
+typedef struct {
+    Emitter out;
+    const Recipe *recipe;
+    Copy copy;
+    Point point, found;
+    bool has_found;
+    uint8_t cursor, spare; /* borrowed */
+    uint32_t words;        /* of the record, so far */
+} Writer;
+
+static uint32_t registers_of(const Instruction *instruction)
+{
+    return instruction->flow == FLOW_SYSCALL
+               ? 0
+               : (uint16_t)(instruction->reads | instruction->writes | instruction->needs);
+}
+
+bool translate_declines(const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    const Flow flow = instruction->flow;
+    if (flow == FLOW_SYSCALL)
+        return false;
+    const RegisterSet bases = (RegisterSet)1 << X86_FS_BASE | (RegisterSet)1 << X86_GS_BASE;
+    const bool is_counted_loop =
+        flow == FLOW_BRANCH && x86_branch_opcode(instruction) >= X86_LOOPNE;
+    return flow == FLOW_TRAP || instruction->writes & bases ||
+           instruction->reads >> X86_GS_BASE & 1 ||
+           (flow != FLOW_NEXT && record_is_raw(instruction, true)) ||
+           (is_counted_loop && instruction->length != 2) ||
+           (site->roles & ROLE_SWITCH &&
+            (flow == FLOW_RETURN || (flow == FLOW_JUMP && instruction->indirect)));
+}
+
+uint32_t translate_length(const Block *block, bool records, bool addresses)
+{
+    uint32_t used = 0;
+    uint32_t words = 2; /* the header, and the stack pointer */
+    for (uint32_t i = 0; i < block->length; i++) {
+        const Instruction *instruction = &block->sites[i]->instruction;
+        if (translate_declines(block->sites[i]))
+            return i;
+        if (!records)
+            continue;
+        if (record_is_raw(instruction, addresses))
+            return MAX(i, 1);
+        used |= registers_of(instruction);
+        words += instruction_value_count(instruction, addresses);
+        if (words > RECORD_MAX_WORDS || __builtin_popcount(LENDABLE & ~used) < 2)
+            return i;
+    }
+    return block->length;
+}
+
+static void borrow(Writer *writer, uint8_t which)
+{
+    if (!(writer->point.spilled & BIT(which)))
+        emit_store(&writer->out, memory_in_context(which * sizeof(uint64_t)), which, 8);
+    writer->point.spilled |= BIT(which);
+}
+
+static void give_back(Writer *writer, uint8_t which)
+{
+    if (writer->point.spilled & BIT(which))
+        emit_load(&writer->out, which, memory_in_context(which * sizeof(uint64_t)), 8);
+    writer->point.spilled &= ~BIT(which);
+}
+
+static void call_runtime(Writer *writer, uint32_t reason)
+{
+    borrow(writer, X86_RAX);
+    borrow(writer, X86_RCX);
+    if (!writer->point.pc_in_rax)
+        emit_constant(&writer->out, X86_RAX, writer->point.pc);
+    emit_constant(&writer->out, X86_RCX, reason);
+    emit_jump(&writer->out, runtime_address(runtime_enter));
+}
+
+static void write_pad(Writer *writer)
+{
+    Emitter *out = &writer->out;
+    const uint64_t address = writer->recipe->address;
+    writer->copy.pad = out->address;
+    writer->point = (Point){address, true, BIT(X86_RAX) | BIT(X86_RCX)};
+    emit_constant(out, X86_RCX, -address);
+    emit_address(out, X86_RCX, (Memory){X86_RCX, X86_RAX, 1, REGISTER_NONE}, 8);
+    const Jump matches = emit_branch(out, X86_JRCXZ, 0);
+    emit_jump(out, runtime_address(runtime_miss));
+    jump_aim(matches, out->address);
+    writer->point.pc_in_rax = false;
+    give_back(writer, X86_RAX);
+    give_back(writer, X86_RCX);
+    writer->copy.entry = out->address;
+}
+
+/* The stub for a full segment has to be within a short branch of the body. */
+static void write_opening(Writer *writer)
+{
+    const Recipe *recipe = writer->recipe;
+    Emitter *out = &writer->out;
+    if (recipe->opening != OPENING_NONE)
+        write_pad(writer);
+    if (recipe->opening == OPENING_TRAP)
+        emit_trap(out);
+    else if (recipe->opening != OPENING_NONE)
+        call_runtime(writer, recipe->opening == OPENING_HOOK ? REASON_HOOK : REASON_SYNC);
+    const uint64_t full = out->address;
+    writer->point = (Point){recipe->address, .spilled = BIT(X86_RCX)};
+    if (recipe->logging == LOG_RECORD)
+        call_runtime(writer, REASON_FULL);
+    if (recipe->opening == OPENING_NONE)
+        write_pad(writer);
+
+    writer->copy.body = out->address;
+    writer->point = (Point){recipe->address};
+    if (recipe->logging == LOG_RECORD) {
+        borrow(writer, X86_RCX);
+        emit_load(out, X86_RCX, memory_in_context(offsetof(FastContext, cursor) + 1), 1);
+        emit_branch(out, X86_JRCXZ, full);
+        give_back(writer, X86_RCX);
+    }
+}
+
+static void trap_unless_zero(Writer *writer, uint32_t kind)
+{
+    const Jump is_zero = emit_branch(&writer->out, X86_JRCXZ, 0);
+    writer->point.kind = kind;
+    emit_trap(&writer->out);
+    writer->point.kind = POINT_PLAIN;
+    jump_aim(is_zero, writer->out.address);
+}
+
+static void write_guard(Writer *writer)
+{
+    const Block *block = writer->recipe->block;
+    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
+    uint8_t *end = bytes;
+    for (uint32_t i = 0; i < block->length; i++)
+        end = mempcpy(end, block->sites[i]->instruction.bytes, block->sites[i]->instruction.length);
+    borrow(writer, X86_RAX);
+    borrow(writer, X86_RCX);
+    emit_constant(&writer->out, X86_RAX, writer->recipe->address);
+    for (uint32_t at = 0, size = 0; bytes + at < end; at += size) {
+        uint32_t expected = 0;
+        size = bytes + at + sizeof expected <= end ? sizeof expected : 1;
+        memcpy(&expected, bytes + at, size);
+        emit_load(&writer->out, X86_RCX, memory_at(X86_RAX, at), size);
+        emit_address(&writer->out, X86_RCX, memory_at(X86_RCX, (int32_t)-expected), 4);
+        trap_unless_zero(writer, POINT_STALE);
+    }
+    give_back(writer, X86_RAX);
+    give_back(writer, X86_RCX);
+}
+
+static void open_record(Writer *writer, bool accesses_memory)
+{
+    borrow(writer, writer->cursor);
+    emit_load(&writer->out, writer->cursor, FIELD(cursor), 8);
+    writer->words = 1;
+    if (!accesses_memory || !writer->recipe->is_stamped)
+        return;
+    borrow(writer, writer->spare);
+    emit_load(&writer->out, writer->spare,
+              memory_at(REGISTER_PC, ARENA_SHARED + offsetof(Shared, epoch)), 4);
+    emit_store(&writer->out, memory_at(writer->cursor, offsetof(Header, stamp)), writer->spare, 4);
+}
+
+static void log_register(Writer *writer, uint8_t which)
+{
+    emit_store(&writer->out, memory_at(writer->cursor, 8 * (int64_t)writer->words++), which, 8);
+}
+
+static Memory memory_of(const Site *site, const MemoryOperand *operand)
+{
+    const uint64_t origin = operand->base == REGISTER_PC ? site_next(site) : 0;
+    return (Memory){operand->base, operand->index, operand->scale, operand->segment,
+                    (int64_t)(origin + (uint64_t)operand->displacement)};
+}
+
+static void log_address(Writer *writer, Memory memory)
+{
+    Emitter *out = &writer->out;
+    const uint8_t spare = writer->spare;
+    const bool is_plain = memory.index == REGISTER_NONE && memory.segment == REGISTER_NONE;
+    if (is_plain && memory.base <= X86_R15 && memory.displacement == 0) {
+        log_register(writer, memory.base);
+        return;
+    }
+    borrow(writer, spare);
+    if (is_plain && memory.base > X86_R15) {
+        emit_constant(out, spare, (uint64_t)memory.displacement);
+    } else if (memory.segment == REGISTER_NONE) {
+        emit_address(out, spare, memory, 8);
+    } else {
+        emit_load(out, spare, FIELD(fs_base), 8);
+        if (memory.base != REGISTER_NONE)
+            emit_address(out, spare, (Memory){memory.base, spare, 1, REGISTER_NONE}, 8);
+        memory.base = spare;
+        memory.segment = REGISTER_NONE;
+        emit_address(out, spare, memory, 8);
+    }
+    log_register(writer, spare);
+}
+
+static void log_registers(Writer *writer, uint32_t which)
+{
+    for (; which; which &= which - 1)
+        log_register(writer, (uint8_t)__builtin_ctz(which));
+}
+
+static void commit(Writer *writer)
+{
+    const Recipe *recipe = writer->recipe;
+    Emitter *out = &writer->out;
+    const uint8_t cursor = writer->cursor;
+    const bool taken = writer->point.taken;
+    const Memory counter =
+        memory_in_context(CONTEXT_COUNTERS + (recipe->counter + taken) * sizeof(uint64_t));
+    if (recipe->logging == LOG_RECORD) {
+        const uint32_t tag = record_tag(recipe->block, recipe->addresses, taken);
+        const int64_t size = (int64_t)((tag & RECORD_WORDS) * sizeof(uint64_t));
+        emit_store_constant(out, memory_at(cursor, offsetof(Header, tag)), tag);
+        emit_store_constant(out, memory_at(cursor, size + (int64_t)offsetof(Header, stamp)), 0);
+        emit_address(out, cursor, memory_at(cursor, size), 8);
+        emit_store(out, FIELD(cursor), cursor, 8);
+    } else if (recipe->logging == LOG_COUNTER && recipe->dead_flags >> taken & 1) {
+        emit_increment(out, counter);
+    } else if (recipe->logging == LOG_COUNTER) {
+        borrow(writer, cursor);
+        emit_load(out, cursor, counter, 8);
+        emit_address(out, cursor, memory_at(cursor, 1), 8);
+        emit_store(out, counter, cursor, 8);
+    }
+    writer->point.done = 0;
+    writer->point.kind = POINT_PLAIN;
+}
+
+static void give_back_both(Writer *writer)
+{
+    give_back(writer, writer->cursor);
+    give_back(writer, writer->spare);
+}
+
+static void complete(Writer *writer, uint64_t pc, bool taken)
+{
+    writer->point.done++;
+    writer->point.pc = pc;
+    writer->point.taken = taken;
+}
+
+static void write_exit(Writer *writer)
+{
+    Emitter *out = &writer->out;
+    give_back_both(writer);
+    while ((out->address + 1) / CACHE_LINE != (out->address + JUMP_SIZE - 1) / CACHE_LINE)
+        emit_nop(out);
+    writer->copy.exits[writer->copy.exit_count++] = (Exit){writer->point.pc, emit_jump(out, 0)};
+}
+
+static void write_plain(Writer *writer, const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    if (!instruction->relative_at) {
+        emit_copy(&writer->out, instruction->bytes, instruction->length);
+        complete(writer, site_next(site), false);
+        return;
+    }
+    /* The operand may be more than 2 GB from here. */
+    const uint32_t taken = registers_of(instruction) | writer->point.spilled | BIT(X86_RSP);
+    const uint8_t base = (uint8_t)(31 - __builtin_clz(~taken & (BIT(X86_R8) - 1)));
+    borrow(writer, base);
+    emit_constant(&writer->out, base, relative_operand(instruction, site->address));
+    emit_rebased(&writer->out, instruction, base);
+    complete(writer, site_next(site), false);
+    give_back(writer, base);
+}
+
+static void write_raw(Writer *writer, const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    const RawLayout layout = record_raw_layout(instruction);
+    log_registers(writer, layout.registers);
+    if (instruction->mask.kind != WIDE_NONE)
+        emit_wide_store(&writer->out, &instruction->mask, writer->cursor, 8 * (int32_t)layout.mask);
+    if (instruction->gather_index.kind != WIDE_NONE)
+        emit_wide_store(&writer->out, &instruction->gather_index, writer->cursor,
+                        8 * (int32_t)layout.gather_index);
+    if (instruction->shape == SHAPE_REPEATED || instruction->shape == SHAPE_GATHER)
+        writer->point.kind = POINT_MIDWAY;
+    write_plain(writer, site);
+    writer->point.kind = POINT_PLAIN;
+    writer->words = layout.after;
+    if (instruction->shape == SHAPE_REPEATED)
+        log_registers(writer, layout.registers);
+}
+
+/* The instruction destroys rcx and r11, so they are free before it. */
+static void write_system_call(Writer *writer, const Site *site)
+{
+    Emitter *out = &writer->out;
+    emit_store(out, FIELD(system_call), X86_RAX, 8);
+    emit_constant(out, X86_RCX, ARENA_SHARED + offsetof(Shared, is_stepped));
+    emit_constant(out, X86_R11, 0);
+    emit_move_low_word(out, X86_R11, X86_RAX);
+    emit_load(out, X86_RCX, (Memory){X86_RCX, X86_R11, 1, REGISTER_NONE}, 1);
+    trap_unless_zero(writer, POINT_PLAIN);
+    emit_copy(out, site->instruction.bytes, site->instruction.length);
+    writer->point.pc = site_next(site);
+    writer->point.kind = POINT_SYSTEM_CALL;
+    emit_constant(out, X86_RCX, site_next(site));
+    if (writer->recipe->logging == LOG_RECORD) {
+        open_record(writer, false);
+        borrow(writer, writer->spare);
+        emit_load(out, writer->spare, FIELD(system_call), 8);
+        log_register(writer, writer->spare);
+    }
+}
+
+static void write_way_out(Writer *writer, const Site *site, const Point *before, bool taken)
+{
+    writer->point = *before;
+    complete(writer, taken ? site_target(site) : site_next(site), taken);
+    commit(writer);
+    write_exit(writer);
+}
+
+/* The likelier way comes first: backwards. */
+static void write_branch(Writer *writer, const Site *site)
+{
+    Emitter *out = &writer->out;
+    const uint8_t opcode = x86_branch_opcode(&site->instruction);
+    const bool inverts = opcode < X86_LOOPNE && site->instruction.target <= 0;
+    const Point before = writer->point;
+    const Jump other = emit_branch(out, opcode ^ inverts, 0);
+    write_way_out(writer, site, &before, inverts);
+    jump_aim(other, out->address);
+    write_way_out(writer, site, &before, !inverts);
+}
+
+static void load_target(Writer *writer, const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    const MemoryOperand *operand = instruction->operands;
+    const MemoryOperand *end = operand + instruction->operand_count;
+    while (operand < end && !operand->reads)
+        operand++;
+    borrow(writer, X86_RAX);
+    if (operand == end) {
+        emit_move(&writer->out, X86_RAX, indirect_register(instruction));
+        return;
+    }
+    Memory memory = memory_of(site, operand);
+    if (memory.base == REGISTER_PC) {
+        emit_constant(&writer->out, X86_RAX, (uint64_t)memory.displacement);
+        memory = memory_at(X86_RAX, 0);
+    }
+    emit_load(&writer->out, X86_RAX, memory, 8);
+}
+
+/* Branches if rsp plus a field of the context is not negative, or with `inverts` if it is. */
+static Jump test_stack_pointer(Emitter *out, Memory field, bool inverts)
+{
+    emit_load(out, X86_RCX, field, 8);
+    emit_address(out, X86_RCX, (Memory){X86_RSP, X86_RCX, 1, REGISTER_NONE}, 8);
+    if (inverts)
+        emit_invert(out, X86_RCX);
+    emit_top_byte(out, X86_RCX);
+    return emit_branch(out, X86_JRCXZ, 0);
+}
+
+static void write_look_up(Writer *writer)
+{
+    Emitter *out = &writer->out;
+    give_back_both(writer);
+    borrow(writer, X86_RCX);
+    Jump leaves[2] = {0};
+    if (writer->point.may_leave) {
+        leaves[0] = test_stack_pointer(out, FIELD(not_sp), false);
+        leaves[1] = test_stack_pointer(out, FIELD(minus_low), true);
+    }
+    const uint64_t table = ARENA_SHARED + offsetof(Shared, jump_tables) +
+                           writer->recipe->flavor * sizeof(uint64_t[JUMP_TABLE_SIZE]);
+    emit_constant(out, X86_RCX, table / 8);
+    emit_move_low_word(out, X86_RCX, X86_RAX);
+    emit_jump_through(out, (Memory){REGISTER_NONE, X86_RCX, 8, REGISTER_NONE});
+    if (writer->point.may_leave) {
+        jump_aim(leaves[0], out->address);
+        jump_aim(leaves[1], out->address);
+        call_runtime(writer, REASON_LEAVE);
+    }
+}
+
+/* Whatever can fault comes first, while nothing has changed. */
+static void write_transfer(Writer *writer, const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    Emitter *out = &writer->out;
+    const bool is_call = instruction->flow == FLOW_CALL;
+    const bool is_return = instruction->flow == FLOW_RETURN;
+    const bool is_indirect = instruction->indirect || is_return;
+    const int32_t shift = is_call ? -8 : is_return ? (int32_t)return_pops(instruction) : 0;
+    if (writer->recipe->logging == LOG_RECORD && writer->recipe->block->has_sp)
+        log_address(writer, memory_at(X86_RSP, shift));
+    if (is_indirect)
+        load_target(writer, site);
+    if (is_call) {
+        borrow(writer, writer->spare);
+        emit_constant(out, writer->spare, site_next(site));
+        emit_store(out, memory_at(X86_RSP, shift), writer->spare, 8);
+    }
+    complete(writer, site_target(site), false);
+    writer->point.pc_in_rax = is_indirect;
+    writer->point.may_leave = is_indirect && !is_call;
+    writer->point.sp_shift = shift;
+    if (shift)
+        emit_address(out, X86_RSP, memory_at(X86_RSP, shift), 8);
+    writer->point.sp_shift = 0;
+    commit(writer);
+    if (is_indirect)
+        write_look_up(writer);
+    else
+        write_exit(writer);
+}
+
+static void write_site(Writer *writer, const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    const bool records = writer->recipe->logging == LOG_RECORD;
+    const bool is_raw = records && record_is_raw(instruction, writer->recipe->addresses);
+    if (records && !is_raw && writer->recipe->addresses)
+        for (uint32_t i = 0; i < instruction->operand_count; i++)
+            log_address(writer, memory_of(site, &instruction->operands[i]));
+    if (is_raw)
+        write_raw(writer, site);
+    else if (instruction->flow == FLOW_NEXT)
+        write_plain(writer, site);
+    else if (instruction->flow == FLOW_SYSCALL)
+        write_system_call(writer, site);
+    else if (instruction->flow == FLOW_BRANCH)
+        write_branch(writer, site);
+    else
+        write_transfer(writer, site);
+}
+
+/* A record holds its two registers all through the block. Anything else needs them for a moment,
+ * but is quicker with ones that the block leaves alone. */
+static void choose_registers(Writer *writer)
+{
+    const Block *block = writer->recipe->block;
+    uint32_t free = LENDABLE;
+    for (uint32_t i = 0; i < block->length; i++)
+        free &= ~registers_of(&block->sites[i]->instruction);
+    if (__builtin_popcount(free) < 2)
+        free = LENDABLE;
+    writer->cursor = (uint8_t)(31 - __builtin_clz(free));
+    writer->spare = (uint8_t)(31 - __builtin_clz(free & ~BIT(writer->cursor)));
+}
+
+static void write_block(Writer *writer)
+{
+    const Recipe *recipe = writer->recipe;
+    const Block *block = recipe->block;
+    const Flow flow = block_last(block)->instruction.flow;
+    if (recipe->is_guarded)
+        write_guard(writer);
+    choose_registers(writer);
+    if (recipe->logging == LOG_RECORD && flow != FLOW_SYSCALL)
+        open_record(writer, block->value_count > 0);
+    for (uint32_t i = 0; i < block->length; i++)
+        write_site(writer, block->sites[i]);
+    if (flow == FLOW_NEXT || flow == FLOW_SYSCALL) {
+        commit(writer);
+        write_exit(writer);
+    }
+    for (uint32_t i = 0; i < writer->copy.exit_count; i++) {
+        Exit *exit = &writer->copy.exits[i];
+        exit->stub = writer->out.address;
+        jump_aim(exit->jump, exit->stub);
+        writer->point = (Point){exit->target};
+        call_runtime(writer, REASON_MISS);
+    }
+}
+
+static void note_point(Emitter *out)
+{
+    Writer *writer = (Writer *)out;
+    writer->found = writer->point;
+    writer->has_found = true;
+}
+
+static Writer write_copy(const Recipe *recipe, uint8_t *bytes, uint64_t watched)
+{
+    Writer writer = {{recipe->start, bytes, watched, note_point}, recipe};
+    write_opening(&writer);
+    if (recipe->block)
+        write_block(&writer);
+    else
+        emit_trap(&writer.out);
+    writer.copy.end = writer.out.address;
+    return writer;
+}
+
+Copy translate(const Recipe *recipe, uint8_t *bytes)
+{
+    return write_copy(recipe, bytes, 0).copy;
+}
+
+bool translate_find_point(const Recipe *recipe, uint64_t address, Point *point)
+{
+    uint8_t bytes[TRANSLATION_MAX_BYTES];
+    const Writer writer = write_copy(recipe, bytes, address);
+    *point = writer.found;
+    return writer.has_found;
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stdint.h>
+
+/* How to get from a frame to its caller's, on the common frames that compilers make. */
+typedef struct {
+    enum { UNWIND_STOP, UNWIND_FROM_SP, UNWIND_FROM_FP, UNWIND_THROUGH_FP } kind;
+    /* The caller's stack pointer is the register plus this; for UNWIND_THROUGH_FP (a realigned
+     * stack) it is the word stored there. The return address is the word below it. */
+    int32_t offset;
+    /* Where the caller's frame pointer was saved, from the caller's stack pointer, or 0 if it is
+     * still in its register. For UNWIND_THROUGH_FP it is the word at the frame pointer. */
+    int32_t saved_fp;
+} UnwindRule;
