@@ -10,6 +10,7 @@ typedef struct {
 struct Ledger {
     Profile *profile;
     Origins *origins;
+    RecorderOptions options;
     uint32_t capacity;
     GArray *kept;                 /* Kept: when it fills, it is cut back to the best `capacity` */
     Kept threshold;               /* the worst that survived the last cut */
@@ -21,6 +22,7 @@ Ledger *ledger_new(const RecorderOptions *options, Catalog *catalog, Origins *or
     Ledger *ledger = g_new(Ledger, 1);
     *ledger = (Ledger){.profile = catalog_profile(catalog),
                        .origins = origins,
+                       .options = *options,
                        .capacity = options->max_allocations,
                        .kept = g_array_new(FALSE, FALSE, sizeof(Kept)),
                        .threshold.row.id = UINT64_MAX};
@@ -75,6 +77,8 @@ void ledger_add(Ledger *ledger, ProfileAllocation *row, Origin *origin)
     add_block(&site->totals, row);
     add_block(&ledger->profile->heap.totals, row);
     add_block(&ledger->classes[g_bit_storage(MAX(row->size, 1 << SMALLEST_CLASS_BITS) - 1)], row);
+    if (ledger->options.on_block)
+        ledger->options.on_block(ledger->options.on_block_context, ledger->profile, row);
 
     const Kept candidate = {*row, origin};
     if (compare_worth(&candidate, &ledger->threshold) < 0)

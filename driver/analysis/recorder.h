@@ -11,6 +11,9 @@ typedef struct {
     bool skips;                           /* some function may have ROLE_SKIPPED */
     uint64_t max_calls, max_instructions; /* 0 for no limit */
     uint32_t max_allocations;             /* rows kept in the profile */
+    /* If set, hears of every listed block as it ends. The block has a site, but no stack. */
+    void (*on_block)(void *context, const Profile *profile, const ProfileAllocation *block);
+    void *on_block_context;
 } RecorderOptions;
 
 typedef struct {

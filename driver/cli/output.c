@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -119,4 +120,84 @@ bool output_write(const char *path, const GString *text, GError **error)
 bool output_make_directory(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 || refuse(path, errno, error);
+}
+
+struct OutputStream {
+    int fd;
+    char *name;
+    char *destination; /* NULL if nothing is replaced */
+    char *temporary;   /* the name that it has meanwhile, if any */
+};
+
+static char *temporary_name(const char *destination)
+{
+    g_autofree char *directory = g_path_get_dirname(destination);
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strdup_printf("%s/.stepcount-%s", directory, unique);
+}
+
+/* A file without a name is not seen by the program, nor left behind if we are killed. */
+static int open_replacement(OutputStream *stream)
+{
+    g_autofree char *directory = g_path_get_dirname(stream->destination);
+    const int fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        return fd;
+    stream->temporary = temporary_name(stream->destination);
+    return open(stream->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+OutputStream *output_stream_open(const char *path, GError **error)
+{
+    const bool is_standard = strcmp(path, "-") == 0;
+    OutputStream *stream = g_new(OutputStream, 1);
+    *stream = (OutputStream){.name = g_strdup(is_standard ? "standard output" : path),
+                             .destination = is_stream(path) ? NULL : resolve(path)};
+    if (stream->destination)
+        stream->fd = open_replacement(stream);
+    else if (is_standard)
+        stream->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    else
+        stream->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (stream->fd >= 0)
+        return stream;
+    refuse(stream->name, errno, error);
+    output_stream_free(stream);
+    return NULL;
+}
+
+bool output_stream_write(OutputStream *stream, const GString *text, GError **error)
+{
+    return output_write_fd(stream->fd, stream->name, text, error);
+}
+
+bool output_stream_finish(OutputStream *stream, GError **error)
+{
+    if (!stream->destination)
+        return true;
+    if (!stream->temporary) {
+        g_autofree char *nameless = g_strdup_printf("/proc/self/fd/%d", stream->fd);
+        stream->temporary = temporary_name(stream->destination);
+        if (linkat(AT_FDCWD, nameless, AT_FDCWD, stream->temporary, AT_SYMLINK_FOLLOW) != 0)
+            return refuse(stream->name, errno, error);
+    }
+    /* Some file systems only admit to being full at the close. */
+    const int closed = close(stream->fd);
+    stream->fd = -1;
+    if (closed != 0 || rename(stream->temporary, stream->destination) != 0)
+        return refuse(stream->name, errno, error);
+    g_clear_pointer(&stream->temporary, g_free);
+    return true;
+}
+
+void output_stream_free(OutputStream *stream)
+{
+    if (stream->fd >= 0)
+        close(stream->fd);
+    if (stream->temporary)
+        unlink(stream->temporary);
+    g_free(stream->temporary);
+    g_free(stream->destination);
+    g_free(stream->name);
+    g_free(stream);
 }

@@ -13,3 +13,11 @@ bool output_check_distinct(const char *path, const char *other, const char *what
 bool output_write(const char *path, const GString *text, GError **error);
 bool output_write_fd(int fd, const char *name, const GString *text, GError **error);
 bool output_make_directory(const char *path, GError **error);
+
+/* A file that is written bit by bit. It replaces the old one only when it is finished. */
+typedef struct OutputStream OutputStream;
+
+OutputStream *output_stream_open(const char *path, GError **error);
+bool output_stream_write(OutputStream *stream, const GString *text, GError **error);
+bool output_stream_finish(OutputStream *stream, GError **error);
+void output_stream_free(OutputStream *stream);

@@ -9,9 +9,8 @@
 
 enum { QUIET_US = 2 * G_USEC_PER_SEC };
 
-void progress_tick(void *data)
+void progress_tick(Progress *progress)
 {
-    Progress *progress = data;
     const int64_t elapsed = g_get_monotonic_time() - progress->started;
     struct winsize size = {0};
     if (elapsed < QUIET_US || tcgetpgrp(STDERR_FILENO) != getpgrp() ||

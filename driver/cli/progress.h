@@ -9,5 +9,5 @@ typedef struct {
     bool shown;
 } Progress;
 
-void progress_tick(void *progress);
+void progress_tick(Progress *progress);
 void progress_erase(Progress *progress);

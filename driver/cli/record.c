@@ -3,6 +3,19 @@
 #include "driver/cli/cli.h"
 #include "driver/cli/progress.h"
 
+typedef struct {
+    const RecordOptions *options;
+    Progress progress;
+} Ticker;
+
+static void tick(void *data)
+{
+    Ticker *ticker = data;
+    if (ticker->options->on_start)
+        ticker->options->on_start(ticker->options->on_start_context);
+    progress_tick(&ticker->progress);
+}
+
 static bool add_choices(GPtrArray *choices, GStrv names, Role role, GError **error)
 {
     for (char **name = names; name && *name; name++) {
@@ -85,16 +98,16 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     g_autoptr(Code) code = code_new(options->addresses);
     g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);
     const EventSink sink = recorder_sink(recorder);
-    Progress progress = {recorder, g_get_monotonic_time()};
+    Ticker ticker = {options, {recorder, g_get_monotonic_time()}};
     TraceOptions trace = options->trace;
     trace.choices = choices;
-    trace.tick = progress_tick;
-    trace.tick_context = &progress;
+    trace.tick = tick;
+    trace.tick_context = &ticker;
 
     TraceResult result;
     GError *failure = NULL;
     trace_run(&trace, code, &sink, &result, &failure);
-    progress_erase(&progress);
+    progress_erase(&ticker.progress);
     for (uint32_t i = 0; !failure && i < choices->len; i++) {
         char *remark = remark_on(choices->pdata[i], recorder, &result, trace.launch.argv[0]);
         if (remark)
@@ -105,6 +118,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
         recording->profile = recorder_finish(recorder);
         describe_run(recording->profile, options, &result, failure);
     } else if (!failure) {
+        recording->is_empty = true;
         explain_empty(&result, recorder, &failure);
     }
     trace_result_clear(&result);

@@ -9,12 +9,16 @@ typedef struct {
     bool addresses;
     RecorderOptions recorder;
     TraceOptions trace; /* all but the choices and the tick */
+    /* If set, is called once the program has inherited our descriptors, and again now and then. */
+    void (*on_start)(void *context);
+    void *on_start_context;
 } RecordOptions;
 
 typedef struct {
     Profile *profile; /* NULL if nothing was counted */
     int exit_status;  /* the program's */
     int interrupt;    /* the signal that ended the run, or 0 */
+    bool is_empty;    /* the only failure is that nothing was counted */
 } Recording;
 
 /* After a failure there may still be a profile, marked incomplete. The caller frees it. */

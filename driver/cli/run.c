@@ -3,15 +3,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "driver/cli/block_file.h"
 #include "driver/cli/interrupts.h"
 #include "driver/cli/output.h"
 #include "driver/cli/record.h"
 #include "driver/cli/show.h"
+#include "driver/cli/verify.h"
 #include "driver/fast/fast.h"
 #include "driver/step/step.h"
 #include "reports/profile_json.h"
 
-enum { DEFAULT_MAX_ALLOCATIONS = 10000 };
+enum { DEFAULT_ALLOCATION_ROWS = 10000 };
 
 static const struct {
     const char *name;
@@ -25,8 +27,8 @@ static const struct {
 /* Text is taken as file names are, which is to say as bytes, whatever the locale. */
 typedef struct {
     GStrv functions, skip;
-    char *output, *engine, *gdb, *calls, *max_instructions;
-    gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, version;
+    char *output, *engine, *gdb, *calls, *max_instructions, *allocation_rows, *allocations_csv;
+    gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;
 } Arguments;
 
 static void clear_arguments(Arguments *arguments)
@@ -38,6 +40,8 @@ static void clear_arguments(Arguments *arguments)
     g_free(arguments->gdb);
     g_free(arguments->calls);
     g_free(arguments->max_instructions);
+    g_free(arguments->allocation_rows);
+    g_free(arguments->allocations_csv);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
@@ -57,11 +61,16 @@ static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
         {"max-instructions", 0, 0, text, &into->max_instructions,
          "Stop counting after N instructions", "N"},
         {"kill", 0, 0, flag, &into->kill, "End the program at that limit", NULL},
+        {"allocation-rows", 0, 0, text, &into->allocation_rows,
+         "Keep the N most accessed blocks (10,000); 0 for all", "N"},
+        {"allocations-csv", 0, 0, text, &into->allocations_csv, "Write every block's row to FILE",
+         "FILE"},
         {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
         {"counts-only", 0, 0, flag, &into->counts_only,
          "No addresses or call graph either: the quickest run", NULL},
         {"engine", 0, 0, text, &into->engine, "fast, step, or auto: fast where it can start",
          "ENGINE"},
+        {"verify", 0, 0, flag, &into->verify, "Run both engines and compare their profiles", NULL},
         {"gdb", 0, 0, text, &into->gdb, "The GDB to use", "PATH"},
         {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
         {"lazy-binding", 0, 0, flag, &into->lazy_binding, "Do not set LD_BIND_NOW=1", NULL},
@@ -96,6 +105,30 @@ static bool choose_engine(const char *name, TraceOptions *options, GError **erro
     return false;
 }
 
+static const char *find_conflict(const Arguments *arguments, bool heap)
+{
+    if (!arguments->functions && (arguments->self || arguments->calls))
+        return arguments->self ? "--self needs --func" : "--calls needs --func";
+    if (arguments->kill && !arguments->calls && !arguments->max_instructions)
+        return "--kill needs a limit: --calls or --max-instructions";
+    if (!heap && (arguments->allocation_rows || arguments->allocations_csv))
+        return "--allocation-rows and --allocations-csv need the allocations that --no-heap and "
+               "--counts-only leave out";
+    if (arguments->verify && arguments->engine)
+        return "--verify runs both engines; leave out --engine";
+    if (arguments->verify && arguments->aslr)
+        return "--verify needs the same addresses in every run; leave out --aslr";
+    return NULL;
+}
+
+static bool parse_allocation_rows(const char *text, RecorderOptions *options, GError **error)
+{
+    uint64_t rows = DEFAULT_ALLOCATION_ROWS;
+    const bool parsed = cli_parse_count("--allocation-rows", text, 0, &rows, error);
+    options->max_allocations = rows == 0 || rows > UINT32_MAX ? UINT32_MAX : (uint32_t)rows;
+    return parsed;
+}
+
 static bool make_options(const Arguments *arguments, RecordOptions *options, GError **error)
 {
     const bool heap = !arguments->no_heap && !arguments->counts_only;
@@ -106,43 +139,55 @@ static bool make_options(const Arguments *arguments, RecordOptions *options, GEr
         .recorder = {.heap = heap,
                      .calls = !arguments->counts_only,
                      .self = arguments->self,
-                     .skips = arguments->skip != NULL,
-                     .max_allocations = DEFAULT_MAX_ALLOCATIONS},
+                     .skips = arguments->skip != NULL},
         .trace = {.gdb = arguments->gdb ? arguments->gdb : "gdb",
                   .launch = {.randomise = arguments->aslr, .lazy_binding = arguments->lazy_binding},
                   .heap = heap,
                   .kill_at_limit = arguments->kill},
     };
-    const char *conflict = NULL;
-    if (!arguments->functions && (arguments->self || arguments->calls))
-        conflict = arguments->self ? "--self needs --func" : "--calls needs --func";
-    else if (arguments->kill && !arguments->calls && !arguments->max_instructions)
-        conflict = "--kill needs a limit: --calls or --max-instructions";
+    const char *conflict = find_conflict(arguments, heap);
     if (conflict)
         g_set_error_literal(error, CLI_ERROR, 0, conflict);
     return !conflict &&
            choose_engine(arguments->engine ? arguments->engine : "auto", &options->trace, error) &&
+           parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
            cli_parse_count("--calls", arguments->calls, 1, &options->recorder.max_calls, error) &&
            cli_parse_count("--max-instructions", arguments->max_instructions, 1,
                            &options->recorder.max_instructions, error);
 }
 
-static bool check_outputs(const char *output, const Show *show, const char *program, GError **error)
+/* No output may replace the program or another output. */
+static bool check_outputs(const Arguments *arguments, const Show *show, const char *program,
+                          GError **error)
 {
-    return output_check_file(output, error) &&
-           output_check_distinct(output, program, "the program", error) &&
-           output_check_distinct(show->report_path, program, "the program", error) &&
-           output_check_distinct(show->report_path, output, "the profile", error) &&
-           output_check_distinct(output, show->plot_directory, "the folder for charts", error) &&
-           output_check_distinct(show->report_path, show->plot_directory, "the folder for charts",
-                                 error);
+    enum { FIRST_FILE = 2 };
+    const struct {
+        const char *path, *what;
+    } paths[] = {
+        {program, "the program"},
+        {show->plot_directory, "the folder for charts"},
+        [FIRST_FILE] = {arguments->output, "the profile"},
+        {show->report_path, "the report"},
+        {arguments->allocations_csv, "the list of allocations"},
+    };
+    if (!output_check_file(arguments->output, error) ||
+        !output_check_file(arguments->allocations_csv, error))
+        return false;
+    for (size_t i = FIRST_FILE; i < G_N_ELEMENTS(paths); i++)
+        for (size_t k = 0; k < i; k++)
+            if (!output_check_distinct(paths[i].path, paths[k].path, paths[k].what, error))
+                return false;
+    return true;
 }
 
-/* Each output is tried even if the other fails, so that a long run is not lost. */
-static bool deliver(const Profile *profile, const char *output, Show *show)
+/* Each output is tried even if another fails, so that a long run is not lost. */
+static bool deliver(const Profile *profile, const char *output, BlockFile *blocks, Show *show)
 {
+    g_autoptr(GError) blocks_error = NULL;
     g_autoptr(GError) save_error = NULL;
     g_autoptr(GError) show_error = NULL;
+    if (blocks)
+        block_file_finish(blocks, &blocks_error);
     if (output) {
         g_autoptr(GString) json = g_string_new(NULL);
         profile_to_json(profile, json);
@@ -152,7 +197,9 @@ static bool deliver(const Profile *profile, const char *output, Show *show)
         cli_say("%s", show_error->message);
     if (save_error)
         cli_say("%s", save_error->message);
-    return !save_error && !show_error;
+    if (blocks_error)
+        cli_say("%s", blocks_error->message);
+    return !blocks_error && !save_error && !show_error;
 }
 
 static int status_for(const GError *error)
@@ -170,19 +217,23 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
         !report_check_recorded(&show->options, options.addresses, options.recorder.heap, error))
         return STATUS_FAILURE;
     g_autoptr(Binary) program = process_find_program(command[0], error);
-    if (!program || !check_outputs(arguments->output, show, binary_path(program), error))
+    if (!program || !check_outputs(arguments, show, binary_path(program), error))
         return status_for(*error);
     options.trace.launch.path = binary_path(program);
     options.trace.launch.argv = command;
     options.trace.interrupt_fd = interrupts_catch(&options.trace.launch.ignored, error);
     if (options.trace.interrupt_fd < 0)
         return STATUS_FAILURE;
+    const char *csv = arguments->allocations_csv;
+    g_autoptr(BlockFile) blocks = csv ? block_file_open(csv, &options.recorder, error) : NULL;
+    if (csv && !blocks)
+        return STATUS_FAILURE;
 
     Recording recording;
-    const bool sound = record_run(&options, &recording, error);
+    const bool sound = (arguments->verify ? verify_run : record_run)(&options, &recording, error);
     interrupts_release();
     g_autoptr(Profile) profile = recording.profile;
-    if (profile && !deliver(profile, arguments->output, show))
+    if (profile && !deliver(profile, arguments->output, blocks, show))
         return STATUS_FAILURE;
     if (recording.interrupt)
         return 128 + recording.interrupt;

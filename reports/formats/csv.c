@@ -29,7 +29,7 @@ static void append_text(GString *out, const char *text)
     }
 }
 
-static void append_field(GString *out, Cell cell)
+void formats_csv_field(GString *out, Cell cell)
 {
     g_autofree char *number = NULL;
     if (cell.type == CELL_TEXT)
@@ -43,7 +43,7 @@ static void append_field(GString *out, Cell cell)
     g_string_append_c(g_string_append(out, number ? number : ""), ',');
 }
 
-static void end_record(GString *out)
+void formats_csv_end_record(GString *out)
 {
     out->str[out->len - 1] = '\n';
 }
@@ -74,14 +74,14 @@ static void append_record(GString *out, const Header *header, const char *table,
                           const GArray *record, const char *note)
 {
     if (header->names_tables)
-        append_field(out, cell_text(table));
+        formats_csv_field(out, cell_text(table));
     for (uint32_t i = 0; i < record->len; i++)
-        append_field(out, g_array_index(record, Cell, i));
+        formats_csv_field(out, g_array_index(record, Cell, i));
     if (header->incomplete)
-        append_field(out, cell_text(header->incomplete));
+        formats_csv_field(out, cell_text(header->incomplete));
     if (header->has_notes)
-        append_field(out, cell_text(note));
-    end_record(out);
+        formats_csv_field(out, cell_text(note));
+    formats_csv_end_record(out);
 }
 
 static void append_header(GString *out, Header header)

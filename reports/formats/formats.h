@@ -14,3 +14,8 @@ typedef struct {
 typedef void Renderer(const Document *document, GString *out);
 
 Renderer formats_text, formats_csv, formats_markdown;
+
+/* For CSV that is no table: appends a cell and its comma; turns the last comma into a line's end.
+ */
+void formats_csv_field(GString *out, Cell cell);
+void formats_csv_end_record(GString *out);

@@ -34,7 +34,7 @@ static void warn_of_unlisted_blocks(Table *table, const Profile *profile)
     g_autofree char *all = display_count(profile->heap.totals.blocks);
     table_warn(table,
                "The profile lists only the %s most accessed of %s blocks; --table sites,sizes "
-               "covers them all.",
+               "covers them all, and a run with --allocation-rows or --allocations-csv lists more.",
                listed, all);
 }
 

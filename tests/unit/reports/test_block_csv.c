@@ -1,0 +1,58 @@
+/* The rows of --allocations-csv. */
+#include "reports/block_csv.h"
+#include "tests/unit/reports/sample.h"
+
+static void assert_row(const Profile *profile, const ProfileAllocation *block, const char *expected)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(BlockCsv) csv = block_csv_new(out);
+    for (int again = 0; again < 2; again++) {
+        g_string_truncate(out, 0);
+        block_csv_add(csv, profile, block);
+        assert_string_equal(out->str, expected);
+    }
+}
+
+static void a_row_has_the_block_and_its_site(void **state)
+{
+    g_autoptr(Profile) profile = sample_profile();
+    assert_row(profile, ROW(profile->allocations, ProfileAllocation, 0),
+               "1,8000,1000,0,8000,0,1,0,0,4005,0xffff800000010000,false,false,malloc,"
+               "main,/src/app.c,12,/build/app,0x1200\n");
+    assert_row(profile, ROW(profile->allocations, ProfileAllocation, 3),
+               "4,32,0,0,0,0,1,3,2,3,0x30000,true,true,realloc,,,,/lib/libc.so.6,0x7700\n");
+}
+
+#define MOST "18446744073709551615,"
+
+static void the_longest_numbers_fit_and_text_is_escaped(void **state)
+{
+    g_autoptr(Profile) profile = sample_profile();
+    const uint64_t most = UINT64_MAX;
+    const ProfileAllocation block = {most,
+                                     most,
+                                     most,
+                                     "a,b",
+                                     0,
+                                     0,
+                                     UINT32_MAX,
+                                     most,
+                                     most,
+                                     most,
+                                     .traffic = {most, most, most, most}};
+    ROW(profile->sites, ProfileSite, 0)->frame =
+        (ProfileFrame){"=f(\"x\")\n", PROFILE_NONE, PROFILE_NONE};
+    assert_row(profile, &block,
+               MOST MOST MOST MOST MOST MOST
+               "4294967295," MOST MOST MOST
+               "0xffffffffffffffff,false,false,\"a,b\",\"'=f(\"\"x\"\")\\n\",,,,\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_row_has_the_block_and_its_site),
+        cmocka_unit_test(the_longest_numbers_fit_and_text_is_escaped),
+    };
+    return cmocka_run_group_tests_name("block_csv", tests, NULL, NULL);
+}
