@@ -22,7 +22,7 @@ plain_loop() {
 
 # NAME [OPTION]...
 trace() {
-    "$STEPCOUNT" --engine step --func "$kernel" --max-instructions "$steps" --kill \
+    killing "$STEPCOUNT" --engine step --func "$kernel" --max-instructions "$steps" --kill \
         -o "$work/$1.json" "${@:2}" "${program[@]}"
 }
 
@@ -38,8 +38,7 @@ counts_only() {
 compare() {
     kernel=$1 program=("$EXAMPLES/$2" "$3")
     race plain_loop full counts_only
-    # `display` shows the first instruction too.
-    expect "the loop's count" "$(grep -c '^=> ' "$work/plain_loop.log")" $((steps + 1))
+    expect "the loop's count" "$(grep -c '^=> ' "$work/plain_loop.log")" "$steps"
     expect "stepcount's count" "$(instructions_in "$work/full.json")" "$steps"
     expect "the count with --counts-only" "$(instructions_in "$work/counts_only.json")" "$steps"
 

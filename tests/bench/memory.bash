@@ -13,7 +13,7 @@ for steps in 50000 500000; do
     expect "stepcount's count" "$(instructions_in "$work/memory.json")" "$steps"
     own[$steps]=$(awk '$1 == "VmHWM:" { print $2 }' "$work/own.log")
 
-    quietly largest env time -f %M -o "$work/peak" "${command[@]}"
+    quietly largest killing env time --quiet -f %M -o "$work/peak" "${command[@]}"
     largest[$steps]=$(<"$work/peak")
 done
 
