@@ -213,9 +213,12 @@ static void test_address_reused_before_realloc_returns(void **state)
     Puppet *puppet = start_in_kernel(state);
     const uint64_t caller = return_address_in(puppet, "kernel");
     allocate(puppet, A, 8);
+    load(puppet, A);
     emit(puppet, (Event){EVENT_RESIZE, .address = A});
     switch_to(puppet, 2);
     allocate(puppet, A, 8);
+    enter(puppet, "kernel");
+    load(puppet, A);
     switch_to(puppet, 1);
     emit(puppet, (Event){EVENT_ALLOCATE, .allocation = {"realloc", B, 64, A, 1, &caller}});
     load(puppet, A);
@@ -223,7 +226,8 @@ static void test_address_reused_before_realloc_returns(void **state)
     assert_int_equal(block_row(profile, 3)->replaces, 1);
     assert_int_equal(block_row(profile, 2)->thread, 2);
     assert_false(block_row(profile, 2)->freed);
-    assert_traffic(block_row(profile, 2)->traffic, READS(1, 8));
+    assert_traffic(block_row(profile, 1)->traffic, READS(1, 8));
+    assert_traffic(block_row(profile, 2)->traffic, READS(2, 16));
 }
 
 static void test_nested_allocators_make_one_block(void **state)
