@@ -28,9 +28,10 @@ typedef struct {
 extern const Analysis counts_analysis, system_calls_analysis, memory_analysis;
 
 /* The element of a zero-filled array that belongs to `id`, growing the array to hold it. */
-static inline void *array_slot(GArray *array, uint32_t id)
+static inline void *array_slot_sized(GArray *array, size_t size, uint32_t id)
 {
-    if (id >= array->len)
+    if (G_UNLIKELY(id >= array->len))
         g_array_set_size(array, id + 1);
-    return array->data + (size_t)id * g_array_get_element_size(array);
+    return array->data + id * size;
 }
+#define ARRAY_SLOT(array, type, id) ((type *)array_slot_sized(array, sizeof(type), id))

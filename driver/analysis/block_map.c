@@ -9,6 +9,9 @@ enum {
     CHUNK_BITS = 22,
     BUCKETS = 1 << (CHUNK_BITS - BUCKET_BITS),
     MAX_SMALL = 16 << BUCKET_BITS,
+    HINT_BITS = 4,
+    HINTS = 1 << 15,
+    HINTED_BYTES = 64,
 };
 
 typedef struct {
@@ -25,7 +28,8 @@ struct BlockMap {
     GHashTable *chunks; /* address >> CHUNK_BITS → Bucket[BUCKETS] */
     uint64_t recent_key;
     Bucket *recent;
-    GTree *large; /* end → Extent */
+    GTree *large;         /* end → Extent */
+    Extent *hints[HINTS]; /* by address; a block that has left the map has no size */
 };
 
 static uint64_t end_of(const Extent *block)
@@ -48,9 +52,9 @@ static int compare_ends(const void *a, const void *b)
 
 BlockMap *block_map_new(void)
 {
-    BlockMap *map = g_new(BlockMap, 1);
-    *map = (BlockMap){.chunks = g_hash_table_new_full(NULL, NULL, NULL, free_chunk),
-                      .large = g_tree_new(compare_ends)};
+    BlockMap *map = g_new0(BlockMap, 1);
+    map->chunks = g_hash_table_new_full(NULL, NULL, NULL, free_chunk);
+    map->large = g_tree_new(compare_ends);
     return map;
 }
 
@@ -87,9 +91,23 @@ static inline uint32_t position(const Bucket *bucket, uint64_t address)
     return low + (bucket->count > 0 && bucket->entries[low].end <= address);
 }
 
+static size_t hint_for(uint64_t address)
+{
+    return (address >> HINT_BITS) % HINTS;
+}
+
+Extent *block_map_recent(const BlockMap *map, uint64_t address, uint64_t size)
+{
+    Extent *block = map->hints[hint_for(address)];
+    const uint64_t offset = block ? address - block->start : 0;
+    return block && offset < block->size && block->size - offset >= size ? block : NULL;
+}
+
 void block_map_insert(BlockMap *map, Extent *block)
 {
     const uint64_t end = end_of(block);
+    for (uint64_t at = 0; at < MIN(block->size, HINTED_BYTES); at += 1 << HINT_BITS)
+        map->hints[hint_for(block->start + at)] = block;
     if (block->size > MAX_SMALL) {
         g_tree_insert(map->large, GSIZE_TO_POINTER(end), block);
         return;
@@ -139,9 +157,12 @@ static Extent *first_small(BlockMap *map, uint64_t start, uint64_t end)
 
 Extent *block_map_first(BlockMap *map, uint64_t start, uint64_t end)
 {
-    Extent *small = first_small(map, start, end);
-    if (small && small->start <= start)
+    Extent *small = block_map_recent(map, start, 1);
+    if (small)
         return small;
+    small = first_small(map, start, end);
+    if (small && small->start <= start)
+        return map->hints[hint_for(start)] = small;
     GTreeNode *node = g_tree_upper_bound(map->large, GSIZE_TO_POINTER(start));
     Extent *large = node ? g_tree_node_value(node) : NULL;
     return large && large->start < (small ? small->start : end) ? large : small;

@@ -57,7 +57,7 @@ CallGraph *call_graph_new(bool self)
     *graph = (CallGraph){
         .self = self,
         .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
-        .recent = g_array_new(FALSE, TRUE, sizeof(Edge *[2])),
+        .recent = g_array_new(FALSE, TRUE, sizeof(Edge *)),
         .stacks = g_ptr_array_new_with_free_func(free_stack),
         .spare = g_ptr_array_new(),
     };
@@ -75,8 +75,8 @@ void call_graph_free(CallGraph *graph)
 
 static Edge *count_edge(CallGraph *graph, const Block *from, const Site *to, Routine *routine)
 {
-    Edge **recent =
-        from ? (Edge **)array_slot(graph->recent, from->id) + (to != NULL) : &graph->recent_start;
+    Edge **recent = from ? ARRAY_SLOT(graph->recent, Edge *, 2 * from->id + (to != NULL))
+                         : &graph->recent_start;
     if (!*recent || (*recent)->to != to || (*recent)->routine != routine) {
         const Edge key = {.from = from ? block_last(from) : NULL, .to = to, .routine = routine};
         *recent = g_hash_table_lookup(graph->edges, &key);
@@ -110,10 +110,8 @@ static void pop(CallStack *stack)
 {
     const Frame *frame = &stack->frames[--stack->depth];
     /* Only the outermost frame of a recursion, so that nothing is counted twice. */
-    if (--g_array_index(stack->active, uint32_t, frame->routine->id) == 0) {
-        const Cost spent = cost_since(&stack->cost, &frame->at_entry);
-        cost_add(&frame->edge->inclusive, &spent);
-    }
+    if (--g_array_index(stack->active, uint32_t, frame->routine->id) == 0)
+        cost_add_since(&frame->edge->inclusive, &stack->cost, &frame->at_entry);
 }
 
 void call_stack_close(CallGraph *graph, CallStack *stack)
@@ -171,7 +169,7 @@ static void push(CallGraph *graph, CallStack *stack, const Site *site, Routine *
     frame->sp = sp;
     frame->flags = flags_for(graph, caller ? caller->flags : 0, site->roles);
     frame->edge = count_edge(graph, stack->last, NULL, routine);
-    if ((*(uint32_t *)array_slot(stack->active, routine->id))++ == 0)
+    if ((*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0)
         frame->at_entry = stack->cost;
 
     const FunctionKind kind = site->function ? site->function->kind : FUNCTION_PLAIN;

@@ -198,13 +198,13 @@ ProfileInstruction *catalog_add_instruction(Catalog *catalog, const Site *site)
         g_array_append_val(rows, row);
     }
     catalog->last_site = site;
-    *(uint32_t *)array_slot(catalog->site_rows, site->id) = rows->len;
+    *ARRAY_SLOT(catalog->site_rows, uint32_t, site->id) = rows->len;
     return &g_array_index(rows, ProfileInstruction, rows->len - 1);
 }
 
 uint32_t catalog_instruction(const Catalog *catalog, const Site *site)
 {
-    return *(uint32_t *)array_slot(catalog->site_rows, site->id) - 1;
+    return *ARRAY_SLOT(catalog->site_rows, uint32_t, site->id) - 1;
 }
 
 static int compare_places(const void *a, const void *b)

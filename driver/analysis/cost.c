@@ -38,9 +38,11 @@ void cost_add_times(Cost *sum, const Cost *part, uint64_t times)
                           part->flops * times});
 }
 
-Cost cost_since(const Cost *now, const Cost *before)
+SmallCost small_cost_of_block(const Block *block)
 {
-    Cost difference = *now;
-    cost_add_times(&difference, before, UINT64_MAX); /* minus one, as counters wrap */
-    return difference;
+    const Cost cost = cost_of_block(block, NULL);
+    const Traffic *traffic = &cost.traffic;
+    return (SmallCost){
+        {traffic->loads, traffic->stores, traffic->bytes_read, traffic->bytes_written},
+        {cost.instructions, cost.branches, cost.flops}};
 }

@@ -43,13 +43,13 @@ static void *start(const RecorderOptions *options, const Code *code, Catalog *ca
 
 static void prepare(void *state, const Block *block)
 {
-    BlockCount *count = array_slot(((Counts *)state)->blocks, block->id);
+    BlockCount *count = ARRAY_SLOT(((Counts *)state)->blocks, BlockCount, block->id);
     count->block = block;
     if (block->irregular)
         count->uneven = g_new0(Uneven, 1);
 }
 
-static void add_uneven(Uneven *sums, const Run *run)
+static G_GNUC_NO_INLINE void add_uneven(Uneven *sums, const Run *run)
 {
     const Instruction *instruction = &run->block->sites[0]->instruction;
     const Cost cost = cost_of_instruction(instruction, run->values);
@@ -73,7 +73,7 @@ static void count_total(void *state, const Context *context, const Event *event)
 {
     if (event->kind != EVENT_TOTAL)
         return;
-    BlockCount *count = array_slot(((Counts *)state)->blocks, event->total.block->id);
+    BlockCount *count = ARRAY_SLOT(((Counts *)state)->blocks, BlockCount, event->total.block->id);
     count->runs[true] += event->total.taken;
     count->runs[false] += event->total.count - event->total.taken;
 }

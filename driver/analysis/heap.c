@@ -101,7 +101,7 @@ static uint64_t withdraw(Heap *heap, HeapBlock *block)
 {
     const uint64_t size = block->extent.size;
     block_map_remove(heap->map, &block->extent);
-    block->extent.size = 0;
+    extent_close(&block->extent);
     heap->live_blocks--;
     heap->live_bytes -= size;
     return size;
@@ -154,7 +154,7 @@ static uint64_t finish_resize(Heap *heap, uint32_t thread, const Allocation *all
 static bool is_inner(const Heap *heap, const HeapBlock *block, const Event *event)
 {
     const Allocation *outer = &event->allocation;
-    if (block->id != *(uint64_t *)array_slot(heap->latest, event->thread) || !outer->frame_count)
+    if (block->id != *ARRAY_SLOT(heap->latest, uint64_t, event->thread) || !outer->frame_count)
         return false;
     for (uint32_t i = 0; i < block->origin->frame_count; i++)
         if (block->origin->frames[i] == outer->frames[0])
@@ -192,7 +192,7 @@ static void allocate(Heap *heap, const Context *context, const Event *event)
     if (!made.id)
         made.id = ++heap->made;
     made.origin = origins_find(heap->origins, allocation);
-    *(uint64_t *)array_slot(heap->latest, event->thread) = made.id;
+    *ARRAY_SLOT(heap->latest, uint64_t, event->thread) = made.id;
     HeapBlock *block = take_record(heap);
     *block = made;
     make_live(heap, block, allocation->size);

@@ -5,18 +5,10 @@
 static const char *const area_names[AREA_COUNT] = {"stack", "heap", "allocator", "globals",
                                                    "other"};
 
-/* One memory operand of a regular block. */
 typedef struct {
-    Extent *extent; /* the last that it touched */
-    uint64_t size;
-    Traffic traffic; /* of one access */
-} Slot;
-
-typedef struct {
-    Slot *slots;
-    uint32_t count;
+    Tap *taps, *end; /* one for each operand of a regular block */
     Traffic traffic; /* of one run */
-} BlockSlots;
+} BlockTaps;
 
 typedef struct {
     Catalog *catalog;
@@ -24,15 +16,15 @@ typedef struct {
     Places *places;
     BlockMap *map;
     Heap *heap;
-    GArray *blocks; /* BlockSlots, by block id */
+    GArray *blocks; /* BlockTaps, by block id */
     Extent nowhere;
     /* The allocators' traffic; and, as negative counts, the accesses that several extents share. */
     Traffic areas[AREA_COUNT];
 } Memory;
 
-static void clear_slots(void *block)
+static void clear_taps(void *block)
 {
-    g_free(((BlockSlots *)block)->slots);
+    g_free(((BlockTaps *)block)->taps);
 }
 
 static void *start(const RecorderOptions *options, const Code *code, Catalog *catalog)
@@ -44,9 +36,9 @@ static void *start(const RecorderOptions *options, const Code *code, Catalog *ca
                        .has_heap = options->heap,
                        .places = places_new(),
                        .map = block_map_new(),
-                       .blocks = g_array_new(FALSE, TRUE, sizeof(BlockSlots))};
+                       .blocks = g_array_new(FALSE, TRUE, sizeof(BlockTaps))};
     memory->heap = heap_new(options, catalog, memory->places, memory->map);
-    g_array_set_clear_func(memory->blocks, clear_slots);
+    g_array_set_clear_func(memory->blocks, clear_taps);
     return memory;
 }
 
@@ -58,16 +50,16 @@ static Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uint64_t b
 static void prepare(void *state, const Block *block)
 {
     Memory *memory = state;
-    BlockSlots *prepared = array_slot(memory->blocks, block->id);
+    BlockTaps *prepared = ARRAY_SLOT(memory->blocks, BlockTaps, block->id);
     if (block->irregular)
         return;
-    prepared->slots = g_new(Slot, block->value_count);
+    prepared->taps = prepared->end = g_new(Tap, block->value_count);
     for (uint32_t i = 0; i < block->length; i++) {
         const Instruction *instruction = &block->sites[i]->instruction;
         for (uint32_t o = 0; o < instruction->operand_count; o++) {
             const MemoryOperand *operand = &instruction->operands[o];
             const Traffic traffic = traffic_of(operand->reads, operand->writes, 1, operand->size);
-            prepared->slots[prepared->count++] = (Slot){&memory->nowhere, operand->size, traffic};
+            *prepared->end++ = (Tap){.size = operand->size, operand->reads, operand->writes};
             traffic_add(&prepared->traffic, &traffic);
         }
     }
@@ -120,7 +112,16 @@ static Extent *charge(Memory *memory, const Access *access)
     return place.extent;
 }
 
-static void charge_irregular(Memory *memory, const Run *run)
+static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address)
+{
+    Extent *block = block_map_recent(memory->map, address, tap->size);
+    tap_open(tap,
+             block ? block
+                   : charge(memory, &(Access){address, 1, 0, tap->size, tap->reads, tap->writes}));
+    tap->hits = block != NULL;
+}
+
+static G_GNUC_NO_INLINE void charge_irregular(Memory *memory, const Run *run)
 {
     Access accesses[INSTRUCTION_MAX_ACCESSES];
     const uint32_t count =
@@ -131,7 +132,7 @@ static void charge_irregular(Memory *memory, const Run *run)
 
 static void charge_allocator(Memory *memory, const Run *runs, size_t count)
 {
-    const BlockSlots *blocks = (const BlockSlots *)(void *)memory->blocks->data;
+    const BlockTaps *blocks = (const BlockTaps *)(void *)memory->blocks->data;
     Traffic sum = {0};
     for (const Run *run = runs; run < runs + count; run++) {
         const Traffic traffic = run->block->irregular
@@ -149,20 +150,17 @@ static void charge_runs(void *state, const Context *context, const Run *runs, si
         charge_allocator(memory, runs, count);
         return;
     }
-    const BlockSlots *blocks = (const BlockSlots *)(void *)memory->blocks->data;
+    const BlockTaps *blocks = (const BlockTaps *)(void *)memory->blocks->data;
     for (const Run *run = runs; run < runs + count; run++) {
         if (G_UNLIKELY(run->block->irregular))
             charge_irregular(memory, run);
-        const BlockSlots *block = &blocks[run->block->id];
-        for (uint32_t i = 0; i < block->count; i++) {
-            Slot *slot = &block->slots[i];
-            Extent *extent = slot->extent;
-            const uint64_t offset = run->values[i] - extent->start;
-            if (G_LIKELY(offset < extent->size && extent->size - offset >= slot->size))
-                traffic_add(&extent->traffic, &slot->traffic);
+        const BlockTaps *block = &blocks[run->block->id];
+        const uint64_t *address = run->values;
+        for (Tap *tap = block->taps, *end = block->end; tap != end; tap++, address++) {
+            if (G_LIKELY(*address - tap->start < tap->span))
+                tap->hits++;
             else
-                slot->extent = charge(memory, &(Access){run->values[i], 1, 0, (uint32_t)slot->size,
-                                                        slot->traffic.loads, slot->traffic.stores});
+                move_tap(memory, tap, *address);
         }
     }
 }
@@ -178,6 +176,11 @@ static void finish(void *state, const Context *context)
 {
     Memory *memory = state;
     Profile *profile = catalog_profile(memory->catalog);
+    for (uint32_t i = 0; i < memory->blocks->len; i++) {
+        const BlockTaps *block = &g_array_index(memory->blocks, BlockTaps, i);
+        for (Tap *tap = block->taps; tap != block->end; tap++)
+            tap_close(tap);
+    }
     profile->has_addresses = true;
     profile->has_heap = memory->has_heap;
     heap_write(memory->heap, context);

@@ -75,12 +75,12 @@ static Zone *first_zone(const Places *places, uint64_t start, uint64_t end)
 
 static void forget_global(void *start, void *global, void *unused)
 {
-    ((Global *)global)->extent.size = 0;
+    extent_close(&((Global *)global)->extent);
 }
 
 static void forget_zone(Zone *zone)
 {
-    zone->stack.size = 0;
+    extent_close(&zone->stack);
     g_hash_table_foreach(zone->globals, forget_global, NULL);
 }
 
@@ -88,7 +88,7 @@ static void close_windows(Places *places, uint64_t start, uint64_t end)
 {
     for (uint32_t i = 0; i < MIN(places->windows_opened, WINDOWS); i++)
         if (places->windows[i].start < end && start < places->windows[i].start + PAGE)
-            places->windows[i].size = 0;
+            extent_close(&places->windows[i]);
 }
 
 static void add_zone(Places *places, Zone zone)
@@ -161,6 +161,7 @@ static Place find_other(Places *places, BlockMap *heap, uint64_t address)
     Place place = {&places->windows[WINDOWS], AREA_OTHER, next ? next->start : UINT64_MAX};
     if (!first_zone(places, page, page + PAGE) && !block_map_first(heap, page, page + PAGE)) {
         place.extent = &places->windows[places->windows_opened++ % WINDOWS];
+        extent_close(place.extent);
         place.extent->start = page;
         place.extent->size = PAGE;
         if (places->windows_opened == 2 * WINDOWS)

@@ -14,8 +14,10 @@ static const Analysis *const analyses[] = {&counts_analysis, &system_calls_analy
 enum { ANALYSIS_COUNT = G_N_ELEMENTS(analyses) };
 
 typedef struct {
+    SmallCost cost;   /* of a regular block */
     Routine *routine; /* NULL until the block is prepared */
-    Cost cost;        /* of a regular block */
+    /* The same, if a run of it leaves the call stack as it is and has the cost above. */
+    const Routine *stays_in;
 } BlockFacts;
 
 typedef struct {
@@ -75,10 +77,12 @@ void recorder_free(Recorder *recorder)
 
 static const BlockFacts *prepare(Recorder *recorder, const Block *block)
 {
-    BlockFacts *facts = array_slot(recorder->facts, block->id);
+    BlockFacts *facts = ARRAY_SLOT(recorder->facts, BlockFacts, block->id);
     facts->routine = catalog_routine(recorder->catalog, block->sites[0]);
     if (!block->irregular)
-        facts->cost = cost_of_block(block, NULL);
+        facts->cost = small_cost_of_block(block);
+    if (!block->irregular && !block->has_sp)
+        facts->stays_in = facts->routine;
     g_hash_table_add(recorder->seen, (void *)block->sites[0]->function);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (recorder->states[i] && analyses[i]->prepare)
@@ -120,7 +124,7 @@ static inline void add_run(Cost *sum, const BlockFacts *facts, const Run *run)
         const Cost cost = cost_of_block(run->block, run->values);
         cost_add(sum, &cost);
     } else {
-        cost_add(sum, &facts->cost);
+        cost_add_small(sum, &facts->cost);
     }
     sum->branches_taken += run->taken;
 }
@@ -137,6 +141,27 @@ static void reach_limit(Recorder *recorder, CallStack *stack, const Run *run, ui
     pass_runs(recorder, stack->flags, &part, &part + 1);
 }
 
+/* Most runs change nothing but the cost. Returns the first that does. */
+static inline const Run *add_plain_runs(const Recorder *recorder, CallStack *stack,
+                                        const Run *first, const Run *end)
+{
+    const BlockFacts *all = (const BlockFacts *)(void *)recorder->facts->data;
+    const Routine *routine = stack->routine;
+    SmallCost sum = {0};
+    uint64_t taken = 0;
+    const Run *run = first;
+    for (; run < end && all[run->block->id].stays_in == routine; run++) {
+        small_cost_add(&sum, &all[run->block->id].cost);
+        taken += run->taken;
+    }
+    if (run > first) {
+        cost_add_small(&stack->cost, &sum);
+        stack->cost.branches_taken += taken;
+        stack->last = run[-1].block;
+    }
+    return run;
+}
+
 static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs, size_t count)
 {
     CallStack *stack = thread->stack;
@@ -146,7 +171,13 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
         limit ? before.instructions + limit - recorder->progress.instructions : UINT64_MAX;
     const Run *waiting = runs;
     const Run *run = runs;
+    const bool is_far_from_limits =
+        count <= SMALL_COST_MAX_RUNS && (ceiling - before.instructions) / BLOCK_MAX_LENGTH >= count;
+    (void)ARRAY_SLOT(recorder->facts, BlockFacts, code_block_count(recorder->code));
     for (; run < runs + count; run++) {
+        if (stack->routine && stack->flags & FRAME_COUNTED && is_far_from_limits &&
+            (run = add_plain_runs(recorder, stack, run, runs + count)) == runs + count)
+            break;
         const Block *block = run->block;
         const BlockFacts *facts = facts_of(recorder, block);
         if (facts->routine != stack->routine) {
@@ -171,17 +202,24 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
     pass_runs(recorder, stack->flags, waiting, run);
     if (run < runs + count)
         reach_limit(recorder, stack, run, ceiling - stack->cost.instructions);
-    const Cost spent = cost_since(&stack->cost, &before);
-    cost_add(&thread->cost, &spent);
-    recorder->progress.instructions += spent.instructions;
+    cost_add_since(&thread->cost, &stack->cost, &before);
+    recorder->progress.instructions += stack->cost.instructions - before.instructions;
 }
 
 static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     const Block *block = event->total.block;
-    cost_add_times(&thread->cost, &facts_of(recorder, block)->cost, event->total.count);
+    Cost cost = {0};
+    cost_add_small(&cost, &facts_of(recorder, block)->cost);
+    cost_add_times(&thread->cost, &cost, event->total.count);
     thread->cost.branches_taken += event->total.taken;
     recorder->progress.instructions += event->total.count * block->length;
+}
+
+static void add_calls(Recorder *recorder, ThreadRecord *thread, uint64_t count)
+{
+    thread->calls += count;
+    recorder->calls += count;
 }
 
 /* Calls that other threads begin while the last of --calls is still running are left out. */
@@ -192,8 +230,7 @@ static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *
         return;
     thread->stack = call_stack_open(recorder->graph, event->region.sp, is_call);
     thread->entered = true;
-    thread->calls += is_call;
-    recorder->calls += is_call;
+    add_calls(recorder, thread, is_call);
     recorder->open_regions++;
     recorder->progress.regions++;
 }
@@ -225,6 +262,8 @@ static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
         resume_region(recorder, thread, event);
     else if (event->kind == EVENT_TOTAL)
         add_total(recorder, thread, event);
+    else if (event->kind == EVENT_TOTAL_CALLS)
+        add_calls(recorder, thread, event->total.count);
     else if (event->kind == EVENT_ALLOCATE)
         recorder->progress.allocations++;
     else if (event->kind == EVENT_REGION_LEAVE && thread->stack)
@@ -239,7 +278,7 @@ static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
 static bool deliver(void *data, const Event *event)
 {
     Recorder *recorder = data;
-    ThreadRecord *thread = array_slot(recorder->threads, event->thread);
+    ThreadRecord *thread = ARRAY_SLOT(recorder->threads, ThreadRecord, event->thread);
     if (event->kind == EVENT_RUNS) {
         if (thread->stack)
             gate_runs(recorder, thread, event->runs.items, event->runs.count);

@@ -37,6 +37,11 @@ bool code_has_addresses(const Code *code)
     return code->addresses;
 }
 
+uint32_t code_block_count(const Code *code)
+{
+    return code->blocks->len;
+}
+
 void code_keep_binary(Code *code, Binary *binary)
 {
     g_ptr_array_add(code->binaries, binary);

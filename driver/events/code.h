@@ -61,6 +61,7 @@ void code_free(Code *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 
 bool code_has_addresses(const Code *code);
+uint32_t code_block_count(const Code *code);
 
 /* These hand ownership to the Code. A new site has only its id set. */
 void code_keep_binary(Code *code, Binary *binary);

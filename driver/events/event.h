@@ -31,6 +31,7 @@ typedef enum {
     EVENT_RUNS, /* calls and returns are the runs whose block has_sp */
     /* Instead of runs, for regular blocks, if the sink asks for neither order nor addresses. */
     EVENT_TOTAL,
+    EVENT_TOTAL_CALLS, /* likewise, instead of leaving a region and entering it again */
     EVENT_SYSTEM_CALL, /* after the run that made it */
     EVENT_VDSO_CALL,   /* the last run led into the vDSO, which has now returned */
     EVENT_ALLOCATE,    /* an allocator returned; those that it called have come first */

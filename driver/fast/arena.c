@@ -79,6 +79,8 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
 {
     const int32_t pid = target_pid(arena->target);
     g_autoptr(GArray) mappings = procfs_mappings(pid);
+    if (procfs_mapping_at(mappings, ARENA_ALIVE)) /* a forked child has its parent's */
+        CALL(arena, thread, NULL, SYS_munmap, ARENA_ALIVE, FILE_SIZE);
     if (mappings->len == 0 || !open_file(arena, file) ||
         !map(arena, thread, file, ARENA_SHARED, ARENA_CONTEXTS - ARENA_SHARED,
              PROT_READ | PROT_WRITE, ARENA_CODE_SIZE))
@@ -128,6 +130,7 @@ static void fill(Arena *arena)
             shared->jump_tables[flavor][i] = runtime_address(runtime_miss);
     shared->epoch = 1;
     shared->host = getpid();
+    shared->host_thread = gettid();
     shared->allowance = UINT64_MAX;
     shared->nobody.owner = UINT64_MAX;
 }

@@ -134,7 +134,7 @@ static void choose_block(Cache *cache, Recipe *recipe, const Block *block)
 {
     const Trace *trace = cache->trace;
     const bool counts = recipe->flavor == FLAVOR_COUNTED;
-    const bool totals = !trace->sink->needs_order && !recipe->addresses && !block->irregular &&
+    const bool totals = cache->arena->shared->wants_totals && !block->irregular &&
                         block->sites[0]->instruction.flow != FLOW_SYSCALL &&
                         cache->counted->len < COUNTERS / 2;
     const uint32_t length = translate_length(block, counts && !totals, recipe->addresses);
@@ -152,7 +152,8 @@ static void choose_block(Cache *cache, Recipe *recipe, const Block *block)
 static Opening choose_opening(const Cache *cache, const Recipe *recipe)
 {
     const Hook *hook = hooks_find(cache->trace, recipe->address);
-    if (hook && (hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->switches))
+    if (hook && (hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->protects ||
+                 hook->switches))
         return OPENING_TRAP;
     if (hook && (hook->allocator || (hook->enters && recipe->flavor != FLAVOR_COUNTED)))
         return OPENING_HOOK;
@@ -277,7 +278,7 @@ void cache_forget(Cache *cache, uint64_t start, uint64_t end)
     if (end - start > reach) {
         for (uint32_t i = 0; i < cache->translations->len; i++) {
             const Recipe *recipe = &((const Translation *)cache->translations->pdata[i])->recipe;
-            if (recipe->address >= start && recipe->address < end)
+            if (recipe->address + reach >= start && recipe->address < end)
                 drop(cache, recipe->address, recipe->flavor, start);
         }
     } else if (g_hash_table_contains(cache->modules, image_module_at(cache->trace->image, start))) {

@@ -85,9 +85,10 @@ static void start(Engine *engine, Thread *thread)
     fast->rings = rings_new(trace, fast->arena, fast->cache);
     for (size_t i = 0; i < G_N_ELEMENTS(stepped_system_calls); i++)
         fast->arena->shared->is_stepped[stepped_system_calls[i]] = true;
+    fast->arena->shared->wants_totals =
+        !trace->sink->needs_order && !code_has_addresses(trace->code);
     if (trace->options->kill_at_limit)
         fast->arena->shared->allowance = 0;
-    target_watch_vfork(trace->target);
 }
 
 static void arm(Engine *engine, const Hook *hook)
@@ -161,9 +162,9 @@ static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
 {
     Fast *fast = (Fast *)engine;
     Running *state = running_of(thread);
-    if (stop->kind == STOP_VFORK && state->reader)
+    if (stop->kind == STOP_FORK && stop->child.shares_memory && state->reader)
         state->reader->context->owner = UINT64_MAX; /* the child has the same thread pointer */
-    if (!fast->arena || stop->kind == STOP_VFORK || stop->kind == STOP_EXEC)
+    if (!fast->arena || stop->kind == STOP_FORK || stop->kind == STOP_EXEC)
         return true;
     if (state->is_waiting && stop->kind == state->stop.kind) {
         state->is_waiting = false;
@@ -188,6 +189,10 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
     Running *state = running_of(thread);
     const Recovery recovery = state->recovery;
     state->recovery = (Recovery){0};
+    if (state->reader && state->reader->context->crossings % 2) {
+        scope_leave_all(fast->trace, thread);
+        state->reader->context->crossings--;
+    }
     if (recovery.wants_context && !seat(fast, thread))
         return false;
     if (recovery.may_leave && !arrival_transfer(fast->trace, thread, NULL))
@@ -202,7 +207,7 @@ static void advance(Engine *engine, Thread *thread)
     Fast *fast = (Fast *)engine;
     Target *target = fast->trace->target;
     Reader *reader = running_of(thread)->reader;
-    if (!fast->arena || thread->scopes->len == 0 || step_is_busy(fast->step, thread)) {
+    if (!fast->arena || thread->scopes->len == 0 || step_is_busy(thread)) {
         if (reader)
             seat_load_scopes(reader);
         fast->step->advance(fast->step, thread);
@@ -253,6 +258,7 @@ static bool is_awaited(const Reader *reader)
 static int serve(Engine *engine, bool wholly)
 {
     Fast *fast = (Fast *)engine;
+    fast->step->serve(fast->step, wholly);
     struct signalfd_siginfo signal_info;
     TEMP_FAILURE_RETRY(read(engine->wake_fd, &signal_info, sizeof signal_info));
     if (!fast->arena)
@@ -323,7 +329,7 @@ static void free_engine(Engine *engine)
     Fast *fast = (Fast *)engine;
     close_arena(fast);
     close(engine->wake_fd);
-    sigprocmask(SIG_SETMASK, &fast->old_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &fast->old_mask, NULL);
     g_ptr_array_unref(fast->waiting);
     fast->step->free(fast->step);
     g_free(fast);
@@ -343,7 +349,7 @@ Engine *fast_engine_new(Trace *trace)
     sigset_t doorbell;
     sigemptyset(&doorbell);
     sigaddset(&doorbell, SIGURG);
-    sigprocmask(SIG_BLOCK, &doorbell, &fast->old_mask);
+    pthread_sigmask(SIG_BLOCK, &doorbell, &fast->old_mask);
     fast->engine.wake_fd = signalfd(-1, &doorbell, SFD_NONBLOCK | SFD_CLOEXEC);
     return &fast->engine;
 }

@@ -35,9 +35,11 @@ static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Reco
     Registers registers = *now;
     uint64_t *general = registers.general;
     if (is_entering) {
-        general[TARGET_PC] = general[X86_RAX];
-        recovery->may_leave =
-            pc >= runtime_address(runtime_enter) && general[X86_RCX] == REASON_LEAVE;
+        general[TARGET_PC] =
+            is_between(pc, runtime_lingering, runtime_enter) ? context->pc : general[X86_RAX];
+        recovery->may_leave = pc >= runtime_address(runtime_enter)
+                                  ? general[X86_RCX] == REASON_LEAVE
+                                  : pc >= runtime_address(runtime_leave);
         take_slots(&registers, context, live);
         return target_set_registers(target, stop->thread, live | PC, &registers);
     }

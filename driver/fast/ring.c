@@ -59,6 +59,11 @@ static uint64_t *counters_of(const Reader *reader)
 
 void rings_report_counters(Rings *rings, Reader *reader)
 {
+    const uint64_t calls = SHARED_LOAD(reader->context->crossings) / 2 - reader->seen_calls;
+    reader->seen_calls += calls;
+    if (calls)
+        trace_emit(rings->trace,
+                   &(Event){EVENT_TOTAL_CALLS, reader->thread->id, .total.count = calls});
     const GPtrArray *blocks = cache_counted(rings->cache);
     g_array_set_size(reader->seen, blocks->len);
     uint64_t *seen = (uint64_t *)(void *)reader->seen->data;
@@ -78,6 +83,7 @@ void rings_remove(Rings *rings, Reader *reader)
 {
     rings_report_counters(rings, reader);
     memset(counters_of(reader), 0, reader->seen->len * sizeof(uint64_t[2]));
+    reader->context->crossings = 0;
     g_ptr_array_remove_fast(rings->readers, reader);
 }
 
@@ -150,32 +156,40 @@ static void take_special(Rings *rings, const Reader *reader, const uint64_t *rec
         flush(rings, reader);
 }
 
+static inline bool is_later(Header header, uint32_t last)
+{
+    return stamp_before(last, header.stamp) && header.stamp != 0;
+}
+
 /* Delivers the records from `record` to `end` with stamps up to `last`; returns where it stopped.
  */
 static const uint64_t *take_records(Rings *rings, const Reader *reader, const uint64_t *record,
                                     const uint64_t *end, uint32_t last)
 {
     const Block *const *blocks = cache_blocks(rings->cache);
-    size_t count = 0;
-    for (Header header; record < end; record += header.tag & RECORD_WORDS) {
-        header = *(const Header *)record;
-        if (G_UNLIKELY(stamp_before(last, header.stamp) & (header.stamp != 0)))
-            break;
-        if (G_UNLIKELY(header.tag & RECORD_SPECIAL)) {
-            rings->count = count;
-            take_special(rings, reader, record);
-            count = rings->count;
-        } else {
-            rings->runs[count++] =
+    while (record < end) {
+        /* No record is shorter than a word, so this many fit the batch. */
+        const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
+        Run *run = &rings->runs[rings->count];
+        Header header;
+        do {
+            header = *(const Header *)record;
+            if (G_UNLIKELY(header.tag & RECORD_SPECIAL || is_later(header, last)))
+                break;
+            *run++ =
                 (Run){blocks[header.tag >> RECORD_ID_SHIFT], record + 1, header.tag & RECORD_TAKEN};
+            record += header.tag & RECORD_WORDS;
+        } while (record < stop);
+        rings->count = (size_t)(run - rings->runs);
+        if (is_later(header, last))
+            break;
+        if (header.tag & RECORD_SPECIAL) {
+            take_special(rings, reader, record);
+            record += header.tag & RECORD_WORDS;
         }
-        if (G_UNLIKELY(count == BATCH)) {
-            rings->count = count;
+        if (rings->count >= BATCH / 2)
             flush(rings, reader);
-            count = 0;
-        }
     }
-    rings->count = count;
     flush(rings, reader);
     return record;
 }

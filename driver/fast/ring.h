@@ -12,6 +12,7 @@ typedef struct {
     FastContext *context;
     GPid task;
     GArray *seen; /* its counters as they were last reported */
+    uint64_t seen_calls;
     /* As they were when the draining began. */
     uint64_t end;
     uint32_t under_way; /* the stamp of the record at `end`, or 0 */

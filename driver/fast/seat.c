@@ -47,6 +47,7 @@ Flavor seat_load_scopes(const Reader *reader)
     const uint32_t hidden = scopes->len - MIN(scopes->len, MAX_WATCHES / 2);
     context->watches[0] = (Watch){.sp = MAX_SP, .flavor = hidden ? FLAVOR_UNKNOWN : FLAVOR_NATIVE};
     context->depth = 0;
+    context->linger_pc = 0;
     Watch watch = {.flavor = FLAVOR_SILENT};
     for (uint32_t i = 0; i < scopes->len; i++) {
         const Scope *scope = &g_array_index(scopes, Scope, i);

@@ -23,6 +23,10 @@
 #define CONTEXT_OWNER 168
 #define CONTEXT_TAG_ADDRESS 176
 #define CONTEXT_TAG 184
+#define CONTEXT_CROSSINGS 192
+#define CONTEXT_LINGER_PC 200
+#define CONTEXT_LINGER_SP 208
+#define CONTEXT_LINGER_EXIT 216
 #define CONTEXT_RING 0x10000 /* the runtime's stack grows down from here */
 #define CONTEXT_COUNTERS 0x200000
 #define CONTEXT_SIZE 0x600000
@@ -140,6 +144,12 @@ typedef struct {
      * that address, since thread pointers are used again. */
     uint64_t self, owner, tag_address, tag;
 
+    /* When only totals are wanted, a region lingers after its function has returned: if the next
+     * call is at the same pc and sp, the two are only counted here. Odd while it lingers. */
+    uint64_t crossings;
+    uint64_t linger_pc, linger_sp;
+    uint64_t linger_exit; /* minus the stack pointer after that return; 0 inside other scopes */
+
     uint64_t fs_base, system_call, stack_low, stack_high;
     uint64_t not_sp, minus_low; /* of the innermost watch, ready to be added to rsp */
     uint64_t cursor;
@@ -161,8 +171,9 @@ typedef struct {
     /* Odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
     _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants a signal when there is work */
-    int32_t host;
+    int32_t host, host_thread;
     uint32_t is_released;
+    bool wants_totals;
     uint64_t allowance; /* so many unread words cannot reach a limit that ends the program */
     FastContext nobody;
 } Shared;
@@ -176,6 +187,10 @@ SHARED_CHECK(self, CONTEXT_SELF);
 SHARED_CHECK(owner, CONTEXT_OWNER);
 SHARED_CHECK(tag_address, CONTEXT_TAG_ADDRESS);
 SHARED_CHECK(tag, CONTEXT_TAG);
+SHARED_CHECK(crossings, CONTEXT_CROSSINGS);
+SHARED_CHECK(linger_pc, CONTEXT_LINGER_PC);
+SHARED_CHECK(linger_sp, CONTEXT_LINGER_SP);
+SHARED_CHECK(linger_exit, CONTEXT_LINGER_EXIT);
 _Static_assert(sizeof(Shared) <= ARENA_CONTEXTS - ARENA_SHARED, "");
 
 /* The runtime can call nothing outside itself. */
@@ -223,6 +238,8 @@ SHARED_INLINE void context_watch_innermost(FastContext *context)
 {
     context->not_sp = ~context->watches[context->depth].sp;
     context->minus_low = -context->watches[context->depth].low;
+    context->linger_exit =
+        context->depth == 1 && context->linger_pc ? -(context->linger_sp + 8) : 0;
 }
 
 #endif

@@ -406,7 +406,7 @@ static void write_look_up(Writer *writer)
     if (writer->point.may_leave) {
         jump_aim(leaves[0], out->address);
         jump_aim(leaves[1], out->address);
-        call_runtime(writer, REASON_LEAVE);
+        emit_jump(out, runtime_address(runtime_leave));
     }
 }
 

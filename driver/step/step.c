@@ -23,6 +23,8 @@ enum {
 typedef struct {
     Engine engine;
     Trace *trace;
+    uint64_t blocks_begun;
+    GPtrArray *held; /* Thread */
 } Stepper;
 
 typedef struct {
@@ -34,6 +36,8 @@ typedef struct {
     uint64_t runs_to; /* a breakpoint of its own, or 0 */
     int signal;       /* to be delivered */
     bool entering_handler;
+    uint64_t begun;   /* the number of its block, among those of all threads */
+    uint64_t held_at; /* it is about to free memory, and waits for the blocks up to this one */
 } Stepping;
 
 static Stepping *stepping_of(Thread *thread)
@@ -228,6 +232,46 @@ static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
     return settle_plain(trace, thread, pc, interrupted);
 }
 
+static gboolean holds_up(void *id, void *other, void *last)
+{
+    const Stepping *state = stepping_of(other);
+    return state->block && state->begun <= *(const uint64_t *)last &&
+           state->block->sites[0]->instruction.flow != FLOW_SYSCALL;
+}
+
+/* Another thread may have made its last access to the memory, in a block that is not reported yet.
+ */
+static bool must_wait(Stepper *stepper, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const Trace *trace = stepper->trace;
+    const Hook *hook = hooks_find(trace, target_pc(trace->target, thread->id));
+    if (state->held_at || !hook || !hook->allocator || !hook->allocator->block ||
+        !g_hash_table_find(trace->threads, holds_up, &stepper->blocks_begun)) {
+        state->held_at = 0;
+        return false;
+    }
+    state->held_at = stepper->blocks_begun;
+    g_ptr_array_add(stepper->held, thread);
+    return true;
+}
+
+static int serve(Engine *engine, bool wholly)
+{
+    Stepper *stepper = (Stepper *)engine;
+    const Trace *trace = stepper->trace;
+    while (stepper->held->len > 0) {
+        Thread *thread = stepper->held->pdata[0];
+        Stepping *state = stepping_of(thread);
+        if (!trace->satisfied && g_hash_table_find(trace->threads, holds_up, &state->held_at))
+            break;
+        target_repeat_stop(trace->target, &(Stop){state->signal ? STOP_SIGNAL : STOP_REACHED,
+                                                  thread->id, state->signal});
+        g_ptr_array_remove_index(stepper->held, 0);
+    }
+    return INT_MAX;
+}
+
 static bool settle(Engine *engine, Thread *thread, const Stop *stop)
 {
     Trace *trace = ((Stepper *)engine)->trace;
@@ -243,7 +287,7 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
     if (in_handler ? !settle_in_handler(trace, thread)
                    : state->block && !settle_block(trace, thread, stop->kind == STOP_SIGNAL))
         return false;
-    return state->block || arrival_begin(trace, thread);
+    return state->block || (!must_wait((Stepper *)engine, thread) && arrival_begin(trace, thread));
 }
 
 /* Has the thread stop where its allocators, or the vDSO, return. */
@@ -282,7 +326,8 @@ static bool capture_before(Trace *trace, Thread *thread)
     state->system_call = registers.general[X86_RAX];
     if (is_system_call && (state->system_call == SYS_clone || state->system_call == SYS_clone3))
         hooks_expect_thread(trace, site_next(state->block->sites[0]));
-    return true;
+    return !is_system_call || state->system_call != SYS_rt_sigreturn ||
+           signals_leave_handler(trace, thread);
 }
 
 /* A step would do one element of a repeated instruction. After a step through popf, the kernel
@@ -304,13 +349,15 @@ static void run_int3(Trace *trace, Thread *thread, const Site *site)
         target_raise_trap(trace->target, thread->id);
 }
 
-static void step_block(Trace *trace, Thread *thread)
+static void step_block(Stepper *stepper, Thread *thread)
 {
+    Trace *trace = stepper->trace;
     Stepping *state = stepping_of(thread);
     const bool restarts = state->block && state->block->sites[0]->instruction.flow == FLOW_SYSCALL;
     if (!state->block) {
         state->block = image_block(trace->image, target_pc(trace->target, thread->id));
         state->done = 0;
+        state->begun = ++stepper->blocks_begun;
     }
     /* With no code to read there, the step will raise the program's own fault. */
     if (restarts || !state->block) {
@@ -331,17 +378,14 @@ static void step_block(Trace *trace, Thread *thread)
             state->done + target_step(trace->target, thread->id, state->plan.end - state->done);
 }
 
-static bool will_enter_handler(const Trace *trace, Thread *thread)
+static bool will_enter_handler(Thread *thread)
 {
-    const int signal_number = stepping_of(thread)->signal;
-    return signal_number &&
-           procfs_catches_signal(target_task(trace->target, thread->id), signal_number);
+    return stepping_of(thread)->signal && thread->signal.is_caught;
 }
 
-bool step_is_busy(Engine *engine, Thread *thread)
+bool step_is_busy(Thread *thread)
 {
-    return stepping_of(thread)->block || thread->unfinished.site ||
-           will_enter_handler(((Stepper *)engine)->trace, thread);
+    return stepping_of(thread)->block || thread->unfinished.site || will_enter_handler(thread);
 }
 
 void step_adopt_system_call(Thread *thread, const Block *block, uint64_t number)
@@ -356,18 +400,19 @@ static void advance(Engine *engine, Thread *thread)
 {
     Trace *trace = ((Stepper *)engine)->trace;
     Stepping *state = stepping_of(thread);
-    if (thread_mode(thread) == MODE_NATIVE) {
+    if (thread_mode(thread) == MODE_NATIVE &&
+        !(will_enter_handler(thread) && thread->signal.is_flood)) {
         run_natively(trace, thread);
         return;
     }
-    trace_hear_signals(trace);
-    state->entering_handler = will_enter_handler(trace, thread);
+    signals_hear_all(trace);
+    state->entering_handler = will_enter_handler(thread);
     if (state->entering_handler)
         target_step(trace->target, thread->id, 1);
     else if (thread_top_scope(thread)->kind == SCOPE_VDSO && !state->block)
         run_natively(trace, thread); /* its clocks retry for ever when stepped */
     else
-        step_block(trace, thread);
+        step_block((Stepper *)engine, thread);
 }
 
 static void retire(Engine *engine, Thread *thread)
@@ -380,6 +425,7 @@ static void retire(Engine *engine, Thread *thread)
                       state->system_call == SYS_execve || state->system_call == SYS_execveat;
     if (state->block)
         report(trace, thread, false);
+    g_ptr_array_remove(((Stepper *)engine)->held, thread);
     g_clear_pointer(&thread->step_state, g_free);
 }
 
@@ -390,12 +436,15 @@ static void arm(Engine *engine, const Hook *hook)
 
 static void free_engine(Engine *engine)
 {
+    g_ptr_array_unref(((Stepper *)engine)->held);
     g_free(engine);
 }
 
 Engine *step_engine_new(Trace *trace)
 {
     Stepper *stepper = g_new(Stepper, 1);
-    *stepper = (Stepper){{"step", free_engine, arm, settle, advance, retire}, trace};
+    *stepper = (Stepper){{"step", free_engine, arm, settle, advance, retire, serve, .wake_fd = -1},
+                         trace,
+                         .held = g_ptr_array_new()};
     return &stepper->engine;
 }

@@ -63,11 +63,11 @@ static bool stands_alone(const Instruction *instruction)
            instruction->flow == FLOW_TRAP || instruction->loads_flags;
 }
 
-static bool ends_block(const Site *site)
+static bool ends_block(const Site *site, bool is_fixed)
 {
     const Instruction *instruction = &site->instruction;
-    /* Code that was made at run time may be about to rewrite its own next instruction. */
-    for (uint32_t i = 0; !site->module->binary && i < instruction->operand_count; i++)
+    /* Writable code may be about to rewrite its own next instruction. */
+    for (uint32_t i = 0; !is_fixed && i < instruction->operand_count; i++)
         if (instruction->operands[i].writes)
             return true;
     /* What follows an atomic instruction may depend on another thread's allocations. */
@@ -80,6 +80,7 @@ const Block *image_block(Image *image, uint64_t address)
     uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
     const size_t size = target_read(image->target, address, bytes, sizeof bytes);
     const Site *sites[BLOCK_MAX_LENGTH];
+    const bool is_fixed = image_is_fixed(image, address);
     uint32_t length = 0;
     for (size_t at = 0; at < size && length < BLOCK_MAX_LENGTH;) {
         if (at > 0 && g_hash_table_contains(image->boundaries, GSIZE_TO_POINTER(address + at)))
@@ -89,7 +90,7 @@ const Block *image_block(Image *image, uint64_t address)
             break;
         sites[length++] = site;
         at += site->instruction.length;
-        if (ends_block(site))
+        if (ends_block(site, is_fixed))
             break;
     }
     if (length == 0)

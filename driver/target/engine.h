@@ -20,6 +20,7 @@ typedef struct {
     bool is_loader;
     bool is_program_entry;
     bool is_resolver;
+    bool protects;      /* mprotect */
     bool starts_thread; /* new threads begin here, in a run of the whole program */
     /* Only of interest in a thread that is followed. */
     bool switches; /* to another stack */
@@ -42,7 +43,11 @@ typedef struct {
     bool has_breakpoint;     /* there */
     union {
         uint64_t region_id;
-        Unfinished unfinished; /* what the handler interrupted */
+        struct {
+            int signal;
+            int64_t came_at;
+            Unfinished unfinished; /* what it interrupted */
+        } handler;
         const char *vdso_name;
         struct {
             const Allocator *allocator;
@@ -66,7 +71,13 @@ typedef struct {
     Unfinished unfinished;
     struct {
         uint64_t pc, sp;
-    } switch_return;    /* where the swapcontext that it is in will return */
+    } switch_return; /* where the swapcontext that it is in will return */
+    struct {
+        int number;
+        bool is_caught;
+        bool is_flood; /* so its handler is followed, for signals_leave_handler() */
+        int64_t came_at, passed_at;
+    } signal;           /* the last that stopped it */
     bool follows_calls; /* it is followed in an allocator, even outside a region */
     void *step_state, *fast_state;
 } Thread;
@@ -87,6 +98,9 @@ struct Engine {
     void (*advance)(Engine *engine, Thread *thread);
     /* The thread is gone, or its program has been replaced. */
     void (*retire)(Engine *engine, Thread *thread);
+    /* Comes after each stop, and when it is woken. Reports what running threads have done, all of
+     * it if `wholly`, and returns how many milliseconds it can wait. */
+    int (*serve)(Engine *engine, bool wholly);
 
     /* The rest is for an engine that follows threads without stopping them, and else NULL. */
     bool follows_unseen; /* it is doing so */
@@ -95,9 +109,6 @@ struct Engine {
     void (*start)(Engine *engine, Thread *thread);
     /* Sees each stop first, and may change it. False if it will repeat the stop later. */
     bool (*accept)(Engine *engine, Thread *thread, Stop *stop);
-    /* Reports what running threads have done, all of it if `wholly`. Returns how many milliseconds
-     * it can wait. */
-    int (*serve)(Engine *engine, bool wholly);
     /* The code in a range means something else now, or is gone. */
     void (*forget)(Engine *engine, uint64_t start, uint64_t end, bool is_gone);
     /* Lets running threads go native. */
@@ -111,6 +122,7 @@ struct Trace {
     Code *code;
     Target *target;
     Image *image;
+    Module *linker; /* glibc's dynamic linker, or NULL */
     Engine *engine;
     GHashTable *hooks;      /* address → Hook */
     GHashTable *threads;    /* id → Thread */
@@ -130,13 +142,27 @@ struct Trace {
 void trace_emit(Trace *trace, const Event *event);
 /* Tells the user something about the counts, once however often it is said. */
 void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Undoes the quieting of signals, which is only safe while no thread is followed. */
-void trace_hear_signals(Trace *trace);
+
+/* signals.c: those that return false have left the thread to its next stop. */
+
+/* Comes first at a stop for a signal, and signals_quieten() once the stop is settled. */
+bool signals_receive(Trace *trace, Thread *thread, int number);
+void signals_quieten(Trace *trace, Thread *thread);
+/* Undoes the quieting, which is only safe while no thread is followed. */
+void signals_hear_all(Trace *trace);
+/* For a thread that is about to call rt_sigreturn. */
+bool signals_leave_handler(Trace *trace, const Thread *thread);
+
+/* rewriting.c */
+
+/* For a thread that has just entered mprotect. */
+bool rewriting_protect(Trace *trace, const Thread *thread);
 
 /* hooks.c */
 
 const Hook *hooks_find(const Trace *trace, uint64_t address);
-void hooks_start_program(Trace *trace, Thread *thread);
+/* A forked program is past its entry, and has run its ifunc resolvers. */
+void hooks_start_program(Trace *trace, Thread *thread, bool is_forked);
 void hooks_end_program(Trace *trace);
 /* Finds the modules that came and went, and hooks the new ones. */
 void hooks_refresh(Trace *trace, const Thread *thread);

@@ -9,7 +9,7 @@
 
 #include "driver/target/procfs.h"
 
-enum { MAX_RESOLVER_STEPS = 10000 };
+enum { MAX_RESOLVER_STEPS = 10000, RESOLVER_RETURN = 1, RED_ZONE = 128 };
 
 static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
                                              "ontop_fcontext"};
@@ -92,14 +92,25 @@ static void hook_allocators(Trace *trace, const Module *module)
     }
 }
 
+static void hook_choice(Trace *trace, Module *module, Choice *choice)
+{
+    g_autoptr(GPtrArray) functions = choice_match(choice, module);
+    for (uint32_t f = 0; f < functions->len; f++)
+        give_role(trace, module, functions->pdata[f], choice->role);
+}
+
 static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
 {
     Binary *binary = module->binary;
+    /* glibc's dynamic linker has private copies of malloc, memset and more; musl's is its libc. */
+    const bool is_linker =
+        module->start == linker_base && !binary_function_by_symbol(binary, "printf");
+    if (is_linker)
+        trace->linker = module;
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
-        g_autoptr(GPtrArray) functions = choice_match(choice, module);
-        for (uint32_t f = 0; f < functions->len; f++)
-            give_role(trace, module, functions->pdata[f], choice->role);
+        if (!is_linker || choice->role != ROLE_CHOSEN)
+            hook_choice(trace, module, choice);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(switch_symbols); i++) {
         const Function *function = binary_function_by_symbol(binary, switch_symbols[i]);
@@ -114,11 +125,45 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         Hook *hook = hook_at(trace, module->bias + loader->address);
         watch(trace, hook, &hook->is_loader, true);
     }
-    /* glibc's dynamic linker has a private malloc for its first moments; musl's is its libc. */
-    const bool is_linker =
-        module->start == linker_base && !binary_function_by_symbol(binary, "printf");
     if (trace->options->heap && !is_linker)
         hook_allocators(trace, module);
+}
+
+/* Many libraries could do a thing; only a program that asks for it does. */
+static bool program_uses(const Trace *trace, const char *symbol)
+{
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t m = 0; m < modules->len; m++) {
+        const Module *module = modules->pdata[m];
+        const bool is_static = module->is_executable && !binary_interpreter(module->binary);
+        if (!module->is_system &&
+            (is_static ? binary_function_by_symbol(module->binary, symbol) != NULL
+                       : binary_imports(module->binary, symbol)))
+            return true;
+    }
+    return false;
+}
+
+static bool may_load_more(const Trace *trace)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(loading_symbols); i++)
+        if (program_uses(trace, loading_symbols[i]))
+            return true;
+    return trace->options->follow != NULL;
+}
+
+static void hook_mprotect(Trace *trace)
+{
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t m = 0; m < modules->len; m++) {
+        const Module *module = modules->pdata[m];
+        const Function *function = binary_function_by_symbol(module->binary, "mprotect");
+        Hook *hook = function ? hook_at(trace, module->bias + function->address) : NULL;
+        if (hook && !hook->protects) {
+            watch(trace, hook, &hook->protects, true);
+            forget(trace, hook->address, hook->address + 1, false);
+        }
+    }
 }
 
 static gboolean is_in_module(void *address, void *hook, void *module)
@@ -155,6 +200,8 @@ static void refresh(Trace *trace, const Thread *thread, Thread *starting)
         hook_module(trace, module, procfs_auxv(task, AT_BASE));
         trace_emit(trace, &(Event){EVENT_MODULE_LOAD, .module = module});
     }
+    if (loaded->len > 0 && program_uses(trace, "mprotect"))
+        hook_mprotect(trace);
 }
 
 void hooks_refresh(Trace *trace, const Thread *thread)
@@ -168,23 +215,9 @@ void hooks_end_program(Trace *trace)
     image_clear(trace->image, unloaded);
     unhook_modules(trace, unloaded);
     g_hash_table_remove_all(trace->hooks);
+    trace->linker = NULL;
     for (uint32_t i = 0; i < trace->options->choices->len; i++)
         ((Choice *)trace->options->choices->pdata[i])->in_user_code = false;
-}
-
-void hooks_start_program(Trace *trace, Thread *thread)
-{
-    refresh(trace, thread, thread);
-    const uint64_t entry = procfs_auxv(target_pid(trace->target), AT_ENTRY);
-    const Module *executable = image_module_at(trace->image, entry);
-    if (!executable->binary || strcmp(binary_arch(executable->binary), "x86-64") != 0) {
-        target_fail(trace->target, "the program went on to run another that is not a readable "
-                                   "x86-64 executable");
-        return;
-    }
-    Hook *hook = hook_at(trace, entry);
-    watch(trace, hook, &hook->is_program_entry, true);
-    target_watch_linking(trace->target, binary_interpreter(executable->binary) != NULL);
 }
 
 void hooks_expect_thread(Trace *trace, uint64_t pc)
@@ -193,21 +226,6 @@ void hooks_expect_thread(Trace *trace, uint64_t pc)
         Hook *hook = hook_at(trace, pc);
         watch(trace, hook, &hook->starts_thread, true);
     }
-}
-
-static bool may_load_more(const Trace *trace)
-{
-    const GPtrArray *modules = image_modules(trace->image);
-    for (uint32_t m = 0; m < modules->len; m++) {
-        const Module *module = modules->pdata[m];
-        const bool is_static = module->is_executable && !binary_interpreter(module->binary);
-        /* Many libraries could load others; only a program that asks for it does. */
-        for (size_t i = 0; !module->is_system && i < G_N_ELEMENTS(loading_symbols); i++)
-            if (is_static ? binary_function_by_symbol(module->binary, loading_symbols[i]) != NULL
-                          : binary_imports(module->binary, loading_symbols[i]))
-                return true;
-    }
-    return false;
 }
 
 /* The libraries are loaded and the program's own code has not run: the last moment to refuse. */
@@ -221,7 +239,13 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
         hook->is_call = trace->regions == 0;
     }
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
-        const Choice *choice = trace->options->choices->pdata[i];
+        Choice *choice = trace->options->choices->pdata[i];
+        if (choice->functions->len == 0 && trace->linker) {
+            hook_choice(trace, trace->linker, choice);
+            if (choice->functions->len > 0)
+                trace_note(trace, "'%s' is in the dynamic linker, whose start-up is not counted",
+                           pattern_text(choice->pattern));
+        }
         if (choice->functions->len > 0 || may_load_more(trace))
             continue;
         g_autofree char *message =
@@ -232,7 +256,7 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
 
 /* An ifunc's resolver picks the variant for this processor. It has no side effects, so the thread
  * runs it once for us and is then put back. */
-static bool run_resolver(Trace *trace, const Thread *thread, uint64_t *variant)
+static bool run_resolver(Trace *trace, const Thread *thread, uint64_t address, uint64_t *variant)
 {
     Target *target = trace->target;
     const RegisterSet all = (REGISTER_BIT(X86_FLAGS + 1) - 1) | REGISTER_BIT(TARGET_PC);
@@ -240,9 +264,13 @@ static bool run_resolver(Trace *trace, const Thread *thread, uint64_t *variant)
     if (!registers)
         return false;
     const Registers before = *registers;
-    uint64_t returns_to = 0;
-    target_read(target, before.general[X86_RSP], &returns_to, sizeof returns_to);
-    bool sound = true;
+    const uint64_t returns_to = RESOLVER_RETURN;
+    Registers call = before;
+    call.general[TARGET_PC] = address;
+    call.general[X86_RSP] =
+        ((before.general[X86_RSP] - RED_ZONE) & ~UINT64_C(15)) - sizeof returns_to;
+    bool sound = target_write(target, call.general[X86_RSP], &returns_to, sizeof returns_to) &&
+                 target_set_registers(target, thread->id, all, &call);
     for (uint32_t i = 0; sound && i < MAX_RESOLVER_STEPS; i++) {
         if (target_pc(target, thread->id) == returns_to)
             break;
@@ -257,7 +285,7 @@ static bool run_resolver(Trace *trace, const Thread *thread, uint64_t *variant)
 static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
 {
     uint64_t address = 0;
-    if (!run_resolver(trace, thread, &address))
+    if (!run_resolver(trace, thread, hook->address, &address))
         return false;
     watch(trace, hook, &hook->is_resolver, false);
     const Module *home = image_module_at(trace->image, hook->address);
@@ -276,6 +304,35 @@ static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
     return true;
 }
 
+static void catch_up(Trace *trace, const Thread *thread)
+{
+    g_autoptr(GList) hooks = g_hash_table_get_values(trace->hooks);
+    for (const GList *item = hooks; item; item = item->next)
+        if (((Hook *)item->data)->is_resolver)
+            resolve(trace, thread, item->data);
+    if (trace->whole_program)
+        hook_at(trace, target_pc(trace->target, thread->id))->enters = true;
+}
+
+void hooks_start_program(Trace *trace, Thread *thread, bool is_forked)
+{
+    refresh(trace, thread, thread);
+    const uint64_t entry = procfs_auxv(target_pid(trace->target), AT_ENTRY);
+    const Module *executable = image_module_at(trace->image, entry);
+    if (!executable->binary || strcmp(binary_arch(executable->binary), "x86-64") != 0) {
+        target_fail(trace->target, "the program went on to run another that is not a readable "
+                                   "x86-64 executable");
+        return;
+    }
+    if (is_forked) {
+        catch_up(trace, thread);
+        return;
+    }
+    Hook *hook = hook_at(trace, entry);
+    watch(trace, hook, &hook->is_program_entry, true);
+    target_watch_linking(trace->target, binary_interpreter(executable->binary) != NULL);
+}
+
 bool hooks_attend(Trace *trace, const Thread *thread)
 {
     Hook *hook =
@@ -284,5 +341,7 @@ bool hooks_attend(Trace *trace, const Thread *thread)
         hooks_refresh(trace, thread);
     if (hook && hook->is_program_entry)
         reach_program_entry(trace, thread, hook);
+    if (hook && hook->protects && !rewriting_protect(trace, thread))
+        return false;
     return !hook || !hook->is_resolver || resolve(trace, thread, hook);
 }

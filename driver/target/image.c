@@ -8,8 +8,6 @@
 
 #include "driver/target/procfs.h"
 
-enum { PAGE = 4096 };
-
 Image *image_new(Target *target, Code *code, Decoder *decoder)
 {
     Image *image = g_new(Image, 1);
@@ -22,6 +20,7 @@ Image *image_new(Target *target, Code *code, Decoder *decoder)
         .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .roles = g_hash_table_new(NULL, NULL),
         .boundaries = g_hash_table_new(NULL, NULL),
+        .unfixed = g_hash_table_new(NULL, NULL),
         .sites = g_hash_table_new(NULL, NULL),
         .blocks = g_hash_table_new(NULL, NULL),
     };
@@ -32,6 +31,7 @@ void image_free(Image *image)
 {
     g_hash_table_unref(image->blocks);
     g_hash_table_unref(image->sites);
+    g_hash_table_unref(image->unfixed);
     g_hash_table_unref(image->boundaries);
     g_hash_table_unref(image->roles);
     g_hash_table_unref(image->binaries);
@@ -79,11 +79,12 @@ static bool place_module(const Mapping *mapping, Module *module)
     size_t count = 0;
     const Segment *segments = binary_segments(module->binary, &count);
     for (const Segment *segment = segments; segment < segments + count; segment++) {
-        if (!segment->executable || mapping->offset < segment->file_offset / PAGE * PAGE ||
+        if (!segment->executable ||
+            mapping->offset < segment->file_offset / IMAGE_PAGE * IMAGE_PAGE ||
             mapping->offset >= segment->file_offset + segment->size)
             continue;
         module->bias = mapping->start - mapping->offset + segment->file_offset - segment->address;
-        module->start = module->bias + segments[0].address / PAGE * PAGE;
+        module->start = module->bias + segments[0].address / IMAGE_PAGE * IMAGE_PAGE;
         module->end = module->bias + segments[count - 1].address + segments[count - 1].size;
         return true;
     }
@@ -147,6 +148,7 @@ void image_clear(Image *image, GPtrArray *unloaded)
         unload(image, image->modules->len - 1, unloaded);
     image_forget(image, 0, UINT64_MAX);
     g_hash_table_remove_all(image->boundaries);
+    g_hash_table_remove_all(image->unfixed);
 }
 
 const GPtrArray *image_modules(const Image *image)
@@ -169,8 +171,27 @@ bool image_is_fixed(const Image *image, uint64_t address)
     const Segment *segments = module->binary ? binary_segments(module->binary, &count) : NULL;
     for (size_t i = 0; i < count; i++)
         if (address - module->bias - segments[i].address < segments[i].size)
-            return segments[i].executable && !segments[i].writable;
+            return segments[i].executable && !segments[i].writable &&
+                   !g_hash_table_contains(image->unfixed, GSIZE_TO_POINTER(address / IMAGE_PAGE));
     return false;
+}
+
+bool image_unfix(Image *image, uint64_t start, uint64_t end)
+{
+    bool has_code = false;
+    for (uint32_t i = 0; i < image->modules->len; i++) {
+        const Module *module = image->modules->pdata[i];
+        for (uint64_t at = MAX(start, module->start); at < MIN(end, module->end);
+             at += IMAGE_PAGE) {
+            if (!image_is_fixed(image, at) && !image_is_fixed(image, at + IMAGE_PAGE - 1))
+                continue;
+            /* A block on the page before may reach into this one. */
+            g_hash_table_add(image->unfixed, GSIZE_TO_POINTER(at / IMAGE_PAGE - 1));
+            g_hash_table_add(image->unfixed, GSIZE_TO_POINTER(at / IMAGE_PAGE));
+            has_code = true;
+        }
+    }
+    return has_code;
 }
 
 uint64_t image_spare_code(const Image *image, uint64_t size)
@@ -181,7 +202,7 @@ uint64_t image_spare_code(const Image *image, uint64_t size)
         const Segment *segments = binary_segments(module->binary, &count);
         for (size_t s = 0; s < count; s++) {
             const uint64_t end = segments[s].address + segments[s].size;
-            const uint64_t page_end = (end + PAGE - 1) / PAGE * PAGE;
+            const uint64_t page_end = (end + IMAGE_PAGE - 1) / IMAGE_PAGE * IMAGE_PAGE;
             if (segments[s].executable && !segments[s].writable && page_end - end >= size &&
                 (s + 1 == count || segments[s + 1].address >= page_end))
                 return module->bias + page_end - size;

@@ -7,6 +7,8 @@
 
 typedef struct Image Image;
 
+enum { IMAGE_PAGE = 4096 };
+
 Image *image_new(Target *target, Code *code, Decoder *decoder);
 void image_free(Image *image);
 
@@ -21,6 +23,8 @@ const GPtrArray *image_modules(const Image *image);
 Module *image_module_at(const Image *image, uint64_t address);
 /* Whether it is code from a file that the program cannot write to. */
 bool image_is_fixed(const Image *image, uint64_t address);
+/* The program is making a range writable. False if no such code is in it. */
+bool image_unfix(Image *image, uint64_t start, uint64_t end);
 bool image_is_system_path(const char *path);
 
 /* Unused bytes after the end of some module's code, or 0. */

@@ -12,6 +12,7 @@ struct Image {
     GHashTable *binaries;   /* "inode:path" → Binary, or NULL for a file that is no ELF file */
     GHashTable *roles;      /* Function → Role bits */
     GHashTable *boundaries; /* addresses */
+    GHashTable *unfixed;    /* the numbers of pages */
     GHashTable *sites;      /* address → Site */
     GHashTable *blocks;     /* address → Block */
 };

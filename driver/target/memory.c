@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { STEP_IN_FLIGHT_US = G_USEC_PER_SEC };
+enum { STEP_IN_FLIGHT_US = G_USEC_PER_SEC, OPCODE_INT3 = 0xcc };
 
 static uint64_t address_of(GTreeNode *node)
 {
@@ -52,6 +52,15 @@ bool target_write(Target *target, uint64_t address, const void *buffer, size_t s
     return pwrite(target->memory, buffer, size, (off_t)address) == (ssize_t)size;
 }
 
+static int open_memory(Target *target, GPid pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
+    const int memory = open(path, O_RDWR | O_CLOEXEC);
+    if (memory < 0)
+        target_fail(target, "cannot open the program's memory, %s: %s", path, g_strerror(errno));
+    return memory;
+}
+
 void target_reset_memory(Target *target, uint32_t thread)
 {
     target_clear_breakpoints(target, 0, UINT64_MAX);
@@ -59,10 +68,7 @@ void target_reset_memory(Target *target, uint32_t thread)
     target->scratch = 0;
     if (target->memory >= 0)
         close(target->memory);
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", target_pid(target));
-    target->memory = open(path, O_RDWR | O_CLOEXEC);
-    if (target->memory < 0)
-        target_fail(target, "cannot open the program's memory, %s: %s", path, g_strerror(errno));
+    target->memory = open_memory(target, target_pid(target));
 }
 
 bool target_has_breakpoint(const Target *target, uint64_t address)
@@ -130,6 +136,21 @@ void target_remove_breakpoint(Target *target, uint64_t address)
         target_clear_breakpoints(target, address, address + 1);
 }
 
+void target_renew_breakpoints(Target *target, uint64_t start, uint64_t end)
+{
+    for (GTreeNode *node; (node = first_between(target->breakpoints, start, end)); start++) {
+        start = address_of(node);
+        uint32_t users = ((const Breakpoint *)g_tree_node_value(node))->users;
+        uint8_t byte = 0;
+        if (pread(target->memory, &byte, 1, (off_t)start) != 1 || byte == OPCODE_INT3)
+            continue;
+        target_clear_breakpoints(target, start, start + 1);
+        target_write(target, start, &byte, 1);
+        while (users-- > 0)
+            target_add_breakpoint(target, start);
+    }
+}
+
 bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t size)
 {
     Patch patch = {.size = (uint8_t)size};
@@ -142,6 +163,17 @@ bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t
     return true;
 }
 
+void target_unpatch_child(Target *target, GPid child)
+{
+    const int memory = open_memory(target, child);
+    for (GTreeNode *node = g_tree_node_first(target->patches); node;
+         node = g_tree_node_next(node)) {
+        const Patch *patch = g_tree_node_value(node);
+        TEMP_FAILURE_RETRY(pwrite(memory, patch->original, patch->size, (off_t)address_of(node)));
+    }
+    close(memory);
+}
+
 void target_forget_patches(Target *target, uint64_t start, uint64_t end)
 {
     for (GTreeNode *node; (node = first_between(target->patches, start, end));)
@@ -149,9 +181,10 @@ void target_forget_patches(Target *target, uint64_t start, uint64_t end)
 }
 
 /* A breakpoint holds threads off while the bytes change; GDB writes the first one under it. */
-void target_remove_patches(Target *target)
+bool target_remove_patches(Target *target, uint64_t start, uint64_t end)
 {
-    for (GTreeNode *node; (node = g_tree_node_first(target->patches));) {
+    const bool has_any = first_between(target->patches, start, end);
+    for (GTreeNode *node; (node = first_between(target->patches, start, end));) {
         const uint64_t address = address_of(node);
         const Patch *patch = g_tree_node_value(node);
         target_add_breakpoint(target, address);
@@ -162,4 +195,5 @@ void target_remove_patches(Target *target)
         target_remove_breakpoint(target, address);
         target_forget_patches(target, address, address + 1);
     }
+    return has_any;
 }

@@ -5,7 +5,10 @@
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,7 +23,7 @@ struct Process {
 
 G_DEFINE_QUARK(stepcount_target_error, target_error)
 
-static char *find_path(const char *name, GError **error)
+char *process_find_path(const char *name, GError **error)
 {
     char *path = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
     if (path && g_file_test(path, G_FILE_TEST_EXISTS))
@@ -40,7 +43,7 @@ static char *find_path(const char *name, GError **error)
 
 Binary *process_find_program(const char *name, GError **error)
 {
-    g_autofree char *path = find_path(name, error);
+    g_autofree char *path = process_find_path(name, error);
     if (!path)
         return NULL;
     g_autoptr(GError) cause = NULL;
@@ -121,6 +124,53 @@ Process *process_fork(const Launch *launch, GPid tracer, GError **error)
     return process;
 }
 
+static bool await_stop(GPid pid, int *status)
+{
+    return TEMP_FAILURE_RETRY(waitpid(pid, status, __WALL)) == pid && WIFSTOPPED(*status);
+}
+
+/* Under Yama we may trace a descendant, but its GDB may not, and the permission that we gave the
+ * program is not inherited. The child stands just after the instruction that made it. */
+static bool allow_tracers(GPid pid)
+{
+    const uint64_t system_call_size = 2;
+    int status = 0;
+    struct user_regs_struct before;
+    if (ptrace(PTRACE_SEIZE, pid, 0, 0) != 0 || !await_stop(pid, &status) ||
+        ptrace(PTRACE_GETREGS, pid, 0, &before) != 0)
+        return false;
+    struct user_regs_struct during = before;
+    during.rip -= system_call_size;
+    during.orig_rax = UINT64_MAX;
+    during.rax = SYS_prctl;
+    during.rdi = PR_SET_PTRACER;
+    during.rsi = (uint64_t)getpid();
+    ptrace(PTRACE_SETREGS, pid, 0, &during);
+    sigset_t put_off;
+    sigemptyset(&put_off);
+    while (ptrace(PTRACE_SINGLESTEP, pid, 0, 0) == 0 && await_stop(pid, &status) &&
+           status >> 8 != SIGTRAP)
+        sigaddset(&put_off, WSTOPSIG(status));
+    sigaddset(&put_off, SIGSTOP);
+    sigdelset(&put_off, SIGTRAP);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&put_off, number) == 1)
+            kill(pid, number);
+    return ptrace(PTRACE_SETREGS, pid, 0, &before) == 0 && ptrace(PTRACE_DETACH, pid, 0, 0) == 0;
+}
+
+Process *process_adopt(const Child *child, GError **error)
+{
+    if (!allow_tracers(child->pid)) {
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED, "cannot follow process %d: %s",
+                    child->pid, g_strerror(errno));
+        return NULL;
+    }
+    Process *process = g_new(Process, 1);
+    *process = (Process){.pid = child->pid, .channel = -1, .reaped = true}; /* by its own parent */
+    return process;
+}
+
 GPid process_pid(const Process *process)
 {
     return process->pid;
@@ -129,7 +179,10 @@ GPid process_pid(const Process *process)
 void process_release(Process *process)
 {
     const int go = 0;
-    send(process->channel, &go, sizeof go, MSG_NOSIGNAL);
+    if (process->channel < 0)
+        kill(process->pid, SIGCONT);
+    else
+        send(process->channel, &go, sizeof go, MSG_NOSIGNAL);
 }
 
 void process_explain_failed_exec(Process *process, GError **error)

@@ -13,7 +13,14 @@
 
 typedef struct Process Process;
 
+/* A process that a traced one has just made. */
 typedef struct {
+    GPid pid;
+    bool shares_memory; /* with its parent, until it executes a program */
+} Child;
+
+typedef struct {
+    Child child; /* to be traced instead of a new process, if it has a pid */
     const char *path;
     char *const *argv;
     bool randomise;    /* leave address randomisation on */
@@ -21,12 +28,16 @@ typedef struct {
     sigset_t ignored;  /* the signals that we were started ignoring, and now catch */
 } Launch;
 
+/* The path that a shell would run. */
+char *process_find_path(const char *name, GError **error);
 /* Looks `name` up as a shell would, and opens it if it is a program that we can trace. */
 Binary *process_find_program(const char *name, GError **error);
 
 /* Forks a child that waits for process_release() before it executes the program. `tracer` is the
  * process that may attach to it. It dies with the caller. */
 Process *process_fork(const Launch *launch, GPid tracer, GError **error);
+/* Takes over a child that has been sent SIGSTOP, and lets our own children attach to it. */
+Process *process_adopt(const Child *child, GError **error);
 GPid process_pid(const Process *process);
 void process_release(Process *process);
 

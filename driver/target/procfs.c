@@ -64,10 +64,23 @@ uint64_t procfs_auxv(GPid task, uint64_t type)
     return 0;
 }
 
+/* Whether the signal is in one of the sets in the task's status. */
+static bool is_in_set(const char *status, const char *label, int signal_number)
+{
+    const char *line = strstr(status, label);
+    return line && g_ascii_strtoull(line + strlen(label), NULL, 16) >> (signal_number - 1) & 1;
+}
+
 bool procfs_catches_signal(GPid task, int signal_number)
 {
-    static const char key[] = "\nSigCgt:";
     g_autofree char *status = read_entry(task, "status", NULL);
-    const char *line = strstr(status, key);
-    return line && g_ascii_strtoull(line + strlen(key), NULL, 16) >> (signal_number - 1) & 1;
+    return is_in_set(status, "\nSigCgt:", signal_number);
+}
+
+bool procfs_holds_signal(GPid task, int signal_number)
+{
+    g_autofree char *status = read_entry(task, "status", NULL);
+    return is_in_set(status, "\nSigBlk:", signal_number) &&
+           (is_in_set(status, "\nSigPnd:", signal_number) ||
+            is_in_set(status, "\nShdPnd:", signal_number));
 }

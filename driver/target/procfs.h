@@ -19,3 +19,5 @@ const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address);
 uint64_t procfs_auxv(GPid task, uint64_t type);
 
 bool procfs_catches_signal(GPid task, int signal_number);
+/* It is pending, and blocked. */
+bool procfs_holds_signal(GPid task, int signal_number);

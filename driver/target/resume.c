@@ -156,8 +156,10 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
         stop.kind = STOP_EXEC;
         thread->task = 0;
         target->is_executing = false;
-    } else if (g_strcmp0(reason, "vfork") == 0) {
-        stop.kind = STOP_VFORK;
+    } else if (reason && g_str_has_suffix(reason, "fork")) {
+        uint64_t pid = 0;
+        mi_number(results, "newpid", &pid);
+        stop = (Stop){STOP_FORK, stop.thread, .child = {(GPid)pid, reason[0] == 'v'}};
     } else if (reason && g_str_has_prefix(reason, "syscall-")) {
         stop.kind = STOP_LINKING;
     }
@@ -166,7 +168,12 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
                          pc == thread->registers.general[TARGET_PC];
     thread->will_rehit = false;
     thread->stop_pc = thread->registers.general[TARGET_PC] = pc;
-    if (unmoved) {
+    const bool wakes = target->is_waking && (stop.signal == SIGSTOP || stop.signal == SIGCONT);
+    if (wakes) {
+        target->is_waking = stop.signal != SIGCONT;
+        target_drop_signal(target, stop.thread);
+    }
+    if (unmoved || wakes) {
         send_resume(target, stop.thread, thread);
         return;
     }

@@ -136,7 +136,9 @@ void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, ui
 void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low)
 {
     scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, sp);
-    push(thread, (Scope){SCOPE_HANDLER, .low = low, .sp = sp, .unfinished = thread->unfinished});
+    push(thread,
+         (Scope){SCOPE_HANDLER, .low = low, .sp = sp,
+                 .handler = {thread->signal.number, thread->signal.came_at, thread->unfinished}});
     thread->unfinished.site = NULL;
 }
 
@@ -154,9 +156,9 @@ static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
         report_allocation(trace, thread, scope, landing);
     else if (kind == SCOPE_VDSO && returned && thread_mode(thread) == MODE_COUNTED)
         trace_emit(trace, &(Event){EVENT_VDSO_CALL, thread->id, .vdso = {scope->vdso_name, sp}});
-    else if (kind == SCOPE_HANDLER && scope->unfinished.site &&
-             scope->unfinished.site->address == pc)
-        thread->unfinished = scope->unfinished;
+    else if (kind == SCOPE_HANDLER && scope->handler.unfinished.site &&
+             scope->handler.unfinished.site->address == pc)
+        thread->unfinished = scope->handler.unfinished;
     drop(trace, thread, thread->scopes->len - 1);
     if (kind == SCOPE_HANDLER)
         scope_signal_region(trace, thread, EVENT_REGION_RESUME, sp);

@@ -19,6 +19,9 @@ static const char *const gdb_settings[] = {
     "-gdb-set auto-solib-add off",
     "-interpreter-exec console \"handle all stop pass\"",
     "-interpreter-exec console \"handle SIGINT stop pass\"",
+    "-interpreter-exec console \"catch exec\"",
+    "-interpreter-exec console \"catch fork\"",
+    "-interpreter-exec console \"catch vfork\"",
 };
 
 TargetThread *target_thread(Target *target, uint32_t thread)
@@ -123,6 +126,7 @@ bool target_pump(Target *target, int timeout_ms, int wake_fd)
         const Stop stop = {.kind = STOP_EXIT};
         g_array_append_val(target->stops, stop);
         target->exited = true;
+        target->was_killed = !mi_member(&record->results, "exit-code");
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "is executing new program")) {
         target->is_executing = true;
     } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
@@ -210,13 +214,6 @@ void target_watch_linking(Target *target, bool watch)
         mi_number(&result->results, "value", &target->linking_catchpoint);
 }
 
-void target_watch_vfork(Target *target)
-{
-    if (!target->watches_vfork)
-        target_command(target, 0, "-interpreter-exec console \"catch vfork\"");
-    target->watches_vfork = true;
-}
-
 static void attach(Target *target)
 {
     g_autofree char *command = g_strdup_printf("-target-attach %d", process_pid(target->process));
@@ -260,13 +257,17 @@ Target *target_start(const char *gdb, const Launch *launch, GError **error)
         fail_with(target, cause);
     for (size_t i = 0; i < G_N_ELEMENTS(gdb_settings); i++)
         target_command(target, 0, "%s", gdb_settings[i]);
-    if (!target->error)
+    if (!target->error && launch->child.pid)
+        target->process = process_adopt(&launch->child, &target->error);
+    else if (!target->error)
         target->process = process_fork(launch, mi_session_pid(target->session), &target->error);
     if (!target->error)
         attach(target);
-    if (target_learn_registers(target) &&
-        target_command(target, 0, "-interpreter-exec console \"catch exec\""))
+    target->executed = target->is_adopted = target->is_waking = launch->child.pid;
+    if (target_learn_registers(target) && (!target->is_adopted || launch->child.shares_memory))
         target_continue(target, 1);
+    else
+        target_repeat_stop(target, &(Stop){STOP_EXEC, 1, .child = launch->child});
     if (target->error) {
         g_propagate_error(error, g_steal_pointer(&target->error));
         return NULL;
@@ -293,7 +294,9 @@ int target_finish(Target *target, bool kill_orphans, int *signal_number)
 {
     shut_down(target);
     const int status = process_reap(target->process, signal_number);
-    if (kill_orphans)
+    if (target->is_adopted)
+        *signal_number = target->was_killed ? SIGKILL : 0;
+    else if (kill_orphans)
         process_kill_orphans(target->process);
     return status;
 }

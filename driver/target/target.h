@@ -22,7 +22,7 @@ typedef enum {
     STOP_SIGNAL,  /* which is delivered when the thread is resumed */
     STOP_EXEC,    /* at the first instruction of a new program; all breakpoints are gone */
     STOP_LINKING, /* see target_watch_linking() */
-    STOP_VFORK,   /* see target_watch_vfork() */
+    STOP_FORK,    /* the child runs, without breakpoints, once the thread is resumed */
     STOP_THREAD_START,
     STOP_THREAD_EXIT,
     STOP_EXIT,
@@ -32,11 +32,14 @@ typedef struct {
     StopKind kind;
     uint32_t thread;
     int signal;
+    Child child;
 } Stop;
 
-/* Starts GDB and the program. The first stops are its thread's start and its STOP_EXEC. */
+/* Starts GDB and the program. The first stops are its thread's start and its STOP_EXEC; a
+ * child with memory of its own has that at once, where it stands. */
 Target *target_start(const char *gdb, const Launch *launch, GError **error);
-/* Ends GDB and, if it still runs, the program; the result is that of process_reap(). */
+/* Ends GDB and, if it still runs, the program; the result is that of process_reap(). Of an
+ * adopted child it is only known whether some signal killed it, which is given as SIGKILL. */
 int target_finish(Target *target, bool kill_orphans, int *signal_number);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
@@ -69,8 +72,6 @@ void target_stop_on_signal(Target *target, int signal_number, bool stop);
 /* Stops the dynamic linker once it has mapped the program's libraries, before it runs any of their
  * code. May stop it earlier too. */
 void target_watch_linking(Target *target, bool watch);
-/* Stops a thread in vfork, before its child runs. */
-void target_watch_vfork(Target *target);
 
 uint64_t target_pc(Target *target, uint32_t thread);
 /* The thread's registers, with at least `wanted` filled in; valid until it moves. */
@@ -91,13 +92,18 @@ void target_remove_breakpoint(Target *target, uint64_t address);
 /* Removes all in a range, however often added, whether or not the memory is still there. */
 void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end);
 
+/* Puts back those that the program has written over. */
+void target_renew_breakpoints(Target *target, uint64_t start, uint64_t end);
+
 /* Replaces code that no thread is running, unless a breakpoint or another patch is in the way. */
 enum { TARGET_PATCH_MAX = 8 };
 bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t size);
+/* Takes them out of a stopped child that has a copy of the memory. */
+void target_unpatch_child(Target *target, GPid child);
 /* For memory that is gone. */
 void target_forget_patches(Target *target, uint64_t start, uint64_t end);
-/* Puts the original bytes back, safely even while threads run them. */
-void target_remove_patches(Target *target);
+/* Puts the original bytes back, safely even while threads run them. False if there are none. */
+bool target_remove_patches(Target *target, uint64_t start, uint64_t end);
 
 /* Tells where TARGET_SCRATCH_SIZE bytes of executable memory are that the program never uses. The
  * next two run an instruction there, and leave the thread as it was. */

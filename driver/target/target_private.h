@@ -43,7 +43,8 @@ struct Target {
     uint32_t threads_in_place, threads_refused;
     bool executed, exited;
     bool is_executing; /* GDB has announced an exec, and not yet its stop */
-    bool watches_vfork;
+    bool is_adopted, was_killed;
+    bool is_waking; /* the SIGCONT that ends an adopted child's stop is still to come */
     uint32_t register_numbers[TARGET_REGISTER_COUNT];
 };
 

@@ -10,8 +10,6 @@ enum {
     GRACE_US = G_USEC_PER_SEC, /* for an interrupted program to clean up */
 };
 
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
-
 void trace_emit(Trace *trace, const Event *event)
 {
     if (!trace->satisfied)
@@ -26,34 +24,6 @@ void trace_note(Trace *trace, const char *format, ...)
     va_end(arguments);
     if (!g_ptr_array_find_with_equal_func(trace->result->notes, note, g_str_equal, NULL))
         g_ptr_array_add(trace->result->notes, g_steal_pointer(&note));
-}
-
-void trace_hear_signals(Trace *trace)
-{
-    for (int number = 1; trace->quiet_signals; number++) {
-        if (trace->quiet_signals & SIGNAL_BIT(number))
-            target_stop_on_signal(trace->target, number, true);
-        trace->quiet_signals &= ~SIGNAL_BIT(number);
-    }
-}
-
-static gboolean is_followed(void *id, void *thread, void *unused)
-{
-    return thread_mode(thread) != MODE_NATIVE;
-}
-
-/* A stop costs ten times what GDB needs to pass a signal on by itself, and a quick timer would
- * leave the program no time to run. Faults always stop, so that a crash can be placed. */
-static void quieten(Trace *trace, int number)
-{
-    const bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL ||
-                          number == SIGFPE || number == SIGTRAP || number == SIGABRT;
-    const bool matters =
-        trace->engine->follows_unseen || g_hash_table_find(trace->threads, is_followed, NULL);
-    if (is_fault || (!trace->released && matters))
-        return;
-    target_stop_on_signal(trace->target, number, false);
-    trace->quiet_signals |= SIGNAL_BIT(number);
 }
 
 static void free_thread(void *thread)
@@ -85,7 +55,7 @@ static void end_thread(Trace *trace, Thread *thread)
     g_hash_table_remove(trace->threads, GUINT_TO_POINTER(thread->id));
 }
 
-static bool start_program(Trace *trace, Thread *thread)
+static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     retire_thread(NULL, thread, trace);
     g_ptr_array_set_size(trace->parked, 0);
@@ -93,8 +63,8 @@ static bool start_program(Trace *trace, Thread *thread)
     hooks_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
     /* The first step only leaves the system call. */
-    const bool has_left = target_step_now(trace->target, thread->id);
-    hooks_start_program(trace, thread);
+    const bool has_left = is_forked || target_step_now(trace->target, thread->id);
+    hooks_start_program(trace, thread, is_forked);
     const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(X86_RSP));
     if (registers)
         scope_find_stack(trace, thread, target_pid(trace->target), registers->general[X86_RSP], 0);
@@ -108,7 +78,7 @@ static void release(Trace *trace)
         return;
     trace->released = true;
     target_clear_breakpoints(trace->target, 0, UINT64_MAX);
-    target_remove_patches(trace->target);
+    target_remove_patches(trace->target, 0, UINT64_MAX);
     if (trace->engine->release)
         trace->engine->release(trace->engine);
 }
@@ -121,9 +91,23 @@ static bool is_to_be_killed(const Trace *trace)
 /* Returns how many milliseconds may pass until the next time. */
 static int serve(Trace *trace, bool wholly)
 {
-    Engine *engine = trace->engine;
-    const int patience = engine->serve ? engine->serve(engine, wholly) : TICK_MS;
+    const int patience = trace->engine->serve(trace->engine, wholly);
     return MIN(patience, TICK_MS);
+}
+
+static void pass_fork(Trace *trace, const Thread *thread, const Child *child)
+{
+    const TraceOptions *options = trace->options;
+    const bool follows = options->follow && !trace->satisfied;
+    if (follows && !child->shares_memory)
+        target_unpatch_child(trace->target, child->pid);
+    if (follows)
+        kill(child->pid, SIGSTOP);
+    target_carry_on(trace->target, thread->id);
+    if (follows)
+        options->follow(options->follow_context, child);
+    else if (!trace->satisfied)
+        trace_note(trace, "child processes ran uncounted; --follow-children counts them");
 }
 
 static void dispatch(Trace *trace, Stop *stop)
@@ -133,8 +117,8 @@ static void dispatch(Trace *trace, Stop *stop)
         start_thread(trace, stop->thread);
     if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
-    if (stop->kind == STOP_VFORK) {
-        target_carry_on(trace->target, thread->id);
+    if (stop->kind == STOP_FORK) {
+        pass_fork(trace, thread, &stop->child);
         return;
     }
     if (stop->kind == STOP_THREAD_EXIT) {
@@ -144,15 +128,15 @@ static void dispatch(Trace *trace, Stop *stop)
 
     if (stop->kind == STOP_LINKING && !trace->released)
         hooks_refresh(trace, thread);
-    if (stop->kind == STOP_EXEC && !trace->released && !start_program(trace, thread))
+    if (stop->kind == STOP_EXEC && !trace->released &&
+        !start_program(trace, thread, stop->child.pid))
+        return;
+    if (stop->kind == STOP_SIGNAL && !signals_receive(trace, thread, stop->signal))
         return;
     if (!trace->released && !trace->engine->settle(trace->engine, thread, stop))
         return;
-    if (stop->kind == STOP_SIGNAL) {
-        trace->last_signal.signal = stop->signal;
-        trace->last_signal.pc = target_pc(trace->target, thread->id);
-        quieten(trace, stop->signal);
-    }
+    if (stop->kind == STOP_SIGNAL)
+        signals_quieten(trace, thread);
     if (is_to_be_killed(trace))
         return;
     if (trace->satisfied) {
@@ -161,6 +145,8 @@ static void dispatch(Trace *trace, Stop *stop)
     } else {
         trace->engine->advance(trace->engine, thread);
     }
+    if (stop->kind == STOP_SIGNAL)
+        thread->signal.passed_at = g_get_monotonic_time();
 }
 
 /* The terminal sends its signal to the program too; any other sender has only reached us. */
@@ -251,7 +237,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     trace.engine = options->new_engine(&trace);
     struct epoll_event readable = {EPOLLIN};
     epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, options->interrupt_fd, &readable);
-    if (trace.engine->serve)
+    if (trace.engine->wake_fd >= 0)
         epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, trace.engine->wake_fd, &readable);
 
     const bool sound = run(&trace, error);
@@ -260,6 +246,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     const bool cut_short =
         !sound || result->interrupt || (trace.satisfied && options->kill_at_limit);
     result->exit_status = target_finish(target, cut_short, &signal_number);
+    if (signal_number && options->launch.child.pid && trace.last_signal.signal)
+        signal_number = trace.last_signal.signal;
     if (sound && signal_number && !trace.satisfied)
         explain_death(&trace, signal_number);
     result->engine = trace.engine->name;

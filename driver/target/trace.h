@@ -23,6 +23,9 @@ typedef struct {
     int interrupt_fd;            /* does not block; an Interrupt read from it ends the run */
     void (*tick)(void *context); /* called several times a second */
     void *tick_context;
+    /* If set, is given each child of the program, stopped, and has to have it traced. */
+    void (*follow)(void *context, const Child *child);
+    void *follow_context;
 } TraceOptions;
 
 typedef struct {

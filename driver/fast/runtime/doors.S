@@ -27,6 +27,12 @@
     sahf
 .endm
 
+.macro cross
+    mov rcx, FIELD(CONTEXT_CROSSINGS)
+    lea rcx, [rcx + 1]
+    mov FIELD(CONTEXT_CROSSINGS), rcx
+.endm
+
 /* Until the thread is known to own the context that gs points to, it may only use its stack. */
 label runtime_arrive
     push rax
@@ -70,17 +76,48 @@ label runtime_owned
     mov SLOT(1), rax
     mov rax, [rsp + 16]
     mov SLOT(0), rax
+    /* rcx becomes 0 if this call can go on with a region that lingers. */
+    mov rcx, [rsp + 24]
+    mov rcx, [rcx - TRAMPOLINE_HOOK]
+    xor rcx, FIELD(CONTEXT_LINGER_PC)
+    lea rax, [rsp + 32 + RED_ZONE_SIZE]
+    xor rax, FIELD(CONTEXT_LINGER_SP)
+    or rcx, rax
+    mov rax, FIELD(CONTEXT_CROSSINGS)
+    not eax
+    and eax, 1
+    or rcx, rax
     mov rax, [rsp]
     restore_flags
     mov rax, [rsp + 24]
     mov rax, [rax - TRAMPOLINE_HOOK]
-    mov ecx, REASON_HOOK
     lea rsp, [rsp + 32 + RED_ZONE_SIZE]
 label runtime_owned_end
+    jrcxz 1f
+    mov ecx, REASON_HOOK
     jmp runtime_enter
+1:  cross
+    movabs rcx, ARENA_SHARED / 8 /* the jump table of counted code */
+    mov cx, ax
+    jmp [8 * rcx]
 
 label runtime_miss
     mov ecx, REASON_MISS
+    jmp runtime_enter
+
+label runtime_leave
+    mov rcx, FIELD(CONTEXT_LINGER_EXIT)
+    lea rcx, [rsp + rcx]
+    jrcxz 1f
+    mov ecx, REASON_LEAVE
+    jmp runtime_enter
+1:  cross
+    mov FIELD(CONTEXT_PC), rax
+label runtime_lingering
+    mov rax, SLOT(0)
+    mov rcx, SLOT(1)
+    jmp FIELD(CONTEXT_PC)
+
 label runtime_enter
     mov SLOT(2), rdx
     mov SLOT(3), rbx

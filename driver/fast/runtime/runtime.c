@@ -2,6 +2,7 @@
  * ends, and finds the code to go on with. It has no C library, no data and no vector registers. */
 #include "driver/fast/runtime/runtime.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -20,30 +21,40 @@ SHARED_INLINE uint64_t word_at(uint64_t address)
     return *(const volatile uint64_t *)POINTER(address);
 }
 
-SHARED_INLINE void system_call(uint64_t number, uint64_t first, uint64_t second, uint64_t third)
+SHARED_INLINE int64_t system_call(int64_t number, int64_t first, int64_t second, int64_t third,
+                                  const void *pointer)
 {
-    register uint64_t fourth __asm__("r10") = 0;
+    register const void *fourth __asm__("r10") = pointer;
     __asm__ volatile("syscall"
                      : "+a"(number)
                      : "D"(first), "S"(second), "d"(third), "r"(fourth)
                      : "rcx", "r11", "memory");
+    return number;
 }
 
 /* A signal, because the program can keep no descriptor of ours. */
 static RUNTIME void wake_host(void)
 {
     if (SHARED_SWAP(SHARED->is_asleep, 0))
-        system_call(SYS_kill, (uint64_t)SHARED->host, SIGURG, 0);
+        system_call(SYS_tgkill, SHARED->host, SHARED->host_thread, SIGURG, NULL);
+}
+
+/* A child of the program does not die with stepcount, and must not wait for it for ever. */
+static RUNTIME void sleep_until_woken(FastContext *context)
+{
+    volatile int64_t timeout[2];
+    timeout[0] = 1;
+    timeout[1] = 0;
+    wake_host();
+    if (system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout) ==
+            -ETIMEDOUT &&
+        system_call(SYS_tgkill, SHARED->host, SHARED->host_thread, 0, NULL) == -ESRCH)
+        system_call(SYS_exit_group, 128 + SIGKILL, 0, 0, NULL);
 }
 
 #define WAIT_UNTIL(context, condition)                                                             \
-    do {                                                                                           \
-        SHARED_SWAP((context)->waiting, 1);                                                        \
-        if ((condition) || SHARED_LOAD(SHARED->is_released))                                       \
-            break;                                                                                 \
-        wake_host();                                                                               \
-        system_call(SYS_futex, (uintptr_t) & (context)->waiting, FUTEX_WAIT, 1);                   \
-    } while (true);                                                                                \
+    while (SHARED_SWAP((context)->waiting, 1), !(condition) && !SHARED_LOAD(SHARED->is_released))  \
+        sleep_until_woken(context);                                                                \
     SHARED_STORE((context)->waiting, 0)
 
 SHARED_INLINE Value look_up(uint32_t topic, uint64_t address)
@@ -186,6 +197,10 @@ static RUNTIME void enter_allocator(FastContext *context, Value hook)
 
 SHARED_INLINE void enter_region(FastContext *context, bool is_call)
 {
+    if (context->depth == 0) {
+        context->linger_pc = SHARED->wants_totals && is_call ? context->pc : 0;
+        context->linger_sp = context->registers[X86_RSP];
+    }
     Watch *watch = push(context, FLAVOR_COUNTED);
     if (!watch->is_ruled && watch->sp >= context->stack_low && watch->sp < context->stack_high)
         watch->low = context->stack_low;
@@ -231,10 +246,21 @@ SHARED_INLINE void leave(FastContext *context)
     stay_within_limit(context);
 }
 
+SHARED_INLINE void stop_lingering(FastContext *context)
+{
+    RuntimeRecord *record = begin_record(context);
+    record->sp = context->linger_sp + 8;
+    commit(context, record, RECORD_LEAVE, false, &record->leave.stored + 1);
+    context->depth = 0;
+    SHARED_STORE(context->crossings, context->crossings - 1);
+}
+
 RUNTIME uint64_t runtime_serve(FastContext *context)
 {
     const uint64_t pc = context->pc;
     const uint64_t reason = context->reason;
+    if (context->crossings % 2)
+        stop_lingering(context);
     if (reason == REASON_LEAVE)
         leave(context);
     else if (reason == REASON_HOOK && context->depth + 3 > MAX_WATCHES)

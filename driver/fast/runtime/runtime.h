@@ -9,16 +9,18 @@
 extern const uint8_t runtime_start[] __asm__("__start_stepcount_runtime");
 extern const uint8_t runtime_end[] __asm__("__stop_stepcount_runtime");
 
-/* Called by trampolines, from native code. Up to runtime_miss, a thread still counts as native. */
+/* Called by trampolines, from native code. Up to runtime_owned_end, a thread still counts as
+ * native. */
 extern const uint8_t runtime_arrive[];
 extern const uint8_t
     runtime_claimed[];                /* follows the trap with which a thread asks for a context */
 extern const uint8_t runtime_owned[]; /* from here it can only be interrupted to start over here */
 extern const uint8_t runtime_owned_end[];
 
-/* Jumped to with rax and rcx spilled, the program counter in rax and, past the first, a reason in
- * rcx. */
-extern const uint8_t runtime_miss[], runtime_enter[];
+/* Jumped to with rax and rcx spilled and the program counter in rax; the last with a reason in rcx.
+ */
+extern const uint8_t runtime_miss[], runtime_leave[], runtime_enter[];
+extern const uint8_t runtime_lingering[]; /* from here to runtime_enter, the pc is in the context */
 extern const uint8_t runtime_registers_saved[], runtime_flags_saved[];
 /* A trap, for what only stepcount can do. */
 extern const uint8_t runtime_ask[] __attribute__((visibility("hidden")));

@@ -1,0 +1,43 @@
+/* Follows a program that makes code from its files writable, in order to change it. */
+#include "driver/target/engine.h"
+
+#include <sys/mman.h>
+
+typedef struct {
+    Trace *trace;
+    uint64_t start, end;
+} Range;
+
+/* Its first bytes may be among those that change, so one byte is all that a hook may take. */
+static void hook_by_breakpoint(void *address, void *value, void *data)
+{
+    const Range *range = data;
+    const Hook *hook = value;
+    Trace *trace = range->trace;
+    if (hook->address + TARGET_PATCH_MAX <= range->start || hook->address >= range->end)
+        return;
+    if (target_remove_patches(trace->target, hook->address, hook->address + 1))
+        target_add_breakpoint(trace->target, hook->address);
+    if (hook->enters)
+        trace_note(trace, "the program made a chosen function writable; if it replaced the first "
+                          "byte, calls from then until its next mprotect are not counted");
+}
+
+bool rewriting_protect(Trace *trace, const Thread *thread)
+{
+    const Registers *registers =
+        target_registers(trace->target, thread->id,
+                         REGISTER_BIT(X86_RDI) | REGISTER_BIT(X86_RSI) | REGISTER_BIT(X86_RDX));
+    if (!registers)
+        return false;
+    const uint64_t start = registers->general[X86_RDI];
+    const uint64_t last = (start + registers->general[X86_RSI] - 1) | (IMAGE_PAGE - 1);
+    const bool opens = registers->general[X86_RDX] & PROT_WRITE;
+    target_renew_breakpoints(trace->target, start, last + 1);
+    if (!opens || !image_unfix(trace->image, start, last + 1))
+        return true;
+    g_hash_table_foreach(trace->hooks, hook_by_breakpoint, &(Range){trace, start, last + 1});
+    if (trace->engine->forget)
+        trace->engine->forget(trace->engine, start, last + 1, false);
+    return true;
+}

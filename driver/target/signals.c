@@ -1,0 +1,164 @@
+/* Keeps the program's signals from behaving differently because it is traced. */
+#include "driver/target/engine.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+#include "driver/target/procfs.h"
+
+enum {
+    RESTART_UNLESS_HANDLED = -514, /* the kernel's ERESTARTNOHAND */
+    FLOOD_US = 500,                /* a thread that is stopped again so soon has hardly run */
+    MIN_RESPITE_US = 5000,
+    BELOW_RED_ZONE = 1024,
+};
+
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+void signals_hear_all(Trace *trace)
+{
+    for (int number = 1; trace->quiet_signals; number++) {
+        if (trace->quiet_signals & SIGNAL_BIT(number))
+            target_stop_on_signal(trace->target, number, true);
+        trace->quiet_signals &= ~SIGNAL_BIT(number);
+    }
+}
+
+static gboolean is_followed(void *id, void *thread, void *unused)
+{
+    return thread_mode(thread) != MODE_NATIVE;
+}
+
+static bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGTRAP || number == SIGABRT;
+}
+
+/* The kernel wakes a traced thread even for a signal that it ignores, and epoll_wait then fails. */
+static bool undo_interruption(Trace *trace, const Thread *thread)
+{
+    const Registers *registers = target_registers(
+        trace->target, thread->id, REGISTER_BIT(X86_RAX) | REGISTER_BIT(TARGET_ORIG_RAX));
+    if (!registers || (int64_t)registers->general[TARGET_ORIG_RAX] < 0 ||
+        (int64_t)registers->general[X86_RAX] != -EINTR)
+        return registers != NULL;
+    return target_set_register(trace->target, thread->id, X86_RAX,
+                               (uint64_t)RESTART_UNLESS_HANDLED);
+}
+
+bool signals_receive(Trace *trace, Thread *thread, int number)
+{
+    const int64_t now = g_get_monotonic_time();
+    thread->signal.is_flood = number == thread->signal.number && !is_fault(number) &&
+                              now - thread->signal.passed_at < FLOOD_US;
+    thread->signal.number = number;
+    thread->signal.came_at = now;
+    thread->signal.is_caught =
+        procfs_catches_signal(target_task(trace->target, thread->id), number);
+    trace->last_signal.signal = number;
+    trace->last_signal.pc = target_pc(trace->target, thread->id);
+    return thread->signal.is_caught || undo_interruption(trace, thread);
+}
+
+/* A stop costs ten times what GDB needs to pass a signal on by itself. Faults always stop, so that
+ * a crash can be placed. */
+void signals_quieten(Trace *trace, Thread *thread)
+{
+    const int number = thread->signal.number;
+    const bool matters =
+        trace->engine->follows_unseen || g_hash_table_find(trace->threads, is_followed, NULL);
+    if (is_fault(number) || !thread->signal.is_caught || (!trace->released && matters))
+        return;
+    target_stop_on_signal(trace->target, number, false);
+    trace->quiet_signals |= SIGNAL_BIT(number);
+    thread->signal.is_flood = false;
+}
+
+/* What the calls below read and write, on the thread's stack. */
+typedef struct {
+    uint64_t set;
+    struct timespec no_time;
+    siginfo_t info;
+    struct itimerspec timer; /* an itimerval has the same layout */
+} Arguments;
+
+typedef struct {
+    Target *target;
+    uint32_t thread;
+    uint64_t address;
+    Arguments arguments;
+    bool sound;
+} Errand;
+
+#define AT(errand, member) ((errand)->address + offsetof(Arguments, member))
+#define CALL(errand, number, ...) call(errand, number, (const uint64_t[6]){__VA_ARGS__})
+
+static int64_t call(Errand *errand, uint64_t number, const uint64_t arguments[6])
+{
+    int64_t result = -EINTR;
+    errand->sound =
+        errand->sound &&
+        target_write(errand->target, errand->address, &errand->arguments, sizeof(Arguments)) &&
+        target_system_call(errand->target, errand->thread, number, arguments, &result) &&
+        target_read(errand->target, errand->address, &errand->arguments, sizeof(Arguments));
+    return result;
+}
+
+static bool take_pending(Errand *errand)
+{
+    return CALL(errand, SYS_rt_sigtimedwait, AT(errand, set), AT(errand, info), AT(errand, no_time),
+                sizeof errand->arguments.set) > 0;
+}
+
+/* False if the signal that was taken is not a timer's. */
+static bool postpone(Errand *errand, int64_t delay_us)
+{
+    const siginfo_t info = errand->arguments.info;
+    const int which = info.si_signo == SIGALRM     ? ITIMER_REAL
+                      : info.si_signo == SIGVTALRM ? ITIMER_VIRTUAL
+                                                   : ITIMER_PROF;
+    const bool is_posix = info.si_code == SI_TIMER;
+    if (!is_posix &&
+        (info.si_code != SI_KERNEL || (which == ITIMER_PROF && info.si_signo != SIGPROF)))
+        return false;
+    const uint64_t id = (uint64_t)(is_posix ? info.si_timerid : which);
+    if (CALL(errand, is_posix ? SYS_timer_gettime : SYS_getitimer, id, AT(errand, timer)) != 0)
+        return false;
+    errand->arguments.timer.it_value = (struct timespec){
+        delay_us / G_USEC_PER_SEC, delay_us % G_USEC_PER_SEC * (is_posix ? 1000 : 1)};
+    if (is_posix)
+        CALL(errand, SYS_timer_settime, id, 0, AT(errand, timer));
+    else
+        CALL(errand, SYS_setitimer, id, AT(errand, timer));
+    return true;
+}
+
+/* If the timer has fired again before its handler is done, the program would never get any further.
+ * That signal is taken back, and comes after the program has had as long as the handler took. */
+bool signals_leave_handler(Trace *trace, const Thread *thread)
+{
+    const Scope *scope = thread_top_scope(thread);
+    const int number = scope->kind == SCOPE_HANDLER ? scope->handler.signal : 0;
+    const GPid task = target_task(trace->target, thread->id);
+    if (!number || is_fault(number) || !procfs_holds_signal(task, number))
+        return true;
+    Errand errand = {
+        trace->target, thread->id, scope->sp - BELOW_RED_ZONE, {.set = SIGNAL_BIT(number)}, true};
+    if (!take_pending(&errand))
+        return errand.sound;
+    const int64_t delay =
+        MAX(2 * (g_get_monotonic_time() - scope->handler.came_at), MIN_RESPITE_US);
+    if (postpone(&errand, delay)) {
+        trace_note(trace,
+                   "a timer fired faster than its handler could be traced, and was held back");
+        const int code = errand.arguments.info.si_code;
+        if (!take_pending(&errand) || errand.arguments.info.si_code == code)
+            return errand.sound;
+    }
+    CALL(&errand, SYS_rt_tgsigqueueinfo, (uint64_t)target_pid(trace->target), (uint64_t)task,
+         (uint64_t)number, AT(&errand, info));
+    return errand.sound;
+}
