@@ -98,7 +98,7 @@ CallStack *call_stack_open(CallGraph *graph, uint64_t sp, bool is_call)
         g_ptr_array_add(graph->spare, fresh);
     }
     CallStack *stack = g_ptr_array_steal_index_fast(graph->spare, graph->spare->len - 1);
-    stack->flags = 0;
+    stack->flags = FRAME_COUNTED; /* with totals for runs, it may never get a frame */
     stack->routine = NULL;
     stack->last = NULL;
     stack->sp = sp;

@@ -86,7 +86,7 @@ static void start(Engine *engine, Thread *thread)
     for (size_t i = 0; i < G_N_ELEMENTS(stepped_system_calls); i++)
         fast->arena->shared->is_stepped[stepped_system_calls[i]] = true;
     fast->arena->shared->wants_totals =
-        !trace->sink->needs_order && !code_has_addresses(trace->code);
+        !trace->needs_order && !code_has_addresses(trace->code);
     if (trace->options->kill_at_limit)
         fast->arena->shared->allowance = 0;
 }
@@ -97,6 +97,10 @@ static void arm(Engine *engine, const Hook *hook)
     if (!fast->arena) {
         fast->step->arm(fast->step, hook);
         return;
+    }
+    if (fast->trace->needs_order && fast->arena->shared->wants_totals) {
+        fast->arena->shared->wants_totals = false;
+        cache_forget(fast->cache, 0, UINT64_MAX);
     }
     const Allocator *allocator = hook->allocator;
     const bool is_new = !arena_look_up(fast->arena, TOPIC_HOOK, hook->address).bits;

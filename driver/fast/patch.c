@@ -9,13 +9,14 @@
 enum {
     MAX_MOVED = 256, /* instructions */
     MAX_TRAMPOLINE = 64 + MAX_MOVED * 32,
+    OPCODE_CALL = 0xe8,
     OPCODE_JUMP = 0xe9,
     OPCODE_SHORT_JUMP = 0xeb,
     OPCODE_ESCAPE = 0x0f,
     OPCODE_LONG_JCC = 0x80,
 };
 
-/* Bytes that look like a jump to just after the start of a function. */
+/* Bytes that look like a jump or call to just after the start of a function. */
 typedef struct {
     uint64_t end, target;
 } Suspect;
@@ -58,7 +59,7 @@ static void find_long_jumps(const Patcher *patcher, const Module *module, const 
     g_autofree uint8_t *bytes = g_malloc(segment->size);
     const size_t size = target_read(patcher->arena->target, start, bytes, segment->size);
     for (size_t at = 1; at + JUMP_SIZE <= size; at++) {
-        if (bytes[at] != OPCODE_JUMP &&
+        if (bytes[at] != OPCODE_JUMP && bytes[at] != OPCODE_CALL &&
             (bytes[at - 1] != OPCODE_ESCAPE || (bytes[at] & 0xf0) != OPCODE_LONG_JCC))
             continue;
         int32_t distance = 0;
@@ -135,7 +136,7 @@ static bool is_real(Image *image, const Module *module, const Suspect *suspect)
     g_autoptr(GPtrArray) sites =
         decode_range(image, module->bias + function->address, suspect->end);
     const Site *site = last_site(sites);
-    return !site || (jumps_directly(site) && site_target(site) == suspect->target);
+    return !site || site_target(site) == suspect->target;
 }
 
 /* A thread can be made to stand, or be stepped, only where the original bytes still are. */

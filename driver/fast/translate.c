@@ -510,7 +510,8 @@ static void note_point(Emitter *out)
 
 static Writer write_copy(const Recipe *recipe, uint8_t *bytes, uint64_t watched)
 {
-    Writer writer = {{recipe->start, bytes, watched, note_point}, recipe};
+    Writer writer = {{recipe->start, .watched = watched, note_point}, recipe};
+    writer.out.bytes = bytes;
     write_opening(&writer);
     if (recipe->block)
         write_block(&writer);

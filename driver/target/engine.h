@@ -130,6 +130,7 @@ struct Trace {
     uint64_t regions;       /* entered so far */
     uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
     int wake_fd; /* can be read when there is an interrupt, or the engine wants to serve */
+    bool needs_order; /* the sink does; may become true before a hook is armed */
     bool whole_program;
     bool satisfied; /* the sink wants no more */
     bool released;  /* and the program has been let go */

@@ -230,6 +230,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .parked = g_ptr_array_new_with_free_func(arrival_free_parked),
         .wake_fd = epoll_create1(EPOLL_CLOEXEC),
+        .needs_order = sink->needs_order,
         .whole_program = true,
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
