@@ -3,6 +3,7 @@
 # make demo        trace an example and draw its charts
 # make examples    build examples/ into $(BUILD)/examples
 # make test        run the tests; TESTS=... names some, and tests/run has more settings
+# make test-random compare the engines on many random programs; SEEDS=... names some: '7 20-29'
 # make bench       measure speed and memory; BENCHMARKS=... names some
 # make lint        check with clang-format, clang-tidy and shellcheck; `make format` lays out the C
 # make install     copy to $(DESTDIR)$(PREFIX); `make uninstall` undoes that
@@ -91,6 +92,9 @@ test-programs: all examples $(UNIT_TESTS)
 test: test-programs
 	@BUILD=$(BUILD) tests/run $(TESTS)
 
+test-random: all
+	@BUILD=$(BUILD) SEEDS='$(or $(SEEDS),1-300)' TIME_LIMIT=0 tests/run tests/e2e/random.bats
+
 bench: all examples
 	@BUILD=$(BUILD) tests/bench/run $(BENCHMARKS)
 
@@ -132,7 +136,7 @@ flags:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all deps check-libraries examples demo test-programs test bench lint lint-layout lint-scripts \
-        $(TIDY) format install uninstall flags clean
+.PHONY: all deps check-libraries examples demo test-programs test test-random bench lint lint-layout \
+        lint-scripts $(TIDY) format install uninstall flags clean
 .DELETE_ON_ERROR:
 -include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/unit/*/*.d)

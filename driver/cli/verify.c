@@ -119,7 +119,7 @@ static bool check(Verifier *verifier, Attempt *fast, GError **error)
         g_clear_pointer(&fast->recording.profile, profile_free);
         return false;
     }
-    if (fast->emptiness) {
+    if (!fast->recording.profile) {
         g_propagate_error(error, g_steal_pointer(&fast->emptiness));
         return false;
     }
