@@ -49,6 +49,8 @@ MiSession *mi_session_start(const char *program, const char *const *arguments, G
 
     /* Some things are only announced in words. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LANGUAGE", "C", TRUE);
+    /* What is preloaded is meant for the program. */
+    environment = g_environ_unsetenv(environment, "LD_PRELOAD");
     GPid pid = 0;
     g_autoptr(GError) cause = NULL;
     const bool started = g_spawn_async_with_fds(

@@ -1,6 +1,6 @@
 #include "driver/target/allocators.h"
 
-#include <glib.h>
+#include <string.h>
 
 // clang-format off
 #define NEW(suffix) \
@@ -26,6 +26,12 @@ static const Allocator standard[] = {
     {"posix_memalign", "posix_memalign", ALLOCATOR_STORES, .size = 3},
     {"valloc", "valloc", ALLOCATOR_RETURNS, .size = 1},
     {"pvalloc", "pvalloc", ALLOCATOR_RETURNS, .size = 1},
+    /* jemalloc's own, and the one function of tcmalloc that is no alias of a standard one. */
+    {"mallocx", "mallocx", ALLOCATOR_RETURNS, .size = 1},
+    {"rallocx", "rallocx", ALLOCATOR_RESIZES, .size = 2, .block = 1},
+    {"dallocx", "dallocx", ALLOCATOR_FREES, .block = 1},
+    {"sdallocx", "sdallocx", ALLOCATOR_FREES, .block = 1},
+    {"tc_malloc_skip_new_handler", "tc_malloc_skip_new_handler", ALLOCATOR_RETURNS, .size = 1},
     NEW(""),
     NEW(NOTHROW),
     NEW(ALIGNED),
@@ -38,8 +44,79 @@ static const Allocator standard[] = {
     DELETE(ALIGNED NOTHROW),
 };
 
-const Allocator *allocators_standard(size_t *count)
+/* An allocator that is built to stand beside the C library's has one of these before its names. */
+static const char *const prefixes[] = {"", "tc_", "je_", "_rjem_"};
+
+static const Function *find_prefixed(Binary *binary, const char *prefix, const char *symbol)
 {
-    *count = G_N_ELEMENTS(standard);
-    return standard;
+    g_autofree char *whole = g_strconcat(prefix, symbol, NULL);
+    const Function *function = binary_function_by_symbol(binary, whole);
+    return function && function->kind == FUNCTION_PLAIN ? function : NULL;
+}
+
+void allocators_find(Binary *binary, AllocatorVisitor *found, void *context)
+{
+    for (size_t p = 0; p < G_N_ELEMENTS(prefixes); p++) {
+        if (*prefixes[p] && !find_prefixed(binary, prefixes[p], "posix_memalign"))
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(standard); i++) {
+            const Function *function = find_prefixed(binary, prefixes[p], standard[i].symbol);
+            if (function)
+                found(&standard[i], function, context);
+        }
+    }
+}
+
+/* 0 if it is none. */
+static uint8_t parse_argument(const char *text)
+{
+    guint64 number = 0;
+    if (g_str_has_prefix(text, "arg"))
+        g_ascii_string_to_unsigned(text + strlen("arg"), 10, 1, ALLOCATOR_ARGUMENTS, &number, NULL);
+    return (uint8_t)number;
+}
+
+static bool parse_factor(const char *text, Allocator *allocator)
+{
+    const uint8_t argument = parse_argument(text);
+    if (argument)
+        *(allocator->size ? &allocator->count : &allocator->size) = argument;
+    guint64 bytes = 1;
+    if (!argument && !g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &bytes, NULL))
+        return false;
+    allocator->unit *= bytes;
+    return true;
+}
+
+bool allocator_parse(const char *text, AllocatorKind kind, Allocator *allocator)
+{
+    *allocator = (Allocator){.kind = kind, .is_pool = true, .unit = 1};
+    if (kind == ALLOCATOR_FREES) {
+        allocator->block = parse_argument(text);
+        return allocator->block != 0;
+    }
+    g_auto(GStrv) factors = g_strsplit(text, "*", 2);
+    return factors[0] && parse_factor(factors[0], allocator) &&
+           (!factors[1] || parse_factor(factors[1], allocator));
+}
+
+static uint64_t factor(const uint64_t *arguments, uint8_t number)
+{
+    return number ? arguments[number - 1] : 1;
+}
+
+uint64_t allocator_size(const Allocator *allocator, const uint64_t *arguments, uint64_t result)
+{
+    const uint64_t size = factor(arguments, allocator->size);
+    const uint64_t count = factor(arguments, allocator->count);
+    if (allocator->kind == ALLOCATOR_STRETCHES)
+        return result < size ? size : size + MIN(count, result - size);
+    return size * count * (allocator->is_pool ? allocator->unit : 1);
+}
+
+uint64_t allocator_address(const Allocator *allocator, const uint64_t *arguments, uint64_t result)
+{
+    if (allocator->kind != ALLOCATOR_STRETCHES)
+        return result;
+    return result >= arguments[allocator->size - 1] ? arguments[allocator->block - 1] : 0;
 }

@@ -76,18 +76,19 @@ static void give_role(Trace *trace, Module *module, const Function *function, Ro
         enter_at(trace, address, function->kind != FUNCTION_OUTLINED);
 }
 
-static void hook_allocators(Trace *trace, const Module *module)
+typedef struct {
+    Trace *trace;
+    const Module *module;
+} Loading;
+
+static void hook_allocator(const Allocator *allocator, const Function *function, void *context)
 {
-    size_t count = 0;
-    const Allocator *allocators = allocators_standard(&count);
-    for (const Allocator *allocator = allocators; allocator < allocators + count; allocator++) {
-        const Function *function = binary_function_by_symbol(module->binary, allocator->symbol);
-        if (!function || function->kind != FUNCTION_PLAIN)
-            continue;
-        image_add_role(trace->image, module, function, ROLE_ALLOCATOR);
-        Hook *hook = hook_at(trace, module->bias + function->address);
-        if (!hook->allocator)
-            hook->allocator = allocator;
+    const Loading *loading = context;
+    Trace *trace = loading->trace;
+    image_add_role(trace->image, loading->module, function, ROLE_ALLOCATOR);
+    Hook *hook = hook_at(trace, loading->module->bias + function->address);
+    if (!hook->allocator) {
+        hook->allocator = allocator;
         trace->engine->arm(trace->engine, hook);
     }
 }
@@ -126,7 +127,7 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         watch(trace, hook, &hook->is_loader, true);
     }
     if (trace->options->heap && !is_linker)
-        hook_allocators(trace, module);
+        allocators_find(binary, hook_allocator, &(Loading){trace, module});
 }
 
 /* Many libraries could do a thing; only a program that asks for it does. */
