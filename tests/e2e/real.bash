@@ -1,0 +1,24 @@
+# Loaded, after helpers.bash, by the files that trace tests/programs/real. scenario.h there says how
+# those programs are run, and kernels.s what its functions cost.
+
+# build_real NAME COMPILER ARG...
+build_real() {
+    build "$1" "$2" -O1 -g -D_GNU_SOURCE -pthread "${@:3}" real/kernels.s -x c real/scenario.c
+}
+
+# sized STEP FAST: races in the fast engine take far more work to show than can be stepped.
+sized() {
+    if [ "${STEPCOUNT_ENGINE:-step}" = step ]; then echo "$1"; else echo "$2"; fi
+}
+
+# passes ARG...: the scenario succeeds, and nothing after its regions is counted. Sets its facts.
+passes() {
+    : >facts
+    rm -f profile.json
+    exits 0 stepcount -o profile.json "$@" && holds out ok || return
+    # The rows of a list of allocations that was cut do not add up.
+    expect 'discrepancies - [select(.heap.blocks > (.allocations | length)) | "heap"]' '[]' \
+        self_costs.unchosen null || return
+    # shellcheck disable=SC1091 # the program writes it
+    source ./facts
+}
