@@ -20,7 +20,7 @@ long source[WORDS], copy[WORDS];
 static struct {
     uintptr_t start, size;
 } code[MAX_SEGMENTS];
-static volatile long handled;
+static volatile long handled, progress;
 static volatile bool is_over;
 static long period;
 static void (*rearm)(void);
@@ -60,7 +60,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 #define REPEAT(name, statement)                                                                    \
     do {                                                                                           \
         long calls = 0;                                                                            \
-        for (const long goal = handled + signals; !calls || handled < goal; calls++)               \
+        for (const long goal = handled + signals; !calls || handled < goal; calls++, progress++)   \
             statement;                                                                             \
         fact(name, calls);                                                                         \
     } while (0)
@@ -107,6 +107,7 @@ static void set_timer(void)
     timer_settime(timer, 0, &times, NULL);
 }
 
+/* Lets each signal be handled, and a call be finished, before it sends the next. */
 static void *pester(void *victim)
 {
     while (!is_over) {
@@ -114,7 +115,8 @@ static void *pester(void *victim)
         pthread_kill((pthread_t)victim, SIGALRM);
         while (handled == before && !is_over)
             usleep(period);
-        usleep(period);
+        for (const long then = progress; progress == then && !is_over;)
+            usleep(period);
     }
     return NULL;
 }

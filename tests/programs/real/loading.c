@@ -1,0 +1,166 @@
+#include "scenario.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, CODE_SIZE = 16, RW = PROT_READ | PROT_WRITE, RX = PROT_READ | PROT_EXEC };
+
+typedef long Function(long);
+Function count_up, count_down, patched, self_changing; /* templates.s */
+
+static long run(Function *function, long argument)
+{
+    return around((void (*)(long))function, argument);
+}
+
+static void use_plugins(long rounds)
+{
+    Function *previous = NULL;
+    for (long i = 0; i < 2 * rounds; i++) {
+        void *library = dlopen(i % 2 ? "$ORIGIN/down.so" : "$ORIGIN/up.so", RTLD_NOW);
+        CHECK(library);
+        Function *plugin = dlsym(library, "plugin");
+        CHECK(!previous || plugin == previous);
+        CHECK(run(plugin, 10) == (i % 2 ? -10 : 10));
+        CHECK(dlclose(library) == 0);
+        previous = plugin;
+    }
+}
+
+SCENARIO(plugins)
+{
+    use_plugins(first);
+}
+
+static volatile bool is_over;
+
+static void *keep_spinning(void *unused)
+{
+    long calls = 0;
+    for (; !calls || !is_over; calls++)
+        CHECK(spin(10) == 55);
+    return (void *)calls;
+}
+
+SCENARIO(plugins_among_threads)
+{
+    const pthread_t thread = start_thread(keep_spinning, 0);
+    use_plugins(first);
+    is_over = true;
+    fact("calls", (long)join_thread(thread));
+}
+
+static Function *resolve(void)
+{
+    return count_down;
+}
+
+long dispatched(long turns) __attribute__((ifunc("resolve")));
+
+SCENARIO(ifunc)
+{
+    CHECK(dispatched(10) == -10);
+    count_up(10);
+}
+
+char from[1000], to[1000];
+
+SCENARIO(memcpy)
+{
+    void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+    for (long i = 0; i < 3; i++)
+        copy(to, from, first);
+}
+
+static void *map(void *address, int protection)
+{
+    void *page = mmap(address, PAGE, protection,
+                      MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0), -1, 0);
+    CHECK(page != MAP_FAILED);
+    return page;
+}
+
+static void *code;
+static void (*install)(Function *template);
+
+static void write_in_place(Function *template)
+{
+    memcpy(code, template, CODE_SIZE);
+}
+
+static void flip(Function *template)
+{
+    CHECK(mprotect(code, PAGE, RW) == 0);
+    write_in_place(template);
+    CHECK(mprotect(code, PAGE, RX) == 0);
+}
+
+static void map_again(Function *template)
+{
+    CHECK(munmap(code, PAGE) == 0);
+    map(code, RW);
+    flip(template);
+}
+
+static void *alias;
+
+static void write_through_alias(Function *template)
+{
+    memcpy(alias, template, CODE_SIZE);
+}
+
+static void alternate(long rounds)
+{
+    for (long i = 0; i < 2 * rounds; i++) {
+        install(i % 2 ? count_down : count_up);
+        CHECK(run(code, 10) == (i % 2 ? -10 : 10));
+    }
+}
+
+/* The code changes between regions, and then inside one. */
+static void rewrite(void *page, void (*method)(Function *), long rounds)
+{
+    code = page;
+    install = method;
+    alternate(rounds);
+    around(alternate, rounds);
+}
+
+SCENARIO(in_place)
+{
+    rewrite(map(NULL, RW | RX), write_in_place, first);
+}
+
+SCENARIO(flip)
+{
+    rewrite(map(NULL, RX), flip, first);
+}
+
+SCENARIO(map_again)
+{
+    rewrite(map(NULL, RX), map_again, first);
+}
+
+SCENARIO(alias)
+{
+    const int file = memfd_create("code", 0);
+    CHECK(ftruncate(file, PAGE) == 0);
+    alias = mmap(NULL, PAGE, RW, MAP_SHARED, file, 0);
+    rewrite(mmap(NULL, PAGE, RX, MAP_SHARED, file, 0), write_through_alias, first);
+}
+
+SCENARIO(patch)
+{
+    CHECK(run(patched, 10) == 10);
+    rewrite(patched, flip, first);
+}
+
+SCENARIO(self_changing)
+{
+    code = map(NULL, RW | RX);
+    write_in_place(self_changing);
+    for (long i = 1; i <= 3; i++)
+        CHECK(run(code, i) == i);
+}
