@@ -17,12 +17,16 @@ typedef struct Frame {
     Routine *routine;
     uint64_t sp; /* at its entry */
     uint32_t flags;
-    Edge *edge;
+    bool is_stub;
+    bool has_begun;         /* a copy's entry has run, which makes this stay in it a call */
+    const MarkedCopy *copy; /* NULL for a real function */
+    Edge *edge;             /* NULL outside */
     Cost at_entry;
 } Frame;
 
 struct CallGraph {
-    bool self;
+    Catalog *catalog;
+    bool self, refuses_calls;
     GHashTable *edges;
     GArray *recent; /* by block id: the last call and the last jump from it, which mostly repeat */
     Edge *recent_start;
@@ -51,10 +55,11 @@ static void free_stack(void *data)
     g_free(stack);
 }
 
-CallGraph *call_graph_new(bool self)
+CallGraph *call_graph_new(Catalog *catalog, bool self)
 {
     CallGraph *graph = g_new(CallGraph, 1);
     *graph = (CallGraph){
+        .catalog = catalog,
         .self = self,
         .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
         .recent = g_array_new(FALSE, TRUE, sizeof(Edge *)),
@@ -71,6 +76,11 @@ void call_graph_free(CallGraph *graph)
     g_ptr_array_unref(graph->stacks);
     g_ptr_array_unref(graph->spare);
     g_free(graph);
+}
+
+void call_graph_refuse_calls(CallGraph *graph)
+{
+    graph->refuses_calls = true;
 }
 
 static Edge *count_edge(CallGraph *graph, const Block *from, const Site *to, Routine *routine)
@@ -99,7 +109,7 @@ CallStack *call_stack_open(CallGraph *graph, uint64_t sp, bool is_call)
     }
     CallStack *stack = g_ptr_array_steal_index_fast(graph->spare, graph->spare->len - 1);
     stack->flags = FRAME_COUNTED; /* with totals for runs, it may never get a frame */
-    stack->routine = NULL;
+    stack->spot = NULL;
     stack->last = NULL;
     stack->sp = sp;
     stack->is_call = is_call;
@@ -110,7 +120,7 @@ static void pop(CallStack *stack)
 {
     const Frame *frame = &stack->frames[--stack->depth];
     /* Only the outermost frame of a recursion, so that nothing is counted twice. */
-    if (--g_array_index(stack->active, uint32_t, frame->routine->id) == 0)
+    if (frame->edge && --g_array_index(stack->active, uint32_t, frame->routine->id) == 0)
         cost_add_since(&frame->edge->inclusive, &stack->cost, &frame->at_entry);
 }
 
@@ -133,7 +143,7 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
     if (stack->last && stack->last->has_sp && stack->sp < sp)
         stack->last = NULL; /* a call that has been and gone */
     pop_below(stack, sp);
-    stack->routine = NULL;
+    stack->spot = NULL;
 }
 
 uint32_t call_stack_outside_allocator(const CallStack *stack)
@@ -141,12 +151,27 @@ uint32_t call_stack_outside_allocator(const CallStack *stack)
     uint32_t depth = stack->depth;
     while (depth > 0 && stack->frames[depth - 1].flags & FRAME_IN_ALLOCATOR)
         depth--;
+    /* The stub that led to it is skipped with it. */
+    for (uint32_t i = depth; depth < stack->depth && i-- > 0;) {
+        if (stack->frames[i].sp != stack->frames[depth].sp)
+            break;
+        if (stack->frames[i].is_stub)
+            return i ? stack->frames[i - 1].flags : 0;
+    }
     return depth ? stack->frames[depth - 1].flags : 0;
+}
+
+static inline Frame *top_of(const CallStack *stack)
+{
+    return &stack->frames[stack->depth - 1];
 }
 
 static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t roles)
 {
-    uint32_t flags = caller & ~(uint32_t)FRAME_COUNTED;
+    /* As if the thread were not followed there, which it would not be but for inlining. */
+    if (caller & FRAME_OUTSIDE && !(roles & ROLE_CHOSEN))
+        return FRAME_OUTSIDE;
+    uint32_t flags = caller & ~(uint32_t)(FRAME_COUNTED | FRAME_OUTSIDE);
     if (roles & ROLE_SKIPPED)
         flags |= FRAME_SKIPPED;
     if (roles & ROLE_ALLOCATOR)
@@ -156,48 +181,133 @@ static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t role
     return flags;
 }
 
-static void push(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine,
-                 uint64_t sp)
+static inline Frame *push(CallGraph *graph, CallStack *stack, const Block *from, Routine *routine,
+                          uint64_t sp, uint32_t flags)
 {
     if (stack->depth == stack->capacity) {
         stack->capacity = 2 * stack->capacity + 16;
         stack->frames = g_renew(Frame, stack->frames, stack->capacity);
     }
-    const Frame *caller = stack->depth ? &stack->frames[stack->depth - 1] : NULL;
     Frame *frame = &stack->frames[stack->depth++];
     frame->routine = routine;
     frame->sp = sp;
-    frame->flags = flags_for(graph, caller ? caller->flags : 0, site->roles);
-    frame->edge = count_edge(graph, stack->last, NULL, routine);
-    if ((*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0)
+    frame->flags = flags;
+    frame->is_stub = frame->has_begun = false;
+    frame->copy = NULL;
+    frame->edge = flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine);
+    if (frame->edge && (*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0)
         frame->at_entry = stack->cost;
+    return frame;
+}
 
+/* Returns whether the call came from outside. */
+static inline bool count_call(const CallGraph *graph, const Frame *frame, uint32_t caller)
+{
+    const bool is_from_outside = caller & FRAME_OUTSIDE && !(frame->flags & FRAME_OUTSIDE);
+    if (frame->flags & FRAME_COUNTED && !(is_from_outside && graph->refuses_calls))
+        frame->edge->calls++;
+    return is_from_outside;
+}
+
+static void push_first(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine)
+{
+    const uint32_t caller = site->roles & ROLE_HOST && !stack->is_call ? FRAME_OUTSIDE : 0;
+    const Frame *frame =
+        push(graph, stack, NULL, routine, stack->sp, flags_for(graph, caller, site->roles));
+    if (stack->is_call)
+        count_call(graph, frame, 0);
+}
+
+static bool push_function(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine,
+                          uint64_t sp)
+{
+    const uint32_t caller = top_of(stack)->flags;
     const FunctionKind kind = site->function ? site->function->kind : FUNCTION_PLAIN;
-    const bool is_part = kind == FUNCTION_OUTLINED ||
-                         (kind == FUNCTION_PART && caller && caller->routine == routine);
-    frame->edge->calls += frame->flags & FRAME_COUNTED && (caller ? !is_part : stack->is_call);
+    const bool is_part =
+        kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && top_of(stack)->routine == routine);
+    Frame *frame = push(graph, stack, caller & FRAME_OUTSIDE ? NULL : stack->last, routine, sp,
+                        flags_for(graph, caller, site->roles));
+    frame->is_stub = kind == FUNCTION_STUB;
+    return !is_part && count_call(graph, frame, caller);
 }
 
 /* Functions that jump to each other in a cycle would otherwise grow the stack for ever. */
 static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
 {
-    const uint64_t sp = stack->frames[stack->depth - 1].sp;
+    const uint64_t sp = top_of(stack)->sp;
     for (uint32_t i = stack->depth; i-- > 0 && stack->frames[i].sp == sp;) {
-        if (stack->frames[i].routine != routine)
+        const Frame *frame = &stack->frames[i];
+        if (frame->routine != routine || frame->copy)
             continue;
-        /* What a skipped function jumps to stays skipped. */
-        if ((stack->frames[i].flags ^ stack->frames[stack->depth - 1].flags) & FRAME_SKIPPED)
+        /* What a skipped function jumps to stays skipped, and so with a chosen one. */
+        if ((frame->flags ^ top_of(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
             return false;
         while (stack->depth > i + 1)
             pop(stack);
-        count_edge(graph, stack->last, NULL, routine)->calls +=
-            (stack->frames[i].flags & FRAME_COUNTED) != 0;
+        if (frame->edge)
+            count_edge(graph, stack->last, NULL, routine)->calls +=
+                (frame->flags & FRAME_COUNTED) != 0;
         return true;
     }
     return false;
 }
 
-void call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine)
+/* The frame of the real function that is running; those above it are its copies'. */
+static inline uint32_t host_index(const CallStack *stack)
+{
+    uint32_t index = stack->depth - 1;
+    while (stack->frames[index].copy)
+        index--;
+    return index;
+}
+
+/* Makes `copy` and those around it the frames above `host`. The first that is new takes `from`. */
+static bool enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const Site *site,
+                         const MarkedCopy *copy, const Block **from)
+{
+    const bool is_outer_call =
+        copy->outer && enter_copies(graph, stack, host, site, copy->outer, from);
+    const uint32_t index = host + 1 + copy->depth;
+    const uint32_t caller = stack->frames[index - 1].flags;
+    if (index == stack->depth || stack->frames[index].copy != copy) {
+        while (stack->depth > index)
+            pop(stack);
+        const Block *last = g_steal_pointer(from);
+        push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last,
+             catalog_copy_routine(graph->catalog, site->module, copy), stack->frames[host].sp,
+             flags_for(graph, caller, copy->roles))
+            ->copy = copy;
+    }
+    Frame *frame = &stack->frames[index];
+    if (frame->has_begun || !site_enters(site, copy))
+        return is_outer_call;
+    frame->has_begun = true;
+    return count_call(graph, frame, caller) || is_outer_call;
+}
+
+static G_GNUC_NO_INLINE bool follow_copies(CallGraph *graph, CallStack *stack, const Site *site)
+{
+    const uint32_t host = host_index(stack);
+    const Site *last = stack->last ? block_last(stack->last) : NULL;
+    const bool has_stayed = last && last->function == site->function &&
+                            last->instruction.flow != FLOW_CALL &&
+                            last->instruction.flow != FLOW_RETURN;
+    const Block *from = has_stayed ? stack->last : NULL;
+    const bool is_call = site->copy && enter_copies(graph, stack, host, site, site->copy, &from);
+    while (stack->depth > host + 1 + (site->copy ? site->copy->depth + 1 : 0))
+        pop(stack);
+    return is_call;
+}
+
+const void *call_stack_spot(const Block *block, const Routine *routine)
+{
+    const Site *site = block->sites[0];
+    if (!site->copy)
+        return routine;
+    return site_enters_any(site) ? (const void *)block : site->copy;
+}
+
+bool call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine)
 {
     const Site *site = block->sites[0];
     const Flow flow =
@@ -206,12 +316,17 @@ void call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Rou
         pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
         count_edge(graph, stack->last, site, NULL);
-    if (flow == FLOW_CALL || stack->depth == 0)
-        push(graph, stack, site, routine, stack->sp);
-    else if (stack->frames[stack->depth - 1].routine != routine && !rejoin(graph, stack, routine))
-        push(graph, stack, site, routine, stack->frames[stack->depth - 1].sp);
-    stack->flags = stack->frames[stack->depth - 1].flags;
-    stack->routine = routine;
+    bool is_call = false;
+    if (stack->depth == 0)
+        push_first(graph, stack, site, routine);
+    else if (flow == FLOW_CALL)
+        is_call = push_function(graph, stack, site, routine, stack->sp);
+    else if (stack->frames[host_index(stack)].routine != routine && !rejoin(graph, stack, routine))
+        is_call = push_function(graph, stack, site, routine, top_of(stack)->sp);
+    if (G_UNLIKELY(site->copy || top_of(stack)->copy))
+        is_call |= follow_copies(graph, stack, site);
+    stack->flags = top_of(stack)->flags;
+    return is_call;
 }
 
 static int compare_calls(const void *a, const void *b)
@@ -231,6 +346,9 @@ static void write_edge(void *key, void *value, void *catalog)
         catalog_add_jump(catalog, from, catalog_instruction(catalog, edge->to), edge->count);
         return;
     }
+    /* All the instructions of a function may be those of its copies. */
+    if (edge->calls > 0 && edge->inclusive.instructions > 0)
+        catalog_function(catalog, edge->routine);
     if (edge->routine->row == PROFILE_NONE)
         return; /* none of it was counted */
     ProfileFunction *function =
@@ -243,8 +361,8 @@ static void write_edge(void *key, void *value, void *catalog)
                             1);
 }
 
-void call_graph_write(CallGraph *graph, Catalog *catalog)
+void call_graph_write(CallGraph *graph)
 {
-    g_hash_table_foreach(graph->edges, write_edge, catalog);
-    g_array_sort(catalog_profile(catalog)->call_edges, compare_calls);
+    g_hash_table_foreach(graph->edges, write_edge, graph->catalog);
+    g_array_sort(catalog_profile(graph->catalog)->call_edges, compare_calls);
 }

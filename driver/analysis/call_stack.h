@@ -1,7 +1,8 @@
 /* The call stack of one region, and the call graph that all of them add to.
  *
  * Frames are popped by stack pointer, so exceptions and longjmp need no special care. A jump into
- * another function is a call that shares its caller's stack pointer. */
+ * another function is a call that shares its caller's stack pointer. So is an inlined copy, whose
+ * frame lasts until its host runs an instruction outside it. */
 #pragma once
 
 #include "driver/analysis/catalog.h"
@@ -9,14 +10,19 @@
 typedef struct CallGraph CallGraph;
 
 /* What holds for a frame, and so for the instructions that run in it. */
-enum { FRAME_COUNTED = 1, FRAME_SKIPPED = 2, FRAME_IN_ALLOCATOR = 4 };
+enum {
+    FRAME_COUNTED = 1,
+    FRAME_SKIPPED = 2,
+    FRAME_IN_ALLOCATOR = 4,
+    FRAME_OUTSIDE = 8, /* no chosen function is on the stack, only a host and what it calls */
+};
 
 typedef struct {
     Cost cost;      /* of the region so far; the owner adds to it */
     uint32_t flags; /* of the top frame */
-    /* While runs stay in this routine and `last` has no stack pointer, the frames stay as they are.
-     * The owner keeps `last` and `sp` up to date, and sets `routine` to NULL with the latter. */
-    const Routine *routine;
+    /* While runs stay in this spot and `last` has no stack pointer, the frames stay as they are.
+     * The owner keeps these three up to date, and sets `spot` to NULL when it sets `sp`. */
+    const void *spot;
     const Block *last;
     uint64_t sp;
 
@@ -26,17 +32,22 @@ typedef struct {
     GArray *active; /* by routine id: how many frames it has */
 } CallStack;
 
-CallGraph *call_graph_new(bool self);
+CallGraph *call_graph_new(Catalog *catalog, bool self);
 void call_graph_free(CallGraph *graph);
 /* Writes inclusive costs, call edges and indirect jumps; instructions must have their rows. */
-void call_graph_write(CallGraph *graph, Catalog *catalog);
+void call_graph_write(CallGraph *graph);
+/* From now on, the owner closes a stack as soon as a call from outside begins in it. */
+void call_graph_refuse_calls(CallGraph *graph);
 
 /* The graph owns the stacks, and uses them again. */
 CallStack *call_stack_open(CallGraph *graph, uint64_t sp, bool is_call);
 void call_stack_close(CallGraph *graph, CallStack *stack);
 
-/* Brings the frames up to date for a run of `block`, which belongs to `routine`. */
-void call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine);
+/* What tells apart the blocks that need different frames. `routine` is that of its function. */
+const void *call_stack_spot(const Block *block, const Routine *routine);
+/* Brings the frames up to date for a run of `block`. True if a call of a chosen function begins
+ * there from outside, in a region that a host began. */
+bool call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine);
 /* The flags of the innermost frame that is not an allocator's. */
 uint32_t call_stack_outside_allocator(const CallStack *stack);
 /* The stack pointer has come to `sp` by way of code that was not seen. */

@@ -12,6 +12,7 @@ struct Catalog {
     GHashTable *lines;       /* a file's row and a line, packed */
     GHashTable *routines;    /* module, file and name → Routine */
     GHashTable *by_function; /* Function → Routine */
+    GArray *by_copy;         /* copy id → Routine */
     GArray *site_rows;       /* site id → row + 1 */
     const Site *last_site;
 };
@@ -26,6 +27,7 @@ Catalog *catalog_new(void)
         .lines = g_hash_table_new(NULL, NULL),
         .routines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .by_function = g_hash_table_new(NULL, NULL),
+        .by_copy = g_array_new(FALSE, TRUE, sizeof(Routine *)),
         .site_rows = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
     };
     return catalog;
@@ -39,6 +41,7 @@ void catalog_free(Catalog *catalog)
     g_hash_table_unref(catalog->lines);
     g_hash_table_unref(catalog->routines);
     g_hash_table_unref(catalog->by_function);
+    g_array_unref(catalog->by_copy);
     g_array_unref(catalog->site_rows);
     g_free(catalog);
 }
@@ -106,33 +109,52 @@ size_t catalog_frames(const Module *module, uint64_t address, SourceFrame *frame
     return 1;
 }
 
-Routine *catalog_routine(Catalog *catalog, const Site *site)
+static Routine *routine_from(Catalog *catalog, const Module *module, SourceFrame start)
 {
-    const Module *module = site->module;
-    const void *identity = site->function ? (const void *)site->function : module;
-    Routine *routine = g_hash_table_lookup(catalog->by_function, identity);
-    if (routine)
-        return routine;
-
-    SourceFrame start = {.function = module->binary ? "(unnamed)" : "(generated code)"};
-    if (site->function) {
-        SourceFrame frames[64];
-        const size_t count = catalog_frames(module, module->bias + site->function->address, frames,
-                                            G_N_ELEMENTS(frames));
-        start = frames[count - 1];
-        start.function = binary_function_name(module->binary, site->function);
-    }
     g_autofree char *key =
         g_strjoin("\n", catalog_module_path(module), start.function, start.file, NULL);
-    routine = g_hash_table_lookup(catalog->routines, key);
+    Routine *routine = g_hash_table_lookup(catalog->routines, key);
     if (!routine) {
         routine = g_new(Routine, 1);
         *routine = (Routine){g_hash_table_size(catalog->routines), PROFILE_NONE, module, start};
         g_hash_table_insert(catalog->routines, g_steal_pointer(&key), routine);
     }
     routine->start.line = MIN(routine->start.line, start.line); /* its parts begin further down */
+    return routine;
+}
+
+static Routine *routine_of(Catalog *catalog, const Module *module, const Function *function)
+{
+    const void *identity = function ? (const void *)function : module;
+    Routine *routine = g_hash_table_lookup(catalog->by_function, identity);
+    if (routine)
+        return routine;
+
+    SourceFrame start = {.function = module->binary ? "(unnamed)" : "(generated code)"};
+    if (function) {
+        SourceFrame frames[64];
+        const size_t count =
+            catalog_frames(module, module->bias + function->address, frames, G_N_ELEMENTS(frames));
+        start = frames[count - 1];
+        start.function = binary_function_name(module->binary, function);
+    }
+    routine = routine_from(catalog, module, start);
     g_hash_table_insert(catalog->by_function, (void *)identity, routine);
     return routine;
+}
+
+Routine *catalog_routine(Catalog *catalog, const Site *site)
+{
+    return routine_of(catalog, site->module, site->function);
+}
+
+Routine *catalog_copy_routine(Catalog *catalog, const Module *module, const MarkedCopy *copy)
+{
+    Routine **routine = ARRAY_SLOT(catalog->by_copy, Routine *, copy->id);
+    if (!*routine)
+        *routine = copy->inlined->own ? routine_of(catalog, module, copy->inlined->own)
+                                      : routine_from(catalog, module, copy->inlined->source);
+    return *routine;
 }
 
 uint32_t catalog_function(Catalog *catalog, Routine *routine)
@@ -181,7 +203,9 @@ static ProfileInstruction describe_instruction(Catalog *catalog, const Site *sit
         .class = profile_string(profile, instruction_class_name(instruction->class)),
     };
     row.module = catalog_module(catalog, site->module);
-    row.function = catalog_function(catalog, catalog_routine(catalog, site));
+    row.function = catalog_function(
+        catalog, site->copy ? catalog_copy_routine(catalog, site->module, site->copy)
+                            : catalog_routine(catalog, site));
     SourceFrame place = {0};
     if (has_lines(site->module))
         binary_line_at(site->module->binary, row.offset, &place);

@@ -7,7 +7,7 @@
 
 typedef struct Catalog Catalog;
 
-/* A function of the source: all its clones and parts together. */
+/* A function of the source: all its clones and parts together, and its copies if it is chosen. */
 typedef struct {
     uint32_t id;  /* from 0, without gaps */
     uint32_t row; /* PROFILE_NONE until it has one */
@@ -26,7 +26,9 @@ const char *catalog_module_path(const Module *module);
 uint32_t catalog_module(Catalog *catalog, const Module *module);
 /* Also has the line's text kept. A NULL path gives PROFILE_NONE. */
 uint32_t catalog_line(Catalog *catalog, const char *path, uint32_t line);
+/* That of the function whose code a site is in, and that of one of the module's copies. */
 Routine *catalog_routine(Catalog *catalog, const Site *site);
+Routine *catalog_copy_routine(Catalog *catalog, const Module *module, const MarkedCopy *copy);
 uint32_t catalog_function(Catalog *catalog, Routine *routine);
 
 /* As binary_frames_at(), for any module. The system's libraries only give names, unless a chosen

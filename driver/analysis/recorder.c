@@ -16,12 +16,13 @@ enum { ANALYSIS_COUNT = G_N_ELEMENTS(analyses) };
 typedef struct {
     SmallCost cost;   /* of a regular block */
     Routine *routine; /* NULL until the block is prepared */
+    const void *spot;
     /* The same, if a run of it leaves the call stack as it is and has the cost above. */
-    const Routine *stays_in;
+    const void *stays_in;
 } BlockFacts;
 
 typedef struct {
-    bool started, entered;
+    bool started;
     uint64_t calls;
     Cost cost;
     CallStack *stack; /* of the region that it counts in, or NULL */
@@ -36,7 +37,7 @@ struct Recorder {
     GArray *facts;         /* BlockFacts, by block id */
     GArray *threads;       /* ThreadRecord, by id */
     GHashTable *suspended; /* region id → CallStack */
-    GHashTable *seen;      /* Function */
+    GHashTable *seen;      /* Function, InlinedCopy */
     RecorderProgress progress;
     uint64_t calls, open_regions;
     char *limit; /* the one that was reached */
@@ -49,12 +50,12 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
         .options = *options,
         .code = code,
         .catalog = catalog_new(),
-        .graph = call_graph_new(options->self),
         .facts = g_array_new(FALSE, TRUE, sizeof(BlockFacts)),
         .threads = g_array_new(FALSE, TRUE, sizeof(ThreadRecord)),
         .suspended = g_hash_table_new(NULL, NULL),
         .seen = g_hash_table_new(NULL, NULL),
     };
+    recorder->graph = call_graph_new(recorder->catalog, options->self);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         recorder->states[i] = analyses[i]->start(options, code, recorder->catalog);
     return recorder;
@@ -79,11 +80,14 @@ static const BlockFacts *prepare(Recorder *recorder, const Block *block)
 {
     BlockFacts *facts = ARRAY_SLOT(recorder->facts, BlockFacts, block->id);
     facts->routine = catalog_routine(recorder->catalog, block->sites[0]);
+    facts->spot = call_stack_spot(block, facts->routine);
     if (!block->irregular)
         facts->cost = small_cost_of_block(block);
     if (!block->irregular && !block->has_sp)
-        facts->stays_in = facts->routine;
+        facts->stays_in = facts->spot;
     g_hash_table_add(recorder->seen, (void *)block->sites[0]->function);
+    for (const MarkedCopy *copy = block->sites[0]->copy; copy; copy = copy->outer)
+        g_hash_table_add(recorder->seen, (void *)copy->inlined);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (recorder->states[i] && analyses[i]->prepare)
             analyses[i]->prepare(recorder->states[i], block);
@@ -101,7 +105,7 @@ static inline const BlockFacts *facts_of(Recorder *recorder, const Block *block)
 static Context context_for(const Recorder *recorder, bool in_region, uint32_t flags)
 {
     return (Context){
-        .in_region = in_region && !(flags & FRAME_SKIPPED),
+        .in_region = in_region && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE)),
         .counted = flags & FRAME_COUNTED,
         .in_allocator = flags & FRAME_IN_ALLOCATOR,
         .clock = recorder->progress.instructions,
@@ -141,16 +145,56 @@ static void reach_limit(Recorder *recorder, CallStack *stack, const Run *run, ui
     pass_runs(recorder, stack->flags, &part, &part + 1);
 }
 
+static bool has_all_calls(const Recorder *recorder)
+{
+    return recorder->options.max_calls && recorder->calls == recorder->options.max_calls;
+}
+
+static void add_calls(Recorder *recorder, ThreadRecord *thread, uint64_t count)
+{
+    thread->calls += count;
+    recorder->calls += count;
+    recorder->progress.regions += count;
+    if (has_all_calls(recorder))
+        call_graph_refuse_calls(recorder->graph);
+}
+
+/* `idle` of the open regions have no call under way. */
+static void stop_after_last_call(Recorder *recorder, uint64_t idle)
+{
+    if (recorder->open_regions == idle && has_all_calls(recorder) && !recorder->limit)
+        recorder->limit = g_strdup_printf("stopped at --calls %" PRIu64, recorder->calls);
+}
+
+static void leave_region(Recorder *recorder, ThreadRecord *thread)
+{
+    call_stack_close(recorder->graph, g_steal_pointer(&thread->stack));
+    recorder->open_regions--;
+    stop_after_last_call(recorder, 0);
+}
+
+/* An inlined call has no return, so it takes one call too many to tell that the last has ended. A
+ * host that another thread is in may never return. */
+static void refuse_call(Recorder *recorder)
+{
+    uint64_t idle = 0;
+    for (uint32_t id = 0; id < recorder->threads->len; id++) {
+        const CallStack *stack = g_array_index(recorder->threads, ThreadRecord, id).stack;
+        idle += stack && stack->flags & FRAME_OUTSIDE;
+    }
+    stop_after_last_call(recorder, idle);
+}
+
 /* Most runs change nothing but the cost. Returns the first that does. */
 static inline const Run *add_plain_runs(const Recorder *recorder, CallStack *stack,
                                         const Run *first, const Run *end)
 {
     const BlockFacts *all = (const BlockFacts *)(void *)recorder->facts->data;
-    const Routine *routine = stack->routine;
+    const void *spot = stack->spot;
     SmallCost sum = {0};
     uint64_t taken = 0;
     const Run *run = first;
-    for (; run < end && all[run->block->id].stays_in == routine; run++) {
+    for (; run < end && all[run->block->id].stays_in == spot; run++) {
         small_cost_add(&sum, &all[run->block->id].cost);
         taken += run->taken;
     }
@@ -174,18 +218,26 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
     const bool is_far_from_limits =
         count <= SMALL_COST_MAX_RUNS && (ceiling - before.instructions) / BLOCK_MAX_LENGTH >= count;
     (void)ARRAY_SLOT(recorder->facts, BlockFacts, code_block_count(recorder->code));
+    bool is_refused = false;
     for (; run < runs + count; run++) {
-        if (stack->routine && stack->flags & FRAME_COUNTED && is_far_from_limits &&
+        if (stack->spot && stack->flags & FRAME_COUNTED && is_far_from_limits &&
             (run = add_plain_runs(recorder, stack, run, runs + count)) == runs + count)
             break;
         const Block *block = run->block;
         const BlockFacts *facts = facts_of(recorder, block);
-        if (facts->routine != stack->routine) {
+        if (facts->spot != stack->spot) {
             const uint32_t flags = stack->flags;
-            call_stack_move(recorder->graph, stack, block, facts->routine);
+            const bool is_call = call_stack_move(recorder->graph, stack, block, facts->routine);
+            stack->spot = facts->spot;
             if (stack->flags != flags) {
                 pass_runs(recorder, flags, waiting, run);
                 waiting = run;
+            }
+            if (G_UNLIKELY(is_call)) {
+                is_refused = has_all_calls(recorder);
+                if (is_refused)
+                    break;
+                add_calls(recorder, thread, 1);
             }
         }
         if (stack->flags & FRAME_COUNTED) {
@@ -196,14 +248,18 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
         stack->last = block;
         if (block->has_sp) {
             stack->sp = run->values[block->value_count - 1];
-            stack->routine = NULL;
+            stack->spot = NULL;
         }
     }
     pass_runs(recorder, stack->flags, waiting, run);
-    if (run < runs + count)
+    if (run < runs + count && !is_refused)
         reach_limit(recorder, stack, run, ceiling - stack->cost.instructions);
     cost_add_since(&thread->cost, &stack->cost, &before);
     recorder->progress.instructions += stack->cost.instructions - before.instructions;
+    if (is_refused) {
+        leave_region(recorder, thread);
+        refuse_call(recorder);
+    }
 }
 
 static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *event)
@@ -216,40 +272,24 @@ static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *eve
     recorder->progress.instructions += event->total.count * block->length;
 }
 
-static void add_calls(Recorder *recorder, ThreadRecord *thread, uint64_t count)
-{
-    thread->calls += count;
-    recorder->calls += count;
-}
-
 /* Calls that other threads begin while the last of --calls is still running are left out. */
 static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     const bool is_call = event->region.is_call;
-    if (is_call && recorder->options.max_calls && recorder->calls == recorder->options.max_calls)
+    if (is_call && has_all_calls(recorder)) {
+        refuse_call(recorder);
         return;
+    }
     thread->stack = call_stack_open(recorder->graph, event->region.sp, is_call);
-    thread->entered = true;
     add_calls(recorder, thread, is_call);
     recorder->open_regions++;
-    recorder->progress.regions++;
-}
-
-static void leave_region(Recorder *recorder, ThreadRecord *thread)
-{
-    call_stack_close(recorder->graph, g_steal_pointer(&thread->stack));
-    const uint64_t limit = recorder->options.max_calls;
-    if (--recorder->open_regions == 0 && limit && recorder->calls == limit)
-        recorder->limit = g_strdup_printf("stopped at --calls %" PRIu64, limit);
 }
 
 static void resume_region(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     void *id = GSIZE_TO_POINTER(event->region.id);
-    if (!g_hash_table_steal_extended(recorder->suspended, id, NULL, (void **)&thread->stack))
-        return;
-    thread->entered = true;
-    call_stack_unwind(thread->stack, event->region.sp);
+    if (g_hash_table_steal_extended(recorder->suspended, id, NULL, (void **)&thread->stack))
+        call_stack_unwind(thread->stack, event->region.sp);
 }
 
 static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
@@ -289,7 +329,8 @@ static bool deliver(void *data, const Event *event)
         context_for(recorder, thread->stack, thread->stack ? thread->stack->flags : 0);
     /* A block is its caller's, even if the allocator is skipped. */
     if (event->kind == EVENT_ALLOCATE && thread->stack)
-        context.in_region = !(call_stack_outside_allocator(thread->stack) & FRAME_SKIPPED);
+        context.in_region =
+            context_for(recorder, true, call_stack_outside_allocator(thread->stack)).in_region;
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (recorder->states[i])
             analyses[i]->event(recorder->states[i], &context, event);
@@ -319,9 +360,9 @@ RecorderProgress recorder_progress(const Recorder *recorder)
     return recorder->progress;
 }
 
-bool recorder_saw(const Recorder *recorder, const Function *function)
+bool recorder_saw(const Recorder *recorder, const void *code)
 {
-    return g_hash_table_contains(recorder->seen, function);
+    return g_hash_table_contains(recorder->seen, code);
 }
 
 static void close_suspended(void *id, void *stack, void *graph)
@@ -336,10 +377,11 @@ Profile *recorder_finish(Recorder *recorder)
         const ThreadRecord *thread = &g_array_index(recorder->threads, ThreadRecord, id);
         if (thread->stack)
             call_stack_close(recorder->graph, thread->stack);
-        if (thread->entered)
+        const bool entered = thread->calls > 0 || thread->cost.instructions > 0;
+        if (entered)
             g_array_append_vals(profile->threads, &(ProfileThread){id, thread->calls, thread->cost},
                                 1);
-        profile->uncounted_threads += thread->started && !thread->entered;
+        profile->uncounted_threads += thread->started && !entered;
     }
     g_hash_table_foreach(recorder->suspended, close_suspended, recorder->graph);
 
@@ -349,7 +391,7 @@ Profile *recorder_finish(Recorder *recorder)
             analyses[i]->finish(recorder->states[i], &context);
     profile->has_calls = recorder->options.calls;
     if (profile->has_calls)
-        call_graph_write(recorder->graph, recorder->catalog);
+        call_graph_write(recorder->graph);
     profile->calls = recorder->calls;
     profile->complete = !recorder->limit;
     profile->incomplete_reason = profile_string(profile, recorder->limit);

@@ -29,8 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 EventSink recorder_sink(Recorder *recorder);
 RecorderProgress recorder_progress(const Recorder *recorder);
 
-/* Whether any instruction of it has run in a region, counted or not. */
-bool recorder_saw(const Recorder *recorder, const Function *function);
+/* Whether any instruction of a Function or InlinedCopy has run in a region, counted or not. */
+bool recorder_saw(const Recorder *recorder, const void *code);
 
 /* Ends the recording and hands over the profile, marked incomplete if a limit was reached. How the
  * run was made is left for the caller to fill in. */

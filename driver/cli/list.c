@@ -45,6 +45,16 @@ static void add_libraries(GPtrArray *modules, const Binary *program)
     }
 }
 
+static void append_line(GString *out, GString *line, const SourceFrame *place)
+{
+    if (place->file) {
+        g_autofree char *file = g_path_get_basename(place->file);
+        g_string_append_printf(line, "  %s:%u", file, place->line);
+    }
+    g_autofree char *shown = display_clean(line->str);
+    g_string_append_printf(out, "%s\n", shown);
+}
+
 static void append_function(GString *out, Binary *binary, const Function *function)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -56,12 +66,51 @@ static void append_function(GString *out, Binary *binary, const Function *functi
     if (function->kind == FUNCTION_RESOLVER)
         g_string_append(line, " [ifunc]");
     SourceFrame place = {0};
-    if (binary_line_at(binary, function->address, &place)) {
-        g_autofree char *file = g_path_get_basename(place.file);
-        g_string_append_printf(line, "  %s:%u", file, place.line);
+    binary_line_at(binary, function->address, &place);
+    append_line(out, line, &place);
+}
+
+static int compare_sources(const void *a, const void *b)
+{
+    const SourceFrame *left = &(*(const InlinedCopy *const *)a)->source;
+    const SourceFrame *right = &(*(const InlinedCopy *const *)b)->source;
+    int order = strcmp(left->function, right->function);
+    if (order == 0)
+        order = g_strcmp0(left->file, right->file);
+    return order ? order : (left->line > right->line) - (left->line < right->line);
+}
+
+/* A line for each function, with the bytes of all its copies. */
+static void append_copies(GString *out, GPtrArray *copies)
+{
+    g_ptr_array_sort(copies, compare_sources);
+    uint64_t bytes = 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < copies->len; i++) {
+        const InlinedCopy *copy = copies->pdata[i];
+        for (uint32_t s = 0; s < copy->spans->len; s++)
+            bytes +=
+                g_array_index(copy->spans, Span, s).high - g_array_index(copy->spans, Span, s).low;
+        count++;
+        if (i + 1 < copies->len && compare_sources(&copies->pdata[i], &copies->pdata[i + 1]) == 0)
+            continue;
+        g_autoptr(GString) line = g_string_new(NULL);
+        g_string_printf(line, "  %10s %8" PRIu64 "  %s [%u %s]", "inlined", bytes,
+                        copy->source.function, count, count == 1 ? "copy" : "copies");
+        append_line(out, line, &copy->source);
+        bytes = count = 0;
     }
-    g_autofree char *shown = display_clean(line->str);
-    g_string_append_printf(out, "%s\n", shown);
+}
+
+/* The system's headers would drown the user's own functions. */
+static GPtrArray *all_copies(Module *module)
+{
+    g_autoptr(Choice) everything = choice_new("*", ROLE_CHOSEN, NULL);
+    GPtrArray *copies = choice_match_inlined(everything, module);
+    for (uint32_t i = copies->len; i-- > 0;)
+        if (inlined_is_system(copies->pdata[i]))
+            g_ptr_array_remove_index_fast(copies, i);
+    return copies;
 }
 
 static GPtrArray *all_functions(const Module *module)
@@ -82,11 +131,14 @@ static void append_modules(GString *out, const GPtrArray *modules, Choice *choic
         g_autoptr(GPtrArray) functions =
             choice ? choice_match(choice, module) : all_functions(module);
         g_autofree char *path = display_clean(binary_path(module->binary));
-        if (functions->len > 0)
+        g_autoptr(GPtrArray) copies =
+            choice ? choice_match_inlined(choice, module) : all_copies(module);
+        if (functions->len > 0 || copies->len > 0)
             g_string_append_printf(out, "%s%s\n  %10s %8s  %s\n", out->len ? "\n" : "", path,
                                    "address", "bytes", "function");
         for (uint32_t f = 0; f < functions->len; f++)
             append_function(out, module->binary, functions->pdata[f]);
+        append_copies(out, copies);
     }
 }
 

@@ -38,6 +38,9 @@ static bool has_run(const Choice *choice, const Recorder *recorder)
     for (uint32_t i = 0; i < choice->functions->len; i++)
         if (recorder_saw(recorder, choice->functions->pdata[i]))
             return true;
+    for (uint32_t i = 0; i < choice->copies->len; i++)
+        if (recorder_saw(recorder, choice->copies->pdata[i]))
+            return true;
     return false;
 }
 
@@ -45,11 +48,11 @@ static bool has_run(const Choice *choice, const Recorder *recorder)
 static char *remark_on(const Choice *choice, const Recorder *recorder, const TraceResult *result,
                        const char *program)
 {
-    if (choice->functions->len == 0)
+    if (!choice_is_found(choice))
         return choice_explain_missing(choice, result->modules, program);
     if (choice->role == ROLE_CHOSEN && !has_run(choice, recorder))
-        return choice_explain_unused(choice, result->modules);
-    return choice_explain_inlined(choice, result->modules);
+        return choice_explain_unused(choice);
+    return choice_explain_copies(choice);
 }
 
 static void explain_empty(const TraceResult *result, const Recorder *recorder, GError **error)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "driver/decode/instruction.h"
-#include "driver/symbols/binary.h"
+#include "driver/symbols/inlined.h"
 
 enum {
     BLOCK_MAX_LENGTH = 64,
@@ -20,6 +20,7 @@ typedef struct {
     bool is_system; /* installed by the distribution: never "the user's code" */
     bool is_vdso;
     bool has_chosen; /* it holds a chosen function */
+    GArray *pieces;  /* of its copies, for module_copy_at(); NULL if it has none */
 } Module;
 
 /* What the user's options, or the table of allocators, say of a function. */
@@ -28,20 +29,32 @@ typedef enum {
     ROLE_SKIPPED = 2,
     ROLE_ALLOCATOR = 4,
     ROLE_SWITCH = 8, /* it moves the thread to another stack */
+    ROLE_HOST = 16,  /* a chosen function was inlined into it */
 } Role;
+
+/* An inlined copy of a function that is chosen or skipped. */
+typedef struct MarkedCopy {
+    uint32_t id; /* from 0, without gaps */
+    uint32_t roles;
+    uint32_t depth;                 /* how many it lies in */
+    const struct MarkedCopy *outer; /* the innermost of those */
+    const InlinedCopy *inlined;
+} MarkedCopy;
 
 /* One instruction at one address. */
 typedef struct {
-    uint32_t id; /* from 0, without gaps */
-    uint32_t roles;
+    uint32_t id;    /* from 0, without gaps */
+    uint32_t roles; /* of its function */
     uint64_t address;
     const Module *module;
     const Function *function; /* NULL if no symbol covers it */
+    const MarkedCopy *copy;   /* the innermost that covers it, or NULL */
     Instruction instruction;
 } Site;
 
-/* Instructions of one function that run one after the other. Only the last may change the flow,
- * and an irregular instruction is a block by itself. */
+/* Instructions of one function, and of one copy, that run one after the other. Only the first may
+ * be a copy's entry, only the last may change the flow, and an irregular instruction is a block by
+ * itself. */
 typedef struct {
     uint32_t id; /* from 0, without gaps */
     uint16_t length;
@@ -69,6 +82,10 @@ Module *code_add_module(Code *code, const Module *module);
 Site *code_add_site(Code *code);
 const Block *code_add_block(Code *code, const Site *const *sites, uint32_t length);
 
+/* Gives a module its copies, before it has any site. `roles` maps each InlinedCopy to Role bits. */
+void code_add_copies(Code *code, Module *module, GHashTable *roles);
+const MarkedCopy *module_copy_at(const Module *module, uint64_t address);
+
 /* The block made of `length` instructions of another, from `first` on. */
 const Block *code_slice(Code *code, const Block *block, uint32_t first, uint32_t length);
 
@@ -86,6 +103,20 @@ static inline uint64_t site_next(const Site *site)
 static inline uint64_t site_target(const Site *site)
 {
     return site->address + (uint64_t)site->instruction.target;
+}
+
+/* Whether `copy`, which covers the site, begins there. */
+static inline bool site_enters(const Site *site, const MarkedCopy *copy)
+{
+    return site->address - site->module->bias == copy->inlined->entry;
+}
+
+static inline bool site_enters_any(const Site *site)
+{
+    const MarkedCopy *copy = site->copy;
+    while (copy && !site_enters(site, copy))
+        copy = copy->outer;
+    return copy != NULL;
 }
 
 static inline bool module_contains(const Module *module, uint64_t address)

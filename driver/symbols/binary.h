@@ -22,7 +22,7 @@ typedef enum {
     FUNCTION_PLAIN,    /* clones such as f.isra.0 and f.constprop.0 too */
     FUNCTION_PART,     /* f.part.0: the rest of f, when its first lines were split off */
     FUNCTION_COLD,     /* f.cold: reached by jumps from f, never called */
-    FUNCTION_OUTLINED, /* f._omp_fn.0: a parallel loop's body */
+    FUNCTION_OUTLINED, /* f._omp_fn.0, f.omp_outlined: a parallel loop's body */
     FUNCTION_RESOLVER, /* an ifunc: it returns the address of the real function */
     FUNCTION_STUB,     /* a PLT entry, named f@plt */
     FUNCTION_UNNAMED,  /* known only from the unwinding tables, and named by its address: 0x1139 */
@@ -77,6 +77,8 @@ const Function *binary_functions(Binary *binary, size_t *count);
 const Function *binary_function_at(Binary *binary, uint64_t address);
 /* The function that has exactly this symbol among its names, or NULL. A global one comes first. */
 const Function *binary_function_by_symbol(Binary *binary, const char *symbol);
+/* Adds the symbols that a stub which leads to it may have, in any file. The set owns them. */
+void binary_add_stub_names(Binary *binary, const Function *function, GHashTable *names);
 /* What reports call it: demangled, and without the suffix of a clone, so that f.isra.0 is f. */
 const char *binary_function_name(Binary *binary, const Function *function);
 

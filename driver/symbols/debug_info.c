@@ -19,6 +19,7 @@ static void unit_free(void *data)
     g_clear_pointer(&unit->paths, g_ptr_array_unref);
     g_clear_pointer(&unit->lines, g_array_unref);
     g_clear_pointer(&unit->subprograms, g_array_unref);
+    g_clear_pointer(&unit->own_code, g_hash_table_unref);
     g_free(unit);
 }
 
@@ -105,6 +106,7 @@ DebugInfo *debug_info_of(Binary *binary)
 
 void debug_info_free(DebugInfo *info)
 {
+    g_clear_pointer(&info->copies, g_hash_table_unref);
     g_hash_table_unref(info->die_names);
     g_hash_table_unref(info->skeletons);
     g_hash_table_unref(info->units);

@@ -5,10 +5,11 @@
 
 /* Its tables are NULL until they are first needed. */
 typedef struct {
-    Dwarf_Die die;       /* with -gsplit-dwarf, the skeleton */
-    GPtrArray *paths;    /* by the number that the unit gives to a file */
-    GArray *lines;       /* see lines.c */
-    GArray *subprograms; /* see scopes.c */
+    Dwarf_Die die;        /* with -gsplit-dwarf, the skeleton */
+    GPtrArray *paths;     /* by the number that the unit gives to a file */
+    GArray *lines;        /* see lines.c */
+    GArray *subprograms;  /* see scopes.c */
+    GHashTable *own_code; /* see scopes.c */
 } Unit;
 
 struct DebugInfo {
@@ -21,6 +22,7 @@ struct DebugInfo {
     GHashTable *units;     /* Dwarf_CU → Unit */
     GHashTable *skeletons; /* the Dwarf_CU of a split unit → the Unit of its skeleton */
     GHashTable *die_names; /* see scopes.c */
+    GHashTable *copies;    /* see inlined.c; NULL until it is first needed */
 };
 
 /* Opens the DWARF on first use. Never NULL. */

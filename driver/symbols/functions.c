@@ -6,6 +6,7 @@
 
 #include "driver/symbols/eh_frame.h"
 #include "driver/symbols/names.h"
+#include "driver/symbols/outlined.h"
 #include "driver/symbols/stubs.h"
 
 #include <string.h>
@@ -195,6 +196,7 @@ static FunctionTable *function_table(Binary *binary)
     find_functions(binary, table);
     link_symbols(table);
     binary->functions = table;
+    outlined_adopt(binary, table->functions, table->symbols);
     return table;
 }
 
@@ -287,6 +289,18 @@ const Function *binary_function_by_symbol(Binary *binary, const char *symbol)
             best = candidate;
     }
     return best ? best->function : NULL;
+}
+
+void binary_add_stub_names(Binary *binary, const Function *function, GHashTable *names)
+{
+    GArray *all = function_table(binary)->symbols;
+    for (size_t i = addresses_up_to(all, function->address); i-- > 0;) {
+        const Symbol *symbol = &g_array_index(all, Symbol, i);
+        if (symbol->address != function->address)
+            break;
+        if (symbol->binding != STB_LOCAL || function->kind == FUNCTION_RESOLVER)
+            g_hash_table_add(names, g_strconcat(symbol->name, "@plt", NULL));
+    }
 }
 
 const char *binary_function_name(Binary *binary, const Function *function)

@@ -4,9 +4,9 @@
 #include "driver/symbols/pattern_private.h"
 
 #include "driver/symbols/functions.h"
+#include "driver/symbols/inlined_private.h"
 #include "driver/symbols/names.h"
 #include "driver/symbols/paths.h"
-#include "driver/symbols/scopes.h"
 
 #include <string.h>
 
@@ -103,6 +103,11 @@ bool pattern_is_glob(const Pattern *pattern)
     return pattern->name.glob != NULL;
 }
 
+bool pattern_has_parameters(const Pattern *pattern)
+{
+    return pattern->name.has_parameters;
+}
+
 /* The file according to the symbol table. A global function has none, and neither may its clones,
  * although they are local: they alone would match, and only part of its work would be counted. */
 static const char *recorded_file(Binary *binary, const Symbol *symbol)
@@ -182,10 +187,10 @@ typedef struct {
     Binary *binary;
     NameQuery bare;       /* the pattern's name without parameters */
     GHashTable *verdicts; /* the address of a symbol's text → its NameMatch */
-    GHashTable *holders;
+    GPtrArray *copies[MATCH_FULL + 1];
 } InlinedSearch;
 
-static bool inlined_name_matches(InlinedSearch *search, const char *symbol)
+static NameMatch match_inlined_name(InlinedSearch *search, const char *symbol)
 {
     void *verdict;
     if (!g_hash_table_lookup_extended(search->verdicts, symbol, NULL, &verdict)) {
@@ -194,46 +199,58 @@ static bool inlined_name_matches(InlinedSearch *search, const char *symbol)
         verdict = GINT_TO_POINTER(name_query_match(query, symbol));
         g_hash_table_insert(search->verdicts, (void *)symbol, verdict);
     }
-    return GPOINTER_TO_INT(verdict) != MATCH_NONE;
+    return GPOINTER_TO_INT(verdict);
 }
 
-static void note_holder(Dwarf_Die *copy, const char *holder, void *context)
+static bool is_within_itself(const InlinedCopy *copy, const char *holder)
+{
+    for (const InlinedCopy *outer = copy->outer; outer; outer = outer->outer)
+        if (strcmp(outer->source.function, copy->source.function) == 0 &&
+            outer->source.line == copy->source.line)
+            return true;
+    return strcmp(copy->source.function, holder) == 0;
+}
+
+static void match_copy(const Nest *nest, void *context)
 {
     InlinedSearch *search = context;
-    const char *symbol = scopes_symbol(search->binary, copy), *file = search->pattern->file;
-    if (!symbol || !inlined_name_matches(search, symbol))
+    Binary *binary = search->binary;
+    const char *symbol = inlined_symbol(binary, nest), *file = search->pattern->file;
+    const NameMatch match = symbol ? match_inlined_name(search, symbol) : MATCH_NONE;
+    const InlinedCopy *copy = match != MATCH_NONE ? inlined_copy(binary, nest) : NULL;
+    if (!copy || is_within_itself(copy, nest->holder))
         return;
-    if (file && !path_ends_with(scopes_defining_file(search->binary, copy), file))
-        return;
-    /* A copy within the function itself, from recursion or f.part.0, has not gone anywhere. */
-    if (strcmp(binary_display_name(search->binary, symbol), holder) != 0)
-        g_hash_table_add(search->holders, (void *)holder);
+    if (!file || path_ends_with(copy->source.file, file) ||
+        path_ends_with(debug_info_unit_source(binary, nest->unit), file))
+        g_ptr_array_add(search->copies[pattern_is_glob(search->pattern) ? MATCH_FULL : match],
+                        (void *)copy);
 }
 
-static int compare_names(const void *left, const void *right)
+static bool has_full_match(const Pattern *pattern, Binary *binary)
 {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
+    size_t count;
+    const Symbol *symbols = functions_symbols(binary, &count);
+    for (size_t i = 0; i < count; i++)
+        if (match_symbol(pattern, binary, &symbols[i]) == MATCH_FULL)
+            return true;
+    return false;
 }
 
-GPtrArray *pattern_inlined_into(const Pattern *pattern, Binary *binary)
+GPtrArray *pattern_match_inlined(const Pattern *pattern, Binary *binary)
 {
+    GPtrArray *full = g_ptr_array_new();
+    if (pattern->is_address)
+        return full;
+    g_autoptr(GPtrArray) unqualified = g_ptr_array_new();
     g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!pattern->is_address) {
-        InlinedSearch search = {
-            .pattern = pattern, .binary = binary, .verdicts = verdicts, .holders = holders};
-        const char *text = pattern->name.normalized;
-        g_autofree char *bare = g_strndup(text, (size_t)(signature_parse(text).parameters - text));
-        name_query_init(&search.bare, bare);
-        scopes_visit_inlined(binary, note_holder, &search);
-        name_query_clear(&search.bare);
-    }
-
-    GPtrArray *names = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, holders);
-    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
-        g_ptr_array_add(names, name);
-    g_ptr_array_sort(names, compare_names);
-    return names;
+    InlinedSearch search = {pattern, binary, .verdicts = verdicts,
+                            .copies = {[MATCH_UNQUALIFIED] = unqualified, [MATCH_FULL] = full}};
+    const char *text = pattern->name.normalized;
+    g_autofree char *bare = g_strndup(text, (size_t)(signature_parse(text).parameters - text));
+    name_query_init(&search.bare, bare);
+    scopes_visit_inlined(binary, match_copy, &search);
+    name_query_clear(&search.bare);
+    if (full->len == 0 && unqualified->len > 0 && !has_full_match(pattern, binary))
+        g_ptr_array_extend(full, unqualified, NULL, NULL);
+    return full;
 }

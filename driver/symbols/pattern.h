@@ -12,7 +12,7 @@
  * function covers is taken on trust, as a function that reaches to the next known one. */
 #pragma once
 
-#include "driver/symbols/binary.h"
+#include "driver/symbols/inlined.h"
 
 typedef struct Pattern Pattern;
 
@@ -27,15 +27,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 const char *pattern_text(const Pattern *pattern);
 bool pattern_is_address(const Pattern *pattern);
 bool pattern_is_glob(const Pattern *pattern);
+bool pattern_has_parameters(const Pattern *pattern);
 
 /* The matching `const Function *`, by address. The caller frees the array. Only the form with a
  * file opens DWARF, and only for names that match. */
 GPtrArray *pattern_match(const Pattern *pattern, Binary *binary);
 
-/* The names (`const char *`, sorted, each once) of the functions into which a matching function was
- * inlined. The caller frees the array. Reads all of the DWARF. */
-GPtrArray *pattern_inlined_into(const Pattern *pattern, Binary *binary);
+/* The `const InlinedCopy *` of the matching functions, outer ones first. A copy within the function
+ * itself, from recursion or f.part.0, is none. The caller frees the array. Reads all of the DWARF.
+ */
+GPtrArray *pattern_match_inlined(const Pattern *pattern, Binary *binary);
 
 /* Up to `limit` names that the user may have meant, best first: misspellings, another letter case,
- * or a missing namespace. Each is itself a pattern that matches. Earlier binaries win ties. */
+ * or a missing namespace. Each is itself a pattern that matches. Earlier binaries win ties, and the
+ * first one's inlined functions are considered too. */
 GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t count, size_t limit);

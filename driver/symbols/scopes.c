@@ -187,15 +187,20 @@ static SourceFrame call_site(Binary *binary, Dwarf_Die *copy)
     return (SourceFrame){.file = file, .line = (uint32_t)line};
 }
 
-size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, size_t capacity)
+GArray *scopes_at(Binary *binary, uint64_t address)
 {
-    g_autoptr(GArray) scopes = g_array_new(false, false, sizeof(Dwarf_Die)); /* innermost first */
+    GArray *scopes = g_array_new(false, false, sizeof(Dwarf_Die));
     Dwarf_Die scope;
     for (bool found = scopes_function_at(binary, address, &scope); found;) {
         g_array_prepend_val(scopes, scope);
         found = find_copy(&g_array_index(scopes, Dwarf_Die, 0), address, &scope, 0);
     }
+    return scopes;
+}
 
+size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, size_t capacity)
+{
+    g_autoptr(GArray) scopes = scopes_at(binary, address);
     SourceFrame frame;
     binary_line_at(binary, address, &frame);
     size_t count = 0;
@@ -213,22 +218,51 @@ size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, s
     return count;
 }
 
+/* A .cold part is only jumped to, unless it is a function by itself, as Clang's are. */
+static const Function *called_part(Binary *binary, Dwarf_Die *subprogram)
+{
+    const Function *part = NULL;
+    for (RangeIterator range = {0}; debug_info_next_range(binary, subprogram, &range);)
+        if (!part || part->kind == FUNCTION_COLD)
+            part = binary_function_at(binary, range.span.low);
+    return part;
+}
+
+const Function *scopes_own_code(Binary *binary, Unit *unit, Dwarf_Die *copy)
+{
+    if (!unit->own_code) {
+        unit->own_code = g_hash_table_new(NULL, NULL);
+        GArray *subprograms = subprograms_of(binary, unit);
+        for (guint i = 0; i < subprograms->len; i++) {
+            Dwarf_Die *die = &g_array_index(subprograms, Subprogram, i).die;
+            const Function *function = called_part(binary, die);
+            if (function && function->kind != FUNCTION_UNNAMED)
+                g_hash_table_insert(unit->own_code, declaration_of(die).addr, (void *)function);
+        }
+    }
+    return g_hash_table_lookup(unit->own_code, declaration_of(copy).addr);
+}
+
 typedef struct {
     InlinedVisitor *visit;
     void *context;
-    const char *holder;
 } InlinedWalk;
 
-static void visit_copies(const InlinedWalk *walk, Dwarf_Die *scope, int depth)
+/* `nest` has all but the entry of the copies that are directly in `scope`. */
+static void visit_copies(const InlinedWalk *walk, Dwarf_Die *scope, Nest nest, int depth)
 {
-    Dwarf_Die child;
-    FOR_EACH_CHILD(child, scope)
+    if (depth > DEPTH_LIMIT)
+        return;
+    FOR_EACH_CHILD(nest.die, scope)
     {
-        const int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_inlined_subroutine)
-            walk->visit(&child, walk->holder, walk->context);
-        if ((tag == DW_TAG_inlined_subroutine || is_block(tag)) && depth < DEPTH_LIMIT)
-            visit_copies(walk, &child, depth + 1);
+        const int tag = dwarf_tag(&nest.die);
+        Nest inner = nest;
+        if (tag == DW_TAG_inlined_subroutine) {
+            walk->visit(&nest, walk->context);
+            inner.outer = &nest;
+        }
+        if (tag == DW_TAG_inlined_subroutine || is_block(tag))
+            visit_copies(walk, &nest.die, inner, depth + 1);
     }
 }
 
@@ -236,13 +270,20 @@ void scopes_visit_inlined(Binary *binary, InlinedVisitor *visit, void *context)
 {
     const GPtrArray *units = debug_info_of(binary)->code_units;
     for (guint i = 0; i < units->len; i++) {
-        GArray *subprograms = subprograms_of(binary, units->pdata[i]);
+        Unit *unit = units->pdata[i];
+        GArray *subprograms = subprograms_of(binary, unit);
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         for (guint j = 0; j < subprograms->len; j++) {
             Subprogram *entry = &g_array_index(subprograms, Subprogram, j);
-            const InlinedWalk walk = {visit, context,
-                                      holder_name(binary, entry->span.low, &entry->die)};
-            if (walk.holder)
-                visit_copies(&walk, &entry->die, 0);
+            /* Each unit may describe the one instance of a template that the linker kept. */
+            if (debug_info_unit_at(binary, entry->span.low) != unit ||
+                !g_hash_table_add(seen, entry->die.addr))
+                continue;
+            const Nest nest = {.unit = unit,
+                               .host = called_part(binary, &entry->die),
+                               .holder = holder_name(binary, entry->span.low, &entry->die)};
+            if (nest.holder)
+                visit_copies(&(InlinedWalk){visit, context}, &entry->die, nest, 0);
         }
     }
 }

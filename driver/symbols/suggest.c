@@ -3,6 +3,7 @@
 #include "driver/symbols/pattern_private.h"
 
 #include "driver/symbols/functions.h"
+#include "driver/symbols/inlined_private.h"
 #include "driver/symbols/names.h"
 
 #include <fnmatch.h>
@@ -101,6 +102,26 @@ static void consider_names(Search *search, Binary *binary)
             consider(search, symbols[i].name);
 }
 
+typedef struct {
+    Search *search;
+    Binary *binary;
+    GHashTable *seen; /* the address of a symbol's text */
+} InlinedSearch;
+
+static void consider_copy(const Nest *nest, void *context)
+{
+    const InlinedSearch *inlined = context;
+    const char *symbol = inlined_symbol(inlined->binary, nest);
+    if (symbol && g_hash_table_add(inlined->seen, (void *)symbol))
+        consider(inlined->search, symbol);
+}
+
+static void consider_inlined(Search *search, Binary *binary)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    scopes_visit_inlined(binary, consider_copy, &(InlinedSearch){search, binary, seen});
+}
+
 static void consider_address(Search *search, Binary *binary, uint64_t address)
 {
     const Function *function = binary_function_at(binary, address);
@@ -120,7 +141,8 @@ static bool matches_any(const char *text, Binary *const *binaries, size_t count)
         if (matches->len > 0)
             return true;
     }
-    return false;
+    g_autoptr(GPtrArray) copies = pattern ? pattern_match_inlined(pattern, binaries[0]) : NULL;
+    return copies && copies->len > 0;
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -145,6 +167,8 @@ GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t co
             consider_address(&search, binaries[i], pattern->address);
         else
             consider_names(&search, binaries[i]);
+        if (i == 0 && !pattern->is_address)
+            consider_inlined(&search, binaries[i]);
     }
     g_array_sort(suggestions, compare_costs); /* stable, so earlier binaries win ties */
 

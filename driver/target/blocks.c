@@ -51,6 +51,7 @@ static const Site *site_at(Image *image, uint64_t address, const uint8_t *bytes,
     if (site->module->binary)
         site->function = binary_function_at(site->module->binary, offset);
     site->roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, site->function));
+    site->copy = module_copy_at(site->module, address);
     decoder_decode(image->decoder, bytes, size, offset, &site->instruction);
     g_hash_table_insert(image->sites, GSIZE_TO_POINTER(address), site);
     return site;
@@ -61,6 +62,12 @@ static bool stands_alone(const Instruction *instruction)
 {
     return instruction->shape != SHAPE_REGULAR || instruction->flow == FLOW_SYSCALL ||
            instruction->flow == FLOW_TRAP || instruction->loads_flags;
+}
+
+static bool starts_block(const Site *site, const Site *before)
+{
+    return site->function != before->function || site->copy != before->copy ||
+           site_enters_any(site) || stands_alone(&site->instruction);
 }
 
 static bool ends_block(const Site *site, bool is_fixed)
@@ -86,7 +93,7 @@ const Block *image_block(Image *image, uint64_t address)
         if (at > 0 && g_hash_table_contains(image->boundaries, GSIZE_TO_POINTER(address + at)))
             break;
         const Site *site = site_at(image, address + at, bytes + at, size - at);
-        if (at > 0 && (site->function != sites[0]->function || stands_alone(&site->instruction)))
+        if (at > 0 && starts_block(site, sites[0]))
             break;
         sites[length++] = site;
         at += site->instruction.length;

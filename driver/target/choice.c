@@ -1,9 +1,11 @@
 #include "driver/target/choice.h"
 
+#include <string.h>
+
 enum { MAX_NAMES = 3 };
 
 static const char keep_it_apart[] =
-    "choose a function that holds it, or rebuild with __attribute__((noinline)) on it";
+    "rebuild with __attribute__((noipa)) on it, or with Clang noinline and not static";
 
 Choice *choice_new(const char *name, Role role, GError **error)
 {
@@ -11,12 +13,46 @@ Choice *choice_new(const char *name, Role role, GError **error)
     if (!pattern)
         return NULL;
     Choice *choice = g_new(Choice, 1);
-    *choice = (Choice){.pattern = pattern, .role = role, .functions = g_ptr_array_new()};
+    *choice = (Choice){
+        .pattern = pattern,
+        .role = role,
+        .functions = g_ptr_array_new(),
+        .copies = g_ptr_array_new(),
+        .found = g_hash_table_new(NULL, NULL),
+        .hosts = g_ptr_array_new(),
+        .stubs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return choice;
+}
+
+Choice *choice_new_pool(const char *option, const char *text, AllocatorKind kind, GError **error)
+{
+    const char *sign = strrchr(text, '=');
+    Allocator allocator;
+    if (!sign || !allocator_parse(sign + 1, kind, &allocator)) {
+        g_set_error(error, PATTERN_ERROR, 0, "%s takes %s; not '%s'", option,
+                    kind == ALLOCATOR_FREES
+                        ? "NAME=ARG, where ARG is the argument that holds the block, arg1 to arg6"
+                        : "NAME=SIZE, where SIZE is an argument from arg1 to arg6, a number of "
+                          "bytes, or a product such as arg1*arg2",
+                    text);
+        return NULL;
+    }
+    g_autofree char *name = g_strndup(text, (size_t)(sign - text));
+    Choice *choice = choice_new(name, ROLE_ALLOCATOR, error);
+    if (choice) {
+        choice->allocator = allocator;
+        choice->allocator.name = pattern_text(choice->pattern);
+    }
     return choice;
 }
 
 void choice_free(Choice *choice)
 {
+    g_hash_table_unref(choice->stubs);
+    g_ptr_array_unref(choice->hosts);
+    g_hash_table_unref(choice->found);
+    g_ptr_array_unref(choice->copies);
     g_ptr_array_unref(choice->functions);
     pattern_free(choice->pattern);
     g_free(choice);
@@ -27,13 +63,63 @@ GPtrArray *choice_match(Choice *choice, Module *module)
     const bool settled =
         pattern_is_address(choice->pattern)
             ? choice->in_user_code || module->is_system
-            : choice->in_user_code && module->is_system && choice->role == ROLE_CHOSEN;
+            : choice->in_user_code && module->is_system && choice->role != ROLE_SKIPPED;
     if (settled || module->is_vdso)
         return g_ptr_array_new();
     GPtrArray *matches = pattern_match(choice->pattern, module->binary);
     g_ptr_array_extend(choice->functions, matches, NULL, NULL);
     choice->in_user_code |= matches->len > 0 && !module->is_system;
+    for (uint32_t i = 0; choice->role == ROLE_SKIPPED && i < matches->len; i++)
+        binary_add_stub_names(module->binary, matches->pdata[i], choice->stubs);
     return matches;
+}
+
+static void add_host(GPtrArray *hosts, const Module *module, const InlinedCopy *copy)
+{
+    const char *name = binary_function_name(module->binary, copy->host);
+    if (hosts->len == 0 || hosts->pdata[hosts->len - 1] != name)
+        g_ptr_array_add(hosts, (void *)name);
+}
+
+GPtrArray *choice_match_inlined(Choice *choice, Module *module)
+{
+    GPtrArray *copies = g_ptr_array_new();
+    if (module->is_system)
+        return copies;
+    g_autoptr(GPtrArray) all = pattern_match_inlined(choice->pattern, module->binary);
+    for (uint32_t i = 0; i < all->len; i++) {
+        const InlinedCopy *copy = all->pdata[i];
+        if (copy->spans->len == 0)
+            continue;
+        g_ptr_array_add(copies, (void *)copy);
+        if (g_hash_table_add(choice->found, (void *)copy)) {
+            g_ptr_array_add(choice->copies, (void *)copy);
+            add_host(choice->hosts, module, copy);
+        }
+        /* A header's atoi or memcpy is also in its library. */
+        choice->in_user_code |= !inlined_is_system(copy);
+    }
+    return copies;
+}
+
+bool choice_keeps_arguments(const Function *function)
+{
+    static const char *const changes[] = {".constprop", ".isra", ".part", ".specialized"};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        if (strstr(function->symbol, changes[i]))
+            return false;
+    return function->kind == FUNCTION_PLAIN || function->kind == FUNCTION_UNNAMED ||
+           function->kind == FUNCTION_RESOLVER;
+}
+
+bool choice_is_found(const Choice *choice)
+{
+    if (choice->role != ROLE_ALLOCATOR)
+        return choice->functions->len > 0 || choice->copies->len > 0;
+    for (uint32_t i = 0; i < choice->functions->len; i++)
+        if (choice_keeps_arguments(choice->functions->pdata[i]))
+            return true;
+    return false;
 }
 
 static void append_names(GString *text, const char *const *names, size_t count, const char *last)
@@ -49,28 +135,69 @@ static void append_names(GString *text, const char *const *names, size_t count, 
         g_string_append_printf(text, "%s%zu more", last, count - shown);
 }
 
-/* "'a' and 'b'", or NULL if it was inlined nowhere in the user's code. */
-static char *name_hosts(const Choice *choice, const GPtrArray *modules)
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* "'a' and 'b'", or NULL if there are none. */
+static char *name_hosts(GPtrArray *hosts)
+{
+    g_ptr_array_sort(hosts, compare_names);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (uint32_t i = 0; i < hosts->len; i++)
+        if (i == 0 || strcmp(hosts->pdata[i - 1], hosts->pdata[i]) != 0)
+            g_ptr_array_add(names, hosts->pdata[i]);
+    GString *text = g_string_new(NULL);
+    append_names(text, (const char *const *)names->pdata, names->len, " and ");
+    return g_string_free(text, names->len == 0);
+}
+
+static char *name_hosts_of_empty_copies(const Choice *choice, const GPtrArray *modules)
 {
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-    for (uint32_t i = 0; i < modules->len; i++) {
-        const Module *module = modules->pdata[i];
-        if (!module->is_system)
-            g_ptr_array_extend_and_steal(hosts,
-                                         pattern_inlined_into(choice->pattern, module->binary));
+    for (uint32_t m = 0; m < modules->len; m++) {
+        const Module *module = modules->pdata[m];
+        if (module->is_system)
+            continue;
+        g_autoptr(GPtrArray) copies = pattern_match_inlined(choice->pattern, module->binary);
+        for (uint32_t i = 0; i < copies->len; i++)
+            add_host(hosts, module, copies->pdata[i]);
     }
-    GString *text = g_string_new(NULL);
-    append_names(text, (const char *const *)hosts->pdata, hosts->len, " and ");
-    return g_string_free(text, hosts->len == 0);
+    return name_hosts(hosts);
+}
+
+/* NULL if a pool's function has not been inlined or cloned. */
+static char *explain_unseen_calls(const Choice *choice)
+{
+    g_autofree char *hosts = name_hosts(choice->hosts);
+    const char *name = pattern_text(choice->pattern);
+    if (hosts)
+        return g_strdup_printf("'%s' was inlined into %s, where its blocks cannot be followed; %s",
+                               name, hosts, keep_it_apart);
+    for (uint32_t i = 0; i < choice->functions->len; i++) {
+        const Function *function = choice->functions->pdata[i];
+        /* With no inlined head, only the function itself leads to its parts. */
+        if (!choice_keeps_arguments(function) &&
+            (function->kind == FUNCTION_PLAIN || !choice_is_found(choice)))
+            return g_strdup_printf("'%s' was cloned as %s, whose arguments are unknown, so that "
+                                   "its blocks cannot be followed; %s",
+                                   name, function->symbol, keep_it_apart);
+    }
+    return NULL;
 }
 
 char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, const char *program)
 {
     const char *name = pattern_text(choice->pattern);
-    g_autofree char *hosts = name_hosts(choice, modules);
+    char *unseen = choice->role == ROLE_ALLOCATOR ? explain_unseen_calls(choice) : NULL;
+    if (unseen)
+        return unseen;
+    g_autofree char *hosts = name_hosts_of_empty_copies(choice, modules);
     if (hosts)
-        return g_strdup_printf("'%s' has no code of its own in %s: it was inlined into %s; %s",
-                               name, program, hosts, keep_it_apart);
+        return g_strdup_printf("'%s' has no instructions in %s: it was inlined into %s and "
+                               "optimised away; rebuild with __attribute__((noinline)) on it",
+                               name, program, hosts);
 
     g_autoptr(GPtrArray) binaries = g_ptr_array_new();
     for (uint32_t i = 0; i < modules->len; i++)
@@ -97,24 +224,37 @@ char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, con
     return g_string_free(text, FALSE);
 }
 
-char *choice_explain_unused(const Choice *choice, const GPtrArray *modules)
+char *choice_explain_unused(const Choice *choice)
 {
     const char *name = pattern_text(choice->pattern);
-    g_autofree char *hosts = name_hosts(choice, modules);
+    g_autofree char *hosts = name_hosts(choice->hosts);
     if (hosts)
-        return g_strdup_printf("'%s' was never entered: it was inlined into %s; %s", name, hosts,
-                               keep_it_apart);
+        return g_strdup_printf("'%s' was never entered, not even where it was inlined into %s",
+                               name, hosts);
     return g_strdup_printf("'%s' was never entered: this run did not call it, or the compiler "
                            "inlined or removed the calls",
                            name);
 }
 
-char *choice_explain_inlined(const Choice *choice, const GPtrArray *modules)
+static bool may_mix_overloads(const Choice *choice)
 {
-    g_autofree char *hosts = name_hosts(choice, modules);
+    for (uint32_t i = 0; i < choice->copies->len; i++)
+        if (((const InlinedCopy *)choice->copies->pdata[i])->lacks_parameters)
+            return pattern_has_parameters(choice->pattern);
+    return false;
+}
+
+char *choice_explain_copies(const Choice *choice)
+{
+    if (choice->role == ROLE_ALLOCATOR)
+        return explain_unseen_calls(choice);
+    g_autofree char *hosts = name_hosts(choice->hosts);
     if (!hosts)
         return NULL;
-    return g_strdup_printf("'%s' was also inlined into %s; copies outside the chosen functions "
-                           "are not counted",
-                           pattern_text(choice->pattern), hosts);
+    const uint32_t count = choice->copies->len;
+    return g_strdup_printf(
+        "'%s' is %s with its %u inlined %s, in %s%s", pattern_text(choice->pattern),
+        choice->role == ROLE_CHOSEN ? "counted" : "left out", count, count == 1 ? "copy" : "copies",
+        hosts,
+        may_mix_overloads(choice) ? "; the debug information cannot tell its overloads apart" : "");
 }

@@ -57,23 +57,8 @@ static void enter_at(Trace *trace, uint64_t address, bool is_call)
 {
     Hook *hook = hook_at(trace, address);
     hook->enters = true;
-    hook->is_call = is_call;
+    hook->is_call |= is_call;
     trace->engine->arm(trace->engine, hook);
-}
-
-static void give_role(Trace *trace, Module *module, const Function *function, Role role)
-{
-    const uint64_t address = module->bias + function->address;
-    if (function->kind == FUNCTION_RESOLVER) {
-        Hook *hook = hook_at(trace, address);
-        watch(trace, hook, &hook->is_resolver, true);
-        return;
-    }
-    image_add_role(trace->image, module, function, role);
-    forget(trace, address, address + function->size, false);
-    module->has_chosen |= role == ROLE_CHOSEN;
-    if (role == ROLE_CHOSEN && function->kind != FUNCTION_COLD)
-        enter_at(trace, address, function->kind != FUNCTION_OUTLINED);
 }
 
 typedef struct {
@@ -93,11 +78,80 @@ static void hook_allocator(const Allocator *allocator, const Function *function,
     }
 }
 
+static void give_role(Trace *trace, Module *module, const Function *function, const Choice *choice)
+{
+    const Role role = choice->role;
+    const uint64_t address = module->bias + function->address;
+    if (function->kind == FUNCTION_RESOLVER) {
+        Hook *hook = hook_at(trace, address);
+        watch(trace, hook, &hook->is_resolver, true);
+        return;
+    }
+    image_add_role(trace->image, module, function, role);
+    forget(trace, address, address + function->size, false);
+    module->has_chosen |= role == ROLE_CHOSEN;
+    if (role == ROLE_CHOSEN && function->kind != FUNCTION_COLD)
+        enter_at(trace, address, function->kind != FUNCTION_OUTLINED);
+    if (role == ROLE_ALLOCATOR && choice_keeps_arguments(function))
+        hook_allocator(&choice->allocator, function, &(Loading){trace, module});
+}
+
 static void hook_choice(Trace *trace, Module *module, Choice *choice)
 {
     g_autoptr(GPtrArray) functions = choice_match(choice, module);
     for (uint32_t f = 0; f < functions->len; f++)
-        give_role(trace, module, functions->pdata[f], choice->role);
+        give_role(trace, module, functions->pdata[f], choice);
+}
+
+/* Must come before any hook is armed, which decodes the module. Returns the set of functions that
+ * hold chosen copies. */
+static GHashTable *mark_copies(const Trace *trace, Module *module)
+{
+    GHashTable *hosts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) roles = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < trace->options->choices->len; i++) {
+        Choice *choice = trace->options->choices->pdata[i];
+        g_autoptr(GPtrArray) copies = choice_match_inlined(choice, module);
+        for (uint32_t c = 0; choice->role != ROLE_ALLOCATOR && c < copies->len; c++) {
+            InlinedCopy *copy = copies->pdata[c];
+            const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(roles, copy));
+            g_hash_table_insert(roles, copy, GUINT_TO_POINTER(known | choice->role));
+            if (choice->role == ROLE_CHOSEN)
+                g_hash_table_add(hosts, (void *)copy->host);
+        }
+    }
+    code_add_copies(trace->code, module, roles);
+    return hosts;
+}
+
+/* The engines follow a host from its start, and the gate picks out the copies from their runs. */
+static void hook_hosts(Trace *trace, Module *module, GHashTable *hosts)
+{
+    size_t count = 0;
+    const Function *functions = binary_functions(module->binary, &count);
+    for (size_t i = 0; g_hash_table_size(hosts) > 0 && i < count; i++) {
+        const uint64_t address = module->bias + functions[i].address;
+        const Hook *hook = hooks_find(trace, address);
+        if (!g_hash_table_remove(hosts, &functions[i]) || (hook && hook->enters))
+            continue;
+        image_add_role(trace->image, module, &functions[i], ROLE_HOST);
+        module->has_chosen = trace->needs_order = true;
+        enter_at(trace, address, false);
+    }
+}
+
+/* A stub may have been loaded long before the function that it leads to. */
+static void skip_stubs(Trace *trace, const Choice *choice)
+{
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t m = 0; g_hash_table_size(choice->stubs) > 0 && m < modules->len; m++) {
+        Module *module = modules->pdata[m];
+        size_t count = 0;
+        const Function *functions = binary_functions(module->binary, &count);
+        for (const Function *stub = functions; stub < functions + count; stub++)
+            if (stub->kind == FUNCTION_STUB && g_hash_table_contains(choice->stubs, stub->symbol))
+                give_role(trace, module, stub, choice);
+    }
 }
 
 static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
@@ -108,11 +162,13 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         module->start == linker_base && !binary_function_by_symbol(binary, "printf");
     if (is_linker)
         trace->linker = module;
+    g_autoptr(GHashTable) hosts = mark_copies(trace, module);
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
-        if (!is_linker || choice->role != ROLE_CHOSEN)
+        if (!is_linker || choice->role == ROLE_SKIPPED)
             hook_choice(trace, module, choice);
     }
+    hook_hosts(trace, module, hosts);
     for (size_t i = 0; i < G_N_ELEMENTS(switch_symbols); i++) {
         const Function *function = binary_function_by_symbol(binary, switch_symbols[i]);
         if (function) {
@@ -201,6 +257,8 @@ static void refresh(Trace *trace, const Thread *thread, Thread *starting)
         hook_module(trace, module, procfs_auxv(task, AT_BASE));
         trace_emit(trace, &(Event){EVENT_MODULE_LOAD, .module = module});
     }
+    for (uint32_t i = 0; loaded->len > 0 && i < trace->options->choices->len; i++)
+        skip_stubs(trace, trace->options->choices->pdata[i]);
     if (loaded->len > 0 && program_uses(trace, "mprotect"))
         hook_mprotect(trace);
 }
@@ -241,13 +299,13 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
     }
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
-        if (choice->functions->len == 0 && trace->linker) {
+        if (choice->functions->len == 0 && choice->copies->len == 0 && trace->linker) {
             hook_choice(trace, trace->linker, choice);
             if (choice->functions->len > 0)
                 trace_note(trace, "'%s' is in the dynamic linker, whose start-up is not counted",
                            pattern_text(choice->pattern));
         }
-        if (choice->functions->len > 0 || may_load_more(trace))
+        if (choice_is_found(choice) || may_load_more(trace))
             continue;
         g_autofree char *message =
             choice_explain_missing(choice, trace->result->modules, trace->options->launch.argv[0]);
@@ -299,7 +357,7 @@ static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
         Choice *choice = trace->options->choices->pdata[i];
         if (g_ptr_array_find(choice->functions, resolver, NULL)) {
             g_ptr_array_add(choice->functions, (void *)variant);
-            give_role(trace, module, variant, choice->role);
+            give_role(trace, module, variant, choice);
         }
     }
     return true;

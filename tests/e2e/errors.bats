@@ -58,8 +58,9 @@ END
     counts_nothing "'unused' was never entered" --func unused "$BIN/app"
 }
 
-@test "a function that was inlined away" {
-    counts_nothing "'melted' .*inlined into 'host'.*noinline" --func melted "$BIN/app"
+@test "an inlined function without debug information" {
+    strip --strip-debug -o app "$BIN/app"
+    counts_nothing "no function 'melted' .*if it was inlined, a build with -g" --func melted ./app
 }
 
 @test "a region that --skip leaves empty" {

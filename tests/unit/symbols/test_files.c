@@ -150,7 +150,7 @@ static void exercise(Binary *binary)
     binary_imports(binary, "puts");
     g_autoptr(Pattern) pattern = pattern_new("plain.c:*n*", NULL);
     g_ptr_array_unref(pattern_match(pattern, binary));
-    g_ptr_array_unref(pattern_inlined_into(pattern, binary));
+    g_ptr_array_unref(pattern_match_inlined(pattern, binary));
     g_strfreev(pattern_suggest(pattern, &binary, 1, 3));
 }
 

@@ -14,7 +14,14 @@ static void assert_suggests(Binary *binary, const char *text, const char *expect
 static void assert_inlined_into(Binary *binary, const char *text, const char *expected)
 {
     g_autoptr(Pattern) pattern = pattern_new(text, NULL);
-    g_autoptr(GPtrArray) names = pattern_inlined_into(pattern, binary);
+    g_autoptr(GPtrArray) copies = pattern_match_inlined(pattern, binary);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < copies->len; i++) {
+        const char *host =
+            binary_function_name(binary, ((const InlinedCopy *)copies->pdata[i])->host);
+        if (!g_ptr_array_find_with_equal_func(names, host, g_str_equal, NULL))
+            g_ptr_array_add(names, (void *)host);
+    }
     g_ptr_array_add(names, NULL);
     g_autofree char *joined = g_strjoinv(" | ", (char **)names->pdata);
     assert_string_equal(joined, expected);

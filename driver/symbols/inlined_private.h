@@ -1,0 +1,11 @@
+/* How patterns search the inlined copies. */
+#pragma once
+
+#include "driver/symbols/inlined.h"
+#include "driver/symbols/scopes.h"
+
+/* The symbol of the function that was copied, or NULL. Better than scopes_symbol() where GCC gives
+ * a static C++ function none, but has left code of its own. */
+const char *inlined_symbol(Binary *binary, const Nest *nest);
+/* NULL if the copy has no name, or no function holds it. */
+const InlinedCopy *inlined_copy(Binary *binary, const Nest *nest);
