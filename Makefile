@@ -4,6 +4,8 @@
 # make examples    build examples/ into $(BUILD)/examples
 # make test        run the tests; TESTS=... names some, and tests/run has more settings
 # make test-random compare the engines on many random programs; SEEDS=... names some: '7 20-29'
+# make stress      repeat the tests of threads and signals under load; REPEATS=... times (200)
+# make fuzz        fuzz the MI parser with Clang's libFuzzer, for FUZZ_SECONDS=... (60)
 # make bench       measure speed and memory; BENCHMARKS=... names some
 # make lint        check with clang-format, clang-tidy and shellcheck; `make format` lays out the C
 # make install     copy to $(DESTDIR)$(PREFIX); `make uninstall` undoes that
@@ -95,11 +97,22 @@ test: test-programs
 test-random: all
 	@BUILD=$(BUILD) SEEDS='$(or $(SEEDS),1-300)' TIME_LIMIT=0 tests/run tests/e2e/random.bats
 
+stress: all
+	@BUILD=$(BUILD) tests/stress $(TESTS)
+
+FUZZ_SECONDS ?= 60
+fuzz: | check-libraries
+	@mkdir -p $(BUILD)/fuzz/corpus
+	clang $(PROJECT_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	    -o $(BUILD)/fuzz/mi_parser tests/fuzz/mi_parser.c mi/parser.c $(shell pkg-config --libs glib-2.0)
+	G_SLICE=always-malloc $(BUILD)/fuzz/mi_parser -max_total_time=$(FUZZ_SECONDS) -timeout=5 \
+	    -dict=tests/fuzz/mi_parser.dict -artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
+
 bench: all examples
 	@BUILD=$(BUILD) tests/bench/run $(BENCHMARKS)
 
 SOURCES = $(sort $(shell find mi driver reports examples tests -name '*.[ch]' -o -name '*.cpp'))
-SCRIPTS = .ci/run tests/run tests/bench/run $(wildcard scripts/*) \
+SCRIPTS = .ci/run tests/run tests/stress tests/bench/run $(wildcard scripts/*) \
           $(sort $(shell find tests -name '*.bash' -o -name '*.bats'))
 
 # The programs that tests trace are odd on purpose.
