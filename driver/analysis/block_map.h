@@ -5,6 +5,13 @@
 
 typedef struct BlockMap BlockMap;
 
+/* A block moves to `arenas` once a pool makes a block inside it, so that what is found in
+ * `innermost` needs no second look. */
+typedef struct {
+    BlockMap *innermost;
+    BlockMap *arenas; /* NULL until there is one */
+} HeapMaps;
+
 BlockMap *block_map_new(void);
 void block_map_free(BlockMap *map);
 

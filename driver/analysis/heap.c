@@ -17,6 +17,9 @@ typedef struct HeapBlock {
     };
     uint32_t thread;
     bool made_in_region;
+    bool is_pool;
+    bool is_nested; /* in an arena, whose bytes are live already */
+    bool is_arena;
 } HeapBlock;
 
 /* A block that is in realloc's hands: no longer live, but back again if realloc fails. */
@@ -29,23 +32,25 @@ typedef struct {
 struct Heap {
     Profile *profile;
     Places *places;
-    BlockMap *map;
+    HeapMaps *maps;
     Origins *origins;
     Ledger *ledger;
     GPtrArray *slabs;
-    HeapBlock *spare;
+    /* By is_arena. A map remembers records that have left it, so none may turn up in the other. */
+    HeapBlock *spare[2];
     GArray *resizing;
     GArray *latest; /* by thread: the id of the last block that it made */
     uint64_t made, live_blocks, live_bytes;
 };
 
-Heap *heap_new(const RecorderOptions *options, Catalog *catalog, Places *places, BlockMap *map)
+Heap *heap_new(const RecorderOptions *options, Catalog *catalog, Places *places, HeapMaps *maps)
 {
+    *maps = (HeapMaps){block_map_new()};
     Heap *heap = g_new(Heap, 1);
     *heap = (Heap){
         .profile = catalog_profile(catalog),
         .places = places,
-        .map = map,
+        .maps = maps,
         .origins = origins_new(catalog, places),
         .slabs = g_ptr_array_new_with_free_func(g_free),
         .resizing = g_array_new(FALSE, FALSE, sizeof(Resizing)),
@@ -57,6 +62,8 @@ Heap *heap_new(const RecorderOptions *options, Catalog *catalog, Places *places,
 
 void heap_free(Heap *heap)
 {
+    block_map_free(heap->maps->innermost);
+    g_clear_pointer(&heap->maps->arenas, block_map_free);
     ledger_free(heap->ledger);
     origins_free(heap->origins);
     g_ptr_array_unref(heap->slabs);
@@ -67,31 +74,46 @@ void heap_free(Heap *heap)
 
 static void spare_record(Heap *heap, HeapBlock *block)
 {
-    *block = (HeapBlock){.next_spare = heap->spare};
-    heap->spare = block;
+    HeapBlock **spare = &heap->spare[block->is_arena];
+    *block = (HeapBlock){.next_spare = *spare};
+    *spare = block;
 }
 
-static HeapBlock *take_record(Heap *heap)
+static HeapBlock *keep_record(Heap *heap, const HeapBlock *contents)
 {
-    if (!heap->spare) {
+    HeapBlock **spare = &heap->spare[contents->is_arena];
+    if (!*spare) {
         HeapBlock *slab = g_new(HeapBlock, SLAB_BLOCKS);
         g_ptr_array_add(heap->slabs, slab);
-        for (size_t i = SLAB_BLOCKS; i-- > 0;)
+        for (size_t i = SLAB_BLOCKS; i-- > 0;) {
+            slab[i].is_arena = contents->is_arena;
             spare_record(heap, &slab[i]);
+        }
     }
-    HeapBlock *block = heap->spare;
-    heap->spare = block->next_spare;
+    HeapBlock *block = *spare;
+    *spare = block->next_spare;
+    *block = *contents;
     return block;
+}
+
+static BlockMap *map_of(const Heap *heap, const HeapBlock *block)
+{
+    return block->is_arena ? heap->maps->arenas : heap->maps->innermost;
+}
+
+static HeapBlock *first_in(BlockMap *map, uint64_t start, uint64_t end)
+{
+    return map ? (HeapBlock *)block_map_first(map, start, end) : NULL;
 }
 
 static void make_live(Heap *heap, HeapBlock *block, uint64_t size)
 {
     block->extent.size = size;
-    block_map_insert(heap->map, &block->extent);
+    block_map_insert(map_of(heap, block), &block->extent);
     places_give_way(heap->places, block->extent.start, size);
     ProfileHeap *peaks = &heap->profile->heap;
     heap->live_blocks++;
-    heap->live_bytes += size;
+    heap->live_bytes += block->is_nested ? 0 : size;
     peaks->peak_blocks = MAX(peaks->peak_blocks, heap->live_blocks);
     peaks->peak_bytes = MAX(peaks->peak_bytes, heap->live_bytes);
 }
@@ -100,10 +122,10 @@ static void make_live(Heap *heap, HeapBlock *block, uint64_t size)
 static uint64_t withdraw(Heap *heap, HeapBlock *block)
 {
     const uint64_t size = block->extent.size;
-    block_map_remove(heap->map, &block->extent);
+    block_map_remove(map_of(heap, block), &block->extent);
     extent_close(&block->extent);
     heap->live_blocks--;
-    heap->live_bytes -= size;
+    heap->live_bytes -= block->is_nested ? 0 : size;
     return size;
 }
 
@@ -126,10 +148,37 @@ static void end_block(Heap *heap, HeapBlock *block, uint64_t size, uint64_t cloc
     spare_record(heap, block);
 }
 
-static HeapBlock *block_at(Heap *heap, uint64_t address)
+/* Withdraws a block that is being given back, and ends the pool's blocks in it. */
+static uint64_t give_back(Heap *heap, HeapBlock *block, uint64_t clock)
 {
-    Extent *extent = block_map_first(heap->map, address, address + 1);
-    return extent && extent->start == address ? (HeapBlock *)extent : NULL;
+    const uint64_t start = block->extent.start;
+    const uint64_t size = withdraw(heap, block);
+    for (HeapBlock *inner;
+         block->is_arena && (inner = first_in(heap->maps->innermost, start, start + MAX(size, 1)));)
+        end_block(heap, inner, withdraw(heap, inner), clock, true);
+    return size;
+}
+
+static void make_arena(Heap *heap, HeapBlock *block)
+{
+    if (!heap->maps->arenas)
+        heap->maps->arenas = block_map_new();
+    const uint64_t size = withdraw(heap, block);
+    HeapBlock arena = *block;
+    arena.is_arena = true;
+    spare_record(heap, block);
+    make_live(heap, keep_record(heap, &arena), size);
+}
+
+/* An arena and its first block may have one address, so it matters who releases it. */
+static HeapBlock *released_block(const Heap *heap, const Event *event)
+{
+    const uint64_t address = event->address;
+    HeapBlock *block = event->is_pool ? NULL : first_in(heap->maps->arenas, address, address + 1);
+    if (!block || block->extent.start != address)
+        block = first_in(heap->maps->innermost, address, address + 1);
+    return block && block->extent.start == address && (block->is_pool || !event->is_pool) ? block
+                                                                                          : NULL;
 }
 
 /* Returns the id of the block that realloc has ended, or 0. */
@@ -172,13 +221,19 @@ static void allocate(Heap *heap, const Context *context, const Event *event)
         .allocator = allocation->allocator,
         .thread = event->thread,
         .made_in_region = context->in_region,
+        .is_pool = event->is_pool,
     };
     const uint64_t end = allocation->address + MAX(allocation->size, 1);
     if (!allocation->address || end < allocation->address)
         return;
     /* Any other block in the way must have been freed by a function that is not hooked. */
-    for (HeapBlock *old;
-         (old = (HeapBlock *)block_map_first(heap->map, allocation->address, end));) {
+    for (HeapBlock *old; (old = first_in(heap->maps->innermost, allocation->address, end));) {
+        if (made.is_pool && !old->is_pool) {
+            make_arena(heap, old);
+            continue;
+        }
+        if (old->is_pool && !made.is_pool && is_inner(heap, old, event))
+            return; /* an operator new that draws on the pool */
         const uint64_t size = withdraw(heap, old);
         if (is_inner(heap, old, event)) {
             made.id = old->id;
@@ -189,13 +244,15 @@ static void allocate(Heap *heap, const Context *context, const Event *event)
             end_block(heap, old, size, context->clock, true);
         }
     }
+    HeapBlock *arena = first_in(heap->maps->arenas, allocation->address, end);
+    for (; arena && !made.is_pool; arena = first_in(heap->maps->arenas, allocation->address, end))
+        end_block(heap, arena, give_back(heap, arena, context->clock), context->clock, true);
+    made.is_nested = arena != NULL;
     if (!made.id)
         made.id = ++heap->made;
     made.origin = origins_find(heap->origins, allocation);
     *ARRAY_SLOT(heap->latest, uint64_t, event->thread) = made.id;
-    HeapBlock *block = take_record(heap);
-    *block = made;
-    make_live(heap, block, allocation->size);
+    make_live(heap, keep_record(heap, &made), allocation->size);
 }
 
 static void end_all(Heap *heap, uint64_t clock)
@@ -216,12 +273,12 @@ static void end_all(Heap *heap, uint64_t clock)
 void heap_event(Heap *heap, const Context *context, const Event *event)
 {
     const bool releases = event->kind == EVENT_FREE || event->kind == EVENT_RESIZE;
-    HeapBlock *block = releases ? block_at(heap, event->address) : NULL;
+    HeapBlock *block = releases ? released_block(heap, event) : NULL;
+    const uint64_t size = block ? give_back(heap, block, context->clock) : 0;
     if (block && event->kind == EVENT_FREE) {
-        end_block(heap, block, withdraw(heap, block), context->clock, true);
+        end_block(heap, block, size, context->clock, true);
     } else if (block) {
-        const Resizing old = {block, event->thread, event->address, withdraw(heap, block),
-                              context->clock};
+        const Resizing old = {block, event->thread, event->address, size, context->clock};
         g_array_append_val(heap->resizing, old);
     } else if (event->kind == EVENT_ALLOCATE) {
         allocate(heap, context, event);

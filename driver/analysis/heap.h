@@ -6,8 +6,8 @@
 
 typedef struct Heap Heap;
 
-/* Keeps the live blocks in `map`, where the caller charges accesses to them. */
-Heap *heap_new(const RecorderOptions *options, Catalog *catalog, Places *places, BlockMap *map);
+/* Fills in `maps` and keeps the live blocks there, where the caller charges accesses to them. */
+Heap *heap_new(const RecorderOptions *options, Catalog *catalog, Places *places, HeapMaps *maps);
 void heap_free(Heap *heap);
 
 void heap_event(Heap *heap, const Context *context, const Event *event);

@@ -14,7 +14,7 @@ typedef struct {
     Catalog *catalog;
     bool has_heap;
     Places *places;
-    BlockMap *map;
+    HeapMaps maps;
     Heap *heap;
     GArray *blocks; /* BlockTaps, by block id */
     Extent nowhere;
@@ -35,9 +35,8 @@ static void *start(const RecorderOptions *options, const Code *code, Catalog *ca
     *memory = (Memory){.catalog = catalog,
                        .has_heap = options->heap,
                        .places = places_new(),
-                       .map = block_map_new(),
                        .blocks = g_array_new(FALSE, TRUE, sizeof(BlockTaps))};
-    memory->heap = heap_new(options, catalog, memory->places, memory->map);
+    memory->heap = heap_new(options, catalog, memory->places, &memory->maps);
     g_array_set_clear_func(memory->blocks, clear_taps);
     return memory;
 }
@@ -68,11 +67,16 @@ static void prepare(void *state, const Block *block)
 /* What owns the bytes from `address` on, up to `end` at most. */
 static Place find_owner(Memory *memory, uint64_t address, uint64_t end)
 {
-    Extent *block = block_map_first(memory->map, address, end);
-    if (block && address - block->start < block->size)
-        return (Place){block, AREA_HEAP, MIN(end, block->start + block->size)};
-    Place place = places_find(memory->places, memory->map, address);
-    place.end = MIN(place.end, block ? MAX(block->start, address + 1) : end);
+    BlockMap *const maps[] = {memory->maps.innermost, memory->maps.arenas};
+    for (size_t i = 0; i < G_N_ELEMENTS(maps) && maps[i]; i++) {
+        Extent *block = block_map_first(maps[i], address, end);
+        if (block && address - block->start < block->size)
+            return (Place){block, AREA_HEAP, MIN(end, block->start + block->size), i > 0};
+        if (block)
+            end = MAX(block->start, address + 1);
+    }
+    Place place = places_find(memory->places, &memory->maps, address);
+    place.end = MIN(place.end, end);
     return place;
 }
 
@@ -109,12 +113,12 @@ static Extent *charge(Memory *memory, const Access *access)
             counted_in = place.area;
         counted = end;
     }
-    return place.extent;
+    return place.is_arena ? &memory->nowhere : place.extent;
 }
 
 static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address)
 {
-    Extent *block = block_map_recent(memory->map, address, tap->size);
+    Extent *block = block_map_recent(memory->maps.innermost, address, tap->size);
     tap_open(tap,
              block ? block
                    : charge(memory, &(Access){address, 1, 0, tap->size, tap->reads, tap->writes}));
@@ -196,7 +200,6 @@ static void free_memory(void *state)
 {
     Memory *memory = state;
     heap_free(memory->heap);
-    block_map_free(memory->map);
     places_free(memory->places);
     g_array_unref(memory->blocks);
     g_free(memory);

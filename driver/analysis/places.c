@@ -154,12 +154,14 @@ static Place find_global(Zone *zone, uint64_t address)
     return (Place){&global->extent, AREA_GLOBALS, high};
 }
 
-static Place find_other(Places *places, BlockMap *heap, uint64_t address)
+static Place find_other(Places *places, const HeapMaps *heap, uint64_t address)
 {
     const uint64_t page = address / PAGE * PAGE;
     const Zone *next = first_zone(places, address, UINT64_MAX);
     Place place = {&places->windows[WINDOWS], AREA_OTHER, next ? next->start : UINT64_MAX};
-    if (!first_zone(places, page, page + PAGE) && !block_map_first(heap, page, page + PAGE)) {
+    if (!first_zone(places, page, page + PAGE) &&
+        !block_map_first(heap->innermost, page, page + PAGE) &&
+        !(heap->arenas && block_map_first(heap->arenas, page, page + PAGE))) {
         place.extent = &places->windows[places->windows_opened++ % WINDOWS];
         extent_close(place.extent);
         place.extent->start = page;
@@ -170,7 +172,7 @@ static Place find_other(Places *places, BlockMap *heap, uint64_t address)
     return place;
 }
 
-Place places_find(Places *places, BlockMap *heap, uint64_t address)
+Place places_find(Places *places, const HeapMaps *heap, uint64_t address)
 {
     Zone *zone = first_zone(places, address, address + 1);
     if (!zone)

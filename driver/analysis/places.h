@@ -10,7 +10,8 @@ typedef struct Places Places;
 typedef struct {
     Extent *extent; /* to be charged; its own bounds say whether it may be remembered */
     Area area;
-    uint64_t end; /* of the addresses that go there, heap blocks aside */
+    uint64_t end;  /* of the addresses that go there, heap blocks aside */
+    bool is_arena; /* other blocks lie within those bounds, so it may not */
 } Place;
 
 Places *places_new(void);
@@ -22,7 +23,7 @@ void places_event(Places *places, const Event *event);
 void places_give_way(Places *places, uint64_t start, uint64_t size);
 
 /* `address` is in none of the blocks in `heap`. */
-Place places_find(Places *places, BlockMap *heap, uint64_t address);
+Place places_find(Places *places, const HeapMaps *heap, uint64_t address);
 /* A module without a binary if there is none. */
 const Module *places_module(const Places *places, uint64_t address);
 

@@ -27,6 +27,25 @@ static bool add_choices(GPtrArray *choices, GStrv names, Role role, GError **err
     return true;
 }
 
+static bool add_pools(GPtrArray *choices, const char *option, GStrv texts, AllocatorKind kind,
+                      GError **error)
+{
+    for (char **text = texts; text && *text; text++) {
+        Choice *choice = choice_new_pool(option, *text, kind, error);
+        if (!choice)
+            return false;
+        g_ptr_array_add(choices, choice);
+        for (uint32_t i = 0; i + 1 < choices->len; i++) {
+            const char *name = ((const Choice *)choices->pdata[i])->allocator.name;
+            if (g_strcmp0(name, choice->allocator.name) == 0) {
+                g_set_error(error, CLI_ERROR, 0, "'%s' is given twice as a pool's function", name);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static void add_strings(Profile *profile, GPtrArray *list, char *const *strings)
 {
     for (; strings && *strings; strings++)
@@ -96,7 +115,9 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     *recording = (Recording){0};
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func((GDestroyNotify)choice_free);
     if (!add_choices(choices, options->functions, ROLE_CHOSEN, error) ||
-        !add_choices(choices, options->skip, ROLE_SKIPPED, error))
+        !add_choices(choices, options->skip, ROLE_SKIPPED, error) ||
+        !add_pools(choices, "--pool-alloc", options->pool_alloc, ALLOCATOR_RETURNS, error) ||
+        !add_pools(choices, "--pool-free", options->pool_free, ALLOCATOR_FREES, error))
         return false;
     g_autoptr(Code) code = code_new(options->addresses);
     g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);

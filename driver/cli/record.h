@@ -5,7 +5,7 @@
 #include "driver/target/trace.h"
 
 typedef struct {
-    GStrv functions, skip;
+    GStrv functions, skip, pool_alloc, pool_free;
     bool addresses;
     RecorderOptions recorder;
     TraceOptions trace; /* all but the choices and the tick */

@@ -26,7 +26,7 @@ static const struct {
 
 /* Text is taken as file names are, which is to say as bytes, whatever the locale. */
 typedef struct {
-    GStrv functions, skip;
+    GStrv functions, skip, pool_alloc, pool_free;
     char *output, *engine, *gdb, *calls, *max_instructions, *allocation_rows, *allocations_csv;
     gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;
 } Arguments;
@@ -35,6 +35,8 @@ static void clear_arguments(Arguments *arguments)
 {
     g_strfreev(arguments->functions);
     g_strfreev(arguments->skip);
+    g_strfreev(arguments->pool_alloc);
+    g_strfreev(arguments->pool_free);
     g_free(arguments->output);
     g_free(arguments->engine);
     g_free(arguments->gdb);
@@ -65,6 +67,10 @@ static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
          "Keep the N most accessed blocks (10,000); 0 for all", "N"},
         {"allocations-csv", 0, 0, text, &into->allocations_csv, "Write every block's row to FILE",
          "FILE"},
+        {"pool-alloc", 0, 0, texts, &into->pool_alloc,
+         "NAME returns blocks of SIZE: arg2, arg1*arg2, 64", "NAME=SIZE"},
+        {"pool-free", 0, 0, texts, &into->pool_free, "NAME frees the block in ARG, such as arg2",
+         "NAME=ARG"},
         {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
         {"counts-only", 0, 0, flag, &into->counts_only,
          "No addresses or call graph either: the quickest run", NULL},
@@ -114,6 +120,10 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
     if (!heap && (arguments->allocation_rows || arguments->allocations_csv))
         return "--allocation-rows and --allocations-csv need the allocations that --no-heap and "
                "--counts-only leave out";
+    if (!heap && arguments->pool_alloc)
+        return "--pool-alloc needs the allocations that --no-heap and --counts-only leave out";
+    if (arguments->pool_free && !arguments->pool_alloc)
+        return "--pool-free needs --pool-alloc";
     if (arguments->verify && arguments->engine)
         return "--verify runs both engines; leave out --engine";
     if (arguments->verify && arguments->aslr)
@@ -135,6 +145,8 @@ static bool make_options(const Arguments *arguments, RecordOptions *options, GEr
     *options = (RecordOptions){
         .functions = arguments->functions,
         .skip = arguments->skip,
+        .pool_alloc = arguments->pool_alloc,
+        .pool_free = arguments->pool_free,
         .addresses = !arguments->counts_only,
         .recorder = {.heap = heap,
                      .calls = !arguments->counts_only,

@@ -77,6 +77,7 @@ typedef struct {
         Allocation allocation;
         uint64_t address; /* of the block resized or freed */
     };
+    bool is_pool; /* the program's own pool allocates or frees */
 } Event;
 
 typedef struct {

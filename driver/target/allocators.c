@@ -29,6 +29,7 @@ static const Allocator standard[] = {
     /* jemalloc's own, and the one function of tcmalloc that is no alias of a standard one. */
     {"mallocx", "mallocx", ALLOCATOR_RETURNS, .size = 1},
     {"rallocx", "rallocx", ALLOCATOR_RESIZES, .size = 2, .block = 1},
+    {"xallocx", "xallocx", ALLOCATOR_STRETCHES, .size = 2, .count = 3, .block = 1},
     {"dallocx", "dallocx", ALLOCATOR_FREES, .block = 1},
     {"sdallocx", "sdallocx", ALLOCATOR_FREES, .block = 1},
     {"tc_malloc_skip_new_handler", "tc_malloc_skip_new_handler", ALLOCATOR_RETURNS, .size = 1},

@@ -99,7 +99,8 @@ bool arrival_find_stack(Trace *trace, Thread *thread)
 static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *allocator)
 {
     const uint32_t used = MAX(MAX(allocator->size, allocator->count), allocator->block);
-    RegisterSet wanted = SP | (allocator->size ? REGISTER_BIT(X86_RBP) : 0);
+    const bool allocates = allocator->kind != ALLOCATOR_FREES;
+    RegisterSet wanted = SP | (allocates ? REGISTER_BIT(X86_RBP) : 0);
     for (uint32_t i = 0; i < used; i++)
         wanted |= REGISTER_BIT(argument_registers[i]);
     const Registers *registers = target_registers(trace->target, thread->id, wanted);
@@ -108,7 +109,7 @@ static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *alloc
     Scope scope = {SCOPE_ALLOCATOR, .sp = registers->general[X86_RSP], .call.allocator = allocator};
     for (uint32_t i = 0; i < used; i++)
         scope.call.arguments[i] = registers->general[argument_registers[i]];
-    if (allocator->size)
+    if (allocates)
         scope.call.frame_count =
             image_backtrace(trace->image, scope.sp, registers->general[X86_RBP], scope.call.frames,
                             EVENT_MAX_FRAMES);

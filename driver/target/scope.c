@@ -85,7 +85,8 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
     const uint64_t block = argument(call, allocator->block);
     if (block) {
         const EventKind kind = allocator->kind == ALLOCATOR_FREES ? EVENT_FREE : EVENT_RESIZE;
-        trace_emit(trace, &(Event){kind, thread->id, .address = block});
+        trace_emit(trace,
+                   &(Event){kind, thread->id, .address = block, .is_pool = allocator->is_pool});
     }
     if (allocator->kind == ALLOCATOR_FREES)
         return;
@@ -106,14 +107,12 @@ static void report_allocation(Trace *trace, const Thread *thread, const Scope *s
     const Allocator *allocator = scope->call.allocator;
     Allocation allocation = {
         .allocator = allocator->name,
-        .address = result,
-        .size = argument(scope, allocator->size),
+        .address = allocator_address(allocator, scope->call.arguments, result),
+        .size = allocator_size(allocator, scope->call.arguments, result),
         .resized = argument(scope, allocator->block),
         .frame_count = scope->call.frame_count,
         .frames = scope->call.frames,
     };
-    if (allocator->count)
-        allocation.size *= argument(scope, allocator->count);
     if (allocator->kind == ALLOCATOR_STORES) {
         allocation.address = 0;
         if ((int32_t)result == 0 && landing->stored)
@@ -121,7 +120,8 @@ static void report_allocation(Trace *trace, const Thread *thread, const Scope *s
         else if ((int32_t)result == 0)
             target_read(trace->target, argument(scope, 1), &allocation.address, sizeof result);
     }
-    trace_emit(trace, &(Event){EVENT_ALLOCATE, thread->id, .allocation = allocation});
+    trace_emit(trace, &(Event){EVENT_ALLOCATE, thread->id, .allocation = allocation,
+                               .is_pool = allocator->is_pool});
 }
 
 void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to)
