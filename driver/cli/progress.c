@@ -9,14 +9,13 @@
 
 enum { QUIET_US = 2 * G_USEC_PER_SEC };
 
-void progress_tick(Progress *progress)
+void progress_tick(Progress *progress, RecorderProgress now)
 {
     const int64_t elapsed = g_get_monotonic_time() - progress->started;
     struct winsize size = {0};
     if (elapsed < QUIET_US || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
         ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
         return;
-    const RecorderProgress now = recorder_progress(progress->recorder);
     g_autoptr(GString) line = g_string_new(NULL);
     g_autofree char *instructions = display_quantity(now.instructions, "instruction");
     g_autofree char *allocations = display_quantity(now.allocations, "allocation");

@@ -4,10 +4,9 @@
 #include "driver/analysis/recorder.h"
 
 typedef struct {
-    const Recorder *recorder;
     int64_t started;
     bool shown;
 } Progress;
 
-void progress_tick(Progress *progress);
+void progress_tick(Progress *progress, RecorderProgress now);
 void progress_erase(Progress *progress);

@@ -5,15 +5,33 @@
 
 typedef struct {
     const RecordOptions *options;
+    const Recorder *recorder;
     Progress progress;
+    RecorderProgress shared; /* what has been added to the family's */
 } Ticker;
+
+static RecorderProgress share_progress(Ticker *ticker)
+{
+    RecorderProgress *family = ticker->options->family_progress;
+    const RecorderProgress before = ticker->shared;
+    const RecorderProgress now = ticker->shared = recorder_progress(ticker->recorder);
+    if (!family)
+        return now;
+    return (RecorderProgress){
+        .instructions = __atomic_add_fetch(
+            &family->instructions, now.instructions - before.instructions, __ATOMIC_RELAXED),
+        .allocations = __atomic_add_fetch(&family->allocations,
+                                          now.allocations - before.allocations, __ATOMIC_RELAXED)};
+}
 
 static void tick(void *data)
 {
     Ticker *ticker = data;
     if (ticker->options->on_start)
         ticker->options->on_start(ticker->options->on_start_context);
-    progress_tick(&ticker->progress);
+    const RecorderProgress now = share_progress(ticker);
+    if (!ticker->options->trace.launch.child.pid)
+        progress_tick(&ticker->progress, now);
 }
 
 static bool add_choices(GPtrArray *choices, GStrv names, Role role, GError **error)
@@ -85,6 +103,8 @@ static void explain_empty(const TraceResult *result, const Recorder *recorder, G
         g_string_assign(text, result->notes->pdata[0]);
     else
         g_string_assign(text, "nothing was counted: the program did not reach its entry point");
+    if (result->has_children && !result->incomplete)
+        g_string_append(text, "; if a child process runs it, add --follow-children");
     if (result->exit_status != 0 && !result->incomplete)
         g_string_append_printf(text, " (the program exited with status %d)", result->exit_status);
     g_set_error_literal(error, CLI_ERROR, 0, text->str);
@@ -103,6 +123,10 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     profile->run.exit_status = (uint32_t)result->exit_status;
     for (uint32_t i = 0; i < result->notes->len; i++)
         g_ptr_array_add(profile->notes, (void *)profile_string(profile, result->notes->pdata[i]));
+    if (result->has_children)
+        g_ptr_array_add(profile->notes,
+                        (void *)profile_string(profile, "child processes ran uncounted; "
+                                                        "--follow-children counts them"));
     const char *reason = failure ? failure->message : result->incomplete;
     if (reason && profile->complete) {
         profile->complete = false;
@@ -122,7 +146,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     g_autoptr(Code) code = code_new(options->addresses);
     g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);
     const EventSink sink = recorder_sink(recorder);
-    Ticker ticker = {options, {recorder, g_get_monotonic_time()}};
+    Ticker ticker = {options, recorder, {g_get_monotonic_time()}};
     TraceOptions trace = options->trace;
     trace.choices = choices;
     trace.tick = tick;
@@ -132,12 +156,20 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     GError *failure = NULL;
     trace_run(&trace, code, &sink, &result, &failure);
     progress_erase(&ticker.progress);
-    for (uint32_t i = 0; !failure && i < choices->len; i++) {
-        char *remark = remark_on(choices->pdata[i], recorder, &result, trace.launch.argv[0]);
+    share_progress(&ticker);
+    const Module *executable = result.modules->len ? result.modules->pdata[0] : NULL;
+    const char *path = executable ? binary_path(executable->binary) : trace.launch.path;
+    for (uint32_t i = choices->len; !failure && i-- > 0;) {
+        g_autofree char *remark = remark_on(choices->pdata[i], recorder, &result,
+                                            trace.follow ? path : trace.launch.argv[0]);
         if (remark)
-            g_ptr_array_add(result.notes, remark);
+            g_ptr_array_insert(result.notes, 0,
+                               g_strconcat(trace.follow ? "in one process, " : "", remark, NULL));
     }
-    *recording = (Recording){.exit_status = result.exit_status, .interrupt = result.interrupt};
+    *recording = (Recording){.exit_status = result.exit_status,
+                             .interrupt = result.interrupt,
+                             .is_users = !g_str_has_prefix(path, "/usr/") &&
+                                         !g_str_has_prefix(path, "/bin/")};
     if (recorder_progress(recorder).instructions > 0) {
         recording->profile = recorder_finish(recorder);
         describe_run(recording->profile, options, &result, failure);

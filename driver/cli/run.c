@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "driver/cli/block_file.h"
+#include "driver/cli/children.h"
 #include "driver/cli/interrupts.h"
 #include "driver/cli/output.h"
 #include "driver/cli/record.h"
@@ -29,6 +30,7 @@ typedef struct {
     GStrv functions, skip, pool_alloc, pool_free;
     char *output, *engine, *gdb, *calls, *max_instructions, *allocation_rows, *allocations_csv;
     gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;
+    gboolean follow_children;
 } Arguments;
 
 static void clear_arguments(Arguments *arguments)
@@ -74,6 +76,8 @@ static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
         {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
         {"counts-only", 0, 0, flag, &into->counts_only,
          "No addresses or call graph either: the quickest run", NULL},
+        {"follow-children", 0, 0, flag, &into->follow_children,
+         "Count in the processes that the program starts, too", NULL},
         {"engine", 0, 0, text, &into->engine, "fast, step, or auto: fast where it can start",
          "ENGINE"},
         {"verify", 0, 0, flag, &into->verify, "Run both engines and compare their profiles", NULL},
@@ -128,6 +132,8 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
         return "--verify runs both engines; leave out --engine";
     if (arguments->verify && arguments->aslr)
         return "--verify needs the same addresses in every run; leave out --aslr";
+    if (arguments->follow_children && (arguments->verify || arguments->allocations_csv))
+        return "--verify and --allocations-csv take one process; leave out --follow-children";
     return NULL;
 }
 
@@ -222,16 +228,25 @@ static int status_for(const GError *error)
                                                                          : STATUS_FAILURE;
 }
 
+static char *find_program(const char *name, bool may_be_script, GError **error)
+{
+    g_autofree char *path = process_find_path(name, error);
+    if (!path || (may_be_script && process_is_script(path)))
+        return g_steal_pointer(&path);
+    g_autoptr(Binary) program = process_find_program(name, error);
+    return program ? g_steal_pointer(&path) : NULL;
+}
+
 static int trace_program(const Arguments *arguments, Show *show, char **command, GError **error)
 {
     RecordOptions options;
     if (!make_options(arguments, &options, error) || !show_prepare(show, error) ||
         !report_check_recorded(&show->options, options.addresses, options.recorder.heap, error))
         return STATUS_FAILURE;
-    g_autoptr(Binary) program = process_find_program(command[0], error);
-    if (!program || !check_outputs(arguments, show, binary_path(program), error))
+    g_autofree char *program = find_program(command[0], arguments->follow_children, error);
+    if (!program || !check_outputs(arguments, show, program, error))
         return status_for(*error);
-    options.trace.launch.path = binary_path(program);
+    options.trace.launch.path = program;
     options.trace.launch.argv = command;
     options.trace.interrupt_fd = interrupts_catch(&options.trace.launch.ignored, error);
     if (options.trace.interrupt_fd < 0)
@@ -242,7 +257,9 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
         return STATUS_FAILURE;
 
     Recording recording;
-    const bool sound = (arguments->verify ? verify_run : record_run)(&options, &recording, error);
+    const bool sound = (arguments->verify            ? verify_run
+                        : arguments->follow_children ? children_run
+                                                     : record_run)(&options, &recording, error);
     interrupts_release();
     g_autoptr(Profile) profile = recording.profile;
     if (profile && !deliver(profile, arguments->output, blocks, show))

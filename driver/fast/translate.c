@@ -12,21 +12,10 @@
 
 #include "driver/fast/record.h"
 #include "driver/fast/runtime/runtime.h"
+#include "driver/fast/writer.h"
 
-#define BIT(number) (1U << (number))
-#define FIELD(name) memory_in_context(offsetof(FastContext, name))
 /* Transfers need rax and rcx for themselves. */
 #define LENDABLE (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
-
-typedef struct {
-    Emitter out;
-    const Recipe *recipe;
-    Copy copy;
-    Point point, found;
-    bool has_found;
-    uint8_t cursor, spare; /* borrowed */
-    uint32_t words;        /* of the record, so far */
-} Writer;
 
 static uint32_t registers_of(const Instruction *instruction)
 {
@@ -72,24 +61,10 @@ uint32_t translate_length(const Block *block, bool records, bool addresses)
     return block->length;
 }
 
-static void borrow(Writer *writer, uint8_t which)
-{
-    if (!(writer->point.spilled & BIT(which)))
-        emit_store(&writer->out, memory_in_context(which * sizeof(uint64_t)), which, 8);
-    writer->point.spilled |= BIT(which);
-}
-
-static void give_back(Writer *writer, uint8_t which)
-{
-    if (writer->point.spilled & BIT(which))
-        emit_load(&writer->out, which, memory_in_context(which * sizeof(uint64_t)), 8);
-    writer->point.spilled &= ~BIT(which);
-}
-
 static void call_runtime(Writer *writer, uint32_t reason)
 {
-    borrow(writer, X86_RAX);
-    borrow(writer, X86_RCX);
+    writer_borrow(writer, X86_RAX);
+    writer_borrow(writer, X86_RCX);
     if (!writer->point.pc_in_rax)
         emit_constant(&writer->out, X86_RAX, writer->point.pc);
     emit_constant(&writer->out, X86_RCX, reason);
@@ -108,8 +83,8 @@ static void write_pad(Writer *writer)
     emit_jump(out, runtime_address(runtime_miss));
     jump_aim(matches, out->address);
     writer->point.pc_in_rax = false;
-    give_back(writer, X86_RAX);
-    give_back(writer, X86_RCX);
+    writer_give_back(writer, X86_RAX);
+    writer_give_back(writer, X86_RCX);
     writer->copy.entry = out->address;
 }
 
@@ -134,10 +109,10 @@ static void write_opening(Writer *writer)
     writer->copy.body = out->address;
     writer->point = (Point){recipe->address};
     if (recipe->logging == LOG_RECORD) {
-        borrow(writer, X86_RCX);
+        writer_borrow(writer, X86_RCX);
         emit_load(out, X86_RCX, memory_in_context(offsetof(FastContext, cursor) + 1), 1);
         emit_branch(out, X86_JRCXZ, full);
-        give_back(writer, X86_RCX);
+        writer_give_back(writer, X86_RCX);
     }
 }
 
@@ -157,8 +132,8 @@ static void write_guard(Writer *writer)
     uint8_t *end = bytes;
     for (uint32_t i = 0; i < block->length; i++)
         end = mempcpy(end, block->sites[i]->instruction.bytes, block->sites[i]->instruction.length);
-    borrow(writer, X86_RAX);
-    borrow(writer, X86_RCX);
+    writer_borrow(writer, X86_RAX);
+    writer_borrow(writer, X86_RCX);
     emit_constant(&writer->out, X86_RAX, writer->recipe->address);
     for (uint32_t at = 0, size = 0; bytes + at < end; at += size) {
         uint32_t expected = 0;
@@ -168,97 +143,14 @@ static void write_guard(Writer *writer)
         emit_address(&writer->out, X86_RCX, memory_at(X86_RCX, (int32_t)-expected), 4);
         trap_unless_zero(writer, POINT_STALE);
     }
-    give_back(writer, X86_RAX);
-    give_back(writer, X86_RCX);
-}
-
-static void open_record(Writer *writer, bool accesses_memory)
-{
-    borrow(writer, writer->cursor);
-    emit_load(&writer->out, writer->cursor, FIELD(cursor), 8);
-    writer->words = 1;
-    if (!accesses_memory || !writer->recipe->is_stamped)
-        return;
-    borrow(writer, writer->spare);
-    emit_load(&writer->out, writer->spare,
-              memory_at(REGISTER_PC, ARENA_SHARED + offsetof(Shared, epoch)), 4);
-    emit_store(&writer->out, memory_at(writer->cursor, offsetof(Header, stamp)), writer->spare, 4);
-}
-
-static void log_register(Writer *writer, uint8_t which)
-{
-    emit_store(&writer->out, memory_at(writer->cursor, 8 * (int64_t)writer->words++), which, 8);
-}
-
-static Memory memory_of(const Site *site, const MemoryOperand *operand)
-{
-    const uint64_t origin = operand->base == REGISTER_PC ? site_next(site) : 0;
-    return (Memory){operand->base, operand->index, operand->scale, operand->segment,
-                    (int64_t)(origin + (uint64_t)operand->displacement)};
-}
-
-static void log_address(Writer *writer, Memory memory)
-{
-    Emitter *out = &writer->out;
-    const uint8_t spare = writer->spare;
-    const bool is_plain = memory.index == REGISTER_NONE && memory.segment == REGISTER_NONE;
-    if (is_plain && memory.base <= X86_R15 && memory.displacement == 0) {
-        log_register(writer, memory.base);
-        return;
-    }
-    borrow(writer, spare);
-    if (is_plain && memory.base > X86_R15) {
-        emit_constant(out, spare, (uint64_t)memory.displacement);
-    } else if (memory.segment == REGISTER_NONE) {
-        emit_address(out, spare, memory, 8);
-    } else {
-        emit_load(out, spare, FIELD(fs_base), 8);
-        if (memory.base != REGISTER_NONE)
-            emit_address(out, spare, (Memory){memory.base, spare, 1, REGISTER_NONE}, 8);
-        memory.base = spare;
-        memory.segment = REGISTER_NONE;
-        emit_address(out, spare, memory, 8);
-    }
-    log_register(writer, spare);
-}
-
-static void log_registers(Writer *writer, uint32_t which)
-{
-    for (; which; which &= which - 1)
-        log_register(writer, (uint8_t)__builtin_ctz(which));
-}
-
-static void commit(Writer *writer)
-{
-    const Recipe *recipe = writer->recipe;
-    Emitter *out = &writer->out;
-    const uint8_t cursor = writer->cursor;
-    const bool taken = writer->point.taken;
-    const Memory counter =
-        memory_in_context(CONTEXT_COUNTERS + (recipe->counter + taken) * sizeof(uint64_t));
-    if (recipe->logging == LOG_RECORD) {
-        const uint32_t tag = record_tag(recipe->block, recipe->addresses, taken);
-        const int64_t size = (int64_t)((tag & RECORD_WORDS) * sizeof(uint64_t));
-        emit_store_constant(out, memory_at(cursor, offsetof(Header, tag)), tag);
-        emit_store_constant(out, memory_at(cursor, size + (int64_t)offsetof(Header, stamp)), 0);
-        emit_address(out, cursor, memory_at(cursor, size), 8);
-        emit_store(out, FIELD(cursor), cursor, 8);
-    } else if (recipe->logging == LOG_COUNTER && recipe->dead_flags >> taken & 1) {
-        emit_increment(out, counter);
-    } else if (recipe->logging == LOG_COUNTER) {
-        borrow(writer, cursor);
-        emit_load(out, cursor, counter, 8);
-        emit_address(out, cursor, memory_at(cursor, 1), 8);
-        emit_store(out, counter, cursor, 8);
-    }
-    writer->point.done = 0;
-    writer->point.kind = POINT_PLAIN;
+    writer_give_back(writer, X86_RAX);
+    writer_give_back(writer, X86_RCX);
 }
 
 static void give_back_both(Writer *writer)
 {
-    give_back(writer, writer->cursor);
-    give_back(writer, writer->spare);
+    writer_give_back(writer, writer->cursor);
+    writer_give_back(writer, writer->spare);
 }
 
 static void complete(Writer *writer, uint64_t pc, bool taken)
@@ -288,18 +180,18 @@ static void write_plain(Writer *writer, const Site *site)
     /* The operand may be more than 2 GB from here. */
     const uint32_t taken = registers_of(instruction) | writer->point.spilled | BIT(X86_RSP);
     const uint8_t base = (uint8_t)(31 - __builtin_clz(~taken & (BIT(X86_R8) - 1)));
-    borrow(writer, base);
+    writer_borrow(writer, base);
     emit_constant(&writer->out, base, relative_operand(instruction, site->address));
     emit_rebased(&writer->out, instruction, base);
     complete(writer, site_next(site), false);
-    give_back(writer, base);
+    writer_give_back(writer, base);
 }
 
 static void write_raw(Writer *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
     const RawLayout layout = record_raw_layout(instruction);
-    log_registers(writer, layout.registers);
+    writer_log_registers(writer, layout.registers);
     if (instruction->mask.kind != WIDE_NONE)
         emit_wide_store(&writer->out, &instruction->mask, writer->cursor, 8 * (int32_t)layout.mask);
     if (instruction->gather_index.kind != WIDE_NONE)
@@ -311,7 +203,7 @@ static void write_raw(Writer *writer, const Site *site)
     writer->point.kind = POINT_PLAIN;
     writer->words = layout.after;
     if (instruction->shape == SHAPE_REPEATED)
-        log_registers(writer, layout.registers);
+        writer_log_registers(writer, layout.registers);
 }
 
 /* The instruction destroys rcx and r11, so they are free before it. */
@@ -329,10 +221,10 @@ static void write_system_call(Writer *writer, const Site *site)
     writer->point.kind = POINT_SYSTEM_CALL;
     emit_constant(out, X86_RCX, site_next(site));
     if (writer->recipe->logging == LOG_RECORD) {
-        open_record(writer, false);
-        borrow(writer, writer->spare);
+        writer_open_record(writer, false);
+        writer_borrow(writer, writer->spare);
         emit_load(out, writer->spare, FIELD(system_call), 8);
-        log_register(writer, writer->spare);
+        writer_log_register(writer, writer->spare);
     }
 }
 
@@ -340,7 +232,7 @@ static void write_way_out(Writer *writer, const Site *site, const Point *before,
 {
     writer->point = *before;
     complete(writer, taken ? site_target(site) : site_next(site), taken);
-    commit(writer);
+    writer_commit(writer);
     write_exit(writer);
 }
 
@@ -364,12 +256,12 @@ static void load_target(Writer *writer, const Site *site)
     const MemoryOperand *end = operand + instruction->operand_count;
     while (operand < end && !operand->reads)
         operand++;
-    borrow(writer, X86_RAX);
+    writer_borrow(writer, X86_RAX);
     if (operand == end) {
         emit_move(&writer->out, X86_RAX, indirect_register(instruction));
         return;
     }
-    Memory memory = memory_of(site, operand);
+    Memory memory = memory_of_operand(site, operand);
     if (memory.base == REGISTER_PC) {
         emit_constant(&writer->out, X86_RAX, (uint64_t)memory.displacement);
         memory = memory_at(X86_RAX, 0);
@@ -392,7 +284,7 @@ static void write_look_up(Writer *writer)
 {
     Emitter *out = &writer->out;
     give_back_both(writer);
-    borrow(writer, X86_RCX);
+    writer_borrow(writer, X86_RCX);
     Jump leaves[2] = {0};
     if (writer->point.may_leave) {
         leaves[0] = test_stack_pointer(out, FIELD(not_sp), false);
@@ -420,11 +312,11 @@ static void write_transfer(Writer *writer, const Site *site)
     const bool is_indirect = instruction->indirect || is_return;
     const int32_t shift = is_call ? -8 : is_return ? (int32_t)return_pops(instruction) : 0;
     if (writer->recipe->logging == LOG_RECORD && writer->recipe->block->has_sp)
-        log_address(writer, memory_at(X86_RSP, shift));
+        writer_log_address(writer, memory_at(X86_RSP, shift));
     if (is_indirect)
         load_target(writer, site);
     if (is_call) {
-        borrow(writer, writer->spare);
+        writer_borrow(writer, writer->spare);
         emit_constant(out, writer->spare, site_next(site));
         emit_store(out, memory_at(X86_RSP, shift), writer->spare, 8);
     }
@@ -435,7 +327,7 @@ static void write_transfer(Writer *writer, const Site *site)
     if (shift)
         emit_address(out, X86_RSP, memory_at(X86_RSP, shift), 8);
     writer->point.sp_shift = 0;
-    commit(writer);
+    writer_commit(writer);
     if (is_indirect)
         write_look_up(writer);
     else
@@ -449,7 +341,7 @@ static void write_site(Writer *writer, const Site *site)
     const bool is_raw = records && record_is_raw(instruction, writer->recipe->addresses);
     if (records && !is_raw && writer->recipe->addresses)
         for (uint32_t i = 0; i < instruction->operand_count; i++)
-            log_address(writer, memory_of(site, &instruction->operands[i]));
+            writer_log_address(writer, memory_of_operand(site, &instruction->operands[i]));
     if (is_raw)
         write_raw(writer, site);
     else if (instruction->flow == FLOW_NEXT)
@@ -485,11 +377,11 @@ static void write_block(Writer *writer)
         write_guard(writer);
     choose_registers(writer);
     if (recipe->logging == LOG_RECORD && flow != FLOW_SYSCALL)
-        open_record(writer, block->value_count > 0);
+        writer_open_record(writer, block->value_count > 0);
     for (uint32_t i = 0; i < block->length; i++)
         write_site(writer, block->sites[i]);
     if (flow == FLOW_NEXT || flow == FLOW_SYSCALL) {
-        commit(writer);
+        writer_commit(writer);
         write_exit(writer);
     }
     for (uint32_t i = 0; i < writer->copy.exit_count; i++) {

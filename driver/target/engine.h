@@ -129,7 +129,7 @@ struct Trace {
     GPtrArray *parked;      /* the scopes of stacks that were switched away from */
     uint64_t regions;       /* entered so far */
     uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
-    int wake_fd; /* can be read when there is an interrupt, or the engine wants to serve */
+    int wake_fd;      /* can be read when there is an interrupt, or the engine wants to serve */
     bool needs_order; /* the sink does; may become true before a hook is armed */
     bool whole_program;
     bool satisfied; /* the sink wants no more */

@@ -41,6 +41,16 @@ char *process_find_path(const char *name, GError **error)
     return NULL;
 }
 
+bool process_is_script(const char *path)
+{
+    char start[2] = {0};
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool is_script =
+        read(file, start, sizeof start) > 0 && start[0] == '#' && start[1] == '!';
+    close(file);
+    return is_script;
+}
+
 Binary *process_find_program(const char *name, GError **error)
 {
     g_autofree char *path = process_find_path(name, error);

@@ -30,6 +30,7 @@ typedef struct {
 
 /* The path that a shell would run. */
 char *process_find_path(const char *name, GError **error);
+bool process_is_script(const char *path);
 /* Looks `name` up as a shell would, and opens it if it is a program that we can trace. */
 Binary *process_find_program(const char *name, GError **error);
 

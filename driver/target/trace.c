@@ -106,8 +106,8 @@ static void pass_fork(Trace *trace, const Thread *thread, const Child *child)
     target_carry_on(trace->target, thread->id);
     if (follows)
         options->follow(options->follow_context, child);
-    else if (!trace->satisfied)
-        trace_note(trace, "child processes ran uncounted; --follow-children counts them");
+    else
+        trace->result->has_children |= !trace->satisfied;
 }
 
 static void dispatch(Trace *trace, Stop *stop)

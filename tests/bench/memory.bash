@@ -6,12 +6,8 @@ for steps in 50000 500000; do
     command=("$STEPCOUNT" --engine step --func matmul --max-instructions "$steps" --kill
              -o "$work/memory.json" "$EXAMPLES/matmul" 48)
 
-    # A parent is only told the peak of the largest process below it, which is stepcount's GDB. So
-    # another GDB holds stepcount at its exit, while its own peak can still be read.
-    quietly own gdb -batch -nx -iex 'set debuginfod enabled off' -ex 'catch syscall exit_group' \
-        -ex run -ex 'info proc status' --args "${command[@]}"
+    own[$steps]=$(own_peak "${command[@]}")
     expect "stepcount's count" "$(instructions_in "$work/memory.json")" "$steps"
-    own[$steps]=$(awk '$1 == "VmHWM:" { print $2 }' "$work/own.log")
 
     quietly largest killing env time --quiet -f %M -o "$work/peak" "${command[@]}"
     largest[$steps]=$(<"$work/peak")
