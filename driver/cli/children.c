@@ -38,8 +38,10 @@ static void pass_interrupt(const Member *member)
 static void *record_member(void *data)
 {
     Member *member = data;
-    if (!record_run(&member->options, &member->recording, &member->error) &&
-        !member->recording.is_empty)
+    record_run(&member->options, &member->recording, &member->error);
+    member->recording.is_empty |=
+        g_error_matches(member->error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND);
+    if (member->error && !member->recording.is_empty)
         kill(member->options.trace.launch.child.pid, SIGCONT);
     g_mutex_lock(&member->family->lock);
     close(member->interrupts[0]);

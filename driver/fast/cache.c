@@ -141,6 +141,9 @@ static void choose_block(Cache *cache, Recipe *recipe, const Block *block)
     if (length == 0)
         return;
     recipe->block = code_slice(trace->code, block, 0, length);
+    for (uint32_t i = 0; recipe->is_guarded && i < length; i++)
+        if (target_has_breakpoint(trace->target, block->sites[i]->address))
+            recipe->breakpoints |= UINT64_C(1) << i;
     if (counts && totals) {
         use_counters(cache, recipe);
     } else if (counts) {
@@ -153,7 +156,7 @@ static Opening choose_opening(const Cache *cache, const Recipe *recipe)
 {
     const Hook *hook = hooks_find(cache->trace, recipe->address);
     if (hook && (hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->protects ||
-                 hook->switches))
+                 hook->spawns || hook->switches))
         return OPENING_TRAP;
     if (hook && (hook->allocator || (hook->enters && recipe->flavor != FLAVOR_COUNTED)))
         return OPENING_HOOK;

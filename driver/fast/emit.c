@@ -237,6 +237,12 @@ Jump emit_branch(Emitter *out, uint8_t opcode, uint64_t to)
     return with_distance(out, OP_JCC + (opcode & 15U), 4, to);
 }
 
+Jump emit_short_copy(Emitter *out, const Instruction *instruction)
+{
+    emit_copy(out, instruction->bytes, instruction->length);
+    return (Jump){out->address, out->bytes - 1, 1};
+}
+
 static bool is_rex(uint8_t byte)
 {
     return (byte & 0xf0) == REX;

@@ -56,6 +56,8 @@ enum { JUMP_SIZE = 5 };
 Jump emit_jump(Emitter *out, uint64_t to);
 /* `opcode` is as from x86_branch_opcode(); only X86_JCC ones reach further than 127 bytes. */
 Jump emit_branch(Emitter *out, uint8_t opcode, uint64_t to);
+/* A copy of a branch with a one-byte distance, prefixes included. */
+Jump emit_short_copy(Emitter *out, const Instruction *instruction);
 /* One store, so that other threads may be running the jump if it is within a cache line. */
 void jump_aim(Jump jump, uint64_t to);
 

@@ -12,7 +12,7 @@
 #include "driver/fast/seat.h"
 #include "driver/step/step.h"
 
-enum { BLOCKED_MS = 1 };
+enum { BLOCKED_MS = 1, DOUBTFUL_ARRIVALS = 10000 };
 
 /* They make or end threads, or change what a context holds. */
 static const uint16_t stepped_system_calls[] = {
@@ -151,7 +151,8 @@ static bool take_back(Fast *fast, Thread *thread, Stop *stop)
         ring_abandon(state->reader->context);
     if (stop->kind != STOP_SIGNAL)
         return true;
-    if (!recover(fast->trace, fast->arena, fast->cache, state->reader, stop, &state->recovery))
+    if (!recover(fast->trace, fast->arena, fast->cache, fast->patcher, state->reader, stop,
+                 &state->recovery))
         return false;
     if (state->recovery.is_ours) {
         target_drop_signal(fast->trace->target, thread->id);
@@ -165,8 +166,6 @@ static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
 {
     Fast *fast = (Fast *)engine;
     Running *state = running_of(thread);
-    if (stop->kind == STOP_FORK && stop->child.shares_memory && state->reader)
-        state->reader->context->owner = UINT64_MAX; /* the child has the same thread pointer */
     if (!fast->arena || stop->kind == STOP_FORK || stop->kind == STOP_EXEC)
         return true;
     if (state->is_waiting && stop->kind == state->stop.kind) {
@@ -210,6 +209,13 @@ static void advance(Engine *engine, Thread *thread)
     Fast *fast = (Fast *)engine;
     Target *target = fast->trace->target;
     Reader *reader = running_of(thread)->reader;
+    const uint64_t pc = target_pc(target, thread->id);
+    const Hook *hook = hooks_find(fast->trace, pc);
+    if (fast->arena && hook && hook->spawns) {
+        if (!(reader = seat(fast, thread)))
+            return;
+        reader->context->doubts = DOUBTFUL_ARRIVALS;
+    }
     if (!fast->arena || thread->scopes->len == 0 || step_is_busy(thread)) {
         if (reader)
             seat_load_scopes(reader);
@@ -217,7 +223,6 @@ static void advance(Engine *engine, Thread *thread)
         return;
     }
     reader = seat(fast, thread);
-    const uint64_t pc = target_pc(target, thread->id);
     const Translation *translation =
         reader ? cache_translate(fast->cache, pc, seat_load_scopes(reader), reader->task) : NULL;
     if (!translation)

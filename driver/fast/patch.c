@@ -24,20 +24,24 @@ typedef struct {
 struct Patcher {
     Image *image;
     Arena *arena;
-    GHashTable *suspects; /* Module → GArray of Suspect */
+    GHashTable *suspects;            /* Module → GArray of Suspect */
+    GHashTable *trampolines, *calls; /* the first two instructions of each → its hook's address */
 };
 
 Patcher *patcher_new(Image *image, Arena *arena)
 {
     Patcher *patcher = g_new(Patcher, 1);
     *patcher = (Patcher){image, arena,
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     return patcher;
 }
 
 void patcher_free(Patcher *patcher)
 {
     g_hash_table_unref(patcher->suspects);
+    g_hash_table_unref(patcher->trampolines);
+    g_hash_table_unref(patcher->calls);
     g_free(patcher);
 }
 
@@ -261,16 +265,26 @@ bool patcher_hook(Patcher *patcher, uint64_t address)
     emit_copy(&out, (const uint8_t *)constants, sizeof constants);
     const uint64_t trampoline = out.address;
     emit_address(&out, X86_RSP, memory_at(X86_RSP, -RED_ZONE_SIZE), 8);
+    const uint64_t call = out.address;
     emit_call_through(&out, memory_at(REGISTER_PC, (int64_t)(trampoline - sizeof *constants)));
     g_assert(out.address - space->address == TRAMPOLINE_HOOK);
     emit_address(&out, X86_RSP, memory_at(X86_RSP, RED_ZONE_SIZE), 8);
-    const Value unhooked = {out.address};
     if (!move_sites(&out, sites))
         return false;
     space_use(space, out.address - space->address);
-    arena_publish(patcher->arena, TOPIC_UNHOOKED, address, unhooked);
+    g_hash_table_insert(patcher->trampolines, GSIZE_TO_POINTER(trampoline),
+                        GSIZE_TO_POINTER(address));
+    g_hash_table_insert(patcher->calls, GSIZE_TO_POINTER(call), GSIZE_TO_POINTER(address));
 
     uint8_t jump[JUMP_SIZE];
     emit_jump(&(Emitter){address, jump}, trampoline);
     return target_patch(patcher->arena->target, address, jump, sizeof jump);
+}
+
+uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift)
+{
+    void *hook = g_hash_table_lookup(patcher->calls, GSIZE_TO_POINTER(pc));
+    *sp_shift = hook ? RED_ZONE_SIZE : 0;
+    return GPOINTER_TO_SIZE(hook ? hook
+                                 : g_hash_table_lookup(patcher->trampolines, GSIZE_TO_POINTER(pc)));
 }

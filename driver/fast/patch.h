@@ -11,6 +11,8 @@ typedef struct Patcher Patcher;
 Patcher *patcher_new(Image *image, Arena *arena);
 void patcher_free(Patcher *patcher);
 
-/* False if that would not be safe. Publishes, as TOPIC_UNHOOKED, a way to run the function as it
- * was, which the program's children take too. */
+/* False if that would not be safe. The program's children go on to run the function as it was. */
 bool patcher_hook(Patcher *patcher, uint64_t address);
+/* For a thread between a hook and the runtime: the hook's address, and what to add to rsp. Else 0.
+ */
+uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift);

@@ -22,12 +22,51 @@ static bool is_between(uint64_t pc, const uint8_t *first, const uint8_t *end)
     return pc >= runtime_address(first) && pc < runtime_address(end);
 }
 
+static void take_flags(Registers *registers, uint64_t saved)
+{
+    uint64_t *flags = &registers->general[X86_FLAGS];
+    *flags &= ~(LAHF_FLAGS | UINT64_C(1) << OVERFLOW_BIT);
+    *flags |= (saved >> 8 & LAHF_FLAGS) | (saved & 1) << OVERFLOW_BIT;
+}
+
+static uint64_t word_at(Target *target, uint64_t address)
+{
+    uint64_t word = 0;
+    target_read(target, address, &word, sizeof word);
+    return word;
+}
+
+/* Back to the hook, from its trampoline or from runtime_arrive. */
+static bool turn_back(Target *target, uint32_t thread, uint64_t hook, uint64_t sp_shift)
+{
+    const uint64_t pc = target_pc(target, thread);
+    const RegisterSet changed = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX) |
+                                REGISTER_BIT(X86_R11) | REGISTER_BIT(X86_RSP) |
+                                REGISTER_BIT(X86_FLAGS) | PC;
+    const Registers *now = target_registers(target, thread, changed);
+    if (!now)
+        return false;
+    Registers registers = *now;
+    uint64_t *general = registers.general;
+    const uint64_t sp = general[X86_RSP];
+    if (is_between(pc, runtime_arrival_registers_saved, runtime_arrived)) {
+        general[X86_RAX] = word_at(target, sp + (uint64_t)ARRIVAL_RAX);
+        general[X86_RCX] = word_at(target, sp + (uint64_t)ARRIVAL_RCX);
+        general[X86_R11] = word_at(target, sp + (uint64_t)ARRIVAL_R11);
+    }
+    if (is_between(pc, runtime_arrival_flags_saved, runtime_arrived))
+        take_flags(&registers, word_at(target, sp + (uint64_t)ARRIVAL_FLAGS));
+    general[TARGET_PC] = hook ? hook : word_at(target, word_at(target, sp) - TRAMPOLINE_HOOK);
+    general[X86_RSP] += hook ? sp_shift : sizeof sp + RED_ZONE_SIZE;
+    return target_set_registers(target, thread, changed, &registers);
+}
+
 static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Recovery *recovery)
 {
     FastContext *context = reader->context;
     const uint64_t pc = target_pc(target, stop->thread);
     const RegisterSet live = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX);
-    const bool is_entering = is_between(pc, runtime_owned_end, runtime_registers_saved);
+    const bool is_entering = is_between(pc, runtime_arrived, runtime_registers_saved);
     const Registers *now =
         target_registers(target, stop->thread, is_entering ? live : REGISTER_BIT(X86_FLAGS));
     if (!now)
@@ -44,9 +83,7 @@ static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Reco
         return target_set_registers(target, stop->thread, live | PC, &registers);
     }
     if (!is_between(pc, runtime_registers_saved, runtime_flags_saved))
-        general[X86_FLAGS] = (general[X86_FLAGS] & ~(LAHF_FLAGS | UINT64_C(1) << OVERFLOW_BIT)) |
-                             (context->flags >> 8 & LAHF_FLAGS) |
-                             (context->flags & 1) << OVERFLOW_BIT;
+        take_flags(&registers, context->flags);
     take_slots(&registers, context, GENERAL);
     general[TARGET_PC] = context->pc;
     general[TARGET_ORIG_RAX] = UINT64_MAX; /* its wait is not to be started again */
@@ -134,20 +171,23 @@ static bool recover_from_code(Trace *trace, Arena *arena, Cache *cache, Reader *
     return false;
 }
 
-bool recover(Trace *trace, Arena *arena, Cache *cache, Reader *reader, const Stop *stop,
-             Recovery *recovery)
+bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
+             const Stop *stop, Recovery *recovery)
 {
-    *recovery = (Recovery){0};
-    const uint64_t pc = target_pc(trace->target, stop->thread);
-    if (is_between(pc, runtime_owned, runtime_owned_end))
-        return target_set_register(trace->target, stop->thread, TARGET_PC,
-                                   runtime_address(runtime_owned));
-    recovery->is_ours = recovery->wants_context =
-        stop->signal == SIGTRAP && pc == runtime_address(runtime_claimed);
-    if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE ||
-        is_between(pc, runtime_arrive, runtime_owned))
+    Target *target = trace->target;
+    const uint64_t pc = target_pc(target, stop->thread);
+    const bool claims = stop->signal == SIGTRAP && pc == runtime_address(runtime_claimed);
+    *recovery = (Recovery){.is_ours = claims, .wants_context = claims};
+    uint64_t sp_shift = 0;
+    const uint64_t hook = patcher_origin(patcher, pc, &sp_shift);
+    if (hook || is_between(pc, runtime_arrive, runtime_arrived))
+        return turn_back(target, stop->thread, hook, sp_shift);
+    if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE)
         return true;
     const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery);
     ring_abandon(reader->context);
+    /* These tell the handler where the instruction is. */
+    if (recovered && (stop->signal == SIGFPE || stop->signal == SIGILL || stop->signal == SIGSYS))
+        target_move_signal(target, stop->thread, pc, target_pc(target, stop->thread));
     return recovered;
 }

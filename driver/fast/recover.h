@@ -2,6 +2,7 @@
  * so that the program and the rest of stepcount never see an address of the arena. */
 #pragma once
 
+#include "driver/fast/patch.h"
 #include "driver/fast/ring.h"
 
 typedef struct {
@@ -12,5 +13,5 @@ typedef struct {
 } Recovery;
 
 /* Logs the part of a block that has run. `reader` is NULL for a thread without a context. */
-bool recover(Trace *trace, Arena *arena, Cache *cache, Reader *reader, const Stop *stop,
-             Recovery *recovery);
+bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
+             const Stop *stop, Recovery *recovery);

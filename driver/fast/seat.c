@@ -58,7 +58,7 @@ Flavor seat_load_scopes(const Reader *reader)
                               ? scope->call.arguments[0]
                               : 0;
         watch.is_ruled |= scope->kind == SCOPE_REGION || scope->kind == SCOPE_HANDLER;
-        if (!watch.allocates)
+        if (scope->kind != SCOPE_ALLOCATOR)
             watch.flavor = scope->kind == SCOPE_REGION ? FLAVOR_COUNTED : FLAVOR_SILENT;
         if (i >= hidden)
             context->watches[++context->depth] = watch;

@@ -27,6 +27,7 @@
 #define CONTEXT_LINGER_PC 200
 #define CONTEXT_LINGER_SP 208
 #define CONTEXT_LINGER_EXIT 216
+#define CONTEXT_DOUBTS 224
 #define CONTEXT_RING 0x10000 /* the runtime's stack grows down from here */
 #define CONTEXT_COUNTERS 0x200000
 #define CONTEXT_SIZE 0x600000
@@ -41,6 +42,11 @@
 /* How far before the return address that a trampoline pushes it keeps its hook's address. */
 #define TRAMPOLINE_HOOK 27
 #define RED_ZONE_SIZE 128
+/* Where runtime_arrive keeps the program's state, from that return address. */
+#define ARRIVAL_RAX (-8)
+#define ARRIVAL_RCX (-16)
+#define ARRIVAL_R11 (-24)
+#define ARRIVAL_FLAGS (-32)
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>
@@ -57,7 +63,7 @@ typedef enum {
 
 /* The directory maps a topic and an address to a value, which is never 0. The topic of a
  * translation is its flavor. */
-enum { TOPIC_HOOK = FLAVOR_SILENT + 1, TOPIC_UNHOOKED, TOPIC_UNWIND };
+enum { TOPIC_HOOK = FLAVOR_SILENT + 1, TOPIC_UNWIND };
 
 typedef struct {
     uint64_t address, value;
@@ -150,6 +156,10 @@ typedef struct {
     uint64_t linger_pc, linger_sp;
     uint64_t linger_exit; /* minus the stack pointer after that return; 0 inside other scopes */
 
+    /* The child of a vfork passes for the owner. So many more arrivals also check the process id.
+     */
+    uint64_t doubts;
+
     uint64_t fs_base, system_call, stack_low, stack_high;
     uint64_t not_sp, minus_low; /* of the innermost watch, ready to be added to rsp */
     uint64_t cursor;
@@ -187,6 +197,7 @@ SHARED_CHECK(self, CONTEXT_SELF);
 SHARED_CHECK(owner, CONTEXT_OWNER);
 SHARED_CHECK(tag_address, CONTEXT_TAG_ADDRESS);
 SHARED_CHECK(tag, CONTEXT_TAG);
+SHARED_CHECK(doubts, CONTEXT_DOUBTS);
 SHARED_CHECK(crossings, CONTEXT_CROSSINGS);
 SHARED_CHECK(linger_pc, CONTEXT_LINGER_PC);
 SHARED_CHECK(linger_sp, CONTEXT_LINGER_SP);

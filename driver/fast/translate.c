@@ -31,12 +31,9 @@ bool translate_declines(const Site *site)
     if (flow == FLOW_SYSCALL)
         return false;
     const RegisterSet bases = (RegisterSet)1 << X86_FS_BASE | (RegisterSet)1 << X86_GS_BASE;
-    const bool is_counted_loop =
-        flow == FLOW_BRANCH && x86_branch_opcode(instruction) >= X86_LOOPNE;
     return flow == FLOW_TRAP || instruction->writes & bases ||
            instruction->reads >> X86_GS_BASE & 1 ||
            (flow != FLOW_NEXT && record_is_raw(instruction, true)) ||
-           (is_counted_loop && instruction->length != 2) ||
            (site->roles & ROLE_SWITCH &&
             (flow == FLOW_RETURN || (flow == FLOW_JUMP && instruction->indirect)));
 }
@@ -125,24 +122,28 @@ static void trap_unless_zero(Writer *writer, uint32_t kind)
     jump_aim(is_zero, writer->out.address);
 }
 
-static void write_guard(Writer *writer)
+static void guard_site(Writer *writer, const Site *site, uint32_t first)
 {
-    const Block *block = writer->recipe->block;
-    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
-    uint8_t *end = bytes;
-    for (uint32_t i = 0; i < block->length; i++)
-        end = mempcpy(end, block->sites[i]->instruction.bytes, block->sites[i]->instruction.length);
-    writer_borrow(writer, X86_RAX);
-    writer_borrow(writer, X86_RCX);
-    emit_constant(&writer->out, X86_RAX, writer->recipe->address);
-    for (uint32_t at = 0, size = 0; bytes + at < end; at += size) {
+    const Instruction *instruction = &site->instruction;
+    const int64_t offset = (int64_t)(site->address - writer->recipe->address);
+    for (uint32_t at = first, size = 0; at < instruction->length; at += size) {
         uint32_t expected = 0;
-        size = bytes + at + sizeof expected <= end ? sizeof expected : 1;
-        memcpy(&expected, bytes + at, size);
-        emit_load(&writer->out, X86_RCX, memory_at(X86_RAX, at), size);
+        size = at + sizeof expected <= instruction->length ? sizeof expected : 1;
+        memcpy(&expected, instruction->bytes + at, size);
+        emit_load(&writer->out, X86_RCX, memory_at(X86_RAX, offset + at), size);
         emit_address(&writer->out, X86_RCX, memory_at(X86_RCX, (int32_t)-expected), 4);
         trap_unless_zero(writer, POINT_STALE);
     }
+}
+
+static void write_guard(Writer *writer)
+{
+    const Recipe *recipe = writer->recipe;
+    writer_borrow(writer, X86_RAX);
+    writer_borrow(writer, X86_RCX);
+    emit_constant(&writer->out, X86_RAX, recipe->address);
+    for (uint32_t i = 0; i < recipe->block->length; i++)
+        guard_site(writer, recipe->block->sites[i], recipe->breakpoints >> i & 1);
     writer_give_back(writer, X86_RAX);
     writer_give_back(writer, X86_RCX);
 }
@@ -243,7 +244,8 @@ static void write_branch(Writer *writer, const Site *site)
     const uint8_t opcode = x86_branch_opcode(&site->instruction);
     const bool inverts = opcode < X86_LOOPNE && site->instruction.target <= 0;
     const Point before = writer->point;
-    const Jump other = emit_branch(out, opcode ^ inverts, 0);
+    const Jump other = opcode < X86_LOOPNE ? emit_branch(out, opcode ^ inverts, 0)
+                                           : emit_short_copy(out, &site->instruction);
     write_way_out(writer, site, &before, inverts);
     jump_aim(other, out->address);
     write_way_out(writer, site, &before, !inverts);

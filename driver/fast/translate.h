@@ -34,6 +34,7 @@ typedef struct {
     bool is_stamped;    /* for the order among threads */
     bool is_guarded;    /* the original may change, so the copy checks it */
     uint8_t dead_flags; /* bit n: nothing reads the flags after the way out that `taken` is n for */
+    uint64_t breakpoints; /* bit n: the guard passes over the first byte of instruction n */
 } Recipe;
 
 typedef struct {

@@ -165,7 +165,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, uint64_t pc, bool i
     }
     const Registers *registers = target_registers(
         trace->target, thread->id, RAX | REGISTER_BIT(X86_R11) | REGISTER_BIT(TARGET_ORIG_RAX));
-    if (!registers)
+    if (!registers || !signals_undo_interruption(trace, thread))
         return false;
     const int64_t result = (int64_t)registers->general[X86_RAX];
     if ((int64_t)registers->general[TARGET_ORIG_RAX] >= 0 && result >= FIRST_RESTART_CODE &&
@@ -176,8 +176,16 @@ static bool settle_system_call(Trace *trace, Thread *thread, uint64_t pc, bool i
     if (state->system_call == SYS_rt_sigreturn)
         return arrival_transfer(trace, thread, NULL);
     /* The instruction copies the flags there. */
-    return target_set_register(trace->target, thread->id, X86_R11,
-                               registers->general[X86_R11] & ~(uint64_t)TRAP_FLAG);
+    if (!target_set_register(trace->target, thread->id, X86_R11,
+                             registers->general[X86_R11] & ~(uint64_t)TRAP_FLAG))
+        return false;
+    /* A SIGTRAP that the thread sent itself has taken the place of the step's. */
+    const bool traps = !interrupted &&
+                       (state->system_call == SYS_tgkill || state->system_call == SYS_tkill) &&
+                       target_signal_code(trace->target, thread->id) == SI_TKILL;
+    if (traps)
+        target_raise_trap(trace->target, thread->id);
+    return !traps;
 }
 
 /* A step with SIGTRAP blocked makes the kernel forget the program's handler for it. */

@@ -20,6 +20,7 @@ typedef struct {
     bool is_loader;
     bool is_program_entry;
     bool is_resolver;
+    bool spawns;        /* vfork and its like */
     bool protects;      /* mprotect */
     bool starts_thread; /* new threads begin here, in a run of the whole program */
     /* Only of interest in a thread that is followed. */
@@ -44,7 +45,7 @@ typedef struct {
     union {
         uint64_t region_id;
         struct {
-            int signal;
+            int timer_signal; /* 0 for any other */
             int64_t came_at;
             Unfinished unfinished; /* what it interrupted */
         } handler;
@@ -76,7 +77,9 @@ typedef struct {
         int number;
         bool is_caught;
         bool is_flood; /* so its handler is followed, for signals_leave_handler() */
-        int64_t came_at, passed_at;
+        bool is_timer;
+        bool has_other_stops; /* since */
+        int64_t came_at, resumed_at;
     } signal;           /* the last that stopped it */
     bool follows_calls; /* it is followed in an allocator, even outside a region */
     void *step_state, *fast_state;
@@ -115,6 +118,13 @@ struct Engine {
     void (*release)(Engine *engine);
 };
 
+/* Calls of vfork or posix_spawn whose children have not turned up yet. */
+typedef struct {
+    uint32_t count;
+    int64_t deadline;  /* the calls may have failed */
+    uint64_t loops[2]; /* where the children are made to wait, or 0 */
+} Spawning;
+
 struct Trace {
     const TraceOptions *options;
     TraceResult *result;
@@ -131,6 +141,7 @@ struct Trace {
     uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
     int wake_fd;      /* can be read when there is an interrupt, or the engine wants to serve */
     bool needs_order; /* the sink does; may become true before a hook is armed */
+    Spawning spawning;
     bool whole_program;
     bool satisfied; /* the sink wants no more */
     bool released;  /* and the program has been let go */
@@ -148,11 +159,21 @@ void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Comes first at a stop for a signal, and signals_quieten() once the stop is settled. */
 bool signals_receive(Trace *trace, Thread *thread, int number);
+/* Makes a system call that has failed with EINTR start again, unless a handler runs first. */
+bool signals_undo_interruption(Trace *trace, const Thread *thread);
 void signals_quieten(Trace *trace, Thread *thread);
 /* Undoes the quieting, which is only safe while no thread is followed. */
 void signals_hear_all(Trace *trace);
 /* For a thread that is about to call rt_sigreturn. */
 bool signals_leave_handler(Trace *trace, const Thread *thread);
+
+/* children.c */
+
+/* For a thread that has just entered a function that makes a child in its own memory. */
+void children_expect(Trace *trace);
+void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
+void children_take_free(Trace *trace, Child child);
+void children_tend(Trace *trace); /* after each stop */
 
 /* rewriting.c */
 

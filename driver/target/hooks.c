@@ -14,6 +14,10 @@ enum { MAX_RESOLVER_STEPS = 10000, RESOLVER_RETURN = 1, RED_ZONE = 128 };
 static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
                                              "ontop_fcontext"};
 
+/* Their children share the memory, and so the hooks. */
+static const char *const spawning_symbols[] = {"vfork",       "posix_spawn",  "posix_spawnp",
+                                               "pidfd_spawn", "pidfd_spawnp", "clone"};
+
 /* With one of these, a function that is missing at the start may still turn up. */
 static const char *const loading_symbols[] = {
     "dlopen", "dlmopen", "g_module_open", "execve",  "execv",   "execvp",
@@ -175,6 +179,14 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
             image_add_role(trace->image, module, function, ROLE_SWITCH);
             hook_at(trace, module->bias + function->address)->switches = true;
         }
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(spawning_symbols); i++) {
+        const Function *function = binary_function_by_symbol(binary, spawning_symbols[i]);
+        Hook *hook = function && (trace->options->follow || trace->engine->follows_unseen)
+                         ? hook_at(trace, module->bias + function->address)
+                         : NULL;
+        if (hook)
+            watch(trace, hook, &hook->spawns, true);
     }
     /* The dynamic linker calls this empty function around each change to the list of libraries. */
     const Function *loader = binary_function_by_symbol(binary, "_dl_debug_state");
@@ -400,6 +412,8 @@ bool hooks_attend(Trace *trace, const Thread *thread)
         hooks_refresh(trace, thread);
     if (hook && hook->is_program_entry)
         reach_program_entry(trace, thread, hook);
+    if (hook && hook->spawns)
+        children_expect(trace);
     if (hook && hook->protects && !rewriting_protect(trace, thread))
         return false;
     return !hook || !hook->is_resolver || resolve(trace, thread, hook);

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "driver/target/procfs.h"
+
 struct Process {
     char *path;
     GPid pid;
@@ -140,17 +142,17 @@ static bool await_stop(GPid pid, int *status)
 }
 
 /* Under Yama we may trace a descendant, but its GDB may not, and the permission that we gave the
- * program is not inherited. The child stands just after the instruction that made it. */
-static bool allow_tracers(GPid pid)
+ * program is not inherited. */
+static bool allow_tracers(const Child *child)
 {
-    const uint64_t system_call_size = 2;
+    const GPid pid = child->pid;
     int status = 0;
     struct user_regs_struct before;
     if (ptrace(PTRACE_SEIZE, pid, 0, 0) != 0 || !await_stop(pid, &status) ||
         ptrace(PTRACE_GETREGS, pid, 0, &before) != 0)
         return false;
     struct user_regs_struct during = before;
-    during.rip -= system_call_size;
+    during.rip = child->system_call;
     during.orig_rax = UINT64_MAX;
     during.rax = SYS_prctl;
     during.rdi = PR_SET_PTRACER;
@@ -171,9 +173,12 @@ static bool allow_tracers(GPid pid)
 
 Process *process_adopt(const Child *child, GError **error)
 {
-    if (!allow_tracers(child->pid)) {
-        g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED, "cannot follow process %d: %s",
-                    child->pid, g_strerror(errno));
+    if (!allow_tracers(child)) {
+        const char *cause = g_strerror(errno);
+        g_autoptr(GArray) mappings = procfs_mappings(child->pid);
+        g_set_error(error, TARGET_ERROR,
+                    mappings->len ? TARGET_ERROR_FAILED : TARGET_ERROR_NOT_FOUND,
+                    "cannot follow process %d: %s", child->pid, cause);
         return NULL;
     }
     Process *process = g_new(Process, 1);

@@ -16,7 +16,8 @@ typedef struct Process Process;
 /* A process that a traced one has just made. */
 typedef struct {
     GPid pid;
-    bool shares_memory; /* with its parent, until it executes a program */
+    bool shares_memory;   /* with its parent, until it executes a program */
+    uint64_t system_call; /* where it has an instruction that makes one */
 } Child;
 
 typedef struct {
@@ -37,7 +38,8 @@ Binary *process_find_program(const char *name, GError **error);
 /* Forks a child that waits for process_release() before it executes the program. `tracer` is the
  * process that may attach to it. It dies with the caller. */
 Process *process_fork(const Launch *launch, GPid tracer, GError **error);
-/* Takes over a child that has been sent SIGSTOP, and lets our own children attach to it. */
+/* Takes over a child that has been sent SIGSTOP, and lets our own children attach to it. One that
+ * has ended already is TARGET_ERROR_NOT_FOUND. */
 Process *process_adopt(const Child *child, GError **error);
 GPid process_pid(const Process *process);
 void process_release(Process *process);

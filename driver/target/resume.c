@@ -1,6 +1,7 @@
 /* Resumes threads and reads their stops, hiding the cases in which GDB would not do as asked. */
 #include "driver/target/target_private.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { ONE_STEP_US = 60 * G_USEC_PER_SEC };
@@ -90,6 +91,22 @@ void target_carry_on(Target *target, uint32_t thread)
         send_resume(target, thread, subject);
 }
 
+int target_signal_code(Target *target, uint32_t thread)
+{
+    g_autoptr(MiRecord) result = target_query(
+        target, thread, "-data-evaluate-expression --thread %u $_siginfo.si_code", thread);
+    const char *text = result ? mi_text(&result->results, "value") : NULL;
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : SI_USER;
+}
+
+void target_move_signal(Target *target, uint32_t thread, uint64_t from, uint64_t to)
+{
+    static const char field[] = "$_siginfo._sifields._sigfault.si_addr";
+    target_command(target, thread,
+                   "-data-evaluate-expression --thread %u %s==%#" PRIx64 "&&(%s=%#" PRIx64 ")",
+                   thread, field, from, field, to);
+}
+
 void target_drop_signal(Target *target, uint32_t thread)
 {
     TargetThread *subject = target_thread(target, thread);
@@ -156,10 +173,10 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
         stop.kind = STOP_EXEC;
         thread->task = 0;
         target->is_executing = false;
-    } else if (reason && g_str_has_suffix(reason, "fork")) {
+    } else if (g_strcmp0(reason, "fork") == 0) {
         uint64_t pid = 0;
         mi_number(results, "newpid", &pid);
-        stop = (Stop){STOP_FORK, stop.thread, .child = {(GPid)pid, reason[0] == 'v'}};
+        stop = (Stop){STOP_FORK, stop.thread, .child.pid = (GPid)pid};
     } else if (reason && g_str_has_prefix(reason, "syscall-")) {
         stop.kind = STOP_LINKING;
     }

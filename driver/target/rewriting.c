@@ -5,7 +5,7 @@
 
 typedef struct {
     Trace *trace;
-    uint64_t start, end;
+    uint64_t start, end; /* from the page before, which image_unfix() includes */
 } Range;
 
 /* Its first bytes may be among those that change, so one byte is all that a hook may take. */
@@ -14,11 +14,11 @@ static void hook_by_breakpoint(void *address, void *value, void *data)
     const Range *range = data;
     const Hook *hook = value;
     Trace *trace = range->trace;
-    if (hook->address + TARGET_PATCH_MAX <= range->start || hook->address >= range->end)
+    if (hook->address < range->start || hook->address >= range->end)
         return;
     if (target_remove_patches(trace->target, hook->address, hook->address + 1))
         target_add_breakpoint(trace->target, hook->address);
-    if (hook->enters)
+    if (hook->enters && hook->address >= range->start + IMAGE_PAGE)
         trace_note(trace, "the program made a chosen function writable; if it replaced the first "
                           "byte, calls from then until its next mprotect are not counted");
 }
@@ -36,8 +36,9 @@ bool rewriting_protect(Trace *trace, const Thread *thread)
     target_renew_breakpoints(trace->target, start, last + 1);
     if (!opens || !image_unfix(trace->image, start, last + 1))
         return true;
-    g_hash_table_foreach(trace->hooks, hook_by_breakpoint, &(Range){trace, start, last + 1});
+    g_hash_table_foreach(trace->hooks, hook_by_breakpoint,
+                         &(Range){trace, start - IMAGE_PAGE, last + 1});
     if (trace->engine->forget)
-        trace->engine->forget(trace->engine, start, last + 1, false);
+        trace->engine->forget(trace->engine, start - IMAGE_PAGE, last + 1, false);
     return true;
 }

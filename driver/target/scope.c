@@ -88,7 +88,8 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
         trace_emit(trace,
                    &(Event){kind, thread->id, .address = block, .is_pool = allocator->is_pool});
     }
-    if (allocator->kind == ALLOCATOR_FREES)
+    /* Freeing has no result to wait for, but a thread that is followed needs a scope to be in. */
+    if (allocator->kind == ALLOCATOR_FREES && (!thread->follows_calls || thread->scopes->len > 0))
         return;
     /* The same call seen again after a signal, or an earlier one that ended in an exception. */
     for (uint32_t i = thread->scopes->len; i-- > 0;) {
@@ -136,9 +137,9 @@ void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, ui
 void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low)
 {
     scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, sp);
-    push(thread,
-         (Scope){SCOPE_HANDLER, .low = low, .sp = sp,
-                 .handler = {thread->signal.number, thread->signal.came_at, thread->unfinished}});
+    push(thread, (Scope){SCOPE_HANDLER, .low = low, .sp = sp,
+                         .handler = {thread->signal.is_timer ? thread->signal.number : 0,
+                                     thread->signal.came_at, thread->unfinished}});
     thread->unfinished.site = NULL;
 }
 

@@ -38,7 +38,7 @@ static bool is_fault(int number)
 }
 
 /* The kernel wakes a traced thread even for a signal that it ignores, and epoll_wait then fails. */
-static bool undo_interruption(Trace *trace, const Thread *thread)
+bool signals_undo_interruption(Trace *trace, const Thread *thread)
 {
     const Registers *registers = target_registers(
         trace->target, thread->id, REGISTER_BIT(X86_RAX) | REGISTER_BIT(TARGET_ORIG_RAX));
@@ -53,14 +53,19 @@ bool signals_receive(Trace *trace, Thread *thread, int number)
 {
     const int64_t now = g_get_monotonic_time();
     thread->signal.is_flood = number == thread->signal.number && !is_fault(number) &&
-                              now - thread->signal.passed_at < FLOOD_US;
+                              now - thread->signal.resumed_at < FLOOD_US;
     thread->signal.number = number;
     thread->signal.came_at = now;
     thread->signal.is_caught =
         procfs_catches_signal(target_task(trace->target, thread->id), number);
+    const int code = thread->signal.is_caught && !is_fault(number)
+                         ? target_signal_code(trace->target, thread->id)
+                         : SI_USER;
+    thread->signal.is_timer = code == SI_TIMER || code == SI_KERNEL;
+    thread->signal.is_flood &= thread->signal.is_timer;
     trace->last_signal.signal = number;
     trace->last_signal.pc = target_pc(trace->target, thread->id);
-    return thread->signal.is_caught || undo_interruption(trace, thread);
+    return thread->signal.is_caught || signals_undo_interruption(trace, thread);
 }
 
 /* A stop costs ten times what GDB needs to pass a signal on by itself. Faults always stop, so that
@@ -70,7 +75,8 @@ void signals_quieten(Trace *trace, Thread *thread)
     const int number = thread->signal.number;
     const bool matters =
         trace->engine->follows_unseen || g_hash_table_find(trace->threads, is_followed, NULL);
-    if (is_fault(number) || !thread->signal.is_caught || (!trace->released && matters))
+    const bool is_slow = thread->signal.is_flood && thread->signal.has_other_stops;
+    if (is_fault(number) || !thread->signal.is_caught || (!trace->released && (matters || is_slow)))
         return;
     target_stop_on_signal(trace->target, number, false);
     trace->quiet_signals |= SIGNAL_BIT(number);
@@ -141,9 +147,9 @@ static bool postpone(Errand *errand, int64_t delay_us)
 bool signals_leave_handler(Trace *trace, const Thread *thread)
 {
     const Scope *scope = thread_top_scope(thread);
-    const int number = scope->kind == SCOPE_HANDLER ? scope->handler.signal : 0;
+    const int number = scope->kind == SCOPE_HANDLER ? scope->handler.timer_signal : 0;
     const GPid task = target_task(trace->target, thread->id);
-    if (!number || is_fault(number) || !procfs_holds_signal(task, number))
+    if (!number || !procfs_holds_signal(task, number))
         return true;
     Errand errand = {
         trace->target, thread->id, scope->sp - BELOW_RED_ZONE, {.set = SIGNAL_BIT(number)}, true};

@@ -20,8 +20,6 @@ static const char *const gdb_settings[] = {
     "-interpreter-exec console \"handle all stop pass\"",
     "-interpreter-exec console \"handle SIGINT stop pass\"",
     "-interpreter-exec console \"catch exec\"",
-    "-interpreter-exec console \"catch fork\"",
-    "-interpreter-exec console \"catch vfork\"",
 };
 
 TargetThread *target_thread(Target *target, uint32_t thread)
@@ -129,6 +127,10 @@ bool target_pump(Target *target, int timeout_ms, int wake_fd)
         target->was_killed = !mi_member(&record->results, "exit-code");
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "is executing new program")) {
         target->is_executing = true;
+    } else if (record->kind == MI_CONSOLE && strstr(record->text, "fork from child process")) {
+        const Child child = {(GPid)g_ascii_strtoll(strrchr(record->text, ' '), NULL, 10),
+                             strstr(record->text, "vfork") != NULL};
+        target_repeat_stop(target, &(Stop){STOP_CHILD, .child = child});
     } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
                target->is_executing) {
         target_note_exec(target); /* it has tried the old program's breakpoints on the new */
@@ -212,6 +214,11 @@ void target_watch_linking(Target *target, bool watch)
     g_autoptr(MiRecord) result = target_query(target, 0, "-data-evaluate-expression $bpnum");
     if (result)
         mi_number(&result->results, "value", &target->linking_catchpoint);
+}
+
+void target_watch_forks(Target *target)
+{
+    target_command(target, 0, "-interpreter-exec console \"catch fork\"");
 }
 
 static void attach(Target *target)

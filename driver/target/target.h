@@ -23,6 +23,7 @@ typedef enum {
     STOP_EXEC,    /* at the first instruction of a new program; all breakpoints are gone */
     STOP_LINKING, /* see target_watch_linking() */
     STOP_FORK,    /* the child runs, without breakpoints, once the thread is resumed */
+    STOP_CHILD,   /* of no thread: GDB has let a child go */
     STOP_THREAD_START,
     STOP_THREAD_EXIT,
     STOP_EXIT,
@@ -62,6 +63,10 @@ uint32_t target_step(Target *target, uint32_t thread, uint32_t count);
 bool target_step_now(Target *target, uint32_t thread);
 /* Resumes a thread as it was last resumed. */
 void target_carry_on(Target *target, uint32_t thread);
+/* The si_code of the signal that stopped the thread. */
+int target_signal_code(Target *target, uint32_t thread);
+/* Changes its si_addr, if that is `from`. */
+void target_move_signal(Target *target, uint32_t thread, uint64_t from, uint64_t to);
 /* The signal that stopped the thread is not to be delivered. */
 void target_drop_signal(Target *target, uint32_t thread);
 /* Has the thread take a SIGTRAP when it is resumed, and target_wait() report that. */
@@ -72,6 +77,8 @@ void target_stop_on_signal(Target *target, int signal_number, bool stop);
 /* Stops the dynamic linker once it has mapped the program's libraries, before it runs any of their
  * code. May stop it earlier too. */
 void target_watch_linking(Target *target, bool watch);
+/* Asks for STOP_FORK. */
+void target_watch_forks(Target *target);
 
 uint64_t target_pc(Target *target, uint32_t thread);
 /* The thread's registers, with at least `wanted` filled in; valid until it moves. */
@@ -88,6 +95,7 @@ bool target_write(Target *target, uint64_t address, const void *buffer, size_t s
 
 /* Breakpoints are counted: one stays until it has been removed as often as it was added. */
 void target_add_breakpoint(Target *target, uint64_t address);
+bool target_has_breakpoint(const Target *target, uint64_t address);
 void target_remove_breakpoint(Target *target, uint64_t address);
 /* Removes all in a range, however often added, whether or not the memory is still there. */
 void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end);

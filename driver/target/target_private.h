@@ -67,4 +67,3 @@ void target_note_stop(Target *target, const MiRecord *record);
 bool target_learn_registers(Target *target);
 /* Forgets the old program's breakpoints and opens the new one's memory. */
 void target_reset_memory(Target *target, uint32_t thread);
-bool target_has_breakpoint(const Target *target, uint64_t address);

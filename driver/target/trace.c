@@ -60,6 +60,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     retire_thread(NULL, thread, trace);
     g_ptr_array_set_size(trace->parked, 0);
     *thread = (Thread){.id = thread->id, .scopes = thread->scopes};
+    trace->spawning = (Spawning){0};
     hooks_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
     /* The first step only leaves the system call. */
@@ -95,30 +96,17 @@ static int serve(Trace *trace, bool wholly)
     return MIN(patience, TICK_MS);
 }
 
-static void pass_fork(Trace *trace, const Thread *thread, const Child *child)
-{
-    const TraceOptions *options = trace->options;
-    const bool follows = options->follow && !trace->satisfied;
-    if (follows && !child->shares_memory)
-        target_unpatch_child(trace->target, child->pid);
-    if (follows)
-        kill(child->pid, SIGSTOP);
-    target_carry_on(trace->target, thread->id);
-    if (follows)
-        options->follow(options->follow_context, child);
-    else
-        trace->result->has_children |= !trace->satisfied;
-}
-
 static void dispatch(Trace *trace, Stop *stop)
 {
     Thread *thread = g_hash_table_lookup(trace->threads, GUINT_TO_POINTER(stop->thread));
     if (stop->kind == STOP_THREAD_START)
         start_thread(trace, stop->thread);
+    if (stop->kind == STOP_CHILD)
+        children_take_free(trace, stop->child);
     if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
     if (stop->kind == STOP_FORK) {
-        pass_fork(trace, thread, &stop->child);
+        children_take_fork(trace, thread, stop->child.pid);
         return;
     }
     if (stop->kind == STOP_THREAD_EXIT) {
@@ -145,8 +133,8 @@ static void dispatch(Trace *trace, Stop *stop)
     } else {
         trace->engine->advance(trace->engine, thread);
     }
-    if (stop->kind == STOP_SIGNAL)
-        thread->signal.passed_at = g_get_monotonic_time();
+    thread->signal.resumed_at = g_get_monotonic_time();
+    thread->signal.has_other_stops = stop->kind != STOP_SIGNAL;
 }
 
 /* The terminal sends its signal to the program too; any other sender has only reached us. */
@@ -182,6 +170,7 @@ static bool run(Trace *trace, GError **error)
         if (trace->result->interrupt)
             deadline = MIN(deadline, now + GRACE_US);
         dispatch(trace, &stop);
+        children_tend(trace);
         patience = serve(trace, now >= next_tick);
         if (now >= deadline || is_to_be_killed(trace))
             break;
@@ -236,6 +225,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     for (uint32_t i = 0; i < options->choices->len; i++)
         trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
     trace.engine = options->new_engine(&trace);
+    if (options->follow)
+        target_watch_forks(target);
     struct epoll_event readable = {EPOLLIN};
     epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, options->interrupt_fd, &readable);
     if (trace.engine->wake_fd >= 0)

@@ -33,13 +33,25 @@
     mov FIELD(CONTEXT_CROSSINGS), rcx
 .endm
 
+/* GDB has let the child of a vfork go, so a trap would kill it. */
+.macro pass_if_child
+    mov eax, SYS_getpid
+    syscall
+    mov r11, [rsp + ARRIVAL_R11]
+    movabs rcx, ARENA_ALIVE
+    cmp eax, dword ptr [rcx]
+    jne .Lpass
+.endm
+
 /* Until the thread is known to own the context that gs points to, it may only use its stack. */
 label runtime_arrive
-    push rax
-    push rcx
+    mov [rsp + ARRIVAL_RAX], rax
+    mov [rsp + ARRIVAL_RCX], rcx
+    mov [rsp + ARRIVAL_R11], r11
+label runtime_arrival_registers_saved
     save_flags
-    push rax
-.Lcheck:
+    mov [rsp + ARRIVAL_FLAGS], rax
+label runtime_arrival_flags_saved
     movabs rax, ARENA_ALIVE
     cmp dword ptr [rax], 0
     je .Lpass
@@ -49,50 +61,46 @@ label runtime_arrive
     mov rax, FIELD(CONTEXT_TAG_ADDRESS)
     mov eax, dword ptr [rax]
     cmp rax, FIELD(CONTEXT_TAG)
-    je runtime_owned
+    jne .Lstranger
+    cmp FIELD(CONTEXT_DOUBTS), 0
+    je .Lowner
+    pass_if_child
+    dec FIELD(CONTEXT_DOUBTS)
+    jmp .Lowner
 
-/* A new thread, or the child of a vfork, which GDB has let go. */
 .Lstranger:
-    push r11
-    mov eax, SYS_getpid
-    syscall
-    pop r11
-    movabs rcx, ARENA_ALIVE
-    cmp eax, dword ptr [rcx]
-    jne .Lpass
+    pass_if_child
     int3
 label runtime_claimed
-    jmp .Lcheck
-
 .Lpass:
-    pop rax
+    mov rax, [rsp + ARRIVAL_FLAGS]
     restore_flags
-    pop rcx
-    pop rax
+    mov rcx, [rsp + ARRIVAL_RCX]
+    mov rax, [rsp + ARRIVAL_RAX]
     ret
 
-label runtime_owned
-    mov rax, [rsp + 8]
+.Lowner:
+    mov rax, [rsp + ARRIVAL_RCX]
     mov SLOT(1), rax
-    mov rax, [rsp + 16]
+    mov rax, [rsp + ARRIVAL_RAX]
     mov SLOT(0), rax
     /* rcx becomes 0 if this call can go on with a region that lingers. */
-    mov rcx, [rsp + 24]
+    mov rcx, [rsp]
     mov rcx, [rcx - TRAMPOLINE_HOOK]
     xor rcx, FIELD(CONTEXT_LINGER_PC)
-    lea rax, [rsp + 32 + RED_ZONE_SIZE]
+    lea rax, [rsp + 8 + RED_ZONE_SIZE]
     xor rax, FIELD(CONTEXT_LINGER_SP)
     or rcx, rax
     mov rax, FIELD(CONTEXT_CROSSINGS)
     not eax
     and eax, 1
     or rcx, rax
-    mov rax, [rsp]
+    mov rax, [rsp + ARRIVAL_FLAGS]
     restore_flags
-    mov rax, [rsp + 24]
+    mov rax, [rsp]
     mov rax, [rax - TRAMPOLINE_HOOK]
-    lea rsp, [rsp + 32 + RED_ZONE_SIZE]
-label runtime_owned_end
+    lea rsp, [rsp + 8 + RED_ZONE_SIZE]
+label runtime_arrived
     jrcxz 1f
     mov ecx, REASON_HOOK
     jmp runtime_enter

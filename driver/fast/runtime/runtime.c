@@ -189,6 +189,8 @@ static RUNTIME void enter_allocator(FastContext *context, Value hook)
         Watch *watch = push(context, counts ? FLAVOR_COUNTED : FLAVOR_SILENT);
         watch->allocates = true;
         watch->stores_at = hook.hook.stores ? arguments[0] : 0;
+    } else if (context->depth == 0) {
+        push(context, FLAVOR_SILENT);
     }
     if (hook.hook.releases)
         take_turn(record);
@@ -279,7 +281,7 @@ RUNTIME uint64_t runtime_serve(FastContext *context)
     if (flavor == FLAVOR_UNKNOWN)
         return (uintptr_t)runtime_ask;
     if (flavor == FLAVOR_NATIVE)
-        return reason == REASON_HOOK ? look_up(TOPIC_UNHOOKED, pc).bits : pc;
+        return pc;
     const Value value = demand(context, flavor, pc);
     const uint64_t pad = ARENA_CODE + value.translation.pad;
     if (!value.bits)

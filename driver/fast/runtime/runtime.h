@@ -9,13 +9,11 @@
 extern const uint8_t runtime_start[] __asm__("__start_stepcount_runtime");
 extern const uint8_t runtime_end[] __asm__("__stop_stepcount_runtime");
 
-/* Called by trampolines, from native code. Up to runtime_owned_end, a thread still counts as
- * native. */
-extern const uint8_t runtime_arrive[];
+/* Called by trampolines, from native code. Up to runtime_arrived, the state is on the stack. */
+extern const uint8_t runtime_arrive[], runtime_arrived[];
+extern const uint8_t runtime_arrival_registers_saved[], runtime_arrival_flags_saved[];
 extern const uint8_t
-    runtime_claimed[];                /* follows the trap with which a thread asks for a context */
-extern const uint8_t runtime_owned[]; /* from here it can only be interrupted to start over here */
-extern const uint8_t runtime_owned_end[];
+    runtime_claimed[]; /* follows the trap with which a thread asks for a context */
 
 /* Jumped to with rax and rcx spilled and the program counter in rax; the last with a reason in rcx.
  */
