@@ -182,12 +182,11 @@ bool arrival_begin(Trace *trace, Thread *thread)
     if (!end_calls(trace, thread, pc) || !unpark(trace, thread, pc) || !hooks_attend(trace, thread))
         return false;
     const Hook *hook = hooks_find(trace, pc);
-    if (hook && hook->allocator &&
-        !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
-        return false;
-
     const Mode mode = thread_mode(thread);
     if (hook && hook->enters && mode != MODE_COUNTED && !begin_region(trace, thread, hook->is_call))
+        return false;
+    if (hook && hook->allocator &&
+        !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
         return false;
     /* In a run of the whole program, a new thread or a new stack is a region of its own. */
     const bool is_new = (hook && hook->starts_thread) || thread->switch_return.pc;

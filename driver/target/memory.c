@@ -65,6 +65,8 @@ void target_reset_memory(Target *target, uint32_t thread)
 {
     target_clear_breakpoints(target, 0, UINT64_MAX);
     g_tree_remove_all(target->patches);
+    /* GDB 18 would go on stepping over breakpoints in a buffer at the old program's entry point. */
+    target_command(target, 0, "-file-symbol-file");
     target->scratch = 0;
     if (target->memory >= 0)
         close(target->memory);

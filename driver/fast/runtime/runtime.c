@@ -221,10 +221,10 @@ SHARED_INLINE void enter_vdso(FastContext *context)
 SHARED_INLINE void attend_hook(FastContext *context)
 {
     const Value hook = look_up(TOPIC_HOOK, context->pc);
-    if (hook.hook.allocates || hook.hook.releases)
-        enter_allocator(context, hook);
     if (hook.hook.enters && context->watches[context->depth].flavor != FLAVOR_COUNTED)
         enter_region(context, hook.hook.is_call);
+    if (hook.hook.allocates || hook.hook.releases)
+        enter_allocator(context, hook);
     if (hook.hook.is_vdso)
         enter_vdso(context);
 }
