@@ -204,7 +204,7 @@ static inline Frame *push(CallGraph *graph, CallStack *stack, const Block *from,
 static inline bool count_call(const CallGraph *graph, const Frame *frame, uint32_t caller)
 {
     const bool is_from_outside = caller & FRAME_OUTSIDE && !(frame->flags & FRAME_OUTSIDE);
-    if (frame->flags & FRAME_COUNTED && !(is_from_outside && graph->refuses_calls))
+    if (frame->edge && frame->flags & FRAME_COUNTED && !(is_from_outside && graph->refuses_calls))
         frame->edge->calls++;
     return is_from_outside;
 }
