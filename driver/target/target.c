@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "driver/target/procfs.h"
+
 enum { DYING_THREAD_US = 5 * G_USEC_PER_SEC, ATTACH_US = 30 * G_USEC_PER_SEC };
 
 static const char *const gdb_arguments[] = {"--readnever", "-iex", "set auto-load off", NULL};
@@ -106,6 +108,18 @@ static void note_thread(Target *target, const MiRecord *record, StopKind kind)
     g_array_append_val(target->stops, stop);
 }
 
+/* A GDB that is told to quit lets the program go, and reports that in the same way. */
+static void note_end(Target *target, const MiRecord *record)
+{
+    target->was_killed = !mi_member(&record->results, "exit-code");
+    g_autoptr(GArray) mappings = procfs_mappings(target_pid(target));
+    target->exited = mappings->len == 0;
+    if (target->exited)
+        target_repeat_stop(target, &(Stop){.kind = STOP_EXIT});
+    else
+        target_fail(target, "GDB let go of the program unexpectedly; run again");
+}
+
 bool target_pump(Target *target, int timeout_ms, int wake_fd)
 {
     g_autoptr(GError) cause = NULL;
@@ -121,10 +135,7 @@ bool target_pump(Target *target, int timeout_ms, int wake_fd)
     } else if (mi_record_is(record, MI_NOTIFY, "thread-exited")) {
         note_thread(target, record, STOP_THREAD_EXIT);
     } else if (mi_record_is(record, MI_NOTIFY, "thread-group-exited")) {
-        const Stop stop = {.kind = STOP_EXIT};
-        g_array_append_val(target->stops, stop);
-        target->exited = true;
-        target->was_killed = !mi_member(&record->results, "exit-code");
+        note_end(target, record);
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "is executing new program")) {
         target->is_executing = true;
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "fork from child process")) {
