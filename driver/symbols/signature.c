@@ -186,3 +186,12 @@ void signature_normalize(GString *text)
     move_const_right(text);
     g_string_replace(text, "(void)", "()", 0);
 }
+
+char *signature_bare_name(const char *name)
+{
+    const Signature parts = signature_parse(name);
+    GString *bare = g_string_new(NULL);
+    signature_shorten(bare, parts.name, parts.parameters, OMIT_ALL);
+    signature_normalize(bare);
+    return g_string_free(bare, false);
+}

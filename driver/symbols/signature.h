@@ -35,3 +35,6 @@ void signature_normalize(GString *text);
 bool signature_is_word_character(char character);
 /* The length of the name of an operator at `at` within `text`, such as "operator<<"; else 0. */
 size_t signature_operator_length(const char *text, const char *at);
+
+/* Without return type, template arguments and parameters. The caller frees it. */
+char *signature_bare_name(const char *name);

@@ -23,16 +23,6 @@ typedef struct {
     GArray *suggestions; /* Suggestion */
 } Search;
 
-/* Without return type, template arguments and parameters. */
-static char *bare_name(const char *name)
-{
-    const Signature parts = signature_parse(name);
-    GString *bare = g_string_new(NULL);
-    signature_shorten(bare, parts.name, parts.parameters, OMIT_ALL);
-    signature_normalize(bare);
-    return g_string_free(bare, false);
-}
-
 static const char *without_scopes(const char *name)
 {
     const char *separator = g_strrstr(name, "::");
@@ -82,7 +72,7 @@ static unsigned cost_of(const Search *search, const char *name)
 static void consider(Search *search, const char *symbol)
 {
     g_autofree char *full = name_for_display(symbol);
-    g_autofree char *bare = name_is_mangled(symbol) ? bare_name(full) : g_strdup(full);
+    g_autofree char *bare = name_is_mangled(symbol) ? signature_bare_name(full) : g_strdup(full);
     Suggestion suggestion = {.cost = cost_of(search, bare)};
     if (suggestion.cost >= COST_TOO_FAR)
         return;
@@ -160,7 +150,8 @@ GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t co
 {
     g_autoptr(GArray) suggestions = g_array_new(false, false, sizeof(Suggestion));
     g_array_set_clear_func(suggestions, suggestion_clear);
-    g_autofree char *wanted = pattern->is_address ? NULL : bare_name(pattern->name.normalized);
+    g_autofree char *wanted =
+        pattern->is_address ? NULL : signature_bare_name(pattern->name.normalized);
     Search search = {&pattern->name, wanted, suggestions};
     for (size_t i = 0; i < count; i++) {
         if (pattern->is_address)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "driver/symbols/signature.h"
+
 enum { MAX_NAMES = 3 };
 
 static const char keep_it_apart[] =
@@ -141,13 +143,17 @@ static int compare_names(const void *left, const void *right)
 }
 
 /* "'a' and 'b'", or NULL if there are none. */
-static char *name_hosts(GPtrArray *hosts)
+static char *name_hosts(const GPtrArray *hosts)
 {
-    g_ptr_array_sort(hosts, compare_names);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    /* In full, the name of one template can fill several lines. */
+    g_autoptr(GPtrArray) bare = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t i = 0; i < hosts->len; i++)
-        if (i == 0 || strcmp(hosts->pdata[i - 1], hosts->pdata[i]) != 0)
-            g_ptr_array_add(names, hosts->pdata[i]);
+        g_ptr_array_add(bare, signature_bare_name(hosts->pdata[i]));
+    g_ptr_array_sort(bare, compare_names);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (uint32_t i = 0; i < bare->len; i++)
+        if (i == 0 || strcmp(bare->pdata[i - 1], bare->pdata[i]) != 0)
+            g_ptr_array_add(names, bare->pdata[i]);
     GString *text = g_string_new(NULL);
     append_names(text, (const char *const *)names->pdata, names->len, " and ");
     return g_string_free(text, names->len == 0);
