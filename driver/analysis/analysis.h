@@ -23,6 +23,10 @@ typedef struct {
     /* Writes its part of the profile. */
     void (*finish)(void *state, const Context *context);
     void (*free)(void *state);
+    /* For one that needs no order, which spares it a pass over the runs: each run of an irregular
+     * block, and before `finish` how often each block ran. */
+    void (*irregular)(void *state, const Run *run, const Cost *cost);
+    void (*total)(void *state, const Block *block, uint64_t runs, uint64_t taken);
 } Analysis;
 
 extern const Analysis counts_analysis, system_calls_analysis, memory_analysis;

@@ -38,11 +38,11 @@ void cost_add_times(Cost *sum, const Cost *part, uint64_t times)
                           part->flops * times});
 }
 
-SmallCost small_cost_of_block(const Block *block)
+SmallCost small_cost_of_block(const Block *block, bool taken)
 {
     const Cost cost = cost_of_block(block, NULL);
     const Traffic *traffic = &cost.traffic;
     return (SmallCost){
         {traffic->loads, traffic->stores, traffic->bytes_read, traffic->bytes_written},
-        {cost.instructions, cost.branches, cost.flops}};
+        {cost.instructions, cost.branches, taken, cost.flops}};
 }

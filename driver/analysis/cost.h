@@ -29,7 +29,7 @@ typedef struct {
     uint32_t __attribute__((vector_size(16))) traffic, rest;
 } SmallCost;
 
-SmallCost small_cost_of_block(const Block *block);
+SmallCost small_cost_of_block(const Block *block, bool taken);
 
 static inline void small_cost_add(SmallCost *sum, const SmallCost *part)
 {
@@ -42,5 +42,6 @@ static inline void cost_add_small(Cost *sum, const SmallCost *part)
     cost_add(sum, &(Cost){part->rest[0],
                           {part->traffic[0], part->traffic[1], part->traffic[2], part->traffic[3]},
                           part->rest[1],
-                          .flops = part->rest[2]});
+                          part->rest[2],
+                          part->rest[3]});
 }

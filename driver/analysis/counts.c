@@ -1,4 +1,4 @@
-/* Counts how often each block ran, and at the end spreads that over its instructions. */
+/* Spreads how often each block ran over its instructions. */
 #include <string.h>
 
 #include "driver/analysis/analysis.h"
@@ -11,7 +11,7 @@ typedef struct {
 } Uneven;
 
 typedef struct {
-    uint64_t runs[2]; /* by whether the branch was taken */
+    uint64_t runs, taken;
     const Block *block;
     Uneven *uneven;
 } BlockCount;
@@ -49,33 +49,24 @@ static void prepare(void *state, const Block *block)
         count->uneven = g_new0(Uneven, 1);
 }
 
-static G_GNUC_NO_INLINE void add_uneven(Uneven *sums, const Run *run)
+static BlockCount *count_of(void *state, const Block *block)
 {
+    return &g_array_index(((Counts *)state)->blocks, BlockCount, block->id);
+}
+
+static void add_uneven(void *state, const Run *run, const Cost *cost)
+{
+    Uneven *sums = count_of(state, run->block)->uneven;
     const Instruction *instruction = &run->block->sites[0]->instruction;
-    const Cost cost = cost_of_instruction(instruction, run->values);
-    cost_add(&sums->cost, &cost);
+    cost_add(&sums->cost, cost);
     for (uint32_t i = 0; i < instruction->operation_count; i++)
         sums->operations[i] += instruction_operation_count(instruction, i, run->values);
 }
 
-static void count_runs(void *state, const Context *context, const Run *runs, size_t count)
+static void take_total(void *state, const Block *block, uint64_t runs, uint64_t taken)
 {
-    BlockCount *blocks = (BlockCount *)(void *)((Counts *)state)->blocks->data;
-    for (const Run *run = runs; run < runs + count; run++) {
-        BlockCount *block = &blocks[run->block->id];
-        block->runs[run->taken]++;
-        if (G_UNLIKELY(block->uneven))
-            add_uneven(block->uneven, run);
-    }
-}
-
-static void count_total(void *state, const Context *context, const Event *event)
-{
-    if (event->kind != EVENT_TOTAL)
-        return;
-    BlockCount *count = ARRAY_SLOT(((Counts *)state)->blocks, BlockCount, event->total.block->id);
-    count->runs[true] += event->total.taken;
-    count->runs[false] += event->total.count - event->total.taken;
+    count_of(state, block)->runs = runs;
+    count_of(state, block)->taken = taken;
 }
 
 static int compare_sites(const void *a, const void *b)
@@ -89,9 +80,9 @@ static GArray *list_sites(const Counts *counts)
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(SiteCount));
     for (uint32_t b = 0; b < counts->blocks->len; b++) {
         const BlockCount *count = &g_array_index(counts->blocks, BlockCount, b);
-        const uint64_t runs = count->runs[false] + count->runs[true];
+        const uint64_t runs = count->runs;
         for (uint32_t i = 0; runs > 0 && i < count->block->length; i++) {
-            const uint64_t taken = i + 1 == count->block->length ? count->runs[true] : 0;
+            const uint64_t taken = i + 1 == count->block->length ? count->taken : 0;
             const SiteCount site = {count->block->sites[i], runs, taken, count->uneven};
             g_array_append_val(sites, site);
         }
@@ -158,4 +149,5 @@ static void free_counts(void *state)
     g_free(state);
 }
 
-const Analysis counts_analysis = {start, prepare, count_runs, count_total, finish, free_counts};
+const Analysis counts_analysis = {start,       prepare,    .finish = finish,
+                                  free_counts, add_uneven, take_total};

@@ -6,7 +6,9 @@ static const char *const area_names[AREA_COUNT] = {"stack", "heap", "allocator",
                                                    "other"};
 
 typedef struct {
-    Tap *taps, *end; /* one for each operand of a regular block */
+    /* One for each operand of a regular block. Any other has one of no size, which always hits if
+     * there is no operand, and never does if the block is irregular: that saves two branches. */
+    Tap *taps, *end;
     Traffic traffic; /* of one run */
 } BlockTaps;
 
@@ -50,10 +52,8 @@ static void prepare(void *state, const Block *block)
 {
     Memory *memory = state;
     BlockTaps *prepared = ARRAY_SLOT(memory->blocks, BlockTaps, block->id);
-    if (block->irregular)
-        return;
-    prepared->taps = prepared->end = g_new(Tap, block->value_count);
-    for (uint32_t i = 0; i < block->length; i++) {
+    prepared->taps = prepared->end = g_new(Tap, MAX(block->value_count, 1));
+    for (uint32_t i = 0; !block->irregular && i < block->length; i++) {
         const Instruction *instruction = &block->sites[i]->instruction;
         for (uint32_t o = 0; o < instruction->operand_count; o++) {
             const MemoryOperand *operand = &instruction->operands[o];
@@ -62,6 +62,8 @@ static void prepare(void *state, const Block *block)
             traffic_add(&prepared->traffic, &traffic);
         }
     }
+    if (prepared->end == prepared->taps)
+        *prepared->end++ = (Tap){.span = block->irregular ? 0 : UINT64_MAX};
 }
 
 /* What owns the bytes from `address` on, up to `end` at most. */
@@ -116,22 +118,26 @@ static Extent *charge(Memory *memory, const Access *access)
     return place.is_arena ? &memory->nowhere : place.extent;
 }
 
-static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address)
-{
-    Extent *block = block_map_recent(memory->maps.innermost, address, tap->size);
-    tap_open(tap,
-             block ? block
-                   : charge(memory, &(Access){address, 1, 0, tap->size, tap->reads, tap->writes}));
-    tap->hits = block != NULL;
-}
-
-static G_GNUC_NO_INLINE void charge_irregular(Memory *memory, const Run *run)
+static void charge_irregular(Memory *memory, const Run *run)
 {
     Access accesses[INSTRUCTION_MAX_ACCESSES];
     const uint32_t count =
         instruction_accesses(&run->block->sites[0]->instruction, run->values, true, accesses);
     for (uint32_t i = 0; i < count; i++)
         charge(memory, &accesses[i]);
+}
+
+static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address, const Run *run)
+{
+    if (tap->size == 0) {
+        charge_irregular(memory, run);
+        return;
+    }
+    Extent *block = block_map_recent(memory->maps.innermost, address, tap->size);
+    tap_open(tap,
+             block ? block
+                   : charge(memory, &(Access){address, 1, 0, tap->size, tap->reads, tap->writes}));
+    tap->hits = block != NULL;
 }
 
 static void charge_allocator(Memory *memory, const Run *runs, size_t count)
@@ -156,16 +162,16 @@ static void charge_runs(void *state, const Context *context, const Run *runs, si
     }
     const BlockTaps *blocks = (const BlockTaps *)(void *)memory->blocks->data;
     for (const Run *run = runs; run < runs + count; run++) {
-        if (G_UNLIKELY(run->block->irregular))
-            charge_irregular(memory, run);
         const BlockTaps *block = &blocks[run->block->id];
         const uint64_t *address = run->values;
-        for (Tap *tap = block->taps, *end = block->end; tap != end; tap++, address++) {
+        Tap *tap = block->taps;
+        do {
             if (G_LIKELY(*address - tap->start < tap->span))
                 tap->hits++;
             else
-                move_tap(memory, tap, *address);
-        }
+                move_tap(memory, tap, *address, run);
+            address++;
+        } while (++tap != block->end);
     }
 }
 

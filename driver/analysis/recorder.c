@@ -13,12 +13,19 @@ static const Analysis *const analyses[] = {&counts_analysis, &system_calls_analy
                                            &memory_analysis};
 enum { ANALYSIS_COUNT = G_N_ELEMENTS(analyses) };
 
+/* A block has two: for when it ends in a branch that is taken, and for when it does not. */
 typedef struct {
-    SmallCost cost;   /* of a regular block */
+    SmallCost cost; /* of a regular block */
+    /* Its spot, if a run of it leaves the call stack as it is and has that cost. */
+    const void *stays_in;
+    uint64_t runs;
+} Outcome;
+
+typedef struct {
+    Outcome outcomes[2];
+    const Block *block;
     Routine *routine; /* NULL until the block is prepared */
     const void *spot;
-    /* The same, if a run of it leaves the call stack as it is and has the cost above. */
-    const void *stays_in;
 } BlockFacts;
 
 typedef struct {
@@ -76,15 +83,15 @@ void recorder_free(Recorder *recorder)
     g_free(recorder);
 }
 
-static const BlockFacts *prepare(Recorder *recorder, const Block *block)
+static G_GNUC_NO_INLINE BlockFacts *prepare(Recorder *recorder, const Block *block)
 {
     BlockFacts *facts = ARRAY_SLOT(recorder->facts, BlockFacts, block->id);
     facts->routine = catalog_routine(recorder->catalog, block->sites[0]);
     facts->spot = call_stack_spot(block, facts->routine);
-    if (!block->irregular)
-        facts->cost = small_cost_of_block(block);
-    if (!block->irregular && !block->has_sp)
-        facts->stays_in = facts->spot;
+    facts->block = block;
+    for (int taken = 0; !block->irregular && taken < 2; taken++)
+        facts->outcomes[taken] =
+            (Outcome){small_cost_of_block(block, taken), block->has_sp ? NULL : facts->spot};
     g_hash_table_add(recorder->seen, (void *)block->sites[0]->function);
     for (const MarkedCopy *copy = block->sites[0]->copy; copy; copy = copy->outer)
         g_hash_table_add(recorder->seen, (void *)copy->inlined);
@@ -94,9 +101,9 @@ static const BlockFacts *prepare(Recorder *recorder, const Block *block)
     return facts;
 }
 
-static inline const BlockFacts *facts_of(Recorder *recorder, const Block *block)
+static inline BlockFacts *facts_of(Recorder *recorder, const Block *block)
 {
-    const BlockFacts *all = (const BlockFacts *)(void *)recorder->facts->data;
+    BlockFacts *all = (BlockFacts *)(void *)recorder->facts->data;
     if (G_LIKELY(block->id < recorder->facts->len && all[block->id].routine))
         return &all[block->id];
     return prepare(recorder, block);
@@ -122,15 +129,23 @@ static void pass_runs(Recorder *recorder, uint32_t flags, const Run *first, cons
             analyses[i]->runs(recorder->states[i], &context, first, (size_t)(end - first));
 }
 
-static inline void add_run(Cost *sum, const BlockFacts *facts, const Run *run)
+static G_GNUC_NO_INLINE void add_irregular(const Recorder *recorder, Cost *sum, const Run *run)
 {
-    if (G_UNLIKELY(run->block->irregular)) {
-        const Cost cost = cost_of_block(run->block, run->values);
-        cost_add(sum, &cost);
-    } else {
-        cost_add_small(sum, &facts->cost);
-    }
-    sum->branches_taken += run->taken;
+    const Cost cost = cost_of_block(run->block, run->values);
+    cost_add(sum, &cost);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (recorder->states[i] && analyses[i]->irregular)
+            analyses[i]->irregular(recorder->states[i], run, &cost);
+}
+
+static inline void add_run(const Recorder *recorder, Cost *sum, BlockFacts *facts, const Run *run)
+{
+    Outcome *outcome = &facts->outcomes[run->taken];
+    outcome->runs++;
+    if (G_UNLIKELY(run->block->irregular))
+        add_irregular(recorder, sum, run);
+    else
+        cost_add_small(sum, &outcome->cost);
 }
 
 /* Counts the first `length` instructions of the run that would pass the limit. */
@@ -141,7 +156,7 @@ static void reach_limit(Recorder *recorder, CallStack *stack, const Run *run, ui
     if (length == 0)
         return;
     const Run part = {code_slice(recorder->code, run->block, 0, (uint32_t)length), run->values};
-    add_run(&stack->cost, facts_of(recorder, part.block), &part);
+    add_run(recorder, &stack->cost, facts_of(recorder, part.block), &part);
     pass_runs(recorder, stack->flags, &part, &part + 1);
 }
 
@@ -189,18 +204,19 @@ static void refuse_call(Recorder *recorder)
 static inline const Run *add_plain_runs(const Recorder *recorder, CallStack *stack,
                                         const Run *first, const Run *end)
 {
-    const BlockFacts *all = (const BlockFacts *)(void *)recorder->facts->data;
+    BlockFacts *all = (BlockFacts *)(void *)recorder->facts->data;
     const void *spot = stack->spot;
     SmallCost sum = {0};
-    uint64_t taken = 0;
     const Run *run = first;
-    for (; run < end && all[run->block->id].stays_in == spot; run++) {
-        small_cost_add(&sum, &all[run->block->id].cost);
-        taken += run->taken;
+    for (; run < end; run++) {
+        Outcome *outcome = &all[run->block->id].outcomes[run->taken];
+        if (outcome->stays_in != spot)
+            break;
+        small_cost_add(&sum, &outcome->cost);
+        outcome->runs++;
     }
     if (run > first) {
         cost_add_small(&stack->cost, &sum);
-        stack->cost.branches_taken += taken;
         stack->last = run[-1].block;
     }
     return run;
@@ -224,7 +240,7 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
             (run = add_plain_runs(recorder, stack, run, runs + count)) == runs + count)
             break;
         const Block *block = run->block;
-        const BlockFacts *facts = facts_of(recorder, block);
+        BlockFacts *facts = facts_of(recorder, block);
         if (facts->spot != stack->spot) {
             const uint32_t flags = stack->flags;
             const bool is_call = call_stack_move(recorder->graph, stack, block, facts->routine);
@@ -243,7 +259,7 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
         if (stack->flags & FRAME_COUNTED) {
             if (G_UNLIKELY(stack->cost.instructions + block->length > ceiling))
                 break;
-            add_run(&stack->cost, facts, run);
+            add_run(recorder, &stack->cost, facts, run);
         }
         stack->last = block;
         if (block->has_sp) {
@@ -266,7 +282,10 @@ static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *eve
 {
     const Block *block = event->total.block;
     Cost cost = {0};
-    cost_add_small(&cost, &facts_of(recorder, block)->cost);
+    Outcome *outcomes = facts_of(recorder, block)->outcomes;
+    outcomes[false].runs += event->total.count - event->total.taken;
+    outcomes[true].runs += event->total.taken;
+    cost_add_small(&cost, &outcomes[false].cost);
     cost_add_times(&thread->cost, &cost, event->total.count);
     thread->cost.branches_taken += event->total.taken;
     recorder->progress.instructions += event->total.count * block->length;
@@ -332,7 +351,7 @@ static bool deliver(void *data, const Event *event)
         context.in_region =
             context_for(recorder, true, call_stack_outside_allocator(thread->stack)).in_region;
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (recorder->states[i])
+        if (recorder->states[i] && analyses[i]->event)
             analyses[i]->event(recorder->states[i], &context, event);
     return !recorder->limit;
 }
@@ -370,6 +389,18 @@ static void close_suspended(void *id, void *stack, void *graph)
     call_stack_close(graph, stack);
 }
 
+static void pass_totals(const Recorder *recorder)
+{
+    for (uint32_t id = 0; id < recorder->facts->len; id++) {
+        const BlockFacts *facts = &g_array_index(recorder->facts, BlockFacts, id);
+        const uint64_t taken = facts->outcomes[true].runs;
+        const uint64_t runs = facts->outcomes[false].runs + taken;
+        for (size_t i = 0; runs > 0 && i < ANALYSIS_COUNT; i++)
+            if (recorder->states[i] && analyses[i]->total)
+                analyses[i]->total(recorder->states[i], facts->block, runs, taken);
+    }
+}
+
 Profile *recorder_finish(Recorder *recorder)
 {
     Profile *profile = catalog_profile(recorder->catalog);
@@ -385,6 +416,7 @@ Profile *recorder_finish(Recorder *recorder)
     }
     g_hash_table_foreach(recorder->suspended, close_suspended, recorder->graph);
 
+    pass_totals(recorder);
     const Context context = context_for(recorder, false, 0);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (recorder->states[i])

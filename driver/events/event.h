@@ -12,8 +12,8 @@ enum { EVENT_MAX_FRAMES = 12 };
 /* One execution of a whole block. */
 typedef struct {
     const Block *block;
-    const uint64_t *values;
-    bool taken; /* it ended in a conditional branch, which jumped */
+    const uint64_t *values; /* one can be read even if it has none */
+    bool taken;             /* it ended in a conditional branch, which jumped */
 } Run;
 
 typedef enum {
