@@ -18,8 +18,8 @@ setup_file() {
 
 @test "longjmp out of the region" {
     jumps=$(sized 3 100000)
-    for mode in --no-heap --counts-only; do
-        passes $mode --func around "$BIN/exits" jump_out "$jumps"
+    for mode in "${MODES[@]}"; do
+        passes "$mode" --func around "$BIN/exits" jump_out "$jumps"
         counts 'self_costs | {around, spin}' "around=$jumps*4 spin=$jumps*(3*10+2)"
         expect .calls "$jumps" .complete true
     done
@@ -72,8 +72,8 @@ setup_file() {
 
 @test "coroutines yield from their regions, which go on when they are resumed" {
     rounds=$(sized 1 100)
-    for mode in --no-heap --counts-only; do
-        passes $mode --func around "$BIN/exits" coroutines "$rounds"
+    for mode in "${MODES[@]}"; do
+        passes "$mode" --func around "$BIN/exits" coroutines "$rounds"
         counts 'self_costs | {around, spin}' "around=$rounds*2*6 spin=$rounds*4*(3*10+2)" \
             '{calls}' "calls=$rounds*2"
     done

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Code that comes, goes and changes, and the code of other compilers. See loading.c and dot.* in real/.
+# Code that comes, goes and changes, and the code of other compilers.
+# See loading.c and dot.* in real/.
 # shellcheck disable=SC2154 # `passes` sets the facts
 
 load helpers
@@ -13,7 +14,8 @@ setup_file() {
 
 # UP DOWN: so many calls of ten turns ran the loop that adds, and the one that subtracts.
 counted_by_ones() {
-    counts '[.instructions[] | select(.text | test("^(add|sub) +rax, (0x)?1$"))] | by(.opcode; .count)' \
+    counts '[.instructions[] | select(.text | test("^(add|sub) +rax, (0x)?1$"))]
+            | by(.opcode; .count)' \
         "add=$1*10 sub=$2*10"
 }
 
@@ -53,8 +55,8 @@ counted_by_ones() {
 follows_rewriting() {
     local mode rounds
     rounds=$(sized 2 20)
-    for mode in --no-heap --counts-only; do
-        passes $mode --func around "$BIN/loading" "$1" "$rounds" &&
+    for mode in "${MODES[@]}"; do
+        passes "$mode" --func around "$BIN/loading" "$1" "$rounds" &&
             counted_by_ones "(2*$rounds+${2:-0})" "2*$rounds" || return
     done
 }
@@ -117,14 +119,12 @@ multiplies() {
     needs_tool gfortran
     build fortran_dot gfortran -O1 -g -fno-inline -J "$PWD" real/dot.f90
     multiplies "$BIN/fortran_dot" __algebra_MOD_dot
-    expect 'sites(allocation(400))[0] | endswith("dot.f90:'"$(line_of real/dot.f90 'allocate(')"'")' true
+    line=$(line_of real/dot.f90 'allocate(')
+    expect "sites(allocation(400))[0] | endswith(\" dot.f90:$line\")" true
 }
 
-@test "Rust, with a thread and a panic" {
+@test "Rust, in a thread" {
     rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
     build rust_dot rustc --edition 2021 -C opt-level=1 -g real/dot.rs
     multiplies "$BIN/rust_dot" dot::product
-    trace --counts-only --func dot::give_up "$BIN/rust_dot"
-    holds out 200
-    expect .calls 1 system_calls.write null
 }

@@ -1,5 +1,6 @@
 # Loaded, after helpers.bash, by the files that trace tests/programs/real. scenario.h there says how
 # those programs are run, and kernels.s what its functions cost.
+# shellcheck disable=SC2034 # the tests read MODES
 
 # build_real NAME COMPILER ARG...
 build_real() {
@@ -10,6 +11,10 @@ build_real() {
 sized() {
     if [ "${STEPCOUNT_ENGINE:-step}" = step ]; then echo "$1"; else echo "$2"; fi
 }
+
+# Those of the modes that are worth their time. The step engine moves threads alike in all of them.
+MODES=(--no-heap --counts-only)
+[ "${STEPCOUNT_ENGINE:-step}" != step ] || MODES=(--counts-only)
 
 # passes ARG...: the scenario succeeds, and nothing after its regions is counted. Sets its facts.
 passes() {

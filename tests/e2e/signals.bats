@@ -12,6 +12,7 @@ setup_file() {
 }
 
 # SOURCE MICROSECONDS [OPTION]...: the handler calls spin(1).
+# STORM_SIGNALS sets how many signals each loop is given.
 weathers() {
     local turns few blocks
     turns=$(sized 3 2000)
@@ -65,6 +66,15 @@ weathers() {
     weathers pthread_kill 200 --counts-only
 }
 
+@test "a timer's signals land in several threads" {
+    count=$(sized 2 20)
+    passes --func calling --func allocating --func spin "$BIN/storm" threads 2000 "$count" \
+        "${STORM_SIGNALS:-$(sized 10 100)}"
+    counts 'self_costs | {calling, leaf, allocating, spin}' "calling=$rounds*(3+8*$count)
+        leaf=$rounds*6*$count allocating=$rounds*(10+8*$count) spin=$handled*5" \
+        '.heap | {blocks, loads}' "blocks=$rounds*$count loads=$rounds*$count"
+}
+
 @test "real-time signals all arrive, in order and with their values" {
     passes --func spin "$BIN/signals" queued 40
     counts self_costs "spin=$calls*(3*10+2)"
@@ -88,8 +98,8 @@ weathers() {
 }
 
 @test "a handler repairs a store, a call and a rep that faulted, and they count once" {
-    for mode in --no-heap --counts-only; do
-        passes $mode --func poke --func call_through --func wipe "$BIN/signals" retry 2
+    for mode in "${MODES[@]}"; do
+        passes "$mode" --func poke --func call_through --func wipe "$BIN/signals" retry 2
         counts self_costs 'poke=2*5 call_through=2*3 tiny=2*2 wipe=2*4' \
             '.totals | {loads, stores}' 'loads=2*(1+3+1) stores=2*(1+1+3*4096)'
     done

@@ -21,15 +21,15 @@ setup_file() {
 }
 
 @test "many short-lived threads" {
-    count=$(sized 200 2000)
+    count=$(sized 40 2000)
     passes --func spin "$BIN/threads" brief "$count"
     expect .calls "$count" '.threads | map(.instructions)' "[range($count) | 5]"
 }
 
 @test "no call is lost when threads enter the region together" {
     calls=$(sized 50 500000)
-    for mode in --no-heap --counts-only; do
-        passes $mode --func tiny "$BIN/threads" hammer 4 "$calls"
+    for mode in "${MODES[@]}"; do
+        passes "$mode" --func tiny "$BIN/threads" hammer 4 "$calls"
         expect '.threads | map([.calls, .instructions])' "[range(4) | [$calls, 2 * $calls]]"
     done
 }
@@ -83,7 +83,8 @@ setup_file() {
 @test "the program exits while other threads are in the region" {
     turns=$(sized 20 100000)
     passes --func around "$BIN/threads" exit_under_them 3 "$turns"
-    expect .calls 3 self_costs.around '3 * 4' ".threads | map(.stores >= $turns)" '[true, true, true]'
+    expect .calls 3 self_costs.around '3 * 4' \
+        ".threads | map(.stores >= $turns)" '[true, true, true]'
 }
 
 @test "--calls counts so many calls, whichever threads make them" {

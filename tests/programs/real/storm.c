@@ -4,6 +4,7 @@
 #include "scenario.h"
 
 #include <link.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/time.h>
@@ -20,7 +21,7 @@ long source[WORDS], copy[WORDS];
 static struct {
     uintptr_t start, size;
 } code[MAX_SEGMENTS];
-static volatile long handled, progress;
+static atomic_long handled, progress;
 static volatile bool is_over;
 static long period;
 static void (*rearm)(void);
@@ -60,7 +61,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 #define REPEAT(name, statement)                                                                    \
     do {                                                                                           \
         long calls = 0;                                                                            \
-        for (const long goal = handled + signals; !calls || handled < goal; calls++, progress++)   \
+        for (const long enough = handled + signals; !calls || handled < enough;                    \
+             calls++, progress++)                                                                  \
             statement;                                                                             \
         fact(name, calls);                                                                         \
     } while (0)
@@ -70,6 +72,14 @@ static void copy_and_compare(long turns)
     memset(copy, 0, sizeof copy);
     copying(turns, copy, source, WORDS);
     CHECK(memcmp(copy, source, sizeof copy) == 0);
+}
+
+static void block_alarm(void)
+{
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, NULL);
 }
 
 static void weather(void (*begin)(void), long microseconds, long turns, long signals)
@@ -89,10 +99,7 @@ static void weather(void (*begin)(void), long microseconds, long turns, long sig
     REPEAT("asking", CHECK(asking(few) == few * getpid()));
     REPEAT("outside", CHECK(outside(turns) == 3 * turns));
     is_over = true;
-    sigset_t alarm;
-    sigemptyset(&alarm);
-    sigaddset(&alarm, SIGALRM);
-    pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+    block_alarm();
     fact("handled", handled);
 }
 
@@ -151,4 +158,36 @@ SCENARIO(timer_rearmed)
 SCENARIO(pthread_kill)
 {
     weather(start_pestering, first, second, third);
+}
+
+static long goal;
+
+static void *work_until_goal(void *argument)
+{
+    const long turns = (long)argument;
+    long rounds = 0;
+    pthread_sigmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+    for (; !rounds || handled < goal; rounds++)
+        CHECK(calling(turns) == 3 * turns && allocating(turns) == turns * (turns + 1) / 2);
+    block_alarm();
+    return (void *)rounds;
+}
+
+/* The timer's signal goes to any of three threads, which run two of the loops by turns. */
+SCENARIO(threads)
+{
+    pthread_t threads[3];
+    long rounds = 0;
+    dl_iterate_phdr(note_code, &(int){0});
+    period = first;
+    goal = third;
+    handle(SIGALRM, on_signal, SA_RESTART);
+    block_alarm();
+    set_itimer();
+    for (int i = 0; i < 3; i++)
+        threads[i] = start_thread(work_until_goal, second);
+    for (int i = 0; i < 3; i++)
+        rounds += (long)join_thread(threads[i]);
+    fact("rounds", rounds);
+    fact("handled", handled);
 }
