@@ -10,5 +10,6 @@ GQuark profile_error_quark(void);
 void profile_to_json(const Profile *profile, GString *out);
 
 /* Fails, naming the file and the cause, on one that is unreadable, cut short, not a profile, from a
- * newer version, or inconsistent. Every index in a loaded profile is in range. */
+ * newer version, or inconsistent. Every index in a loaded profile is in range. A path of - is
+ * standard input. */
 Profile *profile_load(const char *path, GError **error);

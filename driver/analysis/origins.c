@@ -11,6 +11,8 @@ struct Origins {
     GHashTable *current; /* Origin */
     GPtrArray *all;
     GHashTable *sites; /* a frame as text → row + 1 */
+    const char *depth_note;
+    bool has_example;
 };
 
 static guint hash_origin(const void *data)
@@ -112,6 +114,24 @@ static ProfileFrame frame_row(Origins *origins, const Origin *origin, uint32_t i
     };
 }
 
+/* One note serves all such sites, and names the first that has a line. */
+static void note_depth(Origins *origins, const SourceFrame *site)
+{
+    if (origins->has_example || (origins->depth_note && !site->file))
+        return;
+    origins->has_example = site->file != NULL;
+    g_autofree char *file = site->file ? g_path_get_basename(site->file) : NULL;
+    g_autofree char *place = file ? g_strdup_printf(", such as %s:%u,", file, site->line) : NULL;
+    g_autofree char *note = g_strdup_printf(
+        "some allocation sites%s are only the allocator's caller: no frame of your own code was "
+        "within %d of it",
+        place ? place : "", EVENT_MAX_FRAMES);
+    Profile *profile = catalog_profile(origins->catalog);
+    g_ptr_array_remove(profile->notes, (void *)origins->depth_note);
+    origins->depth_note = profile_string(profile, note);
+    g_ptr_array_add(profile->notes, (void *)origins->depth_note);
+}
+
 /* If no frame is the user's, the allocator's own caller has to do. */
 static ProfileFrame find_site(Origins *origins, const Origin *origin)
 {
@@ -125,6 +145,8 @@ static ProfileFrame find_site(Origins *origins, const Origin *origin)
     if (origin->frame_count == 0)
         return (ProfileFrame){.module = PROFILE_NONE, .file = PROFILE_NONE};
     source_frames(origin, 0, frames);
+    if (origin->frame_count == EVENT_MAX_FRAMES)
+        note_depth(origins, &frames[0]);
     return frame_row(origins, origin, 0, &frames[0]);
 }
 

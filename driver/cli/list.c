@@ -7,6 +7,8 @@
 #include "driver/target/image.h"
 #include "reports/display.h"
 
+enum { MAX_INLINED = 256 };
+
 static Module *new_module(Binary *binary, bool is_system)
 {
     Module *module = g_new(Module, 1);
@@ -65,9 +67,10 @@ static void append_function(GString *out, Binary *binary, const Function *functi
         g_string_append_printf(line, " [%s]", strchr(function->symbol, '.'));
     if (function->kind == FUNCTION_RESOLVER)
         g_string_append(line, " [ifunc]");
-    SourceFrame place = {0};
-    binary_line_at(binary, function->address, &place);
-    append_line(out, line, &place);
+    /* The first instruction may be of an inlined function; the last frame is this one's. */
+    SourceFrame frames[MAX_INLINED];
+    const size_t count = binary_frames_at(binary, function->address, frames, MAX_INLINED);
+    append_line(out, line, &frames[count - 1]);
 }
 
 static int compare_sources(const void *a, const void *b)
@@ -154,6 +157,8 @@ static bool append_matches(GString *out, const GPtrArray *modules, const char *n
     g_autoptr(Choice) wider = out->len ? NULL : choice_new(glob, ROLE_CHOSEN, NULL);
     if (wider)
         append_modules(out, modules, wider);
+    if (wider && out->len > 0)
+        cli_say("'%s' itself chooses no function; these names contain it", name);
     if (out->len > 0)
         return true;
     g_autofree char *message = choice_explain_missing(choice, modules, program);

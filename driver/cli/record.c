@@ -92,6 +92,32 @@ static char *remark_on(const Choice *choice, const Recorder *recorder, const Tra
     return choice_explain_copies(choice);
 }
 
+static void add_remark(TraceResult *result, const TraceOptions *options, const char *remark)
+{
+    if (remark)
+        g_ptr_array_insert(result->notes, 0,
+                           g_strconcat(options->follow ? "in one process, " : "", remark, NULL));
+}
+
+static void set_found(const Allocator *allocator, const Function *function, void *found)
+{
+    *(bool *)found = true;
+}
+
+/* A program with symbols and no allocator simply has no heap. */
+static bool hides_allocator(const GPtrArray *modules)
+{
+    Binary *executable = modules->len ? ((const Module *)modules->pdata[0])->binary : NULL;
+    if (!executable || !binary_is_stripped(executable))
+        return false;
+    /* Beside a static program, the others may be those of one that it replaced. */
+    const uint32_t count = binary_interpreter(executable) ? modules->len : 1;
+    bool found = false;
+    for (uint32_t m = 0; !found && m < count; m++)
+        allocators_find(((const Module *)modules->pdata[m])->binary, set_found, &found);
+    return !found;
+}
+
 static void explain_empty(const TraceResult *result, const Recorder *recorder, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -162,15 +188,21 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     for (uint32_t i = choices->len; !failure && i-- > 0;) {
         g_autofree char *remark = remark_on(choices->pdata[i], recorder, &result,
                                             trace.follow ? path : trace.launch.argv[0]);
-        if (remark)
-            g_ptr_array_insert(result.notes, 0,
-                               g_strconcat(trace.follow ? "in one process, " : "", remark, NULL));
+        const Choice *choice = choices->pdata[i];
+        const bool matters = choice->role != ROLE_CHOSEN || has_run(choice, recorder);
+        g_autofree char *sharing = matters ? choice_explain_sharing(choice) : NULL;
+        add_remark(&result, &trace, sharing);
+        add_remark(&result, &trace, remark);
     }
     *recording = (Recording){.exit_status = result.exit_status,
                              .interrupt = result.interrupt,
                              .is_users = !g_str_has_prefix(path, "/usr/") &&
                                          !g_str_has_prefix(path, "/bin/")};
     if (recorder_progress(recorder).instructions > 0) {
+        if (trace.heap && hides_allocator(result.modules))
+            add_remark(&result, &trace,
+                       "the program is stripped and no allocator was found, so any heap accesses "
+                       "count as 'other'; trace a build with symbols to see its blocks");
         recording->profile = recorder_finish(recorder);
         describe_run(recording->profile, options, &result, failure);
     } else if (!failure) {

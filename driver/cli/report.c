@@ -10,7 +10,8 @@ int report_command(int argc, char **argv, GError **error)
     g_auto(Show) show = {0};
     g_set_prgname("stepcount report");
     g_autoptr(GOptionContext) context = g_option_context_new("PROFILE");
-    g_option_context_set_summary(context, "Shows a profile that was saved with -o.");
+    g_option_context_set_summary(context,
+                                 "Shows a profile that was saved with -o; - is standard input.");
     show_add_options(&show, context);
     g_auto(GStrv) words = cli_parse(context, argv, error);
     if (!words)
@@ -19,8 +20,9 @@ int report_command(int argc, char **argv, GError **error)
         g_set_error(error, CLI_ERROR, 0, "report takes one profile: stepcount report PROFILE");
         return STATUS_FAILURE;
     }
+    const char *source = g_str_equal(words[0], "-") ? "/dev/stdin" : words[0];
     if (!show_prepare(&show, error) ||
-        !output_check_distinct(show.report_path, words[0], "the profile", error))
+        !output_check_distinct(show.report_path, source, "the profile", error))
         return STATUS_FAILURE;
     g_autoptr(Profile) profile = profile_load(words[0], error);
     if (!profile ||

@@ -233,6 +233,12 @@ static char *find_program(const char *name, bool may_be_script, GError **error)
     g_autofree char *path = process_find_path(name, error);
     if (!path || (may_be_script && process_is_script(path)))
         return g_steal_pointer(&path);
+    if (process_is_script(path)) {
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "%s is a script; add --follow-children to count in the programs that it runs",
+                    path);
+        return NULL;
+    }
     g_autoptr(Binary) program = process_find_program(name, error);
     return program ? g_steal_pointer(&path) : NULL;
 }

@@ -107,6 +107,8 @@ DebugInfo *debug_info_of(Binary *binary)
 void debug_info_free(DebugInfo *info)
 {
     g_clear_pointer(&info->copies, g_hash_table_unref);
+    g_clear_pointer(&info->bare, g_hash_table_unref);
+    g_clear_pointer(&info->placed, g_hash_table_unref);
     g_hash_table_unref(info->die_names);
     g_hash_table_unref(info->skeletons);
     g_hash_table_unref(info->units);

@@ -19,10 +19,11 @@ struct DebugInfo {
     Cursor line_programs;
     GPtrArray *code_units; /* Unit: those that have code, in the order of the file */
     GArray *unit_spans;
-    GHashTable *units;     /* Dwarf_CU → Unit */
-    GHashTable *skeletons; /* the Dwarf_CU of a split unit → the Unit of its skeleton */
-    GHashTable *die_names; /* see scopes.c */
-    GHashTable *copies;    /* see inlined.c; NULL until it is first needed */
+    GHashTable *units;         /* Dwarf_CU → Unit */
+    GHashTable *skeletons;     /* the Dwarf_CU of a split unit → the Unit of its skeleton */
+    GHashTable *die_names;     /* see scopes.c */
+    GHashTable *copies;        /* see inlined.c; NULL until it is first needed */
+    GHashTable *bare, *placed; /* see sharing.c; likewise */
 };
 
 /* Opens the DWARF on first use. Never NULL. */

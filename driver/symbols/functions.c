@@ -84,7 +84,7 @@ static Function describe(Binary *binary, const Evidence *evidence)
     } else {
         function.symbol = binary_address_name(binary, evidence->address);
     }
-    for (size_t i = 0; i < evidence->alias_count; i++) {
+    for (size_t i = 0; evidence->aliases && i < evidence->alias_count; i++) {
         function.size = MAX(function.size, evidence->aliases[i].size);
         if (evidence->aliases[i].type == STT_GNU_IFUNC)
             function.kind = FUNCTION_RESOLVER;
@@ -223,6 +223,17 @@ const Symbol *functions_symbols(Binary *binary, size_t *count)
     return (const Symbol *)table->symbols->data;
 }
 
+const Symbol *functions_symbols_of(Binary *binary, const Function *function, size_t *count)
+{
+    GArray *all = function_table(binary)->symbols;
+    const size_t end = addresses_up_to(all, function->address);
+    size_t first = end;
+    while (first > 0 && g_array_index(all, Symbol, first - 1).address == function->address)
+        first--;
+    *count = end - first;
+    return *count ? &g_array_index(all, Symbol, first) : NULL;
+}
+
 static const Function *known_function_at(const FunctionTable *table, uint64_t address)
 {
     const uint32_t nearest = (uint32_t)addresses_up_to(table->functions, address);
@@ -293,14 +304,11 @@ const Function *binary_function_by_symbol(Binary *binary, const char *symbol)
 
 void binary_add_stub_names(Binary *binary, const Function *function, GHashTable *names)
 {
-    GArray *all = function_table(binary)->symbols;
-    for (size_t i = addresses_up_to(all, function->address); i-- > 0;) {
-        const Symbol *symbol = &g_array_index(all, Symbol, i);
-        if (symbol->address != function->address)
-            break;
-        if (symbol->binding != STB_LOCAL || function->kind == FUNCTION_RESOLVER)
-            g_hash_table_add(names, g_strconcat(symbol->name, "@plt", NULL));
-    }
+    size_t count;
+    const Symbol *symbols = functions_symbols_of(binary, function, &count);
+    for (size_t i = 0; i < count; i++)
+        if (symbols[i].binding != STB_LOCAL || function->kind == FUNCTION_RESOLVER)
+            g_hash_table_add(names, g_strconcat(symbols[i].name, "@plt", NULL));
 }
 
 const char *binary_function_name(Binary *binary, const Function *function)

@@ -4,6 +4,7 @@
 #include "driver/symbols/name_query.h"
 
 #include "driver/symbols/names.h"
+#include "driver/symbols/respell.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -94,6 +95,11 @@ void name_query_init(NameQuery *query, const char *text)
 
     query->text = g_strdup(text);
     query->glob = returns_pointer(text) ? NULL : make_glob(name->str);
+    g_autofree char *respelled = respell_signature(text);
+    const char *relative = respelled + (g_str_has_prefix(respelled, "::") ? strlen("::") : 0);
+    query->respelled = query->glob ? make_glob(relative) : g_strdup(relative);
+    if (g_strcmp0(query->respelled, query->glob ? query->glob : name->str) == 0)
+        g_clear_pointer(&query->respelled, g_free);
     query->clue = query->glob ? g_strdup("") : find_clue(name->str);
     query->has_parameters = bracket && !g_str_has_prefix(bracket, ANONYMOUS_NAMESPACE);
     query->omissions = (strstr(name->str, "[abi:") ? 0 : OMIT_ABI_TAGS) |
@@ -106,13 +112,16 @@ void name_query_clear(NameQuery *query)
     g_free(query->text);
     g_free(query->normalized);
     g_free(query->glob);
+    g_free(query->respelled);
     g_free(query->clue);
 }
 
 static bool is_spelling(const NameQuery *query, const char *spelling)
 {
-    return query->glob ? fnmatch(query->glob, spelling, 0) == 0
-                       : strcmp(query->normalized, spelling) == 0;
+    if (query->glob)
+        return fnmatch(query->glob, spelling, 0) == 0 ||
+               (query->respelled && fnmatch(query->respelled, spelling, 0) == 0);
+    return strcmp(query->normalized, spelling) == 0 || g_strcmp0(query->respelled, spelling) == 0;
 }
 
 /* Adds the text from `start` to `end` to the spelling so far, and compares. */

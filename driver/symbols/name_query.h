@@ -7,6 +7,7 @@ typedef struct {
     char *text;       /* as typed */
     char *normalized; /* see signature_normalize */
     char *glob;       /* for fnmatch; NULL if the name has no wildcard */
+    char *respelled;  /* the glob or else the name after respell_signature; NULL if the same */
     char *clue;       /* a word that the mangled symbol of any match holds; may be empty */
     bool has_parameters;
     Omissions omissions; /* what it leaves out, of ABI tags and anonymous namespaces */

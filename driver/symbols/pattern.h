@@ -2,7 +2,7 @@
  *
  *   kernel, _Z6kerneli    any symbol of the function, or of the one that it is a clone of
  *   ns::kernel            a demangled name: every overload and instance of a template
- *   ns::kernel(int)       one overload, however it is spaced
+ *   ns::kernel(int)       one overload, however it is spaced and its types are spelt
  *   fir_*                 a glob over those names
  *   filter.c:kernel       any of those, if defined in a file whose path ends so
  *   0x1139                the function that starts at that address of the file

@@ -12,10 +12,6 @@ typedef struct {
     Dwarf_Die die;
 } Subprogram;
 
-#define FOR_EACH_CHILD(child, parent)                                                              \
-    for (bool more = dwarf_child(parent, &(child)) == 0; more;                                     \
-         more = dwarf_siblingof(&(child), &(child)) == 0)
-
 /* Functions can be anywhere: GCC puts a lambda's inside its class, inside another function. */
 static void index_subprograms(const Binary *binary, Dwarf_Die *parent, GArray *index, int depth)
 {

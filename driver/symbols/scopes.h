@@ -3,6 +3,10 @@
 
 #include "driver/symbols/debug_info.h"
 
+#define FOR_EACH_CHILD(child, parent)                                                              \
+    for (bool more = dwarf_child(parent, &(child)) == 0; more;                                     \
+         more = dwarf_siblingof(&(child), &(child)) == 0)
+
 /* The entry of the function that holds the code at `address`; false if there is none. */
 bool scopes_function_at(Binary *binary, uint64_t address, Dwarf_Die *function);
 

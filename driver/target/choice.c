@@ -1,7 +1,9 @@
 #include "driver/target/choice.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "driver/symbols/sharing.h"
 #include "driver/symbols/signature.h"
 
 enum { MAX_NAMES = 3 };
@@ -23,6 +25,8 @@ Choice *choice_new(const char *name, Role role, GError **error)
         .found = g_hash_table_new(NULL, NULL),
         .hosts = g_ptr_array_new(),
         .stubs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .aliases = g_hash_table_new(g_str_hash, g_str_equal),
+        .twins = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return choice;
 }
@@ -51,6 +55,8 @@ Choice *choice_new_pool(const char *option, const char *text, AllocatorKind kind
 
 void choice_free(Choice *choice)
 {
+    g_hash_table_unref(choice->twins);
+    g_hash_table_unref(choice->aliases);
     g_hash_table_unref(choice->stubs);
     g_ptr_array_unref(choice->hosts);
     g_hash_table_unref(choice->found);
@@ -58,6 +64,12 @@ void choice_free(Choice *choice)
     g_ptr_array_unref(choice->functions);
     pattern_free(choice->pattern);
     g_free(choice);
+}
+
+void choice_add_aliases(Choice *choice, const Module *module, const Function *chosen,
+                        const Function *other)
+{
+    sharing_add_aliases(choice->pattern, module->binary, chosen, other, choice->aliases);
 }
 
 GPtrArray *choice_match(Choice *choice, Module *module)
@@ -73,6 +85,11 @@ GPtrArray *choice_match(Choice *choice, Module *module)
     choice->in_user_code |= matches->len > 0 && !module->is_system;
     for (uint32_t i = 0; choice->role == ROLE_SKIPPED && i < matches->len; i++)
         binary_add_stub_names(module->binary, matches->pdata[i], choice->stubs);
+    for (uint32_t i = 0; i < matches->len; i++) {
+        choice_add_aliases(choice, module, matches->pdata[i], matches->pdata[i]);
+        if (!module->is_system)
+            sharing_add_lost_twins(module->binary, matches->pdata[i], choice->twins);
+    }
     return matches;
 }
 
@@ -193,6 +210,23 @@ static char *explain_unseen_calls(const Choice *choice)
     return NULL;
 }
 
+/* NULL unless the debug information defines it and nothing else is left of it. */
+static char *explain_lost(const Choice *choice, const GPtrArray *modules, const char *program)
+{
+    for (uint32_t m = 0; m < modules->len; m++) {
+        const Module *module = modules->pdata[m];
+        SourceFrame place;
+        if (module->is_system || !sharing_find_lost(choice->pattern, module->binary, &place))
+            continue;
+        g_autofree char *file = g_path_get_basename(place.file ? place.file : "?");
+        return g_strdup_printf("'%s' (%s:%u) has no code in %s: the compiler folded it into an "
+                               "identical function, or removed it; rebuild with -fno-ipa-icf, or "
+                               "with __attribute__((noipa)) on it",
+                               place.function, file, place.line, program);
+    }
+    return NULL;
+}
+
 char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, const char *program)
 {
     const char *name = pattern_text(choice->pattern);
@@ -204,6 +238,9 @@ char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, con
         return g_strdup_printf("'%s' has no instructions in %s: it was inlined into %s and "
                                "optimised away; rebuild with __attribute__((noinline)) on it",
                                name, program, hosts);
+    char *lost = explain_lost(choice, modules, program);
+    if (lost)
+        return lost;
 
     g_autoptr(GPtrArray) binaries = g_ptr_array_new();
     for (uint32_t i = 0; i < modules->len; i++)
@@ -263,4 +300,26 @@ char *choice_explain_copies(const Choice *choice)
         choice->role == ROLE_CHOSEN ? "counted" : "left out", count, count == 1 ? "copy" : "copies",
         hosts,
         may_mix_overloads(choice) ? "; the debug information cannot tell its overloads apart" : "");
+}
+
+char *choice_explain_sharing(const Choice *choice)
+{
+    const bool is_certain = g_hash_table_size(choice->aliases) > 0;
+    guint count = 0;
+    g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(
+        is_certain ? choice->aliases : choice->twins, &count);
+    if (count == 0)
+        return NULL;
+    qsort((void *)names, count, sizeof *names, compare_names);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "'%s' %s its code with ", pattern_text(choice->pattern),
+                    is_certain ? "shares" : "may share");
+    append_names(text, names, count, " and ");
+    g_string_append_printf(text, "%s calls of %s are %s",
+                           is_certain ? ";" : ", of which the compiler left none; if so,",
+                           count == 1 ? "both" : "all",
+                           choice->role == ROLE_SKIPPED ? "left out" : "counted");
+    if (!is_certain)
+        g_string_append(text, ", and -fno-ipa-icf keeps them apart");
+    return g_string_free(text, FALSE);
 }

@@ -14,6 +14,8 @@ typedef struct {
     GHashTable *found;    /* those copies, which a module that is loaded again must not repeat */
     GPtrArray *hosts;     /* the names of the functions that hold them */
     GHashTable *stubs;    /* the symbols of the stubs that lead to `functions` */
+    GHashTable *aliases;  /* the names of other functions that have the same code */
+    GHashTable *twins;    /* and of those that may have been folded into it */
     bool in_user_code;    /* of the current executable */
 } Choice;
 
@@ -29,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Choice, choice_free)
  * business; nor are those searched for copies. The caller frees the array. */
 GPtrArray *choice_match(Choice *choice, Module *module);
 GPtrArray *choice_match_inlined(Choice *choice, Module *module);
+/* Remembers that calls of `other` run the code of `chosen`, which it has matched in that module. */
+void choice_add_aliases(Choice *choice, const Module *module, const Function *chosen,
+                        const Function *other);
 /* Whether it has matched anything that it can be applied to. */
 bool choice_is_found(const Choice *choice);
 /* False for a clone to which the compiler may have given other arguments. */
@@ -42,3 +47,5 @@ char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, con
 char *choice_explain_unused(const Choice *choice);
 /* What became of its inlined copies, and of a pool's clones; NULL if it has none. */
 char *choice_explain_copies(const Choice *choice);
+/* Which other functions cannot be told from it; NULL if none. */
+char *choice_explain_sharing(const Choice *choice);

@@ -9,7 +9,7 @@
 
 #include "driver/target/procfs.h"
 
-enum { MAX_RESOLVER_STEPS = 10000, RESOLVER_RETURN = 1, RED_ZONE = 128 };
+enum { MAX_RESOLVER_STEPS = 10000, MAX_RESOLVER_SIZE = 1024, RESOLVER_RETURN = 1, RED_ZONE = 128 };
 
 static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
                                              "ontop_fcontext"};
@@ -353,6 +353,36 @@ static bool run_resolver(Trace *trace, const Thread *thread, uint64_t address, u
     return target_set_registers(target, thread->id, all, &before) && registers;
 }
 
+/* Whether its bytes hold the address, absolute or relative. That spares running every resolver. */
+static bool may_refer_to(Trace *trace, uint64_t start, uint64_t size, uint64_t address)
+{
+    uint8_t code[MAX_RESOLVER_SIZE];
+    size = target_read(trace->target, start, code, MIN(size, sizeof code));
+    int32_t value;
+    for (size_t end = sizeof value; end <= size; end++) {
+        memcpy(&value, code + end - sizeof value, sizeof value);
+        if ((uint64_t)value == address || start + end + (uint64_t)value == address)
+            return true;
+    }
+    return false;
+}
+
+/* Other ifuncs may pick the same variant, as memcpy and memmove do. */
+static void find_sharers(Trace *trace, const Thread *thread, Choice *choice, const Module *home,
+                         const Function *resolver, uint64_t variant)
+{
+    size_t count = 0;
+    const Function *functions = binary_functions(home->binary, &count);
+    for (const Function *other = functions; other < functions + count; other++) {
+        const uint64_t start = home->bias + other->address;
+        uint64_t picked = 0;
+        if (other->kind == FUNCTION_RESOLVER && other != resolver &&
+            may_refer_to(trace, start, other->size, variant) &&
+            run_resolver(trace, thread, start, &picked) && picked == variant)
+            choice_add_aliases(choice, home, resolver, other);
+    }
+}
+
 static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
 {
     uint64_t address = 0;
@@ -368,6 +398,7 @@ static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
     for (uint32_t i = 0; variant && i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
         if (g_ptr_array_find(choice->functions, resolver, NULL)) {
+            find_sharers(trace, thread, choice, home, resolver, address);
             g_ptr_array_add(choice->functions, (void *)variant);
             give_role(trace, module, variant, choice);
         }

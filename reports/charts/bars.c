@@ -8,6 +8,7 @@
 
 enum {
     MOST_BARS = 20,
+    FEWEST_BARS = 10,
     LONGEST_LABEL = 42,
     BAR_PITCH = 24,
     AXIS_HEIGHT = 58,
@@ -25,6 +26,7 @@ typedef struct {
     /* For a chart of two series: their titles, and whether a row belongs to the second. */
     const char *series[2];
     bool (*in_second_series)(const Table *table, uint32_t row);
+    bool (*is_kept)(const Table *table, uint32_t row); /* out of the others, however small */
 } BarChart;
 
 typedef enum { BAR_FIRST, BAR_SECOND, BAR_OTHERS, BAR_UNKNOWN, BAR_KINDS } BarKind;
@@ -59,12 +61,16 @@ static void add_bars(Bars *bars, const BarChart *kind, const Table *table)
         bars->whole += table_cell(table, rows, column)->integer;
     if (bars->whole == 0)
         return;
+    /* Kept bars take the places of others, but never of the largest few. */
+    uint32_t shown = rows > MOST_BARS ? MOST_BARS - 1 : rows;
+    for (uint32_t i = rows; rows > MOST_BARS && kind->is_kept && i-- > shown;)
+        shown -= shown > FEWEST_BARS && kind->is_kept(table, i);
     uint64_t rest = 0, rest_rows = 0;
     g_string_append(bars->data, "# label\tcount\tcaption\tseries\n");
     for (uint32_t i = 0; i < rows; i++) {
         uint64_t count = table_cell(table, i, column)->integer;
         bool unknown = ((const Row *)table->rows->pdata[i])->pinned;
-        if (rows > MOST_BARS && i >= MOST_BARS - 1 && !unknown) {
+        if (i >= shown && !unknown && !(kind->is_kept && kind->is_kept(table, i))) {
             rest += count;
             rest_rows++;
             continue;
@@ -173,6 +179,12 @@ static bool is_floating(const Table *table, uint32_t row)
     return table_cell(table, row, table_column(table, "type"))->text[0] != 'i';
 }
 
+static bool is_arithmetic(const Table *table, uint32_t row)
+{
+    static const char *const ops[] = {"add", "sub", "mul", "div", "fma", "sqrt", NULL};
+    return g_strv_contains(ops, table_cell(table, row, table_column(table, "op"))->text);
+}
+
 bool charts_operations(Chart *chart, const Labels *labels)
 {
     static const BarChart kind = {
@@ -182,6 +194,7 @@ bool charts_operations(Chart *chart, const Labels *labels)
         operation_label,
         {"integer", "floating point"},
         is_floating,
+        is_arithmetic,
     };
     chart->title = "Operations by type";
     return build_bars(chart, labels, &kind);

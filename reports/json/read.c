@@ -4,8 +4,10 @@
 #include "reports/json/schema.h"
 #include "reports/profile_json.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 G_DEFINE_QUARK(stepcount_profile_error, profile_error)
@@ -245,13 +247,33 @@ static json_t *parse(const char *text, size_t size, const char *name, GError **e
     return NULL;
 }
 
+/* Returns 0 or an errno. */
+static int read_text(const char *path, GString *text)
+{
+    FILE *file = path ? fopen(path, "re") : stdin;
+    if (!file)
+        return errno;
+    char buffer[BUFSIZ];
+    while (!feof(file) && !ferror(file))
+        g_string_append_len(text, buffer, (gssize)fread(buffer, 1, sizeof buffer, file));
+    const int code = ferror(file) ? errno : 0;
+    if (path)
+        fclose(file);
+    return code;
+}
+
 Profile *profile_load(const char *path, GError **error)
 {
-    g_autofree char *name = display_clean(path);
-    g_autofree char *text = NULL;
-    size_t size = 0;
-    if (!g_file_get_contents(path, &text, &size, error))
+    const bool is_input = g_str_equal(path, "-");
+    g_autofree char *name = display_clean(is_input ? "standard input" : path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    const int code = read_text(is_input ? NULL : path, text);
+    if (code) {
+        g_set_error(error, PROFILE_ERROR, 0, "cannot read %s: %s", name,
+                    code == EISDIR ? "it is a folder; name a profile that -o saved"
+                                   : g_strerror(code));
         return NULL;
-    g_autoptr(json_t) root = parse(text, size, name, error);
+    }
+    g_autoptr(json_t) root = parse(text->str, text->len, name, error);
     return root ? read_profile(root, name, error) : NULL;
 }

@@ -90,7 +90,7 @@ END
     chmod +x script text empty truncated object
     install -m 644 "$BIN/app" unmarked
     mkdir folder
-    refuses 126 './script is a script' ./script
+    refuses 126 './script is a script.*--follow-children' ./script
     refuses 126 './text is not an ELF' ./text
     refuses 126 './empty is empty' ./empty
     refuses 126 './truncated is truncated' ./truncated
@@ -198,6 +198,8 @@ END
     report_refuses 'app is not a stepcount profile' "$BIN/app"
     report_refuses 'version 99.*newer stepcount' newer.json
     report_refuses '\.functions\[0\]\.module is out of range' damaged.json
+    report_refuses 'cannot read \.: it is a folder' .
+    report_refuses 'standard input is truncated' - <cut.json
     report_refuses 'takes one profile' cut.json empty.json
     holds tables precious
     [ ! -e charts ]
@@ -246,4 +248,11 @@ END
     mock_gdb 'echo "out of luck"; exit 1'
     refuses 125 'GDB ended unexpectedly .*out of luck.*--gdb PATH' --gdb ./gdb "$BIN/app"
     [ ! -e "/proc/$(cat attached)" ]
+}
+
+@test "a reserved subcommand is not taken for a program" {
+    for name in diff sweep merge models; do
+        exits 125 "$STEPCOUNT" "$name" a b
+        one_message "no '$name' subcommand; 'stepcount -- $name \.\.\.'"
+    done
 }

@@ -254,3 +254,34 @@ listed() {
     has out ' dsp::scale\(int\) ' ' dsp::scale\(char const\*, double\) '
     refuses 125 "no function 'fir_lwo'.*did you mean 'fir_low'" --list fir_lwo "$BIN/pie"
 }
+
+@test "functions that share their code are named, but not mere spellings" {
+    cat >shared.c <<'END'
+volatile int v;
+static __attribute__((noinline)) int kept(int x, int y) { return x * v + y; }
+static __attribute__((noinline)) int folded(int x, int y) { return x * v + y; }
+__attribute__((noipa)) void plain(void) { v = 1; }
+void other(void) __attribute__((alias("plain"))), __plain(void) __attribute__((alias("plain")));
+static void variant(void) { v = 2; }
+static void *pick_copy(void) { return variant; }
+static void *pick_move(void) { return v < 9 ? variant : 0; }
+void copy(void) __attribute__((ifunc("pick_copy"))), move(void) __attribute__((ifunc("pick_move")));
+int main(void) { plain(); copy(); move(); v = kept(v, 3); v = folded(v, 3); }
+END
+    gcc -O2 -g -o app shared.c
+    trace --func plain --func kept --skip copy ./app
+    query '.notes[]' >notes
+    has notes "^'plain' shares its code with 'other'; calls of both are counted" \
+        "^'kept' may share its code with 'folded'.*-fno-ipa-icf" \
+        "^'copy' shares its code with 'move'; calls of both are left out"
+    refuses 125 "'folded' \(shared\.c:3\) has no code.*-fno-ipa-icf" --list folded ./app
+}
+
+@test "--list gives a function's own line, and says when a name only contains the pattern" {
+    printf '%s\n' 'volatile int v; static inline void set(void) { v = 1; }' \
+        'int main(void) { set(); return v; }' >first.c
+    gcc -O1 -g -o app first.c
+    exits 0 stepcount --list mai ./app
+    has out ' main  first\.c:2$'
+    has err "'mai' itself chooses no function"
+}

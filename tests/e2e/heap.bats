@@ -168,3 +168,21 @@ plain_counts() {
     expect '[.allocations[] | [.allocator, .size, .stores, .freed]]' \
         '[["operator new[]", 7 * 16, 1, true]]'
 }
+
+@test "a stripped static program is said to hide its allocator" {
+    gcc -static -s -o heap "$BIN/heap.o"
+    trace --max-instructions 10 ./heap
+    expect 'any(.notes[]; test("stripped and no allocator was found"))' true
+}
+
+@test "a site that is not the user's, for want of frames, gets a note" {
+    cat >deep.c <<'END'
+void *malloc(unsigned long), *deep(int);
+int main(void) { return !deep(12); }
+#line 7 "/usr/include/deep.h"
+void *deep(int n) { return n ? deep(n - 1) : malloc(8); }
+END
+    gcc -g -o deep deep.c
+    trace --func main ./deep
+    expect 'any(.notes[]; test("such as deep.h:7, are only the allocator.s caller"))' true
+}

@@ -195,3 +195,8 @@ trace_named() {
     [ "$(wc -l <out)" = 2 ]
     has out '^"'\''\+1,""a""\\n\\x1bc",[0-9]+,100\.0000,'
 }
+
+@test "a profile on standard input" {
+    report
+    stepcount report - < <(cat "$SAVED") | diff out -
+}

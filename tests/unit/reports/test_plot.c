@@ -114,6 +114,19 @@ static void many_bars_are_summed(void **state)
     assert_contains(data, "\n\"31 others\"\t2900000004005\t");
 }
 
+static void arithmetic_keeps_its_bars(void **state)
+{
+    g_autoptr(Profile) profile = profile_new();
+    for (uint32_t i = 0; i < 30; i++)
+        APPEND(profile->operations, ProfileOperation, "logic", "i32", 100);
+    APPEND(profile->operations, ProfileOperation, "div", "f64", 1);
+    plot(profile, *state);
+    /* Of 20 bars, div and the sum take two, which leaves 18 for the 30. */
+    g_autofree char *data = read_file(*state, "operations.dat");
+    assert_contains(data, "\n\"div f64\"\t1\t");
+    assert_contains(data, "\n\"12 others\"\t1200\t");
+}
+
 static void a_chart_without_data_leaves_no_files(void **state)
 {
     g_autoptr(Profile) earlier = sample_profile();
@@ -180,6 +193,7 @@ int main(void)
         IN_DIRECTORY(every_chart_is_drawn),
         IN_DIRECTORY(names_stay_text),
         IN_DIRECTORY(many_bars_are_summed),
+        IN_DIRECTORY(arithmetic_keeps_its_bars),
         IN_DIRECTORY(a_chart_without_data_leaves_no_files),
         IN_DIRECTORY(without_gnuplot_the_scripts_stay_and_run_later),
         IN_DIRECTORY(a_failing_gnuplot_is_quoted),

@@ -1,4 +1,5 @@
 /* The ways of naming a function. Mangled names are worked out from the fixtures by the C++ ABI. */
+#include "driver/symbols/respell.h"
 #include "tests/unit/symbols/fixture.h"
 
 #include <string.h>
@@ -60,6 +61,25 @@ static void test_syntax(void **state)
     }
 }
 
+static void test_source_spellings(void **state)
+{
+    static const char *const cases[][2] = {
+        {"f(unsigned, long int, int long unsigned long)",
+         "f(unsigned int,long,unsigned long long)"},
+        {"f(signed char c, short int, long double)", "f(signed char,short,long double)"},
+        {"f(const struct a::T &t, volatile T *__restrict p)", "f(a::T const&,T volatile*)"},
+        {"f(int (*call)(size_t n), double m[][4])", "f(int(*)(unsigned long),double(*)[4])"},
+        {"A<unsigned, 3>::operator<(const B<long int> b) const",
+         "A<unsigned int,3>::operator<(B<long>)const"},
+        {"A::operator unsigned() const", "A::operator unsigned int()const"},
+        {"f(a<[(", "f(a<[("},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *respelled = respell_signature(cases[i][0]);
+        assert_string_equal(respelled, cases[i][1]);
+    }
+}
+
 static void test_clones(void **state)
 {
     static const struct {
@@ -111,6 +131,11 @@ static void assert_cpp_names(Binary *binary)
         {" ns :: k ( int ) ", "_ZN2ns1kEi"},
         {"ns::k(const char *)", "_ZN2ns1kEPKc"},
         {"ns::k(char const*)", "_ZN2ns1kEPKc"},
+        {"ns::k(const char *const text)", "_ZN2ns1kEPKc"},
+        {"ns::k(const char text[8])", "_ZN2ns1kEPKc"},
+        {"ns::*(const signed n)", "_ZN2ns1kEi"},
+        {"ns::k(std::int32_t)", "_ZN2ns1kEi"},
+        {"ns::k(unsigned)", ""},
         {"ns::k(long)", ""},
         {"ns::*", "_ZN2ns1kEPKc _ZN2ns1kEi"},
         {"hidden", "_ZN12_GLOBAL__N_16hiddenEi"},
@@ -230,6 +255,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_syntax),
+        cmocka_unit_test(test_source_spellings),
         cmocka_unit_test(test_clones),
         cmocka_unit_test(test_cpp_names_of_gcc),
         cmocka_unit_test(test_cpp_names_of_clang),
