@@ -4,7 +4,8 @@
 
 # build_real NAME COMPILER ARG...
 build_real() {
-    build "$1" "$2" -O1 -g -D_GNU_SOURCE -pthread "${@:3}" real/kernels.s -x c real/scenario.c
+    build "$1" "$2" -O1 -g -fno-builtin-malloc -fno-builtin-free -D_GNU_SOURCE -pthread "${@:3}" \
+        real/kernels.s -x c real/scenario.c
 }
 
 # sized STEP FAST: races in the fast engine take far more work to show than can be stepped.

@@ -145,7 +145,7 @@ weathers() {
     counts self_costs 'system_call=4' system_calls 'nanosleep=1'
 }
 
-@test "ignored signals do not keep epoll_wait from timing out" {
+@test "epoll_wait times out after an ignored signal" {
     passes --func system_call "$BIN/signals" timeouts 1
     counts self_costs 'system_call=4' system_calls 'epoll_wait=1'
 }
@@ -157,7 +157,7 @@ weathers() {
     counts self_costs 'spin=3*10+2'
 }
 
-@test "nor while another runs a command" {
+@test "a read goes on while another thread runs a command" {
     passes --func spin "$BIN/signals" bystander 1
     counts self_costs 'spin=6*(3*10+2)'
 }

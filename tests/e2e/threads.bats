@@ -102,10 +102,11 @@ setup_file() {
 @test "--kill lets out nothing that the program would write after the limit" {
     for scenario in speak_inside speak_outside; do
         trace -137 --func around --func spin --max-instructions 300 --kill \
-            "$BIN/threads" $scenario 101
+            "$BIN/threads" $scenario 101 2
         holds out
         expect .totals.instructions 300
     done
-    trace -137 --func spin --calls 1 --kill "$BIN/threads" speak_outside 101
+    # One thread, since a call that is not counted may rightly end before the one that is.
+    trace -137 --func spin --calls 1 --kill "$BIN/threads" speak_outside 101 1
     holds out
 }

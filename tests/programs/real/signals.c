@@ -323,7 +323,8 @@ SCENARIO(ignored)
     }
 }
 
-/* A timeout that began again with each signal would never end. */
+/* A sleep that began again with each signal would never end. The timeout of epoll_wait does begin
+ * again, so it gets one signal. */
 SCENARIO(timeouts)
 {
     struct epoll_event event;
@@ -331,7 +332,7 @@ SCENARIO(timeouts)
     timer_t timer;
     struct sigevent how = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGWINCH};
     CHECK(timer_create(CLOCK_MONOTONIC, &how, &timer) == 0);
-    timer_settime(timer, 0, &(struct itimerspec){{0, 20000000}, {0, 20000000}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{0, first ? 0 : 20000000}, {0, 20000000}}, NULL);
     if (first)
         CHECK(system_call(poller, (long)&event, 1, 100, SYS_epoll_wait) == 0);
     else
@@ -340,22 +341,26 @@ SCENARIO(timeouts)
 
 static volatile pid_t sleeper;
 
-static void *sleep_in_epoll(void *poller)
+static long sleep_call;
+
+static void *sleep_until_woken(void *poller)
 {
     struct epoll_event event;
     sleeper = gettid();
-    CHECK(syscall(SYS_epoll_wait, (long)poller, &event, 1, -1) == 1);
+    CHECK(syscall(sleep_call, sleep_call == SYS_read ? channel[0] : (long)poller, &event, 1, -1) ==
+          1);
     return NULL;
 }
 
 /* Does all that makes a tracer stop one thread, while another sleeps in a call that cannot restart.
- */
+ * For a vfork GDB stops them all, so `first` adds one, and has the sleeper in a call that can. */
 SCENARIO(bystander)
 {
-    const pthread_t thread = start_thread(sleep_in_epoll, watch_channel());
+    sleep_call = first ? SYS_read : SYS_epoll_wait;
+    const pthread_t thread = start_thread(sleep_until_woken, watch_channel());
     while (!sleeper)
         usleep(1000);
-    await_system_call(sleeper, SYS_epoll_wait);
+    await_system_call(sleeper, sleep_call);
     for (int i = 0; i < 3; i++) {
         free(malloc(spin(10)));
         CHECK(dlclose(dlopen("libm.so.6", RTLD_NOW)) == 0);

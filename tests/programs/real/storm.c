@@ -88,7 +88,7 @@ static void weather(void (*begin)(void), long microseconds, long turns, long sig
     dl_iterate_phdr(note_code, &(int){0});
     for (int i = 0; i < WORDS; i++)
         source[i] = i + 1;
-    free(malloc(24));
+    free(malloc(24)); /* so that every later one is served from the cache */
     period = microseconds;
     handle(SIGALRM, on_signal, SA_RESTART);
     begin();

@@ -227,5 +227,5 @@ SCENARIO(speak_inside)
 SCENARIO(speak_outside)
 {
     amount = first;
-    in_threads(2, speak_after_region);
+    in_threads(second, speak_after_region);
 }
