@@ -44,8 +44,9 @@ const Registers *target_registers(Target *target, uint32_t thread, RegisterSet w
     for (uint32_t i = 0; i < TARGET_REGISTER_COUNT; i++)
         if (missing & REGISTER_BIT(i))
             g_string_append_printf(numbers, " %u", target->register_numbers[i]);
-    g_autoptr(MiRecord) result = target_query(
-        target, thread, "-data-list-register-values --thread %u x%s", thread, numbers->str);
+    g_autoptr(MiRecord) result =
+        target_query(target, thread, "-data-list-register-values --thread %u --frame 0 x%s", thread,
+                     numbers->str);
     if (!result)
         return NULL;
     const MiValue *list = mi_member(&result->results, "register-values");
@@ -63,8 +64,7 @@ const Registers *target_registers(Target *target, uint32_t thread, RegisterSet w
     return &subject->registers;
 }
 
-bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
-                          const Registers *values)
+static bool assign(Target *target, uint32_t thread, RegisterSet which, const Registers *values)
 {
     TargetThread *subject = target_thread(target, thread);
     if (!subject)
@@ -80,8 +80,19 @@ bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
     }
     subject->known |= which;
     return assignments->len == 0 ||
-           target_command(target, thread, "-data-evaluate-expression --thread %u %s0", thread,
-                          assignments->str);
+           target_command(target, thread, "-data-evaluate-expression --thread %u --frame 0 %s0",
+                          thread, assignments->str);
+}
+
+/* After an assignment GDB looks for its frame again, and with another stack pointer it may settle
+ * on the caller's. What followed in the same command would be written into the stack. */
+bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
+                          const Registers *values)
+{
+    const RegisterSet sp = which & REGISTER_BIT(X86_RSP);
+    const RegisterSet fp = which & REGISTER_BIT(X86_RBP);
+    return assign(target, thread, which & ~(sp | fp), values) &&
+           assign(target, thread, sp, values) && assign(target, thread, fp, values);
 }
 
 bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint64_t value)

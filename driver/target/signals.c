@@ -161,7 +161,10 @@ bool signals_leave_handler(Trace *trace, const Thread *thread)
         trace_note(trace,
                    "a timer fired faster than its handler could be traced, and was held back");
         const int code = errand.arguments.info.si_code;
-        if (!take_pending(&errand) || errand.arguments.info.si_code == code)
+        const struct timespec interval = errand.arguments.timer.it_interval;
+        /* A periodic one may have fired once more before it was postponed. */
+        if ((!interval.tv_sec && !interval.tv_nsec) || !take_pending(&errand) ||
+            errand.arguments.info.si_code == code)
             return errand.sound;
     }
     CALL(&errand, SYS_rt_tgsigqueueinfo, (uint64_t)target_pid(trace->target), (uint64_t)task,
