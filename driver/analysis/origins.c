@@ -5,12 +5,20 @@
 
 enum { MAX_INLINED = 32 };
 
+/* What the source has at a return address. */
+typedef struct {
+    const Module *module;
+    size_t count;
+    SourceFrame frames[];
+} Caller;
+
 struct Origins {
     Catalog *catalog;
     const Places *places;
     GHashTable *current; /* Origin */
     GPtrArray *all;
-    GHashTable *sites; /* a frame as text → row + 1 */
+    GHashTable *sites;   /* a frame as text → row + 1 */
+    GHashTable *callers; /* address → Caller */
     const char *depth_note;
     bool has_example;
 };
@@ -35,9 +43,12 @@ static gboolean origins_equal(const void *a, const void *b)
 Origins *origins_new(Catalog *catalog, const Places *places)
 {
     Origins *origins = g_new(Origins, 1);
-    *origins = (Origins){catalog, places, g_hash_table_new(hash_origin, origins_equal),
+    *origins = (Origins){catalog,
+                         places,
+                         g_hash_table_new(hash_origin, origins_equal),
                          g_ptr_array_new_with_free_func(g_free),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return origins;
 }
 
@@ -46,6 +57,7 @@ void origins_free(Origins *origins)
     g_hash_table_unref(origins->current);
     g_ptr_array_unref(origins->all);
     g_hash_table_unref(origins->sites);
+    g_hash_table_unref(origins->callers);
     g_free(origins);
 }
 
@@ -96,9 +108,20 @@ static bool is_users(const Module *module, const SourceFrame *frame)
 }
 
 /* One byte before a return address is the call. */
-static size_t source_frames(const Origin *origin, uint32_t index, SourceFrame frames[MAX_INLINED])
+static const Caller *find_caller(Origins *origins, const Origin *origin, uint32_t index)
 {
-    return catalog_frames(origin->modules[index], origin->frames[index] - 1, frames, MAX_INLINED);
+    void *key = GSIZE_TO_POINTER(origin->frames[index]);
+    Caller *caller = g_hash_table_lookup(origins->callers, key);
+    if (!caller || caller->module != origin->modules[index]) {
+        SourceFrame frames[MAX_INLINED];
+        const size_t count =
+            catalog_frames(origin->modules[index], origin->frames[index] - 1, frames, MAX_INLINED);
+        caller = g_malloc(sizeof *caller + count * sizeof *frames);
+        *caller = (Caller){origin->modules[index], count};
+        memcpy(caller->frames, frames, count * sizeof *frames);
+        g_hash_table_insert(origins->callers, key, caller);
+    }
+    return caller;
 }
 
 static ProfileFrame frame_row(Origins *origins, const Origin *origin, uint32_t index,
@@ -135,16 +158,16 @@ static void note_depth(Origins *origins, const SourceFrame *site)
 /* If no frame is the user's, the allocator's own caller has to do. */
 static ProfileFrame find_site(Origins *origins, const Origin *origin)
 {
-    SourceFrame frames[MAX_INLINED];
     for (uint32_t i = 0; i < origin->frame_count; i++) {
-        const size_t count = origin->modules[i]->is_system ? 0 : source_frames(origin, i, frames);
-        for (size_t f = 0; f < count; f++)
-            if (is_users(origin->modules[i], &frames[f]))
-                return frame_row(origins, origin, i, &frames[f]);
+        const Caller *caller =
+            origin->modules[i]->is_system ? NULL : find_caller(origins, origin, i);
+        for (size_t f = 0; caller && f < caller->count; f++)
+            if (is_users(caller->module, &caller->frames[f]))
+                return frame_row(origins, origin, i, &caller->frames[f]);
     }
     if (origin->frame_count == 0)
         return (ProfileFrame){.module = PROFILE_NONE, .file = PROFILE_NONE};
-    source_frames(origin, 0, frames);
+    const SourceFrame *frames = find_caller(origins, origin, 0)->frames;
     if (origin->frame_count == EVENT_MAX_FRAMES)
         note_depth(origins, &frames[0]);
     return frame_row(origins, origin, 0, &frames[0]);
@@ -175,10 +198,9 @@ uint32_t origins_stack(Origins *origins, Origin *origin)
         return origin->stack;
     const ProfileStack stack = {g_array_new(FALSE, FALSE, sizeof(ProfileFrame))};
     for (uint32_t i = 0; i < origin->frame_count; i++) {
-        SourceFrame frames[MAX_INLINED];
-        const size_t count = source_frames(origin, i, frames);
-        for (size_t f = 0; f < count; f++) {
-            const ProfileFrame row = frame_row(origins, origin, i, &frames[f]);
+        const Caller *caller = find_caller(origins, origin, i);
+        for (size_t f = 0; f < caller->count; f++) {
+            const ProfileFrame row = frame_row(origins, origin, i, &caller->frames[f]);
             g_array_append_val(stack.frames, row);
         }
     }

@@ -26,6 +26,7 @@ struct Cache {
     GHashTable *modules;        /* those with a translation */
     GPtrArray *blocks;          /* by id */
     GPtrArray *counted;
+    bool stamps;
 };
 
 static void free_spot(void *data)
@@ -177,9 +178,9 @@ static bool is_executable(uint64_t address, GPid task)
 static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid task)
 {
     const Trace *trace = cache->trace;
-    Recipe recipe = {
-        address, .flavor = (uint8_t)flavor, .addresses = code_has_addresses(trace->code),
-        .is_stamped = trace->options->heap, .is_guarded = !image_is_fixed(trace->image, address)};
+    Recipe recipe = {address, .flavor = (uint8_t)flavor,
+                     .addresses = code_has_addresses(trace->code), .is_stamped = cache->stamps,
+                     .is_guarded = !image_is_fixed(trace->image, address)};
     const Module *module = image_module_at(trace->image, address);
     g_hash_table_add(cache->modules, (void *)module);
     if (module->is_vdso && flavor == FLAVOR_COUNTED) {
@@ -288,5 +289,13 @@ void cache_forget(Cache *cache, uint64_t start, uint64_t end)
         for (uint64_t address = start - MIN(start, reach); address < end; address++)
             for (Flavor flavor = 0; flavor < (Flavor)FLAVORS; flavor++)
                 drop(cache, address, flavor, start);
+    }
+}
+
+void cache_order_threads(Cache *cache)
+{
+    if (!cache->stamps && cache->trace->options->heap) {
+        cache->stamps = true;
+        cache_forget(cache, 0, UINT64_MAX);
     }
 }

@@ -33,10 +33,12 @@ enum {
     OP_JUMP = 0xe9,
     OP_NOT = 0xf7,
     OP_GROUP5 = 0xff,
+    OP_PREFETCH = 0x0f0d,
     OP_JCC = 0x0f80,
     OP_LOAD_BYTE = 0x0fb6,
     OP_BSWAP = 0x0fc8,
     EXTENSION_INC = 0,
+    EXTENSION_PREFETCHW = 1,
     EXTENSION_CALL = 2,
     EXTENSION_NOT = 2,
     EXTENSION_JUMP = 4,
@@ -166,6 +168,11 @@ void emit_top_byte(Emitter *out, uint8_t which)
 void emit_increment(Emitter *out, Memory which)
 {
     with_memory(out, OP_GROUP5, true, EXTENSION_INC, which);
+}
+
+void emit_prefetch_to_write(Emitter *out, Memory which)
+{
+    with_memory(out, OP_PREFETCH, false, EXTENSION_PREFETCHW, which);
 }
 
 void emit_trap(Emitter *out)

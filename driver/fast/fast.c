@@ -260,7 +260,8 @@ static void answer(Fast *fast, const Reader *reader)
 static bool is_awaited(const Reader *reader)
 {
     return SHARED_LOAD(reader->context->request) || SHARED_LOAD(reader->context->waiting) ||
-           ring_unread(SHARED_LOAD(reader->context->cursor), reader->read) >= 4 * SEGMENT_SIZE;
+           ring_unread(SHARED_LOAD(reader->context->cursor), reader->read) >=
+               SEGMENTS / 4 * SEGMENT_SIZE;
 }
 
 static int serve(Engine *engine, bool wholly)
@@ -271,6 +272,8 @@ static int serve(Engine *engine, bool wholly)
     TEMP_FAILURE_RETRY(read(engine->wake_fd, &signal_info, sizeof signal_info));
     if (!fast->arena)
         return INT_MAX;
+    if (g_hash_table_size(fast->trace->threads) > 1)
+        cache_order_threads(fast->cache);
     const GPtrArray *readers = rings_readers(fast->rings);
     SHARED_STORE(fast->arena->shared->is_asleep, 0);
     for (uint32_t i = 0; !fast->trace->satisfied && i < readers->len; i++)

@@ -6,7 +6,7 @@
 
 G_STATIC_ASSERT((int)CALL_ARGUMENTS == ALLOCATOR_ARGUMENTS && (int)CALL_FRAMES == EVENT_MAX_FRAMES);
 
-enum { BATCH = 512, RAW_BATCH = 16 };
+enum { BATCH = 1024, RAW_BATCH = 16, PREFETCHED_WORDS = 256 };
 
 struct Rings {
     Trace *trace;
@@ -161,31 +161,43 @@ static inline bool is_later(Header header, uint32_t last)
     return stamp_before(last, header.stamp) && header.stamp != 0;
 }
 
+/* Adds ordinary records to the batch. Inlined, so that one thread alone pays nothing for stamps. */
+static inline __attribute__((always_inline)) const uint64_t *
+take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint32_t *last)
+{
+    const Block *const *blocks = cache_blocks(rings->cache);
+    /* No record is shorter than a word, so this many fit. */
+    const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
+    Run *run = &rings->runs[rings->count];
+    for (; record < stop; run++) {
+        const Header header = *(const Header *)record;
+        __builtin_prefetch(record + PREFETCHED_WORDS); /* from the other core */
+        if (G_UNLIKELY(header.tag & RECORD_SPECIAL || (last && is_later(header, *last))))
+            break;
+        run->block = blocks[header.tag >> RECORD_ID_SHIFT];
+        run->taken = header.tag & RECORD_TAKEN;
+        run->values = record + 1;
+        record += header.tag & RECORD_WORDS;
+    }
+    rings->count = (size_t)(run - rings->runs);
+    return record;
+}
+
 /* Delivers the records from `record` to `end` with stamps up to `last`; returns where it stopped.
  */
 static const uint64_t *take_records(Rings *rings, const Reader *reader, const uint64_t *record,
                                     const uint64_t *end, uint32_t last)
 {
-    const Block *const *blocks = cache_blocks(rings->cache);
+    const bool is_alone = rings->readers->len == 1;
     while (record < end) {
-        /* No record is shorter than a word, so this many fit the batch. */
-        const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
-        Run *run = &rings->runs[rings->count];
-        Header header;
-        do {
-            header = *(const Header *)record;
-            if (G_UNLIKELY(header.tag & RECORD_SPECIAL || is_later(header, last)))
-                break;
-            *run++ =
-                (Run){blocks[header.tag >> RECORD_ID_SHIFT], record + 1, header.tag & RECORD_TAKEN};
-            record += header.tag & RECORD_WORDS;
-        } while (record < stop);
-        rings->count = (size_t)(run - rings->runs);
-        if (is_later(header, last))
+        record =
+            is_alone ? take_plain(rings, record, end, NULL) : take_plain(rings, record, end, &last);
+        const Header *header = (const Header *)record;
+        if (record >= end || (!is_alone && is_later(*header, last)))
             break;
-        if (header.tag & RECORD_SPECIAL) {
+        if (header->tag & RECORD_SPECIAL) {
             take_special(rings, reader, record);
-            record += header.tag & RECORD_WORDS;
+            record += header->tag & RECORD_WORDS;
         }
         if (rings->count >= BATCH / 2)
             flush(rings, reader);

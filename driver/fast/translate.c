@@ -14,7 +14,7 @@
 #include "driver/fast/runtime/runtime.h"
 #include "driver/fast/writer.h"
 
-/* Transfers need rax and rcx for themselves. */
+/* Transfers need rax and rcx for themselves, once the record is committed. */
 #define LENDABLE (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
 
 static uint32_t registers_of(const Instruction *instruction)
@@ -109,7 +109,8 @@ static void write_opening(Writer *writer)
         writer_borrow(writer, X86_RCX);
         emit_load(out, X86_RCX, memory_in_context(offsetof(FastContext, cursor) + 1), 1);
         emit_branch(out, X86_JRCXZ, full);
-        writer_give_back(writer, X86_RCX);
+        if (writer->cursor != X86_RCX)
+            writer_give_back(writer, X86_RCX);
     }
 }
 
@@ -148,12 +149,6 @@ static void write_guard(Writer *writer)
     writer_give_back(writer, X86_RCX);
 }
 
-static void give_back_both(Writer *writer)
-{
-    writer_give_back(writer, writer->cursor);
-    writer_give_back(writer, writer->spare);
-}
-
 static void complete(Writer *writer, uint64_t pc, bool taken)
 {
     writer->point.done++;
@@ -164,7 +159,8 @@ static void complete(Writer *writer, uint64_t pc, bool taken)
 static void write_exit(Writer *writer)
 {
     Emitter *out = &writer->out;
-    give_back_both(writer);
+    writer_give_back(writer, writer->cursor);
+    writer_give_back(writer, writer->spare);
     while ((out->address + 1) / CACHE_LINE != (out->address + JUMP_SIZE - 1) / CACHE_LINE)
         emit_nop(out);
     writer->copy.exits[writer->copy.exit_count++] = (Exit){writer->point.pc, emit_jump(out, 0)};
@@ -285,7 +281,9 @@ static Jump test_stack_pointer(Emitter *out, Memory field, bool inverts)
 static void write_look_up(Writer *writer)
 {
     Emitter *out = &writer->out;
-    give_back_both(writer);
+    if (writer->cursor != X86_RCX)
+        writer_give_back(writer, writer->cursor);
+    writer_give_back(writer, writer->spare);
     writer_borrow(writer, X86_RCX);
     Jump leaves[2] = {0};
     if (writer->point.may_leave) {
@@ -361,12 +359,16 @@ static void write_site(Writer *writer, const Site *site)
 static void choose_registers(Writer *writer)
 {
     const Block *block = writer->recipe->block;
-    uint32_t free = LENDABLE;
+    uint32_t used = 0;
     for (uint32_t i = 0; i < block->length; i++)
-        free &= ~registers_of(&block->sites[i]->instruction);
+        used |= registers_of(&block->sites[i]->instruction);
+    uint32_t free = LENDABLE & ~used;
     if (__builtin_popcount(free) < 2)
         free = LENDABLE;
-    writer->cursor = (uint8_t)(31 - __builtin_clz(free));
+    /* The test for room in the ring has borrowed rcx already. */
+    const bool keeps_rcx = writer->recipe->logging == LOG_RECORD && !(used & BIT(X86_RCX)) &&
+                           block_last(block)->instruction.flow != FLOW_SYSCALL;
+    writer->cursor = keeps_rcx ? X86_RCX : (uint8_t)(31 - __builtin_clz(free));
     writer->spare = (uint8_t)(31 - __builtin_clz(free & ~BIT(writer->cursor)));
 }
 
@@ -377,7 +379,6 @@ static void write_block(Writer *writer)
     const Flow flow = block_last(block)->instruction.flow;
     if (recipe->is_guarded)
         write_guard(writer);
-    choose_registers(writer);
     if (recipe->logging == LOG_RECORD && flow != FLOW_SYSCALL)
         writer_open_record(writer, block->value_count > 0);
     for (uint32_t i = 0; i < block->length; i++)
@@ -406,6 +407,8 @@ static Writer write_copy(const Recipe *recipe, uint8_t *bytes, uint64_t watched)
 {
     Writer writer = {{recipe->start, .watched = watched, note_point}, recipe};
     writer.out.bytes = bytes;
+    if (recipe->block)
+        choose_registers(&writer);
     write_opening(&writer);
     if (recipe->block)
         write_block(&writer);

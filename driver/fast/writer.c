@@ -2,6 +2,8 @@
 
 #include "driver/fast/record.h"
 
+enum { PREFETCHED_BYTES = 1024 };
+
 void writer_borrow(Writer *writer, uint8_t which)
 {
     if (!(writer->point.spilled & BIT(which)))
@@ -21,6 +23,8 @@ void writer_open_record(Writer *writer, bool accesses_memory)
     writer_borrow(writer, writer->cursor);
     emit_load(&writer->out, writer->cursor, FIELD(cursor), 8);
     writer->words = 1;
+    if (accesses_memory) /* the other core has the ring's lines */
+        emit_prefetch_to_write(&writer->out, memory_at(writer->cursor, PREFETCHED_BYTES));
     if (!accesses_memory || !writer->recipe->is_stamped)
         return;
     writer_borrow(writer, writer->spare);
