@@ -13,12 +13,14 @@ typedef struct {
     struct Tap *taps;
 } Extent;
 
-/* One memory operand, and the extent that it last touched. */
+/* Memory operands of one block that move together, and the extent that they last touched. */
 typedef struct Tap {
-    uint64_t start, span; /* an access is within the extent if it begins in this range */
+    uint64_t start, span; /* they are within the extent if the first begins in this range */
     uint64_t hits;
-    uint32_t size;
-    bool reads, writes;
+    uint16_t value;  /* which of a run's is the address of the first */
+    uint16_t below;  /* from there down to the lowest */
+    uint32_t size;   /* from the lowest to the end of the highest */
+    Traffic traffic; /* of one hit */
     Extent *extent;
     struct Tap *next, **previous;
 } Tap;
@@ -27,10 +29,11 @@ static inline void tap_close(Tap *tap)
 {
     if (!tap->extent)
         return;
-    const uint64_t loads = tap->reads * tap->hits;
-    const uint64_t stores = tap->writes * tap->hits;
+    const Traffic *one = &tap->traffic;
+    const uint64_t hits = tap->hits;
     traffic_add(&tap->extent->traffic,
-                &(Traffic){loads, stores, loads * tap->size, stores * tap->size});
+                &(Traffic){one->loads * hits, one->stores * hits, one->bytes_read * hits,
+                           one->bytes_written * hits});
     *tap->previous = tap->next;
     if (tap->next)
         tap->next->previous = tap->previous;
@@ -43,7 +46,7 @@ static inline void tap_open(Tap *tap, Extent *extent)
     tap_close(tap);
     if (extent->size < tap->size)
         return;
-    tap->start = extent->start;
+    tap->start = extent->start + tap->below;
     tap->span = extent->size - tap->size + 1;
     tap->extent = extent;
     tap->next = extent->taps;

@@ -1,16 +1,10 @@
 /* Charges each access to what it touched: a heap block, a stack, a variable, or other memory. */
 #include "driver/analysis/cost.h"
 #include "driver/analysis/heap.h"
+#include "driver/analysis/taps.h"
 
 static const char *const area_names[AREA_COUNT] = {"stack", "heap", "allocator", "globals",
                                                    "other"};
-
-typedef struct {
-    /* One for each operand of a regular block. Any other has one of no size, which always hits if
-     * there is no operand, and never does if the block is irregular: that saves two branches. */
-    Tap *taps, *end;
-    Traffic traffic; /* of one run */
-} BlockTaps;
 
 typedef struct {
     Catalog *catalog;
@@ -24,11 +18,6 @@ typedef struct {
     Traffic areas[AREA_COUNT];
 } Memory;
 
-static void clear_taps(void *block)
-{
-    g_free(((BlockTaps *)block)->taps);
-}
-
 static void *start(const RecorderOptions *options, const Code *code, Catalog *catalog)
 {
     if (!code_has_addresses(code))
@@ -39,31 +28,13 @@ static void *start(const RecorderOptions *options, const Code *code, Catalog *ca
                        .places = places_new(),
                        .blocks = g_array_new(FALSE, TRUE, sizeof(BlockTaps))};
     memory->heap = heap_new(options, catalog, memory->places, &memory->maps);
-    g_array_set_clear_func(memory->blocks, clear_taps);
+    g_array_set_clear_func(memory->blocks, block_taps_clear);
     return memory;
-}
-
-static Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uint64_t bytes)
-{
-    return (Traffic){reads * accesses, writes * accesses, reads * bytes, writes * bytes};
 }
 
 static void prepare(void *state, const Block *block)
 {
-    Memory *memory = state;
-    BlockTaps *prepared = ARRAY_SLOT(memory->blocks, BlockTaps, block->id);
-    prepared->taps = prepared->end = g_new(Tap, MAX(block->value_count, 1));
-    for (uint32_t i = 0; !block->irregular && i < block->length; i++) {
-        const Instruction *instruction = &block->sites[i]->instruction;
-        for (uint32_t o = 0; o < instruction->operand_count; o++) {
-            const MemoryOperand *operand = &instruction->operands[o];
-            const Traffic traffic = traffic_of(operand->reads, operand->writes, 1, operand->size);
-            *prepared->end++ = (Tap){.size = operand->size, operand->reads, operand->writes};
-            traffic_add(&prepared->traffic, &traffic);
-        }
-    }
-    if (prepared->end == prepared->taps)
-        *prepared->end++ = (Tap){.span = block->irregular ? 0 : UINT64_MAX};
+    *ARRAY_SLOT(((Memory *)state)->blocks, BlockTaps, block->id) = block_taps_make(block);
 }
 
 /* What owns the bytes from `address` on, up to `end` at most. */
@@ -133,10 +104,16 @@ static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address
         charge_irregular(memory, run);
         return;
     }
-    Extent *block = block_map_recent(memory->maps.innermost, address, tap->size);
-    tap_open(tap,
-             block ? block
-                   : charge(memory, &(Access){address, 1, 0, tap->size, tap->reads, tap->writes}));
+    const BlockTaps *taps = &g_array_index(memory->blocks, BlockTaps, run->block->id);
+    Extent *block = block_map_recent(memory->maps.innermost, address - tap->below, tap->size);
+    Extent *extent = block;
+    for (uint32_t i = tap->value; !block && i < taps->operand_count; i++) {
+        const MemoryOperand *operand = taps->operands[i].operand;
+        if (taps->operands[i].tap == tap)
+            extent = charge(memory, &(Access){run->values[i], 1, 0, operand->size, operand->reads,
+                                              operand->writes});
+    }
+    tap_open(tap, extent);
     tap->hits = block != NULL;
 }
 
@@ -163,14 +140,13 @@ static void charge_runs(void *state, const Context *context, const Run *runs, si
     const BlockTaps *blocks = (const BlockTaps *)(void *)memory->blocks->data;
     for (const Run *run = runs; run < runs + count; run++) {
         const BlockTaps *block = &blocks[run->block->id];
-        const uint64_t *address = run->values;
+        const uint64_t *values = run->values;
         Tap *tap = block->taps;
         do {
-            if (G_LIKELY(*address - tap->start < tap->span))
+            if (G_LIKELY(values[tap->value] - tap->start < tap->span))
                 tap->hits++;
             else
-                move_tap(memory, tap, *address, run);
-            address++;
+                move_tap(memory, tap, values[tap->value], run);
         } while (++tap != block->end);
     }
 }

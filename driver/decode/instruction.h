@@ -182,6 +182,10 @@ typedef struct {
     RegisterSet reads;      /* all that it may read, the parts of addresses included */
     RegisterSet writes;     /* all that it may change */
     RegisterSet overwrites; /* those whose old value never survives; for flags, all status flags */
+    struct {
+        uint8_t which;
+        int8_t by; /* 0 for none */
+    } shifts;      /* a register to which it only adds a constant, as a push does */
 
     uint8_t relative_at; /* where in `bytes` a memory operand's 32-bit distance from the next
                             instruction is (lea's too), or 0 */

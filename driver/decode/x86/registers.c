@@ -82,6 +82,16 @@ static void add_flags(const X86Decoded *decoded, Instruction *instruction)
         instruction->overwrites |= X86_BIT(X86_FLAGS);
 }
 
+static void add_stack_shift(const X86Decoded *decoded, Instruction *instruction)
+{
+    const ZydisDecodedOperand *operand = &decoded->operands[0];
+    if (decoded->info.operand_width != 64 || operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        operand->reg.value == ZYDIS_REGISTER_RSP)
+        return;
+    instruction->shifts.which = X86_RSP;
+    instruction->shifts.by = decoded->info.mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : 8;
+}
+
 /* What Zydis's lists of operands leave out. */
 static void add_unlisted(const X86Decoded *decoded, Instruction *instruction)
 {
@@ -106,6 +116,10 @@ static void add_unlisted(const X86Decoded *decoded, Instruction *instruction)
     case ZYDIS_MNEMONIC_POPF:
     case ZYDIS_MNEMONIC_POPFQ:
         instruction->loads_flags = true;
+        break;
+    case ZYDIS_MNEMONIC_PUSH:
+    case ZYDIS_MNEMONIC_POP:
+        add_stack_shift(decoded, instruction);
         break;
     default:
         break;
