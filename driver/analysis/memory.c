@@ -106,7 +106,7 @@ static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address
     }
     const BlockTaps *taps = &g_array_index(memory->blocks, BlockTaps, run->block->id);
     Extent *block = block_map_recent(memory->maps.innermost, address - tap->below, tap->size);
-    Extent *extent = block;
+    Extent *extent = block ? block : &memory->nowhere;
     for (uint32_t i = tap->value; !block && i < taps->operand_count; i++) {
         const MemoryOperand *operand = taps->operands[i].operand;
         if (taps->operands[i].tap == tap)

@@ -200,7 +200,7 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
     if (recovery.may_leave && !arrival_transfer(fast->trace, thread, NULL))
         return false;
     if (recovery.system_call)
-        step_adopt_system_call(thread, recovery.system_call, state->reader->context->system_call);
+        step_adopt_system_call(thread, recovery.system_call, recovery.number);
     return fast->step->settle(fast->step, thread, stop);
 }
 

@@ -137,6 +137,7 @@ static bool leave_copy(Trace *trace, Cache *cache, Reader *reader, const Recipe 
 
     if (point->kind == POINT_SYSTEM_CALL) {
         recovery->system_call = recipe->block;
+        recovery->number = context->system_call;
         registers.general[X86_RCX] = point->pc;
         changed |= REGISTER_BIT(X86_RCX);
     } else if (point->done > 0 && recipe->logging != LOG_NOTHING) {

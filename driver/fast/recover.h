@@ -10,6 +10,7 @@ typedef struct {
     bool wants_context;
     bool may_leave;           /* it has just made a transfer that can end a scope */
     const Block *system_call; /* one that it is in, or has just made */
+    uint64_t number;          /* of that */
 } Recovery;
 
 /* Logs the part of a block that has run. `reader` is NULL for a thread without a context. */

@@ -165,7 +165,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, uint64_t pc, bool i
     }
     const Registers *registers = target_registers(
         trace->target, thread->id, RAX | REGISTER_BIT(X86_R11) | REGISTER_BIT(TARGET_ORIG_RAX));
-    if (!registers || !signals_undo_interruption(trace, thread))
+    if (!registers || !target_undo_interruption(trace->target, thread->id))
         return false;
     const int64_t result = (int64_t)registers->general[X86_RAX];
     if ((int64_t)registers->general[TARGET_ORIG_RAX] >= 0 && result >= FIRST_RESTART_CODE &&

@@ -27,6 +27,7 @@ static uint64_t find_function(const Trace *trace, const char *symbol)
 
 void children_expect(Trace *trace)
 {
+    target_hold_sleepers(trace->target);
     if (!trace->options->follow)
         return;
     trace->spawning.deadline = g_get_monotonic_time() + PATIENCE_US;

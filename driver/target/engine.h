@@ -159,8 +159,6 @@ void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Comes first at a stop for a signal, and signals_quieten() once the stop is settled. */
 bool signals_receive(Trace *trace, Thread *thread, int number);
-/* Makes a system call that has failed with EINTR start again, unless a handler runs first. */
-bool signals_undo_interruption(Trace *trace, const Thread *thread);
 void signals_quieten(Trace *trace, Thread *thread);
 /* Undoes the quieting, which is only safe while no thread is followed. */
 void signals_hear_all(Trace *trace);

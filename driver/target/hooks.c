@@ -182,9 +182,7 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(spawning_symbols); i++) {
         const Function *function = binary_function_by_symbol(binary, spawning_symbols[i]);
-        Hook *hook = function && (trace->options->follow || trace->engine->follows_unseen)
-                         ? hook_at(trace, module->bias + function->address)
-                         : NULL;
+        Hook *hook = function ? hook_at(trace, module->bias + function->address) : NULL;
         if (hook)
             watch(trace, hook, &hook->spawns, true);
     }

@@ -175,9 +175,8 @@ Process *process_adopt(const Child *child, GError **error)
 {
     if (!allow_tracers(child)) {
         const char *cause = g_strerror(errno);
-        g_autoptr(GArray) mappings = procfs_mappings(child->pid);
         g_set_error(error, TARGET_ERROR,
-                    mappings->len ? TARGET_ERROR_FAILED : TARGET_ERROR_NOT_FOUND,
+                    procfs_is_alive(child->pid) ? TARGET_ERROR_FAILED : TARGET_ERROR_NOT_FOUND,
                     "cannot follow process %d: %s", child->pid, cause);
         return NULL;
     }

@@ -84,3 +84,29 @@ bool procfs_holds_signal(GPid task, int signal_number)
            (is_in_set(status, "\nSigPnd:", signal_number) ||
             is_in_set(status, "\nShdPnd:", signal_number));
 }
+
+uint64_t procfs_voluntary_switches(GPid task)
+{
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    g_autofree char *status = read_entry(task, "status", NULL);
+    const char *line = strstr(status, label);
+    return line ? g_ascii_strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+int64_t procfs_system_call(GPid task)
+{
+    g_autofree char *text = read_entry(task, "syscall", NULL);
+    return g_ascii_isdigit(text[0]) ? g_ascii_strtoll(text, NULL, 10) : -1;
+}
+
+bool procfs_is_alive(GPid pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        g_autofree char *status = read_entry((GPid)g_ascii_strtoll(name, NULL, 10), "status", NULL);
+        if (strstr(status, "\nVmSize:"))
+            return true;
+    }
+    return false;
+}

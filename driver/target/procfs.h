@@ -21,3 +21,10 @@ uint64_t procfs_auxv(GPid task, uint64_t type);
 bool procfs_catches_signal(GPid task, int signal_number);
 /* It is pending, and blocked. */
 bool procfs_holds_signal(GPid task, int signal_number);
+
+uint64_t procfs_voluntary_switches(GPid task);
+/* The number of the one that it sleeps in, or -1. */
+int64_t procfs_system_call(GPid task);
+
+/* Some thread of the process still has its memory. */
+bool procfs_is_alive(GPid pid);

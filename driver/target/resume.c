@@ -165,6 +165,7 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
         return; /* the end of the program, which has a record of its own */
 
     Stop stop = {.kind = STOP_REACHED, .thread = (uint32_t)id};
+    const bool is_interrupt = g_strcmp0(mi_text(results, "signal-name"), "0") == 0;
     if (g_strcmp0(reason, "signal-received") == 0) {
         stop.kind = STOP_SIGNAL;
         stop.signal = number_signal(mi_text(results, "signal-name"));
@@ -199,7 +200,12 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
     if (thread->in_place && --target->threads_in_place == 0)
         target_command(target, 0, "-gdb-set displaced-stepping auto");
     thread->in_place = false;
-    g_array_append_val(target->stops, stop);
+    if (is_interrupt) {
+        thread->is_held = target_undo_interruption(target, stop.thread);
+        target->holds_until = MAX(target->holds_until, 1);
+    } else {
+        g_array_append_val(target->stops, stop);
+    }
 }
 
 void target_note_stop(Target *target, const MiRecord *record)

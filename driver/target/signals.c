@@ -9,8 +9,7 @@
 #include "driver/target/procfs.h"
 
 enum {
-    RESTART_UNLESS_HANDLED = -514, /* the kernel's ERESTARTNOHAND */
-    FLOOD_US = 500,                /* a thread that is stopped again so soon has hardly run */
+    FLOOD_US = 500, /* a thread that is stopped again so soon has hardly run */
     MIN_RESPITE_US = 5000,
     BELOW_RED_ZONE = 1024,
 };
@@ -37,18 +36,6 @@ static bool is_fault(int number)
            number == SIGTRAP || number == SIGABRT;
 }
 
-/* The kernel wakes a traced thread even for a signal that it ignores, and epoll_wait then fails. */
-bool signals_undo_interruption(Trace *trace, const Thread *thread)
-{
-    const Registers *registers = target_registers(
-        trace->target, thread->id, REGISTER_BIT(X86_RAX) | REGISTER_BIT(TARGET_ORIG_RAX));
-    if (!registers || (int64_t)registers->general[TARGET_ORIG_RAX] < 0 ||
-        (int64_t)registers->general[X86_RAX] != -EINTR)
-        return registers != NULL;
-    return target_set_register(trace->target, thread->id, X86_RAX,
-                               (uint64_t)RESTART_UNLESS_HANDLED);
-}
-
 bool signals_receive(Trace *trace, Thread *thread, int number)
 {
     const int64_t now = g_get_monotonic_time();
@@ -65,7 +52,7 @@ bool signals_receive(Trace *trace, Thread *thread, int number)
     thread->signal.is_flood &= thread->signal.is_timer;
     trace->last_signal.signal = number;
     trace->last_signal.pc = target_pc(trace->target, thread->id);
-    return thread->signal.is_caught || signals_undo_interruption(trace, thread);
+    return thread->signal.is_caught || target_undo_interruption(trace->target, thread->id);
 }
 
 /* A stop costs ten times what GDB needs to pass a signal on by itself. Faults always stop, so that

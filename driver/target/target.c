@@ -8,7 +8,11 @@
 
 #include "driver/target/procfs.h"
 
-enum { DYING_THREAD_US = 5 * G_USEC_PER_SEC, ATTACH_US = 30 * G_USEC_PER_SEC };
+enum {
+    DYING_THREAD_US = 5 * G_USEC_PER_SEC,
+    ATTACH_US = 30 * G_USEC_PER_SEC,
+    UNREPORTED_END_US = G_USEC_PER_SEC / 2,
+};
 
 static const char *const gdb_arguments[] = {"--readnever", "-iex", "set auto-load off", NULL};
 
@@ -112,8 +116,7 @@ static void note_thread(Target *target, const MiRecord *record, StopKind kind)
 static void note_end(Target *target, const MiRecord *record)
 {
     target->was_killed = !mi_member(&record->results, "exit-code");
-    g_autoptr(GArray) mappings = procfs_mappings(target_pid(target));
-    target->exited = mappings->len == 0;
+    target->exited = !procfs_is_alive(target_pid(target));
     if (target->exited)
         target_repeat_stop(target, &(Stop){.kind = STOP_EXIT});
     else
@@ -142,6 +145,8 @@ bool target_pump(Target *target, int timeout_ms, int wake_fd)
         const Child child = {(GPid)g_ascii_strtoll(strrchr(record->text, ' '), NULL, 10),
                              strstr(record->text, "vfork") != NULL};
         target_repeat_stop(target, &(Stop){STOP_CHILD, .child = child});
+        if (child.shares_memory)
+            target_wake_sleepers(target);
     } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
                target->is_executing) {
         target_note_exec(target); /* it has tried the old program's breakpoints on the new */
@@ -167,12 +172,32 @@ static void check_refusal(void *id, void *value, void *target)
         fail_with(target, thread->refusal);
 }
 
+/* If the program ends during a vfork, GDB dies, fails, or waits for ever for the child. */
+static void notice_unreported_end(Target *target)
+{
+    const int64_t now = g_get_monotonic_time();
+    const bool is_suspect = target->error ? now - target->vfork_at < UNREPORTED_END_US
+                                          : target->vfork_at && target->stops->len == 0;
+    if (!is_suspect || target->exited || procfs_is_alive(target_pid(target)))
+        return;
+    if (!target->dead_at)
+        target->dead_at = now;
+    if (!target->error && now - target->dead_at < UNREPORTED_END_US)
+        return;
+    g_clear_error(&target->error);
+    target->exited = true;
+    target_repeat_stop(target, &(Stop){.kind = STOP_EXIT});
+}
+
 bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError **error)
 {
     while (!target->error && target->stops->len == 0 && target_pump(target, timeout_ms, wake_fd))
         continue;
+    if (target->holds_until && g_get_monotonic_time() > target->holds_until)
+        target_wake_sleepers(target);
     if (target->threads_refused && target->stops->len == 0)
         g_hash_table_foreach(target->threads, check_refusal, target);
+    notice_unreported_end(target);
     if (target->error) {
         g_propagate_error(error, g_error_copy(target->error));
         return false;

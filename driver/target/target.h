@@ -72,6 +72,11 @@ void target_drop_signal(Target *target, uint32_t thread);
 /* Has the thread take a SIGTRAP when it is resumed, and target_wait() report that. */
 void target_raise_trap(Target *target, uint32_t thread);
 
+/* Makes a system call that has failed with EINTR start again, unless a handler runs first. */
+bool target_undo_interruption(Target *target, uint32_t thread);
+/* Before a vfork: stops the threads that it would disturb, until it has been made. */
+void target_hold_sleepers(Target *target);
+
 /* Signals stop their thread unless this says otherwise. */
 void target_stop_on_signal(Target *target, int signal_number, bool stop);
 /* Stops the dynamic linker once it has mapped the program's libraries, before it runs any of their

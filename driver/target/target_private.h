@@ -10,11 +10,15 @@ typedef struct {
     Registers registers;
     RegisterSet known;
     bool running;
-    uint32_t steps;  /* what it was last resumed for; 0 to continue */
-    bool will_rehit; /* it stands on a breakpoint that GDB will not step over */
-    bool in_place;   /* it steps over a breakpoint with displaced stepping off */
-    bool takes_trap; /* it has a SIGTRAP to be delivered */
-    GError *refusal; /* of a command for it: fatal unless the thread turns out to be dying */
+    uint32_t steps;     /* what it was last resumed for; 0 to continue */
+    bool will_rehit;    /* it stands on a breakpoint that GDB will not step over */
+    bool in_place;      /* it steps over a breakpoint with displaced stepping off */
+    bool takes_trap;    /* it has a SIGTRAP to be delivered */
+    bool is_held;       /* by target_hold_sleepers() */
+    bool was_held;      /* and may be just on its way back into that call */
+    int64_t sleep_ends; /* at the latest, of the call that was last interrupted */
+    uint64_t switches;  /* of context, by then */
+    GError *refusal;    /* of a command for it: fatal unless the thread turns out to be dying */
     int64_t refused_at;
 } TargetThread;
 
@@ -41,6 +45,8 @@ struct Target {
     uint64_t scratch;
     uint64_t linking_catchpoint;
     uint32_t threads_in_place, threads_refused;
+    int64_t holds_until;       /* if the vfork never comes; 0 while no thread is held */
+    int64_t vfork_at, dead_at; /* when the last was begun, and the program was found dead; or 0 */
     bool executed, exited;
     bool is_executing; /* GDB has announced an exec, and not yet its stop */
     bool is_adopted, was_killed;
@@ -63,6 +69,8 @@ void target_await(Target *target, uint32_t thread, int64_t timeout_us);
 /* For an exec after which GDB has stopped the program without saying so. */
 void target_note_exec(Target *target);
 void target_note_stop(Target *target, const MiRecord *record);
+
+void target_wake_sleepers(Target *target);
 
 bool target_learn_registers(Target *target);
 /* Forgets the old program's breakpoints and opens the new one's memory. */

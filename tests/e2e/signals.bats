@@ -145,7 +145,7 @@ weathers() {
     counts self_costs 'system_call=4' system_calls 'nanosleep=1'
 }
 
-@test "epoll_wait times out after an ignored signal" {
+@test "ignored signals do not keep epoll_wait from timing out" {
     passes --func system_call "$BIN/signals" timeouts 1
     counts self_costs 'system_call=4' system_calls 'epoll_wait=1'
 }
@@ -157,9 +157,16 @@ weathers() {
     counts self_costs 'spin=3*10+2'
 }
 
-@test "a read goes on while another thread runs a command" {
+@test "nor while another thread runs a command, in the region or outside it" {
+    passes --func system_call "$BIN/signals" bystander 1
+    counts self_costs 'system_call=4' system_calls 'epoll_wait=1'
     passes --func spin "$BIN/signals" bystander 1
     counts self_costs 'spin=6*(3*10+2)'
+}
+
+@test "a thread exits the program while another is in vfork" {
+    trace -3 --func spin "$BIN/signals" exit_during_vfork
+    expect .complete true self_costs.spin '3 * 10 + 2'
 }
 
 @test "a crash gives the counts so far and the source line, in any thread" {

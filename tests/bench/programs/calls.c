@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+uint64_t kernel(uint64_t x);
 __attribute__((noinline)) uint64_t kernel(uint64_t x)
 {
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;

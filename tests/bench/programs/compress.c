@@ -24,6 +24,7 @@ static void write_prose(uint8_t *text, size_t size)
     }
 }
 
+uLongf kernel(const uint8_t *text, size_t size, uint8_t *packed);
 __attribute__((noinline)) uLongf kernel(const uint8_t *text, size_t size, uint8_t *packed)
 {
     uLongf packed_size = compressBound(size);

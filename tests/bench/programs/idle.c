@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+uint64_t kernel(uint64_t x);
 __attribute__((noinline)) uint64_t kernel(uint64_t x)
 {
     return x * x + 1;

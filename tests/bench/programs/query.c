@@ -18,6 +18,7 @@ static int print_row(void *unused, int count, char **values, char **names)
     return printf("%s %s %s\n", values[0], values[1], values[2]) < 0;
 }
 
+int kernel(sqlite3 *database);
 __attribute__((noinline)) int kernel(sqlite3 *database)
 {
     return sqlite3_exec(database, query, print_row, NULL, NULL);

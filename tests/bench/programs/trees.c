@@ -28,6 +28,7 @@ static uint64_t sum_and_free(Node *node)
     return sum;
 }
 
+uint64_t kernel(uint64_t nodes);
 __attribute__((noinline)) uint64_t kernel(uint64_t nodes)
 {
     uint64_t sum = 0;

@@ -323,8 +323,7 @@ SCENARIO(ignored)
     }
 }
 
-/* A sleep that began again with each signal would never end. The timeout of epoll_wait does begin
- * again, so it gets one signal. */
+/* A sleep that began again with each signal would never end. */
 SCENARIO(timeouts)
 {
     struct epoll_event event;
@@ -332,7 +331,7 @@ SCENARIO(timeouts)
     timer_t timer;
     struct sigevent how = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGWINCH};
     CHECK(timer_create(CLOCK_MONOTONIC, &how, &timer) == 0);
-    timer_settime(timer, 0, &(struct itimerspec){{0, first ? 0 : 20000000}, {0, 20000000}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 20000000}, {0, 20000000}}, NULL);
     if (first)
         CHECK(system_call(poller, (long)&event, 1, 100, SYS_epoll_wait) == 0);
     else
@@ -341,26 +340,28 @@ SCENARIO(timeouts)
 
 static volatile pid_t sleeper;
 
-static long sleep_call;
-
 static void *sleep_until_woken(void *poller)
 {
     struct epoll_event event;
+    /* Else the kernel may wake it for a SIGCHLD that another thread then takes: see docs/limits.md.
+     */
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &child, NULL);
     sleeper = gettid();
-    CHECK(syscall(sleep_call, sleep_call == SYS_read ? channel[0] : (long)poller, &event, 1, -1) ==
-          1);
+    CHECK(system_call((long)poller, (long)&event, 1, -1, SYS_epoll_wait) == 1);
     return NULL;
 }
 
 /* Does all that makes a tracer stop one thread, while another sleeps in a call that cannot restart.
- * For a vfork GDB stops them all, so `first` adds one, and has the sleeper in a call that can. */
+ * `first` adds a vfork, for which GDB stops them all. */
 SCENARIO(bystander)
 {
-    sleep_call = first ? SYS_read : SYS_epoll_wait;
     const pthread_t thread = start_thread(sleep_until_woken, watch_channel());
     while (!sleeper)
         usleep(1000);
-    await_system_call(sleeper, sleep_call);
+    await_system_call(sleeper, SYS_epoll_wait);
     for (int i = 0; i < 3; i++) {
         free(malloc(spin(10)));
         CHECK(dlclose(dlopen("libm.so.6", RTLD_NOW)) == 0);
@@ -369,6 +370,23 @@ SCENARIO(bystander)
     }
     CHECK(write(channel[1], "x", 1) == 1);
     join_thread(thread);
+}
+
+static void *exit_soon(void *unused)
+{
+    usleep(50000);
+    _exit(3);
+}
+
+SCENARIO(exit_during_vfork)
+{
+    spin(10);
+    start_thread(exit_soon, NULL);
+    if (vfork() == 0) {
+        syscall(SYS_nanosleep, &(struct timespec){0, 200000000}, NULL);
+        _exit(0);
+    }
+    pause();
 }
 
 NOINLINE void crash(volatile long *nowhere)
