@@ -78,6 +78,7 @@ static bool open_file(Arena *arena, uint64_t file)
 static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
 {
     const int32_t pid = target_pid(arena->target);
+    const int32_t own_pid = procfs_own_id(pid);
     g_autoptr(GArray) mappings = procfs_mappings(pid);
     if (procfs_mapping_at(mappings, ARENA_ALIVE)) /* a forked child has its parent's */
         CALL(arena, thread, NULL, SYS_munmap, ARENA_ALIVE, FILE_SIZE);
@@ -93,7 +94,7 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX) ||
         !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE, PAGE, MADV_WIPEONFORK) ||
         !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE, size, MADV_DONTDUMP) ||
-        !target_write(arena->target, ARENA_ALIVE, &pid, sizeof pid))
+        !target_write(arena->target, ARENA_ALIVE, &own_pid, sizeof own_pid))
         return "keep its memory from the program's children";
     return NULL;
 }
@@ -129,8 +130,6 @@ static void fill(Arena *arena)
         for (size_t i = 0; i < JUMP_TABLE_SIZE; i++)
             shared->jump_tables[flavor][i] = runtime_address(runtime_miss);
     shared->epoch = 1;
-    shared->host = getpid();
-    shared->host_thread = gettid();
     shared->allowance = UINT64_MAX;
     shared->nobody.owner = UINT64_MAX;
 }

@@ -167,12 +167,12 @@ static Opening choose_opening(const Cache *cache, const Recipe *recipe)
     return OPENING_NONE;
 }
 
-/* A jump into data has to fault, which stepping sees to. */
-static bool is_executable(uint64_t address, GPid task)
+/* A jump into data has to fault, which stepping sees to; and a guard has to read the code. */
+static bool can_guard(uint64_t address, GPid task)
 {
     g_autoptr(GArray) mappings = procfs_mappings(task);
     const Mapping *mapping = procfs_mapping_at(mappings, address);
-    return mapping && mapping->executable;
+    return mapping && mapping->executable && mapping->readable;
 }
 
 static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid task)
@@ -188,9 +188,8 @@ static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid ta
         recipe.opening = OPENING_HOOK;
         return recipe;
     }
-    const Block *block = !recipe.is_guarded || is_executable(address, task)
-                             ? image_block(trace->image, address)
-                             : NULL;
+    const Block *block =
+        !recipe.is_guarded || can_guard(address, task) ? image_block(trace->image, address) : NULL;
     if (block)
         choose_block(cache, &recipe, block);
     recipe.opening = (uint8_t)choose_opening(cache, &recipe);

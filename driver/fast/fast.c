@@ -3,10 +3,11 @@
  * no translation is left to that engine too. */
 #include "driver/fast/fast.h"
 
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "driver/fast/doorbell.h"
 #include "driver/fast/patch.h"
 #include "driver/fast/recover.h"
 #include "driver/fast/seat.h"
@@ -33,9 +34,9 @@ typedef struct {
     Trace *trace;
     Engine *step;
     bool may_step; /* all the way, if the arena is denied */
-    sigset_t old_mask;
     /* All NULL while there is no arena. */
     Arena *arena;
+    Doorbell *doorbell;
     Cache *cache;
     Patcher *patcher;
     Rings *rings;
@@ -54,6 +55,7 @@ static void close_arena(Fast *fast)
     g_clear_pointer(&fast->rings, rings_free);
     g_clear_pointer(&fast->patcher, patcher_free);
     g_clear_pointer(&fast->cache, cache_free);
+    g_clear_pointer(&fast->doorbell, doorbell_free);
     g_clear_pointer(&fast->arena, arena_free);
 }
 
@@ -80,6 +82,7 @@ static void start(Engine *engine, Thread *thread)
                     error->message);
     if (!fast->arena)
         return;
+    fast->doorbell = doorbell_new(fast->arena->shared, engine->wake_fd);
     fast->cache = cache_new(trace, fast->arena);
     fast->patcher = patcher_new(trace->image, fast->arena);
     fast->rings = rings_new(trace, fast->arena, fast->cache);
@@ -268,8 +271,7 @@ static int serve(Engine *engine, bool wholly)
 {
     Fast *fast = (Fast *)engine;
     fast->step->serve(fast->step, wholly);
-    struct signalfd_siginfo signal_info;
-    TEMP_FAILURE_RETRY(read(engine->wake_fd, &signal_info, sizeof signal_info));
+    eventfd_read(engine->wake_fd, &(eventfd_t){0});
     if (!fast->arena)
         return INT_MAX;
     if (g_hash_table_size(fast->trace->threads) > 1)
@@ -340,7 +342,6 @@ static void free_engine(Engine *engine)
     Fast *fast = (Fast *)engine;
     close_arena(fast);
     close(engine->wake_fd);
-    pthread_sigmask(SIG_SETMASK, &fast->old_mask, NULL);
     g_ptr_array_unref(fast->waiting);
     fast->step->free(fast->step);
     g_free(fast);
@@ -357,11 +358,7 @@ Engine *fast_engine_new(Trace *trace)
         .step = step_engine_new(trace),
         .waiting = g_ptr_array_new(),
     };
-    sigset_t doorbell;
-    sigemptyset(&doorbell);
-    sigaddset(&doorbell, SIGURG);
-    pthread_sigmask(SIG_BLOCK, &doorbell, &fast->old_mask);
-    fast->engine.wake_fd = signalfd(-1, &doorbell, SFD_NONBLOCK | SFD_CLOEXEC);
+    fast->engine.wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     return &fast->engine;
 }
 

@@ -1,5 +1,7 @@
 #include "driver/fast/seat.h"
 
+#include "driver/target/procfs.h"
+
 #define MAX_SP (UINT64_C(1) << 55) /* translations compare by the top byte of a difference */
 
 enum { CONTROL_BLOCK_WORDS = 256 };
@@ -10,7 +12,7 @@ static void find_tag(Target *target, const Reader *reader)
     FastContext *context = reader->context;
     uint32_t words[CONTROL_BLOCK_WORDS];
     const size_t count = target_read(target, context->fs_base, words, sizeof words) / sizeof *words;
-    context->tag = (uint64_t)reader->task;
+    context->tag = (uint64_t)procfs_own_id(reader->task);
     context->tag_address = context->self + offsetof(FastContext, tag);
     for (size_t i = count; i-- > 0;)
         if (words[i] == context->tag)

@@ -5,10 +5,11 @@
  *   ARENA_SHARED     a Shared
  *   ARENA_CONTEXTS   for each thread a FastContext, its ring and its counters; gs points there
  *
- * The addresses lie far from where the kernel puts a program's own mappings. */
+ * The addresses lie far from where the kernel puts a program's own mappings, and in a range that
+ * all the sanitizers leave to the program. */
 #pragma once
 
-#define ARENA_CODE 0x3f0000000000
+#define ARENA_CODE 0x550010000000
 #define ARENA_ALIVE (ARENA_CODE - 0x1000)
 #define ARENA_CODE_SIZE 0x10000000
 #define ARENA_SHARED (ARENA_CODE + ARENA_CODE_SIZE)
@@ -180,8 +181,10 @@ typedef struct {
     uint8_t is_stepped[1 << 16]; /* by system call */
     /* Odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
-    _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants a signal when there is work */
-    int32_t host, host_thread;
+    _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants to be rung when there is work */
+    uint32_t rings;                          /* a futex */
+    /* A robust mutex: the kernel marks its first word if stepcount dies. */
+    _Alignas(uint64_t) uint32_t host_lock[16];
     uint32_t is_released;
     bool wants_totals;
     uint64_t allowance; /* so many unread words cannot reach a limit that ends the program */

@@ -20,6 +20,7 @@ static Mapping parse_mapping(char *at)
 {
     Mapping mapping = {.start = g_ascii_strtoull(at, &at, 16)};
     mapping.end = g_ascii_strtoull(at + 1, &at, 16);
+    mapping.readable = at[1] == 'r';
     mapping.writable = at[2] == 'w';
     mapping.executable = at[3] == 'x';
     mapping.shared = at[4] == 's';
@@ -77,6 +78,15 @@ bool procfs_catches_signal(GPid task, int signal_number)
     return is_in_set(status, "\nSigCgt:", signal_number);
 }
 
+bool procfs_ignores_signal(GPid task, int signal_number)
+{
+    g_autofree char *status = read_entry(task, "status", NULL);
+    const bool by_default = signal_number == SIGCHLD || signal_number == SIGURG ||
+                            signal_number == SIGWINCH || signal_number == SIGCONT;
+    return is_in_set(status, "\nSigIgn:", signal_number) ||
+           (by_default && !is_in_set(status, "\nSigCgt:", signal_number));
+}
+
 bool procfs_holds_signal(GPid task, int signal_number)
 {
     g_autofree char *status = read_entry(task, "status", NULL);
@@ -109,4 +119,14 @@ bool procfs_is_alive(GPid pid)
             return true;
     }
     return false;
+}
+
+GPid procfs_own_id(GPid task)
+{
+    g_autofree char *status = read_entry(task, "status", NULL);
+    char *line = strstr(status, "\nNSpid:");
+    if (!line)
+        return task;
+    line[1 + strcspn(line + 1, "\n")] = '\0';
+    return (GPid)g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
 }

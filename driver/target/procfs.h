@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t start, end, offset, inode;
-    bool writable, executable, shared;
+    bool readable, writable, executable, shared;
     char *path; /* "" if anonymous; "[stack]", "[vdso]" */
 } Mapping;
 
@@ -19,6 +19,7 @@ const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address);
 uint64_t procfs_auxv(GPid task, uint64_t type);
 
 bool procfs_catches_signal(GPid task, int signal_number);
+bool procfs_ignores_signal(GPid task, int signal_number);
 /* It is pending, and blocked. */
 bool procfs_holds_signal(GPid task, int signal_number);
 
@@ -28,3 +29,5 @@ int64_t procfs_system_call(GPid task);
 
 /* Some thread of the process still has its memory. */
 bool procfs_is_alive(GPid pid);
+/* The id that the task itself sees, which differs in a PID namespace. */
+GPid procfs_own_id(GPid task);

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/target/procfs.h"
+
 enum { ONE_STEP_US = 60 * G_USEC_PER_SEC };
 
 static void send_resume(Target *target, uint32_t id, TargetThread *thread)
@@ -70,18 +72,42 @@ uint32_t target_step(Target *target, uint32_t thread, uint32_t count)
     return resume(target, thread, count);
 }
 
+/* The index of a stop of the thread that target_wait() has not reported, or -1. */
+static int find_stop(const Target *target, uint32_t thread)
+{
+    for (int i = (int)target->stops->len; i-- > 0;) {
+        const Stop *stop = &g_array_index(target->stops, Stop, i);
+        if (stop->thread == thread && stop->kind != STOP_THREAD_START)
+            return i;
+    }
+    return -1;
+}
+
 bool target_step_now(Target *target, uint32_t thread)
 {
-    resume(target, thread, 1);
-    target_await(target, thread, ONE_STEP_US);
-    for (uint32_t i = target->stops->len; i-- > 0;) {
-        const Stop *stop = &g_array_index(target->stops, Stop, i);
-        if (stop->thread == thread && stop->kind == STOP_REACHED) {
-            g_array_remove_index(target->stops, i);
+    while (find_stop(target, thread) < 0) {
+        resume(target, thread, 1);
+        target_await(target, thread, ONE_STEP_US);
+        const int index = find_stop(target, thread);
+        if (index < 0)
+            return false;
+        const Stop stop = g_array_index(target->stops, Stop, index);
+        if (stop.kind != STOP_REACHED &&
+            (stop.kind != STOP_SIGNAL || !target_drop_ignored(target, thread, stop.signal)))
+            return false;
+        g_array_remove_index(target->stops, (guint)index);
+        if (stop.kind == STOP_REACHED)
             return true;
-        }
     }
     return false;
+}
+
+bool target_drop_ignored(Target *target, uint32_t thread, int signal_number)
+{
+    const bool is_ignored = procfs_ignores_signal(target_task(target, thread), signal_number);
+    if (is_ignored)
+        target_drop_signal(target, thread);
+    return is_ignored;
 }
 
 void target_carry_on(Target *target, uint32_t thread)

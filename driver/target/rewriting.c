@@ -32,13 +32,15 @@ bool rewriting_protect(Trace *trace, const Thread *thread)
         return false;
     const uint64_t start = registers->general[X86_RDI];
     const uint64_t last = (start + registers->general[X86_RSI] - 1) | (IMAGE_PAGE - 1);
-    const bool opens = registers->general[X86_RDX] & PROT_WRITE;
+    const uint64_t protection = registers->general[X86_RDX];
+    const bool can_be_copied = protection & PROT_READ && protection & PROT_EXEC;
     target_renew_breakpoints(trace->target, start, last + 1);
-    if (!opens || !image_unfix(trace->image, start, last + 1))
-        return true;
-    g_hash_table_foreach(trace->hooks, hook_by_breakpoint,
-                         &(Range){trace, start - IMAGE_PAGE, last + 1});
-    if (trace->engine->forget)
+    const bool unfixes =
+        (protection & PROT_WRITE || !can_be_copied) && image_unfix(trace->image, start, last + 1);
+    if (unfixes)
+        g_hash_table_foreach(trace->hooks, hook_by_breakpoint,
+                             &(Range){trace, start - IMAGE_PAGE, last + 1});
+    if (trace->engine->forget && (unfixes || !can_be_copied))
         trace->engine->forget(trace->engine, start - IMAGE_PAGE, last + 1, false);
     return true;
 }

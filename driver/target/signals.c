@@ -52,6 +52,8 @@ bool signals_receive(Trace *trace, Thread *thread, int number)
     thread->signal.is_flood &= thread->signal.is_timer;
     trace->last_signal.signal = number;
     trace->last_signal.pc = target_pc(trace->target, thread->id);
+    if (!thread->signal.is_caught)
+        target_drop_ignored(trace->target, thread->id, number);
     return thread->signal.is_caught || target_undo_interruption(trace->target, thread->id);
 }
 

@@ -69,6 +69,9 @@ int target_signal_code(Target *target, uint32_t thread);
 void target_move_signal(Target *target, uint32_t thread, uint64_t from, uint64_t to);
 /* The signal that stopped the thread is not to be delivered. */
 void target_drop_signal(Target *target, uint32_t thread);
+/* The same if the program ignores it, which it tells. With a signal to deliver, GDB does not get a
+ * step past a breakpoint. */
+bool target_drop_ignored(Target *target, uint32_t thread, int signal_number);
 /* Has the thread take a SIGTRAP when it is resumed, and target_wait() report that. */
 void target_raise_trap(Target *target, uint32_t thread);
 

@@ -2,7 +2,6 @@
  * ends, and finds the code to go on with. It has no C library, no data and no vector registers. */
 #include "driver/fast/runtime/runtime.h"
 
-#include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -21,22 +20,22 @@ SHARED_INLINE uint64_t word_at(uint64_t address)
     return *(const volatile uint64_t *)POINTER(address);
 }
 
-SHARED_INLINE int64_t system_call(int64_t number, int64_t first, int64_t second, int64_t third,
-                                  const void *pointer)
+SHARED_INLINE void system_call(int64_t number, int64_t first, int64_t second, int64_t third,
+                               const void *pointer)
 {
     register const void *fourth __asm__("r10") = pointer;
     __asm__ volatile("syscall"
                      : "+a"(number)
                      : "D"(first), "S"(second), "d"(third), "r"(fourth)
                      : "rcx", "r11", "memory");
-    return number;
 }
 
-/* A signal, because the program can keep no descriptor of ours. */
 static RUNTIME void wake_host(void)
 {
-    if (SHARED_SWAP(SHARED->is_asleep, 0))
-        system_call(SYS_tgkill, SHARED->host, SHARED->host_thread, SIGURG, NULL);
+    if (!SHARED_SWAP(SHARED->is_asleep, 0))
+        return;
+    SHARED_STORE(SHARED->rings, 1);
+    system_call(SYS_futex, (intptr_t)&SHARED->rings, FUTEX_WAKE, 1, NULL);
 }
 
 /* A child of the program does not die with stepcount, and must not wait for it for ever. */
@@ -46,9 +45,8 @@ static RUNTIME void sleep_until_woken(FastContext *context)
     timeout[0] = 1;
     timeout[1] = 0;
     wake_host();
-    if (system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout) ==
-            -ETIMEDOUT &&
-        system_call(SYS_tgkill, SHARED->host, SHARED->host_thread, 0, NULL) == -ESRCH)
+    system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout);
+    if (SHARED_LOAD(SHARED->host_lock[0]) & FUTEX_OWNER_DIED)
         system_call(SYS_exit_group, 128 + SIGKILL, 0, 0, NULL);
 }
 
