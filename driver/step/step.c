@@ -273,8 +273,7 @@ static int serve(Engine *engine, bool wholly)
         Stepping *state = stepping_of(thread);
         if (!trace->satisfied && g_hash_table_find(trace->threads, holds_up, &state->held_at))
             break;
-        target_repeat_stop(trace->target, &(Stop){state->signal ? STOP_SIGNAL : STOP_REACHED,
-                                                  thread->id, state->signal});
+        target_repeat_stop(trace->target, &thread->stop);
         g_ptr_array_remove_index(stepper->held, 0);
     }
     return INT_MAX;

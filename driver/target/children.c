@@ -1,10 +1,14 @@
 /* Stops the program's children, and hands them to whoever follows them.
  *
  * GDB 13 hangs or dies if it is told to stop at a vfork, so such a child runs free. It is made to
- * wait in a loop at execve until it has been stopped. */
+ * wait in a loop at execve until it has been stopped. Threads take turns at this, since the loop
+ * has to be gone until that child has passed it. */
 #include "driver/target/engine.h"
 
 #include <string.h>
+#include <sys/syscall.h>
+
+#include "driver/target/procfs.h"
 
 enum { PATIENCE_US = 5 * G_USEC_PER_SEC, SEARCHED_BYTES = 64 };
 
@@ -25,31 +29,54 @@ static uint64_t find_function(const Trace *trace, const char *symbol)
     return 0;
 }
 
-void children_expect(Trace *trace)
+bool children_expect(Trace *trace, const Thread *thread)
 {
+    Spawning *spawning = &trace->spawning;
+    const GPid task = target_task(trace->target, thread->id);
+    if (spawning->task && spawning->task != task) {
+        g_array_append_val(spawning->waiting, thread->stop);
+        return false;
+    }
     target_hold_sleepers(trace->target);
     if (!trace->options->follow)
-        return;
-    trace->spawning.deadline = g_get_monotonic_time() + PATIENCE_US;
-    for (size_t i = 0; trace->spawning.count == 0 && i < G_N_ELEMENTS(executing_symbols); i++) {
+        return true;
+    spawning->task = task;
+    spawning->deadline = g_get_monotonic_time() + PATIENCE_US;
+    for (size_t i = 0; i < G_N_ELEMENTS(executing_symbols); i++) {
         const uint64_t address = find_function(trace, executing_symbols[i]);
-        const bool holds = target_patch(trace->target, address, endless_loop, sizeof endless_loop);
-        trace->spawning.loops[i] = holds ? address : 0;
+        if (target_patch(trace->target, address, endless_loop, sizeof endless_loop))
+            spawning->loops[i] = address;
     }
-    trace->spawning.count++;
+    return true;
 }
 
-void children_tend(Trace *trace)
+static void remove_loops(Trace *trace)
 {
-    if (trace->spawning.count > 0 && g_get_monotonic_time() < trace->spawning.deadline)
-        return;
-    trace->spawning.count = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(trace->spawning.loops); i++) {
-        const uint64_t address = trace->spawning.loops[i];
+    Spawning *spawning = &trace->spawning;
+    spawning->deadline = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(spawning->loops); i++) {
+        const uint64_t address = spawning->loops[i];
+        spawning->loops[i] = 0;
         if (address)
             target_remove_patches(trace->target, address, address + 1);
-        trace->spawning.loops[i] = 0;
     }
+}
+
+bool children_tend(Trace *trace)
+{
+    Spawning *spawning = &trace->spawning;
+    if (!spawning->task)
+        return false;
+    const int64_t call = procfs_system_call(spawning->task);
+    if (g_get_monotonic_time() < spawning->deadline || call == SYS_vfork || call == SYS_clone ||
+        call == SYS_clone3)
+        return spawning->waiting->len > 0;
+    remove_loops(trace);
+    spawning->task = 0;
+    for (uint32_t i = 0; i < spawning->waiting->len; i++)
+        target_repeat_stop(trace->target, &g_array_index(spawning->waiting, Stop, i));
+    g_array_set_size(spawning->waiting, 0);
+    return false;
 }
 
 static bool follows(const Trace *trace)
@@ -70,9 +97,10 @@ void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
         trace->options->follow(trace->options->follow_context, &child);
 }
 
-void children_take_free(Trace *trace, Child child)
+void children_take_free(void *data, Child child)
 {
-    const uint64_t loop = trace->spawning.count ? trace->spawning.loops[0] : 0;
+    Trace *trace = data;
+    const uint64_t loop = trace->spawning.loops[0];
     uint8_t code[SEARCHED_BYTES];
     const size_t size = loop ? target_read(trace->target, loop, code, sizeof code) : 0;
     const uint8_t *found = memmem(code, size, system_call, sizeof system_call);
@@ -81,7 +109,7 @@ void children_take_free(Trace *trace, Child child)
     } else if (child.shares_memory && found) {
         kill(child.pid, SIGSTOP);
         child.system_call = loop + (uint64_t)(found - code);
-        trace->spawning.count--;
+        remove_loops(trace);
         trace->options->follow(trace->options->follow_context, &child);
     } else if (child.shares_memory) {
         trace_note(trace, "a child that was not made by the C library's vfork or posix_spawn could "

@@ -67,6 +67,7 @@ typedef enum {
 
 typedef struct {
     uint32_t id;
+    Stop stop;      /* its latest */
     GArray *scopes; /* Scope, outermost first */
     uint64_t stack_low, stack_high;
     Unfinished unfinished;
@@ -118,11 +119,12 @@ struct Engine {
     void (*release)(Engine *engine);
 };
 
-/* Calls of vfork or posix_spawn whose children have not turned up yet. */
+/* The call of vfork or posix_spawn whose child is to be followed next. */
 typedef struct {
-    uint32_t count;
-    int64_t deadline;  /* the calls may have failed */
-    uint64_t loops[2]; /* where the children are made to wait, or 0 */
+    GPid task;         /* that makes it, or 0 */
+    int64_t deadline;  /* for the child to turn up, as the call may fail; 0 once it has */
+    uint64_t loops[2]; /* where the child is made to wait, or 0 */
+    GArray *waiting;   /* Stop: of the threads whose turn is to come */
 } Spawning;
 
 struct Trace {
@@ -167,11 +169,13 @@ bool signals_leave_handler(Trace *trace, const Thread *thread);
 
 /* children.c */
 
-/* For a thread that has just entered a function that makes a child in its own memory. */
-void children_expect(Trace *trace);
+/* For a thread that has just entered a function that makes a child in its own memory. False if its
+ * stop will be repeated. */
+bool children_expect(Trace *trace, const Thread *thread);
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
-void children_take_free(Trace *trace, Child child);
-void children_tend(Trace *trace); /* after each stop */
+void children_take_free(void *trace, Child child);
+/* Comes after each stop. True if it should come again soon. */
+bool children_tend(Trace *trace);
 
 /* rewriting.c */
 

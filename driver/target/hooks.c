@@ -15,8 +15,8 @@ static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_
                                              "ontop_fcontext"};
 
 /* Their children share the memory, and so the hooks. */
-static const char *const spawning_symbols[] = {"vfork",       "posix_spawn",  "posix_spawnp",
-                                               "pidfd_spawn", "pidfd_spawnp", "clone"};
+static const char *const spawning_symbols[] = {"vfork", "posix_spawn", "posix_spawnp",
+                                               "pidfd_spawn", "pidfd_spawnp"};
 
 /* With one of these, a function that is missing at the start may still turn up. */
 static const char *const loading_symbols[] = {
@@ -441,8 +441,8 @@ bool hooks_attend(Trace *trace, const Thread *thread)
         hooks_refresh(trace, thread);
     if (hook && hook->is_program_entry)
         reach_program_entry(trace, thread, hook);
-    if (hook && hook->spawns)
-        children_expect(trace);
+    if (hook && hook->spawns && !children_expect(trace, thread))
+        return false;
     if (hook && hook->protects && !rewriting_protect(trace, thread))
         return false;
     return !hook || !hook->is_resolver || resolve(trace, thread, hook);

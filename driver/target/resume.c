@@ -33,10 +33,22 @@ static bool copy_would_be_wrong(Target *target, uint64_t pc)
     return false;
 }
 
+/* The index of a stop of the thread that target_wait() has not reported, or -1. */
+static int find_stop(const Target *target, uint32_t thread)
+{
+    for (int i = (int)target->stops->len; i-- > 0;) {
+        const Stop *stop = &g_array_index(target->stops, Stop, i);
+        if (stop->thread == thread && stop->kind != STOP_THREAD_START)
+            return i;
+    }
+    return -1;
+}
+
 static uint32_t resume(Target *target, uint32_t id, uint32_t steps)
 {
     TargetThread *thread = target_thread(target, id);
-    if (!thread)
+    /* One that had to stop while it ran an errand of ours is resumed after that stop. */
+    if (!thread || find_stop(target, id) >= 0)
         return steps;
     const uint64_t pc = target_pc(target, id);
     const bool on_breakpoint = target_has_breakpoint(target, pc);
@@ -72,15 +84,29 @@ uint32_t target_step(Target *target, uint32_t thread, uint32_t count)
     return resume(target, thread, count);
 }
 
-/* The index of a stop of the thread that target_wait() has not reported, or -1. */
-static int find_stop(const Target *target, uint32_t thread)
+void target_put_off_signals(Target *target, bool on)
 {
-    for (int i = (int)target->stops->len; i-- > 0;) {
-        const Stop *stop = &g_array_index(target->stops, Stop, i);
-        if (stop->thread == thread && stop->kind != STOP_THREAD_START)
-            return i;
+    for (uint32_t i = 0; target->put_off && i < target->put_off->len; i++)
+        kill(target_pid(target), g_array_index(target->put_off, int, i));
+    g_clear_pointer(&target->put_off, g_array_unref);
+    if (on)
+        target->put_off = g_array_new(FALSE, FALSE, sizeof(int));
+}
+
+static bool pass_over_signal(Target *target, const Stop *stop)
+{
+    if (target_drop_ignored(target, stop->thread, stop->signal))
+        return true;
+    /* One that is put off already may be a fault of the instruction itself. */
+    for (uint32_t i = 0; target->put_off && i < target->put_off->len; i++)
+        if (g_array_index(target->put_off, int, i) == stop->signal &&
+            target_signal_code(target, stop->thread) > 0)
+            return false;
+    if (target->put_off) {
+        g_array_append_val(target->put_off, stop->signal);
+        target_drop_signal(target, stop->thread);
     }
-    return -1;
+    return target->put_off != NULL;
 }
 
 bool target_step_now(Target *target, uint32_t thread)
@@ -93,7 +119,7 @@ bool target_step_now(Target *target, uint32_t thread)
             return false;
         const Stop stop = g_array_index(target->stops, Stop, index);
         if (stop.kind != STOP_REACHED &&
-            (stop.kind != STOP_SIGNAL || !target_drop_ignored(target, thread, stop.signal)))
+            (stop.kind != STOP_SIGNAL || !pass_over_signal(target, &stop)))
             return false;
         g_array_remove_index(target->stops, (guint)index);
         if (stop.kind == STOP_REACHED)

@@ -14,7 +14,9 @@ enum {
     UNREPORTED_END_US = G_USEC_PER_SEC / 2,
 };
 
-static const char *const gdb_arguments[] = {"--readnever", "-iex", "set auto-load off", NULL};
+/* Without its data directory GDB loads no Python modules, which are a third of its start-up. */
+static const char *const gdb_arguments[] = {"--readnever", "--data-directory=/dev/null", "-iex",
+                                            "set auto-load off", NULL};
 
 static const char *const gdb_settings[] = {
     "-gdb-set mi-async on",
@@ -144,7 +146,8 @@ bool target_pump(Target *target, int timeout_ms, int wake_fd)
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "fork from child process")) {
         const Child child = {(GPid)g_ascii_strtoll(strrchr(record->text, ' '), NULL, 10),
                              strstr(record->text, "vfork") != NULL};
-        target_repeat_stop(target, &(Stop){STOP_CHILD, .child = child});
+        if (target->take_child)
+            target->take_child(target->take_child_context, child);
         if (child.shares_memory)
             target_wake_sleepers(target);
     } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
@@ -250,6 +253,12 @@ void target_watch_linking(Target *target, bool watch)
     g_autoptr(MiRecord) result = target_query(target, 0, "-data-evaluate-expression $bpnum");
     if (result)
         mi_number(&result->results, "value", &target->linking_catchpoint);
+}
+
+void target_report_children(Target *target, void (*take)(void *context, Child child), void *context)
+{
+    target->take_child = take;
+    target->take_child_context = context;
 }
 
 void target_watch_forks(Target *target)

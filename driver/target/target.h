@@ -23,7 +23,6 @@ typedef enum {
     STOP_EXEC,    /* at the first instruction of a new program; all breakpoints are gone */
     STOP_LINKING, /* see target_watch_linking() */
     STOP_FORK,    /* the child runs, without breakpoints, once the thread is resumed */
-    STOP_CHILD,   /* of no thread: GDB has let a child go */
     STOP_THREAD_START,
     STOP_THREAD_EXIT,
     STOP_EXIT,
@@ -85,6 +84,12 @@ void target_stop_on_signal(Target *target, int signal_number, bool stop);
 /* Stops the dynamic linker once it has mapped the program's libraries, before it runs any of their
  * code. May stop it earlier too. */
 void target_watch_linking(Target *target, bool watch);
+/* Has `take` called when GDB lets a child go. That may be in the middle of another call, since GDB
+ * moves no thread until the child of a vfork is done with the memory. */
+void target_report_children(Target *target, void (*take)(void *context, Child child),
+                            void *context);
+/* While this is on, signals do not stop target_step_now(); they are sent again afterwards. */
+void target_put_off_signals(Target *target, bool on);
 /* Asks for STOP_FORK. */
 void target_watch_forks(Target *target);
 

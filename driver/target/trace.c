@@ -7,6 +7,7 @@
 
 enum {
     TICK_MS = 100,
+    SOON_MS = 5,
     GRACE_US = G_USEC_PER_SEC, /* for an interrupted program to clean up */
 };
 
@@ -60,12 +61,14 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     retire_thread(NULL, thread, trace);
     g_ptr_array_set_size(trace->parked, 0);
     *thread = (Thread){.id = thread->id, .scopes = thread->scopes};
-    trace->spawning = (Spawning){0};
+    trace->spawning = (Spawning){.waiting = g_array_set_size(trace->spawning.waiting, 0)};
     hooks_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
     /* The first step only leaves the system call. */
     const bool has_left = is_forked || target_step_now(trace->target, thread->id);
+    target_put_off_signals(trace->target, true); /* a forked child has its parent's handlers */
     hooks_start_program(trace, thread, is_forked);
+    target_put_off_signals(trace->target, false);
     const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(X86_RSP));
     if (registers)
         scope_find_stack(trace, thread, target_pid(trace->target), registers->general[X86_RSP], 0);
@@ -101,8 +104,6 @@ static void dispatch(Trace *trace, Stop *stop)
     Thread *thread = g_hash_table_lookup(trace->threads, GUINT_TO_POINTER(stop->thread));
     if (stop->kind == STOP_THREAD_START)
         start_thread(trace, stop->thread);
-    if (stop->kind == STOP_CHILD)
-        children_take_free(trace, stop->child);
     if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
     if (stop->kind == STOP_FORK) {
@@ -114,6 +115,7 @@ static void dispatch(Trace *trace, Stop *stop)
         return;
     }
 
+    thread->stop = *stop;
     if (stop->kind == STOP_LINKING && !trace->released)
         hooks_refresh(trace, thread);
     if (stop->kind == STOP_EXEC && !trace->released &&
@@ -170,8 +172,9 @@ static bool run(Trace *trace, GError **error)
         if (trace->result->interrupt)
             deadline = MIN(deadline, now + GRACE_US);
         dispatch(trace, &stop);
-        children_tend(trace);
         patience = serve(trace, now >= next_tick);
+        if (children_tend(trace))
+            patience = MIN(patience, SOON_MS);
         if (now >= deadline || is_to_be_killed(trace))
             break;
         if (trace->satisfied)
@@ -220,11 +223,13 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .parked = g_ptr_array_new_with_free_func(arrival_free_parked),
         .wake_fd = epoll_create1(EPOLL_CLOEXEC),
         .needs_order = sink->needs_order,
+        .spawning.waiting = g_array_new(FALSE, FALSE, sizeof(Stop)),
         .whole_program = true,
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
         trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
     trace.engine = options->new_engine(&trace);
+    target_report_children(target, children_take_free, &trace);
     if (options->follow)
         target_watch_forks(target);
     struct epoll_event readable = {EPOLLIN};
@@ -246,6 +251,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
 
     trace.engine->free(trace.engine);
     close(trace.wake_fd);
+    g_array_unref(trace.spawning.waiting);
     g_ptr_array_unref(trace.parked);
     g_hash_table_unref(trace.threads);
     g_hash_table_unref(trace.hooks);

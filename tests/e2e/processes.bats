@@ -102,6 +102,16 @@ END
     counts self_costs 'spin=4*(3*10+2)' '{calls}' 'calls=4'
 }
 
+@test "--follow-children with threads that spawn at once" {
+    passes --follow-children --func spin "$BIN/processes" spawning_threads
+    counts self_costs 'spin=3*2*(3*10+2)'
+}
+
+@test "--follow-children with a signal that reaches a child as it is taken over" {
+    passes --follow-children --func spin "$BIN/processes" early_signal
+    counts self_costs 'spin=3*10+2'
+}
+
 @test "--follow-children with a function that no process enters" {
     exits 125 stepcount --follow-children --func tiny "$BIN/processes" runner 1 1
     holds out ok

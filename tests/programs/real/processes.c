@@ -200,3 +200,38 @@ SCENARIO(runner)
         }
     }
 }
+
+static void *spawn_twice(void *unused)
+{
+    char *const command[] = {"processes", "work_quietly", "10", "0", NULL};
+    for (int i = 0; i < 2; i++) {
+        pid_t spawned;
+        CHECK(posix_spawn(&spawned, SELF, NULL, NULL, command, environ) == 0);
+        succeeds(spawned);
+    }
+    return NULL;
+}
+
+SCENARIO(spawning_threads)
+{
+    pthread_t threads[3];
+    for (int i = 0; i < 3; i++)
+        threads[i] = start_thread(spawn_twice, 0);
+    for (int i = 0; i < 3; i++)
+        join_thread(threads[i]);
+}
+
+static void work_and_exit(int number, siginfo_t *info, void *context)
+{
+    spin(10);
+    _exit(0);
+}
+
+SCENARIO(early_signal)
+{
+    handle(SIGUSR1, work_and_exit, 0);
+    if ((child = fork()) == 0)
+        pause();
+    kill(child, SIGUSR1);
+    succeeds(child);
+}
