@@ -173,7 +173,7 @@ bool signals_leave_handler(Trace *trace, const Thread *thread);
  * stop will be repeated. */
 bool children_expect(Trace *trace, const Thread *thread);
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
-void children_take_free(void *trace, Child child);
+void children_take_free(void *data, Child child);                      /* `data` is the Trace */
 /* Comes after each stop. True if it should come again soon. */
 bool children_tend(Trace *trace);
 

@@ -42,8 +42,9 @@ in_every_way() {
     for libraries in "-l$1" "-l:lib$1.a"; do
         family "-D$2" "$libraries" && standard_blocks && makes extended "$3" || return
     done
-    family && WRAPPER=(env "LD_PRELOAD=$(gcc -print-file-name="lib$1.so")") && standard_blocks &&
-        expect "any(.modules[]; .path | test(\"$1\"))" true
+    # It is preloaded into stepcount too, where a sanitizer would report its start-up as a leak.
+    WRAPPER=(env "LD_PRELOAD=$(gcc -print-file-name="lib$1.so")" LSAN_OPTIONS=detect_leaks=0)
+    family && standard_blocks && expect "any(.modules[]; .path | test(\"$1\"))" true
 }
 
 @test "jemalloc" {
