@@ -14,9 +14,7 @@ enum {
     UNREPORTED_END_US = G_USEC_PER_SEC / 2,
 };
 
-/* Without its data directory GDB loads no Python modules, which are a third of its start-up. */
-static const char *const gdb_arguments[] = {"--readnever", "--data-directory=/dev/null", "-iex",
-                                            "set auto-load off", NULL};
+static const char *const gdb_arguments[] = {"--readnever", "-iex", "set auto-load off", NULL};
 
 static const char *const gdb_settings[] = {
     "-gdb-set mi-async on",
