@@ -22,12 +22,6 @@ start() {
     await_ready
 }
 
-ends_with() {
-    local status=0
-    wait "$job" || status=$?
-    [ "$status" = "$1" ] || fail "status $status, not $1" "$(cat err)"
-}
-
 # REASON: each of the three threads had filled two blocks before `ready`.
 has_counts_so_far() {
     expect 'discrepancies - ["heap"]' '[]' .complete false \

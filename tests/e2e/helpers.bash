@@ -166,6 +166,13 @@ await_ready() {
     await test -e ready && read -r program_pid stepcount_pid gdb_pid <ready
 }
 
+# STATUS: of the run that a test started in the background, whose id is in $job.
+ends_with() {
+    local status=0
+    wait "${job:?}" || status=$?
+    [ "$status" = "$1" ] || fail "status $status, not $1" "$(cat err)"
+}
+
 nothing_left() {
     local pid
     for pid in "$program_pid" "$stepcount_pid" "$gdb_pid"; do

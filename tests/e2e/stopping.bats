@@ -16,12 +16,6 @@ start() {
     await_ready
 }
 
-ends_with() {
-    local status=0
-    wait "$job" || status=$?
-    [ "$status" = "$1" ] || fail "status $status, not $1" "$(cat err)"
-}
-
 # REASON: the profile holds at least the 100 turns from before `ready`.
 is_incomplete() {
     expect discrepancies '[]' .complete false ".incomplete_reason | test(\"$1\")" true \
