@@ -24,7 +24,7 @@ EXAMPLE_CFLAGS ?= -O2 -g
 CAPSTONE ?= $(file <$(BUILD)/capstone-prefix)
 CAPSTONE_ARCHIVE := $(CAPSTONE:%=%/lib/libcapstone.a)
 
-PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf $(if $(CAPSTONE),,capstone)
+PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf libzstd $(if $(CAPSTONE),,capstone)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
             -Wvla -Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough \
             -Wno-unused-parameter -Wno-missing-field-initializers
@@ -33,7 +33,7 @@ PROJECT_FLAGS = -std=gnu11 -fsigned-char -D_GNU_SOURCE -DSTEPCOUNT_VERSION='"$(V
                 -I. -I$(BUILD) $(WARNINGS) $(CAPSTONE:%=-isystem %/include/capstone) \
                 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CAPSTONE_ARCHIVE) \
-            -lZydis -lstdc++ -lm
+            -lZydis -liberty -lstdc++ -lm
 
 # The sources that only one kind of host takes. Before `deps`, there may be no compiler to ask.
 HOST := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
@@ -59,7 +59,8 @@ check-libraries: $(filter deps,$(MAKECMDGOALS))
 	@test -n "$(ONLY_$(HOST))" || \
 	    { echo "stepcount runs on x86-64 and AArch64, and $(CC) builds for '$(HOST)'." >&2; exit 1; }
 	@pkg-config --print-errors --exists $(PACKAGES) 'glib-2.0 >= 2.70' && \
-	    $(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -x c /dev/null >/dev/null || \
+	    $(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -include libiberty/demangle.h \
+	        -x c /dev/null >/dev/null || \
 	    { echo "A library or tool that stepcount needs is missing: run 'make deps'." >&2; exit 1; }
 
 $(BUILD)/stepcount: $(OBJECTS)
