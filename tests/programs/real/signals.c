@@ -381,7 +381,7 @@ static void *exit_soon(void *unused)
 SCENARIO(exit_during_vfork)
 {
     spin(10);
-    start_thread(exit_soon, NULL);
+    start_thread(exit_soon, 0);
     if (vfork() == 0) {
         syscall(SYS_nanosleep, &(struct timespec){0, 200000000}, NULL);
         _exit(0);
