@@ -33,7 +33,7 @@ PROJECT_FLAGS = -std=gnu11 -fsigned-char -D_GNU_SOURCE -DSTEPCOUNT_VERSION='"$(V
                 -I. -I$(BUILD) $(WARNINGS) $(CAPSTONE:%=-isystem %/include/capstone) \
                 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CAPSTONE_ARCHIVE) \
-            -lZydis -liberty -lstdc++ -lm
+            -lZydis -liberty -lm
 
 # The sources that only one kind of host takes. Before `deps`, there may be no compiler to ask.
 HOST := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))

@@ -4,6 +4,7 @@
  * stripped code, which has only its extents. */
 #include "driver/symbols/functions.h"
 
+#include "driver/symbols/coroutines.h"
 #include "driver/symbols/eh_frame.h"
 #include "driver/symbols/names.h"
 #include "driver/symbols/outlined.h"
@@ -196,6 +197,7 @@ static FunctionTable *function_table(Binary *binary)
     find_functions(binary, table);
     link_symbols(table);
     binary->functions = table;
+    coroutines_mark(binary, table->functions, table->symbols);
     outlined_adopt(binary, table->functions, table->symbols);
     return table;
 }

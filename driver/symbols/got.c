@@ -10,7 +10,8 @@ static const Section *section_at(const ElfFile *file, size_t index)
 
 static bool is_relative(uint16_t machine, uint64_t type)
 {
-    return (machine == EM_AARCH64 && type == R_AARCH64_RELATIVE) ||
+    return (machine == EM_X86_64 && type == R_X86_64_RELATIVE) ||
+           (machine == EM_AARCH64 && type == R_AARCH64_RELATIVE) ||
            (machine == EM_ARM && type == R_ARM_RELATIVE) ||
            (machine == EM_RISCV && type == R_RISCV_RELATIVE);
 }

@@ -3,6 +3,7 @@
  * Demangling is slow, so a symbol is first searched for a word of the query. */
 #include "driver/symbols/name_query.h"
 
+#include "driver/symbols/demangle.h"
 #include "driver/symbols/names.h"
 #include "driver/symbols/respell.h"
 
@@ -27,6 +28,8 @@ static char *make_glob(const char *name)
         size_t literal = signature_operator_length(name, at);
         if (g_str_has_prefix(at, "[abi:"))
             literal = strcspn(at, "]");
+        else if (g_str_has_prefix(at, "->"))
+            literal = strlen("->");
         if (literal == 0 && is_wildcard(at, depth)) {
             const size_t length = *at == '[' ? strcspn(at, "]") + 1 : 1;
             g_string_append_len(glob, at, (gssize)length);
@@ -64,7 +67,8 @@ static bool is_abbreviated(const char *word)
     return g_strv_contains(words, word);
 }
 
-/* The last word of the qualified name that the query starts with. */
+/* The last word of the qualified name that the query starts with. Rust encodes words that are not
+ * ASCII, so those are no clue. */
 static char *find_clue(const char *name)
 {
     char *clue = g_strdup("");
@@ -75,7 +79,7 @@ static char *find_clue(const char *name)
         g_autofree char *word = g_strndup(start, (size_t)(at - start));
         /* Followed by anything else, it may be a return type such as int. */
         const bool is_name = strchr(":<[", *at) || (*at == '(' && !strchr(name, '<'));
-        if (*word && is_name && !is_abbreviated(word)) {
+        if (*word && is_name && !is_abbreviated(word) && g_str_is_ascii(word)) {
             g_free(clue);
             clue = g_steal_pointer(&word);
         }
@@ -88,6 +92,7 @@ static char *find_clue(const char *name)
 void name_query_init(NameQuery *query, const char *text)
 {
     GString *name = g_string_new(text);
+    demangle_simplify_rust(name);
     signature_normalize(name);
     if (g_str_has_prefix(name->str, "::"))
         g_string_erase(name, 0, (gssize)strlen("::"));
@@ -104,6 +109,7 @@ void name_query_init(NameQuery *query, const char *text)
     query->has_parameters = bracket && !g_str_has_prefix(bracket, ANONYMOUS_NAMESPACE);
     query->omissions = (strstr(name->str, "[abi:") ? 0 : OMIT_ABI_TAGS) |
                        (strstr(name->str, ANONYMOUS_NAMESPACE) ? 0 : OMIT_ANONYMOUS);
+    query->lower_case = g_ascii_strdown(query->glob ? query->glob : name->str, -1);
     query->normalized = g_string_free(name, false);
 }
 
@@ -114,6 +120,7 @@ void name_query_clear(NameQuery *query)
     g_free(query->glob);
     g_free(query->respelled);
     g_free(query->clue);
+    g_free(query->lower_case);
 }
 
 static bool is_spelling(const NameQuery *query, const char *spelling)
@@ -163,26 +170,70 @@ static NameMatch match_demangled(const NameQuery *query, const char *demangled)
 
 static bool matches_symbol(const NameQuery *query, const char *symbol)
 {
-    const size_t base = name_base_length(symbol);
+    size_t length;
+    const char *source = name_owner(symbol, &length);
     if (strcmp(query->text, symbol) == 0 ||
-        (strncmp(query->normalized, symbol, base) == 0 && query->normalized[base] == '\0'))
+        (strncmp(query->normalized, source, length) == 0 && query->normalized[length] == '\0'))
         return true;
     /* A mangled symbol holds the types of the parameters, in which *node* should not be found. */
     if (!query->glob ||
         (name_is_mangled(symbol) && !name_is_mangled(query->glob) && !strchr(query->glob, '.')))
         return false;
-    g_autofree char *owner = g_strndup(symbol, base);
+    g_autofree char *owner = g_strndup(source, length);
     /* Nor should *part* be found in the suffix of a clone. */
     return is_spelling(query, owner) || (strchr(query->glob, '.') && is_spelling(query, symbol));
 }
 
+static bool is_fortran_spelling(const NameQuery *query, const char *name)
+{
+    return query->glob ? fnmatch(query->lower_case, name, 0) == 0
+                       : strcmp(query->lower_case, name) == 0;
+}
+
+bool name_query_match_fortran(const NameQuery *query, const char *symbol)
+{
+    /* Most symbols can be refused by their first letter. */
+    if (!g_ascii_islower(*symbol) || (!query->glob && *symbol != *query->lower_case))
+        return false;
+    g_autofree char *name = g_strndup(symbol, name_base_length(symbol));
+    if (g_str_has_suffix(name, "_"))
+        name[strlen(name) - 1] = '\0';
+    return is_fortran_spelling(query, name);
+}
+
+/* A Fortran program calls a module's procedure by its bare name. */
+static bool matches_module_procedure(const NameQuery *query, const char *symbol)
+{
+    g_autofree char *name = name_for_display(symbol);
+    g_autofree char *bare = demangle_short_name(MANGLING_FORTRAN, name);
+    return is_fortran_spelling(query, name) || (bare && is_fortran_spelling(query, bare));
+}
+
+static NameMatch match_source_name(const NameQuery *query, const char *symbol)
+{
+    const Mangling mangling = mangling_of(symbol);
+    if (mangling == MANGLING_FORTRAN)
+        return matches_module_procedure(query, symbol) ? MATCH_FULL : MATCH_NONE;
+    /* A name from DWARF may be C++ that was never mangled. */
+    if (!strstr(symbol, query->clue) || (mangling == MANGLING_NONE && !strpbrk(symbol, ":< ")))
+        return MATCH_NONE;
+    g_autofree char *name = name_for_display(symbol);
+    if (name_is_mangled(name))
+        return MATCH_NONE;
+    const NameMatch match = match_demangled(query, name);
+    g_autofree char *brief = match || query->glob ? NULL : demangle_short_name(mangling, name);
+    return brief ? MIN(match_demangled(query, brief), MATCH_UNQUALIFIED) : match;
+}
+
 NameMatch name_query_match(const NameQuery *query, const char *symbol)
 {
-    if (matches_symbol(query, symbol))
-        return MATCH_FULL;
-    /* A name from DWARF may be C++ that was never mangled. */
-    if (!strstr(symbol, query->clue) || (!name_is_mangled(symbol) && !strpbrk(symbol, ":< ")))
-        return MATCH_NONE;
-    g_autofree char *demangled = name_for_display(symbol);
-    return name_is_mangled(demangled) ? MATCH_NONE : match_demangled(query, demangled);
+    const NameMatch match =
+        matches_symbol(query, symbol) ? MATCH_FULL : match_source_name(query, symbol);
+    const char *mark = match == MATCH_NONE ? strstr(symbol, NAME_COROUTINE_MARK) : NULL;
+    if (!mark)
+        return match;
+    /* A coroutine's body can also be chosen alone, by the name that it has in the file. */
+    g_autofree char *own =
+        g_strdup_printf("%.*s%s", (int)(mark - symbol), symbol, mark + strlen(NAME_COROUTINE_MARK));
+    return name_query_match(query, own);
 }

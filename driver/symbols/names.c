@@ -1,16 +1,15 @@
 /* Compilers name a clone by adding ".word" or ".word.number" to the symbol, once for each
- * transformation. C and C++ symbols have no dots of their own, but Go's and Rust's do, so a dot
+ * transformation. C symbols have no dots of their own, but those of other languages may, so a dot
  * only starts a suffix where the rest of the symbol says that it does. */
 #include "driver/symbols/names.h"
+
+#include "driver/symbols/demangle.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* From the C++ runtime, whose header is not for C. The name is the ABI's.
- * NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
-
-enum { RUST_HASH_DIGITS = 16 };
+/* GCC names the type of a coroutine's state by adding this to the coroutine's symbol. */
+#define FRAME_TYPE ".Frame"
 
 typedef struct {
     const char *word;
@@ -35,6 +34,7 @@ static const Suffix SUFFIXES[] = {
     {"llvm", FUNCTION_PLAIN, false},
     {"__uniq", FUNCTION_PLAIN, false},
     {"specialized", FUNCTION_PLAIN, false},
+    {&NAME_COROUTINE_MARK[1], FUNCTION_PLAIN, false},
     /* The versions of target_clones. */
     {"ifunc", FUNCTION_PLAIN, false},
     {"default", FUNCTION_PLAIN, false},
@@ -71,21 +71,15 @@ static bool starts_suffixes(const char *word)
 
 bool name_is_mangled(const char *symbol)
 {
-    return symbol[0] == '_' && symbol[1] == 'Z';
+    const Mangling mangling = mangling_of(symbol);
+    return mangling != MANGLING_NONE && mangling != MANGLING_FORTRAN;
 }
 
-/* Rust's legacy symbols are C++ names whose last part is a hash. Returns their end, or NULL. */
-static const char *rust_symbol_end(const char *symbol)
+/* GCC has dots in the names that it makes up for types: f.Frame, and ._anon_0 or ._0. */
+static bool is_in_type_name(const char *dot)
 {
-    for (const char *at = symbol; (at = strstr(at, "17h"));) {
-        at += strlen("17h");
-        if (strspn(at, "0123456789abcdef") == RUST_HASH_DIGITS && at[RUST_HASH_DIGITS] == 'E') {
-            const char *end = at + RUST_HASH_DIGITS + 1;
-            if (*end == '\0' || *end == '.')
-                return end;
-        }
-    }
-    return NULL;
+    return g_str_has_prefix(dot, FRAME_TYPE) || g_str_has_prefix(dot, "._anon_") ||
+           (dot[1] == '_' && g_ascii_isdigit(dot[2]));
 }
 
 size_t name_base_length(const char *symbol)
@@ -93,13 +87,37 @@ size_t name_base_length(const char *symbol)
     const char *dot = strchrnul(symbol, '.');
     if (!*dot)
         return (size_t)(dot - symbol);
-    if (name_is_mangled(symbol)) {
-        const char *end = rust_symbol_end(symbol);
-        return (size_t)((end ? end : dot) - symbol);
-    }
-    while (*dot && (dot == symbol || !starts_suffixes(dot + 1)))
+    const char *end = mangling_legacy_rust_end(symbol);
+    if (end)
+        return (size_t)(end - symbol);
+    const Mangling mangling = mangling_of(symbol);
+    /* The dot before the name of a submodule comes before the first capital. */
+    if (mangling == MANGLING_FORTRAN)
+        dot = strchrnul(strpbrk(symbol, "MF"), '.');
+    while (*dot && (mangling == MANGLING_NONE ? dot == symbol || !starts_suffixes(dot + 1)
+                                              : is_in_type_name(dot)))
         dot = strchrnul(dot + 1, '.');
     return (size_t)(dot - symbol);
+}
+
+/* The one parameter of a part of GCC's coroutine f points to an f.Frame. The symbol of the part
+ * ends in the name of that type, after its length: ...17_Z7producei.Frame.actor. */
+const char *name_owner(const char *symbol, size_t *length)
+{
+    *length = name_base_length(symbol);
+    const char *end = symbol + *length;
+    if (*length < strlen(FRAME_TYPE) || !g_str_has_prefix(end - strlen(FRAME_TYPE), FRAME_TYPE) ||
+        !(g_str_has_prefix(end, ".actor") || g_str_has_prefix(end, ".destroy")))
+        return symbol;
+    for (const char *digits = symbol + 1; digits < end; digits++) {
+        char *type = NULL;
+        if (strchr("EP", digits[-1]) && g_ascii_isdigit(*digits) &&
+            strtol(digits, &type, 10) == end - type && type + strlen(FRAME_TYPE) < end) {
+            *length = (size_t)(end - type) - strlen(FRAME_TYPE);
+            return type;
+        }
+    }
+    return symbol;
 }
 
 FunctionKind name_kind(const char *symbol)
@@ -112,48 +130,27 @@ FunctionKind name_kind(const char *symbol)
     return FUNCTION_PLAIN;
 }
 
-/* Rust spells the characters that C++ names cannot hold as $LT$ or $u20$. */
-static void unescape_rust(GString *name)
+const char *name_closure_part(const char *name)
 {
-    static const char *const escapes[][2] = {
-        {"_$LT$", "<"}, {"_$u7b$", "{"}, {"..", "::"},   {"$LT$", "<"},   {"$GT$", ">"},
-        {"$LP$", "("},  {"$RP$", ")"},   {"$RF$", "&"},  {"$BP$", "*"},   {"$C$", ","},
-        {"$SP$", "@"},  {"$u20$", " "},  {"$u21$", "!"}, {"$u22$", "\""}, {"$u27$", "'"},
-        {"$u2b$", "+"}, {"$u3b$", ";"},  {"$u3d$", "="}, {"$u5b$", "["},  {"$u5d$", "]"},
-        {"$u7b$", "{"}, {"$u7d$", "}"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++)
-        g_string_replace(name, escapes[i][0], escapes[i][1], 0);
-}
-
-/* Only for mangled names: the demangler also takes types, and would turn f into float. */
-static void demangle(GString *name)
-{
-    const bool is_rust = rust_symbol_end(name->str) != NULL;
-    int status;
-    char *text = __cxa_demangle(name->str, NULL, NULL, &status);
-    if (!text)
-        return;
-    g_string_assign(name, text);
-    free(text);
-    const size_t hash_length = strlen("::h") + RUST_HASH_DIGITS;
-    if (is_rust && name->len > hash_length &&
-        g_str_has_prefix(name->str + name->len - hash_length, "::h")) {
-        g_string_truncate(name, name->len - hash_length);
-        unescape_rust(name);
-    }
+    const char *part = g_strrstr(name, "::{");
+    if (!part || part == name || part[-1] == '}' || !g_str_has_suffix(part, "}") ||
+        strstr(part + 1, "::"))
+        return NULL;
+    return g_str_equal(part, "::{{closure}}") || g_str_has_prefix(part, "::{closure#") ? part
+                                                                                       : NULL;
 }
 
 char *name_for_display(const char *symbol)
 {
     const bool is_stub = g_str_has_suffix(symbol, "@plt");
-    GString *name = g_string_new(symbol);
-    if (is_stub)
-        g_string_truncate(name, name->len - strlen("@plt"));
-    g_string_truncate(name, name_base_length(name->str));
-    if (name_is_mangled(name->str))
-        demangle(name);
-    if (is_stub)
-        g_string_append(name, "@plt");
-    return g_string_free(name, false);
+    g_autofree char *target = g_strndup(symbol, strlen(symbol) - (is_stub ? strlen("@plt") : 0));
+    size_t length;
+    const char *start = name_owner(target, &length);
+    g_autofree char *owner = g_strndup(start, length);
+    g_autofree char *demangled = demangle(owner);
+    GString *name = g_string_new(demangled ? demangled : owner);
+    const char *closure = strstr(symbol, NAME_COROUTINE_MARK) ? name_closure_part(name->str) : NULL;
+    if (closure)
+        g_string_truncate(name, (size_t)(closure - name->str));
+    return g_string_free(g_string_append(name, is_stub ? "@plt" : ""), false);
 }

@@ -4,39 +4,17 @@
 #include "driver/symbols/outlined.h"
 
 #include "driver/symbols/names.h"
+#include "driver/symbols/references.h"
 #include "driver/symbols/scopes.h"
 #include "driver/symbols/symbol_table.h"
 
 #include <string.h>
 
-enum {
-    REX_W = 0x48,
-    REX_R = 0x04,
-    OPCODE_LEA = 0x8d,
-    OPCODE_MOVE = 0xb8,
-    OPCODE_CALL = 0xe8,
-    OPCODE_JUMP = 0xe9,
-    REGISTER_BITS = 0x07,
-    MODRM_MEMORY_BITS = 0xc7,
-    MODRM_RIP = 0x05,
-    MAX_NESTING = 16,
-};
+enum { MAX_NESTING = 16 };
 
 static bool is_orphan(const char *symbol)
 {
     return g_str_has_prefix(symbol, ".omp_") || g_str_has_prefix(symbol, ".omp.");
-}
-
-/* The address that four bytes stand for, going by the three before them; or 0. */
-static uint64_t referred_to(const uint8_t *operand, uint64_t address)
-{
-    int32_t value = 0;
-    memcpy(&value, operand, sizeof value);
-    if (operand[-1] == OPCODE_CALL || operand[-1] == OPCODE_JUMP ||
-        ((operand[-3] & ~REX_R) == REX_W && operand[-2] == OPCODE_LEA &&
-         (operand[-1] & MODRM_MEMORY_BITS) == MODRM_RIP))
-        return address + sizeof value + (uint64_t)value;
-    return (operand[-1] & ~REGISTER_BITS) == OPCODE_MOVE ? (uint32_t)value : 0;
 }
 
 /* `places` has the address of each orphan, and gets that of a reference. The last one before the
@@ -44,9 +22,9 @@ static uint64_t referred_to(const uint8_t *operand, uint64_t address)
 static void find_references(const Binary *binary, const Section *section, GHashTable *places)
 {
     const Cursor code = elf_file_cursor(binary->file, section);
-    for (size_t at = 3; at + sizeof(int32_t) <= cursor_left(&code); at++) {
+    for (size_t at = REFERENCE_LEAD; at + sizeof(int32_t) <= cursor_left(&code); at++) {
         const uint64_t address = section->header.sh_addr + at;
-        const uint64_t target = referred_to(code.at + at, address);
+        const uint64_t target = reference_target(code.at + at, address);
         void *known = NULL;
         if (target &&
             g_hash_table_lookup_extended(places, GSIZE_TO_POINTER(target), NULL, &known) &&

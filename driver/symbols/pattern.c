@@ -15,15 +15,19 @@ GQuark pattern_error_quark(void)
     return g_quark_from_static_string("stepcount-pattern-error");
 }
 
-/* The colon after a file's name: one that is not part of :: or of [abi:tag]. */
+/* The colon after a file's name: one that is not part of ::, or within brackets as in [abi:tag]. */
 static const char *find_separator(const char *text)
 {
-    for (const char *at = text; (at = strchr(at, ':'));) {
+    int depth = 0;
+    for (const char *at = text; *at;) {
         const size_t run = strspn(at, ":");
-        const bool is_tag = at - text >= 4 && g_str_has_prefix(at - 4, "[abi");
-        if (run % 2 == 1 && !is_tag)
+        if (run % 2 == 1 && depth == 0)
             return at;
-        at += run;
+        if (strchr("([{", *at))
+            depth++;
+        else if (depth > 0 && strchr(")]}", *at))
+            depth--;
+        at += MAX(run, 1);
     }
     return NULL;
 }
@@ -141,6 +145,19 @@ static bool is_in_file(const char *file, Binary *binary, const Symbol *symbol)
     return path_ends_with(source ? source : recorded_file(binary, symbol), file);
 }
 
+/* Code without DWARF is taken for Fortran if its file needs that language's library. */
+static bool is_fortran(Binary *binary, Unit *unit)
+{
+    if (unit) {
+        Dwarf_Die root = debug_info_unit_root(binary, unit);
+        return scopes_language_is_fortran(dwarf_srclang(&root));
+    }
+    for (const char *const *library = binary_needed(binary); *library; library++)
+        if (g_str_has_prefix(*library, "libgfortran."))
+            return true;
+    return false;
+}
+
 static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symbol *symbol)
 {
     if (!symbol->function)
@@ -148,7 +165,10 @@ static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symb
     /* A symbol may have a colon of its own. */
     if (pattern->file && strcmp(pattern->text, symbol->name) == 0)
         return MATCH_FULL;
-    const NameMatch match = name_query_match(&pattern->name, symbol->name);
+    NameMatch match = name_query_match(&pattern->name, symbol->name);
+    if (match == MATCH_NONE && name_query_match_fortran(&pattern->name, symbol->name) &&
+        is_fortran(binary, debug_info_unit_at(binary, symbol->address)))
+        match = MATCH_FULL;
     if (match != MATCH_NONE && pattern->file && !is_in_file(pattern->file, binary, symbol))
         return MATCH_NONE;
     return match;
@@ -190,13 +210,17 @@ typedef struct {
     GPtrArray *copies[MATCH_FULL + 1];
 } InlinedSearch;
 
-static NameMatch match_inlined_name(InlinedSearch *search, const char *symbol)
+static NameMatch match_inlined_name(InlinedSearch *search, Unit *unit, const char *symbol)
 {
     void *verdict;
     if (!g_hash_table_lookup_extended(search->verdicts, symbol, NULL, &verdict)) {
         /* A name that DWARF gives unmangled has no parameters to compare. */
         const NameQuery *query = name_is_mangled(symbol) ? &search->pattern->name : &search->bare;
-        verdict = GINT_TO_POINTER(name_query_match(query, symbol));
+        NameMatch match = name_query_match(query, symbol);
+        if (match == MATCH_NONE && name_query_match_fortran(query, symbol) &&
+            is_fortran(search->binary, unit))
+            match = MATCH_FULL;
+        verdict = GINT_TO_POINTER(match);
         g_hash_table_insert(search->verdicts, (void *)symbol, verdict);
     }
     return GPOINTER_TO_INT(verdict);
@@ -216,7 +240,7 @@ static void match_copy(const Nest *nest, void *context)
     InlinedSearch *search = context;
     Binary *binary = search->binary;
     const char *symbol = inlined_symbol(binary, nest), *file = search->pattern->file;
-    const NameMatch match = symbol ? match_inlined_name(search, symbol) : MATCH_NONE;
+    const NameMatch match = symbol ? match_inlined_name(search, nest->unit, symbol) : MATCH_NONE;
     const InlinedCopy *copy = match != MATCH_NONE ? inlined_copy(binary, nest) : NULL;
     if (!copy || is_within_itself(copy, nest->holder))
         return;

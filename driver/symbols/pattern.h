@@ -3,6 +3,7 @@
  *   kernel, _Z6kerneli    any symbol of the function, or of the one that it is a clone of
  *   ns::kernel            a demangled name: every overload and instance of a template
  *   ns::kernel(int)       one overload, however it is spaced and its types are spelt
+ *   solver::relax, relax  a procedure of a Fortran module, in either letter case
  *   fir_*                 a glob over those names
  *   filter.c:kernel       any of those, if defined in a file whose path ends so
  *   0x1139                the function that starts at that address of the file
@@ -29,8 +30,8 @@ bool pattern_is_address(const Pattern *pattern);
 bool pattern_is_glob(const Pattern *pattern);
 bool pattern_has_parameters(const Pattern *pattern);
 
-/* The matching `const Function *`, by address. The caller frees the array. Only the form with a
- * file opens DWARF, and only for names that match. */
+/* The matching `const Function *`, by address. The caller frees the array. It opens DWARF only
+ * for names that match, to check their file or that they are Fortran's. */
 GPtrArray *pattern_match(const Pattern *pattern, Binary *binary);
 
 /* The `const InlinedCopy *` of the matching functions, outer ones first. A copy within the function

@@ -23,6 +23,10 @@ static const char *const TYPEDEFS[][2] = {
     {"uint32_t", "unsigned int"},
     {"int64_t", "long"},
     {"uint64_t", "unsigned long"},
+    {"float16_t", "_Float16"},
+    {"float32_t", "_Float32"},
+    {"float64_t", "_Float64"},
+    {"float128_t", "_Float128"},
     {"string", "std::__cxx11::basic_string<char,std::char_traits<char>,std::allocator<char>>"},
 };
 

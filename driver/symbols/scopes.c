@@ -2,6 +2,8 @@
  * an address are then found by descending from one function, which is short work. */
 #include "driver/symbols/scopes.h"
 
+#include "driver/symbols/coroutines.h"
+
 #include <dwarf.h>
 
 /* No compiler nests this deep or chains this many references, but damage can. */
@@ -83,12 +85,21 @@ bool scopes_language_is_c(int language)
            language == DW_LANG_C11;
 }
 
+bool scopes_language_is_fortran(int language)
+{
+    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+           language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+           language == DW_LANG_Fortran08;
+}
+
 static void append_scopes(GString *name, Dwarf_Die *declaration)
 {
     Dwarf_Die scope;
     if (!dwarf_diecu(declaration, &scope, NULL, NULL))
         return;
-    if (scopes_language_is_c(dwarf_srclang(&scope)))
+    /* The symbol of a Fortran procedure within another has no scopes either. */
+    const int language = dwarf_srclang(&scope);
+    if (scopes_language_is_c(language) || scopes_language_is_fortran(language))
         return;
     while (descend_towards(&scope, declaration)) {
         const int tag = dwarf_tag(&scope);
@@ -114,7 +125,7 @@ const char *scopes_symbol(Binary *binary, Dwarf_Die *function)
     if (!symbol)
         symbol = inherited_string(function, DW_AT_MIPS_linkage_name);
     if (symbol)
-        return symbol;
+        return coroutines_entry_symbol(binary, function, symbol);
 
     GHashTable *names = debug_info_of(binary)->die_names;
     Dwarf_Die declaration = scopes_declaration(function);

@@ -10,6 +10,7 @@
 bool scopes_is_block(int tag);
 /* C has no scopes in its names, not even for a nested function. */
 bool scopes_language_is_c(int language);
+bool scopes_language_is_fortran(int language);
 /* The entry that stands where the source declares a function, variable or type. */
 Dwarf_Die scopes_declaration(const Dwarf_Die *entry);
 

@@ -1,6 +1,7 @@
 /* The demangler gives only text, so the parts of a name are found again by matching brackets. What
  * makes that hard: operators are spelt with brackets, a template's name follows its return type,
- * and the scope of a lambda or local class holds the parameters of the function around it. */
+ * and the scope of a lambda or local class holds the parameters of the function around it.
+ * D's names are read the same way, with dots between their scopes. */
 #include "driver/symbols/signature.h"
 
 #include <string.h>
@@ -113,7 +114,7 @@ Signature signature_parse(const char *demangled)
             next = skip_brackets(strchr(at, '('), '(', ')');
         } else if (*at == '(') {
             const char *end = skip_qualifiers(next);
-            if (starts_with(end, "::"))
+            if (starts_with(end, "::") || (*end == '.' && signature_is_word_character(end[1])))
                 next = end;
             else if (at == name) /* a function that returns a pointer to one: int (*f(char))() */
                 name = next = at + 1;

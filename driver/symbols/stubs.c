@@ -16,6 +16,7 @@ static const uint8_t ENDBR64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 static const uint8_t BND_PREFIX[] = {0xf2};
 static const uint8_t JUMP_THROUGH_RIP[] = {0xff, 0x25};
 static const uint8_t PUSH_FROM_RIP[] = {0xff, 0x35};
+static const uint8_t MOVE_TO_R11[] = {0x41, 0xbb};
 static const uint8_t PUSH_IMMEDIATE[] = {0x68};
 
 typedef struct {
@@ -108,6 +109,9 @@ static uint64_t read_x86_entry(const StubReader *reader, Cursor *code, uint64_t 
 {
     const uint8_t *start = code->at;
     const bool is_landing_pad = accept(code, ENDBR64, sizeof ENDBR64);
+    /* mold passes the number of the relocation in a register. */
+    if (accept(code, MOVE_TO_R11, sizeof MOVE_TO_R11))
+        cursor_take(code, 4);
     accept(code, BND_PREFIX, sizeof BND_PREFIX);
     if (accept(code, JUMP_THROUGH_RIP, sizeof JUMP_THROUGH_RIP)) {
         const int32_t displacement = (int32_t)cursor_unsigned(code, 4);
@@ -119,6 +123,19 @@ static uint64_t read_x86_entry(const StubReader *reader, Cursor *code, uint64_t 
         gelf_getrela(reader->lazy_relocations, (int)cursor_unsigned(code, 4), &relocation))
         return relocation.r_offset;
     return 0;
+}
+
+/* mold gives each entry a symbol, f$plt or f$pltgot. Returns f, or NULL if there is none. */
+static const char *labelled_target(const StubReader *reader, uint64_t address)
+{
+    const Symbol *symbols = (const Symbol *)reader->symbols->data;
+    for (size_t i = addresses_up_to(reader->symbols, address);
+         i-- > 0 && symbols[i].address == address;) {
+        const char *name = symbols[i].name, *label = strrchr(name, '$');
+        if (label && (g_str_equal(label, "$plt") || g_str_equal(label, "$pltgot")))
+            return g_string_chunk_insert_len(reader->binary->strings, name, label - name);
+    }
+    return NULL;
 }
 
 static void split_into_entries(const StubReader *reader, const Section *section, GArray *stubs)
@@ -134,7 +151,9 @@ static void split_into_entries(const StubReader *reader, const Section *section,
         const uint64_t address = section->header.sh_addr + offset;
         const uint64_t slot = format->read_entry ? format->read_entry(&code, address)
                                                  : read_x86_entry(reader, &code, address);
-        const char *target = g_hash_table_lookup(reader->slots, GSIZE_TO_POINTER(slot));
+        const char *target = labelled_target(reader, address);
+        if (!target)
+            target = g_hash_table_lookup(reader->slots, GSIZE_TO_POINTER(slot));
         const uint64_t length = (uint64_t)(code.at - start) - offset;
         cursor_take(&code, length ? -length & (format->alignment - 1) : format->alignment);
         if (!target)

@@ -1,4 +1,4 @@
-/* The entries of the procedure linkage tables, which have no symbols. */
+/* The entries of the procedure linkage tables, to which most linkers give no symbols. */
 #pragma once
 
 #include "driver/symbols/binary_private.h"

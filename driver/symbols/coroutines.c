@@ -1,0 +1,130 @@
+/* DWARF calls a Rust body {async_fn#0} or {async_block#0}. Without DWARF, a body is known by its
+ * code: it panics if it is resumed after it has finished, and a closure does not. */
+#include "driver/symbols/coroutines.h"
+
+#include "driver/symbols/contents.h"
+#include "driver/symbols/names.h"
+#include "driver/symbols/references.h"
+#include "driver/symbols/scopes.h"
+#include "driver/symbols/symbol_table.h"
+
+#include <string.h>
+
+static const char *marked(Binary *binary, const char *symbol, size_t length)
+{
+    g_autofree char *text =
+        g_strdup_printf("%.*s" NAME_COROUTINE_MARK "%s", (int)length, symbol, symbol + length);
+    return g_string_chunk_insert_const(binary->strings, text);
+}
+
+/* Demangling is slow, so symbols are first searched for a closure's tag in either mangling. */
+static bool may_be_closure(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_RNC") || strstr(symbol, "$closure$");
+}
+
+static bool is_closure_of_function(const char *symbol)
+{
+    g_autofree char *name = name_for_display(symbol);
+    return name_closure_part(name) != NULL;
+}
+
+static bool is_async_entry(Dwarf_Die *function)
+{
+    const char *name = dwarf_diename(function);
+    return name &&
+           (g_str_has_prefix(name, "{async_fn#") || g_str_has_prefix(name, "{async_block#"));
+}
+
+const char *coroutines_entry_symbol(Binary *binary, Dwarf_Die *function, const char *symbol)
+{
+    const bool is_body =
+        may_be_closure(symbol) && is_async_entry(function) && is_closure_of_function(symbol);
+    return is_body ? marked(binary, symbol, name_base_length(symbol)) : symbol;
+}
+
+/* Its address, or 0. */
+static uint64_t find_resumed_panic(const GArray *symbols)
+{
+    for (guint i = 0; i < symbols->len; i++) {
+        const Symbol *symbol = &g_array_index(symbols, Symbol, i);
+        /* In either mangling the name has its length before it, which rules out longer names. */
+        if (strstr(symbol->name, "28panic_const_async_fn_resumed"))
+            return symbol->address;
+    }
+    return 0;
+}
+
+static bool calls(Binary *binary, const Function *function, uint64_t callee)
+{
+    size_t size = 0;
+    const uint8_t *code = binary_bytes_at(binary, function->address, &size);
+    if (!code || !callee || binary->file->header.e_machine != EM_X86_64)
+        return false;
+    size = MIN(size, function->size);
+    for (size_t at = REFERENCE_LEAD; at + sizeof(int32_t) <= size; at++) {
+        uint64_t target = reference_target(code + at, function->address + at);
+        if (target == callee ||
+            (target && binary_got_entry(binary, target, &target) && target == callee))
+            return true;
+    }
+    return false;
+}
+
+static bool is_rust_body(Binary *binary, const Function *function, uint64_t resumed_panic)
+{
+    Dwarf_Die entry;
+    return may_be_closure(function->symbol) &&
+           (scopes_function_at(binary, function->address, &entry)
+                ? is_async_entry(&entry)
+                : calls(binary, function, resumed_panic)) &&
+           is_closure_of_function(function->symbol);
+}
+
+static bool has_part(Binary *binary, const char *symbol, size_t length, const char *suffix)
+{
+    g_autofree char *part = g_strdup_printf("%.*s%s", (int)length, symbol, suffix);
+    return binary_function_by_symbol(binary, part) != NULL;
+}
+
+/* The length of f in the symbol of a part of the coroutine f with C linkage; else 0. */
+static size_t c_owner_length(Binary *binary, const char *symbol)
+{
+    static const char *const parts[] = {".resume", ".actor", ".destroy", ".cleanup", NULL};
+    const size_t length = strcspn(symbol, ".");
+    if (!symbol[length] || name_is_mangled(symbol))
+        return 0;
+    g_autofree char *part = g_strndup(symbol + length, name_base_length(symbol) - length);
+    const bool is_part =
+        g_strv_contains(parts, part) && has_part(binary, symbol, length, "") &&
+        has_part(binary, symbol, length, ".destroy") &&
+        (has_part(binary, symbol, length, ".resume") || has_part(binary, symbol, length, ".actor"));
+    return is_part ? length : 0;
+}
+
+void coroutines_mark(Binary *binary, GArray *functions, GArray *symbols)
+{
+    const uint64_t resumed_panic = find_resumed_panic(symbols);
+    g_autoptr(GHashTable) renamed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < functions->len; i++) {
+        Function *function = &g_array_index(functions, Function, i);
+        const char *symbol = function->symbol;
+        if (function->kind == FUNCTION_STUB)
+            continue;
+        const size_t length = is_rust_body(binary, function, resumed_panic)
+                                  ? name_base_length(symbol)
+                                  : c_owner_length(binary, symbol);
+        if (length > 0) {
+            function->symbol = marked(binary, symbol, length);
+            g_hash_table_insert(renamed, (void *)symbol, (void *)function->symbol);
+        }
+    }
+    for (guint i = 0; g_hash_table_size(renamed) > 0 && i < symbols->len; i++) {
+        Symbol *symbol = &g_array_index(symbols, Symbol, i);
+        const char *name = g_hash_table_lookup(renamed, symbol->name);
+        if (name) {
+            symbol->name = name;
+            symbol->length = (uint32_t)strlen(name);
+        }
+    }
+}

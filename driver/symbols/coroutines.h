@@ -1,0 +1,15 @@
+/* A compiler splits a coroutine into a function that only sets up its state, which keeps the name,
+ * and a body that runs at each resumption. The symbols of C++ bodies name their owner. Those of
+ * Rust's async functions and blocks look like any closure's, and those of a coroutine with C
+ * linkage, such as f.resume, look like Go's. These two kinds get NAME_COROUTINE_MARK. */
+#pragma once
+
+#include "driver/symbols/binary_private.h"
+
+/* Marks such functions (Function) and their symbols (Symbol). Opens DWARF only if there are Rust
+ * closures. */
+void coroutines_mark(Binary *binary, GArray *functions, GArray *symbols);
+
+/* The symbol of an entry in DWARF, with the mark if it is such a body. One function gives the same
+ * pointer each time. */
+const char *coroutines_entry_symbol(Binary *binary, Dwarf_Die *function, const char *symbol);
