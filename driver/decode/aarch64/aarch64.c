@@ -2,6 +2,12 @@
 #include "driver/decode/aarch64/decoded.h"
 #include "driver/decode/architecture.h"
 
+#if CS_API_MAJOR >= 6
+#define ARCH_AARCH64 CS_ARCH_AARCH64
+#else
+#define ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 typedef struct {
     csh capstone;
     A64Rules rules;
@@ -10,7 +16,7 @@ typedef struct {
 static void *open_decoder(GError **error)
 {
     csh capstone;
-    const cs_err status = cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone);
+    const cs_err status = cs_open(ARCH_AARCH64, CS_MODE_LITTLE_ENDIAN, &capstone);
     if (status != CS_ERR_OK) {
         g_set_error(error, DECODER_ERROR, DECODER_ERROR_LIBRARY,
                     "cannot start Capstone for AArch64: %s", cs_strerror(status));

@@ -1,9 +1,10 @@
-/* From a word to its text, which is made the same for Capstone 4 and 5 wherever that matters. */
+/* From a word to its text, which is made the same for Capstone 4 to 6 wherever that matters. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "driver/decode/aarch64/decoded.h"
 #include "driver/decode/bits.h"
+#include "driver/decode/operand_text.h"
 
 static void rename_as_move(A64Decoded *decoded, uint64_t value)
 {
@@ -19,7 +20,7 @@ static void rename_as_move(A64Decoded *decoded, uint64_t value)
     g_strlcpy(decoded->name, "mov", sizeof decoded->name);
 }
 
-/* Only Capstone 5 calls these mov, as assemblers do. */
+/* Capstone 4 does not call these mov, as assemblers do. */
 static void prefer_aliases(A64Decoded *decoded)
 {
     const uint32_t word = decoded->word;
@@ -51,7 +52,7 @@ bool a64_disassemble(csh capstone, A64Decoded *decoded)
     if (!cs_disasm(capstone, (const uint8_t *)&code, sizeof code, decoded->address, 1, &found))
         return false;
     g_strlcpy(decoded->name, found->mnemonic, sizeof decoded->name);
-    g_strlcpy(decoded->operand_text, found->op_str, sizeof decoded->operand_text);
+    operand_text_copy(decoded->operand_text, sizeof decoded->operand_text, found->op_str);
     cs_free(found, 1);
     prefer_aliases(decoded);
     return !is_misread(decoded);

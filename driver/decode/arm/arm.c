@@ -121,6 +121,7 @@ static bool is_beyond_rules(const ArmDecoded *decoded)
         return writes_pc && !arm_has(decoded, ARM_MAY_SET);
     return syntax->address.base > ARM_PC || syntax->shift.through_carry ||
            (!syntax->count && !decoded->rule->size) ||
+           (syntax->count && syntax->operands[0].kind == ARM_OTHER) ||
            arm_is_core(&syntax->address.offset, ARM_PC) ||
            (syntax->writes_back && syntax->address.base == ARM_PC) ||
            (writes_pc && !arm_is_among(decoded, " ldr ") && !arm_has(decoded, ARM_LIST));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "driver/decode/architecture.h"
+#include "driver/decode/operand_text.h"
 
 enum { THUMB_NOP = 0xbf00, THUMB_IT_ONE = 0xbf08, IT_BLOCK_MAX = 4 };
 
@@ -50,7 +51,7 @@ static bool show(ArmText *text, csh handle, uint32_t bits, size_t length, uint64
 static void copy_words(const cs_insn *found, ArmWords *words)
 {
     g_strlcpy(words->mnemonic, found->mnemonic, sizeof words->mnemonic);
-    g_strlcpy(words->operands, found->op_str, sizeof words->operands);
+    operand_text_copy(words->operands, sizeof words->operands, found->op_str);
     if (g_str_has_suffix(words->mnemonic, ".w") || g_str_has_suffix(words->mnemonic, ".n"))
         *strrchr(words->mnemonic, '.') = '\0';
 }

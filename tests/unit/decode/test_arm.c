@@ -115,6 +115,7 @@ static void test_core_operations(void **state)
           {"mrs r0, primask", "system"}, {"msr basepri, r0", "system"}, {"cpsid i", "system"},
           {"wfi", "system"}, {"csel r0, r1, r2, eq", "undecoded"}, {"lsll r0, r1, #3", "undecoded"},
           {"sg", "undecoded"}, {"vldrw.u32 q0, [r0]", "unclassified"},
+          {".inst.w 0xed902f80", "unclassified"}, /* vldr fpscr, [r0] */
           {"mcr p0, 0, r0, c0, c0, 0", "unclassified"});
 }
 
