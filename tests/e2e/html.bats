@@ -47,7 +47,7 @@ setup_file() {
     embellish profile.json >odd.json
     "$STEPCOUNT" models asic-45nm | sed '/^name/d' >"x<i>'&lt;.model"
     stepcount report odd.json --model "x<i>'&lt;.model,cortex-m4,asic-7nm" --format html >odd.html
-    if command -v chromium gnuplot >/dev/null; then
+    if command -v chromium >/dev/null && command -v gnuplot >/dev/null; then
         browse odd.html
     fi
 }

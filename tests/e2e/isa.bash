@@ -28,12 +28,16 @@ cross() {
 emulate() {
     local options=(-L "/usr/${TRIPLES[$1]}")
     [[ $1 != aarch64 ]] || options+=(-cpu neoverse-n1)
-    LD_BIND_NOW=1 "qemu-$1" "${options[@]}" "${@:2}"
+    LD_BIND_NOW=1 setarch -R "qemu-$1" "${options[@]}" "${@:2}"
 }
 
 # The options that make QEMU write each instruction that it executes to qemu.log.
 logging_options() {
-    "$1" --help | grep -o -m 1 -e '-one-insn-per-tb' || echo -singlestep
+    case $("$1" --help) in
+    *-one-insn-per-tb*) echo -one-insn-per-tb ;;
+    *one-insn-per-tb=on*) echo -accel tcg,one-insn-per-tb=on ;;
+    *) echo -singlestep ;;
+    esac
     echo -d exec,nochain -D qemu.log
 }
 

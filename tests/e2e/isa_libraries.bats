@@ -9,7 +9,8 @@ SOFTWARE='.software_operations | by("\(.op).\(.type)"; .count)'
 
 # ISA OPTION...
 sees_through_frames() {
-    cross "$1" "frames-$BATS_TEST_NUMBER" "${@:2}" isa_libraries/frames.c
+    # GCC 14 splits the struct into scalars, and then gives it no location during the call.
+    cross "$1" "frames-$BATS_TEST_NUMBER" -fno-tree-sra "${@:2}" isa_libraries/frames.c
     trace --func work --fields "$BIN/frames-$BATS_TEST_NUMBER"
     expect '[.stacks[allocation(24).stack].frames[:4][].function_name]' '["work", "middle", "upper", "main"]' \
         '.sites[allocation(3).site].frame.line' "$(line_of isa_libraries/frames.c strdup)" \
@@ -49,7 +50,9 @@ sees_through_frames() {
 @test "soft float is priced once: as instructions on its own processor, and else as operations" {
     needs_isa arm
     needs_tool arm-none-eabi-gcc
-    build soft arm-none-eabi-gcc -O2 -mcpu=cortex-m3 -nostdlib isa_libraries/{software,start}.c -lgcc
+    # The linker may start it at address 0, which Linux does not let QEMU map.
+    build soft arm-none-eabi-gcc -O2 -mcpu=cortex-m3 -nostdlib -Wl,-Ttext-segment=0x100000 \
+        isa_libraries/{software,start}.c -lgcc
     trace --func singles "$BIN/soft"
     counts "$SOFTWARE" 'convert.f32=3 convert.i32=3 mul.f32=3 sub.f32=3 compare.f32=3'
     mv profile.json soft.json

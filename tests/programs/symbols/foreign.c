@@ -6,9 +6,11 @@ static void chosen(void)
 {
 }
 
+/* Clang calls the choice of a resolver directly if it can tell what that is. */
 static void (*resolve(void))(void)
 {
-    return chosen;
+    void (*volatile choice)(void) = chosen;
+    return choice;
 }
 
 __attribute__((visibility("hidden"))) void indirect(void) __attribute__((ifunc("resolve")));

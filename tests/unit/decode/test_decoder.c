@@ -39,7 +39,7 @@ static void test_flow(void **state)
         {"loopne .", FLOW_BRANCH, false, 0},
         {"jmp .-1000", FLOW_JUMP, false, -1000},
         {"notrack jmp rax", FLOW_JUMP, true, 0},
-        {"bnd jmp [rip+8]", FLOW_JUMP, true, 0},
+        {".byte 0xf2; jmp [rip+8]", FLOW_JUMP, true, 0}, /* bnd, which newer assemblers refuse */
         {"call .+64", FLOW_CALL, false, 64},
         {".byte 0x66, 0x66, 0x48, 0xe8, 1, 0, 0, 0", FLOW_CALL, false, 9},
         {"call [rax]", FLOW_CALL, true, 0},
@@ -82,7 +82,7 @@ static void test_text(void **state)
         {"repne scasb", "repne scasb", NULL},
         {"rep ret", "ret", "ret"},
         {"notrack jmp rax", "jmp", "jmp rax"},
-        {"bnd call .+16", "call", "call 0x400010"},
+        {".byte 0xf2; call .+15", "call", "call 0x400010"},
         {"cmpltsd xmm0, xmm1", "cmpltsd", "cmpltsd xmm0, xmm1"},
         /* What one version of Capstone or another rejects or misreads */
         {"vaddph zmm0, zmm1, zmm2", "vaddph", "vaddph zmm0, zmm1, zmm2"},
