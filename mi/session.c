@@ -8,9 +8,12 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "mi/environment.h"
 
 enum { FIRST_ANSWER_SECONDS = 15, ANSWER_SECONDS = 60, POLL_MS = 250, MAX_LINE = 16 << 20 };
 
@@ -21,7 +24,7 @@ struct MiSession {
     GString *input;
     size_t consumed; /* of `input` */
     uint64_t token;
-    bool answered;
+    bool answered, has_ended;
     uint32_t patience;
     GQueue pending;
     char *last_words;
@@ -49,9 +52,7 @@ MiSession *mi_session_start(const char *program, const char *const *arguments, G
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
     /* Some things are only announced in words. */
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LANGUAGE", "C", TRUE);
-    /* What is preloaded is meant for the program. */
-    environment = g_environ_unsetenv(environment, "LD_PRELOAD");
+    g_auto(GStrv) environment = g_environ_setenv(mi_environment_new(), "LANGUAGE", "C", TRUE);
     GPid pid = 0;
     g_autoptr(GError) cause = NULL;
     const bool started = g_spawn_async_with_fds(
@@ -98,7 +99,13 @@ static void fail(const MiSession *session, const char *what, GError **error)
 {
     g_autofree char *quote =
         session->last_words ? g_strdup_printf(" (it said: %.200s)", session->last_words) : NULL;
-    if (session->answered)
+    struct rlimit space;
+    getrlimit(RLIMIT_AS, &space);
+    if (space.rlim_cur != RLIM_INFINITY && session->has_ended)
+        g_set_error(error, MI_ERROR, MI_ERROR_LOST,
+                    "GDB %s%s, and may be out of memory under 'ulimit -v %ju'", what,
+                    quote ? quote : "", (uintmax_t)space.rlim_cur / 1024);
+    else if (session->answered)
         g_set_error(error, MI_ERROR, MI_ERROR_LOST, "GDB %s%s", what, quote ? quote : "");
     else
         g_set_error(error, MI_ERROR, MI_ERROR_START, "'%s' is not a working GDB: it %s%s",
@@ -115,6 +122,7 @@ static bool fill(MiSession *session, int timeout_ms, int wake_fd, GError **error
         return false;
     char buffer[16384];
     const ssize_t size = TEMP_FAILURE_RETRY(read(session->socket, buffer, sizeof buffer));
+    session->has_ended = size <= 0;
     if (size <= 0 || session->input->len > MAX_LINE) {
         fail(session, size <= 0 ? "ended unexpectedly" : "sent a line with no end", error);
         return false;

@@ -4,6 +4,7 @@
  * name never has to be quoted and the files can be moved together. */
 #include "reports/plot.h"
 
+#include "reports/environment.h"
 #include "reports/formats/formats.h"
 
 #include <errno.h>
@@ -181,10 +182,11 @@ static bool write_chart(const char *name, const Chart *chart, const Labels *labe
 static bool run_gnuplot(const char *script, const char *directory, GError **error)
 {
     const char *arguments[] = {"gnuplot", "--default-settings", script, NULL};
+    g_auto(GStrv) environment = environment_for_tools();
     g_autofree char *complaints = NULL;
     g_autoptr(GError) failure = NULL;
     int status = 0;
-    if (!g_spawn_sync(directory, (char **)arguments, NULL,
+    if (!g_spawn_sync(directory, (char **)arguments, environment,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
                       &complaints, &status, &failure)) {
         g_set_error(error, PLOT_ERROR, GNUPLOT_MISSING,

@@ -3,14 +3,14 @@
 
 #include "driver/cli/output.h"
 #include "driver/decode/decoder.h"
+#include "mi/environment.h"
 #include "reports/display.h"
 
 /* By GNU's convention, the number follows the last space of the first line. */
 static char *ask_version(const char *path)
 {
     const char *argv[] = {path, "--version", NULL};
-    /* What is preloaded is meant for the program. */
-    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
+    g_auto(GStrv) environment = mi_environment_new();
     g_autofree char *output = NULL;
     if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
                       &output, NULL, NULL, NULL) ||

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "reports/environment.h"
+
 G_DEFINE_QUARK(stepcount_cpu_error, cpu_error)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -79,11 +81,14 @@ static bool run_mca(const char *cpu, const char *source, json_t **result, char *
     g_autofree char *lower = g_ascii_strdown(cpu, -1);
     g_autofree char *option = g_strconcat("-mcpu=", lower, NULL);
     g_autoptr(GError) failure = NULL;
+    g_auto(GStrv) environment = environment_for_tools();
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
+                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_subprocess_launcher_set_environ(launcher, environment);
     g_autoptr(GSubprocess) process =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                             G_SUBPROCESS_FLAGS_STDERR_PIPE,
-                         &failure, "llvm-mca", "-mtriple=x86_64-linux-gnu", option, "--json",
-                         "--resource-pressure=false", NULL);
+        g_subprocess_launcher_spawn(launcher, &failure, "llvm-mca", "-mtriple=x86_64-linux-gnu",
+                                    option, "--json", "--resource-pressure=false", NULL);
     g_autofree char *text = g_strconcat(".intel_syntax noprefix\n", source, NULL);
     g_autofree char *output = NULL;
     if (!process ||

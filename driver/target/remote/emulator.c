@@ -3,11 +3,20 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "driver/target/procfs.h"
 #include "driver/target/remote/remote.h"
+#include "mi/environment.h"
 
 enum { START_US = 30 * G_USEC_PER_SEC, POLL_US = 2000 };
+
+/* QEMU hands its environment to the program. What could keep QEMU itself from starting goes through
+ * its option -E instead, which cannot take a comma. */
+static bool goes_by_option(const char *entry)
+{
+    return mi_environment_withholds(entry) && strchr(entry, '=') && !strchr(entry, ',');
+}
 
 static GStrv command_for(const Target *target, const char *socket)
 {
@@ -17,9 +26,35 @@ static GStrv command_for(const Target *target, const char *socket)
                             launch->argv[0], NULL);
     if (target->machine->emulated_cpu && !g_getenv("QEMU_CPU"))
         g_strv_builder_add_many(words, "-cpu", target->machine->emulated_cpu, NULL);
+    for (char **entry = environ; *entry; entry++)
+        if (goes_by_option(*entry))
+            g_strv_builder_add_many(words, "-E", *entry, NULL);
     g_strv_builder_add_many(words, "--", launch->path, NULL);
     g_strv_builder_addv(words, (const char **)launch->argv + 1);
     return g_strv_builder_end(words);
+}
+
+static Process *fork_emulator(const Launch *emulated, GError **error)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **entry = environ; *entry; entry++)
+        if (!goes_by_option(*entry))
+            g_strv_builder_add(kept, *entry);
+    g_auto(GStrv) environment = g_strv_builder_end(kept);
+    /* process_fork() passes on whatever environment we have. */
+    char **const ours = environ;
+    environ = environment;
+    Process *process = process_fork(emulated, 0, error);
+    environ = ours;
+    return process;
+}
+
+/* A socket's path is limited in length, and GDB and QEMU read a meaning into ':', ',' and '%'. */
+static char *find_socket_parent(void)
+{
+    g_autofree char *folder = g_canonicalize_filename(g_get_tmp_dir(), NULL);
+    const bool suits = strlen(folder) < sizeof(struct sockaddr_un) / 2 && !strpbrk(folder, ":,%\n");
+    return g_strdup(suits ? folder : "/tmp");
 }
 
 /* The file is there a moment before it is listened on. */
@@ -36,20 +71,19 @@ static bool is_listening(const char *socket)
 char *remote_start_emulator(Target *target)
 {
     const Launch *launch = target->launch;
-    const bool fits = strlen(g_get_tmp_dir()) < sizeof(struct sockaddr_un) / 2;
-    g_autofree char *pattern =
-        g_build_filename(fits ? g_get_tmp_dir() : "/tmp", "stepcount-XXXXXX", NULL);
+    g_autofree char *parent = find_socket_parent();
+    g_autofree char *pattern = g_build_filename(parent, "stepcount-XXXXXX", NULL);
     if (!g_mkdtemp(pattern)) {
         target_fail(target, "cannot make a folder for the emulator's socket, %s: %s", pattern,
                     g_strerror(errno));
         return NULL;
     }
-    char *socket = g_canonicalize_filename("gdb", pattern);
+    char *socket = g_build_filename(pattern, "gdb", NULL);
     g_auto(GStrv) command = command_for(target, socket);
     Launch emulated = *launch;
     emulated.path = launch->emulator;
     emulated.argv = command;
-    target->process = process_fork(&emulated, 0, &target->error);
+    target->process = fork_emulator(&emulated, &target->error);
     if (target->process)
         process_release(target->process);
 
