@@ -204,6 +204,19 @@ doors() {
     refuses 125 "no function 'wolk'.*did you mean 'walk'" --func wolk "$BIN/plain"
 }
 
+@test "odd names of the program's folder, the sysroot and TMPDIR" {
+    local name
+    doors aarch64
+    for name in "~größe 'a' \"b\" \\n " $'a:b,%d\n\xff'; do
+        mkdir -p "$name/lib"
+        cp "$DOORS" "$name/app"
+        cp /usr/aarch64-linux-gnu/lib/{ld-linux-aarch64.so.1,libc.so.6} "$name/lib"
+        WRAPPER=(env TMPDIR="$PWD/$name")
+        trace --func tiny --sysroot "$name" "./$name/app" repeat
+        expect .complete true .calls '5 * 2'
+    done
+}
+
 @test "--sysroot, and nothing left of the socket" {
     doors aarch64
     mkdir -p 'my root/lib' scratch

@@ -37,6 +37,15 @@ static char *attempt_words(Target *target, const char *first, const char *rest)
     return attempt(target, command);
 }
 
+/* GDB splits the argument of `file` as a shell would, except that a backslash always escapes. */
+static char *quote_file_name(const char *path)
+{
+    GString *quoted = g_string_new(path);
+    g_string_replace(quoted, "\\", "\\\\", 0);
+    g_string_replace(quoted, "\"", "\\\"", 0);
+    return g_string_free(g_string_append_c(g_string_prepend_c(quoted, '"'), '"'), FALSE);
+}
+
 static void describe_program(Target *target, const char *gdb)
 {
     const Launch *launch = target->launch;
@@ -51,10 +60,15 @@ static void describe_program(Target *target, const char *gdb)
     /* For Linux on RISC-V, GDB would step by planting breakpoints, which QEMU is slow to do. */
     if (launch->emulator && g_str_has_prefix(target->machine->arch, "riscv"))
         target_command(target, 0, "-gdb-set osabi none");
-    g_free(attempt_words(target, "set sysroot ", launch->sysroot));
+    /* GDB would expand a tilde at the start, and drop a space at either end. */
+    g_autofree char *root = g_canonicalize_filename(launch->sysroot, NULL);
+    g_autofree char *sysroot = g_build_filename(root, "/", NULL);
+    g_free(attempt_words(target, "set sysroot ", sysroot));
     g_autofree char *absolute = g_canonicalize_filename(launch->path, NULL);
-    g_autofree char *quoted = mi_quote(absolute);
-    target_command(target, 0, "-file-exec-and-symbols %s", quoted);
+    g_autofree char *quoted = quote_file_name(absolute);
+    g_autofree char *refusal = attempt_words(target, "file ", quoted);
+    if (refusal)
+        target_fail(target, "GDB cannot read %s: %s", launch->path, refusal);
 }
 
 /* The processor that GDB has warned of, or NULL. */
