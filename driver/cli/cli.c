@@ -44,6 +44,33 @@ GStrv cli_parse(GOptionContext *context, char **argv, GError **error)
     return g_strdupv(words + 1 + (g_strcmp0(words[1], "--") == 0));
 }
 
+/* GLib cannot list a context's options, other than in its help. */
+static bool is_long_option(const char *help, const char *word)
+{
+    if (!g_str_has_prefix(word, "--") || !g_ascii_isalpha(word[2]))
+        return false;
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    g_autofree char *literal = g_str_is_ascii(name) ? g_regex_escape_string(name, -1) : NULL;
+    g_autofree char *pattern = g_strconcat("^  (-., )?", literal, "[= ]", NULL);
+    return literal && g_regex_match_simple(pattern, help, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+void cli_mention_late_option(GOptionContext *context, char **argv, char **command)
+{
+    const uint32_t start = g_strv_length(argv) - g_strv_length(command);
+    if (!command[0] || g_str_equal(argv[start - 1], "--"))
+        return;
+    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
+    for (char **word = command + 1; *word; word++) {
+        if (is_long_option(help, *word)) {
+            cli_say("%.*s goes to %s, as it comes after it; put stepcount's options before the "
+                    "program, or -- there if this is meant",
+                    (int)strcspn(*word, "="), *word, command[0]);
+            return;
+        }
+    }
+}
+
 void cli_add_list(GOptionContext *context, const char *title, const char *names)
 {
     const char *earlier = g_option_context_get_description(context);

@@ -19,8 +19,8 @@ int sweep_command(int argc, char **argv, GError **error);
 int merge_command(int argc, char **argv, GError **error);
 int models_command(int argc, char **argv, GError **error);
 
-/* `words` are [PATTERN] PROGRAM [ARG...]. */
-bool list_functions(char **words, GError **error);
+/* `words` are [PATTERN] PROGRAM [ARG...]. `sysroot` may be NULL. */
+bool list_functions(char **words, const char *sysroot, GError **error);
 /* `file` is a program or a profile. */
 bool complete_functions(const char *prefix, const char *file, GError **error);
 /* `gdb` may be NULL. */
@@ -32,6 +32,10 @@ void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Parses options, adding --help, which prints and exits. What is left is returned, without the
  * command's name or a `--`; the caller frees it. */
 GStrv cli_parse(GOptionContext *context, char **argv, GError **error);
+
+/* Says so if the program is given one of the long options of `context`, unless `--` came before the
+ * program. `command` is what cli_parse() left of `argv`. */
+void cli_mention_late_option(GOptionContext *context, char **argv, char **command);
 
 /* Adds a line to the help, such as "Formats: text, csv". */
 void cli_add_list(GOptionContext *context, const char *title, const char *names);

@@ -68,13 +68,36 @@ static const Command *find_command(const char *name)
     return &tracing;
 }
 
-int commands_dispatch(int argc, char **argv, GError **error)
+static int start(const Command *command, int argc, char **argv, GError **error)
 {
-    const Command *command = find_command(argc > 1 ? argv[1] : NULL);
-    const int skipped = command != &tracing;
     g_autofree char *title = g_strjoin(" ", "stepcount", command->name, NULL);
     g_set_prgname(title);
-    return command->run(argc - skipped, argv + skipped, error);
+    return command->run(argc, argv, error);
+}
+
+/* stepcount help [SUBCOMMAND] */
+static int help_command(char **argv, GError **error)
+{
+    const char *topic = argv[1];
+    const Command *command = find_command(topic);
+    if (command != &tracing || !topic || *topic == '-' || g_str_equal(topic, "help"))
+        return start(command, 2, (char *[]){argv[0], (char[]){"--help"}, NULL}, error);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", subcommands[i].name);
+    g_set_error(error, CLI_ERROR, 0, "no subcommand '%s'; the subcommands are %s", topic,
+                names->str);
+    return STATUS_FAILURE;
+}
+
+int commands_dispatch(int argc, char **argv, GError **error)
+{
+    const char *name = argc > 1 ? argv[1] : NULL;
+    if (g_strcmp0(name, "help") == 0)
+        return help_command(argv + 1, error);
+    const Command *command = find_command(name);
+    const int skipped = command != &tracing;
+    return start(command, argc - skipped, argv + skipped, error);
 }
 
 static void append_subcommands(GString *out)

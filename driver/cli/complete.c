@@ -1,7 +1,7 @@
 /* stepcount --complete PREFIX FILE: the names for --func that start so, for a shell to offer.
  *
- * Pressing Tab must run nothing that the file names, not even its dynamic linker as --list does. So
- * of the libraries' functions, only those are known that the program calls through its PLT. */
+ * Pressing Tab must be quick and offer little, so of the libraries' functions only those are
+ * offered that the program calls through its PLT. */
 #include <string.h>
 
 #include "driver/cli/output.h"

@@ -1,10 +1,12 @@
-/* stepcount --list: the functions that --func could choose. The program is not run. */
+/* stepcount --list: the functions that --func could choose. Nothing is executed. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "driver/cli/output.h"
 #include "driver/target/choice.h"
 #include "driver/target/image.h"
+#include "driver/target/libraries.h"
+#include "driver/target/machines.h"
 #include "reports/display.h"
 
 enum { MAX_INLINED = 256 };
@@ -22,28 +24,22 @@ static void free_module(void *module)
     g_free(module);
 }
 
-/* Asks the dynamic linker, as ldd does. The user's libraries come before the system's. */
-static void add_libraries(GPtrArray *modules, const Binary *program)
+/* The user's libraries come before the system's. */
+static void add_libraries(GPtrArray *modules, const Binary *program, const char *sysroot)
 {
-    g_autofree char *path = g_canonicalize_filename(binary_path(program), NULL);
-    const char *argv[] = {binary_interpreter(program), "--list", path, NULL};
-    g_autofree char *output = NULL;
-    if (!argv[0] || !g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
-                                  &output, NULL, NULL, NULL))
-        return;
-    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    g_autoptr(GPtrArray) libraries =
+        libraries_find(program, sysroot ? sysroot : machine_default_sysroot(program));
     int users = 1;
-    for (char **line = lines; *line; line++) {
-        char *address = g_strrstr(*line, " (0x");
-        if (!address)
-            continue;
-        *address = '\0';
-        const char *arrow = strstr(*line, " => ");
-        const char *file = arrow ? arrow + strlen(" => ") : g_strchug(*line);
-        Binary *binary = binary_open(file, NULL);
-        const bool is_system = image_is_system_path(file);
+    for (uint32_t i = 0; i < libraries->len; i++) {
+        const Library *library = libraries->pdata[i];
+        Binary *binary = library->path ? binary_open(library->path, NULL) : NULL;
         if (binary)
-            g_ptr_array_insert(modules, is_system ? -1 : users++, new_module(binary, is_system));
+            g_ptr_array_insert(modules, library->is_system ? -1 : users++,
+                               new_module(binary, library->is_system));
+        else
+            cli_say("cannot read the library %s, so its functions are left out; name its folder "
+                    "in LD_LIBRARY_PATH",
+                    library->name);
     }
 }
 
@@ -166,7 +162,7 @@ static bool append_matches(GString *out, const GPtrArray *modules, const char *n
     return false;
 }
 
-bool list_functions(char **words, GError **error)
+bool list_functions(char **words, const char *sysroot, GError **error)
 {
     const bool is_program = strchr(words[0], '/') && g_file_test(words[0], G_FILE_TEST_EXISTS);
     const char *name = words[1] && !is_program ? *words++ : NULL;
@@ -179,7 +175,7 @@ bool list_functions(char **words, GError **error)
         return false;
     g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func(free_module);
     g_ptr_array_add(modules, new_module(program, false));
-    add_libraries(modules, program);
+    add_libraries(modules, program, sysroot);
 
     g_autoptr(GString) out = g_string_new(NULL);
     if (!name)

@@ -21,7 +21,10 @@ static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
     g_option_context_set_strict_posix(context, TRUE);
     arguments_add_options(into, false, context);
     show_add_options(show, context);
-    return cli_parse(context, argv, error);
+    GStrv command = cli_parse(context, argv, error);
+    if (command && !into->list && !into->complete && !into->version)
+        cli_mention_late_option(context, argv, command);
+    return command;
 }
 
 /* No output may replace the program, a model or another output. */
@@ -179,6 +182,6 @@ int run_command(int argc, char **argv, GError **error)
     if (arguments.complete)
         return complete_functions(arguments.complete, command[0], error) ? 0 : STATUS_FAILURE;
     if (arguments.list)
-        return list_functions(command, error) ? 0 : status_for(*error);
+        return list_functions(command, arguments.sysroot, error) ? 0 : status_for(*error);
     return trace_program(&arguments, &show, command, error);
 }

@@ -89,6 +89,7 @@ static bool parse(Request *into, int argc, char **argv, GError **error)
     g_auto(GStrv) rest = cli_parse(context, words, error);
     if (!rest)
         return false;
+    cli_mention_late_option(context, argv, rest);
     const uint32_t start = (uint32_t)argc - g_strv_length(rest);
     into->plan.command = g_strdupv(argv + start);
     into->plan.options = recording_options(words, start, error);

@@ -71,6 +71,15 @@ static const char *find_sysroot(const Machine *machine, const char *linker)
     return "/";
 }
 
+const char *machine_default_sysroot(const Binary *program)
+{
+    const Machine *machine = machine_named(binary_arch(program));
+    if (!machine || strcmp(machine->arch, HOST_ARCH) == 0)
+        return "/";
+    return binary_interpreter(program) ? find_sysroot(machine, binary_interpreter(program))
+                                       : machine->sysroots[0];
+}
+
 static bool check_sysroot(const Machine *machine, const Launch *launch, const char *linker,
                           bool was_given, GError **error)
 {

@@ -20,5 +20,7 @@ bool machine_call_ends_thread(const Machine *machine, uint64_t system_call);
 
 /* Fills in the emulator and the sysroot of a launch, where it needs them and has none. */
 bool machine_find_tools(Binary *program, Launch *launch, GError **error);
+/* Where the libraries of a program, or of a library, are when no sysroot is given. */
+const char *machine_default_sysroot(const Binary *program);
 /* The copy of a target's file that lies here. The caller frees it. */
 char *machine_local_path(const Launch *launch, const char *path);

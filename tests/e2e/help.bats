@@ -63,6 +63,35 @@ run_examples() {
     done
 }
 
+@test "'help' is --help, of stepcount or of a subcommand" {
+    local name
+    for name in '' $(subcommands); do
+        exits 0 "$STEPCOUNT" help ${name:+"$name"}
+        diff out <("$STEPCOUNT" ${name:+"$name"} --help)
+    done
+    exits 125 "$STEPCOUNT" help dif
+    one_message "no subcommand 'dif'; the subcommands are report, diff, "
+    exits 127 "$STEPCOUNT" -- help
+    one_message "no program 'help'"
+}
+
+@test "one of our options after the program is the program's, and is mentioned" {
+    local count=(--counts-only --max-instructions 1 --report /dev/null)
+    exits 0 stepcount "${count[@]}" /bin/echo --fun --func=f --self
+    holds out '--fun --func=f --self'
+    has err '^stepcount: --func goes to /bin/echo, .*before the program'
+    [ "$(grep -c 'goes to' err)" = 1 ]
+    exits 0 stepcount "${count[@]}" /bin/echo x --cache
+    has err '^stepcount: --cache goes to'
+    exits 0 stepcount "${count[@]}" -- /bin/echo --func f
+    holds out '--func f'
+    lacks err 'goes to'
+    exits 0 stepcount "${count[@]}" /bin/echo --fun --funcs --f.nc -f func -- $'--a\xff('
+    lacks err 'goes to'
+    exits 0 limited "$STEPCOUNT" sweep --gdb "$GDB" --param n=1,2 --func fir "$BIN/fir" '{n}' --predict
+    has err '^stepcount: --predict goes to .*/fir,'
+}
+
 @test "the man page has each command's options, and no others" {
     local all=('General options' 'Output options') one='Options for one profile'
     diff <(help_options) <(page_options "${all[@]}" "$one" 'Recording options' \
