@@ -43,3 +43,6 @@ void charts_append_string(GString *out, const char *text);
 
 /* Cleans any text, elides it to `width`, and appends it likewise. */
 void charts_append_name(GString *out, const char *name, uint32_t width, Elision elision);
+
+/* Sets the ticks of the logarithmic axis 'x' or 'y', whose range is from `low` to `high`. */
+void charts_append_log_ticks(GString *out, char axis, double low, double high);

@@ -66,6 +66,14 @@ static void append_real(GString *out, const char *before, double value, const ch
                            g_ascii_formatd(digits, sizeof digits, "%.6e", value), after);
 }
 
+static void append_range(GString *out, char axis, double low, double high)
+{
+    g_string_append_printf(out, "set %crange ", axis);
+    append_real(out, "[", low, " : ");
+    append_real(out, "", high, "]\n");
+    charts_append_log_ticks(out, axis, low, high);
+}
+
 /* The axes reach every point and every ridge. `needed` is 0 for a design that is not sized. */
 static void append_axes(GString *out, const Roofs *roofs, double needed)
 {
@@ -91,10 +99,8 @@ static void append_axes(GString *out, const Roofs *roofs, double needed)
                            "set samples 1000\n"
                            "set grid xtics ytics linetype 1 linecolor rgb 0xe4e4e4\n",
                            LEFT, RIGHT, BOTTOM, work, work);
-    append_real(out, "set xrange [", left / 8, " : ");
-    append_real(out, "", right * 8, "]\n");
-    append_real(out, "set yrange [", bottom / 12, " : ");
-    append_real(out, "", MAX(peak, needed) * 4, "]\n");
+    append_range(out, 'x', left / 8, right * 8);
+    append_range(out, 'y', bottom / 12, MAX(peak, needed) * 4);
     append_real(out, "peak = ", peak, "\nroof(limit) = limit < peak ? limit : peak\n");
 }
 

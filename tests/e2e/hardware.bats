@@ -52,6 +52,13 @@ recost() {
     [ ! -e charts/ran ]
 }
 
+@test "the roofline's ticks are at powers of ten, though its axes are short" {
+    exits 0 stepcount report "$BIN/saved.json" --model asic-45nm --plot charts
+    grep -oE '>[0-9.]+<' charts/roofline.svg | tr -d '<>' >ticks
+    has ticks '^0\.1$' '^1$'
+    lacks ticks '[2-9]|1.*1'
+}
+
 @test "a bad model or rate is refused before the run" {
     printf 'stepcount-model: 1\nadd f32: energy_pj -1\n' >bad.model
     refuses 125 'bad.model:2: energy_pj cannot be negative' --model bad.model "$BIN/fir"
