@@ -73,12 +73,7 @@ APART long shrink_wrapped(long n)
     return n + 1;
 }
 
-#if defined __clang__ && defined __arm__
-/* When it optimises, Clang 19 leaves the first word of this parameter out of its location. */
-__attribute__((optnone))
-#endif
-APART void
-on_stack(struct point passed, long a, long b)
+APART void on_stack(struct point passed, long a, long b)
 {
 #if defined __x86_64__ || defined __arm__ /* the others pass a pointer to it */
     SLOT(passed);
