@@ -5,7 +5,9 @@
 #include "driver/symbols/places.h"
 #include "driver/symbols/types_private.h"
 
-enum { DEPTH_LIMIT = 1024 };
+#include <string.h>
+
+enum { DEPTH_LIMIT = 1024, WIDEST_REGISTER = 64 };
 
 typedef struct {
     Span span;
@@ -16,7 +18,8 @@ typedef struct {
     Binary *binary;
     Locals *locals;
     GArray *frame_bases; /* PlacedSpan, ascending */
-    const void *last;    /* a damaged link to a sibling can lead to entries that were read */
+    bool is_from_clang;
+    const void *last; /* a damaged link to a sibling can lead to entries that were read */
 } Reader;
 
 typedef struct {
@@ -104,12 +107,58 @@ static void add_in_frame(const Reader *reader, const Declaration *variable, Span
     }
 }
 
+static bool is_whole(const Place *place, const Type *type)
+{
+    return place->part_offset == 0 && (place->part_size == 0 || place->part_size == type->size);
+}
+
+/* Recent versions of Clang describe a struct or array that lives in the frame by a list, which has
+ * only the pieces and stretches in which that memory is up to date. The memory is the variable's
+ * throughout its scope all the same. Finds it, if all the pieces agree and are no spilled
+ * registers.
+ */
+static bool find_home(const GArray *places, const Type *type, Place *home)
+{
+    bool is_found = false, is_proven = false;
+    for (guint i = 0; i < places->len; i++) {
+        const Place *place = &g_array_index(places, PlacedSpan, i).place;
+        if (place->is_value && is_whole(place, type))
+            return false;
+        if (place->is_value)
+            continue;
+        const Place start = {place->base, place->dwarf_register,
+                             place->offset - place->part_offset};
+        if (is_found && (start.base != home->base || start.dwarf_register != home->dwarf_register ||
+                         start.offset != home->offset))
+            return false;
+        *home = start;
+        is_found = true;
+        is_proven |= is_whole(place, type) || place->part_size > WIDEST_REGISTER;
+    }
+    return is_proven;
+}
+
+/* Replaces the places in memory by the one that older versions of Clang give. */
+static void restore_home(GArray *places, const Type *type)
+{
+    PlacedSpan home = {.span.high = UINT64_MAX};
+    if (!(type_has_members(type) || type->kind == KIND_ARRAY) ||
+        !find_home(places, type, &home.place))
+        return;
+    for (guint i = places->len; i-- > 0;)
+        if (!g_array_index(places, PlacedSpan, i).place.is_value)
+            g_array_remove_index(places, i);
+    g_array_append_val(places, home);
+}
+
 static void read_variable(const Reader *reader, Dwarf_Die *die, const Scope *scope)
 {
     g_autoptr(GArray) places = read_places(die, DW_AT_location);
     const Type *type = places->len ? type_of(reader->binary, die) : NULL;
     if (!type)
         return;
+    if (reader->is_from_clang)
+        restore_home(places, type);
     const char *name = dwarf_diename(die);
     Declaration declaration = {name ? name : "(unnamed)", type, entry_source(reader->binary, die)};
     declaration.declared.function = scope->function;
@@ -159,6 +208,15 @@ static void read_scope(Reader *reader, Dwarf_Die *die, const Scope *scope, int d
     }
 }
 
+static bool is_from_clang(Dwarf_Die *die)
+{
+    Dwarf_Die root;
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(
+        dwarf_attr(dwarf_diecu(die, &root, NULL, NULL), DW_AT_producer, &attribute));
+    return producer && strstr(producer, "clang");
+}
+
 static Locals *read_locals(Binary *binary, Dwarf_Die *function)
 {
     /* The part that is entered is listed first, though a .cold part lies lower. */
@@ -172,7 +230,8 @@ static Locals *read_locals(Binary *binary, Dwarf_Die *function)
     g_autoptr(GArray) frame_bases = read_places(function, DW_AT_frame_base);
     spans_sort(frame_bases);
     const Scope scope = {locals->spans, scopes_holder_name(binary, locals->entry, function)};
-    read_scope(&(Reader){binary, locals, frame_bases}, function, &scope, 0);
+    read_scope(&(Reader){binary, locals, frame_bases, is_from_clang(function)}, function, &scope,
+               0);
     addresses_sort(locals->locations);
     return locals;
 }

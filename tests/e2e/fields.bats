@@ -96,7 +96,7 @@ blocks_are_told_apart() {
 
 @test "variables that share a slot of the frame each get their own accesses" {
     local compiler
-    for compiler in gcc $(command -v clang); do
+    for compiler in gcc $(compgen -c clang | grep -E '^clang(-[0-9]+)?$' | sort -u); do
         "$compiler" -O2 -g -o slots "$PROGRAMS/slots.c"
         trace --fields --func kernel ./slots
         counts 'fields("struct early")' 'second.stores=100' 'fields("struct late")' 'one.stores=3*100'

@@ -147,6 +147,7 @@ int main(int argc, char **argv)
     kernel_text(malloc(sizeof(struct text) + 16 * n), 16 * n);
 
     struct table *table = malloc(sizeof *table + n * sizeof(struct row)); /* table */
+    unused = (char *)table; /* Otherwise Clang drops the next call, whose store nothing reads. */
     kernel_table(table, n);
     kernel_rows((struct row *)(table + 1), n);
 

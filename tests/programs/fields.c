@@ -247,6 +247,7 @@ int main(int argc, char **argv)
         hidden[i] = allocate(16); /* shapes */
     BARRIER();
     struct settings settings = {1, 2, 3};
+    ESCAPE(&settings); /* Otherwise Clang makes it a constant with no name or type. */
 
     walk_list(head, n);
     move_particles(world, n);
