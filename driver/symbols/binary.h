@@ -97,6 +97,10 @@ const char *binary_variable_name(Binary *binary, const Variable *variable);    /
  * that has no answer. */
 UnwindRule binary_unwind_rule(Binary *binary, uint64_t address);
 
+/* A sentence that names the debug information that has been sought in vain so far, such as a .dwo
+ * file. NULL if there is none. The caller frees it. */
+char *binary_explain_unread_debug_info(const Binary *binary);
+
 /* The rest opens DWARF. */
 
 bool binary_has_debug_info(Binary *binary);

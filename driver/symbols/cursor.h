@@ -56,3 +56,21 @@ static inline uint64_t cursor_leb128(Cursor *cursor, bool is_signed)
         value |= UINT64_MAX << shift;
     return value;
 }
+
+/* The counterpart of cursor_unsigned, for writing in the byte order that `model` reads. */
+static inline void cursor_encode(const Cursor *model, uint8_t *out, size_t size, uint64_t value)
+{
+    for (size_t i = 0; i < size; i++, value >>= 8)
+        out[model->big_endian ? size - 1 - i : i] = (uint8_t)value;
+}
+
+/* Moves over a unit of DWARF, which starts with its length, and returns a cursor for the rest of
+ * it. `offset_size` gets 4, or 8 in the 64-bit format. */
+static inline Cursor cursor_take_unit(Cursor *cursor, size_t *offset_size)
+{
+    uint64_t length = cursor_unsigned(cursor, 4);
+    *offset_size = length == UINT32_MAX ? 8 : 4;
+    if (length == UINT32_MAX)
+        length = cursor_unsigned(cursor, 8);
+    return cursor_take(cursor, length);
+}

@@ -51,10 +51,19 @@ static char *real_folder(const ElfFile *file)
     return folder;
 }
 
+/* DWARF 5 has the id of a shared file in .debug_sup, where the older dwz has a build id. */
+static bool has_supplement_id(const ElfFile *file, BuildId wanted)
+{
+    SharedLink own;
+    return supplement_read_link(file, &own) && !*own.path && own.id_size == wanted.size &&
+           memcmp(own.id, wanted.bytes, wanted.size) == 0;
+}
+
 static ElfFile *open_if_build_id(const char *path, BuildId id)
 {
     g_autoptr(ElfFile) file = elf_file_open(path, NULL);
-    return file && has_build_id(file, id) ? g_steal_pointer(&file) : NULL;
+    return file && (has_build_id(file, id) || has_supplement_id(file, id)) ? g_steal_pointer(&file)
+                                                                           : NULL;
 }
 
 static ElfFile *find_by_build_id(BuildId id)
@@ -99,12 +108,39 @@ ElfFile *debug_file_find(const ElfFile *program)
     return file ? file : find_by_link(program, id);
 }
 
-ElfFile *debug_file_find_shared(const ElfFile *owner, const char *link, const void *build_id,
-                                size_t build_id_size)
+ElfFile *debug_file_find_shared(const ElfFile *owner, const SharedLink *link)
 {
-    const BuildId id = {build_id, build_id_size};
+    const BuildId id = {link->id, link->id_size};
     g_autofree char *folder = real_folder(owner);
-    g_autofree char *path = g_build_filename(g_path_is_absolute(link) ? "" : folder, link, NULL);
+    g_autofree char *path =
+        g_build_filename(g_path_is_absolute(link->path) ? "" : folder, link->path, NULL);
     ElfFile *file = open_if_build_id(path, id);
     return file ? file : find_by_build_id(id);
+}
+
+GStrv debug_file_package_paths(const ElfFile *program, const ElfFile *owner)
+{
+    char *real = realpath(program->path, NULL);
+    const char *path = real ? real : program->path;
+    GPtrArray *paths = g_ptr_array_new();
+    g_ptr_array_add(paths, g_strconcat(program->path, ".dwp", NULL));
+    g_ptr_array_add(paths, g_strconcat(path, ".dwp", NULL));
+    g_ptr_array_add(paths, g_strconcat(owner->path, ".dwp", NULL));
+    g_ptr_array_add(paths, g_strconcat(DEBUG_ROOT, path, ".dwp", NULL));
+    g_ptr_array_add(paths, NULL);
+    free(real);
+    return (GStrv)g_ptr_array_free(paths, false);
+}
+
+GStrv debug_file_split_paths(const ElfFile *owner, const char *build_folder, const char *name)
+{
+    g_autofree char *folder = real_folder(owner);
+    g_autofree char *built_in = g_canonicalize_filename(build_folder ? build_folder : "", folder);
+    g_autofree char *base = g_path_get_basename(name);
+    GPtrArray *paths = g_ptr_array_new();
+    g_ptr_array_add(paths, g_build_filename(g_path_is_absolute(name) ? "" : built_in, name, NULL));
+    g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_add(paths, g_build_filename(folder, base, NULL));
+    g_ptr_array_add(paths, NULL);
+    return (GStrv)g_ptr_array_free(paths, false);
 }

@@ -6,7 +6,6 @@
 #include "driver/symbols/paths.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 typedef struct {
     Span span;
@@ -46,20 +45,60 @@ bool debug_info_next_range(const Binary *binary, Dwarf_Die *die, RangeIterator *
     return range->offset > 0;
 }
 
-/* Left to itself, libdw would take a file from any build, and keep it open across exec. */
-static bool attach_shared_file(DebugInfo *info, const ElfFile *owner)
+/* A copy that libdw can read, or NULL if the file is damaged. */
+static ElfFile *make_readable_copy(const ElfFile *file, bool has_standard_link)
 {
-    const char *link;
-    const void *build_id;
-    const ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &link, &build_id);
-    if (size <= 0)
-        return size == 0;
-    info->shared_file = debug_file_find_shared(owner, link, build_id, (size_t)size);
-    if (!info->shared_file)
+    g_autoptr(DwarfSections) sections = dwarf_sections_read(file);
+    if (!sections)
+        return NULL;
+    if (has_standard_link)
+        supplement_rewrite_forms(sections);
+    /* libdw refuses a file that has only strings, as dwz makes when nothing else is shared. */
+    if (!sections->bytes[DEBUG_LINE])
+        dwarf_sections_set(sections, DEBUG_LINE, g_bytes_new_static("", 1));
+    return dwarf_sections_write(sections, "");
+}
+
+/* Left to itself, libdw would take a file from any build, and keep it open across exec. */
+static bool open_shared_file(DebugInfo *info, const ElfFile *owner, const SharedLink *link)
+{
+    g_autoptr(ElfFile) file = debug_file_find_shared(owner, link);
+    if (!file)
         return false;
-    info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
-    dwarf_setalt(info->dwarf, info->shared);
-    return true;
+    info->shared_file = dwarf_sections_are_plain(file) && elf_file_dwarf_section(file, "line")
+                            ? g_steal_pointer(&file)
+                            : make_readable_copy(file, false);
+    if (info->shared_file)
+        info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
+    return info->shared != NULL;
+}
+
+/* Returns the path of a file that is needed and cannot be read, or NULL. */
+static const char *open_dwarf(Binary *binary, DebugInfo *info)
+{
+    const ElfFile *debug_file = binary_debug_file(binary);
+    const ElfFile *owner = debug_file ? debug_file : binary->file;
+    SharedLink link;
+    const bool has_link = supplement_read_link(owner, &link) && *link.path;
+    if (has_link && !open_shared_file(info, owner, &link))
+        return link.path;
+    const bool has_standard_link = has_link && link.is_standard;
+    if (has_standard_link || !dwarf_sections_are_plain(owner)) {
+        info->copy = make_readable_copy(owner, has_standard_link);
+        if (!info->copy)
+            return owner->path;
+    }
+
+    const ElfFile *file = info->copy ? info->copy : owner;
+    info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (!info->dwarf)
+        return NULL;
+    if (info->shared)
+        dwarf_setalt(info->dwarf, info->shared);
+    /* libdw has decompressed the sections by now. */
+    info->line_programs = elf_file_cursor(file, elf_file_dwarf_section(file, "line"));
+    info->split_units = split_units_new(binary->file, owner, file, info->dwarf);
+    return NULL;
 }
 
 static void index_units(const Binary *binary, DebugInfo *info)
@@ -96,17 +135,13 @@ DebugInfo *debug_info_of(Binary *binary)
     info->types = g_hash_table_new(NULL, NULL);
     info->definitions = g_hash_table_new(g_str_hash, g_str_equal);
     info->declarations = g_hash_table_new(NULL, NULL);
+    info->unread = g_ptr_array_new_with_free_func(g_free);
 
-    const ElfFile *debug_file = binary_debug_file(binary);
-    const ElfFile *file = debug_file ? debug_file : binary->file;
-    info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (info->dwarf && !attach_shared_file(info, file))
-        g_clear_pointer(&info->dwarf, dwarf_end);
-    if (info->dwarf) {
-        /* libdw has decompressed the section by now. */
-        info->line_programs = elf_file_cursor(file, elf_file_dwarf_section(file, "line"));
+    const char *unread = open_dwarf(binary, info);
+    if (unread)
+        g_ptr_array_add(info->unread, g_strdup(unread));
+    if (info->dwarf)
         index_units(binary, info);
-    }
     return info;
 }
 
@@ -127,8 +162,12 @@ void debug_info_free(DebugInfo *info)
     g_hash_table_unref(info->units);
     g_array_unref(info->unit_spans);
     g_ptr_array_unref(info->code_units);
+    g_clear_pointer(&info->type_units, g_hash_table_unref);
+    g_ptr_array_unref(info->unread);
+    split_units_free(info->split_units);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
+    elf_file_free(info->copy);
     elf_file_free(info->shared_file);
     g_free(info);
 }
@@ -143,6 +182,18 @@ void *debug_info_keep(Binary *binary, const void *data, size_t size)
 bool binary_has_debug_info(Binary *binary)
 {
     return debug_info_of(binary)->code_units->len > 0;
+}
+
+char *binary_explain_unread_debug_info(const Binary *binary)
+{
+    const GPtrArray *unread = binary->debug_info ? binary->debug_info->unread : NULL;
+    if (!unread || unread->len == 0)
+        return NULL;
+    g_autofree char *others =
+        unread->len > 1 ? g_strdup_printf(" and %u more are", unread->len - 1) : g_strdup(" is");
+    return g_strdup_printf("%s%s missing, damaged or from another build, so inlined functions and "
+                           "types in %s may be unknown",
+                           (const char *)unread->pdata[0], others, binary_path(binary));
 }
 
 Unit *debug_info_unit_at(Binary *binary, uint64_t address)
@@ -161,13 +212,62 @@ Unit *debug_info_unit_of(Binary *binary, Dwarf_CU *handle)
 
 Dwarf_Die debug_info_unit_root(Binary *binary, Unit *unit)
 {
+    if (unit->root.addr)
+        return unit->root;
+    DebugInfo *info = debug_info_of(binary);
+    unit->root = unit->die;
     uint8_t type;
-    Dwarf_Die split;
-    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0 ||
-        type != DW_UT_skeleton || !split.addr)
-        return unit->die;
-    g_hash_table_insert(debug_info_of(binary)->skeletons, split.cu, unit);
-    return split;
+    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
+        type != DW_UT_skeleton || dwarf_cu_getdwarf(unit->die.cu) != info->dwarf)
+        return unit->root;
+    char *missing = NULL;
+    if (split_units_find(info->split_units, &unit->die, &unit->root, &missing))
+        g_hash_table_insert(info->skeletons, unit->root.cu, unit);
+    else if (missing)
+        g_ptr_array_add(info->unread, missing);
+    return unit->root;
+}
+
+static void index_type_units(GHashTable *index, Dwarf *split)
+{
+    uint8_t type;
+    uint64_t signature;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(split, unit, &unit, NULL, &type, NULL, NULL) == 0;)
+        if ((type == DW_UT_type || type == DW_UT_split_type) &&
+            dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &signature, NULL, NULL) == 0)
+            g_hash_table_insert(index, GSIZE_TO_POINTER(signature), unit);
+}
+
+static GHashTable *split_type_units(Binary *binary)
+{
+    DebugInfo *info = debug_info_of(binary);
+    if (info->type_units)
+        return info->type_units;
+    info->type_units = g_hash_table_new(NULL, NULL);
+    for (Dwarf_CU *handle = NULL;
+         dwarf_get_units(info->dwarf, handle, &handle, NULL, NULL, NULL, NULL) == 0;) {
+        Unit *unit = debug_info_unit_of(binary, handle);
+        Dwarf *split = unit ? dwarf_cu_getdwarf(debug_info_unit_root(binary, unit).cu) : NULL;
+        if (split && split != info->dwarf)
+            index_type_units(info->type_units, split);
+    }
+    return info->type_units;
+}
+
+bool debug_info_follow(Binary *binary, Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+    if (dwarf_formref_die(reference, target))
+        return true;
+    if (!dwarf_hasform(reference, DW_FORM_ref_sig8))
+        return false;
+    /* A package keeps one copy of each type unit, with the first unit that had it. */
+    Dwarf_Attribute number = {reference->code, DW_FORM_data8, reference->valp, reference->cu};
+    Dwarf_Word signature;
+    Dwarf_CU *unit =
+        dwarf_formudata(&number, &signature) == 0
+            ? g_hash_table_lookup(split_type_units(binary), GSIZE_TO_POINTER(signature))
+            : NULL;
+    return unit && dwarf_cu_info(unit, NULL, NULL, NULL, target, NULL, NULL, NULL) == 0;
 }
 
 static const char *resolve(Binary *binary, Unit *unit, const char *file)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "driver/symbols/binary_private.h"
+#include "driver/symbols/split_units.h"
 
 /* Its tables are NULL until they are first needed. */
 typedef struct {
     Dwarf_Die die;             /* with -gsplit-dwarf, the skeleton */
+    Dwarf_Die root;            /* see debug_info_unit_root */
     GPtrArray *paths;          /* by the number that the unit gives to a file */
     GArray *lines;             /* see lines.c */
     GArray *subprograms;       /* see scopes.c */
@@ -15,9 +17,14 @@ typedef struct {
 } Unit;
 
 struct DebugInfo {
-    Dwarf *dwarf; /* NULL if there is none */
+    Dwarf *dwarf;  /* NULL if there is none */
+    ElfFile *copy; /* what `dwarf` reads, if it cannot read the file itself; else NULL */
     ElfFile *shared_file;
     Dwarf *shared; /* what dwz moved out */
+    SplitUnits *split_units;
+    GHashTable
+        *type_units;   /* a signature → the Dwarf_CU in a split file; NULL until it is needed */
+    GPtrArray *unread; /* the paths of the files that could not be read */
     Cursor line_programs;
     GPtrArray *code_units; /* Unit: those that have code, in the order of the file */
     GArray *unit_spans;
@@ -49,6 +56,8 @@ Unit *debug_info_unit_at(Binary *binary, uint64_t address);
 Unit *debug_info_unit_of(Binary *binary, Dwarf_CU *handle);
 /* The root of the unit's entries, which with -gsplit-dwarf is in another file. */
 Dwarf_Die debug_info_unit_root(Binary *binary, Unit *unit);
+/* dwarf_formref_die, which also finds a type that is in another split file. */
+bool debug_info_follow(Binary *binary, Dwarf_Attribute *reference, Dwarf_Die *target);
 
 /* These return NULL for a file that is not known. */
 const char *debug_info_unit_source(Binary *binary, Unit *unit);

@@ -30,29 +30,29 @@ bool entry_flag(Dwarf_Die *die, unsigned name)
     return dwarf_formflag(dwarf_attr(die, name, &attribute), &flag) == 0 && flag;
 }
 
-static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
+static bool follow(Binary *binary, Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die found;
-    if (!dwarf_formref_die(dwarf_attr(die, name, &attribute), &found))
+    if (!debug_info_follow(binary, dwarf_attr(die, name, &attribute), &found))
         return false;
     *target = found;
     return true;
 }
 
-bool entry_type_at(Dwarf_Die *die, unsigned name, Dwarf_Die *type)
+bool entry_type_at(Binary *binary, Dwarf_Die *die, unsigned name, Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;
-    if (!dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), type))
+    if (!debug_info_follow(binary, dwarf_attr_integrate(die, name, &attribute), type))
         return false;
     /* With -fdebug-types-section, it may only stand in for the one in a type unit. */
-    follow(type, DW_AT_signature, type);
+    follow(binary, type, DW_AT_signature, type);
     return true;
 }
 
-bool entry_type(Dwarf_Die *die, Dwarf_Die *type)
+bool entry_type(Binary *binary, Dwarf_Die *die, Dwarf_Die *type)
 {
-    return entry_type_at(die, DW_AT_type, type);
+    return entry_type_at(binary, die, DW_AT_type, type);
 }
 
 SourceFrame entry_source(Binary *binary, Dwarf_Die *die)
@@ -123,14 +123,14 @@ static Dwarf_Die *parent_in(GArray *stretches, const Dwarf_Die *die)
 }
 
 /* Only a typedef beside the type names it, and not such as a container's value_type. */
-static void note_typedef(Unit *unit, Dwarf_Die *alias)
+static void note_typedef(Binary *binary, Unit *unit, Dwarf_Die *alias)
 {
     Dwarf_Die type;
-    if (!entry_type(alias, &type))
+    if (!entry_type(binary, alias, &type))
         return;
     for (int i = 0; i < 2; i++)
         if (dwarf_tag(&type) == DW_TAG_const_type || dwarf_tag(&type) == DW_TAG_volatile_type)
-            follow(&type, DW_AT_type, &type);
+            follow(binary, &type, DW_AT_type, &type);
     if (type.cu != alias->cu || dwarf_diename(&type) ||
         g_hash_table_contains(unit->typedef_names, type.addr))
         return;
@@ -149,7 +149,7 @@ static Unit *surveyed_unit(Binary *binary, Dwarf_Die *die)
     g_autoptr(GArray) typedefs = g_array_new(false, false, sizeof(Dwarf_Die));
     walk_below(&(Walk){survey_entry, &(Survey){unit->parents, typedefs}}, &unit->die, 0);
     for (guint i = 0; i < typedefs->len; i++)
-        note_typedef(unit, &g_array_index(typedefs, Dwarf_Die, i));
+        note_typedef(binary, unit, &g_array_index(typedefs, Dwarf_Die, i));
     return unit;
 }
 
@@ -160,7 +160,7 @@ bool entry_scope(Binary *binary, Dwarf_Die *die, Dwarf_Die *scope)
     for (Dwarf_Die *parent = &at; unit && (parent = parent_in(unit->parents, parent));) {
         if (is_named_scope(dwarf_tag(parent)) || dwarf_tag(parent) == DW_TAG_inlined_subroutine) {
             *scope = *parent;
-            follow(scope, DW_AT_signature, scope);
+            follow(binary, scope, DW_AT_signature, scope);
             return true;
         }
     }
@@ -192,6 +192,7 @@ const char *entry_qualified_name(Binary *binary, Dwarf_Die *die)
 }
 
 typedef struct {
+    Binary *binary;
     EntryVisitor *visit;
     void *context;
     GArray *roots;    /* Dwarf_Die: of the units to visit */
@@ -228,7 +229,7 @@ static void tour_entry(Dwarf_Die *die, Dwarf_Die *parent, void *context)
     Dwarf_Die imported;
     if (dwarf_tag(die) != DW_TAG_imported_unit)
         tour->visit(die, parent, tour->context);
-    else if (follow(die, DW_AT_import, &imported))
+    else if (follow(tour->binary, die, DW_AT_import, &imported))
         add_root(tour, &imported);
 }
 
@@ -236,7 +237,7 @@ void entries_visit_all(Binary *binary, EntryVisitor *visit, void *context)
 {
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(Dwarf_Die));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Tour tour = {visit, context, roots, seen};
+    Tour tour = {binary, visit, context, roots, seen};
     if (debug_info_of(binary)->dwarf)
         add_units(&tour, binary, debug_info_of(binary)->dwarf);
     for (guint i = 0; i < roots->len; i++) {

@@ -11,9 +11,9 @@ bool entry_flag(Dwarf_Die *die, unsigned name);
 
 /* The entry's type, or that of what it is an instance or the definition of. False for void.
  * `type` may be `die`. */
-bool entry_type(Dwarf_Die *die, Dwarf_Die *type);
+bool entry_type(Binary *binary, Dwarf_Die *die, Dwarf_Die *type);
 /* Likewise for another attribute that refers to a type. */
-bool entry_type_at(Dwarf_Die *die, unsigned name, Dwarf_Die *type);
+bool entry_type_at(Binary *binary, Dwarf_Die *die, unsigned name, Dwarf_Die *type);
 /* The file and line that declare it. */
 SourceFrame entry_source(Binary *binary, Dwarf_Die *die);
 /* A DW_LANG_ constant, or -1, as in the units that dwz makes. */

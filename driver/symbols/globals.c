@@ -89,7 +89,7 @@ static const Declaration *read_declaration(Binary *binary, Global *global)
 {
     Dwarf_Die *die = &global->die, scope, declared_type;
     const Type *type = type_of(binary, die);
-    if (!type && global->size == 0 && entry_type(die, &declared_type))
+    if (!type && global->size == 0 && entry_type(binary, die, &declared_type))
         type = type_opaque(binary, die, symbol_size(binary, global->address));
     if (!type || !dwarf_diename(die))
         return NULL;

@@ -36,13 +36,8 @@ static const Row FIRST_ROW = {.file = 1, .line = 1};
 /* Leaves `cursor` around the opcodes of the program that it was at. */
 static bool read_header(Cursor *cursor, LineHeader *header)
 {
-    size_t offset_size = 4;
-    uint64_t length = cursor_unsigned(cursor, offset_size);
-    if (length == DWARF3_LENGTH_64_BIT) {
-        offset_size = 8;
-        length = cursor_unsigned(cursor, offset_size);
-    }
-    *cursor = cursor_take(cursor, length);
+    size_t offset_size;
+    *cursor = cursor_take_unit(cursor, &offset_size);
     const uint64_t version = cursor_unsigned(cursor, 2);
     if (version >= 5)
         cursor_take(cursor, 2); /* address_size, segment_selector_size */

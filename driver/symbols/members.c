@@ -100,7 +100,7 @@ static bool read_draft(Binary *binary, Dwarf_Die *die, const Type *whole, Draft 
     draft->die = *die;
     member->type = type_of(binary, die);
     member->type_name =
-        type_spell(binary, entry_type(die, &type) ? &type : NULL, SPELL_AS_DECLARED);
+        type_spell(binary, entry_type(binary, die, &type) ? &type : NULL, SPELL_AS_DECLARED);
     const uint64_t room = whole->size - member->offset;
     if (member->bit_size)
         return member->size <= room;

@@ -141,11 +141,13 @@ static bool is_lost(Binary *binary, const char *symbol)
 bool sharing_find_lost(const Pattern *pattern, Binary *binary, SourceFrame *place)
 {
     Dwarf *dwarf = pattern->is_address ? NULL : debug_info_of(binary)->dwarf;
-    Dwarf_Die root, split;
-    for (Dwarf_CU *unit = NULL;
-         dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, &split) == 0;) {
-        const bool is_split = dwarf_tag(&root) == DW_TAG_skeleton_unit && split.addr;
-        const GArray *bare = bare_definitions(binary, is_split ? &split : &root);
+    for (Dwarf_CU *handle = NULL;
+         dwarf && dwarf_get_units(dwarf, handle, &handle, NULL, NULL, NULL, NULL) == 0;) {
+        Unit *unit = debug_info_unit_of(binary, handle);
+        if (!unit)
+            continue;
+        Dwarf_Die root = debug_info_unit_root(binary, unit);
+        const GArray *bare = bare_definitions(binary, &root);
         for (guint i = 0; i < bare->len; i++) {
             Dwarf_Die *die = &g_array_index(bare, Dwarf_Die, i);
             const char *symbol = scopes_symbol(binary, die);

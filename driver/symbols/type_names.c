@@ -86,7 +86,7 @@ static void add_pointer(const Speller *speller, Declarator *declarator, Dwarf_Di
     declarator->starts_with_pointer = true;
 
     Dwarf_Die owner;
-    if (entry_type_at(die, DW_AT_containing_type, &owner)) {
+    if (entry_type_at(speller->binary, die, DW_AT_containing_type, &owner)) {
         const char *name = entry_qualified_name(speller->binary, &owner);
         g_string_prepend(declarator->text, name ? name : "");
     }
@@ -129,7 +129,7 @@ static void add_parameters(Speller *speller, Declarator *declarator, Dwarf_Die *
             continue;
         if (text->len > start)
             g_string_append(text, ", ");
-        if (speller->entries_left <= 0 || !entry_type(&child, &type)) {
+        if (speller->entries_left <= 0 || !entry_type(speller->binary, &child, &type)) {
             g_string_append(text, "...");
             break;
         }
@@ -180,7 +180,7 @@ static void append_type(Speller *speller, GString *out, Dwarf_Die *start, guint 
         die = bare.namer;
         if (is_void || !add_entry(speller, &declarator, &die, skipped))
             break;
-        is_void = !entry_type(&die, &die);
+        is_void = !entry_type(speller->binary, &die, &die);
     }
     g_string_append(out, qualifiers->str);
     if (is_void || speller->entries_left < 0)

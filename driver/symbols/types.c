@@ -49,7 +49,7 @@ bool type_strip(Binary *binary, Dwarf_Die *die, BareType *bare)
         if (!bare->alignment)
             bare->alignment = type_stated_alignment(&bare->die);
         bare->is_atomic |= dwarf_tag(&bare->die) == DW_TAG_atomic_type;
-        if (i == ALIAS_LIMIT || !entry_type(&bare->die, &bare->die))
+        if (i == ALIAS_LIMIT || !entry_type(binary, &bare->die, &bare->die))
             return false;
     }
     if (!names_from_afar(binary, &bare->namer, &bare->die))
@@ -139,7 +139,7 @@ static const Type *read_member_pointer(Binary *binary, Dwarf_Die *die)
 {
     Dwarf_Die target;
     BareType bare;
-    const bool is_method = entry_type(die, &target) && type_strip(binary, &target, &bare) &&
+    const bool is_method = entry_type(binary, die, &target) && type_strip(binary, &target, &bare) &&
                            dwarf_tag(&bare.die) == DW_TAG_subroutine_type;
     return make_scalar(binary, die, address_size(die) * (is_method ? 2 : 1), address_size(die));
 }
@@ -259,13 +259,14 @@ const Type *type_from_entry(Binary *binary, Dwarf_Die *die)
 const Type *type_of(Binary *binary, Dwarf_Die *owner)
 {
     Dwarf_Die die;
-    return entry_type(owner, &die) ? type_from_entry(binary, &die) : NULL;
+    return entry_type(binary, owner, &die) ? type_from_entry(binary, &die) : NULL;
 }
 
 const Type *type_opaque(Binary *binary, Dwarf_Die *owner, uint64_t size)
 {
     Dwarf_Die die;
-    const char *name = type_spell(binary, entry_type(owner, &die) ? &die : NULL, SPELL_BARE);
+    const char *name =
+        type_spell(binary, entry_type(binary, owner, &die) ? &die : NULL, SPELL_BARE);
     return keep(binary, &(Type){.kind = KIND_SCALAR,
                                 .name = name,
                                 .size = size,
@@ -276,7 +277,7 @@ uint32_t type_alignment_for(Binary *binary, Dwarf_Die *owner, const Type *type)
 {
     Dwarf_Die die;
     BareType bare;
-    if (!entry_type(owner, &die) || !type_strip(binary, &die, &bare))
+    if (!entry_type(binary, owner, &die) || !type_strip(binary, &die, &bare))
         return type->alignment;
     if (bare.alignment)
         return bare.alignment;

@@ -227,6 +227,18 @@ static char *explain_lost(const Choice *choice, const GPtrArray *modules, const 
     return NULL;
 }
 
+/* NULL unless the user's own code lacks a part of its debug information. */
+static char *explain_unread(const GPtrArray *modules)
+{
+    char *unread = NULL;
+    for (uint32_t m = 0; !unread && m < modules->len; m++) {
+        const Module *module = modules->pdata[m];
+        if (!module->is_system)
+            unread = binary_explain_unread_debug_info(module->binary);
+    }
+    return unread;
+}
+
 char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, const char *program)
 {
     const char *name = pattern_text(choice->pattern);
@@ -253,6 +265,9 @@ char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, con
     g_string_printf(text, "no function '%s' in %s; ", name, program);
     Binary *executable = binaries->len ? binaries->pdata[0] : NULL;
     const bool stripped = executable && binary_is_stripped(executable);
+    g_autofree char *unread = explain_unread(modules);
+    if (unread)
+        g_string_append_printf(text, "%s; ", unread);
     if (near[0] && (!stripped || pattern_is_address(choice->pattern))) {
         g_string_append(text, "did you mean ");
         append_names(text, (const char *const *)near, g_strv_length(near), " or ");
@@ -261,7 +276,7 @@ char *choice_explain_missing(const Choice *choice, const GPtrArray *modules, con
         g_string_append(text, "it is stripped, so give an address that --list shows");
     } else {
         g_string_append(text, "--list shows those that it has");
-        if (executable && !binary_has_debug_info(executable))
+        if (executable && !unread && !binary_has_debug_info(executable))
             g_string_append(text, " (if it was inlined, a build with -g can say where)");
     }
     return g_string_free(text, FALSE);

@@ -285,3 +285,14 @@ END
     has out ' main  first\.c:2$'
     has err "'mai' itself chooses no function"
 }
+
+@test "a missing .dwo file is named where it may hold the function" {
+    echo 'volatile double x; static inline __attribute__((always_inline)) void square(void)
+          { x = x * x; } int main(void) { square(); }' >split.c
+    gcc -g -O1 -gsplit-dwarf -c split.c
+    gcc split.o -o app
+    trace --func square ./app
+    counts flops 'square=1'
+    rm split.dwo
+    refuses 125 "no function 'square' in ./app; .*/split\.dwo is missing" --func square ./app
+}
