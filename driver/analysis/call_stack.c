@@ -14,13 +14,20 @@ typedef struct {
     Misses misses; /* inclusive; while a frame is open, less those of its stack at entry */
 } Edge;
 
+/* A call of a copy that has begun, and is not known to have ended. */
+typedef struct {
+    const MarkedCopy *copy;
+    bool has_entered; /* it has passed its MARK_ENTERS */
+} CopyCall;
+
 typedef struct Frame {
     Routine *routine;
     uint64_t sp;       /* at its entry */
     const Block *call; /* what made that stack pointer; NULL for the region's first */
     uint32_t flags;
     bool is_stub;
-    bool has_begun;         /* a copy's entry has run, which makes this stay in it a call */
+    bool has_copy_calls;    /* if not, `copy_calls` is NULL or left over from an earlier frame */
+    GArray *copy_calls;     /* CopyCall, in a host's frame */
     const MarkedCopy *copy; /* NULL for a real function */
     Edge *edge;             /* NULL outside */
     Cost at_entry;
@@ -29,7 +36,8 @@ typedef struct Frame {
 struct CallGraph {
     Catalog *catalog;
     const Convention *convention;
-    bool self, has_misses, refuses_calls;
+    bool self, has_misses;
+    uint64_t calls_left; /* how many more may come from outside */
     GHashTable *edges;
     GArray *recent; /* by block id: the last call and the last jump from it, which mostly repeat */
     Edge *recent_start;
@@ -53,6 +61,8 @@ static gboolean edges_equal(const void *a, const void *b)
 static void free_stack(void *data)
 {
     CallStack *stack = data;
+    for (uint32_t i = 0; i < stack->capacity; i++)
+        g_clear_pointer(&stack->frames[i].copy_calls, g_array_unref);
     g_free(stack->frames);
     g_array_unref(stack->active);
     g_free(stack);
@@ -67,6 +77,7 @@ CallGraph *call_graph_new(Catalog *catalog, const Convention *convention, bool s
         .convention = convention,
         .self = self,
         .has_misses = has_misses,
+        .calls_left = UINT64_MAX,
         .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
         .recent = g_array_new(FALSE, TRUE, sizeof(Edge *)),
         .stacks = g_ptr_array_new_with_free_func(free_stack),
@@ -84,9 +95,9 @@ void call_graph_free(CallGraph *graph)
     g_free(graph);
 }
 
-void call_graph_refuse_calls(CallGraph *graph)
+void call_graph_limit_calls(CallGraph *graph, uint64_t left)
 {
-    graph->refuses_calls = true;
+    graph->calls_left = left;
 }
 
 static Edge *count_edge(CallGraph *graph, const Block *from, const Site *to, Routine *routine)
@@ -205,20 +216,26 @@ static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t role
     return flags;
 }
 
+static G_GNUC_NO_INLINE void grow(CallStack *stack)
+{
+    stack->capacity = 2 * stack->capacity + 16;
+    stack->frames = g_renew(Frame, stack->frames, stack->capacity);
+    for (uint32_t i = stack->depth; i < stack->capacity; i++)
+        stack->frames[i].copy_calls = NULL;
+}
+
 static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallStack *stack,
                                                          const Block *from, Routine *routine,
                                                          uint64_t sp, uint32_t flags)
 {
-    if (stack->depth == stack->capacity) {
-        stack->capacity = 2 * stack->capacity + 16;
-        stack->frames = g_renew(Frame, stack->frames, stack->capacity);
-    }
+    if (stack->depth == stack->capacity)
+        grow(stack);
     Frame *frame = &stack->frames[stack->depth++];
     frame->routine = routine;
     frame->sp = sp;
     frame->call = stack->depth > 1 && frame[-1].sp == sp ? frame[-1].call : stack->last;
     frame->flags = flags;
-    frame->is_stub = frame->has_begun = false;
+    frame->is_stub = frame->has_copy_calls = false;
     frame->copy = NULL;
     frame->edge = flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine);
     if (frame->edge && (*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0) {
@@ -230,10 +247,13 @@ static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallS
 }
 
 /* Returns whether the call came from outside. */
-static inline bool count_call(const CallGraph *graph, const Frame *frame, uint32_t caller)
+static inline bool count_call(CallGraph *graph, const Frame *frame, uint32_t caller)
 {
     const bool is_from_outside = caller & FRAME_OUTSIDE && !(frame->flags & FRAME_OUTSIDE);
-    if (frame->edge && frame->flags & FRAME_COUNTED && !(is_from_outside && graph->refuses_calls))
+    if (is_from_outside && graph->calls_left == 0)
+        return true;
+    graph->calls_left -= is_from_outside;
+    if (frame->edge && frame->flags & FRAME_COUNTED)
         frame->edge->calls++;
     return is_from_outside;
 }
@@ -247,13 +267,36 @@ static void push_first(CallGraph *graph, CallStack *stack, const Site *site, Rou
         count_call(graph, frame, 0);
 }
 
+/* The frame of the real function that is running; those above it are its copies'. */
+static inline uint32_t host_index(const CallStack *stack)
+{
+    uint32_t index = stack->depth - 1;
+    while (stack->frames[index].copy)
+        index--;
+    return index;
+}
+
+/* Whether the routine is running, or a copy of its first lines has begun a call. The instruction
+ * that goes on from such a copy to the rest of the function may be the host's. */
+static G_GNUC_NO_INLINE bool has_begun(const CallGraph *graph, const CallStack *stack,
+                                       const Routine *routine)
+{
+    const Frame *host = &stack->frames[host_index(stack)];
+    for (uint32_t i = 0; host->has_copy_calls && i < host->copy_calls->len; i++) {
+        const MarkedCopy *copy = g_array_index(host->copy_calls, CopyCall, i).copy;
+        if (catalog_copy_routine(graph->catalog, copy->module, copy) == routine)
+            return true;
+    }
+    return top_of(stack)->routine == routine;
+}
+
 static bool push_function(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine,
                           uint64_t sp)
 {
     const uint32_t caller = top_of(stack)->flags;
     const FunctionKind kind = site->function ? site->function->kind : FUNCTION_PLAIN;
     const bool is_part =
-        kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && top_of(stack)->routine == routine);
+        kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && has_begun(graph, stack, routine));
     Frame *frame = push(graph, stack, caller & FRAME_OUTSIDE ? NULL : stack->last, routine, sp,
                         flags_for(graph, caller, site->roles));
     frame->is_stub = kind == FUNCTION_STUB;
@@ -265,7 +308,7 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
 {
     const uint64_t sp = top_of(stack)->sp;
     for (uint32_t i = stack->depth; i-- > 0 && stack->frames[i].sp == sp;) {
-        const Frame *frame = &stack->frames[i];
+        Frame *frame = &stack->frames[i];
         if (frame->routine != routine || frame->copy)
             continue;
         /* What a skipped function jumps to stays skipped, and so with a chosen one. */
@@ -273,6 +316,7 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
             return false;
         while (stack->depth > i + 1)
             pop(stack);
+        frame->has_copy_calls = false;
         if (frame->edge)
             count_edge(graph, stack->last, NULL, routine)->calls +=
                 (frame->flags & FRAME_COUNTED) != 0;
@@ -281,62 +325,89 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
     return false;
 }
 
-/* The frame of the real function that is running; those above it are its copies'. */
-static inline uint32_t host_index(const CallStack *stack)
-{
-    uint32_t index = stack->depth - 1;
-    while (stack->frames[index].copy)
-        index--;
-    return index;
-}
-
 /* Makes `copy` and those around it the frames above `host`. The first that is new takes `from`. */
-static bool enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const Site *site,
+static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const Site *site,
                          const MarkedCopy *copy, const Block **from)
 {
-    const bool is_outer_call =
-        copy->outer && enter_copies(graph, stack, host, site, copy->outer, from);
+    if (copy->outer)
+        enter_copies(graph, stack, host, site, copy->outer, from);
     const uint32_t index = host + 1 + copy->depth;
+    if (index < stack->depth && stack->frames[index].copy == copy)
+        return;
+    while (stack->depth > index)
+        pop(stack);
     const uint32_t caller = stack->frames[index - 1].flags;
-    if (index == stack->depth || stack->frames[index].copy != copy) {
-        while (stack->depth > index)
-            pop(stack);
-        const Block *last = g_steal_pointer(from);
-        push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last,
-             catalog_copy_routine(graph->catalog, site->module, copy), stack->frames[host].sp,
-             flags_for(graph, caller, copy->roles))
-            ->copy = copy;
-    }
-    Frame *frame = &stack->frames[index];
-    if (frame->has_begun || !site_enters(site, copy))
-        return is_outer_call;
-    frame->has_begun = true;
-    return count_call(graph, frame, caller) || is_outer_call;
+    const Block *last = g_steal_pointer(from);
+    push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last,
+         catalog_copy_routine(graph->catalog, site->module, copy), stack->frames[host].sp,
+         flags_for(graph, caller, copy->roles))
+        ->copy = copy;
 }
 
-static G_GNUC_NO_INLINE bool follow_copies(CallGraph *graph, CallStack *stack, const Site *site)
+/* Returns whether a call begins at the mark. */
+static bool pass_mark(Frame *host, const CallMark *mark)
 {
+    if (!host->copy_calls)
+        host->copy_calls = g_array_new(FALSE, FALSE, sizeof(CopyCall));
+    GArray *calls = host->copy_calls;
+    if (!host->has_copy_calls)
+        g_array_set_size(calls, 0);
+    host->has_copy_calls = true;
+
+    for (uint32_t i = 0; i < calls->len; i++) {
+        CopyCall *call = &g_array_index(calls, CopyCall, i);
+        if (call->copy != mark->copy)
+            continue;
+        const bool enters_again = mark->kind == MARK_ENTERS && call->has_entered;
+        call->has_entered |= mark->kind == MARK_ENTERS;
+        if (mark->kind == MARK_ENDS)
+            g_array_remove_index_fast(calls, i);
+        return enters_again;
+    }
+    if (mark->kind == MARK_ENDS || mark->kind == MARK_SPLITS)
+        return false;
+    g_array_append_vals(calls, &(CopyCall){mark->copy, mark->kind != MARK_BELONGS}, 1);
+    return mark->kind != MARK_JOINS;
+}
+
+/* Returns how many calls begin from outside. */
+static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stack,
+                                               const Block *block)
+{
+    const Site *site = block->sites[0];
     const uint32_t host = host_index(stack);
     const Site *last = stack->last ? block_last(stack->last) : NULL;
-    const bool has_stayed = last && last->function == site->function &&
-                            last->instruction.flow != FLOW_CALL &&
-                            last->instruction.flow != FLOW_RETURN;
-    const Block *from = has_stayed ? stack->last : NULL;
-    const bool is_call = site->copy && enter_copies(graph, stack, host, site, site->copy, &from);
+    const bool has_stayed =
+        last && last->instruction.flow != FLOW_CALL && last->instruction.flow != FLOW_RETURN;
+    const Block *from = has_stayed && last->function == site->function ? stack->last : NULL;
+    const uint64_t address = site->address - site->module->bias;
+    const uint64_t jump =
+        has_stayed && site_next(last) != site->address ? last->address - site->module->bias : 0;
+
+    uint32_t calls = 0;
+    for (const CallMark *mark = block->marks; mark && mark->address == address; mark++) {
+        if ((mark->from != MARK_FROM_ANYWHERE && mark->from != jump) ||
+            !pass_mark(&stack->frames[host], mark))
+            continue;
+        enter_copies(graph, stack, host, site, mark->copy, &from);
+        const Frame *frame = &stack->frames[host + 1 + mark->copy->depth];
+        calls += count_call(graph, frame, frame[-1].flags);
+    }
+    if (site->copy)
+        enter_copies(graph, stack, host, site, site->copy, &from);
     while (stack->depth > host + 1 + (site->copy ? site->copy->depth + 1 : 0))
         pop(stack);
-    return is_call;
+    return calls;
 }
 
 const void *call_stack_spot(const Block *block, const Routine *routine)
 {
-    const Site *site = block->sites[0];
-    if (!site->copy)
-        return routine;
-    return site_enters_any(site) ? (const void *)block : site->copy;
+    if (block->marks)
+        return block;
+    return block->sites[0]->copy ? (const void *)block->sites[0]->copy : routine;
 }
 
-bool call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine)
+uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine)
 {
     const Site *site = block->sites[0];
     const Flow flow =
@@ -345,17 +416,17 @@ bool call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Rou
         pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
         count_edge(graph, stack->last, site, NULL);
-    bool is_call = false;
+    uint32_t calls = 0;
     if (stack->depth == 0)
         push_first(graph, stack, site, routine);
     else if (flow == FLOW_CALL)
-        is_call = push_function(graph, stack, site, routine, stack->sp);
+        calls = push_function(graph, stack, site, routine, stack->sp);
     else if (stack->frames[host_index(stack)].routine != routine && !rejoin(graph, stack, routine))
-        is_call = push_function(graph, stack, site, routine, top_of(stack)->sp);
-    if (G_UNLIKELY(site->copy || top_of(stack)->copy))
-        is_call |= follow_copies(graph, stack, site);
+        calls = push_function(graph, stack, site, routine, top_of(stack)->sp);
+    if (G_UNLIKELY(site->copy || block->marks || top_of(stack)->copy))
+        calls += follow_copies(graph, stack, block);
     stack->flags = top_of(stack)->flags;
-    return is_call;
+    return calls;
 }
 
 /* That of the frames which share the stack pointer of the one at `index`, the last of them. */
@@ -386,6 +457,23 @@ static Activation activation_from(const CallStack *stack, const Site *site, uint
     while (index + 1 < stack->depth && stack->frames[index + 1].sp == stack->frames[index].sp)
         index++;
     return activation_at(stack, site, index);
+}
+
+bool call_stack_is_in_call(const CallStack *stack)
+{
+    if (!(stack->flags & FRAME_OUTSIDE))
+        return true;
+    for (uint32_t i = 0; stack->last && i < stack->depth; i++) {
+        const Frame *frame = &stack->frames[i];
+        for (uint32_t c = 0; frame->has_copy_calls && c < frame->copy_calls->len; c++) {
+            const CopyCall *call = &g_array_index(frame->copy_calls, CopyCall, c);
+            const uint64_t address = activation_from(stack, block_last(stack->last), i).address;
+            if (call->copy->roles & ROLE_CHOSEN &&
+                spans_find(call->copy->unfinished, address - call->copy->module->bias))
+                return true;
+        }
+    }
+    return false;
 }
 
 uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t address,

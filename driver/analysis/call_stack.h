@@ -43,8 +43,8 @@ CallGraph *call_graph_new(Catalog *catalog, const Convention *convention, bool s
 void call_graph_free(CallGraph *graph);
 /* Writes inclusive costs, call edges and indirect jumps; instructions must have their rows. */
 void call_graph_write(CallGraph *graph);
-/* From now on, the owner closes a stack as soon as a call from outside begins in it. */
-void call_graph_refuse_calls(CallGraph *graph);
+/* Only so many more calls from outside count. The owner closes a stack in which another begins. */
+void call_graph_limit_calls(CallGraph *graph, uint64_t left);
 
 /* The graph owns the stacks, and uses them again. */
 CallStack *call_stack_open(CallGraph *graph, const Event *entry);
@@ -52,9 +52,12 @@ void call_stack_close(CallGraph *graph, CallStack *stack);
 
 /* What tells apart the blocks that need different frames. `routine` is that of its function. */
 const void *call_stack_spot(const Block *block, const Routine *routine);
-/* Brings the frames up to date for a run of `block`. True if a call of a chosen function begins
- * there from outside, in a region that a host began. */
-bool call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine);
+/* Brings the frames up to date for a run of `block`. Returns how many calls of chosen functions
+ * begin there from outside, in a region that a host began. */
+uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const Block *block, Routine *routine);
+/* Whether a call of a chosen function is under way. That of a copy is, too, while instructions of
+ * its host run between its own. */
+bool call_stack_is_in_call(const CallStack *stack);
 /* The flags of the innermost frame that is not an allocator's. */
 uint32_t call_stack_outside_allocator(const CallStack *stack);
 /* The stack pointer has come to `sp` by way of code that was not seen. */

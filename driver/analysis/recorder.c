@@ -46,7 +46,8 @@ struct Recorder {
     GHashTable *seen;      /* Function, InlinedCopy */
     RecorderProgress progress;
     uint64_t calls, open_regions;
-    char *limit; /* the one that was reached */
+    bool is_stopping; /* --calls has been reached, and only the calls under way are waited for */
+    char *limit;      /* the one that was reached */
 };
 
 Recorder *recorder_new(const RecorderOptions *options, Code *code)
@@ -171,9 +172,9 @@ static void reach_limit(Recorder *recorder, const ThreadRecord *thread, const Ru
     pass_runs(recorder, thread, stack->flags, &part, &part + 1);
 }
 
-static bool has_all_calls(const Recorder *recorder)
+static uint64_t calls_left(const Recorder *recorder)
 {
-    return recorder->options.max_calls && recorder->calls == recorder->options.max_calls;
+    return recorder->options.max_calls ? recorder->options.max_calls - recorder->calls : UINT64_MAX;
 }
 
 static void add_calls(Recorder *recorder, ThreadRecord *thread, uint64_t count)
@@ -181,14 +182,19 @@ static void add_calls(Recorder *recorder, ThreadRecord *thread, uint64_t count)
     thread->calls += count;
     recorder->calls += count;
     recorder->progress.regions += count;
-    if (has_all_calls(recorder))
-        call_graph_refuse_calls(recorder->graph);
+    call_graph_limit_calls(recorder->graph, calls_left(recorder));
 }
 
-/* `idle` of the open regions have no call under way. */
-static void stop_after_last_call(Recorder *recorder, uint64_t idle)
+/* A host that another thread is in may never return, so only calls are waited for. */
+static G_GNUC_NO_INLINE void stop_after_last_call(Recorder *recorder)
 {
-    if (recorder->open_regions == idle && has_all_calls(recorder) && !recorder->limit)
+    uint64_t idle = 0;
+    for (uint32_t id = 0; id < recorder->threads->len; id++) {
+        const CallStack *stack = g_array_index(recorder->threads, ThreadRecord, id).stack;
+        idle += stack && !call_stack_is_in_call(stack);
+    }
+    recorder->is_stopping = true;
+    if (recorder->open_regions == idle && !recorder->limit)
         recorder->limit = g_strdup_printf("stopped at --calls %" PRIu64, recorder->calls);
 }
 
@@ -197,19 +203,8 @@ static void leave_region(Recorder *recorder, ThreadRecord *thread)
     pass_arrival(recorder, thread, 0);
     call_stack_close(recorder->graph, g_steal_pointer(&thread->stack));
     recorder->open_regions--;
-    stop_after_last_call(recorder, 0);
-}
-
-/* An inlined call has no return, so it takes one call too many to tell that the last has ended. A
- * host that another thread is in may never return. */
-static void refuse_call(Recorder *recorder)
-{
-    uint64_t idle = 0;
-    for (uint32_t id = 0; id < recorder->threads->len; id++) {
-        const CallStack *stack = g_array_index(recorder->threads, ThreadRecord, id).stack;
-        idle += stack && stack->flags & FRAME_OUTSIDE;
-    }
-    stop_after_last_call(recorder, idle);
+    if (calls_left(recorder) == 0)
+        stop_after_last_call(recorder);
 }
 
 /* Most runs change nothing but the cost. Returns the first that does. */
@@ -266,17 +261,18 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
                 waiting = run;
             }
             pass_arrival(recorder, thread, block->sites[0]->address);
-            const bool is_call = call_stack_move(recorder->graph, stack, block, facts->routine);
+            const uint32_t calls = call_stack_move(recorder->graph, stack, block, facts->routine);
             stack->spot = facts->spot;
-            if (stack->flags != flags || is_call) {
+            if (stack->flags != flags || calls > 0) {
                 pass_runs(recorder, thread, flags, waiting, run);
                 waiting = run;
             }
-            if (G_UNLIKELY(is_call)) {
-                is_refused = has_all_calls(recorder);
+            if (G_UNLIKELY(calls > 0)) {
+                /* An inlined call has no return: one too many tells that the last has ended. */
+                is_refused = calls_left(recorder) == 0;
                 if (is_refused)
                     break;
-                add_calls(recorder, thread, 1);
+                add_calls(recorder, thread, MIN(calls, calls_left(recorder)));
             }
         }
         if (stack->flags & FRAME_COUNTED) {
@@ -298,10 +294,10 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
         reach_limit(recorder, thread, run, ceiling - stack->cost.instructions);
     cost_add_since(&thread->cost, &stack->cost, &before);
     recorder->progress.instructions += stack->cost.instructions - before.instructions;
-    if (is_refused) {
+    if (is_refused)
         leave_region(recorder, thread);
-        refuse_call(recorder);
-    }
+    else if (G_UNLIKELY(recorder->is_stopping))
+        stop_after_last_call(recorder);
 }
 
 static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *event)
@@ -321,8 +317,8 @@ static void add_total(Recorder *recorder, ThreadRecord *thread, const Event *eve
 static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     const bool is_call = event->region.is_call;
-    if (is_call && has_all_calls(recorder)) {
-        refuse_call(recorder);
+    if (is_call && calls_left(recorder) == 0) {
+        stop_after_last_call(recorder);
         return;
     }
     thread->stack = call_stack_open(recorder->graph, event);

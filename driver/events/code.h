@@ -21,6 +21,7 @@ typedef struct {
     bool is_vdso;
     bool has_chosen; /* it holds a chosen function */
     GArray *pieces;  /* of its copies, for module_copy_at(); NULL if it has none */
+    GArray *marks;   /* CallMark, by address, and then one at UINT64_MAX; likewise */
 } Module;
 
 /* What the user's options, or the table of allocators, say of a function. */
@@ -39,7 +40,30 @@ typedef struct MarkedCopy {
     uint32_t depth;                 /* how many it lies in */
     const struct MarkedCopy *outer; /* the innermost of those */
     const InlinedCopy *inlined;
+    const Module *module;
+    /* Span, in the file: the instructions after which the same call may run more of the copy. */
+    GArray *unfinished;
 } MarkedCopy;
+
+/* A copy has no call and no return, so marks on its host's code say where its calls begin and end.
+ * Several at one address apply in this order. */
+typedef enum {
+    MARK_ENDS,    /* the call that is under way, if any, is over */
+    MARK_ENTERS,  /* a call begins, or has begun at a MARK_BELONGS and had no such mark yet */
+    MARK_JOINS,   /* a call that another copy of the function has begun goes on in this one */
+    MARK_BELONGS, /* a call begins unless one is under way */
+    MARK_SPLITS,  /* it only starts a block, so that a loop with a mark is not one block */
+} MarkKind;
+
+#define MARK_FROM_ANYWHERE UINT64_MAX
+
+typedef struct {
+    uint64_t address; /* in the file */
+    /* It applies only when this branch or jump leads there, or with 0 when none does. */
+    uint64_t from;
+    MarkKind kind;
+    const MarkedCopy *copy;
+} CallMark;
 
 /* One instruction at one address. */
 typedef struct {
@@ -53,7 +77,7 @@ typedef struct {
 } Site;
 
 /* Instructions of one function, and of one copy, that run one after the other. Only the first may
- * be a copy's entry, only the last may change the flow, and an irregular or predicated instruction
+ * have marks, only the last may change the flow, and an irregular or predicated instruction
  * is a block by itself. */
 typedef struct {
     uint32_t id; /* from 0, without gaps */
@@ -64,6 +88,7 @@ typedef struct {
     uint16_t value_count;
     bool has_sp;
     bool irregular;
+    const CallMark *marks; /* the first of those at its address, or NULL */
     const Site *sites[];
 } Block;
 
@@ -89,6 +114,8 @@ const Block *code_add_block(Code *code, const Site *const *sites, uint32_t lengt
 /* Gives a module its copies, before it has any site. `roles` maps each InlinedCopy to Role bits. */
 void code_add_copies(Code *code, Module *module, GHashTable *roles);
 const MarkedCopy *module_copy_at(const Module *module, uint64_t address);
+/* Whether the site has marks, and so must start a block. */
+bool site_enters_any(const Site *site);
 
 /* The block made of `length` instructions of another, from `first` on. */
 const Block *code_slice(Code *code, const Block *block, uint32_t first, uint32_t length);
@@ -109,18 +136,12 @@ static inline uint64_t site_target(const Site *site)
     return site->address + (uint64_t)site->instruction.target;
 }
 
-/* Whether `copy`, which covers the site, begins there. */
-static inline bool site_enters(const Site *site, const MarkedCopy *copy)
+/* Whether `copy` is `outer` or lies in it. NULL stands for the host, in which all copies lie. */
+static inline bool copy_is_within(const MarkedCopy *copy, const MarkedCopy *outer)
 {
-    return site->address - site->module->bias == copy->inlined->entry;
-}
-
-static inline bool site_enters_any(const Site *site)
-{
-    const MarkedCopy *copy = site->copy;
-    while (copy && !site_enters(site, copy))
+    while (copy && copy != outer)
         copy = copy->outer;
-    return copy != NULL;
+    return copy == outer;
 }
 
 static inline bool module_contains(const Module *module, uint64_t address)

@@ -6,6 +6,16 @@
 #include <dwarf.h>
 #include <string.h>
 
+typedef struct {
+    InlinedCopy copy;
+    Dwarf_Die die;
+} DescribedCopy;
+
+Dwarf_Die inlined_die(const InlinedCopy *copy)
+{
+    return ((const DescribedCopy *)copy)->die;
+}
+
 bool inlined_is_system(const InlinedCopy *copy)
 {
     const char *file = copy->source.file;
@@ -24,22 +34,6 @@ const char *inlined_symbol(Binary *binary, const Nest *nest)
         return NULL;
     const Function *own = scopes_own_code(binary, nest->unit, &die);
     return own && name_is_mangled(own->symbol) ? own->symbol : symbol;
-}
-
-/* GCC's entry may be an empty range, whose address belongs to other code: the copy then begins
- * with its next instruction. Without one, the first range is where it begins. */
-static uint64_t find_entry(Dwarf_Die *die, const GArray *spans)
-{
-    const Span *first = &g_array_index(spans, Span, 0);
-    Dwarf_Attribute attribute;
-    Dwarf_Addr marked = 0;
-    if (dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &marked) != 0)
-        return first->low;
-    uint64_t entry = UINT64_MAX;
-    for (const Span *span = first; span < first + spans->len; span++)
-        if (marked < span->high)
-            entry = MIN(entry, MAX(marked, span->low));
-    return entry == UINT64_MAX ? first->low : entry;
 }
 
 static bool is_cpp(Unit *unit, Binary *binary)
@@ -69,7 +63,9 @@ const InlinedCopy *inlined_copy(Binary *binary, const Nest *nest)
     Dwarf_Die die = nest->die;
     int line = 0;
     dwarf_decl_line(&die, &line);
-    copy = g_new(InlinedCopy, 1);
+    DescribedCopy *described = g_new(DescribedCopy, 1);
+    described->die = die;
+    copy = &described->copy;
     *copy = (InlinedCopy){
         .source = {binary_display_name(binary, symbol), scopes_defining_file(binary, &die),
                    (uint32_t)line},
@@ -82,8 +78,6 @@ const InlinedCopy *inlined_copy(Binary *binary, const Nest *nest)
         copy->outer = inlined_copy(binary, outer);
     for (RangeIterator range = {0}; debug_info_next_range(binary, &die, &range);)
         g_array_append_val(copy->spans, range.span);
-    if (copy->spans->len > 0)
-        copy->entry = find_entry(&die, copy->spans);
     g_hash_table_insert(info->copies, nest->die.addr, copy);
     return copy;
 }

@@ -11,7 +11,6 @@ typedef struct InlinedCopy {
     const Function *host;            /* every way to the copy leads through the start of this one */
     const struct InlinedCopy *outer; /* the copy that it lies in, or NULL */
     GArray *spans;                   /* Span; empty if no instruction is left of it */
-    uint64_t entry;                  /* the instruction at which it begins */
     bool lacks_parameters;           /* DWARF gives its name only, so overloads look alike */
 } InlinedCopy;
 

@@ -65,6 +65,12 @@ static bool read_place(Dwarf_Attribute *attribute, const Dwarf_Op *at, const Dwa
     return at == end;
 }
 
+bool expression_is_constant(const Expression *expression, uint64_t *value)
+{
+    return expression->count == 2 && expression->operations[1].atom == DW_OP_stack_value &&
+           read_constant(expression->operations, value);
+}
+
 bool expression_next_place(Expression *expression, Place *place)
 {
     while (expression->count > 0) {

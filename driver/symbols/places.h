@@ -24,3 +24,5 @@ typedef struct {
 
 /* Takes the next piece that is such a place off the expression; false when there is none left. */
 bool expression_next_place(Expression *expression, Place *place);
+/* Whether the expression gives the whole variable a value that is known. */
+bool expression_is_constant(const Expression *expression, uint64_t *value);

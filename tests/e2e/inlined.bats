@@ -100,6 +100,36 @@ copies_and_calls() {
     expect '[.threads[] | [.calls, .flops]]' '[[2, 24], [2, 24]]' .uncounted_threads 1
 }
 
+@test "--calls waits for a call that is among its host's instructions when another begins" {
+    gcc -O2 -g -pthread -o interrupted "$PROGRAMS/inlined/interrupted.c"
+    gives 'helper=1+10' 1 --func helper --calls 1 ./interrupted
+    expect .complete false
+}
+
+# COMPILER FLAG...: each kernel has the calls and FLOPs that it has as a real function, which are
+# counted with the quickest engine.
+agrees_with_real_calls() {
+    local kernels='[.functions[] | select(.name | test("^k_")) | {(.name): [.calls, .flops]}] | add'
+    local wanted
+    "$@" -g -DCALLED -o called "$PROGRAMS/inlined/kernels.c" -lm &&
+        "$@" -g -o inlined "$PROGRAMS/inlined/kernels.c" -lm &&
+        exits 0 limited "$STEPCOUNT" --gdb "$GDB" -o profile.json --func 'k_*' ./called &&
+        wanted=$(query "$kernels") &&
+        expect "$kernels | length" "$(grep -c '^HOST' "$PROGRAMS/inlined/kernels.c")" &&
+        trace --func 'k_*' ./inlined && expect "$kernels" "$wanted"
+}
+
+@test "inlined kernels count as they do when called: GCC" {
+    agrees_with_real_calls gcc -O2
+    agrees_with_real_calls gcc -O3 -fno-loop-unroll-and-jam -fno-loop-interchange # they mix calls
+}
+
+@test "inlined kernels count as they do when called: Clang" {
+    needs_tool clang
+    agrees_with_real_calls clang -O2
+    agrees_with_real_calls clang -Os
+}
+
 @test "a copy that its host passes by" {
     refuses 125 "'unreached' was never entered, not even where it was inlined into 'passer'" \
         --func unreached "$BIN/copies" passer

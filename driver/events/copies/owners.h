@@ -1,0 +1,7 @@
+/* Decides which of a host's instructions belong to which of its copies. */
+#pragma once
+
+#include "driver/events/copies/flow_graph.h"
+
+/* Sets the `copy` of each node to the innermost of `copies` (MarkedCopy) that it belongs to. */
+void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies);
