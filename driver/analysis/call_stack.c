@@ -364,7 +364,7 @@ static bool pass_mark(Frame *host, const CallMark *mark)
             g_array_remove_index_fast(calls, i);
         return enters_again;
     }
-    if (mark->kind == MARK_ENDS || mark->kind == MARK_SPLITS)
+    if (mark->kind != MARK_ENTERS && mark->kind != MARK_JOINS && mark->kind != MARK_BELONGS)
         return false;
     g_array_append_vals(calls, &(CopyCall){mark->copy, mark->kind != MARK_BELONGS}, 1);
     return mark->kind != MARK_JOINS;

@@ -44,6 +44,7 @@ struct Recorder {
     GArray *threads;       /* ThreadRecord, by id */
     GHashTable *suspended; /* region id → CallStack */
     GHashTable *seen;      /* Function, InlinedCopy */
+    GHashTable *doubted;   /* the names of the functions that have a note from note_doubts() */
     RecorderProgress progress;
     uint64_t calls, open_regions;
     bool is_stopping; /* --calls has been reached, and only the calls under way are waited for */
@@ -63,6 +64,7 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
         .facts = g_array_new(FALSE, TRUE, sizeof(BlockFacts)),
         .threads = g_array_new(FALSE, TRUE, sizeof(ThreadRecord)),
         .suspended = g_hash_table_new(NULL, NULL),
+        .doubted = g_hash_table_new(NULL, NULL),
         .seen = g_hash_table_new(NULL, NULL),
     };
     recorder->graph = call_graph_new(recorder->catalog, decoder_convention(code_decoder(code)),
@@ -80,8 +82,27 @@ void recorder_free(Recorder *recorder)
     g_array_unref(recorder->threads);
     g_hash_table_unref(recorder->suspended);
     g_hash_table_unref(recorder->seen);
+    g_hash_table_unref(recorder->doubted);
     g_free(recorder->limit);
     g_free(recorder);
+}
+
+/* One note for each function names the first of its doubtful instructions that has run. */
+static void note_doubts(Recorder *recorder, const Block *block, const Routine *host)
+{
+    const Site *site = block->sites[0];
+    const uint64_t address = site->address - site->module->bias;
+    Profile *profile = catalog_profile(recorder->catalog);
+    for (const CallMark *mark = block->marks; mark && mark->address == address; mark++) {
+        const char *name = mark->copy->inlined->source.function;
+        if (mark->kind != MARK_DOUBTS || !g_hash_table_add(recorder->doubted, (void *)name))
+            continue;
+        g_autofree char *note = g_strdup_printf(
+            "the debug information does not say whether the %s at %#" PRIx64 " belongs to '%s', so "
+            "it is taken for part of '%s'; mark '%s' noinline to be sure",
+            site->instruction.opcode, address, name, host->start.function, name);
+        g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
+    }
 }
 
 static G_GNUC_NO_INLINE BlockFacts *prepare(Recorder *recorder, const Block *block)
@@ -96,6 +117,8 @@ static G_GNUC_NO_INLINE BlockFacts *prepare(Recorder *recorder, const Block *blo
     g_hash_table_add(recorder->seen, (void *)block->sites[0]->function);
     for (const MarkedCopy *copy = block->sites[0]->copy; copy; copy = copy->outer)
         g_hash_table_add(recorder->seen, (void *)copy->inlined);
+    if (block->marks)
+        note_doubts(recorder, block, facts->routine);
     panel_prepare(recorder->panel, block);
     return facts;
 }

@@ -53,6 +53,7 @@ typedef enum {
     MARK_JOINS,   /* a call that another copy of the function has begun goes on in this one */
     MARK_BELONGS, /* a call begins unless one is under way */
     MARK_SPLITS,  /* it only starts a block, so that a loop with a mark is not one block */
+    MARK_DOUBTS,  /* the instruction is not counted as the copy's, but may be */
 } MarkKind;
 
 #define MARK_FROM_ANYWHERE UINT64_MAX

@@ -130,6 +130,17 @@ agrees_with_real_calls() {
     agrees_with_real_calls clang -Os
 }
 
+@test "a note names arithmetic that may be the copy's or the host's" {
+    needs_tool clang
+    clang -O1 -g -o distance "$PROGRAMS/inlined/distance.c" -lm
+    trace --func distance ./distance
+    [ "$(query .totals.flops)" = $((2 + 1 + 1)) ] ||
+        has err "does not say whether the sqrtsd at 0x[0-9a-f]+ belongs to 'distance'"
+    clang -O1 -g -fno-math-errno -o distance "$PROGRAMS/inlined/distance.c" -lm
+    gives 'distance=2+1+1' 1 --func distance ./distance
+    lacks err 'does not say'
+}
+
 @test "a copy that its host passes by" {
     refuses 125 "'unreached' was never entered, not even where it was inlined into 'passer'" \
         --func unreached "$BIN/copies" passer

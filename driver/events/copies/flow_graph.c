@@ -100,6 +100,11 @@ static void add_nodes(FlowGraph *graph, const Span *span)
     }
 }
 
+void *flow_graph_array(const FlowGraph *graph, size_t element_size)
+{
+    return g_malloc0_n(graph->count, element_size);
+}
+
 uint32_t flow_graph_find(const FlowGraph *graph, uint64_t address)
 {
     const size_t count = addresses_up_to(graph->array, address);
@@ -119,8 +124,8 @@ static void add_edge(GArray *edges, bool *is_reached, uint32_t from, uint32_t to
 static GArray *find_edges(const FlowGraph *graph, uint32_t entry)
 {
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(FlowEdge));
-    g_autofree bool *is_reached = g_new0(bool, graph->count);
-    g_autofree bool *has_table = g_new0(bool, graph->count);
+    bool *is_reached = g_new0(bool, graph->count);
+    bool *has_table = g_new0(bool, graph->count);
     is_reached[entry] = true;
     jump_tables_read(graph, edges);
     for (uint32_t i = 0; i < edges->len; i++) {
@@ -141,6 +146,8 @@ static GArray *find_edges(const FlowGraph *graph, uint32_t entry)
         if (flow_node_jumps_indirectly(&graph->nodes[i]) && !has_table[i])
             unread = i;
     }
+    g_free(is_reached);
+    g_free(has_table);
     return edges;
 }
 
@@ -192,7 +199,6 @@ static void search_clear(Search *search)
     g_free(search->next);
     g_free(search->postorder);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
 static void search_from(Search *search, uint32_t root)
 {
@@ -216,20 +222,21 @@ static void search_from(Search *search, uint32_t root)
 /* Landing pads have no edge that leads to them, and so are roots too. */
 static void rank_nodes(FlowGraph *graph, uint32_t entry)
 {
-    g_auto(Search) search = search_new(graph, &graph->successors, NULL);
+    Search search = search_new(graph, &graph->successors, NULL);
     search_from(&search, entry);
     for (uint32_t i = 0; i < graph->count; i++)
         search_from(&search, i);
     for (uint32_t i = 0; i < search.finished; i++)
         graph->nodes[search.postorder[i]].rank = graph->count - 1 - i;
+    search_clear(&search);
 }
 
 /* Kosaraju's algorithm. */
 uint32_t *flow_graph_components(const FlowGraph *graph, const bool *is_removed)
 {
     uint32_t *least_ranks = g_new(uint32_t, graph->count);
-    g_auto(Search) forward = search_new(graph, &graph->successors, is_removed);
-    g_auto(Search) backward = search_new(graph, &graph->predecessors, is_removed);
+    Search forward = search_new(graph, &graph->successors, is_removed);
+    Search backward = search_new(graph, &graph->predecessors, is_removed);
     for (uint32_t i = 0; i < graph->count; i++) {
         least_ranks[i] = graph->nodes[i].rank;
         search_from(&forward, i);
@@ -243,6 +250,8 @@ uint32_t *flow_graph_components(const FlowGraph *graph, const bool *is_removed)
         for (uint32_t m = first; m < backward.finished; m++)
             least_ranks[backward.postorder[m]] = least;
     }
+    search_clear(&forward);
+    search_clear(&backward);
     return least_ranks;
 }
 
@@ -287,6 +296,7 @@ FlowGraph *flow_graph_new(Binary *binary, Decoder *decoder, const InlinedHost *h
         add_nodes(graph, &g_array_index(host->spans, Span, i));
     graph->nodes = (FlowNode *)(void *)graph->array->data;
     graph->count = graph->array->len;
+    graph->is_from_llvm = host->is_from_llvm;
     if (graph->count == 0)
         return graph;
 

@@ -25,6 +25,7 @@ typedef struct {
     bool is_located;    /* the line table has a position that is meant for this instruction */
     const LineRow *row; /* the one that covers it, or NULL */
     const MarkedCopy *copy;
+    const MarkedCopy *claimant; /* a copy that it may belong to instead, or NULL */
     uint32_t rank; /* its place in reverse postorder, in which only a loop's edges lead backwards */
 } FlowNode;
 
@@ -43,6 +44,7 @@ typedef struct {
     GArray *array;   /* holds `nodes` */
     FlowNode *nodes; /* by address */
     uint32_t count;
+    bool is_from_llvm;
     Adjacency successors, predecessors;
 } FlowGraph;
 
@@ -58,6 +60,8 @@ FlowGraph *flow_graph_new(Binary *binary, Decoder *decoder, const InlinedHost *h
 void flow_graph_free(FlowGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlowGraph, flow_graph_free)
 
+/* An element for each node, all zero. The caller frees it. */
+void *flow_graph_array(const FlowGraph *graph, size_t element_size);
 /* The node that starts at `address`, or NODE_NONE. */
 uint32_t flow_graph_find(const FlowGraph *graph, uint64_t address);
 void flow_graph_decode(const FlowGraph *graph, uint32_t node, Instruction *instruction);

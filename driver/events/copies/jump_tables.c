@@ -52,8 +52,8 @@ static void read_table(const FlowGraph *graph, const Table *table, uint64_t end,
 {
     size_t size = 0;
     const uint8_t *bytes = binary_bytes_at(graph->binary, table->address, &size);
-    size = bytes ? MIN(size, end - table->address) : 0;
-    for (size_t at = 0; at + table->entry_size <= size; at += table->entry_size) {
+    size = MIN(size, end - table->address);
+    for (size_t at = 0; bytes && at + table->entry_size <= size; at += table->entry_size) {
         int32_t distance;
         memcpy(&distance, bytes + at, sizeof distance);
         const uint64_t target = table->entry_size == sizeof distance

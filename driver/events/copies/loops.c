@@ -23,17 +23,46 @@ static void find_evidence(CopyLoops *loops)
             loops->nodes[i].is_inside && strength(&graph->nodes[i]) == strongest;
 }
 
+static bool is_hosts(const CopyLoops *loops, uint32_t index)
+{
+    return !loops->nodes[index].is_inside && loops->graph->nodes[index].is_located;
+}
+
+/* GCC gives positions of the host's to branches that it makes up inside the copy, such as tests for
+ * overlapping arrays, so only those decide that leave a loop. Returns whether it found any more. */
+static bool add_exits(const CopyLoops *loops, const uint32_t *ranks, bool *is_decision)
+{
+    const FlowGraph *graph = loops->graph;
+    bool has_added = false;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        if (is_decision[i] || !is_hosts(loops, i) || !graph->nodes[i].branches)
+            continue;
+        uint32_t stays = 0;
+        FOR_EACH_NEIGHBOUR(next, graph->successors, i)
+        {
+            stays += ranks[next] == ranks[i];
+        }
+        is_decision[i] = stays > 0 && stays < adjacency_count(&graph->successors, i);
+        has_added |= is_decision[i];
+    }
+    return has_added;
+}
+
 static void find_own_loops(CopyLoops *loops)
 {
     const FlowGraph *graph = loops->graph;
-    g_autofree bool *is_decision = g_new(bool, graph->count);
+    g_autofree bool *is_decision = flow_graph_array(graph, sizeof(bool));
     for (uint32_t i = 0; i < graph->count; i++) {
         const FlowNode *node = &graph->nodes[i];
         is_decision[i] =
-            !loops->nodes[i].is_inside && node->is_located &&
-            (node->branches || node->flow == FLOW_CALL || flow_node_jumps_indirectly(node));
+            is_hosts(loops, i) && ((node->branches && graph->is_from_llvm) ||
+                                   node->flow == FLOW_CALL || flow_node_jumps_indirectly(node));
     }
-    g_autofree uint32_t *ranks = flow_graph_components(graph, is_decision);
+    g_autofree uint32_t *ranks = NULL;
+    do {
+        g_free(ranks);
+        ranks = flow_graph_components(graph, is_decision);
+    } while (add_exits(loops, ranks, is_decision));
     for (uint32_t i = 0; i < graph->count; i++) {
         loops->nodes[i].rank = ranks[i];
         FOR_EACH_NEIGHBOUR(next, graph->successors, i)
@@ -74,7 +103,7 @@ static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uin
 static void find_host_loops(CopyLoops *loops)
 {
     const uint32_t count = loops->graph->count;
-    g_autofree uint32_t *stamps = g_new0(uint32_t, count);
+    g_autofree uint32_t *stamps = flow_graph_array(loops->graph, sizeof(uint32_t));
     g_autoptr(GArray) body = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t header = 0; header < count; header++) {
         LoopFacts *top = &loops->nodes[header];

@@ -1,8 +1,8 @@
 /* The loops of a host, as one of its copies sees them.
  *
  * A loop is the copy's own if it can go round without a decision of the host's: a conditional
- * branch or a call that the line table gives to code outside the copy. Any other that holds work of
- * the copy is a host loop, and each of its iterations makes new calls. */
+ * branch or a call that the line table gives to code outside the copy. Any other that
+ * holds work of the copy is a host loop, and each of its iterations makes new calls. */
 #pragma once
 
 #include "driver/events/copies/flow_graph.h"

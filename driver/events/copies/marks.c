@@ -88,7 +88,7 @@ static void mark_entry(const Marker *marker, uint32_t entry)
 static bool leads_to_copy(const Marker *marker, uint32_t from)
 {
     const FlowGraph *graph = marker->graph;
-    g_autofree bool *is_seen = g_new0(bool, graph->count);
+    g_autofree bool *is_seen = flow_graph_array(graph, sizeof(bool));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_val(work, from);
     for (uint32_t i = 0; i < work->len; i++) {
@@ -173,7 +173,7 @@ static bool avoids_entries(const Marker *marker, uint32_t header)
 {
     const CopyLoops *loops = marker->loops;
     /* A state is a node, times two, plus whether the way to it has had a witness. */
-    g_autofree bool *is_seen = g_new0(bool, 2 * marker->graph->count);
+    g_autofree bool *is_seen = flow_graph_array(marker->graph, 2 * sizeof(bool));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_vals(work, &(uint32_t){2 * header + marker->nodes[header].is_witness}, 1);
     for (uint32_t i = 0; i < work->len; i++) {
@@ -249,7 +249,7 @@ static After after_node(const Marker *marker, uint32_t node, After before)
 static Ways *find_ways(const Marker *marker)
 {
     const FlowGraph *graph = marker->graph;
-    Ways *ways = g_new0(Ways, graph->count);
+    Ways *ways = flow_graph_array(graph, sizeof(Ways));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < graph->count; i++) {
         if (starts_host(marker, i) || adjacency_count(&graph->predecessors, i) == 0) {
@@ -289,7 +289,7 @@ static bool shares_tail(const Marker *marker, const MarkedCopy *twin, uint32_t f
             copy_is_within(graph->nodes[i].copy, twin))
             g_hash_table_add(positions, (void *)graph->nodes[i].row);
 
-    g_autofree bool *is_seen = g_new0(bool, graph->count);
+    g_autofree bool *is_seen = flow_graph_array(graph, sizeof(bool));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_val(work, first);
     for (uint32_t i = 0; i < work->len; i++) {
@@ -362,7 +362,7 @@ void copy_marks_add(const FlowGraph *graph, const InlinedHost *host, const Marke
                     GArray *marks)
 {
     g_autofree CopyLoops *loops = copy_loops_find(graph, copy);
-    g_autofree NodeMarks *nodes = g_new0(NodeMarks, graph->count);
+    g_autofree NodeMarks *nodes = flow_graph_array(graph, sizeof(NodeMarks));
     Marker marker = {graph, loops, marks, nodes};
     const bool is_recorded = mark_entries(&marker, host->entries);
     marker.iterations = is_recorded ? g_array_new(FALSE, FALSE, sizeof(FlowEdge))
@@ -371,5 +371,8 @@ void copy_marks_add(const FlowGraph *graph, const InlinedHost *host, const Marke
     mark_ends(&marker);
     mark_witnesses(&marker);
     find_unfinished(&marker);
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].claimant == copy)
+            add_mark(&marker, i, MARK_FROM_ANYWHERE, MARK_DOUBTS);
     g_array_unref(marker.iterations);
 }

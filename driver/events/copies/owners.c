@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* The search for the users of a result gives up after so many instructions. */
-enum { USE_SEARCH_LIMIT = 1024 };
+/* The searches for a result's users, and for an input's source, end after so many instructions. */
+enum { USE_SEARCH_LIMIT = 1024, SOURCE_SEARCH_LIMIT = 16 };
 
 /* The innermost copy that holds all of some instructions. */
 typedef struct {
@@ -57,7 +57,7 @@ static bool widen(Cover *cover, const MarkedCopy *copy)
  * it. A node with no `backwards` neighbour, such as the host's first, counts as located. */
 static Cover *spread(const FlowGraph *graph, const Adjacency *onwards, const Adjacency *backwards)
 {
-    Cover *covers = g_new0(Cover, graph->count);
+    Cover *covers = flow_graph_array(graph, sizeof(Cover));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < graph->count; i++) {
         if (graph->nodes[i].is_located || adjacency_count(backwards, i) == 0) {
@@ -103,7 +103,7 @@ static void support(const FlowGraph *graph, const Adjacency *adjacency, uint32_t
  * begins with it, or control flows between it and such a node of the same copy. */
 static bool *find_supported(const FlowGraph *graph)
 {
-    bool *is_supported = g_new(bool, graph->count);
+    bool *is_supported = flow_graph_array(graph, sizeof(bool));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < graph->count; i++) {
         const FlowNode *node = &graph->nodes[i];
@@ -161,26 +161,50 @@ static void add_users(UseFinder *finder, uint32_t writer, uint8_t cell, Cover *u
     }
 }
 
-static void follow_results(FlowGraph *graph, const Cover *after)
+static void follow_results(FlowGraph *graph, UseFinder *finder, const Cover *after)
 {
-    g_autofree uint32_t *stamps = g_new0(uint32_t, graph->count);
-    UseFinder finder = {graph, g_new0(Dependences *, graph->count), stamps};
     for (uint32_t i = graph->count; i-- > 0;) {
         FlowNode *node = &graph->nodes[i];
         if (node->is_located || node->flow != FLOW_NEXT || node->stores || !after[i].copy ||
             node->copy == after[i].copy)
             continue;
-        const Dependences *writer = dependences_of(&finder, i);
+        const Dependences *writer = dependences_of(finder, i);
         Cover users = {0};
         for (uint32_t c = 0; c < writer->output_count; c++)
-            add_users(&finder, i, writer->outputs[c], &users);
+            add_users(finder, i, writer->outputs[c], &users);
         const MarkedCopy *copy = common_copy(users.copy, after[i].copy);
         if (copy_is_within(copy, node->copy))
             node->copy = copy;
     }
-    for (uint32_t i = 0; i < graph->count; i++)
-        g_free(finder.dependences[i]);
-    g_free(finder.dependences);
+}
+
+/* The node that wrote one of the inputs last, if only one way leads from it; else NODE_NONE. */
+static uint32_t find_source(const UseFinder *finder, uint32_t reader)
+{
+    const Adjacency *predecessors = &finder->graph->predecessors;
+    const Dependences *needs = dependences_of(finder, reader);
+    uint32_t node = reader;
+    for (uint32_t i = 0; i < SOURCE_SEARCH_LIMIT && adjacency_count(predecessors, node) == 1; i++) {
+        node = predecessors->nodes[predecessors->starts[node]];
+        const Dependences *writer = dependences_of(finder, node);
+        for (uint32_t c = 0; c < writer->output_count; c++)
+            if (memchr(needs->inputs, writer->outputs[c], needs->input_count))
+                return node;
+    }
+    return NODE_NONE;
+}
+
+/* Arithmetic with no position, on a copy's result, may be the copy's last or the host's first. */
+static void find_claimants(FlowGraph *graph, const UseFinder *finder)
+{
+    for (uint32_t i = 0; i < graph->count; i++) {
+        FlowNode *node = &graph->nodes[i];
+        const uint32_t source = node->is_arithmetic && node->row && node->row->line == 0
+                                    ? find_source(finder, i)
+                                    : NODE_NONE;
+        if (source != NODE_NONE && !copy_is_within(node->copy, graph->nodes[source].copy))
+            node->claimant = graph->nodes[source].copy;
+    }
 }
 
 void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies)
@@ -198,5 +222,12 @@ void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies)
         if (!is_supported[i] || !copy_is_within(node->copy, around))
             node->copy = around;
     }
-    follow_results(graph, after);
+    UseFinder finder = {graph, flow_graph_array(graph, sizeof(Dependences *)),
+                        flow_graph_array(graph, sizeof(uint32_t))};
+    follow_results(graph, &finder, after);
+    find_claimants(graph, &finder);
+    for (uint32_t i = 0; i < graph->count; i++)
+        g_free(finder.dependences[i]);
+    g_free(finder.dependences);
+    g_free(finder.stamps);
 }

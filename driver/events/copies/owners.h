@@ -3,5 +3,6 @@
 
 #include "driver/events/copies/flow_graph.h"
 
-/* Sets the `copy` of each node to the innermost of `copies` (MarkedCopy) that it belongs to. */
+/* Sets the `copy` of each node to the innermost of `copies` (MarkedCopy) that it belongs to,
+ * and its `claimant`. */
 void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies);

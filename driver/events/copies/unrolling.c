@@ -177,8 +177,8 @@ GArray *unrolling_find_entries(const CopyLoops *loops)
 static uint32_t *number_iterations(const CopyLoops *loops, const InlinedCounter *counter)
 {
     const FlowGraph *graph = loops->graph;
-    uint32_t *values = g_new0(uint32_t, graph->count);
-    g_autofree bool *is_repeated = g_new0(bool, counter->value_count + 1);
+    uint32_t *values = flow_graph_array(graph, sizeof(uint32_t));
+    bool *is_repeated = g_new0(bool, counter->value_count + 1);
     g_autoptr(GHashTable) seen = g_hash_table_new(line_row_hash, line_rows_equal);
     for (uint32_t i = 0; i < graph->count; i++) {
         const CounterValue *span = spans_find(counter->values, graph->nodes[i].address);
@@ -198,6 +198,7 @@ static uint32_t *number_iterations(const CopyLoops *loops, const InlinedCounter 
         if (values[i])
             g_array_append_val(work, i);
     }
+    g_free(is_repeated);
     for (uint32_t i = 0; i < work->len; i++) {
         const uint32_t node = g_array_index(work, uint32_t, i);
         FOR_EACH_NEIGHBOUR(next, graph->successors, node)

@@ -367,12 +367,30 @@ HOST h_sort(void)
     while (--left);
 }
 
+/* GCC tests for overlap inside the outer loop, at a position of the host's. */
+KERNEL void k_smooth(double *a, double *b, int steps)
+{
+    int t, i;
+    for (t = 0; t < steps; t++) {
+        for (i = 1; i < 9; i++)
+            b[i] = 0.3 * (a[i - 1] + a[i] + a[i + 1]);
+        for (i = 1; i < 9; i++)
+            a[i] = 0.3 * (b[i - 1] + b[i] + b[i + 1]);
+    }
+}
+
+HOST h_smooth(void)
+{
+    static double *volatile a = x, *volatile b = y;
+    k_smooth(a, b, rounds);
+}
+
 int main(void)
 {
     static void (*const hosts[])(void) = {
         h_roots, h_relax, h_dot,   h_norm,   h_root, h_axpy,    h_newton,  h_rare,
         h_find,  h_pick,  h_case,  h_horner, h_step, h_stencil, h_guarded, h_repeat,
-        h_mix,   h_few,   h_lanes, h_either, h_sum,  h_sort};
+        h_mix,   h_few,   h_lanes, h_either, h_sum,  h_sort,    h_smooth};
     for (size_t h = 0; h < sizeof hosts / sizeof *hosts; h++) {
         for (int i = 0; i < SIZE * SIZE; i++)
             x[i] = y[i] = z[i] = i + 2;
