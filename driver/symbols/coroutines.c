@@ -43,15 +43,26 @@ const char *coroutines_entry_symbol(Binary *binary, Dwarf_Die *function, const c
     return is_body ? marked(binary, symbol, name_base_length(symbol)) : symbol;
 }
 
-/* Its address, or 0. */
-static uint64_t find_resumed_panic(const GArray *symbols)
+/* In either mangling the name has its length before it, which rules out longer names. */
+static bool is_resumed_panic(const char *symbol)
 {
-    for (guint i = 0; i < symbols->len; i++) {
-        const Symbol *symbol = &g_array_index(symbols, Symbol, i);
-        /* In either mangling the name has its length before it, which rules out longer names. */
-        if (strstr(symbol->name, "28panic_const_async_fn_resumed"))
-            return symbol->address;
-    }
+    return symbol && strstr(symbol, "28panic_const_async_fn_resumed");
+}
+
+/* Its address; or, if Rust's library is a shared one, that of its slot in the GOT; or else 0. */
+static uint64_t find_resumed_panic(const ElfFile *file, const GArray *symbols)
+{
+    for (guint i = 0; i < symbols->len; i++)
+        if (is_resumed_panic(g_array_index(symbols, Symbol, i).name))
+            return g_array_index(symbols, Symbol, i).address;
+    const Section *imports = elf_file_section_of_type(file, SHT_DYNSYM);
+    Elf_Data *relocations = section_data(elf_file_section_named(file, ".rela.dyn"));
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    for (int i = 0; imports && gelf_getrela(relocations, i, &relocation); i++)
+        if (gelf_getsym(section_data(imports), (int)GELF_R_SYM(relocation.r_info), &symbol) &&
+            is_resumed_panic(elf_strptr(file->elf, imports->header.sh_link, symbol.st_name)))
+            return relocation.r_offset;
     return 0;
 }
 
@@ -104,7 +115,10 @@ static size_t c_owner_length(Binary *binary, const char *symbol)
 
 void coroutines_mark(Binary *binary, GArray *functions, GArray *symbols)
 {
-    const uint64_t resumed_panic = find_resumed_panic(symbols);
+    bool has_closures = false;
+    for (guint i = 0; !has_closures && i < functions->len; i++)
+        has_closures = may_be_closure(g_array_index(functions, Function, i).symbol);
+    const uint64_t resumed_panic = has_closures ? find_resumed_panic(binary->file, symbols) : 0;
     g_autoptr(GHashTable) renamed = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < functions->len; i++) {
         Function *function = &g_array_index(functions, Function, i);

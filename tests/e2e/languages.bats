@@ -94,7 +94,7 @@ rust_tasks() {
 
 @test "Rust's async functions, without debug information" {
     rust_tasks -O
-    rust_tasks -C symbol-mangling-version=v0
+    rust_tasks -C symbol-mangling-version=v0 -C prefer-dynamic -C rpath
 }
 
 @test "Fortran's procedures" {
