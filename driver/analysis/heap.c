@@ -207,16 +207,32 @@ static uint64_t finish_resize(Heap *heap, uint32_t thread, const Allocation *all
     return 0;
 }
 
+/* Whether the stack at which a block was made ends before it meets that of an allocation. The
+ * walk then stopped inside an allocator that has no unwinding tables, as musl's has not. */
+static bool ends_short_of(const Origin *origin, const Allocation *allocation)
+{
+    if (origin->frame_count == 0 || origin->frame_count == EVENT_MAX_FRAMES)
+        return false;
+    for (uint32_t i = 0; i < allocation->frame_count; i++)
+        if (allocation->frames[i] == origin->frames[origin->frame_count - 1])
+            return false;
+    return true;
+}
+
 /* Whether the allocator that has just returned got `block` from another one, as new does. */
 static bool is_inner(const Heap *heap, const HeapBlock *block, const Event *event)
 {
     const Allocation *outer = &event->allocation;
     if (block->id != *ARRAY_SLOT(heap->latest, uint64_t, event->thread) || !outer->frame_count)
         return false;
+    /* After a tail call the two have one caller, and return at the same moment. */
     for (uint32_t i = 0; i < block->origin->frame_count; i++)
         if (block->origin->frames[i] == outer->frames[0])
-            return i > 0 || strcmp(block->allocator, outer->allocator) != 0;
-    return false;
+            return i > 0 || strcmp(block->allocator, outer->allocator) != 0 ||
+                   (block->made_in_region && block->born == heap->clock);
+    /* A block that the program has used was freed by a function that is not hooked. */
+    return ends_short_of(block->origin, outer) && block->extent.traffic.loads == 0 &&
+           block->extent.traffic.stores == 0;
 }
 
 static void allocate(Heap *heap, const Context *context, const Event *event)

@@ -1,6 +1,7 @@
 /* Charges each access to what it touched: a heap block, a stack, a variable, or other memory. */
 #include "driver/analysis/cost.h"
 #include "driver/analysis/heap.h"
+#include "driver/analysis/inlined_allocator.h"
 #include "driver/analysis/taps.h"
 
 const char *const area_names[AREA_COUNT] = {"stack", "heap", "allocator", "globals", "other"};
@@ -10,6 +11,7 @@ typedef struct {
     bool has_heap;
     Space space;
     Heap *heap;
+    InlinedAllocator *inlined_allocator;
     GArray *blocks; /* BlockTaps, by block id */
 } Memory;
 
@@ -21,6 +23,7 @@ static void *start(Setting *setting)
     *memory = (Memory){.catalog = setting->catalog,
                        .has_heap = setting->options->heap,
                        .space.places = places_new(),
+                       .inlined_allocator = inlined_allocator_new(),
                        .blocks = g_array_new(FALSE, TRUE, sizeof(BlockTaps))};
     memory->heap = heap_new(setting->options, setting->catalog, &memory->space);
     setting->space = &memory->space;
@@ -104,6 +107,13 @@ static void take_event(void *state, const Context *context, const Event *event)
     heap_event(memory->heap, context, event);
 }
 
+static void take_total(void *state, const Block *block, uint64_t runs, uint64_t taken)
+{
+    const Memory *memory = state;
+    if (memory->has_heap)
+        inlined_allocator_see(memory->inlined_allocator, block);
+}
+
 static void finish(void *state, const Context *context)
 {
     Memory *memory = state;
@@ -111,6 +121,7 @@ static void finish(void *state, const Context *context)
     profile->has_addresses = true;
     profile->has_heap = memory->has_heap;
     heap_write(memory->heap, context);
+    inlined_allocator_write(memory->inlined_allocator, profile);
     traffic_add(&memory->space.areas[AREA_HEAP].traffic, &profile->heap.totals.traffic);
     memory->space.areas[AREA_HEAP].misses = profile->heap.totals.misses;
     memory->space.areas[AREA_ALLOCATOR].misses = memory->space.allocators.misses;
@@ -126,9 +137,11 @@ static void free_memory(void *state)
 {
     Memory *memory = state;
     heap_free(memory->heap);
+    inlined_allocator_free(memory->inlined_allocator);
     places_free(memory->space.places);
     g_array_unref(memory->blocks);
     g_free(memory);
 }
 
-const Analysis memory_analysis = {start, prepare, charge_runs, take_event, finish, free_memory};
+const Analysis memory_analysis = {start,  prepare,     charge_runs,        take_event,
+                                  finish, free_memory, .total = take_total};

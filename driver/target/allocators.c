@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "driver/target/rust_allocators.h"
+
 // clang-format off
 #define NEW(suffix) \
     {"_Znwm" suffix, "operator new", ALLOCATOR_RETURNS, .size = 1}, \
@@ -59,6 +61,58 @@ static const Allocator newlibs[] = {
     {"_free_r", "free", ALLOCATOR_FREES, .block = 2, .is_newlibs = true},
 };
 
+/* Most of mimalloc's functions come twice: with a heap for a first argument, and without. `at` is
+ * the argument that gives the size, and `times` the one that multiplies it. */
+// clang-format off
+#define MI(name, kind, at, times, from) \
+    {"mi_" name, "mi_" name, kind, .size = (at), .count = (times), .block = (from)}
+#define MI_AND_HEAP(name, kind, at, times, from) \
+    MI(name, kind, at, times, from), \
+    MI("heap_" name, kind, (at) + 1, (times) ? (times) + 1 : 0, (from) ? (from) + 1 : 0)
+#define MI_AND_ALIGNED(name, kind, at, times, from) \
+    MI_AND_HEAP(name, kind, at, times, from), \
+    MI_AND_HEAP(name "_aligned", kind, at, times, from), \
+    MI_AND_HEAP(name "_aligned_at", kind, at, times, from)
+// clang-format on
+
+static const Allocator mimallocs[] = {
+    MI_AND_ALIGNED("malloc", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI_AND_ALIGNED("zalloc", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI_AND_ALIGNED("calloc", ALLOCATOR_RETURNS, 2, 1, 0),
+    MI_AND_ALIGNED("realloc", ALLOCATOR_RESIZES, 2, 0, 1),
+    MI_AND_ALIGNED("rezalloc", ALLOCATOR_RESIZES, 2, 0, 1),
+    MI_AND_ALIGNED("recalloc", ALLOCATOR_RESIZES, 3, 2, 1),
+    MI_AND_HEAP("malloc_small", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI_AND_HEAP("zalloc_small", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI_AND_HEAP("mallocn", ALLOCATOR_RETURNS, 2, 1, 0),
+    MI_AND_HEAP("reallocn", ALLOCATOR_RESIZES, 3, 2, 1),
+    MI_AND_HEAP("reallocf", ALLOCATOR_RESIZES, 2, 0, 1),
+    MI("expand", ALLOCATOR_RESIZES, 2, 0, 1),
+    MI("_expand", ALLOCATOR_RESIZES, 2, 0, 1),
+    MI("reallocarray", ALLOCATOR_RESIZES, 3, 2, 1),
+    MI("aligned_recalloc", ALLOCATOR_RESIZES, 3, 2, 1),
+    MI("aligned_offset_recalloc", ALLOCATOR_RESIZES, 3, 2, 1),
+    MI("aligned_alloc", ALLOCATOR_RETURNS, 2, 0, 0),
+    MI("memalign", ALLOCATOR_RETURNS, 2, 0, 0),
+    {"mi_posix_memalign", "posix_memalign", ALLOCATOR_STORES, .size = 3},
+    MI("valloc", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI("pvalloc", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI("new", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI("new_aligned", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI("new_nothrow", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI("new_aligned_nothrow", ALLOCATOR_RETURNS, 1, 0, 0),
+    MI("new_n", ALLOCATOR_RETURNS, 2, 1, 0),
+    MI("new_realloc", ALLOCATOR_RESIZES, 2, 0, 1),
+    MI("new_reallocn", ALLOCATOR_RESIZES, 3, 2, 1),
+    MI("heap_alloc_new", ALLOCATOR_RETURNS, 2, 0, 0),
+    MI("heap_alloc_new_n", ALLOCATOR_RETURNS, 3, 2, 0),
+    MI("free", ALLOCATOR_FREES, 0, 0, 1),
+    MI("free_size", ALLOCATOR_FREES, 0, 0, 1),
+    MI("free_aligned", ALLOCATOR_FREES, 0, 0, 1),
+    MI("free_size_aligned", ALLOCATOR_FREES, 0, 0, 1),
+    MI("cfree", ALLOCATOR_FREES, 0, 0, 1),
+};
+
 /* An allocator that is built to stand beside the C library's has one of these before its names. */
 static const char *const prefixes[] = {"", "tc_", "je_", "_rjem_"};
 
@@ -77,13 +131,29 @@ static bool is_left_to_newlib(Binary *binary, const Allocator *allocator)
     return false;
 }
 
+/* Other programs have functions whose names begin with mi_ too. */
+static bool has_mimalloc(Binary *binary)
+{
+    static const char *const signs[] = {"mi_heap_malloc", "mi_process_init", "_mi_malloc_generic"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (binary_function_by_symbol(binary, signs[i]))
+            return true;
+    return false;
+}
+
+static void find_each(Binary *binary, const Allocator *allocators, size_t count,
+                      AllocatorVisitor *found, void *context)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Function *function = find_prefixed(binary, "", allocators[i].symbol);
+        if (function)
+            found(&allocators[i], function, context);
+    }
+}
+
 void allocators_find(Binary *binary, AllocatorVisitor *found, void *context)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(newlibs); i++) {
-        const Function *function = find_prefixed(binary, "", newlibs[i].symbol);
-        if (function)
-            found(&newlibs[i], function, context);
-    }
+    find_each(binary, newlibs, G_N_ELEMENTS(newlibs), found, context);
     for (size_t p = 0; p < G_N_ELEMENTS(prefixes); p++) {
         if (*prefixes[p] && !find_prefixed(binary, prefixes[p], "posix_memalign"))
             continue;
@@ -93,6 +163,9 @@ void allocators_find(Binary *binary, AllocatorVisitor *found, void *context)
                 found(&standard[i], function, context);
         }
     }
+    if (has_mimalloc(binary))
+        find_each(binary, mimallocs, G_N_ELEMENTS(mimallocs), found, context);
+    rust_allocators_find(binary, found, context);
 }
 
 /* 0 if it is none. */

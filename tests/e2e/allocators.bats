@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# jemalloc, tcmalloc and a program's own pool. See allocators/.
+# jemalloc, tcmalloc, mimalloc, musl, Rust's allocators and a program's own pool. See allocators/.
 # shellcheck disable=SC2034 # helpers.bash reads WRAPPER
 
 load helpers
@@ -57,6 +57,63 @@ in_every_way() {
     needs_library tcmalloc_minimal libgoogle-perftools-dev
     in_every_way tcmalloc_minimal TCMALLOC \
         '[["tc_malloc_skip_new_handler", 40, 1, 2, true], ["operator new", 24, 3, 4, true]]'
+}
+
+# COUNT: the blocks have 8, 16 and so on bytes, and one store each.
+blocks_grow() {
+    expect '[.allocations[] | [.size, .stores, .freed]]' "[range(1; $1 + 1) | [8 * ., 1, true]]"
+}
+
+@test "mimalloc" {
+    [[ $(gcc -print-file-name=libmimalloc.so) == /* ]] || skip "libmimalloc-dev is not installed"
+    family -lmimalloc && standard_blocks
+    gcc -O1 -g -o mimalloc "$PROGRAMS/allocators/mimalloc.c" -lmimalloc
+    trace --func makers ./mimalloc
+    blocks_grow 23
+    expect 'allocation(16).allocator' '"mi_zalloc"' '[.sites[].frame.function_name] | unique' '["makers"]'
+    trace --func resizers ./mimalloc
+    blocks_grow 16
+    expect '[.allocations[1:][].replaces]' '[.allocations[:-1][].id]'
+}
+
+@test "musl's allocators call each other, and make one block" {
+    needs_tool musl-gcc
+    local link
+    for link in -static -pie; do
+        musl-gcc -O1 -g -fno-builtin "$link" -o nested "$PROGRAMS/allocators/nested.c"
+        trace --func nested ./nested
+        expect "$BLOCKS" '[["calloc", 48, 1, 0, true], ["memalign", 24, 2, 0, true],
+                           ["aligned_alloc", 256, 3, 0, true], ["posix_memalign", 56, 4, 0, true],
+                           ["realloc", 2000, 5, 0, true]]' \
+            'allocation(2000).replaces' 'allocation(48).id'
+    done
+}
+
+# FLAG...
+trace_rust() {
+    rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
+    rustc "$@" -o global "$PROGRAMS/allocators/global.rs" && trace --func work ./global
+}
+
+@test "Rust's default allocator makes one block" {
+    trace_rust -O -g
+    blocks_grow 3
+    lacks err 'global allocator'
+}
+
+@test "Rust's global allocator, called through its shims or directly" {
+    trace_rust --cfg bump
+    blocks_grow 3
+    trace_rust --cfg bump --cfg called -O
+    blocks_grow 3
+    trace_rust --cfg bump --cfg called -O -g -C lto -C symbol-mangling-version=v0
+    blocks_grow 3
+    lacks err 'global allocator'
+}
+
+@test "Rust's global allocator, inlined whole" {
+    trace_rust --cfg bump -O -g -C lto
+    has err "the global allocator was inlined into 'work'"
 }
 
 @test "what is preloaded does not reach GDB" {
