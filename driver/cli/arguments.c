@@ -88,7 +88,8 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
         {"sysroot", 0, 0, text, &into->sysroot,
          "Where the libraries of an emulated or remote program are", "DIR"},
         {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
-        {"lazy-binding", 0, 0, flag, &into->lazy_binding, "Do not set LD_BIND_NOW=1", NULL},
+        {"lazy-binding", 0, 0, flag, &into->lazy_binding,
+         "Count the dynamic linker's lookup at a first call", NULL},
         {"version", 0, single, flag, &into->version,
          "Show the versions of stepcount, GDB and Capstone", NULL},
         {0},
@@ -166,11 +167,11 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                      .skips = arguments->skip != NULL},
         .trace = {.gdb = arguments->gdb ? arguments->gdb : "gdb",
                   .launch = {.randomise = arguments->aslr,
-                             .lazy_binding = arguments->lazy_binding,
                              .endpoint = arguments->remote,
                              .sysroot = arguments->sysroot,
                              .commands = arguments->remote_commands},
                   .heap = heap,
+                  .counts_binding = arguments->lazy_binding,
                   .kill_at_limit = arguments->kill},
     };
     const char *conflict = find_conflict(arguments, heap);

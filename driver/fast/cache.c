@@ -183,8 +183,10 @@ static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid ta
                      .is_guarded = !image_is_fixed(trace->image, address)};
     const Module *module = image_module_at(trace->image, address);
     g_hash_table_add(cache->modules, (void *)module);
-    if (module->is_vdso && flavor == FLAVOR_COUNTED) {
-        arena_publish(cache->arena, TOPIC_HOOK, address, (Value){.hook.is_vdso = true});
+    const Hook *hook = hooks_find(trace, address);
+    if ((module->is_vdso || (hook && hook->binds)) && flavor == FLAVOR_COUNTED) {
+        arena_publish(cache->arena, TOPIC_HOOK, address,
+                      (Value){.hook = {.is_vdso = module->is_vdso, .binds = !module->is_vdso}});
         recipe.opening = OPENING_HOOK;
         return recipe;
     }

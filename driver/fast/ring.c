@@ -142,6 +142,9 @@ static void replay(Trace *trace, Thread *thread, const RuntimeRecord *record)
     case RECORD_VDSO:
         scope_enter_vdso(trace, thread, record->pc, record->sp, record->vdso_returns_to);
         break;
+    case RECORD_BINDING:
+        scope_enter_binding(trace, thread, record->sp);
+        break;
     default:
         scope_unwind(
             trace, thread,

@@ -59,7 +59,7 @@ Flavor seat_load_scopes(const Reader *reader)
         watch.stores_at = watch.allocates && scope->call.allocator->kind == ALLOCATOR_STORES
                               ? scope->call.arguments[0]
                               : 0;
-        watch.is_ruled |= scope->kind == SCOPE_REGION || scope->kind == SCOPE_HANDLER;
+        watch.is_ruled |= scope_rules(scope);
         if (scope->kind != SCOPE_ALLOCATOR)
             watch.flavor = scope->kind == SCOPE_REGION ? FLAVOR_COUNTED : FLAVOR_SILENT;
         if (i >= hidden)

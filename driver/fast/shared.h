@@ -80,7 +80,8 @@ typedef union {
         uint8_t entry, body; /* before and after the call of its hook, from the pad */
     } translation;
     struct {
-        bool enters, is_call, allocates, releases, stores, is_vdso;
+        bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1;
+        bool is_vdso : 1, binds : 1;
     } hook;
     struct {
         int32_t offset;
@@ -114,7 +115,7 @@ typedef struct {
     uint32_t stamp;
 } Header;
 
-enum { RECORD_ENTER, RECORD_CALL, RECORD_VDSO, RECORD_LEAVE };
+enum { RECORD_ENTER, RECORD_CALL, RECORD_VDSO, RECORD_BINDING, RECORD_LEAVE };
 
 typedef struct {
     Header header;

@@ -177,7 +177,7 @@ static void advance(Engine *engine, Thread *thread)
     Stepping *state = stepping_of(thread);
     state->has_moved_sp |= follower->followed != thread;
     const Scope *top = thread_top_scope(thread);
-    if (thread_mode(thread) == MODE_NATIVE || (top->kind == SCOPE_VDSO && !state->block)) {
+    if (thread_mode(thread) == MODE_NATIVE || (thread_skips_call(thread) && !state->block)) {
         lift_allocators(follower,
                         top && top->kind == SCOPE_ALLOCATOR && top->call.allocator->is_newlibs);
         end_respite(follower, thread);

@@ -253,8 +253,8 @@ static void advance(Engine *engine, Thread *thread)
     state->entering_handler = will_enter_handler(thread);
     if (state->entering_handler)
         target_step(trace->target, thread->id, 1);
-    else if (thread_top_scope(thread)->kind == SCOPE_VDSO && !state->block)
-        stepping_run_natively(trace, thread); /* its clocks retry for ever when stepped */
+    else if (thread_skips_call(thread) && !state->block)
+        stepping_run_natively(trace, thread); /* The vDSO's clocks retry for ever when stepped. */
     else
         step_block((Stepper *)engine, thread);
 }

@@ -119,6 +119,8 @@ static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interru
                                   : whole && instruction_branches(exit) && !exit->is_skipped;
     if (whole || interrupted)
         stepping_report(trace, thread, taken);
+    if (whole && block->has_sp && exit->flow == FLOW_CALL)
+        scope_note_call(thread, level, site_next(last));
     return !whole || !block->has_sp || exit->flow == FLOW_CALL ||
            arrival_transfer(trace, thread, last, level);
 }

@@ -135,6 +135,10 @@ bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t l
 {
     const Scope *top = thread_top_scope(thread);
     const uint64_t pc = target_pc(trace->target, thread->id);
+    /* On RISC-V, the PLT jumps to the dynamic linker before anything has been pushed. */
+    if (top && top->kind == SCOPE_UNCOUNTED && top->is_binding && from && trace->linker &&
+        from->module != trace->linker && module_contains(trace->linker, pc))
+        return true;
     const RegisterSet wanted = top && top->return_address == pc ? REGISTER_BIT(RESULT(trace)) : 0;
     const Registers *registers = target_registers(trace->target, thread->id, wanted);
     if (!registers)
@@ -288,6 +292,16 @@ static bool note_return(Trace *trace, Thread *thread, uint64_t pc)
     return true;
 }
 
+static bool begin_binding(Trace *trace, Thread *thread)
+{
+    const Registers *registers =
+        target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
+    if (registers)
+        scope_enter_binding(trace, thread,
+                            links_level(trace, thread, registers->general[SP(trace)]));
+    return registers != NULL;
+}
+
 bool arrival_begin(Trace *trace, Thread *thread)
 {
     const uint64_t pc = target_pc(trace->target, thread->id);
@@ -299,6 +313,8 @@ bool arrival_begin(Trace *trace, Thread *thread)
         return false;
     if (hook && hook->allocator &&
         !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
+        return false;
+    if (hook && hook->binds && mode == MODE_COUNTED && !begin_binding(trace, thread))
         return false;
     /* In a run of the whole program, a new thread or a new stack is a region of its own. */
     const bool is_new = (hook && hook->starts_thread) || thread->switch_return.pc;

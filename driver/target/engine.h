@@ -27,9 +27,17 @@ typedef struct {
     bool starts_thread; /* new threads begin here, in a run of the whole program */
     /* Only of interest in a thread that is followed. */
     bool switches; /* to another stack */
+    bool binds;    /* A PLT entry leads here until the dynamic linker has bound its symbol. */
 } Hook;
 
-typedef enum { SCOPE_REGION, SCOPE_HANDLER, SCOPE_ALLOCATOR, SCOPE_VDSO } ScopeKind;
+typedef enum {
+    SCOPE_REGION,
+    SCOPE_HANDLER,
+    SCOPE_UNCOUNTED, /* The thread is followed, and the region around it is paused. */
+    SCOPE_ALLOCATOR,
+    SCOPE_VDSO,
+    SCOPE_NATIVE, /* A call from an uncounted scope, which need not be stepped. */
+} ScopeKind;
 
 /* A repeated instruction that was interrupted, with the values that it began with. */
 typedef struct {
@@ -46,6 +54,7 @@ typedef struct {
     bool has_breakpoint;     /* there */
     union {
         uint64_t region_id;
+        bool is_binding; /* of an uncounted scope */
         struct {
             int timer_signal; /* 0 for any other */
             int64_t came_at;
@@ -64,6 +73,13 @@ typedef struct {
         } call;
     };
 } Scope;
+
+/* Whether it decides if the thread counts. */
+static inline bool scope_rules(const Scope *scope)
+{
+    return scope->kind == SCOPE_REGION || scope->kind == SCOPE_HANDLER ||
+           scope->kind == SCOPE_UNCOUNTED;
+}
 
 typedef enum {
     MODE_NATIVE,   /* only hooks, and the returns of its scopes, are of interest */
@@ -220,12 +236,20 @@ void hooks_expect_thread(Trace *trace, uint64_t pc);
 
 Mode thread_mode(const Thread *thread);
 Scope *thread_top_scope(const Thread *thread); /* NULL if none */
+/* Whether it is in a call that is to run to its return without being stepped. */
+bool thread_skips_call(const Thread *thread);
 void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
                         const Callers *callers);
 void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);
 void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to);
 /* `sp` points to the signal's context, and `low` is the base of the alternate stack or 0. */
 void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low);
+/* The thread is not counted until a transfer leaves its stack pointer above `sp`. */
+void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp);
+/* The same until the dynamic linker jumps to the symbol, with the stack pointer at `sp` again. */
+void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp);
+/* For a thread that was stepped through a call. Lookups take thousands of steps otherwise. */
+void scope_note_call(Thread *thread, uint64_t sp, uint64_t returns_to);
 /* Ends the scopes that a transfer has left. */
 void scope_unwind(Trace *trace, Thread *thread, const Landing *landing);
 void scope_leave_all(Trace *trace, Thread *thread);

@@ -7,6 +7,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "driver/symbols/lazy_binding.h"
+
 static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
                                              "ontop_fcontext"};
 
@@ -154,6 +156,13 @@ static void skip_stubs(Trace *trace, const Choice *choice)
     }
 }
 
+static void hook_lazy_entries(Trace *trace, const Module *module)
+{
+    g_autoptr(GArray) entries = binary_lazy_entries(module->binary);
+    for (uint32_t i = 0; i < entries->len; i++)
+        hook_at(trace, module->bias + g_array_index(entries, uint64_t, i))->binds = true;
+}
+
 static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
 {
     Binary *binary = module->binary;
@@ -169,6 +178,8 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
             hook_choice(trace, module, choice);
     }
     hook_hosts(trace, module, hosts);
+    if (!trace->options->counts_binding)
+        hook_lazy_entries(trace, module);
     for (size_t i = 0; i < G_N_ELEMENTS(switch_symbols); i++) {
         const Function *function = binary_function_by_symbol(binary, switch_symbols[i]);
         if (function) {
@@ -357,8 +368,9 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
         hook->enters = true;
         hook->is_call = trace->regions == 0;
     }
-    /* A remote target's libraries are only seen once their resolvers have run. */
-    if (target_is_remote(trace->target) && trace->linker)
+    /* A remote target's libraries are only seen once their resolvers have run, and a resolver that
+     * waits for a first call would have its variant patched while threads are running. */
+    if (trace->linker)
         resolve_all(trace, thread);
     check_choices(trace);
 }

@@ -85,8 +85,7 @@ static GStrv list_children(void)
     return g_strsplit(text ? g_strstrip(text) : "", " ", -1);
 }
 
-static G_GNUC_NORETURN void become_program(const Launch *launch, char **environment, GPid tracer,
-                                           int channel)
+static G_GNUC_NORETURN void become_program(const Launch *launch, GPid tracer, int channel)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_PTRACER, tracer); /* for Yama, under which GDB may only trace its own children */
@@ -99,7 +98,7 @@ static G_GNUC_NORETURN void become_program(const Launch *launch, char **environm
     int message = 0;
     if (write(channel, &message, sizeof message) > 0 &&
         TEMP_FAILURE_RETRY(read(channel, &message, sizeof message)) > 0) {
-        execve(launch->path, launch->argv, environment);
+        execv(launch->path, launch->argv);
         message = errno;
         send(channel, &message, sizeof message, MSG_NOSIGNAL);
     }
@@ -108,9 +107,6 @@ static G_GNUC_NORETURN void become_program(const Launch *launch, char **environm
 
 Process *process_fork(const Launch *launch, GPid tracer, GError **error)
 {
-    g_auto(GStrv) environment = g_get_environ();
-    if (!launch->lazy_binding)
-        environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
     g_auto(GStrv) others = list_children();
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that the program's orphans can be found */
 
@@ -124,7 +120,7 @@ Process *process_fork(const Launch *launch, GPid tracer, GError **error)
     }
     close(ends[pid == 0 ? 0 : 1]);
     if (pid == 0)
-        become_program(launch, environment, tracer, ends[1]);
+        become_program(launch, tracer, ends[1]);
 
     int ready = 0; /* GDB must not attach before the child has allowed it */
     TEMP_FAILURE_RETRY(recv(ends[0], &ready, sizeof ready, 0));

@@ -24,9 +24,8 @@ typedef struct {
     Child child; /* to be traced instead of a new process, if it has a pid */
     const char *path;
     char *const *argv;
-    bool randomise;    /* leave address randomisation on */
-    bool lazy_binding; /* do not set LD_BIND_NOW */
-    sigset_t ignored;  /* the signals that we were started ignoring, and now catch */
+    bool randomise;   /* leave address randomisation on */
+    sigset_t ignored; /* the signals that we were started ignoring, and now catch */
     /* With one of these two, the target is remote. */
     const char *endpoint; /* of a GDB server that has the program already */
     const char *emulator;

@@ -13,11 +13,17 @@ Scope *thread_top_scope(const Thread *thread)
     return thread->scopes->len ? scope_at(thread, thread->scopes->len - 1) : NULL;
 }
 
-/* The innermost region or handler. */
+bool thread_skips_call(const Thread *thread)
+{
+    const Scope *top = thread_top_scope(thread);
+    return top && (top->kind == SCOPE_VDSO || top->kind == SCOPE_NATIVE);
+}
+
+/* The innermost that decides whether the thread counts. */
 static const Scope *ruling_scope(const Thread *thread)
 {
     for (uint32_t i = thread->scopes->len; i-- > 0;)
-        if (scope_at(thread, i)->kind == SCOPE_REGION || scope_at(thread, i)->kind == SCOPE_HANDLER)
+        if (scope_rules(scope_at(thread, i)))
             return scope_at(thread, i);
     return NULL;
 }
@@ -32,7 +38,7 @@ Mode thread_mode(const Thread *thread)
 
 static void push(Thread *thread, Scope scope)
 {
-    const Scope *outer = ruling_scope(thread);
+    const Scope *outer = thread_top_scope(thread);
     if (!scope.low && outer)
         scope.low = outer->low;
     g_array_append_val(thread->scopes, scope);
@@ -141,6 +147,25 @@ void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low
     thread->unfinished.site = NULL;
 }
 
+void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp)
+{
+    scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, sp);
+    push(thread, (Scope){SCOPE_UNCOUNTED, .sp = sp});
+}
+
+void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp)
+{
+    scope_enter_uncounted(trace, thread, sp - 1);
+    thread_top_scope(thread)->is_binding = true;
+}
+
+void scope_note_call(Thread *thread, uint64_t sp, uint64_t returns_to)
+{
+    const Scope *top = thread_top_scope(thread);
+    if (top && top->kind == SCOPE_UNCOUNTED && top->is_binding)
+        push(thread, (Scope){SCOPE_NATIVE, .sp = sp, .return_address = returns_to});
+}
+
 /* The landing is all 0 if the thread did not come back from it. */
 static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
 {
@@ -160,7 +185,7 @@ static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
              scope->handler.unfinished.site->address == pc)
         thread->unfinished = scope->handler.unfinished;
     drop(trace, thread, thread->scopes->len - 1);
-    if (kind == SCOPE_HANDLER)
+    if (kind == SCOPE_HANDLER || kind == SCOPE_UNCOUNTED)
         scope_signal_region(trace, thread, EVENT_REGION_RESUME, sp);
 }
 

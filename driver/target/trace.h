@@ -19,6 +19,7 @@ typedef struct {
     Engine *(*new_engine)(Trace *trace);
     GPtrArray *choices; /* Choice; if none is ROLE_CHOSEN, the whole program is counted */
     bool heap;
+    bool counts_binding; /* Count the dynamic linker's lookup at a symbol's first call. */
     bool kill_at_limit;
     int interrupt_fd;            /* does not block; an Interrupt read from it ends the run */
     void (*tick)(void *context); /* called several times a second */

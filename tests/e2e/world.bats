@@ -42,11 +42,11 @@ as_native() {
     counts self_costs 'marker=1'
 }
 
-@test "the environment gains LD_BIND_NOW and nothing else" {
+@test "the environment is as it was given" {
     WRAPPER=(env -i "PATH=$PATH" EMPTY= $'ODD=a=b\n\xff' 'not a name=1' LINES=7 SHELL=/none)
     trace --func marker "$BIN/world" environment
     holds out "[PATH=$PATH]" '[EMPTY=]' $'[ODD=a=b\n\xff]' '[not a name=1]' '[LINES=7]' \
-        '[SHELL=/none]' '[LD_BIND_NOW=1]'
+        '[SHELL=/none]'
 }
 
 @test "descriptors are inherited, and none is added" {
@@ -127,12 +127,12 @@ as_native() {
 }
 
 @test "the dynamic linker is counted only with --lazy-binding" {
-    local linker='any(.modules[.functions[].module].path; test("/ld-"))'
+    local linker='any(.modules[.functions[].module].path; test("/ld-"))' bound
+    LD_BIND_NOW=1 trace --func first_call "$BIN/world" binding
+    bound=$(query '[totals, self_costs, inclusive_costs]')
     trace --func first_call "$BIN/world" binding
-    holds out now
-    expect "$linker" false
+    expect "$linker" false '[totals, self_costs, inclusive_costs]' "$bound"
     trace --lazy-binding --func first_call "$BIN/world" binding
-    holds out lazy
     expect "$linker" true
     counts system_calls 'getppid=1'
 }

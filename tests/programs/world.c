@@ -91,7 +91,7 @@ static int layout(char **argv)
 
 static int binding(char **argv)
 {
-    return !first_call() || puts(getenv("LD_BIND_NOW") ? "now" : "lazy") < 0;
+    return !first_call();
 }
 
 static int status(char **argv)

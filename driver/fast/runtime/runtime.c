@@ -226,6 +226,15 @@ SHARED_INLINE void enter_vdso(FastContext *context)
     commit(context, record, RECORD_VDSO, false, &record->vdso_returns_to + 1);
 }
 
+SHARED_INLINE void enter_binding(FastContext *context)
+{
+    RuntimeRecord *record = begin_record(context);
+    Watch *watch = push(context, FLAVOR_SILENT);
+    watch->sp--;
+    watch->is_ruled = true;
+    commit(context, record, RECORD_BINDING, false, &record->pc);
+}
+
 SHARED_INLINE void attend_hook(FastContext *context)
 {
     const Value hook = look_up(TOPIC_HOOK, context->pc);
@@ -235,6 +244,8 @@ SHARED_INLINE void attend_hook(FastContext *context)
         enter_allocator(context, hook);
     if (hook.hook.is_vdso)
         enter_vdso(context);
+    if (hook.hook.binds)
+        enter_binding(context);
 }
 
 SHARED_INLINE void leave(FastContext *context)
