@@ -36,6 +36,7 @@ void arguments_clear(Arguments *arguments)
     g_free(arguments->engine);
     g_free(arguments->gdb);
     g_free(arguments->calls);
+    g_free(arguments->seed);
     g_free(arguments->max_instructions);
     g_free(arguments->allocation_rows);
     g_free(arguments->allocations_csv);
@@ -88,6 +89,7 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
         {"sysroot", 0, 0, text, &into->sysroot,
          "Where the libraries of an emulated or remote program are", "DIR"},
         {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
+        {"seed", 0, 0, text, &into->seed, "Make getrandom and AT_RANDOM repeat", "N"},
         {"lazy-binding", 0, 0, flag, &into->lazy_binding,
          "Count the dynamic linker's lookup at a first call", NULL},
         {"version", 0, single, flag, &into->version,
@@ -167,6 +169,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                      .skips = arguments->skip != NULL},
         .trace = {.gdb = arguments->gdb ? arguments->gdb : "gdb",
                   .launch = {.randomise = arguments->aslr,
+                             .has_seed = arguments->seed != NULL,
                              .endpoint = arguments->remote,
                              .sysroot = arguments->sysroot,
                              .commands = arguments->remote_commands},
@@ -181,6 +184,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
            analyses_prepare(&arguments->analyses, options->addresses, &options->recorder, error) &&
            choose_engine(arguments->engine ? arguments->engine : "auto", &options->trace, error) &&
            parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
+           cli_parse_count("--seed", arguments->seed, 0, &options->trace.launch.seed, error) &&
            cli_parse_count("--calls", arguments->calls, 1, &options->recorder.max_calls, error) &&
            cli_parse_count("--max-instructions", arguments->max_instructions, 1,
                            &options->recorder.max_instructions, error);
@@ -190,6 +194,8 @@ static const char *find_native_option(const Arguments *arguments, const TraceOpt
 {
     if (arguments->verify || arguments->follow_children)
         return arguments->verify ? "--verify" : "--follow-children";
+    if (arguments->seed)
+        return "--seed";
     return options->new_engine == fast_engine_new ? "--engine fast" : NULL;
 }
 

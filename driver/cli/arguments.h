@@ -7,7 +7,8 @@
 /* Text is taken as file names are, which is to say as bytes, whatever the locale. */
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free, remote_commands;
-    char *output, *engine, *gdb, *calls, *max_instructions, *allocation_rows, *allocations_csv;
+    char *output, *engine, *gdb, *calls, *seed, *max_instructions, *allocation_rows,
+        *allocations_csv;
     char *remote, *sysroot, *complete;
     gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;
     gboolean follow_children;

@@ -59,6 +59,7 @@ static void follow(void *data, const Child *child)
     g_mutex_lock(&family->lock);
     Member *member = new_member(family);
     member->options.trace.launch.child = *child;
+    member->options.trace.launch.ordinal = family->members->len - 1;
     if (pipe2(member->interrupts, O_CLOEXEC | O_NONBLOCK) == 0)
         pass_interrupt(member);
     member->options.trace.interrupt_fd = member->interrupts[0];
@@ -81,6 +82,7 @@ static void free_member(void *data)
 {
     Member *member = data;
     g_clear_pointer(&member->recording.profile, profile_free);
+    g_clear_pointer(&member->options.trace.launch.child.patches, g_array_unref);
     g_clear_error(&member->error);
     g_free(member);
 }

@@ -136,6 +136,35 @@ static void explain_empty(const TraceResult *result, const Recorder *recorder, G
     g_set_error_literal(error, CLI_ERROR, 0, text->str);
 }
 
+static bool has_opcode(const Profile *profile, const char *start)
+{
+    for (uint32_t i = 0; i < profile->opcodes->len; i++)
+        if (g_str_has_prefix(g_array_index(profile->opcodes, ProfileCount, i).name, start))
+            return true;
+    return false;
+}
+
+static void note_variation(Profile *profile, const TraceResult *result)
+{
+    const struct {
+        bool holds;
+        const char *note;
+    } causes[] = {
+        {result->varies[VARIATION_CLOCK] || has_opcode(profile, "rdtsc"),
+         "the program read the clock, so its counts may vary from run to run"},
+        {result->varies[VARIATION_RANDOM],
+         "the program called getrandom, so its counts may vary from run to run; --seed N makes "
+         "them repeat"},
+        {result->varies[VARIATION_DEVICE] || has_opcode(profile, "rdrand") ||
+             has_opcode(profile, "rdseed"),
+         "the program read random bytes from a device or the processor, so its counts may vary "
+         "from run to run"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (causes[i].holds)
+            g_ptr_array_add(profile->notes, (void *)profile_string(profile, causes[i].note));
+}
+
 static void describe_run(Profile *profile, const RecordOptions *options, const TraceResult *result,
                          const GError *failure)
 {
@@ -149,6 +178,7 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     profile->run.exit_status = (uint32_t)result->exit_status;
     for (uint32_t i = 0; i < result->notes->len; i++)
         g_ptr_array_add(profile->notes, (void *)profile_string(profile, result->notes->pdata[i]));
+    note_variation(profile, result);
     if (result->has_children)
         g_ptr_array_add(profile->notes,
                         (void *)profile_string(profile, "child processes ran uncounted; "

@@ -101,7 +101,7 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
 
 static bool create(Arena *arena, uint32_t thread, GError **error)
 {
-    static const char name[] = "stepcount";
+    static const char name[] = SHARED_FILE_NAME;
     const Registers *registers = target_registers(arena->target, thread, REGISTER_BIT(X86_RSP));
     const uint64_t text = registers ? registers->general[X86_RSP] - RED_ZONE_SIZE : 0;
     const char *failed = "make a file in memory";
@@ -131,7 +131,25 @@ static void fill(Arena *arena)
             shared->jump_tables[flavor][i] = runtime_address(runtime_miss);
     shared->epoch = 1;
     shared->allowance = UINT64_MAX;
-    shared->nobody.owner = UINT64_MAX;
+}
+
+static void publish_contexts(const Arena *arena)
+{
+    const uint64_t end = ARENA_CONTEXTS + (uint64_t)arena->contexts->len * CONTEXT_SIZE;
+    target_write(arena->target, ARENA_ALIVE + ALIVE_CONTEXTS_END, &end, sizeof end);
+}
+
+bool arena_disown_gs(const Arena *arena, uint32_t thread)
+{
+    const Registers *registers = target_registers(arena->target, thread, REGISTER_BIT(X86_GS_BASE));
+    const uint64_t offset = registers ? registers->general[X86_GS_BASE] - ARENA_CONTEXTS : 0;
+    return registers && (offset >= FILE_SIZE - FIXED_SIZE || offset % CONTEXT_SIZE != 0 ||
+                         target_set_register(arena->target, thread, X86_GS_BASE, 0));
+}
+
+void arena_set_flag(const Arena *arena, uint32_t offset)
+{
+    target_write(arena->target, ARENA_ALIVE + offset, &(bool){true}, sizeof(bool));
 }
 
 Arena *arena_new(Target *target, uint32_t thread, GError **error)
@@ -148,7 +166,9 @@ Arena *arena_new(Target *target, uint32_t thread, GError **error)
         return NULL;
     }
     fill(arena);
-    target_set_register(target, thread, X86_GS_BASE, ARENA_SHARED + offsetof(Shared, nobody));
+    publish_contexts(arena);
+    target_add_breakpoint(target, ARENA_ALIVE + ALIVE_BREAKPOINT);
+    arena_disown_gs(arena, thread);
     return arena;
 }
 
@@ -185,7 +205,14 @@ static FastContext *map_context(Arena *arena, uint32_t thread)
     context->owner = UINT64_MAX;
     context->cursor = context->read = self + CONTEXT_RING + SEGMENT_START;
     g_ptr_array_add(arena->contexts, context);
+    publish_contexts(arena);
     return context;
+}
+
+void arena_reserve_contexts(Arena *arena, uint32_t thread, uint32_t count)
+{
+    for (FastContext *context; arena->spare->len < count && (context = map_context(arena, thread));)
+        g_ptr_array_add(arena->spare, context);
 }
 
 FastContext *arena_take_context(Arena *arena, uint32_t thread)

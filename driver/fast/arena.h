@@ -28,8 +28,15 @@ typedef struct {
 Arena *arena_new(Target *target, uint32_t thread, GError **error);
 void arena_free(Arena *arena);
 
+/* Clears the gs of a stopped thread if it points to a context, which it may have inherited. */
+bool arena_disown_gs(const Arena *arena, uint32_t thread);
+/* Sets one of the bytes of the page at ARENA_ALIVE. */
+void arena_set_flag(const Arena *arena, uint32_t offset);
+
 /* A context with an empty ring and zero counters, or NULL if `thread` could not map one. */
 FastContext *arena_take_context(Arena *arena, uint32_t thread);
+/* Maps contexts for so many more threads, while the program still allows that. */
+void arena_reserve_contexts(Arena *arena, uint32_t thread, uint32_t count);
 void arena_return_context(Arena *arena, FastContext *context);
 void arena_wake(FastContext *context);
 

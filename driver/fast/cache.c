@@ -1,7 +1,10 @@
 #include "driver/fast/cache.h"
 
+#include <string.h>
+
 #include "driver/fast/record.h"
 #include "driver/fast/runtime/runtime.h"
+#include "driver/target/calls/calls.h"
 #include "driver/target/procfs.h"
 
 /* Waking up for a request costs as much as translating several blocks that are never run. */
@@ -143,7 +146,7 @@ static void choose_block(Cache *cache, Recipe *recipe, const Block *block)
         return;
     recipe->block = code_slice(trace->code, block, 0, length);
     for (uint32_t i = 0; recipe->is_guarded && i < length; i++)
-        if (target_has_breakpoint(trace->target, block->sites[i]->address))
+        if (target_has_trap_byte(trace->target, block->sites[i]->address))
             recipe->breakpoints |= UINT64_C(1) << i;
     if (counts && totals) {
         use_counters(cache, recipe);
@@ -153,26 +156,30 @@ static void choose_block(Cache *cache, Recipe *recipe, const Block *block)
     }
 }
 
+static bool is_system_call(const Recipe *recipe)
+{
+    return recipe->block && recipe->block->sites[0]->instruction.flow == FLOW_SYSCALL;
+}
+
 static Opening choose_opening(const Cache *cache, const Recipe *recipe)
 {
     const Hook *hook = hooks_find(cache->trace, recipe->address);
-    if (hook && (hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->protects ||
-                 hook->spawns || hook->switches))
+    if (hook && hook_needs_stop(hook))
         return OPENING_TRAP;
     if (hook && (hook->allocator || (hook->enters && recipe->flavor != FLAVOR_COUNTED)))
         return OPENING_HOOK;
-    if (cache->trace->options->kill_at_limit && recipe->block &&
-        recipe->block->sites[0]->instruction.flow == FLOW_SYSCALL)
-        return OPENING_SYNC;
-    return OPENING_NONE;
+    return is_system_call(recipe) ? OPENING_SYSTEM_CALL : OPENING_NONE;
 }
 
 /* A jump into data has to fault, which stepping sees to; and a guard has to read the code. */
-static bool can_guard(uint64_t address, GPid task)
+static bool can_guard(const Cache *cache, uint64_t address, GPid task)
 {
     g_autoptr(GArray) mappings = procfs_mappings(task);
     const Mapping *mapping = procfs_mapping_at(mappings, address);
-    return mapping && mapping->executable && mapping->readable;
+    if (!mapping || !mapping->executable || !mapping->readable)
+        return false;
+    calls_watch_code(cache->trace, (CodeRange){mapping->start, mapping->end});
+    return true;
 }
 
 static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid task)
@@ -190,8 +197,9 @@ static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid ta
         recipe.opening = OPENING_HOOK;
         return recipe;
     }
-    const Block *block =
-        !recipe.is_guarded || can_guard(address, task) ? image_block(trace->image, address) : NULL;
+    const Block *block = !recipe.is_guarded || can_guard(cache, address, task)
+                             ? image_block(trace->image, address)
+                             : NULL;
     if (block)
         choose_block(cache, &recipe, block);
     recipe.opening = (uint8_t)choose_opening(cache, &recipe);
@@ -224,7 +232,7 @@ static bool make(Cache *cache, uint64_t address, Flavor flavor, GPid task, GArra
     arena_publish(
         arena, flavor, address,
         (Value){.translation = {(uint32_t)(copy.pad - ARENA_CODE), (uint8_t)(copy.entry - copy.pad),
-                                (uint8_t)(copy.body - copy.pad)}});
+                                (uint8_t)(copy.body - copy.pad), is_system_call(&recipe)}});
     return true;
 }
 
@@ -299,4 +307,33 @@ void cache_order_threads(Cache *cache)
         cache->stamps = true;
         cache_forget(cache, 0, UINT64_MAX);
     }
+}
+
+static bool is_stale(Target *target, const Block *block)
+{
+    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
+    const uint64_t start = block->sites[0]->address;
+    const size_t size = site_next(block_last(block)) - start;
+    if (target_read(target, start, bytes, size) != size)
+        return false;
+    for (uint32_t i = 0; i < block->length; i++) {
+        const Site *site = block->sites[i];
+        if (memcmp(bytes + (site->address - start), site->instruction.bytes,
+                   site->instruction.length) != 0)
+            return true;
+    }
+    return false;
+}
+
+uint64_t cache_find_stale(Cache *cache)
+{
+    for (uint32_t i = 0; i < cache->translations->len; i++) {
+        const Translation *translation = cache->translations->pdata[i];
+        const Recipe *recipe = &translation->recipe;
+        if (recipe->block && !recipe->is_guarded &&
+            spot_at(cache, recipe->address, recipe->flavor)->translation == translation &&
+            is_stale(cache->trace->target, recipe->block))
+            return recipe->address;
+    }
+    return 0;
 }

@@ -21,6 +21,8 @@ const Translation *cache_translate(Cache *cache, uint64_t address, Flavor flavor
 const Translation *cache_holding(const Cache *cache, uint64_t address);
 /* Drops the translations of code in a range. Threads that are in one may finish it. */
 void cache_forget(Cache *cache, uint64_t start, uint64_t end);
+/* The address of some code that has changed unseen since it was copied, or 0. */
+uint64_t cache_find_stale(Cache *cache);
 /* There is a second thread: from now on, accesses are stamped. */
 void cache_order_threads(Cache *cache);
 

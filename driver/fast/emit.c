@@ -9,6 +9,7 @@ enum {
     PREFIX_FS = 0x64,
     PREFIX_GS = 0x65,
     PREFIX_WORD = 0x66,
+    PREFIX_REP = 0xf3,
     REX = 0x40,
     REX_W = 8,
     REX_B = 1,
@@ -36,12 +37,14 @@ enum {
     OP_GROUP5 = 0xff,
     OP_PREFETCH = 0x0f0d,
     OP_JCC = 0x0f80,
+    OP_GROUP15 = 0x0fae,
     OP_LOAD_BYTE = 0x0fb6,
     OP_BSWAP = 0x0fc8,
     EXTENSION_INC = 0,
     EXTENSION_PREFETCHW = 1,
     EXTENSION_CALL = 2,
     EXTENSION_NOT = 2,
+    EXTENSION_WRGSBASE = 3,
     EXTENSION_JUMP = 4,
 };
 
@@ -174,6 +177,13 @@ void emit_increment(Emitter *out, Memory which)
 void emit_prefetch_to_write(Emitter *out, Memory which)
 {
     with_memory(out, OP_PREFETCH, false, EXTENSION_PREFETCHW, which);
+}
+
+void emit_set_gs(Emitter *out, uint8_t from)
+{
+    begin(out);
+    put(out, PREFIX_REP, 1);
+    with_register(out, OP_GROUP15, true, EXTENSION_WRGSBASE, from);
 }
 
 void emit_trap(Emitter *out)

@@ -38,6 +38,7 @@ void emit_invert(Emitter *out, uint8_t which);
 void emit_top_byte(Emitter *out, uint8_t which); /* shifts it down; `which` is rax to rbx */
 void emit_increment(Emitter *out, Memory which);
 void emit_prefetch_to_write(Emitter *out, Memory which);
+void emit_set_gs(Emitter *out, uint8_t from); /* its base */
 void emit_trap(Emitter *out);
 void emit_nop(Emitter *out);
 void emit_copy(Emitter *out, const uint8_t *bytes, size_t size);

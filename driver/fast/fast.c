@@ -4,26 +4,26 @@
 #include "driver/fast/fast.h"
 
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "driver/fast/doorbell.h"
 #include "driver/fast/patch.h"
 #include "driver/fast/recover.h"
+#include "driver/fast/scan.h"
 #include "driver/fast/seat.h"
 #include "driver/step/step.h"
+#include "driver/target/calls/calls.h"
 
-enum { BLOCKED_MS = 1, DOUBTFUL_ARRIVALS = 10000 };
-
-/* They make or end threads, or change what a context holds. */
-static const uint16_t stepped_system_calls[] = {
-    SYS_clone,    SYS_clone3, SYS_fork,       SYS_vfork,        SYS_execve,
-    SYS_execveat, SYS_exit,   SYS_exit_group, SYS_rt_sigreturn, SYS_arch_prctl,
+enum {
+    BLOCKED_MS = 1,
+    CONFINED_THREADS = 16, /* They get contexts before a seccomp filter can forbid that. */
+    BUSY_US = 10000,       /* A confined program that has just asked is likely to ask again. */
 };
 
 typedef struct {
     Reader *reader; /* NULL until it needs a context */
     Recovery recovery;
+    bool must_step;  /* its next block */
     bool is_waiting; /* its stop is, for what happened before `ticket` to be delivered */
     uint32_t ticket;
     Stop stop;
@@ -41,6 +41,8 @@ typedef struct {
     Patcher *patcher;
     Rings *rings;
     GPtrArray *waiting; /* Thread */
+    bool is_confined;   /* The program cannot wake us. */
+    int64_t asked_at;
 } Fast;
 
 static Running *running_of(Thread *thread)
@@ -52,6 +54,7 @@ static Running *running_of(Thread *thread)
 
 static void close_arena(Fast *fast)
 {
+    calls_move_filter(fast->trace, NULL);
     g_clear_pointer(&fast->rings, rings_free);
     g_clear_pointer(&fast->patcher, patcher_free);
     g_clear_pointer(&fast->cache, cache_free);
@@ -84,10 +87,11 @@ static void start(Engine *engine, Thread *thread)
         return;
     fast->doorbell = doorbell_new(fast->arena->shared, engine->wake_fd);
     fast->cache = cache_new(trace, fast->arena);
-    fast->patcher = patcher_new(trace->image, fast->arena);
+    fast->patcher = patcher_new(trace->image, code_decoder(trace->code), fast->arena);
     fast->rings = rings_new(trace, fast->arena, fast->cache);
-    for (size_t i = 0; i < G_N_ELEMENTS(stepped_system_calls); i++)
-        fast->arena->shared->is_stepped[stepped_system_calls[i]] = true;
+    calls_move_filter(trace, &fast->arena->shared->filter);
+    if (fast->is_confined)
+        arena_set_flag(fast->arena, ALIVE_IS_CONFINED);
     fast->arena->shared->wants_totals = !trace->needs_order && !code_has_addresses(trace->code);
     fast->arena->shared->wants_callers = trace->sink->needs_callers;
     if (trace->options->kill_at_limit)
@@ -112,9 +116,14 @@ static void arm(Engine *engine, const Hook *hook)
                                    .is_call = hook->is_call,
                                    .allocates = allocator && allocator->kind != ALLOCATOR_FREES,
                                    .releases = allocator && allocator->block,
-                                   .stores = allocator && allocator->kind == ALLOCATOR_STORES}});
+                                   .stores = allocator && allocator->kind == ALLOCATOR_STORES,
+                                   .is_wrapper = hook->wrapper != NULL,
+                                   .wrapper = hook->wrapper ? *hook->wrapper : (Wrapper){0}}});
     cache_forget(fast->cache, hook->address, hook->address + 1);
-    if (is_new && !patcher_hook(fast->patcher, hook->address))
+    const uint64_t bypass = is_new ? patcher_hook(fast->patcher, hook->address) : 0;
+    if (bypass)
+        arena_publish(fast->arena, TOPIC_BYPASS, hook->address, (Value){bypass});
+    else if (is_new)
         fast->step->arm(fast->step, hook);
 }
 
@@ -125,6 +134,30 @@ static void forget(Engine *engine, uint64_t start, uint64_t end, bool is_gone)
         cache_forget(fast->cache, start, end);
     if (fast->arena && is_gone)
         arena_withdraw(fast->arena, start, end);
+}
+
+static void load(Engine *engine, const Module *module)
+{
+    const Fast *fast = (Fast *)engine;
+    if (fast->arena && !module->is_system && scan_may_read_gs(module->binary))
+        fast->arena->shared->always_restores_gs = true;
+}
+
+static void adapt(Engine *engine, const Thread *thread, ProgramChange change)
+{
+    Fast *fast = (Fast *)engine;
+    fast->is_confined |= change == CHANGE_SECCOMP;
+    if (!fast->arena)
+        return;
+    if (change == CHANGE_SECCOMP)
+        arena_reserve_contexts(fast->arena, thread->id, CONFINED_THREADS);
+    arena_set_flag(fast->arena, change == CHANGE_SECCOMP ? ALIVE_IS_CONFINED : ALIVE_HAS_TWINS);
+}
+
+static uint64_t find_stale(Engine *engine)
+{
+    const Fast *fast = (Fast *)engine;
+    return fast->arena ? cache_find_stale(fast->cache) : 0;
 }
 
 static Reader *seat(Fast *fast, Thread *thread)
@@ -138,7 +171,7 @@ static Reader *seat(Fast *fast, Thread *thread)
         state->reader = rings_add(fast->rings, thread, context, task);
         thread->follows_calls = true;
     }
-    return seat_claim(fast->trace, state->reader) ? state->reader : NULL;
+    return seat_claim(fast->trace, fast->arena, state->reader) ? state->reader : NULL;
 }
 
 static bool is_due(const Fast *fast, const Running *state, uint32_t delivered)
@@ -170,7 +203,8 @@ static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
 {
     Fast *fast = (Fast *)engine;
     Running *state = running_of(thread);
-    if (!fast->arena || stop->kind == STOP_FORK || stop->kind == STOP_EXEC)
+    if (!fast->arena || stop->kind == STOP_FORK || stop->kind == STOP_RANDOM ||
+        stop->kind == STOP_EXEC)
         return true;
     if (state->is_waiting && stop->kind == state->stop.kind) {
         state->is_waiting = false;
@@ -195,6 +229,7 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
     Running *state = running_of(thread);
     const Recovery recovery = state->recovery;
     state->recovery = (Recovery){0};
+    state->must_step = recovery.must_step;
     if (state->reader && state->reader->context->crossings % 2) {
         scope_leave_all(fast->trace, thread);
         state->reader->context->crossings--;
@@ -214,12 +249,6 @@ static void advance(Engine *engine, Thread *thread)
     Target *target = fast->trace->target;
     Reader *reader = running_of(thread)->reader;
     const uint64_t pc = target_pc(target, thread->id);
-    const Hook *hook = hooks_find(fast->trace, pc);
-    if (fast->arena && hook && hook->spawns) {
-        if (!(reader = seat(fast, thread)))
-            return;
-        reader->context->doubts = DOUBTFUL_ARRIVALS;
-    }
     if (!fast->arena || thread->scopes->len == 0 || step_is_busy(thread)) {
         if (reader)
             seat_load_scopes(reader);
@@ -232,14 +261,20 @@ static void advance(Engine *engine, Thread *thread)
     if (!translation)
         return;
     const Block *block = translation->recipe.block;
-    const bool asks = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
-    const Registers *registers =
-        target_registers(target, thread->id, asks ? REGISTER_BIT(X86_RAX) : 0);
-    if (!registers)
+    SystemCall call = {0};
+    const bool is_call = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
+    if (is_call && !calls_read(fast->trace, thread, &call))
         return;
-    if (!block || (asks && fast->arena->shared->is_stepped[(uint16_t)registers->general[X86_RAX]]))
+    if (!block || running_of(thread)->must_step ||
+        (is_call && (call_changes_threads(call.number) || calls_is_wanted(fast->trace, &call)))) {
         fast->step->advance(fast->step, thread);
-    else if (target_set_register(target, thread->id, TARGET_PC, translation->body))
+        return;
+    }
+    Registers entry = {0};
+    entry.general[TARGET_PC] = translation->body;
+    entry.general[X86_GS_BASE] = reader->context->self;
+    if (target_set_registers(target, thread->id,
+                             REGISTER_BIT(TARGET_PC) | REGISTER_BIT(X86_GS_BASE), &entry))
         target_continue(target, thread->id);
 }
 
@@ -249,6 +284,7 @@ static void answer(Fast *fast, const Reader *reader)
     const uint32_t request = SHARED_LOAD(context->request);
     if (!request)
         return;
+    fast->asked_at = g_get_monotonic_time();
     const uint64_t address = context->request_address;
     if (request - 1 == TOPIC_UNWIND) {
         const UnwindRule rule = image_unwind_rule(fast->trace->image, address);
@@ -301,7 +337,9 @@ static int serve(Engine *engine, bool wholly)
         if (blocked ? SHARED_LOAD(reader->context->request) : is_awaited(reader))
             return 0;
     }
-    return blocked || fast->waiting->len ? BLOCKED_MS : INT_MAX;
+    if (fast->is_confined && g_get_monotonic_time() - fast->asked_at < BUSY_US)
+        return 0;
+    return blocked || fast->waiting->len || fast->is_confined ? BLOCKED_MS : INT_MAX;
 }
 
 static void release(Engine *engine)
@@ -354,7 +392,8 @@ Engine *fast_engine_new(Trace *trace)
     *fast = (Fast){
         .engine = {"fast", .free = free_engine, .arm = arm, .settle = settle, .advance = advance,
                    .retire = retire, .accept = accept_stop, .start = start, .forget = forget,
-                   .serve = serve, .release = release},
+                   .serve = serve, .release = release, .load = load, .adapt = adapt,
+                   .find_stale = find_stale},
         .trace = trace,
         .step = step_engine_new(trace),
         .waiting = g_ptr_array_new(),

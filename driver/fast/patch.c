@@ -4,7 +4,9 @@
 
 #include "driver/fast/emit.h"
 #include "driver/fast/runtime/runtime.h"
+#include "driver/fast/scan.h"
 #include "driver/fast/translate.h"
+#include "driver/symbols/contents.h"
 
 enum {
     MAX_MOVED = 256, /* instructions */
@@ -23,23 +25,31 @@ typedef struct {
 
 struct Patcher {
     Image *image;
+    Decoder *decoder;
     Arena *arena;
     GHashTable *suspects;            /* Module → GArray of Suspect */
+    GHashTable *pointers;            /* Module → the set from scan_pointers_past_entries() */
     GHashTable *trampolines, *calls; /* the first two instructions of each → its hook's address */
 };
 
-Patcher *patcher_new(Image *image, Arena *arena)
+Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
 {
     Patcher *patcher = g_new(Patcher, 1);
-    *patcher = (Patcher){image, arena,
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    *patcher =
+        (Patcher){image,
+                  decoder,
+                  arena,
+                  g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                  g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+                  g_hash_table_new(NULL, NULL),
+                  g_hash_table_new(NULL, NULL)};
     return patcher;
 }
 
 void patcher_free(Patcher *patcher)
 {
     g_hash_table_unref(patcher->suspects);
+    g_hash_table_unref(patcher->pointers);
     g_hash_table_unref(patcher->trampolines);
     g_hash_table_unref(patcher->calls);
     g_free(patcher);
@@ -164,10 +174,69 @@ static bool stays_within(const Site *site, uint64_t entry, uint64_t end)
            (!jumps_directly(site) || (site_target(site) >= entry && site_target(site) < end));
 }
 
+static bool is_pointed_to(Patcher *patcher, const Module *module, uint64_t address)
+{
+    GHashTable *pointers = g_hash_table_lookup(patcher->pointers, module);
+    if (!pointers) {
+        pointers = scan_pointers_past_entries(module->binary, JUMP_SIZE);
+        g_hash_table_insert(patcher->pointers, (void *)module, pointers);
+    }
+    return g_hash_table_contains(pointers, GSIZE_TO_POINTER(address - module->bias));
+}
+
+/* Whether `table` may be a switch's table, of distances from itself, with a case at `address`. It
+ * ends where an entry leads out of the code. */
+static bool is_case_in(const Module *module, uint64_t table, uint64_t address)
+{
+    size_t size = 0;
+    const uint8_t *bytes = binary_bytes_at(module->binary, table - module->bias, &size);
+    int32_t distance = 0;
+    for (size_t at = 0; bytes && at + sizeof distance <= size; at += sizeof distance) {
+        memcpy(&distance, bytes + at, sizeof distance);
+        if (table + (uint64_t)distance == address)
+            return true;
+        if (!function_at(module, table + (uint64_t)distance))
+            break;
+    }
+    return false;
+}
+
+/* Whether an indirect jump in the function may lead to one of `covered` other than the first. The
+ * function is decoded in passing, as most of it may never run. */
+static bool has_label_in_jump(Patcher *patcher, const GPtrArray *covered)
+{
+    const Site *first = covered->pdata[0];
+    const Module *module = first->module;
+    size_t size = 0;
+    const uint8_t *bytes = binary_bytes_at(module->binary, first->function->address, &size);
+    size = bytes && covered->len > 1 ? MIN(size, first->function->size) : 0;
+    bool jumps = false, is_named = false;
+    Site site;
+    for (size_t at = 0; at < size; at += site.instruction.length) {
+        site.address = first->address + at;
+        decoder_decode_in(patcher->decoder, 0, bytes + at, size - at, site.address - module->bias,
+                          &site.instruction);
+        jumps |= site.instruction.flow == FLOW_JUMP && site.instruction.indirect;
+        const uint64_t constant = site_constant(&site);
+        if (!module_contains(module, constant) || constant == first->address)
+            continue;
+        /* From the address of one label, differences between labels lead to any other. */
+        is_named |= function_at(module, constant) == first->function;
+        for (uint32_t i = 1; i < covered->len; i++)
+            is_named |= is_case_in(module, constant, ((const Site *)covered->pdata[i])->address);
+    }
+    for (uint32_t i = 1; jumps && i < covered->len; i++)
+        is_named |= is_pointed_to(patcher, module, ((const Site *)covered->pdata[i])->address);
+    return jumps && is_named;
+}
+
 /* The instructions that have to run elsewhere, or NULL. */
 static GPtrArray *choose_moved(Patcher *patcher, const Module *module, uint64_t entry)
 {
     const Function *function = function_at(module, entry);
+    g_autoptr(GPtrArray) covered = decode_range(patcher->image, entry, entry + JUMP_SIZE);
+    if (covered->len == 0 || has_label_in_jump(patcher, covered))
+        return NULL;
     g_autoptr(GArray) suspects = find_suspects(patcher, module, entry);
     bool loops = false;
     for (uint32_t i = 0; i < suspects->len; i++) {
@@ -248,17 +317,17 @@ static Space *near_space(Arena *arena, const Site *last)
     return NULL;
 }
 
-bool patcher_hook(Patcher *patcher, uint64_t address)
+uint64_t patcher_hook(Patcher *patcher, uint64_t address)
 {
     const Module *module = image_module_at(patcher->image, address);
     const Function *function = module->binary ? function_at(module, address) : NULL;
     if (!function || module->bias + function->address != address ||
         !image_is_fixed(patcher->image, address))
-        return false;
+        return 0;
     g_autoptr(GPtrArray) sites = choose_moved(patcher, module, address);
     Space *space = sites ? near_space(patcher->arena, last_site(sites)) : NULL;
     if (!space)
-        return false;
+        return 0;
 
     Emitter out = {space->address, space->bytes};
     const uint64_t constants[] = {address, runtime_address(runtime_arrive)};
@@ -269,8 +338,9 @@ bool patcher_hook(Patcher *patcher, uint64_t address)
     emit_call_through(&out, memory_at(REGISTER_PC, (int64_t)(trampoline - sizeof *constants)));
     g_assert(out.address - space->address == TRAMPOLINE_HOOK);
     emit_address(&out, X86_RSP, memory_at(X86_RSP, RED_ZONE_SIZE), 8);
+    const uint64_t bypass = out.address;
     if (!move_sites(&out, sites))
-        return false;
+        return 0;
     space_use(space, out.address - space->address);
     g_hash_table_insert(patcher->trampolines, GSIZE_TO_POINTER(trampoline),
                         GSIZE_TO_POINTER(address));
@@ -278,7 +348,7 @@ bool patcher_hook(Patcher *patcher, uint64_t address)
 
     uint8_t jump[JUMP_SIZE];
     emit_jump(&(Emitter){address, jump}, trampoline);
-    return target_patch(patcher->arena->target, address, jump, sizeof jump);
+    return target_patch(patcher->arena->target, address, jump, sizeof jump) ? bypass : 0;
 }
 
 uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift)

@@ -172,6 +172,19 @@ static bool recover_from_code(Trace *trace, Arena *arena, Cache *cache, Reader *
     return false;
 }
 
+static bool restore_gs(Target *target, const Reader *reader)
+{
+    return target_set_register(target, reader->thread->id, X86_GS_BASE,
+                               reader->context->program_gs);
+}
+
+/* The instrumentation's own stores of vectors are not aligned. If it was the program's instruction
+ * that faulted, it does so again when it is stepped. */
+static bool is_alignment_fault(Target *target, const Stop *stop)
+{
+    return stop->signal == SIGBUS && target_signal_code(target, stop->thread) == BUS_ADRALN;
+}
+
 bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
              const Stop *stop, Recovery *recovery)
 {
@@ -182,11 +195,16 @@ bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, R
     uint64_t sp_shift = 0;
     const uint64_t hook = patcher_origin(patcher, pc, &sp_shift);
     if (hook || is_between(pc, runtime_arrive, runtime_arrived))
-        return turn_back(target, stop->thread, hook, sp_shift);
+        return turn_back(target, stop->thread, hook, sp_shift) &&
+               (!reader || !is_between(pc, runtime_arrival_gs_saved, runtime_arrived) ||
+                restore_gs(target, reader));
     if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE)
         return true;
-    const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery);
+    const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery) &&
+                           restore_gs(target, reader);
     ring_abandon(reader->context);
+    if (recovered && is_alignment_fault(target, stop))
+        recovery->is_ours = recovery->must_step = true;
     /* These tell the handler where the instruction is. */
     if (recovered && (stop->signal == SIGFPE || stop->signal == SIGILL || stop->signal == SIGSYS))
         target_move_signal(target, stop->thread, pc, target_pc(target, stop->thread));

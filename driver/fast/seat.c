@@ -1,5 +1,6 @@
 #include "driver/fast/seat.h"
 
+#include "driver/target/calls/traps.h"
 #include "driver/target/procfs.h"
 
 #define MAX_SP (UINT64_C(1) << 55) /* translations compare by the top byte of a difference */
@@ -19,27 +20,22 @@ static void find_tag(Target *target, const Reader *reader)
             context->tag_address = context->fs_base + i * sizeof *words;
 }
 
-bool seat_claim(Trace *trace, const Reader *reader)
+bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader)
 {
     FastContext *context = reader->context;
     Thread *thread = reader->thread;
     const Registers *registers = target_registers(
         trace->target, thread->id, REGISTER_BIT(X86_FS_BASE) | REGISTER_BIT(X86_GS_BASE));
-    if (!registers || !arrival_find_stack(trace, thread))
+    if (!registers || !arena_disown_gs(arena, thread->id) || !arrival_find_stack(trace, thread))
         return false;
-    const uint64_t gs = registers->general[X86_GS_BASE];
-    if (gs < ARENA_SHARED || gs - ARENA_SHARED > (uint64_t)UINT16_MAX * CONTEXT_SIZE) {
-        target_fail(trace->target, "the program uses the gs segment, which the fast engine needs "
-                                   "for itself; run it with --engine step");
-        return false;
-    }
+    context->program_gs = registers->general[X86_GS_BASE];
     if (context->owner != registers->general[X86_FS_BASE]) {
         context->owner = context->fs_base = registers->general[X86_FS_BASE];
         find_tag(trace->target, reader);
     }
     context->stack_low = thread->stack_low;
     context->stack_high = thread->stack_high;
-    return target_set_register(trace->target, thread->id, X86_GS_BASE, context->self);
+    return true;
 }
 
 Flavor seat_load_scopes(const Reader *reader)
@@ -47,7 +43,8 @@ Flavor seat_load_scopes(const Reader *reader)
     FastContext *context = reader->context;
     const GArray *scopes = reader->thread->scopes;
     const uint32_t hidden = scopes->len - MIN(scopes->len, MAX_WATCHES / 2);
-    context->watches[0] = (Watch){.sp = MAX_SP, .flavor = hidden ? FLAVOR_UNKNOWN : FLAVOR_NATIVE};
+    const bool asks = hidden || (scopes->len && traps_need_stop(reader->thread));
+    context->watches[0] = (Watch){.sp = MAX_SP, .flavor = asks ? FLAVOR_UNKNOWN : FLAVOR_NATIVE};
     context->depth = 0;
     context->linger_pc = 0;
     Watch watch = {.flavor = FLAVOR_SILENT};

@@ -3,7 +3,7 @@
 
 #include "driver/fast/ring.h"
 
-/* Makes the thread the owner, and points its gs there. */
-bool seat_claim(Trace *trace, const Reader *reader);
+/* Makes the thread the owner. Its gs is left as the program has it. */
+bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader);
 /* Copies its scopes in, and returns the flavor of the innermost. */
 Flavor seat_load_scopes(const Reader *reader);

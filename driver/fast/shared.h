@@ -1,9 +1,10 @@
 /* The memory that stepcount shares with the program, as both sides see it.
  *
- *   ARENA_ALIVE      a private page with the process id, which reads as zero in a forked child
+ *   ARENA_ALIVE      a private page that tells tasks apart, and reads as zero in a forked child
  *   ARENA_CODE       the runtime, then translations and the directory's nodes
  *   ARENA_SHARED     a Shared
  *   ARENA_CONTEXTS   for each thread a FastContext, its ring and its counters; gs points there
+ *                    while the thread runs a copy
  *
  * The addresses lie far from where the kernel puts a program's own mappings, and in a range that
  * all the sanitizers leave to the program. */
@@ -16,6 +17,16 @@
 #define ARENA_CODE_SIZE 0x10000000
 #define ARENA_SHARED (ARENA_CODE + ARENA_CODE_SIZE)
 #define ARENA_CONTEXTS (ARENA_SHARED + 0x200000)
+
+/* Offsets in the page at ARENA_ALIVE. */
+#define ALIVE_PID 0
+/* GDB keeps a breakpoint here. It takes that out while the child of a vfork has the memory. */
+#define ALIVE_BREAKPOINT 4
+/* Not 0 once there is a task that shares both the memory and the thread pointer of another. */
+#define ALIVE_HAS_TWINS 5
+/* Not 0 once the program has a seccomp filter, which may forbid the runtime's system calls. */
+#define ALIVE_IS_CONFINED 6
+#define ALIVE_CONTEXTS_END 8
 
 /* Offsets in a context, for assembly. */
 #define CONTEXT_FLAGS 128
@@ -30,7 +41,10 @@
 #define CONTEXT_LINGER_PC 200
 #define CONTEXT_LINGER_SP 208
 #define CONTEXT_LINGER_EXIT 216
-#define CONTEXT_DOUBTS 224
+#define CONTEXT_PROGRAM_GS 224
+#define CONTEXT_STACK_LOW 232
+#define CONTEXT_STACK_HIGH 240
+#define CONTEXT_NATIVE_PC 248
 #define CONTEXT_RING 0x10000 /* the runtime's stack grows down from here */
 #define CONTEXT_COUNTERS 0x200000
 #define CONTEXT_SIZE 0x600000
@@ -40,7 +54,7 @@
 #define REASON_LEAVE 1 /* a transfer has left the innermost scope */
 #define REASON_HOOK 2
 #define REASON_FULL 3 /* the ring's segment is */
-#define REASON_SYNC 4 /* the next instruction must not run if a limit has been reached */
+#define REASON_SYSTEM_CALL 4
 
 /* How far before the return address that a trampoline pushes it keeps its hook's address. */
 #define TRAMPOLINE_HOOK 27
@@ -49,11 +63,16 @@
 #define ARRIVAL_RCX (-16)
 #define ARRIVAL_R11 (-24)
 #define ARRIVAL_FLAGS (-32)
+#define ARRIVAL_CONTEXT (-40)
+#define ARRIVAL_LAST (-48)
+#define ARRIVAL_GS (-56)
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "driver/target/calls/filter.h"
 
 /* How code runs. The first two have translations. */
 typedef enum {
@@ -65,7 +84,11 @@ typedef enum {
 
 /* The directory maps a topic and an address to a value, which is never 0. The topic of a
  * translation is its flavor. */
-enum { TOPIC_HOOK = FLAVOR_SILENT + 1, TOPIC_UNWIND };
+enum {
+    TOPIC_HOOK = FLAVOR_SILENT + 1,
+    TOPIC_UNWIND,
+    TOPIC_BYPASS, /* The address at which a hooked function runs on natively, past its jump. */
+};
 
 typedef struct {
     uint64_t address, value;
@@ -78,10 +101,12 @@ typedef union {
     struct {
         uint32_t pad;        /* where indirect jumps land, from ARENA_CODE */
         uint8_t entry, body; /* before and after the call of its hook, from the pad */
+        bool is_system_call;
     } translation;
     struct {
         bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1;
-        bool is_vdso : 1, binds : 1;
+        bool is_vdso : 1, binds : 1, is_wrapper : 1;
+        Wrapper wrapper;
     } hook;
     struct {
         int32_t offset;
@@ -152,8 +177,8 @@ typedef struct {
     uint64_t flags; /* as lahf and seto leave them in ax */
     uint64_t pc, reason, destination;
 
-    /* A new thread inherits gs. It is the owner if it has this fs base, and this tag (its id) at
-     * that address, since thread pointers are used again. */
+    /* A thread is the owner if it has this fs base, and this tag (its id) at that address, since
+     * thread pointers are used again. */
     uint64_t self, owner, tag_address, tag;
 
     /* When only totals are wanted, a region lingers after its function has returned: if the next
@@ -162,11 +187,11 @@ typedef struct {
     uint64_t linger_pc, linger_sp;
     uint64_t linger_exit; /* minus the stack pointer after that return; 0 inside other scopes */
 
-    /* The child of a vfork passes for the owner. So many more arrivals also check the process id.
-     */
-    uint64_t doubts;
+    uint64_t program_gs; /* what gs would be without stepcount */
+    uint64_t stack_low, stack_high;
+    uint64_t native_pc; /* where runtime_restore_gs leads */
 
-    uint64_t fs_base, system_call, stack_low, stack_high;
+    uint64_t fs_base, system_call;
     uint64_t not_sp, minus_low; /* of the innermost watch, ready to be added to rsp */
     uint64_t cursor;
     uint32_t depth;
@@ -183,7 +208,7 @@ enum { JUMP_TABLE_SIZE = 1 << 16, DIRECTORY_BUCKETS = 1 << 16 };
 typedef struct {
     uint64_t jump_tables[FLAVOR_SILENT + 1][JUMP_TABLE_SIZE]; /* by an address's low bits: a pad */
     uint32_t directory[DIRECTORY_BUCKETS];
-    uint8_t is_stepped[1 << 16]; /* by system call */
+    CallFilter filter;
     /* Odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
     _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants to be rung when there is work */
@@ -192,8 +217,9 @@ typedef struct {
     _Alignas(uint64_t) uint32_t host_lock[16];
     uint32_t is_released;
     bool wants_totals, wants_callers;
+    /* Changing gs is slow, so a thread whose own is 0 keeps ours, unless the program may look. */
+    bool always_restores_gs;
     uint64_t allowance; /* so many unread words cannot reach a limit that ends the program */
-    FastContext nobody;
 } Shared;
 
 #define SHARED_CHECK(member, offset) _Static_assert(offsetof(FastContext, member) == (offset), "")
@@ -205,7 +231,10 @@ SHARED_CHECK(self, CONTEXT_SELF);
 SHARED_CHECK(owner, CONTEXT_OWNER);
 SHARED_CHECK(tag_address, CONTEXT_TAG_ADDRESS);
 SHARED_CHECK(tag, CONTEXT_TAG);
-SHARED_CHECK(doubts, CONTEXT_DOUBTS);
+SHARED_CHECK(program_gs, CONTEXT_PROGRAM_GS);
+SHARED_CHECK(stack_low, CONTEXT_STACK_LOW);
+SHARED_CHECK(stack_high, CONTEXT_STACK_HIGH);
+SHARED_CHECK(native_pc, CONTEXT_NATIVE_PC);
 SHARED_CHECK(crossings, CONTEXT_CROSSINGS);
 SHARED_CHECK(linger_pc, CONTEXT_LINGER_PC);
 SHARED_CHECK(linger_sp, CONTEXT_LINGER_SP);
@@ -234,6 +263,14 @@ SHARED_INLINE Node *directory_node(const Shared *shared, uint8_t *code, uint32_t
         at = node->next;
     }
     return NULL;
+}
+
+/* These calls make or end threads, or change what a context holds, and so are always stepped. */
+SHARED_INLINE bool call_changes_threads(uint64_t number)
+{
+    return number == SYS_clone || number == SYS_clone3 || number == SYS_fork ||
+           number == SYS_vfork || number == SYS_execve || number == SYS_execveat ||
+           number == SYS_exit || number == SYS_rt_sigreturn || number == SYS_arch_prctl;
 }
 
 SHARED_INLINE bool ring_is_full(uint64_t cursor)

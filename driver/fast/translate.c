@@ -13,6 +13,7 @@
 #include "driver/fast/record.h"
 #include "driver/fast/runtime/runtime.h"
 #include "driver/fast/writer.h"
+#include "driver/target/target.h"
 
 /* Transfers need rax and rcx for themselves, once the record is committed. */
 #define LENDABLE (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
@@ -24,15 +25,20 @@ static uint32_t registers_of(const Instruction *instruction)
                : (uint16_t)(instruction->reads | instruction->writes | instruction->needs);
 }
 
+static bool uses_gs(const Instruction *instruction)
+{
+    return instruction->reads & REGISTER_BIT(X86_GS_BASE);
+}
+
 bool translate_declines(const Site *site)
 {
     const Instruction *instruction = &site->instruction;
     const Flow flow = instruction->flow;
     if (flow == FLOW_SYSCALL)
         return false;
-    const RegisterSet bases = (RegisterSet)1 << X86_FS_BASE | (RegisterSet)1 << X86_GS_BASE;
+    const RegisterSet bases = REGISTER_BIT(X86_FS_BASE) | REGISTER_BIT(X86_GS_BASE);
     return flow == FLOW_TRAP || instruction->writes & bases ||
-           instruction->reads >> X86_GS_BASE & 1 ||
+           (uses_gs(instruction) && (flow != FLOW_NEXT || record_is_raw(instruction, true))) ||
            (flow != FLOW_NEXT && record_is_raw(instruction, true)) ||
            (site->roles & ROLE_SWITCH &&
             (flow == FLOW_RETURN || (flow == FLOW_JUMP && instruction->indirect)));
@@ -95,7 +101,7 @@ static void write_opening(Writer *writer)
     if (recipe->opening == OPENING_TRAP)
         emit_trap(out);
     else if (recipe->opening != OPENING_NONE)
-        call_runtime(writer, recipe->opening == OPENING_HOOK ? REASON_HOOK : REASON_SYNC);
+        call_runtime(writer, recipe->opening == OPENING_HOOK ? REASON_HOOK : REASON_SYSTEM_CALL);
     const uint64_t full = out->address;
     writer->point = (Point){recipe->address, .spilled = BIT(X86_RCX)};
     if (recipe->logging == LOG_RECORD)
@@ -129,7 +135,9 @@ static void guard_site(Writer *writer, const Site *site, uint32_t first)
     const int64_t offset = (int64_t)(site->address - writer->recipe->address);
     for (uint32_t at = first, size = 0; at < instruction->length; at += size) {
         uint32_t expected = 0;
-        size = at + sizeof expected <= instruction->length ? sizeof expected : 1;
+        /* The program may have turned alignment checks on. */
+        const bool is_aligned = (site->address + at) % sizeof expected == 0;
+        size = is_aligned && at + sizeof expected <= instruction->length ? sizeof expected : 1;
         memcpy(&expected, instruction->bytes + at, size);
         emit_load(&writer->out, X86_RCX, memory_at(X86_RAX, offset + at), size);
         emit_address(&writer->out, X86_RCX, memory_at(X86_RCX, (int32_t)-expected), 4);
@@ -166,22 +174,48 @@ static void write_exit(Writer *writer)
     writer->copy.exits[writer->copy.exit_count++] = (Exit){writer->point.pc, emit_jump(out, 0)};
 }
 
+/* Borrows the highest register below `limit` that is not in use. */
+static uint8_t borrow_unused(Writer *writer, const Instruction *instruction, uint8_t limit)
+{
+    const uint32_t taken = registers_of(instruction) | writer->point.spilled | BIT(X86_RSP);
+    const uint8_t unused = (uint8_t)(31 - __builtin_clz(~taken & (BIT(limit) - 1)));
+    writer_borrow(writer, unused);
+    return unused;
+}
+
+/* Gives gs the program's base. Returns the register that keeps the context's address meanwhile. */
+static uint8_t lend_gs(Writer *writer, const Instruction *instruction)
+{
+    const uint8_t context = borrow_unused(writer, instruction, X86_R15 + 1);
+    const uint8_t base = borrow_unused(writer, instruction, X86_R15 + 1);
+    emit_load(&writer->out, context, FIELD(self), 8);
+    emit_load(&writer->out, base, FIELD(program_gs), 8);
+    emit_set_gs(&writer->out, base);
+    emit_load(&writer->out, base, memory_at(context, 8 * (int64_t)base), 8);
+    writer->point.spilled &= ~BIT(base);
+    return context;
+}
+
 static void write_plain(Writer *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
-    if (!instruction->relative_at) {
+    /* A relative operand may be more than 2 GB from here. */
+    const uint8_t base =
+        instruction->relative_at ? borrow_unused(writer, instruction, X86_R8) : REGISTER_NONE;
+    const uint8_t context = uses_gs(instruction) ? lend_gs(writer, instruction) : REGISTER_NONE;
+    if (base == REGISTER_NONE) {
         emit_copy(&writer->out, instruction->bytes, instruction->length);
-        complete(writer, site_next(site), false);
-        return;
+    } else {
+        emit_constant(&writer->out, base, relative_operand(instruction, site->address));
+        emit_rebased(&writer->out, instruction, base);
     }
-    /* The operand may be more than 2 GB from here. */
-    const uint32_t taken = registers_of(instruction) | writer->point.spilled | BIT(X86_RSP);
-    const uint8_t base = (uint8_t)(31 - __builtin_clz(~taken & (BIT(X86_R8) - 1)));
-    writer_borrow(writer, base);
-    emit_constant(&writer->out, base, relative_operand(instruction, site->address));
-    emit_rebased(&writer->out, instruction, base);
     complete(writer, site_next(site), false);
-    writer_give_back(writer, base);
+    if (context != REGISTER_NONE) {
+        emit_set_gs(&writer->out, context);
+        writer_give_back(writer, context);
+    }
+    if (base != REGISTER_NONE)
+        writer_give_back(writer, base);
 }
 
 static void write_raw(Writer *writer, const Site *site)
@@ -203,16 +237,10 @@ static void write_raw(Writer *writer, const Site *site)
         writer_log_registers(writer, layout.registers);
 }
 
-/* The instruction destroys rcx and r11, so they are free before it. */
 static void write_system_call(Writer *writer, const Site *site)
 {
     Emitter *out = &writer->out;
     emit_store(out, FIELD(system_call), X86_RAX, 8);
-    emit_constant(out, X86_RCX, ARENA_SHARED + offsetof(Shared, is_stepped));
-    emit_constant(out, X86_R11, 0);
-    emit_move_low_word(out, X86_R11, X86_RAX);
-    emit_load(out, X86_RCX, (Memory){X86_RCX, X86_R11, 1, REGISTER_NONE}, 1);
-    trap_unless_zero(writer, POINT_PLAIN);
     emit_copy(out, site->instruction.bytes, site->instruction.length);
     writer->point.pc = site_next(site);
     writer->point.kind = POINT_SYSTEM_CALL;

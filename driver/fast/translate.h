@@ -8,7 +8,7 @@
 #include "driver/fast/emit.h"
 #include "driver/fast/shared.h"
 
-enum { TRANSLATION_MAX_BYTES = 16384, TRANSLATION_MAX_EXITS = 2 };
+enum { TRANSLATION_MAX_BYTES = 32768, TRANSLATION_MAX_EXITS = 2 };
 
 typedef enum {
     LOG_NOTHING,
@@ -19,7 +19,7 @@ typedef enum {
 typedef enum {
     OPENING_NONE,
     OPENING_HOOK,
-    OPENING_SYNC,
+    OPENING_SYSTEM_CALL,
     OPENING_TRAP, /* stepcount has business there */
 } Opening;
 

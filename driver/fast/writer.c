@@ -60,7 +60,8 @@ void writer_log_address(Writer *writer, Memory memory)
     } else if (memory.segment == REGISTER_NONE) {
         emit_address(out, spare, memory, 8);
     } else {
-        emit_load(out, spare, FIELD(fs_base), 8);
+        emit_load(out, spare, memory.segment == X86_FS_BASE ? FIELD(fs_base) : FIELD(program_gs),
+                  8);
         if (memory.base != REGISTER_NONE)
             emit_address(out, spare, (Memory){memory.base, spare, 1, REGISTER_NONE}, 8);
         memory.base = spare;

@@ -26,12 +26,6 @@ typedef struct {
     } signal;
 } Follower;
 
-static void mark_incomplete(Trace *trace, const char *reason)
-{
-    if (!trace->result->incomplete && !trace->satisfied)
-        trace->result->incomplete = g_strdup(reason);
-}
-
 static void arm(Engine *engine, const Hook *hook)
 {
     Follower *follower = (Follower *)engine;
@@ -256,7 +250,7 @@ static void abandon(Follower *follower, const char *reason)
     stepping_arrive(follower->trace, thread);
     stepping_of(thread)->block = NULL;
     follower->signal.is_due = false;
-    mark_incomplete(follower->trace, reason);
+    trace_cut_short(follower->trace, "%s", reason);
     scope_leave_all(follower->trace, thread);
 }
 
@@ -308,11 +302,11 @@ static void retire(Engine *engine, Thread *thread)
                 : state->runs_to_count > 0 && target_is_bare(trace->target);
         state->done += ends && !trace->result->interrupt;
         if (!ends)
-            mark_incomplete(trace, "the program ended in the middle of a step");
+            trace_cut_short(trace, "the program ended in the middle of a step");
         stepping_report(trace, thread, false);
     }
     if (arrival_awaits_handler(trace))
-        mark_incomplete(trace, "a signal handler did not return to the chosen function that it "
+        trace_cut_short(trace, "a signal handler did not return to the chosen function that it "
                                "interrupted; if it jumped back in, the rest of that call is lost");
     if (follower->followed == thread)
         follower->followed = NULL;
@@ -323,7 +317,7 @@ static int serve(Engine *engine, bool wholly)
 {
     Trace *trace = ((Follower *)engine)->trace;
     if (target_has_threads(trace->target))
-        mark_incomplete(trace, "the target has several threads, and on a remote target the others "
+        trace_cut_short(trace, "the target has several threads, and on a remote target the others "
                                "run unseen while one is counted");
     return INT_MAX;
 }

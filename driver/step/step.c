@@ -7,8 +7,9 @@
 #include <ucontext.h>
 
 #include "driver/step/stepping.h"
+#include "driver/target/calls/calls.h"
+#include "driver/target/calls/traps.h"
 #include "driver/target/host/host.h"
-#include "driver/target/procfs.h"
 
 typedef struct {
     Engine engine;
@@ -36,7 +37,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
     if (interrupted && target_pc(trace->target, thread->id) == address &&
         !may_be_rewound(trace, state->system_call)) {
         state->block = NULL;
-        return true;
+        return calls_cancel(trace, thread);
     }
     bool is_under_way = false;
     if (!host_examine_call(trace->target, thread->id, address, state->system_call, &is_under_way))
@@ -47,7 +48,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
     stepping_report(trace, thread, false);
     if (state->system_call == SYS_rt_sigreturn)
         return arrival_from_handler(trace, thread);
-    if (!host_hide_step(trace->target, thread->id))
+    if (!host_hide_step(trace->target, thread->id) || !calls_after(trace, thread))
         return false;
     /* A SIGTRAP that the thread sent itself has taken the place of the step's. */
     const bool traps = !interrupted &&
@@ -56,17 +57,6 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
     if (traps)
         target_raise_trap(trace->target, thread->id);
     return !traps;
-}
-
-/* A step with SIGTRAP blocked makes the kernel forget the program's handler for it. */
-static void unblock_trap(Trace *trace, const Thread *thread, uint64_t sp)
-{
-    const uint64_t mask = UINT64_C(1) << (SIGTRAP - 1);
-    const uint64_t arguments[6] = {SIG_UNBLOCK, sp - sizeof mask, 0, sizeof mask};
-    int64_t result = 0;
-    if (procfs_catches_signal(target_task(trace->target, thread->id), SIGTRAP) &&
-        target_write(trace->target, arguments[1], &mask, sizeof mask))
-        target_system_call(trace->target, thread->id, SYS_rt_sigprocmask, arguments, &result);
 }
 
 /* The thread stands at a handler's first instruction, below the context that the kernel saved. */
@@ -88,7 +78,8 @@ static bool settle_in_handler(Trace *trace, Thread *thread)
     }
     const uint64_t base = (uint64_t)context.uc_stack.ss_sp;
     scope_enter_handler(trace, thread, frame, frame - base < context.uc_stack.ss_size ? base : 0);
-    unblock_trap(trace, thread, frame - host.context_offset);
+    thread->call.is_pending = false;
+    traps_enter_handler(trace, thread, frame);
     return true;
 }
 
@@ -172,7 +163,8 @@ static bool prepare_system_call(Trace *trace, Thread *thread)
     const Stepping *state = stepping_of(thread);
     if (state->system_call == SYS_clone || state->system_call == SYS_clone3)
         hooks_expect_thread(trace, site_next(state->block->sites[0]));
-    return state->system_call != SYS_rt_sigreturn || signals_leave_handler(trace, thread);
+    return (state->system_call != SYS_rt_sigreturn || signals_leave_handler(trace, thread)) &&
+           calls_before(trace, thread, state->block->sites[0]);
 }
 
 static gboolean runs_through(void *id, void *thread, void *address)
@@ -246,7 +238,8 @@ static void advance(Engine *engine, Thread *thread)
     Stepping *state = stepping_of(thread);
     if (thread_mode(thread) == MODE_NATIVE &&
         !(will_enter_handler(thread) && thread->signal.is_flood)) {
-        stepping_run_natively(trace, thread);
+        if (traps_resume(trace, thread))
+            stepping_run_natively(trace, thread);
         return;
     }
     signals_hear_all(trace);

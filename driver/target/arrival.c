@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "driver/target/calls/calls.h"
 #include "driver/target/host/host.h"
 
 #define SP(trace) ((trace)->convention->sp)
@@ -313,6 +314,8 @@ bool arrival_begin(Trace *trace, Thread *thread)
         return false;
     if (hook && hook->allocator &&
         !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
+        return false;
+    if (hook && hook->wrapper && !calls_enter_wrapper(trace, thread, hook))
         return false;
     if (hook && hook->binds && mode == MODE_COUNTED && !begin_binding(trace, thread))
         return false;

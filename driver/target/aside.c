@@ -25,8 +25,13 @@ static bool run_aside(Target *target, uint32_t thread, const uint8_t *code, size
         return false;
     const Registers before = *now;
     during->general[TARGET_PC] = target->scratch;
+    /* A SIGTRAP that is to be delivered waits until afterwards. */
+    const bool takes_trap = target_thread(target, thread)->takes_trap;
+    target_thread(target, thread)->takes_trap = false;
     const bool ran =
         target_set_registers(target, thread, changed, during) && target_step_now(target, thread);
+    if (takes_trap && target_thread(target, thread))
+        target_thread(target, thread)->takes_trap = true;
     const uint8_t result = target->convention->result;
     now = ran ? target_registers(target, thread, changed & REGISTER_BIT(result)) : NULL;
     if (now)

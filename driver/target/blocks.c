@@ -159,3 +159,13 @@ const Block *image_block_in(Image *image, uint64_t address, DecodeMode mode)
     }
     return block;
 }
+
+uint64_t site_constant(const Site *site)
+{
+    const Move *move = site->instruction.moves;
+    if (site->instruction.move_count == 0 || move->kind != MOVE_COPY)
+        return 0;
+    if (move->from == REGISTER_PC)
+        return site_next(site) + (uint64_t)move->constant;
+    return move->from == REGISTER_NONE ? (uint64_t)move->constant : 0;
+}

@@ -5,8 +5,10 @@
  * has to be gone until that child has passed it. */
 #include "driver/target/engine.h"
 
+#include <linux/kcmp.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "driver/target/host/host.h"
 #include "driver/target/procfs.h"
@@ -36,7 +38,7 @@ bool children_expect(Trace *trace, const Thread *thread)
         g_array_append_val(spawning->waiting, thread->stop);
         return false;
     }
-    target_hold_sleepers(trace->target);
+    target_expect_vfork(trace->target);
     if (!trace->options->follow)
         return true;
     spawning->task = task;
@@ -61,11 +63,38 @@ static void remove_loops(Trace *trace)
     }
 }
 
+static gboolean counts_by_breakpoint(void *address, void *value, void *target)
+{
+    const Hook *hook = value;
+    return (hook->enters || hook->allocator) && target_has_breakpoint(target, hook->address);
+}
+
+/* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
+ * parent's memory. They cannot come back while the child might run into them. */
+void children_share_memory(Trace *trace, GPid pid)
+{
+    trace->sharer = pid;
+    if (!trace->whole_program &&
+        g_hash_table_find(trace->hooks, counts_by_breakpoint, trace->target))
+        trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
+                               "the program made in that time were missed");
+}
+
+static bool tend_sharer(Trace *trace)
+{
+    if (trace->sharer &&
+        syscall(SYS_kcmp, target_pid(trace->target), trace->sharer, KCMP_VM, 0, 0) != 0) {
+        trace->sharer = 0;
+        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
+    }
+    return trace->sharer != 0;
+}
+
 bool children_tend(Trace *trace)
 {
     Spawning *spawning = &trace->spawning;
     if (!spawning->task)
-        return false;
+        return tend_sharer(trace);
     const int64_t call = procfs_system_call(spawning->task);
     if (g_get_monotonic_time() < spawning->deadline || call == host.vfork_call ||
         call == SYS_clone || call == SYS_clone3)
@@ -85,10 +114,10 @@ static bool follows(const Trace *trace)
 
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
 {
-    const Child child = {pid, false, target_pc(trace->target, thread->id) - host.system_call.size};
+    Child child = {pid, false, target_pc(trace->target, thread->id) - host.system_call.size};
     const bool is_wanted = follows(trace);
     if (is_wanted) {
-        target_unpatch_child(trace->target, pid);
+        child.patches = target_list_patches(trace->target);
         kill(pid, SIGSTOP);
     }
     target_carry_on(trace->target, thread->id);

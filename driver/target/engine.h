@@ -6,6 +6,7 @@
 #pragma once
 
 #include "driver/target/allocators.h"
+#include "driver/target/calls/filter.h"
 #include "driver/target/image.h"
 #include "driver/target/trace.h"
 
@@ -18,17 +19,28 @@ typedef struct {
     bool enters;  /* a region */
     bool is_call; /* entering here counts as a call */
     const Allocator *allocator;
+    const Wrapper *wrapper; /* of a system call that the trace may have to see */
     /* For the trace, which has a breakpoint there. */
     bool is_loader;
     bool is_program_entry;
     bool is_resolver;
-    bool spawns;        /* vfork and its like */
-    bool protects;      /* mprotect */
-    bool starts_thread; /* new threads begin here, in a run of the whole program */
+    bool spawns;                    /* vfork and its like */
+    bool reads_clock, reads_random; /* until the first time */
+    bool checks_leaks;              /* LeakSanitizer goes on to trace the program itself. */
+    bool exits;                     /* the C library's exit, in a program with that sanitizer */
+    bool starts_thread;             /* new threads begin here, in a run of the whole program */
     /* Only of interest in a thread that is followed. */
     bool switches; /* to another stack */
     bool binds;    /* A PLT entry leads here until the dynamic linker has bound its symbol. */
 } Hook;
+
+/* Whether every thread that comes there has to stop for the trace. */
+static inline bool hook_needs_stop(const Hook *hook)
+{
+    return hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->spawns ||
+           hook->reads_clock || hook->reads_random || hook->checks_leaks || hook->exits ||
+           hook->switches;
+}
 
 typedef enum {
     SCOPE_REGION,
@@ -108,8 +120,19 @@ typedef struct {
         bool is_timer;
         bool has_other_stops; /* since */
         int64_t came_at, resumed_at;
-    } signal;           /* the last that stopped it */
-    bool follows_calls; /* it is followed in an allocator, even outside a region */
+    } signal; /* the last that stopped it */
+    struct {
+        bool is_pending; /* It is being stepped through `made`, which the filter has passed. */
+        SystemCall made;
+        uint64_t data[4]; /* what an argument pointed to before the call */
+    } call;
+    /* The program has SIGTRAP blocked, though stepcount's own traps have unblocked it. */
+    bool blocks_trap;
+    bool has_trap_waiting; /* A SIGTRAP was sent to it in that time. */
+    bool is_child; /* It is another process in the same memory, which GDB takes for a thread. */
+    uint64_t random_buffer; /* of the getrandom that it is in */
+    GRand *random;          /* or NULL, until it first needs seeded bytes */
+    bool follows_calls;     /* it is followed in an allocator, even outside a region */
     void *step_state, *fast_state;
 } Thread;
 
@@ -118,6 +141,11 @@ typedef struct {
     uint64_t pc, sp, result;
     const uint64_t *stored; /* what an allocator has stored, or NULL if it can still be read */
 } Landing;
+
+typedef enum {
+    CHANGE_SECCOMP, /* The program is installing a filter. */
+    CHANGE_TWINS,   /* It is making a task that has both its memory and its thread pointer. */
+} ProgramChange;
 
 struct Engine {
     const char *name;
@@ -142,6 +170,12 @@ struct Engine {
     bool (*accept)(Engine *engine, Thread *thread, Stop *stop);
     /* The code in a range means something else now, or is gone. */
     void (*forget)(Engine *engine, uint64_t start, uint64_t end, bool is_gone);
+    /* Comes before the module is hooked. */
+    void (*load)(Engine *engine, const Module *module);
+    /* Comes before `thread` makes the change. */
+    void (*adapt)(Engine *engine, const Thread *thread, ProgramChange change);
+    /* The address of code that has changed without forget(), or 0. */
+    uint64_t (*find_stale)(Engine *engine);
     /* Lets running threads go native. */
     void (*release)(Engine *engine);
 };
@@ -153,6 +187,17 @@ typedef struct {
     uint64_t loops[2]; /* where the child is made to wait, or 0 */
     GArray *waiting;   /* Stop: of the threads whose turn is to come */
 } Spawning;
+
+/* A signal's action as the kernel takes it. */
+typedef struct {
+    uint64_t handler, flags, restorer, mask;
+} SignalAction;
+
+/* When the program first read something that differs from run to run. */
+typedef struct {
+    bool has_happened, was_in_region;
+    uint64_t regions; /* that had been entered by then */
+} FirstRead;
 
 struct Trace {
     const TraceOptions *options;
@@ -173,6 +218,15 @@ struct Trace {
     int wake_fd;      /* can be read when there is an interrupt, or the engine wants to serve */
     bool needs_order; /* the sink does; may become true before a hook is armed */
     Spawning spawning;
+    CallFilter *filter, own_filter; /* The engine may keep it where the program can read it. */
+    SignalAction trap_action;       /* the program's own for SIGTRAP */
+    FirstRead first_reads[VARIATION_COUNT];
+    uint64_t limit_excess; /* by which RLIMIT_AS is higher than the program has set it */
+    bool has_twins;        /* See CHANGE_TWINS. */
+    GPid sharer;     /* a live child in the same memory, for which GDB lifts its breakpoints */
+    bool is_exiting; /* See Hook.exits. */
+    bool is_detached;
+    bool is_letting_go; /* GDB is to detach as soon as all threads are still. */
     bool whole_program;
     bool satisfied; /* the sink wants no more */
     bool released;  /* and the program has been let go */
@@ -185,6 +239,12 @@ struct Trace {
 void trace_emit(Trace *trace, const Event *event);
 /* Tells the user something about the counts, once however often it is said. */
 void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Marks the counts as cut short, unless they are already, or the sink has all that it wants. */
+void trace_cut_short(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Stops counting for good, and has GDB detach. */
+void trace_let_go(Trace *trace);
+bool trace_is_in_region(const Trace *trace); /* whether any thread is */
 
 /* signals.c: those that return false have left the thread to its next stop. */
 
@@ -203,13 +263,10 @@ bool signals_leave_handler(Trace *trace, const Thread *thread);
 bool children_expect(Trace *trace, const Thread *thread);
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
 void children_take_free(void *data, Child child);                      /* `data` is the Trace */
+/* For a clone that has made a process which runs beside its parent, in the same memory. */
+void children_share_memory(Trace *trace, GPid pid);
 /* Comes after each stop. True if it should come again soon. */
 bool children_tend(Trace *trace);
-
-/* rewriting.c */
-
-/* For a thread that has just entered mprotect. */
-bool rewriting_protect(Trace *trace, const Thread *thread);
 
 /* resolvers.c */
 
@@ -221,6 +278,11 @@ void resolvers_find_sharers(Trace *trace, const Thread *thread, Choice *choice, 
 /* hooks.c */
 
 const Hook *hooks_find(const Trace *trace, uint64_t address);
+Hook *hooks_at(Trace *trace, uint64_t address); /* made if there is none */
+/* That of the function with this symbol, or NULL if the module has no such function. */
+Hook *hooks_at_symbol(Trace *trace, const Module *module, const char *symbol);
+/* Sets or clears one of the flags for which the trace keeps a breakpoint. */
+void hooks_watch(Trace *trace, const Hook *hook, bool *flag, bool on);
 /* A forked program is past its entry, and has run its ifunc resolvers. So may a remote one be. */
 void hooks_start_program(Trace *trace, Thread *thread, bool is_forked);
 void hooks_end_program(Trace *trace);

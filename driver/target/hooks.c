@@ -8,6 +8,9 @@
 #include <string.h>
 
 #include "driver/symbols/lazy_binding.h"
+#include "driver/target/calls/calls.h"
+#include "driver/target/calls/variation.h"
+#include "driver/target/sanitizer.h"
 
 static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
                                              "ontop_fcontext"};
@@ -22,12 +25,21 @@ static const char *const loading_symbols[] = {
     "execl",  "execlp",  "execle",        "execvpe", "fexecve", "execveat",
 };
 
+/* Functions for which the C library loads converters, name services or the unwinder. */
+static const char *const plugin_symbols[] = {
+    "iconv_open",    "getpwnam",       "getpwnam_r",      "getpwuid",       "getpwuid_r",
+    "getpwent",      "getgrnam",       "getgrnam_r",      "getgrgid",       "getgrgid_r",
+    "getgrent",      "getgrouplist",   "initgroups",      "getspnam",       "getaddrinfo",
+    "getnameinfo",   "gethostbyname",  "gethostbyname_r", "gethostbyname2", "gethostbyaddr",
+    "getservbyname", "getprotobyname", "backtrace",       "pthread_cancel", "pthread_exit",
+};
+
 const Hook *hooks_find(const Trace *trace, uint64_t address)
 {
     return g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(address));
 }
 
-static Hook *hook_at(Trace *trace, uint64_t address)
+Hook *hooks_at(Trace *trace, uint64_t address)
 {
     Hook *hook = g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(address));
     if (!hook) {
@@ -39,8 +51,15 @@ static Hook *hook_at(Trace *trace, uint64_t address)
     return hook;
 }
 
-/* Sets one of the flags for which the trace keeps a breakpoint. */
-static void watch(Trace *trace, const Hook *hook, bool *flag, bool on)
+Hook *hooks_at_symbol(Trace *trace, const Module *module, const char *symbol)
+{
+    const Function *function = binary_function_by_symbol(module->binary, symbol);
+    return function && function->kind != FUNCTION_RESOLVER
+               ? hooks_at(trace, module->bias + function->address)
+               : NULL;
+}
+
+void hooks_watch(Trace *trace, const Hook *hook, bool *flag, bool on)
 {
     if (on && !*flag)
         target_add_breakpoint(trace->target, hook->address);
@@ -57,7 +76,7 @@ static void forget(const Trace *trace, uint64_t start, uint64_t end, bool is_gon
 
 static void enter_at(Trace *trace, uint64_t address, bool is_call)
 {
-    Hook *hook = hook_at(trace, address);
+    Hook *hook = hooks_at(trace, address);
     hook->enters = true;
     hook->is_call |= is_call;
     trace->engine->arm(trace->engine, hook);
@@ -73,7 +92,7 @@ static void hook_allocator(const Allocator *allocator, const Function *function,
     const Loading *loading = context;
     Trace *trace = loading->trace;
     image_add_role(trace->image, loading->module, function, ROLE_ALLOCATOR);
-    Hook *hook = hook_at(trace, loading->module->bias + function->address);
+    Hook *hook = hooks_at(trace, loading->module->bias + function->address);
     if (!hook->allocator) {
         hook->allocator = allocator;
         trace->engine->arm(trace->engine, hook);
@@ -85,8 +104,8 @@ static void give_role(Trace *trace, Module *module, const Function *function, co
     const Role role = choice->role;
     const uint64_t address = module->bias + function->address;
     if (function->kind == FUNCTION_RESOLVER) {
-        Hook *hook = hook_at(trace, address);
-        watch(trace, hook, &hook->is_resolver, true);
+        Hook *hook = hooks_at(trace, address);
+        hooks_watch(trace, hook, &hook->is_resolver, true);
         return;
     }
     image_add_role(trace->image, module, function, role);
@@ -160,7 +179,7 @@ static void hook_lazy_entries(Trace *trace, const Module *module)
 {
     g_autoptr(GArray) entries = binary_lazy_entries(module->binary);
     for (uint32_t i = 0; i < entries->len; i++)
-        hook_at(trace, module->bias + g_array_index(entries, uint64_t, i))->binds = true;
+        hooks_at(trace, module->bias + g_array_index(entries, uint64_t, i))->binds = true;
 }
 
 static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
@@ -171,6 +190,8 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         linker_base && module->start == linker_base && !binary_function_by_symbol(binary, "printf");
     if (is_linker)
         trace->linker = module;
+    if (trace->engine->load)
+        trace->engine->load(trace->engine, module);
     g_autoptr(GHashTable) hosts = mark_copies(trace, module);
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
@@ -184,22 +205,22 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         const Function *function = binary_function_by_symbol(binary, switch_symbols[i]);
         if (function) {
             image_add_role(trace->image, module, function, ROLE_SWITCH);
-            hook_at(trace, module->bias + function->address)->switches = true;
+            hooks_at(trace, module->bias + function->address)->switches = true;
         }
     }
     for (size_t i = 0; !target_is_remote(trace->target) && i < G_N_ELEMENTS(spawning_symbols);
          i++) {
-        const Function *function = binary_function_by_symbol(binary, spawning_symbols[i]);
-        Hook *hook = function ? hook_at(trace, module->bias + function->address) : NULL;
+        Hook *hook = hooks_at_symbol(trace, module, spawning_symbols[i]);
         if (hook)
-            watch(trace, hook, &hook->spawns, true);
+            hooks_watch(trace, hook, &hook->spawns, true);
     }
     /* The dynamic linker calls this empty function around each change to the list of libraries. */
-    const Function *loader = binary_function_by_symbol(binary, "_dl_debug_state");
-    if (loader) {
-        Hook *hook = hook_at(trace, module->bias + loader->address);
-        watch(trace, hook, &hook->is_loader, true);
-    }
+    Hook *loader = hooks_at_symbol(trace, module, "_dl_debug_state");
+    if (loader)
+        hooks_watch(trace, loader, &loader->is_loader, true);
+    variation_hook_module(trace, module);
+    calls_hook_module(trace, module);
+    sanitizer_hook_module(trace, module);
     if (trace->options->heap && !is_linker)
         allocators_find(binary, hook_allocator, &(Loading){trace, module});
 }
@@ -219,26 +240,28 @@ static bool program_uses(const Trace *trace, const char *symbol)
     return false;
 }
 
+/* libstdc++ is passed over, as it only converts text for locales that few programs use. */
+static bool may_load_for_others(const Module *module)
+{
+    Binary *binary = module->binary;
+    if (binary_imports(binary, "dlopen"))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(plugin_symbols); i++)
+        if (binary_imports(binary, plugin_symbols[i]))
+            return !module->is_system || !binary_function_by_symbol(binary, "__cxa_throw");
+    return false;
+}
+
 static bool may_load_more(const Trace *trace)
 {
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t m = 0; m < modules->len; m++)
+        if (may_load_for_others(modules->pdata[m]))
+            return true;
     for (size_t i = 0; i < G_N_ELEMENTS(loading_symbols); i++)
         if (program_uses(trace, loading_symbols[i]))
             return true;
     return trace->options->follow != NULL;
-}
-
-static void hook_mprotect(Trace *trace)
-{
-    const GPtrArray *modules = image_modules(trace->image);
-    for (uint32_t m = 0; m < modules->len; m++) {
-        const Module *module = modules->pdata[m];
-        const Function *function = binary_function_by_symbol(module->binary, "mprotect");
-        Hook *hook = function ? hook_at(trace, module->bias + function->address) : NULL;
-        if (hook && !hook->protects) {
-            watch(trace, hook, &hook->protects, true);
-            forget(trace, hook->address, hook->address + 1, false);
-        }
-    }
 }
 
 static gboolean is_in_module(void *address, void *hook, void *module)
@@ -253,6 +276,7 @@ static void unhook_modules(Trace *trace, const GPtrArray *modules)
         target_clear_breakpoints(trace->target, module->start, module->end);
         target_forget_patches(trace->target, module->start, module->end);
         forget(trace, module->start, module->end, true);
+        calls_unwatch_code(trace, module->start, module->end);
         g_hash_table_foreach_remove(trace->hooks, is_in_module, module);
         trace_emit(trace, &(Event){EVENT_MODULE_UNLOAD, .module = module});
     }
@@ -276,8 +300,8 @@ static void refresh(Trace *trace, const Thread *thread, Thread *starting)
     }
     for (uint32_t i = 0; loaded->len > 0 && i < trace->options->choices->len; i++)
         skip_stubs(trace, trace->options->choices->pdata[i]);
-    if (loaded->len > 0 && program_uses(trace, "mprotect"))
-        hook_mprotect(trace);
+    if (loaded->len > 0 && target_is_remote(trace->target) && program_uses(trace, "mprotect"))
+        calls_hook_mprotect(trace);
 }
 
 void hooks_refresh(Trace *trace, const Thread *thread)
@@ -291,6 +315,7 @@ void hooks_end_program(Trace *trace)
     image_clear(trace->image, unloaded);
     unhook_modules(trace, unloaded);
     g_hash_table_remove_all(trace->hooks);
+    calls_start_program(trace);
     trace->linker = NULL;
     for (uint32_t i = 0; i < trace->options->choices->len; i++)
         ((Choice *)trace->options->choices->pdata[i])->in_user_code = false;
@@ -299,8 +324,8 @@ void hooks_end_program(Trace *trace)
 void hooks_expect_thread(Trace *trace, uint64_t pc)
 {
     if (trace->whole_program) {
-        Hook *hook = hook_at(trace, pc);
-        watch(trace, hook, &hook->starts_thread, true);
+        Hook *hook = hooks_at(trace, pc);
+        hooks_watch(trace, hook, &hook->starts_thread, true);
     }
 }
 
@@ -327,7 +352,7 @@ static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
     uint64_t address = 0;
     if (!resolvers_run(trace, thread, hook->address, &address))
         return false;
-    watch(trace, hook, &hook->is_resolver, false);
+    hooks_watch(trace, hook, &hook->is_resolver, false);
     const Module *home = image_module_at(trace->image, hook->address);
     const Function *resolver = binary_function_at(home->binary, hook->address - home->bias);
     Module *module = image_module_at(trace->image, address);
@@ -363,7 +388,7 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
 {
     target_watch_linking(trace->target, false);
     hooks_refresh(trace, thread);
-    watch(trace, hook, &hook->is_program_entry, false);
+    hooks_watch(trace, hook, &hook->is_program_entry, false);
     if (trace->whole_program) {
         hook->enters = true;
         hook->is_call = trace->regions == 0;
@@ -394,7 +419,7 @@ void hooks_start_program(Trace *trace, Thread *thread, bool is_forked)
     if (target_is_bare(trace->target)) {
         check_choices(trace);
         if (trace->whole_program)
-            hook_at(trace, pc)->enters = hook_at(trace, pc)->is_call = true;
+            hooks_at(trace, pc)->enters = hooks_at(trace, pc)->is_call = true;
         return;
     }
     if (!executable->binary ||
@@ -409,11 +434,11 @@ void hooks_start_program(Trace *trace, Thread *thread, bool is_forked)
         if (!is_forked)
             check_choices(trace);
         if (trace->whole_program)
-            hook_at(trace, pc)->enters = true;
+            hooks_at(trace, pc)->enters = true;
         return;
     }
-    Hook *hook = hook_at(trace, entry);
-    watch(trace, hook, &hook->is_program_entry, true);
+    Hook *hook = hooks_at(trace, entry);
+    hooks_watch(trace, hook, &hook->is_program_entry, true);
     target_watch_linking(trace->target, binary_interpreter(executable->binary) != NULL);
 }
 
@@ -427,7 +452,9 @@ bool hooks_attend(Trace *trace, const Thread *thread)
         reach_program_entry(trace, thread, hook);
     if (hook && hook->spawns && !children_expect(trace, thread))
         return false;
-    if (hook && hook->protects && !rewriting_protect(trace, thread))
-        return false;
+    if (hook) {
+        variation_attend(trace, thread, hook);
+        sanitizer_attend(trace, hook);
+    }
     return !hook || !hook->is_resolver || resolve(trace, thread, hook);
 }

@@ -47,6 +47,10 @@ const Block *image_skipped(Image *image, const Block *block);
 /* Fails the target if the user's server has other code in that function than the file. */
 bool image_verify(Image *image, uint64_t address);
 
+/* The constant that an instruction puts in a register or in memory, which may be an address; or 0.
+ */
+uint64_t site_constant(const Site *site);
+
 /* The rule for unwinding from the call that returns to `address`. */
 UnwindRule image_unwind_rule(Image *image, uint64_t address);
 

@@ -10,3 +10,6 @@
 #define MACHINE_PAGE UINT64_C(4096) /* the least; an AArch64 kernel may have larger ones */
 #define RED_ZONE_SIZE 128
 #define OPCODE_INT3 0xcc
+#define SHARED_FILE_NAME                                                                           \
+    "stepcount" /* of the memory that the fast engine maps into the program                        \
+                 */

@@ -107,12 +107,39 @@ bool procfs_holds_signal(GPid task, int signal_number)
     return is_in_set(status, "\nSigBlk:", signal_number) && is_pending(status, signal_number);
 }
 
-uint64_t procfs_voluntary_switches(GPid task)
+uint64_t procfs_status_number(GPid task, const char *label)
 {
-    static const char label[] = "\nvoluntary_ctxt_switches:";
     g_autofree char *status = read_entry(task, "status", NULL);
-    const char *line = strstr(status, label);
-    return line ? g_ascii_strtoull(line + strlen(label), NULL, 10) : 0;
+    g_autofree char *start = g_strconcat("\n", label, ":", NULL);
+    const char *line = strstr(status, start);
+    return line ? g_ascii_strtoull(line + strlen(start), NULL, 10) : 0;
+}
+
+bool procfs_has_other_stopped(GPid task)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", task);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        const GPid other = (GPid)g_ascii_strtoll(name, NULL, 10);
+        g_autofree char *status = read_entry(other, "status", NULL);
+        if (other != task && strstr(status, "\nState:\tt"))
+            return true;
+    }
+    return false;
+}
+
+bool procfs_is_memory_file(GPid task, int descriptor, uint64_t *position)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", task, descriptor);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    if (!path || !g_str_has_prefix(path, "/proc/") || !g_str_has_suffix(path, "/mem"))
+        return false;
+    const GPid owner = (GPid)g_ascii_strtoll(path + strlen("/proc/"), NULL, 10);
+    g_autofree char *name = g_strdup_printf("fdinfo/%d", descriptor);
+    g_autofree char *facts = read_entry(task, name, NULL);
+    *position =
+        g_str_has_prefix(facts, "pos:") ? g_ascii_strtoull(facts + strlen("pos:"), NULL, 10) : 0;
+    return procfs_status_number(owner, "Tgid") == procfs_status_number(task, "Tgid");
 }
 
 int64_t procfs_system_call(GPid task)

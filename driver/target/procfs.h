@@ -25,9 +25,16 @@ bool procfs_awaits_handler(GPid task);
 /* It is pending, and blocked. */
 bool procfs_holds_signal(GPid task, int signal_number);
 
-uint64_t procfs_voluntary_switches(GPid task);
 /* The number of the one that it sleeps in, or -1. */
 int64_t procfs_system_call(GPid task);
+
+/* The number on the line with that label, such as "Tgid", in the task's status; 0 if there is none.
+ */
+uint64_t procfs_status_number(GPid task, const char *label);
+/* Whether a thread of the task's process other than itself is stopped by its tracer. */
+bool procfs_has_other_stopped(GPid task);
+/* Whether a descriptor of the task is the file of its process's memory; if so, its position. */
+bool procfs_is_memory_file(GPid task, int descriptor, uint64_t *position);
 
 /* Some thread of the process still has its memory. */
 bool procfs_is_alive(GPid pid);

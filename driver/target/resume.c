@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "driver/target/procfs.h"
 #include "driver/target/remote/remote.h"
@@ -80,7 +81,12 @@ uint32_t target_step(Target *target, uint32_t thread, uint32_t count)
 {
     if (target->remote)
         remote_plant(target, NULL, 0);
-    return resume(target, thread, count);
+    return resume(target, thread, target->checks_steps ? 1 : count);
+}
+
+void target_check_steps(Target *target, bool on)
+{
+    target->checks_steps = on;
 }
 
 void target_put_off_signals(Target *target, bool on)
@@ -135,6 +141,12 @@ bool target_drop_ignored(Target *target, uint32_t thread, int signal_number)
     if (is_ignored)
         target_drop_signal(target, thread);
     return is_ignored;
+}
+
+bool target_was_stepped(Target *target, uint32_t thread)
+{
+    const TargetThread *subject = target_thread(target, thread);
+    return subject && subject->steps;
 }
 
 void target_carry_on(Target *target, uint32_t thread)
@@ -243,7 +255,14 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
         mi_number(results, "newpid", &pid);
         stop = (Stop){STOP_FORK, stop.thread, .child.pid = (GPid)pid};
     } else if (reason && g_str_has_prefix(reason, "syscall-")) {
-        stop.kind = STOP_LINKING;
+        uint64_t number = 0;
+        mi_number(results, "syscall-number", &number);
+        stop.kind = number == SYS_getrandom ? STOP_RANDOM : STOP_LINKING;
+        stop.is_return = strcmp(reason, "syscall-return") == 0;
+    } else if (target->checks_steps && thread->steps &&
+               target_signal_code(target, stop.thread) <= SI_USER) {
+        stop = (Stop){STOP_SIGNAL, stop.thread, SIGTRAP};
+        thread->takes_trap = true;
     }
 
     const bool unmoved = thread->will_rehit && stop.kind == STOP_REACHED &&
@@ -266,7 +285,7 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
     thread->in_place = false;
     if (is_interrupt) {
         thread->is_held = target_undo_interruption(target, stop.thread);
-        target->holds_until = MAX(target->holds_until, 1);
+        target_resume_held(target); /* if the interrupt came late */
     } else {
         g_array_append_val(target->stops, stop);
     }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "driver/target/calls/variation.h"
+
 static Scope *scope_at(const Thread *thread, uint32_t index)
 {
     return &g_array_index(thread->scopes, Scope, index);
@@ -134,6 +136,8 @@ void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, ui
     const char *name = function ? binary_function_name(vdso->binary, function) : "(unnamed)";
     if (g_str_has_prefix(name, "__vdso_") || g_str_has_prefix(name, "__kernel_"))
         name = strchr(name + 2, '_') + 1;
+    if (strstr(name, "time"))
+        variation_note(trace, VARIATION_CLOCK);
     push(thread, (Scope){SCOPE_VDSO, .sp = sp, .return_address = returns_to, .vdso = {name, pc}});
 }
 

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 
+#include "driver/target/calls/traps.h"
 #include "driver/target/procfs.h"
 
 enum {
@@ -50,6 +51,12 @@ bool signals_receive(Trace *trace, Thread *thread, int number)
                               now - thread->signal.resumed_at < FLOOD_US;
     thread->signal.number = number;
     thread->signal.came_at = now;
+    if (number == SIGTRAP && traps_withhold(trace, thread)) {
+        thread->signal.is_caught = false;
+        return target_undo_interruption(trace->target, thread->id);
+    }
+    if (number == SIGTRAP && !trace->released && !traps_repair(trace, thread))
+        return false;
     thread->signal.is_caught =
         procfs_catches_signal(target_task(trace->target, thread->id), number);
     const int code = thread->signal.is_caught && !is_fault(number)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ enum {
     DYING_THREAD_US = 5 * G_USEC_PER_SEC,
     ATTACH_US = 30 * G_USEC_PER_SEC,
     UNREPORTED_END_US = G_USEC_PER_SEC / 2,
+    DETACHED_POLL_US = 5000,
     LOOK_US = UNREPORTED_END_US / 5,
 };
 
@@ -152,7 +154,7 @@ void target_note_record(Target *target, const MiRecord *record)
         if (target->take_child)
             target->take_child(target->take_child_context, child);
         if (child.shares_memory)
-            target_wake_sleepers(target);
+            target_end_vfork(target);
     } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
                target->is_executing) {
         target_note_exec(target); /* it has tried the old program's breakpoints on the new */
@@ -231,12 +233,23 @@ static void notice_unreported_end(Target *target)
     target_repeat_stop(target, &(Stop){.kind = STOP_EXIT});
 }
 
+static Stop wait_detached(Target *target)
+{
+    g_usleep(DETACHED_POLL_US);
+    target->exited = !procfs_is_alive(target_pid(target));
+    return (Stop){.kind = target->exited ? STOP_EXIT : STOP_NONE};
+}
+
 bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError **error)
 {
+    if (target->is_detached) {
+        *stop = wait_detached(target);
+        return true;
+    }
     while (!target->error && target->stops->len == 0 && target_pump(target, timeout_ms, wake_fd))
         continue;
     if (target->holds_until && g_get_monotonic_time() > target->holds_until)
-        target_wake_sleepers(target);
+        target_end_vfork(target);
     if (target->threads_refused && target->stops->len == 0)
         g_hash_table_foreach(target->threads, check_refusal, target);
     if (target->remote)
@@ -259,6 +272,11 @@ bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError
     if (stop->kind == STOP_EXEC && !target->remote) {
         target->executed = true;
         target_reset_memory(target, stop->thread);
+        const GArray *inherited = stop->child.patches;
+        for (uint32_t i = 0; inherited && i < inherited->len; i++) {
+            const Patch *patch = &g_array_index(inherited, Patch, i);
+            target_write(target, patch->address, patch->original, patch->size);
+        }
     }
     return true;
 }
@@ -301,6 +319,16 @@ void target_report_children(Target *target, void (*take)(void *context, Child ch
 {
     target->take_child = take;
     target->take_child_context = context;
+}
+
+void target_watch_random(Target *target)
+{
+    target_command(target, 0, "-interpreter-exec console \"catch syscall %d\"", SYS_getrandom);
+}
+
+void target_detach(Target *target)
+{
+    target->is_detached = target_command(target, 0, "-target-detach");
 }
 
 void target_watch_forks(Target *target)
@@ -376,6 +404,7 @@ Target *target_start(const char *gdb, const Launch *launch, const Decoder *decod
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .breakpoints = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .patches = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
+        .old_patches = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .memory = -1,
     };
     g_autoptr(GError) cause = NULL;
@@ -456,6 +485,7 @@ void target_free(Target *target)
         close(target->memory);
     g_tree_unref(target->breakpoints);
     g_tree_unref(target->patches);
+    g_tree_unref(target->old_patches);
     g_hash_table_unref(target->threads);
     g_array_unref(target->stops);
     g_clear_error(&target->error);

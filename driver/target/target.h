@@ -28,6 +28,7 @@ typedef enum {
     STOP_SIGNAL,  /* which is delivered when the thread is resumed */
     STOP_EXEC,    /* at the first instruction of a new program; all breakpoints are gone */
     STOP_LINKING, /* see target_watch_linking() */
+    STOP_RANDOM,  /* at the start or the end of a getrandom; see target_watch_random() */
     STOP_FORK,    /* the child runs, without breakpoints, once the thread is resumed */
     STOP_THREAD_START,
     STOP_THREAD_EXIT,
@@ -39,6 +40,7 @@ typedef struct {
     uint32_t thread;
     int signal;
     Child child;
+    bool is_return; /* of STOP_RANDOM */
 } Stop;
 
 /* Starts GDB and the program. The first stops are its thread's start and its STOP_EXEC; a
@@ -79,6 +81,7 @@ void target_continue_to(Target *target, uint32_t thread, const uint64_t *address
 uint32_t target_step(Target *target, uint32_t thread, uint32_t count);
 /* Makes one step and waits for it. If something else stops the thread, target_wait() gets that. */
 bool target_step_now(Target *target, uint32_t thread);
+bool target_was_stepped(Target *target, uint32_t thread); /* when it was last resumed */
 /* Resumes a thread as it was last resumed. */
 void target_carry_on(Target *target, uint32_t thread);
 /* The si_code of the signal that stopped the thread. */
@@ -97,8 +100,17 @@ void target_raise_trap(Target *target, uint32_t thread);
  * the host does not allow that, target_has_failed_call() tells afterwards. */
 bool target_undo_interruption(Target *target, uint32_t thread);
 bool target_has_failed_call(const Target *target);
-/* Before a vfork: stops the threads that it would disturb, until it has been made. */
-void target_hold_sleepers(Target *target);
+/* Stops the threads that run freely, and with `all` those that are being stepped too, in a way that
+ * they cannot notice. It is not reported. Holds are counted, and the last release resumes them. */
+void target_hold_threads(Target *target, bool all);
+void target_release_threads(Target *target);
+bool target_is_held(Target *target, uint32_t thread);
+/* Before a vfork, which GDB stops all threads for: holds them until it has been made. */
+void target_expect_vfork(Target *target);
+/* Whether every thread is stopped, and target_wait() has reported all that it has to. */
+bool target_is_still(const Target *target);
+/* Ends the tracing of a program that is still. Only its STOP_EXIT is reported afterwards. */
+void target_detach(Target *target);
 
 /* Signals stop their thread unless this says otherwise. */
 void target_stop_on_signal(Target *target, int signal_number, bool stop);
@@ -113,6 +125,10 @@ void target_report_children(Target *target, void (*take)(void *context, Child ch
                             void *context);
 /* While this is on, signals do not stop target_step_now(); they are sent again afterwards. */
 void target_put_off_signals(Target *target, bool on);
+/* Asks for STOP_RANDOM where the call is not stepped. This slows down all system calls. */
+void target_watch_random(Target *target);
+/* While this is on, a SIGTRAP that was sent is told from the end of a step, which is slower. */
+void target_check_steps(Target *target, bool on);
 /* Asks for STOP_FORK. */
 void target_watch_forks(Target *target);
 
@@ -128,7 +144,7 @@ bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint6
 size_t target_read(Target *target, uint64_t address, void *buffer, size_t size);
 /* Of a remote target: from the target itself, even where GDB would trust the file. */
 size_t target_read_afresh(Target *target, uint64_t address, void *buffer, size_t size);
-/* Writes read-only memory too. */
+/* Writes read-only memory too. It fails the target unless the program is dying. */
 bool target_write(Target *target, uint64_t address, const void *buffer, size_t size);
 
 /* Breakpoints are counted: one stays until it has been removed as often as it was added. */
@@ -138,23 +154,36 @@ void target_remove_breakpoint(Target *target, uint64_t address);
 /* Removes all in a range, however often added, whether or not the memory is still there. */
 void target_clear_breakpoints(Target *target, uint64_t start, uint64_t end);
 
-/* Puts back those that the program has written over. */
+/* Whether a breakpoint there has replaced bytes of the program's. */
+bool target_has_trap_byte(const Target *target, uint64_t address);
+/* Moves a breakpoint into a debug register, where nothing can overwrite it. False if none is free.
+ */
+bool target_harden_breakpoint(Target *target, uint64_t address);
+/* Takes those in a range out of the memory, which is about to be replaced. */
+void target_lift_breakpoints(Target *target, uint64_t start, uint64_t end);
+/* Puts back those that were lifted or overwritten. Where the program has brought back a breakpoint
+ * or a patch with a copy of its own code, the bytes from under that take its place. */
 void target_renew_breakpoints(Target *target, uint64_t start, uint64_t end);
+/* The address of a breakpoint or a patch in a range that has been overwritten, or 0. */
+uint64_t target_find_overwritten(Target *target, uint64_t start, uint64_t end);
 
 /* Replaces code that no thread is running, unless a breakpoint or another patch is in the way. */
-enum { TARGET_PATCH_MAX = 8 };
 bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t size);
-/* Takes them out of a stopped child that has a copy of the memory. */
-void target_unpatch_child(Target *target, GPid child);
+/* What a child that has a copy of the memory needs to take them out: see Child. */
+GArray *target_list_patches(const Target *target);
 /* For memory that is gone. */
 void target_forget_patches(Target *target, uint64_t start, uint64_t end);
 /* Puts the original bytes back, safely even while threads run them. False if there are none. */
 bool target_remove_patches(Target *target, uint64_t start, uint64_t end);
 
 /* Tells where TARGET_SCRATCH_SIZE bytes of executable memory are that the program never uses. The
- * next two run an instruction there, and leave the thread as it was. */
-enum { TARGET_SCRATCH_SIZE = 16 };
+ * next three run code there, and leave the thread as it was. */
+enum { TARGET_SCRATCH_SIZE = 32 };
 void target_set_scratch(Target *target, uint64_t address);
 bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes);
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result);
+/* The thread makes the call when it is resumed, and needs no stop afterwards. A second call is made
+ * before the first. Argument 2 is passed by its address if `is_indirect`. Only x86-64 does this. */
+bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,
+                           const uint64_t arguments[4], bool is_indirect);

@@ -14,8 +14,7 @@ typedef struct {
     bool will_rehit;    /* it stands on a breakpoint that GDB will not step over */
     bool in_place;      /* it steps over a breakpoint with displaced stepping off */
     bool takes_trap;    /* it has a SIGTRAP to be delivered */
-    bool is_held;       /* by target_hold_sleepers() */
-    bool was_held;      /* and may be just on its way back into that call */
+    bool is_held;       /* by target_hold_threads() */
     int64_t sleep_ends; /* at the latest, of the call that was last interrupted */
     uint64_t switches;  /* of context, by then */
     GError *refusal;    /* of a command for it: fatal unless the thread turns out to be dying */
@@ -23,15 +22,12 @@ typedef struct {
 } TargetThread;
 
 typedef struct {
-    uint64_t number; /* GDB's */
+    uint64_t number; /* GDB's; 0 while it is lifted */
     uint32_t users;
+    bool is_hardware;
     uint8_t original[HOST_CODE_MAX];
+    uint8_t first_original[HOST_CODE_MAX]; /* from before the program changed it */
 } Breakpoint;
-
-typedef struct {
-    uint8_t original[TARGET_PATCH_MAX];
-    uint8_t size;
-} Patch;
 
 typedef struct Remote Remote;
 
@@ -47,18 +43,20 @@ struct Target {
     GHashTable *threads; /* GDB's id → TargetThread */
     GTree *breakpoints;  /* address → Breakpoint */
     GTree *patches;      /* address → Patch */
+    GTree *old_patches;  /* likewise: those that were removed */
     int memory;
     uint64_t scratch;
     uint64_t linking_catchpoint;
     uint32_t threads_in_place, threads_refused;
-    int64_t holds_until;       /* if the vfork never comes; 0 while no thread is held */
+    uint32_t holds;
+    int64_t holds_until;       /* if the vfork never comes; 0 while none is expected */
     int64_t vfork_at, dead_at; /* when the last was begun, and the program was found dead; or 0 */
     int64_t looked_at;         /* for such a death */
     bool is_refused;           /* `error` is GDB's answer to a command */
     void (*take_child)(void *context, Child child);
     void *take_child_context;
     GArray *put_off; /* signals; NULL unless they are being put off */
-    bool executed, exited;
+    bool executed, exited, is_detached, checks_steps;
     bool is_executing; /* GDB has announced an exec, and not yet its stop */
     bool is_adopted, was_killed;
     bool has_failed_call;
@@ -92,7 +90,9 @@ void target_note_stop(Target *target, const MiRecord *record);
 
 int target_signal_named(const char *name); /* "SIGSEGV" */
 
-void target_wake_sleepers(Target *target);
+void target_end_vfork(Target *target);
+/* Resumes the threads that are held, if nothing holds them. */
+void target_resume_held(Target *target);
 
 bool target_learn_registers(Target *target);
 /* Forgets the old program's breakpoints and opens the new one's memory. */

@@ -5,7 +5,10 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "driver/target/calls/traps.h"
+#include "driver/target/calls/variation.h"
 #include "driver/target/host/host.h"
+#include "driver/target/procfs.h"
 
 enum {
     TICK_MS = 100,
@@ -29,8 +32,32 @@ void trace_note(Trace *trace, const char *format, ...)
         g_ptr_array_add(trace->result->notes, g_steal_pointer(&note));
 }
 
+void trace_cut_short(Trace *trace, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!trace->result->incomplete && !trace->satisfied)
+        trace->result->incomplete = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static gboolean has_region(void *id, void *thread, void *unused)
+{
+    const GArray *scopes = ((const Thread *)thread)->scopes;
+    for (uint32_t i = 0; i < scopes->len; i++)
+        if (g_array_index(scopes, Scope, i).kind == SCOPE_REGION)
+            return TRUE;
+    return FALSE;
+}
+
+bool trace_is_in_region(const Trace *trace)
+{
+    return g_hash_table_find(trace->threads, has_region, NULL) != NULL;
+}
+
 static void free_thread(void *thread)
 {
+    g_clear_pointer(&((Thread *)thread)->random, g_rand_free);
     g_array_unref(((Thread *)thread)->scopes);
     g_array_unref(((Thread *)thread)->links);
     g_free(thread);
@@ -42,7 +69,12 @@ static void start_thread(Trace *trace, uint32_t id)
     *thread = (Thread){
         .id = id, .scopes = g_array_new(FALSE, FALSE, sizeof(Scope)), .links = links_new()};
     g_hash_table_insert(trace->threads, GUINT_TO_POINTER(id), thread);
-    trace_emit(trace, &(Event){.kind = EVENT_THREAD_START, .thread = id});
+    const uint64_t process =
+        trace->has_twins ? procfs_status_number(target_task(trace->target, id), "Tgid") : 0;
+    thread->is_child = trace->has_twins && process != (uint64_t)target_pid(trace->target);
+    trace->result->has_children |= thread->is_child;
+    if (!thread->is_child)
+        trace_emit(trace, &(Event){.kind = EVENT_THREAD_START, .thread = id});
 }
 
 static gboolean retire_thread(void *id, void *thread, void *data)
@@ -66,17 +98,25 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     retire_thread(NULL, thread, trace);
     g_ptr_array_set_size(trace->parked, 0);
-    *thread = (Thread){
-        .id = thread->id, .scopes = thread->scopes, .links = g_array_set_size(thread->links, 0)};
+    *thread = (Thread){.id = thread->id,
+                       .random = thread->random,
+                       .scopes = thread->scopes,
+                       .links = g_array_set_size(thread->links, 0)};
     trace->spawning = (Spawning){.waiting = g_array_set_size(trace->spawning.waiting, 0)};
+    trace->has_twins = trace->is_exiting = false;
+    trace->sharer = 0;
     hooks_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
-    /* The first step only leaves the system call. */
     const bool is_remote = target_is_remote(trace->target);
+    if (!is_remote)
+        traps_start_program(trace, thread);
+    /* The first step only leaves the system call. */
     const bool has_left =
         is_forked || is_remote ||
         (target_step_now(trace->target, thread->id) && host_ready_step(trace->target, thread->id));
     target_put_off_signals(trace->target, true); /* a forked child has its parent's handlers */
+    if (!is_forked)
+        variation_start_program(trace, thread);
     hooks_start_program(trace, thread, is_forked);
     target_put_off_signals(trace->target, false);
     const uint8_t sp = trace->convention->sp;
@@ -90,9 +130,8 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 
 static void give_up_at_exec(Trace *trace)
 {
-    if (!trace->satisfied && !trace->result->incomplete)
-        trace->result->incomplete =
-            g_strdup("the program went on to run another, which a remote target cannot follow");
+    trace_cut_short(trace,
+                    "the program went on to run another, which a remote target cannot follow");
     trace->satisfied = true;
 }
 
@@ -110,7 +149,8 @@ static void release(Trace *trace)
 
 static bool is_to_be_killed(const Trace *trace)
 {
-    return trace->satisfied && trace->options->kill_at_limit && !trace->result->interrupt;
+    return trace->satisfied && trace->options->kill_at_limit && !trace->result->interrupt &&
+           !trace->is_letting_go;
 }
 
 /* A program that is not ours is not waited for. */
@@ -126,6 +166,31 @@ static int serve(Trace *trace, bool wholly)
     return MIN(patience, TICK_MS);
 }
 
+void trace_let_go(Trace *trace)
+{
+    serve(trace, true);
+    trace->is_letting_go = trace->satisfied = true;
+}
+
+static void leave_engine(void *id, void *thread, void *data)
+{
+    Trace *trace = data;
+    Stop stop = {STOP_SIGNAL, GPOINTER_TO_UINT(id)};
+    if (trace->engine->accept && target_is_held(trace->target, stop.thread))
+        trace->engine->accept(trace->engine, thread, &stop);
+}
+
+/* No thread may be left in code of the engine's, which has traps in it. */
+static void try_to_detach(Trace *trace)
+{
+    target_hold_threads(trace->target, true);
+    if (!target_is_still(trace->target))
+        return;
+    g_hash_table_foreach(trace->threads, leave_engine, trace);
+    target_detach(trace->target);
+    trace->is_detached = true;
+}
+
 static void dispatch(Trace *trace, Stop *stop)
 {
     Thread *thread = g_hash_table_lookup(trace->threads, GUINT_TO_POINTER(stop->thread));
@@ -139,6 +204,14 @@ static void dispatch(Trace *trace, Stop *stop)
     }
     if (stop->kind == STOP_THREAD_EXIT) {
         end_thread(trace, thread);
+        return;
+    }
+    if (stop->kind == STOP_RANDOM) {
+        variation_take_stop(trace, thread, stop);
+        return;
+    }
+    if (thread->is_child && stop->kind != STOP_EXEC) {
+        target_continue(trace->target, thread->id);
         return;
     }
 
@@ -158,7 +231,10 @@ static void dispatch(Trace *trace, Stop *stop)
         return;
     if (stop->kind == STOP_SIGNAL)
         signals_quieten(trace, thread);
-    if (is_to_be_left(trace))
+    if (is_to_be_left(trace) || trace->is_letting_go)
+        return;
+    if (stop->kind == STOP_REACHED && !trace->satisfied && !target_is_remote(trace->target) &&
+        !traps_repair(trace, thread))
         return;
     if (trace->satisfied) {
         release(trace);
@@ -180,9 +256,7 @@ static void take_interrupt(Trace *trace)
     trace->result->interrupt = interrupt.signal;
     epoll_ctl(trace->wake_fd, EPOLL_CTL_DEL, trace->options->interrupt_fd, NULL);
     serve(trace, true);
-    if (!trace->satisfied && !trace->result->incomplete)
-        trace->result->incomplete =
-            g_strdup_printf("interrupted by SIG%s", sigabbrev_np(interrupt.signal));
+    trace_cut_short(trace, "interrupted by SIG%s", sigabbrev_np(interrupt.signal));
     trace->satisfied = true;
     if (!interrupt.from_terminal && target_pid(trace->target))
         kill(target_pid(trace->target), interrupt.signal);
@@ -210,6 +284,8 @@ static bool run(Trace *trace, GError **error)
             break;
         if (trace->satisfied)
             release(trace);
+        if (trace->is_letting_go && !trace->is_detached)
+            try_to_detach(trace);
         if (now >= next_tick) {
             options->tick(options->tick_context);
             next_tick = now + TICK_MS * 1000;
@@ -230,6 +306,9 @@ static void explain_death(Trace *trace, int signal_number)
         g_autofree char *place = image_describe(trace->image, trace->last_signal.pc);
         g_string_append_printf(text, " in %s", place);
     }
+    if (signal_number == SIGSYS)
+        g_string_append(text, "; if its seccomp filter forbids a call that stepcount had it make, "
+                              "--engine step avoids that");
     g_free(trace->result->incomplete);
     trace->result->incomplete = g_string_free(text, FALSE);
 }
@@ -265,6 +344,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     target_report_children(target, children_take_free, &trace);
     if (options->follow)
         target_watch_forks(target);
+    if (options->launch.has_seed)
+        target_watch_random(target);
     struct epoll_event readable = {EPOLLIN};
     epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, options->interrupt_fd, &readable);
     if (trace.engine->wake_fd >= 0)
@@ -289,6 +370,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         result->incomplete = g_strdup("tracing made a system call such as epoll_wait fail with "
                                       "EINTR, which cannot be undone on " HOST_ARCH);
     result->engine = trace.engine->name;
+    variation_finish(&trace);
 
     trace.engine->free(trace.engine);
     close(trace.wake_fd);

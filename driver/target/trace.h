@@ -29,14 +29,18 @@ typedef struct {
     void *follow_context;
 } TraceOptions;
 
+/* What a program can read that differs from run to run. */
+typedef enum { VARIATION_CLOCK, VARIATION_RANDOM, VARIATION_DEVICE, VARIATION_COUNT } Variation;
+
 typedef struct {
     const char *engine;
     int exit_status;  /* the program's, or 128+N */
     int interrupt;    /* the signal that ended the run, or 0 */
     char *incomplete; /* why the counts are cut short, or NULL; limits are the sink's to explain */
-    bool ended_in_call; /* it was a thread's end that reached the limit on calls */
-    bool has_children;  /* that were not followed */
-    GPtrArray *notes;   /* char * */
+    bool ended_in_call;           /* it was a thread's end that reached the limit on calls */
+    bool has_children;            /* that were not followed */
+    bool varies[VARIATION_COUNT]; /* It was read before the counting ended. */
+    GPtrArray *notes;             /* char * */
     GPtrArray *modules; /* Module: all that were ever loaded, the last executable's first */
 } TraceResult;
 

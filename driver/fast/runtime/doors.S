@@ -10,6 +10,10 @@
     .section .note.GNU-stack, "", @progbits
     .section stepcount_runtime, "ax", @progbits
 
+/* The section is copied to ARENA_CODE, so the rest of the arena lies at a fixed distance from it. */
+#define IN_ARENA(address) [rip + __start_stepcount_runtime + ((address) - ARENA_CODE)]
+#define ALIVE(offset) IN_ARENA(ARENA_ALIVE + (offset))
+
 .macro label name
     .globl \name
     .hidden \name
@@ -33,17 +37,18 @@
     mov FIELD(CONTEXT_CROSSINGS), rcx
 .endm
 
-/* GDB has let the child of a vfork go, so a trap would kill it. */
-.macro pass_if_child
-    mov eax, SYS_getpid
+/* Asks the kernel for an id, and leaves rcx and r11 as they were. */
+.macro ask_id number
+    mov [rsp + ARRIVAL_CONTEXT], rcx
+    mov [rsp + ARRIVAL_LAST], r11
+    mov eax, \number
     syscall
-    mov r11, [rsp + ARRIVAL_R11]
-    movabs rcx, ARENA_ALIVE
-    cmp eax, dword ptr [rcx]
-    jne .Lpass
+    mov rcx, [rsp + ARRIVAL_CONTEXT]
+    mov r11, [rsp + ARRIVAL_LAST]
 .endm
 
-/* Until the thread is known to own the context that gs points to, it may only use its stack. */
+/* Until the thread has found its context, it may only use its stack. It tries the contexts from rcx
+ * down to r11: the one that gs points to, or all of them if gs is the program's own. */
 label runtime_arrive
     mov [rsp + ARRIVAL_RAX], rax
     mov [rsp + ARRIVAL_RCX], rcx
@@ -52,34 +57,84 @@ label runtime_arrival_registers_saved
     save_flags
     mov [rsp + ARRIVAL_FLAGS], rax
 label runtime_arrival_flags_saved
-    movabs rax, ARENA_ALIVE
-    cmp dword ptr [rax], 0
+    cmp dword ptr ALIVE(ALIVE_PID), 0
     je .Lpass
+    rdgsbase rcx
+    mov [rsp + ARRIVAL_GS], rcx
+    mov r11, rcx
+    lea rax, IN_ARENA(ARENA_CONTEXTS)
+    cmp rcx, rax
+    jb .Lsearch
+    cmp rcx, ALIVE(ALIVE_CONTEXTS_END)
+    jae .Lsearch
+.Ltry:
     rdfsbase rax
-    cmp rax, FIELD(CONTEXT_OWNER)
-    jne .Lstranger
-    mov rax, FIELD(CONTEXT_TAG_ADDRESS)
+    cmp rax, [rcx + CONTEXT_OWNER]
+    jne .Lnext
+    mov rax, [rcx + CONTEXT_TAG_ADDRESS]
     mov eax, dword ptr [rax]
-    cmp rax, FIELD(CONTEXT_TAG)
-    jne .Lstranger
-    cmp FIELD(CONTEXT_DOUBTS), 0
+    cmp rax, [rcx + CONTEXT_TAG]
+    jne .Lnext
+    /* A child in the same memory has the same thread pointer. */
+    cmp word ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    jne .Ldoubt
+    cmp rsp, [rcx + CONTEXT_STACK_LOW]
+    jb .Ldoubt
+    cmp rsp, [rcx + CONTEXT_STACK_HIGH]
+    jb .Lowner
+.Ldoubt:
+    cmp byte ptr ALIVE(ALIVE_IS_CONFINED), 0
+    jne .Lconfined
+    ask_id SYS_gettid
+    cmp rax, [rcx + CONTEXT_TAG]
     je .Lowner
-    pass_if_child
-    dec FIELD(CONTEXT_DOUBTS)
-    jmp .Lowner
+    test eax, eax
+    jg .Lnext
+.Lconfined:
+    cmp byte ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    je .Lowner
+    jmp .Lpass
 
-.Lstranger:
-    pass_if_child
+.Lsearch:
+    mov r11, rax
+    mov rcx, ALIVE(ALIVE_CONTEXTS_END)
+.Lnext:
+    sub rcx, CONTEXT_SIZE
+    cmp rcx, r11
+    jae .Ltry
+
+    /* GDB has let a child go, so a trap would kill it. */
+    cmp byte ptr ALIVE(ALIVE_IS_CONFINED), 0
+    jne .Lunnamed
+    ask_id SYS_getpid
+    cmp eax, dword ptr ALIVE(ALIVE_PID)
+    je .Lclaim
+    test eax, eax
+    jg .Lpass
+.Lunnamed:
+    cmp byte ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    jne .Lpass
+.Lclaim:
     int3
 label runtime_claimed
 .Lpass:
     mov rax, [rsp + ARRIVAL_FLAGS]
     restore_flags
+    mov r11, [rsp + ARRIVAL_R11]
     mov rcx, [rsp + ARRIVAL_RCX]
     mov rax, [rsp + ARRIVAL_RAX]
     ret
 
 .Lowner:
+    xor eax, eax
+    mov r11, [rsp + ARRIVAL_GS]
+    cmp r11, rcx
+    cmovne rax, r11
+    mov [rcx + CONTEXT_PROGRAM_GS], rax
+label runtime_arrival_gs_saved
+    je 1f
+    wrgsbase rcx
+1:  mov r11, [rsp + ARRIVAL_R11]
     mov rax, [rsp + ARRIVAL_RCX]
     mov SLOT(1), rax
     mov rax, [rsp + ARRIVAL_RAX]
@@ -91,6 +146,7 @@ label runtime_claimed
     lea rax, [rsp + 8 + RED_ZONE_SIZE]
     xor rax, FIELD(CONTEXT_LINGER_SP)
     or rcx, rax
+    or rcx, FIELD(CONTEXT_PROGRAM_GS)
     mov rax, FIELD(CONTEXT_CROSSINGS)
     not eax
     and eax, 1
@@ -160,6 +216,17 @@ label runtime_flags_saved
     .endr
     mov rbx, [rbx + 24]
     jmp FIELD(CONTEXT_DESTINATION)
+
+/* The address to go on at waits below the red zone, as no register is free and gs is gone. */
+label runtime_restore_gs
+    mov rax, FIELD(CONTEXT_NATIVE_PC)
+    mov [rsp - RED_ZONE_SIZE - 8], rax
+    mov rax, SLOT(0)
+    mov [rsp - RED_ZONE_SIZE - 16], rax
+    mov rax, FIELD(CONTEXT_PROGRAM_GS)
+    wrgsbase rax
+    mov rax, [rsp - RED_ZONE_SIZE - 16]
+    jmp [rsp - RED_ZONE_SIZE - 8]
 
 label runtime_ask
     int3

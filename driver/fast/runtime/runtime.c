@@ -30,9 +30,15 @@ SHARED_INLINE void system_call(int64_t number, int64_t first, int64_t second, in
                      : "rcx", "r11", "memory");
 }
 
+/* If so, stepcount keeps looking for work, and the runtime spins where it would sleep. */
+SHARED_INLINE bool is_confined(void)
+{
+    return *(const volatile bool *)POINTER(ARENA_ALIVE + ALIVE_IS_CONFINED);
+}
+
 static RUNTIME void wake_host(void)
 {
-    if (!SHARED_SWAP(SHARED->is_asleep, 0))
+    if (is_confined() || !SHARED_SWAP(SHARED->is_asleep, 0))
         return;
     SHARED_STORE(SHARED->rings, 1);
     system_call(SYS_futex, (intptr_t)&SHARED->rings, FUTEX_WAKE, 1, NULL);
@@ -45,7 +51,10 @@ static RUNTIME void sleep_until_woken(FastContext *context)
     timeout[0] = 1;
     timeout[1] = 0;
     wake_host();
-    system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout);
+    if (is_confined())
+        __builtin_ia32_pause();
+    else
+        system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout);
     if (SHARED_LOAD(SHARED->host_lock[0]) & FUTEX_OWNER_DIED)
         system_call(SYS_exit_group, 128 + SIGKILL, 0, 0, NULL);
 }
@@ -174,16 +183,22 @@ SHARED_INLINE uint64_t *walk_stack(FastContext *context, uint64_t *frames, uint6
     return frames;
 }
 
+/* `fourth` is the one register in which functions and system calls differ. */
+SHARED_INLINE void take_arguments(const FastContext *context, uint32_t fourth, uint64_t *arguments)
+{
+    arguments[0] = context->registers[X86_RDI];
+    arguments[1] = context->registers[X86_RSI];
+    arguments[2] = context->registers[X86_RDX];
+    arguments[3] = context->registers[fourth];
+    arguments[4] = context->registers[X86_R8];
+    arguments[5] = context->registers[X86_R9];
+}
+
 static RUNTIME void enter_allocator(FastContext *context, Value hook)
 {
     RuntimeRecord *record = begin_record(context);
     uint64_t *arguments = record->call.arguments;
-    arguments[0] = context->registers[X86_RDI];
-    arguments[1] = context->registers[X86_RSI];
-    arguments[2] = context->registers[X86_RDX];
-    arguments[3] = context->registers[X86_RCX];
-    arguments[4] = context->registers[X86_R8];
-    arguments[5] = context->registers[X86_R9];
+    take_arguments(context, X86_RCX, arguments);
     uint64_t *end = record->call.frames;
     if (hook.hook.allocates) {
         end = walk_stack(context, end, NULL);
@@ -204,12 +219,18 @@ static RUNTIME uint64_t *list_callers(FastContext *context, RuntimeRecord *recor
     return walk_stack(context, record->enter.frames, record->enter.cfas);
 }
 
+SHARED_INLINE bool restores_gs(const FastContext *context)
+{
+    return context->program_gs || SHARED->always_restores_gs;
+}
+
 SHARED_INLINE void enter_region(FastContext *context, bool is_call)
 {
     RuntimeRecord *record = begin_record(context);
     uint64_t *end = SHARED->wants_callers ? list_callers(context, record) : &record->pc;
     if (context->depth == 0) {
-        context->linger_pc = SHARED->wants_totals && is_call ? context->pc : 0;
+        context->linger_pc =
+            SHARED->wants_totals && is_call && !restores_gs(context) ? context->pc : 0;
         context->linger_sp = context->registers[X86_RSP];
     }
     Watch *watch = push(context, FLAVOR_COUNTED);
@@ -235,9 +256,8 @@ SHARED_INLINE void enter_binding(FastContext *context)
     commit(context, record, RECORD_BINDING, false, &record->pc);
 }
 
-SHARED_INLINE void attend_hook(FastContext *context)
+SHARED_INLINE void attend_hook(FastContext *context, Value hook)
 {
-    const Value hook = look_up(TOPIC_HOOK, context->pc);
     if (hook.hook.enters && context->watches[context->depth].flavor != FLAVOR_COUNTED)
         enter_region(context, hook.hook.is_call);
     if (hook.hook.allocates || hook.hook.releases)
@@ -276,10 +296,45 @@ SHARED_INLINE void stop_lingering(FastContext *context)
     SHARED_STORE(context->crossings, context->crossings - 1);
 }
 
+SHARED_INLINE uint64_t go_native(FastContext *context, uint64_t pc)
+{
+    context->native_pc = pc;
+    return restores_gs(context) ? (uintptr_t)runtime_restore_gs : pc;
+}
+
+/* If the path cannot be read, stepcount takes over. */
+static RUNTIME bool is_wanted(const SystemCall *call)
+{
+    bool writes = false;
+    const uint64_t path = call_opened_path(call, &writes);
+    return path ? filter_passes_path(&SHARED->filter, POINTER(path), writes)
+                : filter_passes(&SHARED->filter, call);
+}
+
+static RUNTIME uint64_t enter_wrapper(FastContext *context, Wrapper wrapper)
+{
+    uint64_t arguments[SYSTEM_CALL_ARGUMENTS];
+    SystemCall call;
+    take_arguments(context, X86_RCX, arguments);
+    wrapper_call(wrapper, arguments, &call);
+    const uint64_t bypass = look_up(TOPIC_BYPASS, context->pc).bits;
+    return !bypass || is_wanted(&call) ? (uintptr_t)runtime_ask : go_native(context, bypass);
+}
+
+static RUNTIME bool must_step_call(FastContext *context)
+{
+    SystemCall call;
+    call.number = (uint32_t)context->registers[X86_RAX];
+    take_arguments(context, X86_R10, call.arguments);
+    stay_within_limit(context);
+    return call_changes_threads(call.number) || is_wanted(&call);
+}
+
 RUNTIME uint64_t runtime_serve(FastContext *context)
 {
     const uint64_t pc = context->pc;
     const uint64_t reason = context->reason;
+    const Value hook = reason == REASON_HOOK ? look_up(TOPIC_HOOK, pc) : (Value){0};
     if (context->crossings % 2)
         stop_lingering(context);
     if (reason == REASON_LEAVE)
@@ -287,25 +342,28 @@ RUNTIME uint64_t runtime_serve(FastContext *context)
     else if (reason == REASON_HOOK && context->depth + 3 > MAX_WATCHES)
         return (uintptr_t)runtime_ask;
     else if (reason == REASON_HOOK)
-        attend_hook(context);
+        attend_hook(context, hook);
     else if (reason == REASON_FULL)
         open_segment(context);
-    else if (reason == REASON_SYNC)
-        stay_within_limit(context);
     context_watch_innermost(context);
 
     const Flavor flavor = context->watches[context->depth].flavor;
     if (SHARED_LOAD(SHARED->is_released))
-        return pc;
+        return go_native(context, pc);
     if (flavor == FLAVOR_UNKNOWN)
         return (uintptr_t)runtime_ask;
     if (flavor == FLAVOR_NATIVE)
-        return pc;
+        return hook.hook.is_wrapper ? enter_wrapper(context, hook.hook.wrapper)
+                                    : go_native(context, pc);
     const Value value = demand(context, flavor, pc);
     const uint64_t pad = ARENA_CODE + value.translation.pad;
     if (!value.bits)
-        return pc;
+        return go_native(context, pc);
     if (reason == REASON_MISS)
         SHARED_STORE(SHARED->jump_tables[flavor][pc % JUMP_TABLE_SIZE], pad);
-    return pad + (reason <= REASON_LEAVE ? value.translation.entry : value.translation.body);
+    if (reason <= REASON_LEAVE)
+        return pad + value.translation.entry;
+    if (value.translation.is_system_call && must_step_call(context))
+        return (uintptr_t)runtime_ask;
+    return SHARED_LOAD(SHARED->is_released) ? go_native(context, pc) : pad + value.translation.body;
 }

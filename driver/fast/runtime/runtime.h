@@ -12,6 +12,7 @@ extern const uint8_t runtime_end[] __asm__("__stop_stepcount_runtime");
 /* Called by trampolines, from native code. Up to runtime_arrived, the state is on the stack. */
 extern const uint8_t runtime_arrive[], runtime_arrived[];
 extern const uint8_t runtime_arrival_registers_saved[], runtime_arrival_flags_saved[];
+extern const uint8_t runtime_arrival_gs_saved[];
 extern const uint8_t
     runtime_claimed[]; /* follows the trap with which a thread asks for a context */
 
@@ -20,6 +21,8 @@ extern const uint8_t
 extern const uint8_t runtime_miss[], runtime_leave[], runtime_enter[];
 extern const uint8_t runtime_lingering[]; /* from here to runtime_enter, the pc is in the context */
 extern const uint8_t runtime_registers_saved[], runtime_flags_saved[];
+/* The way back to native code for a thread that needs its own gs. */
+extern const uint8_t runtime_restore_gs[] __attribute__((visibility("hidden")));
 /* A trap, for what only stepcount can do. */
 extern const uint8_t runtime_ask[] __attribute__((visibility("hidden")));
 

@@ -53,6 +53,13 @@ bool target_undo_interruption(Target *target, uint32_t thread)
     return registers != NULL;
 }
 
+/* A jump back would need a register of the program's. */
+bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,
+                           const uint64_t arguments[4], bool is_indirect)
+{
+    return true;
+}
+
 bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64_t number,
                        bool *is_under_way)
 {

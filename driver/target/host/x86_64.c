@@ -47,7 +47,8 @@ static bool has_timed_out(Target *target, uint32_t id, TargetThread *thread)
     const int32_t timeout_ms = registers ? (int32_t)registers->general[X86_R10] : -1;
     if (timeout_ms < 0)
         return false;
-    const uint64_t switches = procfs_voluntary_switches(target_task(target, id));
+    const uint64_t switches =
+        procfs_status_number(target_task(target, id), "voluntary_ctxt_switches");
     const int64_t now = g_get_monotonic_time();
     if (!thread->sleep_ends || switches - thread->switches > SWITCHES_PER_SLEEP)
         thread->sleep_ends = now + (int64_t)timeout_ms * 1000;
@@ -71,6 +72,45 @@ bool target_undo_interruption(Target *target, uint32_t thread)
     const bool is_over = has_timed_out(target, thread, target_thread(target, thread));
     return target_set_register(target, thread, X86_RAX,
                                is_over ? 0 : (uint64_t)RESTART_UNLESS_HANDLED);
+}
+
+/* Code for the scratch memory. Above the registers and the return address on the stack lie 16 bytes
+ * of data, and then the red zone. */
+extern const uint8_t resume_code[], resume_code_end[];
+__asm__(".pushsection .rodata\n"
+        "resume_code: syscall\n"
+        "pop %r11; pop %rcx; pop %r10; pop %rdx; pop %rsi; pop %rdi; pop %rax\n"
+        "ret $16 + " G_STRINGIFY(RED_ZONE_SIZE) "\n"
+                                                "resume_code_end: .popsection");
+
+bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,
+                           const uint64_t arguments[4], bool is_indirect)
+{
+    static const uint8_t saved[] = {X86_R11, X86_RCX, X86_R10, X86_RDX,
+                                    X86_RSI, X86_RDI, X86_RAX, TARGET_PC};
+    const uint32_t count = G_N_ELEMENTS(saved);
+    RegisterSet changed = REGISTER_BIT(X86_RSP);
+    for (uint32_t i = 0; i < count; i++)
+        changed |= REGISTER_BIT(saved[i]);
+    const Registers *now = target_registers(target, thread, changed);
+    if (!now)
+        return false;
+    uint64_t frame[G_N_ELEMENTS(saved) + 2] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        frame[i] = now->general[saved[i]];
+    frame[count] = arguments[1];
+
+    Registers during = *now;
+    const uint64_t sp = during.general[X86_RSP] -= RED_ZONE_SIZE + sizeof frame;
+    const uint64_t code = during.general[TARGET_PC] = target->scratch + TARGET_SCRATCH_SIZE / 2;
+    during.general[X86_RAX] = number;
+    for (uint32_t i = 0; i < 4; i++)
+        during.general[host.call_arguments[i]] = arguments[i];
+    if (is_indirect)
+        during.general[X86_RSI] = sp + count * sizeof *frame;
+    return target_write(target, code, resume_code, (size_t)(resume_code_end - resume_code)) &&
+           target_write(target, sp, frame, sizeof frame) &&
+           target_set_registers(target, thread, changed, &during);
 }
 
 bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64_t number,

@@ -32,12 +32,3 @@ size_t target_read_afresh(Target *target, uint64_t address, void *buffer, size_t
     target_command(target, 0, "-gdb-set trust-readonly-sections on");
     return count;
 }
-
-bool remote_write(Target *target, uint64_t address, const void *buffer, size_t size)
-{
-    g_autoptr(GString) digits = g_string_new(NULL);
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(digits, "%02x", ((const uint8_t *)buffer)[i]);
-    return target_command(target, 0, "-data-write-memory-bytes %#" PRIx64 " %s", address,
-                          digits->str);
-}

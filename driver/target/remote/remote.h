@@ -46,4 +46,3 @@ void remote_check(Target *target);
 /* memory.c */
 
 size_t remote_read(Target *target, uint64_t address, void *buffer, size_t size);
-bool remote_write(Target *target, uint64_t address, const void *buffer, size_t size);

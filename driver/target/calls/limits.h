@@ -1,0 +1,9 @@
+/* Keeps the fast engine's memory from counting against the limits that the program sets itself.
+ * These return false if they have left the thread to its next stop. */
+#pragma once
+
+#include "driver/target/engine.h"
+
+/* Around a call that concerns RLIMIT_AS, and after mlockall. */
+bool limits_before(Trace *trace, Thread *thread);
+bool limits_after(Trace *trace, Thread *thread, int64_t result);

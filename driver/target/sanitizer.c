@@ -1,0 +1,57 @@
+#include "driver/target/sanitizer.h"
+
+static const char stop_the_world[] =
+    "_ZN11__sanitizer12StopTheWorldEPFvRKNS_20SuspendedThreadsListEPvES3_";
+
+/* In a stripped runtime, the check is the function that the public one passes on to. */
+static Hook *find_check(Trace *trace, const Module *module)
+{
+    const Function *public = binary_function_by_symbol(module->binary, "__lsan_do_leak_check");
+    Hook *hook = public ? hooks_at_symbol(trace, module, stop_the_world) : NULL;
+    if (!public || hook)
+        return hook;
+    const uint64_t start = module->bias + public->address;
+    const Block *block;
+    for (uint64_t at = start;
+         at - start < public->size && (block = image_block(trace->image, at));) {
+        const Site *last = block_last(block);
+        const Flow flow = last->instruction.flow;
+        if ((flow == FLOW_JUMP || flow == FLOW_BRANCH) && !last->instruction.indirect &&
+            site_target(last) - start >= public->size)
+            return hooks_at(trace, site_target(last));
+        at = site_next(last);
+    }
+    return NULL;
+}
+
+static gboolean checks_leaks(void *address, void *hook, void *unused)
+{
+    return ((const Hook *)hook)->checks_leaks;
+}
+
+void sanitizer_hook_module(Trace *trace, const Module *module)
+{
+    Hook *check = target_is_remote(trace->target) ? NULL : find_check(trace, module);
+    if (check)
+        hooks_watch(trace, check, &check->checks_leaks, true);
+    if ((!check && !binary_function_by_symbol(module->binary, "exit")) ||
+        !g_hash_table_find(trace->hooks, checks_leaks, NULL))
+        return;
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t i = 0; i < modules->len; i++) {
+        Hook *exit = hooks_at_symbol(trace, modules->pdata[i], "exit");
+        if (exit)
+            hooks_watch(trace, exit, &exit->exits, true);
+    }
+}
+
+void sanitizer_attend(Trace *trace, const Hook *hook)
+{
+    trace->is_exiting |= hook->exits;
+    if (!hook->checks_leaks)
+        return;
+    if (!trace->is_exiting || trace_is_in_region(trace))
+        trace_cut_short(trace, "counting ended at LeakSanitizer's check, which cannot run under a "
+                               "debugger; ASAN_OPTIONS=detect_leaks=0 leaves the check out");
+    trace_let_go(trace);
+}
