@@ -28,7 +28,8 @@ typedef enum {
     /* A signal handler or another stack takes over. Regions entered meanwhile are new ones. */
     EVENT_REGION_SUSPEND,
     EVENT_REGION_RESUME,
-    EVENT_RUNS, /* calls and returns are the runs whose block has_sp */
+    EVENT_REGION_MOVE, /* Frames of a region have new stack pointers; any inside them have ended. */
+    EVENT_RUNS,        /* calls and returns are the runs whose block has_sp */
     /* Instead of runs, for regular blocks, if the sink asks for neither order nor addresses. */
     EVENT_TOTAL,
     EVENT_TOTAL_CALLS, /* likewise, instead of leaving a region and entering it again */
@@ -72,6 +73,11 @@ typedef struct {
             bool is_call;           /* on entering: it counts as a call */
             const Callers *callers; /* on entering, if the sink needs them; else NULL */
         } region;
+        struct {
+            uint64_t region_id;
+            uint64_t low, high; /* of the stack pointers that they had */
+            uint64_t distance;
+        } move;
         struct {
             const Run *items;
             size_t count;

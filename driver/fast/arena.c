@@ -152,8 +152,23 @@ void arena_set_flag(const Arena *arena, uint32_t offset)
     target_write(arena->target, ARENA_ALIVE + offset, &(bool){true}, sizeof(bool));
 }
 
+/* glibc turns it on before the program's own code runs, if a tunable asks for that. */
+static bool will_have_shadow_stack(GPid pid)
+{
+    g_autofree char *processor = NULL;
+    return procfs_has_shadow_stack(pid) ||
+           (procfs_mentions(pid, "environ", "SHSTK") &&
+            g_file_get_contents("/proc/cpuinfo", &processor, NULL, NULL) &&
+            strstr(processor, " user_shstk"));
+}
+
 Arena *arena_new(Target *target, uint32_t thread, GError **error)
 {
+    if (will_have_shadow_stack(target_pid(target))) {
+        g_set_error_literal(error, TARGET_ERROR, TARGET_ERROR_FAILED,
+                            "its calls and returns would not match the program's shadow stack");
+        return NULL;
+    }
     if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE)) {
         g_set_error_literal(error, TARGET_ERROR, TARGET_ERROR_FAILED,
                             "it needs Linux 5.9 or later, and a processor with FSGSBASE");
@@ -203,6 +218,7 @@ static FastContext *map_context(Arena *arena, uint32_t thread)
     }
     context->self = self;
     context->owner = UINT64_MAX;
+    context->rseq_cs_address = self + offsetof(FastContext, system_call);
     context->cursor = context->read = self + CONTEXT_RING + SEGMENT_START;
     g_ptr_array_add(arena->contexts, context);
     publish_contexts(arena);

@@ -164,10 +164,19 @@ static bool is_system_call(const Recipe *recipe)
 static Opening choose_opening(const Cache *cache, const Recipe *recipe)
 {
     const Hook *hook = hooks_find(cache->trace, recipe->address);
-    if (hook && hook_needs_stop(hook))
+    const Idiom idiom =
+        recipe->block ? image_idiom_at(cache->trace->image, recipe->address) : IDIOM_NONE;
+    if ((hook && hook_needs_stop(hook)) || idiom == IDIOM_SWITCH)
         return OPENING_TRAP;
+    if (idiom == IDIOM_STACK_CALL) {
+        arena_publish(cache->arena, TOPIC_HOOK, recipe->address,
+                      (Value){.hook.is_stack_call = true});
+        return OPENING_HOOK;
+    }
     if (hook && (hook->allocator || (hook->enters && recipe->flavor != FLAVOR_COUNTED)))
         return OPENING_HOOK;
+    if (recipe->address == recipe->section.arming && recipe->logging == LOG_RECORD)
+        return OPENING_SECTION;
     return is_system_call(recipe) ? OPENING_SYSTEM_CALL : OPENING_NONE;
 }
 
@@ -202,6 +211,17 @@ static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid ta
                              : NULL;
     if (block)
         choose_block(cache, &recipe, block);
+    const CriticalSection *section = image_section_at(trace->image, address);
+    if (section)
+        recipe.section = *section;
+    if (section && block &&
+        (!recipe.block || block->sites[0]->instruction.reads >> X86_GS_BASE & 1)) {
+        g_autofree char *place = image_describe(trace->image, address);
+        target_fail(
+            trace->target,
+            "the fast engine cannot run '%s' in the restartable sequence in %s; use --engine step",
+            block->sites[0]->instruction.text, place);
+    }
     recipe.opening = (uint8_t)choose_opening(cache, &recipe);
     return recipe;
 }
@@ -242,11 +262,14 @@ const Translation *cache_translate(Cache *cache, uint64_t address, Flavor flavor
     if (spot->translation)
         return spot->translation;
     g_autoptr(GArray) next = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    const Image *image = cache->trace->image;
     bool sound = make(cache, address, flavor, task, next);
-    for (uint32_t i = 0, made = 0; sound && i < next->len && made < BLOCKS_AHEAD; i++) {
+    for (uint32_t i = 0, made = 0; sound && i < next->len; i++) {
         const uint64_t ahead = g_array_index(next, uint64_t, i);
-        if (spot_at(cache, ahead, flavor)->translation ||
-            !image_is_fixed(cache->trace->image, ahead))
+        /* A restartable sequence aborts where a copy is missing. */
+        const bool is_due = section_contains(image_section_at(image, ahead), ahead) ||
+                            (made < BLOCKS_AHEAD && image_is_fixed(image, ahead));
+        if (!is_due || spot_at(cache, ahead, flavor)->translation)
             continue;
         sound = make(cache, ahead, flavor, task, next);
         made++;

@@ -25,6 +25,7 @@ enum {
     RM_SIB = 4,
     RM_NO_BASE = 5,
 
+    OP_EXCHANGE = 0x87,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
@@ -121,6 +122,11 @@ void emit_load(Emitter *out, uint8_t to, Memory from, uint32_t size)
 void emit_store(Emitter *out, Memory to, uint8_t from, uint32_t size)
 {
     with_memory(out, OP_STORE, size == 8, from, to);
+}
+
+void emit_exchange(Emitter *out, Memory with, uint8_t which)
+{
+    with_memory(out, OP_EXCHANGE, true, which, with);
 }
 
 void emit_store_constant(Emitter *out, Memory to, uint32_t value)
@@ -253,6 +259,12 @@ Jump emit_branch(Emitter *out, uint8_t opcode, uint64_t to)
     if (opcode >= X86_LOOPNE)
         return with_distance(out, opcode, 1, to);
     return with_distance(out, OP_JCC + (opcode & 15U), 4, to);
+}
+
+Jump emit_own_address(Emitter *out, uint8_t to)
+{
+    emit_address(out, to, memory_at(REGISTER_PC, (int64_t)out->address), 8);
+    return (Jump){out->address, out->bytes - sizeof(int32_t), sizeof(int32_t)};
 }
 
 Jump emit_short_copy(Emitter *out, const Instruction *instruction)

@@ -29,6 +29,7 @@ static inline Memory memory_in_context(uint64_t offset)
 /* Loads are zero-extended. `size` is 1, 4 or 8. */
 void emit_load(Emitter *out, uint8_t to, Memory from, uint32_t size);
 void emit_store(Emitter *out, Memory to, uint8_t from, uint32_t size);
+void emit_exchange(Emitter *out, Memory with, uint8_t which);
 void emit_store_constant(Emitter *out, Memory to, uint32_t value);
 void emit_address(Emitter *out, uint8_t to, Memory of, uint32_t size);
 void emit_constant(Emitter *out, uint8_t to, uint64_t value);
@@ -58,6 +59,8 @@ enum { JUMP_SIZE = 5 };
 Jump emit_jump(Emitter *out, uint64_t to);
 /* `opcode` is as from x86_branch_opcode(); only X86_JCC ones reach further than 127 bytes. */
 Jump emit_branch(Emitter *out, uint8_t opcode, uint64_t to);
+/* Loads an address near the instruction's own, which is given with jump_aim(). */
+Jump emit_own_address(Emitter *out, uint8_t to);
 /* A copy of a branch with a one-byte distance, prefixes included. */
 Jump emit_short_copy(Emitter *out, const Instruction *instruction);
 /* One store, so that other threads may be running the jump if it is within a cache line. */

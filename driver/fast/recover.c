@@ -178,6 +178,15 @@ static bool restore_gs(Target *target, const Reader *reader)
                                reader->context->program_gs);
 }
 
+/* The kernel would, but no longer sees the thread in a sequence. */
+static bool abort_section(Trace *trace, uint32_t thread)
+{
+    const uint64_t pc = target_pc(trace->target, thread);
+    const CriticalSection *section = image_section_at(trace->image, pc);
+    return !section_contains(section, pc) ||
+           target_set_register(trace->target, thread, TARGET_PC, section->abort);
+}
+
 /* The instrumentation's own stores of vectors are not aligned. If it was the program's instruction
  * that faulted, it does so again when it is stepped. */
 static bool is_alignment_fault(Target *target, const Stop *stop)
@@ -201,7 +210,7 @@ bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, R
     if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE)
         return true;
     const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery) &&
-                           restore_gs(target, reader);
+                           restore_gs(target, reader) && abort_section(trace, stop->thread);
     ring_abandon(reader->context);
     if (recovered && is_alignment_fault(target, stop))
         recovery->is_ours = recovery->must_step = true;

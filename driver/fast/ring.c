@@ -145,6 +145,11 @@ static void replay(Trace *trace, Thread *thread, const RuntimeRecord *record)
     case RECORD_BINDING:
         scope_enter_binding(trace, thread, record->sp);
         break;
+    case RECORD_OTHER_STACK:
+        scope_enter_other_stack(trace, thread, record->sp);
+        break;
+    case RECORD_PADDING:
+        break;
     default:
         scope_unwind(
             trace, thread,

@@ -28,6 +28,11 @@ bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader)
         trace->target, thread->id, REGISTER_BIT(X86_FS_BASE) | REGISTER_BIT(X86_GS_BASE));
     if (!registers || !arena_disown_gs(arena, thread->id) || !arrival_find_stack(trace, thread))
         return false;
+    if (procfs_has_shadow_stack(reader->task)) {
+        target_fail(trace->target, "the program has turned on a shadow stack, which the fast "
+                                   "engine's calls and returns would not match; use --engine step");
+        return false;
+    }
     context->program_gs = registers->general[X86_GS_BASE];
     if (context->owner != registers->general[X86_FS_BASE]) {
         context->owner = context->fs_base = registers->general[X86_FS_BASE];
@@ -57,7 +62,7 @@ Flavor seat_load_scopes(const Reader *reader)
                               ? scope->call.arguments[0]
                               : 0;
         watch.is_ruled |= scope_rules(scope);
-        if (scope->kind != SCOPE_ALLOCATOR)
+        if (scope->kind != SCOPE_ALLOCATOR && scope->kind != SCOPE_OTHER_STACK)
             watch.flavor = scope->kind == SCOPE_REGION ? FLAVOR_COUNTED : FLAVOR_SILENT;
         if (i >= hidden)
             context->watches[++context->depth] = watch;

@@ -55,6 +55,7 @@
 #define REASON_HOOK 2
 #define REASON_FULL 3 /* the ring's segment is */
 #define REASON_SYSTEM_CALL 4
+#define REASON_SECTION 5 /* A restartable sequence begins, which a full segment would abort. */
 
 /* How far before the return address that a trampoline pushes it keeps its hook's address. */
 #define TRAMPOLINE_HOOK 27
@@ -105,7 +106,7 @@ typedef union {
     } translation;
     struct {
         bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1;
-        bool is_vdso : 1, binds : 1, is_wrapper : 1;
+        bool is_vdso : 1, binds : 1, is_wrapper : 1, is_stack_call : 1;
         Wrapper wrapper;
     } hook;
     struct {
@@ -140,7 +141,15 @@ typedef struct {
     uint32_t stamp;
 } Header;
 
-enum { RECORD_ENTER, RECORD_CALL, RECORD_VDSO, RECORD_BINDING, RECORD_LEAVE };
+enum {
+    RECORD_ENTER,
+    RECORD_CALL,
+    RECORD_VDSO,
+    RECORD_BINDING,
+    RECORD_OTHER_STACK,
+    RECORD_PADDING,
+    RECORD_LEAVE
+};
 
 typedef struct {
     Header header;
@@ -192,6 +201,7 @@ typedef struct {
     uint64_t native_pc; /* where runtime_restore_gs leads */
 
     uint64_t fs_base, system_call;
+    uint64_t rseq_cs_address;   /* where the thread last armed a restartable sequence */
     uint64_t not_sp, minus_low; /* of the innermost watch, ready to be added to rsp */
     uint64_t cursor;
     uint32_t depth;

@@ -11,9 +11,9 @@
 #include <string.h>
 
 #include "driver/fast/record.h"
+#include "driver/fast/restart.h"
 #include "driver/fast/runtime/runtime.h"
 #include "driver/fast/writer.h"
-#include "driver/target/target.h"
 
 /* Transfers need rax and rcx for themselves, once the record is committed. */
 #define LENDABLE (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
@@ -94,6 +94,9 @@ static void write_pad(Writer *writer)
 /* The stub for a full segment has to be within a short branch of the body. */
 static void write_opening(Writer *writer)
 {
+    static const uint32_t reasons[] = {[OPENING_HOOK] = REASON_HOOK,
+                                       [OPENING_SYSTEM_CALL] = REASON_SYSTEM_CALL,
+                                       [OPENING_SECTION] = REASON_SECTION};
     const Recipe *recipe = writer->recipe;
     Emitter *out = &writer->out;
     if (recipe->opening != OPENING_NONE)
@@ -101,9 +104,9 @@ static void write_opening(Writer *writer)
     if (recipe->opening == OPENING_TRAP)
         emit_trap(out);
     else if (recipe->opening != OPENING_NONE)
-        call_runtime(writer, recipe->opening == OPENING_HOOK ? REASON_HOOK : REASON_SYSTEM_CALL);
+        call_runtime(writer, reasons[recipe->opening]);
     const uint64_t full = out->address;
-    writer->point = (Point){recipe->address, .spilled = BIT(X86_RCX)};
+    writer->point = (Point){restart_resumption(recipe, recipe->address), .spilled = BIT(X86_RCX)};
     if (recipe->logging == LOG_RECORD)
         call_runtime(writer, REASON_FULL);
     if (recipe->opening == OPENING_NONE)
@@ -164,16 +167,6 @@ static void complete(Writer *writer, uint64_t pc, bool taken)
     writer->point.taken = taken;
 }
 
-static void write_exit(Writer *writer)
-{
-    Emitter *out = &writer->out;
-    writer_give_back(writer, writer->cursor);
-    writer_give_back(writer, writer->spare);
-    while ((out->address + 1) / CACHE_LINE != (out->address + JUMP_SIZE - 1) / CACHE_LINE)
-        emit_nop(out);
-    writer->copy.exits[writer->copy.exit_count++] = (Exit){writer->point.pc, emit_jump(out, 0)};
-}
-
 /* Borrows the highest register below `limit` that is not in use. */
 static uint8_t borrow_unused(Writer *writer, const Instruction *instruction, uint8_t limit)
 {
@@ -209,6 +202,7 @@ static void write_plain(Writer *writer, const Site *site)
         emit_constant(&writer->out, base, relative_operand(instruction, site->address));
         emit_rebased(&writer->out, instruction, base);
     }
+    writer->restart.end = writer->out.address;
     complete(writer, site_next(site), false);
     if (context != REGISTER_NONE) {
         emit_set_gs(&writer->out, context);
@@ -258,7 +252,7 @@ static void write_way_out(Writer *writer, const Site *site, const Point *before,
     writer->point = *before;
     complete(writer, taken ? site_target(site) : site_next(site), taken);
     writer_commit(writer);
-    write_exit(writer);
+    writer_exit(writer);
 }
 
 /* The likelier way comes first: backwards. */
@@ -359,7 +353,7 @@ static void write_transfer(Writer *writer, const Site *site)
     if (is_indirect)
         write_look_up(writer);
     else
-        write_exit(writer);
+        writer_exit(writer);
 }
 
 static void write_site(Writer *writer, const Site *site)
@@ -395,6 +389,7 @@ static void choose_registers(Writer *writer)
         free = LENDABLE;
     /* The test for room in the ring has borrowed rcx already. */
     const bool keeps_rcx = writer->recipe->logging == LOG_RECORD && !(used & BIT(X86_RCX)) &&
+                           !writer->recipe->section.arming &&
                            block_last(block)->instruction.flow != FLOW_SYSCALL;
     writer->cursor = keeps_rcx ? X86_RCX : (uint8_t)(31 - __builtin_clz(free));
     writer->spare = (uint8_t)(31 - __builtin_clz(free & ~BIT(writer->cursor)));
@@ -407,19 +402,21 @@ static void write_block(Writer *writer)
     const Flow flow = block_last(block)->instruction.flow;
     if (recipe->is_guarded)
         write_guard(writer);
+    restart_write_opening(writer);
     if (recipe->logging == LOG_RECORD && flow != FLOW_SYSCALL)
         writer_open_record(writer, block->value_count > 0);
     for (uint32_t i = 0; i < block->length; i++)
         write_site(writer, block->sites[i]);
     if (flow == FLOW_NEXT || flow == FLOW_SYSCALL) {
         writer_commit(writer);
-        write_exit(writer);
+        writer_exit(writer);
     }
+    restart_write_closing(writer);
     for (uint32_t i = 0; i < writer->copy.exit_count; i++) {
         Exit *exit = &writer->copy.exits[i];
         exit->stub = writer->out.address;
         jump_aim(exit->jump, exit->stub);
-        writer->point = (Point){exit->target};
+        writer->point = (Point){restart_resumption(recipe, exit->target)};
         call_runtime(writer, REASON_MISS);
     }
 }

@@ -7,8 +7,9 @@
 #include "driver/events/code.h"
 #include "driver/fast/emit.h"
 #include "driver/fast/shared.h"
+#include "driver/target/image.h"
 
-enum { TRANSLATION_MAX_BYTES = 32768, TRANSLATION_MAX_EXITS = 2 };
+enum { TRANSLATION_MAX_BYTES = 32768, TRANSLATION_MAX_EXITS = 3 };
 
 typedef enum {
     LOG_NOTHING,
@@ -20,6 +21,7 @@ typedef enum {
     OPENING_NONE,
     OPENING_HOOK,
     OPENING_SYSTEM_CALL,
+    OPENING_SECTION,
     OPENING_TRAP, /* stepcount has business there */
 } Opening;
 
@@ -34,7 +36,8 @@ typedef struct {
     bool is_stamped;    /* for the order among threads */
     bool is_guarded;    /* the original may change, so the copy checks it */
     uint8_t dead_flags; /* bit n: nothing reads the flags after the way out that `taken` is n for */
-    uint64_t breakpoints; /* bit n: the guard passes over the first byte of instruction n */
+    uint64_t breakpoints;    /* bit n: the guard passes over the first byte of instruction n */
+    CriticalSection section; /* that the block arms or lies in; else all 0 */
 } Recipe;
 
 typedef struct {

@@ -45,15 +45,11 @@ Memory memory_of_operand(const Site *site, const MemoryOperand *operand)
                     (int64_t)(origin + (uint64_t)operand->displacement)};
 }
 
-void writer_log_address(Writer *writer, Memory memory)
+void writer_load_address(Writer *writer, Memory memory)
 {
     Emitter *out = &writer->out;
     const uint8_t spare = writer->spare;
     const bool is_plain = memory.index == REGISTER_NONE && memory.segment == REGISTER_NONE;
-    if (is_plain && memory.base <= X86_R15 && memory.displacement == 0) {
-        writer_log_register(writer, memory.base);
-        return;
-    }
     writer_borrow(writer, spare);
     if (is_plain && memory.base > X86_R15) {
         emit_constant(out, spare, (uint64_t)memory.displacement);
@@ -68,7 +64,15 @@ void writer_log_address(Writer *writer, Memory memory)
         memory.segment = REGISTER_NONE;
         emit_address(out, spare, memory, 8);
     }
-    writer_log_register(writer, spare);
+}
+
+void writer_log_address(Writer *writer, Memory memory)
+{
+    const bool is_register = memory.base <= X86_R15 && memory.index == REGISTER_NONE &&
+                             memory.segment == REGISTER_NONE && memory.displacement == 0;
+    if (!is_register)
+        writer_load_address(writer, memory);
+    writer_log_register(writer, is_register ? memory.base : writer->spare);
 }
 
 void writer_log_registers(Writer *writer, uint32_t which)
@@ -102,4 +106,14 @@ void writer_commit(Writer *writer)
     }
     writer->point.done = 0;
     writer->point.kind = POINT_PLAIN;
+}
+
+void writer_exit(Writer *writer)
+{
+    Emitter *out = &writer->out;
+    writer_give_back(writer, writer->cursor);
+    writer_give_back(writer, writer->spare);
+    while ((out->address + 1) / CACHE_LINE != (out->address + JUMP_SIZE - 1) / CACHE_LINE)
+        emit_nop(out);
+    writer->copy.exits[writer->copy.exit_count++] = (Exit){writer->point.pc, emit_jump(out, 0)};
 }

@@ -5,6 +5,7 @@
 
 #include "driver/step/step.h"
 #include "driver/step/stepping.h"
+#include "driver/target/switches.h"
 
 enum {
     RESPITE = 64,  /* stretches for which a timer that is too fast is held back */
@@ -160,7 +161,7 @@ static void notice_handler(Follower *follower, Thread *thread)
         return;
     if (state->block)
         stepping_report(trace, thread, false);
-    arrival_interrupt(trace, thread, &follower->signal.before);
+    switches_interrupt(trace, thread, &follower->signal.before);
     follower->followed = NULL;
 }
 
@@ -305,7 +306,7 @@ static void retire(Engine *engine, Thread *thread)
             trace_cut_short(trace, "the program ended in the middle of a step");
         stepping_report(trace, thread, false);
     }
-    if (arrival_awaits_handler(trace))
+    if (switches_await_handler(trace))
         trace_cut_short(trace, "a signal handler did not return to the chosen function that it "
                                "interrupted; if it jumped back in, the rest of that call is lost");
     if (follower->followed == thread)

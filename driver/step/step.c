@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+#include "driver/step/critical.h"
 #include "driver/step/stepping.h"
 #include "driver/target/calls/calls.h"
 #include "driver/target/calls/traps.h"
@@ -145,6 +146,8 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
     if (in_handler ? !settle_in_handler(trace, thread)
                    : state->block && !settle_block(trace, thread, stop->kind == STOP_SIGNAL))
         return false;
+    if (!critical_settle(trace, thread, stop->kind == STOP_SIGNAL))
+        return false;
     return state->block || (!must_wait((Stepper *)engine, thread) && arrival_begin(trace, thread));
 }
 
@@ -205,6 +208,7 @@ static void step_block(Stepper *stepper, Thread *thread)
     if (restarts || !state->block)
         target_step(trace->target, thread->id, 1);
     else if (!stepping_prepare(trace, thread) ||
+             !critical_begin(trace, thread, state->block->sites[0]) ||
              (is_in_system_call(state) && !prepare_system_call(trace, thread)))
         state->block = NULL;
     else if (strcmp(stepping_first(state)->opcode, host.trap_opcode) == 0 &&
@@ -261,6 +265,7 @@ static void retire(Engine *engine, Thread *thread)
         state->done = machine_call_ends_thread(target_machine(trace->target), state->system_call);
     if (state->block)
         stepping_report(trace, thread, false);
+    critical_retire(trace, thread);
     g_ptr_array_remove(((Stepper *)engine)->held, thread);
     stepping_free(thread);
 }

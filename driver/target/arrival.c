@@ -5,132 +5,10 @@
 
 #include "driver/target/calls/calls.h"
 #include "driver/target/host/host.h"
+#include "driver/target/switches.h"
 
 #define SP(trace) ((trace)->convention->sp)
 #define RESULT(trace) ((trace)->convention->result)
-
-/* The scopes of a stack that waits for swapcontext, or a handler, to return at `pc` and `sp`. */
-typedef struct {
-    uint64_t pc, sp;
-    GArray *scopes, *links;
-    uint64_t return_address; /* of swapcontext, if that is not `pc` */
-    bool was_interrupted;
-    Registers registers; /* at that time */
-    Unfinished unfinished;
-} Parked;
-
-void arrival_free_parked(void *parked)
-{
-    g_array_unref(((Parked *)parked)->scopes);
-    g_array_unref(((Parked *)parked)->links);
-    g_free(parked);
-}
-
-static Parked *park(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp)
-{
-    scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, 0);
-    Parked *parked = g_new(Parked, 1);
-    *parked = (Parked){pc, sp, thread->scopes, thread->links};
-    g_ptr_array_add(trace->parked, parked);
-    thread->scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
-    thread->links = links_new();
-    target_add_breakpoint(trace->target, parked->pc);
-    return parked;
-}
-
-void arrival_interrupt(Trace *trace, Thread *thread, const Registers *before)
-{
-    Parked *parked = park(trace, thread, before->general[TARGET_PC], before->general[SP(trace)]);
-    parked->was_interrupted = true;
-    parked->registers = *before;
-    parked->unfinished = thread->unfinished;
-    thread->unfinished.site = NULL;
-}
-
-bool arrival_awaits_handler(const Trace *trace)
-{
-    for (uint32_t i = 0; i < trace->parked->len; i++)
-        if (((const Parked *)trace->parked->pdata[i])->was_interrupted)
-            return true;
-    return false;
-}
-
-/* After a handler that never returned, another call may come by the same place. A system call that
- * was interrupted gets its result only now. */
-static bool is_restored(Trace *trace, const Thread *thread, const Parked *parked)
-{
-    const Registers *now = thread_mode(thread) == MODE_NATIVE
-                               ? target_registers(trace->target, thread->id, GENERAL_REGISTERS)
-                               : NULL;
-    for (uint32_t i = 0; now && i < TARGET_PC; i++)
-        if (i != RESULT(trace) && i != trace->convention->status &&
-            now->general[i] != parked->registers.general[i])
-            return false;
-    return now != NULL;
-}
-
-static bool unpark(Trace *trace, Thread *thread, uint64_t pc)
-{
-    for (uint32_t i = 0; i < trace->parked->len; i++) {
-        Parked *parked = trace->parked->pdata[i];
-        if (parked->pc != pc)
-            continue;
-        const Registers *registers =
-            target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
-        if (!registers)
-            return false;
-        if (registers->general[SP(trace)] != parked->sp ||
-            (parked->was_interrupted && !is_restored(trace, thread, parked)))
-            continue;
-        scope_leave_all(trace, thread);
-        g_array_append_vals(thread->scopes, parked->scopes->data, parked->scopes->len);
-        g_array_unref(thread->links);
-        thread->links = g_array_ref(parked->links);
-        thread->unfinished = parked->unfinished;
-        if (parked->return_address) {
-            thread->switch_return.pc = parked->return_address;
-            thread->switch_return.sp = parked->sp;
-        }
-        scope_signal_region(trace, thread, EVENT_REGION_RESUME,
-                            parked->was_interrupted
-                                ? links_level(trace, thread, parked->sp)
-                                : links_follow(trace, thread, NULL, pc, parked->sp));
-        target_remove_breakpoint(trace->target, pc);
-        g_ptr_array_remove_index_fast(trace->parked, i);
-        break;
-    }
-    return true;
-}
-
-static bool is_setcontext(const Function *function)
-{
-    return function && g_str_has_suffix(function->symbol, "setcontext");
-}
-
-/* A stack pointer alone cannot tell a switch from a return: one stack may be an array on another.
- */
-static void finish_switch(Trace *trace, Thread *thread, const Site *from, uint64_t pc, uint64_t sp)
-{
-    const uint64_t context = thread->switch_return.context;
-    const bool saves = context || !is_setcontext(from->function);
-    thread->switch_return.context = 0;
-    const uint64_t old_sp = thread->switch_return.sp;
-    if (pc == thread->switch_return.pc && sp == old_sp)
-        return;
-    if (saves) {
-        const uint32_t saved_pc = target_machine(trace->target)->context_pc;
-        uint64_t resumes_at = thread->switch_return.pc;
-        if (context && saved_pc)
-            image_read_word(trace->image, context + saved_pc, &resumes_at);
-        Parked *parked = park(trace, thread, resumes_at, old_sp);
-        if (resumes_at != thread->switch_return.pc)
-            parked->return_address = thread->switch_return.pc;
-    } else if (!trace->whole_program && (sp < old_sp || sp > thread_top_scope(thread)->sp)) {
-        trace_note(trace, "a chosen function left through setcontext; if it was resumed later, the "
-                          "rest of that call is not counted");
-        scope_leave_all(trace, thread);
-    }
-}
 
 bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t level)
 {
@@ -145,7 +23,7 @@ bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t l
     if (!registers)
         return false;
     if (from && from->roles & ROLE_SWITCH)
-        finish_switch(trace, thread, from, pc, level);
+        switches_finish(trace, thread, from, pc, level);
     scope_unwind(trace, thread, &(Landing){pc, level, registers->general[RESULT(trace)]});
     return true;
 }
@@ -257,39 +135,22 @@ static bool end_calls(Trace *trace, Thread *thread, uint64_t pc)
     return true;
 }
 
-/* Notes the way back out of code that is not followed in the usual way. */
-static bool note_return(Trace *trace, Thread *thread, uint64_t pc)
+static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
 {
-    const Scope *top = thread_top_scope(thread);
-    const Hook *hook = hooks_find(trace, pc);
     const Module *module = image_module_at(trace->image, pc);
-    const Function *function =
-        module->is_vdso ? binary_function_at(module->binary, pc - module->bias) : NULL;
-    /* An uncounted thread may have got well into it unseen. */
-    const bool vdso = module->is_vdso && top->kind != SCOPE_VDSO &&
-                      (thread_mode(thread) == MODE_COUNTED ||
-                       (function && module->bias + function->address == pc)) &&
-                      !host_is_handler_exit(trace->target, pc);
-    if (!vdso && !(hook && hook->switches))
+    if (!module->is_vdso || thread_top_scope(thread)->kind == SCOPE_VDSO)
         return true;
-    const uint8_t argument = trace->convention->arguments[0];
-    const Registers *registers =
-        target_registers(trace->target, thread->id, links_needs(trace) | REGISTER_BIT(argument));
+    /* An uncounted thread may have got well into it unseen. */
+    const Function *function = binary_function_at(module->binary, pc - module->bias);
+    const bool is_at_entry = function && module->bias + function->address == pc;
+    if ((thread_mode(thread) != MODE_COUNTED && !is_at_entry) ||
+        host_is_handler_exit(trace->target, pc))
+        return true;
+    const Registers *registers = target_registers(trace->target, thread->id, links_needs(trace));
     if (!registers)
         return false;
     const Entrance entrance = links_enter(trace, thread, registers);
-    if (vdso) {
-        scope_enter_vdso(trace, thread, pc, entrance.level, entrance.return_address);
-        return true;
-    }
-    /* On Arm and AArch64, swapcontext ends by calling setcontext. */
-    const bool saves = !is_setcontext(binary_function_at(module->binary, pc - module->bias));
-    if (saves || !thread->switch_return.context) {
-        if (saves && trace->convention->link != REGISTER_NONE)
-            thread->switch_return.context = registers->general[argument];
-        thread->switch_return.pc = entrance.return_address;
-        thread->switch_return.sp = convention_cfa(trace->convention, entrance.level);
-    }
+    scope_enter_vdso(trace, thread, pc, entrance.level, entrance.return_address);
     return true;
 }
 
@@ -306,7 +167,8 @@ static bool begin_binding(Trace *trace, Thread *thread)
 bool arrival_begin(Trace *trace, Thread *thread)
 {
     const uint64_t pc = target_pc(trace->target, thread->id);
-    if (!end_calls(trace, thread, pc) || !unpark(trace, thread, pc) || !hooks_attend(trace, thread))
+    if (!end_calls(trace, thread, pc) || !switches_resume(trace, thread, pc) ||
+        !hooks_attend(trace, thread))
         return false;
     const Hook *hook = hooks_find(trace, pc);
     const Mode mode = thread_mode(thread);
@@ -324,5 +186,6 @@ bool arrival_begin(Trace *trace, Thread *thread)
     if (trace->whole_program && is_new && thread_mode(thread) == MODE_NATIVE &&
         !begin_region(trace, thread, false))
         return false;
-    return thread_mode(thread) == MODE_NATIVE || note_return(trace, thread, pc);
+    return thread_mode(thread) == MODE_NATIVE ||
+           (begin_vdso(trace, thread, pc) && switches_begin(trace, thread, pc));
 }

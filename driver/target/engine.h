@@ -31,6 +31,8 @@ typedef struct {
     bool starts_thread;             /* new threads begin here, in a run of the whole program */
     /* Only of interest in a thread that is followed. */
     bool switches; /* to another stack */
+    bool yields;   /* A goroutine gives way to Go's scheduler. */
+    bool preempts; /* Go's handler has made a goroutine call this, which is not counted. */
     bool binds;    /* A PLT entry leads here until the dynamic linker has bound its symbol. */
 } Hook;
 
@@ -39,7 +41,7 @@ static inline bool hook_needs_stop(const Hook *hook)
 {
     return hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->spawns ||
            hook->reads_clock || hook->reads_random || hook->checks_leaks || hook->exits ||
-           hook->switches;
+           hook->switches || hook->yields || hook->preempts;
 }
 
 typedef enum {
@@ -48,7 +50,8 @@ typedef enum {
     SCOPE_UNCOUNTED, /* The thread is followed, and the region around it is paused. */
     SCOPE_ALLOCATOR,
     SCOPE_VDSO,
-    SCOPE_NATIVE, /* A call from an uncounted scope, which need not be stepped. */
+    SCOPE_OTHER_STACK, /* A call that is made on another stack than the scope around it has. */
+    SCOPE_NATIVE,      /* A call from an uncounted scope, which need not be stepped. */
 } ScopeKind;
 
 /* A repeated instruction that was interrupted, with the values that it began with. */
@@ -67,6 +70,7 @@ typedef struct {
     union {
         uint64_t region_id;
         bool is_binding; /* of an uncounted scope */
+        bool has_raised; /* For another stack, the sink has been told to raise the frames. */
         struct {
             int timer_signal; /* 0 for any other */
             int64_t came_at;
@@ -223,8 +227,10 @@ struct Trace {
     FirstRead first_reads[VARIATION_COUNT];
     uint64_t limit_excess; /* by which RLIMIT_AS is higher than the program has set it */
     bool has_twins;        /* See CHANGE_TWINS. */
-    GPid sharer;     /* a live child in the same memory, for which GDB lifts its breakpoints */
-    bool is_exiting; /* See Hook.exits. */
+    GPid sharer;         /* a live child in the same memory, for which GDB lifts its breakpoints */
+    bool is_exiting;     /* See Hook.exits. */
+    const Thread *alone; /* See trace_run_alone(). */
+    GArray *put_off;     /* Stop: those of the other threads in that time */
     bool is_detached;
     bool is_letting_go; /* GDB is to detach as soon as all threads are still. */
     bool whole_program;
@@ -242,6 +248,8 @@ void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Marks the counts as cut short, unless they are already, or the sink has all that it wants. */
 void trace_cut_short(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Keeps all other threads from running more than the steps that they have begun; NULL ends that. */
+void trace_run_alone(Trace *trace, const Thread *thread);
 /* Stops counting for good, and has GDB detach. */
 void trace_let_go(Trace *trace);
 bool trace_is_in_region(const Trace *trace); /* whether any thread is */
@@ -312,6 +320,11 @@ void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp);
 void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp);
 /* For a thread that was stepped through a call. Lookups take thousands of steps otherwise. */
 void scope_note_call(Thread *thread, uint64_t sp, uint64_t returns_to);
+/* For a thread about to make a call from `sp`. It does nothing if that is within the top scope. */
+void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp);
+/* The frames from `low` up to `high`, in the suspended `scopes`, now lie `distance` further up. */
+void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64_t low,
+                      uint64_t high, uint64_t distance);
 /* Ends the scopes that a transfer has left. */
 void scope_unwind(Trace *trace, Thread *thread, const Landing *landing);
 void scope_leave_all(Trace *trace, Thread *thread);
@@ -360,9 +373,4 @@ bool arrival_resumption(Trace *trace, Thread *thread);
 bool arrival_from_handler(Trace *trace, Thread *thread); /* after rt_sigreturn */
 /* Begins whatever begins where the thread stands. May be repeated. */
 bool arrival_begin(Trace *trace, Thread *thread);
-/* A signal has taken the thread from there into a handler, which is not to be followed. Its scopes
- * are set aside until it is back. */
-void arrival_interrupt(Trace *trace, Thread *thread, const Registers *before);
-bool arrival_awaits_handler(const Trace *trace);
 bool arrival_find_stack(Trace *trace, Thread *thread);
-void arrival_free_parked(void *parked);

@@ -11,9 +11,7 @@
 #include "driver/target/calls/calls.h"
 #include "driver/target/calls/variation.h"
 #include "driver/target/sanitizer.h"
-
-static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
-                                             "ontop_fcontext"};
+#include "driver/target/switches.h"
 
 /* Their children share the memory, and so the hooks. */
 static const char *const spawning_symbols[] = {"vfork", "posix_spawn", "posix_spawnp",
@@ -201,13 +199,7 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
     hook_hosts(trace, module, hosts);
     if (!trace->options->counts_binding)
         hook_lazy_entries(trace, module);
-    for (size_t i = 0; i < G_N_ELEMENTS(switch_symbols); i++) {
-        const Function *function = binary_function_by_symbol(binary, switch_symbols[i]);
-        if (function) {
-            image_add_role(trace->image, module, function, ROLE_SWITCH);
-            hooks_at(trace, module->bias + function->address)->switches = true;
-        }
-    }
+    switches_hook_module(trace, module);
     for (size_t i = 0; !target_is_remote(trace->target) && i < G_N_ELEMENTS(spawning_symbols);
          i++) {
         Hook *hook = hooks_at_symbol(trace, module, spawning_symbols[i]);

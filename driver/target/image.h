@@ -47,6 +47,30 @@ const Block *image_skipped(Image *image, const Block *block);
 /* Fails the target if the user's server has other code in that function than the file. */
 bool image_verify(Image *image, uint64_t address);
 
+typedef enum {
+    IDIOM_NONE,
+    IDIOM_SWITCH,     /* A function saves the stack pointer, loads another and leaves on that. */
+    IDIOM_STACK_CALL, /* A call follows the loading of a stack pointer. */
+} Idiom;
+
+Idiom image_idiom_at(Image *image, uint64_t address);
+
+/* A restartable sequence: the kernel sends a thread to `abort` if it is preempted or signalled from
+ * `start` up to `end`. Each of its instructions is a block by itself. */
+typedef struct {
+    uint64_t arming; /* the instruction before `start`, which tells the kernel of the sequence */
+    uint64_t start, end, abort;
+    uint32_t signature; /* The kernel checks that this lies before any address that it aborts to. */
+} CriticalSection;
+
+/* The one that `address` arms or lies in, or NULL. It is valid until more code is decoded. */
+const CriticalSection *image_section_at(const Image *image, uint64_t address);
+
+static inline bool section_contains(const CriticalSection *section, uint64_t address)
+{
+    return section && address >= section->start && address < section->end;
+}
+
 /* The constant that an instruction puts in a register or in memory, which may be an address; or 0.
  */
 uint64_t site_constant(const Site *site);

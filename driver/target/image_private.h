@@ -8,14 +8,17 @@ struct Image {
     Code *code;
     GPtrArray *modules; /* Module */
     Module *anonymous;
-    GHashTable *binaries;   /* "inode:path" → Binary, or NULL for a file that is no ELF file */
-    GHashTable *roles;      /* Function → Role bits */
-    GHashTable *boundaries; /* addresses */
-    GHashTable *unfixed;    /* the numbers of pages */
-    GHashTable *sites;      /* address → Site */
-    GHashTable *blocks;     /* address → Block */
-    GHashTable *skipped;    /* Block → Block */
-    GHashTable *verified;   /* the addresses of functions */
+    GHashTable *binaries;    /* "inode:path" → Binary, or NULL for a file that is no ELF file */
+    GHashTable *roles;       /* Function → Role bits */
+    GHashTable *boundaries;  /* addresses */
+    GHashTable *unfixed;     /* the numbers of pages */
+    GHashTable *sites;       /* address → Site */
+    GHashTable *blocks;      /* address → Block */
+    GHashTable *skipped;     /* Block → Block */
+    GHashTable *verified;    /* the addresses of functions */
+    GHashTable *idioms;      /* address → Idiom */
+    GHashTable *descriptors; /* address → CriticalSection: those whose arming has to be found */
+    GArray *sections;        /* CriticalSection */
 };
 
 static inline const Convention *image_convention(const Image *image)
@@ -29,3 +32,19 @@ void image_refresh_remote(Image *image, GPtrArray *loaded, GPtrArray *unloaded);
 
 /* Drops what was decoded in a range of addresses. */
 void image_forget(Image *image, uint64_t start, uint64_t end);
+
+/* What the instructions of a block have done with the stack pointer so far. */
+typedef struct {
+    RegisterSet copies;
+    bool has_saved;  /* somewhere other than on the stack */
+    bool has_loaded; /* a value that has nothing to do with the old one */
+} StackUse;
+
+/* idioms.c: each site of a block goes to these two, and then to idioms_follow_stack(). */
+void idioms_find_section(Image *image, const Site *site);
+/* True if the site has to begin a block. */
+bool idioms_find_stack_call(Image *image, const Site *site, const StackUse *use);
+void idioms_follow_stack(const Image *image, const Site *site, StackUse *use);
+void idioms_find_switch(Image *image, const Site *const *sites, uint32_t length,
+                        const StackUse *use);
+void idioms_forget(Image *image, uint64_t start, uint64_t end);

@@ -8,9 +8,12 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "driver/target/host/host.h"
@@ -181,6 +184,21 @@ Process *process_adopt(const Child *child, GError **error)
     Process *process = g_new(Process, 1);
     *process = (Process){.pid = child->pid, .channel = -1, .reaped = true}; /* by its own parent */
     return process;
+}
+
+char *process_lost_privileges(GPid pid)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    struct stat file;
+    struct statvfs mount;
+    if (geteuid() == 0 || stat(link, &file) != 0 || statvfs(link, &mount) != 0 ||
+        mount.f_flag & ST_NOSUID || procfs_status_number(pid, "NoNewPrivs"))
+        return NULL;
+    const mode_t set_group = S_ISGID | S_IXGRP;
+    const bool has_more = (file.st_mode & S_ISUID && file.st_uid != geteuid()) ||
+                          ((file.st_mode & set_group) == set_group && file.st_gid != getegid()) ||
+                          getxattr(link, "security.capability", NULL, 0) > 0;
+    return has_more ? g_file_read_link(link, NULL) : NULL;
 }
 
 GPid process_pid(const Process *process)

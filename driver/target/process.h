@@ -57,6 +57,9 @@ Process *process_fork(const Launch *launch, GPid tracer, GError **error);
 /* Takes over a child that has been sent SIGSTOP, and lets our own children attach to it. One that
  * has ended already is TARGET_ERROR_NOT_FOUND. */
 Process *process_adopt(const Child *child, GError **error);
+/* The path of the program that `pid` has just executed, if it has been denied privileges that it
+ * would have had untraced; else NULL. The caller frees it. */
+char *process_lost_privileges(GPid pid);
 GPid process_pid(const Process *process);
 void process_release(Process *process);
 

@@ -115,6 +115,26 @@ uint64_t procfs_status_number(GPid task, const char *label)
     return line ? g_ascii_strtoull(line + strlen(start), NULL, 10) : 0;
 }
 
+uint64_t procfs_stat_field(GPid task, uint32_t number)
+{
+    g_autofree char *stat = read_entry(task, "stat", NULL);
+    const char *after_name = strrchr(stat, ')');
+    g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", -1);
+    return number - 2 < g_strv_length(fields) ? g_ascii_strtoull(fields[number - 2], NULL, 10) : 0;
+}
+
+bool procfs_mentions(GPid task, const char *name, const char *text)
+{
+    size_t size = 0;
+    g_autofree char *contents = read_entry(task, name, &size);
+    return memmem(contents, size, text, strlen(text)) != NULL;
+}
+
+bool procfs_has_shadow_stack(GPid task)
+{
+    return procfs_mentions(task, "status", "\nx86_Thread_features:\tshstk");
+}
+
 bool procfs_has_other_stopped(GPid task)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", task);

@@ -31,6 +31,11 @@ int64_t procfs_system_call(GPid task);
 /* The number on the line with that label, such as "Tgid", in the task's status; 0 if there is none.
  */
 uint64_t procfs_status_number(GPid task, const char *label);
+/* A field of the task's `stat`, numbered as in proc(5). It has to be the third or a later one. */
+uint64_t procfs_stat_field(GPid task, uint32_t number);
+/* Whether a file such as "environ" has the text in it. */
+bool procfs_mentions(GPid task, const char *name, const char *text);
+bool procfs_has_shadow_stack(GPid task);
 /* Whether a thread of the task's process other than itself is stopped by its tracer. */
 bool procfs_has_other_stopped(GPid task);
 /* Whether a descriptor of the task is the file of its process's memory; if so, its position. */

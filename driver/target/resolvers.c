@@ -43,6 +43,19 @@ static bool set_up_call(Trace *trace, uint64_t address, uint64_t returns_to, Reg
     return true;
 }
 
+/* Such a return would fault on a shadow stack, which has no entry for our call. */
+static bool is_at_last_return(Trace *trace, const Thread *thread, uint64_t entry_sp)
+{
+    const uint8_t sp = trace->convention->sp;
+    const Block *block = trace->convention->link == REGISTER_NONE
+                             ? image_block(trace->image, target_pc(trace->target, thread->id))
+                             : NULL;
+    const Registers *registers = block && block->sites[0]->instruction.flow == FLOW_RETURN
+                                     ? target_registers(trace->target, thread->id, REGISTER_BIT(sp))
+                                     : NULL;
+    return registers && registers->general[sp] == entry_sp;
+}
+
 bool resolvers_run(Trace *trace, const Thread *thread, uint64_t address, uint64_t *variant)
 {
     Target *target = trace->target;
@@ -56,7 +69,8 @@ bool resolvers_run(Trace *trace, const Thread *thread, uint64_t address, uint64_
     bool sound = set_up_call(trace, address, returns_to, &call) &&
                  target_set_registers(target, thread->id, all, &call);
     for (uint32_t i = 0; sound && i < MAX_RESOLVER_STEPS; i++) {
-        if (target_pc(target, thread->id) == returns_to)
+        if (target_pc(target, thread->id) == returns_to ||
+            is_at_last_return(trace, thread, call.general[trace->convention->sp]))
             break;
         sound = target_step_now(target, thread->id);
     }

@@ -4,6 +4,14 @@
 #include <string.h>
 
 #include "driver/target/calls/variation.h"
+#include "driver/target/other_stack.h"
+
+/* While a call runs on a higher stack, the sink has its callers' frames this much further up. */
+#define RAISE (UINT64_C(1) << 62)
+
+/* Stacks are taken to be larger than this, so that a shorter jump outwards stays on the same one.
+ */
+enum { LEAST_STACK_SIZE = 16 << 10 };
 
 static Scope *scope_at(const Thread *thread, uint32_t index)
 {
@@ -170,6 +178,41 @@ void scope_note_call(Thread *thread, uint64_t sp, uint64_t returns_to)
         push(thread, (Scope){SCOPE_NATIVE, .sp = sp, .return_address = returns_to});
 }
 
+static void move_frames(Trace *trace, const Thread *thread, const Scope *region, uint64_t low,
+                        uint64_t high, uint64_t distance)
+{
+    if (region && region->kind == SCOPE_REGION)
+        trace_emit(trace, &(Event){EVENT_REGION_MOVE, thread->id,
+                                   .move = {region->region_id, low, high, distance}});
+}
+
+void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp)
+{
+    const Scope *top = thread_top_scope(thread);
+    if (sp <= top->sp && sp >= top->low)
+        return;
+    bool raises = sp > top->sp;
+    for (uint32_t i = 0; i < thread->scopes->len; i++)
+        raises &=
+            scope_at(thread, i)->kind != SCOPE_OTHER_STACK || !scope_at(thread, i)->has_raised;
+    if (raises)
+        move_frames(trace, thread, ruling_scope(thread), 0, RAISE, RAISE);
+    push(thread,
+         (Scope){SCOPE_OTHER_STACK, other_stack_low(top->sp, sp), sp, .has_raised = raises});
+}
+
+void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64_t low,
+                      uint64_t high, uint64_t distance)
+{
+    for (uint32_t i = 0; distance && i < scopes->len; i++) {
+        Scope *scope = &g_array_index(scopes, Scope, i);
+        if (scope->sp >= low && scope->sp < high) {
+            scope->sp += distance;
+            move_frames(trace, thread, scope, low, high, distance);
+        }
+    }
+}
+
 /* The landing is all 0 if the thread did not come back from it. */
 static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
 {
@@ -185,6 +228,8 @@ static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
     else if (kind == SCOPE_VDSO && returned && thread_mode(thread) == MODE_COUNTED)
         trace_emit(trace, &(Event){EVENT_VDSO_CALL, thread->id,
                                    .vdso = {scope->vdso.name, sp, scope->vdso.entry}});
+    else if (kind == SCOPE_OTHER_STACK && scope->has_raised)
+        move_frames(trace, thread, ruling_scope(thread), RAISE, UINT64_MAX, -RAISE);
     else if (kind == SCOPE_HANDLER && scope->handler.unfinished.site &&
              scope->handler.unfinished.site->address == pc)
         thread->unfinished = scope->handler.unfinished;
@@ -193,18 +238,29 @@ static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
         scope_signal_region(trace, thread, EVENT_REGION_RESUME, sp);
 }
 
+/* Whether a transfer that was not the region's own return has led to another stack, and not to one
+ * of the region's callers as an exception does. */
+static bool is_lost(const Trace *trace, const Thread *thread, const Scope *region, uint64_t sp)
+{
+    if (sp == links_after_return(trace, region->sp) || target_is_remote(trace->target))
+        return false;
+    if (on_own_stack(thread, region->sp))
+        return !on_own_stack(thread, sp);
+    return on_own_stack(thread, sp) || sp - region->sp >= LEAST_STACK_SIZE;
+}
+
 void scope_unwind(Trace *trace, Thread *thread, const Landing *landing)
 {
     const uint64_t sp = landing->sp;
     for (const Scope *top; (top = thread_top_scope(thread)) && (sp > top->sp || sp < top->low);) {
         if (top->kind == SCOPE_REGION && thread->scopes->len == 1 &&
-            sp != links_after_return(trace, top->sp) &&
-            on_own_stack(thread, sp) != on_own_stack(thread, top->sp)) {
+            is_lost(trace, thread, top, sp)) {
             g_autofree char *place = image_describe(trace->image, landing->pc);
-            trace_note(trace,
-                       "a chosen function moved to another stack, in %s; if it was resumed later, "
-                       "the rest of that call is not counted",
-                       place);
+            trace_cut_short(
+                trace,
+                "a chosen function moved to another stack, in %s; if it was resumed later, "
+                "the rest of that call is not counted",
+                place);
         }
         leave_top(trace, thread, landing);
     }

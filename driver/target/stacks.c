@@ -40,6 +40,14 @@ void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t 
     /* The C library puts a thread's own data at the top of its stack, so the thread pointer finds
      * that stack even while a coroutine or a handler runs on another. */
     const uint64_t inside = pointer ? pointer : sp;
+    uint64_t self = pointer;
+    if (pointer && host.has_storage_below)
+        image_read_word(trace->image, pointer, &self);
+    /* Go's threads have their data on the heap, and none of it points to itself. */
+    if (self != pointer) {
+        thread->stack_low = thread->stack_high = UINT64_MAX;
+        return;
+    }
     const Mapping *mapping = procfs_mapping_at(mappings, inside);
     if (!mapping)
         return;

@@ -184,6 +184,7 @@ bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide,
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result);
 /* The thread makes the call when it is resumed, and needs no stop afterwards. A second call is made
- * before the first. Argument 2 is passed by its address if `is_indirect`. Only x86-64 does this. */
+ * before the first. Argument 2 is passed by its address if `is_indirect`. Only x86-64 does this,
+ * and only without a shadow stack. */
 bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,
                            const uint64_t arguments[4], bool is_indirect);

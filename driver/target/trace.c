@@ -8,7 +8,9 @@
 #include "driver/target/calls/traps.h"
 #include "driver/target/calls/variation.h"
 #include "driver/target/host/host.h"
+#include "driver/target/initial_stack.h"
 #include "driver/target/procfs.h"
+#include "driver/target/switches.h"
 
 enum {
     TICK_MS = 100,
@@ -94,6 +96,16 @@ static void end_thread(Trace *trace, Thread *thread)
     g_hash_table_remove(trace->threads, GUINT_TO_POINTER(thread->id));
 }
 
+static void check_privileges(Trace *trace)
+{
+    g_autofree char *path = process_lost_privileges(target_pid(trace->target));
+    if (path)
+        target_fail(trace->target,
+                    "%s is set-user-ID or has other privileges, which Linux takes away under a "
+                    "debugger; run stepcount as root, or trace a plain copy",
+                    path);
+}
+
 static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     retire_thread(NULL, thread, trace);
@@ -110,6 +122,8 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     const bool is_remote = target_is_remote(trace->target);
     if (!is_remote)
         traps_start_program(trace, thread);
+    if (!is_remote && !is_forked)
+        check_privileges(trace);
     /* The first step only leaves the system call. */
     const bool has_left =
         is_forked || is_remote ||
@@ -118,6 +132,9 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     if (!is_forked)
         variation_start_program(trace, thread);
     hooks_start_program(trace, thread, is_forked);
+    const Launch *launch = &trace->options->launch;
+    if (!is_forked && !launch->randomise && !launch->endpoint)
+        initial_stack_move(trace, thread);
     target_put_off_signals(trace->target, false);
     const uint8_t sp = trace->convention->sp;
     const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
@@ -166,6 +183,19 @@ static int serve(Trace *trace, bool wholly)
     return MIN(patience, TICK_MS);
 }
 
+void trace_run_alone(Trace *trace, const Thread *thread)
+{
+    if (thread && !trace->alone)
+        target_hold_threads(trace->target, false);
+    if (!thread && trace->alone)
+        target_release_threads(trace->target);
+    trace->alone = thread;
+    for (uint32_t i = 0; !thread && i < trace->put_off->len; i++)
+        target_repeat_stop(trace->target, &g_array_index(trace->put_off, Stop, i));
+    if (!thread)
+        g_array_set_size(trace->put_off, 0);
+}
+
 void trace_let_go(Trace *trace)
 {
     serve(trace, true);
@@ -196,6 +226,10 @@ static void dispatch(Trace *trace, Stop *stop)
     Thread *thread = g_hash_table_lookup(trace->threads, GUINT_TO_POINTER(stop->thread));
     if (stop->kind == STOP_THREAD_START)
         start_thread(trace, stop->thread);
+    if (thread && trace->alone && thread != trace->alone && stop->kind != STOP_THREAD_EXIT) {
+        g_array_append_vals(trace->put_off, stop, 1);
+        return;
+    }
     if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
     if (stop->kind == STOP_FORK) {
@@ -282,7 +316,7 @@ static bool run(Trace *trace, GError **error)
             patience = MIN(patience, SOON_MS);
         if (now >= deadline || is_to_be_left(trace))
             break;
-        if (trace->satisfied)
+        if (trace->satisfied && !trace->alone)
             release(trace);
         if (trace->is_letting_go && !trace->is_detached)
             try_to_detach(trace);
@@ -332,10 +366,11 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .image = image_new(target, code),
         .hooks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
-        .parked = g_ptr_array_new_with_free_func(arrival_free_parked),
+        .parked = g_ptr_array_new_with_free_func(switches_free_parked),
         .wake_fd = epoll_create1(EPOLL_CLOEXEC),
         .needs_order = sink->needs_order,
         .spawning.waiting = g_array_new(FALSE, FALSE, sizeof(Stop)),
+        .put_off = g_array_new(FALSE, FALSE, sizeof(Stop)),
         .whole_program = true,
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
@@ -374,6 +409,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
 
     trace.engine->free(trace.engine);
     close(trace.wake_fd);
+    g_array_unref(trace.put_off);
     g_array_unref(trace.spawning.waiting);
     g_ptr_array_unref(trace.parked);
     g_hash_table_unref(trace.threads);

@@ -8,11 +8,13 @@
 
 #include "driver/decode/x86/x86.h"
 #include "driver/symbols/unwind_rule.h"
+#include "driver/target/other_stack.h"
 
 #define RUNTIME __attribute__((section("stepcount_runtime")))
 #define POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)
 #define SHARED ((Shared *)POINTER(ARENA_SHARED))
 
+enum { SECTION_ROOM = 4096 };
 enum { HALF_RING = SEGMENTS / 2 * SEGMENT_SIZE, FULL_RING = (SEGMENTS - 2) * SEGMENT_SIZE };
 
 SHARED_INLINE uint64_t word_at(uint64_t address)
@@ -256,6 +258,26 @@ SHARED_INLINE void enter_binding(FastContext *context)
     commit(context, record, RECORD_BINDING, false, &record->pc);
 }
 
+SHARED_INLINE void enter_other_stack(FastContext *context)
+{
+    const Watch *outer = &context->watches[context->depth];
+    const uint64_t sp = context->registers[X86_RSP];
+    if (sp <= outer->sp && sp >= outer->low)
+        return;
+    RuntimeRecord *record = begin_record(context);
+    push(context, outer->flavor)->low = other_stack_low(outer->sp, sp);
+    commit(context, record, RECORD_OTHER_STACK, false, &record->pc);
+}
+
+/* Fills up a segment that has little room left. */
+static RUNTIME void make_room_for_section(FastContext *context)
+{
+    while (context->cursor % SEGMENT_SIZE > SEGMENT_SIZE - SECTION_ROOM) {
+        RuntimeRecord *record = POINTER(context->cursor);
+        commit(context, record, RECORD_PADDING, false, (uint64_t *)record + RECORD_MAX_WORDS);
+    }
+}
+
 SHARED_INLINE void attend_hook(FastContext *context, Value hook)
 {
     if (hook.hook.enters && context->watches[context->depth].flavor != FLAVOR_COUNTED)
@@ -266,6 +288,8 @@ SHARED_INLINE void attend_hook(FastContext *context, Value hook)
         enter_vdso(context);
     if (hook.hook.binds)
         enter_binding(context);
+    if (hook.hook.is_stack_call)
+        enter_other_stack(context);
 }
 
 SHARED_INLINE void leave(FastContext *context)
@@ -345,6 +369,8 @@ RUNTIME uint64_t runtime_serve(FastContext *context)
         attend_hook(context, hook);
     else if (reason == REASON_FULL)
         open_segment(context);
+    else if (reason == REASON_SECTION)
+        make_room_for_section(context);
     context_watch_innermost(context);
 
     const Flavor flavor = context->watches[context->depth].flavor;

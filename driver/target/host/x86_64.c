@@ -18,6 +18,14 @@ enum {
     SWITCHES_PER_SLEEP = 2,        /* into the sleep, and into the stop that ends it */
 };
 
+enum {
+    PREFIX_NOTRACK = 0x3e,
+    PREFIX_REX = 0x40,
+    OPCODE_CALL = 0xe8,
+    OPCODE_GROUP5 = 0xff,
+    GROUP5_CALL = 2
+};
+
 const Host host = {
     .own_register = "orig_rax",
     .breakpoint = {1, {OPCODE_INT3}},
@@ -93,8 +101,8 @@ bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,
     for (uint32_t i = 0; i < count; i++)
         changed |= REGISTER_BIT(saved[i]);
     const Registers *now = target_registers(target, thread, changed);
-    if (!now)
-        return false;
+    if (!now || procfs_has_shadow_stack(target_pid(target)))
+        return now != NULL;
     uint64_t frame[G_N_ELEMENTS(saved) + 2] = {0};
     for (uint32_t i = 0; i < count; i++)
         frame[i] = now->general[saved[i]];
@@ -148,7 +156,8 @@ bool host_is_handler_exit(Target *target, uint64_t pc)
 }
 
 /* GDB 13 steps over a breakpoint on a copy of the instruction, and misreads a VEX or EVEX one that
- * is relative to the program counter: the copy loads from the wrong place. */
+ * is relative to the program counter: the copy loads from the wrong place. The copy of a call puts
+ * its own address on a shadow stack. */
 bool host_copy_would_be_wrong(Target *target, uint64_t pc)
 {
     static const struct {
@@ -159,7 +168,11 @@ bool host_copy_would_be_wrong(Target *target, uint64_t pc)
     for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++)
         if (bytes[0] == encodings[i].escape)
             return (bytes[encodings[i].modrm_at] & 0xc7) == 0x05;
-    return false;
+    const uint8_t *opcode = bytes + (bytes[0] == PREFIX_NOTRACK);
+    opcode += (*opcode & 0xf0) == PREFIX_REX;
+    return (*opcode == OPCODE_CALL ||
+            (*opcode == OPCODE_GROUP5 && (opcode[1] >> 3 & 7) == GROUP5_CALL)) &&
+           procfs_has_shadow_stack(target_pid(target));
 }
 
 void host_aim_call(struct user_regs_struct *registers, uint64_t address, uint64_t number,

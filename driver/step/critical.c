@@ -1,0 +1,45 @@
+#include "driver/step/critical.h"
+
+#include "driver/step/stepping.h"
+
+bool critical_begin(Trace *trace, Thread *thread, const Site *site)
+{
+    const CriticalSection *section = image_section_at(trace->image, site->address);
+    if (!section || section->arming != site->address)
+        return true;
+    const Registers *registers =
+        target_registers(trace->target, thread->id, site->instruction.needs);
+    if (!registers)
+        return false;
+    uint64_t values[INSTRUCTION_MAX_VALUES];
+    Access accesses[INSTRUCTION_MAX_ACCESSES];
+    instruction_capture(&site->instruction, site->address, registers, values);
+    instruction_accesses(&site->instruction, values, true, accesses);
+    stepping_of(thread)->rseq_cs_address = accesses[0].address;
+    trace_run_alone(trace, thread);
+    return true;
+}
+
+bool critical_settle(Trace *trace, Thread *thread, bool has_signal)
+{
+    if (trace->alone != thread)
+        return true;
+    const uint64_t pc = target_pc(trace->target, thread->id);
+    const CriticalSection *section = image_section_at(trace->image, pc);
+    const uint64_t none = 0;
+    target_write(trace->target, stepping_of(thread)->rseq_cs_address, &none, sizeof none);
+    if (!section_contains(section, pc)) {
+        trace_run_alone(trace, NULL);
+        return true;
+    }
+    if (!has_signal && !trace->satisfied)
+        return true;
+    trace_run_alone(trace, NULL);
+    return target_set_register(trace->target, thread->id, TARGET_PC, section->abort);
+}
+
+void critical_retire(Trace *trace, const Thread *thread)
+{
+    if (trace->alone == thread)
+        trace_run_alone(trace, NULL);
+}
