@@ -76,7 +76,7 @@ $(BUILD)/%.o: %.S | check-libraries
 
 # This code is copied into the traced program, so nothing may be added to it or left outside it.
 $(BUILD)/driver/fast/runtime/runtime.o: override CFLAGS = -O2 -g -ffreestanding -fno-jump-tables \
-        -fno-stack-protector -fcf-protection=none -mgeneral-regs-only
+        -fno-stack-protector -fcf-protection=none -mgeneral-regs-only -fno-tree-vectorize
 
 # Rewritten only when the choice changes, so that what includes Capstone is then compiled again.
 $(call objects,driver/decode tests/unit/decode): $(BUILD)/capstone-prefix

@@ -85,6 +85,8 @@ static void start(Engine *engine, Thread *thread)
                     error->message);
     if (!fast->arena)
         return;
+    /* A thread that is held in the middle of a record would keep all later events back. */
+    target_spare_code(trace->target, ARENA_CODE, ARENA_SHARED);
     fast->doorbell = doorbell_new(fast->arena->shared, engine->wake_fd);
     fast->cache = cache_new(trace, fast->arena);
     fast->patcher = patcher_new(trace->image, code_decoder(trace->code), fast->arena);
@@ -265,7 +267,9 @@ static void advance(Engine *engine, Thread *thread)
     const bool is_call = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
     if (is_call && !calls_read(fast->trace, thread, &call))
         return;
-    if (!block || running_of(thread)->must_step ||
+    /* Until a step follows a debug register's trap, GDB takes every int3 for that trap again. */
+    const bool is_hardware = target_has_breakpoint(target, pc) && !target_has_trap_byte(target, pc);
+    if (!block || is_hardware || running_of(thread)->must_step ||
         (is_call && (call_changes_threads(call.number) || calls_is_wanted(fast->trace, &call)))) {
         fast->step->advance(fast->step, thread);
         return;

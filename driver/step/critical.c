@@ -22,20 +22,18 @@ bool critical_begin(Trace *trace, Thread *thread, const Site *site)
 
 bool critical_settle(Trace *trace, Thread *thread, bool has_signal)
 {
-    if (trace->alone != thread)
+    if (!stepping_of(thread)->rseq_cs_address)
         return true;
     const uint64_t pc = target_pc(trace->target, thread->id);
     const CriticalSection *section = image_section_at(trace->image, pc);
     const uint64_t none = 0;
     target_write(trace->target, stepping_of(thread)->rseq_cs_address, &none, sizeof none);
-    if (!section_contains(section, pc)) {
-        trace_run_alone(trace, NULL);
+    const bool is_inside = section_contains(section, pc);
+    if (is_inside && !has_signal && !trace->satisfied)
         return true;
-    }
-    if (!has_signal && !trace->satisfied)
-        return true;
+    stepping_of(thread)->rseq_cs_address = 0;
     trace_run_alone(trace, NULL);
-    return target_set_register(trace->target, thread->id, TARGET_PC, section->abort);
+    return !is_inside || target_set_register(trace->target, thread->id, TARGET_PC, section->abort);
 }
 
 void critical_retire(Trace *trace, const Thread *thread)

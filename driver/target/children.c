@@ -140,7 +140,7 @@ void children_take_free(void *data, Child child)
         remove_loops(trace);
         trace->options->follow(trace->options->follow_context, &child);
     } else if (child.shares_memory) {
-        trace_note(trace, "a child that was not made by the C library's vfork or posix_spawn could "
+        trace_cut_short(trace, "a child that was not made by the C library's vfork or posix_spawn could "
                           "not be followed");
     }
 }

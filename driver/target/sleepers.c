@@ -4,11 +4,26 @@
  * a vfork. Most calls then start again by themselves, but epoll_wait and a few others fail. */
 #include "driver/target/target_private.h"
 
+#include "driver/target/procfs.h"
+
 enum { INTERRUPT_US = G_USEC_PER_SEC };
 
 bool target_has_failed_call(const Target *target)
 {
     return target->has_failed_call;
+}
+
+void target_spare_code(Target *target, uint64_t start, uint64_t end)
+{
+    target->spared_start = start;
+    target->spared_end = end;
+}
+
+static bool is_spared(Target *target, uint32_t id)
+{
+    const uint64_t pc = target_pc(target, id);
+    return target_is_held(target, id) && pc >= target->spared_start && pc < target->spared_end &&
+           procfs_system_call(target_task(target, id)) < 0;
 }
 
 void target_hold_threads(Target *target, bool all)
@@ -23,6 +38,10 @@ void target_hold_threads(Target *target, bool all)
             continue;
         target_command(target, id, "-exec-interrupt --thread %u", id);
         target_await(target, id, INTERRUPT_US);
+        if (!all && is_spared(target, id)) {
+            target_thread(target, id)->is_held = false;
+            target_carry_on(target, id);
+        }
     }
 }
 

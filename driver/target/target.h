@@ -103,6 +103,8 @@ bool target_has_failed_call(const Target *target);
 /* Stops the threads that run freely, and with `all` those that are being stepped too, in a way that
  * they cannot notice. It is not reported. Holds are counted, and the last release resumes them. */
 void target_hold_threads(Target *target, bool all);
+/* Without `all`, a thread that runs code in this range is only held if it is in a system call. */
+void target_spare_code(Target *target, uint64_t start, uint64_t end);
 void target_release_threads(Target *target);
 bool target_is_held(Target *target, uint32_t thread);
 /* Before a vfork, which GDB stops all threads for: holds them until it has been made. */

@@ -219,15 +219,35 @@ static void adapt_engine(Trace *trace, const Thread *thread, ProgramChange chang
         trace->engine->adapt(trace->engine, thread, change);
 }
 
-/* A child that GDB does not hear of would die at the first breakpoint. */
+/* A child that GDB does not hear of would die at the first breakpoint, unless they are all out
+ * while its memory is copied. */
 static bool prepare_clone(Trace *trace, const Thread *thread, uint64_t flags)
 {
-    if (flags & CLONE_VM && !(flags & CLONE_VFORK)) {
+    if (clone_makes_twin(flags)) {
         trace->has_twins = true;
         adapt_engine(trace, thread, CHANGE_TWINS);
     }
+    const bool is_hidden = clone_looks_like_thread(flags);
+    if (is_hidden) {
+        trace_run_alone(trace, thread);
+        target_lift_breakpoints(trace->target, 0, UINT64_MAX);
+    }
     return target_set_register(trace->target, thread->id, host.call_arguments[0],
-                               flags & ~(uint64_t)CLONE_UNTRACED);
+                               is_hidden ? flags | CLONE_UNTRACED : flags & ~(uint64_t)CLONE_UNTRACED);
+}
+
+/* `result` is 0 if the call was not made. */
+static void finish_clone(Trace *trace, uint64_t flags, int64_t result)
+{
+    if (clone_looks_like_thread(flags)) {
+        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
+        trace_run_alone(trace, NULL);
+        trace->result->has_children |= result > 0;
+        if (result > 0 && trace->options->follow)
+            trace_cut_short(trace, "a child that sends no SIGCHLD as it ends could not be followed");
+    }
+    if (result > 0 && (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD))
+        children_share_memory(trace, (GPid)result);
 }
 
 /* The C library's functions that give random bytes to the program have hooks of their own. */
@@ -313,6 +333,8 @@ bool calls_cancel(Trace *trace, Thread *thread)
         return true;
     if (rewriting_concerns(&thread->call.made))
         rewriting_after(trace, thread);
+    if (thread->call.made.number == SYS_clone)
+        finish_clone(trace, thread->call.made.arguments[0], 0);
     return restore_arguments(trace, thread, false);
 }
 
@@ -326,7 +348,6 @@ bool calls_after(Trace *trace, Thread *thread)
     if (!registers || !restore_arguments(trace, thread, true))
         return false;
     const int64_t result = (int64_t)registers->general[where];
-    const uint64_t flags = call->arguments[0];
     if (rewriting_concerns(call))
         rewriting_after(trace, thread);
     switch (call->number) {
@@ -339,8 +360,7 @@ bool calls_after(Trace *trace, Thread *thread)
         variation_fill(trace, thread, call->arguments[0], result);
         return true;
     case SYS_clone:
-        if (result > 0 && (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD))
-            children_share_memory(trace, (GPid)result);
+        finish_clone(trace, call->arguments[0], result);
         return true;
     case SYS_prlimit64:
     case SYS_setrlimit:

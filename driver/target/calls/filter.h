@@ -72,13 +72,18 @@ FILTER_INLINE bool filter_has_code(const CallFilter *filter, uint64_t start, uin
     return false;
 }
 
-/* Whether a clone makes a task that shares its maker's memory, runs beside it, and is no ordinary
- * thread. */
-FILTER_INLINE bool clone_is_unusual(uint64_t flags)
+/* Whether a clone makes a process with memory of its own, which GDB would take for a thread. */
+FILTER_INLINE bool clone_looks_like_thread(uint64_t flags)
+{
+    return !(flags & (CLONE_VM | CLONE_VFORK)) && (flags & CSIGNAL) != SIGCHLD;
+}
+
+/* Whether a clone makes a task that runs beside its maker, in the same memory, and that is no
+ * ordinary thread. */
+FILTER_INLINE bool clone_makes_twin(uint64_t flags)
 {
     const uint64_t thread = CLONE_THREAD | CLONE_SETTLS;
-    return flags & CLONE_UNTRACED ||
-           (flags & CLONE_VM && !(flags & CLONE_VFORK) && (flags & thread) != thread);
+    return flags & CLONE_VM && !(flags & CLONE_VFORK) && (flags & thread) != thread;
 }
 
 /* The address of the path that a call opens, or 0 if it opens none. */
@@ -159,7 +164,7 @@ FILTER_INLINE bool filter_passes(const CallFilter *filter, const SystemCall *cal
     case SYS_times:
         return filter->sees_clock;
     case SYS_clone:
-        return clone_is_unusual((uint32_t)arguments[0]);
+        return arguments[0] & CLONE_UNTRACED || clone_looks_like_thread(arguments[0]) || clone_makes_twin(arguments[0]);
     case SYS_ptrace:
         return (int32_t)arguments[0] == PTRACE_TRACEME;
     case SYS_prctl:
