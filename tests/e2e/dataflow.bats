@@ -40,6 +40,11 @@ roles_follow_source() {
     path_is four_chains '2 * 1002' 'mov=2 dec=2*1000 jne=2' # it is called twice
 }
 
+@test "a pointer that is kept up for code that never runs is not data" {
+    trace --dataflow --func unused_pointer "$BIN/chains"
+    expect '.instructions[] | select(.text == "add rdi, rdx").role' '"address"'
+}
+
 @test "chains go through memory, byte by byte" {
     path_is through_memory '3 * 1000 + 1' 'movzx=1000 add=1000 mov=999+1 imul=1'
 }

@@ -85,6 +85,14 @@ helper:
     add rax, rdi
     end through_calls
 
+    # rdi steps as the pointer rsi does, and nothing uses it.
+    begin unused_pointer
+    lea rdx, [r8 + r8]
+    add rsi, rdx
+    add rdi, rdx
+    mov al, [rsi]
+    end unused_pointer
+
     .globl main
     .type main, @function
 main:
@@ -92,6 +100,9 @@ main:
     call \name
     .endr
     call four_chains
+    mov rsi, rsp
+    xor r8d, r8d
+    call unused_pointer
     xor eax, eax
     ret
     .size main, . - main

@@ -23,7 +23,7 @@ typedef struct Node {
     bool is_float;
     struct Node *cycle; /* the same in all nodes that lead to one another */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed;
-    bool reaches_address, reaches_branch, reaches_loop, ends_address, is_data;
+    bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
 
 #define KIND(name) (1U << OPERATION_##name)
@@ -204,6 +204,18 @@ static void spread_back(const GPtrArray *order, size_t flag, bool (*stops)(const
     }
 }
 
+/* A counter that nothing uses, but whose start or step serves an address, is a pointer for code
+ * that did not run, such as the remainder of an unrolled loop. */
+static bool is_unused_pointer(const Node *node)
+{
+    if (!node->is_counter || node->reaches_branch || node->reaches_output)
+        return false;
+    for (const Edge *edge = node->in; edge; edge = edge->next_in)
+        if (edge->from->cycle != node->cycle && edge->from->reaches_address)
+            return true;
+    return false;
+}
+
 /* Whether it only scales an index, or adds one to a base. Its consumers have been judged. */
 static bool ends_address(const Node *node)
 {
@@ -283,9 +295,14 @@ Finding *graph_find_roles(const Graph *graph)
     for (Node *node = nodes; node < nodes + count; node++) {
         node->reaches_address = node->uses & USE_ADDRESS;
         node->reaches_branch = node->uses & USE_BRANCH;
+        node->reaches_output = node->uses & USE_OUTPUT || node->is_float;
     }
     spread_back(order, offsetof(Node, reaches_address), NULL);
     spread_back(order, offsetof(Node, reaches_branch), NULL);
+    spread_back(order, offsetof(Node, reaches_output), NULL);
+    for (Node *node = nodes; node < nodes + count; node++)
+        node->reaches_address |= is_unused_pointer(node);
+    spread_back(order, offsetof(Node, reaches_address), NULL);
     find_computed(order);
     for (uint32_t i = 0; i < order->len; i++) {
         Node *node = order->pdata[i];
