@@ -184,11 +184,13 @@ static void append_commands(const Drawing *drawing, const char *unit, uint32_t s
                            LEFT, RIGHT, AXIS_HEIGHT + KEY_LINE * series, unit);
     charts_append_name(out, drawing->sweep->parameter, TITLE_LENGTH, ELIDE_END);
     if (drawing->logarithmic) {
+        const double low = pow(10, floor(log10(y.least / 1.2)));
+        const double high = pow(10, ceil(log10(y.most * 1.2)));
         g_string_append_printf(out,
-                               "\nset logscale xy\nset format y \"%%.0e\"\nunset mytics\n"
+                               "\nset logscale xy\nset format y \"%%.0e\"\n"
                                "set xrange [%.15g:%.15g]\nset yrange [%.15g:%.15g]\n",
-                               x.least / 1.15, x.most * 1.15, pow(10, floor(log10(y.least / 1.2))),
-                               pow(10, ceil(log10(y.most * 1.2))));
+                               x.least / 1.15, x.most * 1.15, low, high);
+        charts_append_log_ticks(out, 'y', low, high);
         append_x_ticks(out, drawing);
     } else {
         const double margin = MAX(x.most - x.least, 1) / 25;

@@ -102,3 +102,11 @@ is_refused() {
     has out '^value,status,reason,instructions,' '^2/\.\./x y,ok,,' "^'=1\+1,ok,,"
     [ -f 'kept/v-2%2F..%2Fx%20y.json' ]
 }
+
+@test "a chart that spans one power of ten has ticks only at its ends" {
+    exits 0 sweep --param n=2,8,32 --counts-only --plot charts --func matmul "$BIN/matmul" '{n}'
+    sed -i 's/^set yrange .*/set yrange [1e3:1e4]/' charts/growth.gp
+    (cd charts && gnuplot growth.gp)
+    grep -oE '[0-9]e\+[0-9]+' charts/growth.svg >ticks
+    holds ticks 1e+03 1e+04
+}
