@@ -63,21 +63,25 @@ static void remove_loops(Trace *trace)
     }
 }
 
-static gboolean counts_by_breakpoint(void *address, void *value, void *target)
+static void keep_hook(void *address, void *value, void *data)
 {
     const Hook *hook = value;
-    return (hook->enters || hook->allocator) && target_has_breakpoint(target, hook->address);
+    Trace *trace = data;
+    if (trace->whole_program || !target_has_breakpoint(trace->target, hook->address))
+        return;
+    if (hook->enters && !target_harden_breakpoint(trace->target, hook->address))
+        trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
+                               "the program made in that time were missed");
+    if (hook->allocator)
+        trace_note(trace, "a child process ran in the program's own memory; blocks that were made "
+                          "outside the region in that time count as 'other'");
 }
 
 /* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
  * parent's memory. They cannot come back while the child might run into them. */
-void children_share_memory(Trace *trace, GPid pid)
+void children_expect_sharer(Trace *trace)
 {
-    trace->sharer = pid;
-    if (!trace->whole_program &&
-        g_hash_table_find(trace->hooks, counts_by_breakpoint, trace->target))
-        trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
-                               "the program made in that time were missed");
+    g_hash_table_foreach(trace->hooks, keep_hook, trace);
 }
 
 static bool tend_sharer(Trace *trace)
@@ -140,7 +144,8 @@ void children_take_free(void *data, Child child)
         remove_loops(trace);
         trace->options->follow(trace->options->follow_context, &child);
     } else if (child.shares_memory) {
-        trace_cut_short(trace, "a child that was not made by the C library's vfork or posix_spawn could "
-                          "not be followed");
+        trace_cut_short(trace,
+                        "a child that was not made by the C library's vfork or posix_spawn could "
+                        "not be followed");
     }
 }

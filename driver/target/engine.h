@@ -271,8 +271,8 @@ bool signals_leave_handler(Trace *trace, const Thread *thread);
 bool children_expect(Trace *trace, const Thread *thread);
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
 void children_take_free(void *data, Child child);                      /* `data` is the Trace */
-/* For a clone that has made a process which runs beside its parent, in the same memory. */
-void children_share_memory(Trace *trace, GPid pid);
+/* Comes before the clone that makes Trace.sharer. */
+void children_expect_sharer(Trace *trace);
 /* Comes after each stop. True if it should come again soon. */
 bool children_tend(Trace *trace);
 

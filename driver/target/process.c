@@ -101,7 +101,7 @@ static G_GNUC_NORETURN void become_program(const Launch *launch, GPid tracer, in
     int message = 0;
     if (write(channel, &message, sizeof message) > 0 &&
         TEMP_FAILURE_RETRY(read(channel, &message, sizeof message)) > 0) {
-        execv(launch->path, launch->argv);
+        execve(launch->path, launch->argv, launch->environment ? launch->environment : environ);
         message = errno;
         send(channel, &message, sizeof message, MSG_NOSIGNAL);
     }

@@ -33,8 +33,9 @@ typedef struct {
     Child child; /* to be traced instead of a new process, if it has a pid */
     const char *path;
     char *const *argv;
-    bool randomise; /* leave address randomisation on */
-    bool has_seed;  /* random bytes from the kernel are to repeat */
+    char *const *environment; /* NULL for our own */
+    bool randomise;           /* leave address randomisation on */
+    bool has_seed;            /* random bytes from the kernel are to repeat */
     uint64_t seed;
     uint32_t ordinal; /* of the process among those that are followed; it varies the seed */
     sigset_t ignored; /* the signals that we were started ignoring, and now catch */

@@ -35,3 +35,73 @@ setup_file() {
     passes --func spin "$BIN/sanitized" calls 3
     counts self_costs 'spin=3*(3*10+2)'
 }
+
+@test "LeakSanitizer checks the program as it would alone" {
+    build_real leaky gcc -fsanitize=address real/confined.c
+    setarch -R "$BIN/leaky" leak 0 || skip "LeakSanitizer does not run here"
+    unset ASAN_OPTIONS
+    passes --no-heap --func spin "$BIN/leaky" leak 0
+    expect .complete true .totals.instructions '3 * 10 + 2'
+    trace -1 --no-heap --func spin "$BIN/leaky" leak 5
+    has err 'LeakSanitizer: detected memory leaks'
+    expect .complete true
+    trace --counts-only "$BIN/leaky" calls 1
+    holds out ok
+    expect self_costs.spin '3 * 10 + 2' '.incomplete_reason | test("LeakSanitizer")' true
+}
+
+@test "a seccomp filter that kills, or that refuses" {
+    local turns
+    turns=$(sized 10 1000000)
+    for refuses in 0 1; do
+        passes --func spin "$BIN/confined" seccomp $refuses "$turns"
+        counts self_costs "spin=(3*$turns+2)+(3*10+2)"
+    done
+}
+
+@test "a limit on address space is all the program's" {
+    passes --func spin "$BIN/confined" address_limit
+    expect .calls 1
+}
+
+@test "a program that locks all its memory" {
+    "$BIN/confined" lock_memory || skip "this user may lock too little"
+    passes --func spin "$BIN/confined" lock_memory
+    expect .calls 1
+}
+
+@test "a program that asks to be traced is let go" {
+    passes --func spin "$BIN/confined" trace_me
+    expect .calls 1 .complete false '.incomplete_reason | test("only one tracer")' true
+}
+
+@test "a kernel that lets only the tracer write to code" {
+    build protected.so gcc -shared -fPIC -D_GNU_SOURCE real/protected_code.c
+    WRAPPER=(env "LD_PRELOAD=$BIN/protected.so")
+    passes --follow-children --func spin "$BIN/confined" forked_calls
+    counts self_costs 'spin=2*(3*10+2)'
+    expect .engine "\"${STEPCOUNT_ENGINE:-step}\""
+}
+
+@test "a set-user-ID program that would lose its privileges is refused" {
+    [ "$EUID" = 0 ] || skip "only root can make one"
+    needs_tool setpriv
+    local open
+    open=$(mktemp -d) && chmod 755 "$open" && cp "$STEPCOUNT" "$BIN/confined" "$open"
+    chmod u+s "$open/confined"
+    findmnt -no OPTIONS -T "$open" | grep -qv nosuid || skip "$open is on a nosuid mount"
+    exits 125 setpriv --reuid 65534 --regid 65534 --clear-groups "$open/stepcount" \
+        "${TRACER[@]:1}" --func spin "$open/confined" calls 1
+    rm -r "$open"
+    one_message 'confined is set-user-ID'
+}
+
+@test "a program that is to have a shadow stack is stepped" {
+    unshare -Urm true || skip "this user cannot make namespaces"
+    sed '/^flags/s/$/ user_shstk/' /proc/cpuinfo >cpuinfo
+    # shellcheck disable=SC2016 # for the inner shell
+    WRAPPER=(unshare -Urm sh -c 'mount --bind cpuinfo /proc/cpuinfo && exec "$@"' -
+             env GLIBC_TUNABLES=glibc.cpu.hwcaps=SHSTK)
+    passes --engine auto --func spin "$BIN/confined" calls 1
+    expect .engine '"step"' 'any(.notes[]; test("shadow stack"))' true
+}

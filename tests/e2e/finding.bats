@@ -215,6 +215,7 @@ listed() {
 }
 
 @test "without --func, a static program is counted from its entry to its exit" {
+    TIMEOUT=$((3 * TIMEOUT)) # Debian 13's static start-up takes ten times as many instructions.
     link_with -static
     trace --counts-only ./app
     holds out finished

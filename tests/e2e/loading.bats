@@ -8,6 +8,7 @@ load real
 
 setup_file() {
     build_real loading gcc real/loading.c real/templates.s
+    build lazy.so gcc -shared -Wl,-z,lazy real/lazy.s
     build up.so gcc -shared real/plugin.s
     build down.so gcc -shared -Wa,--defsym,DOWN=1 real/plugin.s
 }
@@ -85,6 +86,39 @@ follows_rewriting() {
     passes --func patched "$BIN/loading" patch 2
     counted_by_ones 5 4
     expect .calls 9
+}
+
+@test "code that is mapped over, written through /proc, or opened up by a bare system call" {
+    for method in 0 1 2; do
+        passes --counts-only --func around "$BIN/loading" replace 2 $method
+        counted_by_ones 5 4
+        passes --func patched "$BIN/loading" replace 2 $method
+        counted_by_ones 5 4
+        expect .calls 9 .complete true
+    done
+}
+
+@test "code that is replaced by a copy of itself" {
+    passes --func patched "$BIN/loading" copy_back
+    counted_by_ones 2 0
+    expect .complete true
+}
+
+@test "a change of code that could not be seen makes the run incomplete" {
+    passes --func patched "$BIN/loading" change_unseen
+    expect .complete false '.incomplete_reason | test("changed the code of patched")' true
+}
+
+@test "a plugin with a symbol that is never bound" {
+    passes --func twice "$BIN/loading" lazy_plugin
+    expect .totals.instructions 6
+}
+
+@test "a function in a library that only the C library opens" {
+    build converter gcc -O1 real/converter.c
+    "$BIN/converter" || skip "the C library has no converter for KOI8-R"
+    trace --counts-only --func gconv_init "$BIN/converter"
+    expect .calls 1
 }
 
 @test "code that changes its next instruction" {

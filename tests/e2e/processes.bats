@@ -34,6 +34,23 @@ leaves_children_alone() {
     leaves_children_alone system
 }
 
+@test "so do children of clone, with any flags" {
+    local vm=0x100 vfork=0x4000 untraced=0x800000 sigchld=17 flags
+    for flags in 0 vm 'vm|sigchld' 'vm|vfork|sigchld' 'vm|untraced' 'untraced|sigchld'; do
+        passes --counts-only --func spin --func around "$BIN/processes" clone $((flags))
+        expect self_costs.spin '5 * (3 * 10 + 2)' .complete true .uncounted_threads 0
+        has err 'child processes ran uncounted'
+    done
+    trace --counts-only "$BIN/processes" clone $((vm | untraced))
+    holds out ok
+    expect self_costs.spin '5 * (3 * 10 + 2)'
+}
+
+@test "so does the child of a bare vfork system call" {
+    passes --func spin "$BIN/processes" bare_vfork
+    counts self_costs 'spin=2*(3*10+2)'
+}
+
 @test "fork while another thread keeps entering the region" {
     passes --func spin "$BIN/processes" fork_among_threads 5
     counts self_costs "spin=(5+$calls)*(3*10+2)"

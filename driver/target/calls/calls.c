@@ -219,6 +219,11 @@ static void adapt_engine(Trace *trace, const Thread *thread, ProgramChange chang
         trace->engine->adapt(trace->engine, thread, change);
 }
 
+static bool makes_sharer(uint64_t flags)
+{
+    return (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD);
+}
+
 /* A child that GDB does not hear of would die at the first breakpoint, unless they are all out
  * while its memory is copied. */
 static bool prepare_clone(Trace *trace, const Thread *thread, uint64_t flags)
@@ -227,13 +232,16 @@ static bool prepare_clone(Trace *trace, const Thread *thread, uint64_t flags)
         trace->has_twins = true;
         adapt_engine(trace, thread, CHANGE_TWINS);
     }
+    if (makes_sharer(flags))
+        children_expect_sharer(trace);
     const bool is_hidden = clone_looks_like_thread(flags);
     if (is_hidden) {
         trace_run_alone(trace, thread);
         target_lift_breakpoints(trace->target, 0, UINT64_MAX);
     }
     return target_set_register(trace->target, thread->id, host.call_arguments[0],
-                               is_hidden ? flags | CLONE_UNTRACED : flags & ~(uint64_t)CLONE_UNTRACED);
+                               is_hidden ? flags | CLONE_UNTRACED
+                                         : flags & ~(uint64_t)CLONE_UNTRACED);
 }
 
 /* `result` is 0 if the call was not made. */
@@ -244,10 +252,11 @@ static void finish_clone(Trace *trace, uint64_t flags, int64_t result)
         trace_run_alone(trace, NULL);
         trace->result->has_children |= result > 0;
         if (result > 0 && trace->options->follow)
-            trace_cut_short(trace, "a child that sends no SIGCHLD as it ends could not be followed");
+            trace_cut_short(trace,
+                            "a child that sends no SIGCHLD as it ends could not be followed");
     }
-    if (result > 0 && (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD))
-        children_share_memory(trace, (GPid)result);
+    if (result > 0 && makes_sharer(flags))
+        trace->sharer = (GPid)result;
 }
 
 /* The C library's functions that give random bytes to the program have hooks of their own. */

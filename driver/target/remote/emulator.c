@@ -41,12 +41,9 @@ static Process *fork_emulator(const Launch *emulated, GError **error)
         if (!goes_by_option(*entry))
             g_strv_builder_add(kept, *entry);
     g_auto(GStrv) environment = g_strv_builder_end(kept);
-    /* process_fork() passes on whatever environment we have. */
-    char **const ours = environ;
-    environ = environment;
-    Process *process = process_fork(emulated, 0, error);
-    environ = ours;
-    return process;
+    Launch launch = *emulated;
+    launch.environment = environment;
+    return process_fork(&launch, 0, error);
 }
 
 /* A socket's path is limited in length, and GDB and QEMU read a meaning into ':', ',' and '%'. */

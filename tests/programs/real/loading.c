@@ -1,9 +1,12 @@
 #include "scenario.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 enum { PAGE = 4096, CODE_SIZE = 16, RW = PROT_READ | PROT_WRITE, RX = PROT_READ | PROT_EXEC };
 
@@ -155,6 +158,67 @@ SCENARIO(patch)
 {
     CHECK(run(patched, 10) == 10);
     rewrite(patched, flip, first);
+}
+
+/* The copy is made as a tool for hot patching would, with whatever is in the page at the time. */
+static void map_copy_over(Function *template)
+{
+    char page[PAGE];
+    memcpy(page, code, PAGE);
+    memcpy(page, template, CODE_SIZE);
+    const int file = memfd_create("copy", 0);
+    CHECK(write(file, page, PAGE) == PAGE);
+    CHECK(mmap(code, PAGE, RX, MAP_PRIVATE | MAP_FIXED, file, 0) == code && close(file) == 0);
+}
+
+static void write_through_proc(Function *template)
+{
+    const int file = open("/proc/self/mem", O_RDWR);
+    CHECK(pwrite(file, template, CODE_SIZE, (off_t)code) == CODE_SIZE && close(file) == 0);
+}
+
+static void write_after_bare_call(Function *template)
+{
+    CHECK(syscall(SYS_mprotect, code, PAGE, RW | RX) == 0);
+    write_in_place(template);
+}
+
+SCENARIO(replace)
+{
+    void (*const methods[])(Function *) = {map_copy_over, write_through_proc,
+                                           write_after_bare_call};
+    CHECK(run(patched, 10) == 10);
+    rewrite(patched, methods[second], first);
+}
+
+/* As a program that moves its code to huge pages does. */
+SCENARIO(copy_back)
+{
+    void *copy = map(NULL, RW);
+    CHECK(run(patched, 10) == 10);
+    memcpy(copy, patched, PAGE);
+    CHECK(mprotect(copy, PAGE, RX) == 0);
+    CHECK(mremap(copy, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, patched) == patched);
+    CHECK(run(patched, 10) == 10);
+}
+
+/* Nothing shows this call, which is made by no function of the C library. */
+SCENARIO(change_unseen)
+{
+    CHECK(run(patched, 10) == 10);
+    CHECK(system_call((long)patched, PAGE, RW | RX, 0, SYS_mprotect) == 0);
+    code = patched;
+    write_in_place(count_down);
+    run(patched, 10);
+}
+
+SCENARIO(lazy_plugin)
+{
+    char path[PATH_MAX];
+    const ssize_t length = readlink("/proc/self/exe", path, sizeof path - sizeof "/lazy.so");
+    strcpy((char *)memrchr(path, '/', (size_t)length), "/lazy.so");
+    void *library = dlopen(path, RTLD_LAZY);
+    CHECK(library && run(dlsym(library, "twice"), 21) == 42);
 }
 
 SCENARIO(self_changing)

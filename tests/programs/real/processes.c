@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define SELF "/proc/self/exe"
@@ -234,4 +236,40 @@ SCENARIO(early_signal)
         pause();
     kill(child, SIGUSR1);
     succeeds(child);
+}
+
+static int work_in_child(void *turns)
+{
+    tiny(spin((long)turns));
+    return 7;
+}
+
+static void clone_and_wait(long flags)
+{
+    static char stack[1 << 16];
+    int status = 0;
+    const pid_t child = clone(work_in_child, stack + sizeof stack, (int)flags, (void *)1000);
+    spin(10);
+    CHECK(waitpid(child, &status, __WALL) == child && status == 7 << 8);
+    spin(10);
+}
+
+/* `first` is the flags. The parent calls spin(10) five times. */
+SCENARIO(clone)
+{
+    spin(10);
+    clone_and_wait(first);
+    around(clone_and_wait, first);
+}
+
+SCENARIO(bare_vfork)
+{
+    long child = SYS_vfork;
+    int status = 0;
+    spin(10);
+    __asm__ volatile("syscall" : "+a"(child) : : "rcx", "r11", "memory");
+    if (child == 0)
+        _exit(spin(1000) != 0);
+    CHECK(wait(&status) == child && status == 1 << 8);
+    spin(10);
 }
