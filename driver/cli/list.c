@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/cli/output.h"
+#include "driver/symbols/names.h"
 #include "driver/target/choice.h"
 #include "driver/target/image.h"
 #include "driver/target/libraries.h"
@@ -59,8 +60,9 @@ static void append_function(GString *out, Binary *binary, const Function *functi
     g_autofree char *address = g_strdup_printf("%#" PRIx64, function->address);
     g_string_printf(line, "  %10s %8" PRIu64 "  %s", address, function->size,
                     binary_function_name(binary, function));
-    if (strchr(function->symbol, '.'))
-        g_string_append_printf(line, " [%s]", strchr(function->symbol, '.'));
+    const char *suffix = function->symbol + name_base_length(function->symbol);
+    if (*suffix)
+        g_string_append_printf(line, " [%s]", suffix);
     if (function->kind == FUNCTION_RESOLVER)
         g_string_append(line, " [ifunc]");
     /* The first instruction may be of an inlined function; the last frame is this one's. */

@@ -99,6 +99,17 @@ static void add_remark(TraceResult *result, const TraceOptions *options, const c
                            g_strconcat(options->follow ? "in one process, " : "", remark, NULL));
 }
 
+/* Debug information is read as it is needed, so this must come after the analyses have finished. */
+static void remark_on_unread(TraceResult *result, const TraceOptions *options)
+{
+    for (uint32_t i = 0; i < result->modules->len; i++) {
+        const Module *module = result->modules->pdata[i];
+        g_autofree char *unread = binary_explain_unread_debug_info(module->binary);
+        if (!module->is_system || module->has_chosen)
+            add_remark(result, options, unread);
+    }
+}
+
 static void set_found(const Allocator *allocator, const Function *function, void *found)
 {
     *(bool *)found = true;
@@ -249,6 +260,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
                        "the program is stripped and no allocator was found, so any heap accesses "
                        "count as 'other'; trace a build with symbols to see its blocks");
         recording->profile = recorder_finish(recorder);
+        remark_on_unread(&result, &trace);
         describe_run(recording->profile, options, &result, failure);
         if (!failure)
             report_fault(recording->profile, recorder_fault(recorder), trace.follow != NULL,

@@ -296,4 +296,6 @@ END
     counts flops 'square=1'
     rm split.dwo
     refuses 125 "no function 'square' in ./app; .*/split\.dwo is missing" --func square ./app
+    trace --func main ./app
+    expect '[.notes[] | select(test("/split.dwo is missing"))] | length' 1
 }
