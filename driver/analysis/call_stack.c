@@ -181,6 +181,18 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
     stack->spot = NULL;
 }
 
+void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance)
+{
+    while (stack->depth > 1 && stack->frames[stack->depth - 1].sp - low >= high - low)
+        pop(stack);
+    for (uint32_t i = 0; i < stack->depth; i++)
+        if (stack->frames[i].sp - low < high - low)
+            stack->frames[i].sp += distance;
+    if (stack->sp - low < high - low)
+        stack->sp += distance;
+    stack->spot = NULL;
+}
+
 uint32_t call_stack_outside_allocator(const CallStack *stack)
 {
     uint32_t depth = stack->depth;

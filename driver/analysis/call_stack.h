@@ -60,6 +60,9 @@ uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const Block *block,
 bool call_stack_is_in_call(const CallStack *stack);
 /* The flags of the innermost frame that is not an allocator's. */
 uint32_t call_stack_outside_allocator(const CallStack *stack);
+/* The frames whose stack pointers lie from `low` up to `high` move by `distance`, and those inside
+ * them end. */
+void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance);
 /* The stack pointer has come to `sp` by way of code that was not seen. */
 void call_stack_unwind(CallStack *stack, uint64_t sp);
 

@@ -356,6 +356,15 @@ static void resume_region(Recorder *recorder, ThreadRecord *thread, const Event 
         call_stack_unwind(thread->stack, event->region.sp);
 }
 
+static void move_region(const Recorder *recorder, const ThreadRecord *thread, const Event *event)
+{
+    CallStack *suspended =
+        g_hash_table_lookup(recorder->suspended, GSIZE_TO_POINTER(event->move.region_id));
+    if (suspended || thread->stack)
+        call_stack_shift(suspended ? suspended : thread->stack, event->move.low, event->move.high,
+                         event->move.distance);
+}
+
 static void return_from_vdso(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     pass_arrival(recorder, thread, event->vdso.entry);
@@ -370,6 +379,8 @@ static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
         enter_region(recorder, thread, event);
     else if (event->kind == EVENT_REGION_RESUME)
         resume_region(recorder, thread, event);
+    else if (event->kind == EVENT_REGION_MOVE)
+        move_region(recorder, thread, event);
     else if (event->kind == EVENT_TOTAL)
         add_total(recorder, thread, event);
     else if (event->kind == EVENT_TOTAL_CALLS)

@@ -103,6 +103,16 @@ typedef enum {
     MODE_FOLLOWED, /* not counted, but it may come back into a region by any jump */
 } Mode;
 
+/* A run of one signal, each of which came soon after the one before. */
+typedef struct {
+    int number;
+    uint32_t length;
+    int64_t came_at, handled_at; /* of the last that was delivered */
+    int64_t due_at;              /* for the one that is held back, or 0 */
+    bool is_sent_again;          /* That one is on its way. */
+    bool has_sent;               /* The thread itself has sent a signal since the last came. */
+} Flood;
+
 typedef struct {
     uint32_t id;
     Stop stop;      /* its latest */
@@ -125,6 +135,7 @@ typedef struct {
         bool has_other_stops; /* since */
         int64_t came_at, resumed_at;
     } signal; /* the last that stopped it */
+    Flood flood;
     struct {
         bool is_pending; /* It is being stepped through `made`, which the filter has passed. */
         SystemCall made;

@@ -156,12 +156,34 @@ void target_carry_on(Target *target, uint32_t thread)
         send_resume(target, thread, subject);
 }
 
-int target_signal_code(Target *target, uint32_t thread)
+static int signal_field(Target *target, uint32_t thread, const char *name)
 {
     g_autoptr(MiRecord) result = target_query(
-        target, thread, "-data-evaluate-expression --thread %u $_siginfo.si_code", thread);
+        target, thread, "-data-evaluate-expression --thread %u $_siginfo.%s", thread, name);
     const char *text = result ? mi_text(&result->results, "value") : NULL;
-    return text ? (int)g_ascii_strtoll(text, NULL, 10) : SI_USER;
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+int target_signal_code(Target *target, uint32_t thread)
+{
+    return signal_field(target, thread, "si_code");
+}
+
+GPid target_signal_sender(Target *target, uint32_t thread)
+{
+    return signal_field(target, thread, "_sifields._kill.si_pid");
+}
+
+void target_save_signal(Target *target, uint32_t thread)
+{
+    target_command(target, thread, "-data-evaluate-expression --thread %u $signal%u=$_siginfo,0",
+                   thread, thread);
+}
+
+void target_restore_signal(Target *target, uint32_t thread)
+{
+    target_command(target, thread, "-data-evaluate-expression --thread %u $_siginfo=$signal%u,0",
+                   thread, thread);
 }
 
 void target_move_signal(Target *target, uint32_t thread, uint64_t from, uint64_t to)

@@ -7,6 +7,7 @@
 #include <sys/time.h>
 
 #include "driver/target/calls/traps.h"
+#include "driver/target/floods.h"
 #include "driver/target/procfs.h"
 
 enum {
@@ -64,6 +65,11 @@ bool signals_receive(Trace *trace, Thread *thread, int number)
                          : SI_USER;
     thread->signal.is_timer = code == SI_TIMER || code == SI_KERNEL;
     thread->signal.is_flood &= thread->signal.is_timer;
+    if (thread->signal.is_caught && !is_fault(number) && code <= SI_USER &&
+        !thread->signal.is_timer && !trace->released && floods_withhold(trace, thread, number)) {
+        thread->signal.is_caught = false;
+        return true;
+    }
     if (!thread->signal.is_caught)
         target_drop_ignored(trace->target, thread->id, number);
     return thread->signal.is_caught || target_undo_interruption(trace->target, thread->id);
@@ -77,7 +83,8 @@ void signals_quieten(Trace *trace, Thread *thread)
     const bool matters =
         trace->engine->follows_unseen || g_hash_table_find(trace->threads, is_followed, NULL);
     const bool is_slow = thread->signal.is_flood && thread->signal.has_other_stops;
-    if (is_fault(number) || !thread->signal.is_caught || (!trace->released && (matters || is_slow)))
+    if (is_fault(number) || !thread->signal.is_caught || thread->flood.due_at ||
+        thread->flood.is_sent_again || (!trace->released && (matters || is_slow)))
         return;
     target_stop_on_signal(trace->target, number, false);
     trace->quiet_signals |= SIGNAL_BIT(number);

@@ -223,19 +223,20 @@ void switches_hook_module(Trace *trace, const Module *module)
 
 /* A panic that is recovered goes on in another frame than the one that yields. It is followed
  * there. */
-static bool is_panic(const Trace *trace, uint64_t return_address)
+static bool is_recovery(const Trace *trace, uint64_t pc, uint64_t return_address)
 {
-    const Module *module = image_module_at(trace->image, return_address);
-    const Function *caller =
-        module->binary ? binary_function_at(module->binary, return_address - module->bias) : NULL;
-    return caller && (strcmp(caller->symbol, "runtime.gopanic") == 0 ||
-                      strcmp(caller->symbol, "runtime.(*_panic).nextDefer") == 0);
+    const Module *module = image_module_at(trace->image, pc);
+    const Function *callee = binary_function_at(module->binary, pc - module->bias);
+    const Function *caller = binary_function_at(module->binary, return_address - module->bias);
+    return caller && strcmp(callee->symbol, "runtime.mcall") == 0 &&
+           (strcmp(caller->symbol, "runtime.gopanic") == 0 ||
+            strcmp(caller->symbol, "runtime.(*_panic).nextDefer") == 0);
 }
 
 static bool yield(Trace *trace, Thread *thread, const Entrance *entrance)
 {
     Goroutine goroutine;
-    if (is_panic(trace, entrance->return_address))
+    if (is_recovery(trace, target_pc(trace->target, thread->id), entrance->return_address))
         return true;
     if (!read_goroutine(trace, thread, &goroutine))
         return false;

@@ -86,6 +86,10 @@ bool target_was_stepped(Target *target, uint32_t thread); /* when it was last re
 void target_carry_on(Target *target, uint32_t thread);
 /* The si_code of the signal that stopped the thread. */
 int target_signal_code(Target *target, uint32_t thread);
+GPid target_signal_sender(Target *target, uint32_t thread); /* its si_pid */
+/* Keeps its siginfo, to take the place of a later signal's. */
+void target_save_signal(Target *target, uint32_t thread);
+void target_restore_signal(Target *target, uint32_t thread);
 /* Changes its si_addr, if that is `from`. */
 void target_move_signal(Target *target, uint32_t thread, uint64_t from, uint64_t to);
 /* The signal that stopped the thread is not to be delivered. */

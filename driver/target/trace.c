@@ -5,8 +5,10 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "driver/target/calls/calls.h"
 #include "driver/target/calls/traps.h"
 #include "driver/target/calls/variation.h"
+#include "driver/target/floods.h"
 #include "driver/target/host/host.h"
 #include "driver/target/initial_stack.h"
 #include "driver/target/procfs.h"
@@ -83,6 +85,7 @@ static gboolean retire_thread(void *id, void *thread, void *data)
 {
     Trace *trace = data;
     trace->engine->retire(trace->engine, thread);
+    floods_retire(trace, thread);
     const bool was_satisfied = trace->satisfied;
     scope_leave_all(trace, thread);
     trace->result->ended_in_call |= trace->satisfied && !was_satisfied;
@@ -314,6 +317,8 @@ static bool run(Trace *trace, GError **error)
         patience = serve(trace, now >= next_tick);
         if (children_tend(trace))
             patience = MIN(patience, SOON_MS);
+        if (floods_tend(trace, trace->satisfied))
+            patience = MIN(patience, 1);
         if (now >= deadline || is_to_be_left(trace))
             break;
         if (trace->satisfied && !trace->alone)
@@ -375,6 +380,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
         trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
+    calls_move_filter(&trace, NULL);
     trace.engine = options->new_engine(&trace);
     target_report_children(target, children_take_free, &trace);
     if (options->follow)

@@ -55,7 +55,6 @@ setup_file() {
     local address
     address=$(nm "$BIN/goroutines" | awk '$3 == "main.descend" { print "0x" $1 }')
     strip -o stripped "$BIN/goroutines"
-    stepcount -o profile.json --counts-only --max-instructions 1000 --func "$address" ./stripped 1 2>err ||
-        has err 'no function'
-    [ ! -e profile.json ] || expect '.incomplete_reason | test("goroutines")' true
+    trace --counts-only --max-instructions 100 --func "$address" ./stripped 1
+    expect '.incomplete_reason | test("goroutines")' true
 }

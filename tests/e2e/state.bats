@@ -66,3 +66,10 @@ needs_rseq() {
     passes --counts-only --func around "$BIN/state" sent_trap
     expect .complete true
 }
+
+@test "a flood of signals from another thread lets the program get on" {
+    local turns
+    turns=$(sized 100 10000000)
+    passes --counts-only --func around "$BIN/state" flood "$turns"
+    expect self_costs.spin "3 * $turns + 2"
+}

@@ -44,9 +44,7 @@ static const NamedWrapper writers[] = {
 
 void calls_start_program(Trace *trace)
 {
-    if (!trace->filter)
-        trace->filter = &trace->own_filter;
-    trace->filter->sees_writes = trace->filter->sees_masks = false;
+    trace->filter->sees_writes = trace->filter->sees_masks = trace->filter->sees_sending = false;
     trace->filter->range_count = 0;
     variation_set_filter(trace);
 }
@@ -272,8 +270,11 @@ bool calls_before(Trace *trace, Thread *thread, const Site *site)
     thread->call.is_pending = false;
     if (!calls_read(trace, thread, call))
         return false;
-    if (call->number == SYS_rt_sigreturn)
-        return traps_leave_handler(trace, thread);
+    if (call->number == SYS_rt_sigreturn) {
+        thread->flood.handled_at = g_get_monotonic_time();
+        traps_leave_handler(trace, thread);
+        return true;
+    }
     /* The dynamic linker's changes to the code are seen at its own hook. */
     if (!calls_is_wanted(trace, call) ||
         (site->module == trace->linker && rewriting_concerns(call)))
@@ -298,6 +299,13 @@ bool calls_before(Trace *trace, Thread *thread, const Site *site)
     case SYS_getrusage:
     case SYS_times:
         variation_note(trace, VARIATION_CLOCK);
+        return true;
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_tgkill:
+    case SYS_rt_sigqueueinfo:
+    case SYS_rt_tgsigqueueinfo:
+        thread->flood.has_sent = true;
         return true;
     case SYS_clone:
         return prepare_clone(trace, thread, call->arguments[0]);

@@ -7,7 +7,7 @@
 
 #include "driver/target/engine.h"
 
-/* Comes at each exec, and before the first. */
+/* Comes at each exec. */
 void calls_start_program(Trace *trace);
 /* From now on the filter is kept at `place`; NULL takes it back. */
 void calls_move_filter(Trace *trace, CallFilter *place);

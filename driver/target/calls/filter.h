@@ -45,8 +45,9 @@ typedef struct {
 } CodeRange;
 
 typedef struct {
-    bool sees_writes; /* The program has its own memory open as a file. */
-    bool sees_masks;  /* Some thread has `blocks_trap` set. */
+    bool sees_writes;  /* The program has its own memory open as a file. */
+    bool sees_masks;   /* Some thread has `blocks_trap` set. */
+    bool sees_sending; /* Some thread is in a flood of signals. */
     bool sees_random, sees_random_device, sees_clock;
     uint32_t range_count;
     CodeRange ranges[FILTER_MAX_RANGES];
@@ -156,6 +157,12 @@ FILTER_INLINE bool filter_passes(const CallFilter *filter, const SystemCall *cal
         return (int32_t)arguments[0] == SIGTRAP;
     case SYS_rt_sigprocmask:
         return filter->sees_masks;
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_tgkill:
+    case SYS_rt_sigqueueinfo:
+    case SYS_rt_tgsigqueueinfo:
+        return filter->sees_sending;
     case SYS_getrandom:
         return filter->sees_random;
     case SYS_clock_gettime:
@@ -164,7 +171,8 @@ FILTER_INLINE bool filter_passes(const CallFilter *filter, const SystemCall *cal
     case SYS_times:
         return filter->sees_clock;
     case SYS_clone:
-        return arguments[0] & CLONE_UNTRACED || clone_looks_like_thread(arguments[0]) || clone_makes_twin(arguments[0]);
+        return arguments[0] & CLONE_UNTRACED || clone_looks_like_thread(arguments[0]) ||
+               clone_makes_twin(arguments[0]);
     case SYS_ptrace:
         return (int32_t)arguments[0] == PTRACE_TRACEME;
     case SYS_prctl:

@@ -141,7 +141,7 @@ void traps_enter_handler(Trace *trace, const Thread *thread, uint64_t context)
     show_blocked(trace, thread, context + offsetof(ucontext_t, uc_sigmask));
 }
 
-bool traps_leave_handler(Trace *trace, Thread *thread)
+void traps_leave_handler(Trace *trace, Thread *thread)
 {
     const Scope *scope = thread_top_scope(thread);
     uint64_t mask = 0;
@@ -149,7 +149,6 @@ bool traps_leave_handler(Trace *trace, Thread *thread)
         target_read(trace->target, scope->sp + offsetof(ucontext_t, uc_sigmask), &mask,
                     sizeof mask))
         change_mask(trace, thread, SIG_SETMASK, mask);
-    return true;
 }
 
 bool traps_need_stop(const Thread *thread)

@@ -20,7 +20,7 @@ void traps_before(Trace *trace, Thread *thread);
 void traps_after(Trace *trace, Thread *thread);
 /* `context` is the address of the ucontext_t that the kernel has saved. */
 void traps_enter_handler(Trace *trace, const Thread *thread, uint64_t context);
-bool traps_leave_handler(Trace *trace, Thread *thread); /* before rt_sigreturn */
+void traps_leave_handler(Trace *trace, Thread *thread); /* before rt_sigreturn */
 
 /* Whether the thread has to stop, for traps_resume(), before it runs natively again. */
 bool traps_need_stop(const Thread *thread);

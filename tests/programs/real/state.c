@@ -211,3 +211,43 @@ SCENARIO(sent_trap)
         _exit(read(ends[0], &byte, 1) != 1 || usleep(20000) || kill(getppid(), SIGTRAP));
     around(wait_for_trap, ends[1]);
 }
+
+static pthread_t flooded;
+static volatile int is_flooded = 1, chain;
+
+static void check_sender(int number, siginfo_t *info, void *context)
+{
+    CHECK(info->si_pid == getpid() && info->si_code == SI_TKILL);
+    if (chain > 0 && --chain > 0)
+        raise(number);
+    signals_seen++;
+}
+
+static void *send_without_pause(void *unused)
+{
+    while (is_flooded)
+        pthread_kill(flooded, SIGUSR1);
+    return NULL;
+}
+
+static void work_in_flood(long turns)
+{
+    /* Each of these signals is sent by the handler of the last, and none may be late. */
+    chain = 10;
+    raise(SIGUSR1);
+    CHECK(signals_seen == 10);
+    is_flooded = 1;
+    flooded = pthread_self();
+    const pthread_t sender = start_thread(send_without_pause, 0);
+    while (signals_seen < 20)
+        continue;
+    spin(turns);
+    is_flooded = 0;
+    join_thread(sender);
+}
+
+SCENARIO(flood)
+{
+    handle(SIGUSR1, check_sender, 0);
+    around(work_in_flood, first);
+}
