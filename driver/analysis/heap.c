@@ -10,6 +10,7 @@ typedef struct HeapBlock {
     Extent extent;
     uint64_t id; /* 0 while the record is spare */
     uint64_t replaces, born;
+    GHashTable *owner; /* the set of the allocator's heap that it was asked of, or NULL */
     const char *allocator;
     union {
         Origin *origin;
@@ -39,7 +40,8 @@ struct Heap {
     /* By is_arena. A map remembers records that have left it, so none may turn up in the other. */
     HeapBlock *spare[2];
     GArray *resizing;
-    GArray *latest; /* by thread: the id of the last block that it made */
+    GArray *latest;     /* by thread: the id of the last block that it made */
+    GHashTable *owners; /* the address of an allocator's heap → the set of its HeapBlocks */
     uint64_t made, live_blocks, live_bytes;
     uint64_t clock; /* of the event in hand */
 };
@@ -55,6 +57,7 @@ Heap *heap_new(const RecorderOptions *options, Catalog *catalog, Space *space)
         .maps = &space->maps,
         .origins = space->origins,
         .slabs = g_ptr_array_new_with_free_func(g_free),
+        .owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
         .resizing = g_array_new(FALSE, FALSE, sizeof(Resizing)),
         .latest = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
     };
@@ -71,6 +74,7 @@ void heap_free(Heap *heap)
     g_ptr_array_unref(heap->slabs);
     g_array_unref(heap->resizing);
     g_array_unref(heap->latest);
+    g_hash_table_unref(heap->owners);
     g_free(heap);
 }
 
@@ -111,6 +115,8 @@ static HeapBlock *first_in(BlockMap *map, uint64_t start, uint64_t end)
 static void make_live(Heap *heap, HeapBlock *block, uint64_t size)
 {
     block->extent.size = size;
+    if (block->owner)
+        g_hash_table_add(block->owner, block);
     block_map_insert(map_of(heap, block), &block->extent);
     places_give_way(heap->places, block->extent.start, size);
     ProfileHeap *peaks = &heap->profile->heap;
@@ -130,6 +136,8 @@ static uint64_t withdraw(Heap *heap, HeapBlock *block)
     const uint64_t size = block->extent.size;
     block_map_remove(map_of(heap, block), &block->extent);
     extent_close(&block->extent);
+    if (block->owner)
+        g_hash_table_remove(block->owner, block);
     ledger_leave(heap->ledger, block->origin, size);
     heap->live_blocks--;
     heap->live_bytes -= block->is_nested ? 0 : size;
@@ -235,6 +243,33 @@ static bool is_inner(const Heap *heap, const HeapBlock *block, const Event *even
            block->extent.traffic.stores == 0;
 }
 
+static GHashTable *owner_at(const Heap *heap, uint64_t address)
+{
+    void *key = GSIZE_TO_POINTER(address);
+    if (!g_hash_table_contains(heap->owners, key))
+        g_hash_table_insert(heap->owners, key, g_hash_table_new(NULL, NULL));
+    return g_hash_table_lookup(heap->owners, key);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(((const HeapBlock *)a)->id, ((const HeapBlock *)b)->id);
+}
+
+/* A heap's address may be used again, so none of its blocks stays in the set. */
+static void end_owner(Heap *heap, const Event *event)
+{
+    GHashTable *owner = owner_at(heap, event->address);
+    g_autoptr(GList) blocks = g_list_sort(g_hash_table_get_keys(owner), compare_ids);
+    for (const GList *item = blocks; item; item = item->next) {
+        HeapBlock *block = item->data;
+        block->owner = NULL;
+        if (event->kind == EVENT_FREE_HEAP)
+            end_block(heap, block, give_back(heap, block, heap->clock), heap->clock, true);
+    }
+    g_hash_table_remove_all(owner);
+}
+
 static void allocate(Heap *heap, const Context *context, const Event *event)
 {
     const Allocation *allocation = &event->allocation;
@@ -242,6 +277,7 @@ static void allocate(Heap *heap, const Context *context, const Event *event)
         .extent.start = allocation->address,
         .replaces = finish_resize(heap, event->thread, allocation),
         .born = context->clock,
+        .owner = allocation->heap ? owner_at(heap, allocation->heap) : NULL,
         .allocator = allocation->allocator,
         .thread = event->thread,
         .made_in_region = context->in_region,
@@ -261,6 +297,7 @@ static void allocate(Heap *heap, const Context *context, const Event *event)
         const uint64_t size = withdraw(heap, old);
         if (is_inner(heap, old, event)) {
             made.id = old->id;
+            made.owner = made.owner ? made.owner : old->owner;
             made.replaces = MAX(made.replaces, old->replaces);
             made.extent.traffic = old->extent.traffic;
             made.extent.misses = old->extent.misses;
@@ -314,6 +351,8 @@ void heap_event(Heap *heap, const Context *context, const Event *event)
         g_array_append_val(heap->resizing, old);
     } else if (event->kind == EVENT_ALLOCATE) {
         allocate(heap, context, event);
+    } else if (event->kind == EVENT_FREE_HEAP || event->kind == EVENT_FORGET_HEAP) {
+        end_owner(heap, event);
     } else if (event->kind == EVENT_MODULE_UNLOAD) {
         origins_forget(heap->origins);
     } else if (event->kind == EVENT_EXEC) {

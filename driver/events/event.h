@@ -38,6 +38,8 @@ typedef enum {
     EVENT_ALLOCATE,    /* an allocator returned; those that it called have come first */
     EVENT_RESIZE,      /* realloc was entered; its EVENT_ALLOCATE tells the outcome */
     EVENT_FREE,
+    EVENT_FREE_HEAP,   /* all blocks of one of an allocator's heaps are freed */
+    EVENT_FORGET_HEAP, /* such a heap is gone, and its blocks live on */
 } EventKind;
 
 typedef struct {
@@ -47,6 +49,7 @@ typedef struct {
     uint64_t resized; /* the block that realloc was given, or 0 */
     uint32_t frame_count;
     const uint64_t *frames; /* return addresses, innermost first */
+    uint64_t heap;          /* the address of the allocator's heap that was asked for, or 0 */
 } Allocation;
 
 /* The frames outside a region, innermost first: the return address into each, and its CFA, which
@@ -92,7 +95,7 @@ typedef struct {
             uint64_t sp, entry;
         } vdso;
         Allocation allocation;
-        uint64_t address; /* of the block resized or freed */
+        uint64_t address; /* of the block resized or freed, or of the heap */
     };
     bool is_pool; /* the program's own pool allocates or frees */
 } Event;

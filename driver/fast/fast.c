@@ -119,6 +119,7 @@ static void arm(Engine *engine, const Hook *hook)
                                    .allocates = allocator && allocator->kind != ALLOCATOR_FREES,
                                    .releases = allocator && allocator->block,
                                    .stores = allocator && allocator->kind == ALLOCATOR_STORES,
+                                   .copies = allocator && allocator->kind == ALLOCATOR_COPIES,
                                    .is_wrapper = hook->wrapper != NULL,
                                    .wrapper = hook->wrapper ? *hook->wrapper : (Wrapper){0}}});
     cache_forget(fast->cache, hook->address, hook->address + 1);

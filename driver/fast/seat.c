@@ -58,6 +58,7 @@ Flavor seat_load_scopes(const Reader *reader)
         watch.low = scope->low;
         watch.sp = MIN(scope->sp, MAX_SP);
         watch.allocates = scope->kind == SCOPE_ALLOCATOR;
+        watch.copies = watch.allocates && scope->call.allocator->kind == ALLOCATOR_COPIES;
         watch.stores_at = watch.allocates && scope->call.allocator->kind == ALLOCATOR_STORES
                               ? scope->call.arguments[0]
                               : 0;

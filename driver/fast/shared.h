@@ -105,7 +105,7 @@ typedef union {
         bool is_system_call;
     } translation;
     struct {
-        bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1;
+        bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1, copies : 1;
         bool is_vdso : 1, binds : 1, is_wrapper : 1, is_stack_call : 1;
         Wrapper wrapper;
     } hook;
@@ -175,6 +175,7 @@ typedef struct {
     uint8_t flavor;
     bool is_ruled; /* it is, or is inside, a region or a handler */
     bool allocates;
+    bool copies; /* the allocator returns a string */
 } Watch;
 
 enum { MAX_WATCHES = 32, CACHE_LINE = 64 };

@@ -66,9 +66,12 @@ static const Allocator newlibs[] = {
 // clang-format off
 #define MI(name, kind, at, times, from) \
     {"mi_" name, "mi_" name, kind, .size = (at), .count = (times), .block = (from)}
+#define MI_HEAP(name, kind, at, times, from) \
+    {"mi_heap_" name, "mi_heap_" name, kind, .size = (at), .count = (times), .block = (from), \
+     .takes_heap = true}
 #define MI_AND_HEAP(name, kind, at, times, from) \
     MI(name, kind, at, times, from), \
-    MI("heap_" name, kind, (at) + 1, (times) ? (times) + 1 : 0, (from) ? (from) + 1 : 0)
+    MI_HEAP(name, kind, (at) + 1, (times) ? (times) + 1 : 0, (from) ? (from) + 1 : 0)
 #define MI_AND_ALIGNED(name, kind, at, times, from) \
     MI_AND_HEAP(name, kind, at, times, from), \
     MI_AND_HEAP(name "_aligned", kind, at, times, from), \
@@ -104,8 +107,15 @@ static const Allocator mimallocs[] = {
     MI("new_n", ALLOCATOR_RETURNS, 2, 1, 0),
     MI("new_realloc", ALLOCATOR_RESIZES, 2, 0, 1),
     MI("new_reallocn", ALLOCATOR_RESIZES, 3, 2, 1),
-    MI("heap_alloc_new", ALLOCATOR_RETURNS, 2, 0, 0),
-    MI("heap_alloc_new_n", ALLOCATOR_RETURNS, 3, 2, 0),
+    MI_HEAP("alloc_new", ALLOCATOR_RETURNS, 2, 0, 0),
+    MI_HEAP("alloc_new_n", ALLOCATOR_RETURNS, 3, 2, 0),
+    MI("strdup", ALLOCATOR_COPIES, 0, 0, 0),
+    MI("strndup", ALLOCATOR_COPIES, 0, 0, 0),
+    MI_HEAP("strdup", ALLOCATOR_COPIES, 0, 0, 0),
+    MI_HEAP("strndup", ALLOCATOR_COPIES, 0, 0, 0),
+    MI_HEAP("destroy", ALLOCATOR_FREES, 0, 0, 1),
+    {"mi_heap_delete", "mi_heap_delete", ALLOCATOR_FREES, .block = 1, .takes_heap = true,
+     .spares_blocks = true},
     MI("free", ALLOCATOR_FREES, 0, 0, 1),
     MI("free_size", ALLOCATOR_FREES, 0, 0, 1),
     MI("free_aligned", ALLOCATOR_FREES, 0, 0, 1),

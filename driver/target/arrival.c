@@ -62,7 +62,8 @@ bool arrival_find_stack(Trace *trace, Thread *thread)
 static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *allocator)
 {
     const Convention *convention = trace->convention;
-    const uint32_t used = MAX(MAX(allocator->size, allocator->count), allocator->block);
+    const uint32_t used =
+        MAX(MAX(allocator->size, allocator->count), MAX(allocator->block, allocator->takes_heap));
     const bool allocates = allocator->kind != ALLOCATOR_FREES;
     RegisterSet wanted = links_needs(trace) | (allocates ? image_backtrace_needs(trace->image) : 0);
     for (uint32_t i = 0; i < MIN(used, convention->argument_count); i++)

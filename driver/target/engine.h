@@ -154,7 +154,9 @@ typedef struct {
 /* Where a return or an indirect jump has led. */
 typedef struct {
     uint64_t pc, sp, result;
-    const uint64_t *stored; /* what an allocator has stored, or NULL if it can still be read */
+    /* What an allocator has stored, or the size of the string that it has copied. NULL if that can
+     * still be read. */
+    const uint64_t *stored;
 } Landing;
 
 typedef enum {

@@ -95,7 +95,10 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
 {
     const Allocator *allocator = call->call.allocator;
     const uint64_t block = argument(call, allocator->block);
-    if (block) {
+    if (allocator->kind == ALLOCATOR_FREES && allocator->takes_heap) {
+        const EventKind kind = allocator->spares_blocks ? EVENT_FORGET_HEAP : EVENT_FREE_HEAP;
+        trace_emit(trace, &(Event){kind, thread->id, .address = block});
+    } else if (block) {
         const EventKind kind = allocator->kind == ALLOCATOR_FREES ? EVENT_FREE : EVENT_RESIZE;
         trace_emit(trace,
                    &(Event){kind, thread->id, .address = block, .is_pool = allocator->is_pool});
@@ -113,6 +116,18 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
     push(thread, *call);
 }
 
+/* With its terminator. */
+static uint64_t string_size(Trace *trace, uint64_t address)
+{
+    char bytes[256];
+    for (uint64_t size = 0;; size += sizeof bytes) {
+        const size_t count = target_read_afresh(trace->target, address + size, bytes, sizeof bytes);
+        const size_t length = strnlen(bytes, count);
+        if (length < sizeof bytes)
+            return size + length + 1;
+    }
+}
+
 static void report_allocation(Trace *trace, const Thread *thread, const Scope *scope,
                               const Landing *landing)
 {
@@ -123,9 +138,12 @@ static void report_allocation(Trace *trace, const Thread *thread, const Scope *s
         .address = allocator_address(allocator, scope->call.arguments, result),
         .size = allocator_size(allocator, scope->call.arguments, result),
         .resized = argument(scope, allocator->block),
+        .heap = argument(scope, allocator->takes_heap),
         .frame_count = scope->call.frame_count,
         .frames = scope->call.frames,
     };
+    if (allocator->kind == ALLOCATOR_COPIES && result)
+        allocation.size = landing->stored ? *landing->stored : string_size(trace, result);
     if (allocator->kind == ALLOCATOR_STORES) {
         allocation.address = 0;
         if ((int32_t)result == 0 && landing->stored)

@@ -74,6 +74,10 @@ blocks_grow() {
     trace --func resizers ./mimalloc
     blocks_grow 16
     expect '[.allocations[1:][].replaces]' '[.allocations[:-1][].id]'
+    trace --func strings ./mimalloc
+    expect '[.allocations[] | select(.allocator | test("dup")) | [.size, .stores, .freed]]' \
+        '[[7 + 1, 1, true], [15 + 1, 1, false], [399 + 1, 1, false], [23 + 1, 1, true],
+          [31 + 1, 1, false]]'
 }
 
 @test "musl's allocators call each other, and make one block" {

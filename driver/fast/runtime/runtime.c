@@ -150,6 +150,7 @@ SHARED_INLINE Watch *push(FastContext *context, Flavor flavor)
     watch->low = outer->low;
     watch->sp = context->registers[X86_RSP];
     watch->stores_at = 0;
+    watch->copies = false;
     watch->flavor = flavor;
     watch->is_ruled = outer->is_ruled;
     watch->allocates = false;
@@ -208,6 +209,7 @@ static RUNTIME void enter_allocator(FastContext *context, Value hook)
         Watch *watch = push(context, counts ? FLAVOR_COUNTED : FLAVOR_SILENT);
         watch->allocates = true;
         watch->stores_at = hook.hook.stores ? arguments[0] : 0;
+        watch->copies = hook.hook.copies;
     } else if (context->depth == 0) {
         push(context, FLAVOR_SILENT);
     }
@@ -292,6 +294,16 @@ SHARED_INLINE void attend_hook(FastContext *context, Value hook)
         enter_other_stack(context);
 }
 
+/* With its terminator. Volatile, so that the compiler makes no call of strlen out of it. */
+SHARED_INLINE uint64_t string_size(uint64_t address)
+{
+    const volatile char *text = POINTER(address);
+    uint64_t size = 1;
+    while (text[size - 1])
+        size++;
+    return size;
+}
+
 SHARED_INLINE void leave(FastContext *context)
 {
     RuntimeRecord *record = begin_record(context);
@@ -304,6 +316,8 @@ SHARED_INLINE void leave(FastContext *context)
         allocates |= watch->allocates;
         if (watch->stores_at && sp == watch->sp + 8 && (int32_t)record->leave.result == 0)
             record->leave.stored = word_at(watch->stores_at);
+        if (watch->copies && sp == watch->sp + 8 && record->leave.result)
+            record->leave.stored = string_size(record->leave.result);
     }
     if (allocates)
         take_turn(record);

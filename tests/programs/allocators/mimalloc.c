@@ -1,5 +1,6 @@
 /* Each call of MAKE asks for 8 bytes more than the last, and stores to the block once. */
 #include <mimalloc.h>
+#include <string.h>
 
 #include "touch.h"
 
@@ -62,6 +63,20 @@ FUNCTION void resizers(mi_heap_t *heap)
     mi_free(block);
 }
 
+static char text[401];
+
+FUNCTION void strings(void)
+{
+    mi_heap_t *doomed = mi_heap_new(), *merged = mi_heap_new();
+    char *copies[] = {mi_strdup(text + 400 - 7), mi_strndup(text, 15), mi_strdup(text + 1),
+                      mi_heap_strdup(doomed, text + 400 - 23), mi_heap_strndup(merged, text, 31)};
+    for (int i = 0; i < 5; i++)
+        touch(copies[i], 1, 0);
+    mi_heap_destroy(doomed);
+    mi_heap_delete(merged);
+    mi_free(copies[0]);
+}
+
 int main(void)
 {
     mi_heap_t *heap = mi_heap_new();
@@ -70,5 +85,7 @@ int main(void)
         touch(mi_malloc(bytes), 1, 0), touch(mi_heap_malloc(heap, bytes), 1, 0);
     makers(heap);
     resizers(heap);
+    memset(text, 'x', 400);
+    strings();
     return 0;
 }
