@@ -8,7 +8,11 @@
 #include "driver/target/procfs.h"
 
 /* Waking up for a request costs as much as translating several blocks that are never run. */
-enum { BLOCKS_AHEAD = 6, FLAVORS = FLAVOR_SILENT + 1 };
+enum {
+    BLOCKS_AHEAD = 6,
+    FLAVORS = FLAVOR_SILENT + 1,
+    BLOCK_MAX_BYTES = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES
+};
 
 typedef struct Link {
     Exit exit;
@@ -310,7 +314,7 @@ static void drop(Cache *cache, uint64_t address, Flavor flavor, uint64_t after)
 
 void cache_forget(Cache *cache, uint64_t start, uint64_t end)
 {
-    const uint64_t reach = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES;
+    const uint64_t reach = BLOCK_MAX_BYTES;
     if (end - start > reach) {
         for (uint32_t i = 0; i < cache->translations->len; i++) {
             const Recipe *recipe = &((const Translation *)cache->translations->pdata[i])->recipe;
@@ -332,17 +336,22 @@ void cache_order_threads(Cache *cache)
     }
 }
 
-static bool is_stale(Target *target, const Block *block)
+/* `pages` keeps what has been read, by page number. Each entry reaches on into the next page. */
+static bool is_stale(Target *target, GHashTable *pages, const Block *block)
 {
-    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
-    const uint64_t start = block->sites[0]->address;
-    const size_t size = site_next(block_last(block)) - start;
-    if (target_read(target, start, bytes, size) != size)
-        return false;
+    const uint64_t number = block->sites[0]->address / MACHINE_PAGE;
+    GByteArray *page = g_hash_table_lookup(pages, GSIZE_TO_POINTER(number));
+    if (!page) {
+        page = g_byte_array_set_size(g_byte_array_new(), MACHINE_PAGE + BLOCK_MAX_BYTES);
+        g_byte_array_set_size(
+            page, (guint)target_read(target, number * MACHINE_PAGE, page->data, page->len));
+        g_hash_table_insert(pages, GSIZE_TO_POINTER(number), page);
+    }
     for (uint32_t i = 0; i < block->length; i++) {
-        const Site *site = block->sites[i];
-        if (memcmp(bytes + (site->address - start), site->instruction.bytes,
-                   site->instruction.length) != 0)
+        const Instruction *instruction = &block->sites[i]->instruction;
+        const uint64_t at = block->sites[i]->address - number * MACHINE_PAGE;
+        if (at + instruction->length <= page->len &&
+            memcmp(page->data + at, instruction->bytes, instruction->length) != 0)
             return true;
     }
     return false;
@@ -350,12 +359,14 @@ static bool is_stale(Target *target, const Block *block)
 
 uint64_t cache_find_stale(Cache *cache)
 {
+    g_autoptr(GHashTable) pages =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_byte_array_unref);
     for (uint32_t i = 0; i < cache->translations->len; i++) {
         const Translation *translation = cache->translations->pdata[i];
         const Recipe *recipe = &translation->recipe;
         if (recipe->block && !recipe->is_guarded &&
-            spot_at(cache, recipe->address, recipe->flavor)->translation == translation &&
-            is_stale(cache->trace->target, recipe->block))
+            is_stale(cache->trace->target, pages, recipe->block) &&
+            spot_at(cache, recipe->address, recipe->flavor)->translation == translation)
             return recipe->address;
     }
     return 0;

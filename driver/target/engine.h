@@ -244,6 +244,7 @@ struct Trace {
     bool is_exiting;     /* See Hook.exits. */
     const Thread *alone; /* See trace_run_alone(). */
     GArray *put_off;     /* Stop: those of the other threads in that time */
+    bool has_checked_code; /* as the program exits */
     bool is_detached;
     bool is_letting_go; /* GDB is to detach as soon as all threads are still. */
     bool whole_program;

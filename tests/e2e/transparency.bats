@@ -65,10 +65,11 @@ END
     runs_as_alone JVM_GC -- java -Xshare:auto -XX:TieredStopAtLevel=1 -cp . Sum
 }
 
-@test "gofmt, a Go program" {
+@test "a Go program, with a collector and goroutines" {
     needs_tool go
-    printf 'package main\nfunc main( ) { for i:=0;i<3;i++ { println( i ) } }\n' >input
-    runs_as_alone 'go/parser.ParseFile' -- "$(go env GOROOT)/bin/gofmt"
+    GOCACHE=${STEPCOUNT%/*}/go-cache go build -o gofmt cmd/gofmt
+    cp "$(go env GOROOT)/src/go/parser/parser.go" input
+    GOGC=10 runs_as_alone 'go/parser.ParseFile' -- ./gofmt
 }
 
 @test "ripgrep, a Rust program, with threads" {
@@ -112,7 +113,7 @@ END
 @test "awk" {
     numbers 5000
     # shellcheck disable=SC2016 # for awk
-    runs_as_alone sqrt -- awk '{ sum += sqrt($1) } END { printf "%.3f\n", sum }'
+    runs_as_alone malloc -- awk '{ sum += sqrt($1) } END { printf "%.3f\n", sum }'
 }
 
 @test "make, with its jobs" {

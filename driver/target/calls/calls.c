@@ -322,7 +322,10 @@ bool calls_before(Trace *trace, Thread *thread, const Site *site)
     case SYS_setrlimit:
         return limits_before(trace, thread);
     case SYS_exit_group:
-        rewriting_check(trace);
+        /* A signal may come while the check lasts, and bring the thread here again. */
+        if (!trace->has_checked_code)
+            rewriting_check(trace);
+        trace->has_checked_code = true;
         return true;
     default:
         return true;
