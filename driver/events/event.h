@@ -19,8 +19,8 @@ typedef struct {
 typedef enum {
     EVENT_MODULE_LOAD,
     EVENT_MODULE_UNLOAD,
-    EVENT_EXEC, /* the heap and all other threads are gone */
-    EVENT_THREAD_START,
+    EVENT_EXEC,         /* the heap and all other threads are gone */
+    EVENT_THREAD_START, /* It may be left out for a thread that begins in a region. */
     EVENT_THREAD_STACK, /* once its bounds are known, and before the thread's first run */
     EVENT_THREAD_EXIT,
     EVENT_REGION_ENTER,

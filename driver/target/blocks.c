@@ -22,6 +22,7 @@ void image_forget(Image *image, uint64_t start, uint64_t end)
     g_hash_table_foreach_remove(image->sites, key_in_range, &range);
     g_hash_table_foreach_remove(image->blocks, key_in_range, &range);
     g_hash_table_foreach_remove(image->idioms, key_in_range, &range);
+    g_hash_table_foreach_remove(image->after_loads, key_in_range, &range);
     g_hash_table_foreach_remove(image->descriptors, key_in_range, &range);
     idioms_forget(image, start, end);
 }
@@ -139,15 +140,15 @@ const Block *image_block_in(Image *image, uint64_t address, DecodeMode mode)
     const Site *sites[BLOCK_MAX_LENGTH];
     const bool is_fixed = image_is_fixed(image, address);
     uint32_t length = 0;
-    StackUse use = {0};
+    StackUse use = idioms_begin_block(image, address);
     for (size_t at = 0; at < size && length < BLOCK_MAX_LENGTH;) {
         if (at > 0 && g_hash_table_contains(image->boundaries, GSIZE_TO_POINTER(address + at)))
             break;
         const Site *site = site_at(image, address + at, mode, bytes + at, size - at);
         idioms_find_section(image, site);
         const bool is_critical = image_section_at(image, site->address);
-        if (at > 0 && (starts_block(site, sites[0]) || is_critical ||
-                       idioms_find_stack_call(image, site, &use)))
+        const bool calls_elsewhere = idioms_find_stack_call(image, site, &use);
+        if (at > 0 && (starts_block(site, sites[0]) || is_critical || calls_elsewhere))
             break;
         idioms_follow_stack(image, site, &use);
         sites[length++] = site;
@@ -158,7 +159,7 @@ const Block *image_block_in(Image *image, uint64_t address, DecodeMode mode)
     }
     if (length == 0)
         return NULL;
-    idioms_find_switch(image, sites, length, &use);
+    idioms_end_block(image, sites, length, &use);
 
     const Block *block = g_hash_table_lookup(image->blocks, GSIZE_TO_POINTER(address));
     if (!block || block->length != length ||

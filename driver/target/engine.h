@@ -244,7 +244,8 @@ struct Trace {
     bool is_exiting;     /* See Hook.exits. */
     const Thread *alone; /* See trace_run_alone(). */
     GArray *put_off;     /* Stop: those of the other threads in that time */
-    bool has_checked_code; /* as the program exits */
+    bool has_checked_code;  /* as the program exits */
+    bool has_early_threads; /* It made threads before the counting of the whole program began. */
     bool is_detached;
     bool is_letting_go; /* GDB is to detach as soon as all threads are still. */
     bool whole_program;

@@ -26,6 +26,12 @@ static void follow_move(const Image *image, const Instruction *instruction, cons
         use->copies |= REGISTER_BIT(move->to);
 }
 
+StackUse idioms_begin_block(const Image *image, uint64_t address)
+{
+    return (StackUse){.has_loaded =
+                          g_hash_table_contains(image->after_loads, GSIZE_TO_POINTER(address))};
+}
+
 void idioms_follow_stack(const Image *image, const Site *site, StackUse *use)
 {
     const Instruction *instruction = &site->instruction;
@@ -50,11 +56,14 @@ bool idioms_find_stack_call(Image *image, const Site *site, const StackUse *use)
     return is_found;
 }
 
-void idioms_find_switch(Image *image, const Site *const *sites, uint32_t length,
-                        const StackUse *use)
+void idioms_end_block(Image *image, const Site *const *sites, uint32_t length, const StackUse *use)
 {
     const Site *first = sites[0];
     const Instruction *last = &sites[length - 1]->instruction;
+    /* One test may come between the load and the call. */
+    if (use->has_loaded && last->flow == FLOW_BRANCH &&
+        !idioms_begin_block(image, first->address).has_loaded)
+        g_hash_table_add(image->after_loads, GSIZE_TO_POINTER(site_next(sites[length - 1])));
     const bool is_whole_function =
         !first->function || first->module->bias + first->function->address == first->address;
     if (!use->has_saved || !use->has_loaded || !is_whole_function ||

@@ -25,6 +25,7 @@ Image *image_new(Target *target, Code *code)
         .blocks = g_hash_table_new(NULL, NULL),
         .skipped = g_hash_table_new(NULL, NULL),
         .verified = g_hash_table_new(NULL, NULL),
+        .after_loads = g_hash_table_new(NULL, NULL),
         .idioms = g_hash_table_new(NULL, NULL),
         .descriptors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sections = g_array_new(FALSE, FALSE, sizeof(CriticalSection)),
@@ -37,6 +38,7 @@ void image_free(Image *image)
     g_array_unref(image->sections);
     g_hash_table_unref(image->descriptors);
     g_hash_table_unref(image->idioms);
+    g_hash_table_unref(image->after_loads);
     g_hash_table_unref(image->verified);
     g_hash_table_unref(image->skipped);
     g_hash_table_unref(image->blocks);

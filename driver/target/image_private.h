@@ -17,6 +17,7 @@ struct Image {
     GHashTable *skipped;     /* Block → Block */
     GHashTable *verified;    /* the addresses of functions */
     GHashTable *idioms;      /* address → Idiom */
+    GHashTable *after_loads; /* addresses that follow the loading of a stack pointer and a branch */
     GHashTable *descriptors; /* address → CriticalSection: those whose arming has to be found */
     GArray *sections;        /* CriticalSection */
 };
@@ -40,11 +41,12 @@ typedef struct {
     bool has_loaded; /* a value that has nothing to do with the old one */
 } StackUse;
 
-/* idioms.c: each site of a block goes to these two, and then to idioms_follow_stack(). */
+/* idioms.c: between the first and the last of these, each site goes to the others in turn. */
+StackUse idioms_begin_block(const Image *image, uint64_t address);
 void idioms_find_section(Image *image, const Site *site);
 /* True if the site has to begin a block. */
 bool idioms_find_stack_call(Image *image, const Site *site, const StackUse *use);
 void idioms_follow_stack(const Image *image, const Site *site, StackUse *use);
-void idioms_find_switch(Image *image, const Site *const *sites, uint32_t length,
-                        const StackUse *use);
+void idioms_end_block(Image *image, const Site *const *sites, uint32_t length, const StackUse *use);
+
 void idioms_forget(Image *image, uint64_t start, uint64_t end);

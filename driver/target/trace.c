@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "driver/target/calls/calls.h"
+#include "driver/target/calls/limits.h"
 #include "driver/target/calls/traps.h"
 #include "driver/target/calls/variation.h"
 #include "driver/target/floods.h"
@@ -77,7 +78,10 @@ static void start_thread(Trace *trace, uint32_t id)
         trace->has_twins ? procfs_status_number(target_task(trace->target, id), "Tgid") : 0;
     thread->is_child = trace->has_twins && process != (uint64_t)target_pid(trace->target);
     trace->result->has_children |= thread->is_child;
-    if (!thread->is_child)
+    /* A counted thread's own are counted from their first instruction, if they ever run one. */
+    const bool is_awaited = trace->whole_program && trace->regions > 0 && !trace->has_early_threads;
+    trace->has_early_threads |= id > 1 && !is_awaited;
+    if (!thread->is_child && (!is_awaited || target_is_remote(trace->target)))
         trace_emit(trace, &(Event){.kind = EVENT_THREAD_START, .thread = id});
 }
 
@@ -135,6 +139,8 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     if (!is_forked)
         variation_start_program(trace, thread);
     hooks_start_program(trace, thread, is_forked);
+    if (!is_forked && !is_remote)
+        limits_start_program(trace);
     const Launch *launch = &trace->options->launch;
     if (!is_forked && !launch->randomise && !launch->endpoint)
         initial_stack_move(trace, thread);

@@ -56,3 +56,10 @@ varies() {
     exits 0 "$STEPCOUNT" diff profile.json profile.json
     has out 'called getrandom'
 }
+
+@test "a thread that the whole program starts as it exits has not run uncounted" {
+    for _ in $(seq "$(sized 1 8)"); do
+        trace --counts-only "$BIN/varying" last_moment_thread
+        expect .uncounted_threads 0
+    done
+}

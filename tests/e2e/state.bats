@@ -71,5 +71,10 @@ needs_rseq() {
     local turns
     turns=$(sized 100 10000000)
     passes --counts-only --func around "$BIN/state" flood "$turns"
-    expect self_costs.spin "3 * $turns + 2"
+    expect self_costs.spin "3 * $turns + 2" 'any(.notes[]; test("held back"))' true
+}
+
+@test "an ignored timer does not keep sigtimedwait from timing out" {
+    passes --func spin "$BIN/state" timed_wait
+    expect .calls 1
 }

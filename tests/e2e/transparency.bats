@@ -68,7 +68,7 @@ END
 @test "a Go program, with a collector and goroutines" {
     needs_tool go
     GOCACHE=${STEPCOUNT%/*}/go-cache go build -o gofmt cmd/gofmt
-    cp "$(go env GOROOT)/src/go/parser/parser.go" input
+    cp "$(go env GOROOT)/src/go/parser/resolver.go" input
     GOGC=10 runs_as_alone 'go/parser.ParseFile' -- ./gofmt
 }
 

@@ -14,13 +14,13 @@ typedef struct {
     Wrapper wrapper;
 } NamedWrapper;
 
+/* madvise is left out. Every thread calls it as it ends, and would have to stop for a context. */
 static const NamedWrapper wrappers[] = {
     {"mprotect", {SYS_mprotect}},
     {"pkey_mprotect", {SYS_pkey_mprotect}},
     {"mmap", {SYS_mmap}},
     {"munmap", {SYS_munmap}},
     {"mremap", {SYS_mremap}},
-    {"madvise", {SYS_madvise}},
     {"open", {WRAPPER_OPEN}},
     {"__open_nocancel", {WRAPPER_OPEN}},
     {"openat", {SYS_openat}},

@@ -1,7 +1,7 @@
 #include "driver/target/calls/limits.h"
 
 #include <errno.h>
-#include <string.h>
+#include <inttypes.h>
 
 #include "driver/target/host/host.h"
 #include "driver/target/procfs.h"
@@ -19,6 +19,26 @@ static uint64_t total_size(const GArray *mappings, bool ours)
         size += is_ours(mapping) == ours ? mapping->end - mapping->start : 0;
     }
     return size;
+}
+
+void limits_start_program(Trace *trace)
+{
+    const GPid pid = target_pid(trace->target);
+    struct rlimit limit;
+    if (trace->limit_excess || prlimit(pid, RLIMIT_AS, NULL, &limit) != 0 ||
+        limit.rlim_cur == RLIM_INFINITY)
+        return;
+    g_autoptr(GArray) mappings = procfs_mappings(pid);
+    const uint64_t size = total_size(mappings, true);
+    limit.rlim_cur += size;
+    limit.rlim_max += limit.rlim_max == RLIM_INFINITY ? 0 : size;
+    if (prlimit(pid, RLIMIT_AS, &limit, NULL) == 0)
+        trace->limit_excess = size;
+    else
+        trace_note(trace,
+                   "the fast engine takes %" PRIu64 " MB of the program's limit on address space, "
+                   "which only root can raise; --engine step takes none",
+                   size >> 20);
 }
 
 /* The arguments that point to the new limit and to the old one; 0 for none. */

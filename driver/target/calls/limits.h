@@ -4,6 +4,9 @@
 
 #include "driver/target/engine.h"
 
+/* Comes once the engine has started in a new program, which may have been given a limit. */
+void limits_start_program(Trace *trace);
+
 /* Around a call that concerns RLIMIT_AS, and after mlockall. */
 bool limits_before(Trace *trace, Thread *thread);
 bool limits_after(Trace *trace, Thread *thread, int64_t result);

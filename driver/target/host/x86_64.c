@@ -44,27 +44,60 @@ const Host host = {
     .context_pc_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
 };
 
+/* The calls that fail with EINTR whatever the signal, and that have a timeout. */
+typedef struct {
+    uint16_t number;
+    uint8_t timeout; /* the register that has it, in milliseconds or as a pointer to a timespec */
+    bool is_pointer;
+    int8_t result; /* when the time is up */
+} TimedCall;
+
+static const TimedCall timed_calls[] = {
+    {SYS_epoll_wait, X86_R10},
+    {SYS_epoll_pwait, X86_R10},
+    {SYS_epoll_pwait2, X86_R10, true},
+    {SYS_io_getevents, X86_R8, true},
+    {SYS_rt_sigtimedwait, X86_RDX, true, -EAGAIN},
+    {SYS_semtimedop, X86_R10, true, -EAGAIN},
+};
+
+/* Negative if it has none. */
+static int64_t read_timeout_us(Target *target, uint32_t id, const TimedCall *call)
+{
+    const Registers *registers = target_registers(target, id, REGISTER_BIT(call->timeout));
+    if (!registers)
+        return -1;
+    const uint64_t value = registers->general[call->timeout];
+    if (!call->is_pointer)
+        return (int64_t)(int32_t)value * 1000;
+    struct timespec time;
+    if (!value || target_read(target, value, &time, sizeof time) != sizeof time ||
+        time.tv_sec > INT32_MAX)
+        return -1;
+    return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
 /* A call that starts again waits for its whole timeout again, so a signal that keeps coming would
  * put it off for ever. The count of context switches tells whether it is still the same call. */
-static bool has_timed_out(Target *target, uint32_t id, TargetThread *thread)
+static int64_t result_of_interrupted(Target *target, uint32_t id, TargetThread *thread)
 {
-    const uint64_t number = thread->registers.general[TARGET_ORIG_RAX];
-    const Registers *registers = number == SYS_epoll_wait || number == SYS_epoll_pwait
-                                     ? target_registers(target, id, REGISTER_BIT(X86_R10))
-                                     : NULL;
-    const int32_t timeout_ms = registers ? (int32_t)registers->general[X86_R10] : -1;
-    if (timeout_ms < 0)
-        return false;
+    const TimedCall *call = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(timed_calls); i++)
+        if (timed_calls[i].number == thread->registers.general[TARGET_ORIG_RAX])
+            call = &timed_calls[i];
+    const int64_t timeout = call ? read_timeout_us(target, id, call) : -1;
+    if (timeout < 0)
+        return RESTART_UNLESS_HANDLED;
     const uint64_t switches =
         procfs_status_number(target_task(target, id), "voluntary_ctxt_switches");
     const int64_t now = g_get_monotonic_time();
     if (!thread->sleep_ends || switches - thread->switches > SWITCHES_PER_SLEEP)
-        thread->sleep_ends = now + (int64_t)timeout_ms * 1000;
+        thread->sleep_ends = now + timeout;
     thread->switches = switches;
     if (now < thread->sleep_ends)
-        return false;
+        return RESTART_UNLESS_HANDLED;
     thread->sleep_ends = 0;
-    return true;
+    return call->result;
 }
 
 bool target_undo_interruption(Target *target, uint32_t thread)
@@ -77,9 +110,9 @@ bool target_undo_interruption(Target *target, uint32_t thread)
     if ((int64_t)registers->general[TARGET_ORIG_RAX] < 0 ||
         (result != -EINTR && result != RESTART_UNLESS_HANDLED))
         return true;
-    const bool is_over = has_timed_out(target, thread, target_thread(target, thread));
-    return target_set_register(target, thread, X86_RAX,
-                               is_over ? 0 : (uint64_t)RESTART_UNLESS_HANDLED);
+    return target_set_register(
+        target, thread, X86_RAX,
+        (uint64_t)result_of_interrupted(target, thread, target_thread(target, thread)));
 }
 
 /* Code for the scratch memory. Above the registers and the return address on the stack lie 16 bytes

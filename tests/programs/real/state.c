@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <asm/prctl.h>
+#include <errno.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -250,4 +251,14 @@ SCENARIO(flood)
 {
     handle(SIGUSR1, check_sender, 0);
     around(work_in_flood, first);
+}
+
+SCENARIO(timed_wait)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGALRM, SIG_IGN);
+    ualarm(20000, 20000);
+    CHECK(sigtimedwait(&none, NULL, &(struct timespec){0, 100000000}) == -1 && errno == EAGAIN);
+    spin(1);
 }

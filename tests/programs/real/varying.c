@@ -73,3 +73,15 @@ SCENARIO(sources)
     around(read_source, second);
     read_source(third);
 }
+
+static void *pause_for_ever(void *unused)
+{
+    for (;;)
+        pause();
+}
+
+SCENARIO(last_moment_thread)
+{
+    start_thread(pause_for_ever, 0);
+    _exit(0);
+}
