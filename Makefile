@@ -191,7 +191,7 @@ install: all
 	install -D -m 644 packaging/completion.bash "$(INSTALLED_COMPLETION)"
 	install -D -m 644 packaging/stepcount.1 "$(INSTALLED_PAGE)"
 	sed -i -e 's|@VERSION@|$(VERSION)|' -e "s|@MANUAL@|$(MANUAL_FOLDER)|" "$(INSTALLED_PAGE)"
-	find README.md LICENSE docs examples -type f ! -name '*~' \
+	find README.md CHANGELOG.md LICENSE docs examples -type f ! -name '*~' \
 	    \( -perm -u=x -exec install -D {} "$(INSTALLED_MANUAL)/{}" \; \
 	    -o -exec install -D -m 644 {} "$(INSTALLED_MANUAL)/{}" \; \)
 
@@ -203,8 +203,8 @@ deb: all
 	@$(MAKE) --silent install DESTDIR=$(BUILD)/deb PREFIX=/usr
 	@packaging/make-deb $(VERSION) $(BUILD)/deb $(BUILD)
 
-DISTRIBUTED = .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md docs driver \
-              examples mi packaging reports scripts tests
+DISTRIBUTED = .ci .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md \
+              docs driver examples mi packaging reports scripts tests
 TARBALL = $(BUILD)/stepcount-$(VERSION).tar.gz
 dist:
 	@mkdir -p $(BUILD)

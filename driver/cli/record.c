@@ -155,7 +155,7 @@ static bool has_opcode(const Profile *profile, const char *start)
     return false;
 }
 
-static void note_variation(Profile *profile, const TraceResult *result)
+static void note_variation(Profile *profile, const TraceResult *result, bool is_native)
 {
     const struct {
         bool holds;
@@ -163,7 +163,9 @@ static void note_variation(Profile *profile, const TraceResult *result)
     } causes[] = {
         {result->varies[VARIATION_CLOCK] || has_opcode(profile, "rdtsc"),
          "the program read the clock, so its counts may vary from run to run"},
-        {result->varies[VARIATION_RANDOM],
+        {result->varies[VARIATION_RANDOM] && !is_native,
+         "the program called getrandom, so its counts may vary from run to run"},
+        {result->varies[VARIATION_RANDOM] && is_native,
          "the program called getrandom, so its counts may vary from run to run; --seed N makes "
          "them repeat"},
         {result->varies[VARIATION_DEVICE] || has_opcode(profile, "rdrand") ||
@@ -189,7 +191,8 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     profile->run.exit_status = (uint32_t)result->exit_status;
     for (uint32_t i = 0; i < result->notes->len; i++)
         g_ptr_array_add(profile->notes, (void *)profile_string(profile, result->notes->pdata[i]));
-    note_variation(profile, result);
+    note_variation(profile, result,
+                   !options->trace.launch.emulator && !options->trace.launch.endpoint);
     if (result->has_children)
         g_ptr_array_add(profile->notes,
                         (void *)profile_string(profile, "child processes ran uncounted; "

@@ -24,7 +24,7 @@ cross() {
     [ -e "$BIN/$2" ] || build "$2" "${TRIPLES[$1]}-gcc" -g "${@:3}" "${bare[@]}"
 }
 
-# emulate ISA ARG...: runs QEMU by itself, as stepcount has it run.
+# emulate ISA ARG...: runs QEMU by itself, with no lookups of symbols for its log to hold.
 emulate() {
     local options=(-L "/usr/${TRIPLES[$1]}")
     [[ $1 != aarch64 ]] || options+=(-cpu neoverse-n1)

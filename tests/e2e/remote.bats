@@ -155,7 +155,7 @@ disturb() {
 # PROGRAM ARG...: sets ENDPOINT.
 serve() {
     needs_tool gdbserver
-    LD_BIND_NOW=1 gdbserver --once 127.0.0.1:0 "$@" >served 2>&1 3>&- &
+    gdbserver --once 127.0.0.1:0 "$@" >served 2>&1 3>&- &
     server=$!
     await grep -q '^Listening on port' served
     ENDPOINT=127.0.0.1:$(sed -n 's/^Listening on port //p' served)

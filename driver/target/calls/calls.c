@@ -88,8 +88,7 @@ void calls_unwatch_code(Trace *trace, uint64_t start, uint64_t end)
             old->end = 0;
 }
 
-/* Other modules may have functions of these names that do something else. */
-static bool is_c_library(const Module *module)
+bool calls_is_c_library(const Module *module)
 {
     return module->binary && binary_function_by_symbol(module->binary, "__libc_start_main");
 }
@@ -103,7 +102,7 @@ void calls_hook_module(Trace *trace, const Module *module)
         if (segment->executable)
             calls_watch_code(trace, (CodeRange){start, start + segment->size, true});
     }
-    if (target_is_remote(trace->target) || !is_c_library(module))
+    if (target_is_remote(trace->target) || !calls_is_c_library(module))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++) {
         Hook *hook = hooks_at_symbol(trace, module, wrappers[i].symbol);
@@ -119,7 +118,7 @@ static void hook_late(Trace *trace, const NamedWrapper *named, size_t count)
 {
     const GPtrArray *modules = image_modules(trace->image);
     for (uint32_t m = 0; m < modules->len; m++) {
-        for (size_t i = 0; is_c_library(modules->pdata[m]) && i < count; i++) {
+        for (size_t i = 0; calls_is_c_library(modules->pdata[m]) && i < count; i++) {
             Hook *hook = hooks_at_symbol(trace, modules->pdata[m], named[i].symbol);
             if (!hook || hook->wrapper)
                 continue;
@@ -260,7 +259,7 @@ static void finish_clone(Trace *trace, uint64_t flags, int64_t result)
 /* The C library's functions that give random bytes to the program have hooks of their own. */
 static bool is_librarys_own(const Site *site)
 {
-    return is_c_library(site->module) &&
+    return calls_is_c_library(site->module) &&
            (!site->function || strcmp(site->function->symbol, "syscall") != 0);
 }
 

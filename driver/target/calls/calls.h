@@ -14,6 +14,8 @@ void calls_move_filter(Trace *trace, CallFilter *place);
 void calls_watch_code(Trace *trace, CodeRange range);
 void calls_unwatch_code(Trace *trace, uint64_t start, uint64_t end);
 
+/* Other modules may have functions that share a name with its own, and do something else. */
+bool calls_is_c_library(const Module *module);
 void calls_hook_module(Trace *trace, const Module *module);
 /* Instead, on a remote target, whose system calls cannot be stepped. */
 void calls_hook_mprotect(Trace *trace);

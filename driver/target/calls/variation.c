@@ -4,13 +4,14 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "driver/target/calls/calls.h"
 #include "driver/target/host/host.h"
 
 enum { AT_RANDOM_SIZE = 16, VDSO_SIZE = 2 * MACHINE_PAGE };
 
 static const char *const clock_symbols[] = {
-    "__vdso_clock_gettime",   "__vdso_gettimeofday",   "__vdso_time",
-    "__kernel_clock_gettime", "__kernel_gettimeofday",
+    "__vdso_clock_gettime",  "__vdso_gettimeofday", "__vdso_time",  "__kernel_clock_gettime",
+    "__kernel_gettimeofday", "clock_gettime",       "gettimeofday", "time",
 };
 static const char *const random_symbols[] = {"getrandom", "getentropy", "arc4random",
                                              "arc4random_buf", "arc4random_uniform"};
@@ -23,9 +24,12 @@ static bool is_unseen(const Trace *trace, Variation variation)
 
 void variation_hook_module(Trace *trace, const Module *module)
 {
-    if (target_is_remote(trace->target))
+    if (target_is_bare(trace->target))
         return;
-    for (size_t i = 0; module->is_vdso && i < G_N_ELEMENTS(clock_symbols); i++) {
+    /* A remote target's system calls are not seen, so there the C library's functions stand in. */
+    const bool has_clocks =
+        target_is_remote(trace->target) ? calls_is_c_library(module) : module->is_vdso;
+    for (size_t i = 0; has_clocks && i < G_N_ELEMENTS(clock_symbols); i++) {
         Hook *hook = hooks_at_symbol(trace, module, clock_symbols[i]);
         if (hook)
             hooks_watch(trace, hook, &hook->reads_clock, is_unseen(trace, VARIATION_CLOCK));
