@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "driver/target/calls/clones.h"
 #include "driver/target/host/host.h"
 #include "driver/target/procfs.h"
 
@@ -119,7 +120,7 @@ static bool follows(const Trace *trace)
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
 {
     Child child = {pid, false, target_pc(trace->target, thread->id) - host.system_call.size};
-    const bool is_wanted = follows(trace);
+    const bool is_wanted = follows(trace) && !clones_is_making_sharer(thread);
     if (is_wanted) {
         child.patches = target_list_patches(trace->target);
         kill(pid, SIGSTOP);

@@ -50,7 +50,7 @@ struct Target {
     uint32_t threads_in_place, threads_refused;
     uint32_t holds;
     uint64_t spared_start, spared_end; /* See target_spare_code(). */
-    int64_t holds_until;       /* if the vfork never comes; 0 while none is expected */
+    int64_t holds_until;               /* if the vfork never comes; 0 while none is expected */
     int64_t vfork_at, dead_at; /* when the last was begun, and the program was found dead; or 0 */
     int64_t looked_at;         /* for such a death */
     bool is_refused;           /* `error` is GDB's answer to a command */

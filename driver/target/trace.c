@@ -276,12 +276,13 @@ static void dispatch(Trace *trace, Stop *stop)
         signals_quieten(trace, thread);
     if (is_to_be_left(trace) || trace->is_letting_go)
         return;
-    if (stop->kind == STOP_REACHED && !trace->satisfied && !target_is_remote(trace->target) &&
+    if (stop->kind == STOP_REACHED && !target_is_remote(trace->target) &&
         !traps_repair(trace, thread))
         return;
     if (trace->satisfied) {
         release(trace);
-        target_continue(trace->target, thread->id);
+        if (traps_resume(trace, thread))
+            target_continue(trace->target, thread->id);
     } else {
         trace->engine->advance(trace->engine, thread);
     }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Namespaces, protections and sanitizers. See real/confined.c; spin(10) is 3*10+2 instructions.
+# shellcheck disable=SC2034 # helpers.bash reads WRAPPER
 
 load helpers
 load real

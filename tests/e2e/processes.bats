@@ -46,7 +46,9 @@ leaves_children_alone() {
     expect self_costs.spin '5 * (3 * 10 + 2)'
 }
 
-@test "so does the child of a bare vfork system call" {
+@test "so do the children of bare clone3 and vfork system calls" {
+    passes --func spin "$BIN/processes" clone3
+    expect .totals.instructions '3 * 10 + 2' .uncounted_threads 0
     passes --func spin "$BIN/processes" bare_vfork
     counts self_costs 'spin=2*(3*10+2)'
 }
@@ -112,6 +114,11 @@ END
 @test "--follow-children counts a child that is forked in the region" {
     passes --follow-children --func spin --func around "$BIN/processes" fork 7
     expect self_costs.spin '3 * (3 * 10 + 2) + 2 * (3 * 7 + 2)'
+}
+
+@test "--follow-children owns up to a child that shares the memory" {
+    passes --follow-children --counts-only --func spin "$BIN/processes" clone $((0x100 | 17))
+    expect self_costs.spin '5 * (3 * 10 + 2)' '.incomplete_reason | test("same memory")' true
 }
 
 @test "--follow-children counts what a benchmark runner starts" {

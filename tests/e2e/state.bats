@@ -55,6 +55,7 @@ needs_rseq() {
         passes --counts-only --func spin --func around "$BIN/state" blocked_trap $unblocks_inside
         expect self_costs.spin '(1 + 3) * (3 * 1 + 2)'
     done
+    passes --calls 1 --func spin "$BIN/state" blocked_trap 0
 }
 
 @test "an ignored SIGTRAP stays ignored" {

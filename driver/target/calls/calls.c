@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "driver/target/calls/clones.h"
 #include "driver/target/calls/limits.h"
 #include "driver/target/calls/rewriting.h"
 #include "driver/target/calls/traps.h"
@@ -210,52 +211,6 @@ static void open_path(Trace *trace, uint64_t address)
     hook_late(trace, writers, G_N_ELEMENTS(writers));
 }
 
-static void adapt_engine(Trace *trace, const Thread *thread, ProgramChange change)
-{
-    if (trace->engine->adapt)
-        trace->engine->adapt(trace->engine, thread, change);
-}
-
-static bool makes_sharer(uint64_t flags)
-{
-    return (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD);
-}
-
-/* A child that GDB does not hear of would die at the first breakpoint, unless they are all out
- * while its memory is copied. */
-static bool prepare_clone(Trace *trace, const Thread *thread, uint64_t flags)
-{
-    if (clone_makes_twin(flags)) {
-        trace->has_twins = true;
-        adapt_engine(trace, thread, CHANGE_TWINS);
-    }
-    if (makes_sharer(flags))
-        children_expect_sharer(trace);
-    const bool is_hidden = clone_looks_like_thread(flags);
-    if (is_hidden) {
-        trace_run_alone(trace, thread);
-        target_lift_breakpoints(trace->target, 0, UINT64_MAX);
-    }
-    return target_set_register(trace->target, thread->id, host.call_arguments[0],
-                               is_hidden ? flags | CLONE_UNTRACED
-                                         : flags & ~(uint64_t)CLONE_UNTRACED);
-}
-
-/* `result` is 0 if the call was not made. */
-static void finish_clone(Trace *trace, uint64_t flags, int64_t result)
-{
-    if (clone_looks_like_thread(flags)) {
-        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
-        trace_run_alone(trace, NULL);
-        trace->result->has_children |= result > 0;
-        if (result > 0 && trace->options->follow)
-            trace_cut_short(trace,
-                            "a child that sends no SIGCHLD as it ends could not be followed");
-    }
-    if (result > 0 && makes_sharer(flags))
-        trace->sharer = (GPid)result;
-}
-
 /* The C library's functions that give random bytes to the program have hooks of their own. */
 static bool is_librarys_own(const Site *site)
 {
@@ -307,7 +262,8 @@ bool calls_before(Trace *trace, Thread *thread, const Site *site)
         thread->flood.has_sent = true;
         return true;
     case SYS_clone:
-        return prepare_clone(trace, thread, call->arguments[0]);
+    case SYS_clone3:
+        return clones_before(trace, thread);
     case SYS_ptrace:
         trace_cut_short(trace, "counting ended where the program asked to be traced by its parent, "
                                "as a process can have only one tracer");
@@ -315,7 +271,8 @@ bool calls_before(Trace *trace, Thread *thread, const Site *site)
         return false;
     case SYS_prctl:
     case SYS_seccomp:
-        adapt_engine(trace, thread, CHANGE_SECCOMP);
+        if (trace->engine->adapt)
+            trace->engine->adapt(trace->engine, thread, CHANGE_SECCOMP);
         return true;
     case SYS_prlimit64:
     case SYS_setrlimit:
@@ -352,8 +309,8 @@ bool calls_cancel(Trace *trace, Thread *thread)
         return true;
     if (rewriting_concerns(&thread->call.made))
         rewriting_after(trace, thread);
-    if (thread->call.made.number == SYS_clone)
-        finish_clone(trace, thread->call.made.arguments[0], 0);
+    if (thread->call.made.number == SYS_clone || thread->call.made.number == SYS_clone3)
+        clones_after(trace, thread, 0);
     return restore_arguments(trace, thread, false);
 }
 
@@ -379,7 +336,8 @@ bool calls_after(Trace *trace, Thread *thread)
         variation_fill(trace, thread, call->arguments[0], result);
         return true;
     case SYS_clone:
-        finish_clone(trace, call->arguments[0], result);
+    case SYS_clone3:
+        clones_after(trace, thread, result);
         return true;
     case SYS_prlimit64:
     case SYS_setrlimit:

@@ -87,6 +87,11 @@ FILTER_INLINE bool clone_makes_twin(uint64_t flags)
     return flags & CLONE_VM && !(flags & CLONE_VFORK) && (flags & thread) != thread;
 }
 
+FILTER_INLINE bool clone_is_unusual(uint64_t flags)
+{
+    return flags & CLONE_UNTRACED || clone_looks_like_thread(flags) || clone_makes_twin(flags);
+}
+
 /* The address of the path that a call opens, or 0 if it opens none. */
 FILTER_INLINE uint64_t call_opened_path(const SystemCall *call, bool *writes)
 {
@@ -171,8 +176,7 @@ FILTER_INLINE bool filter_passes(const CallFilter *filter, const SystemCall *cal
     case SYS_times:
         return filter->sees_clock;
     case SYS_clone:
-        return arguments[0] & CLONE_UNTRACED || clone_looks_like_thread(arguments[0]) ||
-               clone_makes_twin(arguments[0]);
+        return clone_is_unusual(arguments[0]);
     case SYS_ptrace:
         return (int32_t)arguments[0] == PTRACE_TRACEME;
     case SYS_prctl:
@@ -182,6 +186,7 @@ FILTER_INLINE bool filter_passes(const CallFilter *filter, const SystemCall *cal
     case SYS_setrlimit:
     case SYS_getrlimit:
         return (int32_t)arguments[0] == RLIMIT_AS;
+    case SYS_clone3:
     case SYS_seccomp:
     case SYS_mlockall:
     case SYS_exit_group:

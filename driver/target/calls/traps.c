@@ -67,13 +67,15 @@ bool traps_repair(Trace *trace, Thread *thread)
     if (is_caught == has_handler(trace))
         return true;
     SignalAction action = trace->trap_action;
-    /* The kernel itself takes such a handler away when it runs it. */
-    if (!is_caught && action.flags & SA_RESETHAND && thread->signal.number == SIGTRAP) {
+    /* It may have been the trap of another thread that is stopped. */
+    const bool is_own = !is_caught && !procfs_has_other_stopped(task);
+    /* The kernel takes such a handler away when it runs it, and the program may have done so. */
+    const bool was_reset = action.flags & SA_RESETHAND && thread->signal.number == SIGTRAP;
+    if (!is_caught && (was_reset || (is_own && thread->stop.kind == STOP_SIGNAL))) {
         set_action(trace, &(SignalAction){0});
         return true;
     }
-    /* It may have been the trap of another thread that is stopped. */
-    if (!is_caught && !procfs_has_other_stopped(task))
+    if (is_own)
         set_blocked(trace, thread, true);
     if (!call_sigaction(trace, thread, &action, !is_caught))
         return false;

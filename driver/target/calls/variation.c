@@ -118,10 +118,11 @@ void variation_fill(Trace *trace, Thread *thread, uint64_t buffer, int64_t count
                             thread->id};
     if (!thread->random)
         thread->random = g_rand_new_with_seed_array(seed, G_N_ELEMENTS(seed));
-    g_autofree uint8_t *bytes = g_malloc((size_t)count);
+    uint8_t *bytes = g_malloc((size_t)count);
     for (int64_t i = 0; i < count; i++)
         bytes[i] = (uint8_t)g_rand_int(thread->random);
     target_write(trace->target, buffer, bytes, (size_t)count);
+    g_free(bytes);
 }
 
 /* The vDSO's getrandom takes a new key whenever the kernel does. Once its name is spoilt, the C

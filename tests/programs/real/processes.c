@@ -262,6 +262,18 @@ SCENARIO(clone)
     around(clone_and_wait, first);
 }
 
+SCENARIO(clone3)
+{
+    uint64_t arguments[8] = {0};
+    int status = 0;
+    const long child = syscall(SYS_clone3, arguments, sizeof arguments);
+    if (child == 0)
+        _exit(work_in_child((void *)1000));
+    CHECK(arguments[0] == 0 &&
+          (child < 0 || (waitpid(child, &status, __WALL) == child && status == 7 << 8)));
+    spin(10);
+}
+
 SCENARIO(bare_vfork)
 {
     long child = SYS_vfork;
