@@ -73,3 +73,14 @@ sees_through_frames() {
     stepcount report cycles.json --model cortex-m4 --format json >profile.json
     expect .estimate.cycles '5 + 5 + 3 + 5 * 1 + 3 + 6 * 1 + 3 + 8' .estimate.warnings '[]'
 }
+
+@test "an emulated program's stack stays where it is, and its reading of the clock is noted" {
+    local size
+    cross aarch64 placed -O1 isa_libraries/placed.c
+    for size in 0 1000; do
+        PADDING=$(printf "%${size}s" '') trace --no-heap --func report "$BIN/placed"
+        [ -e first ] || cp out first
+        cmp first out
+    done
+    expect .notes '["the program read the clock, so its counts may vary from run to run"]'
+}

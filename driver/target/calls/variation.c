@@ -79,7 +79,7 @@ static bool is_mallocs_key(Trace *trace, const Thread *thread)
     const Registers *registers = target_registers(
         trace->target, thread->id,
         REGISTER_BIT(arguments[1]) | REGISTER_BIT(arguments[2]) | links_needs(trace));
-    if (!registers || registers->general[arguments[1]] != sizeof(uintptr_t) ||
+    if (!registers || registers->general[arguments[1]] != trace->convention->pointer_size ||
         registers->general[arguments[2]] != GRND_NONBLOCK)
         return false;
     uint64_t caller = 0;
