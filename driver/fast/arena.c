@@ -16,6 +16,8 @@
 
 enum { NEAR_SIZE = 2 << 20, ALIGNMENT = 16, LAST_ERROR = 4095 };
 #define FIXED_SIZE (ARENA_CONTEXTS - ARENA_CODE)
+/* A forked child needs only the runtime, through which it passes at each hook. */
+#define INHERITED_SIZE (64 << 10)
 /* Room for this many threads at once. The file is sparse, and is mapped as they come. */
 #define FILE_SIZE (FIXED_SIZE + (INT64_C(1) << 15) * CONTEXT_SIZE)
 
@@ -94,6 +96,8 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX) ||
         !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE, MACHINE_PAGE, MADV_WIPEONFORK) ||
         !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE, size, MADV_DONTDUMP) ||
+        !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE + INHERITED_SIZE, size - INHERITED_SIZE,
+              MADV_DONTFORK) ||
         !target_write(arena->target, ARENA_ALIVE, &own_pid, sizeof own_pid))
         return "keep its memory from the program's children";
     return NULL;
@@ -121,6 +125,7 @@ static bool create(Arena *arena, uint32_t thread, GError **error)
 static void fill(Arena *arena)
 {
     const size_t size = runtime_address(runtime_end) - ARENA_CODE;
+    g_assert(MACHINE_PAGE + size <= INHERITED_SIZE);
     memcpy(arena->code, runtime_start, size);
     arena->space = (Space){ARENA_CODE, arena->code, ARENA_CODE_SIZE - sizeof(char[2][NEAR_SIZE])};
     space_use(&arena->space, size);

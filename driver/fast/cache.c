@@ -6,6 +6,7 @@
 #include "driver/fast/runtime/runtime.h"
 #include "driver/target/calls/calls.h"
 #include "driver/target/procfs.h"
+#include "driver/target/switches.h"
 
 /* Waking up for a request costs as much as translating several blocks that are never run. */
 enum {
@@ -172,9 +173,12 @@ static Opening choose_opening(const Cache *cache, const Recipe *recipe)
         recipe->block ? image_idiom_at(cache->trace->image, recipe->address) : IDIOM_NONE;
     if ((hook && hook_needs_stop(hook)) || idiom == IDIOM_SWITCH)
         return OPENING_TRAP;
-    if (idiom == IDIOM_STACK_CALL) {
-        arena_publish(cache->arena, TOPIC_HOOK, recipe->address,
-                      (Value){.hook.is_stack_call = true});
+    if (idiom == IDIOM_STACK_CALL ||
+        (idiom == IDIOM_STACK_JUMP && switches_watch_jumps(cache->trace))) {
+        Value value = arena_look_up(cache->arena, TOPIC_HOOK, recipe->address);
+        value.hook.is_stack_call = idiom == IDIOM_STACK_CALL;
+        value.hook.is_stack_jump = idiom == IDIOM_STACK_JUMP;
+        arena_publish(cache->arena, TOPIC_HOOK, recipe->address, value);
         return OPENING_HOOK;
     }
     if (hook && (hook->allocator || (hook->enters && recipe->flavor != FLAVOR_COUNTED)))
@@ -219,7 +223,8 @@ static Recipe make_recipe(Cache *cache, uint64_t address, Flavor flavor, GPid ta
     if (section)
         recipe.section = *section;
     if (section && block &&
-        (!recipe.block || block->sites[0]->instruction.reads >> X86_GS_BASE & 1)) {
+        (!recipe.block || block->sites[0]->instruction.reads >> X86_GS_BASE & 1 ||
+         section->arming == section->start)) {
         g_autofree char *place = image_describe(trace->image, address);
         target_fail(
             trace->target,

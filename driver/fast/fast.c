@@ -13,6 +13,7 @@
 #include "driver/fast/seat.h"
 #include "driver/step/step.h"
 #include "driver/target/calls/calls.h"
+#include "driver/target/calls/traps.h"
 
 enum {
     BLOCKED_MS = 1,
@@ -236,6 +237,10 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
     if (state->reader && state->reader->context->crossings % 2) {
         scope_leave_all(fast->trace, thread);
         state->reader->context->crossings--;
+    }
+    if (recovery.steps_itself) {
+        traps_yield_stepping(fast->trace);
+        return false;
     }
     if (recovery.wants_context && !seat(fast, thread))
         return false;

@@ -194,6 +194,13 @@ static bool is_alignment_fault(Target *target, const Stop *stop)
     return stop->signal == SIGBUS && target_signal_code(target, stop->thread) == BUS_ADRALN;
 }
 
+static void check_trap_flag(Target *target, const Stop *stop, Recovery *recovery)
+{
+    if (stop->signal == SIGTRAP && !recovery->is_ours &&
+        target_signal_code(target, stop->thread) == TRAP_TRACE)
+        recovery->is_ours = recovery->steps_itself = true;
+}
+
 bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
              const Stop *stop, Recovery *recovery)
 {
@@ -203,6 +210,8 @@ bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, R
     *recovery = (Recovery){.is_ours = claims, .wants_context = claims};
     uint64_t sp_shift = 0;
     const uint64_t hook = patcher_origin(patcher, pc, &sp_shift);
+    if (hook)
+        check_trap_flag(target, stop, recovery);
     if (hook || is_between(pc, runtime_arrive, runtime_arrived))
         return turn_back(target, stop->thread, hook, sp_shift) &&
                (!reader || !is_between(pc, runtime_arrival_gs_saved, runtime_arrived) ||
@@ -214,6 +223,8 @@ bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, R
     ring_abandon(reader->context);
     if (recovered && is_alignment_fault(target, stop))
         recovery->is_ours = recovery->must_step = true;
+    if (recovered)
+        check_trap_flag(target, stop, recovery);
     /* These tell the handler where the instruction is. */
     if (recovered && (stop->signal == SIGFPE || stop->signal == SIGILL || stop->signal == SIGSYS))
         target_move_signal(target, stop->thread, pc, target_pc(target, stop->thread));

@@ -9,6 +9,7 @@ typedef struct {
     bool is_ours; /* the signal is, and not the program's */
     bool wants_context;
     bool must_step;           /* The copy of its next block cannot be run. */
+    bool steps_itself;        /* The program has set the trap flag. */
     bool may_leave;           /* it has just made a transfer that can end a scope */
     const Block *system_call; /* one that it is in, or has just made */
     uint64_t number;          /* of that */

@@ -106,7 +106,7 @@ typedef union {
     } translation;
     struct {
         bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1, copies : 1;
-        bool is_vdso : 1, binds : 1, is_wrapper : 1, is_stack_call : 1;
+        bool is_vdso : 1, binds : 1, is_wrapper : 1, is_stack_call : 1, is_stack_jump : 1;
         Wrapper wrapper;
     } hook;
     struct {

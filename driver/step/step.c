@@ -189,6 +189,25 @@ static bool clear_exits(Trace *trace, Sequence *sequence)
     return are_clear;
 }
 
+/* Whether the instruction is about to set the trap flag, with popf or by leaving a handler. */
+static bool sets_trap_flag(Trace *trace, Thread *thread)
+{
+    const Stepping *state = stepping_of(thread);
+    const bool leaves_handler = is_in_system_call(state) && state->system_call == SYS_rt_sigreturn;
+    if (!host.context_flags_offset || (!leaves_handler && !stepping_first(state)->loads_flags))
+        return false;
+    const uint8_t sp = trace->convention->sp;
+    const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+    uint16_t flags = 0;
+    if (registers)
+        target_read(trace->target,
+                    registers->general[sp] + (leaves_handler ? host.context_flags_offset : 0),
+                    &flags, sizeof flags);
+    if (flags & X86_TRAP_FLAG)
+        traps_yield_stepping(trace);
+    return flags & X86_TRAP_FLAG;
+}
+
 static void step_block(Stepper *stepper, Thread *thread)
 {
     Trace *trace = stepper->trace;
@@ -207,7 +226,7 @@ static void step_block(Stepper *stepper, Thread *thread)
     /* With no code to read there, the step will raise the program's own fault. */
     if (restarts || !state->block)
         target_step(trace->target, thread->id, 1);
-    else if (!stepping_prepare(trace, thread) ||
+    else if (!stepping_prepare(trace, thread) || sets_trap_flag(trace, thread) ||
              !critical_begin(trace, thread, state->block->sites[0]) ||
              (is_in_system_call(state) && !prepare_system_call(trace, thread)))
         state->block = NULL;
@@ -225,7 +244,8 @@ static bool will_enter_handler(Thread *thread)
 
 bool step_is_busy(Thread *thread)
 {
-    return stepping_of(thread)->block || thread->unfinished.site || will_enter_handler(thread);
+    return stepping_of(thread)->block || thread->unfinished.site || thread->jumps_from ||
+           will_enter_handler(thread);
 }
 
 void step_adopt_system_call(Thread *thread, const Block *block, uint64_t number)

@@ -120,7 +120,7 @@ static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interru
     if (whole || interrupted)
         stepping_report(trace, thread, taken);
     if (whole && block->has_sp && exit->flow == FLOW_CALL)
-        scope_note_call(thread, level, site_next(last));
+        scope_note_call(trace, thread, last, level);
     return !whole || !block->has_sp || exit->flow == FLOW_CALL ||
            arrival_transfer(trace, thread, last, level);
 }

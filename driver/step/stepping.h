@@ -21,9 +21,11 @@ typedef struct {
     /* For step.c. */
     int signal; /* to be delivered */
     bool entering_handler;
-    uint64_t begun;           /* the number of its block, among those of all threads */
-    uint64_t held_at;         /* it waits for the blocks up to this one */
-    uint64_t rseq_cs_address; /* For critical.c: where it has armed a sequence. */
+    uint64_t begun;   /* the number of its block, among those of all threads */
+    uint64_t held_at; /* it waits for the blocks up to this one */
+    /* For critical.c. */
+    bool is_critical;         /* The thread runs alone. */
+    uint64_t rseq_cs_address; /* It is arming a sequence with a store to this address. */
     /* For remote.c. */
     uint64_t sp;       /* when it was last read */
     bool has_moved_sp; /* since, by an amount that is not known */

@@ -22,7 +22,9 @@ bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t l
     const Registers *registers = target_registers(trace->target, thread->id, wanted);
     if (!registers)
         return false;
-    if (from && from->roles & ROLE_SWITCH)
+    const bool switches = from && from->roles & ROLE_SWITCH;
+    switches_check_jump(trace, thread, switches ? NULL : from, pc, level);
+    if (switches)
         switches_finish(trace, thread, from, pc, level);
     scope_unwind(trace, thread, &(Landing){pc, level, registers->general[RESULT(trace)]});
     return true;

@@ -3,7 +3,11 @@
  * GDB's own means will not do. Version 13 assumes Intel's layout of the saved vector state: on AMD
  * it returns wrong AVX-512 registers, and its calls into the program corrupt them. Stepping and
  * setting general registers are safe. */
+#include <errno.h>
+#include <string.h>
+
 #include "driver/target/machine.h"
+#include "driver/target/seccomp.h"
 #include "driver/target/target_private.h"
 
 void target_set_scratch(Target *target, uint64_t address)
@@ -53,9 +57,35 @@ bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide,
            target_read(target, address, bytes, wide->bytes) == wide->bytes;
 }
 
+void target_add_filter(Target *target, uint64_t address)
+{
+    struct sock_fprog program = {0};
+    target_read(target, address, &program, sizeof program);
+    GArray *filter = g_array_new(FALSE, TRUE, sizeof *program.filter);
+    g_array_set_size(filter, program.len);
+    target_read(target, (uintptr_t)program.filter, filter->data,
+                program.len * sizeof *program.filter);
+    g_ptr_array_add(target->filters, filter);
+}
+
+static bool is_allowed(const Target *target, uint64_t number, const uint64_t arguments[6])
+{
+    struct seccomp_data call = {(int)number, host.audit_arch,
+                                target->scratch + host.system_call.size};
+    memcpy(call.args, arguments, sizeof call.args);
+    for (uint32_t i = 0; i < target->filters->len; i++)
+        if (!seccomp_allows(target->filters->pdata[i], &call))
+            return false;
+    return true;
+}
+
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result)
 {
+    if (!is_allowed(target, number, arguments)) {
+        *result = -EPERM;
+        return true;
+    }
     const Convention *convention = target->convention;
     Registers during = {.general[TARGET_HOST_REGISTER] = UINT64_MAX};
     during.general[convention->system_call] = number;

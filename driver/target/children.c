@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "driver/target/calls/clones.h"
+#include "driver/target/calls/limits.h"
 #include "driver/target/host/host.h"
 #include "driver/target/procfs.h"
 
@@ -85,21 +86,30 @@ void children_expect_sharer(Trace *trace)
     g_hash_table_foreach(trace->hooks, keep_hook, trace);
 }
 
-static bool tend_sharer(Trace *trace)
+static gboolean is_making_sharer(void *id, void *thread, void *unused)
 {
-    if (trace->sharer &&
-        syscall(SYS_kcmp, target_pid(trace->target), trace->sharer, KCMP_VM, 0, 0) != 0) {
-        trace->sharer = 0;
+    return clones_is_making_sharer(thread);
+}
+
+static bool tend_sharers(Trace *trace)
+{
+    GArray *sharers = trace->sharers;
+    if (sharers->len == 0 || g_hash_table_find(trace->threads, is_making_sharer, NULL))
+        return sharers->len > 0;
+    for (uint32_t i = sharers->len; i-- > 0;)
+        if (syscall(SYS_kcmp, target_pid(trace->target), g_array_index(sharers, GPid, i), KCMP_VM,
+                    0, 0) != 0)
+            g_array_remove_index_fast(sharers, i);
+    if (sharers->len == 0)
         target_renew_breakpoints(trace->target, 0, UINT64_MAX);
-    }
-    return trace->sharer != 0;
+    return sharers->len > 0;
 }
 
 bool children_tend(Trace *trace)
 {
     Spawning *spawning = &trace->spawning;
     if (!spawning->task)
-        return tend_sharer(trace);
+        return tend_sharers(trace);
     const int64_t call = procfs_system_call(spawning->task);
     if (g_get_monotonic_time() < spawning->deadline || call == host.vfork_call ||
         call == SYS_clone || call == SYS_clone3)
@@ -121,6 +131,8 @@ void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
 {
     Child child = {pid, false, target_pc(trace->target, thread->id) - host.system_call.size};
     const bool is_wanted = follows(trace) && !clones_is_making_sharer(thread);
+    if (!clones_is_making_sharer(thread))
+        limits_restore(trace, pid);
     if (is_wanted) {
         child.patches = target_list_patches(trace->target);
         kill(pid, SIGSTOP);
@@ -137,6 +149,8 @@ void children_take_free(void *data, Child child)
     uint8_t code[SEARCHED_BYTES];
     const size_t size = loop ? target_read(trace->target, loop, code, sizeof code) : 0;
     const uint8_t *found = memmem(code, size, host.system_call.bytes, host.system_call.size);
+    if (child.shares_memory)
+        limits_restore(trace, child.pid);
     if (!follows(trace)) {
         trace->result->has_children |= !trace->satisfied;
     } else if (child.shares_memory && found) {

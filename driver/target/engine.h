@@ -127,6 +127,7 @@ typedef struct {
         uint64_t pc, sp;
         uint64_t context; /* that it saves, until it has switched; 0 on x86-64 */
     } switch_return;      /* where the swapcontext that it is in will return */
+    uint64_t jumps_from;  /* See switches_check_jump(): the stack pointer before that jump, or 0. */
     struct {
         int number;
         bool is_caught;
@@ -239,11 +240,14 @@ struct Trace {
     SignalAction trap_action;       /* the program's own for SIGTRAP */
     FirstRead first_reads[VARIATION_COUNT];
     uint64_t limit_excess; /* by which RLIMIT_AS is higher than the program has set it */
-    bool has_twins;        /* See CHANGE_TWINS. */
-    GPid sharer;         /* a live child in the same memory, for which GDB lifts its breakpoints */
-    bool is_exiting;     /* See Hook.exits. */
-    const Thread *alone; /* See trace_run_alone(). */
-    GArray *put_off;     /* Stop: those of the other threads in that time */
+    bool has_goroutines;
+    bool counts_binding;    /* Lookups are counted. */
+    bool has_twins;         /* See CHANGE_TWINS. */
+    GArray *sharers;        /* GPid: the live children in the same memory, for which GDB lifts its
+                               breakpoints */
+    bool is_exiting;        /* See Hook.exits. */
+    const Thread *alone;    /* See trace_run_alone(). */
+    GArray *put_off;        /* Stop: those of the other threads in that time */
     bool has_checked_code;  /* as the program exits */
     bool has_early_threads; /* It made threads before the counting of the whole program began. */
     bool is_detached;
@@ -286,7 +290,7 @@ bool signals_leave_handler(Trace *trace, const Thread *thread);
 bool children_expect(Trace *trace, const Thread *thread);
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
 void children_take_free(void *data, Child child);                      /* `data` is the Trace */
-/* Comes before the clone that makes Trace.sharer. */
+/* Comes before the clone that makes one of Trace.sharers. */
 void children_expect_sharer(Trace *trace);
 /* Comes after each stop. True if it should come again soon. */
 bool children_tend(Trace *trace);
@@ -334,12 +338,15 @@ void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp);
 /* The same until the dynamic linker jumps to the symbol, with the stack pointer at `sp` again. */
 void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp);
 /* For a thread that was stepped through a call. Lookups take thousands of steps otherwise. */
-void scope_note_call(Thread *thread, uint64_t sp, uint64_t returns_to);
+void scope_note_call(const Trace *trace, Thread *thread, const Site *call, uint64_t sp);
 /* For a thread about to make a call from `sp`. It does nothing if that is within the top scope. */
 void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp);
 /* The frames from `low` up to `high`, in the suspended `scopes`, now lie `distance` further up. */
 void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64_t low,
                       uint64_t high, uint64_t distance);
+/* Marks the run as incomplete, since a region has gone to `pc` on a stack where it is not followed.
+ */
+void scope_report_lost(Trace *trace, uint64_t pc);
 /* Ends the scopes that a transfer has left. */
 void scope_unwind(Trace *trace, Thread *thread, const Landing *landing);
 void scope_leave_all(Trace *trace, Thread *thread);

@@ -173,8 +173,28 @@ static void skip_stubs(Trace *trace, const Choice *choice)
     }
 }
 
+static void unmark_lazy_entry(void *address, void *hook, void *unused)
+{
+    ((Hook *)hook)->binds = false;
+}
+
+/* For such an auditor, the dynamic linker calls each function itself, as if within the lookup. */
+static bool audits_returns(const Module *module)
+{
+    return binary_function_by_symbol(module->binary, "la_x86_64_gnu_pltexit") ||
+           binary_function_by_symbol(module->binary, "la_aarch64_gnu_pltexit");
+}
+
 static void hook_lazy_entries(Trace *trace, const Module *module)
 {
+    if (audits_returns(module)) {
+        trace_note(trace,
+                   "%s audits calls through the PLT, so it and the dynamic linker are counted",
+                   binary_path(module->binary));
+        trace->counts_binding = true;
+        g_hash_table_foreach(trace->hooks, unmark_lazy_entry, NULL);
+        return;
+    }
     g_autoptr(GArray) entries = binary_lazy_entries(module->binary);
     for (uint32_t i = 0; i < entries->len; i++)
         hooks_at(trace, module->bias + g_array_index(entries, uint64_t, i))->binds = true;
@@ -197,7 +217,7 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
             hook_choice(trace, module, choice);
     }
     hook_hosts(trace, module, hosts);
-    if (!trace->options->counts_binding)
+    if (!trace->counts_binding)
         hook_lazy_entries(trace, module);
     switches_hook_module(trace, module);
     for (size_t i = 0; !target_is_remote(trace->target) && i < G_N_ELEMENTS(spawning_symbols);

@@ -4,7 +4,13 @@
 
 #include <linux/rseq.h>
 
-enum { MAX_SECTION_SIZE = 4096, MAX_DISTANCE = 1 << 16 };
+enum { MAX_SECTION_SIZE = 4096, MAX_DISTANCE = 1 << 16, MAX_ARMING_DISTANCE = 256 };
+
+typedef struct {
+    CriticalSection section; /* Its arming is 0 unless that has to lie inside it. */
+    uint64_t address;
+    uint8_t holder; /* The code has put `address` in this register, or in memory. */
+} Descriptor;
 
 static bool is_stack_register(const Image *image, uint8_t which)
 {
@@ -17,13 +23,15 @@ static void follow_move(const Image *image, const Instruction *instruction, cons
 {
     const bool is_copy =
         move->kind == MOVE_COPY && move->from < TARGET_PC && copies >> move->from & 1;
-    if (move->to == image_convention(image)->sp && move->from != move->to)
+    if (move->to == image_convention(image)->sp && move->from != move->to) {
         use->has_loaded =
             move->kind == MOVE_COPY && !is_copy && !is_stack_register(image, move->from);
-    else if (move->to == REGISTER_MEMORY && is_copy)
+        use->has_offset = move->constant != 0;
+    } else if (move->to == REGISTER_MEMORY && is_copy) {
         use->has_saved |= !is_stack_register(image, instruction->operands[0].base);
-    else if (move->to < TARGET_PC && is_copy)
+    } else if (move->to < TARGET_PC && is_copy) {
         use->copies |= REGISTER_BIT(move->to);
+    }
 }
 
 StackUse idioms_begin_block(const Image *image, uint64_t address)
@@ -66,11 +74,15 @@ void idioms_end_block(Image *image, const Site *const *sites, uint32_t length, c
         g_hash_table_add(image->after_loads, GSIZE_TO_POINTER(site_next(sites[length - 1])));
     const bool is_whole_function =
         !first->function || first->module->bias + first->function->address == first->address;
-    if (!use->has_saved || !use->has_loaded || !is_whole_function ||
+    if (!use->has_loaded ||
         (last->flow != FLOW_RETURN && (last->flow != FLOW_JUMP || !last->indirect)))
         return;
-    mark(image, first->address, IDIOM_SWITCH);
-    ((Site *)sites[length - 1])->roles |= ROLE_SWITCH;
+    if (use->has_saved && is_whole_function) {
+        mark(image, first->address, IDIOM_SWITCH);
+        ((Site *)sites[length - 1])->roles |= ROLE_SWITCH;
+    } else if (!use->has_offset) {
+        mark(image, first->address, IDIOM_STACK_JUMP);
+    }
 }
 
 /* Code names the descriptor of a sequence shortly before it stores that address. */
@@ -94,9 +106,23 @@ static void find_descriptor(Image *image, const Site *site)
         section.arming = site_next(site);
     if (target_read(image->target, section.abort - sizeof section.signature, &section.signature,
                     sizeof section.signature) == sizeof section.signature)
-        g_hash_table_insert(image->descriptors,
-                            GSIZE_TO_POINTER(section.arming ? section.arming : section.start),
-                            g_memdup2(&section, sizeof section));
+        g_hash_table_insert(
+            image->descriptors, GSIZE_TO_POINTER(section.start),
+            g_memdup2(&(Descriptor){section, address, site->instruction.moves[0].to},
+                      sizeof(Descriptor)));
+}
+
+static gboolean is_armed_by(void *start, void *value, void *data)
+{
+    const Descriptor *descriptor = value;
+    const Site *store = data;
+    if (descriptor->section.arming)
+        return descriptor->section.arming == store->address;
+    const uint64_t gap = descriptor->section.start - site_next(store);
+    const bool stores_it = descriptor->holder == REGISTER_MEMORY
+                               ? site_constant(store) == descriptor->address
+                               : store->instruction.moves[0].from == descriptor->holder;
+    return gap == 0 || (gap < MAX_ARMING_DISTANCE && stores_it);
 }
 
 void idioms_find_section(Image *image, const Site *site)
@@ -105,19 +131,19 @@ void idioms_find_section(Image *image, const Site *site)
     if (target_is_remote(image->target) || image_convention(image)->link != REGISTER_NONE)
         return;
     find_descriptor(image, site);
-    if (instruction->move_count != 1 || instruction->moves[0].to != REGISTER_MEMORY ||
-        image_section_at(image, site->address))
+    if (g_hash_table_size(image->descriptors) == 0 || image_section_at(image, site->address))
         return;
-    const CriticalSection *found =
-        g_hash_table_lookup(image->descriptors, GSIZE_TO_POINTER(site_next(site)));
-    if (!found || found->arming)
-        found = g_hash_table_lookup(image->descriptors, GSIZE_TO_POINTER(site->address));
-    if (!found ||
-        (found->arming ? found->arming != site->address : found->start != site_next(site)))
+    const bool stores = instruction->move_count == 1 && instruction->moves[0].to == REGISTER_MEMORY;
+    const Descriptor *armed =
+        stores ? g_hash_table_find(image->descriptors, is_armed_by, (void *)site) : NULL;
+    const Descriptor *found =
+        armed ? armed : g_hash_table_lookup(image->descriptors, GSIZE_TO_POINTER(site->address));
+    if (!found || (!armed && found->section.arming))
         return;
-    CriticalSection section = *found;
+    CriticalSection section = found->section;
+    if (section.arming)
+        section.start = site_next(site);
     section.arming = site->address;
-    section.start = site_next(site);
     g_array_append_val(image->sections, section);
 }
 

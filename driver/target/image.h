@@ -51,6 +51,7 @@ typedef enum {
     IDIOM_NONE,
     IDIOM_SWITCH,     /* A function saves the stack pointer, loads another and leaves on that. */
     IDIOM_STACK_CALL, /* A call follows the loading of a stack pointer. */
+    IDIOM_STACK_JUMP, /* The block ends by loading one and leaving on it, as longjmp does. */
 } Idiom;
 
 Idiom image_idiom_at(Image *image, uint64_t address);
@@ -58,12 +59,13 @@ Idiom image_idiom_at(Image *image, uint64_t address);
 /* A restartable sequence: the kernel sends a thread to `abort` if it is preempted or signalled from
  * `start` up to `end`. Each of its instructions is a block by itself. */
 typedef struct {
-    uint64_t arming; /* the instruction before `start`, which tells the kernel of the sequence */
+    uint64_t arming; /* The store that tells the kernel of it, or `start` if none was found. */
     uint64_t start, end, abort;
     uint32_t signature; /* The kernel checks that this lies before any address that it aborts to. */
 } CriticalSection;
 
-/* The one that `address` arms or lies in, or NULL. It is valid until more code is decoded. */
+/* The one that has `address` between its arming and its end, or NULL. It is valid until more code
+ * is decoded. */
 const CriticalSection *image_section_at(const Image *image, uint64_t address);
 
 static inline bool section_contains(const CriticalSection *section, uint64_t address)

@@ -18,7 +18,7 @@ struct Image {
     GHashTable *verified;    /* the addresses of functions */
     GHashTable *idioms;      /* address → Idiom */
     GHashTable *after_loads; /* addresses that follow the loading of a stack pointer and a branch */
-    GHashTable *descriptors; /* address → CriticalSection: those whose arming has to be found */
+    GHashTable *descriptors; /* address → Descriptor: the sequences that code has named */
     GArray *sections;        /* CriticalSection */
 };
 
@@ -39,6 +39,8 @@ typedef struct {
     RegisterSet copies;
     bool has_saved;  /* somewhere other than on the stack */
     bool has_loaded; /* a value that has nothing to do with the old one */
+    bool has_offset; /* It added a constant to that, as a function does that has realigned its
+                        frame. */
 } StackUse;
 
 /* idioms.c: between the first and the last of these, each site goes to the others in turn. */

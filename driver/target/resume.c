@@ -302,10 +302,22 @@ static void note_stop(Target *target, const MiValue *results, const char *id_key
     }
     thread->running = false;
     thread->known = REGISTER_BIT(TARGET_PC);
+    /* Only one SIGTRAP can be pending, and GDB knows a breakpoint's by its si_code. */
+    if (stop.signal == SIGTRAP && !thread->steps && !target->remote && host.trap_completes &&
+        target_has_trap_byte(target, pc - host.breakpoint.size) &&
+        target_set_register(target, stop.thread, TARGET_PC, pc - host.breakpoint.size)) {
+        stop = (Stop){STOP_REACHED, stop.thread, .took_trap = true};
+        thread->takes_trap = false;
+    }
     if (thread->in_place && --target->threads_in_place == 0)
         target_command(target, 0, "-gdb-set displaced-stepping auto");
     thread->in_place = false;
-    if (is_interrupt) {
+    /* GDB would step over a breakpoint that a thread was just about to reach. */
+    const bool has_reached = !thread->steps && !target->remote && target_has_breakpoint(target, pc);
+    if (is_interrupt && has_reached) {
+        if (target_undo_interruption(target, stop.thread))
+            target_repeat_stop(target, &(Stop){STOP_REACHED, stop.thread});
+    } else if (is_interrupt) {
         thread->is_held = target_undo_interruption(target, stop.thread);
         target_resume_held(target); /* if the interrupt came late */
     } else {

@@ -1,5 +1,9 @@
 #include "driver/target/sanitizer.h"
 
+#include <string.h>
+
+#include "driver/symbols/contents.h"
+
 static const char stop_the_world[] =
     "_ZN11__sanitizer12StopTheWorldEPFvRKNS_20SuspendedThreadsListEPvES3_";
 
@@ -29,15 +33,44 @@ static gboolean checks_leaks(void *address, void *hook, void *unused)
     return ((const Hook *)hook)->checks_leaks;
 }
 
+bool sanitizer_will_check(const Trace *trace)
+{
+    return g_hash_table_find(trace->hooks, checks_leaks, NULL) != NULL;
+}
+
+/* Only its messages show a runtime that was linked in and then stripped. */
+static bool has_stripped_runtime(const Module *module)
+{
+    static const char message[] = "LeakSanitizer has encountered a fatal error";
+    size_t count = 0;
+    const Segment *segments = binary_segments(module->binary, &count);
+    if (!module->is_executable || !binary_imports(module->binary, "dlsym"))
+        return false;
+    for (const Segment *segment = segments; segment < segments + count; segment++) {
+        size_t size = 0;
+        const uint8_t *bytes = binary_bytes_at(module->binary, segment->address, &size);
+        if (bytes && !segment->executable && memmem(bytes, size, message, strlen(message)))
+            return true;
+    }
+    return false;
+}
+
 void sanitizer_hook_module(Trace *trace, const Module *module)
 {
-    Hook *check = target_is_remote(trace->target) ? NULL : find_check(trace, module);
-    if (check)
-        hooks_watch(trace, check, &check->checks_leaks, true);
-    if ((!check && !binary_function_by_symbol(module->binary, "exit")) ||
-        !g_hash_table_find(trace->hooks, checks_leaks, NULL))
+    if (target_is_remote(trace->target))
         return;
     const GPtrArray *modules = image_modules(trace->image);
+    Hook *check = find_check(trace, module);
+    const bool has_exit = binary_function_by_symbol(module->binary, "exit");
+    if (has_exit && !sanitizer_will_check(trace) && has_stripped_runtime(modules->pdata[0])) {
+        Hook *exit = hooks_at_symbol(trace, module, "exit");
+        hooks_watch(trace, exit, &exit->checks_leaks, true);
+        return;
+    }
+    if (check)
+        hooks_watch(trace, check, &check->checks_leaks, true);
+    if ((!check && !has_exit) || !sanitizer_will_check(trace))
+        return;
     for (uint32_t i = 0; i < modules->len; i++) {
         Hook *exit = hooks_at_symbol(trace, modules->pdata[i], "exit");
         if (exit)

@@ -6,3 +6,4 @@
 
 void sanitizer_hook_module(Trace *trace, const Module *module);
 void sanitizer_attend(Trace *trace, const Hook *hook);
+bool sanitizer_will_check(const Trace *trace);

@@ -189,11 +189,12 @@ void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp)
     thread_top_scope(thread)->is_binding = true;
 }
 
-void scope_note_call(Thread *thread, uint64_t sp, uint64_t returns_to)
+/* A call in a PLT may be a retpoline, which never returns. */
+void scope_note_call(const Trace *trace, Thread *thread, const Site *call, uint64_t sp)
 {
     const Scope *top = thread_top_scope(thread);
-    if (top && top->kind == SCOPE_UNCOUNTED && top->is_binding)
-        push(thread, (Scope){SCOPE_NATIVE, .sp = sp, .return_address = returns_to});
+    if (top && top->kind == SCOPE_UNCOUNTED && top->is_binding && call->module == trace->linker)
+        push(thread, (Scope){SCOPE_NATIVE, .sp = sp, .return_address = site_next(call)});
 }
 
 static void move_frames(Trace *trace, const Thread *thread, const Scope *region, uint64_t low,
@@ -267,19 +268,22 @@ static bool is_lost(const Trace *trace, const Thread *thread, const Scope *regio
     return on_own_stack(thread, sp) || sp - region->sp >= LEAST_STACK_SIZE;
 }
 
+void scope_report_lost(Trace *trace, uint64_t pc)
+{
+    g_autofree char *place = image_describe(trace->image, pc);
+    trace_cut_short(trace,
+                    "a chosen function moved to another stack, in %s; if it was resumed later, "
+                    "the rest of that call is not counted",
+                    place);
+}
+
 void scope_unwind(Trace *trace, Thread *thread, const Landing *landing)
 {
     const uint64_t sp = landing->sp;
     for (const Scope *top; (top = thread_top_scope(thread)) && (sp > top->sp || sp < top->low);) {
         if (top->kind == SCOPE_REGION && thread->scopes->len == 1 &&
-            is_lost(trace, thread, top, sp)) {
-            g_autofree char *place = image_describe(trace->image, landing->pc);
-            trace_cut_short(
-                trace,
-                "a chosen function moved to another stack, in %s; if it was resumed later, "
-                "the rest of that call is not counted",
-                place);
-        }
+            is_lost(trace, thread, top, sp))
+            scope_report_lost(trace, landing->pc);
         leave_top(trace, thread, landing);
     }
 }

@@ -178,6 +178,28 @@ void switches_finish(Trace *trace, Thread *thread, const Site *from, uint64_t pc
     }
 }
 
+bool switches_watch_jumps(const Trace *trace)
+{
+    return !trace->whole_program && !trace->has_goroutines && !target_is_remote(trace->target);
+}
+
+/* An exception stays on its stack. Any other jump out of the region may be a switch to a stack that
+ * lies just above. */
+void switches_check_jump(Trace *trace, Thread *thread, const Site *from, uint64_t pc, uint64_t sp)
+{
+    const uint64_t before = thread->jumps_from;
+    thread->jumps_from = 0;
+    const Scope *region = thread_top_scope(thread);
+    if (!before || !from || !region || region->kind != SCOPE_REGION)
+        return;
+    const char *name = from->function ? from->function->symbol : "";
+    const bool unwinds = strstr(name, "_Unwind_") || strstr(name, "libunwind");
+    if (sp >= before && (unwinds || sp <= links_after_return(trace, region->sp)))
+        return;
+    scope_report_lost(trace, pc);
+    scope_leave_all(trace, thread);
+}
+
 static bool is_go(const Module *module)
 {
     static const char mark[] = "\xff Go buildinf:";
@@ -216,6 +238,7 @@ void switches_hook_module(Trace *trace, const Module *module)
         if (hook)
             hook->preempts = true;
     }
+    trace->has_goroutines |= is_hooked;
     if (!is_hooked && is_go(module))
         trace_cut_short(trace, "goroutines are only followed in an x86-64 program that has its "
                                "symbols, so calls may have been cut short");
@@ -265,7 +288,10 @@ bool switches_begin(Trace *trace, Thread *thread, uint64_t pc)
 {
     static const Hook none;
     const Hook *hook = hooks_find(trace, pc) ? hooks_find(trace, pc) : &none;
-    const Idiom idiom = thread_skips_call(thread) ? IDIOM_NONE : image_idiom_at(trace->image, pc);
+    Idiom idiom = thread_skips_call(thread) ? IDIOM_NONE : image_idiom_at(trace->image, pc);
+    if (idiom == IDIOM_STACK_JUMP &&
+        (!switches_watch_jumps(trace) || thread_top_scope(thread)->low))
+        idiom = IDIOM_NONE;
     const bool preempts = hook->preempts && thread_mode(thread) == MODE_COUNTED;
     if (!hook->switches && !hook->yields && !preempts && idiom == IDIOM_NONE)
         return true;
@@ -276,6 +302,10 @@ bool switches_begin(Trace *trace, Thread *thread, uint64_t pc)
         return false;
     if (idiom == IDIOM_STACK_CALL) {
         scope_enter_other_stack(trace, thread, registers->general[SP(trace)]);
+        return true;
+    }
+    if (idiom == IDIOM_STACK_JUMP && !hook->switches) {
+        thread->jumps_from = registers->general[SP(trace)];
         return true;
     }
     const Entrance entrance = links_enter(trace, thread, registers);

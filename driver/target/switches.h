@@ -21,3 +21,8 @@ bool switches_resume(Trace *trace, Thread *thread, uint64_t pc);
 void switches_interrupt(Trace *trace, Thread *thread, const Registers *before);
 bool switches_await_handler(const Trace *trace);
 void switches_free_parked(void *parked);
+
+/* The bounds of a stack that is not the thread's own are unknown, so a jump from it that loads the
+ * stack pointer is stepped, if the first of these says so. The second comes after each transfer. */
+bool switches_watch_jumps(const Trace *trace);
+void switches_check_jump(Trace *trace, Thread *thread, const Site *from, uint64_t pc, uint64_t sp);

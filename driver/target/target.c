@@ -405,6 +405,7 @@ Target *target_start(const char *gdb, const Launch *launch, const Decoder *decod
         .breakpoints = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .patches = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .old_patches = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
+        .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .memory = -1,
     };
     g_autoptr(GError) cause = NULL;
@@ -485,6 +486,7 @@ void target_free(Target *target)
         close(target->memory);
     g_tree_unref(target->breakpoints);
     g_tree_unref(target->patches);
+    g_ptr_array_unref(target->filters);
     g_tree_unref(target->old_patches);
     g_hash_table_unref(target->threads);
     g_array_unref(target->stops);

@@ -41,6 +41,7 @@ typedef struct {
     int signal;
     Child child;
     bool is_return; /* of STOP_RANDOM */
+    bool took_trap; /* The breakpoint has used up a SIGTRAP that was blocked and pending. */
 } Stop;
 
 /* Starts GDB and the program. The first stops are its thread's start and its STOP_EXEC; a
@@ -189,6 +190,9 @@ void target_set_scratch(Target *target, uint64_t address);
 bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes);
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result);
+/* The program has installed the struct sock_fprog at `address`. From now on, target_system_call()
+ * gives EPERM for what that forbids, and does not try it. */
+void target_add_filter(Target *target, uint64_t address);
 /* The thread makes the call when it is resumed, and needs no stop afterwards. A second call is made
  * before the first. Argument 2 is passed by its address if `is_indirect`. Only x86-64 does this,
  * and only without a shadow stack. */

@@ -44,6 +44,7 @@ struct Target {
     GTree *breakpoints;  /* address → Breakpoint */
     GTree *patches;      /* address → Patch */
     GTree *old_patches;  /* likewise: those that were removed */
+    GPtrArray *filters;  /* the program's seccomp filters, as seccomp.h takes them */
     int memory;
     uint64_t scratch;
     uint64_t linking_catchpoint;

@@ -13,6 +13,7 @@
 #include "driver/target/host/host.h"
 #include "driver/target/initial_stack.h"
 #include "driver/target/procfs.h"
+#include "driver/target/sanitizer.h"
 #include "driver/target/switches.h"
 
 enum {
@@ -123,7 +124,9 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
                        .links = g_array_set_size(thread->links, 0)};
     trace->spawning = (Spawning){.waiting = g_array_set_size(trace->spawning.waiting, 0)};
     trace->has_twins = trace->is_exiting = false;
-    trace->sharer = 0;
+    g_array_set_size(trace->sharers, 0);
+    trace->has_goroutines = false;
+    trace->counts_binding = trace->options->counts_binding;
     hooks_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
     const bool is_remote = target_is_remote(trace->target);
@@ -139,7 +142,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     if (!is_forked)
         variation_start_program(trace, thread);
     hooks_start_program(trace, thread, is_forked);
-    if (!is_forked && !is_remote)
+    if (!is_remote)
         limits_start_program(trace);
     const Launch *launch = &trace->options->launch;
     if (!is_forked && !launch->randomise && !launch->endpoint)
@@ -167,6 +170,7 @@ static void release(Trace *trace)
     if (trace->released)
         return;
     trace->released = true;
+    trace->is_letting_go |= !trace->result->interrupt && sanitizer_will_check(trace);
     target_clear_breakpoints(trace->target, 0, UINT64_MAX);
     target_remove_patches(trace->target, 0, UINT64_MAX);
     if (trace->engine->release)
@@ -264,6 +268,10 @@ static void dispatch(Trace *trace, Stop *stop)
     if (stop->kind == STOP_EXEC && target_is_remote(trace->target) && trace->result->modules->len) {
         give_up_at_exec(trace);
         release(trace);
+    }
+    if (stop->kind == STOP_EXEC && trace->released) {
+        limits_restore(trace, target_pid(trace->target));
+        trace->limit_excess = 0;
     }
     if (stop->kind == STOP_EXEC && !trace->released &&
         !start_program(trace, thread, stop->child.pid))
@@ -382,6 +390,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .wake_fd = epoll_create1(EPOLL_CLOEXEC),
         .needs_order = sink->needs_order,
         .spawning.waiting = g_array_new(FALSE, FALSE, sizeof(Stop)),
+        .sharers = g_array_new(FALSE, FALSE, sizeof(GPid)),
         .put_off = g_array_new(FALSE, FALSE, sizeof(Stop)),
         .whole_program = true,
     };
@@ -423,6 +432,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     trace.engine->free(trace.engine);
     close(trace.wake_fd);
     g_array_unref(trace.put_off);
+    g_array_unref(trace.sharers);
     g_array_unref(trace.spawning.waiting);
     g_ptr_array_unref(trace.parked);
     g_hash_table_unref(trace.threads);

@@ -49,6 +49,11 @@ setup_file() {
     trace --counts-only "$BIN/leaky" calls 1
     holds out ok
     expect self_costs.spin '3 * 10 + 2' '.incomplete_reason | test("LeakSanitizer")' true
+    passes --calls 1 --func spin "$BIN/leaky" calls 3
+    expect .calls 1
+    build_real stripped gcc -fsanitize=address -static-libasan -s real/confined.c
+    trace -1 --counts-only --func getppid "$BIN/stripped" leak 5
+    has err 'LeakSanitizer: detected memory leaks'
 }
 
 @test "a seccomp filter that kills, or that refuses" {
@@ -60,7 +65,15 @@ setup_file() {
     done
 }
 
-@test "a limit on address space is all the program's" {
+@test "a seccomp filter that a program is executed under" {
+    local prctl=157 memfd_create=319
+    passes --func spin "$BIN/confined" seccomp_exec $prctl
+    expect .calls 2 .engine "\"${STEPCOUNT_ENGINE:-step}\""
+    passes --engine auto --func spin "$BIN/confined" seccomp_exec $memfd_create
+    expect .calls 2 .engine '"step"'
+}
+
+@test "a limit on address space is all the program's, and its child's" {
     passes --func spin "$BIN/confined" address_limit
     expect .calls 1
 }

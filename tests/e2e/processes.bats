@@ -36,7 +36,8 @@ leaves_children_alone() {
 
 @test "so do children of clone, with any flags" {
     local vm=0x100 vfork=0x4000 untraced=0x800000 sigchld=17 flags
-    for flags in 0 vm 'vm|sigchld' 'vm|vfork|sigchld' 'vm|untraced' 'untraced|sigchld'; do
+    for flags in 0 vm 'vm|sigchld' 'vm|vfork|sigchld' 'vm|untraced' 'untraced|sigchld' \
+        'vfork|sigchld'; do
         passes --counts-only --func spin --func around "$BIN/processes" clone $((flags))
         expect self_costs.spin '5 * (3 * 10 + 2)' .complete true .uncounted_threads 0
         has err 'child processes ran uncounted'
@@ -44,6 +45,11 @@ leaves_children_alone() {
     trace --counts-only "$BIN/processes" clone $((vm | untraced))
     holds out ok
     expect self_costs.spin '5 * (3 * 10 + 2)'
+}
+
+@test "so do two children that have the program's memory at once" {
+    passes --func spin "$BIN/processes" two_sharers
+    counts self_costs 'spin=2*(3*10+2)'
 }
 
 @test "so do the children of bare clone3 and vfork system calls" {

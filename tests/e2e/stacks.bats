@@ -5,7 +5,7 @@ load helpers
 load real
 
 setup_file() {
-    build_real stacks gcc -U_FORTIFY_SOURCE real/stacks.c real/stacks.s
+    build_real stacks gcc -U_FORTIFY_SOURCE -Wl,-z,now real/stacks.c real/stacks.s
     if command -v go >/dev/null; then
         export GOCACHE=${STEPCOUNT%/*}/go-cache
         (cd "$PROGRAMS" && go build -o "$BIN/goroutines" real/goroutines.go)
@@ -32,6 +32,12 @@ setup_file() {
 @test "a region that is lost to another stack makes the run incomplete" {
     passes --func leave_and_return "$BIN/stacks" jumps
     expect .complete false '.incomplete_reason | test("another stack")' true
+    for is_above in 0 1; do
+        passes --func leave_and_return "$BIN/stacks" neighbours $is_above
+        expect .complete false '.incomplete_reason | test("another stack")' true
+    done
+    passes --func jump_within "$BIN/stacks" within
+    expect .complete true self_costs.spin '3 * 10 + 2'
 }
 
 @test "a split stack" {

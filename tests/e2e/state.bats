@@ -44,6 +44,17 @@ needs_rseq() {
     done
 }
 
+@test "a restartable sequence that does not follow its arming at once" {
+    needs_rseq
+    build_real gap gcc -Wa,--defsym,GAP=1 real/state.c real/state.s
+    local turns
+    turns=$(sized 20 1000000)
+    # The thread that runs natively is left out, as it could lose its arming in the gap.
+    passes --no-heap --func around --func bump "$BIN/gap" counters "$turns" 2
+    expect '[.instructions[] | select(.text | test("^mov +(qword ptr )?.rsi ?[+] ?rcx")).count]' \
+        "[3 * $turns]"
+}
+
 @test "a restartable sequence goes to its abort handler" {
     needs_rseq
     passes --counts-only --func await_abort "$BIN/state" abort
@@ -56,6 +67,16 @@ needs_rseq() {
         expect self_costs.spin '(1 + 3) * (3 * 1 + 2)'
     done
     passes --calls 1 --func spin "$BIN/state" blocked_trap 0
+}
+
+@test "a SIGTRAP that is pending when a region begins" {
+    passes --func spin "$BIN/state" pending_trap
+    expect self_costs.spin '2 * (3 * 1 + 2)'
+}
+
+@test "a program that steps itself is let go" {
+    passes --func around "$BIN/state" trap_flag
+    expect .complete false '.incomplete_reason | test("trap flag")' true
 }
 
 @test "an ignored SIGTRAP stays ignored" {

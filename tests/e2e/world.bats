@@ -136,3 +136,18 @@ as_native() {
     expect "$linker" true
     counts system_calls 'getppid=1'
 }
+
+@test "a lookup through a PLT of retpolines" {
+    needs_tool ld.lld
+    build guarded gcc -O1 -D_GNU_SOURCE -fuse-ld=lld -Wl,-z,lazy,-z,retpolineplt world.c
+    trace --func first_call "$BIN/guarded" binding
+    counts system_calls 'getppid=1'
+    expect .complete true 'any(.modules[.functions[].module].path; test("/ld-"))' false
+}
+
+@test "calls that the dynamic linker makes for an auditor are counted" {
+    build auditor.so gcc -shared -fPIC -D_GNU_SOURCE real/auditor.c
+    trace --counts-only --func first_call env "LD_AUDIT=$BIN/auditor.so" "$BIN/world" binding
+    counts system_calls 'getppid=1'
+    has err 'auditor.so audits calls'
+}

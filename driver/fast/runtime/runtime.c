@@ -390,7 +390,8 @@ RUNTIME uint64_t runtime_serve(FastContext *context)
     const Flavor flavor = context->watches[context->depth].flavor;
     if (SHARED_LOAD(SHARED->is_released))
         return go_native(context, pc);
-    if (flavor == FLAVOR_UNKNOWN)
+    if (flavor == FLAVOR_UNKNOWN || (hook.hook.is_stack_jump && flavor == FLAVOR_COUNTED &&
+                                     !context->watches[context->depth].low))
         return (uintptr_t)runtime_ask;
     if (flavor == FLAVOR_NATIVE)
         return hook.hook.is_wrapper ? enter_wrapper(context, hook.hook.wrapper)

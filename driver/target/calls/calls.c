@@ -1,6 +1,7 @@
 #include "driver/target/calls/calls.h"
 
 #include <limits.h>
+#include <linux/seccomp.h>
 #include <string.h>
 
 #include "driver/target/calls/clones.h"
@@ -9,6 +10,7 @@
 #include "driver/target/calls/traps.h"
 #include "driver/target/calls/variation.h"
 #include "driver/target/host/host.h"
+#include "driver/target/procfs.h"
 
 typedef struct {
     const char *symbol;
@@ -203,10 +205,14 @@ static void open_path(Trace *trace, uint64_t address)
 {
     char path[PATH_MAX];
     read_path(trace, address, path);
-    if (path_is_random(path_ending(path))) {
+    if (path_is_random(path_ending(path)))
         variation_note(trace, VARIATION_DEVICE);
+}
+
+static void take_descriptor(Trace *trace, const Thread *thread, int descriptor)
+{
+    if (!procfs_is_memory_file(target_task(trace->target, thread->id), descriptor, &(uint64_t){0}))
         return;
-    }
     trace->filter->sees_writes = true;
     hook_late(trace, writers, G_N_ELEMENTS(writers));
 }
@@ -327,10 +333,21 @@ bool calls_after(Trace *trace, Thread *thread)
     if (rewriting_concerns(call))
         rewriting_after(trace, thread);
     switch (call->number) {
+    case WRAPPER_OPEN:
+    case SYS_openat:
+        take_descriptor(trace, thread, (int)result);
+        return true;
     case SYS_rt_sigaction:
     case SYS_rt_sigprocmask:
         if (result == 0)
             traps_after(trace, thread);
+        return true;
+    case SYS_prctl:
+    case SYS_seccomp:
+        if (result >= 0 &&
+            (call->number == SYS_prctl ? call->arguments[1] == SECCOMP_MODE_FILTER
+                                       : call->arguments[0] == SECCOMP_SET_MODE_FILTER))
+            target_add_filter(trace->target, call->arguments[2]);
         return true;
     case SYS_getrandom:
         variation_fill(trace, thread, call->arguments[0], result);

@@ -42,7 +42,7 @@ bool clones_before(Trace *trace, Thread *thread)
     }
     if (makes_sharer(flags))
         children_expect_sharer(trace);
-    if (!clone_looks_like_thread(flags))
+    if (!clone_hides_copy(flags))
         return set_flags(trace, thread, given & ~(uint64_t)CLONE_UNTRACED);
     trace_run_alone(trace, thread);
     target_lift_breakpoints(trace->target, 0, UINT64_MAX);
@@ -54,17 +54,18 @@ void clones_after(Trace *trace, const Thread *thread, int64_t result)
     const uint64_t flags = thread->call.data[DATA_FLAGS];
     if (clone_is_unusual(flags) && thread->call.made.number == SYS_clone3)
         set_flags(trace, thread, thread->call.data[DATA_AS_GIVEN]);
-    if (clone_looks_like_thread(flags)) {
-        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
+    if (clone_hides_copy(flags)) {
+        if (trace->sharers->len == 0)
+            target_renew_breakpoints(trace->target, 0, UINT64_MAX);
         trace_run_alone(trace, NULL);
         trace->result->has_children |= result > 0;
     }
     if (result > 0 && makes_sharer(flags))
-        trace->sharer = (GPid)result;
+        g_array_append_vals(trace->sharers, &(GPid){(GPid)result}, 1);
     const bool is_process = !(flags & CLONE_THREAD);
     if (result > 0 && trace->options->follow &&
-        (clone_looks_like_thread(flags) || (is_process && clone_makes_twin(flags))))
-        trace_cut_short(trace, "a child that clone made in the same memory, or with no SIGCHLD, "
+        (clone_hides_copy(flags) || (is_process && clone_makes_twin(flags))))
+        trace_cut_short(trace, "a child that clone made in the same memory, or unlike a fork, "
                                "could not be followed");
 }
 

@@ -7,5 +7,5 @@
 bool clones_before(Trace *trace, Thread *thread);
 /* `result` is 0 if the call was not made. */
 void clones_after(Trace *trace, const Thread *thread, int64_t result);
-/* Whether the thread is in the call that makes Trace.sharer. */
+/* Whether the thread is in the call that makes one of Trace.sharers. */
 bool clones_is_making_sharer(const Thread *thread);

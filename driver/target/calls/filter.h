@@ -73,10 +73,11 @@ FILTER_INLINE bool filter_has_code(const CallFilter *filter, uint64_t start, uin
     return false;
 }
 
-/* Whether a clone makes a process with memory of its own, which GDB would take for a thread. */
-FILTER_INLINE bool clone_looks_like_thread(uint64_t flags)
+/* Whether a clone makes a process with a copy of the memory, which GDB would take for a thread or
+ * for the child of a vfork. */
+FILTER_INLINE bool clone_hides_copy(uint64_t flags)
 {
-    return !(flags & (CLONE_VM | CLONE_VFORK)) && (flags & CSIGNAL) != SIGCHLD;
+    return !(flags & CLONE_VM) && (flags & (CLONE_VFORK | CSIGNAL)) != SIGCHLD;
 }
 
 /* Whether a clone makes a task that runs beside its maker, in the same memory, and that is no
@@ -89,7 +90,7 @@ FILTER_INLINE bool clone_makes_twin(uint64_t flags)
 
 FILTER_INLINE bool clone_is_unusual(uint64_t flags)
 {
-    return flags & CLONE_UNTRACED || clone_looks_like_thread(flags) || clone_makes_twin(flags);
+    return flags & CLONE_UNTRACED || clone_hides_copy(flags) || clone_makes_twin(flags);
 }
 
 /* The address of the path that a call opens, or 0 if it opens none. */

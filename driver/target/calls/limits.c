@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "driver/target/host/host.h"
 #include "driver/target/procfs.h"
@@ -21,6 +22,25 @@ static uint64_t total_size(const GArray *mappings, bool ours)
     return size;
 }
 
+/* A child has to be stopped until it has its own limit. */
+static void set_excess(Trace *trace, uint64_t size)
+{
+    if (size && !trace->limit_excess && !trace->options->follow)
+        target_watch_forks(trace->target);
+    trace->limit_excess = size;
+}
+
+void limits_restore(const Trace *trace, GPid pid)
+{
+    struct rlimit ours, limit;
+    if (!trace->limit_excess || prlimit(target_pid(trace->target), RLIMIT_AS, NULL, &ours) != 0 ||
+        prlimit(pid, RLIMIT_AS, NULL, &limit) != 0 || memcmp(&ours, &limit, sizeof limit) != 0)
+        return;
+    limit.rlim_cur -= limit.rlim_cur < INT64_MAX ? trace->limit_excess : 0;
+    limit.rlim_max -= limit.rlim_max < INT64_MAX ? trace->limit_excess : 0;
+    prlimit(pid, RLIMIT_AS, &limit, NULL);
+}
+
 void limits_start_program(Trace *trace)
 {
     const GPid pid = target_pid(trace->target);
@@ -33,7 +53,7 @@ void limits_start_program(Trace *trace)
     limit.rlim_cur += size;
     limit.rlim_max += limit.rlim_max == RLIM_INFINITY ? 0 : size;
     if (prlimit(pid, RLIMIT_AS, &limit, NULL) == 0)
-        trace->limit_excess = size;
+        set_excess(trace, size);
     else
         trace_note(trace,
                    "the fast engine takes %" PRIu64 " MB of the program's limit on address space, "
@@ -72,7 +92,7 @@ bool limits_before(Trace *trace, Thread *thread)
         return true;
     if (now.rlim_cur == RLIM_INFINITY) {
         g_autoptr(GArray) mappings = procfs_mappings(task);
-        trace->limit_excess = total_size(mappings, true);
+        set_excess(trace, total_size(mappings, true));
     }
     const uint8_t sp = trace->convention->sp;
     const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));

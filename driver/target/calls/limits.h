@@ -10,3 +10,5 @@ void limits_start_program(Trace *trace);
 /* Around a call that concerns RLIMIT_AS, and after mlockall. */
 bool limits_before(Trace *trace, Thread *thread);
 bool limits_after(Trace *trace, Thread *thread, int64_t result);
+/* Gives a child, or a program that is no longer traced, the limit that was asked for. */
+void limits_restore(const Trace *trace, GPid pid);

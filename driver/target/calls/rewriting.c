@@ -100,7 +100,7 @@ static void report_missed(Trace *trace, uint64_t address)
 
 static void check_hooks(Trace *trace, uint64_t start, uint64_t end)
 {
-    const bool can_tell = !trace->sharer && !target_is_remote(trace->target);
+    const bool can_tell = trace->sharers->len == 0 && !target_is_remote(trace->target);
     const uint64_t address = can_tell ? target_find_overwritten(trace->target, start, end) : 0;
     if (address)
         report_missed(trace, address);
@@ -131,7 +131,7 @@ void rewriting_before(Trace *trace, Thread *thread, const SystemCall *call)
 
 void rewriting_after(Trace *trace, const Thread *thread)
 {
-    if (!trace->sharer)
+    if (trace->sharers->len == 0)
         target_renew_breakpoints(trace->target, thread->call.data[0], thread->call.data[1]);
 }
 

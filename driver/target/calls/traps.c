@@ -59,6 +59,7 @@ static bool call_sigaction(Trace *trace, const Thread *thread, SignalAction *act
 
 bool traps_repair(Trace *trace, Thread *thread)
 {
+    thread->has_trap_waiting |= thread->stop.took_trap;
     /* A handler that was installed without the C library is looked for now and then. */
     if (!has_handler(trace) && target_was_stepped(trace->target, thread->id))
         return true;
@@ -176,4 +177,11 @@ bool traps_resume(Trace *trace, Thread *thread)
     thread->has_trap_waiting = false;
     set_blocked(trace, thread, false);
     return target_call_on_resume(target, thread->id, SYS_rt_sigprocmask, blocking, true);
+}
+
+void traps_yield_stepping(Trace *trace)
+{
+    trace_cut_short(trace, "counting ended where the program set the trap flag to step itself, "
+                           "which it cannot do while it is followed");
+    trace_let_go(trace);
 }

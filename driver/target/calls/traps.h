@@ -25,3 +25,6 @@ void traps_leave_handler(Trace *trace, Thread *thread); /* before rt_sigreturn *
 /* Whether the thread has to stop, for traps_resume(), before it runs natively again. */
 bool traps_need_stop(const Thread *thread);
 bool traps_resume(Trace *trace, Thread *thread);
+
+/* Lets go of a program that has set the trap flag in order to step itself. */
+void traps_yield_stepping(Trace *trace);

@@ -32,6 +32,7 @@ const Host host = {
     .thread_pointer = TARGET_HOST_REGISTER,
     .context_offset = sizeof(siginfo_t),
     .context_pc_offset = offsetof(ucontext_t, uc_mcontext.pc),
+    .audit_arch = AUDIT_ARCH_AARCH64,
 };
 
 static uint32_t word_at(Target *target, uint64_t address)

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <linux/audit.h>
 #include <sys/user.h>
 
 #include "driver/target/target.h"
@@ -32,7 +33,9 @@ typedef struct {
     uint8_t thread_pointer;
     bool has_storage_below;  /* that pointer; else it is above, and the thread's descriptor below */
     uint32_t context_offset; /* from a handler's first stack pointer to its ucontext_t */
-    uint32_t context_pc_offset; /* in that */
+    uint32_t context_pc_offset;    /* in that */
+    uint32_t context_flags_offset; /* likewise, of the trap flag's register; 0 if there is none */
+    uint32_t audit_arch;           /* The processor, as a seccomp filter sees it. */
 } Host;
 
 extern const Host host;

@@ -42,6 +42,8 @@ const Host host = {
     .has_storage_below = true,
     .context_offset = sizeof(uint64_t), /* the return address */
     .context_pc_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
+    .context_flags_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_EFL]),
+    .audit_arch = AUDIT_ARCH_X86_64,
 };
 
 /* The calls that fail with EINTR whatever the signal, and that have a timeout. */

@@ -84,6 +84,22 @@ SCENARIO(seccomp)
         usleep(1000);
 }
 
+/* The program that is executed may not make the call numbered `first`. */
+SCENARIO(seccomp_exec)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_STMT(BPF_ALU | BPF_XOR | BPF_K, (uint32_t)first),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, 0, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
+    CHECK(execl("/proc/self/exe", "confined", "calls", "2", NULL) == 0);
+}
+
 SCENARIO(address_limit)
 {
     const int anonymous = MAP_PRIVATE | MAP_ANONYMOUS;
@@ -91,8 +107,14 @@ SCENARIO(address_limit)
     CHECK(setrlimit(RLIMIT_AS, &limit) == 0 && getrlimit(RLIMIT_AS, &limit) == 0);
     CHECK(limit.rlim_cur == 100 << 20 && limit.rlim_max == 100 << 20);
     spin(10);
+    int status = 0;
+    const pid_t child = fork();
+    CHECK(getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == 100 << 20);
     CHECK(mmap(NULL, 80 << 20, PROT_NONE, anonymous, -1, 0) != MAP_FAILED);
     CHECK(mmap(NULL, 40 << 20, PROT_NONE, anonymous, -1, 0) == MAP_FAILED);
+    if (child == 0)
+        _exit(0);
+    CHECK(wait(&status) == child && status == 0);
 }
 
 /* Root has no limit until it gives up the capability. */
@@ -127,4 +149,5 @@ SCENARIO(leak)
     for (long i = 0; i < first; i++)
         fill(malloc(24), 3);
     spin(10);
+    getppid();
 }

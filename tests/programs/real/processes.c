@@ -262,6 +262,25 @@ SCENARIO(clone)
     around(clone_and_wait, first);
 }
 
+static int work_late(void *microseconds)
+{
+    usleep((useconds_t)(long)microseconds);
+    return work_in_child((void *)1000);
+}
+
+/* The first child outlives the second. */
+SCENARIO(two_sharers)
+{
+    static char stacks[2][1 << 16];
+    int status = 0;
+    clone(work_late, stacks + 1, CLONE_VM | SIGCHLD, (void *)400000);
+    clone(work_late, stacks + 2, CLONE_VM | SIGCHLD, (void *)0);
+    for (int i = 0; i < 2; i++) {
+        CHECK(wait(&status) > 0 && status == 7 << 8);
+        spin(10);
+    }
+}
+
 SCENARIO(clone3)
 {
     uint64_t arguments[8] = {0};

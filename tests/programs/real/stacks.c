@@ -75,3 +75,32 @@ SCENARIO(jumps)
         call_on_stack(0, leave_and_return, stack + STACK_WORDS);
     _longjmp(inside, 1);
 }
+
+static long wait_for_jump(long top)
+{
+    if (!_setjmp(outside))
+        call_on_stack(0, leave_and_return, (void *)top);
+    unchosen(10);
+    _longjmp(inside, 1);
+}
+
+/* The region jumps to a small stack just above its own if `first` is set, and else just below. */
+SCENARIO(neighbours)
+{
+    static _Alignas(16) long stacks[2][1024];
+    call_on_stack((long)(stacks + 2 - first), wait_for_jump, stacks + 1 + first);
+}
+
+NOINLINE long jump_within(long unused)
+{
+    if (!_setjmp(inside))
+        _longjmp(inside, 1);
+    return spin(10);
+}
+
+SCENARIO(within)
+{
+    static _Alignas(16) long stack[STACK_WORDS];
+    call_on_stack(0, jump_within, stack + STACK_WORDS);
+    unchosen(10);
+}

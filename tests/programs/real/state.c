@@ -187,6 +187,32 @@ SCENARIO(blocked_trap)
     CHECK(signals_seen == 3);
 }
 
+SCENARIO(pending_trap)
+{
+    handle(SIGTRAP, count_signal, 0);
+    set_trap_blocked(SIG_BLOCK);
+    raise(SIGTRAP);
+    spin(1);
+    CHECK(signals_seen == 0);
+    set_trap_blocked(SIG_UNBLOCK);
+    CHECK(signals_seen == 1);
+}
+
+/* Each instruction after the first popf traps. */
+static void step_five(long unused)
+{
+    __asm__ volatile("pushf; orl $0x100, (%%rsp); popf; nop; nop;"
+                     "pushf; andl $~0x100, (%%rsp); popf" ::
+                         : "memory", "cc");
+}
+
+SCENARIO(trap_flag)
+{
+    handle(SIGTRAP, count_signal, 0);
+    around(step_five, 0);
+    CHECK(signals_seen == 5);
+}
+
 SCENARIO(ignored_trap)
 {
     signal(SIGTRAP, SIG_IGN);

@@ -74,6 +74,9 @@ end choose
 function bump
 1:  mov ecx, [rdi]
     arm_sequence 2f, 3f, 4f
+    .ifdef GAP
+    xchg rax, rax
+    .endif
 2:  cmp ecx, [rdi + 4]
     jne 4f
     mov rax, [rsi + 8 * rcx]
