@@ -78,6 +78,9 @@ static const char *open_dwarf(Binary *binary, DebugInfo *info)
 {
     const ElfFile *debug_file = binary_debug_file(binary);
     const ElfFile *owner = debug_file ? debug_file : binary->file;
+    /* Stripping leaves the link to a shared file, though nothing then refers to that. */
+    if (!elf_file_dwarf_section(owner, "info"))
+        return NULL;
     SharedLink link;
     const bool has_link = supplement_read_link(owner, &link) && *link.path;
     if (has_link && !open_shared_file(info, owner, &link))

@@ -174,6 +174,16 @@ static void test_supplement_of_strings_only(void **state)
     }
 }
 
+static void test_stripped_program_needs_no_supplement(void **state)
+{
+    require_tool("dwz");
+    compile("gcc", "", C_SOURCES);
+    shell("cp app copy; dwz -m common app copy; rm common; strip -g app;"
+          "readelf -SW app | grep -q gnu_debugaltlink");
+    g_autofree char *found = describe();
+    assert_null(strstr(found, "is missing"));
+}
+
 static void test_split_files_moved_missing_and_stale(void **state)
 {
     shell("mkdir -p objects; gcc -g -O2 -gsplit-dwarf -c plain.c -o objects/plain.o;"
@@ -231,6 +241,7 @@ int main(void)
         cmocka_unit_test(test_split_sections_in_the_object_file),
         cmocka_unit_test(test_standard_supplement),
         cmocka_unit_test(test_supplement_of_strings_only),
+        cmocka_unit_test(test_stripped_program_needs_no_supplement),
         cmocka_unit_test(test_split_files_moved_missing_and_stale),
         cmocka_unit_test(test_damaged_package),
         cmocka_unit_test(test_damaged_zstd),
