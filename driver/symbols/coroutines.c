@@ -66,17 +66,29 @@ static uint64_t find_resumed_panic(const ElfFile *file, const GArray *symbols)
     return 0;
 }
 
-static bool calls(Binary *binary, const Function *function, uint64_t callee)
+/* Older compilers have no such function, and pass its message to the general one. */
+static bool is_resumed_message(Binary *binary, uint64_t address)
+{
+    static const char message[] = "`async fn` resumed after completion";
+    size_t size = 0;
+    const uint8_t *bytes = binary_bytes_at(binary, address, &size);
+    return bytes && size >= strlen(message) && memcmp(bytes, message, strlen(message)) == 0;
+}
+
+static bool panics_if_resumed(Binary *binary, const Function *function, uint64_t callee)
 {
     size_t size = 0;
     const uint8_t *code = binary_bytes_at(binary, function->address, &size);
-    if (!code || !callee || binary->file->header.e_machine != EM_X86_64)
+    if (!code || binary->file->header.e_machine != EM_X86_64)
         return false;
     size = MIN(size, function->size);
     for (size_t at = REFERENCE_LEAD; at + sizeof(int32_t) <= size; at++) {
         uint64_t target = reference_target(code + at, function->address + at);
-        if (target == callee ||
-            (target && binary_got_entry(binary, target, &target) && target == callee))
+        if (!target)
+            continue;
+        if (callee ? target == callee ||
+                         (binary_got_entry(binary, target, &target) && target == callee)
+                   : is_resumed_message(binary, target))
             return true;
     }
     return false;
@@ -88,7 +100,7 @@ static bool is_rust_body(Binary *binary, const Function *function, uint64_t resu
     return may_be_closure(function->symbol) &&
            (scopes_function_at(binary, function->address, &entry)
                 ? is_async_entry(&entry)
-                : calls(binary, function, resumed_panic)) &&
+                : panics_if_resumed(binary, function, resumed_panic)) &&
            is_closure_of_function(function->symbol);
 }
 

@@ -60,8 +60,8 @@ cpp_coroutines() {
 # OPTION...
 build_rust() {
     rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
-    echo 'fn main() { std::task::Waker::noop(); }' | rustc --emit=metadata - 2>/dev/null ||
-        skip "rustc is older than 1.85"
+    echo 'fn main() { std::pin::pin!(0); }' | rustc --emit=metadata - 2>/dev/null ||
+        skip "rustc is older than 1.68"
     build app rustc --edition 2021 "$@" languages/tasks.rs
 }
 

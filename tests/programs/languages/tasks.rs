@@ -2,7 +2,8 @@
 use std::future::Future;
 use std::hint::black_box;
 use std::pin::{pin, Pin};
-use std::task::{Context, Poll, Waker};
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
 
 macro_rules! multiply {
     ($times:expr) => {{
@@ -68,9 +69,16 @@ fn make_closure() -> Box<dyn Fn()> {
     Box::new(|| multiply!(100))
 }
 
+struct Idle;
+
+impl Wake for Idle {
+    fn wake(self: Arc<Self>) {}
+}
+
 #[inline(never)]
 fn finish(mut task: Pin<&mut dyn Future<Output = ()>>) {
-    let mut context = Context::from_waker(Waker::noop());
+    let waker = Waker::from(Arc::new(Idle));
+    let mut context = Context::from_waker(&waker);
     while black_box(&mut task).as_mut().poll(&mut context).is_pending() {}
 }
 
