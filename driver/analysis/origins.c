@@ -93,13 +93,21 @@ static bool has_any(const char *text, const char *const *parts, bool at_start)
     return false;
 }
 
+/* #[global_allocator] defines these, at a line of the user's. */
+static bool is_rust_shim(const char *function)
+{
+    static const char *const prefixes[] = {"__rustc::", "__rust_alloc", "__rust_realloc", "__rg_",
+                                           NULL};
+    return has_any(function, prefixes, true);
+}
+
 static bool is_users(const Module *module, const SourceFrame *frame)
 {
     static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/rustc/", NULL};
     static const char *const library_parts[] = {"/include/c++/", "/libstdc++-v3/", NULL};
     static const char *const prefixes[] = {"_", "operator new", "strdup", "strndup", NULL};
     static const char *const namespaces[] = {"std::", "__gnu_cxx::", NULL};
-    if (module->is_system)
+    if (module->is_system || is_rust_shim(frame->function))
         return false;
     if (frame->file)
         return !has_any(frame->file, folders, true) && !has_any(frame->file, library_parts, false);

@@ -115,6 +115,14 @@ trace_rust() {
     lacks err 'global allocator'
 }
 
+@test "the shims of Rust's global allocator are no sites" {
+    local line
+    line=$(line_of allocators/global.rs 'with_capacity')
+    trace_rust --cfg bump --cfg called -O -g
+    blocks_grow 3
+    expect '[.sites[].frame | [.function_name, .line]] | unique' "[[\"work\", $line]]"
+}
+
 @test "Rust's global allocator, inlined whole" {
     trace_rust --cfg bump -O -g -C lto
     has err "the global allocator was inlined into 'work'"
