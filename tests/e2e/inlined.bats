@@ -132,10 +132,13 @@ agrees_with_real_calls() {
 
 @test "a note names arithmetic that may be the copy's or the host's" {
     needs_tool clang
-    clang -O1 -g -o distance "$PROGRAMS/inlined/distance.c" -lm
-    trace --func distance ./distance
-    [ "$(query .totals.flops)" = $((2 + 1 + 1)) ] ||
-        has err "does not say whether the sqrtsd at 0x[0-9a-f]+ belongs to 'distance'"
+    local compiler
+    for compiler in $(compgen -c clang | grep -xE 'clang(-[0-9]+)?' | sort -u); do
+        "$compiler" -O1 -g -o distance "$PROGRAMS/inlined/distance.c" -lm
+        trace --func distance ./distance
+        [ "$(query .totals.flops)" = $((2 + 1 + 1)) ] ||
+            has err "does not say whether the sqrtsd at 0x[0-9a-f]+ belongs to 'distance'"
+    done
     clang -O1 -g -fno-math-errno -o distance "$PROGRAMS/inlined/distance.c" -lm
     gives 'distance=2+1+1' 1 --func distance ./distance
     lacks err 'does not say'

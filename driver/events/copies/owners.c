@@ -194,15 +194,24 @@ static uint32_t find_source(const UseFinder *finder, uint32_t reader)
     return NODE_NONE;
 }
 
+/* Where LLVM merges two positions, it keeps a line that they have in common, without a column. */
+static bool lacks_position(const FlowNode *node, const FlowNode *neighbour)
+{
+    return node->row->line == 0 ||
+           (node->row->column == 0 && neighbour->row && neighbour->row->column != 0);
+}
+
 /* Arithmetic with no position, on a copy's result, may be the copy's last or the host's first. */
 static void find_claimants(FlowGraph *graph, const UseFinder *finder)
 {
     for (uint32_t i = 0; i < graph->count; i++) {
         FlowNode *node = &graph->nodes[i];
-        const uint32_t source = node->is_arithmetic && node->row && node->row->line == 0
-                                    ? find_source(finder, i)
-                                    : NODE_NONE;
-        if (source != NODE_NONE && !copy_is_within(node->copy, graph->nodes[source].copy))
+        const uint32_t source =
+            node->is_arithmetic && node->row && (node->row->line == 0 || node->row->column == 0)
+                ? find_source(finder, i)
+                : NODE_NONE;
+        if (source != NODE_NONE && lacks_position(node, &graph->nodes[source]) &&
+            !copy_is_within(node->copy, graph->nodes[source].copy))
             node->claimant = graph->nodes[source].copy;
     }
 }
