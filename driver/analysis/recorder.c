@@ -44,7 +44,8 @@ struct Recorder {
     GArray *threads;       /* ThreadRecord, by id */
     GHashTable *suspended; /* region id → CallStack */
     GHashTable *seen;      /* Function, InlinedCopy */
-    GHashTable *doubted;   /* the names of the functions that have a note from note_doubts() */
+    GHashTable *doubted;   /* the names of the functions that have a note for MARK_DOUBTS */
+    GHashTable *inferred;  /* likewise for MARK_INFERS */
     RecorderProgress progress;
     uint64_t calls, open_regions;
     bool is_stopping; /* --calls has been reached, and only the calls under way are waited for */
@@ -65,6 +66,7 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
         .threads = g_array_new(FALSE, TRUE, sizeof(ThreadRecord)),
         .suspended = g_hash_table_new(NULL, NULL),
         .doubted = g_hash_table_new(NULL, NULL),
+        .inferred = g_hash_table_new(NULL, NULL),
         .seen = g_hash_table_new(NULL, NULL),
     };
     recorder->graph = call_graph_new(recorder->catalog, decoder_convention(code_decoder(code)),
@@ -83,24 +85,38 @@ void recorder_free(Recorder *recorder)
     g_hash_table_unref(recorder->suspended);
     g_hash_table_unref(recorder->seen);
     g_hash_table_unref(recorder->doubted);
+    g_hash_table_unref(recorder->inferred);
     g_free(recorder->limit);
     g_free(recorder);
 }
 
-/* One note for each function names the first of its doubtful instructions that has run. */
+static char *describe_doubt(const CallMark *mark, const Site *site, const Routine *host)
+{
+    const char *name = mark->copy->inlined->source.function;
+    if (mark->kind == MARK_INFERS)
+        return g_strdup_printf("'%s' is vector code in a loop of '%s', so its number of calls is "
+                               "inferred; mark '%s' noinline to be sure",
+                               name, host->start.function, name);
+    return g_strdup_printf("the debug information does not say whether the %s at %#" PRIx64
+                           " belongs to '%s', so it is taken for part of '%s'; mark '%s' noinline "
+                           "to be sure",
+                           site->instruction.opcode, mark->address, name, host->start.function,
+                           name);
+}
+
+/* A function gets one note of each kind, for the first of its doubtful instructions that runs. */
 static void note_doubts(Recorder *recorder, const Block *block, const Routine *host)
 {
     const Site *site = block->sites[0];
     const uint64_t address = site->address - site->module->bias;
     Profile *profile = catalog_profile(recorder->catalog);
     for (const CallMark *mark = block->marks; mark && mark->address == address; mark++) {
-        const char *name = mark->copy->inlined->source.function;
-        if (mark->kind != MARK_DOUBTS || !g_hash_table_add(recorder->doubted, (void *)name))
+        GHashTable *noted = mark->kind == MARK_DOUBTS   ? recorder->doubted
+                            : mark->kind == MARK_INFERS ? recorder->inferred
+                                                        : NULL;
+        if (!noted || !g_hash_table_add(noted, (void *)mark->copy->inlined->source.function))
             continue;
-        g_autofree char *note = g_strdup_printf(
-            "the debug information does not say whether the %s at %#" PRIx64 " belongs to '%s', so "
-            "it is taken for part of '%s'; mark '%s' noinline to be sure",
-            site->instruction.opcode, address, name, host->start.function, name);
+        g_autofree char *note = describe_doubt(mark, site, host);
         g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
     }
 }

@@ -54,6 +54,7 @@ typedef enum {
     MARK_BELONGS, /* a call begins unless one is under way */
     MARK_SPLITS,  /* it only starts a block, so that a loop with a mark is not one block */
     MARK_DOUBTS,  /* the instruction is not counted as the copy's, but may be */
+    MARK_INFERS,  /* the calls there are inferred from vector code, and may be more or fewer */
 } MarkKind;
 
 #define MARK_FROM_ANYWHERE UINT64_MAX

@@ -120,6 +120,7 @@ agrees_with_real_calls() {
 }
 
 @test "inlined kernels count as they do when called: GCC" {
+    agrees_with_real_calls gcc -O1
     agrees_with_real_calls gcc -O2
     agrees_with_real_calls gcc -O3 -fno-loop-unroll-and-jam -fno-loop-interchange # they mix calls
 }
@@ -142,6 +143,38 @@ agrees_with_real_calls() {
     clang -O1 -g -fno-math-errno -o distance "$PROGRAMS/inlined/distance.c" -lm
     gives 'distance=2+1+1' 1 --func distance ./distance
     lacks err 'does not say'
+}
+
+# LEVEL TYPE EXPRESSION COUNT: traces a function that a loop applies to that many of 400 elements.
+trace_mapping() {
+    gcc "$1" -g -xc - -o lanes <<END && trace --func map ./lanes
+$2 from[400], to[400];
+volatile int count = 399;
+static inline $2 map($2 v)
+{
+    return $3;
+}
+int main(void)
+{
+    for (int i = 0, n = $4; i < n; i++)
+        to[i] = map(from[i]);
+}
+END
+}
+
+@test "a note says that the calls in vector code are inferred" {
+    local note="'map' is vector code in a loop of 'main'"
+    trace_mapping -O3 double 'v * v' count
+    expect .calls 399
+    has err "$note"
+    trace_mapping -O3 double 'v * v' 400 # no scalar form
+    counts flops 'map=400'
+    has err "$note"
+    trace_mapping -O3 'unsigned char' '(v >> 1) + 7' '(count + 32) % 64' # unrolled completely
+    has err "$note"
+    trace_mapping -O1 int 'v * 3 + 1' count # one lea, with two additions
+    expect .calls 399
+    lacks err "$note"
 }
 
 @test "a copy that its host passes by" {

@@ -64,9 +64,10 @@ static FlowNode make_node(const FlowGraph *graph, uint64_t address, const Instru
         .mode = instruction->mode,
         .flow = flow,
         .class = instruction->class,
-        .operation = instruction->operations[0],
+        .operation = instruction->operation_count ? instruction->operations[0] : (Operation){0},
         .is_arithmetic = is_arithmetic(instruction),
         .stores = instruction->operand_count > 0 && instruction->operands[0].writes,
+        .data_size = accesses_data(graph, instruction) ? instruction->operands[0].size : 0,
         .branches = instruction_branches(instruction),
         .goes_on = instruction->is_predicated ||
                    (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_TRAP),

@@ -14,12 +14,13 @@ typedef struct {
     DecodeMode mode;
     Flow flow;
     InstructionClass class;
-    Operation operation; /* its first */
+    Operation operation; /* its first; without any, the count is 0 */
     bool is_arithmetic;  /* that is a floating-point one, a multiplication or a division */
     /* It is arithmetic, decides, calls or accesses the program's data. Compilers do not run such an
      * instruction ahead of its turn, or share it between unrelated statements. */
     bool is_work;
     bool stores;
+    uint16_t data_size; /* the bytes of the program's data that it accesses, or 0 */
     bool branches;      /* it decides where to go on */
     bool goes_on;       /* the next instruction may follow it */
     bool is_located;    /* the line table has a position that is meant for this instruction */

@@ -1,11 +1,18 @@
 #include "driver/events/copies/loops.h"
 
+/* A vector load may be the host's, folded into an operation of the copy's or scheduled among them.
+ * The scalar form of the same loop then has no such work. */
+static bool only_loads_vector(const FlowNode *node)
+{
+    return node->data_size > sizeof(uint64_t) && !node->stores && !node->is_arithmetic;
+}
+
 /* A jump within the host may be all that is left of a copy whose code was merged with another's. */
 static uint32_t strength(const FlowNode *node)
 {
     if (!node->is_work && (node->flow == FLOW_JUMP || node->class == CLASS_NOP))
         return 0;
-    return node->is_located ? 2 + node->is_work : 1;
+    return node->is_located ? 2 + (node->is_work && !only_loads_vector(node)) : 1;
 }
 
 static void find_evidence(CopyLoops *loops)

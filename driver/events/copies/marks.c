@@ -4,6 +4,7 @@
  * host goes round. */
 #include "driver/events/copies/marks.h"
 
+#include "driver/events/copies/lanes.h"
 #include "driver/events/copies/unrolling.h"
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
     const CopyLoops *loops;
     GArray *marks;
     NodeMarks *nodes;
-    GArray *iterations; /* FlowEdge */
+    GArray *iterations;    /* FlowEdge */
+    GArray *vector_blocks; /* VectorBlock */
 } Marker;
 
 static void add_mark(const Marker *marker, uint32_t node, uint64_t from, MarkKind kind)
@@ -62,29 +64,6 @@ static uint32_t advance_entry(const Marker *marker, uint32_t entry)
     return entry;
 }
 
-/* An entry that stands just before a loop of the copy's has the address of the loop's start. */
-static void mark_entry(const Marker *marker, uint32_t entry)
-{
-    const Adjacency *predecessors = &marker->graph->predecessors;
-    bool starts_loop = false;
-    FOR_EACH_NEIGHBOUR(before, *predecessors, entry)
-    {
-        starts_loop |= is_own_back_edge(marker->loops, before, entry);
-    }
-    if (!starts_loop) {
-        entry = advance_entry(marker, entry);
-        add_mark(marker, entry, MARK_FROM_ANYWHERE, MARK_ENTERS);
-    } else if (starts_host(marker, entry)) {
-        add_mark(marker, entry, 0, MARK_ENTERS);
-    }
-    marker->nodes[entry].is_entry = true;
-    FOR_EACH_NEIGHBOUR(before, *predecessors, entry)
-    {
-        if (starts_loop && !is_own_back_edge(marker->loops, before, entry))
-            add_edge_mark(marker, before, entry, MARK_ENTERS);
-    }
-}
-
 static bool leads_to_copy(const Marker *marker, uint32_t from)
 {
     const FlowGraph *graph = marker->graph;
@@ -105,6 +84,39 @@ static bool leads_to_copy(const Marker *marker, uint32_t from)
     return false;
 }
 
+/* Whether the edge leads to an entry's address without passing the entry, which lies just before a
+ * label. That may be the start of a loop of the copy's. Or the call has no instructions, as when
+ * its loop is known to be empty, and the label is where the copy's other calls end. */
+static bool bypasses_entry(const Marker *marker, uint32_t from, uint32_t entry)
+{
+    const CopyLoops *loops = marker->loops;
+    return is_own_back_edge(loops, from, entry) ||
+           (loops->nodes[from].is_inside && from + 1 != entry && entry > 0 &&
+            flow_graph_falls(marker->graph, entry - 1, entry) && !leads_to_copy(marker, entry));
+}
+
+static void mark_entry(const Marker *marker, uint32_t entry)
+{
+    const Adjacency *predecessors = &marker->graph->predecessors;
+    bool is_bypassed = false;
+    FOR_EACH_NEIGHBOUR(before, *predecessors, entry)
+    {
+        is_bypassed |= bypasses_entry(marker, before, entry);
+    }
+    if (!is_bypassed) {
+        entry = advance_entry(marker, entry);
+        add_mark(marker, entry, MARK_FROM_ANYWHERE, MARK_ENTERS);
+    } else if (starts_host(marker, entry)) {
+        add_mark(marker, entry, 0, MARK_ENTERS);
+    }
+    marker->nodes[entry].is_entry = true;
+    FOR_EACH_NEIGHBOUR(before, *predecessors, entry)
+    {
+        if (is_bypassed && !bypasses_entry(marker, before, entry))
+            add_edge_mark(marker, before, entry, MARK_ENTERS);
+    }
+}
+
 /* When GCC merges the equal code of two copies, it keeps the entries of both. */
 static bool is_merged_entry(const Marker *marker, const GArray *entries, uint32_t index,
                             uint32_t node)
@@ -120,27 +132,42 @@ static bool is_merged_entry(const Marker *marker, const GArray *entries, uint32_
     return false;
 }
 
-/* GCC's record wins unless the host's loop is vectorised, where it has one entry for all lanes.
- * Returns whether it won. */
+static void mark_lanes(const Marker *marker)
+{
+    const GArray *blocks = marker->vector_blocks;
+    for (uint32_t i = 0; i < blocks->len; i++) {
+        const VectorBlock *block = &g_array_index(blocks, VectorBlock, i);
+        for (uint32_t call = 0; call < block->calls; call++)
+            mark_entry(marker, block->entry);
+        add_mark(marker, block->entry, MARK_FROM_ANYWHERE, MARK_INFERS);
+    }
+}
+
+/* GCC's record wins except in vectorised code, where it has one entry for all lanes. Returns
+ * whether it won. */
 static bool mark_entries(const Marker *marker, const GArray *recorded)
 {
+    const GArray *blocks = marker->vector_blocks;
     g_autoptr(GArray) inferred = unrolling_find_entries(marker->loops);
     const CallEntry *first = (const CallEntry *)(void *)inferred->data;
     bool is_vectorised = false, is_recorded = false;
     for (uint32_t i = 0; i < inferred->len; i++)
-        is_vectorised |= first[i].calls > 1;
+        is_vectorised |= first[i].calls > 1 && !lanes_cover(blocks, first[i].node);
     for (uint32_t i = 0; !is_vectorised && i < recorded->len; i++) {
         const InlinedEntry *entry = &g_array_index(recorded, InlinedEntry, i);
         const uint32_t node = entry->copy == marker->loops->copy->inlined
                                   ? flow_graph_find(marker->graph, entry->address)
                                   : NODE_NONE;
-        if (node != NODE_NONE && !is_merged_entry(marker, recorded, i, node))
+        if (node != NODE_NONE && !lanes_cover(blocks, node) &&
+            !is_merged_entry(marker, recorded, i, node))
             mark_entry(marker, node);
         is_recorded |= node != NODE_NONE;
     }
     for (uint32_t i = 0; !is_recorded && i < inferred->len; i++)
-        for (uint32_t call = 0; call < first[i].calls; call++)
+        for (uint32_t call = 0; !lanes_cover(blocks, first[i].node) && call < first[i].calls;
+             call++)
             mark_entry(marker, first[i].node);
+    mark_lanes(marker);
     return is_recorded;
 }
 
@@ -202,6 +229,19 @@ static bool ends_call(const Marker *marker, uint32_t from, uint32_t to)
             return true;
     }
     return marker->nodes[to].ends_calls && is_host_back_edge(marker->loops, from, to);
+}
+
+/* The last call of a vector block must end before the scalar loop after it can begin one. */
+static void add_vector_exits(const Marker *marker)
+{
+    for (uint32_t i = 0; i < marker->vector_blocks->len; i++) {
+        const VectorBlock *block = &g_array_index(marker->vector_blocks, VectorBlock, i);
+        FOR_EACH_NEIGHBOUR(next, marker->graph->successors, block->last)
+        {
+            if (block->calls > 0 && next != block->first)
+                g_array_append_vals(marker->iterations, &(FlowEdge){block->last, next}, 1);
+        }
+    }
 }
 
 static void mark_ends(const Marker *marker)
@@ -363,10 +403,13 @@ void copy_marks_add(const FlowGraph *graph, const InlinedHost *host, const Marke
 {
     g_autofree CopyLoops *loops = copy_loops_find(graph, copy);
     g_autofree NodeMarks *nodes = flow_graph_array(graph, sizeof(NodeMarks));
-    Marker marker = {graph, loops, marks, nodes};
+    g_autoptr(GArray) vector_blocks = lanes_find_blocks(loops, host->entries);
+    Marker marker = {graph, loops, marks, nodes, .vector_blocks = vector_blocks};
     const bool is_recorded = mark_entries(&marker, host->entries);
     marker.iterations = is_recorded ? g_array_new(FALSE, FALSE, sizeof(FlowEdge))
                                     : unrolling_find_iterations(loops);
+    if (!is_recorded)
+        add_vector_exits(&marker);
     find_witnesses(&marker, is_recorded);
     mark_ends(&marker);
     mark_witnesses(&marker);

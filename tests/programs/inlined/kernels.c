@@ -18,7 +18,7 @@ enum { SIZE = 12 };
 volatile int rounds = 5, size = SIZE;
 volatile double sink;
 double x[SIZE * SIZE], y[SIZE * SIZE], z[SIZE * SIZE];
-int keys[SIZE];
+int keys[SIZE], terms[SIZE * SIZE], sums[SIZE * SIZE];
 
 __attribute__((noinline)) void change(void)
 {
@@ -309,6 +309,85 @@ HOST h_lanes(void)
         z[i] = k_lanes(x[i]);
 }
 
+KERNEL int k_scramble(int v)
+{
+    return (v ^ 5) + 3;
+}
+
+HOST h_scramble(void)
+{
+    for (int i = 0, n = size * 3 + 1; i < n; i++)
+        sums[i] = k_scramble(terms[i]);
+}
+
+KERNEL void k_put(int i)
+{
+    sums[i] += terms[i];
+}
+
+HOST h_put(void)
+{
+    for (int i = 0, n = size * 3 + 3; i < n; i++)
+        k_put(i);
+}
+
+KERNEL int k_hash(int v)
+{
+    for (int i = 0; i < 3; i++)
+        v = (v << 3) ^ (v >> 2);
+    return v;
+}
+
+HOST h_hash(void)
+{
+    for (int i = 0, n = size * 3 + 3; i < n; i++)
+        sums[i] = k_hash(terms[i]);
+}
+
+KERNEL void k_grow(double *to)
+{
+    double v = *to;
+    for (int i = 0; i < 5; i++)
+        v = v * 1.25 + 1;
+    *to = v;
+}
+
+HOST h_grow(void)
+{
+    for (int i = 0, n = size * 3 + 1; i < n; i++)
+        k_grow(z + i);
+}
+
+/* Each call is vector code by itself, and Clang unrolls the host's loop. */
+KERNEL void k_shift(double *restrict to, const double *restrict by)
+{
+    to[0] += by[0];
+    to[1] += by[1];
+    to[2] += by[2];
+    to[3] += by[3];
+}
+
+HOST h_shift(void)
+{
+    for (int i = 0, n = size * 2 + 1; i < n; i++)
+        k_shift(z + 4 * i, x + 4 * i);
+}
+
+KERNEL void k_clamp(double *v, int n)
+{
+    for (int i = 0; i < n; i++)
+        if (v[i] > 6)
+            sink = v[i] * 0.75;
+}
+
+HOST h_clamp(void)
+{
+    const int n = size;
+    k_clamp(x, n);
+    change();
+    k_clamp(y, n);
+}
+
 /* Clang 14 merges these two copies and leaves no trace of either. */
 #if defined __clang__ && __clang_major__ < 15
 __attribute__((noinline))
@@ -390,7 +469,8 @@ int main(void)
     static void (*const hosts[])(void) = {
         h_roots, h_relax, h_dot,   h_norm,   h_root, h_axpy,    h_newton,  h_rare,
         h_find,  h_pick,  h_case,  h_horner, h_step, h_stencil, h_guarded, h_repeat,
-        h_mix,   h_few,   h_lanes, h_either, h_sum,  h_sort,    h_smooth};
+        h_mix,   h_few,   h_lanes, h_either, h_sum,  h_sort,    h_smooth,  h_scramble,
+        h_put,   h_hash,  h_grow,  h_clamp,  h_shift};
     for (size_t h = 0; h < sizeof hosts / sizeof *hosts; h++) {
         for (int i = 0; i < SIZE * SIZE; i++)
             x[i] = y[i] = z[i] = i + 2;
