@@ -37,13 +37,13 @@ LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CAPSTONE_AR
 
 # The sources that only one kind of host takes. Before `deps`, there may be no compiler to ask.
 HOST := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
-ONLY_x86_64 := driver/target/host/x86_64.c $(wildcard driver/fast/*.c driver/fast/*/*.[cS])
-ONLY_aarch64 := driver/target/host/aarch64.c driver/step/instead_of_fast.c
+ONLY_x86_64 := driver/gdb/host/x86_64.c $(shell find driver/engine/fast -name '*.[cS]')
+ONLY_aarch64 := driver/gdb/host/aarch64.c driver/engine/step/instead_of_fast.c
 FOREIGN := $(filter-out $(ONLY_$(HOST)),$(ONLY_x86_64) $(ONLY_aarch64))
 
-sources = $(filter-out $(FOREIGN),$(wildcard $(foreach d,$1,$d/*.[cS] $d/*/*.[cS])))
+sources = $(filter-out $(FOREIGN),$(sort $(shell find $1 -name '*.[cS]')))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(call sources,$1)))
-OBJECTS := $(call objects,mi reports $(wildcard driver/*))
+OBJECTS := $(call objects,mi reports driver)
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 # Prints "compile FILE" in place of a command of 500 characters, unless V=1 or -s is given.
@@ -75,7 +75,7 @@ $(BUILD)/%.o: %.S | check-libraries
 	$(call brief,compile)$(CC) -I. -MMD -MP -c -o $@ $<
 
 # This code is copied into the traced program, so nothing may be added to it or left outside it.
-$(BUILD)/driver/fast/runtime/runtime.o: override CFLAGS = -O2 -g -ffreestanding -fno-jump-tables \
+$(BUILD)/driver/engine/fast/runtime/runtime.o: override CFLAGS = -O2 -g -ffreestanding -fno-jump-tables \
         -fno-stack-protector -fcf-protection=none -mgeneral-regs-only -fno-tree-vectorize
 
 # Rewritten only when the choice changes, so that what includes Capstone is then compiled again.
@@ -91,7 +91,7 @@ $(BUILD)/reports/formats/html.o: reports/formats/html.css reports/formats/html.j
 
 # The names of this machine's system calls, and of those that the newer architectures share.
 SYSTEM_CALLS := $(BUILD)/host_calls.inc $(BUILD)/generic_calls.inc
-$(BUILD)/driver/analysis/system_call_names.o: $(SYSTEM_CALLS)
+$(BUILD)/driver/analysis/system_calls/system_call_names.o: $(SYSTEM_CALLS)
 $(BUILD)/host_calls.inc: KERNEL_HEADER = -include sys/syscall.h
 $(BUILD)/generic_calls.inc: KERNEL_HEADER = -include asm-generic/unistd.h -D__SYSCALL_COMPAT \
         $(addprefix -D__ARCH_WANT_,MEMFD_SECRET NEW_STAT RENAMEAT SET_GET_RLIMIT SYS_CLONE3)
@@ -105,8 +105,8 @@ $(SYSTEM_CALLS): | check-libraries
 cross-check:
 	@$(MAKE) --no-print-directory CC=aarch64-linux-gnu-gcc BUILD=$(BUILD)/aarch64 CAPSTONE= \
 	    CPPFLAGS='-idirafter /usr/include' CFLAGS='-O0 -Werror' host-objects
-host-objects: $(call objects,mi driver/cli driver/step driver/target) \
-              $(BUILD)/driver/analysis/system_call_names.o
+host-objects: $(call objects,mi driver/cli driver/engine driver/tracer driver/gdb) \
+              $(BUILD)/driver/analysis/system_calls/system_call_names.o
 
 examples: $(EXAMPLES)
 $(EXAMPLES): $(BUILD)/%: %.c | check-libraries
@@ -127,13 +127,15 @@ UNIT_TESTS += $$(UNIT_$1)
 unit-$1: $$(UNIT_$1)
 $$(UNIT_$1): %: %.o $(call objects,$2) \
         $(filter-out $(BUILD)/tests/unit/$1/test_%,$(call objects,tests/unit/$1))
-	$$(CC) $$(CFLAGS) $$(LDFLAGS) -o $$@ $$^ $$(LIBRARIES) -lcmocka
+	$$(call brief,link)$$(CC) $$(CFLAGS) $$(LDFLAGS) -o $$@ $$^ $$(LIBRARIES) -lcmocka
 endef
+RECORDING := driver/analysis driver/objects driver/typeinfer driver/record driver/program/code.c \
+             driver/program/inlining
 $(eval $(call unit_tests,mi,mi))
 $(eval $(call unit_tests,decode,driver/decode))
 $(eval $(call unit_tests,symbols,driver/symbols))
 $(eval $(call unit_tests,reports,reports))
-$(eval $(call unit_tests,analysis,driver/analysis driver/events driver/decode driver/symbols reports))
+$(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols reports))
 
 test-programs: all examples $(UNIT_TESTS)
 test: test-programs

@@ -2,10 +2,10 @@
  * format is one row here. */
 #include "reports/report.h"
 
+#include "reports/charts/plot.h"
 #include "reports/exports/exports.h"
 #include "reports/formats/formats.h"
-#include "reports/plot.h"
-#include "reports/profile_json.h"
+#include "reports/profile/json/json.h"
 #include "reports/tables/tables.h"
 
 G_DEFINE_QUARK(stepcount_report_error, report_error)

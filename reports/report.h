@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reports/models/hardware.h"
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 
 #define REPORT_ERROR (report_error_quark())
 GQuark report_error_quark(void);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "reports/merge.h"
+#include "reports/profile/merge/merge.h"
 
 /* In a name, libgcc has two letters for a type, and Arm's run-time ABI one. */
 static const char *const types[][2] = {

@@ -2,7 +2,7 @@
  * __aeabi_fmul, __divdi3. They are told from the names of functions and the edges between them. */
 #pragma once
 
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 
 /* Whether a function of that name is such a helper, and what it stands for. */
 bool software_find_helper(const char *name, const char **op, const char **type);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "driver/cli/output.h"
+#include "reports/charts/plot.h"
 #include "reports/models/quantity.h"
-#include "reports/plot.h"
-#include "reports/profile_json.h"
+#include "reports/profile/json/json.h"
 
 enum { PLAIN_WIDTH = 100 }; /* where there is no terminal to ask */
 

@@ -1,9 +1,9 @@
 /* The life of a Binary, and what its headers say: architecture, segments and dependencies. */
 #include "driver/symbols/binary_private.h"
-#include "driver/symbols/debug_file.h"
-#include "driver/symbols/debug_info.h"
-#include "driver/symbols/functions.h"
-#include "driver/symbols/names.h"
+#include "driver/symbols/dwarf/debug_file.h"
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/names/names.h"
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>

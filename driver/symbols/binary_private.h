@@ -3,7 +3,7 @@
 #pragma once
 
 #include "driver/symbols/binary.h"
-#include "driver/symbols/elf_file.h"
+#include "driver/symbols/elf/elf_file.h"
 #include "driver/symbols/spans.h"
 
 #include <elfutils/libdw.h>

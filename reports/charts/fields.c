@@ -1,7 +1,7 @@
 /* A heat map of the hottest structs, to scale, with a row for each cache line. In the plot, x is in
  * bytes from the start of a line, and y in pixels from the top. */
 #include "reports/charts/charts.h"
-#include "reports/layout_heat.h"
+#include "reports/layout/heat.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Cycles on a real processor: llvm-mca's figure for each hot block, times how often it ran. */
 #pragma once
 
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 
 #define CPU_ERROR (cpu_error_quark())
 GQuark cpu_error_quark(void);

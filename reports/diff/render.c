@@ -1,7 +1,7 @@
 #include "reports/diff/render.h"
 
+#include "reports/charts/plot.h"
 #include "reports/formats/formats.h"
-#include "reports/plot.h"
 
 #include <jansson.h>
 #include <math.h>

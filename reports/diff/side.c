@@ -1,7 +1,7 @@
 #include "reports/diff/side.h"
 
 #include "reports/display.h"
-#include "reports/merge.h"
+#include "reports/profile/merge/merge.h"
 #include "reports/software.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The columns of a Callgrind file, under Callgrind's own names where it has them. */
 #pragma once
 
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 
 enum { EVENT_COLUMNS = 17 };
 

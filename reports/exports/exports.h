@@ -3,7 +3,7 @@
 #pragma once
 
 #include "reports/models/hardware.h"
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 
 void exports_callgrind(const Profile *profile, const Hardware *hardware, GString *out);
 /* A profile without the heap has no blocks. */

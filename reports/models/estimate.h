@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reports/models/model.h"
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 
 #define ESTIMATE_CAVEAT                                                                            \
     "This is a first-order estimate: counts times unit costs, with no wires, stalls or leakage."

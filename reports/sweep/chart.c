@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "reports/plot.h"
+#include "reports/charts/plot.h"
 
 enum { PLOT_HEIGHT = 380, LEFT = 90, RIGHT = 40, AXIS_HEIGHT = 60, KEY_LINE = 19 };
 enum { CURVE_STEPS = 64, TITLE_LENGTH = 84, LOGARITHMIC_RATIO = 4, MAX_TICKS = 9 };

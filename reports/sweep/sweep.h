@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reports/models/model.h"
-#include "reports/profile.h"
+#include "reports/profile/profile.h"
 #include "reports/sweep/law.h"
 
 typedef struct {

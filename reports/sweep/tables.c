@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "reports/charts/plot.h"
 #include "reports/formats/formats.h"
-#include "reports/plot.h"
 
 enum { PLAIN_WIDTH = 100, MARGIN = 2, GUTTER = 2, VALUE_WIDTH = 28, POINT_COLUMNS = 3 };
 

@@ -1,6 +1,6 @@
 /* The hot structs, a table for each, and the advice on them. People see a row for each hole and for
  * each cache line that begins, and read the advice in sentences; scripts get columns. */
-#include "reports/layout_advice.h"
+#include "reports/layout/advice.h"
 #include "reports/tables/tables.h"
 
 #include <math.h>

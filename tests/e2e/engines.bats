@@ -191,7 +191,7 @@ only_stepping_works() {
 }
 
 @test "the code that is copied into the program refers to nothing outside itself" {
-    local object=${STEPCOUNT%/*}/driver/fast/runtime/runtime.o
+    local object=${STEPCOUNT%/*}/driver/engine/fast/runtime/runtime.o
     [ -f "$object" ] || skip "stepcount is not in its build folder"
     objdump --section=stepcount_runtime --syms "$object" >symbols
     has symbols ' runtime_serve$'

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "driver/analysis/analysis.h"
+#include "driver/record/analysis.h"
 
 enum { UNSEEN, ON_CHAIN, FORK };
 

@@ -2,10 +2,10 @@
  * is that of the thread which has the longest. */
 #include <string.h>
 
-#include "driver/analysis/analysis.h"
-#include "driver/analysis/dataflow/strand.h"
+#include "driver/analysis/dataflow/thread_state.h"
 #include "driver/decode/decoder.h"
-#include "driver/symbols/locations.h"
+#include "driver/record/analysis.h"
+#include "driver/symbols/types/locations.h"
 
 typedef struct {
     Strand *strand; /* NULL until it runs in a region */
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const Model *model;
-    Catalog *catalog;
+    ProfileBuilder *builder;
     Decoder *decoder;
     Graph graph;
     GArray *steps;   /* Step *, by site id */
@@ -44,7 +44,7 @@ static void *start(Setting *setting)
         return NULL;
     Dataflow *dataflow = g_new(Dataflow, 1);
     *dataflow = (Dataflow){setting->options->model,
-                           setting->catalog,
+                           setting->builder,
                            decoder_new(code_arch(setting->code), NULL),
                            graph_make(),
                            g_array_new(FALSE, TRUE, sizeof(Step *)),
@@ -108,7 +108,7 @@ static Step *step_of(Dataflow *dataflow, const Site *site)
     return step;
 }
 
-static void prepare(void *state, const Block *block)
+static void prepare(void *state, const BasicBlock *block)
 {
     Dataflow *dataflow = state;
     Step **steps = *ARRAY_SLOT(dataflow->blocks, Step **, block->id) = g_new(Step *, block->length);
@@ -141,7 +141,7 @@ static bool returns_value(Dataflow *dataflow, const Site *site)
 {
     Step *step = g_array_index(dataflow->steps, Step *, site->id);
     if (!step->knows_result && site->instruction.flow == FLOW_RETURN &&
-        catalog_reads_debug_info(site->module)) {
+        builder_reads_debug_info(site->module)) {
         const Locals *locals =
             binary_locals_at(site->module->binary, site->address - site->module->bias);
         step->has_result = locals && locals->returns;
@@ -204,10 +204,10 @@ static void write_roles(const Dataflow *dataflow)
         const Step *step = g_array_index(dataflow->steps, Step *, i);
         const Site *site = step ? step->site : NULL;
         if (!site || site->instruction.operation_count == 0 ||
-            catalog_instruction(dataflow->catalog, site) == PROFILE_NONE)
+            builder_instruction(dataflow->builder, site) == PROFILE_NONE)
             continue;
         /* Code that was loaded twice has one row. */
-        ProfileInstruction *row = catalog_row(dataflow->catalog, site);
+        ProfileInstruction *row = builder_row(dataflow->builder, site);
         const Finding *finding = &findings[step->source];
         if (!row->role || finding->role == FOR_DATA)
             row->role = names[finding->role];
@@ -223,7 +223,7 @@ static void write_path(const Dataflow *dataflow, uint32_t measure)
         if (share->count == 0)
             continue;
         const Step *step = g_array_index(dataflow->steps, Step *, id);
-        ProfileInstruction *row = catalog_row(dataflow->catalog, step->site);
+        ProfileInstruction *row = builder_row(dataflow->builder, step->site);
         *(measure == BY_COUNT ? &row->on_path : &row->on_timed_path) += share->count;
         row->path_cycles += measure == BY_LATENCY ? share->length : 0;
     }
@@ -248,7 +248,7 @@ static void describe_timing(const Dataflow *dataflow, Profile *profile)
 static void finish(void *state, const Context *context)
 {
     Dataflow *dataflow = state;
-    Profile *profile = catalog_profile(dataflow->catalog);
+    Profile *profile = builder_profile(dataflow->builder);
     for (uint32_t i = 0; i < dataflow->threads->len; i++)
         end_thread(dataflow, &g_array_index(dataflow->threads, ThreadFlow, i));
     profile->has_dataflow = true;

@@ -6,7 +6,7 @@
  * and arguments. */
 #pragma once
 
-#include "driver/events/code.h"
+#include "driver/program/code.h"
 
 typedef enum {
     USE_ADDRESS = 1,

@@ -1,7 +1,7 @@
 /* Finds the rows of a profile, and fails the test if one is missing. */
 #pragma once
 
-#include "tests/unit/analysis/puppet.h"
+#include "tests/unit/analysis/fake_engine.h"
 
 /* The row of `rows` whose first member is this name, or NULL. */
 const void *find_named(const GArray *rows, const char *name);

@@ -2,8 +2,8 @@
  */
 #include <string.h>
 
-#include "driver/analysis/dataflow/strand.h"
-#include "tests/unit/analysis/puppet.h"
+#include "driver/analysis/dataflow/thread_state.h"
+#include "tests/unit/analysis/fake_engine.h"
 
 enum { SEEDS = 8, SITES = 24, CELLS = 6, BYTES = 300, EXECUTIONS = 100000 };
 

@@ -1,7 +1,7 @@
 /* Counting by field, on random types against a list of all their fields; and the choice of a type.
  */
-#include "driver/analysis/data/tally.h"
-#include "tests/unit/analysis/puppet.h"
+#include "driver/objects/tally.h"
+#include "tests/unit/analysis/fake_engine.h"
 
 enum { SEEDS = 150, ACCESSES = 200, ELEMENTS = 5 };
 
@@ -90,16 +90,16 @@ static void run_seed(uint32_t seed)
         count_naively(&array, 0, accessed, counts, &fields);
     }
 
-    Catalog *catalog = catalog_new();
-    Profile *profile = catalog_profile(catalog);
+    ProfileBuilder *builder = builder_new();
+    Profile *profile = builder_profile(builder);
     g_array_set_size(profile->objects, 1);
     tally_write(&tallies, &tally, profile, 0, true);
-    sheets_write(tallies.sheets, catalog);
+    sheets_write(tallies.sheets, builder);
     assert_in_range(profile->fields->len, fields, fields + 1); /* and the holes' */
     for (uint32_t i = 0; i < fields; i++)
         assert_int_equal(g_array_index(profile->fields, ProfileField, i).heat.loads, counts[i]);
     assert_int_equal(g_array_index(profile->layouts, ProfileLayout, 0).instances, ELEMENTS);
-    catalog_free(catalog);
+    builder_free(builder);
     tally_clear(&tally);
     sheets_free(tallies.sheets);
 }

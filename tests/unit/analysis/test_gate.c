@@ -4,32 +4,32 @@
 #include <sys/syscall.h>
 
 /* The callee's own instructions are these and its return. */
-static void visit(Puppet *puppet, const char *function, uint32_t instructions)
+static void visit(FakeEngine *engine, const char *function, uint32_t instructions)
 {
-    call(puppet, function);
-    work(puppet, instructions);
-    ret(puppet);
+    call(engine, function);
+    work(engine, instructions);
+    ret(engine);
 }
 
-static void run_kernel(Puppet *puppet, uint32_t instructions)
+static void run_kernel(FakeEngine *engine, uint32_t instructions)
 {
-    enter(puppet, "kernel");
-    work(puppet, instructions);
-    ret(puppet);
+    enter(engine, "kernel");
+    work(engine, instructions);
+    ret(engine);
 }
 
 static void test_totals(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){0});
-    enter(puppet, "kernel");
+    FakeEngine *engine = start(state, (RecorderOptions){0});
+    enter(engine, "kernel");
     for (int i = 0; i < 10; i++) {
-        work(puppet, 3);
-        update(puppet, FREE_MEMORY);
-        branch(puppet, i < 9);
+        work(engine, 3);
+        update(engine, FREE_MEMORY);
+        branch(engine, i < 9);
     }
-    fill(puppet, FREE_MEMORY, 100);
-    ret(puppet);
-    const Profile *profile = finish(puppet);
+    fill(engine, FREE_MEMORY, 100);
+    ret(engine);
+    const Profile *profile = finish(engine);
     assert_true(profile->complete);
     assert_int_equal(profile->calls, 1);
     assert_int_equal(profile->totals.instructions, 10 * (3 + 1 + 1) + 1 + 1);
@@ -42,12 +42,12 @@ static void test_totals(void **state)
 static void test_totals_in_place_of_runs(void **state)
 {
     const uint64_t times = UINT64_C(1) << 40;
-    Puppet *puppet = start_counts_only(state);
-    assert_false(recorder_sink(recorder_of(puppet)).needs_order);
-    enter(puppet, "kernel");
-    work_total(puppet, 5, times);
-    branch_total(puppet, times, times - 1);
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start_counts_only(state);
+    assert_false(recorder_sink(recorder_of(engine)).needs_order);
+    enter(engine, "kernel");
+    work_total(engine, 5, times);
+    branch_total(engine, times, times - 1);
+    const Profile *profile = finish(engine);
     assert_int_equal(profile->totals.instructions, (5 + 1) * times);
     assert_int_equal(profile->totals.branches, times);
     assert_int_equal(profile->totals.branches_taken, times - 1);
@@ -56,15 +56,15 @@ static void test_totals_in_place_of_runs(void **state)
 
 static void test_self_leaves_out_callees(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){.self = true});
-    enter(puppet, "kernel");
-    work(puppet, 2);
-    visit(puppet, "helper", 8);
-    work(puppet, 3);
-    jump(puppet, "leaf");
-    work(puppet, 8);
-    ret(puppet);
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){.self = true});
+    enter(engine, "kernel");
+    work(engine, 2);
+    visit(engine, "helper", 8);
+    work(engine, 3);
+    jump(engine, "leaf");
+    work(engine, 8);
+    ret(engine);
+    const Profile *profile = finish(engine);
     assert_int_equal(profile->functions->len, 1);
     assert_function(profile, "kernel", 2 + 1 + 3 + 1, 7, 1);
     /* The call's store is the kernel's; both returns are its callees'. */
@@ -73,13 +73,13 @@ static void test_self_leaves_out_callees(void **state)
 
 static void test_self_keeps_chosen_functions_at_any_depth(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){.self = true});
-    enter(puppet, "kernel");
-    call(puppet, "helper");
-    visit(puppet, "second_kernel", 4);
-    ret(puppet);
-    ret(puppet);
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){.self = true});
+    enter(engine, "kernel");
+    call(engine, "helper");
+    visit(engine, "second_kernel", 4);
+    ret(engine);
+    ret(engine);
+    const Profile *profile = finish(engine);
     assert_int_equal(profile->calls, 1);
     assert_null(find_named(profile->functions, "helper"));
     assert_function(profile, "second_kernel", 4 + 1, 5, 1);
@@ -88,15 +88,15 @@ static void test_self_keeps_chosen_functions_at_any_depth(void **state)
 
 static void test_skip_leaves_out_all_below(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){0});
-    enter(puppet, "kernel");
-    call(puppet, "skipped");
-    visit(puppet, "helper", 8);
-    visit(puppet, "second_kernel", 8);
-    ret(puppet);
-    visit(puppet, "helper", 2);
-    ret(puppet);
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){0});
+    enter(engine, "kernel");
+    call(engine, "skipped");
+    visit(engine, "helper", 8);
+    visit(engine, "second_kernel", 8);
+    ret(engine);
+    visit(engine, "helper", 2);
+    ret(engine);
+    const Profile *profile = finish(engine);
     assert_int_equal(profile->functions->len, 2);
     assert_function(profile, "helper", 2 + 1, 3, 1);
     assert_function(profile, "kernel", 2 + 1, 3 + 3, 1);
@@ -104,47 +104,47 @@ static void test_skip_leaves_out_all_below(void **state)
 
 static void test_skip_follows_tail_calls(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){0});
-    enter(puppet, "kernel");
-    call(puppet, "helper");
-    jump(puppet, "skipped");
-    jump(puppet, "helper");
-    work(puppet, 8);
-    ret(puppet);
-    work(puppet, 4);
-    ret(puppet);
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){0});
+    enter(engine, "kernel");
+    call(engine, "helper");
+    jump(engine, "skipped");
+    jump(engine, "helper");
+    work(engine, 8);
+    ret(engine);
+    work(engine, 4);
+    ret(engine);
+    const Profile *profile = finish(engine);
     assert_function(profile, "helper", 1, 1, 1); /* its jump */
     assert_function(profile, "kernel", 1 + 4 + 1, 6 + 1, 1);
 }
 
 static void test_long_jump_ends_a_skip(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){0});
-    enter(puppet, "kernel");
-    call(puppet, "skipped");
-    call(puppet, "leaf");
-    long_jump(puppet, 2);
-    work(puppet, 4);
-    ret(puppet);
-    assert_int_equal(finish(puppet)->totals.instructions, 1 + 4 + 1);
+    FakeEngine *engine = start(state, (RecorderOptions){0});
+    enter(engine, "kernel");
+    call(engine, "skipped");
+    call(engine, "leaf");
+    long_jump(engine, 2);
+    work(engine, 4);
+    ret(engine);
+    assert_int_equal(finish(engine)->totals.instructions, 1 + 4 + 1);
 }
 
 static void test_system_calls_pass_the_gate(void **state)
 {
     const Event event = {EVENT_SYSTEM_CALL, .system_call = SYS_write};
-    Puppet *puppet = start(state, (RecorderOptions){0});
-    enter(puppet, "kernel");
-    work(puppet, 1);
-    emit(puppet, event);
-    call(puppet, "skipped");
-    work(puppet, 1);
-    emit(puppet, event);
-    ret(puppet);
-    work(puppet, 1);
-    emit(puppet, event);
-    ret(puppet);
-    const ProfileCount *writes = find_named(finish(puppet)->system_calls, "write");
+    FakeEngine *engine = start(state, (RecorderOptions){0});
+    enter(engine, "kernel");
+    work(engine, 1);
+    emit(engine, event);
+    call(engine, "skipped");
+    work(engine, 1);
+    emit(engine, event);
+    ret(engine);
+    work(engine, 1);
+    emit(engine, event);
+    ret(engine);
+    const ProfileCount *writes = find_named(finish(engine)->system_calls, "write");
     assert_int_equal(writes ? writes->count : 0, 2);
 }
 
@@ -152,13 +152,13 @@ static void test_instruction_limit_is_exact(void **state)
 {
     const uint64_t all = 5 + 1 + 7 + 1 + 1;
     for (uint64_t limit = 1; limit <= all + 1; limit++) {
-        Puppet *puppet = start(state, (RecorderOptions){.max_instructions = limit});
-        enter(puppet, "kernel");
-        work(puppet, 5);
-        visit(puppet, "helper", 7);
-        ret(puppet);
-        assert_int_equal(wants_more(puppet), limit >= all);
-        const Profile *profile = finish(puppet);
+        FakeEngine *engine = start(state, (RecorderOptions){.max_instructions = limit});
+        enter(engine, "kernel");
+        work(engine, 5);
+        visit(engine, "helper", 7);
+        ret(engine);
+        assert_int_equal(wants_more(engine), limit >= all);
+        const Profile *profile = finish(engine);
         assert_int_equal(profile->complete, limit >= all);
         assert_int_equal(profile->totals.instructions, MIN(limit, all));
         assert_int_equal(function_row(profile, "kernel")->inclusive.instructions, MIN(limit, all));
@@ -170,13 +170,13 @@ static void test_instruction_limit_is_exact(void **state)
 
 static void test_instruction_limit_spans_threads_and_ignores_skips(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){.max_instructions = 10});
-    enter(puppet, "kernel");
-    visit(puppet, "skipped", 8);
-    work(puppet, 5);
-    switch_to(puppet, 2);
-    run_kernel(puppet, 8);
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){.max_instructions = 10});
+    enter(engine, "kernel");
+    visit(engine, "skipped", 8);
+    work(engine, 5);
+    switch_to(engine, 2);
+    run_kernel(engine, 8);
+    const Profile *profile = finish(engine);
     assert_string_equal(profile->incomplete_reason, "stopped at --max-instructions 10");
     assert_int_equal(g_array_index(profile->threads, ProfileThread, 0).cost.instructions, 1 + 5);
     assert_int_equal(g_array_index(profile->threads, ProfileThread, 1).cost.instructions, 10 - 6);
@@ -184,14 +184,14 @@ static void test_instruction_limit_spans_threads_and_ignores_skips(void **state)
 
 static void test_call_limit(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){.max_calls = 2});
-    enter(puppet, "kernel");
-    visit(puppet, "kernel", 1); /* from inside, so not one of the two */
-    ret(puppet);
-    assert_true(wants_more(puppet));
-    run_kernel(puppet, 3);
-    assert_false(wants_more(puppet));
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){.max_calls = 2});
+    enter(engine, "kernel");
+    visit(engine, "kernel", 1); /* from inside, so not one of the two */
+    ret(engine);
+    assert_true(wants_more(engine));
+    run_kernel(engine, 3);
+    assert_false(wants_more(engine));
+    const Profile *profile = finish(engine);
     assert_string_equal(profile->incomplete_reason, "stopped at --calls 2");
     assert_int_equal(profile->calls, 2);
     assert_int_equal(profile->totals.instructions, (1 + 2 + 1) + (3 + 1));
@@ -199,16 +199,16 @@ static void test_call_limit(void **state)
 
 static void test_call_limit_waits_for_the_last_call(void **state)
 {
-    Puppet *puppet = start(state, (RecorderOptions){.max_calls = 1});
-    enter(puppet, "kernel");
-    work(puppet, 2);
-    switch_to(puppet, 2);
-    run_kernel(puppet, 8);
-    assert_true(wants_more(puppet));
-    switch_to(puppet, 1);
-    ret(puppet);
-    assert_false(wants_more(puppet));
-    const Profile *profile = finish(puppet);
+    FakeEngine *engine = start(state, (RecorderOptions){.max_calls = 1});
+    enter(engine, "kernel");
+    work(engine, 2);
+    switch_to(engine, 2);
+    run_kernel(engine, 8);
+    assert_true(wants_more(engine));
+    switch_to(engine, 1);
+    ret(engine);
+    assert_false(wants_more(engine));
+    const Profile *profile = finish(engine);
     assert_int_equal(profile->calls, 1);
     assert_int_equal(profile->totals.instructions, 2 + 1);
     assert_int_equal(profile->uncounted_threads, 1);

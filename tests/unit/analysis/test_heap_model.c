@@ -13,7 +13,7 @@ typedef struct {
 
 /* Places are offsets from FREE_MEMORY. Blocks lie in MARGIN..MARGIN + arena. */
 typedef struct {
-    Puppet *puppet;
+    FakeEngine *engine;
     GRand *random;
     uint32_t arena, count;
     uint32_t owners[MAX_ARENA + 2 * MARGIN]; /* a block's id, or 0 */
@@ -70,18 +70,18 @@ static void change_heap(HeapModel *model)
     ModelBlock *old = any_block(model);
     const uint32_t action = old->live ? below(model, 4) : 0;
     if (action < 2) {
-        allocate(model->puppet, try_block(model, size, 0), size);
+        allocate(model->engine, try_block(model, size, 0), size);
         return;
     }
     set_live(model, old, false);
     if (action == 2) {
-        release(model->puppet, FREE_MEMORY + old->start);
+        release(model->engine, FREE_MEMORY + old->start);
         return;
     }
     const uint64_t address = try_block(model, size + 1, (uint32_t)(old - model->blocks));
     if (!address)
         set_live(model, old, true);
-    reallocate(model->puppet, FREE_MEMORY + old->start, address, size + 1);
+    reallocate(model->engine, FREE_MEMORY + old->start, address, size + 1);
 }
 
 /* One access of the bytes from `start` on whose bits are set. */
@@ -115,11 +115,11 @@ static void access_memory(HeapModel *model)
     const uint64_t address = FREE_MEMORY + start;
     const uint32_t kind = below(model, 5);
     if (kind < 3) {
-        (kind == 0 ? load : kind == 1 ? store : update)(model->puppet, address);
+        (kind == 0 ? load : kind == 1 ? store : update)(model->engine, address);
         charge(model, start, 0xff, kind != 1, kind != 0);
     } else if (kind == 3) {
         const int32_t elements = (int32_t)below(model, 200) - 100;
-        fill(model->puppet, address, elements);
+        fill(model->engine, address, elements);
         for (int32_t i = 0; i != elements; i += elements < 0 ? -1 : 1)
             charge(model, start + (uint32_t)(4 * i), 0xf, false, true);
     } else {
@@ -127,7 +127,7 @@ static void access_memory(HeapModel *model)
         uint32_t bytes = 0;
         for (uint32_t lane = 0; lane < 8; lane++)
             bytes |= (lanes >> lane & 1U) * 0xf << 4 * lane;
-        load_masked(model->puppet, address, lanes);
+        load_masked(model->engine, address, lanes);
         charge(model, start, bytes, true, false);
     }
 }
@@ -174,14 +174,14 @@ static void test_against_the_model(void **state)
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autofree HeapModel *model = g_new0(HeapModel, 1);
-        model->puppet = start(state, (RecorderOptions){0});
+        model->engine = start(state, (RecorderOptions){0});
         model->random = random;
         model->arena = arenas[seed % G_N_ELEMENTS(arenas)];
-        enter(model->puppet, "kernel");
-        work(model->puppet, 1);
+        enter(model->engine, "kernel");
+        work(model->engine, 1);
         for (uint32_t step = 0; step < STEPS; step++)
             (below(model, 3) ? access_memory : change_heap)(model);
-        const Profile *profile = finish(model->puppet);
+        const Profile *profile = finish(model->engine);
         compare(model, profile, seed);
         compare_origins(model, profile);
     }

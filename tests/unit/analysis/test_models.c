@@ -1,7 +1,7 @@
 /* The simulators, through a recorder, against models that are written for clarity alone. */
-#include "driver/analysis/data/strides.h"
-#include "driver/analysis/models/predictor.h"
-#include "tests/unit/analysis/puppet.h"
+#include "driver/analysis/accesses/strides.h"
+#include "driver/analysis/branch/predictor.h"
+#include "tests/unit/analysis/fake_engine.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef enum { LOAD, STORE, UPDATE, BRANCH, FILL, MASKED, KINDS } Kind;
 
-/* What the puppet does, and where each of its functions has that instruction. */
+/* What the engine does, and where each of its functions has that instruction. */
 static const struct {
     uint32_t offset, length;
 } encodings[KINDS] = {[BRANCH] = {8, 2},  [LOAD] = {10, 3}, [STORE] = {13, 4},
@@ -96,7 +96,8 @@ static void touch(Machine *machine, uint64_t address, uint64_t size)
     memset(&machine->touched[address - FREE_MEMORY], true, size);
 }
 
-static void act(Puppet *puppet, Machine *machine, GRand *random, uint32_t thread, uint64_t function)
+static void act(FakeEngine *engine, Machine *machine, GRand *random, uint32_t thread,
+                uint64_t function)
 {
     const Kind kind = g_rand_int_range(random, 0, KINDS);
     const uint64_t address = FREE_MEMORY + 128 + (uint64_t)g_rand_int_range(random, 0, SPAN);
@@ -104,18 +105,18 @@ static void act(Puppet *puppet, Machine *machine, GRand *random, uint32_t thread
     fetch(machine, thread, pc, encodings[kind].length);
     if (kind == BRANCH) {
         const bool taken = g_rand_int_range(random, 0, 5) > 0;
-        branch(puppet, taken);
+        branch(engine, taken);
         machine->misses.mispredicts += naive_mispredicts(&machine->predictors[thread], pc, taken);
     } else if (kind == FILL) {
         const int32_t elements = g_rand_int_range(random, -20, 20);
-        fill(puppet, address, elements);
+        fill(engine, address, elements);
         for (int64_t n = 0; n != elements; n += elements < 0 ? -1 : 1) {
             access_data(machine, thread, address + 4 * (uint64_t)n, 4, true);
             touch(machine, address + 4 * (uint64_t)n, 4);
         }
     } else if (kind == MASKED) {
         const uint8_t lanes = (uint8_t)g_rand_int(random);
-        load_masked(puppet, address, lanes);
+        load_masked(engine, address, lanes);
         const int first = g_bit_nth_lsf(lanes, -1), last = g_bit_nth_msf(lanes, -1);
         if (lanes)
             access_data(machine, thread, address + 4 * (uint64_t)first,
@@ -123,7 +124,7 @@ static void act(Puppet *puppet, Machine *machine, GRand *random, uint32_t thread
         for (uint64_t lane = 0; lane < 8; lane++)
             touch(machine, address + 4 * lane, 4 * (uint64_t)(lanes >> lane & 1));
     } else {
-        (kind == LOAD ? load : kind == STORE ? store : update)(puppet, address);
+        (kind == LOAD ? load : kind == STORE ? store : update)(engine, address);
         access_data(machine, thread, address, 8, kind == STORE);
         touch(machine, address, 8);
     }
@@ -160,26 +161,26 @@ static void run_seed(void **state, uint32_t seed)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     const ProfileCaches caches = {draw_geometry(random, 1), draw_geometry(random, 3),
                                   draw_geometry(random, 5)};
-    Puppet *puppet = start(
+    FakeEngine *engine = start(
         state,
         (RecorderOptions){.cache = true, .branch = true, .fields = seed % 2, .caches = caches});
     g_autofree Machine *machine = g_new0(Machine, 1);
     machine->ll = naive_cache(caches.ll);
     for (uint64_t at = 200; at < SPAN; at += 400)
-        allocate(puppet, FREE_MEMORY + at, (uint64_t)g_rand_int_range(random, 1, 401));
+        allocate(engine, FREE_MEMORY + at, (uint64_t)g_rand_int_range(random, 1, 401));
     for (uint32_t thread = 1; thread <= THREADS; thread++) {
         machine->i1[thread] = naive_cache(caches.i1);
         machine->d1[thread] = naive_cache(caches.d1);
-        switch_to(puppet, thread);
-        enter(puppet, functions[thread]);
+        switch_to(engine, thread);
+        enter(engine, functions[thread]);
     }
     for (uint32_t step = 0, thread = THREADS; step < STEPS; step++) {
         if (step % 50 == 0)
-            switch_to(puppet, thread = (uint32_t)g_rand_int_range(random, 1, THREADS + 1));
-        act(puppet, machine, random, thread, address_of_function(puppet, functions[thread]));
+            switch_to(engine, thread = (uint32_t)g_rand_int_range(random, 1, THREADS + 1));
+        act(engine, machine, random, thread, address_of_function(engine, functions[thread]));
     }
 
-    const Profile *profile = finish(puppet);
+    const Profile *profile = finish(engine);
     assert_memory_equal(&profile->misses, &machine->misses, sizeof(Misses));
     uint64_t by_area = 0;
     for (uint32_t i = 0; i < profile->areas->len; i++)

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "driver/analysis/system_call_names.h"
+#include "driver/analysis/system_calls/system_call_names.h"
 
 enum { NUMBERS = 1024 };
 

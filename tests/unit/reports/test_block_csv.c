@@ -1,5 +1,5 @@
 /* The rows of --allocations-csv. */
-#include "reports/block_csv.h"
+#include "reports/csv/allocations.h"
 #include "tests/unit/reports/sample.h"
 
 static void assert_row(const Profile *profile, const ProfileAllocation *block, const char *expected)

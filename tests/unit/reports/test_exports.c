@@ -1,6 +1,6 @@
 /* What tests/e2e/viewers.bats cannot make a compiler produce on demand. */
 #include "reports/exports/links.h"
-#include "reports/merge.h"
+#include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 
 enum { HOST, COPY, POOL };

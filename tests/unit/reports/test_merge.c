@@ -1,6 +1,6 @@
 /* Merges of the sample run, whose sums are in sample.c, and of seeded random runs. */
-#include "reports/merge.h"
-#include "reports/profile_json.h"
+#include "reports/profile/json/json.h"
+#include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 
 #include <string.h>

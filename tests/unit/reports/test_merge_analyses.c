@@ -1,6 +1,6 @@
 /* Merges of the sample run with every analysis, whose numbers are in sample_analyses.c. */
-#include "reports/compare.h"
-#include "reports/merge.h"
+#include "reports/diff/compare.h"
+#include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 
 #define OBJECT(profile, index) ROW((profile)->objects, ProfileObject, index)

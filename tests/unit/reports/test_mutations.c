@@ -1,6 +1,6 @@
 /* Whatever is done to a saved profile, it is refused with a message or shown in every format. */
 #include "reports/charts/charts.h"
-#include "reports/merge.h"
+#include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
 /* The charts, drawn by the real gnuplot into a directory with an awkward name. */
-#include "reports/plot.h"
+#include "reports/charts/plot.h"
 #include "tests/unit/reports/sample.h"
 
 static int make_directory(void **state)

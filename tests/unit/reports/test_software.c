@@ -1,7 +1,7 @@
 /* Operations in software: their names, their derivation from call edges, and what is priced. */
 #include "reports/diff/gate.h"
-#include "reports/merge.h"
 #include "reports/models/estimate.h"
+#include "reports/profile/merge/merge.h"
 #include "reports/software.h"
 #include "tests/unit/reports/sample.h"
 

@@ -2,7 +2,7 @@
  * them. Every function here fails the test rather than return an error. */
 #pragma once
 
-#include "driver/symbols/pattern.h"
+#include "driver/symbols/match/pattern.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* Debug information that is compressed, split, packaged or shared must give the answers that it
  * gives when it is plainly in the program. */
-#include "driver/symbols/locations.h"
+#include "driver/symbols/types/locations.h"
 #include "tests/unit/symbols/fixture.h"
 
 #include <string.h>

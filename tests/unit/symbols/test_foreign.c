@@ -1,7 +1,7 @@
 /* PLT entries and unwinding rules of AArch64, Arm and RISC-V, against objdump and readelf. */
 #include "tests/unit/symbols/fixture.h"
 
-#include "driver/symbols/contents.h"
+#include "driver/symbols/elf/contents.h"
 
 #include <string.h>
 

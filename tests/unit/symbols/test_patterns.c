@@ -1,5 +1,5 @@
 /* The ways of naming a function. Mangled names are worked out from the fixtures by the C++ ABI. */
-#include "driver/symbols/respell.h"
+#include "driver/symbols/names/respell.h"
 #include "tests/unit/symbols/fixture.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Types, in each form of debug information, against the layouts that the programs print. */
 #include "tests/unit/symbols/fixture.h"
 
-#include "driver/symbols/locations.h"
+#include "driver/symbols/types/locations.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,0 @@
-/* Follows pointers through a function's registers, from its variables to its memory operands. */
-#pragma once
-
-#include "driver/analysis/survey/reading.h"
-
-/* Gives the notes of a reading that has all else. The frame must have been traced. */
-GArray *pointers_trace(Reading *reading, GArray *steps, uint64_t entry, const FrameShape *shape);

@@ -1,0 +1,61 @@
+/* Lists the system calls and vDSO calls of the region, whose own instructions are not counted. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/analysis/system_calls/system_call_names.h"
+#include "driver/record/analysis.h"
+
+typedef struct {
+    Profile *profile;
+    const Code *code;
+} SystemCalls;
+
+static void *start(Setting *setting)
+{
+    SystemCalls *calls = g_new(SystemCalls, 1);
+    *calls = (SystemCalls){builder_profile(setting->builder), setting->code};
+    return calls;
+}
+
+static void tally(Profile *profile, GArray *rows, const char *name)
+{
+    for (uint32_t i = 0; i < rows->len; i++) {
+        ProfileCount *row = &g_array_index(rows, ProfileCount, i);
+        if (strcmp(row->name, name) == 0) {
+            row->count++;
+            return;
+        }
+    }
+    g_array_append_vals(rows, &(ProfileCount){profile_string(profile, name), 1}, 1);
+}
+
+static void take_event(void *state, const Context *context, const Event *event)
+{
+    const SystemCalls *calls = state;
+    Profile *profile = calls->profile;
+    if (event->kind == EVENT_VDSO_CALL && context->counted)
+        tally(profile, profile->vdso_calls, event->vdso.name);
+    if (event->kind != EVENT_SYSTEM_CALL || !context->counted)
+        return;
+    const uint32_t number = (uint32_t)event->system_call; /* all that the kernel looks at */
+    const char *name = system_call_name(code_arch(calls->code), number);
+    g_autofree char *unknown = name ? NULL : g_strdup_printf("syscall_%" PRIu32, number);
+    tally(profile, profile->system_calls, name ? name : unknown);
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+    const ProfileCount *left = a;
+    const ProfileCount *right = b;
+    return left->count != right->count ? COMPARE(right->count, left->count)
+                                       : strcmp(left->name, right->name);
+}
+
+static void finish(void *state, const Context *context)
+{
+    const Profile *profile = ((SystemCalls *)state)->profile;
+    g_array_sort(profile->system_calls, compare_counts);
+    g_array_sort(profile->vdso_calls, compare_counts);
+}
+
+const Analysis system_calls_analysis = {start, .event = take_event, .finish = finish, g_free};

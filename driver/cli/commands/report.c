@@ -1,0 +1,30 @@
+/* stepcount report PROFILE */
+#include <unistd.h>
+
+#include "driver/cli/output.h"
+#include "driver/cli/show.h"
+#include "reports/profile/json/json.h"
+
+int report_command(int argc, char **argv, GError **error)
+{
+    g_auto(Show) show = {0};
+    g_autoptr(GOptionContext) context = g_option_context_new("PROFILE");
+    g_option_context_set_summary(context,
+                                 "Shows a profile that was saved with -o; - is standard input.");
+    show_add_options(&show, context);
+    g_auto(GStrv) words = cli_parse(context, argv, error);
+    if (!words)
+        return STATUS_FAILURE;
+    if (g_strv_length(words) != 1) {
+        g_set_error(error, CLI_ERROR, 0, "report takes one profile: stepcount report PROFILE");
+        return STATUS_FAILURE;
+    }
+    const char *source = g_str_equal(words[0], "-") ? "/dev/stdin" : words[0];
+    if (!show_prepare(&show, STDOUT_FILENO, error) ||
+        !output_check_distinct(show.report_path, source, "the profile", error))
+        return STATUS_FAILURE;
+    g_autoptr(Profile) profile = profile_load(words[0], error);
+    if (!profile || !report_check_recorded(&show.options, profile, error))
+        return STATUS_FAILURE;
+    return show_profile(&show, profile, STDOUT_FILENO, error) ? 0 : STATUS_FAILURE;
+}

@@ -1,0 +1,230 @@
+#include "driver/cli/run/arguments.h"
+
+#include <string.h>
+
+#include "driver/engine/fast/fast.h"
+#include "driver/engine/step/step.h"
+
+static const struct {
+    const char *name;
+    Engine *(*create)(Trace *trace);
+} engines[] = {
+    {"auto", fast_engine_or_step_new},
+    {"fast", fast_engine_new},
+    {"step", step_engine_new},
+};
+
+static char *engine_names(void)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", engines[i].name);
+    return g_string_free(names, FALSE);
+}
+
+void arguments_clear(Arguments *arguments)
+{
+    g_strfreev(arguments->functions);
+    g_strfreev(arguments->skip);
+    g_strfreev(arguments->pool_alloc);
+    g_strfreev(arguments->pool_free);
+    g_strfreev(arguments->remote_commands);
+    g_free(arguments->remote);
+    g_free(arguments->sysroot);
+    g_free(arguments->complete);
+    g_free(arguments->output);
+    g_free(arguments->engine);
+    g_free(arguments->gdb);
+    g_free(arguments->calls);
+    g_free(arguments->seed);
+    g_free(arguments->max_instructions);
+    g_free(arguments->allocation_rows);
+    g_free(arguments->allocations_csv);
+    analyses_clear(&arguments->analyses);
+}
+
+void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *context)
+{
+    const GOptionArg flag = G_OPTION_ARG_NONE;
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
+    const int single = for_sweep ? G_OPTION_FLAG_HIDDEN : 0;
+    const GOptionEntry entries[] = {
+        {"func", 'f', 0, texts, &into->functions,
+         "Count this function: a name, glob, file.c:name or 0xOFFSET", "NAME"},
+        {"list", 0, single, flag, &into->list, "List the functions: --list [PATTERN] PROGRAM",
+         NULL},
+        {"complete", 0, single, text, &into->complete,
+         "Print the names for --func that start so, for a shell", "PREFIX"},
+        {"output", 'o', 0, text, &into->output,
+         for_sweep ? "Keep each point's profile in DIR" : "Save the profile",
+         for_sweep ? "DIR" : "FILE"},
+        {"self", 0, 0, flag, &into->self, "Leave out what the chosen functions call", NULL},
+        {"skip", 0, 0, texts, &into->skip, "Leave out NAME and what it calls", "NAME"},
+        {"calls", 0, 0, text, &into->calls, "Stop counting after N calls", "N"},
+        {"max-instructions", 0, 0, text, &into->max_instructions,
+         "Stop counting after N instructions", "N"},
+        {"kill", 0, 0, flag, &into->kill, "End the program at that limit", NULL},
+        {"allocation-rows", 0, 0, text, &into->allocation_rows,
+         "Keep the N most accessed blocks (10,000); 0 for all", "N"},
+        {"allocations-csv", 0, single, text, &into->allocations_csv,
+         "Write every block's row to FILE", "FILE"},
+        {"pool-alloc", 0, 0, texts, &into->pool_alloc,
+         "NAME returns blocks of SIZE: arg2, arg1*arg2, 64", "NAME=SIZE"},
+        {"pool-free", 0, 0, texts, &into->pool_free, "NAME frees the block in ARG, such as arg2",
+         "NAME=ARG"},
+        {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
+        {"counts-only", 0, 0, flag, &into->counts_only,
+         "No addresses or call graph either: the quickest run", NULL},
+        {"follow-children", 0, 0, flag, &into->follow_children,
+         "Count in the processes that the program starts, too", NULL},
+        {"engine", 0, 0, text, &into->engine, "fast, step, or auto: fast where it can start",
+         "ENGINE"},
+        {"verify", 0, 0, flag, &into->verify, "Run both engines and compare their profiles", NULL},
+        {"gdb", 0, 0, text, &into->gdb, "The GDB to use", "PATH"},
+        {"remote", 0, single, text, &into->remote,
+         "Trace through the GDB server at HOST:PORT, a socket or a device", "ENDPOINT"},
+        {"remote-command", 0, single, texts, &into->remote_commands,
+         "Give GDB this command once it has connected: 'load'", "COMMAND"},
+        {"sysroot", 0, 0, text, &into->sysroot,
+         "Where the libraries of an emulated or remote program are", "DIR"},
+        {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
+        {"seed", 0, 0, text, &into->seed, "Make getrandom and AT_RANDOM repeat", "N"},
+        {"lazy-binding", 0, 0, flag, &into->lazy_binding,
+         "Count the dynamic linker's lookup at a first call", NULL},
+        {"version", 0, single, flag, &into->version,
+         "Show the versions of stepcount, GDB and Capstone", NULL},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    analyses_add_options(&into->analyses, for_sweep, context);
+    g_autofree char *names = engine_names();
+    cli_add_list(context, "Engines", names);
+}
+
+static bool choose_engine(const char *name, TraceOptions *options, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
+        if (g_ascii_strcasecmp(name, engines[i].name) == 0) {
+            options->new_engine = engines[i].create;
+            return true;
+        }
+    }
+    g_autofree char *names = engine_names();
+    g_set_error(error, CLI_ERROR, 0, "no engine '%s'; the engines are %s", name, names);
+    return false;
+}
+
+static const char *find_conflict(const Arguments *arguments, bool heap)
+{
+    if (!arguments->functions && (arguments->self || arguments->calls))
+        return arguments->self ? "--self needs --func" : "--calls needs --func";
+    if (arguments->kill && !arguments->calls && !arguments->max_instructions)
+        return "--kill needs a limit: --calls or --max-instructions";
+    if (!heap && (arguments->allocation_rows || arguments->allocations_csv))
+        return "--allocation-rows and --allocations-csv need the allocations that --no-heap and "
+               "--counts-only leave out";
+    if (!heap && arguments->pool_alloc)
+        return "--pool-alloc needs the allocations that --no-heap and --counts-only leave out";
+    if (arguments->pool_free && !arguments->pool_alloc)
+        return "--pool-free needs --pool-alloc";
+    if (arguments->remote_commands && !arguments->remote)
+        return "--remote-command needs --remote";
+    /* GDB would give the rest of a pipe to a shell. */
+    if (arguments->remote && (strspn(arguments->remote, " \t|") > 0 || !*arguments->remote ||
+                              strchr(arguments->remote, '\n')))
+        return "--remote takes HOST:PORT, or the path of a socket or a serial device";
+    if (arguments->verify && arguments->engine)
+        return "--verify runs both engines; leave out --engine";
+    if (arguments->verify && arguments->aslr)
+        return "--verify needs the same addresses in every run; leave out --aslr";
+    if (arguments->follow_children &&
+        (arguments->verify || arguments->allocations_csv || arguments->analyses.trace_path))
+        return "--verify, --trace and --allocations-csv take one process; leave out "
+               "--follow-children";
+    return NULL;
+}
+
+static bool parse_allocation_rows(const char *text, RecorderOptions *options, GError **error)
+{
+    uint64_t rows = DEFAULT_ALLOCATION_ROWS;
+    const bool parsed = cli_parse_count("--allocation-rows", text, 0, &rows, error);
+    options->max_allocations = rows == 0 || rows > UINT32_MAX ? UINT32_MAX : (uint32_t)rows;
+    return parsed;
+}
+
+bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GError **error)
+{
+    const bool heap = !arguments->no_heap && !arguments->counts_only;
+    *options = (RecordOptions){
+        .functions = arguments->functions,
+        .skip = arguments->skip,
+        .pool_alloc = arguments->pool_alloc,
+        .pool_free = arguments->pool_free,
+        .arch = HOST_ARCH,
+        .addresses = !arguments->counts_only,
+        .recorder = {.heap = heap,
+                     .calls = !arguments->counts_only,
+                     .self = arguments->self,
+                     .skips = arguments->skip != NULL},
+        .trace = {.gdb = arguments->gdb ? arguments->gdb : "gdb",
+                  .launch = {.randomise = arguments->aslr,
+                             .has_seed = arguments->seed != NULL,
+                             .endpoint = arguments->remote,
+                             .sysroot = arguments->sysroot,
+                             .commands = arguments->remote_commands},
+                  .heap = heap,
+                  .counts_binding = arguments->lazy_binding,
+                  .kill_at_limit = arguments->kill},
+    };
+    const char *conflict = find_conflict(arguments, heap);
+    if (conflict)
+        g_set_error_literal(error, CLI_ERROR, 0, conflict);
+    return !conflict &&
+           analyses_prepare(&arguments->analyses, options->addresses, &options->recorder, error) &&
+           choose_engine(arguments->engine ? arguments->engine : "auto", &options->trace, error) &&
+           parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
+           cli_parse_count("--seed", arguments->seed, 0, &options->trace.launch.seed, error) &&
+           cli_parse_count("--calls", arguments->calls, 1, &options->recorder.max_calls, error) &&
+           cli_parse_count("--max-instructions", arguments->max_instructions, 1,
+                           &options->recorder.max_instructions, error);
+}
+
+static const char *find_native_option(const Arguments *arguments, const TraceOptions *options)
+{
+    if (arguments->verify || arguments->follow_children)
+        return arguments->verify ? "--verify" : "--follow-children";
+    if (arguments->seed)
+        return "--seed";
+    return options->new_engine == fast_engine_new ? "--engine fast" : NULL;
+}
+
+bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOptions *options,
+                           GError **error)
+{
+    TraceOptions *trace = &options->trace;
+    options->arch = machine_named(binary_arch(program))->arch;
+    const bool is_foreign = strcmp(options->arch, HOST_ARCH) != 0;
+    if (!is_foreign && !arguments->remote) {
+        if (arguments->sysroot)
+            g_set_error(error, CLI_ERROR, 0,
+                        "--sysroot is for a program of another processor, or for --remote");
+        return !arguments->sysroot;
+    }
+    const char *native_option = find_native_option(arguments, trace);
+    if (native_option) {
+        g_set_error(error, CLI_ERROR, 0, "%s only works on a native program, and %s is %s",
+                    native_option, trace->launch.path,
+                    arguments->remote ? "behind a server" : "emulated");
+        return false;
+    }
+    if (arguments->remote && trace->launch.argv[1]) {
+        g_set_error(error, CLI_ERROR, 0,
+                    "with --remote the server has started the program; give its arguments there");
+        return false;
+    }
+    trace->new_engine = remote_engine_new;
+    if (is_foreign && !arguments->gdb)
+        trace->gdb = "gdb-multiarch";
+    return machine_find_tools(program, &trace->launch, error);
+}

@@ -1,0 +1,12 @@
+/* One line on the terminal that says how a long run is going. */
+#pragma once
+
+#include "driver/record/recorder.h"
+
+typedef struct {
+    int64_t started;
+    bool shown;
+} Progress;
+
+void progress_tick(Progress *progress, RecorderProgress now);
+void progress_erase(Progress *progress);

@@ -1,0 +1,84 @@
+#include "driver/cli/run/row_file.h"
+
+#include "driver/cli/output.h"
+#include "reports/csv/allocations.h"
+
+enum { BUFFER_SIZE = 1 << 16 };
+
+struct RowFile {
+    OutputStream *stream;
+    GString *buffer;
+    BlockCsv *blocks;
+    TraceCsv *trace;
+    GError *error; /* the run goes on, since its other results are still good */
+};
+
+static void flush(RowFile *file)
+{
+    if (!file->error)
+        output_stream_write(file->stream, file->buffer, &file->error);
+    g_string_truncate(file->buffer, 0);
+}
+
+static void add_block(void *data, const Profile *profile, const ProfileAllocation *block)
+{
+    RowFile *file = data;
+    block_csv_add(file->blocks, profile, block);
+    if (file->buffer->len >= BUFFER_SIZE)
+        flush(file);
+}
+
+static void add_trace_row(void *data, const TraceRow *row)
+{
+    RowFile *file = data;
+    trace_csv_add(file->trace, row);
+    if (file->buffer->len >= BUFFER_SIZE)
+        flush(file);
+}
+
+static RowFile *open_file(const char *path, GError **error)
+{
+    OutputStream *stream = output_stream_open(path, error);
+    return stream ? g_memdup2(&(RowFile){stream, g_string_new(NULL)}, sizeof(RowFile)) : NULL;
+}
+
+RowFile *row_file_for_blocks(const char *path, RecorderOptions *options, GError **error)
+{
+    RowFile *file = open_file(path, error);
+    if (file) {
+        file->blocks = block_csv_new(file->buffer, options->cache);
+        options->on_block = add_block;
+        options->on_block_context = file;
+    }
+    return file;
+}
+
+RowFile *row_file_for_trace(const char *path, RecorderOptions *options, GError **error)
+{
+    RowFile *file = open_file(path, error);
+    if (file) {
+        file->trace = trace_csv_new(file->buffer);
+        options->on_trace = add_trace_row;
+        options->on_trace_context = file;
+    }
+    return file;
+}
+
+bool row_file_finish(RowFile *file, GError **error)
+{
+    flush(file);
+    if (!file->error)
+        return output_stream_finish(file->stream, error);
+    g_propagate_error(error, g_steal_pointer(&file->error));
+    return false;
+}
+
+void row_file_free(RowFile *file)
+{
+    output_stream_free(file->stream);
+    g_clear_pointer(&file->blocks, block_csv_free);
+    g_clear_pointer(&file->trace, trace_csv_free);
+    g_string_free(file->buffer, TRUE);
+    g_clear_error(&file->error);
+    g_free(file);
+}

@@ -1,0 +1,187 @@
+/* stepcount [options] PROGRAM [ARG...] */
+#include <string.h>
+#include <unistd.h>
+
+#include "driver/cli/interrupts.h"
+#include "driver/cli/output.h"
+#include "driver/cli/run/arguments.h"
+#include "driver/cli/run/children.h"
+#include "driver/cli/run/record.h"
+#include "driver/cli/run/row_file.h"
+#include "driver/cli/run/verify.h"
+#include "driver/cli/show.h"
+
+static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new("[--] PROGRAM [ARG...]");
+    g_option_context_set_summary(
+        context,
+        "Runs a program and counts exactly what the chosen functions did; without --func,\n"
+        "the whole program. The tables go to standard error.");
+    g_option_context_set_strict_posix(context, TRUE);
+    arguments_add_options(into, false, context);
+    show_add_options(show, context);
+    GStrv command = cli_parse(context, argv, error);
+    if (command && !into->list && !into->complete && !into->version)
+        cli_mention_late_option(context, argv, command);
+    return command;
+}
+
+/* No output may replace the program, a model or another output. */
+static bool check_outputs(const Arguments *arguments, const Show *show, const char *program,
+                          GError **error)
+{
+    enum { FIRST_FILE = 2 };
+    const struct {
+        const char *path, *what;
+    } paths[] = {
+        {program, "the program"},
+        {show->plot_directory, "the folder for charts"},
+        [FIRST_FILE] = {arguments->output, "the profile"},
+        {show->report_path, "the report"},
+        {arguments->allocations_csv, "the list of allocations"},
+        {arguments->analyses.trace_path, "the trace"},
+    };
+    const GPtrArray *models = show->options.hardware.models;
+    if (!output_check_file(arguments->output, error) ||
+        !output_check_file(arguments->allocations_csv, error) ||
+        !output_check_file(arguments->analyses.trace_path, error))
+        return false;
+    for (size_t i = FIRST_FILE; i < G_N_ELEMENTS(paths); i++) {
+        for (size_t k = 0; k < i; k++)
+            if (!output_check_distinct(paths[i].path, paths[k].path, paths[k].what, error))
+                return false;
+        for (uint32_t k = 0; models && k < models->len; k++)
+            if (!output_check_distinct(paths[i].path, model_path(models->pdata[k]), "the model",
+                                       error))
+                return false;
+    }
+    return true;
+}
+
+/* `file` may be NULL. */
+static bool finish_rows(RowFile *file)
+{
+    g_autoptr(GError) error = NULL;
+    if (file && !row_file_finish(file, &error))
+        cli_say("%s", error->message);
+    return !error;
+}
+
+/* Each output is tried even if another fails, so that a long run is not lost. */
+static bool deliver(const Profile *profile, const char *output, RowFile *blocks, RowFile *trace,
+                    Show *show)
+{
+    g_autoptr(GError) save_error = NULL;
+    g_autoptr(GError) show_error = NULL;
+    const bool has_blocks = finish_rows(blocks);
+    const bool has_trace = finish_rows(trace);
+    if (output)
+        show_save(profile, output, &save_error);
+    if (!show_profile(show, profile, STDERR_FILENO, &show_error))
+        cli_say("%s", show_error->message);
+    if (save_error)
+        cli_say("%s", save_error->message);
+    return has_blocks && has_trace && !save_error && !show_error;
+}
+
+static int status_for(const GError *error)
+{
+    if (g_error_matches(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND))
+        return STATUS_NOT_FOUND;
+    return g_error_matches(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN) ? STATUS_CANNOT_RUN
+                                                                         : STATUS_FAILURE;
+}
+
+static char *find_program(const Arguments *arguments, RecordOptions *options, GError **error)
+{
+    const char *name = options->trace.launch.argv[0];
+    g_autofree char *path = arguments->remote ? g_strdup(name) : process_find_path(name, error);
+    options->trace.launch.path = path;
+    if (!path || (arguments->follow_children && process_is_script(path)))
+        return g_steal_pointer(&path);
+    if (process_is_script(path)) {
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "%s is a script; add --follow-children to count in the programs that it runs",
+                    path);
+        return NULL;
+    }
+    g_autoptr(Binary) program = process_open_program(path, arguments->remote != NULL, error);
+    return program && arguments_fit_program(arguments, program, options, error)
+               ? g_steal_pointer(&path)
+               : NULL;
+}
+
+/* Before the run, and by what it is going to record. */
+static bool check_tables(const Show *show, const RecordOptions *options, bool has_trace,
+                         GError **error)
+{
+    const RecorderOptions *recorder = &options->recorder;
+    const Profile parts = {.has_addresses = options->addresses,
+                           .has_heap = recorder->heap,
+                           .has_objects = recorder->fields || recorder->cache || has_trace,
+                           .has_fields = recorder->fields,
+                           .has_cache = recorder->cache,
+                           .has_branch = recorder->branch,
+                           .has_dataflow = recorder->dataflow};
+    return report_check_recorded(&show->options, &parts, error);
+}
+
+static int trace_program(const Arguments *arguments, Show *show, char **command, GError **error)
+{
+    RecordOptions options;
+    if (!arguments_prepare(arguments, &options, error) ||
+        !show_prepare(show, STDERR_FILENO, error) ||
+        !check_tables(show, &options, arguments->analyses.trace_path, error))
+        return STATUS_FAILURE;
+    options.trace.launch.argv = command;
+    g_autofree char *program = find_program(arguments, &options, error);
+    if (!program || !check_outputs(arguments, show, program, error))
+        return status_for(*error);
+    options.recorder.model = show_model(show);
+    options.trace.interrupt_fd = interrupts_catch(&options.trace.launch.ignored, error);
+    if (options.trace.interrupt_fd < 0)
+        return STATUS_FAILURE;
+    const char *csv = arguments->allocations_csv;
+    g_autoptr(RowFile) blocks = csv ? row_file_for_blocks(csv, &options.recorder, error) : NULL;
+    if (csv && !blocks)
+        return STATUS_FAILURE;
+    const char *trace_path = arguments->analyses.trace_path;
+    g_autoptr(RowFile) trace =
+        trace_path ? row_file_for_trace(trace_path, &options.recorder, error) : NULL;
+    if (trace_path && !trace)
+        return STATUS_FAILURE;
+
+    Recording recording;
+    const bool sound = (arguments->verify            ? verify_run
+                        : arguments->follow_children ? children_run
+                                                     : record_run)(&options, &recording, error);
+    interrupts_release();
+    g_autoptr(Profile) profile = recording.profile;
+    if (profile && !deliver(profile, arguments->output, blocks, trace, show))
+        return STATUS_FAILURE;
+    if (recording.interrupt)
+        return 128 + recording.interrupt;
+    return sound ? recording.exit_status : status_for(*error);
+}
+
+int run_command(int argc, char **argv, GError **error)
+{
+    g_auto(Arguments) arguments = {0};
+    g_auto(Show) show = {0};
+    g_auto(GStrv) command = parse(&arguments, &show, argv, error);
+    if (!command)
+        return STATUS_FAILURE;
+    if (arguments.version)
+        return version_print(arguments.gdb, error) ? 0 : STATUS_FAILURE;
+    if (!command[0]) {
+        g_set_error(error, CLI_ERROR, 0,
+                    "no program to run; try 'stepcount --func NAME ./program', or --help");
+        return STATUS_FAILURE;
+    }
+    if (arguments.complete)
+        return complete_functions(arguments.complete, command[0], error) ? 0 : STATUS_FAILURE;
+    if (arguments.list)
+        return list_functions(command, arguments.sysroot, error) ? 0 : status_for(*error);
+    return trace_program(&arguments, &show, command, error);
+}

@@ -1,0 +1,232 @@
+#include "driver/engine/fast/recover.h"
+
+#include <inttypes.h>
+
+#include "driver/engine/fast/record.h"
+#include "driver/engine/fast/runtime/runtime.h"
+
+#define GENERAL (REGISTER_BIT(X86_R15 + 1) - 1)
+#define PC REGISTER_BIT(TARGET_PC)
+
+enum { LAHF_FLAGS = 0xd5, OVERFLOW_BIT = 11 };
+
+static void take_slots(Registers *registers, const FastContext *context, uint32_t which)
+{
+    for (uint32_t i = 0; i <= X86_R15; i++)
+        if (which >> i & 1)
+            registers->general[i] = context->registers[i];
+}
+
+static bool is_between(uint64_t pc, const uint8_t *first, const uint8_t *end)
+{
+    return pc >= runtime_address(first) && pc < runtime_address(end);
+}
+
+static void take_flags(Registers *registers, uint64_t saved)
+{
+    uint64_t *flags = &registers->general[X86_FLAGS];
+    *flags &= ~(LAHF_FLAGS | UINT64_C(1) << OVERFLOW_BIT);
+    *flags |= (saved >> 8 & LAHF_FLAGS) | (saved & 1) << OVERFLOW_BIT;
+}
+
+static uint64_t word_at(Target *target, uint64_t address)
+{
+    uint64_t word = 0;
+    target_read(target, address, &word, sizeof word);
+    return word;
+}
+
+/* Back to the hook, from its trampoline or from runtime_arrive. */
+static bool turn_back(Target *target, uint32_t thread, uint64_t hook, uint64_t sp_shift)
+{
+    const uint64_t pc = target_pc(target, thread);
+    const RegisterSet changed = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX) |
+                                REGISTER_BIT(X86_R11) | REGISTER_BIT(X86_RSP) |
+                                REGISTER_BIT(X86_FLAGS) | PC;
+    const Registers *now = target_registers(target, thread, changed);
+    if (!now)
+        return false;
+    Registers registers = *now;
+    uint64_t *general = registers.general;
+    const uint64_t sp = general[X86_RSP];
+    if (is_between(pc, runtime_arrival_registers_saved, runtime_arrived)) {
+        general[X86_RAX] = word_at(target, sp + (uint64_t)ARRIVAL_RAX);
+        general[X86_RCX] = word_at(target, sp + (uint64_t)ARRIVAL_RCX);
+        general[X86_R11] = word_at(target, sp + (uint64_t)ARRIVAL_R11);
+    }
+    if (is_between(pc, runtime_arrival_flags_saved, runtime_arrived))
+        take_flags(&registers, word_at(target, sp + (uint64_t)ARRIVAL_FLAGS));
+    general[TARGET_PC] = hook ? hook : word_at(target, word_at(target, sp) - TRAMPOLINE_HOOK);
+    general[X86_RSP] += hook ? sp_shift : sizeof sp + RED_ZONE_SIZE;
+    return target_set_registers(target, thread, changed, &registers);
+}
+
+static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Recovery *recovery)
+{
+    FastContext *context = reader->context;
+    const uint64_t pc = target_pc(target, stop->thread);
+    const RegisterSet live = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX);
+    const bool is_entering = is_between(pc, runtime_arrived, runtime_registers_saved);
+    const Registers *now =
+        target_registers(target, stop->thread, is_entering ? live : REGISTER_BIT(X86_FLAGS));
+    if (!now)
+        return false;
+    Registers registers = *now;
+    uint64_t *general = registers.general;
+    if (is_entering) {
+        general[TARGET_PC] =
+            is_between(pc, runtime_lingering, runtime_enter) ? context->pc : general[X86_RAX];
+        recovery->may_leave = pc >= runtime_address(runtime_enter)
+                                  ? general[X86_RCX] == REASON_LEAVE
+                                  : pc >= runtime_address(runtime_leave);
+        take_slots(&registers, context, live);
+        return target_set_registers(target, stop->thread, live | PC, &registers);
+    }
+    if (!is_between(pc, runtime_registers_saved, runtime_flags_saved))
+        take_flags(&registers, context->flags);
+    take_slots(&registers, context, GENERAL);
+    general[TARGET_PC] = context->pc;
+    general[TARGET_ORIG_RAX] = UINT64_MAX; /* its wait is not to be started again */
+    recovery->may_leave = context->reason == REASON_LEAVE;
+    /* It reads the program's stack on the word of unwinding tables. */
+    recovery->is_ours = stop->signal == SIGSEGV || stop->signal == SIGBUS ||
+                        (stop->signal == SIGTRAP && pc == runtime_address(runtime_ask) + 1);
+    context->request = context->waiting = 0;
+    return target_set_registers(
+        target, stop->thread,
+        GENERAL | PC | REGISTER_BIT(X86_FLAGS) | REGISTER_BIT(TARGET_ORIG_RAX), &registers);
+}
+
+static void log_part(Trace *trace, Cache *cache, const Reader *reader, const Recipe *recipe,
+                     const Point *point, const Registers *registers)
+{
+    FastContext *context = reader->context;
+    const BasicBlock *part = code_slice(trace->code, recipe->block, 0, point->done);
+    if (recipe->logging == LOG_COUNTER) {
+        trace_emit(trace,
+                   &(Event){EVENT_TOTAL, reader->thread->id, .total = {part, 1, point->taken}});
+        return;
+    }
+    Header *header = context_at(context, context->cursor);
+    if (part->sites[0]->instruction.shape == SHAPE_REPEATED)
+        record_finish(part->sites[0], (uint64_t *)header, registers);
+    cache_name_block(cache, part);
+    header->tag = record_tag(part, recipe->addresses, point->taken);
+    context->cursor += (header->tag & RECORD_WORDS) * sizeof(uint64_t);
+}
+
+static bool leave_copy(Trace *trace, Cache *cache, Reader *reader, const Recipe *recipe,
+                       const Point *point, Recovery *recovery)
+{
+    Thread *thread = reader->thread;
+    FastContext *context = reader->context;
+    const Site *first = recipe->block ? recipe->block->sites[0] : NULL;
+    const bool is_raw = first && recipe->logging == LOG_RECORD && recipe->block->irregular;
+    RegisterSet changed = PC | point->spilled | (point->sp_shift ? REGISTER_BIT(X86_RSP) : 0);
+    const Registers *now = target_registers(trace->target, thread->id,
+                                            (changed & ~(RegisterSet)point->spilled) |
+                                                (point->pc_in_rax ? REGISTER_BIT(X86_RAX) : 0) |
+                                                (is_raw ? first->instruction.needs : 0));
+    if (!now)
+        return false;
+    Registers registers = *now;
+    registers.general[TARGET_PC] = point->pc_in_rax ? now->general[X86_RAX] : point->pc;
+    take_slots(&registers, context, point->spilled);
+    registers.general[X86_RSP] += (uint64_t)point->sp_shift;
+    recovery->may_leave = point->may_leave;
+
+    if (point->kind == POINT_SYSTEM_CALL) {
+        recovery->system_call = recipe->block;
+        recovery->number = context->system_call;
+        registers.general[X86_RCX] = point->pc;
+        changed |= REGISTER_BIT(X86_RCX);
+    } else if (point->done > 0 && recipe->logging != LOG_NOTHING) {
+        log_part(trace, cache, reader, recipe, point, &registers);
+    } else if (point->kind == POINT_MIDWAY && is_raw) {
+        thread->unfinished.site = first;
+        record_capture(first, context_at(context, context->cursor), &registers,
+                       thread->unfinished.values);
+    }
+    if (point->kind == POINT_STALE || (!first && recipe->is_guarded))
+        cache_forget(cache, recipe->address, recipe->address + 1);
+    return target_set_registers(trace->target, thread->id, changed, &registers);
+}
+
+static bool recover_from_code(Trace *trace, Arena *arena, Cache *cache, Reader *reader,
+                              const Stop *stop, Recovery *recovery)
+{
+    const uint64_t pc = target_pc(trace->target, stop->thread);
+    if (pc < runtime_address(runtime_end))
+        return leave_runtime(trace->target, reader, stop, recovery);
+    Point point;
+    const Translation *translation = cache_holding(cache, pc - 1);
+    recovery->is_ours = stop->signal == SIGTRAP && translation &&
+                        *arena_code_at(arena, pc - 1) == OPCODE_INT3 &&
+                        translate_find_point(&translation->recipe, pc - 1, &point);
+    if (!recovery->is_ours)
+        translation = cache_holding(cache, pc);
+    if (translation &&
+        (recovery->is_ours || translate_find_point(&translation->recipe, pc, &point)))
+        return leave_copy(trace, cache, reader, &translation->recipe, &point, recovery);
+    target_fail(trace->target, "lost track of the program at %#" PRIx64 "; try --engine step", pc);
+    return false;
+}
+
+static bool restore_gs(Target *target, const Reader *reader)
+{
+    return target_set_register(target, reader->thread->id, X86_GS_BASE,
+                               reader->context->program_gs);
+}
+
+/* The kernel would, but no longer sees the thread in a sequence. */
+static bool abort_section(Trace *trace, uint32_t thread)
+{
+    const uint64_t pc = target_pc(trace->target, thread);
+    const CriticalSection *section = image_section_at(trace->image, pc);
+    return !section_contains(section, pc) ||
+           target_set_register(trace->target, thread, TARGET_PC, section->abort);
+}
+
+/* The instrumentation's own stores of vectors are not aligned. If it was the program's instruction
+ * that faulted, it does so again when it is stepped. */
+static bool is_alignment_fault(Target *target, const Stop *stop)
+{
+    return stop->signal == SIGBUS && target_signal_code(target, stop->thread) == BUS_ADRALN;
+}
+
+static void check_trap_flag(Target *target, const Stop *stop, Recovery *recovery)
+{
+    if (stop->signal == SIGTRAP && !recovery->is_ours &&
+        target_signal_code(target, stop->thread) == TRAP_TRACE)
+        recovery->is_ours = recovery->steps_itself = true;
+}
+
+bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
+             const Stop *stop, Recovery *recovery)
+{
+    Target *target = trace->target;
+    const uint64_t pc = target_pc(target, stop->thread);
+    const bool claims = stop->signal == SIGTRAP && pc == runtime_address(runtime_claimed);
+    *recovery = (Recovery){.is_ours = claims, .wants_context = claims};
+    uint64_t sp_shift = 0;
+    const uint64_t hook = patcher_origin(patcher, pc, &sp_shift);
+    if (hook)
+        check_trap_flag(target, stop, recovery);
+    if (hook || is_between(pc, runtime_arrive, runtime_arrived))
+        return turn_back(target, stop->thread, hook, sp_shift) &&
+               (!reader || !is_between(pc, runtime_arrival_gs_saved, runtime_arrived) ||
+                restore_gs(target, reader));
+    if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE)
+        return true;
+    const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery) &&
+                           restore_gs(target, reader) && abort_section(trace, stop->thread);
+    ring_abandon(reader->context);
+    if (recovered && is_alignment_fault(target, stop))
+        recovery->is_ours = recovery->must_step = true;
+    if (recovered)
+        check_trap_flag(target, stop, recovery);
+    /* These tell the handler where the instruction is. */
+    if (recovered && (stop->signal == SIGFPE || stop->signal == SIGILL || stop->signal == SIGSYS))
+        target_move_signal(target, stop->thread, pc, target_pc(target, stop->thread));
+    return recovered;
+}

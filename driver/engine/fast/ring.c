@@ -1,0 +1,311 @@
+#include "driver/engine/fast/ring.h"
+
+#include <string.h>
+
+#include "driver/engine/fast/record.h"
+
+G_STATIC_ASSERT((int)CALL_ARGUMENTS == ALLOCATOR_ARGUMENTS && (int)CALL_FRAMES == EVENT_MAX_FRAMES);
+
+enum { BATCH = 1024, RAW_BATCH = 16, PREFETCHED_WORDS = 256 };
+
+struct Rings {
+    Trace *trace;
+    Arena *arena;
+    Cache *cache;
+    GPtrArray *readers;
+    Run runs[BATCH];
+    size_t count;
+    uint64_t raw_values[RAW_BATCH][INSTRUCTION_MAX_VALUES];
+    size_t raw_count;
+};
+
+static void free_reader(void *reader)
+{
+    g_array_unref(((Reader *)reader)->seen);
+    g_free(reader);
+}
+
+Rings *rings_new(Trace *trace, Arena *arena, Cache *cache)
+{
+    Rings *rings = g_new(Rings, 1);
+    *rings = (Rings){trace, arena, cache, g_ptr_array_new_with_free_func(free_reader)};
+    return rings;
+}
+
+void rings_free(Rings *rings)
+{
+    g_ptr_array_unref(rings->readers);
+    g_free(rings);
+}
+
+const GPtrArray *rings_readers(const Rings *rings)
+{
+    return rings->readers;
+}
+
+Reader *rings_add(Rings *rings, Thread *thread, FastContext *context, GPid task)
+{
+    Reader *reader = g_new(Reader, 1);
+    *reader = (Reader){thread, context, task, g_array_new(FALSE, TRUE, sizeof(uint64_t[2])),
+                       .read = context->read = context->cursor};
+    g_ptr_array_add(rings->readers, reader);
+    return reader;
+}
+
+static uint64_t *counters_of(const Reader *reader)
+{
+    return context_at(reader->context, reader->context->self + CONTEXT_COUNTERS);
+}
+
+void rings_report_counters(Rings *rings, Reader *reader)
+{
+    const uint64_t calls = SHARED_LOAD(reader->context->crossings) / 2 - reader->seen_calls;
+    reader->seen_calls += calls;
+    if (calls)
+        trace_emit(rings->trace,
+                   &(Event){EVENT_TOTAL_CALLS, reader->thread->id, .total.count = calls});
+    const GPtrArray *blocks = cache_counted(rings->cache);
+    g_array_set_size(reader->seen, blocks->len);
+    uint64_t *seen = (uint64_t *)(void *)reader->seen->data;
+    const uint64_t *counters = counters_of(reader);
+    for (uint32_t i = 0; i < blocks->len; i++, seen += 2, counters += 2) {
+        const uint64_t passed = SHARED_LOAD(counters[0]) - seen[0];
+        const uint64_t taken = SHARED_LOAD(counters[1]) - seen[1];
+        seen[0] += passed;
+        seen[1] += taken;
+        if (passed || taken)
+            trace_emit(rings->trace, &(Event){EVENT_TOTAL, reader->thread->id,
+                                              .total = {blocks->pdata[i], passed + taken, taken}});
+    }
+}
+
+void rings_remove(Rings *rings, Reader *reader)
+{
+    rings_report_counters(rings, reader);
+    memset(counters_of(reader), 0, reader->seen->len * sizeof(uint64_t[2]));
+    reader->context->crossings = 0;
+    g_ptr_array_remove_fast(rings->readers, reader);
+}
+
+void ring_abandon(FastContext *context)
+{
+    ((Header *)context_at(context, context->cursor))->stamp = 0;
+}
+
+static void flush(Rings *rings, const Reader *reader)
+{
+    if (rings->count > 0)
+        trace_emit(rings->trace,
+                   &(Event){EVENT_RUNS, reader->thread->id, .runs = {rings->runs, rings->count}});
+    rings->count = rings->raw_count = 0;
+}
+
+static void replay_call(Trace *trace, Thread *thread, const RuntimeRecord *record)
+{
+    const Hook *hook = hooks_find(trace, record->pc);
+    if (!hook)
+        return;
+    const size_t size = (record->header.tag & RECORD_WORDS) * sizeof(uint64_t);
+    const size_t frames = size - offsetof(RuntimeRecord, call.frames);
+    Scope scope = {SCOPE_ALLOCATOR, .sp = record->sp, .call.allocator = hook->allocator};
+    memcpy(scope.call.arguments, record->call.arguments, sizeof scope.call.arguments);
+    memcpy(scope.call.frames, record->call.frames, frames);
+    scope.call.frame_count = (uint32_t)(frames / sizeof(uint64_t));
+    scope.return_address = scope.call.frames[0];
+    scope_enter_allocator(trace, thread, &scope);
+}
+
+static void replay_enter(Trace *trace, Thread *thread, const RuntimeRecord *record)
+{
+    const bool is_call = record->header.tag & RECORD_TAKEN;
+    if (!trace->sink->needs_callers) {
+        scope_enter_region(trace, thread, record->sp, is_call, NULL);
+        return;
+    }
+    const size_t size = (record->header.tag & RECORD_WORDS) * sizeof(uint64_t) -
+                        offsetof(RuntimeRecord, enter.frames);
+    Callers callers = {(uint32_t)(size / sizeof(uint64_t))};
+    memcpy(callers.addresses, record->enter.frames, size);
+    memcpy(callers.cfas, record->enter.cfas, size);
+    scope_enter_region(trace, thread, record->sp, is_call, &callers);
+}
+
+static void replay(Trace *trace, Thread *thread, const RuntimeRecord *record)
+{
+    switch (record->header.tag >> RECORD_ID_SHIFT) {
+    case RECORD_ENTER:
+        replay_enter(trace, thread, record);
+        break;
+    case RECORD_CALL:
+        replay_call(trace, thread, record);
+        break;
+    case RECORD_VDSO:
+        scope_enter_vdso(trace, thread, record->pc, record->sp, record->vdso_returns_to);
+        break;
+    case RECORD_BINDING:
+        scope_enter_binding(trace, thread, record->sp);
+        break;
+    case RECORD_OTHER_STACK:
+        scope_enter_other_stack(trace, thread, record->sp);
+        break;
+    case RECORD_PADDING:
+        break;
+    default:
+        scope_unwind(
+            trace, thread,
+            &(Landing){record->pc, record->sp, record->leave.result, &record->leave.stored});
+    }
+}
+
+static void take_special(Rings *rings, const Reader *reader, const uint64_t *record)
+{
+    const uint32_t tag = ((const Header *)record)->tag;
+    if (tag & RECORD_RUNTIME) {
+        flush(rings, reader);
+        replay(rings->trace, reader->thread, (const RuntimeRecord *)record);
+        return;
+    }
+    const BasicBlock *block = cache_blocks(rings->cache)[tag >> RECORD_ID_SHIFT];
+    uint64_t *values = rings->raw_values[rings->raw_count++];
+    rings->runs[rings->count++] = (Run){block, values};
+    if (block->sites[0]->instruction.flow == FLOW_SYSCALL) {
+        flush(rings, reader);
+        trace_emit(rings->trace,
+                   &(Event){EVENT_SYSTEM_CALL, reader->thread->id, .system_call = record[1]});
+        return;
+    }
+    record_values(block->sites[0], record, reader->context->fs_base, values);
+    if (rings->raw_count == RAW_BATCH)
+        flush(rings, reader);
+}
+
+static inline bool is_later(Header header, uint32_t last)
+{
+    return stamp_before(last, header.stamp) && header.stamp != 0;
+}
+
+/* Adds ordinary records to the batch. Inlined, so that one thread alone pays nothing for stamps. */
+static inline __attribute__((always_inline)) const uint64_t *
+take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint32_t *last)
+{
+    const BasicBlock *const *blocks = cache_blocks(rings->cache);
+    /* No record is shorter than a word, so this many fit. */
+    const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
+    Run *run = &rings->runs[rings->count];
+    for (; record < stop; run++) {
+        const Header header = *(const Header *)record;
+        __builtin_prefetch(record + PREFETCHED_WORDS); /* from the other core */
+        if (G_UNLIKELY(header.tag & RECORD_SPECIAL || (last && is_later(header, *last))))
+            break;
+        run->block = blocks[header.tag >> RECORD_ID_SHIFT];
+        run->taken = header.tag & RECORD_TAKEN;
+        run->values = record + 1;
+        record += header.tag & RECORD_WORDS;
+    }
+    rings->count = (size_t)(run - rings->runs);
+    return record;
+}
+
+/* Delivers the records from `record` to `end` with stamps up to `last`; returns where it stopped.
+ */
+static const uint64_t *take_records(Rings *rings, const Reader *reader, const uint64_t *record,
+                                    const uint64_t *end, uint32_t last)
+{
+    const bool is_alone = rings->readers->len == 1;
+    while (record < end) {
+        record =
+            is_alone ? take_plain(rings, record, end, NULL) : take_plain(rings, record, end, &last);
+        const Header *header = (const Header *)record;
+        if (record >= end || (!is_alone && is_later(*header, last)))
+            break;
+        if (header->tag & RECORD_SPECIAL) {
+            take_special(rings, reader, record);
+            record += header->tag & RECORD_WORDS;
+        }
+        if (rings->count >= BATCH / 2)
+            flush(rings, reader);
+    }
+    flush(rings, reader);
+    return record;
+}
+
+/* Gives the space back. A thread that waits is left to sleep until half of it is free. */
+static void hand_back(Rings *rings, Reader *reader)
+{
+    const Trace *trace = rings->trace;
+    FastContext *context = reader->context;
+    if (trace->satisfied)
+        return;
+    if (trace->options->kill_at_limit)
+        SHARED_STORE(rings->arena->shared->allowance, trace->sink->headroom(trace->sink->context));
+    SHARED_SWAP(context->read, reader->read);
+    if (ring_unread(reader->end, reader->read) <= SEGMENTS / 2 * SEGMENT_SIZE &&
+        SHARED_LOAD(context->waiting))
+        arena_wake(context);
+}
+
+static void skip_gap(Reader *reader)
+{
+    if (reader->read != reader->end && ring_is_full(reader->read))
+        reader->read = ring_next_segment(reader->context->self, reader->read);
+}
+
+static void take_segment(Rings *rings, Reader *reader, uint32_t last)
+{
+    const uint64_t gap = (reader->read | (SEGMENT_SIZE - 1)) + 1;
+    const uint64_t end = reader->end >= reader->read ? MIN(reader->end, gap) : gap;
+    const uint64_t *first = context_at(reader->context, reader->read);
+    const uint64_t *stop =
+        take_records(rings, reader, first, context_at(reader->context, end), last);
+    reader->read += (uint64_t)(stop - first) * sizeof *first;
+    skip_gap(reader);
+    hand_back(rings, reader);
+}
+
+/* Lower ranks go first. Twice the stamp's distance from `now`, and odd if it is not committed. */
+static int64_t rank(const Reader *reader, uint32_t now)
+{
+    const bool is_committed = reader->read != reader->end;
+    const uint32_t stamp = is_committed
+                               ? ((const Header *)context_at(reader->context, reader->read))->stamp
+                               : reader->under_way;
+    if (stamp == 0)
+        return is_committed ? INT64_MIN : INT64_MAX;
+    return 2 * (int64_t)(int32_t)(stamp - now) + !is_committed;
+}
+
+uint32_t rings_drain(Rings *rings, bool *blocked)
+{
+    /* What is begun after this moment cannot belong before it. */
+    const uint32_t now = SHARED_LOAD(rings->arena->shared->epoch);
+    const GPtrArray *readers = rings->readers;
+    for (uint32_t i = 0; i < readers->len; i++) {
+        Reader *reader = readers->pdata[i];
+        reader->end = SHARED_LOAD(reader->context->cursor);
+        reader->under_way =
+            SHARED_LOAD(((Header *)context_at(reader->context, reader->end))->stamp);
+        skip_gap(reader);
+        if (reader->read != reader->context->read)
+            hand_back(rings, reader);
+    }
+    *blocked = false;
+    while (!rings->trace->satisfied) {
+        Reader *first = NULL;
+        int64_t best = 1;
+        int64_t second = 1;
+        for (uint32_t i = 0; i < readers->len; i++) {
+            const int64_t own = rank(readers->pdata[i], now);
+            first = own < best ? readers->pdata[i] : first;
+            second = MIN(second, MAX(own, best));
+            best = MIN(best, own);
+        }
+        if (!first)
+            break;
+        if (first->read == first->end) {
+            *blocked = true;
+            return first->under_way;
+        }
+        take_segment(rings, first, now + (uint32_t)(MAX(second, INT32_MIN) >> 1));
+    }
+    return now;
+}

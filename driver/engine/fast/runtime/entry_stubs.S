@@ -1,0 +1,233 @@
+/* The ways into the runtime and out of it; runtime.h describes the labels. */
+#include <sys/syscall.h>
+
+#include "driver/engine/fast/shared.h"
+
+#define SLOT(number) qword ptr gs:[8 * (number)]
+#define FIELD(offset) qword ptr gs:[offset]
+
+    .intel_syntax noprefix
+    .section .note.GNU-stack, "", @progbits
+    .section stepcount_runtime, "ax", @progbits
+
+/* The section is copied to ARENA_CODE, so the rest of the arena lies at a fixed distance from it. */
+#define IN_ARENA(address) [rip + __start_stepcount_runtime + ((address) - ARENA_CODE)]
+#define ALIVE(offset) IN_ARENA(ARENA_ALIVE + (offset))
+
+.macro label name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+/* Through ax, since popf takes twenty cycles. */
+.macro save_flags
+    lahf
+    seto al
+.endm
+
+.macro restore_flags
+    add al, 127
+    sahf
+.endm
+
+.macro cross
+    mov rcx, FIELD(CONTEXT_CROSSINGS)
+    lea rcx, [rcx + 1]
+    mov FIELD(CONTEXT_CROSSINGS), rcx
+.endm
+
+/* Asks the kernel for an id, and leaves rcx and r11 as they were. */
+.macro ask_id number
+    mov [rsp + ARRIVAL_CONTEXT], rcx
+    mov [rsp + ARRIVAL_LAST], r11
+    mov eax, \number
+    syscall
+    mov rcx, [rsp + ARRIVAL_CONTEXT]
+    mov r11, [rsp + ARRIVAL_LAST]
+.endm
+
+/* Until the thread has found its context, it may only use its stack. It tries the contexts from rcx
+ * down to r11: the one that gs points to, or all of them if gs is the program's own. */
+label runtime_arrive
+    mov [rsp + ARRIVAL_RAX], rax
+    mov [rsp + ARRIVAL_RCX], rcx
+    mov [rsp + ARRIVAL_R11], r11
+label runtime_arrival_registers_saved
+    save_flags
+    mov [rsp + ARRIVAL_FLAGS], rax
+label runtime_arrival_flags_saved
+    cmp dword ptr ALIVE(ALIVE_PID), 0
+    je .Lpass
+    rdgsbase rcx
+    mov [rsp + ARRIVAL_GS], rcx
+    mov r11, rcx
+    lea rax, IN_ARENA(ARENA_CONTEXTS)
+    cmp rcx, rax
+    jb .Lsearch
+    cmp rcx, ALIVE(ALIVE_CONTEXTS_END)
+    jae .Lsearch
+.Ltry:
+    rdfsbase rax
+    cmp rax, [rcx + CONTEXT_OWNER]
+    jne .Lnext
+    mov rax, [rcx + CONTEXT_TAG_ADDRESS]
+    mov eax, dword ptr [rax]
+    cmp rax, [rcx + CONTEXT_TAG]
+    jne .Lnext
+    /* A child in the same memory has the same thread pointer. */
+    cmp word ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    jne .Ldoubt
+    cmp rsp, [rcx + CONTEXT_STACK_LOW]
+    jb .Ldoubt
+    cmp rsp, [rcx + CONTEXT_STACK_HIGH]
+    jb .Lowner
+.Ldoubt:
+    cmp byte ptr ALIVE(ALIVE_IS_CONFINED), 0
+    jne .Lconfined
+    ask_id SYS_gettid
+    cmp rax, [rcx + CONTEXT_TAG]
+    je .Lowner
+    test eax, eax
+    jg .Lnext
+.Lconfined:
+    cmp byte ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    je .Lowner
+    jmp .Lpass
+
+.Lsearch:
+    mov r11, rax
+    mov rcx, ALIVE(ALIVE_CONTEXTS_END)
+.Lnext:
+    sub rcx, CONTEXT_SIZE
+    cmp rcx, r11
+    jae .Ltry
+
+    /* GDB has let a child go, so a trap would kill it. */
+    cmp byte ptr ALIVE(ALIVE_IS_CONFINED), 0
+    jne .Lunnamed
+    ask_id SYS_getpid
+    cmp eax, dword ptr ALIVE(ALIVE_PID)
+    je .Lclaim
+    test eax, eax
+    jg .Lpass
+.Lunnamed:
+    cmp byte ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    jne .Lpass
+.Lclaim:
+    int3
+label runtime_claimed
+.Lpass:
+    mov rax, [rsp + ARRIVAL_FLAGS]
+    restore_flags
+    mov r11, [rsp + ARRIVAL_R11]
+    mov rcx, [rsp + ARRIVAL_RCX]
+    mov rax, [rsp + ARRIVAL_RAX]
+    ret
+
+.Lowner:
+    xor eax, eax
+    mov r11, [rsp + ARRIVAL_GS]
+    cmp r11, rcx
+    cmovne rax, r11
+    mov [rcx + CONTEXT_PROGRAM_GS], rax
+label runtime_arrival_gs_saved
+    je 1f
+    wrgsbase rcx
+1:  mov r11, [rsp + ARRIVAL_R11]
+    mov rax, [rsp + ARRIVAL_RCX]
+    mov SLOT(1), rax
+    mov rax, [rsp + ARRIVAL_RAX]
+    mov SLOT(0), rax
+    /* rcx becomes 0 if this call can go on with a region that lingers. */
+    mov rcx, [rsp]
+    mov rcx, [rcx - TRAMPOLINE_HOOK]
+    xor rcx, FIELD(CONTEXT_LINGER_PC)
+    lea rax, [rsp + 8 + RED_ZONE_SIZE]
+    xor rax, FIELD(CONTEXT_LINGER_SP)
+    or rcx, rax
+    or rcx, FIELD(CONTEXT_PROGRAM_GS)
+    mov rax, FIELD(CONTEXT_CROSSINGS)
+    not eax
+    and eax, 1
+    or rcx, rax
+    mov rax, [rsp + ARRIVAL_FLAGS]
+    restore_flags
+    mov rax, [rsp]
+    mov rax, [rax - TRAMPOLINE_HOOK]
+    lea rsp, [rsp + 8 + RED_ZONE_SIZE]
+label runtime_arrived
+    jrcxz 1f
+    mov ecx, REASON_HOOK
+    jmp runtime_enter
+1:  cross
+    movabs rcx, ARENA_SHARED / 8 /* the jump table of counted code */
+    mov cx, ax
+    jmp [8 * rcx]
+
+label runtime_miss
+    mov ecx, REASON_MISS
+    jmp runtime_enter
+
+label runtime_leave
+    mov rcx, FIELD(CONTEXT_LINGER_EXIT)
+    lea rcx, [rsp + rcx]
+    jrcxz 1f
+    mov ecx, REASON_LEAVE
+    jmp runtime_enter
+1:  cross
+    mov FIELD(CONTEXT_PC), rax
+label runtime_lingering
+    mov rax, SLOT(0)
+    mov rcx, SLOT(1)
+    jmp FIELD(CONTEXT_PC)
+
+label runtime_enter
+    mov SLOT(2), rdx
+    mov SLOT(3), rbx
+    mov SLOT(4), rsp
+    mov SLOT(5), rbp
+    mov SLOT(6), rsi
+    mov SLOT(7), rdi
+    .irp number, 8, 9, 10, 11, 12, 13, 14, 15
+    mov SLOT(\number), r\number
+    .endr
+    mov FIELD(CONTEXT_PC), rax
+    mov FIELD(CONTEXT_REASON), rcx
+label runtime_registers_saved
+    save_flags
+    mov FIELD(CONTEXT_FLAGS), rax
+label runtime_flags_saved
+    mov rbx, FIELD(CONTEXT_SELF)
+    lea rsp, [rbx + CONTEXT_RING]
+    mov rdi, rbx
+    call runtime_serve
+    mov [rbx + CONTEXT_DESTINATION], rax
+    mov rax, [rbx + CONTEXT_FLAGS]
+    restore_flags
+    mov rax, [rbx]
+    mov rcx, [rbx + 8]
+    mov rdx, [rbx + 16]
+    mov rsp, [rbx + 32]
+    mov rsi, [rbx + 48]
+    mov rdi, [rbx + 56]
+    .irp number, 8, 9, 10, 11
+    mov r\number, [rbx + 8 * \number]
+    .endr
+    mov rbx, [rbx + 24]
+    jmp FIELD(CONTEXT_DESTINATION)
+
+/* The address to go on at waits below the red zone, as no register is free and gs is gone. */
+label runtime_restore_gs
+    mov rax, FIELD(CONTEXT_NATIVE_PC)
+    mov [rsp - RED_ZONE_SIZE - 8], rax
+    mov rax, SLOT(0)
+    mov [rsp - RED_ZONE_SIZE - 16], rax
+    mov rax, FIELD(CONTEXT_PROGRAM_GS)
+    wrgsbase rax
+    mov rax, [rsp - RED_ZONE_SIZE - 16]
+    jmp [rsp - RED_ZONE_SIZE - 8]
+
+label runtime_ask
+    int3
+    ud2

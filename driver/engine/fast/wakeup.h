@@ -1,0 +1,12 @@
+/* How the program gets our attention. It can keep no descriptor of ours, and may lose the right to
+ * send us a signal; so it wakes a thread through the shared memory, which passes that on. */
+#pragma once
+
+#include "driver/engine/fast/shared.h"
+
+typedef struct Doorbell Doorbell;
+
+/* Makes the eventfd `fd` readable at each ring. Until the same thread frees it, the program can
+ * also tell that we are alive. */
+Doorbell *doorbell_new(Shared *shared, int fd);
+void doorbell_free(Doorbell *doorbell);

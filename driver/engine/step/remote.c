@@ -1,0 +1,340 @@
+/* Steps a target behind a GDB server. That stops all threads at once and tells little of the system
+ * beneath, so one thread is followed at a time, and signal handlers run freely. Whatever else
+ * gets in the way marks the counts incomplete. */
+#include <string.h>
+
+#include "driver/engine/step/step.h"
+#include "driver/engine/step/stepping.h"
+#include "driver/tracer/switches.h"
+
+enum {
+    RESPITE = 64,  /* stretches for which a timer that is too fast is held back */
+    MAX_POP = 128, /* what one jump can move the stack pointer by; a handler takes more */
+};
+
+typedef struct {
+    Engine engine;
+    Trace *trace;
+    Thread *followed;   /* the one in the middle of a block, or NULL */
+    GArray *allocators; /* the addresses of those that cannot fail to return */
+    bool are_lifted;    /* their breakpoints */
+    struct {
+        bool is_due;      /* to the followed thread, with its next step */
+        Registers before; /* that step */
+        int last;         /* delivered, if no step has ended since */
+        int held;
+        uint32_t respite; /* stretches until then */
+    } signal;
+} Follower;
+
+static void arm(Engine *engine, const Hook *hook)
+{
+    Follower *follower = (Follower *)engine;
+    Trace *trace = follower->trace;
+    if (!image_verify(trace->image, hook->address))
+        return;
+    target_add_breakpoint(trace->target, hook->address);
+    if (target_is_bare(trace->target) && hook->allocator && hook->allocator->is_newlibs)
+        g_array_append_val(follower->allocators, hook->address);
+}
+
+/* What one of them calls is part of the same allocation, so its return can have their hardware
+ * breakpoints. */
+static void lift_allocators(Follower *follower, bool lift)
+{
+    for (uint32_t i = 0; lift != follower->are_lifted && i < follower->allocators->len; i++)
+        (lift ? target_remove_breakpoint : target_add_breakpoint)(
+            follower->trace->target, g_array_index(follower->allocators, uint64_t, i));
+    follower->are_lifted = lift;
+}
+
+/* A step through a system call may take the next instruction with it, and one that waits for an
+ * interrupt would never end, as steps hold interrupts off. GDB takes the signal of a breakpoint
+ * instruction for the end of its step. */
+static bool cannot_be_stepped(const Trace *trace, const Instruction *instruction)
+{
+    static const char *const breakpoints[] = {"bkpt", "brk", "ebreak", "c.ebreak", "int3", NULL};
+    return instruction->flow == FLOW_SYSCALL || g_strv_contains(breakpoints, instruction->opcode) ||
+           (target_is_bare(trace->target) && g_str_has_prefix(instruction->opcode, "wf"));
+}
+
+/* How far below the stack pointer before them the instructions of the stretch reach. Blocks end
+ * where it moves by an amount that is not known. */
+static int64_t reach_of(Stepping *state, uint8_t sp)
+{
+    int64_t moved = 0, lowest = 0;
+    for (uint32_t i = state->done; i < state->plan.end; i++) {
+        const Instruction *instruction = &state->block->sites[i]->instruction;
+        for (uint32_t o = 0; o < instruction->operand_count; o++)
+            if (instruction->operands[o].base == sp)
+                lowest = MIN(lowest, moved + instruction->operands[o].displacement);
+        if (instruction->shifts.by && instruction->shifts.which == sp)
+            moved += instruction->shifts.by;
+        else if (instruction->writes & REGISTER_BIT(sp))
+            state->has_moved_sp = true;
+        lowest = MIN(lowest, moved);
+    }
+    state->sp += (uint64_t)moved;
+    return lowest;
+}
+
+static bool watch_stack(Trace *trace, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const uint8_t sp = trace->convention->sp;
+    if (state->has_moved_sp) {
+        const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+        if (!registers)
+            return false;
+        state->sp = registers->general[sp];
+        state->has_moved_sp = false;
+    }
+    const uint64_t before = state->sp;
+    const uint64_t red_zone = trace->convention->link == REGISTER_NONE ? RED_ZONE_SIZE : 0;
+    const uint64_t below = (uint64_t)-reach_of(state, sp) + red_zone;
+    stacks_see(trace, thread, before, before - MIN(below, before), NULL);
+    return true;
+}
+
+/* Nothing tells which processor or version a server has. */
+static void warn_of_masks(Trace *trace, const BasicBlock *block)
+{
+    if (block && block->sites[0]->instruction.mask.kind == WIDE_PREDICATE)
+        trace_note(trace, "AVX-512 code ran; on an AMD processor, a gdbserver older than 14 "
+                          "corrupts its registers, and the program then goes wrong");
+}
+
+/* A timer that is due again when its handler returns would let the program get no further. */
+static void take_signal(Follower *follower, const Thread *thread, int number)
+{
+    const bool is_timer = number == SIGALRM || number == SIGVTALRM || number == SIGPROF;
+    follower->signal.is_due = !is_timer || number != follower->signal.last || follower->signal.held;
+    follower->signal.last = number;
+    if (follower->signal.is_due)
+        return;
+    follower->signal.held = number;
+    follower->signal.respite = RESPITE;
+    target_hold_signal(follower->trace->target, thread->id, number, true);
+    trace_note(follower->trace,
+               "a timer fired faster than its handler could be traced, and was held back");
+}
+
+static void end_respite(Follower *follower, const Thread *thread)
+{
+    if (!follower->signal.held || follower->signal.is_due)
+        return;
+    target_hold_signal(follower->trace->target, thread->id, follower->signal.held, false);
+    follower->signal.last = follower->signal.held;
+    follower->signal.held = 0;
+    follower->signal.is_due = true;
+}
+
+static void step_once(Target *target, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    state->plan.end = state->done + target_step(target, thread->id, 1);
+    state->has_moved_sp = true;
+}
+
+/* One step shows whether the signal has a handler. */
+static void deliver(Follower *follower, Thread *thread)
+{
+    Target *target = follower->trace->target;
+    const Registers *registers = target_registers(target, thread->id, GENERAL_REGISTERS);
+    if (!registers)
+        return;
+    follower->signal.before = *registers;
+    step_once(target, thread);
+}
+
+/* After that step. */
+static void notice_handler(Follower *follower, Thread *thread)
+{
+    Trace *trace = follower->trace;
+    Stepping *state = stepping_of(thread);
+    const uint8_t sp = trace->convention->sp;
+    const uint64_t *before = follower->signal.before.general;
+    const uint64_t pc = target_pc(trace->target, thread->id);
+    const Registers *now = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+    if (!now || now->general[sp] - before[sp] + MAX_POP <= 2 * MAX_POP ||
+        (state->block && pc == site_next(state->block->sites[state->done])))
+        return;
+    if (state->block)
+        stepping_report(trace, thread, false);
+    switches_interrupt(trace, thread, &follower->signal.before);
+    follower->followed = NULL;
+}
+
+static void advance(Engine *engine, Thread *thread)
+{
+    Follower *follower = (Follower *)engine;
+    Trace *trace = follower->trace;
+    Stepping *state = stepping_of(thread);
+    state->has_moved_sp |= follower->followed != thread;
+    const Scope *top = thread_top_scope(thread);
+    if (thread_mode(thread) == MODE_NATIVE || (thread_skips_call(thread) && !state->block)) {
+        lift_allocators(follower,
+                        top && top->kind == SCOPE_ALLOCATOR && top->call.allocator->is_newlibs);
+        end_respite(follower, thread);
+        follower->signal.is_due = false;
+        follower->followed = NULL;
+        stepping_run_natively(trace, thread);
+        return;
+    }
+    follower->followed = thread;
+    signals_hear_all(trace);
+    if (state->runs_to_count > 0) {
+        target_continue_to(trace->target, thread->id, state->runs_to, state->runs_to_count);
+        return;
+    }
+    if (!state->block && !stepping_begin(trace, thread))
+        return;
+    warn_of_masks(trace, state->block);
+    if (follower->signal.held && (follower->signal.respite-- == 0 || !state->block ||
+                                  cannot_be_stepped(trace, stepping_first(state))))
+        end_respite(follower, thread);
+    if (state->block && (!stepping_prepare(trace, thread) || !watch_stack(trace, thread)))
+        state->block = NULL;
+    else if (follower->signal.is_due)
+        deliver(follower, thread);
+    else if (!state->block)
+        target_step(trace->target, thread->id, 1); /* which raises the program's own fault */
+    else if (cannot_be_stepped(trace, stepping_first(state)))
+        stepping_run_to_next(trace, thread);
+    else if (follower->signal.held && !state->sequence && !state->block->irregular)
+        step_once(trace->target, thread); /* any of them may be empty, and not only the last */
+    else
+        stepping_go(trace, thread);
+}
+
+/* A signal handler, or another task, may pass the breakpoint first. */
+static bool is_passer_by(Trace *trace, Thread *thread)
+{
+    const Stepping *state = stepping_of(thread);
+    const uint8_t sp = trace->convention->sp;
+    if (!state->block || !state->runs_to_count || !cannot_be_stepped(trace, stepping_first(state)))
+        return false;
+    const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+    return registers && !state->has_moved_sp && registers->general[sp] != state->sp;
+}
+
+/* QEMU reports a step as done, though nothing has run, if a signal comes just as it begins. */
+static bool was_step_empty(Trace *trace, Thread *thread)
+{
+    const Stepping *state = stepping_of(thread);
+    const Site *last =
+        state->block && !state->runs_to_count ? state->block->sites[state->plan.end - 1] : NULL;
+    if (!last || target_pc(trace->target, thread->id) != last->address)
+        return false;
+    const Instruction *instruction = &last->instruction;
+    const uint8_t sp = trace->convention->sp;
+    if (instruction->flow != FLOW_RETURN && !instruction->indirect)
+        return instruction->flow == FLOW_NEXT || site_target(last) != last->address;
+    /* A recursive function can return to its own return. */
+    const Registers *now = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+    return now && (!(instruction->writes & REGISTER_BIT(sp)) || now->general[sp] != state->sp);
+}
+
+static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
+{
+    Stepping *state = stepping_of(thread);
+    if (stepping_first(state)->flow != FLOW_SYSCALL)
+        return stepping_settle(trace, thread, interrupted);
+    state->done = target_pc(trace->target, thread->id) != state->block->sites[0]->address;
+    stepping_report(trace, thread, false);
+    return true;
+}
+
+static void abandon(Follower *follower, const char *reason)
+{
+    Thread *thread = g_steal_pointer(&follower->followed);
+    stepping_arrive(follower->trace, thread);
+    stepping_of(thread)->block = NULL;
+    follower->signal.is_due = false;
+    trace_cut_short(follower->trace, "%s", reason);
+    scope_leave_all(follower->trace, thread);
+}
+
+static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+{
+    Follower *follower = (Follower *)engine;
+    Trace *trace = follower->trace;
+    Thread *followed = follower->followed;
+    const bool interrupted = stop->kind == STOP_SIGNAL;
+    if (followed && followed != thread && !interrupted && stepping_of(followed)->runs_to_count) {
+        const Stepping *waiting = stepping_of(followed);
+        target_continue_to(trace->target, thread->id, waiting->runs_to, waiting->runs_to_count);
+        return false;
+    }
+    if (followed && followed != thread)
+        abandon(follower, "another thread stopped the program during a step");
+    if (!interrupted && is_passer_by(trace, thread))
+        return true;
+    Stepping *state = stepping_of(thread);
+    const bool is_short = interrupted || was_step_empty(trace, thread);
+    state->has_moved_sp |= is_short;
+    stepping_arrive(trace, thread);
+    if (follower->signal.is_due)
+        notice_handler(follower, thread);
+    follower->signal.is_due = false;
+    if (follower->followed && !is_short)
+        follower->signal.last = 0;
+    if (state->block && !settle_block(trace, thread, is_short))
+        return false;
+    if (interrupted && follower->followed && target_is_bare(trace->target))
+        abandon(follower, "the target was halted in a chosen function");
+    else if (interrupted && follower->followed)
+        take_signal(follower, thread, stop->signal);
+    if (trace->satisfied)
+        end_respite(follower, thread);
+    return is_short || state->block || arrival_begin(trace, thread);
+}
+
+static void retire(Engine *engine, Thread *thread)
+{
+    Follower *follower = (Follower *)engine;
+    Trace *trace = follower->trace;
+    Stepping *state = stepping_of(thread);
+    if (state->block) {
+        const bool ends =
+            stepping_first(state)->flow == FLOW_SYSCALL
+                ? target_is_bare(trace->target) ||
+                      machine_call_ends_thread(target_machine(trace->target), state->system_call)
+                : state->runs_to_count > 0 && target_is_bare(trace->target);
+        state->done += ends && !trace->result->interrupt;
+        if (!ends)
+            trace_cut_short(trace, "the program ended in the middle of a step");
+        stepping_report(trace, thread, false);
+    }
+    if (switches_await_handler(trace))
+        trace_cut_short(trace, "a signal handler did not return to the chosen function that it "
+                               "interrupted; if it jumped back in, the rest of that call is lost");
+    if (follower->followed == thread)
+        follower->followed = NULL;
+    stepping_free(thread);
+}
+
+static int serve(Engine *engine, bool wholly)
+{
+    Trace *trace = ((Follower *)engine)->trace;
+    if (target_has_threads(trace->target))
+        trace_cut_short(trace, "the target has several threads, and on a remote target the others "
+                               "run unseen while one is counted");
+    return INT_MAX;
+}
+
+static void free_engine(Engine *engine)
+{
+    g_array_unref(((Follower *)engine)->allocators);
+    g_free(engine);
+}
+
+Engine *remote_engine_new(Trace *trace)
+{
+    Follower *follower = g_new(Follower, 1);
+    *follower =
+        (Follower){{"step", free_engine, arm, settle, advance, retire, serve, .wake_fd = -1},
+                   trace,
+                   .allocators = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    return &follower->engine;
+}

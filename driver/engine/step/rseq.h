@@ -1,0 +1,14 @@
+/* Steps through restartable sequences.
+ *
+ * The kernel would abort one at every step. So it is not told of the sequence, and all other
+ * threads stand still until the stepped one has left it. Functions that return false have left the
+ * thread to its next stop. */
+#pragma once
+
+#include "driver/tracer/engine.h"
+
+/* Comes before the steps through a block that begins at `site`. */
+bool critical_begin(Trace *trace, Thread *thread, const Site *site);
+/* Comes once a stop has been settled. */
+bool critical_settle(Trace *trace, Thread *thread, bool has_signal);
+void critical_retire(Trace *trace, const Thread *thread);

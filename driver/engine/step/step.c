@@ -1,0 +1,311 @@
+/* Steps a child of ours, which takes knowing how Linux delivers signals and restarts system calls.
+ */
+#include "driver/engine/step/step.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#include "driver/engine/step/rseq.h"
+#include "driver/engine/step/stepping.h"
+#include "driver/gdb/host/host.h"
+#include "driver/tracer/syscalls/calls.h"
+#include "driver/tracer/syscalls/traps.h"
+
+typedef struct {
+    Engine engine;
+    Trace *trace;
+    uint64_t blocks_begun;
+    GPtrArray *held; /* Thread */
+} Stepper;
+
+static bool is_in_system_call(const Stepping *state)
+{
+    return state->block && stepping_first(state)->flow == FLOW_SYSCALL;
+}
+
+/* Whether a thread that a signal has stopped at the call's instruction may be in that call. */
+static bool may_be_rewound(const Trace *trace, uint64_t number)
+{
+    return host.rewinds_calls && number != SYS_rt_sigreturn &&
+           !machine_call_ends_thread(target_machine(trace->target), number);
+}
+
+static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
+{
+    Stepping *state = stepping_of(thread);
+    const uint64_t address = state->block->sites[0]->address;
+    if (interrupted && target_pc(trace->target, thread->id) == address &&
+        !may_be_rewound(trace, state->system_call)) {
+        state->block = NULL;
+        return calls_cancel(trace, thread);
+    }
+    bool is_under_way = false;
+    if (!host_examine_call(trace->target, thread->id, address, state->system_call, &is_under_way))
+        return false;
+    if (is_under_way)
+        return true;
+    state->done = 1;
+    stepping_report(trace, thread, false);
+    if (state->system_call == SYS_rt_sigreturn)
+        return arrival_from_handler(trace, thread);
+    if (!host_hide_step(trace->target, thread->id) || !calls_after(trace, thread))
+        return false;
+    /* A SIGTRAP that the thread sent itself has taken the place of the step's. */
+    const bool traps = !interrupted &&
+                       (state->system_call == SYS_tgkill || state->system_call == SYS_tkill) &&
+                       target_signal_code(trace->target, thread->id) == SI_TKILL;
+    if (traps)
+        target_raise_trap(trace->target, thread->id);
+    return !traps;
+}
+
+/* The thread stands at a handler's first instruction, below the context that the kernel saved. */
+static bool settle_in_handler(Trace *trace, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const uint8_t sp = trace->convention->sp;
+    const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+    if (!registers)
+        return false;
+    const uint64_t frame = registers->general[sp] + host.context_offset;
+    ucontext_t context = {0};
+    target_read(trace->target, frame, &context, host.context_pc_offset + sizeof(uint64_t));
+    /* An interrupted system call has either failed with EINTR, or will be made again. */
+    if (state->block) {
+        state->done = G_STRUCT_MEMBER(uint64_t, &context, host.context_pc_offset) !=
+                      state->block->sites[0]->address;
+        stepping_report(trace, thread, false);
+    }
+    const uint64_t base = (uint64_t)context.uc_stack.ss_sp;
+    scope_enter_handler(trace, thread, frame, frame - base < context.uc_stack.ss_size ? base : 0);
+    thread->call.is_pending = false;
+    traps_enter_handler(trace, thread, frame);
+    return true;
+}
+
+static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
+{
+    return is_in_system_call(stepping_of(thread)) ? settle_system_call(trace, thread, interrupted)
+                                                  : stepping_settle(trace, thread, interrupted);
+}
+
+static gboolean holds_up(void *id, void *other, void *last)
+{
+    const Stepping *state = stepping_of(other);
+    return state->block && state->begun <= *(const uint64_t *)last && !is_in_system_call(state);
+}
+
+static void hold(Stepper *stepper, Thread *thread)
+{
+    stepping_of(thread)->held_at = stepper->blocks_begun;
+    g_ptr_array_add(stepper->held, thread);
+}
+
+/* Another thread may have made its last access to the memory, in a block that is not reported yet.
+ */
+static bool must_wait(Stepper *stepper, Thread *thread)
+{
+    Stepping *state = stepping_of(thread);
+    const Trace *trace = stepper->trace;
+    const Hook *hook = hooks_find(trace, target_pc(trace->target, thread->id));
+    if (state->held_at || !hook || !hook->allocator || !hook->allocator->block ||
+        !g_hash_table_find(trace->threads, holds_up, &stepper->blocks_begun)) {
+        state->held_at = 0;
+        return false;
+    }
+    hold(stepper, thread);
+    return true;
+}
+
+static int serve(Engine *engine, bool wholly)
+{
+    Stepper *stepper = (Stepper *)engine;
+    const Trace *trace = stepper->trace;
+    while (stepper->held->len > 0) {
+        Thread *thread = stepper->held->pdata[0];
+        Stepping *state = stepping_of(thread);
+        if (!trace->satisfied && g_hash_table_find(trace->threads, holds_up, &state->held_at))
+            break;
+        target_repeat_stop(trace->target, &thread->stop);
+        g_ptr_array_remove_index(stepper->held, 0);
+    }
+    return INT_MAX;
+}
+
+static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+{
+    Trace *trace = ((Stepper *)engine)->trace;
+    Stepping *state = stepping_of(thread);
+    stepping_arrive(trace, thread);
+    state->signal = stop->kind == STOP_SIGNAL ? stop->signal : 0;
+
+    /* If the kernel cannot build the handler's frame, it raises another signal instead. */
+    const bool in_handler = state->entering_handler && stop->kind == STOP_REACHED;
+    state->entering_handler = false;
+    if (in_handler ? !settle_in_handler(trace, thread)
+                   : state->block && !settle_block(trace, thread, stop->kind == STOP_SIGNAL))
+        return false;
+    if (!critical_settle(trace, thread, stop->kind == STOP_SIGNAL))
+        return false;
+    return state->block || (!must_wait((Stepper *)engine, thread) && arrival_begin(trace, thread));
+}
+
+/* GDB would take the trap of the program's own breakpoint for the end of the step. */
+static void run_trap(Trace *trace, Thread *thread, const Site *site)
+{
+    stepping_of(thread)->done = host.trap_completes;
+    stepping_report(trace, thread, false);
+    if (!host.trap_completes ||
+        target_set_register(trace->target, thread->id, TARGET_PC, site_next(site)))
+        target_raise_trap(trace->target, thread->id);
+}
+
+static bool prepare_system_call(Trace *trace, Thread *thread)
+{
+    const Stepping *state = stepping_of(thread);
+    if (state->system_call == SYS_clone || state->system_call == SYS_clone3)
+        hooks_expect_thread(trace, site_next(state->block->sites[0]));
+    return (state->system_call != SYS_rt_sigreturn || signals_leave_handler(trace, thread)) &&
+           calls_before(trace, thread, state->block->sites[0]);
+}
+
+static gboolean runs_through(void *id, void *thread, void *address)
+{
+    const BasicBlock *block = stepping_of(thread)->block;
+    return block && *(uint64_t *)address > block->sites[0]->address &&
+           *(uint64_t *)address <= block_last(block)->address;
+}
+
+/* The breakpoints at an atomic sequence's exits would cut short the steps of another thread, so
+ * blocks end there from now on. False if one that does not is still under way. */
+static bool clear_exits(Trace *trace, Sequence *sequence)
+{
+    bool are_clear = true;
+    for (uint32_t i = 0; i < sequence->exit_count; i++) {
+        image_add_boundary(trace->image, sequence->exits[i]);
+        are_clear &= !g_hash_table_find(trace->threads, runs_through, &sequence->exits[i]);
+    }
+    return are_clear;
+}
+
+/* Whether the instruction is about to set the trap flag, with popf or by leaving a handler. */
+static bool sets_trap_flag(Trace *trace, Thread *thread)
+{
+    const Stepping *state = stepping_of(thread);
+    const bool leaves_handler = is_in_system_call(state) && state->system_call == SYS_rt_sigreturn;
+    if (!host.context_flags_offset || (!leaves_handler && !stepping_first(state)->loads_flags))
+        return false;
+    const uint8_t sp = trace->convention->sp;
+    const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
+    uint16_t flags = 0;
+    if (registers)
+        target_read(trace->target,
+                    registers->general[sp] + (leaves_handler ? host.context_flags_offset : 0),
+                    &flags, sizeof flags);
+    if (flags & X86_TRAP_FLAG)
+        traps_yield_stepping(trace);
+    return flags & X86_TRAP_FLAG;
+}
+
+static void step_block(Stepper *stepper, Thread *thread)
+{
+    Trace *trace = stepper->trace;
+    Stepping *state = stepping_of(thread);
+    const bool restarts = is_in_system_call(state);
+    if (!state->block) {
+        state->begun = ++stepper->blocks_begun;
+        if (!stepping_begin(trace, thread))
+            return;
+        if (state->sequence && !clear_exits(trace, state->sequence)) {
+            state->block = NULL;
+            hold(stepper, thread);
+            return;
+        }
+    }
+    /* With no code to read there, the step will raise the program's own fault. */
+    if (restarts || !state->block)
+        target_step(trace->target, thread->id, 1);
+    else if (!stepping_prepare(trace, thread) || sets_trap_flag(trace, thread) ||
+             !critical_begin(trace, thread, state->block->sites[0]) ||
+             (is_in_system_call(state) && !prepare_system_call(trace, thread)))
+        state->block = NULL;
+    else if (strcmp(stepping_first(state)->opcode, host.trap_opcode) == 0 &&
+             (host.trap_completes || state->signal != SIGTRAP))
+        run_trap(trace, thread, state->block->sites[0]);
+    else
+        stepping_go(trace, thread);
+}
+
+static bool will_enter_handler(Thread *thread)
+{
+    return stepping_of(thread)->signal && thread->signal.is_caught;
+}
+
+bool step_is_busy(Thread *thread)
+{
+    return stepping_of(thread)->block || thread->unfinished.site || thread->jumps_from ||
+           will_enter_handler(thread);
+}
+
+void step_adopt_system_call(Thread *thread, const BasicBlock *block, uint64_t number)
+{
+    Stepping *state = stepping_of(thread);
+    state->block = block;
+    state->done = 0;
+    state->system_call = number;
+}
+
+static void advance(Engine *engine, Thread *thread)
+{
+    Trace *trace = ((Stepper *)engine)->trace;
+    Stepping *state = stepping_of(thread);
+    if (thread_mode(thread) == MODE_NATIVE &&
+        !(will_enter_handler(thread) && thread->signal.is_flood)) {
+        if (traps_resume(trace, thread))
+            stepping_run_natively(trace, thread);
+        return;
+    }
+    signals_hear_all(trace);
+    state->entering_handler = will_enter_handler(thread);
+    if (state->entering_handler)
+        target_step(trace->target, thread->id, 1);
+    else if (thread_skips_call(thread) && !state->block)
+        stepping_run_natively(trace, thread); /* The vDSO's clocks retry for ever when stepped. */
+    else
+        step_block((Stepper *)engine, thread);
+}
+
+static void retire(Engine *engine, Thread *thread)
+{
+    Trace *trace = ((Stepper *)engine)->trace;
+    Stepping *state = stepping_of(thread);
+    /* A system call that ends the thread has done its work, though it never returns. */
+    if (is_in_system_call(state))
+        state->done = machine_call_ends_thread(target_machine(trace->target), state->system_call);
+    if (state->block)
+        stepping_report(trace, thread, false);
+    critical_retire(trace, thread);
+    g_ptr_array_remove(((Stepper *)engine)->held, thread);
+    stepping_free(thread);
+}
+
+static void arm(Engine *engine, const Hook *hook)
+{
+    target_add_breakpoint(((Stepper *)engine)->trace->target, hook->address);
+}
+
+static void free_engine(Engine *engine)
+{
+    g_ptr_array_unref(((Stepper *)engine)->held);
+    g_free(engine);
+}
+
+Engine *step_engine_new(Trace *trace)
+{
+    Stepper *stepper = g_new(Stepper, 1);
+    *stepper = (Stepper){{"step", free_engine, arm, settle, advance, retire, serve, .wake_fd = -1},
+                         trace,
+                         .held = g_ptr_array_new()};
+    return &stepper->engine;
+}

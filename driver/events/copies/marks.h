@@ -1,9 +1,0 @@
-/* Finds where the calls of an inlined copy begin and end. */
-#pragma once
-
-#include "driver/events/copies/flow_graph.h"
-
-/* Adds the copy's CallMarks to `marks`, in no order, and fills in its `unfinished`. The nodes must
- * have their copies. */
-void copy_marks_add(const FlowGraph *graph, const InlinedHost *host, const MarkedCopy *copy,
-                    GArray *marks);

@@ -1,8 +1,0 @@
-/* Decides which of a host's instructions belong to which of its copies. */
-#pragma once
-
-#include "driver/events/copies/flow_graph.h"
-
-/* Sets the `copy` of each node to the innermost of `copies` (MarkedCopy) that it belongs to,
- * and its `claimant`. */
-void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies);

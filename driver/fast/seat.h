@@ -1,9 +1,0 @@
-/* Sets up a thread's context from what stepcount knows of the thread. */
-#pragma once
-
-#include "driver/fast/ring.h"
-
-/* Makes the thread the owner. Its gs is left as the program has it. */
-bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader);
-/* Copies its scopes in, and returns the flavor of the innermost. */
-Flavor seat_load_scopes(const Reader *reader);

@@ -1,0 +1,125 @@
+#include "driver/gdb/machines.h"
+
+#include <string.h>
+
+#include "driver/gdb/host_facts.h"
+
+// clang-format off
+static const Machine machines[] = {
+    {"x86-64", "i386:x86-64", "qemu-x86_64", NULL, "libc6-amd64-cross",
+     {"/usr/x86_64-linux-gnu"}, {60, 231, 59, 322}},
+    /* QEMU's own choice has SVE, which the C library would then use, and we cannot decode. */
+    {"aarch64", "aarch64", "qemu-aarch64", "neoverse-n1", "libc6-arm64-cross",
+     {"/usr/aarch64-linux-gnu"}, {93, 94, 221, 281}, .context_pc = 440},
+    {"arm", "arm", "qemu-arm", NULL, "libc6-armhf-cross",
+     {"/usr/arm-linux-gnueabihf", "/usr/arm-linux-gnueabi"}, {1, 248, 11, 387}},
+    {"riscv32", "riscv:rv32", "qemu-riscv32", NULL, NULL,
+     {"/usr/riscv32-linux-gnu"}, {93, 94, 221, 281}},
+    {"riscv64", "riscv:rv64", "qemu-riscv64", NULL, "libc6-riscv64-cross",
+     {"/usr/riscv64-linux-gnu"}, {93, 94, 221, 281}},
+};
+// clang-format on
+
+const Machine *machine_named(const char *arch)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(machines); i++)
+        if (strcmp(machines[i].arch, arch) == 0)
+            return &machines[i];
+    return NULL;
+}
+
+char *machine_list_names(void)
+{
+    GString *names = g_string_new(machines[0].arch);
+    for (size_t i = 1; i < G_N_ELEMENTS(machines); i++)
+        g_string_append_printf(names, "%s%s", i + 1 < G_N_ELEMENTS(machines) ? ", " : " and ",
+                               machines[i].arch);
+    return g_string_free(names, FALSE);
+}
+
+bool machine_call_ends_thread(const Machine *machine, uint64_t system_call)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(machine->ending_calls); i++)
+        if (machine->ending_calls[i] == system_call)
+            return true;
+    return false;
+}
+
+static bool holds(const char *sysroot, const char *file)
+{
+    g_autofree char *path = g_build_filename(sysroot, file, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* As QEMU looks for it. */
+char *machine_local_path(const Launch *launch, const char *path)
+{
+    if (g_path_is_absolute(path) && holds(launch->sysroot, path))
+        return g_build_filename(launch->sysroot, path, NULL);
+    return g_strdup(path);
+}
+
+static const char *find_sysroot(const Machine *machine, const char *linker)
+{
+    const char *chosen = g_getenv("QEMU_LD_PREFIX");
+    if (chosen)
+        return chosen;
+    const bool is_foreign = strcmp(machine->arch, HOST_ARCH) != 0;
+    for (const char *const *root = machine->sysroots; is_foreign && linker && *root; root++)
+        if (holds(*root, linker))
+            return *root;
+    return "/";
+}
+
+const char *machine_default_sysroot(const Binary *program)
+{
+    const Machine *machine = machine_named(binary_arch(program));
+    if (!machine || strcmp(machine->arch, HOST_ARCH) == 0)
+        return "/";
+    return binary_interpreter(program) ? find_sysroot(machine, binary_interpreter(program))
+                                       : machine->sysroots[0];
+}
+
+static bool check_sysroot(const Machine *machine, const Launch *launch, const char *linker,
+                          bool was_given, GError **error)
+{
+    if (!g_file_test(launch->sysroot, G_FILE_TEST_IS_DIR)) {
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED, "the sysroot %s is not a folder",
+                    launch->sysroot);
+        return false;
+    }
+    if (!linker || holds(launch->sysroot, linker))
+        return true;
+    g_autofree char *install = machine->libc_package && !was_given
+                                   ? g_strdup_printf("install %s, or ", machine->libc_package)
+                                   : g_strdup("");
+    g_set_error(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND,
+                "%s needs %s, which is not under %s; %sname the folder that holds the target's "
+                "libraries with --sysroot",
+                launch->path, linker, launch->sysroot, install);
+    return false;
+}
+
+bool machine_find_tools(Binary *program, Launch *launch, GError **error)
+{
+    const Machine *machine = machine_named(binary_arch(program));
+    if (!launch->endpoint && strcmp(machine->arch, HOST_ARCH) == 0)
+        return true;
+    if (!launch->endpoint) {
+        g_autofree char *linked_statically = g_strconcat(machine->emulator, "-static", NULL);
+        g_autofree char *path = g_find_program_in_path(machine->emulator);
+        if (!path && !(path = g_find_program_in_path(linked_statically))) {
+            g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED,
+                        "%s is built for %s, and %s is not on the PATH to run it; install "
+                        "qemu-user (apt install qemu-user), or use --remote",
+                        launch->path, machine->arch, machine->emulator);
+            return false;
+        }
+        launch->emulator = g_intern_string(path);
+    }
+    const char *linker = binary_interpreter(program);
+    const bool was_given = launch->sysroot != NULL;
+    if (!was_given)
+        launch->sysroot = find_sysroot(machine, linker);
+    return check_sysroot(machine, launch, linker, was_given, error);
+}

@@ -1,0 +1,117 @@
+/* Reads and writes a stopped thread's registers. GDB takes a tenth of a step's time for each one,
+ * so only those asked for are read, and only once in a stop. */
+#include "driver/gdb/target_private.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* `names` has | between the names that it may have. */
+static bool learn(Target *target, const MiValue *list, uint32_t which, const char *names)
+{
+    g_auto(GStrv) choices = g_strsplit(names, "|", -1);
+    uint32_t number = 0;
+    for (const MiValue *name = list->first; name; name = name->next, number++) {
+        for (char **choice = choices; name->text && *choice; choice++) {
+            if (g_ascii_strcasecmp(name->text, *choice) == 0) {
+                target->registers[which].number = number;
+                target->registers[which].name = g_intern_string(name->text);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool target_learn_registers(Target *target)
+{
+    g_autoptr(MiRecord) result = target_query(target, 0, "-data-list-register-names");
+    const MiValue *list = result ? mi_member(&result->results, "register-names") : NULL;
+    for (uint32_t i = 0; list && i < REGISTER_COUNT; i++) {
+        const char *names = i == TARGET_PC ? "rip|pc" : target->convention->names[i];
+        if (i == TARGET_HOST_REGISTER && !target->remote)
+            names = host.own_register;
+        if (!names)
+            continue;
+        target->readable |= REGISTER_BIT(i);
+        if (!learn(target, list, i, names))
+            target_fail(target, "this GDB knows no register %s of the target", names);
+    }
+    return !target->error;
+}
+
+uint64_t target_pc(Target *target, uint32_t thread)
+{
+    const TargetThread *subject = target_thread(target, thread);
+    return subject ? subject->registers.general[TARGET_PC] : 0;
+}
+
+const Registers *target_registers(Target *target, uint32_t thread, RegisterSet wanted)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject)
+        return NULL;
+    const RegisterSet missing = wanted & target->readable & ~subject->known;
+    if (!missing)
+        return &subject->registers;
+
+    g_autoptr(GString) numbers = g_string_new(NULL);
+    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
+        if (missing & REGISTER_BIT(i))
+            g_string_append_printf(numbers, " %u", target->registers[i].number);
+    g_autoptr(MiRecord) result =
+        target_query(target, thread, "-data-list-register-values --thread %u --frame 0 x%s", thread,
+                     numbers->str);
+    if (!result)
+        return NULL;
+    const MiValue *list = mi_member(&result->results, "register-values");
+    const MiValue *item = list ? list->first : NULL;
+    for (uint32_t i = 0; i < REGISTER_COUNT; i++) {
+        if (!(missing & REGISTER_BIT(i)))
+            continue;
+        if (!item || !mi_number(item, "value", &subject->registers.general[i])) {
+            target_fail(target, "GDB gave no value for register %s", target->registers[i].name);
+            return NULL;
+        }
+        item = item->next;
+    }
+    subject->known |= missing;
+    return &subject->registers;
+}
+
+static bool assign(Target *target, uint32_t thread, RegisterSet which, const Registers *values)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject)
+        return false;
+    g_autoptr(GString) assignments = g_string_new(NULL);
+    for (uint32_t i = 0; i < REGISTER_COUNT; i++) {
+        const uint64_t value = values->general[i];
+        if (!(which & target->readable & REGISTER_BIT(i)) ||
+            (subject->known & REGISTER_BIT(i) && subject->registers.general[i] == value))
+            continue;
+        g_string_append_printf(assignments, "$%s=%#" PRIx64 ",", target->registers[i].name, value);
+        subject->registers.general[i] = value;
+    }
+    subject->known |= which;
+    return assignments->len == 0 ||
+           target_command(target, thread, "-data-evaluate-expression --thread %u --frame 0 %s0",
+                          thread, assignments->str);
+}
+
+/* After an assignment GDB looks for its frame again, and with another stack pointer it may settle
+ * on the caller's. What followed in the same command would be written into the stack. */
+bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
+                          const Registers *values)
+{
+    const RegisterSet sp = which & REGISTER_BIT(target->convention->sp);
+    const RegisterSet fp = which & REGISTER_BIT(target->convention->fp);
+    return assign(target, thread, which & ~(sp | fp), values) &&
+           assign(target, thread, sp, values) && assign(target, thread, fp, values);
+}
+
+bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint64_t value)
+{
+    Registers values = {0};
+    values.general[number] = value;
+    return target_set_registers(target, thread, REGISTER_BIT(number), &values);
+}

@@ -1,0 +1,105 @@
+/* Runs a program for another processor under qemu-user. Its GDB server gives whoever connects the
+ * run of the process, so it listens in a folder that only this user can enter, and on no port. */
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "driver/gdb/procfs.h"
+#include "driver/gdb/remote/remote.h"
+#include "mi/environment.h"
+
+enum { START_US = 30 * G_USEC_PER_SEC, POLL_US = 2000 };
+
+/* QEMU hands its environment to the program. What could keep QEMU itself from starting goes through
+ * its option -E instead, which cannot take a comma. */
+static bool goes_by_option(const char *entry)
+{
+    return mi_environment_withholds(entry) && strchr(entry, '=') && !strchr(entry, ',');
+}
+
+static GStrv command_for(const Target *target, const char *socket)
+{
+    const Launch *launch = target->launch;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, launch->emulator, "-g", socket, "-L", launch->sysroot, "-0",
+                            launch->argv[0], NULL);
+    if (target->machine->emulated_cpu && !g_getenv("QEMU_CPU"))
+        g_strv_builder_add_many(words, "-cpu", target->machine->emulated_cpu, NULL);
+    for (char **entry = environ; *entry; entry++)
+        if (goes_by_option(*entry))
+            g_strv_builder_add_many(words, "-E", *entry, NULL);
+    g_strv_builder_add_many(words, "--", launch->path, NULL);
+    g_strv_builder_addv(words, (const char **)launch->argv + 1);
+    return g_strv_builder_end(words);
+}
+
+static Process *fork_emulator(const Launch *emulated, GError **error)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **entry = environ; *entry; entry++)
+        if (!goes_by_option(*entry))
+            g_strv_builder_add(kept, *entry);
+    g_auto(GStrv) environment = g_strv_builder_end(kept);
+    Launch launch = *emulated;
+    launch.environment = environment;
+    return process_fork(&launch, 0, error);
+}
+
+/* A socket's path is limited in length, and GDB and QEMU read a meaning into ':', ',' and '%'. */
+static char *find_socket_parent(void)
+{
+    g_autofree char *folder = g_canonicalize_filename(g_get_tmp_dir(), NULL);
+    const bool suits = strlen(folder) < sizeof(struct sockaddr_un) / 2 && !strpbrk(folder, ":,%\n");
+    return g_strdup(suits ? folder : "/tmp");
+}
+
+/* The file is there a moment before it is listened on. */
+static bool is_listening(const char *socket)
+{
+    g_autofree char *table = NULL;
+    g_autofree char *ending = g_strconcat(" ", socket, "\n", NULL);
+    const char *found =
+        g_file_get_contents("/proc/net/unix", &table, NULL, NULL) ? strstr(table, ending) : NULL;
+    const char *line = found ? memrchr(table, '\n', (size_t)(found - table)) : NULL;
+    return line && g_strstr_len(line, found - line, " 00010000 ");
+}
+
+char *remote_start_emulator(Target *target)
+{
+    const Launch *launch = target->launch;
+    g_autofree char *parent = find_socket_parent();
+    g_autofree char *pattern = g_build_filename(parent, "stepcount-XXXXXX", NULL);
+    if (!g_mkdtemp(pattern)) {
+        target_fail(target, "cannot make a folder for the emulator's socket, %s: %s", pattern,
+                    g_strerror(errno));
+        return NULL;
+    }
+    char *socket = g_build_filename(pattern, "gdb", NULL);
+    g_auto(GStrv) command = command_for(target, socket);
+    Launch emulated = *launch;
+    emulated.path = launch->emulator;
+    emulated.argv = command;
+    target->process = fork_emulator(&emulated, &target->error);
+    if (target->process)
+        process_release(target->process);
+
+    const int64_t deadline = g_get_monotonic_time() + START_US;
+    while (!target->error && !is_listening(socket)) {
+        if (!procfs_is_alive(target_pid(target)) || g_get_monotonic_time() > deadline)
+            g_set_error(&target->error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                        "%s could not start %s", target->remote->name, launch->path);
+        g_usleep(POLL_US);
+    }
+    return socket;
+}
+
+void remote_remove_socket(char *path)
+{
+    if (!path)
+        return;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_unlink(path);
+    g_rmdir(folder);
+    g_free(path);
+}

@@ -1,0 +1,437 @@
+#include "driver/objects/objects.h"
+
+#include <inttypes.h>
+
+#include "driver/objects/overrides.h"
+#include "driver/record/memory/heap.h"
+
+enum { EXAMPLE_SITES = 3 };
+
+struct Objects {
+    Setting *setting;
+    Profile *profile;
+    TypeInference *inference;
+    Overrides *overrides;
+    Tallies tallies;
+    GPtrArray *all;
+    GHashTable *by_key;      /* a text that tells it from the others → Object */
+    GHashTable *by_identity; /* Origin or Declaration → Object */
+    Object *rests[AREA_COUNT];
+    const Module
+        *undescribed; /* one of the user's that has data objects, but no debug information */
+};
+
+static void free_object(void *object)
+{
+    tally_clear(&((Object *)object)->tally);
+    g_free(object);
+}
+
+Objects *objects_new(Setting *setting)
+{
+    Objects *objects = g_new(Objects, 1);
+    *objects = (Objects){
+        .setting = setting,
+        .profile = builder_profile(setting->builder),
+        .inference = inference_new(),
+        .overrides = overrides_new(setting->options->types),
+        .tallies.sheets = sheets_new(),
+        .all = g_ptr_array_new_with_free_func(free_object),
+        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_identity = g_hash_table_new(NULL, NULL),
+    };
+    return objects;
+}
+
+void objects_free(Objects *objects)
+{
+    inference_free(objects->inference);
+    overrides_free(objects->overrides);
+    sheets_free(objects->tallies.sheets);
+    g_ptr_array_unref(objects->all);
+    g_hash_table_unref(objects->by_key);
+    g_hash_table_unref(objects->by_identity);
+    g_free(objects);
+}
+
+void objects_event(Objects *objects, const Event *event)
+{
+    if (event->kind == EVENT_MODULE_LOAD)
+        overrides_add_module(objects->overrides, event->module);
+}
+
+static ProfileObject *row_of(const Objects *objects, const Object *object)
+{
+    return &g_array_index(objects->profile->objects, ProfileObject, object->id);
+}
+
+/* As --type takes it; NULL if there is none. */
+static char *describe_place(const Profile *profile, const ProfileFrame *frame)
+{
+    if (frame->file != PROFILE_NONE && frame->line) {
+        g_autofree char *file =
+            g_path_get_basename(g_array_index(profile->files, ProfileFile, frame->file).path);
+        return g_strdup_printf("%s:%u", file, frame->line);
+    }
+    if (frame->module == PROFILE_NONE)
+        return NULL;
+    char *module =
+        g_path_get_basename(g_array_index(profile->modules, ProfileModule, frame->module).path);
+    if (!frame->offset)
+        return module;
+    char *place = g_strdup_printf("%s+0x%" PRIx64, module, frame->offset);
+    g_free(module);
+    return place;
+}
+
+/* Rows that are alike, and have the same `detail`, are one object. */
+static Object *find_object(Objects *objects, Area area, ProfileObject row, const char *detail)
+{
+    Profile *profile = objects->profile;
+    const ProfileFrame *frame = &row.frame;
+    g_autofree char *key =
+        g_strdup_printf("%d %u %u %u %" PRIu64 "\n%s\n%s\n%s", area, row.site, frame->module,
+                        frame->file, frame->line ? frame->line : frame->offset,
+                        frame->function ? frame->function : "", row.name ? row.name : "", detail);
+    Object *object = g_hash_table_lookup(objects->by_key, key);
+    if (object)
+        return object;
+    row.area = area_names[area];
+    row.name = profile_string(profile, row.name);
+    g_autofree char *place = describe_place(profile, frame);
+    g_autofree char *label =
+        g_strdup_printf(place ? "%s (%s)" : "%s", row.name ? row.name : row.area, place);
+    object = g_new(Object, 1);
+    *object = (Object){profile->objects->len, profile_string(profile, label),
+                       .has_offsets = area == AREA_HEAP || row.name};
+    g_array_append_val(profile->objects, row);
+    g_ptr_array_add(objects->all, object);
+    g_hash_table_insert(objects->by_key, g_steal_pointer(&key), object);
+    return object;
+}
+
+static Object *find_rest(Objects *objects, Area area, uint32_t module)
+{
+    return find_object(objects, area,
+                       (ProfileObject){.frame = {.module = module, PROFILE_NONE}, PROFILE_NONE},
+                       "");
+}
+
+static Object *rest_of(Objects *objects, Area area)
+{
+    if (!objects->rests[area])
+        objects->rests[area] = find_rest(objects, area, PROFILE_NONE);
+    return objects->rests[area];
+}
+
+static void note_module(Objects *objects, const Module *module)
+{
+    if (!objects->undescribed && module->binary && !module->is_system &&
+        !binary_has_debug_info(module->binary))
+        objects->undescribed = module;
+}
+
+/* `declaration` may be NULL. */
+static Object *find_variable(Objects *objects, Area area, const Module *module, const char *name,
+                             const Declaration *declaration, uint64_t address, uint64_t size)
+{
+    ProfileBuilder *builder = objects->setting->builder;
+    const SourceFrame place = declaration ? declaration->declared : (SourceFrame){0};
+    const ProfileFrame frame = {profile_string(objects->profile, place.function),
+                                builder_module(builder, module),
+                                builder_line(builder, place.file, place.line), place.line, address};
+    g_autofree char *detail =
+        g_strdup_printf("%" PRIx64 " %s", address, declaration ? declaration->type->name : "");
+    Object *object =
+        find_object(objects, area, (ProfileObject){.name = name, frame, PROFILE_NONE}, detail);
+    if (object->tally.sizes.blocks > 0)
+        return object;
+    sizes_add(&object->tally.sizes, size);
+    const Type *given = overrides_for_name(objects->overrides, name, module);
+    const Type *at_line =
+        overrides_for_frame(objects->overrides, &(Waypoint){.module = module, address, place});
+    if (given || at_line)
+        tally_add_clue(&object->tally, &(Clue){CLUE_GIVEN, {given ? given : at_line}});
+    else if (declaration)
+        tally_add_clue(&object->tally, &(Clue){CLUE_DECLARED, {declaration->type}});
+    return object;
+}
+
+static Object *find_global(Objects *objects, const Extent *extent)
+{
+    const Module *module = NULL;
+    const Variable *variable = places_variable(extent, &module);
+    if (!variable)
+        return find_rest(objects, AREA_GLOBALS, builder_module(objects->setting->builder, module));
+    uint64_t bias = 0;
+    const Declaration *declaration =
+        builder_reads_debug_info(module)
+            ? binary_declaration_at(module->binary, variable->address, &bias)
+            : NULL;
+    note_module(objects, module);
+    const char *name = declaration && declaration->name
+                           ? declaration->name
+                           : binary_variable_name(module->binary, variable);
+    Object *object = find_variable(objects, AREA_GLOBALS, module, name, declaration,
+                                   variable->address, variable->size);
+    object->bias = declaration ? bias : 0;
+    return object;
+}
+
+static Object *find_local(Objects *objects, const Module *module, const Declaration *variable)
+{
+    Object *object = g_hash_table_lookup(objects->by_identity, variable);
+    if (!object) {
+        object = find_variable(objects, AREA_STACK, module,
+                               variable->name ? variable->name : "(unnamed)", variable, 0,
+                               variable->type->size);
+        g_hash_table_insert(objects->by_identity, (void *)variable, object);
+    }
+    return object;
+}
+
+static bool is_received_in(const AllocationName *receipt, const Waypoint *frame)
+{
+    for (uint32_t i = 0; i < receipt->pointers->len; i++) {
+        const Pointer *pointer = &g_array_index(receipt->pointers, Pointer, i);
+        if (g_strcmp0(pointer->place.function, frame->source.function) == 0 &&
+            type_innermost(pointer->target)->size > 1)
+            return true;
+    }
+    return false;
+}
+
+/* The user's call that asked for the block, past any wrapper that only handed it on; or NULL. */
+static const Waypoint *find_request(const GArray *trail, const AllocationName *receipt)
+{
+    const Waypoint *found = NULL;
+    for (uint32_t i = 0; i < trail->len; i++) {
+        const Waypoint *frame = &g_array_index(trail, Waypoint, i);
+        if (!frame->is_users)
+            continue;
+        if (found && frame->index >= receipt->frame_count)
+            break;
+        if (frame->index + 1 >= receipt->frame_count && is_received_in(receipt, frame))
+            return frame;
+        if (!found || frame->index != found->index)
+            found = frame;
+    }
+    return found;
+}
+
+/* Tells apart the blocks that a library makes for itself during one call. NULL if the user's code
+ * got this one. */
+static char *name_by_library(Objects *objects, const GArray *trail, const AllocationName *receipt)
+{
+    const Waypoint *keeper = NULL;
+    for (uint32_t i = 0; receipt->pointers->len == 0 && i < trail->len; i++) {
+        const Waypoint *frame = &g_array_index(trail, Waypoint, i);
+        if (frame->is_users && frame->index < receipt->frame_count)
+            return NULL;
+        keeper = frame->index + 1 == receipt->frame_count ? frame : keeper;
+    }
+    if (!keeper)
+        return NULL;
+    const ProfileFrame row = origins_frame_row(objects->setting->space->origins, keeper);
+    return describe_place(objects->profile, &row);
+}
+
+static Object *make_for_origin(Objects *objects, Origin *origin, const char *allocator)
+{
+    Origins *origins = objects->setting->space->origins;
+    const AllocationName *receipt = inference_allocation_name(
+        objects->inference, origin, g_str_equal(allocator, "posix_memalign"));
+    g_autoptr(GArray) trail = origins_trail(origins, origin);
+    const Waypoint *request = find_request(trail, receipt);
+    g_autofree char *name =
+        receipt->name ? g_strdup(receipt->name) : name_by_library(objects, trail, receipt);
+    const Type *given =
+        overrides_for_name(objects->overrides, name, request ? request->module : NULL);
+    for (uint32_t i = 0; i < trail->len; i++) {
+        const Waypoint *frame = &g_array_index(trail, Waypoint, i);
+        const Type *type = overrides_for_frame(objects->overrides, frame);
+        given = type ? type : given;
+        request = type && (!request || frame > request) ? frame : request;
+    }
+    if (request)
+        note_module(objects, request->module);
+
+    ProfileObject row = {.name = name, .site = origins_site(origins, origin)};
+    row.frame = request ? origins_frame_row(origins, request)
+                        : g_array_index(objects->profile->sites, ProfileSite, row.site).frame;
+    g_autoptr(GString) types = g_string_new(given ? given->name : "");
+    for (uint32_t i = 0; !given && i < receipt->pointers->len; i++) {
+        const Type *type = type_innermost(g_array_index(receipt->pointers, Pointer, i).target);
+        if (type->size > 1 && !strstr(types->str, type->name))
+            g_string_append_printf(types, "%s\n", type->name);
+    }
+    Object *object = find_object(objects, AREA_HEAP, row, types->str);
+    if (given)
+        tally_add_clue(&object->tally, &(Clue){CLUE_GIVEN, {given}});
+    for (uint32_t i = 0; i < receipt->pointers->len; i++)
+        tally_add_clue(&object->tally,
+                       &(Clue){CLUE_RECEIVED, g_array_index(receipt->pointers, Pointer, i)});
+    return object;
+}
+
+static Object *find_block(Objects *objects, const Extent *extent)
+{
+    const char *allocator = NULL;
+    Origin *origin = heap_block_origin(extent, &allocator);
+    Object *object = g_hash_table_lookup(objects->by_identity, origin);
+    if (!object) {
+        object = make_for_origin(objects, origin, allocator);
+        g_hash_table_insert(objects->by_identity, origin, object);
+    }
+    sizes_add(&object->tally.sizes, extent->size);
+    return object;
+}
+
+/* Narrows some bytes of a stack to the variable at `address`, or to the gap before the next. */
+static void look_in_frames(Objects *objects, const Context *context, const Site *site,
+                           uint64_t address, Holding *holding)
+{
+    Activation frames[2];
+    const uint32_t count = call_stack_find(context->stack, site, address, frames);
+    const uint64_t end = holding->end;
+    if (count > 0)
+        holding->end = MIN(end, frames[0].cfa);
+    for (const Activation *frame = frames; frame < frames + count; frame++) {
+        const Module *module = frame->address == site->address
+                                   ? site->module
+                                   : places_module(objects->setting->space->places, frame->address);
+        const GArray *slots = inference_slots(objects->inference, module, frame->address);
+        for (uint32_t i = 0; i < slots->len; i++) {
+            const Slot *slot = &g_array_index(slots, Slot, i);
+            const uint64_t start = anchor_address(&slot->anchor, frame->cfa);
+            if (address - start < slot->part_size) {
+                holding->object = find_local(objects, module, slot->variable);
+                holding->base = start - slot->part_offset;
+                holding->end = MIN(end, start + slot->part_size);
+                return;
+            }
+            if (start > address)
+                holding->end = MIN(holding->end, start);
+        }
+    }
+}
+
+/* Puts off making an object for the stack's rest until something is found there. */
+static Holding find_on_stack(Objects *objects, const Context *context, const Site *site,
+                             Extent *stack, uint64_t address, uint64_t end)
+{
+    const bool has_variables = objects->setting->options->fields;
+    Holding holding = {.extent = stack, .end = end, .is_all = !has_variables};
+    if (has_variables)
+        look_in_frames(objects, context, site, address, &holding);
+    if (!holding.object)
+        holding.object = rest_of(objects, AREA_STACK);
+    if (!has_variables)
+        stack->object = holding.object;
+    return holding;
+}
+
+Holding objects_find(Objects *objects, const Context *context, const Site *site, Extent *hint,
+                     uint64_t address, uint64_t end)
+{
+    Space *space = objects->setting->space;
+    if (context->in_allocator) {
+        space->allocators.size = UINT64_MAX;
+        space->allocators.object = rest_of(objects, AREA_ALLOCATOR);
+        return (Holding){space->allocators.object, &space->allocators, .end = end, .is_all = true};
+    }
+    /* Only a stack whose variables are told apart is ever a hint without an object. */
+    if (hint && address - hint->start < hint->size)
+        return find_on_stack(objects, context, site, hint, address,
+                             MIN(end, hint->start + hint->size));
+    const Place place = space_owner(space, address, end);
+    Extent *extent = place.extent;
+    if (place.area == AREA_STACK)
+        return find_on_stack(objects, context, site, extent, address, place.end);
+    if (!extent->object && place.area == AREA_HEAP)
+        extent->object = find_block(objects, extent);
+    else if (!extent->object)
+        extent->object = place.area == AREA_GLOBALS ? find_global(objects, extent)
+                                                    : rest_of(objects, place.area);
+    return (Holding){
+        extent->object,          extent,         extent->start - extent->object->bias, place.end,
+        place.area == AREA_HEAP, !place.is_arena};
+}
+
+Sighting *objects_watch(Objects *objects, Object *object, const Site *site, uint32_t operand)
+{
+    Tally *tally = &object->tally;
+    if (!object->has_offsets ||
+        (tally->clues && g_array_index(tally->clues, Clue, 0).source == CLUE_DECLARED))
+        return NULL;
+    const Use *use = inference_use(objects->inference, site, operand);
+    return use ? tally_watch(tally, use) : NULL;
+}
+
+bool object_learn(Object *object, const Use *use, uint64_t offset)
+{
+    if (!use_is_at_start(use, offset))
+        return false;
+    tally_add_clue(&object->tally, &(Clue){CLUE_USED, use->pointer});
+    return true;
+}
+
+void objects_count(Objects *objects, Object *object, const Touch *touch, const Heat *heat)
+{
+    tally_count(&objects->tallies, &object->tally, touch, heat);
+}
+
+static int most_accessed_first(const void *a, const void *b)
+{
+    return COMPARE(traffic_accesses(&(*(Object *const *)b)->traffic),
+                   traffic_accesses(&(*(Object *const *)a)->traffic));
+}
+
+static void check_overrides(Objects *objects)
+{
+    g_autoptr(GString) examples = g_string_new(NULL);
+    g_ptr_array_sort(objects->all, most_accessed_first);
+    for (uint32_t i = 0, count = 0; i < objects->all->len && count < EXAMPLE_SITES; i++) {
+        const ProfileObject *row = row_of(objects, objects->all->pdata[i]);
+        g_autofree char *place =
+            row->site != PROFILE_NONE ? describe_place(objects->profile, &row->frame) : NULL;
+        if (place)
+            g_string_append_printf(examples, "%s%s", count++ ? ", " : "", place);
+    }
+    overrides_check(objects->overrides, examples->str, objects->setting->faults);
+}
+
+static void note_outdated(Profile *profile, const Object *object)
+{
+    g_autofree char *note =
+        g_strdup_printf("%s is counted as %s, but its later use goes against that; check its "
+                        "fields, or choose its type with --type",
+                        object->label, object->tally.verdict.name);
+    g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
+}
+
+void objects_write(Objects *objects)
+{
+    Profile *profile = objects->profile;
+    profile->has_objects = true;
+    profile->has_fields = objects->setting->options->fields;
+    for (uint32_t i = 0; i < objects->all->len; i++) {
+        Object *object = objects->all->pdata[i];
+        row_of(objects, object)->traffic = object->traffic;
+        row_of(objects, object)->misses = object->misses;
+        if (tally_is_outdated(&object->tally))
+            note_outdated(profile, object);
+        tally_write(profile->has_fields ? &objects->tallies : NULL, &object->tally, profile, i,
+                    object->bias == 0);
+    }
+    sheets_write(objects->tallies.sheets, objects->setting->builder);
+    check_overrides(objects);
+    if (profile->has_fields && objects->undescribed) {
+        g_autofree char *name = g_path_get_basename(builder_module_path(objects->undescribed));
+        g_autofree char *note =
+            g_strdup_printf("%s has no debug information, so its data is counted by offset; build "
+                            "it with -g to see fields by name",
+                            name);
+        g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
+    }
+}

@@ -1,0 +1,152 @@
+/* The program's code as events refer to it: modules, decoded instructions and blocks.
+ *
+ * All of these stay valid, and unchanged, until the Code is freed, even after the program has
+ * unloaded or rewritten what they describe. */
+#pragma once
+
+#include "driver/decode/decoder.h"
+#include "driver/symbols/dwarf/inlined.h"
+
+enum {
+    BLOCK_MAX_LENGTH = 64,
+    BLOCK_MAX_VALUES = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_OPERANDS + 1,
+};
+
+typedef struct {
+    Binary *binary; /* NULL for the one module that stands for all code from no file */
+    uint64_t bias;  /* address in the program minus address in the file */
+    uint64_t start, end;
+    bool is_executable;
+    bool is_system; /* installed by the distribution: never "the user's code" */
+    bool is_vdso;
+    bool has_chosen; /* it holds a chosen function */
+    GArray *pieces;  /* of its copies, for module_copy_at(); NULL if it has none */
+    GArray *marks;   /* CallMark, by address, and then one at UINT64_MAX; likewise */
+} Module;
+
+/* What the user's options, or the table of allocators, say of a function. */
+typedef enum {
+    ROLE_CHOSEN = 1,
+    ROLE_SKIPPED = 2,
+    ROLE_ALLOCATOR = 4,
+    ROLE_SWITCH = 8, /* it moves the thread to another stack */
+    ROLE_HOST = 16,  /* a chosen function was inlined into it */
+} Role;
+
+/* An inlined copy of a function that is chosen or skipped. */
+typedef struct MarkedCopy {
+    uint32_t id; /* from 0, without gaps */
+    uint32_t roles;
+    uint32_t depth;                 /* how many it lies in */
+    const struct MarkedCopy *outer; /* the innermost of those */
+    const InlinedCopy *inlined;
+    const Module *module;
+    /* Span, in the file: the instructions after which the same call may run more of the copy. */
+    GArray *unfinished;
+} MarkedCopy;
+
+/* A copy has no call and no return, so marks on its host's code say where its calls begin and end.
+ * Several at one address apply in this order. */
+typedef enum {
+    MARK_ENDS,    /* the call that is under way, if any, is over */
+    MARK_ENTERS,  /* a call begins, or has begun at a MARK_BELONGS and had no such mark yet */
+    MARK_JOINS,   /* a call that another copy of the function has begun goes on in this one */
+    MARK_BELONGS, /* a call begins unless one is under way */
+    MARK_SPLITS,  /* it only starts a block, so that a loop with a mark is not one block */
+    MARK_DOUBTS,  /* the instruction is not counted as the copy's, but may be */
+    MARK_INFERS,  /* the calls there are inferred from vector code, and may be more or fewer */
+} MarkKind;
+
+#define MARK_FROM_ANYWHERE UINT64_MAX
+
+typedef struct {
+    uint64_t address; /* in the file */
+    /* It applies only when this branch or jump leads there, or with 0 when none does. */
+    uint64_t from;
+    MarkKind kind;
+    const MarkedCopy *copy;
+} CallMark;
+
+/* One instruction at one address. */
+typedef struct {
+    uint32_t id;    /* from 0, without gaps */
+    uint32_t roles; /* of its function */
+    uint64_t address;
+    const Module *module;
+    const Function *function; /* NULL if no symbol covers it */
+    const MarkedCopy *copy;   /* the innermost that covers it, or NULL */
+    Instruction instruction;
+} Site;
+
+/* Instructions of one function, and of one copy, that run one after the other. Only the first may
+ * have marks, only the last may change the flow, and an irregular or predicated instruction
+ * is a block by itself. */
+typedef struct {
+    uint32_t id; /* from 0, without gaps */
+    uint16_t length;
+    /* The values of one run: those of each instruction in turn, then the new stack pointer (see
+     * convention_cfa()) if `has_sp`, which holds for a block that ends in a call, a return or an
+     * indirect jump. */
+    uint16_t value_count;
+    bool has_sp;
+    bool irregular;
+    const CallMark *marks; /* the first of those at its address, or NULL */
+    const Site *sites[];
+} BasicBlock;
+
+typedef struct Code Code;
+
+/* Takes over the decoder. `addresses` says whether the values of a run include the addresses of
+ * memory operands. */
+Code *code_new(Decoder *decoder, bool addresses);
+void code_free(Code *code);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
+
+Decoder *code_decoder(const Code *code);
+const char *code_arch(const Code *code);
+bool code_has_addresses(const Code *code);
+uint32_t code_block_count(const Code *code);
+
+/* These hand ownership to the Code. A new site has only its id set. */
+void code_keep_binary(Code *code, Binary *binary);
+Module *code_add_module(Code *code, const Module *module);
+Site *code_add_site(Code *code);
+const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t length);
+
+/* Gives a module its copies, before it has any site. `roles` maps each InlinedCopy to Role bits. */
+void code_add_copies(Code *code, Module *module, GHashTable *roles);
+const MarkedCopy *module_copy_at(const Module *module, uint64_t address);
+/* Whether the site has marks, and so must start a block. */
+bool site_enters_any(const Site *site);
+
+/* The block made of `length` instructions of another, from `first` on. */
+const BasicBlock *code_slice(Code *code, const BasicBlock *block, uint32_t first, uint32_t length);
+
+static inline const Site *block_last(const BasicBlock *block)
+{
+    return block->sites[block->length - 1];
+}
+
+static inline uint64_t site_next(const Site *site)
+{
+    return site->address + site->instruction.length;
+}
+
+/* Where a direct branch, jump or call leads. */
+static inline uint64_t site_target(const Site *site)
+{
+    return site->address + (uint64_t)site->instruction.target;
+}
+
+/* Whether `copy` is `outer` or lies in it. NULL stands for the host, in which all copies lie. */
+static inline bool copy_is_within(const MarkedCopy *copy, const MarkedCopy *outer)
+{
+    while (copy && copy != outer)
+        copy = copy->outer;
+    return copy == outer;
+}
+
+static inline bool module_contains(const Module *module, uint64_t address)
+{
+    return address >= module->start && address < module->end;
+}

@@ -1,0 +1,181 @@
+/* Decodes the program's memory into sites and blocks. What was decoded before is used again only if
+ * its bytes are still the same. */
+#include "driver/program/image/image_private.h"
+
+#include <string.h>
+
+#include "driver/symbols/elf/contents.h"
+
+typedef struct {
+    uint64_t start, end;
+} Range;
+
+static gboolean key_in_range(void *key, void *value, void *data)
+{
+    const Range *range = data;
+    return GPOINTER_TO_SIZE(key) >= range->start && GPOINTER_TO_SIZE(key) < range->end;
+}
+
+void image_forget(Image *image, uint64_t start, uint64_t end)
+{
+    Range range = {start, end};
+    g_hash_table_foreach_remove(image->sites, key_in_range, &range);
+    g_hash_table_foreach_remove(image->blocks, key_in_range, &range);
+    g_hash_table_foreach_remove(image->idioms, key_in_range, &range);
+    g_hash_table_foreach_remove(image->after_loads, key_in_range, &range);
+    g_hash_table_foreach_remove(image->descriptors, key_in_range, &range);
+    idioms_forget(image, start, end);
+}
+
+void image_add_role(Image *image, const Module *module, const Function *function, Role role)
+{
+    const uint32_t roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, function));
+    if (roles & role)
+        return;
+    g_hash_table_insert(image->roles, (void *)function, GUINT_TO_POINTER(roles | role));
+    const uint64_t start = module->bias + function->address;
+    if (g_hash_table_contains(image->sites, GSIZE_TO_POINTER(start)))
+        image_forget(image, start, start + function->size);
+}
+
+void image_add_boundary(Image *image, uint64_t address)
+{
+    g_hash_table_add(image->boundaries, GSIZE_TO_POINTER(address));
+}
+
+static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, const uint8_t *bytes,
+                           size_t size)
+{
+    const Site *known = g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(address));
+    if (known && known->instruction.mode == mode && known->instruction.length <= size &&
+        memcmp(known->instruction.bytes, bytes, known->instruction.length) == 0)
+        return known;
+
+    Site *site = code_add_site(image->code);
+    site->address = address;
+    site->module = image_module_at(image, address);
+    const uint64_t offset = address - site->module->bias;
+    if (site->module->binary)
+        site->function = binary_function_at(site->module->binary, offset);
+    site->roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, site->function));
+    site->copy = module_copy_at(site->module, address);
+    decoder_decode_in(code_decoder(image->code), mode, bytes, size, offset, &site->instruction);
+    g_hash_table_insert(image->sites, GSIZE_TO_POINTER(address), site);
+    return site;
+}
+
+/* The engines treat these specially, which is simplest with nothing else in the block. */
+static bool stands_alone(const Instruction *instruction)
+{
+    return instruction->shape != SHAPE_REGULAR || instruction->flow == FLOW_SYSCALL ||
+           instruction->flow == FLOW_TRAP || instruction->loads_flags ||
+           instruction->is_predicated || instruction->exclusive != EXCLUSIVE_NONE;
+}
+
+static bool starts_block(const Site *site, const Site *before)
+{
+    return site->function != before->function || site->copy != before->copy ||
+           site_enters_any(site) || stands_alone(&site->instruction);
+}
+
+static bool ends_block(const Image *image, const Site *site, bool is_fixed)
+{
+    const Instruction *instruction = &site->instruction;
+    /* A remote target's stack is only known by its pointer. */
+    const uint8_t sp = image_convention(image)->sp;
+    if (target_is_remote(image->target) && instruction->writes & REGISTER_BIT(sp) &&
+        !(instruction->shifts.by && instruction->shifts.which == sp))
+        return true;
+    /* Writable code may be about to rewrite its own next instruction. */
+    for (uint32_t i = 0; !is_fixed && i < instruction->operand_count; i++)
+        if (instruction->operands[i].writes)
+            return true;
+    /* What follows an atomic instruction may depend on another thread's allocations. */
+    return instruction->flow != FLOW_NEXT || stands_alone(instruction) ||
+           instruction->stores_flags || instruction->class == CLASS_ATOMIC;
+}
+
+/* Reading a remote target costs as much as a step. */
+static size_t read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size)
+{
+    if (!target_is_remote(image->target) || !image_is_fixed(image, address))
+        return target_read(image->target, address, bytes, size);
+    const Module *module = image_module_at(image, address);
+    size_t left = 0;
+    const uint8_t *file = binary_bytes_at(module->binary, address - module->bias, &left);
+    if (!file || !image_verify(image, address))
+        return 0;
+    memcpy(bytes, file, MIN(size, left));
+    return MIN(size, left);
+}
+
+bool image_recalls_mode(const Image *image, uint64_t address, DecodeMode *mode)
+{
+    const Site *known = g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(address));
+    if (!known || !image_is_fixed(image, address))
+        return false;
+    *mode = known->instruction.mode;
+    return true;
+}
+
+const BasicBlock *image_skipped(Image *image, const BasicBlock *block)
+{
+    const BasicBlock *skipped = g_hash_table_lookup(image->skipped, block);
+    if (!skipped) {
+        Site *site = code_add_site(image->code);
+        const uint32_t id = site->id;
+        *site = *block->sites[0];
+        site->id = id;
+        site->instruction = instruction_skipped(&site->instruction);
+        skipped = code_add_block(image->code, (const Site *[]){site}, 1);
+        g_hash_table_insert(image->skipped, (void *)block, (void *)skipped);
+    }
+    return skipped;
+}
+
+const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode)
+{
+    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
+    const size_t size = read_code(image, address, bytes, sizeof bytes);
+    const Site *sites[BLOCK_MAX_LENGTH];
+    const bool is_fixed = image_is_fixed(image, address);
+    uint32_t length = 0;
+    StackUse use = idioms_begin_block(image, address);
+    for (size_t at = 0; at < size && length < BLOCK_MAX_LENGTH;) {
+        if (at > 0 && g_hash_table_contains(image->boundaries, GSIZE_TO_POINTER(address + at)))
+            break;
+        const Site *site = site_at(image, address + at, mode, bytes + at, size - at);
+        idioms_find_section(image, site);
+        const bool is_critical = image_section_at(image, site->address);
+        const bool calls_elsewhere = idioms_find_stack_call(image, site, &use);
+        if (at > 0 && (starts_block(site, sites[0]) || is_critical || calls_elsewhere))
+            break;
+        idioms_follow_stack(image, site, &use);
+        sites[length++] = site;
+        at += site->instruction.length;
+        mode = site->instruction.next_mode;
+        if (is_critical || ends_block(image, site, is_fixed))
+            break;
+    }
+    if (length == 0)
+        return NULL;
+    idioms_end_block(image, sites, length, &use);
+
+    const BasicBlock *block = g_hash_table_lookup(image->blocks, GSIZE_TO_POINTER(address));
+    if (!block || block->length != length ||
+        memcmp(block->sites, sites, length * sizeof *sites) != 0) {
+        block = code_add_block(image->code, sites, length);
+        g_hash_table_insert(image->blocks, GSIZE_TO_POINTER(address), (void *)block);
+    }
+    return block;
+}
+
+uint64_t site_constant(const Site *site)
+{
+    const Move *move = site->instruction.moves;
+    if (site->instruction.move_count == 0 || move->kind != MOVE_COPY)
+        return 0;
+    if (move->from == REGISTER_PC)
+        return site_next(site) + (uint64_t)move->constant;
+    return move->from == REGISTER_NONE ? (uint64_t)move->constant : 0;
+}

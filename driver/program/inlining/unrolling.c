@@ -1,0 +1,237 @@
+/* An operation of the source that the copy has several times was duplicated with a loop of the
+ * host, or with one of its own. Each rule here needs a sign that it was the host's. */
+#include "driver/program/inlining/unrolling.h"
+
+#include "driver/symbols/dwarf/inlined_blocks.h"
+
+/* The instances of one operation of the source. */
+typedef struct {
+    const FlowNode *first;
+    const void *scope;
+    GArray *nodes; /* uint32_t */
+    bool is_in_own_loop;
+} Instances;
+
+static guint hash_instances(const void *data)
+{
+    return line_row_hash(((const Instances *)data)->first->row);
+}
+
+static gboolean instances_equal(const void *a, const void *b)
+{
+    const Instances *left = a, *right = b;
+    const FlowNode *one = left->first, *other = right->first;
+    if (left->scope != right->scope || !line_rows_equal(one->row, other->row))
+        return false;
+    if (one->is_arithmetic || other->is_arithmetic)
+        return one->is_arithmetic == other->is_arithmetic &&
+               one->operation.kind == other->operation.kind &&
+               one->operation.type == other->operation.type;
+    return one->class == other->class && one->stores == other->stores;
+}
+
+static void free_instances(void *instances)
+{
+    g_array_unref(((Instances *)instances)->nodes);
+    g_free(instances);
+}
+
+/* The set of the Instances of the copy's work, or else of the host's. What lies in a block of the
+ * copy is left out, as the block may be a loop that was unrolled. */
+static GHashTable *gather(const CopyLoops *loops, bool is_inside)
+{
+    const FlowGraph *graph = loops->graph;
+    GHashTable *set = g_hash_table_new_full(hash_instances, instances_equal, free_instances, NULL);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const FlowNode *node = &graph->nodes[i];
+        if (!node->is_located || loops->nodes[i].is_inside != is_inside ||
+            !(is_inside ? loops->nodes[i].is_evidence : node->is_work))
+            continue;
+        Instances key = {node, node->copy};
+        if (is_inside && !(key.scope = inlined_scope_at(loops->copy->inlined, node->address)))
+            continue;
+        Instances *instances = g_hash_table_lookup(set, &key);
+        if (!instances) {
+            key.nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+            g_hash_table_add(set, instances = g_memdup2(&key, sizeof key));
+        }
+        g_array_append_val(instances->nodes, i);
+        instances->is_in_own_loop |= loops->nodes[i].is_in_own_loop;
+        if (node->rank < instances->first->rank)
+            instances->first = node;
+    }
+    return set;
+}
+
+static uint32_t lanes_of(const CopyLoops *loops, uint32_t node)
+{
+    const FlowNode *instance = &loops->graph->nodes[node];
+    return instance->is_arithmetic ? MAX(instance->operation.count, 1) : 1;
+}
+
+typedef struct {
+    uint32_t count, narrowest;
+} Tally;
+
+/* Of those instances whose innermost host loop is `loop`. */
+static Tally tally_in(const CopyLoops *loops, const Instances *instances, uint32_t loop)
+{
+    Tally tally = {0, UINT32_MAX};
+    for (uint32_t i = 0; i < instances->nodes->len; i++) {
+        const uint32_t node = g_array_index(instances->nodes, uint32_t, i);
+        if (loops->nodes[node].loop == loop)
+            tally = (Tally){tally.count + 1, MIN(tally.narrowest, lanes_of(loops, node))};
+    }
+    return tally;
+}
+
+static uint32_t count_deepest(const CopyLoops *loops, const Instances *instances)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < instances->nodes->len; i++)
+        count += loops->nodes[g_array_index(instances->nodes, uint32_t, i)].depth == loops->deepest;
+    return count;
+}
+
+/* Only arithmetic tells its lanes. One position may make several instructions, so the fewest
+ * instances are the safest; and the earliest operation is the least likely to be conditional. */
+static bool is_better(const CopyLoops *loops, const Instances *one, const Instances *other)
+{
+    if (one->first->is_arithmetic != other->first->is_arithmetic)
+        return one->first->is_arithmetic;
+    const uint32_t count = count_deepest(loops, one), other_count = count_deepest(loops, other);
+    return count != other_count ? count < other_count : one->first->rank < other->first->rank;
+}
+
+static const Instances *choose(const CopyLoops *loops, GHashTable *set)
+{
+    const Instances *best = NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, set);
+    for (Instances *one; g_hash_table_iter_next(&iterator, (void **)&one, NULL);)
+        if (!one->is_in_own_loop && count_deepest(loops, one) > 0 &&
+            (!best || is_better(loops, one, best)))
+            best = one;
+    return best;
+}
+
+/* Whether the host has counted as far, or does most of its work in that loop as many times. */
+static bool host_repeats(const CopyLoops *loops, uint32_t loop, uint32_t count)
+{
+    g_autoptr(GPtrArray) counters = inlined_counters(loops->graph->binary, loops->copy->inlined);
+    for (uint32_t i = 0; i < counters->len; i++) {
+        /* The value that ends the loop may be among them. */
+        const uint32_t values = ((const InlinedCounter *)counters->pdata[i])->value_count;
+        if (values == count || values == count + 1)
+            return true;
+    }
+    g_autoptr(GHashTable) set = gather(loops, false);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, set);
+    uint32_t alike = 0, fewer = 0;
+    for (Instances *one; g_hash_table_iter_next(&iterator, (void **)&one, NULL);) {
+        const uint32_t times = tally_in(loops, one, loop).count;
+        alike += times == count;
+        fewer += times > 0 && times < count && !one->first->branches;
+    }
+    return alike > fewer;
+}
+
+static bool runs_once_in_a_call(const CopyLoops *loops, const Instances *instances, uint32_t unit)
+{
+    uint32_t most = 0, fullest = NODE_NONE;
+    for (uint32_t i = 0; i < instances->nodes->len; i++) {
+        const uint32_t loop = loops->nodes[g_array_index(instances->nodes, uint32_t, i)].loop;
+        const Tally tally = tally_in(loops, instances, loop);
+        /* A loop of the copy's own would have been duplicated alike in each of the host's. */
+        if (loop != NODE_NONE && (tally.count == 1 || tally.narrowest > unit))
+            return true;
+        if (tally.count > most) {
+            most = tally.count;
+            fullest = loop;
+        }
+    }
+    return host_repeats(loops, fullest, most);
+}
+
+GArray *unrolling_find_entries(const CopyLoops *loops)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(CallEntry));
+    g_autoptr(GHashTable) set = gather(loops, true);
+    const Instances *instances = choose(loops, set);
+    if (!instances || instances->nodes->len == 1)
+        return entries;
+    const uint32_t *nodes = (const uint32_t *)(void *)instances->nodes->data;
+    uint32_t unit = UINT32_MAX;
+    for (uint32_t i = 0; i < instances->nodes->len; i++)
+        unit = MIN(unit, lanes_of(loops, nodes[i]));
+    if (!runs_once_in_a_call(loops, instances, unit))
+        return entries;
+    for (uint32_t i = 0; i < instances->nodes->len; i++)
+        g_array_append_vals(entries, &(CallEntry){nodes[i], lanes_of(loops, nodes[i]) / unit}, 1);
+    return entries;
+}
+
+/* Says by node which value the counter last had, from 1, or 0. Only the values count during which
+ * a loop of the copy runs that also runs during another. */
+static uint32_t *number_iterations(const CopyLoops *loops, const InlinedCounter *counter)
+{
+    const FlowGraph *graph = loops->graph;
+    uint32_t *values = flow_graph_array(graph, sizeof(uint32_t));
+    bool *is_repeated = g_new0(bool, counter->value_count + 1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(line_row_hash, line_rows_equal);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const CounterValue *span = spans_find(counter->values, graph->nodes[i].address);
+        if (!span || !graph->nodes[i].is_located || !loops->nodes[i].is_evidence)
+            continue;
+        values[i] = span->index + 1;
+        if (!loops->nodes[i].is_in_own_loop)
+            continue;
+        const uint32_t earlier = GPOINTER_TO_UINT(g_hash_table_lookup(seen, graph->nodes[i].row));
+        if (earlier && earlier != values[i])
+            is_repeated[earlier] = is_repeated[values[i]] = true;
+        g_hash_table_insert(seen, (void *)graph->nodes[i].row, GUINT_TO_POINTER(values[i]));
+    }
+    g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < graph->count; i++) {
+        values[i] = is_repeated[values[i]] ? values[i] : 0;
+        if (values[i])
+            g_array_append_val(work, i);
+    }
+    g_free(is_repeated);
+    for (uint32_t i = 0; i < work->len; i++) {
+        const uint32_t node = g_array_index(work, uint32_t, i);
+        FOR_EACH_NEIGHBOUR(next, graph->successors, node)
+        {
+            if (!values[next]) {
+                values[next] = values[node];
+                g_array_append_val(work, next);
+            }
+        }
+    }
+    return values;
+}
+
+GArray *unrolling_find_iterations(const CopyLoops *loops)
+{
+    const FlowGraph *graph = loops->graph;
+    GArray *edges = g_array_new(FALSE, FALSE, sizeof(FlowEdge));
+    bool has_own_loop = false;
+    for (uint32_t i = 0; i < graph->count; i++)
+        has_own_loop |= loops->nodes[i].is_evidence && loops->nodes[i].is_in_own_loop;
+    if (!has_own_loop)
+        return edges;
+    g_autoptr(GPtrArray) counters = inlined_counters(graph->binary, loops->copy->inlined);
+    for (uint32_t c = 0; c < counters->len; c++) {
+        g_autofree uint32_t *values = number_iterations(loops, counters->pdata[c]);
+        for (uint32_t i = 0; i < graph->count; i++) {
+            FOR_EACH_NEIGHBOUR(next, graph->successors, i)
+            {
+                if (values[i] && values[i] != values[next] && loops->nodes[next].is_evidence &&
+                    loops->nodes[i].rank != loops->nodes[next].rank)
+                    g_array_append_vals(edges, &(FlowEdge){i, next}, 1);
+            }
+        }
+    }
+    return edges;
+}

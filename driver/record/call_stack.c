@@ -1,0 +1,550 @@
+#include "driver/record/call_stack.h"
+
+#include "driver/record/analysis.h"
+#include "driver/record/cost.h"
+
+/* A call from a site to a routine, or a region's start if there is no site; or, with `to`, an
+ * indirect jump. */
+typedef struct {
+    const Site *from, *to;
+    Routine *routine;
+    uint64_t count;
+    uint64_t calls; /* leaves out those between the parts of one function */
+    Cost inclusive;
+    Misses misses; /* inclusive; while a frame is open, less those of its stack at entry */
+} Edge;
+
+/* A call of a copy that has begun, and is not known to have ended. */
+typedef struct {
+    const MarkedCopy *copy;
+    bool has_entered; /* it has passed its MARK_ENTERS */
+} CopyCall;
+
+typedef struct Frame {
+    Routine *routine;
+    uint64_t sp;            /* at its entry */
+    const BasicBlock *call; /* what made that stack pointer; NULL for the region's first */
+    uint32_t flags;
+    bool is_stub;
+    bool has_copy_calls;    /* if not, `copy_calls` is NULL or left over from an earlier frame */
+    GArray *copy_calls;     /* CopyCall, in a host's frame */
+    const MarkedCopy *copy; /* NULL for a real function */
+    Edge *edge;             /* NULL outside */
+    Cost at_entry;
+} Frame;
+
+struct CallGraph {
+    ProfileBuilder *builder;
+    const Convention *convention;
+    bool self, has_misses;
+    uint64_t calls_left; /* how many more may come from outside */
+    GHashTable *edges;
+    GArray *recent; /* by block id: the last call and the last jump from it, which mostly repeat */
+    Edge *recent_start;
+    GPtrArray *stacks, *spare;
+};
+
+static guint hash_edge(const void *data)
+{
+    const Edge *edge = data;
+    return (edge->from ? edge->from->id : 0) * 2654435761U +
+           (edge->to ? edge->to->id : edge->routine->id);
+}
+
+static gboolean edges_equal(const void *a, const void *b)
+{
+    const Edge *left = a;
+    const Edge *right = b;
+    return left->from == right->from && left->to == right->to && left->routine == right->routine;
+}
+
+static void free_stack(void *data)
+{
+    CallStack *stack = data;
+    for (uint32_t i = 0; i < stack->capacity; i++)
+        g_clear_pointer(&stack->frames[i].copy_calls, g_array_unref);
+    g_free(stack->frames);
+    g_array_unref(stack->active);
+    g_free(stack);
+}
+
+CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
+                          bool has_misses)
+{
+    CallGraph *graph = g_new(CallGraph, 1);
+    *graph = (CallGraph){
+        .builder = builder,
+        .convention = convention,
+        .self = self,
+        .has_misses = has_misses,
+        .calls_left = UINT64_MAX,
+        .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
+        .recent = g_array_new(FALSE, TRUE, sizeof(Edge *)),
+        .stacks = g_ptr_array_new_with_free_func(free_stack),
+        .spare = g_ptr_array_new(),
+    };
+    return graph;
+}
+
+void call_graph_free(CallGraph *graph)
+{
+    g_hash_table_unref(graph->edges);
+    g_array_unref(graph->recent);
+    g_ptr_array_unref(graph->stacks);
+    g_ptr_array_unref(graph->spare);
+    g_free(graph);
+}
+
+void call_graph_limit_calls(CallGraph *graph, uint64_t left)
+{
+    graph->calls_left = left;
+}
+
+static Edge *count_edge(CallGraph *graph, const BasicBlock *from, const Site *to, Routine *routine)
+{
+    Edge **recent = from ? ARRAY_SLOT(graph->recent, Edge *, 2 * from->id + (to != NULL))
+                         : &graph->recent_start;
+    if (!*recent || (*recent)->to != to || (*recent)->routine != routine) {
+        const Edge key = {.from = from ? block_last(from) : NULL, .to = to, .routine = routine};
+        *recent = g_hash_table_lookup(graph->edges, &key);
+        if (!*recent) {
+            *recent = g_memdup2(&key, sizeof key);
+            g_hash_table_add(graph->edges, *recent);
+        }
+    }
+    (*recent)->count++;
+    return *recent;
+}
+
+CallStack *call_stack_open(CallGraph *graph, const Event *entry)
+{
+    if (graph->spare->len == 0) {
+        CallStack *fresh = g_new0(CallStack, 1);
+        fresh->convention = graph->convention;
+        fresh->has_misses = graph->has_misses;
+        fresh->active = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+        g_ptr_array_add(graph->stacks, fresh);
+        g_ptr_array_add(graph->spare, fresh);
+    }
+    CallStack *stack = g_ptr_array_steal_index_fast(graph->spare, graph->spare->len - 1);
+    stack->flags = FRAME_COUNTED; /* with totals for runs, it may never get a frame */
+    stack->spot = NULL;
+    stack->last = stack->leaving = NULL;
+    stack->sp = entry->region.sp;
+    stack->is_call = entry->region.is_call;
+    if (entry->region.callers)
+        stack->callers = *entry->region.callers;
+    return stack;
+}
+
+/* Apart, so that push() and pop() stay small for runs that simulate nothing. */
+static G_GNUC_NO_INLINE void open_misses(Edge *edge, const CallStack *stack)
+{
+    misses_subtract(&edge->misses, &stack->misses);
+}
+
+static G_GNUC_NO_INLINE void close_misses(Edge *edge, const CallStack *stack)
+{
+    misses_add(&edge->misses, &stack->misses);
+}
+
+static void pop(CallStack *stack)
+{
+    const Frame *frame = &stack->frames[--stack->depth];
+    /* Only the outermost frame of a recursion, so that nothing is counted twice. */
+    if (!frame->edge || --g_array_index(stack->active, uint32_t, frame->routine->id) > 0)
+        return;
+    cost_add_since(&frame->edge->inclusive, &stack->cost, &frame->at_entry);
+    if (G_UNLIKELY(stack->has_misses))
+        close_misses(frame->edge, stack);
+}
+
+void call_stack_close(CallGraph *graph, CallStack *stack)
+{
+    while (stack->depth > 0)
+        pop(stack);
+    g_ptr_array_add(graph->spare, stack);
+}
+
+/* The first frame stays until the region ends. */
+static void pop_below(CallStack *stack, uint64_t sp)
+{
+    while (stack->depth > 1 && stack->frames[stack->depth - 1].sp < sp)
+        pop(stack);
+}
+
+void call_stack_unwind(CallStack *stack, uint64_t sp)
+{
+    if (stack->last && stack->last->has_sp && stack->sp < sp)
+        stack->last = NULL; /* a call that has been and gone */
+    pop_below(stack, sp);
+    stack->spot = NULL;
+}
+
+void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance)
+{
+    while (stack->depth > 1 && stack->frames[stack->depth - 1].sp - low >= high - low)
+        pop(stack);
+    for (uint32_t i = 0; i < stack->depth; i++)
+        if (stack->frames[i].sp - low < high - low)
+            stack->frames[i].sp += distance;
+    if (stack->sp - low < high - low)
+        stack->sp += distance;
+    stack->spot = NULL;
+}
+
+uint32_t call_stack_outside_allocator(const CallStack *stack)
+{
+    uint32_t depth = stack->depth;
+    while (depth > 0 && stack->frames[depth - 1].flags & FRAME_IN_ALLOCATOR)
+        depth--;
+    /* The stub that led to it is skipped with it. */
+    for (uint32_t i = depth; depth < stack->depth && i-- > 0;) {
+        if (stack->frames[i].sp != stack->frames[depth].sp)
+            break;
+        if (stack->frames[i].is_stub)
+            return i ? stack->frames[i - 1].flags : 0;
+    }
+    return depth ? stack->frames[depth - 1].flags : 0;
+}
+
+static inline Frame *top_of(const CallStack *stack)
+{
+    return &stack->frames[stack->depth - 1];
+}
+
+static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t roles)
+{
+    /* As if the thread were not followed there, which it would not be but for inlining. */
+    if (caller & FRAME_OUTSIDE && !(roles & ROLE_CHOSEN))
+        return FRAME_OUTSIDE;
+    uint32_t flags = caller & ~(uint32_t)(FRAME_COUNTED | FRAME_OUTSIDE);
+    if (roles & ROLE_SKIPPED)
+        flags |= FRAME_SKIPPED;
+    if (roles & ROLE_ALLOCATOR)
+        flags |= FRAME_IN_ALLOCATOR;
+    if (!(flags & FRAME_SKIPPED) && (!graph->self || roles & ROLE_CHOSEN))
+        flags |= FRAME_COUNTED;
+    return flags;
+}
+
+static G_GNUC_NO_INLINE void grow(CallStack *stack)
+{
+    stack->capacity = 2 * stack->capacity + 16;
+    stack->frames = g_renew(Frame, stack->frames, stack->capacity);
+    for (uint32_t i = stack->depth; i < stack->capacity; i++)
+        stack->frames[i].copy_calls = NULL;
+}
+
+static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallStack *stack,
+                                                         const BasicBlock *from, Routine *routine,
+                                                         uint64_t sp, uint32_t flags)
+{
+    if (stack->depth == stack->capacity)
+        grow(stack);
+    Frame *frame = &stack->frames[stack->depth++];
+    frame->routine = routine;
+    frame->sp = sp;
+    frame->call = stack->depth > 1 && frame[-1].sp == sp ? frame[-1].call : stack->last;
+    frame->flags = flags;
+    frame->is_stub = frame->has_copy_calls = false;
+    frame->copy = NULL;
+    frame->edge = flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine);
+    if (frame->edge && (*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0) {
+        frame->at_entry = stack->cost;
+        if (G_UNLIKELY(stack->has_misses))
+            open_misses(frame->edge, stack);
+    }
+    return frame;
+}
+
+/* Returns whether the call came from outside. */
+static inline bool count_call(CallGraph *graph, const Frame *frame, uint32_t caller)
+{
+    const bool is_from_outside = caller & FRAME_OUTSIDE && !(frame->flags & FRAME_OUTSIDE);
+    if (is_from_outside && graph->calls_left == 0)
+        return true;
+    graph->calls_left -= is_from_outside;
+    if (frame->edge && frame->flags & FRAME_COUNTED)
+        frame->edge->calls++;
+    return is_from_outside;
+}
+
+static void push_first(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine)
+{
+    const uint32_t caller = site->roles & ROLE_HOST && !stack->is_call ? FRAME_OUTSIDE : 0;
+    const Frame *frame =
+        push(graph, stack, NULL, routine, stack->sp, flags_for(graph, caller, site->roles));
+    if (stack->is_call)
+        count_call(graph, frame, 0);
+}
+
+/* The frame of the real function that is running; those above it are its copies'. */
+static inline uint32_t host_index(const CallStack *stack)
+{
+    uint32_t index = stack->depth - 1;
+    while (stack->frames[index].copy)
+        index--;
+    return index;
+}
+
+/* Whether the routine is running, or a copy of its first lines has begun a call. The instruction
+ * that goes on from such a copy to the rest of the function may be the host's. */
+static G_GNUC_NO_INLINE bool has_begun(const CallGraph *graph, const CallStack *stack,
+                                       const Routine *routine)
+{
+    const Frame *host = &stack->frames[host_index(stack)];
+    for (uint32_t i = 0; host->has_copy_calls && i < host->copy_calls->len; i++) {
+        const MarkedCopy *copy = g_array_index(host->copy_calls, CopyCall, i).copy;
+        if (builder_copy_routine(graph->builder, copy->module, copy) == routine)
+            return true;
+    }
+    return top_of(stack)->routine == routine;
+}
+
+static bool push_function(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine,
+                          uint64_t sp)
+{
+    const uint32_t caller = top_of(stack)->flags;
+    const FunctionKind kind = site->function ? site->function->kind : FUNCTION_PLAIN;
+    const bool is_part =
+        kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && has_begun(graph, stack, routine));
+    Frame *frame = push(graph, stack, caller & FRAME_OUTSIDE ? NULL : stack->last, routine, sp,
+                        flags_for(graph, caller, site->roles));
+    frame->is_stub = kind == FUNCTION_STUB;
+    return !is_part && count_call(graph, frame, caller);
+}
+
+/* Functions that jump to each other in a cycle would otherwise grow the stack for ever. */
+static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
+{
+    const uint64_t sp = top_of(stack)->sp;
+    for (uint32_t i = stack->depth; i-- > 0 && stack->frames[i].sp == sp;) {
+        Frame *frame = &stack->frames[i];
+        if (frame->routine != routine || frame->copy)
+            continue;
+        /* What a skipped function jumps to stays skipped, and so with a chosen one. */
+        if ((frame->flags ^ top_of(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
+            return false;
+        while (stack->depth > i + 1)
+            pop(stack);
+        frame->has_copy_calls = false;
+        if (frame->edge)
+            count_edge(graph, stack->last, NULL, routine)->calls +=
+                (frame->flags & FRAME_COUNTED) != 0;
+        return true;
+    }
+    return false;
+}
+
+/* Makes `copy` and those around it the frames above `host`. The first that is new takes `from`. */
+static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const Site *site,
+                         const MarkedCopy *copy, const BasicBlock **from)
+{
+    if (copy->outer)
+        enter_copies(graph, stack, host, site, copy->outer, from);
+    const uint32_t index = host + 1 + copy->depth;
+    if (index < stack->depth && stack->frames[index].copy == copy)
+        return;
+    while (stack->depth > index)
+        pop(stack);
+    const uint32_t caller = stack->frames[index - 1].flags;
+    const BasicBlock *last = g_steal_pointer(from);
+    push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last,
+         builder_copy_routine(graph->builder, site->module, copy), stack->frames[host].sp,
+         flags_for(graph, caller, copy->roles))
+        ->copy = copy;
+}
+
+/* Returns whether a call begins at the mark. */
+static bool pass_mark(Frame *host, const CallMark *mark)
+{
+    if (!host->copy_calls)
+        host->copy_calls = g_array_new(FALSE, FALSE, sizeof(CopyCall));
+    GArray *calls = host->copy_calls;
+    if (!host->has_copy_calls)
+        g_array_set_size(calls, 0);
+    host->has_copy_calls = true;
+
+    for (uint32_t i = 0; i < calls->len; i++) {
+        CopyCall *call = &g_array_index(calls, CopyCall, i);
+        if (call->copy != mark->copy)
+            continue;
+        const bool enters_again = mark->kind == MARK_ENTERS && call->has_entered;
+        call->has_entered |= mark->kind == MARK_ENTERS;
+        if (mark->kind == MARK_ENDS)
+            g_array_remove_index_fast(calls, i);
+        return enters_again;
+    }
+    if (mark->kind != MARK_ENTERS && mark->kind != MARK_JOINS && mark->kind != MARK_BELONGS)
+        return false;
+    g_array_append_vals(calls, &(CopyCall){mark->copy, mark->kind != MARK_BELONGS}, 1);
+    return mark->kind != MARK_JOINS;
+}
+
+/* Returns how many calls begin from outside. */
+static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stack,
+                                               const BasicBlock *block)
+{
+    const Site *site = block->sites[0];
+    const uint32_t host = host_index(stack);
+    const Site *last = stack->last ? block_last(stack->last) : NULL;
+    const bool has_stayed =
+        last && last->instruction.flow != FLOW_CALL && last->instruction.flow != FLOW_RETURN;
+    const BasicBlock *from = has_stayed && last->function == site->function ? stack->last : NULL;
+    const uint64_t address = site->address - site->module->bias;
+    const uint64_t jump =
+        has_stayed && site_next(last) != site->address ? last->address - site->module->bias : 0;
+
+    uint32_t calls = 0;
+    for (const CallMark *mark = block->marks; mark && mark->address == address; mark++) {
+        if ((mark->from != MARK_FROM_ANYWHERE && mark->from != jump) ||
+            !pass_mark(&stack->frames[host], mark))
+            continue;
+        enter_copies(graph, stack, host, site, mark->copy, &from);
+        const Frame *frame = &stack->frames[host + 1 + mark->copy->depth];
+        calls += count_call(graph, frame, frame[-1].flags);
+    }
+    if (site->copy)
+        enter_copies(graph, stack, host, site, site->copy, &from);
+    while (stack->depth > host + 1 + (site->copy ? site->copy->depth + 1 : 0))
+        pop(stack);
+    return calls;
+}
+
+const void *call_stack_spot(const BasicBlock *block, const Routine *routine)
+{
+    if (block->marks)
+        return block;
+    return block->sites[0]->copy ? (const void *)block->sites[0]->copy : routine;
+}
+
+uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,
+                         Routine *routine)
+{
+    const Site *site = block->sites[0];
+    const Flow flow =
+        stack->last && stack->last->has_sp ? block_last(stack->last)->instruction.flow : FLOW_NEXT;
+    if (flow != FLOW_NEXT)
+        pop_below(stack, stack->sp + (flow == FLOW_CALL));
+    if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
+        count_edge(graph, stack->last, site, NULL);
+    uint32_t calls = 0;
+    if (stack->depth == 0)
+        push_first(graph, stack, site, routine);
+    else if (flow == FLOW_CALL)
+        calls = push_function(graph, stack, site, routine, stack->sp);
+    else if (stack->frames[host_index(stack)].routine != routine && !rejoin(graph, stack, routine))
+        calls = push_function(graph, stack, site, routine, top_of(stack)->sp);
+    if (G_UNLIKELY(site->copy || block->marks || top_of(stack)->copy))
+        calls += follow_copies(graph, stack, block);
+    stack->flags = top_of(stack)->flags;
+    return calls;
+}
+
+/* That of the frames which share the stack pointer of the one at `index`, the last of them. */
+static Activation activation_at(const CallStack *stack, const Site *site, uint32_t index)
+{
+    const BasicBlock *call = index + 1 < stack->depth ? stack->frames[index + 1].call : NULL;
+    return (Activation){(call ? block_last(call) : site)->address,
+                        convention_cfa(stack->convention, stack->frames[index].sp)};
+}
+
+/* How many frames reach above `address`. */
+static uint32_t frames_above(const CallStack *stack, uint64_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = stack->depth; low < high;) {
+        const uint32_t middle = (low + high) / 2;
+        if (convention_cfa(stack->convention, stack->frames[middle].sp) > address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The one that shares the stack pointer of the frame at `index`. */
+static Activation activation_from(const CallStack *stack, const Site *site, uint32_t index)
+{
+    while (index + 1 < stack->depth && stack->frames[index + 1].sp == stack->frames[index].sp)
+        index++;
+    return activation_at(stack, site, index);
+}
+
+bool call_stack_is_in_call(const CallStack *stack)
+{
+    if (!(stack->flags & FRAME_OUTSIDE))
+        return true;
+    for (uint32_t i = 0; stack->last && i < stack->depth; i++) {
+        const Frame *frame = &stack->frames[i];
+        for (uint32_t c = 0; frame->has_copy_calls && c < frame->copy_calls->len; c++) {
+            const CopyCall *call = &g_array_index(frame->copy_calls, CopyCall, c);
+            const uint64_t address = activation_from(stack, block_last(stack->last), i).address;
+            if (call->copy->roles & ROLE_CHOSEN &&
+                spans_find(call->copy->unfinished, address - call->copy->module->bias))
+                return true;
+        }
+    }
+    return false;
+}
+
+uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t address,
+                         Activation found[2])
+{
+    const uint32_t above = frames_above(stack, address);
+    if (above < stack->depth)
+        found[1] = activation_from(stack, site, above);
+    if (above > 0) {
+        found[0] = activation_at(stack, site, above - 1);
+        return 1 + (above < stack->depth);
+    }
+    const Callers *callers = &stack->callers;
+    for (uint32_t i = 0; i < callers->count; i++) {
+        found[0] = (Activation){callers->addresses[i] - 1, callers->cfas[i]};
+        if (found[0].cfa > address)
+            return 2;
+        found[1] = found[0];
+    }
+    return 0;
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+    const ProfileCall *left = a;
+    const ProfileCall *right = b;
+    return left->from != right->from ? COMPARE(left->from, right->from)
+                                     : COMPARE(left->function, right->function);
+}
+
+static void write_edge(void *key, void *value, void *builder)
+{
+    const Edge *edge = key;
+    Profile *profile = builder_profile(builder);
+    const uint32_t from = edge->from ? builder_instruction(builder, edge->from) : PROFILE_NONE;
+    if (edge->to) {
+        builder_add_jump(builder, from, builder_instruction(builder, edge->to), edge->count);
+        return;
+    }
+    /* All the instructions of a function may be those of its copies. */
+    if (edge->calls > 0 && edge->inclusive.instructions > 0)
+        builder_function(builder, edge->routine);
+    if (edge->routine->row == PROFILE_NONE)
+        return; /* none of it was counted */
+    ProfileFunction *function =
+        &g_array_index(profile->functions, ProfileFunction, edge->routine->row);
+    function->calls += edge->calls;
+    cost_add(&function->inclusive, &edge->inclusive);
+    misses_add(&function->inclusive_misses, &edge->misses);
+    const ProfileCall call = {from,         edge->routine->row,
+                              edge->count,  edge->inclusive,
+                              edge->misses, .reentries = edge->count - edge->calls};
+    if (from != PROFILE_NONE)
+        g_array_append_val(profile->call_edges, call);
+}
+
+void call_graph_write(CallGraph *graph)
+{
+    g_hash_table_foreach(graph->edges, write_edge, graph->builder);
+    g_array_sort(builder_profile(graph->builder)->call_edges, compare_calls);
+}

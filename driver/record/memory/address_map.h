@@ -1,0 +1,23 @@
+/* The program's memory as the analyses share it: what owns each address at the moment. */
+#pragma once
+
+#include "driver/record/memory/origins.h"
+
+/* The analysis of memory traffic owns these, and keeps them up to date. */
+typedef struct {
+    Places *places;
+    HeapMaps maps;
+    Origins *origins;
+    Extent allocators; /* takes the misses of whatever they access */
+    Extent nowhere;
+    /* The allocators' traffic; and, as negative counts, the accesses that several extents share. */
+    ProfileArea areas[AREA_COUNT];
+    bool is_charged_singly; /* by the analysis of single accesses, which spares a pass */
+} Space;
+
+/* What owns the bytes from `address` on, up to `end` at most. */
+Place space_owner(const Space *space, uint64_t address, uint64_t end);
+
+/* Charges every extent that the access overlaps, and returns the last, or `nowhere` if that may not
+ * be remembered. */
+Extent *space_charge(Space *space, const Access *access);

@@ -1,0 +1,367 @@
+#include "driver/record/memory/heap.h"
+
+#include <string.h>
+
+#include "driver/record/memory/heap_statistics.h"
+
+enum { SLAB_BLOCKS = 1024 };
+
+typedef struct HeapBlock {
+    Extent extent;
+    uint64_t id; /* 0 while the record is spare */
+    uint64_t replaces, born;
+    GHashTable *owner; /* the set of the allocator's heap that it was asked of, or NULL */
+    const char *allocator;
+    union {
+        Origin *origin;
+        struct HeapBlock *next_spare;
+    };
+    uint32_t thread;
+    bool made_in_region;
+    bool is_pool;
+    bool is_nested; /* in an arena, whose bytes are live already */
+    bool is_arena;
+} HeapBlock;
+
+/* A block that is in realloc's hands: no longer live, but back again if realloc fails. */
+typedef struct {
+    HeapBlock *block;
+    uint32_t thread;
+    uint64_t address, size, since;
+} Resizing;
+
+struct Heap {
+    Profile *profile;
+    Places *places;
+    HeapMaps *maps;
+    Origins *origins;
+    Ledger *ledger;
+    GPtrArray *slabs;
+    /* By is_arena. A map remembers records that have left it, so none may turn up in the other. */
+    HeapBlock *spare[2];
+    GArray *resizing;
+    GArray *latest;     /* by thread: the id of the last block that it made */
+    GHashTable *owners; /* the address of an allocator's heap → the set of its HeapBlocks */
+    uint64_t made, live_blocks, live_bytes;
+    uint64_t clock; /* of the event in hand */
+};
+
+Heap *heap_new(const RecorderOptions *options, ProfileBuilder *builder, Space *space)
+{
+    space->maps = (HeapMaps){block_map_new()};
+    space->origins = origins_new(builder, space->places);
+    Heap *heap = g_new(Heap, 1);
+    *heap = (Heap){
+        .profile = builder_profile(builder),
+        .places = space->places,
+        .maps = &space->maps,
+        .origins = space->origins,
+        .slabs = g_ptr_array_new_with_free_func(g_free),
+        .owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .resizing = g_array_new(FALSE, FALSE, sizeof(Resizing)),
+        .latest = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+    };
+    heap->ledger = ledger_new(options, builder, heap->origins);
+    return heap;
+}
+
+void heap_free(Heap *heap)
+{
+    block_map_free(heap->maps->innermost);
+    g_clear_pointer(&heap->maps->arenas, block_map_free);
+    ledger_free(heap->ledger);
+    origins_free(heap->origins);
+    g_ptr_array_unref(heap->slabs);
+    g_array_unref(heap->resizing);
+    g_array_unref(heap->latest);
+    g_hash_table_unref(heap->owners);
+    g_free(heap);
+}
+
+static void spare_record(Heap *heap, HeapBlock *block)
+{
+    HeapBlock **spare = &heap->spare[block->is_arena];
+    *block = (HeapBlock){.next_spare = *spare};
+    *spare = block;
+}
+
+static HeapBlock *keep_record(Heap *heap, const HeapBlock *contents)
+{
+    HeapBlock **spare = &heap->spare[contents->is_arena];
+    if (!*spare) {
+        HeapBlock *slab = g_new(HeapBlock, SLAB_BLOCKS);
+        g_ptr_array_add(heap->slabs, slab);
+        for (size_t i = SLAB_BLOCKS; i-- > 0;) {
+            slab[i].is_arena = contents->is_arena;
+            spare_record(heap, &slab[i]);
+        }
+    }
+    HeapBlock *block = *spare;
+    *spare = block->next_spare;
+    *block = *contents;
+    return block;
+}
+
+static BlockMap *map_of(const Heap *heap, const HeapBlock *block)
+{
+    return block->is_arena ? heap->maps->arenas : heap->maps->innermost;
+}
+
+static HeapBlock *first_in(BlockMap *map, uint64_t start, uint64_t end)
+{
+    return map ? (HeapBlock *)block_map_first(map, start, end) : NULL;
+}
+
+static void make_live(Heap *heap, HeapBlock *block, uint64_t size)
+{
+    block->extent.size = size;
+    if (block->owner)
+        g_hash_table_add(block->owner, block);
+    block_map_insert(map_of(heap, block), &block->extent);
+    places_give_way(heap->places, block->extent.start, size);
+    ProfileHeap *peaks = &heap->profile->heap;
+    heap->live_blocks++;
+    heap->live_bytes += block->is_nested ? 0 : size;
+    peaks->peak_blocks = MAX(peaks->peak_blocks, heap->live_blocks);
+    ledger_enter(heap->ledger, block->origin, size);
+    if (heap->live_bytes >= peaks->peak_bytes) {
+        peaks->peak_bytes = heap->live_bytes;
+        ledger_mark_peak(heap->ledger, heap->clock);
+    }
+}
+
+/* Returns its size. */
+static uint64_t withdraw(Heap *heap, HeapBlock *block)
+{
+    const uint64_t size = block->extent.size;
+    block_map_remove(map_of(heap, block), &block->extent);
+    extent_close(&block->extent);
+    if (block->owner)
+        g_hash_table_remove(block->owner, block);
+    ledger_leave(heap->ledger, block->origin, size);
+    heap->live_blocks--;
+    heap->live_bytes -= block->is_nested ? 0 : size;
+    return size;
+}
+
+static void end_block(Heap *heap, HeapBlock *block, uint64_t size, uint64_t clock, bool freed)
+{
+    ProfileAllocation row = {
+        .id = block->id,
+        .address = block->extent.start,
+        .size = size,
+        .allocator = block->allocator,
+        .thread = block->thread,
+        .replaces = block->replaces,
+        .born = block->born,
+        .died = clock,
+        .made_in_region = block->made_in_region,
+        .freed = freed,
+        .traffic = block->extent.traffic,
+        .misses = block->extent.misses,
+    };
+    ledger_add(heap->ledger, &row, block->origin);
+    spare_record(heap, block);
+}
+
+/* Withdraws a block that is being given back, and ends the pool's blocks in it. */
+static uint64_t give_back(Heap *heap, HeapBlock *block, uint64_t clock)
+{
+    const uint64_t start = block->extent.start;
+    const uint64_t size = withdraw(heap, block);
+    for (HeapBlock *inner;
+         block->is_arena && (inner = first_in(heap->maps->innermost, start, start + MAX(size, 1)));)
+        end_block(heap, inner, withdraw(heap, inner), clock, true);
+    return size;
+}
+
+static void make_arena(Heap *heap, HeapBlock *block)
+{
+    if (!heap->maps->arenas)
+        heap->maps->arenas = block_map_new();
+    const uint64_t size = withdraw(heap, block);
+    HeapBlock arena = *block;
+    arena.is_arena = true;
+    spare_record(heap, block);
+    make_live(heap, keep_record(heap, &arena), size);
+}
+
+/* An arena and its first block may have one address, so it matters who releases it. */
+static HeapBlock *released_block(const Heap *heap, const Event *event)
+{
+    const uint64_t address = event->address;
+    HeapBlock *block = event->is_pool ? NULL : first_in(heap->maps->arenas, address, address + 1);
+    if (!block || block->extent.start != address)
+        block = first_in(heap->maps->innermost, address, address + 1);
+    return block && block->extent.start == address && (block->is_pool || !event->is_pool) ? block
+                                                                                          : NULL;
+}
+
+/* Returns the id of the block that realloc has ended, or 0. */
+static uint64_t finish_resize(Heap *heap, uint32_t thread, const Allocation *allocation)
+{
+    for (uint32_t i = 0; allocation->resized && i < heap->resizing->len; i++) {
+        const Resizing old = g_array_index(heap->resizing, Resizing, i);
+        if (old.thread != thread || old.address != allocation->resized)
+            continue;
+        g_array_remove_index_fast(heap->resizing, i);
+        const uint64_t id = old.block->id;
+        if (allocation->address || allocation->size == 0)
+            end_block(heap, old.block, old.size, old.since, true);
+        else
+            make_live(heap, old.block, old.size);
+        return id;
+    }
+    return 0;
+}
+
+/* Whether the stack at which a block was made ends before it meets that of an allocation. The
+ * walk then stopped inside an allocator that has no unwinding tables, as musl's has not. */
+static bool ends_short_of(const Origin *origin, const Allocation *allocation)
+{
+    if (origin->frame_count == 0 || origin->frame_count == EVENT_MAX_FRAMES)
+        return false;
+    for (uint32_t i = 0; i < allocation->frame_count; i++)
+        if (allocation->frames[i] == origin->frames[origin->frame_count - 1])
+            return false;
+    return true;
+}
+
+/* Whether the allocator that has just returned got `block` from another one, as new does. */
+static bool is_inner(const Heap *heap, const HeapBlock *block, const Event *event)
+{
+    const Allocation *outer = &event->allocation;
+    if (block->id != *ARRAY_SLOT(heap->latest, uint64_t, event->thread) || !outer->frame_count)
+        return false;
+    /* After a tail call the two have one caller, and return at the same moment. */
+    for (uint32_t i = 0; i < block->origin->frame_count; i++)
+        if (block->origin->frames[i] == outer->frames[0])
+            return i > 0 || strcmp(block->allocator, outer->allocator) != 0 ||
+                   (block->made_in_region && block->born == heap->clock);
+    /* A block that the program has used was freed by a function that is not hooked. */
+    return ends_short_of(block->origin, outer) && block->extent.traffic.loads == 0 &&
+           block->extent.traffic.stores == 0;
+}
+
+static GHashTable *owner_at(const Heap *heap, uint64_t address)
+{
+    void *key = GSIZE_TO_POINTER(address);
+    if (!g_hash_table_contains(heap->owners, key))
+        g_hash_table_insert(heap->owners, key, g_hash_table_new(NULL, NULL));
+    return g_hash_table_lookup(heap->owners, key);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(((const HeapBlock *)a)->id, ((const HeapBlock *)b)->id);
+}
+
+/* A heap's address may be used again, so none of its blocks stays in the set. */
+static void end_owner(Heap *heap, const Event *event)
+{
+    GHashTable *owner = owner_at(heap, event->address);
+    g_autoptr(GList) blocks = g_list_sort(g_hash_table_get_keys(owner), compare_ids);
+    for (const GList *item = blocks; item; item = item->next) {
+        HeapBlock *block = item->data;
+        block->owner = NULL;
+        if (event->kind == EVENT_FREE_HEAP)
+            end_block(heap, block, give_back(heap, block, heap->clock), heap->clock, true);
+    }
+    g_hash_table_remove_all(owner);
+}
+
+static void allocate(Heap *heap, const Context *context, const Event *event)
+{
+    const Allocation *allocation = &event->allocation;
+    HeapBlock made = {
+        .extent.start = allocation->address,
+        .replaces = finish_resize(heap, event->thread, allocation),
+        .born = context->clock,
+        .owner = allocation->heap ? owner_at(heap, allocation->heap) : NULL,
+        .allocator = allocation->allocator,
+        .thread = event->thread,
+        .made_in_region = context->in_region,
+        .is_pool = event->is_pool,
+    };
+    const uint64_t end = allocation->address + MAX(allocation->size, 1);
+    if (!allocation->address || end < allocation->address)
+        return;
+    /* Any other block in the way must have been freed by a function that is not hooked. */
+    for (HeapBlock *old; (old = first_in(heap->maps->innermost, allocation->address, end));) {
+        if (made.is_pool && !old->is_pool) {
+            make_arena(heap, old);
+            continue;
+        }
+        if (old->is_pool && !made.is_pool && is_inner(heap, old, event))
+            return; /* an operator new that draws on the pool */
+        const uint64_t size = withdraw(heap, old);
+        if (is_inner(heap, old, event)) {
+            made.id = old->id;
+            made.owner = made.owner ? made.owner : old->owner;
+            made.replaces = MAX(made.replaces, old->replaces);
+            made.extent.traffic = old->extent.traffic;
+            made.extent.misses = old->extent.misses;
+            spare_record(heap, old);
+        } else {
+            end_block(heap, old, size, context->clock, true);
+        }
+    }
+    HeapBlock *arena = first_in(heap->maps->arenas, allocation->address, end);
+    for (; arena && !made.is_pool; arena = first_in(heap->maps->arenas, allocation->address, end))
+        end_block(heap, arena, give_back(heap, arena, context->clock), context->clock, true);
+    made.is_nested = arena != NULL;
+    if (!made.id)
+        made.id = ++heap->made;
+    made.origin = origins_find(heap->origins, allocation);
+    *ARRAY_SLOT(heap->latest, uint64_t, event->thread) = made.id;
+    make_live(heap, keep_record(heap, &made), allocation->size);
+}
+
+static void end_all(Heap *heap, uint64_t clock)
+{
+    for (uint32_t i = 0; i < heap->resizing->len; i++) {
+        const Resizing *old = &g_array_index(heap->resizing, Resizing, i);
+        end_block(heap, old->block, old->size, clock, false);
+    }
+    g_array_set_size(heap->resizing, 0);
+    for (uint32_t s = 0; s < heap->slabs->len; s++) {
+        HeapBlock *slab = heap->slabs->pdata[s];
+        for (HeapBlock *block = slab; block < slab + SLAB_BLOCKS; block++)
+            if (block->id)
+                end_block(heap, block, withdraw(heap, block), clock, false);
+    }
+}
+
+Origin *heap_block_origin(const Extent *extent, const char **allocator)
+{
+    *allocator = ((const HeapBlock *)extent)->allocator;
+    return ((const HeapBlock *)extent)->origin;
+}
+
+void heap_event(Heap *heap, const Context *context, const Event *event)
+{
+    heap->clock = context->clock;
+    const bool releases = event->kind == EVENT_FREE || event->kind == EVENT_RESIZE;
+    HeapBlock *block = releases ? released_block(heap, event) : NULL;
+    const uint64_t size = block ? give_back(heap, block, context->clock) : 0;
+    if (block && event->kind == EVENT_FREE) {
+        end_block(heap, block, size, context->clock, true);
+    } else if (block) {
+        const Resizing old = {block, event->thread, event->address, size, context->clock};
+        g_array_append_val(heap->resizing, old);
+    } else if (event->kind == EVENT_ALLOCATE) {
+        allocate(heap, context, event);
+    } else if (event->kind == EVENT_FREE_HEAP || event->kind == EVENT_FORGET_HEAP) {
+        end_owner(heap, event);
+    } else if (event->kind == EVENT_MODULE_UNLOAD) {
+        origins_forget(heap->origins);
+    } else if (event->kind == EVENT_EXEC) {
+        end_all(heap, context->clock);
+    }
+}
+
+void heap_write(Heap *heap, const Context *context)
+{
+    end_all(heap, context->clock);
+    ledger_write(heap->ledger);
+}

@@ -1,0 +1,99 @@
+/* What lies where in the code of Arm and RISC-V files. Assemblers leave a mapping symbol at each
+ * change: $a for A32, $t for Thumb, $x for other code and $d for data. A stripped file still has
+ * the low bits of its exported functions and of its entry point. */
+#include "driver/symbols/binary_private.h"
+#include "driver/symbols/elf/contents.h"
+
+#include <string.h>
+
+typedef enum { MARK_CODE, MARK_THUMB, MARK_DATA } MarkKind;
+
+typedef struct {
+    uint64_t address;
+    MarkKind kind;
+} Mark;
+
+static void add_mark(Binary *binary, uint64_t address, MarkKind kind)
+{
+    if (binary_code_at(binary, address))
+        g_array_append_vals(binary->marks, &(Mark){address, kind}, 1);
+}
+
+static void add_entry(Binary *binary, uint64_t value)
+{
+    const bool is_thumb = binary->file->header.e_machine == EM_ARM && (value & 1);
+    add_mark(binary, value - is_thumb, is_thumb ? MARK_THUMB : MARK_CODE);
+}
+
+static void add_mapping(Binary *binary, uint64_t address, const char *name)
+{
+    if (!name || name[0] != '$' || !name[1])
+        return;
+    /* RISC-V spells out the extensions after $x. */
+    if (name[1] == 'x' || (strchr("atd", name[1]) && (!name[2] || name[2] == '.')))
+        add_mark(binary, address,
+                 name[1] == 't'   ? MARK_THUMB
+                 : name[1] == 'd' ? MARK_DATA
+                                  : MARK_CODE);
+}
+
+static void add_symbols(Binary *binary, const ElfFile *file, uint32_t table_type)
+{
+    const Section *table = elf_file_section_of_type(file, table_type);
+    Elf_Data *data = section_data(table);
+    GElf_Sym entry;
+    for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
+        /* Debug sections have their $d too, at addresses that mean nothing. */
+        if (entry.st_shndx >= MIN(file->section_count, SHN_LORESERVE) ||
+            !(file->sections[entry.st_shndx].header.sh_flags & SHF_EXECINSTR))
+            continue;
+        const int type = GELF_ST_TYPE(entry.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC)
+            add_entry(binary, entry.st_value);
+        else if (type == STT_NOTYPE)
+            add_mapping(binary, entry.st_value,
+                        elf_strptr(file->elf, table->header.sh_link, entry.st_name));
+    }
+}
+
+/* Of several at one address the last counts, so the surest are added last. */
+static GArray *marks_of(Binary *binary)
+{
+    if (binary->marks)
+        return binary->marks;
+    binary->marks = g_array_new(false, false, sizeof(Mark));
+    const GElf_Ehdr *header = &binary->file->header;
+    if (header->e_machine != EM_ARM && header->e_machine != EM_AARCH64 &&
+        header->e_machine != EM_RISCV)
+        return binary->marks;
+    add_entry(binary, header->e_entry);
+    add_symbols(binary, binary->file, SHT_DYNSYM);
+    add_symbols(binary, binary->file, SHT_SYMTAB);
+    const ElfFile *debug_file = binary_debug_file(binary);
+    if (debug_file)
+        add_symbols(binary, debug_file, SHT_SYMTAB);
+    addresses_sort(binary->marks);
+    return binary->marks;
+}
+
+bool binary_is_thumb(Binary *binary, uint64_t address)
+{
+    GArray *marks = marks_of(binary);
+    size_t count = addresses_up_to(marks, address);
+    while (count && g_array_index(marks, Mark, count - 1).kind == MARK_DATA)
+        count--;
+    return count && g_array_index(marks, Mark, count - 1).kind == MARK_THUMB;
+}
+
+uint64_t binary_skip_data(Binary *binary, uint64_t address)
+{
+    GArray *marks = marks_of(binary);
+    for (;;) {
+        const size_t count = addresses_up_to(marks, address);
+        if (!count || g_array_index(marks, Mark, count - 1).kind != MARK_DATA)
+            return address;
+        if (count == marks->len)
+            return UINT64_MAX;
+        address = g_array_index(marks, Mark, count).address;
+    }
+}

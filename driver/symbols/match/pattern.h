@@ -1,0 +1,45 @@
+/* The ways in which a user names functions:
+ *
+ *   kernel, _Z6kerneli    any symbol of the function, or of the one that it is a clone of
+ *   ns::kernel            a demangled name: every overload and instance of a template
+ *   ns::kernel(int)       one overload, however it is spaced and its types are spelt
+ *   solver::relax, relax  a procedure of a Fortran module, in either letter case
+ *   fir_*                 a glob over those names
+ *   filter.c:kernel       any of those, if defined in a file whose path ends so
+ *   0x1139                the function that starts at that address of the file
+ *
+ * `kernel` does not name `ns::kernel`, and no name matches a PLT stub. A name also matches the
+ * function's virtual thunks, into which a compiler may copy its body. An address in code that no
+ * function covers is taken on trust, as a function that reaches to the next known one. */
+#pragma once
+
+#include "driver/symbols/dwarf/inlined.h"
+
+typedef struct Pattern Pattern;
+
+#define PATTERN_ERROR (pattern_error_quark())
+GQuark pattern_error_quark(void);
+
+/* Fails on an empty name or a malformed address. */
+Pattern *pattern_new(const char *text, GError **error);
+void pattern_free(Pattern *pattern);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
+
+const char *pattern_text(const Pattern *pattern);
+bool pattern_is_address(const Pattern *pattern);
+bool pattern_is_glob(const Pattern *pattern);
+bool pattern_has_parameters(const Pattern *pattern);
+
+/* The matching `const Function *`, by address. The caller frees the array. It opens DWARF only
+ * for names that match, to check their file or that they are Fortran's. */
+GPtrArray *pattern_match(const Pattern *pattern, Binary *binary);
+
+/* The `const InlinedCopy *` of the matching functions, outer ones first. A copy within the function
+ * itself, from recursion or f.part.0, is none. The caller frees the array. Reads all of the DWARF.
+ */
+GPtrArray *pattern_match_inlined(const Pattern *pattern, Binary *binary);
+
+/* Up to `limit` names that the user may have meant, best first: misspellings, another letter case,
+ * or a missing namespace. Each is itself a pattern that matches. Earlier binaries win ties, and the
+ * first one's inlined functions are considered too. */
+GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t count, size_t limit);

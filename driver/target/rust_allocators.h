@@ -1,7 +1,0 @@
-/* The entry points of a Rust program's global allocator. */
-#pragma once
-
-#include "driver/target/allocators.h"
-
-/* The part of allocators_find() that knows Rust. */
-void rust_allocators_find(Binary *binary, AllocatorVisitor *found, void *context);

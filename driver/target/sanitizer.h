@@ -1,9 +1,0 @@
-/* Lets go of a program before LeakSanitizer checks it. The check stops the program's threads with
- * ptrace, which fails while GDB has them. */
-#pragma once
-
-#include "driver/target/engine.h"
-
-void sanitizer_hook_module(Trace *trace, const Module *module);
-void sanitizer_attend(Trace *trace, const Hook *hook);
-bool sanitizer_will_check(const Trace *trace);

@@ -1,0 +1,194 @@
+/* What begins and ends at the place where a stopped thread stands. */
+#include "driver/tracer/engine.h"
+
+#include <string.h>
+
+#include "driver/gdb/host/host.h"
+#include "driver/tracer/switches.h"
+#include "driver/tracer/syscalls/calls.h"
+
+#define SP(trace) ((trace)->convention->sp)
+#define RESULT(trace) ((trace)->convention->result)
+
+bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t level)
+{
+    const Scope *top = thread_top_scope(thread);
+    const uint64_t pc = target_pc(trace->target, thread->id);
+    /* On RISC-V, the PLT jumps to the dynamic linker before anything has been pushed. */
+    if (top && top->kind == SCOPE_UNCOUNTED && top->is_binding && from && trace->linker &&
+        from->module != trace->linker && module_contains(trace->linker, pc))
+        return true;
+    const RegisterSet wanted = top && top->return_address == pc ? REGISTER_BIT(RESULT(trace)) : 0;
+    const Registers *registers = target_registers(trace->target, thread->id, wanted);
+    if (!registers)
+        return false;
+    const bool switches = from && from->roles & ROLE_SWITCH;
+    switches_check_jump(trace, thread, switches ? NULL : from, pc, level);
+    if (switches)
+        switches_finish(trace, thread, from, pc, level);
+    scope_unwind(trace, thread, &(Landing){pc, level, registers->general[RESULT(trace)]});
+    return true;
+}
+
+bool arrival_resumption(Trace *trace, Thread *thread)
+{
+    const uint64_t pc = target_pc(trace->target, thread->id);
+    const Registers *registers =
+        target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
+    return registers &&
+           arrival_transfer(trace, thread, NULL,
+                            links_follow(trace, thread, NULL, pc, registers->general[SP(trace)]));
+}
+
+bool arrival_from_handler(Trace *trace, Thread *thread)
+{
+    const Registers *registers =
+        target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
+    return registers && arrival_transfer(trace, thread, NULL,
+                                         links_level(trace, thread, registers->general[SP(trace)]));
+}
+
+bool arrival_find_stack(Trace *trace, Thread *thread)
+{
+    if (thread->stack_high || target_is_remote(trace->target))
+        return true;
+    const GPid task = target_task(trace->target, thread->id);
+    const Registers *registers = target_registers(
+        trace->target, thread->id, REGISTER_BIT(SP(trace)) | REGISTER_BIT(host.thread_pointer));
+    if (registers)
+        stacks_find(trace, thread, task, registers->general[SP(trace)],
+                    registers->general[host.thread_pointer]);
+    return registers != NULL;
+}
+
+static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *allocator)
+{
+    const Convention *convention = trace->convention;
+    const uint32_t used =
+        MAX(MAX(allocator->size, allocator->count), MAX(allocator->block, allocator->takes_heap));
+    const bool allocates = allocator->kind != ALLOCATOR_FREES;
+    RegisterSet wanted = links_needs(trace) | (allocates ? image_backtrace_needs(trace->image) : 0);
+    for (uint32_t i = 0; i < MIN(used, convention->argument_count); i++)
+        wanted |= REGISTER_BIT(convention->arguments[i]);
+    const Registers *registers = target_registers(trace->target, thread->id, wanted);
+    if (!registers)
+        return false;
+    const Entrance entrance = links_enter(trace, thread, registers);
+    Scope scope = {SCOPE_ALLOCATOR, .sp = entrance.level, .call.allocator = allocator};
+    for (uint32_t i = 0; i < used; i++) {
+        const uint64_t on_stack =
+            registers->general[convention->sp] + convention->entry_depth +
+            (uint64_t)convention->pointer_size * (i - convention->argument_count);
+        if (i < convention->argument_count)
+            scope.call.arguments[i] = registers->general[convention->arguments[i]];
+        else
+            image_read_word(trace->image, on_stack, &scope.call.arguments[i]);
+    }
+    if (allocates) {
+        Callers callers = image_backtrace(trace->image, registers, entrance.return_address);
+        links_extend(thread, &callers);
+        scope.call.frame_count = callers.count;
+        memcpy(scope.call.frames, callers.addresses, sizeof callers.addresses);
+    }
+    scope.return_address = scope.call.frames[0];
+    scope_enter_allocator(trace, thread, &scope);
+    return true;
+}
+
+static bool begin_region(Trace *trace, Thread *thread, bool is_call)
+{
+    const bool is_remote = target_is_remote(trace->target);
+    const bool unwinds = trace->sink->needs_callers && !trace->whole_program;
+    const Registers *registers = target_registers(
+        trace->target, thread->id,
+        links_needs(trace) | (unwinds || is_remote ? image_backtrace_needs(trace->image) : 0));
+    if (!registers || !arrival_find_stack(trace, thread))
+        return false;
+    const uint64_t sp = registers->general[SP(trace)];
+    const Entrance entrance = links_enter(trace, thread, registers);
+    const bool seeks_stack = is_remote && !stacks_have_seen(thread, sp);
+    const Callers callers = unwinds || seeks_stack
+                                ? image_backtrace(trace->image, registers, entrance.return_address)
+                                : (Callers){0};
+    if (seeks_stack)
+        stacks_see(trace, thread, sp, sp, &callers);
+    scope_enter_region(trace, thread, entrance.level, is_call, unwinds ? &callers : NULL);
+    return true;
+}
+
+/* A thread that runs natively comes back from an allocator, or from the vDSO, at a breakpoint. */
+static bool end_calls(Trace *trace, Thread *thread, uint64_t pc)
+{
+    for (uint32_t i = thread->scopes->len; i-- > 0;) {
+        const Scope *scope = &g_array_index(thread->scopes, Scope, i);
+        if (!scope->has_breakpoint || scope->return_address != pc)
+            continue;
+        const Registers *registers = target_registers(
+            trace->target, thread->id, REGISTER_BIT(SP(trace)) | REGISTER_BIT(RESULT(trace)));
+        if (!registers)
+            return false;
+        const uint64_t sp = registers->general[SP(trace)];
+        if (sp == convention_cfa(trace->convention, scope->sp)) {
+            scope_unwind(trace, thread,
+                         &(Landing){pc, links_follow(trace, thread, NULL, pc, sp),
+                                    registers->general[RESULT(trace)]});
+            break;
+        }
+    }
+    return true;
+}
+
+static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
+{
+    const Module *module = image_module_at(trace->image, pc);
+    if (!module->is_vdso || thread_top_scope(thread)->kind == SCOPE_VDSO)
+        return true;
+    /* An uncounted thread may have got well into it unseen. */
+    const Function *function = binary_function_at(module->binary, pc - module->bias);
+    const bool is_at_entry = function && module->bias + function->address == pc;
+    if ((thread_mode(thread) != MODE_COUNTED && !is_at_entry) ||
+        host_is_handler_exit(trace->target, pc))
+        return true;
+    const Registers *registers = target_registers(trace->target, thread->id, links_needs(trace));
+    if (!registers)
+        return false;
+    const Entrance entrance = links_enter(trace, thread, registers);
+    scope_enter_vdso(trace, thread, pc, entrance.level, entrance.return_address);
+    return true;
+}
+
+static bool begin_binding(Trace *trace, Thread *thread)
+{
+    const Registers *registers =
+        target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
+    if (registers)
+        scope_enter_binding(trace, thread,
+                            links_level(trace, thread, registers->general[SP(trace)]));
+    return registers != NULL;
+}
+
+bool arrival_begin(Trace *trace, Thread *thread)
+{
+    const uint64_t pc = target_pc(trace->target, thread->id);
+    if (!end_calls(trace, thread, pc) || !switches_resume(trace, thread, pc) ||
+        !hooks_attend(trace, thread))
+        return false;
+    const Hook *hook = hooks_find(trace, pc);
+    const Mode mode = thread_mode(thread);
+    if (hook && hook->enters && mode != MODE_COUNTED && !begin_region(trace, thread, hook->is_call))
+        return false;
+    if (hook && hook->allocator &&
+        !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
+        return false;
+    if (hook && hook->wrapper && !calls_enter_wrapper(trace, thread, hook))
+        return false;
+    if (hook && hook->binds && mode == MODE_COUNTED && !begin_binding(trace, thread))
+        return false;
+    /* In a run of the whole program, a new thread or a new stack is a region of its own. */
+    const bool is_new = (hook && hook->starts_thread) || thread->switch_return.pc;
+    if (trace->whole_program && is_new && thread_mode(thread) == MODE_NATIVE &&
+        !begin_region(trace, thread, false))
+        return false;
+    return thread_mode(thread) == MODE_NATIVE ||
+           (begin_vdso(trace, thread, pc) && switches_begin(trace, thread, pc));
+}

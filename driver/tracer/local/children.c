@@ -1,0 +1,166 @@
+/* Stops the program's children, and hands them to whoever follows them.
+ *
+ * GDB 13 hangs or dies if it is told to stop at a vfork, so such a child runs free. It is made to
+ * wait in a loop at execve until it has been stopped. Threads take turns at this, since the loop
+ * has to be gone until that child has passed it. */
+#include "driver/tracer/engine.h"
+
+#include <linux/kcmp.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "driver/gdb/host/host.h"
+#include "driver/gdb/procfs.h"
+#include "driver/tracer/syscalls/clones.h"
+#include "driver/tracer/syscalls/limits.h"
+
+enum { PATIENCE_US = 5 * G_USEC_PER_SEC, SEARCHED_BYTES = 64 };
+
+static const char *const executing_symbols[] = {"execve", "execveat"};
+
+/* Or 0. */
+static uint64_t find_function(const Trace *trace, const char *symbol)
+{
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t i = modules->len; i-- > 0;) {
+        const Module *module = modules->pdata[i];
+        const Function *function = binary_function_by_symbol(module->binary, symbol);
+        if (function && module != trace->linker)
+            return module->bias + function->address;
+    }
+    return 0;
+}
+
+bool children_expect(Trace *trace, const Thread *thread)
+{
+    Spawning *spawning = &trace->spawning;
+    const GPid task = target_task(trace->target, thread->id);
+    if (spawning->task && spawning->task != task) {
+        g_array_append_val(spawning->waiting, thread->stop);
+        return false;
+    }
+    target_expect_vfork(trace->target);
+    if (!trace->options->follow)
+        return true;
+    spawning->task = task;
+    spawning->deadline = g_get_monotonic_time() + PATIENCE_US;
+    for (size_t i = 0; i < G_N_ELEMENTS(executing_symbols); i++) {
+        const uint64_t address = find_function(trace, executing_symbols[i]);
+        if (target_patch(trace->target, address, host.endless_loop.bytes, host.endless_loop.size))
+            spawning->loops[i] = address;
+    }
+    return true;
+}
+
+static void remove_loops(Trace *trace)
+{
+    Spawning *spawning = &trace->spawning;
+    spawning->deadline = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(spawning->loops); i++) {
+        const uint64_t address = spawning->loops[i];
+        spawning->loops[i] = 0;
+        if (address)
+            target_remove_patches(trace->target, address, address + 1);
+    }
+}
+
+static void keep_hook(void *address, void *value, void *data)
+{
+    const Hook *hook = value;
+    Trace *trace = data;
+    if (trace->whole_program || !target_has_breakpoint(trace->target, hook->address))
+        return;
+    if (hook->enters && !target_harden_breakpoint(trace->target, hook->address))
+        trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
+                               "the program made in that time were missed");
+    if (hook->allocator)
+        trace_note(trace, "a child process ran in the program's own memory; blocks that were made "
+                          "outside the region in that time count as 'other'");
+}
+
+/* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
+ * parent's memory. They cannot come back while the child might run into them. */
+void children_expect_sharer(Trace *trace)
+{
+    g_hash_table_foreach(trace->hooks, keep_hook, trace);
+}
+
+static gboolean is_making_sharer(void *id, void *thread, void *unused)
+{
+    return clones_is_making_sharer(thread);
+}
+
+static bool tend_sharers(Trace *trace)
+{
+    GArray *sharers = trace->sharers;
+    if (sharers->len == 0 || g_hash_table_find(trace->threads, is_making_sharer, NULL))
+        return sharers->len > 0;
+    for (uint32_t i = sharers->len; i-- > 0;)
+        if (syscall(SYS_kcmp, target_pid(trace->target), g_array_index(sharers, GPid, i), KCMP_VM,
+                    0, 0) != 0)
+            g_array_remove_index_fast(sharers, i);
+    if (sharers->len == 0)
+        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
+    return sharers->len > 0;
+}
+
+bool children_tend(Trace *trace)
+{
+    Spawning *spawning = &trace->spawning;
+    if (!spawning->task)
+        return tend_sharers(trace);
+    const int64_t call = procfs_system_call(spawning->task);
+    if (g_get_monotonic_time() < spawning->deadline || call == host.vfork_call ||
+        call == SYS_clone || call == SYS_clone3)
+        return spawning->waiting->len > 0;
+    remove_loops(trace);
+    spawning->task = 0;
+    for (uint32_t i = 0; i < spawning->waiting->len; i++)
+        target_repeat_stop(trace->target, &g_array_index(spawning->waiting, Stop, i));
+    g_array_set_size(spawning->waiting, 0);
+    return false;
+}
+
+static bool follows(const Trace *trace)
+{
+    return trace->options->follow && !trace->satisfied;
+}
+
+void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
+{
+    Child child = {pid, false, target_pc(trace->target, thread->id) - host.system_call.size};
+    const bool is_wanted = follows(trace) && !clones_is_making_sharer(thread);
+    if (!clones_is_making_sharer(thread))
+        limits_restore(trace, pid);
+    if (is_wanted) {
+        child.patches = target_list_patches(trace->target);
+        kill(pid, SIGSTOP);
+    }
+    target_carry_on(trace->target, thread->id);
+    if (is_wanted)
+        trace->options->follow(trace->options->follow_context, &child);
+}
+
+void children_take_free(void *data, Child child)
+{
+    Trace *trace = data;
+    const uint64_t loop = trace->spawning.loops[0];
+    uint8_t code[SEARCHED_BYTES];
+    const size_t size = loop ? target_read(trace->target, loop, code, sizeof code) : 0;
+    const uint8_t *found = memmem(code, size, host.system_call.bytes, host.system_call.size);
+    if (child.shares_memory)
+        limits_restore(trace, child.pid);
+    if (!follows(trace)) {
+        trace->result->has_children |= !trace->satisfied;
+    } else if (child.shares_memory && found) {
+        kill(child.pid, SIGSTOP);
+        child.system_call = loop + (uint64_t)(found - code);
+        remove_loops(trace);
+        trace->options->follow(trace->options->follow_context, &child);
+    } else if (child.shares_memory) {
+        trace_cut_short(trace,
+                        "a child that was not made by the C library's vfork or posix_spawn could "
+                        "not be followed");
+    }
+}

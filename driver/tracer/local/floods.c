@@ -1,0 +1,91 @@
+#include "driver/tracer/local/floods.h"
+
+#include <unistd.h>
+
+#include "driver/gdb/procfs.h"
+
+enum {
+    SUSPECT =
+        2, /* After so many signals in quick succession, the thread's own sending is watched. */
+    FLOOD = 4,
+    FIRST_QUEUED_SIGNAL = 32, /* These never merge, and so cannot be held back. */
+    LEAST_RESPITE_US = 2000,
+};
+
+static gboolean is_suspect(void *id, void *thread, void *unused)
+{
+    return ((const Thread *)thread)->flood.length >= SUSPECT;
+}
+
+static void set_length(Trace *trace, Thread *thread, uint32_t length)
+{
+    thread->flood.length = length;
+    trace->filter->sees_sending = g_hash_table_find(trace->threads, is_suspect, NULL) != NULL;
+}
+
+/* A thread may rely on its handler having run by the time that its own call returns, or that it
+ * leaves the handler in which it sent the signal. */
+static bool may_be_awaited(Trace *trace, const Thread *thread, GPid sender)
+{
+    const bool is_from_inside = sender == procfs_own_id(target_pid(trace->target));
+    return procfs_system_call(target_task(trace->target, thread->id)) >= 0 ||
+           (is_from_inside && (thread->flood.has_sent || thread_mode(thread) == MODE_NATIVE));
+}
+
+bool floods_withhold(Trace *trace, Thread *thread, int number)
+{
+    Target *target = trace->target;
+    Flood *flood = &thread->flood;
+    const int64_t now = g_get_monotonic_time();
+    if (flood->is_sent_again && number == flood->number) {
+        target_restore_signal(target, thread->id);
+        *flood = (Flood){number, flood->length, now};
+        return false;
+    }
+    if (number >= FIRST_QUEUED_SIGNAL ||
+        (number != flood->number && (flood->due_at || flood->is_sent_again)))
+        return false;
+    const int64_t respite = MAX(flood->handled_at - flood->came_at, LEAST_RESPITE_US);
+    const bool is_soon =
+        number == flood->number && now - MAX(flood->handled_at, flood->came_at) < respite;
+    if ((flood->due_at || (is_soon && flood->length >= FLOOD)) &&
+        !may_be_awaited(trace, thread, target_signal_sender(target, thread->id))) {
+        if (!flood->due_at)
+            target_save_signal(target, thread->id);
+        flood->due_at = flood->due_at ? flood->due_at : now + respite;
+        target_drop_signal(target, thread->id);
+        trace_note(trace,
+                   "signals came faster than their handler could be traced, and were held back");
+        return true;
+    }
+    /* One that was held back has merged with this one. */
+    *flood = (Flood){number, is_soon ? flood->length : 0, now};
+    set_length(trace, thread, flood->length + 1);
+    return false;
+}
+
+bool floods_tend(Trace *trace, bool all)
+{
+    bool holds_any = false;
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, trace->threads);
+    for (void *value;
+         trace->filter->sees_sending && g_hash_table_iter_next(&threads, NULL, &value);) {
+        Thread *thread = value;
+        Flood *flood = &thread->flood;
+        if (flood->due_at && (all || g_get_monotonic_time() >= flood->due_at)) {
+            flood->due_at = 0;
+            flood->is_sent_again = true;
+            syscall(SYS_tgkill, target_pid(trace->target), target_task(trace->target, thread->id),
+                    flood->number);
+        }
+        holds_any |= flood->due_at != 0;
+    }
+    return holds_any;
+}
+
+void floods_retire(Trace *trace, Thread *thread)
+{
+    if (thread->flood.length)
+        set_length(trace, thread, 0);
+}

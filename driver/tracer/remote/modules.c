@@ -1,0 +1,201 @@
+/* Finds the modules of a remote target, by the dynamic linker's own list, and makes sure that the
+ * files here hold the code that runs there. */
+#include <elf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/program/image/image_private.h"
+#include "driver/symbols/elf/contents.h"
+
+enum {
+    MAX_LIBRARIES = 4096,
+    MAX_NAME = 512,
+    VDSO_SIZE = 8 * MACHINE_PAGE,
+    HEADER_SIZE = 1024, /* reaches past the build id */
+    CHUNK = 256,
+};
+
+static bool compare(Image *image, const Module *module, uint64_t offset, uint64_t size)
+{
+    size_t left = 0;
+    const uint8_t *ours = binary_bytes_at(module->binary, offset, &left);
+    size = MIN(size, left);
+    uint8_t *theirs = g_malloc(size + 1);
+    const size_t count =
+        size ? target_read_afresh(image->target, module->bias + offset, theirs, size) : 0;
+    size_t same = 0;
+    while (same < count && ours[same] == theirs[same])
+        same++;
+    g_free(theirs);
+    if (same == size)
+        return true;
+    const Function *function = binary_function_at(module->binary, offset + same);
+    const char *remedy = target_is_bare(image->target) ? "load it into the target first"
+                         : module->is_executable       ? "name the file that the server started"
+                                                       : "name the target's own with --sysroot";
+    target_fail(image->target,
+                "%s is not what the target runs: they differ at %#" PRIx64 "%s%s; %s",
+                binary_path(module->binary), module->bias + offset + same, function ? ", in " : "",
+                function ? binary_function_name(module->binary, function) : "", remedy);
+    return false;
+}
+
+bool image_verify(Image *image, uint64_t address)
+{
+    const Module *module = image_module_at(image, address);
+    if (!image_is_fixed(image, address) || !target_launch(image->target)->endpoint)
+        return true;
+    const uint64_t offset = address - module->bias;
+    const Function *function = binary_function_at(module->binary, offset);
+    /* By the function where possible: tools patch checksums into the data of firmware. */
+    const uint64_t start = function ? function->address : offset;
+    return !g_hash_table_add(image->verified, GSIZE_TO_POINTER(module->bias + start)) ||
+           compare(image, module, start, function ? function->size : CHUNK);
+}
+
+static bool is_loaded(const Image *image, const Binary *binary, uint64_t bias, GPtrArray *present)
+{
+    for (uint32_t i = 0; i < image->modules->len; i++) {
+        Module *module = image->modules->pdata[i];
+        if (module->binary == binary && module->bias == bias) {
+            g_ptr_array_add(present, module);
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    Image *image;
+    GPtrArray *present; /* Module: those that were there before, and still are */
+    GArray *fresh;      /* Module */
+} Census;
+
+static void note_module(Census *census, Module module)
+{
+    size_t count = 0;
+    const Segment *segments = module.binary ? binary_segments(module.binary, &count) : NULL;
+    if (count == 0 || is_loaded(census->image, module.binary, module.bias, census->present))
+        return;
+    module.start = UINT64_MAX;
+    for (const Segment *segment = segments; segment < segments + count; segment++) {
+        module.start = MIN(module.start, module.bias + segment->address);
+        module.end = MAX(module.end, module.bias + segment->address + segment->size);
+    }
+    Target *target = census->image->target;
+    if (!target_launch(target)->endpoint || target_is_bare(target) ||
+        compare(census->image, &module, segments[0].address, HEADER_SIZE))
+        g_array_append_val(census->fresh, module);
+}
+
+static Binary *open_file(Image *image, const char *path, GError **error)
+{
+    Binary *binary = g_hash_table_lookup(image->binaries, path);
+    if (!binary && (binary = binary_open(path, error))) {
+        code_keep_binary(image->code, binary);
+        g_hash_table_insert(image->binaries, g_strdup(path), binary);
+    }
+    return binary;
+}
+
+static Binary *note_library(Census *census, const char *name, uint64_t bias)
+{
+    Target *target = census->image->target;
+    const Launch *launch = target_launch(target);
+    g_autofree char *path = machine_local_path(launch, name);
+    g_autoptr(GError) cause = NULL;
+    Binary *binary = open_file(census->image, path, &cause);
+    if (!binary)
+        target_fail(target,
+                    "the target has loaded %s, and there is no copy of it under %s (%s); name the "
+                    "folder that holds its libraries with --sysroot",
+                    name, launch->sysroot, cause->message);
+    const bool is_system = image_is_system_path(name) ||
+                           (strcmp(launch->sysroot, "/") != 0 && strcmp(path, name) != 0);
+    note_module(census, (Module){binary, bias, .is_system = is_system});
+    return binary;
+}
+
+static void note_vdso(Census *census, uint64_t address)
+{
+    Image *image = census->image;
+    Binary *binary = g_hash_table_lookup(image->binaries, "[vdso]");
+    if (!binary) {
+        void *copy = g_malloc0(VDSO_SIZE);
+        g_autoptr(GBytes) bytes =
+            g_bytes_new_take(copy, target_read(image->target, address, copy, VDSO_SIZE));
+        if (!(binary = binary_open_image("[vdso]", bytes, NULL)))
+            return;
+        code_keep_binary(image->code, binary);
+        g_hash_table_insert(image->binaries, g_strdup("[vdso]"), binary);
+    }
+    note_module(census, (Module){binary, address, .is_system = true, .is_vdso = true});
+}
+
+/* The dynamic section of an executable has an entry DT_DEBUG, which comes to point to <link.h>'s
+ * struct r_debug. All that is read of these is words. */
+static uint64_t first_link(Image *image, uint64_t dynamic)
+{
+    const uint32_t word = image_convention(image)->pointer_size;
+    uint64_t tag = 0, value = 0, first = 0;
+    for (; image_read_word(image, dynamic, &tag) && tag != DT_NULL; dynamic += 2 * word)
+        if (tag == DT_DEBUG && image_read_word(image, dynamic + word, &value) && value)
+            image_read_word(image, value + word, &first);
+    return first;
+}
+
+static void note_libraries(Census *census, uint64_t link, uint64_t linker_base)
+{
+    Image *image = census->image;
+    const uint32_t word = image_convention(image)->pointer_size;
+    for (uint32_t i = 0; link && i < MAX_LIBRARIES; i++) {
+        uint64_t bias = 0, name_at = 0;
+        char name[MAX_NAME + 1] = {0};
+        if (!image_read_word(image, link, &bias) ||
+            !image_read_word(image, link + word, &name_at) ||
+            !image_read_word(image, link + 3 * word, &link))
+            return;
+        target_read(image->target, name_at, name, MAX_NAME);
+        /* The first is the executable, and the vDSO has no folder. */
+        if (i > 0 && strchr(name, '/') && bias != linker_base)
+            note_library(census, name, bias);
+    }
+}
+
+static void take_census(Census *census)
+{
+    Image *image = census->image;
+    Target *target = image->target;
+    g_autofree char *path = g_canonicalize_filename(target_launch(target)->path, NULL);
+    g_autoptr(GError) cause = NULL;
+    Binary *program = open_file(image, path, &cause);
+    if (!program) {
+        target_fail(target, "%s", cause->message);
+        return;
+    }
+    const uint64_t entry = target_auxv(target, 0, AT_ENTRY);
+    const uint64_t bias = entry ? entry - binary_entry(program) : 0;
+    note_module(census, (Module){program, bias, .is_executable = true});
+    const uint64_t linker_base = target_auxv(target, 0, AT_BASE);
+    if (binary_interpreter(program) && linker_base) {
+        note_library(census, binary_interpreter(program), linker_base);
+        note_libraries(census, first_link(image, bias + binary_dynamic_section(program)),
+                       linker_base);
+    }
+    if (target_auxv(target, 0, AT_SYSINFO_EHDR))
+        note_vdso(census, target_auxv(target, 0, AT_SYSINFO_EHDR));
+}
+
+void image_refresh_remote(Image *image, GPtrArray *loaded, GPtrArray *unloaded)
+{
+    g_autoptr(GPtrArray) present = g_ptr_array_new();
+    g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(Module));
+    take_census(&(Census){image, present, fresh});
+    for (uint32_t i = image->modules->len; i-- > 0;)
+        if (!g_ptr_array_find(present, image->modules->pdata[i], NULL))
+            image_unload(image, i, unloaded);
+    if (unloaded->len > 0)
+        g_hash_table_remove_all(image->verified);
+    for (uint32_t i = 0; i < fresh->len; i++)
+        image_load(image, &g_array_index(fresh, Module, i), loaded);
+}

@@ -1,0 +1,113 @@
+/* An ifunc's resolver picks the variant for this processor. It has no side effects, so a thread
+ * runs it once for us and is then put back. */
+#include "driver/tracer/engine.h"
+
+#include <elf.h>
+#include <string.h>
+
+enum {
+    MAX_RESOLVER_STEPS = 10000,
+    MAX_RESOLVER_SIZE = 1024,
+    RESOLVER_RETURN = 4,
+    ARM_THUMB_FLAG = 1 << 5
+};
+
+/* If so, its arguments are the C library's own, which may tell more than AT_HWCAP does. */
+static bool is_at_resolver(const Trace *trace, uint64_t pc)
+{
+    const Module *module = image_module_at(trace->image, pc);
+    const Function *function =
+        module->binary ? binary_function_at(module->binary, pc - module->bias) : NULL;
+    return function && function->kind == FUNCTION_RESOLVER &&
+           module->bias + function->address == pc;
+}
+
+static bool set_up_call(Trace *trace, uint64_t address, uint64_t returns_to, Registers *call)
+{
+    const Convention *convention = trace->convention;
+    uint64_t *sp = &call->general[convention->sp];
+    const uint64_t pc = call->general[TARGET_PC];
+    call->general[TARGET_PC] = address;
+    *sp = ((*sp - RED_ZONE_SIZE) & ~UINT64_C(15)) - convention->entry_depth;
+    if (convention->link == REGISTER_NONE)
+        return target_write(trace->target, *sp, &returns_to, sizeof returns_to);
+    call->general[convention->link] = returns_to;
+    if (!is_at_resolver(trace, pc))
+        call->general[convention->arguments[0]] = target_auxv(trace->target, 0, AT_HWCAP);
+    const Module *module = image_module_at(trace->image, address);
+    if (decoder_has_modes(code_decoder(trace->code))) {
+        call->general[convention->status] &= ~(uint64_t)ARM_THUMB_FLAG;
+        if (binary_is_thumb(module->binary, address - module->bias))
+            call->general[convention->status] |= ARM_THUMB_FLAG;
+    }
+    return true;
+}
+
+/* Such a return would fault on a shadow stack, which has no entry for our call. */
+static bool is_at_last_return(Trace *trace, const Thread *thread, uint64_t entry_sp)
+{
+    const uint8_t sp = trace->convention->sp;
+    const BasicBlock *block = trace->convention->link == REGISTER_NONE
+                                  ? image_block(trace->image, target_pc(trace->target, thread->id))
+                                  : NULL;
+    const Registers *registers = block && block->sites[0]->instruction.flow == FLOW_RETURN
+                                     ? target_registers(trace->target, thread->id, REGISTER_BIT(sp))
+                                     : NULL;
+    return registers && registers->general[sp] == entry_sp;
+}
+
+bool resolvers_run(Trace *trace, const Thread *thread, uint64_t address, uint64_t *variant)
+{
+    Target *target = trace->target;
+    const RegisterSet all = REGISTER_BIT(TARGET_PC + 1) - 1;
+    const Registers *registers = target_registers(target, thread->id, all);
+    if (!registers)
+        return false;
+    const Registers before = *registers;
+    const uint64_t returns_to = RESOLVER_RETURN;
+    Registers call = before;
+    bool sound = set_up_call(trace, address, returns_to, &call) &&
+                 target_set_registers(target, thread->id, all, &call);
+    for (uint32_t i = 0; sound && i < MAX_RESOLVER_STEPS; i++) {
+        if (target_pc(target, thread->id) == returns_to ||
+            is_at_last_return(trace, thread, call.general[trace->convention->sp]))
+            break;
+        sound = target_step_now(target, thread->id);
+    }
+    registers = sound ? target_registers(target, thread->id, all) : NULL;
+    if (registers)
+        *variant = registers->general[trace->convention->result] &
+                   ~(uint64_t)decoder_has_modes(code_decoder(trace->code));
+    return target_set_registers(target, thread->id, all, &before) && registers;
+}
+
+/* Whether its bytes hold the address, absolute or relative. That spares running every resolver. */
+static bool may_refer_to(Trace *trace, uint64_t start, uint64_t size, uint64_t address)
+{
+    if (trace->convention->link != REGISTER_NONE)
+        return true; /* it takes several instructions there, and there are few resolvers */
+    uint8_t code[MAX_RESOLVER_SIZE];
+    size = target_read(trace->target, start, code, MIN(size, sizeof code));
+    int32_t value;
+    for (size_t end = sizeof value; end <= size; end++) {
+        memcpy(&value, code + end - sizeof value, sizeof value);
+        if ((uint64_t)value == address || start + end + (uint64_t)value == address)
+            return true;
+    }
+    return false;
+}
+
+void resolvers_find_sharers(Trace *trace, const Thread *thread, Choice *choice, const Module *home,
+                            const Function *resolver, uint64_t variant)
+{
+    size_t count = 0;
+    const Function *functions = binary_functions(home->binary, &count);
+    for (const Function *other = functions; other < functions + count; other++) {
+        const uint64_t start = home->bias + other->address;
+        uint64_t picked = 0;
+        if (other->kind == FUNCTION_RESOLVER && other != resolver &&
+            may_refer_to(trace, start, other->size, variant) &&
+            resolvers_run(trace, thread, start, &picked) && picked == variant)
+            choice_add_aliases(choice, home, resolver, other);
+    }
+}

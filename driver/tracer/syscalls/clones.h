@@ -1,0 +1,11 @@
+/* Keeps the children of unusual clones from meeting a breakpoint, or being taken for threads. */
+#pragma once
+
+#include "driver/tracer/engine.h"
+
+/* Around clone and clone3. False if the thread is left to its next stop. */
+bool clones_before(Trace *trace, Thread *thread);
+/* `result` is 0 if the call was not made. */
+void clones_after(Trace *trace, const Thread *thread, int64_t result);
+/* Whether the thread is in the call that makes one of Trace.sharers. */
+bool clones_is_making_sharer(const Thread *thread);

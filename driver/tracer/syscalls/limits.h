@@ -1,0 +1,14 @@
+/* Keeps the fast engine's memory from counting against the limits that the program sets itself.
+ * These return false if they have left the thread to its next stop. */
+#pragma once
+
+#include "driver/tracer/engine.h"
+
+/* Comes once the engine has started in a new program, which may have been given a limit. */
+void limits_start_program(Trace *trace);
+
+/* Around a call that concerns RLIMIT_AS, and after mlockall. */
+bool limits_before(Trace *trace, Thread *thread);
+bool limits_after(Trace *trace, Thread *thread, int64_t result);
+/* Gives a child, or a program that is no longer traced, the limit that was asked for. */
+void limits_restore(const Trace *trace, GPid pid);

@@ -1,0 +1,7 @@
+/* Follows pointers through a function's registers, from its variables to its memory operands. */
+#pragma once
+
+#include "driver/typeinfer/function_facts.h"
+
+/* Gives the notes of a reading that has all else. The frame must have been traced. */
+GArray *pointers_trace(Reading *reading, GArray *steps, uint64_t entry, const FrameShape *shape);

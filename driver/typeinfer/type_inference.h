@@ -1,0 +1,70 @@
+/* What reading a function's code beside its debug information tells, without running it: where its
+ * variables lie in its frame, which typed pointers its accesses go through, and which of them
+ * receive a new heap block. Each function is read once, when it is first asked about.
+ *
+ * Addresses are the running program's. Everything returned lives as long as the TypeInference. */
+#pragma once
+
+#include "driver/record/memory/origins.h"
+#include "driver/symbols/types/locations.h"
+
+typedef struct TypeInference TypeInference;
+
+TypeInference *inference_new(void);
+void inference_free(TypeInference *inference);
+
+/* An address in a frame, which may have been realigned, as a function of the frame's CFA. */
+typedef struct {
+    int64_t before;
+    uint64_t mask;
+    int64_t after;
+} Anchor;
+
+static inline uint64_t anchor_address(const Anchor *anchor, uint64_t cfa)
+{
+    return ((cfa + (uint64_t)anchor->before) & anchor->mask) + (uint64_t)anchor->after;
+}
+
+typedef struct {
+    Anchor anchor;
+    uint64_t part_offset, part_size; /* the bytes of the variable that are there */
+    const Declaration *variable;
+} Slot;
+
+/* The variables (Slot) that are in the frame while the instruction that covers `address` runs,
+ * parameters passed on the stack included. None overlap. Never NULL. */
+const GArray *inference_slots(TypeInference *inference, const Module *module, uint64_t address);
+
+/* A typed pointer, and where the debug information got it from. */
+typedef struct {
+    const Type *target; /* never NULL, and never of size 0 */
+    const char *name;   /* "nodes", "table->buckets", "make_node()" for what a function returns */
+    SourceFrame place;  /* the function and line at which it is used, or gets its value */
+} Pointer;
+
+typedef struct {
+    Pointer pointer;
+    /* The access is `offset` bytes into what the pointer points to. Otherwise an index, or some
+     * other unknown amount, was added too. */
+    bool is_exact;
+    int64_t offset;
+} Use;
+
+/* The pointer that a memory operand's address comes from, or NULL. */
+const Use *inference_use(TypeInference *inference, const Site *site, uint32_t operand);
+
+/* Where the address of a new block went. */
+typedef struct {
+    /* Pointer: those that came to hold it, unchanged, nearest to the allocator first. */
+    GArray *pointers;
+    /* The variable or field to call the block by, of any type, or NULL. The user's own names come
+     * before a library's. */
+    const char *name;
+    /* How many of the origin's frames tell such blocks from others: those that it was returned
+     * through, up to the first that gave it a type with members or did not return it. */
+    uint32_t frame_count;
+} AllocationName;
+
+/* `is_stored` is for an allocator that writes the address through its first argument. */
+const AllocationName *inference_allocation_name(TypeInference *inference, const Origin *origin,
+                                                bool is_stored);

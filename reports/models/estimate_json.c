@@ -1,0 +1,180 @@
+/* The estimates that follow a profile's own keys in --format json. An unknown figure is null. */
+#include "reports/models/sizing.h"
+#include "reports/profile/json/json.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static json_t *count_json(uint64_t count)
+{
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+static json_t *real_if(bool known, double value)
+{
+    return known ? json_real(value) : json_null();
+}
+
+static json_t *sentences_json(const GPtrArray *sentences)
+{
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < sentences->len; i++)
+        json_array_append_new(array, json_string(sentences->pdata[i]));
+    return array;
+}
+
+/* Only those that the model has, and the names of those that are too low. */
+static void set_sums(json_t *object, const EstimateSum *sums)
+{
+    json_t *partial = json_array();
+    for (FigureKind kind = 0; kind < FIGURE_KINDS; kind++) {
+        if (!sums[kind].is_known && !sums[kind].is_partial)
+            continue;
+        json_object_set_new(object, model_figure_key(kind),
+                            real_if(sums[kind].is_known, sums[kind].value));
+        if (sums[kind].is_partial)
+            json_array_append_new(partial, json_string(model_figure_key(kind)));
+    }
+    json_object_set_new(object, "partial", partial);
+}
+
+static json_t *row_json(const EstimateRow *row)
+{
+    static const char *const groups[] = {"operation", "step", "memory"};
+    json_t *unit = json_object(), *basis = json_object();
+    for (FigureKind kind = 0; kind < FIGURE_KINDS; kind++) {
+        const Figure *figure = &row->unit->figures[kind];
+        if (!figure->basis)
+            continue;
+        json_object_set_new(unit, model_figure_key(kind), json_real(figure->value));
+        json_object_set_new(basis, model_figure_key(kind),
+                            json_string(model_basis_name(figure->basis)));
+    }
+    return json_pack("{ss ss? so so so ss so so}", "op", row->op, "type", row->type, "count",
+                     count_json(row->count), "energy_pj",
+                     real_if(estimate_has(row, FIGURE_ENERGY), row->energy_pj), "cycles",
+                     real_if(estimate_has(row, FIGURE_CYCLES), row->cycles), "group",
+                     groups[row->group], "unit", unit, "basis", basis);
+}
+
+static void set_rows(json_t *object, const Estimate *estimate)
+{
+    json_t *rows = json_array(), *unpriced = json_array(), *left_out = json_array();
+    for (uint32_t i = 0; i < estimate->rows->len; i++) {
+        const EstimateRow *row = &g_array_index(estimate->rows, EstimateRow, i);
+        json_array_append_new(rows, row_json(row));
+        json_t *missing = json_array();
+        for (FigureKind kind = FIGURE_ENERGY; kind <= FIGURE_CYCLES; kind++)
+            if (!estimate_has(row, kind))
+                json_array_append_new(missing, json_string(model_figure_key(kind)));
+        if (json_array_size(missing))
+            json_array_append_new(unpriced,
+                                  json_pack("{ss ss? so sO}", "op", row->op, "type", row->type,
+                                            "count", count_json(row->count), "missing", missing));
+        json_decref(missing);
+    }
+    for (uint32_t i = 0; i < estimate->left_out->len; i++) {
+        const EstimateOmission *row = &g_array_index(estimate->left_out, EstimateOmission, i);
+        json_array_append_new(left_out,
+                              json_pack("{ss ss? so ss}", "op", row->op, "type", row->type, "count",
+                                        count_json(row->count), "role", row->role));
+    }
+    json_object_set_new(object, "rows", rows);
+    json_object_set_new(object, "unpriced", unpriced);
+    json_object_set_new(object, "left_out", left_out);
+}
+
+static json_t *unit_json(const SizedUnit *unit)
+{
+    const bool known = unit->needed > 0;
+    json_t *needed = known && unit->needed < 1e18 ? count_json((uint64_t)unit->needed)
+                                                  : real_if(known, unit->needed);
+    return json_pack("{ss ss sf so so so}", "op", unit->op, "type", unit->type, "per_call",
+                     unit->per_call, "interval", real_if(known, unit->interval), "load",
+                     real_if(known, unit->load), "needed", needed);
+}
+
+static json_t *sizing_json(const Sizing *sizing)
+{
+    const Estimate *estimate = sizing->estimate;
+    json_t *units = json_array();
+    for (uint32_t i = 0; i < sizing->units->len; i++)
+        json_array_append_new(units, unit_json(&g_array_index(sizing->units, SizedUnit, i)));
+    json_t *object = json_pack(
+        "{sf sf sf so so so sf so ss? so so}", "clock_hz", sizing->clock_hz, "rate", sizing->rate,
+        "budget_cycles", sizing->budget, "call_cycles",
+        real_if(sizing->has_call_cycles, sizing->call_cycles), "max_rate",
+        real_if(sizing->call_cycles > 0, sizing->clock_hz / sizing->call_cycles), "fits",
+        sizing->verdict ? json_boolean(sizing->verdict == VERDICT_FITS) : json_null(),
+        "bytes_per_second", sizing->bytes_per_second, "storage_bytes",
+        estimate->storage_source ? count_json(estimate->storage_bytes) : json_null(),
+        "storage_source", estimate->storage_source, "power_mw",
+        real_if(estimate->sums[FIGURE_ENERGY].is_known, sizing->power_mw), "units", units);
+    set_sums(object, sizing->resources);
+    json_object_set_new(object, "warnings", sentences_json(sizing->warnings));
+    return object;
+}
+
+static json_t *estimate_json(const Profile *profile, const Model *model, const Hardware *hardware)
+{
+    g_autoptr(Estimate) estimate = estimate_new(profile, model);
+    json_t *object = json_pack("{ss ss ss sf sf}", "model", model_name(model), "kind",
+                               model_is_cpu(model) ? "cpu" : "accelerator", "caveat",
+                               ESTIMATE_CAVEAT, "energy_pj", 0.0, "cycles", 0.0);
+    set_sums(object, estimate->sums);
+    set_rows(object, estimate);
+    json_object_set_new(object, "warnings", sentences_json(estimate->warnings));
+    json_object_set_new(object, "assumptions", sentences_json(estimate->assumptions));
+    if (hardware->rate > 0) {
+        g_autoptr(Sizing) sizing = sizing_new(estimate, hardware->clock_hz, hardware->rate);
+        json_object_set_new(object, "sizing", sizing_json(sizing));
+    }
+    return object;
+}
+
+/* Takes `value`. Fifteen digits hide the binary fractions in 0.1 * 3. */
+static void append_member(GString *out, const char *key, json_t *value)
+{
+    char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    g_autoptr(GString) indented = g_string_new(text);
+    g_string_replace(indented, "\n", "\n  ", 0);
+    g_string_append_printf(out, ",\n  \"%s\": %s", key, indented->str);
+    free(text);
+    json_decref(value);
+}
+
+static json_t *cpu_json(const Profile *profile, const CpuEstimate *estimate)
+{
+    json_t *blocks = json_array();
+    for (uint32_t i = 0; i < estimate->blocks->len; i++) {
+        const CpuBlock *block = &g_array_index(estimate->blocks, CpuBlock, i);
+        json_array_append_new(blocks, json_pack("{so so so so}", "first", count_json(block->first),
+                                                "instructions", count_json(block->length), "runs",
+                                                count_json(block->runs), "cycles_each",
+                                                real_if(block->cycles > 0, block->cycles)));
+    }
+    return json_pack("{ss so so so}", "name", estimate->cpu, "cycles",
+                     real_if(estimate->simulated > 0, estimate->cycles), "instructions_left_out",
+                     count_json(profile->totals.instructions - estimate->simulated), "blocks",
+                     blocks);
+}
+
+void profile_to_json_estimated(const Profile *profile, const Hardware *hardware, GString *out)
+{
+    const GPtrArray *models = hardware->models;
+    Profile shown = *profile;
+    if (models)
+        shown.has_timed_path = estimate_path_is_timed_by(profile, models->pdata[0]);
+    profile_to_open_json(&shown, out);
+    if (hardware->cpu)
+        append_member(out, "cpu", cpu_json(profile, hardware->cpu));
+    if (models)
+        append_member(out, "estimate", estimate_json(profile, models->pdata[0], hardware));
+    if (models && models->len > 1) {
+        json_t *others = json_array();
+        for (uint32_t i = 1; i < models->len; i++)
+            json_array_append_new(others, estimate_json(profile, models->pdata[i], hardware));
+        append_member(out, "estimates", others);
+    }
+    g_string_append(out, "\n}\n");
+}

@@ -1,0 +1,26 @@
+/* A profile as JSON. */
+#pragma once
+
+#include "reports/models/hardware.h"
+#include "reports/profile/profile.h"
+
+#define PROFILE_ERROR (profile_error_quark())
+GQuark profile_error_quark(void);
+
+/* Appends the profile to `out`. */
+void profile_to_json(const Profile *profile, GString *out);
+/* The same without the closing brace, so that further keys can follow. */
+void profile_to_open_json(const Profile *profile, GString *out);
+/* The same with the estimates, if there are models. */
+void profile_to_json_estimated(const Profile *profile, const Hardware *hardware, GString *out);
+
+/* Loading takes several times a file's size in memory, so there is a limit. */
+enum { PROFILE_MAX_MEBIBYTES = 1024, PROFILE_MAX_BYTES = PROFILE_MAX_MEBIBYTES << 20 };
+
+/* Fails, with the remedy, if a profile of so many bytes is too large to load. */
+bool profile_check_size(uint64_t bytes, const char *name, GError **error);
+
+/* Fails, naming the file and the cause, on one that is unreadable, cut short, not a profile, from a
+ * newer version, too large, or inconsistent. Every index in a loaded profile is in range. A path of
+ * - is standard input. */
+Profile *profile_load(const char *path, GError **error);

@@ -1,0 +1,326 @@
+/* Loads a profile, trusting nothing in it. A complaint names the value as jq would, so that the
+ * user can look at it: ".functions[3].instructions is negative". */
+#include "reports/display.h"
+#include "reports/profile/json/json.h"
+#include "reports/profile/json/schema.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+G_DEFINE_QUARK(stepcount_profile_error, profile_error)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+typedef struct {
+    Profile *profile;
+    const json_t *root;
+    GString *complaint; /* each level puts its key in front on the way out */
+} Reader;
+
+static bool complain(Reader *reader, const char *problem)
+{
+    g_string_printf(reader->complaint, " %s", problem);
+    return false;
+}
+
+static bool blame_element(Reader *reader, size_t index)
+{
+    g_autofree char *subscript = g_strdup_printf("[%zu]", index);
+    g_string_prepend(reader->complaint, subscript);
+    return false;
+}
+
+static bool blame_key(Reader *reader, const char *key)
+{
+    g_string_prepend_c(g_string_prepend(reader->complaint, key), '.');
+    return false;
+}
+
+static bool read_signed(Reader *reader, const json_t *json, int64_t *number)
+{
+    if (!json_is_number(json))
+        return complain(reader, "is not a number");
+    if (json_is_integer(json)) {
+        *number = json_integer_value(json);
+        return true;
+    }
+    /* Other tools write 1e3 or 1000.0, which is exact up to 2^53. */
+    const double value = json_number_value(json);
+    if (value != floor(value) || fabs(value) > 0x1p53)
+        return complain(reader, "is not an exact whole number");
+    *number = (int64_t)value;
+    return true;
+}
+
+static bool read_count(Reader *reader, const json_t *json, uint64_t *count)
+{
+    if (json_number_value(json) < 0)
+        return complain(reader, "is negative");
+    return read_signed(reader, json, (int64_t *)count);
+}
+
+static bool read_address(Reader *reader, const json_t *json, uint64_t *address)
+{
+    const char *text = json_string_value(json);
+    if (text && g_str_has_prefix(text, "0x") &&
+        g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, address, NULL))
+        return true;
+    return complain(reader, "is not a hexadecimal string such as \"0x1f\"");
+}
+
+/* Reads a number below `limit`, or null. */
+static bool read_number(Reader *reader, const json_t *json, uint64_t limit, uint32_t *number)
+{
+    uint64_t value = PROFILE_NONE;
+    if (!json_is_null(json)) {
+        if (!read_count(reader, json, &value))
+            return false;
+        if (value >= limit)
+            return complain(reader, "is out of range");
+    }
+    *number = (uint32_t)value;
+    return true;
+}
+
+/* The number of rows that an index may refer to. They may not have been read yet. */
+static size_t index_limit(const Reader *reader, const Field *index)
+{
+    const Field *array = schema_profile.fields;
+    while (array->offset != index->target || array->type != FIELD_ROWS)
+        array++;
+    return json_array_size(json_object_get(reader->root, array->key));
+}
+
+static bool read_string(Reader *reader, const json_t *json, const char **text)
+{
+    if (!json_is_string(json))
+        return complain(reader, "is not a string");
+    *text = profile_string(reader->profile, json_string_value(json));
+    return true;
+}
+
+static bool read_strings(Reader *reader, const json_t *json, GPtrArray *strings)
+{
+    if (!json_is_array(json))
+        return complain(reader, "is not an array");
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        const char *text = NULL;
+        if (!read_string(reader, json_array_get(json, i), &text))
+            return blame_element(reader, i);
+        g_ptr_array_add(strings, (gpointer)text);
+    }
+    return true;
+}
+
+static bool read_object(Reader *reader, const json_t *json, const Schema *schema, void *object);
+
+static bool read_rows(Reader *reader, const json_t *json, const Schema *schema, GArray **rows)
+{
+    if (!json_is_array(json))
+        return complain(reader, "is not an array");
+    for (uint32_t i = 0; i < json_array_size(json); i++) {
+        if (!*rows)
+            *rows = g_array_new(false, true, schema->size);
+        void *row = schema_row(schema, g_array_set_size(*rows, i + 1), i);
+        schema_init(schema, row);
+        if (!read_object(reader, json_array_get(json, i), schema, row))
+            return blame_element(reader, i);
+    }
+    return true;
+}
+
+static bool read_field(Reader *reader, const json_t *json, const Field *field, void *member)
+{
+    if (!json)
+        return !field->required || complain(reader, "is missing");
+    switch (field->type) {
+    case FIELD_COUNT:
+        return read_count(reader, json, member);
+    case FIELD_SIGNED:
+        return read_signed(reader, json, member);
+    case FIELD_ADDRESS:
+        return read_address(reader, json, member);
+    case FIELD_NUMBER:
+        return read_number(reader, json, PROFILE_NONE, member);
+    case FIELD_INDEX:
+        return read_number(reader, json, index_limit(reader, field), member);
+    case FIELD_FLAG:
+        *(bool *)member = json_is_true(json);
+        return json_is_boolean(json) || complain(reader, "is neither true nor false");
+    case FIELD_STRING:
+        return (json_is_null(json) && !field->required) || read_string(reader, json, member);
+    case FIELD_STRINGS:
+        return read_strings(reader, json, *(GPtrArray **)member);
+    case FIELD_OBJECT:
+        return read_object(reader, json, field->schema, member);
+    case FIELD_ROWS:
+        return read_rows(reader, json, field->schema, member);
+    }
+    g_assert_not_reached();
+}
+
+static bool read_object(Reader *reader, const json_t *json, const Schema *schema, void *object)
+{
+    if (!json_is_object(json))
+        return complain(reader, "is not an object");
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const Field *field = &schema->fields[i];
+        if (schema_is_recorded(field, reader->profile) &&
+            !read_field(reader, json_object_get(json, field->key), field,
+                        (char *)object + field->offset))
+            return blame_key(reader, field->key);
+    }
+    return true;
+}
+
+static bool check_version(double version, const char *name, GError **error)
+{
+    if (version > SCHEMA_VERSION)
+        g_set_error(error, PROFILE_ERROR, 0,
+                    "%s is a version %g profile, and this stepcount reads version %d; "
+                    "use a newer stepcount",
+                    name, version, SCHEMA_VERSION);
+    return version <= SCHEMA_VERSION;
+}
+
+static Profile *read_profile(const json_t *root, const char *name, GError **error)
+{
+    if (g_strcmp0(json_string_value(json_object_get(root, "format")), SCHEMA_FORMAT) != 0) {
+        g_set_error(error, PROFILE_ERROR, 0,
+                    "%s is JSON, but not a stepcount profile; 'stepcount -o FILE' saves one", name);
+        return NULL;
+    }
+    double version = json_number_value(json_object_get(root, "version"));
+    if (!check_version(version, name, error))
+        return NULL;
+
+    g_autoptr(Profile) profile = profile_new();
+    for (size_t i = 0; i < schema_profile.field_count; i++) {
+        const Field *field = &schema_profile.fields[i];
+        if (field->marks_part)
+            G_STRUCT_MEMBER(bool, profile, field->part) = json_object_get(root, field->key) != NULL;
+    }
+    g_autoptr(GString) complaint = g_string_new(".version is missing or not a known version");
+    Reader reader = {profile, root, complaint};
+    if (version != SCHEMA_VERSION || !read_object(&reader, root, &schema_profile, profile)) {
+        g_set_error(error, PROFILE_ERROR, 0, "%s is a damaged profile: %s", name, complaint->str);
+        return NULL;
+    }
+    return g_steal_pointer(&profile);
+}
+
+/* Whether an object was well-formed for as long as there was text. A cut inside a word or a
+ * character looks to Jansson like a wrong word or character. */
+static bool is_cut_short(const char *text, size_t size, const json_error_t *failure)
+{
+    if (text[strspn(text, " \t\r\n")] != '{')
+        return false;
+    size_t position = MIN((size_t)failure->position, size);
+    switch (json_error_code(failure)) {
+    case json_error_premature_end_of_input:
+    case json_error_invalid_syntax:
+        return position == size;
+    case json_error_invalid_utf8:
+        return g_utf8_get_char_validated(text + position, (gssize)(size - position)) ==
+               (gunichar)-2;
+    default:
+        return false;
+    }
+}
+
+static json_t *parse(const char *text, size_t size, const char *name, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (g_str_has_prefix(text, byte_order_mark)) {
+        text += strlen(byte_order_mark);
+        size -= strlen(byte_order_mark);
+    }
+    if (strspn(text, " \t\r\n") == size) {
+        g_set_error(error, PROFILE_ERROR, 0, "%s is empty; 'stepcount -o FILE' saves a profile",
+                    name);
+        return NULL;
+    }
+    json_error_t failure;
+    json_t *root = json_loadb(text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &failure);
+    if (root)
+        return root;
+    if (is_cut_short(text, size, &failure)) {
+        g_set_error(error, PROFILE_ERROR, 0,
+                    "%s is truncated: its JSON breaks off in line %d; copy or record it again",
+                    name, failure.line);
+    } else {
+        g_autofree char *cause = display_clean(failure.text);
+        g_set_error(error, PROFILE_ERROR, 0,
+                    "%s is not a stepcount profile: it is not valid JSON (line %d: %s)", name,
+                    failure.line, cause);
+    }
+    return NULL;
+}
+
+bool profile_check_size(uint64_t bytes, const char *name, GError **error)
+{
+    if (bytes > PROFILE_MAX_BYTES)
+        g_set_error(error, PROFILE_ERROR, 0,
+                    "%s is over %d MiB, too large for stepcount to load as a profile; keep fewer "
+                    "blocks with --allocation-rows, and list them all with --allocations-csv",
+                    name, PROFILE_MAX_MEBIBYTES);
+    return bytes <= PROFILE_MAX_BYTES;
+}
+
+/* The version, if the text begins as stepcount begins a profile; else 0. */
+static double peek_version(const char *text)
+{
+    g_autoptr(GRegex) start = g_regex_new("^\\s*{\\s*\"format\"\\s*:\\s*\"" SCHEMA_FORMAT
+                                          "\"\\s*,\\s*\"version\"\\s*:\\s*(\\d+)\\s*,",
+                                          G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *digits =
+        g_regex_match(start, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return digits ? g_ascii_strtod(digits, NULL) : 0;
+}
+
+static bool cannot_read(const char *name, GError **error)
+{
+    const int code = errno;
+    g_set_error(error, PROFILE_ERROR, 0, "cannot read %s: %s", name,
+                code == EISDIR ? "it is a folder; name a profile that -o saved" : g_strerror(code));
+    return false;
+}
+
+/* Gives up as soon as it can tell that the profile is too new or too large. */
+static bool read_text(FILE *file, const char *name, GString *text, GError **error)
+{
+    struct stat status;
+    const uint64_t size =
+        fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    while (!feof(file)) {
+        char buffer[BUFSIZ];
+        const bool is_first = text->len == 0;
+        const size_t length = fread(buffer, 1, sizeof buffer, file);
+        if (ferror(file))
+            return cannot_read(name, error);
+        g_string_append_len(text, buffer, (gssize)length);
+        if ((is_first && !check_version(peek_version(text->str), name, error)) ||
+            !profile_check_size(MAX(size, text->len), name, error))
+            return false;
+    }
+    return true;
+}
+
+Profile *profile_load(const char *path, GError **error)
+{
+    const bool is_input = g_str_equal(path, "-");
+    g_autofree char *name = display_clean(is_input ? "standard input" : path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    FILE *file = is_input ? stdin : fopen(path, "re");
+    const bool is_read = file ? read_text(file, name, text, error) : cannot_read(name, error);
+    if (file && !is_input)
+        fclose(file);
+    if (!is_read)
+        return NULL;
+    g_autoptr(json_t) root = parse(text->str, text->len, name, error);
+    return root ? read_profile(root, name, error) : NULL;
+}
