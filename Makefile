@@ -133,9 +133,9 @@ RECORDING := driver/analysis driver/objects driver/typeinfer driver/record drive
              driver/program/inlining
 $(eval $(call unit_tests,mi,mi))
 $(eval $(call unit_tests,decode,driver/decode))
-$(eval $(call unit_tests,symbols,driver/symbols))
+$(eval $(call unit_tests,symbols,driver/symbols driver/util))
 $(eval $(call unit_tests,reports,reports))
-$(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols reports))
+$(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util reports))
 
 test-programs: all examples $(UNIT_TESTS)
 test: test-programs

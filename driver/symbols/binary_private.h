@@ -4,7 +4,7 @@
 
 #include "driver/symbols/binary.h"
 #include "driver/symbols/elf/elf_file.h"
-#include "driver/symbols/spans.h"
+#include "driver/util/spans.h"
 
 #include <elfutils/libdw.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/symbols/binary.h"
-#include "driver/symbols/spans.h"
+#include "driver/util/spans.h"
 
 /* It belongs to its Binary, and one copy is always the same object. */
 typedef struct InlinedCopy {

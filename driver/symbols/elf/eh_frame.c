@@ -3,7 +3,7 @@
  * describes under "Exception Frames". */
 #include "driver/symbols/elf/eh_frame.h"
 
-#include "driver/symbols/spans.h"
+#include "driver/util/spans.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,8 +1,8 @@
 /* Where DWARF says that a Binary's variables are. All of this belongs to the Binary. */
 #pragma once
 
-#include "driver/symbols/spans.h"
 #include "driver/symbols/types/types.h"
+#include "driver/util/spans.h"
 
 typedef struct {
     const char *name;

@@ -1,13 +1,8 @@
-/* Every table of this module is an array sorted by address, and searched by bisection. */
-#include "driver/symbols/spans.h"
+#include "driver/util/spans.h"
 
 #include <string.h>
 
-static int compare_addresses(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
+#include "driver/util/compare.h"
 
 static void *element(GArray *array, size_t index)
 {
@@ -16,21 +11,13 @@ static void *element(GArray *array, size_t index)
 
 void addresses_sort(GArray *array)
 {
-    g_array_sort(array, compare_addresses);
+    g_array_sort(array, compare_uint64);
 }
 
 size_t addresses_up_to(GArray *array, uint64_t address)
 {
     const size_t stride = g_array_get_element_size(array);
-    size_t low = 0, high = array->len;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (*(const uint64_t *)(array->data + middle * stride) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, array->len, *(const uint64_t *)(array->data + i * stride) <= address);
 }
 
 void spans_sort(GArray *spans)
