@@ -193,7 +193,7 @@ static Object *find_local(Objects *objects, const Module *module, const Declarat
 static bool is_received_in(const AllocationName *receipt, const Waypoint *frame)
 {
     for (uint32_t i = 0; i < receipt->pointers->len; i++) {
-        const Pointer *pointer = &g_array_index(receipt->pointers, Pointer, i);
+        const TypedPointer *pointer = &g_array_index(receipt->pointers, TypedPointer, i);
         if (g_strcmp0(pointer->place.function, frame->source.function) == 0 &&
             type_innermost(pointer->target)->size > 1)
             return true;
@@ -240,7 +240,9 @@ static Object *make_for_origin(Objects *objects, Origin *origin, const char *all
 {
     Origins *origins = objects->setting->space->origins;
     const AllocationName *receipt = inference_allocation_name(
-        objects->inference, origin, g_str_equal(allocator, "posix_memalign"));
+        objects->inference,
+        &(AllocationFrames){origin->frame_count, origin->frames, origin->modules},
+        g_str_equal(allocator, "posix_memalign"));
     g_autoptr(GArray) trail = origins_trail(origins, origin);
     const Waypoint *request = find_request(trail, receipt);
     g_autofree char *name =
@@ -261,7 +263,7 @@ static Object *make_for_origin(Objects *objects, Origin *origin, const char *all
                         : g_array_index(objects->profile->sites, ProfileSite, row.site).frame;
     g_autoptr(GString) types = g_string_new(given ? given->name : "");
     for (uint32_t i = 0; !given && i < receipt->pointers->len; i++) {
-        const Type *type = type_innermost(g_array_index(receipt->pointers, Pointer, i).target);
+        const Type *type = type_innermost(g_array_index(receipt->pointers, TypedPointer, i).target);
         if (type->size > 1 && !strstr(types->str, type->name))
             g_string_append_printf(types, "%s\n", type->name);
     }
@@ -270,7 +272,7 @@ static Object *make_for_origin(Objects *objects, Origin *origin, const char *all
         tally_add_clue(&object->tally, &(Clue){CLUE_GIVEN, {given}});
     for (uint32_t i = 0; i < receipt->pointers->len; i++)
         tally_add_clue(&object->tally,
-                       &(Clue){CLUE_RECEIVED, g_array_index(receipt->pointers, Pointer, i)});
+                       &(Clue){CLUE_RECEIVED, g_array_index(receipt->pointers, TypedPointer, i)});
     return object;
 }
 
@@ -302,8 +304,8 @@ static void look_in_frames(Objects *objects, const Context *context, const Site 
                                    : places_module(objects->setting->space->places, frame->address);
         const GArray *slots = inference_slots(objects->inference, module, frame->address);
         for (uint32_t i = 0; i < slots->len; i++) {
-            const Slot *slot = &g_array_index(slots, Slot, i);
-            const uint64_t start = anchor_address(&slot->anchor, frame->cfa);
+            const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
+            const uint64_t start = frame_address_resolve(&slot->address, frame->cfa);
             if (address - start < slot->part_size) {
                 holding->object = find_local(objects, module, slot->variable);
                 holding->base = start - slot->part_offset;
@@ -364,11 +366,11 @@ Sighting *objects_watch(Objects *objects, Object *object, const Site *site, uint
     if (!object->has_offsets ||
         (tally->clues && g_array_index(tally->clues, Clue, 0).source == CLUE_DECLARED))
         return NULL;
-    const Use *use = inference_use(objects->inference, site, operand);
+    const PointerUse *use = inference_use(objects->inference, site, operand);
     return use ? tally_watch(tally, use) : NULL;
 }
 
-bool object_learn(Object *object, const Use *use, uint64_t offset)
+bool object_learn(Object *object, const PointerUse *use, uint64_t offset)
 {
     if (!use_is_at_start(use, offset))
         return false;

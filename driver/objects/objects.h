@@ -40,7 +40,7 @@ Holding objects_find(Objects *objects, const Context *context, const Site *site,
  */
 Sighting *objects_watch(Objects *objects, Object *object, const Site *site, uint32_t operand);
 /* Takes an access through that pointer as a clue, if the pointer was to the object's start. */
-bool object_learn(Object *object, const Use *use, uint64_t offset);
+bool object_learn(Object *object, const PointerUse *use, uint64_t offset);
 
 void objects_count(Objects *objects, Object *object, const Touch *touch, const Heat *heat);
 

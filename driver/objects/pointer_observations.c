@@ -45,7 +45,7 @@ static bool is_in_array(const Type *type, uint64_t offset)
     return type->kind == KIND_ARRAY;
 }
 
-bool use_is_at_start(const Use *use, uint64_t offset)
+bool use_is_at_start(const PointerUse *use, uint64_t offset)
 {
     const Type *target = use->pointer.target;
     if (use->is_exact)
@@ -82,7 +82,7 @@ static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
 static bool is_firm(const Sighting *sighting)
 {
     const Type *type = sighting_type(sighting);
-    const Use *use = sighting->use;
+    const PointerUse *use = sighting->use;
     if (!sighting->has_any || type->member_count == 0 || type->size == 0)
         return false;
     return use->is_exact || ((uint64_t)use->offset < use->pointer.target->size &&
@@ -141,7 +141,7 @@ static bool is_misplaced(const Sighting *sighting, int64_t added, const Type *ty
 static bool walks_payload(const Sighting *sighting, const Type *type, uint64_t start,
                           uint64_t reach)
 {
-    const Use *use = sighting->use;
+    const PointerUse *use = sighting->use;
     const Type *seen = sighting_type(sighting);
     if (!sighting->has_any || sighting->lowest + use->offset < (int64_t)reach)
         return false;

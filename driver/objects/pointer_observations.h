@@ -6,7 +6,7 @@
 
 /* Of one memory operand. The places are its accesses' offsets, less the Use's. */
 typedef struct {
-    const Use *use;
+    const PointerUse *use;
     bool has_any;
     int64_t lowest, highest, last;
     uint64_t step; /* the greatest that divides the distances between them */
@@ -17,7 +17,7 @@ uint64_t common_divisor(uint64_t a, uint64_t b);
 void sighting_add(Sighting *sighting, uint64_t offset);
 
 /* Whether an access at `offset` shows that the pointer was to the start of the block. */
-bool use_is_at_start(const Use *use, uint64_t offset);
+bool use_is_at_start(const PointerUse *use, uint64_t offset);
 
 /* These take an array of Sighting pointers, and ask about an array of a struct from `start` on. */
 

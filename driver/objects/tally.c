@@ -50,7 +50,7 @@ void tally_add_clue(Tally *tally, const Clue *clue)
     tally->has_good_clue |= type_innermost(clue->pointer.target)->size > 1;
 }
 
-Sighting *tally_watch(Tally *tally, const Use *use)
+Sighting *tally_watch(Tally *tally, const PointerUse *use)
 {
     if (!tally->sightings)
         tally->sightings = g_ptr_array_new_with_free_func(g_free);

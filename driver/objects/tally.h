@@ -32,7 +32,7 @@ void tally_clear(Tally *tally);
 
 void tally_add_clue(Tally *tally, const Clue *clue);
 /* A new Sighting, which the tally owns and the caller keeps up. */
-Sighting *tally_watch(Tally *tally, const Use *use);
+Sighting *tally_watch(Tally *tally, const PointerUse *use);
 void tally_count(Tallies *tallies, Tally *tally, const Touch *touch, const Heat *heat);
 
 /* Whether fields were counted for a type that later accesses or blocks went against. */

@@ -90,7 +90,7 @@ static const Clue *find_common(const GArray *clues, const Type *a, const Type *b
 
 static char *describe(const Clue *clue)
 {
-    const Pointer *pointer = &clue->pointer;
+    const TypedPointer *pointer = &clue->pointer;
     GString *text = g_string_new(clue->source == CLUE_USED ? "used through " : "received by ");
     g_string_append(text, pointer->name ? pointer->name : "a pointer");
     if (pointer->place.file && pointer->place.line) {

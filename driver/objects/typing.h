@@ -5,7 +5,7 @@
 
 typedef struct {
     enum { CLUE_GIVEN, CLUE_DECLARED, CLUE_RECEIVED, CLUE_USED } source;
-    Pointer pointer; /* only `target` for the first two */
+    TypedPointer pointer; /* only `target` for the first two */
 } Clue;
 
 /* Of the blocks of an object. A variable is one block. */

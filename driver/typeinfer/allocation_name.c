@@ -66,10 +66,10 @@ static bool outranks(const Candidate *candidate, const Candidate *other)
     return candidate->address == other->address && candidate->distance < other->distance;
 }
 
-static void add_pointer(GArray *pointers, const Pointer *pointer)
+static void add_pointer(GArray *pointers, const TypedPointer *pointer)
 {
     for (uint32_t i = 0; i < pointers->len; i++) {
-        const Pointer *known = &g_array_index(pointers, Pointer, i);
+        const TypedPointer *known = &g_array_index(pointers, TypedPointer, i);
         if (strcmp(known->name, pointer->name) == 0 && type_same(known->target, pointer->target))
             return;
     }
@@ -92,7 +92,8 @@ static bool add_trail(AllocationName *receipt, Ground *ground, uint64_t return_a
             *best = candidate;
         const Type *target = find->holder.target;
         if (target && target->size) {
-            add_pointer(receipt->pointers, &(Pointer){target, find->holder.name, candidate.place});
+            add_pointer(receipt->pointers,
+                        &(TypedPointer){target, find->holder.name, candidate.place});
             has_members |= type_has_members(type_innermost(target));
         }
     }
@@ -101,17 +102,18 @@ static bool add_trail(AllocationName *receipt, Ground *ground, uint64_t return_a
 
 /* A caller's name replaces a wrapper's. But all blocks that agree in `frame_count` frames are of a
  * kind, so a frame beyond those only names them if the user's code has not. */
-AllocationName *allocation_name_new(const Origin *origin, Ground *const *grounds, bool is_stored)
+AllocationName *allocation_name_new(const AllocationFrames *frames, Ground *const *grounds,
+                                    bool is_stored)
 {
     AllocationName *receipt = g_new(AllocationName, 1);
-    *receipt = (AllocationName){g_array_new(FALSE, FALSE, sizeof(Pointer))};
+    *receipt = (AllocationName){g_array_new(FALSE, FALSE, sizeof(TypedPointer))};
     Candidate chosen = {0};
     bool is_typed = false;
-    for (uint32_t i = 0; i < origin->frame_count; i++) {
+    for (uint32_t i = 0; i < frames->count; i++) {
         receipt->frame_count += !is_typed;
         if (!grounds[i])
             break;
-        const uint64_t address = origin->frames[i] - origin->modules[i]->bias;
+        const uint64_t address = frames->return_addresses[i] - frames->modules[i]->bias;
         const Trail *trail = trail_after_call(grounds[i], address, is_stored && i == 0);
         Candidate best = {0};
         const bool has_members = add_trail(receipt, grounds[i], address, trail, &best);

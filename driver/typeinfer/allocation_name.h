@@ -4,5 +4,6 @@
 #include "driver/typeinfer/steps.h"
 
 /* `grounds` has one for each frame, or NULL where the code cannot be read. */
-AllocationName *allocation_name_new(const Origin *origin, Ground *const *grounds, bool is_stored);
+AllocationName *allocation_name_new(const AllocationFrames *frames, Ground *const *grounds,
+                                    bool is_stored);
 void allocation_name_free(AllocationName *receipt);

@@ -45,7 +45,7 @@ TypeInference *inference_new(void)
         .uses = new_table(g_free),
         .receipts = {new_table(allocation_name_free), new_table(allocation_name_free)},
         .names = g_string_chunk_new(4096),
-        .no_slots = g_array_new(FALSE, FALSE, sizeof(Slot)),
+        .no_slots = g_array_new(FALSE, FALSE, sizeof(FrameSlot)),
     };
     return inference;
 }
@@ -116,20 +116,20 @@ const GArray *inference_slots(TypeInference *inference, const Module *module, ui
     return known->slots;
 }
 
-static Use *find_use(TypeInference *inference, const Site *site, uint32_t operand)
+static PointerUse *find_use(TypeInference *inference, const Site *site, uint32_t operand)
 {
     const Reading *reading = described_at(inference, site->module, site->address);
     const uint64_t address = site->address - site->module->bias;
     const Value value = reading ? reading_note(reading, address, NOTE_OPERAND + operand) : NOTHING;
     if (value.kind != VALUE_TYPED)
         return NULL;
-    Use *use = g_new(Use, 1);
-    *use = (Use){{value.target, value.name}, value.is_exact, value.offset};
+    PointerUse *use = g_new(PointerUse, 1);
+    *use = (PointerUse){{value.target, value.name}, value.is_exact, value.offset};
     binary_frames_at(site->module->binary, address, &use->pointer.place, 1);
     return use;
 }
 
-const Use *inference_use(TypeInference *inference, const Site *site, uint32_t operand)
+const PointerUse *inference_use(TypeInference *inference, const Site *site, uint32_t operand)
 {
     void *key = (void *)&site->instruction.operands[operand];
     void *use;
@@ -140,16 +140,17 @@ const Use *inference_use(TypeInference *inference, const Site *site, uint32_t op
     return use;
 }
 
-const AllocationName *inference_allocation_name(TypeInference *inference, const Origin *origin,
-                                                bool is_stored)
+const AllocationName *inference_allocation_name(TypeInference *inference,
+                                                const AllocationFrames *frames, bool is_stored)
 {
-    AllocationName *receipt = g_hash_table_lookup(inference->receipts[is_stored], origin);
+    AllocationName *receipt =
+        g_hash_table_lookup(inference->receipts[is_stored], frames->return_addresses);
     if (receipt)
         return receipt;
-    Ground *grounds[EVENT_MAX_FRAMES];
-    for (uint32_t i = 0; i < origin->frame_count; i++)
-        grounds[i] = ground_of(inference, origin->modules[i]);
-    receipt = allocation_name_new(origin, grounds, is_stored);
-    g_hash_table_insert(inference->receipts[is_stored], (void *)origin, receipt);
+    g_autofree Ground **grounds = g_new(Ground *, frames->count);
+    for (uint32_t i = 0; i < frames->count; i++)
+        grounds[i] = ground_of(inference, frames->modules[i]);
+    receipt = allocation_name_new(frames, grounds, is_stored);
+    g_hash_table_insert(inference->receipts[is_stored], (void *)frames->return_addresses, receipt);
     return receipt;
 }

@@ -5,7 +5,7 @@
  * Addresses are the running program's. Everything returned lives as long as the TypeInference. */
 #pragma once
 
-#include "driver/record/memory/origins.h"
+#include "driver/program/code.h"
 #include "driver/symbols/types/locations.h"
 
 typedef struct TypeInference TypeInference;
@@ -18,18 +18,18 @@ typedef struct {
     int64_t before;
     uint64_t mask;
     int64_t after;
-} Anchor;
+} FrameAddress;
 
-static inline uint64_t anchor_address(const Anchor *anchor, uint64_t cfa)
+static inline uint64_t frame_address_resolve(const FrameAddress *address, uint64_t cfa)
 {
-    return ((cfa + (uint64_t)anchor->before) & anchor->mask) + (uint64_t)anchor->after;
+    return ((cfa + (uint64_t)address->before) & address->mask) + (uint64_t)address->after;
 }
 
 typedef struct {
-    Anchor anchor;
+    FrameAddress address;
     uint64_t part_offset, part_size; /* the bytes of the variable that are there */
     const Declaration *variable;
-} Slot;
+} FrameSlot;
 
 /* The variables (Slot) that are in the frame while the instruction that covers `address` runs,
  * parameters passed on the stack included. None overlap. Never NULL. */
@@ -40,18 +40,18 @@ typedef struct {
     const Type *target; /* never NULL, and never of size 0 */
     const char *name;   /* "nodes", "table->buckets", "make_node()" for what a function returns */
     SourceFrame place;  /* the function and line at which it is used, or gets its value */
-} Pointer;
+} TypedPointer;
 
 typedef struct {
-    Pointer pointer;
+    TypedPointer pointer;
     /* The access is `offset` bytes into what the pointer points to. Otherwise an index, or some
      * other unknown amount, was added too. */
     bool is_exact;
     int64_t offset;
-} Use;
+} PointerUse;
 
 /* The pointer that a memory operand's address comes from, or NULL. */
-const Use *inference_use(TypeInference *inference, const Site *site, uint32_t operand);
+const PointerUse *inference_use(TypeInference *inference, const Site *site, uint32_t operand);
 
 /* Where the address of a new block went. */
 typedef struct {
@@ -65,6 +65,14 @@ typedef struct {
     uint32_t frame_count;
 } AllocationName;
 
-/* `is_stored` is for an allocator that writes the address through its first argument. */
-const AllocationName *inference_allocation_name(TypeInference *inference, const Origin *origin,
-                                                bool is_stored);
+/* The call stack of an allocation, innermost frame first. */
+typedef struct {
+    uint32_t count;
+    const uint64_t *return_addresses;
+    const Module *const *modules; /* The module of each return address. */
+} AllocationFrames;
+
+/* `is_stored` is for an allocator that writes the address through its first argument. The result is
+ * cached by the address of `return_addresses`, so that array must neither change nor be freed. */
+const AllocationName *inference_allocation_name(TypeInference *inference,
+                                                const AllocationFrames *frames, bool is_stored);

@@ -2,6 +2,8 @@
  * balanced tree: an element's `reach` is the furthest end in the range whose middle it is. */
 #include "driver/typeinfer/variables.h"
 
+#include "driver/util/compare.h"
+
 enum { MAX_INLINED = 64, MAX_NESTING = 64 };
 
 struct Variables {
@@ -274,36 +276,37 @@ Holder resident_holder(GStringChunk *names, const Resident *resident, const Valu
                               place->is_exact);
 }
 
-static int compare_anchors(const Anchor *a, const Anchor *b)
+static int compare_anchors(const FrameAddress *a, const FrameAddress *b)
 {
     if (a->mask != b->mask)
         return COMPARE(a->mask, b->mask);
     return a->before != b->before ? COMPARE(a->before, b->before) : COMPARE(a->after, b->after);
 }
 
-static bool runs_into(const Slot *slot, const Slot *next)
+static bool runs_into(const FrameSlot *slot, const FrameSlot *next)
 {
-    return slot->anchor.mask == next->anchor.mask && slot->anchor.before == next->anchor.before &&
-           (uint64_t)next->anchor.after - (uint64_t)slot->anchor.after < slot->part_size;
+    return slot->address.mask == next->address.mask &&
+           slot->address.before == next->address.before &&
+           (uint64_t)next->address.after - (uint64_t)slot->address.after < slot->part_size;
 }
 
 static void add_if_free(GArray *slots, const Resident *resident)
 {
     const Location *location = resident->location;
-    const Slot slot = {{resident->place.before, resident->place.mask, resident->place.offset},
-                       location->part_offset,
-                       location->part_size,
-                       location->variable};
+    const FrameSlot slot = {{resident->place.before, resident->place.mask, resident->place.offset},
+                            location->part_offset,
+                            location->part_size,
+                            location->variable};
     uint32_t low = 0, high = slots->len;
     while (low < high) {
         const uint32_t middle = low + (high - low) / 2;
-        if (compare_anchors(&g_array_index(slots, Slot, middle).anchor, &slot.anchor) <= 0)
+        if (compare_anchors(&g_array_index(slots, FrameSlot, middle).address, &slot.address) <= 0)
             low = middle + 1;
         else
             high = middle;
     }
-    if (!(low > 0 && runs_into(&g_array_index(slots, Slot, low - 1), &slot)) &&
-        !(low < slots->len && runs_into(&slot, &g_array_index(slots, Slot, low))))
+    if (!(low > 0 && runs_into(&g_array_index(slots, FrameSlot, low - 1), &slot)) &&
+        !(low < slots->len && runs_into(&slot, &g_array_index(slots, FrameSlot, low))))
         g_array_insert_val(slots, low, slot);
 }
 
@@ -315,7 +318,7 @@ const GArray *variables_slots(Variables *variables, uint64_t address)
         return slots;
     GPtrArray *found = find(variables, variables->in_frame, address);
     g_ptr_array_sort(found, compare_claims);
-    slots = g_array_sized_new(FALSE, FALSE, sizeof(Slot), found->len);
+    slots = g_array_sized_new(FALSE, FALSE, sizeof(FrameSlot), found->len);
     for (uint32_t i = 0; i < found->len; i++)
         if (!has_lent_slot(found->pdata[i], found))
             add_if_free(slots, found->pdata[i]);

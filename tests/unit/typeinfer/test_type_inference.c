@@ -15,7 +15,13 @@
 
 #define PROGRAMS "tests/programs/inference/"
 
-enum { PLACE_WORDS = 3 };
+enum { PLACE_WORDS = 3, MAX_FRAMES = 64 };
+
+typedef struct {
+    uint32_t frame_count;
+    uint64_t frames[MAX_FRAMES];
+    const Module *modules[MAX_FRAMES];
+} Backtrace;
 
 typedef struct {
     const char *compiler, *options, *source;
@@ -27,7 +33,7 @@ typedef struct {
     Code *code;
     TypeInference *inference;
     GHashTable *modules; /* by path */
-    GPtrArray *origins;
+    GPtrArray *backtraces;
     bool has_debug_info;
     uint32_t failures;
 } Subject;
@@ -105,8 +111,8 @@ static void check_slot(Subject *subject, char **words)
     assert_ptr_equal(inference_slots(subject->inference, module, pc), slots);
     uint32_t overlapping = 0;
     for (uint32_t i = 0; i < slots->len; i++) {
-        const Slot *slot = &g_array_index(slots, Slot, i);
-        const uint64_t start = anchor_address(&slot->anchor, cfa);
+        const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
+        const uint64_t start = frame_address_resolve(&slot->address, cfa);
         CHECK(subject, size || !g_str_equal(slot->variable->name, words[1]), "%s", function);
         if (start >= address + size || start + slot->part_size <= address)
             continue;
@@ -121,7 +127,7 @@ static void check_slot(Subject *subject, char **words)
 static bool offers(const AllocationName *receipt, const char *type)
 {
     for (uint32_t i = 0; i < receipt->pointers->len; i++)
-        if (g_str_equal(g_array_index(receipt->pointers, Pointer, i).target->name, type))
+        if (g_str_equal(g_array_index(receipt->pointers, TypedPointer, i).target->name, type))
             return true;
     return false;
 }
@@ -134,14 +140,16 @@ static bool is_listed(const char *name, const char *list)
 
 static void check_block(Subject *subject, char **words)
 {
-    Origin *origin = g_new0(Origin, 1);
-    g_ptr_array_add(subject->origins, origin);
+    Backtrace *backtrace = g_new0(Backtrace, 1);
+    g_ptr_array_add(subject->backtraces, backtrace);
     for (char **place = words + 5; *place; place += PLACE_WORDS) {
-        origin->modules[origin->frame_count] = module_of(subject, place);
-        origin->frames[origin->frame_count++] = number(place[2]);
+        backtrace->modules[backtrace->frame_count] = module_of(subject, place);
+        backtrace->frames[backtrace->frame_count++] = number(place[2]);
     }
-    const AllocationName *receipt =
-        inference_allocation_name(subject->inference, origin, number(words[4]));
+    const AllocationName *receipt = inference_allocation_name(
+        subject->inference,
+        &(AllocationFrames){backtrace->frame_count, backtrace->frames, backtrace->modules},
+        number(words[4]));
     const char *name = receipt->name ? receipt->name : "-", *type = words[2];
     if (!subject->has_debug_info) {
         CHECK(subject, !receipt->name && receipt->pointers->len == 0, "%s", words[1]);
@@ -160,7 +168,7 @@ static void check_block(Subject *subject, char **words)
 }
 
 /* That of the function's first access of two bytes. */
-static const Use *find_use(Subject *subject, const Module *module, const char *symbol)
+static const PointerUse *find_use(Subject *subject, const Module *module, const char *symbol)
 {
     g_autoptr(Decoder) decoder = decoder_new(binary_arch(module->binary), NULL);
     const Function *function = binary_function_by_symbol(module->binary, symbol);
@@ -197,11 +205,11 @@ static void check_uses(Subject *subject, const Module *module)
     const int64_t long_size = g_str_equal(binary_arch(module->binary), "arm") ? 4 : 8;
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         const char *function = rows[i].function;
-        const Use *use = find_use(subject, module, function);
+        const PointerUse *use = find_use(subject, module, function);
         CHECK(subject, !use == !(rows[i].name && subject->has_debug_info), "%s", function);
         if (!use || !rows[i].name)
             continue;
-        const Pointer *pointer = &use->pointer;
+        const TypedPointer *pointer = &use->pointer;
         CHECK(subject, g_str_equal(pointer->name, rows[i].name), "%s", pointer->name);
         CHECK(subject, g_str_equal(pointer->target->name, "struct node"), "%s", function);
         CHECK(subject, g_str_equal(pointer->place.function, function), "%s", function);
@@ -252,8 +260,8 @@ static void test_build(void **state)
 
     g_autoptr(Code) code = code_new(decoder_new("x86-64", NULL), true);
     g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func(g_free);
-    Subject subject = {code, inference_new(), modules, origins,
+    g_autoptr(GPtrArray) backtraces = g_ptr_array_new_with_free_func(g_free);
+    Subject subject = {code, inference_new(), modules, backtraces,
                        strstr(build->options, "-g") != NULL};
     g_auto(GStrv) lines = g_strsplit(g_strchomp(output), "\n", 0);
     for (char **line = lines; *line; line++) {
@@ -264,7 +272,7 @@ static void test_build(void **state)
         check_uses(&subject, g_hash_table_lookup(modules, app));
     inference_free(subject.inference);
     assert_int_equal(subject.failures, 0);
-    assert_int_equal(origins->len, build->blocks);
+    assert_int_equal(backtraces->len, build->blocks);
     assert_int_equal(g_strv_length(lines), build->slots + build->blocks);
 }
 
