@@ -134,6 +134,8 @@ RECORDING := driver/analysis driver/objects driver/typeinfer driver/record drive
 $(eval $(call unit_tests,mi,mi))
 $(eval $(call unit_tests,decode,driver/decode))
 $(eval $(call unit_tests,symbols,driver/symbols driver/util))
+$(eval $(call unit_tests,typeinfer,driver/typeinfer driver/program/code.c driver/program/inlining \
+                                    driver/decode driver/symbols driver/util))
 $(eval $(call unit_tests,reports,reports))
 $(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util reports))
 
