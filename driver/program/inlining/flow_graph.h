@@ -2,7 +2,8 @@
  * Addresses are the file's own. */
 #pragma once
 
-#include "driver/program/code.h"
+#include "driver/decode/decoder.h"
+#include "driver/program/inlining/marked_copy.h"
 #include "driver/symbols/dwarf/inlined_host.h"
 
 enum { NODE_NONE = INT32_MAX };
