@@ -4,6 +4,9 @@
 
 #include "driver/objects/overrides.h"
 #include "driver/record/memory/heap.h"
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/variables/globals.h"
 
 enum { EXAMPLE_SITES = 3 };
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/types/type_search.h"
+
 typedef struct {
     char *site, *type;
     /* The site's parts, if it is FILE:LINE or MODULE+0xOFFSET. */

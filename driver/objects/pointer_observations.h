@@ -2,6 +2,7 @@
  * from a header with a payload, or from an arena that holds several types. This often can. */
 #pragma once
 
+#include "driver/symbols/types/types.h"
 #include "driver/typeinfer/type_inference.h"
 
 /* Of one memory operand. The places are its accesses' offsets, less the Use's. */

@@ -4,6 +4,9 @@
 
 #include "driver/record/analysis.h"
 #include "driver/record/source.h"
+#include "driver/symbols/dwarf/lines.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/functions/source_frames.h"
 #include "reports/software.h"
 
 struct ProfileBuilder {

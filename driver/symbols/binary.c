@@ -1,18 +1,29 @@
 /* The life of a Binary, and what its headers say: architecture, segments and dependencies. */
-#include "driver/symbols/binary_private.h"
-#include "driver/symbols/dwarf/debug_file.h"
-#include "driver/symbols/dwarf/debug_info.h"
-#include "driver/symbols/functions/functions.h"
-#include "driver/symbols/names/names.h"
+#include "driver/symbols/binary.h"
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
 #include <string.h>
 
-GQuark binary_error_quark(void)
-{
-    return g_quark_from_static_string("stepcount-binary-error");
-}
+#include "driver/symbols/files/debug_file.h"
+#include "driver/symbols/names/symbol_name.h"
+
+typedef struct {
+    const BinaryTableKey *key;
+    void *table;
+} Attachment;
+
+struct Binary {
+    ElfFile *file, *debug_file;
+    bool debug_file_sought;
+    GArray *segments; /* Segment */
+    GArray *code;     /* Each Span is a range that can hold instructions. */
+    const char *interpreter;
+    uint64_t thread_storage_size, dynamic_section;
+    GStringChunk *strings;
+    GHashTable *display_names; /* The key is the address of a symbol's text. */
+    GArray *attachments;       /* Attachment */
+};
 
 static bool read_segments(Binary *binary, GError **error)
 {
@@ -79,6 +90,7 @@ static Binary *binary_new(ElfFile *file, GError **error)
     binary->file = file;
     binary->segments = g_array_new(false, false, sizeof(Segment));
     binary->code = g_array_new(false, false, sizeof(Span));
+    binary->attachments = g_array_new(false, false, sizeof(Attachment));
     binary->strings = g_string_chunk_new(16384);
     binary->display_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!read_segments(binary, error)) {
@@ -103,13 +115,11 @@ void binary_free(Binary *binary)
 {
     if (!binary)
         return;
-    g_clear_pointer(&binary->debug_info, debug_info_free);
-    g_clear_pointer(&binary->eh_frame, dwarf_cfi_end);
-    g_clear_pointer(&binary->variables, g_array_unref);
-    g_clear_pointer(&binary->marks, g_array_unref);
-    g_clear_pointer(&binary->got, g_hash_table_unref);
-    g_clear_pointer(&binary->functions, function_table_free);
-    g_clear_pointer(&binary->needed, g_ptr_array_unref);
+    for (guint i = binary->attachments->len; i-- > 0;) {
+        const Attachment *attachment = &g_array_index(binary->attachments, Attachment, i);
+        attachment->key->free(attachment->table);
+    }
+    g_array_unref(binary->attachments);
     g_hash_table_unref(binary->display_names);
     g_string_chunk_free(binary->strings);
     g_array_unref(binary->code);
@@ -179,28 +189,24 @@ const Segment *binary_segments(const Binary *binary, size_t *count)
     return (const Segment *)binary->segments->data;
 }
 
-const char *const *binary_needed(Binary *binary)
+bool binary_needs_library(const Binary *binary, const char *prefix)
 {
-    if (binary->needed)
-        return (const char *const *)binary->needed->pdata;
-    binary->needed = g_ptr_array_new();
-    const Section *section = elf_file_section_of_type(binary->file, SHT_DYNAMIC);
+    const ElfSection *section = elf_file_section_of_type(binary->file, SHT_DYNAMIC);
     Elf_Data *data = section_data(section);
     GElf_Dyn entry;
     for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
         if (entry.d_tag != DT_NEEDED)
             continue;
-        char *name = elf_strptr(binary->file->elf, section->header.sh_link, entry.d_un.d_val);
-        if (name)
-            g_ptr_array_add(binary->needed, name);
+        const char *name = elf_strptr(binary->file->elf, section->header.sh_link, entry.d_un.d_val);
+        if (name && g_str_has_prefix(name, prefix))
+            return true;
     }
-    g_ptr_array_add(binary->needed, NULL);
-    return (const char *const *)binary->needed->pdata;
+    return false;
 }
 
 bool binary_imports(Binary *binary, const char *symbol)
 {
-    const Section *section = elf_file_section_of_type(binary->file, SHT_DYNSYM);
+    const ElfSection *section = elf_file_section_of_type(binary->file, SHT_DYNSYM);
     Elf_Data *data = section_data(section);
     GElf_Sym entry;
     for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
@@ -221,6 +227,11 @@ bool binary_is_stripped(Binary *binary)
     return !debug_file || !elf_file_section_of_type(debug_file, SHT_SYMTAB);
 }
 
+const ElfFile *binary_file(const Binary *binary)
+{
+    return binary->file;
+}
+
 const ElfFile *binary_debug_file(Binary *binary)
 {
     if (!binary->debug_file_sought && !elf_file_dwarf_section(binary->file, "info"))
@@ -232,6 +243,11 @@ const ElfFile *binary_debug_file(Binary *binary)
 const Span *binary_code_at(const Binary *binary, uint64_t address)
 {
     return spans_find(binary->code, address);
+}
+
+GStringChunk *binary_strings(Binary *binary)
+{
+    return binary->strings;
 }
 
 const char *binary_display_name(Binary *binary, const char *symbol)
@@ -249,4 +265,18 @@ const char *binary_address_name(Binary *binary, uint64_t address)
     char name[sizeof "0x0123456789abcdef"];
     g_snprintf(name, sizeof name, "0x%" PRIx64, address);
     return g_string_chunk_insert(binary->strings, name);
+}
+
+void *binary_table(const Binary *binary, const BinaryTableKey *key)
+{
+    for (guint i = 0; i < binary->attachments->len; i++)
+        if (g_array_index(binary->attachments, Attachment, i).key == key)
+            return g_array_index(binary->attachments, Attachment, i).table;
+    return NULL;
+}
+
+void *binary_attach(Binary *binary, const BinaryTableKey *key, void *table)
+{
+    g_array_append_vals(binary->attachments, &(Attachment){key, table}, 1);
+    return table;
 }

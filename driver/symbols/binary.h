@@ -1,112 +1,92 @@
-/* One ELF file, with its separate debug file if it has one: its functions, variables, source lines
- * and unwinding rules.
+/* One ELF file, with its separate debug file if it has one. This module opens it and reads its
+ * headers; the subfolders read its functions, variables, source lines and types.
  *
- * Addresses here are the file's own, as nm and objdump show them. Everything returned belongs to
- * the Binary and lives as long as it does. Tables are built on first use, and DWARF is only opened
- * by the functions that say so: with a distribution's debug packages that takes a long time. */
+ * Throughout this folder, addresses are the file's own, as nm and objdump show them. Whatever a
+ * function returns belongs to the Binary unless its comment says otherwise. Tables are built on
+ * first use. Only the functions that say so open DWARF, because that takes a long time with a
+ * distribution's debug packages. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "driver/symbols/unwind_rule.h"
+#include "driver/symbols/names/symbol_name.h"
+#include "driver/util/spans.h"
 
 typedef struct Binary Binary;
+typedef struct ElfFile ElfFile;
 
-#define BINARY_ERROR (binary_error_quark())
-GQuark binary_error_quark(void);
-typedef enum { BINARY_ERROR_UNREADABLE, BINARY_ERROR_NOT_ELF, BINARY_ERROR_DAMAGED } BinaryError;
-
-typedef enum {
-    FUNCTION_PLAIN,    /* clones such as f.isra.0 and f.constprop.0 too */
-    FUNCTION_PART,     /* f.part.0: the rest of f, when its first lines were split off */
-    FUNCTION_COLD,     /* f.cold: reached by jumps from f, never called */
-    FUNCTION_OUTLINED, /* f._omp_fn.0, f.omp_outlined: a parallel loop's body */
-    FUNCTION_RESOLVER, /* an ifunc: it returns the address of the real function */
-    FUNCTION_STUB,     /* a PLT entry, named f@plt */
-    FUNCTION_UNNAMED,  /* known only from the unwinding tables, and named by its address: 0x1139 */
-} FunctionKind;
-
-/* All the symbols at one address are one Function, under the name that users know best. */
+/* All the symbols at one address make one Function, which has the name that users know best. */
 typedef struct Function {
     uint64_t address, size;
     FunctionKind kind;
-    const char *symbol; /* as in the file, without a version: _Z1fi.isra.0 */
+    const char *symbol; /* The symbol is still mangled, but has no version: _Z1fi.isra.0. */
 } Function;
 
+/* A position in the source. A string that is unknown is NULL. */
 typedef struct {
-    uint64_t address, size;
-    const char *symbol;
-} Variable;
-
-typedef struct {
-    const char *function; /* demangled; NULL if unknown */
-    const char *file;     /* absolute where the debug information allows; NULL if unknown */
+    const char *function; /* The name is demangled. */
+    const char *file;     /* The path is absolute where the debug information allows. */
     uint32_t line;
 } SourceFrame;
 
 typedef struct {
-    uint64_t address, size; /* in memory */
+    uint64_t address, size; /* The size is that in memory, which may exceed that in the file. */
     uint64_t file_offset;
     bool executable, writable;
-    bool is_copied; /* firmware copies it there from flash as it starts */
+    bool is_copied; /* Firmware copies the segment from flash to its address at start-up. */
 } Segment;
 
+/* Fails with an ELF_FILE_ERROR. */
 Binary *binary_open(const char *path, GError **error);
-/* For an image that exists only in memory, such as the vDSO. Takes a reference to `image`. */
+/* Opens a copy of an image that exists only in memory, such as the vDSO. */
 Binary *binary_open_image(const char *name, GBytes *image, GError **error);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
 const char *binary_path(const Binary *binary);
-const char *binary_arch(const Binary *binary); /* "x86-64", "i386", "aarch64", "arm", ... */
-bool binary_is_runnable(const Binary *binary); /* not an object file or a core dump */
+/* Returns a name such as "x86-64", "i386", "aarch64" or "arm". */
+const char *binary_arch(const Binary *binary);
+/* Programs and shared libraries are runnable; object files and core dumps are not. */
+bool binary_is_runnable(const Binary *binary);
 uint64_t binary_entry(const Binary *binary);
-uint64_t binary_dynamic_section(const Binary *binary); /* its address, or 0 */
-const char *binary_interpreter(const Binary *binary);  /* NULL in a static program */
+/* Returns the address of the dynamic section, or 0 if there is none. */
+uint64_t binary_dynamic_section(const Binary *binary);
+/* Returns the path of the dynamic linker, or NULL for a static program. */
+const char *binary_interpreter(const Binary *binary);
 const Segment *binary_segments(const Binary *binary, size_t *count);
-/* The most room that its thread-local variables take in each thread. */
+/* Returns the most room that the file's thread-local variables can take in each thread. */
 uint64_t binary_thread_storage_size(const Binary *binary);
-/* The libraries that it asks for by name, ending in NULL. */
-const char *const *binary_needed(Binary *binary);
+/* Tells whether the file depends directly on a library whose name starts with `prefix`. */
+bool binary_needs_library(const Binary *binary, const char *prefix);
 bool binary_imports(Binary *binary, const char *symbol);
-bool binary_is_stripped(Binary *binary); /* no full symbol table, here or in a debug file */
+/* A file is stripped if neither it nor its debug file has a full symbol table. */
+bool binary_is_stripped(Binary *binary);
 
-/* Every function, by address. */
-const Function *binary_functions(Binary *binary, size_t *count);
-/* The function that covers `address`, or NULL. */
-const Function *binary_function_at(Binary *binary, uint64_t address);
-/* The function that has exactly this symbol among its names, or NULL. A global one comes first. */
-const Function *binary_function_by_symbol(Binary *binary, const char *symbol);
-/* Adds the symbols that a stub which leads to it may have, in any file. The set owns them. */
-void binary_add_stub_names(Binary *binary, const Function *function, GHashTable *names);
-/* What reports call it: demangled, and without the suffix of a clone, so that f.isra.0 is f. */
-const char *binary_function_name(Binary *binary, const Function *function);
-/* Whether the code there is Thumb. Without a full symbol table, it goes by the nearest exported
- * function below. */
-bool binary_is_thumb(Binary *binary, uint64_t address);
+/* The rest of this header serves the subfolders. */
 
-/* The variable that covers `address`, or NULL. Thread-local ones have no address here. `low` and
- * `high` get the bounds of the variable, or else of the gap between two. */
-const Variable *binary_variable_at(Binary *binary, uint64_t address, uint64_t *low, uint64_t *high);
-const Variable *binary_variable_by_symbol(Binary *binary, const char *symbol); /* or NULL */
-const char *binary_variable_name(Binary *binary, const Variable *variable);    /* demangled */
+const ElfFile *binary_file(const Binary *binary);
+/* Returns the separate debug file, or NULL. */
+const ElfFile *binary_debug_file(Binary *binary);
+/* Returns the executable section around `address`, or NULL. A linker moves the debug information
+ * of discarded functions to address 0, and this test tells those from real code. */
+const Span *binary_code_at(const Binary *binary, uint64_t address);
 
-/* The rule that holds at the instruction that covers `address`. Reads .eh_frame, and DWARF only if
- * that has no answer. */
-UnwindRule binary_unwind_rule(Binary *binary, uint64_t address);
+/* Returns the storage for strings that must live as long as the Binary. */
+GStringChunk *binary_strings(Binary *binary);
+/* Caches name_for_display(). `symbol` must live as long as the Binary. */
+const char *binary_display_name(Binary *binary, const char *symbol);
+/* Makes a name such as "0x1139" for code that has no symbol. */
+const char *binary_address_name(Binary *binary, uint64_t address);
 
-/* A sentence that names the debug information that has been sought in vain so far, such as a .dwo
- * file. NULL if there is none. The caller frees it. */
-char *binary_explain_unread_debug_info(const Binary *binary);
+/* A module attaches its own tables to a Binary under a static key, whose address identifies the
+ * table. The Binary frees them in reverse order. */
+typedef struct {
+    GDestroyNotify free;
+} BinaryTableKey;
 
-/* The rest opens DWARF. */
-
-bool binary_has_debug_info(Binary *binary);
-/* The source line of an instruction; false if there is none. Leaves `function` NULL. */
-bool binary_line_at(Binary *binary, uint64_t address, SourceFrame *frame);
-/* The source frames at an instruction: first the innermost inlined function, last the one that
- * holds the code. Returns how many were written; without debug information that is one, from the
- * symbols. */
-size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, size_t capacity);
+/* Returns NULL if no table has been attached under the key. */
+void *binary_table(const Binary *binary, const BinaryTableKey *key);
+/* Takes ownership of `table`, and returns it. */
+void *binary_attach(Binary *binary, const BinaryTableKey *key, void *table);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "driver/gdb/host/host.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/switches.h"
 #include "driver/tracer/syscalls/calls.h"
 

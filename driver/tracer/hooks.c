@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "driver/symbols/elf/lazy_binding.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/local/sanitizer.h"
 #include "driver/tracer/switches.h"
 #include "driver/tracer/syscalls/calls.h"

@@ -3,6 +3,7 @@
  * Scopes and call stacks end when the stack pointer rises above the one that they began with. For
  * that to hold everywhere, each call that is open at a stack pointer takes 1 from it, as if it had
  * pushed a byte. The result is the thread's "level"; on x86-64 that is the stack pointer itself. */
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/engine.h"
 
 #include <string.h>

@@ -1,5 +1,7 @@
 /* An ifunc's resolver picks the variant for this processor. It has no side effects, so a thread
  * runs it once for us and is then put back. */
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/engine.h"
 
 #include <elf.h>

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/other_stack.h"
 #include "driver/tracer/syscalls/variation.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 #define SP(trace) ((trace)->convention->sp)
 #define RESULT(trace) ((trace)->convention->result)

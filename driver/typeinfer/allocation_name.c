@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/symbols/functions/source_frames.h"
 #include "driver/typeinfer/forward_slice.h"
 
 enum { MAX_INLINED = 32 };

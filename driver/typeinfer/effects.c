@@ -6,6 +6,7 @@
 #include "driver/typeinfer/steps.h"
 
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/got.h"
 
 enum { LOWEST_ADDRESS = 4096, RISCV_GP = 3 };
 

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/types/type_search.h"
+
 enum { MAX_PLACES = 8, MAX_DEPTH = 2, OWN_STEPS = 400, CALLEE_STEPS = 120 };
 
 typedef struct {

@@ -8,6 +8,9 @@
  * without calls only ever lowers its stack pointer to the body's. Only x86-64 pushes arguments. */
 #include "driver/typeinfer/frame.h"
 
+#include "driver/symbols/dwarf/unwind.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+
 typedef struct {
     Step *step;
     Value registers[REGISTER_COUNT];

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/types/type_reader.h"
+#include "driver/symbols/variables/globals.h"
 #include "driver/typeinfer/pointers.h"
 
 static Reading *read_function(Ground *ground, const Locals *locals, const Function *function)

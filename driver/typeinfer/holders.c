@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "driver/symbols/types/type_reader.h"
+
 enum { LONGEST_PREFIX = 48, DEPTH_LIMIT = 64 };
 
 typedef struct {

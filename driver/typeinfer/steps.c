@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
 
 enum { ENDING_SEARCH_LIMIT = 200 };
 

@@ -2,7 +2,9 @@
  * the shape of its frame, and pointers.c follows its pointers. trail.c follows a new block. */
 #include "driver/typeinfer/type_inference.h"
 
+#include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/source_frames.h"
 #include "driver/typeinfer/allocation_name.h"
 #include "driver/typeinfer/forward_slice.h"
 

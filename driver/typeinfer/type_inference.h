@@ -6,7 +6,7 @@
 #pragma once
 
 #include "driver/program/code.h"
-#include "driver/symbols/types/locations.h"
+#include "driver/symbols/variables/locals.h"
 
 typedef struct TypeInference TypeInference;
 

@@ -2,6 +2,7 @@
  * balanced tree: an element's `reach` is the furthest end in the range whose middle it is. */
 #include "driver/typeinfer/variables.h"
 
+#include "driver/symbols/functions/source_frames.h"
 #include "driver/util/compare.h"
 
 enum { MAX_INLINED = 64, MAX_NESTING = 64 };
@@ -138,7 +139,7 @@ static void tighten(GArray *residents, GArray *steps)
     g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < residents->len; i++) {
         const Resident *resident = &g_array_index(residents, Resident, i);
-        const uint64_t from = resident->location->is_loose ? last_clobber(steps, resident) : 0;
+        const uint64_t from = resident->location->is_scope_wide ? last_clobber(steps, resident) : 0;
         if (from)
             g_hash_table_insert(starts, (void *)resident->location->variable,
                                 GSIZE_TO_POINTER(from));
@@ -229,7 +230,7 @@ static bool has_slot_of(const Resident *inner, const Resident *outer)
 {
     const Location *in = inner->location, *out = outer->location;
     const Type *type = in->variable->type;
-    if (!in->is_loose || in->part_size != type->size || type->is_empty ||
+    if (!in->is_scope_wide || in->part_size != type->size || type->is_empty ||
         !(type_has_members(type) || type->kind == KIND_ARRAY) ||
         in->span.high - in->span.low >= out->span.high - out->span.low ||
         !value_overlaps(&inner->place, in->part_size, &outer->place, out->part_size))

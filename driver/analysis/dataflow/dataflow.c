@@ -5,7 +5,7 @@
 #include "driver/analysis/dataflow/thread_state.h"
 #include "driver/decode/decoder.h"
 #include "driver/record/analysis.h"
-#include "driver/symbols/types/locations.h"
+#include "driver/symbols/variables/locals.h"
 
 typedef struct {
     Strand *strand; /* NULL until it runs in a region */

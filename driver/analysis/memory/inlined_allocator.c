@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/functions/functions.h"
+
 enum { MAX_FRAMES = 64 };
 
 struct InlinedAllocator {

@@ -6,9 +6,10 @@
 
 #include "driver/cli/output.h"
 #include "driver/gdb/process.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/symbols/match/pattern.h"
-#include "driver/symbols/names/names.h"
 #include "driver/symbols/names/signature.h"
+#include "driver/symbols/names/symbol_name.h"
 #include "reports/display.h"
 #include "reports/profile/json/json.h"
 

@@ -7,7 +7,9 @@
 #include "driver/program/choice/choice.h"
 #include "driver/program/image/image.h"
 #include "driver/program/image/libraries.h"
-#include "driver/symbols/names/names.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/functions/source_frames.h"
+#include "driver/symbols/names/symbol_name.h"
 #include "reports/display.h"
 
 enum { MAX_INLINED = 256 };

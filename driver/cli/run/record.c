@@ -2,6 +2,7 @@
 
 #include "driver/cli/cli.h"
 #include "driver/cli/run/progress.h"
+#include "driver/symbols/dwarf/debug_info.h"
 
 typedef struct {
     const RecordOptions *options;

@@ -7,6 +7,7 @@
 #include "driver/engine/fast/scan.h"
 #include "driver/engine/fast/translate.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 enum {
     MAX_MOVED = 256, /* instructions */

@@ -5,6 +5,7 @@
 
 #include "driver/decode/x86/x86.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 enum { MOVE_CONSTANT = 0xb8, REX_W = 0x48, MODRM_RDGSBASE = 0xc8 };
 

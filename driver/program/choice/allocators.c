@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/program/choice/rust_allocators.h"
+#include "driver/symbols/functions/functions.h"
 
 // clang-format off
 #define NEW(suffix) \

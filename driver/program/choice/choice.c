@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/symbols/match/sharing.h"
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/match/folding.h"
+#include "driver/symbols/match/suggest.h"
 #include "driver/symbols/names/signature.h"
 
 enum { MAX_NAMES = 3 };
@@ -69,7 +72,7 @@ void choice_free(Choice *choice)
 void choice_add_aliases(Choice *choice, const Module *module, const Function *chosen,
                         const Function *other)
 {
-    sharing_add_aliases(choice->pattern, module->binary, chosen, other, choice->aliases);
+    folding_add_aliases(choice->pattern, module->binary, chosen, other, choice->aliases);
 }
 
 GPtrArray *choice_match(Choice *choice, Module *module)
@@ -88,7 +91,7 @@ GPtrArray *choice_match(Choice *choice, Module *module)
     for (uint32_t i = 0; i < matches->len; i++) {
         choice_add_aliases(choice, module, matches->pdata[i], matches->pdata[i]);
         if (!module->is_system)
-            sharing_add_lost_twins(module->binary, matches->pdata[i], choice->twins);
+            folding_add_candidates(module->binary, matches->pdata[i], choice->twins);
     }
     return matches;
 }
@@ -216,7 +219,7 @@ static char *explain_lost(const Choice *choice, const GPtrArray *modules, const 
     for (uint32_t m = 0; m < modules->len; m++) {
         const Module *module = modules->pdata[m];
         SourceFrame place;
-        if (module->is_system || !sharing_find_lost(choice->pattern, module->binary, &place))
+        if (module->is_system || !folding_find_eliminated(choice->pattern, module->binary, &place))
             continue;
         g_autofree char *file = g_path_get_basename(place.file ? place.file : "?");
         return g_strdup_printf("'%s' (%s:%u) has no code in %s: the compiler folded it into an "

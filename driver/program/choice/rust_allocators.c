@@ -8,8 +8,10 @@
 
 #include "driver/decode/decoder.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/got.h"
+#include "driver/symbols/elf/mapping_symbols.h"
 #include "driver/symbols/functions/functions.h"
-#include "driver/symbols/types/locations.h"
+#include "driver/symbols/variables/locals.h"
 
 enum { SHIM_LENGTH_LIMIT = 32 }; /* instructions before it calls the method */
 

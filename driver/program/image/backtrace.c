@@ -1,5 +1,6 @@
 /* Walks a thread's stack by the unwinding tables, so that frame pointers are not needed. */
 #include "driver/program/image/image_private.h"
+#include "driver/symbols/dwarf/unwind.h"
 
 UnwindRule image_unwind_rule(Image *image, uint64_t address)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 typedef struct {
     uint64_t start, end;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "driver/gdb/procfs.h"
+#include "driver/symbols/functions/source_frames.h"
 
 Image *image_new(Target *target, Code *code)
 {

@@ -5,6 +5,7 @@
 #include "driver/gdb/host_facts.h"
 #include "driver/gdb/target.h"
 #include "driver/program/event.h"
+#include "driver/symbols/dwarf/unwind_rule.h"
 
 typedef struct Image Image;
 

@@ -4,6 +4,8 @@
 
 #include "driver/program/inlining/jump_tables.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
 
 /* What follows a call of such a function is unrelated code. */
 static bool never_returns(Binary *binary, uint64_t address)

@@ -4,7 +4,7 @@
 
 #include "driver/decode/decoder.h"
 #include "driver/program/inlining/marked_copy.h"
-#include "driver/symbols/dwarf/inlined_host.h"
+#include "driver/symbols/inlined/host_function.h"
 
 enum { NODE_NONE = INT32_MAX };
 

@@ -1,7 +1,7 @@
 /* The inlined copies that are counted, and the marks that delimit their calls. */
 #pragma once
 
-#include "driver/symbols/dwarf/inlined.h"
+#include "driver/symbols/inlined/inlined_copy.h"
 
 typedef struct Module Module;
 

@@ -2,7 +2,7 @@
  * host, or with one of its own. Each rule here needs a sign that it was the host's. */
 #include "driver/program/inlining/unrolling.h"
 
-#include "driver/symbols/dwarf/inlined_blocks.h"
+#include "driver/symbols/inlined/lexical_blocks.h"
 
 /* The instances of one operation of the source. */
 typedef struct {

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/symbols/dwarf/debug_info.h"
+
 enum { MAX_INLINED = 32 };
 
 /* What the source has at a return address. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "driver/symbols/elf/data_symbols.h"
+
 enum { PAGE = 4096, WINDOWS = 16 };
 
 /* A variable, or the gap between two. */

@@ -4,6 +4,7 @@
 #include "driver/program/event.h"
 #include "driver/record/memory/heap_map.h"
 #include "driver/record/profile_builder.h"
+#include "driver/symbols/elf/data_symbols.h"
 
 typedef struct Places Places;
 

@@ -2,33 +2,34 @@
  * .debug_aranges, which Clang does not emit. */
 #include "driver/symbols/dwarf/debug_info.h"
 
-#include "driver/symbols/dwarf/debug_file.h"
-#include "driver/symbols/paths.h"
-
 #include <dwarf.h>
+
+#include "driver/symbols/binary.h"
+#include "driver/symbols/files/debug_file.h"
+#include "driver/symbols/names/paths.h"
 
 typedef struct {
     Span span;
-    Unit *unit;
+    DwarfUnit *unit;
 } UnitSpan;
 
 static void unit_free(void *data)
 {
-    Unit *unit = data;
+    DwarfUnit *unit = data;
     g_clear_pointer(&unit->paths, g_ptr_array_unref);
     g_clear_pointer(&unit->lines, g_array_unref);
     g_clear_pointer(&unit->subprograms, g_array_unref);
-    g_clear_pointer(&unit->own_code, g_hash_table_unref);
+    g_clear_pointer(&unit->out_of_line, g_hash_table_unref);
     g_clear_pointer(&unit->parents, g_array_unref);
     g_clear_pointer(&unit->typedef_names, g_hash_table_unref);
     g_free(unit);
 }
 
-static Unit *unit_for(DebugInfo *info, const Dwarf_Die *root)
+static DwarfUnit *unit_for(DebugInfo *info, const Dwarf_Die *root)
 {
-    Unit *unit = g_hash_table_lookup(info->units, root->cu);
+    DwarfUnit *unit = g_hash_table_lookup(info->units, root->cu);
     if (!unit) {
-        unit = g_new0(Unit, 1);
+        unit = g_new0(DwarfUnit, 1);
         unit->die = *root;
         g_hash_table_insert(info->units, root->cu, unit);
     }
@@ -60,30 +61,30 @@ static ElfFile *make_readable_copy(const ElfFile *file, bool has_standard_link)
 }
 
 /* Left to itself, libdw would take a file from any build, and keep it open across exec. */
-static bool open_shared_file(DebugInfo *info, const ElfFile *owner, const SharedLink *link)
+static bool open_supplement(DebugInfo *info, const ElfFile *owner, const SupplementLink *link)
 {
-    g_autoptr(ElfFile) file = debug_file_find_shared(owner, link);
+    g_autoptr(ElfFile) file = debug_file_find_supplement(owner, link);
     if (!file)
         return false;
-    info->shared_file = dwarf_sections_are_plain(file) && elf_file_dwarf_section(file, "line")
-                            ? g_steal_pointer(&file)
-                            : make_readable_copy(file, false);
-    if (info->shared_file)
-        info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
-    return info->shared != NULL;
+    info->supplement_file = dwarf_sections_are_plain(file) && elf_file_dwarf_section(file, "line")
+                                ? g_steal_pointer(&file)
+                                : make_readable_copy(file, false);
+    if (info->supplement_file)
+        info->supplement = dwarf_begin_elf(info->supplement_file->elf, DWARF_C_READ, NULL);
+    return info->supplement != NULL;
 }
 
 /* Returns the path of a file that is needed and cannot be read, or NULL. */
 static const char *open_dwarf(Binary *binary, DebugInfo *info)
 {
     const ElfFile *debug_file = binary_debug_file(binary);
-    const ElfFile *owner = debug_file ? debug_file : binary->file;
+    const ElfFile *owner = debug_file ? debug_file : binary_file(binary);
     /* Stripping leaves the link to a shared file, though nothing then refers to that. */
     if (!elf_file_dwarf_section(owner, "info"))
         return NULL;
-    SharedLink link;
+    SupplementLink link;
     const bool has_link = supplement_read_link(owner, &link) && *link.path;
-    if (has_link && !open_shared_file(info, owner, &link))
+    if (has_link && !open_supplement(info, owner, &link))
         return link.path;
     const bool has_standard_link = has_link && link.is_standard;
     if (has_standard_link || !dwarf_sections_are_plain(owner)) {
@@ -96,11 +97,11 @@ static const char *open_dwarf(Binary *binary, DebugInfo *info)
     info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!info->dwarf)
         return NULL;
-    if (info->shared)
-        dwarf_setalt(info->dwarf, info->shared);
+    if (info->supplement)
+        dwarf_setalt(info->dwarf, info->supplement);
     /* libdw has decompressed the sections by now. */
     info->line_programs = elf_file_cursor(file, elf_file_dwarf_section(file, "line"));
-    info->split_units = split_units_new(binary->file, owner, file, info->dwarf);
+    info->split_units = split_units_new(binary_file(binary), owner, file, info->dwarf);
     return NULL;
 }
 
@@ -112,7 +113,7 @@ static void index_units(const Binary *binary, DebugInfo *info)
     while (dwarf_get_units(info->dwarf, handle, &handle, NULL, &type, &root, NULL) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
-        Unit *unit = NULL;
+        DwarfUnit *unit = NULL;
         for (RangeIterator range = {0}; debug_info_next_range(binary, &root, &range);) {
             unit = unit_for(info, &root);
             const UnitSpan entry = {range.span, unit};
@@ -124,20 +125,38 @@ static void index_units(const Binary *binary, DebugInfo *info)
     spans_sort(info->unit_spans);
 }
 
+static void debug_info_free(DebugInfo *info)
+{
+    g_ptr_array_unref(info->allocations);
+    g_hash_table_unref(info->die_names);
+    g_hash_table_unref(info->skeletons);
+    g_hash_table_unref(info->units);
+    g_array_unref(info->unit_spans);
+    g_ptr_array_unref(info->code_units);
+    g_clear_pointer(&info->type_units, g_hash_table_unref);
+    g_ptr_array_unref(info->unread);
+    split_units_free(info->split_units);
+    dwarf_end(info->dwarf);
+    dwarf_end(info->supplement);
+    elf_file_free(info->copy);
+    elf_file_free(info->supplement_file);
+    g_free(info);
+}
+
+static const BinaryTableKey DEBUG_INFO_KEY = {(GDestroyNotify)debug_info_free};
+
 DebugInfo *debug_info_of(Binary *binary)
 {
-    if (binary->debug_info)
-        return binary->debug_info;
-    DebugInfo *info = binary->debug_info = g_new0(DebugInfo, 1);
+    DebugInfo *info = binary_table(binary, &DEBUG_INFO_KEY);
+    if (info)
+        return info;
+    info = binary_attach(binary, &DEBUG_INFO_KEY, g_new0(DebugInfo, 1));
     info->code_units = g_ptr_array_new();
     info->unit_spans = g_array_new(false, false, sizeof(UnitSpan));
     info->units = g_hash_table_new_full(NULL, NULL, NULL, unit_free);
     info->skeletons = g_hash_table_new(NULL, NULL);
     info->die_names = g_hash_table_new(NULL, NULL);
-    info->kept = g_ptr_array_new_with_free_func(g_free);
-    info->types = g_hash_table_new(NULL, NULL);
-    info->definitions = g_hash_table_new(g_str_hash, g_str_equal);
-    info->declarations = g_hash_table_new(NULL, NULL);
+    info->allocations = g_ptr_array_new_with_free_func(g_free);
     info->unread = g_ptr_array_new_with_free_func(g_free);
 
     const char *unread = open_dwarf(binary, info);
@@ -148,37 +167,10 @@ DebugInfo *debug_info_of(Binary *binary)
     return info;
 }
 
-void debug_info_free(DebugInfo *info)
-{
-    g_clear_pointer(&info->copies, g_hash_table_unref);
-    g_clear_pointer(&info->bare, g_hash_table_unref);
-    g_clear_pointer(&info->placed, g_hash_table_unref);
-    g_clear_pointer(&info->type_index, g_hash_table_unref);
-    g_clear_pointer(&info->locals, g_hash_table_unref);
-    g_clear_pointer(&info->globals, g_array_unref);
-    g_hash_table_unref(info->declarations);
-    g_hash_table_unref(info->definitions);
-    g_hash_table_unref(info->types);
-    g_ptr_array_unref(info->kept);
-    g_hash_table_unref(info->die_names);
-    g_hash_table_unref(info->skeletons);
-    g_hash_table_unref(info->units);
-    g_array_unref(info->unit_spans);
-    g_ptr_array_unref(info->code_units);
-    g_clear_pointer(&info->type_units, g_hash_table_unref);
-    g_ptr_array_unref(info->unread);
-    split_units_free(info->split_units);
-    dwarf_end(info->dwarf);
-    dwarf_end(info->shared);
-    elf_file_free(info->copy);
-    elf_file_free(info->shared_file);
-    g_free(info);
-}
-
 void *debug_info_keep(Binary *binary, const void *data, size_t size)
 {
     void *copy = g_memdup2(data, size);
-    g_ptr_array_add(debug_info_of(binary)->kept, copy);
+    g_ptr_array_add(debug_info_of(binary)->allocations, copy);
     return copy;
 }
 
@@ -189,7 +181,8 @@ bool binary_has_debug_info(Binary *binary)
 
 char *binary_explain_unread_debug_info(const Binary *binary)
 {
-    const GPtrArray *unread = binary->debug_info ? binary->debug_info->unread : NULL;
+    const DebugInfo *info = binary_table(binary, &DEBUG_INFO_KEY);
+    const GPtrArray *unread = info ? info->unread : NULL;
     if (!unread || unread->len == 0)
         return NULL;
     g_autofree char *others =
@@ -199,13 +192,13 @@ char *binary_explain_unread_debug_info(const Binary *binary)
                            (const char *)unread->pdata[0], others, binary_path(binary));
 }
 
-Unit *debug_info_unit_at(Binary *binary, uint64_t address)
+DwarfUnit *debug_info_unit_at(Binary *binary, uint64_t address)
 {
     const UnitSpan *entry = spans_find(debug_info_of(binary)->unit_spans, address);
     return entry ? entry->unit : NULL;
 }
 
-Unit *debug_info_unit_of(Binary *binary, Dwarf_CU *handle)
+DwarfUnit *debug_info_unit_of(Binary *binary, Dwarf_CU *handle)
 {
     Dwarf_Die root;
     if (!dwarf_cu_die(handle, &root, NULL, NULL, NULL, NULL, NULL, NULL))
@@ -213,7 +206,7 @@ Unit *debug_info_unit_of(Binary *binary, Dwarf_CU *handle)
     return unit_for(debug_info_of(binary), &root);
 }
 
-Dwarf_Die debug_info_unit_root(Binary *binary, Unit *unit)
+Dwarf_Die debug_info_unit_root(Binary *binary, DwarfUnit *unit)
 {
     if (unit->root.addr)
         return unit->root;
@@ -249,7 +242,7 @@ static GHashTable *split_type_units(Binary *binary)
     info->type_units = g_hash_table_new(NULL, NULL);
     for (Dwarf_CU *handle = NULL;
          dwarf_get_units(info->dwarf, handle, &handle, NULL, NULL, NULL, NULL) == 0;) {
-        Unit *unit = debug_info_unit_of(binary, handle);
+        DwarfUnit *unit = debug_info_unit_of(binary, handle);
         Dwarf *split = unit ? dwarf_cu_getdwarf(debug_info_unit_root(binary, unit).cu) : NULL;
         if (split && split != info->dwarf)
             index_type_units(info->type_units, split);
@@ -273,23 +266,23 @@ bool debug_info_follow(Binary *binary, Dwarf_Attribute *reference, Dwarf_Die *ta
     return unit && dwarf_cu_info(unit, NULL, NULL, NULL, target, NULL, NULL, NULL) == 0;
 }
 
-static const char *resolve(Binary *binary, Unit *unit, const char *file)
+static const char *resolve(Binary *binary, DwarfUnit *unit, const char *file)
 {
     if (!file)
         return NULL;
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
     g_autofree char *path = path_resolve(folder, file);
-    return g_string_chunk_insert_const(binary->strings, path);
+    return g_string_chunk_insert_const(binary_strings(binary), path);
 }
 
-const char *debug_info_unit_source(Binary *binary, Unit *unit)
+const char *debug_info_unit_source(Binary *binary, DwarfUnit *unit)
 {
     Dwarf_Die root = debug_info_unit_root(binary, unit);
     return resolve(binary, unit, dwarf_diename(&root));
 }
 
-const char *debug_info_numbered_file(Binary *binary, Unit *unit, uint64_t number)
+const char *debug_info_numbered_file(Binary *binary, DwarfUnit *unit, uint64_t number)
 {
     if (unit->paths && number < unit->paths->len && unit->paths->pdata[number])
         return unit->paths->pdata[number];
@@ -320,6 +313,6 @@ const char *debug_info_attribute_file(Binary *binary, Dwarf_Attribute *attribute
         !dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL))
         return NULL;
     DebugInfo *info = debug_info_of(binary);
-    Unit *skeleton = g_hash_table_lookup(info->skeletons, attribute->cu);
+    DwarfUnit *skeleton = g_hash_table_lookup(info->skeletons, attribute->cu);
     return debug_info_numbered_file(binary, skeleton ? skeleton : unit_for(info, &root), number);
 }

@@ -4,9 +4,11 @@
  * function that the linker discarded, which count up from address 0, then lie among those of real
  * code and cannot be told from them. Here such a sequence is dropped whole. libdw still reads the
  * names of the files. */
-#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/dwarf/lines.h"
 
 #include <dwarf.h>
+
+#include "driver/symbols/dwarf/debug_info.h"
 
 typedef struct {
     Span span;
@@ -22,19 +24,19 @@ typedef struct {
 typedef struct {
     uint64_t address;
     uint32_t file, line;
-} Row;
+} LineRegisters;
 
 typedef struct {
     const Binary *binary;
     GArray *lines;
-    Row row, previous;
+    LineRegisters row, previous;
     enum { SEQUENCE_NONE, SEQUENCE_LIVE, SEQUENCE_DISCARDED } sequence;
 } LineMachine;
 
-static const Row FIRST_ROW = {.file = 1, .line = 1};
+static const LineRegisters FIRST_ROW = {.file = 1, .line = 1};
 
 /* Leaves `cursor` around the opcodes of the program that it was at. */
-static bool read_header(Cursor *cursor, LineHeader *header)
+static bool read_header(ByteCursor *cursor, LineHeader *header)
 {
     size_t offset_size;
     *cursor = cursor_take_unit(cursor, &offset_size);
@@ -42,7 +44,7 @@ static bool read_header(Cursor *cursor, LineHeader *header)
     if (version >= 5)
         cursor_take(cursor, 2); /* address_size, segment_selector_size */
 
-    Cursor fields = cursor_take(cursor, cursor_unsigned(cursor, offset_size));
+    ByteCursor fields = cursor_take(cursor, cursor_unsigned(cursor, offset_size));
     header->instruction_size = (uint8_t)cursor_unsigned(&fields, 1);
     if (version >= 4)
         cursor_take(&fields, 1); /* maximum_operations_per_instruction, which is for VLIW */
@@ -57,7 +59,7 @@ static bool read_header(Cursor *cursor, LineHeader *header)
 /* A row holds until the next one, so of several at one address only the last covers anything. */
 static void emit_row(LineMachine *machine)
 {
-    const Row *row = &machine->row, *previous = &machine->previous;
+    const LineRegisters *row = &machine->row, *previous = &machine->previous;
     if (machine->sequence == SEQUENCE_NONE) {
         const bool is_live = row->address != 0 && binary_code_at(machine->binary, row->address);
         machine->sequence = is_live ? SEQUENCE_LIVE : SEQUENCE_DISCARDED;
@@ -68,9 +70,9 @@ static void emit_row(LineMachine *machine)
     machine->previous = *row;
 }
 
-static void run_extended(LineMachine *machine, Cursor *program)
+static void run_extended(LineMachine *machine, ByteCursor *program)
 {
-    Cursor operands = cursor_take(program, cursor_leb128(program, false));
+    ByteCursor operands = cursor_take(program, cursor_leb128(program, false));
     const uint64_t opcode = cursor_unsigned(&operands, 1);
     if (opcode == DW_LNE_set_address) {
         machine->row.address = cursor_unsigned(&operands, cursor_left(&operands));
@@ -87,9 +89,9 @@ static uint64_t special_advance(const LineHeader *header, uint8_t opcode)
            header->instruction_size;
 }
 
-static void run_opcode(LineMachine *machine, const LineHeader *header, Cursor *program)
+static void run_opcode(LineMachine *machine, const LineHeader *header, ByteCursor *program)
 {
-    Row *row = &machine->row;
+    LineRegisters *row = &machine->row;
     const uint8_t opcode = (uint8_t)cursor_unsigned(program, 1);
     if (opcode >= header->first_special) {
         row->address += special_advance(header, opcode);
@@ -125,7 +127,7 @@ static void run_opcode(LineMachine *machine, const LineHeader *header, Cursor *p
     }
 }
 
-static GArray *read_lines(Binary *binary, Unit *unit)
+static GArray *read_lines(Binary *binary, DwarfUnit *unit)
 {
     LineMachine machine = {
         .binary = binary, .lines = g_array_new(false, false, sizeof(LineSpan)), .row = FIRST_ROW};
@@ -134,7 +136,7 @@ static GArray *read_lines(Binary *binary, Unit *unit)
     if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) != 0)
         return machine.lines;
 
-    Cursor program = debug_info_of(binary)->line_programs;
+    ByteCursor program = debug_info_of(binary)->line_programs;
     cursor_take(&program, offset);
     LineHeader header;
     if (read_header(&program, &header))
@@ -147,7 +149,7 @@ static GArray *read_lines(Binary *binary, Unit *unit)
 bool binary_line_at(Binary *binary, uint64_t address, SourceFrame *frame)
 {
     *frame = (SourceFrame){0};
-    Unit *unit = debug_info_unit_at(binary, address);
+    DwarfUnit *unit = debug_info_unit_at(binary, address);
     if (!unit)
         return false;
     if (!unit->lines)

@@ -2,17 +2,12 @@
  * an address are then found by descending from one function, which is short work. */
 #include "driver/symbols/dwarf/scopes.h"
 
-#include "driver/symbols/functions/coroutines.h"
-
 #include <dwarf.h>
+
+#include "driver/symbols/dwarf/async_bodies.h"
 
 /* No compiler nests this deep or chains this many references, but damage can. */
 enum { DEPTH_LIMIT = 1024, REFERENCE_LIMIT = 16 };
-
-typedef struct {
-    Span span;
-    Dwarf_Die die;
-} Subprogram;
 
 /* Functions can be anywhere: GCC puts a lambda's inside its class, inside another function. */
 static void index_subprograms(const Binary *binary, Dwarf_Die *parent, GArray *index, int depth)
@@ -31,7 +26,7 @@ static void index_subprograms(const Binary *binary, Dwarf_Die *parent, GArray *i
     }
 }
 
-static GArray *subprograms_of(Binary *binary, Unit *unit)
+GArray *scopes_subprograms(Binary *binary, DwarfUnit *unit)
 {
     if (!unit->subprograms) {
         unit->subprograms = g_array_new(false, false, sizeof(Subprogram));
@@ -44,8 +39,8 @@ static GArray *subprograms_of(Binary *binary, Unit *unit)
 
 bool scopes_function_at(Binary *binary, uint64_t address, Dwarf_Die *function)
 {
-    Unit *unit = debug_info_unit_at(binary, address);
-    const Subprogram *entry = unit ? spans_find(subprograms_of(binary, unit), address) : NULL;
+    DwarfUnit *unit = debug_info_unit_at(binary, address);
+    const Subprogram *entry = unit ? spans_find(scopes_subprograms(binary, unit), address) : NULL;
     if (entry)
         *function = entry->die;
     return entry != NULL;
@@ -125,7 +120,7 @@ const char *scopes_symbol(Binary *binary, Dwarf_Die *function)
     if (!symbol)
         symbol = inherited_string(function, DW_AT_MIPS_linkage_name);
     if (symbol)
-        return coroutines_entry_symbol(binary, function, symbol);
+        return async_entry_symbol(binary, function, symbol);
 
     GHashTable *names = debug_info_of(binary)->die_names;
     Dwarf_Die declaration = scopes_declaration(function);
@@ -136,7 +131,7 @@ const char *scopes_symbol(Binary *binary, Dwarf_Die *function)
     g_autoptr(GString) name = g_string_new(NULL);
     append_scopes(name, &declaration);
     g_string_append(name, plain);
-    known = g_string_chunk_insert_const(binary->strings, name->str);
+    known = g_string_chunk_insert_const(binary_strings(binary), name->str);
     g_hash_table_insert(names, declaration.addr, known);
     return known;
 }
@@ -152,15 +147,6 @@ const char *scopes_source_name(Binary *binary, Dwarf_Die *function)
 {
     const char *symbol = scopes_symbol(binary, function);
     return symbol ? binary_display_name(binary, symbol) : NULL;
-}
-
-const char *scopes_holder_name(Binary *binary, uint64_t address, Dwarf_Die *die)
-{
-    const Function *function = binary_function_at(binary, address);
-    const char *name = NULL;
-    if (die && (!function || function->kind == FUNCTION_UNNAMED))
-        name = scopes_source_name(binary, die);
-    return name || !function ? name : binary_function_name(binary, function);
 }
 
 bool scopes_is_block(int tag)
@@ -187,16 +173,6 @@ static bool find_copy(Dwarf_Die *scope, uint64_t address, Dwarf_Die *copy, int d
     return false;
 }
 
-static SourceFrame call_site(Binary *binary, Dwarf_Die *copy)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
-    dwarf_formudata(dwarf_attr(copy, DW_AT_call_line, &attribute), &line);
-    const char *file =
-        debug_info_attribute_file(binary, dwarf_attr(copy, DW_AT_call_file, &attribute));
-    return (SourceFrame){.file = file, .line = (uint32_t)line};
-}
-
 GArray *scopes_at(Binary *binary, uint64_t address)
 {
     GArray *scopes = g_array_new(false, false, sizeof(Dwarf_Die));
@@ -206,94 +182,4 @@ GArray *scopes_at(Binary *binary, uint64_t address)
         found = find_copy(&g_array_index(scopes, Dwarf_Die, 0), address, &scope, 0);
     }
     return scopes;
-}
-
-size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, size_t capacity)
-{
-    g_autoptr(GArray) scopes = scopes_at(binary, address);
-    SourceFrame frame;
-    binary_line_at(binary, address, &frame);
-    size_t count = 0;
-    for (; count < capacity && count + 1 < scopes->len; count++) {
-        Dwarf_Die *copy = &g_array_index(scopes, Dwarf_Die, count);
-        frame.function = scopes_source_name(binary, copy);
-        frames[count] = frame;
-        frame = call_site(binary, copy);
-    }
-    if (count < capacity) {
-        Dwarf_Die *holder = scopes->len ? &g_array_index(scopes, Dwarf_Die, count) : NULL;
-        frame.function = scopes_holder_name(binary, address, holder);
-        frames[count++] = frame;
-    }
-    return count;
-}
-
-/* A .cold part is only jumped to, unless it is a function by itself, as Clang's are. */
-static const Function *called_part(Binary *binary, Dwarf_Die *subprogram)
-{
-    const Function *part = NULL;
-    for (RangeIterator range = {0}; debug_info_next_range(binary, subprogram, &range);)
-        if (!part || part->kind == FUNCTION_COLD)
-            part = binary_function_at(binary, range.span.low);
-    return part;
-}
-
-const Function *scopes_own_code(Binary *binary, Unit *unit, Dwarf_Die *copy)
-{
-    if (!unit->own_code) {
-        unit->own_code = g_hash_table_new(NULL, NULL);
-        GArray *subprograms = subprograms_of(binary, unit);
-        for (guint i = 0; i < subprograms->len; i++) {
-            Dwarf_Die *die = &g_array_index(subprograms, Subprogram, i).die;
-            const Function *function = called_part(binary, die);
-            if (function && function->kind != FUNCTION_UNNAMED)
-                g_hash_table_insert(unit->own_code, scopes_declaration(die).addr, (void *)function);
-        }
-    }
-    return g_hash_table_lookup(unit->own_code, scopes_declaration(copy).addr);
-}
-
-typedef struct {
-    InlinedVisitor *visit;
-    void *context;
-} InlinedWalk;
-
-/* `nest` has all but the entry of the copies that are directly in `scope`. */
-static void visit_copies(const InlinedWalk *walk, Dwarf_Die *scope, Nest nest, int depth)
-{
-    if (depth > DEPTH_LIMIT)
-        return;
-    FOR_EACH_CHILD(nest.die, scope)
-    {
-        const int tag = dwarf_tag(&nest.die);
-        Nest inner = nest;
-        if (tag == DW_TAG_inlined_subroutine) {
-            walk->visit(&nest, walk->context);
-            inner.outer = &nest;
-        }
-        if (tag == DW_TAG_inlined_subroutine || scopes_is_block(tag))
-            visit_copies(walk, &nest.die, inner, depth + 1);
-    }
-}
-
-void scopes_visit_inlined(Binary *binary, InlinedVisitor *visit, void *context)
-{
-    const GPtrArray *units = debug_info_of(binary)->code_units;
-    for (guint i = 0; i < units->len; i++) {
-        Unit *unit = units->pdata[i];
-        GArray *subprograms = subprograms_of(binary, unit);
-        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        for (guint j = 0; j < subprograms->len; j++) {
-            Subprogram *entry = &g_array_index(subprograms, Subprogram, j);
-            /* Each unit may describe the one instance of a template that the linker kept. */
-            if (debug_info_unit_at(binary, entry->span.low) != unit ||
-                !g_hash_table_add(seen, entry->die.addr))
-                continue;
-            const Nest nest = {.unit = unit,
-                               .host = called_part(binary, &entry->die),
-                               .holder = scopes_holder_name(binary, entry->span.low, &entry->die)};
-            if (nest.holder)
-                visit_copies(&(InlinedWalk){visit, context}, &entry->die, nest, 0);
-        }
-    }
 }

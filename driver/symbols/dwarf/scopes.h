@@ -14,6 +14,13 @@ bool scopes_language_is_fortran(int language);
 /* The entry that stands where the source declares a function, variable or type. */
 Dwarf_Die scopes_declaration(const Dwarf_Die *entry);
 
+typedef struct {
+    Span span;
+    Dwarf_Die die;
+} Subprogram;
+
+/* Returns a Subprogram for each range of each function in the unit, sorted by address. */
+GArray *scopes_subprograms(Binary *binary, DwarfUnit *unit);
 /* The entry of the function that holds the code at `address`; false if there is none. */
 bool scopes_function_at(Binary *binary, uint64_t address, Dwarf_Die *function);
 
@@ -27,23 +34,5 @@ GArray *scopes_at(Binary *binary, uint64_t address);
 const char *scopes_symbol(Binary *binary, Dwarf_Die *function);
 /* That, demangled. */
 const char *scopes_source_name(Binary *binary, Dwarf_Die *function);
-/* What reports call the function at `address`: by its symbol, if it has one. `die` may be NULL. */
-const char *scopes_holder_name(Binary *binary, uint64_t address, Dwarf_Die *die);
 /* The file that defines it, or NULL. */
 const char *scopes_defining_file(Binary *binary, Dwarf_Die *function);
-
-/* The code of its own that a unit has for an inlined function, or NULL. */
-const Function *scopes_own_code(Binary *binary, Unit *unit, Dwarf_Die *copy);
-
-/* An inlined copy, and where it lies. */
-typedef struct Nest {
-    Dwarf_Die die;
-    const struct Nest *outer; /* NULL directly in the function */
-    Unit *unit;
-    const Function *host; /* the part of that function which is called, or NULL */
-    const char *holder;   /* its name */
-} Nest;
-
-/* Calls `visit` for every inlined copy, outer ones first. */
-typedef void InlinedVisitor(const Nest *nest, void *context);
-void scopes_visit_inlined(Binary *binary, InlinedVisitor *visit, void *context);

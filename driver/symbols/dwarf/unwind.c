@@ -1,10 +1,12 @@
 /* Reduces DWARF's call frame information, which can express nearly anything, to the few shapes of
  * frame that compilers make. Anything else stops the unwinding: a short stack is better than
  * a wrong one. The CFA is the caller's stack pointer. */
-#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/dwarf/unwind.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
+
+#include "driver/symbols/dwarf/debug_info.h"
 
 enum { X86_WORD_SIZE = 8 };
 
@@ -24,38 +26,38 @@ static const FrameRegisters machines[] = {
 static const UnwindRule STOP = {.kind = UNWIND_STOP};
 
 typedef struct {
-    enum { SAVED_ELSEWHERE, SAVED_NOT, SAVED_FROM_CFA, SAVED_AT_ITSELF } place;
+    enum { SAVED_ELSEWHERE, SAVED_NOT, SAVED_FROM_CFA, SAVED_AT_ITSELF } kind;
     int32_t offset;
-} Saved;
+} RegisterRule;
 
 static bool fits_offset(Dwarf_Word value)
 {
     return (int64_t)value == (int32_t)value;
 }
 
-static Saved saved_register(Dwarf_Frame *frame, int number)
+static RegisterRule saved_register(Dwarf_Frame *frame, int number)
 {
     Dwarf_Op room[3], *operations;
     size_t count;
     if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
-        return (Saved){.place = SAVED_ELSEWHERE};
+        return (RegisterRule){.kind = SAVED_ELSEWHERE};
     /* With no operations, NULL means "same value" and anything else "undefined". */
     if (count == 0)
-        return (Saved){.place = operations ? SAVED_ELSEWHERE : SAVED_NOT};
+        return (RegisterRule){.kind = operations ? SAVED_ELSEWHERE : SAVED_NOT};
     /* libdw starts every location by pushing the CFA. */
     if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa) {
         const Dwarf_Op *operation = &operations[1];
         if (operation->atom == DW_OP_plus_uconst && fits_offset(operation->number))
-            return (Saved){SAVED_FROM_CFA, (int32_t)operation->number};
+            return (RegisterRule){SAVED_FROM_CFA, (int32_t)operation->number};
         if (operation->atom == DW_OP_breg0 + number && operation->number == 0)
-            return (Saved){.place = SAVED_AT_ITSELF};
+            return (RegisterRule){.kind = SAVED_AT_ITSELF};
     }
-    return (Saved){.place = SAVED_ELSEWHERE};
+    return (RegisterRule){.kind = SAVED_ELSEWHERE};
 }
 
-static bool is_plain(Saved saved)
+static bool is_plain(RegisterRule saved)
 {
-    return saved.place == SAVED_NOT || saved.place == SAVED_FROM_CFA;
+    return saved.kind == SAVED_NOT || saved.kind == SAVED_FROM_CFA;
 }
 
 static UnwindRule rule_for_cfa(Dwarf_Frame *frame, const FrameRegisters *registers)
@@ -86,19 +88,38 @@ static UnwindRule rule_for_frame(Dwarf_Frame *frame, const FrameRegisters *regis
     const int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
     if (return_register < 0 || is_signal_frame)
         return STOP;
-    const Saved return_address = saved_register(frame, return_register);
-    const Saved fp = saved_register(frame, registers->fp);
-    const Saved second_fp = registers->second_fp ? saved_register(frame, registers->second_fp)
-                                                 : (Saved){.place = SAVED_NOT};
+    const RegisterRule return_address = saved_register(frame, return_register);
+    const RegisterRule fp = saved_register(frame, registers->fp);
+    const RegisterRule second_fp = registers->second_fp
+                                       ? saved_register(frame, registers->second_fp)
+                                       : (RegisterRule){.kind = SAVED_NOT};
     UnwindRule rule = rule_for_cfa(frame, registers);
     if (rule.kind == UNWIND_STOP || !is_plain(return_address) || !is_plain(second_fp) ||
         (registers->machine == EM_X86_64 && return_address.offset != -X86_WORD_SIZE) ||
-        (rule.kind == UNWIND_THROUGH_FP ? fp.place != SAVED_AT_ITSELF : !is_plain(fp)))
+        (rule.kind == UNWIND_THROUGH_FP ? fp.kind != SAVED_AT_ITSELF : !is_plain(fp)))
         return STOP;
     rule.saved_fp = fp.offset;
     rule.saved_second_fp = second_fp.offset;
     rule.saved_return = return_address.offset;
     return rule;
+}
+
+static void free_eh_frame(void *slot)
+{
+    dwarf_cfi_end(*(Dwarf_CFI **)slot);
+    g_free(slot);
+}
+
+/* Returns NULL if the file has no .eh_frame. The indirection lets that answer be cached too. */
+static Dwarf_CFI *eh_frame_of(Binary *binary)
+{
+    static const BinaryTableKey key = {free_eh_frame};
+    Dwarf_CFI **slot = binary_table(binary, &key);
+    if (!slot) {
+        slot = binary_attach(binary, &key, g_new(Dwarf_CFI *, 1));
+        *slot = dwarf_getcfi_elf(binary_file(binary)->elf);
+    }
+    return *slot;
 }
 
 static Dwarf_Frame *frame_in(Dwarf_CFI *table, uint64_t address)
@@ -111,15 +132,12 @@ UnwindRule binary_unwind_rule(Binary *binary, uint64_t address)
 {
     const FrameRegisters *registers = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(machines); i++)
-        if (machines[i].machine == binary->file->header.e_machine)
+        if (machines[i].machine == binary_file(binary)->header.e_machine)
             registers = &machines[i];
     if (!registers || !binary_code_at(binary, address))
         return STOP;
-    if (!binary->eh_frame_sought)
-        binary->eh_frame = dwarf_getcfi_elf(binary->file->elf);
-    binary->eh_frame_sought = true;
 
-    Dwarf_Frame *frame = frame_in(binary->eh_frame, address);
+    Dwarf_Frame *frame = frame_in(eh_frame_of(binary), address);
     if (!frame)
         frame = frame_in(dwarf_getcfi(debug_info_of(binary)->dwarf), address);
     if (!frame)

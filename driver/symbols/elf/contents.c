@@ -1,10 +1,11 @@
 #include "driver/symbols/elf/contents.h"
 
-#include "driver/symbols/binary_private.h"
+#include "driver/symbols/files/cursor.h"
+#include "driver/symbols/files/elf_file.h"
 
 const uint8_t *binary_bytes_at(const Binary *binary, uint64_t address, size_t *size)
 {
-    const ElfFile *file = binary->file;
+    const ElfFile *file = binary_file(binary);
     for (int i = 0; i < file->header.e_phnum; i++) {
         GElf_Phdr header;
         if (!gelf_getphdr(file->elf, i, &header) || header.p_type != PT_LOAD ||
@@ -20,20 +21,20 @@ const uint8_t *binary_bytes_at(const Binary *binary, uint64_t address, size_t *s
 
 uint64_t binary_word_at(const Binary *binary, uint64_t address)
 {
-    const unsigned char *identity = binary->file->header.e_ident;
+    const unsigned char *identity = binary_file(binary)->header.e_ident;
     size_t size;
     const uint8_t *bytes = binary_bytes_at(binary, address, &size);
     if (!bytes)
         return 0;
-    Cursor cursor = {bytes, bytes + size, identity[EI_DATA] == ELFDATA2MSB};
+    ByteCursor cursor = {bytes, bytes + size, identity[EI_DATA] == ELFDATA2MSB};
     return cursor_unsigned(&cursor, identity[EI_CLASS] == ELFCLASS64 ? 8 : 4);
 }
 
 bool binary_constant_word(const Binary *binary, uint64_t address, uint64_t *word)
 {
     /* Not by segment, since firmware may have a single one for everything. */
-    for (size_t i = 0; i < binary->file->section_count; i++) {
-        const GElf_Shdr *header = &binary->file->sections[i].header;
+    for (size_t i = 0; i < binary_file(binary)->section_count; i++) {
+        const GElf_Shdr *header = &binary_file(binary)->sections[i].header;
         if ((header->sh_flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC &&
             address - header->sh_addr < header->sh_size) {
             *word = binary_word_at(binary, address);
@@ -45,8 +46,8 @@ bool binary_constant_word(const Binary *binary, uint64_t address, uint64_t *word
 
 uint64_t binary_global_pointer(const Binary *binary)
 {
-    const ElfFile *file = binary->file;
-    const Section *table = elf_file_section_of_type(file, SHT_SYMTAB);
+    const ElfFile *file = binary_file(binary);
+    const ElfSection *table = elf_file_section_of_type(file, SHT_SYMTAB);
     Elf_Data *data = file->header.e_machine == EM_RISCV ? section_data(table) : NULL;
     GElf_Sym entry;
     for (int i = 1; data && gelf_getsym(data, i, &entry); i++)

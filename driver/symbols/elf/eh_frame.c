@@ -3,14 +3,14 @@
  * describes under "Exception Frames". */
 #include "driver/symbols/elf/eh_frame.h"
 
-#include "driver/util/spans.h"
-
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "driver/util/spans.h"
+
 enum { FORMAT_MASK = 0x0f, RELATION_MASK = 0xf0 };
 
-static uint64_t read_encoded(const ElfFile *file, Cursor *cursor, uint8_t encoding)
+static uint64_t read_encoded(const ElfFile *file, ByteCursor *cursor, uint8_t encoding)
 {
     switch (encoding & FORMAT_MASK) {
     case DW_EH_PE_absptr:
@@ -48,8 +48,8 @@ static uint8_t address_encoding(const ElfFile *file, Elf_Data *data, Dwarf_Off o
     if (cie->augmentation[0] != 'z')
         return DW_EH_PE_absptr;
 
-    Cursor cursor = {.at = cie->augmentation_data,
-                     .end = cie->augmentation_data + cie->augmentation_data_size};
+    ByteCursor cursor = {.at = cie->augmentation_data,
+                         .end = cie->augmentation_data + cie->augmentation_data_size};
     for (const char *letter = cie->augmentation + 1; *letter; letter++) {
         if (*letter == 'R')
             return (uint8_t)cursor_unsigned(&cursor, 1);
@@ -64,12 +64,12 @@ static uint8_t address_encoding(const ElfFile *file, Elf_Data *data, Dwarf_Off o
 GArray *eh_frame_extents(const ElfFile *file)
 {
     GArray *extents = g_array_new(false, false, sizeof(Span));
-    const Section *section = elf_file_section_named(file, ".eh_frame");
+    const ElfSection *section = elf_file_section_named(file, ".eh_frame");
     Elf_Data *data = section_data(section);
     if (!data)
         return extents;
 
-    const Cursor whole = elf_file_cursor(file, section);
+    const ByteCursor whole = elf_file_cursor(file, section);
     Dwarf_Off cie = (Dwarf_Off)-1, offset = 0;
     uint8_t encoding = DW_EH_PE_omit;
     Dwarf_CFI_Entry entry;
@@ -81,7 +81,7 @@ GArray *eh_frame_extents(const ElfFile *file)
             cie = entry.fde.CIE_pointer;
             encoding = address_encoding(file, data, cie);
         }
-        Cursor cursor = {entry.fde.start, entry.fde.end, whole.big_endian, false};
+        ByteCursor cursor = {entry.fde.start, entry.fde.end, whole.big_endian, false};
         Span extent = {.low = read_encoded(file, &cursor, encoding)};
         if ((encoding & RELATION_MASK) == DW_EH_PE_pcrel)
             extent.low += section->header.sh_addr + (uint64_t)(entry.fde.start - whole.at);

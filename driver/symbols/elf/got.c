@@ -1,9 +1,13 @@
 /* Which of a file's own addresses its GOT will hold. A linker may or may not write them there
  * itself, so a relocation comes first. */
-#include "driver/symbols/binary_private.h"
-#include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/got.h"
 
-static const Section *section_at(const ElfFile *file, size_t index)
+#include "driver/symbols/elf/contents.h"
+#include "driver/symbols/files/elf_file.h"
+
+static const BinaryTableKey ENTRIES = {(GDestroyNotify)g_hash_table_unref};
+
+static const ElfSection *section_at(const ElfFile *file, size_t index)
 {
     return index < file->section_count ? &file->sections[index] : NULL;
 }
@@ -17,9 +21,10 @@ static bool is_relative(uint16_t machine, uint64_t type)
 }
 
 /* 0 for what is in another file, or is no address. */
-static uint64_t relocated(const Binary *binary, const Section *table, const GElf_Rela *relocation)
+static uint64_t relocated(const Binary *binary, const ElfSection *table,
+                          const GElf_Rela *relocation)
 {
-    const ElfFile *file = binary->file;
+    const ElfFile *file = binary_file(binary);
     if (is_relative(file->header.e_machine, GELF_R_TYPE(relocation->r_info)))
         return (uint64_t)relocation->r_addend;
     GElf_Sym symbol;
@@ -31,7 +36,7 @@ static uint64_t relocated(const Binary *binary, const Section *table, const GElf
                : 0;
 }
 
-static bool read_relocation(const Binary *binary, const Section *table, int index,
+static bool read_relocation(const Binary *binary, const ElfSection *table, int index,
                             GElf_Rela *relocation)
 {
     if (table->header.sh_type == SHT_RELA)
@@ -47,8 +52,8 @@ static bool read_relocation(const Binary *binary, const Section *table, int inde
 static GHashTable *read_entries(const Binary *binary, const GElf_Shdr *got)
 {
     GHashTable *entries = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < binary->file->section_count; i++) {
-        const Section *table = &binary->file->sections[i];
+    for (size_t i = 0; i < binary_file(binary)->section_count; i++) {
+        const ElfSection *table = &binary_file(binary)->sections[i];
         GElf_Rela relocation;
         for (int r = 0;
              (table->header.sh_flags & SHF_ALLOC) && read_relocation(binary, table, r, &relocation);
@@ -62,13 +67,14 @@ static GHashTable *read_entries(const Binary *binary, const GElf_Shdr *got)
 
 bool binary_got_entry(Binary *binary, uint64_t address, uint64_t *target)
 {
-    const Section *got = elf_file_section_named(binary->file, ".got");
+    const ElfSection *got = elf_file_section_named(binary_file(binary), ".got");
     if (!got || address - got->header.sh_addr >= got->header.sh_size)
         return false;
-    if (!binary->got)
-        binary->got = read_entries(binary, &got->header);
+    GHashTable *entries = binary_table(binary, &ENTRIES);
+    if (!entries)
+        entries = binary_attach(binary, &ENTRIES, read_entries(binary, &got->header));
     void *entry;
-    *target = g_hash_table_lookup_extended(binary->got, GSIZE_TO_POINTER(address), NULL, &entry)
+    *target = g_hash_table_lookup_extended(entries, GSIZE_TO_POINTER(address), NULL, &entry)
                   ? GPOINTER_TO_SIZE(entry)
                   : binary_word_at(binary, address);
     return *target != 0;

@@ -2,10 +2,10 @@
  * that the dynamic linker will overwrite. */
 #include "driver/symbols/elf/lazy_binding.h"
 
-#include "driver/symbols/binary_private.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/files/elf_file.h"
 
-static bool read_slot(const Section *table, int index, uint64_t *slot)
+static bool read_slot(const ElfSection *table, int index, uint64_t *slot)
 {
     GElf_Rela with_addend;
     GElf_Rel bare;
@@ -21,15 +21,15 @@ static bool read_slot(const Section *table, int index, uint64_t *slot)
 GArray *binary_lazy_entries(const Binary *binary)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    const Section *table = elf_file_section_named(binary->file, ".rela.plt");
+    const ElfSection *table = elf_file_section_named(binary_file(binary), ".rela.plt");
     if (!table)
-        table = elf_file_section_named(binary->file, ".rel.plt");
+        table = elf_file_section_named(binary_file(binary), ".rel.plt");
     uint64_t slot = 0;
     for (int i = 0; table && read_slot(table, i, &slot); i++) {
         const uint64_t entry = binary_word_at(binary, slot);
         /* The slot of an ifunc may hold the address of its resolver instead. */
-        for (size_t s = 0; s < binary->file->section_count; s++) {
-            const Section *section = &binary->file->sections[s];
+        for (size_t s = 0; s < binary_file(binary)->section_count; s++) {
+            const ElfSection *section = &binary_file(binary)->sections[s];
             if (entry - section->header.sh_addr < section->header.sh_size &&
                 g_str_has_prefix(section->name, ".plt"))
                 g_array_append_val(entries, entry);

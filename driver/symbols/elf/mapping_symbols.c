@@ -1,28 +1,32 @@
 /* What lies where in the code of Arm and RISC-V files. Assemblers leave a mapping symbol at each
  * change: $a for A32, $t for Thumb, $x for other code and $d for data. A stripped file still has
  * the low bits of its exported functions and of its entry point. */
-#include "driver/symbols/binary_private.h"
-#include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/mapping_symbols.h"
 
 #include <string.h>
 
-typedef enum { MARK_CODE, MARK_THUMB, MARK_DATA } MarkKind;
+#include "driver/symbols/files/elf_file.h"
+
+typedef enum { CONTENT_CODE, CONTENT_THUMB, CONTENT_DATA } ContentKind;
 
 typedef struct {
     uint64_t address;
-    MarkKind kind;
-} Mark;
+    ContentKind kind;
+} MappingSymbol;
 
-static void add_mark(Binary *binary, uint64_t address, MarkKind kind)
+static const BinaryTableKey MAPPING_SYMBOLS = {(GDestroyNotify)g_array_unref};
+
+static void add_symbol(Binary *binary, uint64_t address, ContentKind kind)
 {
     if (binary_code_at(binary, address))
-        g_array_append_vals(binary->marks, &(Mark){address, kind}, 1);
+        g_array_append_vals(binary_table(binary, &MAPPING_SYMBOLS), &(MappingSymbol){address, kind},
+                            1);
 }
 
 static void add_entry(Binary *binary, uint64_t value)
 {
-    const bool is_thumb = binary->file->header.e_machine == EM_ARM && (value & 1);
-    add_mark(binary, value - is_thumb, is_thumb ? MARK_THUMB : MARK_CODE);
+    const bool is_thumb = binary_file(binary)->header.e_machine == EM_ARM && (value & 1);
+    add_symbol(binary, value - is_thumb, is_thumb ? CONTENT_THUMB : CONTENT_CODE);
 }
 
 static void add_mapping(Binary *binary, uint64_t address, const char *name)
@@ -31,15 +35,15 @@ static void add_mapping(Binary *binary, uint64_t address, const char *name)
         return;
     /* RISC-V spells out the extensions after $x. */
     if (name[1] == 'x' || (strchr("atd", name[1]) && (!name[2] || name[2] == '.')))
-        add_mark(binary, address,
-                 name[1] == 't'   ? MARK_THUMB
-                 : name[1] == 'd' ? MARK_DATA
-                                  : MARK_CODE);
+        add_symbol(binary, address,
+                   name[1] == 't'   ? CONTENT_THUMB
+                   : name[1] == 'd' ? CONTENT_DATA
+                                    : CONTENT_CODE);
 }
 
-static void add_symbols(Binary *binary, const ElfFile *file, uint32_t table_type)
+static void add_table(Binary *binary, const ElfFile *file, uint32_t table_type)
 {
-    const Section *table = elf_file_section_of_type(file, table_type);
+    const ElfSection *table = elf_file_section_of_type(file, table_type);
     Elf_Data *data = section_data(table);
     GElf_Sym entry;
     for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
@@ -57,43 +61,45 @@ static void add_symbols(Binary *binary, const ElfFile *file, uint32_t table_type
 }
 
 /* Of several at one address the last counts, so the surest are added last. */
-static GArray *marks_of(Binary *binary)
+static GArray *mapping_symbols_of(Binary *binary)
 {
-    if (binary->marks)
-        return binary->marks;
-    binary->marks = g_array_new(false, false, sizeof(Mark));
-    const GElf_Ehdr *header = &binary->file->header;
+    GArray *symbols = binary_table(binary, &MAPPING_SYMBOLS);
+    if (symbols)
+        return symbols;
+    symbols =
+        binary_attach(binary, &MAPPING_SYMBOLS, g_array_new(false, false, sizeof(MappingSymbol)));
+    const GElf_Ehdr *header = &binary_file(binary)->header;
     if (header->e_machine != EM_ARM && header->e_machine != EM_AARCH64 &&
         header->e_machine != EM_RISCV)
-        return binary->marks;
+        return symbols;
     add_entry(binary, header->e_entry);
-    add_symbols(binary, binary->file, SHT_DYNSYM);
-    add_symbols(binary, binary->file, SHT_SYMTAB);
+    add_table(binary, binary_file(binary), SHT_DYNSYM);
+    add_table(binary, binary_file(binary), SHT_SYMTAB);
     const ElfFile *debug_file = binary_debug_file(binary);
     if (debug_file)
-        add_symbols(binary, debug_file, SHT_SYMTAB);
-    addresses_sort(binary->marks);
-    return binary->marks;
+        add_table(binary, debug_file, SHT_SYMTAB);
+    addresses_sort(symbols);
+    return symbols;
 }
 
 bool binary_is_thumb(Binary *binary, uint64_t address)
 {
-    GArray *marks = marks_of(binary);
-    size_t count = addresses_up_to(marks, address);
-    while (count && g_array_index(marks, Mark, count - 1).kind == MARK_DATA)
+    GArray *symbols = mapping_symbols_of(binary);
+    size_t count = addresses_up_to(symbols, address);
+    while (count && g_array_index(symbols, MappingSymbol, count - 1).kind == CONTENT_DATA)
         count--;
-    return count && g_array_index(marks, Mark, count - 1).kind == MARK_THUMB;
+    return count && g_array_index(symbols, MappingSymbol, count - 1).kind == CONTENT_THUMB;
 }
 
 uint64_t binary_skip_data(Binary *binary, uint64_t address)
 {
-    GArray *marks = marks_of(binary);
+    GArray *symbols = mapping_symbols_of(binary);
     for (;;) {
-        const size_t count = addresses_up_to(marks, address);
-        if (!count || g_array_index(marks, Mark, count - 1).kind != MARK_DATA)
+        const size_t count = addresses_up_to(symbols, address);
+        if (!count || g_array_index(symbols, MappingSymbol, count - 1).kind != CONTENT_DATA)
             return address;
-        if (count == marks->len)
+        if (count == symbols->len)
             return UINT64_MAX;
-        address = g_array_index(marks, Mark, count).address;
+        address = g_array_index(symbols, MappingSymbol, count).address;
     }
 }

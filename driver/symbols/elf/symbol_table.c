@@ -2,9 +2,10 @@
  * runs for every library at start-up, so it copies no name that it need not, and demangles none. */
 #include "driver/symbols/elf/symbol_table.h"
 
-#include "driver/symbols/names/names.h"
-
 #include <string.h>
+
+#include "driver/symbols/files/elf_file.h"
+#include "driver/symbols/names/symbol_name.h"
 
 /* In .gnu.version: not the version that a new program would get. */
 enum { VERSION_HIDDEN = 0x8000 };
@@ -37,13 +38,13 @@ static void set_name(Binary *binary, Symbol *symbol, const char *name)
     symbol->length = (uint32_t)(end - name);
     symbol->name = name;
     if (*end) {
-        symbol->name = g_string_chunk_insert_len(binary->strings, name, symbol->length);
+        symbol->name = g_string_chunk_insert_len(binary_strings(binary), name, symbol->length);
         symbol->old_version = end[1] != '@';
     }
 }
 
 /* Arm's $x and $d, which tell code from data, and the assembler's temporary labels. */
-static bool is_assembler_mark(const Symbol *symbol)
+static bool is_assembler_symbol(const Symbol *symbol)
 {
     return symbol_is_local_label(symbol) &&
            (symbol->name[0] == '$' || g_str_has_prefix(symbol->name, ".L"));
@@ -52,7 +53,7 @@ static bool is_assembler_mark(const Symbol *symbol)
 static void read_table(Binary *binary, const ElfFile *file, uint32_t type, SymbolClass wanted,
                        GArray *symbols)
 {
-    const Section *table = elf_file_section_of_type(file, type);
+    const ElfSection *table = elf_file_section_of_type(file, type);
     Elf_Data *data = section_data(table);
     Elf_Data *versions =
         type == SHT_DYNSYM ? section_data(elf_file_section_of_type(file, SHT_GNU_versym)) : NULL;
@@ -83,13 +84,13 @@ static void read_table(Binary *binary, const ElfFile *file, uint32_t type, Symbo
         /* The low bit marks Thumb code. */
         if (file->header.e_machine == EM_ARM && wanted == SYMBOLS_OF_CODE)
             symbol.address &= ~UINT64_C(1);
-        if (!is_assembler_mark(&symbol))
+        if (!is_assembler_symbol(&symbol))
             g_array_append_val(symbols, symbol);
     }
 }
 
 /* Lower is better known. Each test outweighs all those after it. */
-static uint64_t obscurity(const Symbol *symbol)
+static uint64_t alias_rank(const Symbol *symbol)
 {
     uint64_t rank = symbol_is_local_label(symbol);
     rank = rank << 1 | (symbol->type == STT_NOTYPE);
@@ -104,9 +105,9 @@ static uint64_t obscurity(const Symbol *symbol)
 static void put_best_first(Symbol *aliases, size_t count)
 {
     size_t best = 0;
-    uint64_t best_rank = obscurity(&aliases[0]);
+    uint64_t best_rank = alias_rank(&aliases[0]);
     for (size_t i = 1; i < count; i++) {
-        const uint64_t rank = obscurity(&aliases[i]);
+        const uint64_t rank = alias_rank(&aliases[i]);
         if (rank < best_rank ||
             (rank == best_rank && strcmp(aliases[i].name, aliases[best].name) < 0)) {
             best = i;
@@ -121,8 +122,8 @@ static void put_best_first(Symbol *aliases, size_t count)
 GArray *symbol_table_read(Binary *binary, SymbolClass wanted)
 {
     GArray *symbols = g_array_new(false, false, sizeof(Symbol));
-    read_table(binary, binary->file, SHT_DYNSYM, wanted, symbols);
-    read_table(binary, binary->file, SHT_SYMTAB, wanted, symbols);
+    read_table(binary, binary_file(binary), SHT_DYNSYM, wanted, symbols);
+    read_table(binary, binary_file(binary), SHT_SYMTAB, wanted, symbols);
     const ElfFile *debug_file = binary_debug_file(binary);
     if (debug_file)
         read_table(binary, debug_file, SHT_SYMTAB, wanted, symbols);

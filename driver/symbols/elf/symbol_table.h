@@ -1,7 +1,7 @@
 /* The symbols of a Binary, from all of its tables, in one array. */
 #pragma once
 
-#include "driver/symbols/binary_private.h"
+#include "driver/symbols/binary.h"
 
 typedef struct {
     uint64_t address, size;

@@ -2,46 +2,15 @@
  * code: it panics if it is resumed after it has finished, and a closure does not. */
 #include "driver/symbols/functions/coroutines.h"
 
-#include "driver/symbols/dwarf/scopes.h"
-#include "driver/symbols/elf/contents.h"
-#include "driver/symbols/elf/references.h"
-#include "driver/symbols/elf/symbol_table.h"
-#include "driver/symbols/names/names.h"
-
 #include <string.h>
 
-static const char *marked(Binary *binary, const char *symbol, size_t length)
-{
-    g_autofree char *text =
-        g_strdup_printf("%.*s" NAME_COROUTINE_MARK "%s", (int)length, symbol, symbol + length);
-    return g_string_chunk_insert_const(binary->strings, text);
-}
-
-/* Demangling is slow, so symbols are first searched for a closure's tag in either mangling. */
-static bool may_be_closure(const char *symbol)
-{
-    return g_str_has_prefix(symbol, "_RNC") || strstr(symbol, "$closure$");
-}
-
-static bool is_closure_of_function(const char *symbol)
-{
-    g_autofree char *name = name_for_display(symbol);
-    return name_closure_part(name) != NULL;
-}
-
-static bool is_async_entry(Dwarf_Die *function)
-{
-    const char *name = dwarf_diename(function);
-    return name &&
-           (g_str_has_prefix(name, "{async_fn#") || g_str_has_prefix(name, "{async_block#"));
-}
-
-const char *coroutines_entry_symbol(Binary *binary, Dwarf_Die *function, const char *symbol)
-{
-    const bool is_body =
-        may_be_closure(symbol) && is_async_entry(function) && is_closure_of_function(symbol);
-    return is_body ? marked(binary, symbol, name_base_length(symbol)) : symbol;
-}
+#include "driver/symbols/dwarf/async_bodies.h"
+#include "driver/symbols/dwarf/scopes.h"
+#include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/got.h"
+#include "driver/symbols/elf/symbol_table.h"
+#include "driver/symbols/elf/x86_references.h"
+#include "driver/symbols/names/symbol_name.h"
 
 /* In either mangling the name has its length before it, which rules out longer names. */
 static bool is_resumed_panic(const char *symbol)
@@ -55,7 +24,7 @@ static uint64_t find_resumed_panic(const ElfFile *file, const GArray *symbols)
     for (guint i = 0; i < symbols->len; i++)
         if (is_resumed_panic(g_array_index(symbols, Symbol, i).name))
             return g_array_index(symbols, Symbol, i).address;
-    const Section *imports = elf_file_section_of_type(file, SHT_DYNSYM);
+    const ElfSection *imports = elf_file_section_of_type(file, SHT_DYNSYM);
     Elf_Data *relocations = section_data(elf_file_section_named(file, ".rela.dyn"));
     GElf_Rela relocation;
     GElf_Sym symbol;
@@ -79,7 +48,7 @@ static bool panics_if_resumed(Binary *binary, const Function *function, uint64_t
 {
     size_t size = 0;
     const uint8_t *code = binary_bytes_at(binary, function->address, &size);
-    if (!code || binary->file->header.e_machine != EM_X86_64)
+    if (!code || binary_file(binary)->header.e_machine != EM_X86_64)
         return false;
     size = MIN(size, function->size);
     for (size_t at = REFERENCE_LEAD; at + sizeof(int32_t) <= size; at++) {
@@ -97,21 +66,22 @@ static bool panics_if_resumed(Binary *binary, const Function *function, uint64_t
 static bool is_rust_body(Binary *binary, const Function *function, uint64_t resumed_panic)
 {
     Dwarf_Die entry;
-    return may_be_closure(function->symbol) &&
+    return async_may_be_closure(function->symbol) &&
            (scopes_function_at(binary, function->address, &entry)
-                ? is_async_entry(&entry)
+                ? async_is_body(&entry)
                 : panics_if_resumed(binary, function, resumed_panic)) &&
-           is_closure_of_function(function->symbol);
+           async_is_direct_closure(function->symbol);
 }
 
-static bool has_part(Binary *binary, const char *symbol, size_t length, const char *suffix)
+static bool has_part(const FunctionTable *table, const char *symbol, size_t length,
+                     const char *suffix)
 {
     g_autofree char *part = g_strdup_printf("%.*s%s", (int)length, symbol, suffix);
-    return binary_function_by_symbol(binary, part) != NULL;
+    return function_table_by_symbol(table, part) != NULL;
 }
 
 /* The length of f in the symbol of a part of the coroutine f with C linkage; else 0. */
-static size_t c_owner_length(Binary *binary, const char *symbol)
+static size_t c_owner_length(const FunctionTable *table, const char *symbol)
 {
     static const char *const parts[] = {".resume", ".actor", ".destroy", ".cleanup", NULL};
     const size_t length = strcspn(symbol, ".");
@@ -119,18 +89,20 @@ static size_t c_owner_length(Binary *binary, const char *symbol)
         return 0;
     g_autofree char *part = g_strndup(symbol + length, name_base_length(symbol) - length);
     const bool is_part =
-        g_strv_contains(parts, part) && has_part(binary, symbol, length, "") &&
-        has_part(binary, symbol, length, ".destroy") &&
-        (has_part(binary, symbol, length, ".resume") || has_part(binary, symbol, length, ".actor"));
+        g_strv_contains(parts, part) && has_part(table, symbol, length, "") &&
+        has_part(table, symbol, length, ".destroy") &&
+        (has_part(table, symbol, length, ".resume") || has_part(table, symbol, length, ".actor"));
     return is_part ? length : 0;
 }
 
-void coroutines_mark(Binary *binary, GArray *functions, GArray *symbols)
+void coroutines_mark(Binary *binary, FunctionTable *table)
 {
+    GArray *functions = table->functions, *symbols = table->symbols;
     bool has_closures = false;
     for (guint i = 0; !has_closures && i < functions->len; i++)
-        has_closures = may_be_closure(g_array_index(functions, Function, i).symbol);
-    const uint64_t resumed_panic = has_closures ? find_resumed_panic(binary->file, symbols) : 0;
+        has_closures = async_may_be_closure(g_array_index(functions, Function, i).symbol);
+    const uint64_t resumed_panic =
+        has_closures ? find_resumed_panic(binary_file(binary), symbols) : 0;
     g_autoptr(GHashTable) renamed = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < functions->len; i++) {
         Function *function = &g_array_index(functions, Function, i);
@@ -139,9 +111,9 @@ void coroutines_mark(Binary *binary, GArray *functions, GArray *symbols)
             continue;
         const size_t length = is_rust_body(binary, function, resumed_panic)
                                   ? name_base_length(symbol)
-                                  : c_owner_length(binary, symbol);
+                                  : c_owner_length(table, symbol);
         if (length > 0) {
-            function->symbol = marked(binary, symbol, length);
+            function->symbol = async_mark_symbol(binary, symbol, length);
             g_hash_table_insert(renamed, (void *)symbol, (void *)function->symbol);
         }
     }

@@ -4,12 +4,8 @@
  * linkage, such as f.resume, look like Go's. These two kinds get NAME_COROUTINE_MARK. */
 #pragma once
 
-#include "driver/symbols/binary_private.h"
+#include "driver/symbols/functions/function_table.h"
 
 /* Marks such functions (Function) and their symbols (Symbol). Opens DWARF only if there are Rust
  * closures. */
-void coroutines_mark(Binary *binary, GArray *functions, GArray *symbols);
-
-/* The symbol of an entry in DWARF, with the mark if it is such a body. One function gives the same
- * pointer each time. */
-const char *coroutines_entry_symbol(Binary *binary, Dwarf_Die *function, const char *symbol);
+void coroutines_mark(Binary *binary, FunctionTable *table);

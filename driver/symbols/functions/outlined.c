@@ -3,89 +3,91 @@
  * may have been inlined elsewhere and removed. */
 #include "driver/symbols/functions/outlined.h"
 
-#include "driver/symbols/dwarf/scopes.h"
-#include "driver/symbols/elf/references.h"
-#include "driver/symbols/elf/symbol_table.h"
-#include "driver/symbols/names/names.h"
-
 #include <string.h>
+
+#include "driver/symbols/dwarf/scopes.h"
+#include "driver/symbols/elf/symbol_table.h"
+#include "driver/symbols/elf/x86_references.h"
+#include "driver/symbols/names/symbol_name.h"
 
 enum { MAX_NESTING = 16 };
 
-static bool is_orphan(const char *symbol)
+static bool lacks_owner(const char *symbol)
 {
     return g_str_has_prefix(symbol, ".omp_") || g_str_has_prefix(symbol, ".omp.");
 }
 
 /* `places` has the address of each orphan, and gets that of a reference. The last one before the
  * orphan is best: Clang puts a body after its owner, and other references are inlined copies. */
-static void find_references(const Binary *binary, const Section *section, GHashTable *places)
+static void find_references(const Binary *binary, const ElfSection *section, GHashTable *references)
 {
-    const Cursor code = elf_file_cursor(binary->file, section);
+    const ByteCursor code = elf_file_cursor(binary_file(binary), section);
     for (size_t at = REFERENCE_LEAD; at + sizeof(int32_t) <= cursor_left(&code); at++) {
         const uint64_t address = section->header.sh_addr + at;
         const uint64_t target = reference_target(code.at + at, address);
         void *known = NULL;
         if (target &&
-            g_hash_table_lookup_extended(places, GSIZE_TO_POINTER(target), NULL, &known) &&
+            g_hash_table_lookup_extended(references, GSIZE_TO_POINTER(target), NULL, &known) &&
             (!known || address < target))
-            g_hash_table_insert(places, GSIZE_TO_POINTER(target), GSIZE_TO_POINTER(address));
+            g_hash_table_insert(references, GSIZE_TO_POINTER(target), GSIZE_TO_POINTER(address));
     }
 }
 
 /* NULL if it cannot be told. */
-static const char *find_owner(Binary *binary, GHashTable *places, const Function *function)
+static const char *find_owner(Binary *binary, const FunctionTable *table, GHashTable *references,
+                              const Function *function)
 {
     for (int depth = 0; function && depth < MAX_NESTING; depth++) {
-        if (!is_orphan(function->symbol))
+        if (!lacks_owner(function->symbol))
             return function->kind == FUNCTION_UNNAMED ? NULL : function->symbol;
-        const uint64_t place =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(places, GSIZE_TO_POINTER(function->address)));
-        g_autoptr(GArray) scopes = scopes_at(binary, place);
+        const uint64_t reference =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(references, GSIZE_TO_POINTER(function->address)));
+        g_autoptr(GArray) scopes = scopes_at(binary, reference);
         for (guint i = 0; i + 1 < scopes->len; i++) {
             const char *symbol = scopes_symbol(binary, &g_array_index(scopes, Dwarf_Die, i));
-            if (symbol && !is_orphan(symbol))
+            if (symbol && !lacks_owner(symbol))
                 return symbol;
         }
-        function = place ? binary_function_at(binary, place) : NULL;
+        function = reference ? function_table_at(table, reference) : NULL;
     }
     return NULL;
 }
 
-static void adopt(Binary *binary, Function *function, const char *owner)
+static void name_after_owner(Binary *binary, Function *function, const char *owner)
 {
     static const char suffix[] = ".omp_outlined";
     g_autofree char *name =
         g_strdup_printf("%.*s%s%s", (int)name_base_length(owner), owner,
                         g_str_has_prefix(function->symbol, suffix) ? "" : suffix, function->symbol);
-    function->symbol = g_string_chunk_insert(binary->strings, name);
+    function->symbol = g_string_chunk_insert(binary_strings(binary), name);
     function->kind = FUNCTION_OUTLINED;
 }
 
-void outlined_adopt(Binary *binary, GArray *functions, GArray *symbols)
+void outlined_rename(Binary *binary, FunctionTable *table)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    GArray *functions = table->functions, *symbols = table->symbols;
+    g_autoptr(GHashTable) references = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = &g_array_index(functions, Function, i);
-        if (is_orphan(function->symbol))
-            g_hash_table_insert(places, GSIZE_TO_POINTER(function->address), NULL);
+        if (lacks_owner(function->symbol))
+            g_hash_table_insert(references, GSIZE_TO_POINTER(function->address), NULL);
     }
-    if (g_hash_table_size(places) == 0 || binary->file->header.e_machine != EM_X86_64)
+    if (g_hash_table_size(references) == 0 || binary_file(binary)->header.e_machine != EM_X86_64)
         return;
-    for (size_t i = 0; i < binary->file->section_count; i++)
-        if (binary->file->sections[i].header.sh_flags & SHF_EXECINSTR)
-            find_references(binary, &binary->file->sections[i], places);
+    for (size_t i = 0; i < binary_file(binary)->section_count; i++)
+        if (binary_file(binary)->sections[i].header.sh_flags & SHF_EXECINSTR)
+            find_references(binary, &binary_file(binary)->sections[i], references);
 
     for (guint i = 0; i < functions->len; i++) {
         Function *function = &g_array_index(functions, Function, i);
         const char *owner =
-            is_orphan(function->symbol) ? find_owner(binary, places, function) : NULL;
+            lacks_owner(function->symbol) ? find_owner(binary, table, references, function) : NULL;
         if (owner)
-            adopt(binary, function, owner);
+            name_after_owner(binary, function, owner);
     }
     for (guint i = 0; i < symbols->len; i++) {
         Symbol *symbol = &g_array_index(symbols, Symbol, i);
-        if (symbol->function && is_orphan(symbol->name)) {
+        if (symbol->function && lacks_owner(symbol->name)) {
             symbol->name = symbol->function->symbol;
             symbol->length = (uint32_t)strlen(symbol->name);
         }

@@ -2,8 +2,8 @@
  * whose it is. Later ones still do so with tasks and reductions. */
 #pragma once
 
-#include "driver/symbols/binary_private.h"
+#include "driver/symbols/functions/function_table.h"
 
 /* Renames such functions (Function) and their symbols (Symbol) to f.omp_outlined.N. Opens DWARF
  * only if there are any. */
-void outlined_adopt(Binary *binary, GArray *functions, GArray *symbols);
+void outlined_rename(Binary *binary, FunctionTable *table);

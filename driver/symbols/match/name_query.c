@@ -3,12 +3,12 @@
  * Demangling is slow, so a symbol is first searched for a word of the query. */
 #include "driver/symbols/match/name_query.h"
 
-#include "driver/symbols/names/demangle.h"
-#include "driver/symbols/names/names.h"
-#include "driver/symbols/names/respell.h"
-
 #include <fnmatch.h>
 #include <string.h>
+
+#include "driver/symbols/names/demangle.h"
+#include "driver/symbols/names/respell.h"
+#include "driver/symbols/names/symbol_name.h"
 
 /* Within brackets, a * that follows a type is a pointer, and so is the one in "int (*)()". */
 static bool is_wildcard(const char *at, int depth)
@@ -69,9 +69,9 @@ static bool is_abbreviated(const char *word)
 
 /* The last word of the qualified name that the query starts with. Rust encodes words that are not
  * ASCII, so those are no clue. */
-static char *find_clue(const char *name)
+static char *find_required_word(const char *name)
 {
-    char *clue = g_strdup("");
+    char *required_word = g_strdup("");
     for (const char *at = name; !signature_operator_length(name, at); at += strlen("::")) {
         const char *start = at;
         while (signature_is_word_character(*at))
@@ -80,13 +80,13 @@ static char *find_clue(const char *name)
         /* Followed by anything else, it may be a return type such as int. */
         const bool is_name = strchr(":<[", *at) || (*at == '(' && !strchr(name, '<'));
         if (*word && is_name && !is_abbreviated(word) && g_str_is_ascii(word)) {
-            g_free(clue);
-            clue = g_steal_pointer(&word);
+            g_free(required_word);
+            required_word = g_steal_pointer(&word);
         }
         if (!g_str_has_prefix(at, "::"))
             break;
     }
-    return clue;
+    return required_word;
 }
 
 void name_query_init(NameQuery *query, const char *text)
@@ -105,7 +105,7 @@ void name_query_init(NameQuery *query, const char *text)
     query->respelled = query->glob ? make_glob(relative) : g_strdup(relative);
     if (g_strcmp0(query->respelled, query->glob ? query->glob : name->str) == 0)
         g_clear_pointer(&query->respelled, g_free);
-    query->clue = query->glob ? g_strdup("") : find_clue(name->str);
+    query->required_word = query->glob ? g_strdup("") : find_required_word(name->str);
     query->has_parameters = bracket && !g_str_has_prefix(bracket, ANONYMOUS_NAMESPACE);
     query->omissions = (strstr(name->str, "[abi:") ? 0 : OMIT_ABI_TAGS) |
                        (strstr(name->str, ANONYMOUS_NAMESPACE) ? 0 : OMIT_ANONYMOUS);
@@ -119,7 +119,7 @@ void name_query_clear(NameQuery *query)
     g_free(query->normalized);
     g_free(query->glob);
     g_free(query->respelled);
-    g_free(query->clue);
+    g_free(query->required_word);
     g_free(query->lower_case);
 }
 
@@ -215,7 +215,8 @@ static NameMatch match_source_name(const NameQuery *query, const char *symbol)
     if (mangling == MANGLING_FORTRAN)
         return matches_module_procedure(query, symbol) ? MATCH_FULL : MATCH_NONE;
     /* A name from DWARF may be C++ that was never mangled. */
-    if (!strstr(symbol, query->clue) || (mangling == MANGLING_NONE && !strpbrk(symbol, ":< ")))
+    if (!strstr(symbol, query->required_word) ||
+        (mangling == MANGLING_NONE && !strpbrk(symbol, ":< ")))
         return MATCH_NONE;
     g_autofree char *name = name_for_display(symbol);
     if (name_is_mangled(name))

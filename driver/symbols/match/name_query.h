@@ -4,12 +4,12 @@
 #include "driver/symbols/names/signature.h"
 
 typedef struct {
-    char *text;       /* as typed */
-    char *normalized; /* see signature_normalize */
-    char *glob;       /* for fnmatch; NULL if the name has no wildcard */
-    char *respelled;  /* the glob or else the name after respell_signature; NULL if the same */
-    char *clue;       /* a word that the mangled symbol of any match holds; may be empty */
-    char *lower_case; /* the glob or else the name, for Fortran, which ignores case */
+    char *text;          /* as typed */
+    char *normalized;    /* see signature_normalize */
+    char *glob;          /* for fnmatch; NULL if the name has no wildcard */
+    char *respelled;     /* the glob or else the name after respell_signature; NULL if the same */
+    char *required_word; /* a word that the mangled symbol of any match holds; may be empty */
+    char *lower_case;    /* the glob or else the name, for Fortran, which ignores case */
     bool has_parameters;
     Omissions omissions; /* what it leaves out, of ABI tags and anonymous namespaces */
 } NameQuery;

@@ -1,14 +1,14 @@
 /* Splits a pattern into its address, or its file and name, and finds the functions that fit. Names
  * are compared in name_query.c. Where the file of a function cannot be told, it does not match:
  * that gives an error with a suggestion, while a guess could count the wrong function. */
-#include "driver/symbols/match/pattern_private.h"
-
-#include "driver/symbols/dwarf/inlined_private.h"
-#include "driver/symbols/functions/functions.h"
-#include "driver/symbols/names/names.h"
-#include "driver/symbols/paths.h"
+#include "driver/symbols/match/pattern.h"
 
 #include <string.h>
+
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/inlined/copy_search.h"
+#include "driver/symbols/names/paths.h"
+#include "driver/symbols/names/symbol_name.h"
 
 GQuark pattern_error_quark(void)
 {
@@ -102,7 +102,7 @@ bool pattern_is_address(const Pattern *pattern)
     return pattern->is_address;
 }
 
-bool pattern_is_glob(const Pattern *pattern)
+static bool pattern_is_glob(const Pattern *pattern)
 {
     return pattern->name.glob != NULL;
 }
@@ -140,22 +140,19 @@ static bool is_in_file(const char *file, Binary *binary, const Symbol *symbol)
     if (scopes_function_at(binary, symbol->address, &function) &&
         path_ends_with(scopes_defining_file(binary, &function), file))
         return true;
-    Unit *unit = debug_info_unit_at(binary, symbol->address);
+    DwarfUnit *unit = debug_info_unit_at(binary, symbol->address);
     const char *source = unit ? debug_info_unit_source(binary, unit) : NULL;
     return path_ends_with(source ? source : recorded_file(binary, symbol), file);
 }
 
 /* Code without DWARF is taken for Fortran if its file needs that language's library. */
-static bool is_fortran(Binary *binary, Unit *unit)
+static bool is_fortran(Binary *binary, DwarfUnit *unit)
 {
     if (unit) {
         Dwarf_Die root = debug_info_unit_root(binary, unit);
         return scopes_language_is_fortran(dwarf_srclang(&root));
     }
-    for (const char *const *library = binary_needed(binary); *library; library++)
-        if (g_str_has_prefix(*library, "libgfortran."))
-            return true;
-    return false;
+    return binary_needs_library(binary, "libgfortran.");
 }
 
 static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symbol *symbol)
@@ -205,47 +202,48 @@ GPtrArray *pattern_match(const Pattern *pattern, Binary *binary)
 typedef struct {
     const Pattern *pattern;
     Binary *binary;
-    NameQuery bare;       /* the pattern's name without parameters */
-    GHashTable *verdicts; /* the address of a symbol's text → its NameMatch */
+    NameQuery bare;      /* the pattern's name without parameters */
+    GHashTable *matches; /* the address of a symbol's text → its NameMatch */
     GPtrArray *copies[MATCH_FULL + 1];
 } InlinedSearch;
 
-static NameMatch match_inlined_name(InlinedSearch *search, Unit *unit, const char *symbol)
+static NameMatch match_inlined_name(InlinedSearch *search, DwarfUnit *unit, const char *symbol)
 {
-    void *verdict;
-    if (!g_hash_table_lookup_extended(search->verdicts, symbol, NULL, &verdict)) {
+    void *known;
+    if (!g_hash_table_lookup_extended(search->matches, symbol, NULL, &known)) {
         /* A name that DWARF gives unmangled has no parameters to compare. */
         const NameQuery *query = name_is_mangled(symbol) ? &search->pattern->name : &search->bare;
         NameMatch match = name_query_match(query, symbol);
         if (match == MATCH_NONE && name_query_match_fortran(query, symbol) &&
             is_fortran(search->binary, unit))
             match = MATCH_FULL;
-        verdict = GINT_TO_POINTER(match);
-        g_hash_table_insert(search->verdicts, (void *)symbol, verdict);
+        known = GINT_TO_POINTER(match);
+        g_hash_table_insert(search->matches, (void *)symbol, known);
     }
-    return GPOINTER_TO_INT(verdict);
+    return GPOINTER_TO_INT(known);
 }
 
-static bool is_within_itself(const InlinedCopy *copy, const char *holder)
+static bool is_within_itself(const InlinedCopy *copy, const char *host_name)
 {
     for (const InlinedCopy *outer = copy->outer; outer; outer = outer->outer)
         if (strcmp(outer->source.function, copy->source.function) == 0 &&
             outer->source.line == copy->source.line)
             return true;
-    return strcmp(copy->source.function, holder) == 0;
+    return strcmp(copy->source.function, host_name) == 0;
 }
 
-static void match_copy(const Nest *nest, void *context)
+static void match_copy(const InlinedSubroutine *subroutine, void *context)
 {
     InlinedSearch *search = context;
     Binary *binary = search->binary;
-    const char *symbol = inlined_symbol(binary, nest), *file = search->pattern->file;
-    const NameMatch match = symbol ? match_inlined_name(search, nest->unit, symbol) : MATCH_NONE;
-    const InlinedCopy *copy = match != MATCH_NONE ? inlined_copy(binary, nest) : NULL;
-    if (!copy || is_within_itself(copy, nest->holder))
+    const char *symbol = inlined_symbol(binary, subroutine), *file = search->pattern->file;
+    const NameMatch match =
+        symbol ? match_inlined_name(search, subroutine->unit, symbol) : MATCH_NONE;
+    const InlinedCopy *copy = match != MATCH_NONE ? inlined_copy(binary, subroutine) : NULL;
+    if (!copy || is_within_itself(copy, subroutine->host_name))
         return;
     if (!file || path_ends_with(copy->source.file, file) ||
-        path_ends_with(debug_info_unit_source(binary, nest->unit), file))
+        path_ends_with(debug_info_unit_source(binary, subroutine->unit), file))
         g_ptr_array_add(search->copies[pattern_is_glob(search->pattern) ? MATCH_FULL : match],
                         (void *)copy);
 }
@@ -266,13 +264,13 @@ GPtrArray *pattern_match_inlined(const Pattern *pattern, Binary *binary)
     if (pattern->is_address)
         return full;
     g_autoptr(GPtrArray) unqualified = g_ptr_array_new();
-    g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
-    InlinedSearch search = {pattern, binary, .verdicts = verdicts,
+    g_autoptr(GHashTable) matches = g_hash_table_new(NULL, NULL);
+    InlinedSearch search = {pattern, binary, .matches = matches,
                             .copies = {[MATCH_UNQUALIFIED] = unqualified, [MATCH_FULL] = full}};
     const char *text = pattern->name.normalized;
     g_autofree char *bare = g_strndup(text, (size_t)(signature_parse(text).parameters - text));
     name_query_init(&search.bare, bare);
-    scopes_visit_inlined(binary, match_copy, &search);
+    inlined_visit_all(binary, match_copy, &search);
     name_query_clear(&search.bare);
     if (full->len == 0 && unqualified->len > 0 && !has_full_match(pattern, binary))
         g_ptr_array_extend(full, unqualified, NULL, NULL);

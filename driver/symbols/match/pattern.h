@@ -13,9 +13,16 @@
  * function covers is taken on trust, as a function that reaches to the next known one. */
 #pragma once
 
-#include "driver/symbols/dwarf/inlined.h"
+#include "driver/symbols/inlined/inlined_copy.h"
+#include "driver/symbols/match/name_query.h"
 
-typedef struct Pattern Pattern;
+typedef struct Pattern {
+    char *text;
+    bool is_address;
+    uint64_t address;
+    char *file; /* NULL matches any file. */
+    NameQuery name;
+} Pattern;
 
 #define PATTERN_ERROR (pattern_error_quark())
 GQuark pattern_error_quark(void);
@@ -27,7 +34,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 
 const char *pattern_text(const Pattern *pattern);
 bool pattern_is_address(const Pattern *pattern);
-bool pattern_is_glob(const Pattern *pattern);
 bool pattern_has_parameters(const Pattern *pattern);
 
 /* The matching `const Function *`, by address. The caller frees the array. It opens DWARF only
@@ -38,8 +44,3 @@ GPtrArray *pattern_match(const Pattern *pattern, Binary *binary);
  * itself, from recursion or f.part.0, is none. The caller frees the array. Reads all of the DWARF.
  */
 GPtrArray *pattern_match_inlined(const Pattern *pattern, Binary *binary);
-
-/* Up to `limit` names that the user may have meant, best first: misspellings, another letter case,
- * or a missing namespace. Each is itself a pattern that matches. Earlier binaries win ties, and the
- * first one's inlined functions are considered too. */
-GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t count, size_t limit);

@@ -1,15 +1,16 @@
 /* "Did you mean": every function's name, cut down to its namespaces and its own word, gets a cost
  * for how far it is from what was typed, and the cheapest are offered. */
-#include "driver/symbols/match/pattern_private.h"
-
-#include "driver/symbols/dwarf/inlined_private.h"
-#include "driver/symbols/functions/functions.h"
-#include "driver/symbols/names/names.h"
-#include "driver/symbols/names/spelling.h"
+#include "driver/symbols/match/suggest.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/inlined/copy_search.h"
+#include "driver/symbols/names/edit_distance.h"
+#include "driver/symbols/names/symbol_name.h"
+#include "driver/util/compare.h"
 
 typedef struct {
     char *text;
@@ -20,20 +21,20 @@ typedef struct {
     const NameQuery *query;
     char *wanted;        /* the bare name of what was typed */
     GArray *suggestions; /* Suggestion */
-} Search;
+} SuggestionSearch;
 
-static unsigned cost_of(const Search *search, const char *name)
+static unsigned cost_of(const SuggestionSearch *search, const char *name)
 {
-    const char *glob = search->query->glob, *word = spelling_without_scopes(name);
+    const char *glob = search->query->glob, *word = name_without_scopes(name);
     if (glob) {
         if (fnmatch(glob, name, FNM_CASEFOLD) == 0)
             return COST_CASE;
         return fnmatch(glob, word, FNM_CASEFOLD) == 0 ? COST_SCOPE : COST_TOO_FAR;
     }
-    return spelling_cost(search->wanted, name);
+    return edit_distance_cost(search->wanted, name);
 }
 
-static void consider(Search *search, const char *symbol)
+static void consider(SuggestionSearch *search, const char *symbol)
 {
     g_autofree char *full = name_for_display(symbol);
     g_autofree char *bare = name_is_mangled(symbol) ? signature_bare_name(full) : g_strdup(full);
@@ -47,7 +48,7 @@ static void consider(Search *search, const char *symbol)
     g_array_append_val(search->suggestions, suggestion);
 }
 
-static void consider_names(Search *search, Binary *binary)
+static void consider_names(SuggestionSearch *search, Binary *binary)
 {
     size_t count;
     const Symbol *symbols = functions_symbols(binary, &count);
@@ -57,26 +58,26 @@ static void consider_names(Search *search, Binary *binary)
 }
 
 typedef struct {
-    Search *search;
+    SuggestionSearch *search;
     Binary *binary;
     GHashTable *seen; /* the address of a symbol's text */
 } InlinedSearch;
 
-static void consider_copy(const Nest *nest, void *context)
+static void consider_copy(const InlinedSubroutine *subroutine, void *context)
 {
     const InlinedSearch *inlined = context;
-    const char *symbol = inlined_symbol(inlined->binary, nest);
+    const char *symbol = inlined_symbol(inlined->binary, subroutine);
     if (symbol && g_hash_table_add(inlined->seen, (void *)symbol))
         consider(inlined->search, symbol);
 }
 
-static void consider_inlined(Search *search, Binary *binary)
+static void consider_inlined(SuggestionSearch *search, Binary *binary)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    scopes_visit_inlined(binary, consider_copy, &(InlinedSearch){search, binary, seen});
+    inlined_visit_all(binary, consider_copy, &(InlinedSearch){search, binary, seen});
 }
 
-static void consider_address(Search *search, Binary *binary, uint64_t address)
+static void consider_address(SuggestionSearch *search, Binary *binary, uint64_t address)
 {
     const Function *function = binary_function_at(binary, address);
     if (!function)
@@ -102,7 +103,7 @@ static bool matches_any(const char *text, Binary *const *binaries, size_t count)
 static int compare_costs(const void *left, const void *right)
 {
     const Suggestion *a = left, *b = right;
-    return (a->cost > b->cost) - (a->cost < b->cost);
+    return COMPARE(a->cost, b->cost);
 }
 
 static void suggestion_clear(void *suggestion)
@@ -116,7 +117,7 @@ GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t co
     g_array_set_clear_func(suggestions, suggestion_clear);
     g_autofree char *wanted =
         pattern->is_address ? NULL : signature_bare_name(pattern->name.normalized);
-    Search search = {&pattern->name, wanted, suggestions};
+    SuggestionSearch search = {&pattern->name, wanted, suggestions};
     for (size_t i = 0; i < count; i++) {
         if (pattern->is_address)
             consider_address(&search, binaries[i], pattern->address);

@@ -2,9 +2,9 @@
  * drops is dropped here too: a parameter's name, its outermost const, and an array's first size. */
 #include "driver/symbols/names/respell.h"
 
-#include "driver/symbols/names/signature.h"
-
 #include <string.h>
+
+#include "driver/symbols/names/signature.h"
 
 enum { DEPTH_LIMIT = 64 };
 
@@ -34,7 +34,7 @@ typedef struct {
     const char *at;
     GString *out;
     int depth;
-} Reader;
+} Parser;
 
 typedef struct {
     bool is_const, is_volatile, is_signed, is_unsigned, is_short;
@@ -42,7 +42,7 @@ typedef struct {
     const char *base; /* a built-in type that those can modify */
 } Specifiers;
 
-static void copy_list(Reader *reader);
+static void copy_list(Parser *parser);
 
 static size_t word_length(const char *at)
 {
@@ -52,29 +52,29 @@ static size_t word_length(const char *at)
     return length;
 }
 
-static void skip(Reader *reader, size_t length)
+static void skip(Parser *parser, size_t length)
 {
-    reader->at += length;
-    while (g_ascii_isspace(*reader->at))
-        reader->at++;
+    parser->at += length;
+    while (g_ascii_isspace(*parser->at))
+        parser->at++;
 }
 
-static void copy(Reader *reader, size_t length)
+static void copy(Parser *parser, size_t length)
 {
-    g_string_append_len(reader->out, reader->at, (gssize)length);
-    skip(reader, length);
+    g_string_append_len(parser->out, parser->at, (gssize)length);
+    skip(parser, length);
 }
 
-static bool take(Reader *reader, const char *word)
+static bool take(Parser *parser, const char *word)
 {
     const bool found =
-        word_length(reader->at) == strlen(word) && g_str_has_prefix(reader->at, word);
+        word_length(parser->at) == strlen(word) && g_str_has_prefix(parser->at, word);
     if (found)
-        skip(reader, strlen(word));
+        skip(parser, strlen(word));
     return found;
 }
 
-static bool take_specifier(Reader *reader, Specifiers *seen)
+static bool take_specifier(Parser *parser, Specifiers *seen)
 {
     const struct {
         const char *word;
@@ -86,18 +86,18 @@ static bool take_specifier(Reader *reader, Specifiers *seen)
                  {"short", &seen->is_short}};
     static const char *const bases[] = {"int", "char", "double", "__int128"};
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-        if (take(reader, flags[i].word))
+        if (take(parser, flags[i].word))
             return *flags[i].flag = true;
     for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
-        if (take(reader, bases[i])) {
+        if (take(parser, bases[i])) {
             seen->base = bases[i];
             return true;
         }
     }
-    if (take(reader, "long"))
+    if (take(parser, "long"))
         return ++seen->longs;
-    return take(reader, "struct") || take(reader, "class") || take(reader, "union") ||
-           take(reader, "enum");
+    return take(parser, "struct") || take(parser, "class") || take(parser, "union") ||
+           take(parser, "enum");
 }
 
 static bool is_built_in(const Specifiers *seen)
@@ -119,17 +119,17 @@ static void append_built_in(GString *out, const Specifiers *seen)
         g_string_append_printf(out, "%s%s", size, g_str_equal(base, "double") ? " double" : "");
 }
 
-static void copy_name(Reader *reader)
+static void copy_name(Parser *parser)
 {
-    GString *out = reader->out;
+    GString *out = parser->out;
     const size_t start = out->len;
     for (;;) {
-        copy(reader, word_length(reader->at));
-        if (*reader->at == '<')
-            copy_list(reader);
-        if (!g_str_has_prefix(reader->at, "::"))
+        copy(parser, word_length(parser->at));
+        if (*parser->at == '<')
+            copy_list(parser);
+        if (!g_str_has_prefix(parser->at, "::"))
             break;
-        copy(reader, strlen("::"));
+        copy(parser, strlen("::"));
     }
     const char *name = out->str + start;
     name += g_str_has_prefix(name, "std::") ? strlen("std::") : 0;
@@ -141,20 +141,20 @@ static void copy_name(Reader *reader)
     }
 }
 
-static void copy_specifiers(Reader *reader)
+static void copy_specifiers(Parser *parser)
 {
     Specifiers seen = {0};
     for (bool is_named = false;;) {
-        if (take_specifier(reader, &seen))
+        if (take_specifier(parser, &seen))
             continue;
-        if (is_named || is_built_in(&seen) || word_length(reader->at) == 0)
+        if (is_named || is_built_in(&seen) || word_length(parser->at) == 0)
             break;
-        copy_name(reader);
+        copy_name(parser);
         is_named = true;
     }
     if (is_built_in(&seen))
-        append_built_in(reader->out, &seen);
-    g_string_append_printf(reader->out, "%s%s", seen.is_const ? " const" : "",
+        append_built_in(parser->out, &seen);
+    g_string_append_printf(parser->out, "%s%s", seen.is_const ? " const" : "",
                            seen.is_volatile ? " volatile" : "");
 }
 
@@ -164,64 +164,64 @@ static void drop_suffix(GString *text, const char *suffix)
         g_string_truncate(text, text->len - strlen(suffix));
 }
 
-static void copy_type(Reader *reader, bool is_parameter)
+static void copy_type(Parser *parser, bool is_parameter)
 {
-    copy_specifiers(reader);
-    for (bool decays = is_parameter; *reader->at && !strchr(",)>", *reader->at);) {
-        if (take(reader, "const")) {
-            g_string_append(reader->out, " const");
-        } else if (word_length(reader->at) > 0) {
-            skip(reader, word_length(reader->at));
-        } else if (*reader->at == '(') {
-            copy_list(reader);
+    copy_specifiers(parser);
+    for (bool decays = is_parameter; *parser->at && !strchr(",)>", *parser->at);) {
+        if (take(parser, "const")) {
+            g_string_append(parser->out, " const");
+        } else if (word_length(parser->at) > 0) {
+            skip(parser, word_length(parser->at));
+        } else if (*parser->at == '(') {
+            copy_list(parser);
             decays = false;
-        } else if (*reader->at == '[' && strchr(reader->at, ']')) {
-            const size_t length = strcspn(reader->at, "]") + 1;
-            (decays ? skip : copy)(reader, length);
+        } else if (*parser->at == '[' && strchr(parser->at, ']')) {
+            const size_t length = strcspn(parser->at, "]") + 1;
+            (decays ? skip : copy)(parser, length);
             if (decays)
-                g_string_append(reader->out, *reader->at == '[' ? "(*)" : "*");
+                g_string_append(parser->out, *parser->at == '[' ? "(*)" : "*");
             decays = false;
         } else {
-            copy(reader, 1);
+            copy(parser, 1);
         }
     }
     if (is_parameter) {
-        drop_suffix(reader->out, " volatile");
-        drop_suffix(reader->out, " const");
+        drop_suffix(parser->out, " volatile");
+        drop_suffix(parser->out, " const");
     }
 }
 
 /* Parameters or template arguments, with their brackets. */
-static void copy_list(Reader *reader)
+static void copy_list(Parser *parser)
 {
-    const bool are_parameters = *reader->at == '(';
-    if (reader->depth++ > DEPTH_LIMIT)
-        copy(reader, strlen(reader->at));
-    for (bool more = *reader->at; more; more = *reader->at == ',') {
-        copy(reader, 1);
-        copy_type(reader, are_parameters);
+    const bool are_parameters = *parser->at == '(';
+    if (parser->depth++ > DEPTH_LIMIT)
+        copy(parser, strlen(parser->at));
+    for (bool more = *parser->at; more; more = *parser->at == ',') {
+        copy(parser, 1);
+        copy_type(parser, are_parameters);
     }
-    copy(reader, *reader->at ? 1 : 0);
-    reader->depth--;
+    copy(parser, *parser->at ? 1 : 0);
+    parser->depth--;
 }
 
 char *respell_signature(const char *text)
 {
-    Reader reader = {text, g_string_new(NULL)};
-    while (*reader.at) {
-        const size_t length = signature_operator_length(text, reader.at);
-        if (length && take(&reader, "operator")) {
-            g_string_append(reader.out, "operator ");
-            if (word_length(reader.at) > 0)
-                copy_type(&reader, false);
-            else if (reader.at[-1] == 'r')
-                copy(&reader, length - strlen("operator"));
-        } else if (strchr("(<", *reader.at) && !g_str_has_prefix(reader.at, ANONYMOUS_NAMESPACE)) {
-            copy_list(&reader);
+    Parser parser = {text, g_string_new(NULL)};
+    while (*parser.at) {
+        const size_t length = signature_operator_length(text, parser.at);
+        if (length && take(&parser, "operator")) {
+            g_string_append(parser.out, "operator ");
+            if (word_length(parser.at) > 0)
+                copy_type(&parser, false);
+            else if (parser.at[-1] == 'r')
+                copy(&parser, length - strlen("operator"));
+        } else if (strchr("(<", *parser.at) && !g_str_has_prefix(parser.at, ANONYMOUS_NAMESPACE)) {
+            copy_list(&parser);
         } else {
-            g_string_append_c(reader.out, *reader.at++);
+            g_string_append_c(parser.out, *parser.at++);
         }
     }
-    signature_normalize(reader.out);
-    return g_string_free(reader.out, false);
+    signature_normalize(parser.out);
+    return g_string_free(parser.out, false);
 }

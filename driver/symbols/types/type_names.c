@@ -1,6 +1,6 @@
 /* Spells a type as C declares it: the declarator grows outwards from where a name would stand,
  * until an entry with a name of its own ends it. */
-#include "driver/symbols/types/types_private.h"
+#include "driver/symbols/types/type_names.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,7 +10,7 @@ enum { ENTRY_LIMIT = 256 };
 
 typedef struct {
     Binary *binary;
-    Spelling spelling;
+    TypeSpelling spelling;
     int entries_left;
 } Speller;
 
@@ -175,9 +175,9 @@ static void append_type(Speller *speller, GString *out, Dwarf_Die *start, guint 
     Dwarf_Die die = start ? *start : (Dwarf_Die){0};
     bool is_void = !start;
     for (; !is_void && speller->entries_left-- > 0; skipped = 0) {
-        BareType bare = {.namer = die};
+        BareType bare = {.naming_entry = die};
         is_void = speller->spelling == SPELL_BARE && !type_strip(speller->binary, &die, &bare);
-        die = bare.namer;
+        die = bare.naming_entry;
         if (is_void || !add_entry(speller, &declarator, &die, skipped))
             break;
         is_void = !entry_type(speller->binary, &die, &die);
@@ -192,14 +192,14 @@ static void append_type(Speller *speller, GString *out, Dwarf_Die *start, guint 
     g_string_append(out, text->str);
 }
 
-static const char *spell(Binary *binary, Dwarf_Die *die, Spelling spelling, guint skipped)
+static const char *spell(Binary *binary, Dwarf_Die *die, TypeSpelling spelling, guint skipped)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     append_type(&(Speller){binary, spelling, ENTRY_LIMIT}, name, die, skipped);
-    return g_string_chunk_insert_const(binary->strings, name->str);
+    return g_string_chunk_insert_const(binary_strings(binary), name->str);
 }
 
-const char *type_spell(Binary *binary, Dwarf_Die *die, Spelling spelling)
+const char *type_spell(Binary *binary, Dwarf_Die *die, TypeSpelling spelling)
 {
     return spell(binary, die, spelling, 0);
 }

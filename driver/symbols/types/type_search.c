@@ -1,12 +1,17 @@
 /* Finds the type that a user names. Both names are respelled alike before they are compared, since
  * neither users nor compilers agree on spaces, or on how to write "unsigned long". */
-#include "driver/symbols/types/types_private.h"
-
-#include "driver/symbols/names/respell.h"
-#include "driver/symbols/names/signature.h"
-#include "driver/symbols/names/spelling.h"
+#include "driver/symbols/types/type_search.h"
 
 #include <string.h>
+
+#include "driver/symbols/dwarf/entries.h"
+#include "driver/symbols/names/edit_distance.h"
+#include "driver/symbols/names/respell.h"
+#include "driver/symbols/names/signature.h"
+#include "driver/symbols/types/type_index.h"
+#include "driver/symbols/types/type_names.h"
+#include "driver/symbols/types/type_reader.h"
+#include "driver/util/compare.h"
 
 /* Flags, of which fewer and lower ones make the better match. */
 enum { OTHER_KIND = 1, UNQUALIFIED = 2, RANK_COUNT = 4 };
@@ -116,7 +121,7 @@ static const Type *search(Binary *binary, const char *text, bool *is_ambiguous)
     *is_ambiguous = false;
     for (int i = 0; i < RANK_COUNT; i++) {
         if (!type && !*is_ambiguous)
-            type = type_index_agreed(binary, ranks[i], is_ambiguous);
+            type = type_common_definition(binary, ranks[i], is_ambiguous);
         g_array_unref(ranks[i]);
     }
     g_free(query.name);
@@ -144,8 +149,7 @@ typedef struct {
 static int compare_suggestions(const void *left, const void *right)
 {
     const Suggestion *a = left, *b = right;
-    return a->cost != b->cost ? (a->cost > b->cost) - (a->cost < b->cost)
-                              : strcmp(a->name, b->name);
+    return a->cost != b->cost ? COMPARE(a->cost, b->cost) : strcmp(a->name, b->name);
 }
 
 static char *without_arguments(const char *name)
@@ -164,7 +168,7 @@ static void suggest_entries(Binary *binary, const char *wanted, GArray *entries,
         if (!g_hash_table_add(seen, (void *)name))
             continue;
         g_autofree char *bare = without_arguments(entry_qualified_name(binary, die));
-        const Suggestion suggestion = {spelling_cost(wanted, bare), name};
+        const Suggestion suggestion = {edit_distance_cost(wanted, bare), name};
         if (suggestion.cost < COST_TOO_FAR)
             g_array_append_val(out, suggestion);
     }
@@ -181,7 +185,7 @@ const char *binary_suggest_type(Binary *binary, const char *name)
     for (g_hash_table_iter_init(&names, type_index_of(binary));
          g_hash_table_iter_next(&names, &own, &entries);) {
         g_autofree char *stem = g_strndup(own, strcspn(own, "<"));
-        if (spelling_cost(wanted, stem) < COST_TOO_FAR)
+        if (edit_distance_cost(wanted, stem) < COST_TOO_FAR)
             suggest_entries(binary, wanted, entries, suggestions);
     }
     g_array_sort(suggestions, compare_suggestions);

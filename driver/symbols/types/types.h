@@ -48,10 +48,6 @@ struct Type {
     uint32_t member_count;
 };
 
-/* What a pointer points to. A struct that its unit only declares is looked for in the others. NULL
- * for void, a function, or a struct that is defined nowhere. */
-const Type *type_target(const Type *pointer);
-
 bool type_same(const Type *a, const Type *b);
 
 static inline bool type_has_members(const Type *type)
@@ -66,11 +62,3 @@ static inline const Type *type_innermost(const Type *type)
         type = type->element;
     return type;
 }
-
-/* A type as a user names it: "struct node", "node", a typedef, "geo::Shape<float>", "double", with
- * any spacing. NULL if there is none. */
-const Type *binary_find_type(Binary *binary, const char *name);
-/* Whether it finds none because several different types have that name. */
-bool binary_type_is_ambiguous(Binary *binary, const char *name);
-/* The name of the type that `name` was most likely meant to be, or NULL. */
-const char *binary_suggest_type(Binary *binary, const char *name);

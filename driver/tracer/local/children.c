@@ -12,6 +12,7 @@
 
 #include "driver/gdb/host/host.h"
 #include "driver/gdb/procfs.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/syscalls/clones.h"
 #include "driver/tracer/syscalls/limits.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 static const char stop_the_world[] =
     "_ZN11__sanitizer12StopTheWorldEPFvRKNS_20SuspendedThreadsListEPvES3_";

@@ -7,6 +7,7 @@
 
 #include "driver/gdb/host/host.h"
 #include "driver/gdb/procfs.h"
+#include "driver/symbols/elf/data_symbols.h"
 
 enum { MAX_MAIN_STACK = 1 << 30, MAX_FRAME = 1 << 20 };
 

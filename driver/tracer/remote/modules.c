@@ -6,6 +6,7 @@
 
 #include "driver/program/image/image_private.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 enum {
     MAX_LIBRARIES = 4096,

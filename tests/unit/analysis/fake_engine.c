@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "driver/decode/decoder.h"
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/functions/functions.h"
 
 /* Never run: it gives the test's own executable the symbols and instructions that events refer to.
  * Every function has every instruction, and a call and a jump to every other. */

@@ -1,6 +1,10 @@
 /* Debug information that is compressed, split, packaged or shared must give the answers that it
  * gives when it is plainly in the program. */
-#include "driver/symbols/types/locations.h"
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/functions/source_frames.h"
+#include "driver/symbols/types/type_reader.h"
+#include "driver/symbols/variables/locals.h"
 #include "tests/unit/symbols/fixture.h"
 
 #include <string.h>

@@ -5,6 +5,14 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "driver/symbols/dwarf/lines.h"
+#include "driver/symbols/dwarf/unwind.h"
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/files/elf_file.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/functions/source_frames.h"
+#include "driver/symbols/match/suggest.h"
+
 enum { DESCRIPTOR_LIMIT = 64, CORRUPTIONS = 1500 };
 
 static GBytes *read_file(const char *path)
@@ -21,21 +29,21 @@ static void test_errors(void **state)
           "head -c 20 app > header; head -c 5000 app > half");
     static const struct {
         const char *path, *cause;
-        BinaryError code;
+        ElfFileError code;
     } cases[] = {
-        {"missing", "No such file", BINARY_ERROR_UNREADABLE},
-        {"folder", "a directory", BINARY_ERROR_UNREADABLE},
-        {"pipe", "not a regular file", BINARY_ERROR_UNREADABLE},
-        {"nothing", "empty", BINARY_ERROR_NOT_ELF},
-        {"wrapper", "a script", BINARY_ERROR_NOT_ELF},
-        {"plain.c", "not an ELF file", BINARY_ERROR_NOT_ELF},
-        {"header", "truncated", BINARY_ERROR_DAMAGED},
-        {"half", "truncated", BINARY_ERROR_DAMAGED},
+        {"missing", "No such file", ELF_FILE_ERROR_UNREADABLE},
+        {"folder", "a directory", ELF_FILE_ERROR_UNREADABLE},
+        {"pipe", "not a regular file", ELF_FILE_ERROR_UNREADABLE},
+        {"nothing", "empty", ELF_FILE_ERROR_NOT_ELF},
+        {"wrapper", "a script", ELF_FILE_ERROR_NOT_ELF},
+        {"plain.c", "not an ELF file", ELF_FILE_ERROR_NOT_ELF},
+        {"header", "truncated", ELF_FILE_ERROR_DAMAGED},
+        {"half", "truncated", ELF_FILE_ERROR_DAMAGED},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         assert_null(binary_open(cases[i].path, &error));
-        assert_true(g_error_matches(error, BINARY_ERROR, cases[i].code));
+        assert_true(g_error_matches(error, ELF_FILE_ERROR, cases[i].code));
         assert_non_null(strstr(error->message, cases[i].path));
         assert_non_null(strstr(error->message, cases[i].cause));
     }
@@ -146,7 +154,7 @@ static void exercise(Binary *binary)
         binary_variable_at(binary, address, &low, &high);
         assert_in_range(address, low, high);
     }
-    binary_needed(binary);
+    binary_needs_library(binary, "libc.so.");
     binary_imports(binary, "puts");
     g_autoptr(Pattern) pattern = pattern_new("plain.c:*n*", NULL);
     g_ptr_array_unref(pattern_match(pattern, binary));
@@ -162,7 +170,7 @@ static void test_truncation(void **state)
         g_autoptr(GBytes) part = g_bytes_new_from_bytes(whole, 0, size);
         g_autoptr(GError) error = NULL;
         assert_null(binary_open_image("part", part, &error));
-        assert_int_equal(error->code, BINARY_ERROR_DAMAGED);
+        assert_int_equal(error->code, ELF_FILE_ERROR_DAMAGED);
     }
 }
 

@@ -1,7 +1,10 @@
 /* PLT entries and unwinding rules of AArch64, Arm and RISC-V, against objdump and readelf. */
 #include "tests/unit/symbols/fixture.h"
 
+#include "driver/symbols/dwarf/unwind.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
 
 #include <string.h>
 

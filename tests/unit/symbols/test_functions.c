@@ -4,6 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/match/suggest.h"
+
 static void assert_function(Binary *binary, const char *symbol, uint64_t address, uint64_t size)
 {
     const Function *function = binary_function_at(binary, address);
@@ -32,7 +36,7 @@ static void test_kinds_of_executable(void **state)
 
         const bool is_static = g_str_equal(options[i], "-static");
         assert_int_equal(binary_imports(binary, "puts"), !is_static);
-        assert_int_equal(g_strv_contains(binary_needed(binary), "libc.so.6"), !is_static);
+        assert_int_equal(binary_needs_library(binary, "libc.so."), !is_static);
         assert_false(binary_imports(binary, "kernel"));
 
         size_t count;

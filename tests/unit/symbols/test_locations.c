@@ -1,7 +1,8 @@
 /* The places of variables, against the registers and addresses that a run of places.c prints. */
 #include "tests/unit/symbols/fixture.h"
 
-#include "driver/symbols/types/locations.h"
+#include "driver/symbols/variables/globals.h"
+#include "driver/symbols/variables/locals.h"
 
 #include <inttypes.h>
 #include <string.h>

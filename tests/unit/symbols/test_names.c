@@ -1,6 +1,6 @@
 /* Symbols and the names that they stand for, worked out by each language's rules of mangling. */
 #include "driver/symbols/match/name_query.h"
-#include "driver/symbols/names/names.h"
+#include "driver/symbols/names/symbol_name.h"
 #include "tests/unit/symbols/fixture.h"
 
 #define HASH "17h0123456789abcdefE"

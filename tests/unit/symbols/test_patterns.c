@@ -1,4 +1,8 @@
 /* The ways of naming a function. Mangled names are worked out from the fixtures by the C++ ABI. */
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/match/suggest.h"
 #include "driver/symbols/names/respell.h"
 #include "tests/unit/symbols/fixture.h"
 
@@ -55,7 +59,7 @@ static void test_syntax(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
         g_autoptr(Pattern) pattern = pattern_new(good[i].text, NULL);
-        if (pattern_is_glob(pattern) != good[i].is_glob)
+        if ((pattern->name.glob != NULL) != good[i].is_glob)
             fail_msg("%s", good[i].text);
         assert_int_equal(pattern_is_address(pattern), good[i].is_address);
     }

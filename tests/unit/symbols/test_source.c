@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/dwarf/lines.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/symbols/functions/source_frames.h"
+
 static void assert_frame(const SourceFrame *frame, const char *function, const char *file,
                          const char *comment)
 {

@@ -1,7 +1,10 @@
 /* Types, in each form of debug information, against the layouts that the programs print. */
 #include "tests/unit/symbols/fixture.h"
 
-#include "driver/symbols/types/locations.h"
+#include "driver/symbols/types/type_reader.h"
+#include "driver/symbols/types/type_search.h"
+#include "driver/symbols/variables/globals.h"
+#include "driver/symbols/variables/locals.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 /* Unwinding rules, against the directives in labels.s and readelf's reading of GCC's. */
 #include "tests/unit/symbols/fixture.h"
 
+#include "driver/symbols/dwarf/unwind.h"
+
 static void assert_rule(Binary *binary, uint64_t address, UnwindRule expected)
 {
     const UnwindRule rule = binary_unwind_rule(binary, address);

@@ -11,6 +11,8 @@
 
 #include "driver/decode/decoder.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/typeinfer/type_inference.h"
 
 #define PROGRAMS "tests/programs/inference/"

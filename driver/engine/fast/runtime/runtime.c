@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 
 #include "driver/decode/x86/x86.h"
-#include "driver/symbols/unwind_rule.h"
+#include "driver/symbols/dwarf/unwind_rule.h"
 #include "driver/tracer/other_stack.h"
 
 #define RUNTIME __attribute__((section("stepcount_runtime")))

@@ -1,0 +1,460 @@
+/* Makes a Type of an entry, once. What it holds by value is made with it, and what it points to
+ * only on demand, so the types of a sound program never lead back to themselves. */
+#include "driver/symbols/types/type_reader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/symbols/dwarf/scopes.h"
+#include "driver/symbols/names/signature.h"
+#include "driver/symbols/types/struct_layout.h"
+#include "driver/symbols/types/type_entries.h"
+#include "driver/symbols/types/type_index.h"
+#include "driver/symbols/types/type_names.h"
+
+enum { DEPTH_LIMIT = 256, SCALAR_ALIGNMENT_LIMIT = 16 };
+
+/* Both tables hold NULL for what is known to give no type. */
+typedef struct {
+    GHashTable *types;       /* The key is the address of an entry. */
+    GHashTable *definitions; /* The key is the qualified name of a declared type. */
+    int depth;               /* This many types are being read, one within another. */
+} TypeCache;
+
+typedef struct {
+    Type type;
+    Binary *binary;
+    Dwarf_Die die; /* cleared once `target` has been sought */
+    const Type *target;
+} PointerType;
+
+static const Type *type_from_entry(Binary *binary, Dwarf_Die *die);
+
+static void free_cache(void *data)
+{
+    TypeCache *cache = data;
+    g_hash_table_unref(cache->types);
+    g_hash_table_unref(cache->definitions);
+    g_free(cache);
+}
+
+static TypeCache *cache_of(Binary *binary)
+{
+    static const BinaryTableKey key = {free_cache};
+    TypeCache *cache = binary_table(binary, &key);
+    if (!cache) {
+        cache = binary_attach(binary, &key, g_new(TypeCache, 1));
+        *cache =
+            (TypeCache){g_hash_table_new(NULL, NULL), g_hash_table_new(g_str_hash, g_str_equal)};
+    }
+    return cache;
+}
+
+/* Returns the alignment of the owner's type, which is `type`, under the typedef that it uses. */
+static uint32_t type_alignment_for(Binary *binary, Dwarf_Die *owner, const Type *type)
+{
+    Dwarf_Die die;
+    BareType bare;
+    if (!entry_type(binary, owner, &die) || !type_strip(binary, &die, &bare))
+        return type->alignment;
+    if (bare.alignment)
+        return bare.alignment;
+    if (bare.is_atomic && alignment_within(type->size, SCALAR_ALIGNMENT_LIMIT) == type->size)
+        return (uint32_t)type->size;
+    return type->alignment;
+}
+
+static const Type *keep_type(Binary *binary, const Type *type)
+{
+    return debug_info_keep(binary, type, sizeof *type);
+}
+
+static const Type *make_scalar(Binary *binary, Dwarf_Die *die, uint64_t size, uint32_t alignment)
+{
+    const uint32_t stated = type_stated_alignment(die);
+    if (size > TYPE_SIZE_LIMIT)
+        return NULL;
+    return keep_type(binary,
+                     &(Type){.kind = KIND_SCALAR,
+                             .name = type_spell(binary, die, SPELL_BARE),
+                             .size = size,
+                             .alignment = stated ? stated : alignment_within(size, alignment)});
+}
+
+static uint8_t address_size(Dwarf_Die *die)
+{
+    Dwarf_Die root;
+    uint8_t size = sizeof(uint64_t);
+    dwarf_diecu(die, &root, &size, NULL);
+    return size;
+}
+
+/* `named` is the entry that led to `die`. */
+static const Type *read_scalar(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
+{
+    uint64_t size, encoding = 0;
+    if (!entry_number(die, DW_AT_byte_size, &size)) {
+        const Type *underlying = type_of(binary, die);
+        if (!underlying)
+            return NULL;
+        size = underlying->size;
+    }
+    entry_number(die, DW_AT_encoding, &encoding);
+    const uint64_t part = encoding == DW_ATE_complex_float ? size / 2 : size;
+    const bool is_text = dwarf_tag(die) == DW_TAG_string_type;
+    return make_scalar(binary, named, size,
+                       is_text ? 1 : alignment_within(part, SCALAR_ALIGNMENT_LIMIT));
+}
+
+/* One to a function has an adjustment for `this` beside the address. */
+static const Type *read_member_pointer(Binary *binary, Dwarf_Die *die)
+{
+    Dwarf_Die target;
+    BareType bare;
+    const bool is_method = entry_type(binary, die, &target) && type_strip(binary, &target, &bare) &&
+                           dwarf_tag(&bare.die) == DW_TAG_subroutine_type;
+    return make_scalar(binary, die, address_size(die) * (is_method ? 2 : 1), address_size(die));
+}
+
+static const Type *read_pointer(Binary *binary, Dwarf_Die *die)
+{
+    const PointerType pointer = {{.kind = KIND_POINTER,
+                                  .name = type_spell(binary, die, SPELL_BARE),
+                                  .size = address_size(die),
+                                  .alignment = address_size(die)},
+                                 binary,
+                                 *die};
+    return debug_info_keep(binary, &pointer, sizeof pointer);
+}
+
+static const Type *read_array(Binary *binary, Dwarf_Die *die)
+{
+    /* With DW_AT_data_location the object is a descriptor, and the elements are elsewhere. */
+    const Type *type = dwarf_hasattr(die, DW_AT_data_location) ? NULL : type_of(binary, die);
+    if (!type)
+        return NULL;
+    const uint32_t alignment =
+        MAX(type_alignment_for(binary, die, type), type_stated_alignment(die));
+    g_autoptr(GArray) lengths = type_dimensions(die);
+    for (guint i = lengths->len; i-- > 0;) {
+        const uint64_t stated = g_array_index(lengths, uint64_t, i);
+        const uint64_t length = stated == LENGTH_UNKNOWN ? 0 : stated;
+        if (length && type->size > TYPE_SIZE_LIMIT / length)
+            return NULL;
+        uint64_t size = length * type->size;
+        if (entry_flag(die, DW_AT_GNU_vector)) {
+            entry_number(die, DW_AT_byte_size, &size); /* three lanes take the room of four */
+            return size ? make_scalar(binary, die, size, ALIGNMENT_LIMIT) : NULL;
+        }
+        type = keep_type(binary, &(Type){.kind = KIND_ARRAY,
+                                         .name = type_spell_row(binary, die, i),
+                                         .size = size,
+                                         .alignment = alignment,
+                                         .is_flexible = !length || (type->is_flexible && !size),
+                                         .element = type});
+    }
+    return type;
+}
+
+static bool is_data(Dwarf_Die *die)
+{
+    uint64_t virtuality = DW_VIRTUALITY_none;
+    if (dwarf_tag(die) == DW_TAG_inheritance)
+        return !entry_number(die, DW_AT_virtuality, &virtuality) ||
+               virtuality == DW_VIRTUALITY_none;
+    /* Before DWARF 5, a static member is a member that is only declared. */
+    return dwarf_tag(die) == DW_TAG_member && !entry_flag(die, DW_AT_declaration);
+}
+
+static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+    *offset = 0;
+    if (!dwarf_attr(die, DW_AT_data_member_location, &attribute) ||
+        dwarf_formudata(&attribute, offset) == 0)
+        return true;
+    if (dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 ||
+        operations->atom != DW_OP_plus_uconst)
+        return false;
+    *offset = operations->number;
+    return true;
+}
+
+/* DW_AT_bit_offset counts from the most significant bit of a storage unit. It is negative where
+ * packing makes the field stick out of that. */
+static uint64_t first_bit(Binary *binary, Dwarf_Die *die, uint64_t offset, uint64_t bit_size)
+{
+    uint64_t bit = 0, unit_size = 0;
+    if (entry_number(die, DW_AT_data_bit_offset, &bit) ||
+        !entry_number(die, DW_AT_bit_offset, &bit) ||
+        binary_file(binary)->header.e_ident[EI_DATA] == ELFDATA2MSB)
+        return offset * 8 + bit;
+    if (!entry_number(die, DW_AT_byte_size, &unit_size)) {
+        const Type *type = type_of(binary, die);
+        unit_size = type ? type->size : 0;
+    }
+    return (offset + unit_size) * 8 - bit - bit_size;
+}
+
+/* All that can be told without its type. False if it takes no fixed place in the object. */
+static bool read_position(Binary *binary, Dwarf_Die *die, Member *member)
+{
+    uint64_t offset, bit_size = 0;
+    if (!is_data(die) || !read_byte_offset(die, &offset) || offset > TYPE_SIZE_LIMIT)
+        return false;
+    const bool is_bit_field = entry_number(die, DW_AT_bit_size, &bit_size);
+    const uint64_t bit = first_bit(binary, die, offset, bit_size);
+    *member = (Member){.name = dwarf_diename(die),
+                       .offset = bit / 8,
+                       .size = is_bit_field ? (bit % 8 + bit_size + 7) / 8 : 0,
+                       .bit_offset = is_bit_field ? bit % 8 : 0,
+                       .bit_size = (uint16_t)bit_size,
+                       .is_base = dwarf_tag(die) == DW_TAG_inheritance,
+                       .is_artificial = entry_flag(die, DW_AT_artificial)};
+    return !is_bit_field || (member->name && bit_size > 0 && bit_size <= UINT16_MAX);
+}
+
+/* Two definitions have the same fingerprint if their sizes and their members' names and offsets
+ * agree. It is far cheaper to make than their Types. The caller frees it. */
+static char *members_fingerprint(Binary *binary, Dwarf_Die *die)
+{
+    uint64_t size = 0;
+    entry_number(die, DW_AT_byte_size, &size);
+    GString *text = g_string_new(dwarf_tag(die) == DW_TAG_union_type ? "union" : "struct");
+    g_string_append_printf(text, " %" PRIu64, size);
+    Dwarf_Die child;
+    Member member;
+    FOR_EACH_CHILD(child, die)
+    {
+        if (read_position(binary, &child, &member))
+            g_string_append_printf(text, ";%s %" PRIu64 ".%u:%u", member.name ? member.name : "",
+                                   member.offset, member.bit_offset, member.bit_size);
+    }
+    return g_string_free(text, false);
+}
+
+static bool read_member(Binary *binary, Dwarf_Die *die, const Type *whole, MemberEntry *entry)
+{
+    Member *member = &entry->member;
+    if (!read_position(binary, die, member) || member->offset > whole->size)
+        return false;
+    Dwarf_Die type;
+    entry->die = *die;
+    member->type = type_of(binary, die);
+    member->type_name =
+        type_spell(binary, entry_type(binary, die, &type) ? &type : NULL, SPELL_AS_DECLARED);
+    const uint64_t room = whole->size - member->offset;
+    if (member->bit_size)
+        return member->size <= room;
+    member->size = member->type ? MIN(member->type->size, room) : room;
+    return !(member->is_base && member->type && member->type->is_empty);
+}
+
+/* Fills in the members, alignment and flexibility of a struct or union whose size is set. */
+static void read_members(Binary *binary, Dwarf_Die *die, Type *type)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(MemberEntry));
+    Dwarf_Die child;
+    MemberEntry entry;
+    FOR_EACH_CHILD(child, die)
+    {
+        if (read_member(binary, &child, type, &entry))
+            g_array_append_val(entries, entry);
+    }
+    struct_layout_order(entries, type->kind);
+
+    Member *members = g_new(Member, entries->len);
+    g_ptr_array_add(debug_info_of(binary)->allocations, members);
+    type->is_empty = true;
+    for (guint i = 0; i < entries->len; i++) {
+        Dwarf_Die *member_die = &g_array_index(entries, MemberEntry, i).die;
+        Member *member = &members[i];
+        *member = g_array_index(entries, MemberEntry, i).member;
+        if (member->type) {
+            member->alignment = type_alignment_for(binary, member_die, member->type);
+        } else {
+            member->type = type_opaque(binary, member_die, member->size);
+            member->alignment = alignment_within(member->offset, member->type->alignment);
+        }
+        type->is_empty &= member->type->is_empty;
+        if (type->kind == KIND_UNION || i + 1 == entries->len)
+            type->is_flexible |= member->type->is_flexible;
+    }
+    type->alignment = alignment_within(type->size, MAX(type_stated_alignment(die), 1));
+    struct_layout_align(members, entries, type);
+    type->members = members;
+    type->member_count = entries->len;
+}
+
+/* What tells one type from another, or NULL if the entry gives none. */
+static char *identity_of(Binary *binary, Dwarf_Die *die)
+{
+    BareType bare;
+    if (!type_strip(binary, die, &bare))
+        return NULL;
+    if (!tag_has_members(dwarf_tag(&bare.die)) || entry_flag(&bare.die, DW_AT_declaration))
+        return g_strdup_printf("%p", bare.die.addr);
+    g_autofree char *layout = members_fingerprint(binary, &bare.die);
+    return g_strjoin(" ", layout, entry_qualified_name(binary, &bare.naming_entry), NULL);
+}
+
+/* Compilers differ over the names of numbers, such as "long" and "long int". */
+static bool agree(const Type *a, const Type *b)
+{
+    return type_same(a, b) ||
+           (a->kind == KIND_SCALAR && b->kind == KIND_SCALAR && a->size == b->size &&
+            !g_str_has_prefix(a->name, "enum ") && !g_str_has_prefix(b->name, "enum "));
+}
+
+const Type *type_common_definition(Binary *binary, GArray *entries, bool *differ)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const Type *first = NULL;
+    *differ = false;
+    for (guint i = 0; i < entries->len && !*differ; i++) {
+        Dwarf_Die *die = &g_array_index(entries, Dwarf_Die, i);
+        char *identity = identity_of(binary, die);
+        const Type *type =
+            identity && g_hash_table_add(seen, identity) ? type_from_entry(binary, die) : NULL;
+        *differ = first && type && !agree(first, type);
+        first = first ? first : type;
+    }
+    return *differ ? NULL : first;
+}
+
+static const Type *find_definition(Binary *binary, Dwarf_Die *declaration, const char *name)
+{
+    GArray *named = g_hash_table_lookup(type_index_of(binary), dwarf_diename(declaration));
+    g_autoptr(GArray) definitions = g_array_new(false, false, sizeof(Dwarf_Die));
+    for (guint i = 0; named && i < named->len; i++) {
+        Dwarf_Die *die = &g_array_index(named, Dwarf_Die, i);
+        if (tag_has_members(dwarf_tag(die)) &&
+            g_strcmp0(entry_qualified_name(binary, die), name) == 0)
+            g_array_append_val(definitions, *die);
+    }
+    bool differ;
+    return type_common_definition(binary, definitions, &differ);
+}
+
+/* Returns the type that a declaration stands for, if all the definitions of its name agree. */
+static const Type *resolve_declaration(Binary *binary, Dwarf_Die *declaration)
+{
+    const char *name =
+        dwarf_diename(declaration) ? entry_qualified_name(binary, declaration) : NULL;
+    /* What another unit has in its anonymous namespace is another type. */
+    if (!name || strstr(name, ANONYMOUS_NAMESPACE))
+        return NULL;
+    GHashTable *definitions = cache_of(binary)->definitions;
+    void *known;
+    if (!g_hash_table_lookup_extended(definitions, name, NULL, &known)) {
+        known = (void *)find_definition(binary, declaration, name);
+        g_hash_table_insert(definitions, (void *)name, known);
+    }
+    const Type *type = known;
+    const bool is_union = dwarf_tag(declaration) == DW_TAG_union_type;
+    return type && (type->kind == KIND_UNION) == is_union ? type : NULL;
+}
+
+/* Rust's enums: which fields they have depends on their value. */
+static bool has_variants(Dwarf_Die *die)
+{
+    Dwarf_Die child;
+    return dwarf_child(die, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
+}
+
+static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
+{
+    if (entry_flag(die, DW_AT_declaration))
+        return resolve_declaration(binary, die);
+    Type type = {.kind = dwarf_tag(die) == DW_TAG_union_type ? KIND_UNION : KIND_STRUCT};
+    if (!entry_number(die, DW_AT_byte_size, &type.size) || type.size > TYPE_SIZE_LIMIT)
+        return NULL;
+    if (has_variants(die))
+        return make_scalar(binary, named, type.size, address_size(die));
+    const SourceFrame source = entry_source(binary, die);
+    type.name = type_spell(binary, named, SPELL_BARE);
+    type.file = source.file;
+    type.line = source.line;
+    read_members(binary, die, &type);
+    return keep_type(binary, &type);
+}
+
+static const Type *read_type(Binary *binary, BareType *bare)
+{
+    Dwarf_Die *die = &bare->die;
+    switch (dwarf_tag(die)) {
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
+        return read_struct(binary, &bare->naming_entry, die);
+    case DW_TAG_pointer_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
+        return read_pointer(binary, die);
+    case DW_TAG_array_type:
+        return read_array(binary, die);
+    case DW_TAG_ptr_to_member_type:
+        return read_member_pointer(binary, die);
+    case DW_TAG_unspecified_type:
+        return g_strcmp0(dwarf_diename(die), "decltype(nullptr)") == 0
+                   ? make_scalar(binary, die, address_size(die), address_size(die))
+                   : NULL;
+    case DW_TAG_base_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_subrange_type:
+    case DW_TAG_string_type:
+        return read_scalar(binary, &bare->naming_entry, die);
+    default:
+        return NULL;
+    }
+}
+
+/* Returns NULL for void, a function, a struct that is defined nowhere, or a damaged entry. */
+static const Type *type_from_entry(Binary *binary, Dwarf_Die *die)
+{
+    TypeCache *cache = cache_of(binary);
+    BareType bare;
+    void *known = NULL;
+    if (!type_strip(binary, die, &bare) ||
+        g_hash_table_lookup_extended(cache->types, bare.naming_entry.addr, NULL, &known) ||
+        cache->depth == DEPTH_LIMIT)
+        return known;
+    /* A type that contains itself finds this. */
+    g_hash_table_insert(cache->types, bare.naming_entry.addr, NULL);
+    cache->depth++;
+    const Type *type = read_type(binary, &bare);
+    cache->depth--;
+    g_hash_table_insert(cache->types, bare.naming_entry.addr, (void *)type);
+    return type;
+}
+
+const Type *type_of(Binary *binary, Dwarf_Die *owner)
+{
+    Dwarf_Die die;
+    return entry_type(binary, owner, &die) ? type_from_entry(binary, &die) : NULL;
+}
+
+const Type *type_opaque(Binary *binary, Dwarf_Die *owner, uint64_t size)
+{
+    Dwarf_Die die;
+    const char *name =
+        type_spell(binary, entry_type(binary, owner, &die) ? &die : NULL, SPELL_BARE);
+    return keep_type(binary, &(Type){.kind = KIND_SCALAR,
+                                     .name = name,
+                                     .size = size,
+                                     .alignment = alignment_within(size, address_size(owner))});
+}
+
+const Type *type_target(const Type *pointer)
+{
+    if (pointer->kind != KIND_POINTER)
+        return NULL;
+    PointerType *whole = (PointerType *)pointer;
+    if (whole->die.addr) {
+        whole->target = type_of(whole->binary, &whole->die);
+        whole->die.addr = NULL;
+    }
+    return whole->target;
+}
