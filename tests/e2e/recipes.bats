@@ -1,23 +1,22 @@
 #!/usr/bin/env bats
-# The commands of docs/recipes.md work, and print what it shows.
+# The commands of docs/recipes.md work, and print the lines that the page shows.
 
 load helpers
 load once
 
 ROOT=$BATS_TEST_DIRNAME/../..
 
-# HEADING: its commands go to the file `commands`, and the lines that it shows to `shown`.
+# read_recipe HEADING: writes the recipe's commands to the file `commands`, and its output to `shown`.
 read_recipe() {
     awk -v heading="## $1" '
         /^## / { inside = $0 == heading }
         /^```/ { fenced = !fenced; next }
         inside && fenced && /^\$ / { print substr($0, 3) >"commands"; next }
         inside && fenced && $0 != "..." { print >"shown" }' "$ROOT/docs/recipes.md"
-    touch shown
 }
 
-cook() {
-    local line
+# run_recipe HEADING: runs the recipe's commands, and leaves their output in the file `out`.
+run_recipe() {
     mkdir build
     ln -s "$STEPCOUNT" build/stepcount
     ln -s "$GDB" build/gdb
@@ -25,9 +24,17 @@ cook() {
     # shellcheck disable=SC1090 # the page's opening commands
     source <(sed -n '/^## /q; s/^    //p' "$ROOT/docs/recipes.md")
     read_recipe "$1"
-    limited bash -e commands &>out || fail "$(cat commands out)" || return
-    # Another compiler makes other code.
-    [ "$(cc -dumpversion) $(uname -m)" = "12 x86_64" ] || return 0
+    limited bash -e commands &>out || fail "$(cat commands out)"
+}
+
+# Checks that the recipe printed every line that the page shows. Another compiler makes other code,
+# so the test is then reported as skipped; call this last, after the checks that always hold.
+output_matches_page() {
+    local line compiler
+    compiler="$(cc -dumpversion) on $(uname -m)"
+    [ "$compiler" = "12 on x86_64" ] ||
+        skip "the recipe works, but the page shows the output of GCC 12 on x86_64, and cc is $compiler"
+    [ -s shown ] || fail "the recipe shows no output" || return
     while IFS= read -r line; do
         grep -qxF -- "$line" out || fail "not printed: $line" "$(cat out)" || return
     done <shown
@@ -35,41 +42,47 @@ cook() {
 
 @test "every recipe is tested" {
     diff <(sed -n 's/^## //p' "$ROOT/docs/recipes.md") \
-        <(sed -n "s/^    cook '\(.*\)'$/\1/p" "$BATS_TEST_FILENAME")
+        <(sed -n "s/^    run_recipe '\(.*\)'$/\1/p" "$BATS_TEST_FILENAME")
 }
 
 @test "a hardware estimate" {
-    cook 'Operations for a hardware estimate'
+    run_recipe 'Operations for a hardware estimate'
     has out 'mul +f32 +2,048' # 32 samples by 64 taps
+    output_matches_page
 }
 
-@test "accesses per allocation" {
-    cook 'Accesses per allocation'
+@test "accesses per heap block" {
+    run_recipe 'Accesses per heap block'
     [ "$(wc -l <blocks.csv)" = $((1 + 50 + 2)) ] # the heading, an entry for each key, the table and the keys
+    output_matches_page
 }
 
 @test "hot fields" {
-    cook 'Hot fields'
+    run_recipe 'Hot fields'
     has out '20,000 .* position ' # read and written, for 1,000 particles in 10 steps
+    output_matches_page
 }
 
 @test "misses and mispredictions" {
-    cook 'Cache misses and mispredicted branches'
-    has out 'walks grid with stride 2,048' # 512 of 4 bytes
+    run_recipe 'Cache misses and mispredicted branches'
+    has out 'walks grid with stride (2,048|4,096)' # a row is 512 * 4 bytes; Clang takes two at a time
+    output_matches_page
 }
 
 @test "two functions" {
-    cook 'Why one function is slower than another'
+    run_recipe 'Why one function is slower than another'
     has out 'D1 misses +16,38[0-9] +262,14[0-9] ' # 512 * 512 * 4 / 64 lines, against every load
+    output_matches_page
 }
 
 @test "a budget" {
-    cook 'An instruction budget in CI'
+    run_recipe 'An instruction budget in CI'
     has out '^over budget: status 1$'
+    output_matches_page
 }
 
 @test "other formats" {
-    cook 'Handing results on'
+    run_recipe 'Handing results on'
     has tally.html find_or_add
     has callgrind.out.tally '^events: Ir '
     jq -e '.dhatFileVersion == 2' dhat.out.tally
