@@ -1,18 +1,18 @@
 #!/usr/bin/env bats
-# What the README and the manual point to is there.
+# Every page, heading and file that the README and the manual refer to exists.
 
 load helpers
 load once
 
 ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
 
-# PAGE: the anchors that GitHub gives its headings.
+# anchors PAGE: prints the anchors that GitHub gives the page's headings.
 anchors() {
     # shellcheck disable=SC2016 # Markdown's fences
     sed -En '/^```/,/^```/d; s/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
 }
 
-# PAGE...
+# dead_links PAGE...: prints each link whose file or heading does not exist.
 dead_links() {
     local page link file
     for page; do
