@@ -37,8 +37,9 @@ LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CAPSTONE_AR
 
 # The sources that only one kind of host takes. Before `deps`, there may be no compiler to ask.
 HOST := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
-ONLY_x86_64 := driver/gdb/host/x86_64.c $(shell find driver/engine/fast -name '*.[cS]')
-ONLY_aarch64 := driver/gdb/host/aarch64.c driver/engine/step/instead_of_fast.c
+ONLY_aarch64 := driver/gdb/linux/aarch64.c driver/engine/fast/unavailable.c
+ONLY_x86_64 := driver/gdb/linux/x86_64.c \
+               $(filter-out $(ONLY_aarch64),$(shell find driver/engine/fast -name '*.[cS]'))
 FOREIGN := $(filter-out $(ONLY_$(HOST)),$(ONLY_x86_64) $(ONLY_aarch64))
 
 sources = $(filter-out $(FOREIGN),$(sort $(shell find $1 -name '*.[cS]')))

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "driver/cli/cli.h"
-#include "driver/tracer/trace.h"
+#include "driver/tracer/options.h"
 
 /* A handler can only reach what is global. */
 static int pipe_ends[2];

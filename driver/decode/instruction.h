@@ -114,6 +114,7 @@ enum { DECODE_THUMB = 1 };
 
 /* Bit n stands for register n, as the instruction set's own header numbers them. */
 typedef uint64_t RegisterSet;
+#define REGISTER_BIT(number) ((RegisterSet)1 << (number))
 
 /* A vector or mask register. */
 typedef struct {

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#include "driver/gdb/host_facts.h"
+#include "driver/gdb/errors.h"
+#include "driver/gdb/launch.h"
+#include "driver/util/host_facts.h"
 
 // clang-format off
 static const Machine machines[] = {

@@ -1,7 +1,8 @@
 /* The processors that can be traced, and the tools that it takes to run their programs here. */
 #pragma once
 
-#include "driver/gdb/process.h"
+#include "driver/gdb/launch.h"
+#include "driver/symbols/binary.h"
 
 typedef struct {
     const char *arch;     /* as in a profile */

@@ -1,9 +1,10 @@
-/* Reads and writes a stopped thread's registers. GDB takes a tenth of a step's time for each one,
- * so only those asked for are read, and only once in a stop. */
-#include "driver/gdb/target_private.h"
+#include "driver/gdb/registers.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#include "driver/gdb/target.h"
+#include "driver/gdb/target_private.h"
 
 /* `names` has | between the names that it may have. */
 static bool learn(Target *target, const MiValue *list, uint32_t which, const char *names)
@@ -22,14 +23,14 @@ static bool learn(Target *target, const MiValue *list, uint32_t which, const cha
     return false;
 }
 
-bool target_learn_registers(Target *target)
+bool target_learn_registers(Target *target, const char *host_register)
 {
     g_autoptr(MiRecord) result = target_query(target, 0, "-data-list-register-names");
     const MiValue *list = result ? mi_member(&result->results, "register-names") : NULL;
     for (uint32_t i = 0; list && i < REGISTER_COUNT; i++) {
         const char *names = i == TARGET_PC ? "rip|pc" : target->convention->names[i];
-        if (i == TARGET_HOST_REGISTER && !target->remote)
-            names = host.own_register;
+        if (i == TARGET_HOST_REGISTER && host_register)
+            names = host_register;
         if (!names)
             continue;
         target->readable |= REGISTER_BIT(i);

@@ -1,7 +1,11 @@
-/* What the files that implement target.h share. */
+/* The state of a Target, and its commands to GDB, for this folder and its subfolders. */
 #pragma once
 
-#include "driver/gdb/host/host.h"
+#include "driver/gdb/launch.h"
+#include "driver/gdb/local/local_private.h"
+#include "driver/gdb/machines.h"
+#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/target.h"
 #include "mi/session.h"
 
 typedef struct {
@@ -21,54 +25,49 @@ typedef struct {
     int64_t refused_at;
 } TargetThread;
 
+enum { BREAKPOINT_MAX_SIZE = 4 };
+
 typedef struct {
-    uint64_t number; /* GDB's; 0 while it is lifted */
     uint32_t users;
+    /* The rest is for the local backend. */
+    uint64_t number; /* GDB's number for the breakpoint, or 0 while it is lifted. */
     bool is_hardware;
-    uint8_t original[HOST_CODE_MAX];
-    uint8_t first_original[HOST_CODE_MAX]; /* from before the program changed it */
+    uint8_t original[BREAKPOINT_MAX_SIZE];
+    uint8_t first_original[BREAKPOINT_MAX_SIZE]; /* The bytes before the program changed them. */
 } Breakpoint;
 
-typedef struct Remote Remote;
+static inline bool breakpoint_is_in_memory(const Breakpoint *breakpoint)
+{
+    return breakpoint && breakpoint->number && !breakpoint->is_hardware;
+}
 
 struct Target {
+    const struct Backend *backend;
+    struct Local *local;   /* The state of the local backend, or NULL. */
+    struct Remote *remote; /* The state of the remote backend, or NULL. */
     const Launch *launch;
     const Machine *machine;
     const Convention *convention;
-    Remote *remote; /* or NULL */
     MiSession *session;
-    Process *process;
+    struct Process *process; /* The program or its emulator, if that is our child. */
+    GPid pid;                /* The id of that process, or 0. */
     GError *error;
-    GArray *stops;       /* Stop: those not yet reported */
+    /* If set, this is called each time that GDB is told to resume a thread. */
+    void (*note_resume)(Target *target, bool steps);
+    bool is_refused;     /* `error` is GDB's answer to a command. */
+    GArray *stops;       /* The Stops that have not been reported yet. */
     GHashTable *threads; /* GDB's id → TargetThread */
     GTree *breakpoints;  /* address → Breakpoint */
-    GTree *patches;      /* address → Patch */
-    GTree *old_patches;  /* likewise: those that were removed */
-    GPtrArray *filters;  /* the program's seccomp filters, as seccomp.h takes them */
-    int memory;
-    uint64_t scratch;
-    uint64_t linking_catchpoint;
-    uint32_t threads_in_place, threads_refused;
-    uint32_t holds;
-    uint64_t spared_start, spared_end; /* See target_spare_code(). */
-    int64_t holds_until;               /* if the vfork never comes; 0 while none is expected */
-    int64_t vfork_at, dead_at; /* when the last was begun, and the program was found dead; or 0 */
-    int64_t looked_at;         /* for such a death */
-    bool is_refused;           /* `error` is GDB's answer to a command */
-    void (*take_child)(void *context, Child child);
-    void *take_child_context;
-    GArray *put_off; /* signals; NULL unless they are being put off */
-    bool executed, exited, is_detached, checks_steps;
-    bool is_executing; /* GDB has announced an exec, and not yet its stop */
-    bool is_adopted, was_killed;
-    bool has_failed_call;
-    bool is_waking; /* the SIGCONT that ends an adopted child's stop is still to come */
-    uint32_t threads_seen;
+    uint32_t threads_seen, threads_refused;
+    /* GDB may refuse commands for a dying thread, which must not fail the run. */
+    bool threads_die_unannounced;
+    bool is_bare, exited, is_detached;
+    bool has_failed_call; /* See host_undo_interruption(). */
     RegisterSet readable;
     struct {
         uint32_t number;
         const char *name;
-    } registers[REGISTER_COUNT]; /* GDB's */
+    } registers[REGISTER_COUNT]; /* GDB's number and name for each register. */
 };
 
 TargetThread *target_thread(Target *target, uint32_t thread);
@@ -78,24 +77,5 @@ MiRecord *target_query(Target *target, uint32_t thread, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 #define target_command(...) target_succeeded(target_query(__VA_ARGS__))
 bool target_succeeded(MiRecord *result);
-
+/* Fails the target with an error of the MI session, and adds what the user can do about it. */
 void target_fail_with(Target *target, const GError *cause);
-
-void target_note_record(Target *target, const MiRecord *record);
-/* Takes in one record, if one comes in time. */
-bool target_pump(Target *target, int timeout_ms, int wake_fd);
-/* Waits until the thread stands still or is gone, or the time is up. */
-void target_await(Target *target, uint32_t thread, int64_t timeout_us);
-/* For an exec after which GDB has stopped the program without saying so. */
-void target_note_exec(Target *target);
-void target_note_stop(Target *target, const MiRecord *record);
-
-int target_signal_named(const char *name); /* "SIGSEGV" */
-
-void target_end_vfork(Target *target);
-/* Resumes the threads that are held, if nothing holds them. */
-void target_resume_held(Target *target);
-
-bool target_learn_registers(Target *target);
-/* Forgets the old program's breakpoints and opens the new one's memory. */
-void target_reset_memory(Target *target, uint32_t thread);

@@ -1,12 +1,20 @@
-/* What begins and ends at the place where a stopped thread stands. */
-#include "driver/tracer/engine.h"
+#include "driver/tracer/arrival.h"
 
 #include <string.h>
 
-#include "driver/gdb/host/host.h"
+#include "driver/gdb/registers.h"
+#include "driver/program/image/backtrace.h"
+#include "driver/program/image/image.h"
 #include "driver/symbols/functions/functions.h"
-#include "driver/tracer/switches.h"
-#include "driver/tracer/syscalls/calls.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/loading.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/platform.h"
+#include "driver/tracer/scopes/link_stack.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
 
 #define SP(trace) ((trace)->convention->sp)
 #define RESULT(trace) ((trace)->convention->result)
@@ -49,19 +57,6 @@ bool arrival_from_handler(Trace *trace, Thread *thread)
                                          links_level(trace, thread, registers->general[SP(trace)]));
 }
 
-bool arrival_find_stack(Trace *trace, Thread *thread)
-{
-    if (thread->stack_high || target_is_remote(trace->target))
-        return true;
-    const GPid task = target_task(trace->target, thread->id);
-    const Registers *registers = target_registers(
-        trace->target, thread->id, REGISTER_BIT(SP(trace)) | REGISTER_BIT(host.thread_pointer));
-    if (registers)
-        stacks_find(trace, thread, task, registers->general[SP(trace)],
-                    registers->general[host.thread_pointer]);
-    return registers != NULL;
-}
-
 static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *allocator)
 {
     const Convention *convention = trace->convention;
@@ -98,21 +93,17 @@ static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *alloc
 
 static bool begin_region(Trace *trace, Thread *thread, bool is_call)
 {
-    const bool is_remote = target_is_remote(trace->target);
     const bool unwinds = trace->sink->needs_callers && !trace->whole_program;
-    const Registers *registers = target_registers(
-        trace->target, thread->id,
-        links_needs(trace) | (unwinds || is_remote ? image_backtrace_needs(trace->image) : 0));
-    if (!registers || !arrival_find_stack(trace, thread))
+    const Registers *registers =
+        target_registers(trace->target, thread->id,
+                         links_needs(trace) | (unwinds ? image_backtrace_needs(trace->image) : 0));
+    if (!registers)
         return false;
-    const uint64_t sp = registers->general[SP(trace)];
     const Entrance entrance = links_enter(trace, thread, registers);
-    const bool seeks_stack = is_remote && !stacks_have_seen(thread, sp);
-    const Callers callers = unwinds || seeks_stack
-                                ? image_backtrace(trace->image, registers, entrance.return_address)
-                                : (Callers){0};
-    if (seeks_stack)
-        stacks_see(trace, thread, sp, sp, &callers);
+    if (!trace->platform->find_stack(trace, thread, &entrance.return_address))
+        return false;
+    const Callers callers =
+        unwinds ? image_backtrace(trace->image, registers, entrance.return_address) : (Callers){0};
     scope_enter_region(trace, thread, entrance.level, is_call, unwinds ? &callers : NULL);
     return true;
 }
@@ -148,7 +139,7 @@ static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
     const Function *function = binary_function_at(module->binary, pc - module->bias);
     const bool is_at_entry = function && module->bias + function->address == pc;
     if ((thread_mode(thread) != MODE_COUNTED && !is_at_entry) ||
-        host_is_handler_exit(trace->target, pc))
+        trace->platform->is_handler_exit(trace->target, pc))
         return true;
     const Registers *registers = target_registers(trace->target, thread->id, links_needs(trace));
     if (!registers)
@@ -172,16 +163,17 @@ bool arrival_begin(Trace *trace, Thread *thread)
 {
     const uint64_t pc = target_pc(trace->target, thread->id);
     if (!end_calls(trace, thread, pc) || !switches_resume(trace, thread, pc) ||
-        !hooks_attend(trace, thread))
+        !loading_attend(trace, thread))
         return false;
     const Hook *hook = hooks_find(trace, pc);
     const Mode mode = thread_mode(thread);
     if (hook && hook->enters && mode != MODE_COUNTED && !begin_region(trace, thread, hook->is_call))
         return false;
     if (hook && hook->allocator &&
-        !(arrival_find_stack(trace, thread) && begin_allocator(trace, thread, hook->allocator)))
+        !(trace->platform->find_stack(trace, thread, NULL) &&
+          begin_allocator(trace, thread, hook->allocator)))
         return false;
-    if (hook && hook->wrapper && !calls_enter_wrapper(trace, thread, hook))
+    if (hook && hook->wrapper && !trace->platform->enter_wrapper(trace, thread, hook))
         return false;
     if (hook && hook->binds && mode == MODE_COUNTED && !begin_binding(trace, thread))
         return false;

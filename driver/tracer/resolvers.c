@@ -1,11 +1,20 @@
-/* An ifunc's resolver picks the variant for this processor. It has no side effects, so a thread
- * runs it once for us and is then put back. */
-#include "driver/symbols/elf/mapping_symbols.h"
-#include "driver/symbols/functions/functions.h"
-#include "driver/tracer/engine.h"
+#include "driver/tracer/resolvers.h"
 
 #include <elf.h>
 #include <string.h>
+
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/image.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+#include "driver/util/host_facts.h"
 
 enum {
     MAX_RESOLVER_STEPS = 10000,

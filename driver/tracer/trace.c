@@ -1,65 +1,31 @@
 /* The main loop: take the next stop, and hand it to the engine. */
-#include "driver/tracer/engine.h"
+#include "driver/tracer/trace.h"
 
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "driver/gdb/host/host.h"
-#include "driver/gdb/procfs.h"
-#include "driver/tracer/local/floods.h"
-#include "driver/tracer/local/initial_stack.h"
-#include "driver/tracer/local/sanitizer.h"
-#include "driver/tracer/switches.h"
-#include "driver/tracer/syscalls/calls.h"
-#include "driver/tracer/syscalls/limits.h"
-#include "driver/tracer/syscalls/traps.h"
-#include "driver/tracer/syscalls/variation.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/startup.h"
+#include "driver/gdb/stops.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/engine.h"
+#include "driver/tracer/loading.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/platform.h"
+#include "driver/tracer/quiet_signals.h"
+#include "driver/tracer/scopes/link_stack.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+#include "driver/tracer/variation.h"
 
 enum {
     TICK_MS = 100,
-    SOON_MS = 5,
     GRACE_US = G_USEC_PER_SEC, /* for an interrupted program to clean up */
 };
-
-void trace_emit(Trace *trace, const Event *event)
-{
-    if (!trace->satisfied)
-        trace->satisfied = !trace->sink->deliver(trace->sink->context, event);
-}
-
-void trace_note(Trace *trace, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(trace->result->notes, note, g_str_equal, NULL))
-        g_ptr_array_add(trace->result->notes, g_steal_pointer(&note));
-}
-
-void trace_cut_short(Trace *trace, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (!trace->result->incomplete && !trace->satisfied)
-        trace->result->incomplete = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-}
-
-static gboolean has_region(void *id, void *thread, void *unused)
-{
-    const GArray *scopes = ((const Thread *)thread)->scopes;
-    for (uint32_t i = 0; i < scopes->len; i++)
-        if (g_array_index(scopes, Scope, i).kind == SCOPE_REGION)
-            return TRUE;
-    return FALSE;
-}
-
-bool trace_is_in_region(const Trace *trace)
-{
-    return g_hash_table_find(trace->threads, has_region, NULL) != NULL;
-}
 
 static void free_thread(void *thread)
 {
@@ -75,22 +41,15 @@ static void start_thread(Trace *trace, uint32_t id)
     *thread = (Thread){
         .id = id, .scopes = g_array_new(FALSE, FALSE, sizeof(Scope)), .links = links_new()};
     g_hash_table_insert(trace->threads, GUINT_TO_POINTER(id), thread);
-    const uint64_t process =
-        trace->has_twins ? procfs_status_number(target_task(trace->target, id), "Tgid") : 0;
-    thread->is_child = trace->has_twins && process != (uint64_t)target_pid(trace->target);
-    trace->result->has_children |= thread->is_child;
-    /* A counted thread's own are counted from their first instruction, if they ever run one. */
-    const bool is_awaited = trace->whole_program && trace->regions > 0 && !trace->has_early_threads;
-    trace->has_early_threads |= id > 1 && !is_awaited;
-    if (!thread->is_child && (!is_awaited || target_is_remote(trace->target)))
-        trace_emit(trace, &(Event){.kind = EVENT_THREAD_START, .thread = id});
+    trace->platform->start_thread(trace, thread);
 }
 
 static gboolean retire_thread(void *id, void *thread, void *data)
 {
     Trace *trace = data;
     trace->engine->retire(trace->engine, thread);
-    floods_retire(trace, thread);
+    if (trace->platform->retire_thread)
+        trace->platform->retire_thread(trace, thread);
     const bool was_satisfied = trace->satisfied;
     scope_leave_all(trace, thread);
     trace->result->ended_in_call |= trace->satisfied && !was_satisfied;
@@ -104,16 +63,6 @@ static void end_thread(Trace *trace, Thread *thread)
     g_hash_table_remove(trace->threads, GUINT_TO_POINTER(thread->id));
 }
 
-static void check_privileges(Trace *trace)
-{
-    g_autofree char *path = process_lost_privileges(target_pid(trace->target));
-    if (path)
-        target_fail(trace->target,
-                    "%s is set-user-ID or has other privileges, which Linux takes away under a "
-                    "debugger; run stepcount as root, or trace a plain copy",
-                    path);
-}
-
 static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     retire_thread(NULL, thread, trace);
@@ -122,59 +71,11 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
                        .random = thread->random,
                        .scopes = thread->scopes,
                        .links = g_array_set_size(thread->links, 0)};
-    trace->spawning = (Spawning){.waiting = g_array_set_size(trace->spawning.waiting, 0)};
-    trace->has_twins = trace->is_exiting = false;
-    g_array_set_size(trace->sharers, 0);
     trace->has_goroutines = false;
     trace->counts_binding = trace->options->counts_binding;
-    hooks_end_program(trace);
+    loading_end_program(trace);
     trace_emit(trace, &(Event){.kind = EVENT_EXEC, .thread = thread->id});
-    const bool is_remote = target_is_remote(trace->target);
-    if (!is_remote)
-        traps_start_program(trace, thread);
-    if (!is_remote && !is_forked)
-        check_privileges(trace);
-    /* The first step only leaves the system call. */
-    const bool has_left =
-        is_forked || is_remote ||
-        (target_step_now(trace->target, thread->id) && host_ready_step(trace->target, thread->id));
-    target_put_off_signals(trace->target, true); /* a forked child has its parent's handlers */
-    if (!is_forked)
-        variation_start_program(trace, thread);
-    hooks_start_program(trace, thread, is_forked);
-    if (!is_remote)
-        limits_start_program(trace);
-    const Launch *launch = &trace->options->launch;
-    if (!is_forked && !launch->randomise && !launch->endpoint)
-        initial_stack_move(trace, thread);
-    target_put_off_signals(trace->target, false);
-    const uint8_t sp = trace->convention->sp;
-    const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
-    if (registers)
-        trace->first_sp = registers->general[sp];
-    if (registers && !is_remote)
-        stacks_find(trace, thread, target_pid(trace->target), trace->first_sp, 0);
-    return registers && has_left;
-}
-
-static void give_up_at_exec(Trace *trace)
-{
-    trace_cut_short(trace,
-                    "the program went on to run another, which a remote target cannot follow");
-    trace->satisfied = true;
-}
-
-/* From here on the program runs natively, with GDB only looking on. */
-static void release(Trace *trace)
-{
-    if (trace->released)
-        return;
-    trace->released = true;
-    trace->is_letting_go |= !trace->result->interrupt && sanitizer_will_check(trace);
-    target_clear_breakpoints(trace->target, 0, UINT64_MAX);
-    target_remove_patches(trace->target, 0, UINT64_MAX);
-    if (trace->engine->release)
-        trace->engine->release(trace->engine);
+    return trace->platform->start_program(trace, thread, is_forked);
 }
 
 static bool is_to_be_killed(const Trace *trace)
@@ -196,42 +97,39 @@ static int serve(Trace *trace, bool wholly)
     return MIN(patience, TICK_MS);
 }
 
-void trace_run_alone(Trace *trace, const Thread *thread)
+/* Accounts for what the thread has done, and begins what begins where it stands. */
+static bool settle(Trace *trace, Thread *thread, const Stop *stop)
 {
-    if (thread && !trace->alone)
-        target_hold_threads(trace->target, false);
-    if (!thread && trace->alone)
-        target_release_threads(trace->target);
-    trace->alone = thread;
-    for (uint32_t i = 0; !thread && i < trace->put_off->len; i++)
-        target_repeat_stop(trace->target, &g_array_index(trace->put_off, Stop, i));
-    if (!thread)
-        g_array_set_size(trace->put_off, 0);
+    if (stop->kind == STOP_SIGNAL && !thread->is_child) {
+        trace->last_signal.signal = stop->signal;
+        trace->last_signal.pc = target_pc(trace->target, thread->id);
+    }
+    if (!trace->platform->take_stop(trace, thread, stop))
+        return false;
+    if (stop->kind == STOP_EXEC && !trace->released &&
+        !start_program(trace, thread, stop->child.pid))
+        return false;
+    if (!trace->released && !trace->engine->settle(trace->engine, thread, stop))
+        return false;
+    if (stop->kind == STOP_SIGNAL)
+        signals_quieten(trace, thread);
+    return true;
 }
 
-void trace_let_go(Trace *trace)
+static void move_on(Trace *trace, Thread *thread, const Stop *stop)
 {
-    serve(trace, true);
-    trace->is_letting_go = trace->satisfied = true;
-}
-
-static void leave_engine(void *id, void *thread, void *data)
-{
-    Trace *trace = data;
-    Stop stop = {STOP_SIGNAL, GPOINTER_TO_UINT(id)};
-    if (trace->engine->accept && target_is_held(trace->target, stop.thread))
-        trace->engine->accept(trace->engine, thread, &stop);
-}
-
-/* No thread may be left in code of the engine's, which has traps in it. */
-static void try_to_detach(Trace *trace)
-{
-    target_hold_threads(trace->target, true);
-    if (!target_is_still(trace->target))
+    const Platform *platform = trace->platform;
+    if (is_to_be_left(trace) || trace->is_letting_go ||
+        (platform->finish_stop && !platform->finish_stop(trace, thread)))
         return;
-    g_hash_table_foreach(trace->threads, leave_engine, trace);
-    target_detach(trace->target);
-    trace->is_detached = true;
+    if (trace->satisfied)
+        trace_release(trace);
+    if (!trace->satisfied)
+        trace->engine->advance(trace->engine, thread);
+    else if (!trace->is_letting_go)
+        platform->run_freely(trace, thread);
+    thread->signal.resumed_at = g_get_monotonic_time();
+    thread->signal.has_other_stops = stop->kind != STOP_SIGNAL;
 }
 
 static void dispatch(Trace *trace, Stop *stop)
@@ -245,57 +143,10 @@ static void dispatch(Trace *trace, Stop *stop)
     }
     if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
-    if (stop->kind == STOP_FORK) {
-        children_take_fork(trace, thread, stop->child.pid);
-        return;
-    }
-    if (stop->kind == STOP_THREAD_EXIT) {
+    if (stop->kind == STOP_THREAD_EXIT)
         end_thread(trace, thread);
-        return;
-    }
-    if (stop->kind == STOP_RANDOM) {
-        variation_take_stop(trace, thread, stop);
-        return;
-    }
-    if (thread->is_child && stop->kind != STOP_EXEC) {
-        target_continue(trace->target, thread->id);
-        return;
-    }
-
-    thread->stop = *stop;
-    if (stop->kind == STOP_LINKING && !trace->released)
-        hooks_refresh(trace, thread);
-    if (stop->kind == STOP_EXEC && target_is_remote(trace->target) && trace->result->modules->len) {
-        give_up_at_exec(trace);
-        release(trace);
-    }
-    if (stop->kind == STOP_EXEC && trace->released) {
-        limits_restore(trace, target_pid(trace->target));
-        trace->limit_excess = 0;
-    }
-    if (stop->kind == STOP_EXEC && !trace->released &&
-        !start_program(trace, thread, stop->child.pid))
-        return;
-    if (stop->kind == STOP_SIGNAL && !signals_receive(trace, thread, stop->signal))
-        return;
-    if (!trace->released && !trace->engine->settle(trace->engine, thread, stop))
-        return;
-    if (stop->kind == STOP_SIGNAL)
-        signals_quieten(trace, thread);
-    if (is_to_be_left(trace) || trace->is_letting_go)
-        return;
-    if (stop->kind == STOP_REACHED && !target_is_remote(trace->target) &&
-        !traps_repair(trace, thread))
-        return;
-    if (trace->satisfied) {
-        release(trace);
-        if (traps_resume(trace, thread))
-            target_continue(trace->target, thread->id);
-    } else {
-        trace->engine->advance(trace->engine, thread);
-    }
-    thread->signal.resumed_at = g_get_monotonic_time();
-    thread->signal.has_other_stops = stop->kind != STOP_SIGNAL;
+    else if (settle(trace, thread, stop))
+        move_on(trace, thread, stop);
 }
 
 /* The terminal sends its signal to the program too; any other sender has only reached us. */
@@ -330,16 +181,12 @@ static bool run(Trace *trace, GError **error)
             deadline = MIN(deadline, now + GRACE_US);
         dispatch(trace, &stop);
         patience = serve(trace, now >= next_tick);
-        if (children_tend(trace))
-            patience = MIN(patience, SOON_MS);
-        if (floods_tend(trace, trace->satisfied))
-            patience = MIN(patience, 1);
         if (now >= deadline || is_to_be_left(trace))
             break;
         if (trace->satisfied && !trace->alone)
-            release(trace);
-        if (trace->is_letting_go && !trace->is_detached)
-            try_to_detach(trace);
+            trace_release(trace);
+        const int wait = trace->platform->tend ? trace->platform->tend(trace) : INT_MAX;
+        patience = MIN(patience, wait);
         if (now >= next_tick) {
             options->tick(options->tick_context);
             next_tick = now + TICK_MS * 1000;
@@ -372,8 +219,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
 {
     *result = (TraceResult){.notes = g_ptr_array_new_with_free_func(g_free),
                             .modules = g_ptr_array_new()};
-    g_autoptr(Target) target =
-        target_start(options->gdb, &options->launch, code_decoder(code), error);
+    g_autoptr(Target) target = target_start(options->platform->backend, options->gdb,
+                                            &options->launch, code_decoder(code), error);
     if (!target)
         return false;
     Trace trace = {
@@ -383,7 +230,9 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .code = code,
         .convention = decoder_convention(code_decoder(code)),
         .target = target,
-        .image = image_new(target, code),
+        .platform = options->platform,
+        .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .verified = g_hash_table_new(NULL, NULL),
         .hooks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .parked = g_ptr_array_new_with_free_func(switches_free_parked),
@@ -396,13 +245,10 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
         trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
-    calls_move_filter(&trace, NULL);
+    trace.filter = &trace.own_filter;
+    const ImageSource source = trace.platform->begin(&trace);
+    trace.image = image_new(&source, code);
     trace.engine = options->new_engine(&trace);
-    target_report_children(target, children_take_free, &trace);
-    if (options->follow)
-        target_watch_forks(target);
-    if (options->launch.has_seed)
-        target_watch_random(target);
     struct epoll_event readable = {EPOLLIN};
     epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, options->interrupt_fd, &readable);
     if (trace.engine->wake_fd >= 0)
@@ -421,11 +267,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
                               !(cut_short && signal_number == SIGKILL);
     if (sound && signal_number && (!trace.satisfied || died_counted))
         explain_death(&trace, signal_number);
-    else if (sound && target_was_lost(target))
-        give_up_at_exec(&trace);
-    if (target_has_failed_call(target) && !result->incomplete)
-        result->incomplete = g_strdup("tracing made a system call such as epoll_wait fail with "
-                                      "EINTR, which cannot be undone on " HOST_ARCH);
+    trace.platform->end(&trace);
     result->engine = trace.engine->name;
     variation_finish(&trace);
 
@@ -437,6 +279,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     g_ptr_array_unref(trace.parked);
     g_hash_table_unref(trace.threads);
     g_hash_table_unref(trace.hooks);
+    g_hash_table_unref(trace.verified);
+    g_hash_table_unref(trace.binaries);
     image_free(trace.image);
     return sound;
 }

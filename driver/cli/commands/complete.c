@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "driver/cli/output.h"
-#include "driver/gdb/process.h"
+#include "driver/gdb/linux/executable.h"
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/match/pattern.h"
 #include "driver/symbols/names/signature.h"
@@ -83,7 +83,7 @@ static bool offer_profile(Offer *offer, const char *path, GError **error)
 
 static bool offer_file(Offer *offer, const char *name, GError **error)
 {
-    g_autofree char *path = strchr(name, '/') ? g_strdup(name) : process_find_path(name, NULL);
+    g_autofree char *path = strchr(name, '/') ? g_strdup(name) : executable_find_path(name, NULL);
     /* A pipe would keep the shell waiting. */
     if (!g_file_test(path ? path : name, G_FILE_TEST_IS_REGULAR)) {
         g_set_error(error, CLI_ERROR, 0, "no program or profile '%s' to take names from", name);

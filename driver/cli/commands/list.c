@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "driver/cli/output.h"
+#include "driver/gdb/linux/executable.h"
 #include "driver/gdb/machines.h"
 #include "driver/program/choice/choice.h"
-#include "driver/program/image/image.h"
 #include "driver/program/image/libraries.h"
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"
@@ -174,8 +174,8 @@ bool list_functions(char **words, const char *sysroot, GError **error)
         words++;
     /* A library has functions to list too, though it cannot be run. */
     Binary *program = strchr(words[0], '/') ? binary_open(words[0], NULL) : NULL;
-    g_autofree char *path = program ? NULL : process_find_path(words[0], error);
-    if (!program && !(path && (program = process_open_program(path, false, error))))
+    g_autofree char *path = program ? NULL : executable_find_path(words[0], error);
+    if (!program && !(path && (program = executable_open(path, false, error))))
         return false;
     g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func(free_module);
     g_ptr_array_add(modules, new_module(program, false));

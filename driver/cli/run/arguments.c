@@ -3,7 +3,13 @@
 #include <string.h>
 
 #include "driver/engine/fast/fast.h"
+#include "driver/engine/step/remote.h"
 #include "driver/engine/step/step.h"
+#include "driver/gdb/machines.h"
+#include "driver/tracer/local/local_platform.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/remote/remote_platform.h"
+#include "driver/util/host_facts.h"
 
 static const struct {
     const char *name;
@@ -173,6 +179,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                              .endpoint = arguments->remote,
                              .sysroot = arguments->sysroot,
                              .commands = arguments->remote_commands},
+                  .platform = &local_platform,
                   .heap = heap,
                   .counts_binding = arguments->lazy_binding,
                   .kill_at_limit = arguments->kill},
@@ -223,6 +230,7 @@ bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOp
                     "with --remote the server has started the program; give its arguments there");
         return false;
     }
+    trace->platform = &remote_platform;
     trace->new_engine = remote_engine_new;
     if (is_foreign && !arguments->gdb)
         trace->gdb = "gdb-multiarch";

@@ -3,6 +3,7 @@
 
 #include "driver/cli/run/analyses.h"
 #include "driver/cli/run/record.h"
+#include "driver/symbols/binary.h"
 
 /* Text is taken as file names are, which is to say as bytes, whatever the locale. */
 typedef struct {

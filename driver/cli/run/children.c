@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include "driver/cli/cli.h"
+#include "driver/gdb/errors.h"
+#include "driver/gdb/launch.h"
+#include "driver/tracer/options.h"
 #include "reports/profile/merge/merge.h"
 
 enum { POLL_MS = 5 };

@@ -3,6 +3,8 @@
 #include "driver/cli/cli.h"
 #include "driver/cli/run/progress.h"
 #include "driver/symbols/dwarf/debug_info.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/trace.h"
 
 typedef struct {
     const RecordOptions *options;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/record/recorder.h"
-#include "driver/tracer/trace.h"
+#include "driver/tracer/options.h"
 
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free;

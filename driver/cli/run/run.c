@@ -10,6 +10,8 @@
 #include "driver/cli/run/row_file.h"
 #include "driver/cli/run/verify.h"
 #include "driver/cli/show.h"
+#include "driver/gdb/errors.h"
+#include "driver/gdb/linux/executable.h"
 
 static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
 {
@@ -96,17 +98,17 @@ static int status_for(const GError *error)
 static char *find_program(const Arguments *arguments, RecordOptions *options, GError **error)
 {
     const char *name = options->trace.launch.argv[0];
-    g_autofree char *path = arguments->remote ? g_strdup(name) : process_find_path(name, error);
+    g_autofree char *path = arguments->remote ? g_strdup(name) : executable_find_path(name, error);
     options->trace.launch.path = path;
-    if (!path || (arguments->follow_children && process_is_script(path)))
+    if (!path || (arguments->follow_children && executable_is_script(path)))
         return g_steal_pointer(&path);
-    if (process_is_script(path)) {
+    if (executable_is_script(path)) {
         g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
                     "%s is a script; add --follow-children to count in the programs that it runs",
                     path);
         return NULL;
     }
-    g_autoptr(Binary) program = process_open_program(path, arguments->remote != NULL, error);
+    g_autoptr(Binary) program = executable_open(path, arguments->remote != NULL, error);
     return program && arguments_fit_program(arguments, program, options, error)
                ? g_steal_pointer(&path)
                : NULL;

@@ -7,6 +7,7 @@
 #include "driver/cli/run/replay.h"
 #include "driver/engine/fast/fast.h"
 #include "driver/engine/step/step.h"
+#include "driver/tracer/options.h"
 #include "reports/diff/compare.h"
 #include "reports/display.h"
 

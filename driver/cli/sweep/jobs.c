@@ -13,7 +13,7 @@
 #include "driver/cli/interrupts.h"
 #include "driver/cli/output.h"
 #include "driver/cli/sweep/values.h"
-#include "driver/tracer/trace.h"
+#include "driver/tracer/options.h"
 #include "reports/display.h"
 #include "reports/profile/json/json.h"
 

@@ -7,7 +7,7 @@
 #include "driver/cli/show.h"
 #include "driver/cli/sweep/jobs.h"
 #include "driver/cli/sweep/values.h"
-#include "driver/gdb/process.h"
+#include "driver/gdb/linux/executable.h"
 #include "reports/sweep/render.h"
 
 enum { STATUS_POINT_FAILED = 1 };
@@ -171,7 +171,7 @@ static bool check_point(const Request *request, const Sweep *sweep, uint32_t poi
 
     const char *report = request->show.report_path, *directory = request->plan.directory;
     g_auto(GStrv) command = sweep_values_fill(sweep, point, request->plan.command);
-    g_autofree char *program = process_find_path(command[0], NULL);
+    g_autofree char *program = executable_find_path(command[0], NULL);
     g_autofree char *kept = directory ? sweep_jobs_path(sweep, point, directory) : NULL;
     return output_check_distinct(report, program, "the program", error) &&
            output_check_distinct(report, kept, "a point's profile", error);

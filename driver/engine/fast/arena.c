@@ -12,7 +12,15 @@
 #include <unistd.h>
 
 #include "driver/engine/fast/runtime/runtime.h"
-#include "driver/gdb/procfs.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/errors.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/injection.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/util/host_facts.h"
 
 enum { NEAR_SIZE = 2 << 20, ALIGNMENT = 16, LAST_ERROR = 4095 };
 #define FIXED_SIZE (ARENA_CONTEXTS - ARENA_CODE)

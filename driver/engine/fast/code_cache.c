@@ -2,11 +2,25 @@
 
 #include <string.h>
 
-#include "driver/engine/fast/record.h"
+#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/emit.h"
 #include "driver/engine/fast/runtime/runtime.h"
-#include "driver/gdb/procfs.h"
-#include "driver/tracer/switches.h"
-#include "driver/tracer/syscalls/calls.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/translate.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/breakpoints.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/idioms.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/syscalls/syscalls.h"
+#include "driver/util/host_facts.h"
 
 /* Waking up for a request costs as much as translating several blocks that are never run. */
 enum {
@@ -195,7 +209,7 @@ static bool can_guard(const Cache *cache, uint64_t address, GPid task)
     const Mapping *mapping = procfs_mapping_at(mappings, address);
     if (!mapping || !mapping->executable || !mapping->readable)
         return false;
-    calls_watch_code(cache->trace, (CodeRange){mapping->start, mapping->end});
+    syscalls_watch_code(cache->trace, (CodeRange){mapping->start, mapping->end});
     return true;
 }
 

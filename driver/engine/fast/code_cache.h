@@ -2,8 +2,9 @@
 #pragma once
 
 #include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/shared.h"
 #include "driver/engine/fast/translate.h"
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
 
 typedef struct Cache Cache;
 

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "driver/gdb/host_facts.h"
+#include "driver/util/host_facts.h"
 
 enum {
     PREFIX_FS = 0x64,

@@ -6,14 +6,35 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/code_cache.h"
 #include "driver/engine/fast/patch.h"
 #include "driver/engine/fast/recover.h"
+#include "driver/engine/fast/ring.h"
 #include "driver/engine/fast/scan.h"
+#include "driver/engine/fast/shared.h"
 #include "driver/engine/fast/thread_context.h"
 #include "driver/engine/fast/wakeup.h"
 #include "driver/engine/step/step.h"
-#include "driver/tracer/syscalls/calls.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/local/breakpoints.h"
+#include "driver/gdb/local/holding.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/backtrace.h"
+#include "driver/tracer/arrival.h"
+#include "driver/tracer/engine.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/syscalls/syscalls.h"
 #include "driver/tracer/syscalls/traps.h"
+#include "driver/tracer/thread.h"
 
 enum {
     BLOCKED_MS = 1,
@@ -55,7 +76,7 @@ static Running *running_of(Thread *thread)
 
 static void close_arena(Fast *fast)
 {
-    calls_move_filter(fast->trace, NULL);
+    syscalls_move_filter(fast->trace, NULL);
     g_clear_pointer(&fast->rings, rings_free);
     g_clear_pointer(&fast->patcher, patcher_free);
     g_clear_pointer(&fast->cache, cache_free);
@@ -92,7 +113,7 @@ static void start(Engine *engine, Thread *thread)
     fast->cache = cache_new(trace, fast->arena);
     fast->patcher = patcher_new(trace->image, code_decoder(trace->code), fast->arena);
     fast->rings = rings_new(trace, fast->arena, fast->cache);
-    calls_move_filter(trace, &fast->arena->shared->filter);
+    syscalls_move_filter(trace, &fast->arena->shared->filter);
     if (fast->is_confined)
         arena_set_flag(fast->arena, ALIVE_IS_CONFINED);
     fast->arena->shared->wants_totals = !trace->needs_order && !code_has_addresses(trace->code);
@@ -271,12 +292,13 @@ static void advance(Engine *engine, Thread *thread)
     const BasicBlock *block = translation->recipe.block;
     SystemCall call = {0};
     const bool is_call = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
-    if (is_call && !calls_read(fast->trace, thread, &call))
+    if (is_call && !syscalls_read(fast->trace, thread, &call))
         return;
     /* Until a step follows a debug register's trap, GDB takes every int3 for that trap again. */
     const bool is_hardware = target_has_breakpoint(target, pc) && !target_has_trap_byte(target, pc);
     if (!block || is_hardware || running_of(thread)->must_step ||
-        (is_call && (call_changes_threads(call.number) || calls_is_wanted(fast->trace, &call)))) {
+        (is_call &&
+         (call_changes_threads(call.number) || syscalls_is_wanted(fast->trace, &call)))) {
         fast->step->advance(fast->step, thread);
         return;
     }

@@ -2,12 +2,20 @@
 
 #include <string.h>
 
+#include "driver/engine/fast/arena.h"
 #include "driver/engine/fast/emit.h"
 #include "driver/engine/fast/runtime/runtime.h"
 #include "driver/engine/fast/scan.h"
+#include "driver/engine/fast/shared.h"
 #include "driver/engine/fast/translate.h"
+#include "driver/gdb/local/patches.h"
+#include "driver/gdb/memory.h"
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/idioms.h"
+#include "driver/program/image/image.h"
 #include "driver/symbols/elf/contents.h"
 #include "driver/symbols/functions/functions.h"
+#include "driver/util/host_facts.h"
 
 enum {
     MAX_MOVED = 256, /* instructions */

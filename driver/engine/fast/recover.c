@@ -2,8 +2,23 @@
 
 #include <inttypes.h>
 
+#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/code_cache.h"
+#include "driver/engine/fast/patch.h"
 #include "driver/engine/fast/record.h"
+#include "driver/engine/fast/ring.h"
 #include "driver/engine/fast/runtime/runtime.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/translate.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/idioms.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+#include "driver/util/host_facts.h"
 
 #define GENERAL (REGISTER_BIT(X86_R15 + 1) - 1)
 #define PC REGISTER_BIT(TARGET_PC)

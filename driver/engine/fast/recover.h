@@ -2,8 +2,12 @@
  * so that the program and the rest of stepcount never see an address of the arena. */
 #pragma once
 
+#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/code_cache.h"
 #include "driver/engine/fast/patch.h"
 #include "driver/engine/fast/ring.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/options.h"
 
 typedef struct {
     bool is_ours; /* the signal is, and not the program's */

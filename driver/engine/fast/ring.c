@@ -2,7 +2,15 @@
 
 #include <string.h>
 
+#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/code_cache.h"
 #include "driver/engine/fast/record.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
 
 G_STATIC_ASSERT((int)CALL_ARGUMENTS == ALLOCATOR_ARGUMENTS && (int)CALL_FRAMES == EVENT_MAX_FRAMES);
 

@@ -2,7 +2,11 @@
  * stamps. */
 #pragma once
 
+#include "driver/engine/fast/arena.h"
 #include "driver/engine/fast/code_cache.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 typedef struct Rings Rings;
 

@@ -2,6 +2,12 @@
 
 #include <linux/rseq.h>
 
+#include "driver/engine/fast/emit.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/translate.h"
+#include "driver/engine/fast/writer.h"
+#include "driver/program/image/idioms.h"
+
 static void for_each_register(Writer *writer, uint32_t which, void (*act)(Writer *, uint8_t))
 {
     for (; which; which &= which - 1)

@@ -6,6 +6,7 @@
  * the thread goes on at the copy of the program's abort handler. */
 #pragma once
 
+#include "driver/engine/fast/translate.h"
 #include "driver/engine/fast/writer.h"
 
 /* These come before and after the rest of a block, and write nothing outside a sequence. */

@@ -10,7 +10,7 @@
  * all the sanitizers leave to the program. */
 #pragma once
 
-#include "driver/gdb/host_facts.h"
+#include "driver/util/host_facts.h"
 
 #define ARENA_CODE 0x550010000000
 #define ARENA_ALIVE (ARENA_CODE - 0x1000)
@@ -73,7 +73,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "driver/tracer/syscalls/filter.h"
+#include "driver/tracer/syscall_filter.h"
 
 /* How code runs. The first two have translations. */
 typedef enum {
@@ -219,7 +219,7 @@ enum { JUMP_TABLE_SIZE = 1 << 16, DIRECTORY_BUCKETS = 1 << 16 };
 typedef struct {
     uint64_t jump_tables[FLAVOR_SILENT + 1][JUMP_TABLE_SIZE]; /* by an address's low bits: a pad */
     uint32_t directory[DIRECTORY_BUCKETS];
-    CallFilter filter;
+    SyscallFilter filter;
     /* Odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
     _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants to be rung when there is work */

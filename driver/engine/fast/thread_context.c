@@ -1,7 +1,17 @@
 #include "driver/engine/fast/thread_context.h"
 
-#include "driver/gdb/procfs.h"
+#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/ring.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/platform.h"
+#include "driver/tracer/state.h"
 #include "driver/tracer/syscalls/traps.h"
+#include "driver/tracer/thread.h"
 
 #define MAX_SP (UINT64_C(1) << 55) /* translations compare by the top byte of a difference */
 
@@ -26,7 +36,8 @@ bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader)
     Thread *thread = reader->thread;
     const Registers *registers = target_registers(
         trace->target, thread->id, REGISTER_BIT(X86_FS_BASE) | REGISTER_BIT(X86_GS_BASE));
-    if (!registers || !arena_disown_gs(arena, thread->id) || !arrival_find_stack(trace, thread))
+    if (!registers || !arena_disown_gs(arena, thread->id) ||
+        !trace->platform->find_stack(trace, thread, NULL))
         return false;
     if (procfs_has_shadow_stack(reader->task)) {
         target_fail(trace->target, "the program has turned on a shadow stack, which the fast "

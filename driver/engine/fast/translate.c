@@ -10,9 +10,11 @@
 
 #include <string.h>
 
+#include "driver/engine/fast/emit.h"
 #include "driver/engine/fast/record.h"
 #include "driver/engine/fast/rseq.h"
 #include "driver/engine/fast/runtime/runtime.h"
+#include "driver/engine/fast/shared.h"
 #include "driver/engine/fast/writer.h"
 
 /* Transfers need rax and rcx for themselves, once the record is committed. */

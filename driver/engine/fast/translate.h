@@ -5,9 +5,8 @@
 #pragma once
 
 #include "driver/engine/fast/emit.h"
-#include "driver/engine/fast/shared.h"
 #include "driver/program/code.h"
-#include "driver/program/image/image.h"
+#include "driver/program/image/idioms.h"
 
 enum { TRANSLATION_MAX_BYTES = 32768, TRANSLATION_MAX_EXITS = 3 };
 

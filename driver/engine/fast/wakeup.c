@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "driver/engine/fast/shared.h"
+
 G_STATIC_ASSERT(sizeof(pthread_mutex_t) <= sizeof(((Shared *)NULL)->host_lock));
 
 struct Doorbell {

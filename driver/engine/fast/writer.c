@@ -1,6 +1,9 @@
 #include "driver/engine/fast/writer.h"
 
+#include "driver/engine/fast/emit.h"
 #include "driver/engine/fast/record.h"
+#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/translate.h"
 
 enum { PREFETCHED_BYTES = 1024 };
 

@@ -1,6 +1,8 @@
 /* The instrumentation in a copy: borrowing registers, and logging what has run. */
 #pragma once
 
+#include "driver/engine/fast/emit.h"
+#include "driver/engine/fast/shared.h"
 #include "driver/engine/fast/translate.h"
 
 #define BIT(number) (1U << (number))

@@ -1,5 +1,11 @@
 #include "driver/engine/step/exclusive.h"
 
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+
 static const Site *site_at(const Sequence *sequence, uint32_t index)
 {
     return sequence->blocks[index]->sites[0];

@@ -2,7 +2,8 @@
  * between, so they run as one, and what they did is worked out from where they ended. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 enum { SEQUENCE_MAX_LENGTH = 16, SEQUENCE_MAX_EXITS = 4 };
 

@@ -1,11 +1,26 @@
-/* Steps a target behind a GDB server. That stops all threads at once and tells little of the system
- * beneath, so one thread is followed at a time, and signal handlers run freely. Whatever else
- * gets in the way marks the counts incomplete. */
+#include "driver/engine/step/remote.h"
+
 #include <string.h>
 
-#include "driver/engine/step/step.h"
 #include "driver/engine/step/stepping.h"
-#include "driver/tracer/switches.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/machines.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/arrival.h"
+#include "driver/tracer/engine.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/quiet_signals.h"
+#include "driver/tracer/remote/modules.h"
+#include "driver/tracer/remote/stacks.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+#include "driver/util/host_facts.h"
 
 enum {
     RESPITE = 64,  /* stretches for which a timer that is too fast is held back */
@@ -31,7 +46,7 @@ static void arm(Engine *engine, const Hook *hook)
 {
     Follower *follower = (Follower *)engine;
     Trace *trace = follower->trace;
-    if (!image_verify(trace->image, hook->address))
+    if (!remote_verify(trace, hook->address))
         return;
     target_add_breakpoint(trace->target, hook->address);
     if (target_is_bare(trace->target) && hook->allocator && hook->allocator->is_newlibs)

@@ -1,6 +1,13 @@
 #include "driver/engine/step/rseq.h"
 
 #include "driver/engine/step/stepping.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/program/image/idioms.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscalls/running_alone.h"
+#include "driver/tracer/thread.h"
 
 bool critical_begin(Trace *trace, Thread *thread, const Site *site)
 {

@@ -5,7 +5,8 @@
  * thread to its next stop. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 /* Comes before the steps through a block that begins at `site`. */
 bool critical_begin(Trace *trace, Thread *thread, const Site *site);

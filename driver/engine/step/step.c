@@ -6,11 +6,29 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+#include "driver/engine/step/exclusive.h"
 #include "driver/engine/step/rseq.h"
 #include "driver/engine/step/stepping.h"
-#include "driver/gdb/host/host.h"
-#include "driver/tracer/syscalls/calls.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/machines.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/arrival.h"
+#include "driver/tracer/engine.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/local/signals.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/quiet_signals.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscalls/syscalls.h"
 #include "driver/tracer/syscalls/traps.h"
+#include "driver/tracer/thread.h"
 
 typedef struct {
     Engine engine;
@@ -38,7 +56,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
     if (interrupted && target_pc(trace->target, thread->id) == address &&
         !may_be_rewound(trace, state->system_call)) {
         state->block = NULL;
-        return calls_cancel(trace, thread);
+        return syscalls_cancel(trace, thread);
     }
     bool is_under_way = false;
     if (!host_examine_call(trace->target, thread->id, address, state->system_call, &is_under_way))
@@ -49,7 +67,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
     stepping_report(trace, thread, false);
     if (state->system_call == SYS_rt_sigreturn)
         return arrival_from_handler(trace, thread);
-    if (!host_hide_step(trace->target, thread->id) || !calls_after(trace, thread))
+    if (!host_hide_step(trace->target, thread->id) || !syscalls_after(trace, thread))
         return false;
     /* A SIGTRAP that the thread sent itself has taken the place of the step's. */
     const bool traps = !interrupted &&
@@ -167,7 +185,7 @@ static bool prepare_system_call(Trace *trace, Thread *thread)
     if (state->system_call == SYS_clone || state->system_call == SYS_clone3)
         hooks_expect_thread(trace, site_next(state->block->sites[0]));
     return (state->system_call != SYS_rt_sigreturn || signals_leave_handler(trace, thread)) &&
-           calls_before(trace, thread, state->block->sites[0]);
+           syscalls_before(trace, thread, state->block->sites[0]);
 }
 
 static gboolean runs_through(void *id, void *thread, void *address)

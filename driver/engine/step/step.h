@@ -2,10 +2,10 @@
  * the reference for what a program did. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 Engine *step_engine_new(Trace *trace);
-Engine *remote_engine_new(Trace *trace); /* the same, for a target behind a GDB server */
 
 /* For an engine that leaves some of its work to this one. */
 

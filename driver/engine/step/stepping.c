@@ -2,6 +2,23 @@
 
 #include <string.h>
 
+#include "driver/engine/step/exclusive.h"
+#include "driver/engine/step/plan.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/local/injection.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/arrival.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/scopes/link_stack.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+
 Stepping *stepping_of(Thread *thread)
 {
     if (!thread->step_state)

@@ -7,7 +7,8 @@
 
 #include "driver/engine/step/exclusive.h"
 #include "driver/engine/step/plan.h"
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 typedef struct {
     const BasicBlock *block; /* under way, or NULL */

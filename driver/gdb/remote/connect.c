@@ -1,8 +1,17 @@
-/* Connects GDB to a server, and parts from it. */
+#include "driver/gdb/remote/connect.h"
+
 #include <signal.h>
 #include <string.h>
 
-#include "driver/gdb/remote/remote.h"
+#include "driver/gdb/launch.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/remote/breakpoints.h"
+#include "driver/gdb/remote/connection.h"
+#include "driver/gdb/remote/emulator.h"
+#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/stops.h"
+#include "driver/gdb/target.h"
+#include "driver/gdb/target_private.h"
 
 enum { CONNECT_SECONDS = 8, HALT_US = 3 * G_USEC_PER_SEC };
 
@@ -165,7 +174,7 @@ static void announce_program(Target *target)
     }
     thread->known = 0;
     thread->takes_trap = false;
-    if (target_learn_registers(target) &&
+    if (target_learn_registers(target, NULL) &&
         target_registers(target, current, REGISTER_BIT(TARGET_PC)))
         target_repeat_stop(target, &(Stop){STOP_EXEC, current});
     thread->stop_pc = target_pc(target, current);
@@ -175,6 +184,8 @@ void remote_connect(Target *target, const char *gdb)
 {
     const Launch *launch = target->launch;
     Remote *remote = target->remote = g_new(Remote, 1);
+    target->note_resume = remote_note_resume;
+    target->is_bare = true; /* That holds until an auxiliary vector is found. */
     *remote =
         (Remote){launch->endpoint ? launch->endpoint : target->machine->emulator,
                  g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_new(NULL, NULL)};
@@ -192,6 +203,7 @@ void remote_connect(Target *target, const char *gdb)
     run_users_commands(target);
     if (!target->error)
         read_auxv(target);
+    target->is_bare = g_hash_table_size(remote->auxv) == 0;
     if (!target->error && launch->endpoint && !target_is_bare(target))
         g_free(attempt_words(target, "catch exec", ""));
     if (!target->error)
@@ -226,11 +238,4 @@ void remote_leave(Target *target, bool kill)
     target_command(target, 0, "-gdb-show confirm");
     g_clear_error(&target->error);
     target->error = failure;
-}
-
-void remote_free(Remote *remote)
-{
-    g_hash_table_unref(remote->planted);
-    g_hash_table_unref(remote->auxv);
-    g_free(remote);
 }

@@ -1,12 +1,17 @@
-/* Runs a program for another processor under qemu-user. Its GDB server gives whoever connects the
- * run of the process, so it listens in a folder that only this user can enter, and on no port. */
+#include "driver/gdb/remote/emulator.h"
+
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "driver/gdb/procfs.h"
-#include "driver/gdb/remote/remote.h"
+#include "driver/gdb/errors.h"
+#include "driver/gdb/launch.h"
+#include "driver/gdb/linux/process.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/target.h"
+#include "driver/gdb/target_private.h"
 #include "mi/environment.h"
 
 enum { START_US = 30 * G_USEC_PER_SEC, POLL_US = 2000 };
@@ -81,8 +86,10 @@ char *remote_start_emulator(Target *target)
     emulated.path = launch->emulator;
     emulated.argv = command;
     target->process = fork_emulator(&emulated, &target->error);
-    if (target->process)
+    if (target->process) {
+        target->pid = process_pid(target->process);
         process_release(target->process);
+    }
 
     const int64_t deadline = g_get_monotonic_time() + START_US;
     while (!target->error && !is_listening(socket)) {

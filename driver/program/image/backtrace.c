@@ -1,4 +1,6 @@
-/* Walks a thread's stack by the unwinding tables, so that frame pointers are not needed. */
+#include "driver/program/image/backtrace.h"
+
+#include "driver/program/image/image.h"
 #include "driver/program/image/image_private.h"
 #include "driver/symbols/dwarf/unwind.h"
 
@@ -9,16 +11,6 @@ UnwindRule image_unwind_rule(Image *image, uint64_t address)
     if (!module->binary)
         return (UnwindRule){.kind = UNWIND_STOP};
     return binary_unwind_rule(module->binary, address - 1 - module->bias);
-}
-
-bool image_read_word(Image *image, uint64_t address, uint64_t *word)
-{
-    const size_t size = image_convention(image)->pointer_size;
-    uint64_t value = 0;
-    if (target_read(image->target, address, &value, size) != size)
-        return false;
-    *word = value;
-    return true;
 }
 
 /* Only Arm's rules use it, but it is a general register everywhere. */

@@ -1,48 +1,12 @@
-/* Decodes the program's memory into sites and blocks. What was decoded before is used again only if
- * its bytes are still the same. */
-#include "driver/program/image/image_private.h"
+#include "driver/program/image/blocks.h"
 
 #include <string.h>
 
+#include "driver/program/image/idioms.h"
+#include "driver/program/image/image.h"
+#include "driver/program/image/image_private.h"
 #include "driver/symbols/elf/contents.h"
 #include "driver/symbols/functions/functions.h"
-
-typedef struct {
-    uint64_t start, end;
-} Range;
-
-static gboolean key_in_range(void *key, void *value, void *data)
-{
-    const Range *range = data;
-    return GPOINTER_TO_SIZE(key) >= range->start && GPOINTER_TO_SIZE(key) < range->end;
-}
-
-void image_forget(Image *image, uint64_t start, uint64_t end)
-{
-    Range range = {start, end};
-    g_hash_table_foreach_remove(image->sites, key_in_range, &range);
-    g_hash_table_foreach_remove(image->blocks, key_in_range, &range);
-    g_hash_table_foreach_remove(image->idioms, key_in_range, &range);
-    g_hash_table_foreach_remove(image->after_loads, key_in_range, &range);
-    g_hash_table_foreach_remove(image->descriptors, key_in_range, &range);
-    idioms_forget(image, start, end);
-}
-
-void image_add_role(Image *image, const Module *module, const Function *function, Role role)
-{
-    const uint32_t roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, function));
-    if (roles & role)
-        return;
-    g_hash_table_insert(image->roles, (void *)function, GUINT_TO_POINTER(roles | role));
-    const uint64_t start = module->bias + function->address;
-    if (g_hash_table_contains(image->sites, GSIZE_TO_POINTER(start)))
-        image_forget(image, start, start + function->size);
-}
-
-void image_add_boundary(Image *image, uint64_t address)
-{
-    g_hash_table_add(image->boundaries, GSIZE_TO_POINTER(address));
-}
 
 static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, const uint8_t *bytes,
                            size_t size)
@@ -82,9 +46,8 @@ static bool starts_block(const Site *site, const Site *before)
 static bool ends_block(const Image *image, const Site *site, bool is_fixed)
 {
     const Instruction *instruction = &site->instruction;
-    /* A remote target's stack is only known by its pointer. */
     const uint8_t sp = image_convention(image)->sp;
-    if (target_is_remote(image->target) && instruction->writes & REGISTER_BIT(sp) &&
+    if (image->source.splits_at_stack_moves && instruction->writes & REGISTER_BIT(sp) &&
         !(instruction->shifts.by && instruction->shifts.which == sp))
         return true;
     /* Writable code may be about to rewrite its own next instruction. */
@@ -96,15 +59,14 @@ static bool ends_block(const Image *image, const Site *site, bool is_fixed)
            instruction->stores_flags || instruction->class == CLASS_ATOMIC;
 }
 
-/* Reading a remote target costs as much as a step. */
 static size_t read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size)
 {
-    if (!target_is_remote(image->target) || !image_is_fixed(image, address))
-        return target_read(image->target, address, bytes, size);
+    if (!image->source.verify || !image_is_fixed(image, address))
+        return image_read(image, address, bytes, size);
     const Module *module = image_module_at(image, address);
     size_t left = 0;
     const uint8_t *file = binary_bytes_at(module->binary, address - module->bias, &left);
-    if (!file || !image_verify(image, address))
+    if (!file || !image->source.verify(image->source.context, address))
         return 0;
     memcpy(bytes, file, MIN(size, left));
     return MIN(size, left);
@@ -171,12 +133,10 @@ const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode
     return block;
 }
 
-uint64_t site_constant(const Site *site)
+Idiom image_idiom_at(Image *image, uint64_t address)
 {
-    const Move *move = site->instruction.moves;
-    if (site->instruction.move_count == 0 || move->kind != MOVE_COPY)
-        return 0;
-    if (move->from == REGISTER_PC)
-        return site_next(site) + (uint64_t)move->constant;
-    return move->from == REGISTER_NONE ? (uint64_t)move->constant : 0;
+    if (image_convention(image)->link == REGISTER_NONE &&
+        !g_hash_table_contains(image->blocks, GSIZE_TO_POINTER(address)))
+        image_block(image, address);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(image->idioms, GSIZE_TO_POINTER(address)));
 }

@@ -1,8 +1,9 @@
-/* Recognises, as blocks are decoded, the x86-64 code that does something which has no instruction
- * or symbol of its own: changing stacks, and beginning a restartable sequence. */
-#include "driver/program/image/image_private.h"
+#include "driver/program/image/idioms.h"
 
 #include <linux/rseq.h>
+
+#include "driver/program/image/image.h"
+#include "driver/program/image/image_private.h"
 
 enum { MAX_SECTION_SIZE = 4096, MAX_DISTANCE = 1 << 16, MAX_ARMING_DISTANCE = 256 };
 
@@ -22,14 +23,14 @@ static void follow_move(const Image *image, const Instruction *instruction, cons
                         RegisterSet copies, StackUse *use)
 {
     const bool is_copy =
-        move->kind == MOVE_COPY && move->from < TARGET_PC && copies >> move->from & 1;
+        move->kind == MOVE_COPY && move->from < REGISTER_COUNT && copies >> move->from & 1;
     if (move->to == image_convention(image)->sp && move->from != move->to) {
         use->has_loaded =
             move->kind == MOVE_COPY && !is_copy && !is_stack_register(image, move->from);
         use->has_offset = move->constant != 0;
     } else if (move->to == REGISTER_MEMORY && is_copy) {
         use->has_saved |= !is_stack_register(image, instruction->operands[0].base);
-    } else if (move->to < TARGET_PC && is_copy) {
+    } else if (move->to < REGISTER_COUNT && is_copy) {
         use->copies |= REGISTER_BIT(move->to);
     }
 }
@@ -93,8 +94,8 @@ static void find_descriptor(Image *image, const Site *site)
                                               : site->instruction.relative_at != 0;
     struct rseq_cs found;
     if (!address || address % _Alignof(struct rseq_cs) != 0 || !is_near ||
-        target_read(image->target, address, &found, sizeof found) != sizeof found ||
-        found.version != 0 || found.post_commit_offset - 1 >= MAX_SECTION_SIZE ||
+        image_read(image, address, &found, sizeof found) != sizeof found || found.version != 0 ||
+        found.post_commit_offset - 1 >= MAX_SECTION_SIZE ||
         found.start_ip - site->address + MAX_SECTION_SIZE >= MAX_DISTANCE ||
         found.abort_ip - found.start_ip < found.post_commit_offset)
         return;
@@ -104,8 +105,8 @@ static void find_descriptor(Image *image, const Site *site)
     /* The store may be the sequence's first instruction, or come just after it. */
     if (site_next(site) >= section.start && site_next(site) < section.end)
         section.arming = site_next(site);
-    if (target_read(image->target, section.abort - sizeof section.signature, &section.signature,
-                    sizeof section.signature) == sizeof section.signature)
+    if (image_read(image, section.abort - sizeof section.signature, &section.signature,
+                   sizeof section.signature) == sizeof section.signature)
         g_hash_table_insert(
             image->descriptors, GSIZE_TO_POINTER(section.start),
             g_memdup2(&(Descriptor){section, address, site->instruction.moves[0].to},
@@ -128,7 +129,7 @@ static gboolean is_armed_by(void *start, void *value, void *data)
 void idioms_find_section(Image *image, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
-    if (target_is_remote(image->target) || image_convention(image)->link != REGISTER_NONE)
+    if (!image->source.finds_rseq || image_convention(image)->link != REGISTER_NONE)
         return;
     find_descriptor(image, site);
     if (g_hash_table_size(image->descriptors) == 0 || image_section_at(image, site->address))
@@ -147,13 +148,6 @@ void idioms_find_section(Image *image, const Site *site)
     g_array_append_val(image->sections, section);
 }
 
-void idioms_forget(Image *image, uint64_t start, uint64_t end)
-{
-    for (uint32_t i = image->sections->len; i-- > 0;)
-        if (g_array_index(image->sections, CriticalSection, i).arming - start < end - start)
-            g_array_remove_index_fast(image->sections, i);
-}
-
 const CriticalSection *image_section_at(const Image *image, uint64_t address)
 {
     for (uint32_t i = 0; i < image->sections->len; i++) {
@@ -164,10 +158,12 @@ const CriticalSection *image_section_at(const Image *image, uint64_t address)
     return NULL;
 }
 
-Idiom image_idiom_at(Image *image, uint64_t address)
+uint64_t site_constant(const Site *site)
 {
-    if (image_convention(image)->link == REGISTER_NONE &&
-        !g_hash_table_contains(image->blocks, GSIZE_TO_POINTER(address)))
-        image_block(image, address);
-    return GPOINTER_TO_UINT(g_hash_table_lookup(image->idioms, GSIZE_TO_POINTER(address)));
+    const Move *move = site->instruction.moves;
+    if (site->instruction.move_count == 0 || move->kind != MOVE_COPY)
+        return 0;
+    if (move->from == REGISTER_PC)
+        return site_next(site) + (uint64_t)move->constant;
+    return move->from == REGISTER_NONE ? (uint64_t)move->constant : 0;
 }

@@ -1,31 +1,27 @@
-/* Finds modules in the kernel's list of mappings, which needs no help from the dynamic linker and
- * so works for static programs too. */
-#include "driver/program/image/image_private.h"
+#include "driver/program/image/image.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "driver/gdb/procfs.h"
+#include "driver/program/image/idioms.h"
+#include "driver/program/image/image_private.h"
 #include "driver/symbols/functions/source_frames.h"
+#include "driver/util/host_facts.h"
 
-Image *image_new(Target *target, Code *code)
+Image *image_new(const ImageSource *source, Code *code)
 {
     Image *image = g_new(Image, 1);
     *image = (Image){
-        .target = target,
+        .source = *source,
         .code = code,
         .modules = g_ptr_array_new(),
         .anonymous = code_add_module(code, &(Module){0}),
-        .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .roles = g_hash_table_new(NULL, NULL),
         .boundaries = g_hash_table_new(NULL, NULL),
         .unfixed = g_hash_table_new(NULL, NULL),
         .sites = g_hash_table_new(NULL, NULL),
         .blocks = g_hash_table_new(NULL, NULL),
         .skipped = g_hash_table_new(NULL, NULL),
-        .verified = g_hash_table_new(NULL, NULL),
         .after_loads = g_hash_table_new(NULL, NULL),
         .idioms = g_hash_table_new(NULL, NULL),
         .descriptors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -40,14 +36,12 @@ void image_free(Image *image)
     g_hash_table_unref(image->descriptors);
     g_hash_table_unref(image->idioms);
     g_hash_table_unref(image->after_loads);
-    g_hash_table_unref(image->verified);
     g_hash_table_unref(image->skipped);
     g_hash_table_unref(image->blocks);
     g_hash_table_unref(image->sites);
     g_hash_table_unref(image->unfixed);
     g_hash_table_unref(image->boundaries);
     g_hash_table_unref(image->roles);
-    g_hash_table_unref(image->binaries);
     g_ptr_array_unref(image->modules);
     g_free(image);
 }
@@ -61,58 +55,53 @@ bool image_is_system_path(const char *path)
     return false;
 }
 
-static Binary *open_vdso(Image *image, const Mapping *mapping)
+typedef struct {
+    uint64_t start, end;
+} Range;
+
+static gboolean key_in_range(void *key, void *value, void *data)
 {
-    const size_t size = mapping->end - mapping->start;
-    void *copy = g_malloc0(size);
-    target_read(image->target, mapping->start, copy, size);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(copy, size);
-    return binary_open_image(mapping->path, bytes, NULL);
+    const Range *range = data;
+    return GPOINTER_TO_SIZE(key) >= range->start && GPOINTER_TO_SIZE(key) < range->end;
 }
 
-static Binary *open_binary(Image *image, const Mapping *mapping)
+void image_forget(Image *image, uint64_t start, uint64_t end)
 {
-    g_autofree char *key = g_strdup_printf("%" PRIu64 ":%s", mapping->inode, mapping->path);
-    void *binary = NULL;
-    if (g_hash_table_lookup_extended(image->binaries, key, NULL, &binary))
-        return binary;
-    if (strcmp(mapping->path, "[vdso]") == 0)
-        binary = open_vdso(image, mapping);
-    else if (mapping->path[0] == '/')
-        binary = binary_open(mapping->path, NULL);
-    if (binary)
-        code_keep_binary(image->code, binary);
-    g_hash_table_insert(image->binaries, g_steal_pointer(&key), binary);
-    return binary;
+    Range range = {start, end};
+    g_hash_table_foreach_remove(image->sites, key_in_range, &range);
+    g_hash_table_foreach_remove(image->blocks, key_in_range, &range);
+    g_hash_table_foreach_remove(image->idioms, key_in_range, &range);
+    g_hash_table_foreach_remove(image->after_loads, key_in_range, &range);
+    g_hash_table_foreach_remove(image->descriptors, key_in_range, &range);
+    for (uint32_t i = image->sections->len; i-- > 0;)
+        if (g_array_index(image->sections, CriticalSection, i).arming - start < end - start)
+            g_array_remove_index_fast(image->sections, i);
 }
 
-/* Works out where a module lies from one mapping of its code. */
-static bool place_module(const Mapping *mapping, Module *module)
+void image_add_role(Image *image, const Module *module, const Function *function, Role role)
 {
-    size_t count = 0;
-    const Segment *segments = binary_segments(module->binary, &count);
-    const uint64_t page = (uint64_t)getpagesize();
-    for (const Segment *segment = segments; segment < segments + count; segment++) {
-        if (!segment->executable || mapping->offset < segment->file_offset / page * page ||
-            mapping->offset >= segment->file_offset + segment->size)
-            continue;
-        module->bias = mapping->start - mapping->offset + segment->file_offset - segment->address;
-        module->start = module->bias + segments[0].address / MACHINE_PAGE * MACHINE_PAGE;
-        module->end = module->bias + segments[count - 1].address + segments[count - 1].size;
-        return true;
-    }
-    return false;
+    const uint32_t roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, function));
+    if (roles & role)
+        return;
+    g_hash_table_insert(image->roles, (void *)function, GUINT_TO_POINTER(roles | role));
+    const uint64_t start = module->bias + function->address;
+    if (g_hash_table_contains(image->sites, GSIZE_TO_POINTER(start)))
+        image_forget(image, start, start + function->size);
 }
 
-/* A file that was replaced on disk while it is loaded keeps its inode, but not its name. */
-static bool is_still_mapped(const Image *image, const Module *module, const GArray *mappings)
+void image_add_boundary(Image *image, uint64_t address)
 {
-    const Mapping *mapping = procfs_mapping_at(mappings, module->start);
-    if (!mapping)
+    g_hash_table_add(image->boundaries, GSIZE_TO_POINTER(address));
+}
+
+bool image_read_word(Image *image, uint64_t address, uint64_t *word)
+{
+    const size_t size = image_convention(image)->pointer_size;
+    uint64_t value = 0;
+    if (image_read(image, address, &value, size) != size)
         return false;
-    g_autofree char *key =
-        g_strdup_printf("%" PRIu64 ":%s", mapping->inode, binary_path(module->binary));
-    return g_hash_table_lookup(image->binaries, key) == module->binary;
+    *word = value;
+    return true;
 }
 
 void image_load(Image *image, const Module *module, GPtrArray *loaded)
@@ -128,46 +117,6 @@ void image_unload(Image *image, uint32_t index, GPtrArray *unloaded)
     Module *module = g_ptr_array_remove_index(image->modules, index);
     image_forget(image, module->start, module->end);
     g_ptr_array_add(unloaded, module);
-}
-
-static int compare_system(const void *a, const void *b)
-{
-    return (*(Module *const *)a)->is_system - (*(Module *const *)b)->is_system;
-}
-
-static void refresh_native(Image *image, GPid task, GPtrArray *loaded, GPtrArray *unloaded)
-{
-    g_autoptr(GArray) mappings = procfs_mappings(task);
-    for (uint32_t i = image->modules->len; mappings->len > 0 && i-- > 0;)
-        if (!is_still_mapped(image, image->modules->pdata[i], mappings))
-            image_unload(image, i, unloaded);
-
-    const uint64_t entry = procfs_auxv(task, AT_ENTRY);
-    for (uint32_t i = 0; i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        const Module *around = image_module_at(image, mapping->start);
-        const bool is_new_vdso = !around->is_vdso && strcmp(mapping->path, "[vdso]") == 0;
-        if (!mapping->executable || (around->binary && !is_new_vdso))
-            continue;
-        Module module = {.binary = open_binary(image, mapping)};
-        if (!module.binary || !place_module(mapping, &module) ||
-            !is_still_mapped(image, &module, mappings))
-            continue;
-        module.is_executable = module_contains(&module, entry);
-        module.is_vdso = mapping->path[0] == '[';
-        module.is_system =
-            module.is_vdso || (!module.is_executable && image_is_system_path(mapping->path));
-        image_load(image, &module, loaded);
-    }
-}
-
-void image_refresh(Image *image, uint32_t thread, GPtrArray *loaded, GPtrArray *unloaded)
-{
-    if (target_is_remote(image->target))
-        image_refresh_remote(image, loaded, unloaded);
-    else
-        refresh_native(image, target_task(image->target, thread), loaded, unloaded);
-    g_ptr_array_sort(loaded, compare_system); /* stable */
 }
 
 void image_clear(Image *image, GPtrArray *unloaded)
@@ -202,8 +151,7 @@ bool image_is_fixed(const Image *image, uint64_t address)
         if (address - module->bias - segments[i].address < segments[i].size)
             return segments[i].executable &&
                    /* Simple linker scripts put all of a firmware in one segment. */
-                   (target_is_bare(image->target) ? !segments[i].is_copied
-                                                  : !segments[i].writable) &&
+                   (image->source.is_firmware ? !segments[i].is_copied : !segments[i].writable) &&
                    !g_hash_table_contains(image->unfixed, GSIZE_TO_POINTER(address / MACHINE_PAGE));
     return false;
 }

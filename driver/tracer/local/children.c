@@ -1,26 +1,44 @@
-/* Stops the program's children, and hands them to whoever follows them.
- *
- * GDB 13 hangs or dies if it is told to stop at a vfork, so such a child runs free. It is made to
- * wait in a loop at execve until it has been stopped. Threads take turns at this, since the loop
- * has to be gone until that child has passed it. */
-#include "driver/tracer/engine.h"
+#include "driver/tracer/local/children.h"
 
-#include <linux/kcmp.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "driver/gdb/host/host.h"
-#include "driver/gdb/procfs.h"
+#include "driver/gdb/launch.h"
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/holding.h"
+#include "driver/gdb/local/patches.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
 #include "driver/symbols/functions/functions.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
 #include "driver/tracer/syscalls/clones.h"
 #include "driver/tracer/syscalls/limits.h"
+#include "driver/tracer/thread.h"
 
 enum { PATIENCE_US = 5 * G_USEC_PER_SEC, SEARCHED_BYTES = 64 };
 
 static const char *const executing_symbols[] = {"execve", "execveat"};
 
-/* Or 0. */
+/* Their children share the memory, and so the hooks. */
+static const char *const spawning_symbols[] = {"vfork", "posix_spawn", "posix_spawnp",
+                                               "pidfd_spawn", "pidfd_spawnp"};
+
+void children_hook_module(Trace *trace, const Module *module)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(spawning_symbols); i++) {
+        Hook *hook = hooks_at_symbol(trace, module, spawning_symbols[i]);
+        if (hook)
+            hooks_watch(trace, hook, &hook->spawns, true);
+    }
+}
+
+/* Returns 0 if there is no such function. */
 static uint64_t find_function(const Trace *trace, const char *symbol)
 {
     const GPtrArray *modules = image_modules(trace->image);
@@ -66,51 +84,11 @@ static void remove_loops(Trace *trace)
     }
 }
 
-static void keep_hook(void *address, void *value, void *data)
-{
-    const Hook *hook = value;
-    Trace *trace = data;
-    if (trace->whole_program || !target_has_breakpoint(trace->target, hook->address))
-        return;
-    if (hook->enters && !target_harden_breakpoint(trace->target, hook->address))
-        trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
-                               "the program made in that time were missed");
-    if (hook->allocator)
-        trace_note(trace, "a child process ran in the program's own memory; blocks that were made "
-                          "outside the region in that time count as 'other'");
-}
-
-/* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
- * parent's memory. They cannot come back while the child might run into them. */
-void children_expect_sharer(Trace *trace)
-{
-    g_hash_table_foreach(trace->hooks, keep_hook, trace);
-}
-
-static gboolean is_making_sharer(void *id, void *thread, void *unused)
-{
-    return clones_is_making_sharer(thread);
-}
-
-static bool tend_sharers(Trace *trace)
-{
-    GArray *sharers = trace->sharers;
-    if (sharers->len == 0 || g_hash_table_find(trace->threads, is_making_sharer, NULL))
-        return sharers->len > 0;
-    for (uint32_t i = sharers->len; i-- > 0;)
-        if (syscall(SYS_kcmp, target_pid(trace->target), g_array_index(sharers, GPid, i), KCMP_VM,
-                    0, 0) != 0)
-            g_array_remove_index_fast(sharers, i);
-    if (sharers->len == 0)
-        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
-    return sharers->len > 0;
-}
-
 bool children_tend(Trace *trace)
 {
     Spawning *spawning = &trace->spawning;
     if (!spawning->task)
-        return tend_sharers(trace);
+        return clones_tend(trace);
     const int64_t call = procfs_system_call(spawning->task);
     if (g_get_monotonic_time() < spawning->deadline || call == host.vfork_call ||
         call == SYS_clone || call == SYS_clone3)

@@ -2,7 +2,12 @@
 
 #include <unistd.h>
 
-#include "driver/gdb/procfs.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
 
 enum {
     SUSPECT =

@@ -5,7 +5,8 @@
  * Timers are postponed instead: see signals.c. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 /* For a thread that a signal with a handler has stopped. True if the signal has been taken away. */
 bool floods_withhold(Trace *trace, Thread *thread, int number);

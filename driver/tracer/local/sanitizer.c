@@ -2,8 +2,13 @@
 
 #include <string.h>
 
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/image.h"
 #include "driver/symbols/elf/contents.h"
 #include "driver/symbols/functions/functions.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
 
 static const char stop_the_world[] =
     "_ZN11__sanitizer12StopTheWorldEPFvRKNS_20SuspendedThreadsListEPvES3_";
@@ -58,8 +63,6 @@ static bool has_stripped_runtime(const Module *module)
 
 void sanitizer_hook_module(Trace *trace, const Module *module)
 {
-    if (target_is_remote(trace->target))
-        return;
     const GPtrArray *modules = image_modules(trace->image);
     Hook *check = find_check(trace, module);
     const bool has_exit = binary_function_by_symbol(module->binary, "exit");

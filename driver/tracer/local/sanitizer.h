@@ -2,7 +2,8 @@
  * ptrace, which fails while GDB has them. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
 
 void sanitizer_hook_module(Trace *trace, const Module *module);
 void sanitizer_attend(Trace *trace, const Hook *hook);

@@ -1,15 +1,22 @@
-/* Tells the sink where each thread's stack is. */
-#include "driver/tracer/engine.h"
+#include "driver/tracer/local/stacks.h"
 
-#include <elf.h>
 #include <string.h>
 #include <sys/resource.h>
 
-#include "driver/gdb/host/host.h"
-#include "driver/gdb/procfs.h"
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/injection.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
 #include "driver/symbols/elf/data_symbols.h"
+#include "driver/tracer/initial_stack.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
 
-enum { MAX_MAIN_STACK = 1 << 30, MAX_FRAME = 1 << 20 };
+enum { MAX_MAIN_STACK = 1 << 30 };
 
 /* glibc keeps it in a variable for debuggers. */
 static uint32_t descriptor_size(const Trace *trace, const Module *module)
@@ -63,45 +70,45 @@ void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t 
                                .stack = {thread->stack_low, thread->stack_high}});
 }
 
-/* Whether no variable lies from `low` up to `high`. */
-static bool is_vacant(const Trace *trace, uint64_t low, uint64_t high)
+bool stacks_find_own(Trace *trace, Thread *thread, const uint64_t *unused)
 {
-    const Module *program = image_modules(trace->image)->pdata[0];
-    uint64_t gap_low = 0, gap_high = 0;
-    return low <= high && !binary_variable_at(program->binary, low, &gap_low, &gap_high) &&
-           high <= gap_high;
+    if (thread->stack_high)
+        return true;
+    const GPid task = target_task(trace->target, thread->id);
+    const Registers *registers =
+        target_registers(trace->target, thread->id,
+                         REGISTER_BIT(trace->convention->sp) | REGISTER_BIT(host.thread_pointer));
+    if (registers)
+        stacks_find(trace, thread, task, registers->general[trace->convention->sp],
+                    registers->general[host.thread_pointer]);
+    return registers != NULL;
 }
 
-/* Linux puts a program's path at the top of its first stack, and a Cortex-M starts with its stack
- * pointer there. Any other stack reaches as far as the frames that can be found on it. */
-static uint64_t find_top(const Trace *trace, uint64_t sp, const Callers *callers)
+bool stacks_tell_kernel(Trace *trace, const Thread *thread, const InitialStack *stack, uint64_t sp,
+                        uint64_t shift)
 {
-    const uint64_t path =
-        MAX(target_auxv(trace->target, 0, AT_EXECFN), target_auxv(trace->target, 0, AT_RANDOM));
-    if (path - sp < MAX_MAIN_STACK && !target_has_threads(trace->target))
-        return (path | (MACHINE_PAGE - 1)) + 1;
-    uint64_t top = sp;
-    for (uint32_t i = 0; callers && i < callers->count; i++)
-        top = MAX(top, callers->cfas[i]);
-    if (target_is_bare(trace->target) && trace->first_sp - sp < MAX_FRAME &&
-        is_vacant(trace, sp, trace->first_sp))
-        top = MAX(top, trace->first_sp);
-    return top;
-}
-
-bool stacks_have_seen(const Thread *thread, uint64_t sp)
-{
-    return sp >= thread->seen_stack.low && sp < thread->seen_stack.high;
-}
-
-void stacks_see(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest, const Callers *callers)
-{
-    const uint64_t low = thread->seen_stack.low, high = thread->seen_stack.high;
-    const bool is_same = !callers && sp <= high && sp + MAX_FRAME >= low;
-    const uint64_t top = is_same ? high : find_top(trace, sp, callers);
-    thread->seen_stack.low = top == high ? MIN(low, lowest) : lowest;
-    thread->seen_stack.high = top;
-    if (thread->seen_stack.low != low || top != high)
-        trace_emit(trace, &(Event){EVENT_THREAD_STACK, thread->id,
-                                   .stack = {thread->seen_stack.low, top, .is_seen = true}});
+    enum { START_CODE = 26, END_CODE, START_DATA = 45, END_DATA, START_BRK };
+    const GPid pid = target_pid(trace->target);
+    const uint64_t auxv = sp + stack->auxv_index * stack->word_size;
+    struct prctl_mm_map map = {
+        .start_code = procfs_stat_field(pid, START_CODE),
+        .end_code = procfs_stat_field(pid, END_CODE),
+        .start_data = procfs_stat_field(pid, START_DATA),
+        .end_data = procfs_stat_field(pid, END_DATA),
+        .start_brk = procfs_stat_field(pid, START_BRK),
+        .start_stack = sp,
+        .arg_start = stack->arguments + shift,
+        .arg_end = stack->environment + shift,
+        .env_start = stack->environment + shift,
+        .env_end = stack->end + shift,
+        .auxv = GSIZE_TO_POINTER(auxv),
+        .auxv_size = (uint32_t)((stack->word_count - stack->auxv_index) * stack->word_size),
+        .exe_fd = UINT32_MAX,
+    };
+    map.brk = map.start_brk;
+    const uint64_t arguments[6] = {PR_SET_MM, PR_SET_MM_MAP, sp - sizeof map, sizeof map};
+    int64_t result = -1;
+    return target_write(trace->target, arguments[2], &map, sizeof map) &&
+           target_system_call(trace->target, thread->id, SYS_prctl, arguments, &result) &&
+           result == 0;
 }

@@ -1,6 +1,21 @@
 #include "driver/tracer/syscalls/clones.h"
 
-#include "driver/gdb/host/host.h"
+#include <linux/kcmp.h>
+#include <unistd.h>
+
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/local/breakpoints.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/engine.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/syscalls/running_alone.h"
+#include "driver/tracer/thread.h"
 
 /* The words of clone3's argument, and of the thread's call.data. */
 enum { WORD_FLAGS = 0, WORD_EXIT_SIGNAL = 4, DATA_FLAGS = 0, DATA_AS_GIVEN };
@@ -8,6 +23,27 @@ enum { WORD_FLAGS = 0, WORD_EXIT_SIGNAL = 4, DATA_FLAGS = 0, DATA_AS_GIVEN };
 static bool makes_sharer(uint64_t flags)
 {
     return (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD);
+}
+
+static void keep_hook(void *address, void *value, void *data)
+{
+    const Hook *hook = value;
+    Trace *trace = data;
+    if (trace->whole_program || !target_has_breakpoint(trace->target, hook->address))
+        return;
+    if (hook->enters && !target_harden_breakpoint(trace->target, hook->address))
+        trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
+                               "the program made in that time were missed");
+    if (hook->allocator)
+        trace_note(trace, "a child process ran in the program's own memory; blocks that were made "
+                          "outside the region in that time count as 'other'");
+}
+
+/* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
+ * parent's memory. They cannot come back while the child might run into them. */
+static void expect_sharer(Trace *trace)
+{
+    g_hash_table_foreach(trace->hooks, keep_hook, trace);
 }
 
 static bool set_flags(Trace *trace, const Thread *thread, uint64_t flags)
@@ -41,7 +77,7 @@ bool clones_before(Trace *trace, Thread *thread)
             trace->engine->adapt(trace->engine, thread, CHANGE_TWINS);
     }
     if (makes_sharer(flags))
-        children_expect_sharer(trace);
+        expect_sharer(trace);
     if (!clone_hides_copy(flags))
         return set_flags(trace, thread, given & ~(uint64_t)CLONE_UNTRACED);
     trace_run_alone(trace, thread);
@@ -74,4 +110,23 @@ bool clones_is_making_sharer(const Thread *thread)
     const uint64_t number = thread->call.made.number;
     return thread->call.is_pending && (number == SYS_clone || number == SYS_clone3) &&
            makes_sharer(thread->call.data[DATA_FLAGS]);
+}
+
+static gboolean is_making_sharer(void *id, void *thread, void *unused)
+{
+    return clones_is_making_sharer(thread);
+}
+
+bool clones_tend(Trace *trace)
+{
+    GArray *sharers = trace->sharers;
+    if (sharers->len == 0 || g_hash_table_find(trace->threads, is_making_sharer, NULL))
+        return sharers->len > 0;
+    for (uint32_t i = sharers->len; i-- > 0;)
+        if (syscall(SYS_kcmp, target_pid(trace->target), g_array_index(sharers, GPid, i), KCMP_VM,
+                    0, 0) != 0)
+            g_array_remove_index_fast(sharers, i);
+    if (sharers->len == 0)
+        target_renew_breakpoints(trace->target, 0, UINT64_MAX);
+    return sharers->len > 0;
 }

@@ -1,7 +1,8 @@
 /* Keeps the children of unusual clones from meeting a breakpoint, or being taken for threads. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 /* Around clone and clone3. False if the thread is left to its next stop. */
 bool clones_before(Trace *trace, Thread *thread);
@@ -9,3 +10,5 @@ bool clones_before(Trace *trace, Thread *thread);
 void clones_after(Trace *trace, const Thread *thread, int64_t result);
 /* Whether the thread is in the call that makes one of Trace.sharers. */
 bool clones_is_making_sharer(const Thread *thread);
+/* Brings the breakpoints back once those children are gone. Returns true while some are left. */
+bool clones_tend(Trace *trace);

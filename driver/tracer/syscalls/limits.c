@@ -4,8 +4,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "driver/gdb/host/host.h"
-#include "driver/gdb/procfs.h"
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/injection.h"
+#include "driver/gdb/local/watching.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/thread.h"
+#include "driver/util/host_facts.h"
 
 static bool is_ours(const Mapping *mapping)
 {

@@ -2,7 +2,8 @@
  * These return false if they have left the thread to its next stop. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 /* Comes once the engine has started in a new program, which may have been given a limit. */
 void limits_start_program(Trace *trace);

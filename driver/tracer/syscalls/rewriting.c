@@ -4,7 +4,20 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "driver/gdb/procfs.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/breakpoints.h"
+#include "driver/gdb/local/patches.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/engine.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/thread.h"
+#include "driver/util/host_facts.h"
 
 typedef struct {
     Trace *trace;
@@ -100,7 +113,7 @@ static void report_missed(Trace *trace, uint64_t address)
 
 static void check_hooks(Trace *trace, uint64_t start, uint64_t end)
 {
-    const bool can_tell = trace->sharers->len == 0 && !target_is_remote(trace->target);
+    const bool can_tell = trace->sharers->len == 0;
     const uint64_t address = can_tell ? target_find_overwritten(trace->target, start, end) : 0;
     if (address)
         report_missed(trace, address);
@@ -109,7 +122,7 @@ static void check_hooks(Trace *trace, uint64_t start, uint64_t end)
 void rewriting_before(Trace *trace, Thread *thread, const SystemCall *call)
 {
     Change change = describe(trace, thread, call);
-    const uint64_t page = target_is_remote(trace->target) ? MACHINE_PAGE : (uint64_t)getpagesize();
+    const uint64_t page = (uint64_t)getpagesize();
     if (change.end > change.start) {
         change.start -= change.start % page;
         change.end += -change.end % page;

@@ -2,7 +2,9 @@
  * it, or through /proc/self/mem. From then on, the engines check such code each time it runs. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/thread.h"
 
 bool rewriting_concerns(const SystemCall *call);
 void rewriting_before(Trace *trace, Thread *thread, const SystemCall *call);

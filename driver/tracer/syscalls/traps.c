@@ -4,8 +4,20 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "driver/gdb/host/host.h"
-#include "driver/gdb/procfs.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/injection.h"
+#include "driver/gdb/local/watching.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/target.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/thread.h"
+#include "driver/util/host_facts.h"
 
 #define TRAP_BIT (UINT64_C(1) << (SIGTRAP - 1))
 

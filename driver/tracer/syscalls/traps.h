@@ -6,7 +6,8 @@
  * that return false have left the thread to its next stop. */
 #pragma once
 
-#include "driver/tracer/engine.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
 
 /* For a thread at a new program's first instruction, before its first step. */
 void traps_start_program(Trace *trace, const Thread *thread);

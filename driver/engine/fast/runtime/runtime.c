@@ -7,8 +7,10 @@
 #include <sys/syscall.h>
 
 #include "driver/decode/x86/x86.h"
+#include "driver/engine/fast/shared.h"
 #include "driver/symbols/dwarf/unwind_rule.h"
-#include "driver/tracer/other_stack.h"
+#include "driver/tracer/scopes/other_stack.h"
+#include "driver/tracer/syscall_filter.h"
 
 #define RUNTIME __attribute__((section("stepcount_runtime")))
 #define POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)

@@ -1,0 +1,108 @@
+/* Linux on AArch64. Before a thread stops in a system call that may start again, the kernel has put
+ * it back at the instruction. A call that has failed has lost its first argument to the result. */
+#include <errno.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/target.h"
+#include "driver/gdb/target_private.h"
+
+#define SVC UINT32_C(0xd4000001)
+#define BRK UINT32_C(0xd4200000)
+#define BRANCH_TO_ITSELF UINT32_C(0x14000000)
+#define MOV_X8(value) (UINT32_C(0xd2800008) | (value) << 5)
+#define BYTES(word) (word) & 0xff, (word) >> 8 & 0xff, (word) >> 16 & 0xff, (word) >> 24
+
+enum { X0, X8 = 8, WORD = 4, STEP_FLAG = 1 << 21 };
+
+const Host host = {
+    /* Before, a step through a system call or into a handler took one more instruction along. */
+    .oldest_kernel = "5.8",
+    .own_register = "tpidr",
+    .breakpoint = {WORD, {BYTES(BRK)}},
+    .endless_loop = {WORD, {BYTES(BRANCH_TO_ITSELF)}},
+    .system_call = {WORD, {BYTES(SVC)}},
+    .trap_opcode = "brk",
+    .call_arguments = {0, 1, 2, 3, 4, 5},
+    .rewinds_calls = true,
+    .linking_call = SYS_set_tid_address,
+    .vfork_call = SYS_clone,
+    .thread_pointer = TARGET_HOST_REGISTER,
+    .context_offset = sizeof(siginfo_t),
+    .context_pc_offset = offsetof(ucontext_t, uc_mcontext.pc),
+    .audit_arch = AUDIT_ARCH_AARCH64,
+};
+
+static uint32_t word_at(Target *target, uint64_t address)
+{
+    uint32_t word = 0;
+    target_read(target, address, &word, sizeof word);
+    return word;
+}
+
+/* With its first argument gone the call cannot be made again, so this can only own up. */
+bool host_undo_interruption(Target *target, uint32_t thread)
+{
+    if (word_at(target, target_pc(target, thread) - WORD) != SVC)
+        return true;
+    const Registers *registers = target_registers(target, thread, REGISTER_BIT(X0));
+    if (registers && (int64_t)registers->general[X0] == -EINTR &&
+        !procfs_awaits_handler(target_task(target, thread)))
+        target->has_failed_call = true;
+    return registers != NULL;
+}
+
+/* A jump back would need a register of the program's. */
+bool host_call_on_resume(Target *target, uint32_t thread, uint64_t code, uint64_t number,
+                         const uint64_t arguments[4], bool is_indirect)
+{
+    return true;
+}
+
+bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64_t number,
+                       bool *is_under_way)
+{
+    /* The registers are then those of what the handler interrupted, which may be this very call. */
+    const bool restores = number == SYS_rt_sigreturn;
+    *is_under_way = !restores && target_pc(target, thread) == address;
+    return host_ready_step(target, thread) &&
+           (restores || *is_under_way || host_undo_interruption(target, thread));
+}
+
+/* A step leaves none. */
+bool host_hide_step(Target *target, uint32_t thread)
+{
+    return true;
+}
+
+/* svc uses up the flag that lets a step run one instruction, and the kernel does not renew it. */
+bool host_ready_step(Target *target, uint32_t thread)
+{
+    const uint8_t status = target->convention->status;
+    const Registers *registers = target_registers(target, thread, REGISTER_BIT(status));
+    return registers &&
+           target_set_register(target, thread, status, registers->general[status] | STEP_FLAG);
+}
+
+bool host_is_handler_exit(Target *target, uint64_t pc)
+{
+    return word_at(target, word_at(target, pc) == SVC ? pc - WORD : pc) == MOV_X8(SYS_rt_sigreturn);
+}
+
+bool host_copy_would_be_wrong(Target *target, uint64_t pc)
+{
+    return false;
+}
+
+void host_aim_call(struct user_regs_struct *registers, uint64_t address, uint64_t number,
+                   uint64_t first, uint64_t second)
+{
+    registers->pc = address;
+    registers->regs[X8] = number;
+    registers->regs[0] = first;
+    registers->regs[1] = second;
+}

@@ -1,0 +1,295 @@
+#include "driver/gdb/local/local.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "driver/gdb/backend.h"
+#include "driver/gdb/breakpoints.h"
+#include "driver/gdb/launch.h"
+#include "driver/gdb/linux/host.h"
+#include "driver/gdb/linux/process.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/breakpoints.h"
+#include "driver/gdb/local/ending.h"
+#include "driver/gdb/local/holding.h"
+#include "driver/gdb/local/local_private.h"
+#include "driver/gdb/local/memory.h"
+#include "driver/gdb/local/watching.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/registers.h"
+#include "driver/gdb/resume.h"
+#include "driver/gdb/signals.h"
+#include "driver/gdb/stops.h"
+#include "driver/gdb/target.h"
+#include "driver/gdb/target_private.h"
+#include "driver/util/address_tree.h"
+#include "driver/util/host_facts.h"
+
+enum { ATTACH_US = 30 * G_USEC_PER_SEC };
+
+static const char *const native_settings[] = {
+    "-gdb-set non-stop on",       /* all-stop loses steps when another thread hits a breakpoint */
+    "-gdb-set sysroot /dev/null", /* no file can be found under it */
+    "-gdb-set auto-solib-add off",
+    "-interpreter-exec console \"handle all stop pass\"",
+    "-interpreter-exec console \"handle SIGINT stop pass\"",
+    "-interpreter-exec console \"catch exec\"",
+};
+
+static void attach(Target *target)
+{
+    g_autofree char *command = g_strdup_printf("-target-attach %d", process_pid(target->process));
+    g_autoptr(GError) cause = NULL;
+    mi_record_free(mi_session_command(target->session, command, &cause));
+    if (g_error_matches(cause, MI_ERROR, MI_ERROR_COMMAND))
+        target_fail(target,
+                    "GDB may not trace the program (%s). In a container, add --cap-add=SYS_PTRACE; "
+                    "elsewhere, set kernel.yama.ptrace_scope to 0 or 1 with sysctl, and do not run "
+                    "stepcount under another tracer",
+                    g_strdelimit(cause->message, "\n", ' '));
+    else if (cause)
+        target_fail_with(target, cause);
+
+    while (!target->error && target_pump(target, 0, -1))
+        continue;
+    target_await(target, 1, ATTACH_US);
+    if (target->stops->len != 2)
+        target_fail(target, "GDB did not stop the program; try another GDB with --gdb PATH");
+    g_array_set_size(target->stops, 1); /* the thread's start */
+}
+
+static void check_kernel(Target *target)
+{
+    struct utsname system;
+    if (host.oldest_kernel && uname(&system) == 0 &&
+        strverscmp(system.release, host.oldest_kernel) < 0)
+        target_fail(target, "exact stepping on %s takes Linux %s or later, and this is %s",
+                    HOST_ARCH, host.oldest_kernel, system.release);
+}
+
+static void start(Target *target, const char *gdb)
+{
+    target->local = g_new(Local, 1);
+    *target->local =
+        (Local){-1, address_tree_new(), address_tree_new(),
+                .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+    target->threads_die_unannounced = true;
+    const Launch *launch = target->launch;
+    check_kernel(target);
+    for (size_t i = 0; i < G_N_ELEMENTS(native_settings); i++)
+        target_command(target, 0, "%s", native_settings[i]);
+    if (!target->error && launch->child.pid)
+        target->process = process_adopt(&launch->child, &target->error);
+    else if (!target->error)
+        target->process = process_fork(launch, mi_session_pid(target->session), &target->error);
+    target->pid = target->process ? process_pid(target->process) : 0;
+    if (!target->error)
+        attach(target);
+    target->local->executed = target->local->is_adopted = target->local->is_waking =
+        launch->child.pid;
+    if (target_learn_registers(target, host.own_register) &&
+        (!target->local->is_adopted || launch->child.shares_memory))
+        target_continue(target, 1);
+    else
+        target_repeat_stop(target, &(Stop){STOP_EXEC, 1, .child = launch->child});
+    if (!target->error)
+        process_release(target->process);
+}
+
+static void disconnect(Target *target, bool kills)
+{
+    if (target->process && !target->exited)
+        kill(target_pid(target), SIGKILL);
+}
+
+static int finish(Target *target, bool kill, int *signal_number)
+{
+    const int status = process_reap(target->process, signal_number);
+    if (target->local->is_adopted)
+        *signal_number = target->local->was_killed ? SIGKILL : 0;
+    else if (kill)
+        process_kill_orphans(target->process);
+    return status;
+}
+
+static void free_local(Target *target)
+{
+    if (target->local->memory >= 0)
+        close(target->local->memory);
+    g_tree_unref(target->local->patches);
+    g_tree_unref(target->local->old_patches);
+    g_ptr_array_unref(target->local->filters);
+    g_free(target->local);
+}
+
+/* After an exec, GDB may stop the program without saying so. */
+static void note_silent_exec(Target *target)
+{
+    g_autoptr(MiRecord) result = target_query(target, 0, "-thread-info");
+    const MiValue *list = result ? mi_member(&result->results, "threads") : NULL;
+    if (list && list->first)
+        target_note_stop(target, list->first, "id", "exec");
+}
+
+static void note_child(Target *target, const char *text)
+{
+    const Child child = {(GPid)g_ascii_strtoll(strrchr(text, ' '), NULL, 10),
+                         strstr(text, "vfork") != NULL};
+    if (target->local->take_child)
+        target->local->take_child(target->local->take_child_context, child);
+    if (child.shares_memory)
+        target_end_vfork(target);
+}
+
+static bool note_record(Target *target, const MiRecord *record)
+{
+    uint64_t id = 0;
+    if (mi_record_is(record, MI_NOTIFY, "thread-exited") &&
+        mi_number(&record->results, "id", &id)) {
+        const TargetThread *thread = target_thread(target, (uint32_t)id);
+        target->local->threads_in_place -= thread && thread->in_place;
+    } else if (mi_record_is(record, MI_NOTIFY, "thread-group-exited")) {
+        ending_note_record(target, record);
+    } else if (record->kind == MI_CONSOLE && strstr(record->text, "is executing new program")) {
+        target->local->is_executing = true;
+    } else if (record->kind == MI_CONSOLE && strstr(record->text, "fork from child process")) {
+        note_child(target, record->text);
+    } else if (record->kind == MI_LOG && strstr(record->text, "Cannot insert breakpoint") &&
+               target->local->is_executing) {
+        note_silent_exec(target); /* GDB has tried the old program's breakpoints on the new one. */
+    }
+    return false;
+}
+
+/* GDB cannot always tell its own traps from a SIGTRAP of the program's. */
+static void correct_trap(Target *target, TargetThread *thread, Stop *stop)
+{
+    const uint64_t trap = thread->stop_pc - host.breakpoint.size;
+    if (stop->kind == STOP_REACHED && target->local->checks_steps && thread->steps &&
+        target_signal_code(target, stop->thread) <= SI_USER) {
+        *stop = (Stop){STOP_SIGNAL, stop->thread, SIGTRAP};
+        thread->takes_trap = true;
+    } else if (stop->signal == SIGTRAP && !thread->steps && host.trap_completes &&
+               target_has_trap_byte(target, trap) &&
+               target_set_register(target, stop->thread, TARGET_PC, trap)) {
+        /* Only one SIGTRAP can be pending, so the breakpoint's has merged with a blocked one. */
+        *stop = (Stop){STOP_REACHED, stop->thread, .took_trap = true};
+        thread->takes_trap = false;
+    }
+}
+
+static bool note_interrupt(Target *target, TargetThread *thread, Stop *stop)
+{
+    const bool is_alive = host_undo_interruption(target, stop->thread);
+    /* GDB would step over a breakpoint that the thread was just about to reach. */
+    if (!thread->steps && target_has_breakpoint(target, thread->stop_pc)) {
+        stop->kind = STOP_REACHED;
+        return is_alive;
+    }
+    thread->is_held = is_alive;
+    target_resume_held(target); /* The interrupt may have come after the hold had ended. */
+    return false;
+}
+
+static bool note_stop(Target *target, Stop *stop)
+{
+    TargetThread *thread = target_thread(target, stop->thread);
+    if (stop->kind == STOP_EXEC) {
+        thread->task = 0;
+        target->local->is_executing = false;
+    }
+    if (target->local->is_waking && (stop->signal == SIGSTOP || stop->signal == SIGCONT)) {
+        target->local->is_waking = stop->signal != SIGCONT;
+        target_drop_signal(target, stop->thread);
+        target_carry_on(target, stop->thread);
+        return false;
+    }
+    correct_trap(target, thread, stop);
+    if (thread->in_place && --target->local->threads_in_place == 0)
+        target_command(target, 0, "-gdb-set displaced-stepping auto");
+    thread->in_place = false;
+    return stop->kind != STOP_INTERRUPT || note_interrupt(target, thread, stop);
+}
+
+static void check(Target *target)
+{
+    if (target->local->holds_until && g_get_monotonic_time() > target->local->holds_until)
+        target_end_vfork(target);
+    ending_check(target);
+}
+
+static void report_stop(Target *target, const Stop *stop)
+{
+    if (stop->kind == STOP_EXIT && !target->local->executed)
+        process_explain_failed_exec(target->process, &target->error);
+    if (stop->kind != STOP_EXEC)
+        return;
+    target->local->executed = true;
+    target_clear_breakpoints(target, 0, UINT64_MAX);
+    /* GDB 18 would go on stepping over breakpoints in a buffer at the old program's entry point. */
+    target_command(target, 0, "-file-symbol-file");
+    target->local->scratch = 0;
+    local_memory_open(target);
+    const GArray *inherited = stop->child.patches;
+    for (uint32_t i = 0; inherited && i < inherited->len; i++) {
+        const Patch *patch = &g_array_index(inherited, Patch, i);
+        target_write(target, patch->address, patch->original, patch->size);
+    }
+}
+
+static uint32_t prepare_resume(Target *target, uint32_t id, uint32_t steps,
+                               const uint64_t *addresses, size_t count)
+{
+    TargetThread *thread = target_thread(target, id);
+    const uint64_t pc = target_pc(target, id);
+    const bool on_breakpoint = target_has_breakpoint(target, pc);
+    thread->will_rehit = on_breakpoint && pc != thread->stop_pc;
+    if (!on_breakpoint || !host_copy_would_be_wrong(target, pc))
+        return target->local->checks_steps ? MIN(steps, 1) : steps;
+    /* With displaced stepping off, GDB interrupts the other threads' system calls, so it is only
+     * off for this one step. */
+    target_command(target, 0, "-gdb-set displaced-stepping off");
+    thread->in_place = true;
+    target->local->threads_in_place++;
+    return 1;
+}
+
+static bool pass_over_signal(Target *target, const Stop *stop)
+{
+    if (target_drop_ignored(target, stop->thread, stop->signal))
+        return true;
+    /* One that is put off already may be a fault of the instruction itself. */
+    for (uint32_t i = 0; target->local->put_off && i < target->local->put_off->len; i++)
+        if (g_array_index(target->local->put_off, int, i) == stop->signal &&
+            target_signal_code(target, stop->thread) > 0)
+            return false;
+    if (target->local->put_off) {
+        g_array_append_val(target->local->put_off, stop->signal);
+        target_drop_signal(target, stop->thread);
+    }
+    return target->local->put_off != NULL;
+}
+
+static uint64_t auxv(Target *target, uint32_t thread, uint64_t type)
+{
+    return procfs_auxv(thread ? target_task(target, thread) : target_pid(target), type);
+}
+
+const Backend local_backend = {
+    .connect = start,
+    .disconnect = disconnect,
+    .finish = finish,
+    .free = free_local,
+    .note_record = note_record,
+    .note_stop = note_stop,
+    .check = check,
+    .report_stop = report_stop,
+    .prepare_resume = prepare_resume,
+    .pass_over_signal = pass_over_signal,
+    .read = local_memory_read,
+    .write = local_memory_write,
+    .insert_breakpoint = local_breakpoint_insert,
+    .delete_breakpoint = local_breakpoint_delete,
+    .auxv = auxv,
+};

@@ -1,0 +1,29 @@
+/* What a Target keeps for a process on this machine. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "driver/gdb/launch.h"
+
+typedef struct Local {
+    int memory;         /* The descriptor of /proc/PID/mem. */
+    GTree *patches;     /* address → Patch */
+    GTree *old_patches; /* address → Patch, for those that were removed */
+    uint64_t scratch;   /* See target_set_scratch(). */
+    GPtrArray *filters; /* The program's seccomp filters, as seccomp.h takes them. */
+    uint64_t linking_catchpoint;
+    uint32_t threads_in_place; /* The number of threads that have TargetThread.in_place set. */
+    uint32_t holds;
+    uint64_t spared_start, spared_end; /* See target_spare_code(). */
+    int64_t holds_until; /* The holds for a vfork end then if it never comes; 0 if none is due. */
+    int64_t vfork_at;    /* When the last vfork was begun, or 0. */
+    int64_t dead_at, looked_at; /* When the program was first found dead, and last looked at. */
+    void (*take_child)(void *context, Child child);
+    void *take_child_context;
+    GArray *put_off; /* The signals that are being put off, or NULL while none are to be. */
+    bool executed, checks_steps, is_adopted, was_killed;
+    bool is_executing; /* GDB has announced an exec, and not yet its stop. */
+    bool is_waking;    /* The SIGCONT that ends an adopted child's stop is still to come. */
+} Local;

@@ -1,0 +1,58 @@
+/* What the tracer does differently for a process on this machine (local/) and for a program behind
+ * a GDB server (remote/). Functions that return false have left the thread to its next stop, or
+ * have resumed it themselves. */
+#pragma once
+
+#include "driver/gdb/backend.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
+
+struct Platform {
+    const Backend *backend;
+    /* Whether the bounds of each thread's own stack are known, so that a switch can be noticed. */
+    bool knows_stacks;
+    /* Whether the program may have been running before it was reached. */
+    bool may_be_under_way;
+
+    /* Comes once GDB has the program. Says how its code is to be read. */
+    ImageSource (*begin)(Trace *trace);
+    /* Comes when the program is gone, to add to the result. */
+    void (*end)(Trace *trace);
+
+    void (*start_thread)(Trace *trace, Thread *thread);
+    /* The thread is gone, or its program has been replaced. May be NULL. */
+    void (*retire_thread)(Trace *trace, Thread *thread);
+    /* The thread stands in a new program. This has to call loading_start_program(). */
+    bool (*start_program)(Trace *trace, Thread *thread, bool is_forked);
+
+    /* Brings the image up to date, and appends the Modules that came and went. */
+    void (*find_modules)(Trace *trace, const Thread *thread, GPtrArray *loaded,
+                         GPtrArray *unloaded);
+    /* Sets the platform's own hooks in a module that has been loaded. */
+    void (*hook_module)(Trace *trace, const Module *module);
+    /* Forgets what it has done to a module that is gone. May be NULL. */
+    void (*unhook_module)(Trace *trace, const Module *module);
+    /* Does the platform's own work at a hook, before the tracer's. May be NULL. */
+    bool (*attend_hook)(Trace *trace, const Thread *thread, const Hook *hook);
+    /* The thread stands at a function of the C library that makes a system call. */
+    bool (*enter_wrapper)(Trace *trace, Thread *thread, const Hook *hook);
+    /* Tells the sink where the thread's stack is. `entry` is NULL, or else the thread is entering a
+     * region and this is its return address. */
+    bool (*find_stack)(Trace *trace, Thread *thread, const uint64_t *entry);
+    /* Whether `pc`, in the vDSO, is in the code to which signal handlers return. */
+    bool (*is_handler_exit)(Target *target, uint64_t pc);
+
+    /* Sees each stop before the engine settles it. */
+    bool (*take_stop)(Trace *trace, Thread *thread, const Stop *stop);
+    /* Comes between that and the thread's moving on. May be NULL. */
+    bool (*finish_stop)(Trace *trace, Thread *thread);
+    /* Comes after each stop. Returns how many milliseconds it can wait. May be NULL. */
+    int (*tend)(Trace *trace);
+    /* The counting is over, so this takes all breakpoints and patches out of the program. */
+    void (*release)(Trace *trace);
+    /* Resumes a thread after that. */
+    void (*run_freely)(Trace *trace, Thread *thread);
+};

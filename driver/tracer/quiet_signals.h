@@ -1,0 +1,20 @@
+/* Has GDB pass on the signals that no followed thread can be affected by, without a stop. */
+#pragma once
+
+#include <signal.h>
+
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
+
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+static inline bool signal_is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGTRAP || number == SIGABRT;
+}
+
+/* Comes once a stop for a signal is settled. */
+void signals_quieten(Trace *trace, Thread *thread);
+/* Undoes the quieting, which is only safe while no thread is followed. */
+void signals_hear_all(Trace *trace);

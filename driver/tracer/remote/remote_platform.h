@@ -1,0 +1,6 @@
+/* The platform of a program behind a GDB server, of which only memory and registers can be seen. */
+#pragma once
+
+#include "driver/tracer/options.h"
+
+extern const Platform remote_platform;

@@ -1,0 +1,12 @@
+/* Tells the sink where a remote thread's stack is: it is what the stack pointer was seen to cover.
+ */
+#pragma once
+
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
+
+/* The thread is about to use its stack from `sp` down to `lowest`. With `callers`, that may be
+ * another stack than before. */
+void stacks_see(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest, const Callers *callers);
+/* Implements Platform.find_stack. */
+bool stacks_see_entry(Trace *trace, Thread *thread, const uint64_t *return_address);

@@ -1,0 +1,158 @@
+#include "driver/tracer/scopes/link_stack.h"
+
+#include <string.h>
+
+#include "driver/gdb/target.h"
+#include "driver/program/image/image.h"
+#include "driver/symbols/functions/functions.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/thread.h"
+
+enum { MAX_SHARERS = 4 };                           /* the least alignment of a stack */
+#define LEAST_EXCEPTION_RETURN UINT64_C(0xffffff00) /* what a Cortex-M handler finds in lr */
+
+typedef struct {
+    uint64_t sp, return_address;
+    bool was_stepped; /* so the link below it is that of the function which made it */
+} Link;
+
+static Link *top_link(const Thread *thread)
+{
+    return thread->links->len ? &g_array_index(thread->links, Link, thread->links->len - 1) : NULL;
+}
+
+/* Drops the links of the signal handlers that `sp` has left, and tells how many belong to the code
+ * that is still interrupted. An alternate stack may lie above that code's. */
+static uint32_t count_interrupted(Thread *thread, uint64_t sp)
+{
+    for (uint32_t i = thread->scopes->len; i-- > 0;) {
+        const Scope *scope = &g_array_index(thread->scopes, Scope, i);
+        if (scope->kind != SCOPE_HANDLER)
+            continue;
+        if (sp >= scope->low && sp <= scope->sp)
+            return scope->handler.link_count;
+        g_array_set_size(thread->links, MIN(thread->links->len, scope->handler.link_count));
+    }
+    return 0;
+}
+
+static void drop_below(Thread *thread, uint64_t sp)
+{
+    const uint32_t kept = count_interrupted(thread, sp);
+    while (thread->links->len > kept && top_link(thread)->sp < sp)
+        g_array_set_size(thread->links, thread->links->len - 1);
+}
+
+static uint32_t count_sharers(const Thread *thread, uint64_t sp)
+{
+    uint32_t count = 0;
+    while (count < thread->links->len && top_link(thread)[-(int64_t)count].sp == sp)
+        count++;
+    return count;
+}
+
+static uint64_t level(const Thread *thread, uint64_t sp)
+{
+    return sp - MIN(count_sharers(thread, sp), MAX_SHARERS);
+}
+
+RegisterSet links_needs(const Trace *trace)
+{
+    const Convention *convention = trace->convention;
+    return REGISTER_BIT(convention->sp) |
+           (convention->link == REGISTER_NONE ? 0 : REGISTER_BIT(convention->link));
+}
+
+Entrance links_enter(Trace *trace, Thread *thread, const Registers *registers)
+{
+    const Convention *convention = trace->convention;
+    Link link = {registers->general[convention->sp]};
+    if (convention->link == REGISTER_NONE) {
+        image_read_word(trace->image, link.sp, &link.return_address);
+        return (Entrance){link.sp, link.return_address};
+    }
+    link.return_address = registers->general[convention->link] & ~UINT64_C(1);
+    drop_below(thread, link.sp);
+    const Link *top = top_link(thread);
+    if (!top || top->sp != link.sp || top->return_address != link.return_address) {
+        /* The call was not seen, so nor were the returns before it. */
+        if (thread_mode(thread) == MODE_NATIVE)
+            drop_below(thread, link.sp + 1);
+        g_array_append_val(thread->links, link);
+    }
+    return (Entrance){level(thread, link.sp), link.return_address};
+}
+
+/* A jump table or a tail call, and not longjmp or the landing of an exception. */
+static bool stays_in_frame(const Trace *trace, const Site *from, uint64_t pc)
+{
+    if (!from || from->instruction.flow == FLOW_RETURN)
+        return false;
+    const Module *module = image_module_at(trace->image, pc);
+    const uint64_t offset = pc - module->bias;
+    const Function *to = module->binary ? binary_function_at(module->binary, offset) : NULL;
+    return !to || !from->function || to == from->function || to->address == offset ||
+           to->kind == FUNCTION_STUB || to->kind == FUNCTION_COLD ||
+           from->function->kind == FUNCTION_STUB || from->function->kind == FUNCTION_COLD;
+}
+
+static bool leaves_exception(const Trace *trace, const Thread *thread, const Site *from)
+{
+    const Link *top = top_link(thread);
+    return top && top->return_address >= LEAST_EXCEPTION_RETURN &&
+           trace->convention->pointer_size == 4 && target_is_bare(trace->target) && from &&
+           from->instruction.flow == FLOW_RETURN;
+}
+
+uint64_t links_follow(const Trace *trace, Thread *thread, const Site *from, uint64_t pc,
+                      uint64_t sp)
+{
+    if (trace->convention->link == REGISTER_NONE)
+        return sp;
+    /* It may lead to another stack, or straight into the next handler. */
+    if (leaves_exception(trace, thread, from)) {
+        sp = top_link(thread)->sp;
+        drop_below(thread, sp + 1);
+        return sp;
+    }
+    drop_below(thread, sp);
+    if (from && from->instruction.flow == FLOW_CALL) {
+        g_array_append_vals(thread->links, &(Link){sp, site_next(from), true}, 1);
+        return level(thread, sp);
+    }
+    const uint32_t sharers = count_sharers(thread, sp);
+    for (uint32_t i = 0; i < sharers; i++) {
+        if (top_link(thread)[-(int64_t)i].return_address == pc) {
+            g_array_set_size(thread->links, thread->links->len - i - 1);
+            return level(thread, sp);
+        }
+    }
+    if (!stays_in_frame(trace, from, pc))
+        drop_below(thread, sp + 1);
+    return level(thread, sp);
+}
+
+void links_extend(const Thread *thread, Callers *callers)
+{
+    for (uint32_t i = 0; i < MIN(thread->links->len, EVENT_MAX_FRAMES); i++) {
+        const Link *link = top_link(thread) - i;
+        if (i == callers->count)
+            callers->addresses[callers->count++] = link->return_address;
+        if (callers->addresses[i] != link->return_address || !link->was_stepped)
+            return;
+    }
+}
+
+uint64_t links_level(const Trace *trace, Thread *thread, uint64_t sp)
+{
+    if (trace->convention->link == REGISTER_NONE)
+        return sp;
+    drop_below(thread, sp);
+    return level(thread, sp);
+}
+
+GArray *links_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(Link));
+}

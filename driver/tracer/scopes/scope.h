@@ -1,0 +1,39 @@
+/* Keeps each thread's scopes, and sends the events for their beginnings and ends. */
+#pragma once
+
+#include "driver/tracer/options.h"
+#include "driver/tracer/thread.h"
+
+/* Where a return or an indirect jump has led. */
+typedef struct {
+    uint64_t pc, sp, result;
+    /* What an allocator has stored, or the size of the string that it has copied. NULL if that can
+     * still be read. */
+    const uint64_t *stored;
+} Landing;
+
+void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
+                        const Callers *callers);
+void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);
+void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to);
+/* `sp` points to the signal's context, and `low` is the base of the alternate stack or 0. */
+void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low);
+/* The thread is not counted until a transfer leaves its stack pointer above `sp`. */
+void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp);
+/* The same until the dynamic linker jumps to the symbol, with the stack pointer at `sp` again. */
+void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp);
+/* For a thread that was stepped through a call. Lookups take thousands of steps otherwise. */
+void scope_note_call(const Trace *trace, Thread *thread, const Site *call, uint64_t sp);
+/* For a thread about to make a call from `sp`. It does nothing if that is within the top scope. */
+void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp);
+/* The frames from `low` up to `high`, in the suspended `scopes`, now lie `distance` further up. */
+void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64_t low,
+                      uint64_t high, uint64_t distance);
+/* Marks the run as incomplete, since a region has gone to `pc` on a stack where it is not followed.
+ */
+void scope_report_lost(Trace *trace, uint64_t pc);
+/* Ends the scopes that a transfer has left. */
+void scope_unwind(Trace *trace, Thread *thread, const Landing *landing);
+void scope_leave_all(Trace *trace, Thread *thread);
+/* Sends an EVENT_REGION event for the region that the thread counts in, if it does. */
+void scope_signal_region(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp);

@@ -1,0 +1,28 @@
+#include "driver/tracer/thread.h"
+
+Scope *thread_top_scope(const Thread *thread)
+{
+    return thread->scopes->len ? thread_scope_at(thread, thread->scopes->len - 1) : NULL;
+}
+
+bool thread_skips_call(const Thread *thread)
+{
+    const Scope *top = thread_top_scope(thread);
+    return top && (top->kind == SCOPE_VDSO || top->kind == SCOPE_NATIVE);
+}
+
+const Scope *thread_ruling_scope(const Thread *thread)
+{
+    for (uint32_t i = thread->scopes->len; i-- > 0;)
+        if (scope_rules(thread_scope_at(thread, i)))
+            return thread_scope_at(thread, i);
+    return NULL;
+}
+
+Mode thread_mode(const Thread *thread)
+{
+    const Scope *scope = thread_ruling_scope(thread);
+    if (!scope)
+        return thread->follows_calls && thread->scopes->len ? MODE_FOLLOWED : MODE_NATIVE;
+    return scope->kind == SCOPE_REGION ? MODE_COUNTED : MODE_FOLLOWED;
+}
