@@ -51,7 +51,7 @@ size_t target_read_afresh(Target *target, uint64_t address, void *buffer, size_t
     return count;
 }
 
-char *target_spell_write(uint64_t address, const uint8_t *bytes, size_t size)
+char *target_format_write(uint64_t address, const uint8_t *bytes, size_t size)
 {
     GString *command = g_string_new(NULL);
     g_string_printf(command, "-data-write-memory-bytes %#" PRIx64 " ", address);

@@ -17,4 +17,4 @@ uint64_t target_auxv(Target *target, uint32_t thread, uint64_t type);
 
 size_t target_read_through_gdb(Target *target, uint64_t address, void *buffer, size_t size);
 /* Returns GDB's command for writing the bytes, which the caller frees. */
-char *target_spell_write(uint64_t address, const uint8_t *bytes, size_t size);
+char *target_format_write(uint64_t address, const uint8_t *bytes, size_t size);

@@ -32,7 +32,7 @@ static uint32_t resume(Target *target, uint32_t id, uint32_t steps, const uint64
         target_command(target, id, "-interpreter-exec --thread %u console \"queue-signal SIGTRAP\"",
                        id);
     }
-    target_carry_on(target, id);
+    target_resume_again(target, id);
     if (thread->takes_trap)
         target_command(target, 0, "-interpreter-exec console \"handle SIGTRAP nopass\"");
     thread->takes_trap = false;

@@ -72,7 +72,7 @@ void target_note_stop(Target *target, const MiValue *results, const char *id_key
     thread->stop_pc = thread->registers.general[TARGET_PC] = pc;
     thread->known = REGISTER_BIT(TARGET_PC);
     if (unmoved)
-        target_carry_on(target, stop.thread);
+        target_resume_again(target, stop.thread);
     else if (target->backend->note_stop(target, &stop))
         g_array_append_val(target->stops, stop);
 }

@@ -109,7 +109,7 @@ GPid target_pid(const Target *target)
     return target->pid;
 }
 
-void target_carry_on(Target *target, uint32_t id)
+void target_resume_again(Target *target, uint32_t id)
 {
     TargetThread *thread = target_thread(target, id);
     if (!thread)

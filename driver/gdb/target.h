@@ -50,7 +50,7 @@ void target_repeat_stop(Target *target, const Stop *stop);
 /* Makes target_wait() fail with this message. */
 void target_fail(Target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Resumes a thread in the same way as the last time. */
-void target_carry_on(Target *target, uint32_t thread);
+void target_resume_again(Target *target, uint32_t thread);
 /* Whether the thread was last resumed for steps. */
 bool target_was_stepped(Target *target, uint32_t thread);
 /* Whether every thread is stopped, and target_wait() has reported all that it has to. */

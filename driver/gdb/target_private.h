@@ -43,8 +43,8 @@ static inline bool breakpoint_is_in_memory(const Breakpoint *breakpoint)
 
 struct Target {
     const struct Backend *backend;
-    struct Local *local;   /* The state of the local backend, or NULL. */
-    struct Remote *remote; /* The state of the remote backend, or NULL. */
+    struct LocalState *local;   /* The state of the local backend, or NULL. */
+    struct RemoteState *remote; /* The state of the remote backend, or NULL. */
     const Launch *launch;
     const Machine *machine;
     const Convention *convention;

@@ -16,7 +16,7 @@ struct Code {
 typedef struct {
     Span span; /* in the file */
     const MarkedCopy *copy;
-} Piece;
+} CopyRange;
 
 static void free_module(void *module)
 {
@@ -120,12 +120,12 @@ static void add_pieces(GArray *pieces, const FlowGraph *graph)
         const FlowNode *node = &graph->nodes[i];
         if (!node->copy)
             continue;
-        Piece *last = pieces->len ? &g_array_index(pieces, Piece, pieces->len - 1) : NULL;
+        CopyRange *last = pieces->len ? &g_array_index(pieces, CopyRange, pieces->len - 1) : NULL;
         if (last && last->copy == node->copy && last->span.high == node->address)
             last->span.high += node->length;
         else
             g_array_append_vals(
-                pieces, &(Piece){{node->address, node->address + node->length}, node->copy}, 1);
+                pieces, &(CopyRange){{node->address, node->address + node->length}, node->copy}, 1);
     }
 }
 
@@ -171,7 +171,7 @@ void code_add_copies(Code *code, Module *module, GHashTable *roles)
             g_hash_table_insert(hosts, (void *)copy->inlined->host, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(hosts, copy->inlined->host), copy);
     }
-    module->pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
+    module->pieces = g_array_new(FALSE, FALSE, sizeof(CopyRange));
     module->marks = g_array_new(FALSE, FALSE, sizeof(CallMark));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, hosts);
@@ -184,7 +184,8 @@ void code_add_copies(Code *code, Module *module, GHashTable *roles)
 
 const MarkedCopy *module_copy_at(const Module *module, uint64_t address)
 {
-    const Piece *piece = module->pieces ? spans_find(module->pieces, address - module->bias) : NULL;
+    const CopyRange *piece =
+        module->pieces ? spans_find(module->pieces, address - module->bias) : NULL;
     return piece ? piece->copy : NULL;
 }
 

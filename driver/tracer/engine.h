@@ -10,8 +10,8 @@
 #include "driver/tracer/thread.h"
 
 typedef enum {
-    CHANGE_SECCOMP, /* The program is installing a filter. */
-    CHANGE_TWINS,   /* It is making a task that has both its memory and its thread pointer. */
+    CHANGE_SECCOMP,    /* The program is installing a filter. */
+    CHANGE_SHARED_TLS, /* It is making a task that has both its memory and its thread pointer. */
 } ProgramChange;
 
 struct Engine {
@@ -20,17 +20,17 @@ struct Engine {
     /* From now on, catch threads that reach the hook. Comes again when the hook changes. */
     void (*arm)(Engine *engine, const Hook *hook);
     /* Accounts for what a thread did up to a stop. True if it is to be moved on. */
-    bool (*settle)(Engine *engine, Thread *thread, const Stop *stop);
+    bool (*handle_stop)(Engine *engine, Thread *thread, const Stop *stop);
     void (*advance)(Engine *engine, Thread *thread);
     /* The thread is gone, or its program has been replaced. */
     void (*retire)(Engine *engine, Thread *thread);
     /* Comes after each stop, and when it is woken. Reports what running threads have done, all of
      * it if `wholly`, and returns how many milliseconds it can wait. */
-    int (*serve)(Engine *engine, bool wholly);
+    int (*poll)(Engine *engine, bool wholly);
 
     /* The rest is for an engine that follows threads without stopping them, and else NULL. */
-    bool follows_unseen; /* it is doing so */
-    int wake_fd;         /* can be read when it wants to serve */
+    bool follows_in_process; /* it is doing so */
+    int wake_fd;             /* can be read when it wants to serve */
     /* The thread stands at a new program's first instruction, and can be made to run ours. */
     void (*start)(Engine *engine, Thread *thread);
     /* Sees each stop first, and may change it. False if it will repeat the stop later. */

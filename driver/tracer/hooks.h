@@ -11,7 +11,7 @@ typedef struct {
     bool enters;  /* a region */
     bool is_call; /* entering here counts as a call */
     const Allocator *allocator;
-    const Wrapper *wrapper; /* of a system call that the trace may have to see */
+    const SyscallWrapper *wrapper; /* of a system call that the trace may have to see */
     /* For the trace, which has a breakpoint there. */
     bool is_loader;
     bool is_program_entry;

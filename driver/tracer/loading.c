@@ -52,14 +52,14 @@ static void enter_at(Trace *trace, uint64_t address, bool is_call)
 typedef struct {
     Trace *trace;
     const Module *module;
-} Loading;
+} AllocatorSearch;
 
 static void hook_allocator(const Allocator *allocator, const Function *function, void *context)
 {
-    const Loading *loading = context;
-    Trace *trace = loading->trace;
-    image_add_role(trace->image, loading->module, function, ROLE_ALLOCATOR);
-    Hook *hook = hooks_at(trace, loading->module->bias + function->address);
+    const AllocatorSearch *search = context;
+    Trace *trace = search->trace;
+    image_add_role(trace->image, search->module, function, ROLE_ALLOCATOR);
+    Hook *hook = hooks_at(trace, search->module->bias + function->address);
     if (!hook->allocator) {
         hook->allocator = allocator;
         trace->engine->arm(trace->engine, hook);
@@ -81,7 +81,7 @@ static void give_role(Trace *trace, Module *module, const Function *function, co
     if (role == ROLE_CHOSEN && function->kind != FUNCTION_COLD)
         enter_at(trace, address, function->kind != FUNCTION_OUTLINED);
     if (role == ROLE_ALLOCATOR && choice_keeps_arguments(function))
-        hook_allocator(&choice->allocator, function, &(Loading){trace, module});
+        hook_allocator(&choice->allocator, function, &(AllocatorSearch){trace, module});
 }
 
 static void hook_choice(Trace *trace, Module *module, Choice *choice)
@@ -195,7 +195,7 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         hooks_watch(trace, loader, &loader->is_loader, true);
     trace->platform->hook_module(trace, module);
     if (trace->options->heap && !is_linker)
-        allocators_find(binary, hook_allocator, &(Loading){trace, module});
+        allocators_find(binary, hook_allocator, &(AllocatorSearch){trace, module});
 }
 
 /* Many libraries could do a thing; only a program that asks for it does. */
@@ -335,7 +335,7 @@ static bool resolve(Trace *trace, const Thread *thread, Hook *hook)
     for (uint32_t i = 0; variant && i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
         if (g_ptr_array_find(choice->functions, resolver, NULL)) {
-            resolvers_find_sharers(trace, thread, choice, home, resolver, address);
+            resolvers_find_aliases(trace, thread, choice, home, resolver, address);
             g_ptr_array_add(choice->functions, (void *)variant);
             give_role(trace, module, variant, choice);
         }
@@ -408,17 +408,17 @@ void loading_start_program(Trace *trace, Thread *thread, bool is_forked)
     hooks_watch(trace, hook, &hook->is_program_entry, true);
 }
 
-bool loading_attend(Trace *trace, const Thread *thread)
+bool loading_handle_hook(Trace *trace, const Thread *thread)
 {
     Hook *hook =
         g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(target_pc(trace->target, thread->id)));
-    if (hook && trace->platform->attend_hook && !trace->platform->attend_hook(trace, thread, hook))
+    if (hook && trace->platform->handle_hook && !trace->platform->handle_hook(trace, thread, hook))
         return false;
     if (hook && hook->is_loader)
         loading_refresh(trace, thread);
     if (hook && hook->is_program_entry)
         reach_program_entry(trace, thread, hook);
     if (hook)
-        variation_attend(trace, thread, hook);
+        variation_handle_hook(trace, thread, hook);
     return !hook || !hook->is_resolver || resolve(trace, thread, hook);
 }

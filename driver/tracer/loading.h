@@ -13,6 +13,6 @@ void loading_end_program(Trace *trace);
 /* Finds the modules that came and went, and hooks the new ones. */
 void loading_refresh(Trace *trace, const Thread *thread);
 /* Does the trace's own business at the address where a thread stands. */
-bool loading_attend(Trace *trace, const Thread *thread);
+bool loading_handle_hook(Trace *trace, const Thread *thread);
 /* Whether code of the user's calls the function with that symbol. */
 bool loading_program_uses(const Trace *trace, const char *symbol);

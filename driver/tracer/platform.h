@@ -36,7 +36,7 @@ struct Platform {
     /* Forgets what it has done to a module that is gone. May be NULL. */
     void (*unhook_module)(Trace *trace, const Module *module);
     /* Does the platform's own work at a hook, before the tracer's. May be NULL. */
-    bool (*attend_hook)(Trace *trace, const Thread *thread, const Hook *hook);
+    bool (*handle_hook)(Trace *trace, const Thread *thread, const Hook *hook);
     /* The thread stands at a function of the C library that makes a system call. */
     bool (*enter_wrapper)(Trace *trace, Thread *thread, const Hook *hook);
     /* Tells the sink where the thread's stack is. `entry` is NULL, or else the thread is entering a
@@ -50,7 +50,7 @@ struct Platform {
     /* Comes between that and the thread's moving on. May be NULL. */
     bool (*finish_stop)(Trace *trace, Thread *thread);
     /* Comes after each stop. Returns how many milliseconds it can wait. May be NULL. */
-    int (*tend)(Trace *trace);
+    int (*poll)(Trace *trace);
     /* The counting is over, so this takes all breakpoints and patches out of the program. */
     void (*release)(Trace *trace);
     /* Resumes a thread after that. */

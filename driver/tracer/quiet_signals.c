@@ -8,7 +8,7 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
-void signals_hear_all(Trace *trace)
+void quiet_signals_clear(Trace *trace)
 {
     for (int number = 1; trace->quiet_signals; number++) {
         if (trace->quiet_signals & SIGNAL_BIT(number))
@@ -24,11 +24,11 @@ static gboolean is_followed(void *id, void *thread, void *unused)
 
 /* A stop costs ten times what GDB needs to pass a signal on by itself. Faults always stop, so that
  * a crash can be placed. */
-void signals_quieten(Trace *trace, Thread *thread)
+void quiet_signals_add(Trace *trace, Thread *thread)
 {
     const int number = thread->signal.number;
     const bool matters =
-        trace->engine->follows_unseen || g_hash_table_find(trace->threads, is_followed, NULL);
+        trace->engine->follows_in_process || g_hash_table_find(trace->threads, is_followed, NULL);
     const bool is_slow = thread->signal.is_flood && thread->signal.has_other_stops;
     if (signal_is_fault(number) || !thread->signal.is_caught || thread->flood.due_at ||
         thread->flood.is_sent_again || (!trace->released && (matters || is_slow)))

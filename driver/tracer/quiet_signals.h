@@ -15,6 +15,6 @@ static inline bool signal_is_fault(int number)
 }
 
 /* Comes once a stop for a signal is settled. */
-void signals_quieten(Trace *trace, Thread *thread);
+void quiet_signals_add(Trace *trace, Thread *thread);
 /* Undoes the quieting, which is only safe while no thread is followed. */
-void signals_hear_all(Trace *trace);
+void quiet_signals_clear(Trace *trace);

@@ -108,7 +108,7 @@ static bool may_refer_to(Trace *trace, uint64_t start, uint64_t size, uint64_t a
     return false;
 }
 
-void resolvers_find_sharers(Trace *trace, const Thread *thread, Choice *choice, const Module *home,
+void resolvers_find_aliases(Trace *trace, const Thread *thread, Choice *choice, const Module *home,
                             const Function *resolver, uint64_t variant)
 {
     size_t count = 0;

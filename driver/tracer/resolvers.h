@@ -7,5 +7,5 @@
 
 bool resolvers_run(Trace *trace, const Thread *thread, uint64_t address, uint64_t *variant);
 /* Tells the choice of other ifuncs that pick the same variant, as memcpy and memmove do. */
-void resolvers_find_sharers(Trace *trace, const Thread *thread, Choice *choice, const Module *home,
+void resolvers_find_aliases(Trace *trace, const Thread *thread, Choice *choice, const Module *home,
                             const Function *resolver, uint64_t variant);

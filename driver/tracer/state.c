@@ -8,8 +8,8 @@
 
 void trace_emit(Trace *trace, const Event *event)
 {
-    if (!trace->satisfied)
-        trace->satisfied = !trace->sink->deliver(trace->sink->context, event);
+    if (!trace->counting_ended)
+        trace->counting_ended = !trace->sink->deliver(trace->sink->context, event);
 }
 
 void trace_note(Trace *trace, const char *format, ...)
@@ -26,7 +26,7 @@ void trace_cut_short(Trace *trace, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (!trace->result->incomplete && !trace->satisfied)
+    if (!trace->result->incomplete && !trace->counting_ended)
         trace->result->incomplete = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 }
@@ -45,10 +45,10 @@ bool trace_is_in_region(const Trace *trace)
     return g_hash_table_find(trace->threads, has_region, NULL) != NULL;
 }
 
-void trace_let_go(Trace *trace)
+void trace_detach(Trace *trace)
 {
-    trace->engine->serve(trace->engine, true);
-    trace->is_letting_go = trace->satisfied = true;
+    trace->engine->poll(trace->engine, true);
+    trace->wants_detach = trace->counting_ended = true;
 }
 
 size_t trace_read_memory(void *trace, uint64_t address, void *buffer, size_t size)

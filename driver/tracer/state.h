@@ -41,7 +41,7 @@ struct Trace {
     Engine *engine;
     GHashTable *hooks;      /* address → Hook */
     GHashTable *threads;    /* id → Thread */
-    GPtrArray *parked;      /* the scopes of stacks that were switched away from */
+    GPtrArray *suspended;   /* the scopes of stacks that were switched away from */
     uint64_t first_sp;      /* where the program stood at the start */
     uint64_t regions;       /* entered so far */
     uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
@@ -54,19 +54,19 @@ struct Trace {
     uint64_t limit_excess; /* by which RLIMIT_AS is higher than the program has set it */
     bool has_goroutines;
     bool counts_binding;    /* Lookups are counted. */
-    bool has_twins;         /* See CHANGE_TWINS. */
-    GArray *sharers;        /* GPid: the live children in the same memory, for which GDB lifts its
-                               breakpoints */
+    bool has_shared_tls;    /* See CHANGE_SHARED_TLS. */
+    GArray *vm_children;    /* GPid: the live children in the same memory, for which GDB lifts its
+                           breakpoints */
     bool is_exiting;        /* See Hook.exits. */
     const Thread *alone;    /* See syscalls/running_alone.h. */
-    GArray *put_off;        /* Stop: those of the other threads in that time */
+    GArray *deferred;       /* Stop: those of the other threads in that time */
     bool has_checked_code;  /* as the program exits */
     bool has_early_threads; /* It made threads before the counting of the whole program began. */
     bool is_detached;
-    bool is_letting_go; /* GDB is to detach as soon as all threads are still. */
+    bool wants_detach; /* GDB is to detach as soon as all threads are still. */
     bool whole_program;
-    bool satisfied; /* the sink wants no more */
-    bool released;  /* and the program has been let go */
+    bool counting_ended; /* the sink wants no more */
+    bool released;       /* and the program has been let go */
     struct {
         int signal;
         uint64_t pc;
@@ -80,7 +80,7 @@ void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Marks the counts as cut short, unless they are already, or the sink has all that it wants. */
 void trace_cut_short(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Stops counting for good, and has GDB detach. */
-void trace_let_go(Trace *trace);
+void trace_detach(Trace *trace);
 bool trace_is_in_region(const Trace *trace); /* whether any thread is */
 /* Implements ImageSource.read for a Trace. */
 size_t trace_read_memory(void *trace, uint64_t address, void *buffer, size_t size);

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     uint16_t number; /* or WRAPPER_ANY_CALL, if its first argument is the number */
     uint8_t skipped; /* The call's arguments begin after so many of the function's. */
-} Wrapper;
+} SyscallWrapper;
 
 enum {
     WRAPPER_ANY_CALL = UINT16_MAX,
@@ -54,7 +54,7 @@ typedef struct {
 } SyscallFilter;
 
 /* `arguments` are those of the function. */
-FILTER_INLINE void wrapper_call(Wrapper wrapper, const uint64_t *arguments, SystemCall *call)
+FILTER_INLINE void wrapper_call(SyscallWrapper wrapper, const uint64_t *arguments, SystemCall *call)
 {
     call->number = wrapper.number == WRAPPER_ANY_CALL ? (uint32_t)arguments[0] : wrapper.number;
     for (uint32_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
@@ -82,7 +82,7 @@ FILTER_INLINE bool clone_hides_copy(uint64_t flags)
 
 /* Whether a clone makes a task that runs beside its maker, in the same memory, and that is no
  * ordinary thread. */
-FILTER_INLINE bool clone_makes_twin(uint64_t flags)
+FILTER_INLINE bool clone_shares_tls(uint64_t flags)
 {
     const uint64_t thread = CLONE_THREAD | CLONE_SETTLS;
     return flags & CLONE_VM && !(flags & CLONE_VFORK) && (flags & thread) != thread;
@@ -90,7 +90,7 @@ FILTER_INLINE bool clone_makes_twin(uint64_t flags)
 
 FILTER_INLINE bool clone_is_unusual(uint64_t flags)
 {
-    return flags & CLONE_UNTRACED || clone_hides_copy(flags) || clone_makes_twin(flags);
+    return flags & CLONE_UNTRACED || clone_hides_copy(flags) || clone_shares_tls(flags);
 }
 
 /* The address of the path that a call opens, or 0 if it opens none. */

@@ -11,17 +11,17 @@ bool thread_skips_call(const Thread *thread)
     return top && (top->kind == SCOPE_VDSO || top->kind == SCOPE_NATIVE);
 }
 
-const Scope *thread_ruling_scope(const Thread *thread)
+const Scope *thread_deciding_scope(const Thread *thread)
 {
     for (uint32_t i = thread->scopes->len; i-- > 0;)
-        if (scope_rules(thread_scope_at(thread, i)))
+        if (scope_decides_mode(thread_scope_at(thread, i)))
             return thread_scope_at(thread, i);
     return NULL;
 }
 
-Mode thread_mode(const Thread *thread)
+ThreadMode thread_mode(const Thread *thread)
 {
-    const Scope *scope = thread_ruling_scope(thread);
+    const Scope *scope = thread_deciding_scope(thread);
     if (!scope)
         return thread->follows_calls && thread->scopes->len ? MODE_FOLLOWED : MODE_NATIVE;
     return scope->kind == SCOPE_REGION ? MODE_COUNTED : MODE_FOLLOWED;

@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
     const Site *site;
     uint64_t values[INSTRUCTION_MAX_VALUES];
-} Unfinished;
+} UnfinishedInstruction;
 
 /* Something that a thread is inside of, until a return or an indirect jump leaves its stack pointer
  * outside low..sp. Here the stack pointer is the "level" of links.c. */
@@ -36,8 +36,8 @@ typedef struct {
         struct {
             int timer_signal; /* 0 for any other */
             int64_t came_at;
-            Unfinished unfinished; /* what it interrupted */
-            uint32_t link_count;   /* likewise */
+            UnfinishedInstruction unfinished; /* what it interrupted */
+            uint32_t link_count;              /* likewise */
         } handler;
         struct {
             const char *name;
@@ -53,7 +53,7 @@ typedef struct {
 } Scope;
 
 /* Whether it decides if the thread counts. */
-static inline bool scope_rules(const Scope *scope)
+static inline bool scope_decides_mode(const Scope *scope)
 {
     return scope->kind == SCOPE_REGION || scope->kind == SCOPE_HANDLER ||
            scope->kind == SCOPE_UNCOUNTED;
@@ -63,7 +63,7 @@ typedef enum {
     MODE_NATIVE,   /* only hooks, and the returns of its scopes, are of interest */
     MODE_COUNTED,  /* in a region */
     MODE_FOLLOWED, /* not counted, but it may come back into a region by any jump */
-} Mode;
+} ThreadMode;
 
 /* A run of one signal, each of which came soon after the one before. */
 typedef struct {
@@ -73,18 +73,18 @@ typedef struct {
     int64_t due_at;              /* for the one that is held back, or 0 */
     bool is_sent_again;          /* That one is on its way. */
     bool has_sent;               /* The thread itself has sent a signal since the last came. */
-} Flood;
+} SignalFlood;
 
 typedef struct {
     uint32_t id;
     Stop stop;      /* its latest */
     GArray *scopes; /* Scope, outermost first */
-    GArray *links;
+    GArray *link_stack;
     uint64_t stack_low, stack_high;
     struct {
         uint64_t low, high;
     } seen_stack; /* instead, on a remote target */
-    Unfinished unfinished;
+    UnfinishedInstruction unfinished;
     struct {
         uint64_t pc, sp;
         uint64_t context; /* that it saves, until it has switched; 0 on x86-64 */
@@ -98,7 +98,7 @@ typedef struct {
         bool has_other_stops; /* since */
         int64_t came_at, resumed_at;
     } signal; /* the last that stopped it */
-    Flood flood;
+    SignalFlood flood;
     struct {
         bool is_pending; /* It is being stepped through `made`, which the filter has passed. */
         SystemCall made;
@@ -114,12 +114,12 @@ typedef struct {
     void *step_state, *fast_state;
 } Thread;
 
-Mode thread_mode(const Thread *thread);
+ThreadMode thread_mode(const Thread *thread);
 Scope *thread_top_scope(const Thread *thread); /* NULL if none */
 /* Whether it is in a call that is to run to its return without being stepped. */
 bool thread_skips_call(const Thread *thread);
 /* Returns the innermost scope that decides whether the thread counts, or NULL. */
-const Scope *thread_ruling_scope(const Thread *thread);
+const Scope *thread_deciding_scope(const Thread *thread);
 
 static inline Scope *thread_scope_at(const Thread *thread, uint32_t index)
 {

@@ -31,15 +31,16 @@ static void free_thread(void *thread)
 {
     g_clear_pointer(&((Thread *)thread)->random, g_rand_free);
     g_array_unref(((Thread *)thread)->scopes);
-    g_array_unref(((Thread *)thread)->links);
+    g_array_unref(((Thread *)thread)->link_stack);
     g_free(thread);
 }
 
 static void start_thread(Trace *trace, uint32_t id)
 {
     Thread *thread = g_new(Thread, 1);
-    *thread = (Thread){
-        .id = id, .scopes = g_array_new(FALSE, FALSE, sizeof(Scope)), .links = links_new()};
+    *thread = (Thread){.id = id,
+                       .scopes = g_array_new(FALSE, FALSE, sizeof(Scope)),
+                       .link_stack = link_stack_new()};
     g_hash_table_insert(trace->threads, GUINT_TO_POINTER(id), thread);
     trace->platform->start_thread(trace, thread);
 }
@@ -50,9 +51,9 @@ static gboolean retire_thread(void *id, void *thread, void *data)
     trace->engine->retire(trace->engine, thread);
     if (trace->platform->retire_thread)
         trace->platform->retire_thread(trace, thread);
-    const bool was_satisfied = trace->satisfied;
+    const bool had_ended = trace->counting_ended;
     scope_leave_all(trace, thread);
-    trace->result->ended_in_call |= trace->satisfied && !was_satisfied;
+    trace->result->ended_in_call |= trace->counting_ended && !had_ended;
     return TRUE;
 }
 
@@ -66,11 +67,11 @@ static void end_thread(Trace *trace, Thread *thread)
 static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     retire_thread(NULL, thread, trace);
-    g_ptr_array_set_size(trace->parked, 0);
+    g_ptr_array_set_size(trace->suspended, 0);
     *thread = (Thread){.id = thread->id,
                        .random = thread->random,
                        .scopes = thread->scopes,
-                       .links = g_array_set_size(thread->links, 0)};
+                       .link_stack = g_array_set_size(thread->link_stack, 0)};
     trace->has_goroutines = false;
     trace->counts_binding = trace->options->counts_binding;
     loading_end_program(trace);
@@ -80,25 +81,25 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 
 static bool is_to_be_killed(const Trace *trace)
 {
-    return trace->satisfied && trace->options->kill_at_limit && !trace->result->interrupt &&
-           !trace->is_letting_go;
+    return trace->counting_ended && trace->options->kill_at_limit && !trace->result->interrupt &&
+           !trace->wants_detach;
 }
 
 /* A program that is not ours is not waited for. */
 static bool is_to_be_left(const Trace *trace)
 {
-    return is_to_be_killed(trace) || (trace->satisfied && trace->options->launch.endpoint);
+    return is_to_be_killed(trace) || (trace->counting_ended && trace->options->launch.endpoint);
 }
 
 /* Returns how many milliseconds may pass until the next time. */
-static int serve(Trace *trace, bool wholly)
+static int poll_engine(Trace *trace, bool wholly)
 {
-    const int patience = trace->engine->serve(trace->engine, wholly);
-    return MIN(patience, TICK_MS);
+    const int timeout_ms = trace->engine->poll(trace->engine, wholly);
+    return MIN(timeout_ms, TICK_MS);
 }
 
 /* Accounts for what the thread has done, and begins what begins where it stands. */
-static bool settle(Trace *trace, Thread *thread, const Stop *stop)
+static bool handle_stop(Trace *trace, Thread *thread, const Stop *stop)
 {
     if (stop->kind == STOP_SIGNAL && !thread->is_child) {
         trace->last_signal.signal = stop->signal;
@@ -109,24 +110,24 @@ static bool settle(Trace *trace, Thread *thread, const Stop *stop)
     if (stop->kind == STOP_EXEC && !trace->released &&
         !start_program(trace, thread, stop->child.pid))
         return false;
-    if (!trace->released && !trace->engine->settle(trace->engine, thread, stop))
+    if (!trace->released && !trace->engine->handle_stop(trace->engine, thread, stop))
         return false;
     if (stop->kind == STOP_SIGNAL)
-        signals_quieten(trace, thread);
+        quiet_signals_add(trace, thread);
     return true;
 }
 
 static void move_on(Trace *trace, Thread *thread, const Stop *stop)
 {
     const Platform *platform = trace->platform;
-    if (is_to_be_left(trace) || trace->is_letting_go ||
+    if (is_to_be_left(trace) || trace->wants_detach ||
         (platform->finish_stop && !platform->finish_stop(trace, thread)))
         return;
-    if (trace->satisfied)
+    if (trace->counting_ended)
         trace_release(trace);
-    if (!trace->satisfied)
+    if (!trace->counting_ended)
         trace->engine->advance(trace->engine, thread);
-    else if (!trace->is_letting_go)
+    else if (!trace->wants_detach)
         platform->run_freely(trace, thread);
     thread->signal.resumed_at = g_get_monotonic_time();
     thread->signal.has_other_stops = stop->kind != STOP_SIGNAL;
@@ -138,14 +139,14 @@ static void dispatch(Trace *trace, Stop *stop)
     if (stop->kind == STOP_THREAD_START)
         start_thread(trace, stop->thread);
     if (thread && trace->alone && thread != trace->alone && stop->kind != STOP_THREAD_EXIT) {
-        g_array_append_vals(trace->put_off, stop, 1);
+        g_array_append_vals(trace->deferred, stop, 1);
         return;
     }
     if (!thread || (trace->engine->accept && !trace->engine->accept(trace->engine, thread, stop)))
         return;
     if (stop->kind == STOP_THREAD_EXIT)
         end_thread(trace, thread);
-    else if (settle(trace, thread, stop))
+    else if (handle_stop(trace, thread, stop))
         move_on(trace, thread, stop);
 }
 
@@ -158,9 +159,9 @@ static void take_interrupt(Trace *trace)
         return;
     trace->result->interrupt = interrupt.signal;
     epoll_ctl(trace->wake_fd, EPOLL_CTL_DEL, trace->options->interrupt_fd, NULL);
-    serve(trace, true);
+    poll_engine(trace, true);
     trace_cut_short(trace, "interrupted by SIG%s", sigabbrev_np(interrupt.signal));
-    trace->satisfied = true;
+    trace->counting_ended = true;
     if (!interrupt.from_terminal && target_pid(trace->target))
         kill(target_pid(trace->target), interrupt.signal);
 }
@@ -170,9 +171,9 @@ static bool run(Trace *trace, GError **error)
     const TraceOptions *options = trace->options;
     int64_t next_tick = 0;
     int64_t deadline = INT64_MAX;
-    int patience = TICK_MS;
+    int timeout_ms = TICK_MS;
     for (Stop stop = {0}; stop.kind != STOP_EXIT;) {
-        if (!target_wait(trace->target, patience, trace->wake_fd, &stop, error))
+        if (!target_wait(trace->target, timeout_ms, trace->wake_fd, &stop, error))
             return false;
         const int64_t now = g_get_monotonic_time();
         if (stop.kind == STOP_NONE || stop.kind == STOP_SIGNAL || now >= next_tick)
@@ -180,13 +181,13 @@ static bool run(Trace *trace, GError **error)
         if (trace->result->interrupt)
             deadline = MIN(deadline, now + GRACE_US);
         dispatch(trace, &stop);
-        patience = serve(trace, now >= next_tick);
+        timeout_ms = poll_engine(trace, now >= next_tick);
         if (now >= deadline || is_to_be_left(trace))
             break;
-        if (trace->satisfied && !trace->alone)
+        if (trace->counting_ended && !trace->alone)
             trace_release(trace);
-        const int wait = trace->platform->tend ? trace->platform->tend(trace) : INT_MAX;
-        patience = MIN(patience, wait);
+        const int wait = trace->platform->poll ? trace->platform->poll(trace) : INT_MAX;
+        timeout_ms = MIN(timeout_ms, wait);
         if (now >= next_tick) {
             options->tick(options->tick_context);
             next_tick = now + TICK_MS * 1000;
@@ -235,12 +236,12 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
         .verified = g_hash_table_new(NULL, NULL),
         .hooks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
-        .parked = g_ptr_array_new_with_free_func(switches_free_parked),
+        .suspended = g_ptr_array_new_with_free_func(switches_free_suspended),
         .wake_fd = epoll_create1(EPOLL_CLOEXEC),
         .needs_order = sink->needs_order,
         .spawning.waiting = g_array_new(FALSE, FALSE, sizeof(Stop)),
-        .sharers = g_array_new(FALSE, FALSE, sizeof(GPid)),
-        .put_off = g_array_new(FALSE, FALSE, sizeof(Stop)),
+        .vm_children = g_array_new(FALSE, FALSE, sizeof(GPid)),
+        .deferred = g_array_new(FALSE, FALSE, sizeof(Stop)),
         .whole_program = true,
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
@@ -265,7 +266,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     /* A death also ends the call that --calls waits for. */
     const bool died_counted = (result->ended_in_call || result->incomplete) && !result->interrupt &&
                               !(cut_short && signal_number == SIGKILL);
-    if (sound && signal_number && (!trace.satisfied || died_counted))
+    if (sound && signal_number && (!trace.counting_ended || died_counted))
         explain_death(&trace, signal_number);
     trace.platform->end(&trace);
     result->engine = trace.engine->name;
@@ -273,10 +274,10 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
 
     trace.engine->free(trace.engine);
     close(trace.wake_fd);
-    g_array_unref(trace.put_off);
-    g_array_unref(trace.sharers);
+    g_array_unref(trace.deferred);
+    g_array_unref(trace.vm_children);
     g_array_unref(trace.spawning.waiting);
-    g_ptr_array_unref(trace.parked);
+    g_ptr_array_unref(trace.suspended);
     g_hash_table_unref(trace.threads);
     g_hash_table_unref(trace.hooks);
     g_hash_table_unref(trace.verified);

@@ -75,7 +75,7 @@ static bool is_mallocs_key(Trace *trace, const Thread *thread)
     const uint8_t *arguments = trace->convention->arguments;
     const Registers *registers = target_registers(
         trace->target, thread->id,
-        REGISTER_BIT(arguments[1]) | REGISTER_BIT(arguments[2]) | links_needs(trace));
+        REGISTER_BIT(arguments[1]) | REGISTER_BIT(arguments[2]) | link_stack_needs(trace));
     if (!registers || registers->general[arguments[1]] != trace->convention->pointer_size ||
         registers->general[arguments[2]] != GRND_NONBLOCK)
         return false;
@@ -88,7 +88,7 @@ static bool is_mallocs_key(Trace *trace, const Thread *thread)
            image_module_at(trace->image, target_pc(trace->target, thread->id));
 }
 
-void variation_attend(Trace *trace, const Thread *thread, const Hook *hook)
+void variation_handle_hook(Trace *trace, const Thread *thread, const Hook *hook)
 {
     if (hook->reads_clock)
         variation_note(trace, VARIATION_CLOCK);

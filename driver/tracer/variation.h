@@ -9,7 +9,7 @@
 /* `has_clocks` says that the program reads the clock through functions of this module. */
 void variation_hook_module(Trace *trace, const Module *module, bool has_clocks);
 void variation_set_filter(Trace *trace);
-void variation_attend(Trace *trace, const Thread *thread, const Hook *hook);
+void variation_handle_hook(Trace *trace, const Thread *thread, const Hook *hook);
 void variation_note(Trace *trace, Variation variation);
 /* Fills in the result's `varies`. */
 void variation_finish(const Trace *trace);

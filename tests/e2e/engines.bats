@@ -194,7 +194,7 @@ only_stepping_works() {
     local object=${STEPCOUNT%/*}/driver/engine/fast/runtime/runtime.o
     [ -f "$object" ] || skip "stepcount is not in its build folder"
     objdump --section=stepcount_runtime --syms "$object" >symbols
-    has symbols ' runtime_serve$'
+    has symbols ' runtime_dispatch$'
     objdump --section=stepcount_runtime --reloc "$object" |
         awk '/^[0-9a-f]+ +R_/ && !($2 ~ /_(PC|PLT)32$/ && $3 ~ /^runtime_/)' >strays
     holds strays

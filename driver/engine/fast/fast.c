@@ -6,15 +6,15 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "driver/engine/fast/arena.h"
-#include "driver/engine/fast/code_cache.h"
-#include "driver/engine/fast/patch.h"
+#include "driver/engine/fast/memory/arena.h"
+#include "driver/engine/fast/memory/wakeup.h"
 #include "driver/engine/fast/recover.h"
-#include "driver/engine/fast/ring.h"
-#include "driver/engine/fast/scan.h"
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/rings.h"
+#include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/thread_context.h"
-#include "driver/engine/fast/wakeup.h"
+#include "driver/engine/fast/translation/code_cache.h"
+#include "driver/engine/fast/translation/patcher.h"
+#include "driver/engine/fast/translation/scan.h"
 #include "driver/engine/step/step.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/local/breakpoints.h"
@@ -25,7 +25,6 @@
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/backtrace.h"
-#include "driver/tracer/arrival.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"
@@ -35,21 +34,22 @@
 #include "driver/tracer/syscalls/syscalls.h"
 #include "driver/tracer/syscalls/traps.h"
 #include "driver/tracer/thread.h"
+#include "driver/tracer/transitions.h"
 
 enum {
     BLOCKED_MS = 1,
-    CONFINED_THREADS = 16, /* They get contexts before a seccomp filter can forbid that. */
+    SECCOMP_CONTEXTS = 16, /* They get contexts before a seccomp filter can forbid that. */
     BUSY_US = 10000,       /* A confined program that has just asked is likely to ask again. */
 };
 
 typedef struct {
-    Reader *reader; /* NULL until it needs a context */
+    RingReader *reader; /* NULL until it needs a context */
     Recovery recovery;
     bool must_step;  /* its next block */
     bool is_waiting; /* its stop is, for what happened before `ticket` to be delivered */
-    uint32_t ticket;
+    uint32_t stop_epoch;
     Stop stop;
-} Running;
+} FastThread;
 
 typedef struct {
     Engine engine;
@@ -58,29 +58,29 @@ typedef struct {
     bool may_step; /* all the way, if the arena is denied */
     /* All NULL while there is no arena. */
     Arena *arena;
-    Doorbell *doorbell;
-    Cache *cache;
+    Wakeup *wakeup;
+    CodeCache *cache;
     Patcher *patcher;
     Rings *rings;
     GPtrArray *waiting; /* Thread */
-    bool is_confined;   /* The program cannot wake us. */
+    bool has_seccomp;   /* The program cannot wake us. */
     int64_t asked_at;
-} Fast;
+} FastEngine;
 
-static Running *running_of(Thread *thread)
+static FastThread *fast_thread_of(Thread *thread)
 {
     if (!thread->fast_state)
-        thread->fast_state = g_new0(Running, 1);
+        thread->fast_state = g_new0(FastThread, 1);
     return thread->fast_state;
 }
 
-static void close_arena(Fast *fast)
+static void close_arena(FastEngine *fast)
 {
     syscalls_move_filter(fast->trace, NULL);
     g_clear_pointer(&fast->rings, rings_free);
     g_clear_pointer(&fast->patcher, patcher_free);
-    g_clear_pointer(&fast->cache, cache_free);
-    g_clear_pointer(&fast->doorbell, doorbell_free);
+    g_clear_pointer(&fast->cache, code_cache_free);
+    g_clear_pointer(&fast->wakeup, wakeup_free);
     g_clear_pointer(&fast->arena, arena_free);
 }
 
@@ -91,14 +91,14 @@ static void leave_thread(void *id, void *thread, void *engine)
 
 static void start(Engine *engine, Thread *thread)
 {
-    Fast *fast = (Fast *)engine;
+    FastEngine *fast = (FastEngine *)engine;
     Trace *trace = fast->trace;
     g_hash_table_foreach(trace->threads, leave_thread, engine);
     close_arena(fast);
     g_autoptr(GError) error = NULL;
     fast->arena = arena_new(trace->target, thread->id, &error);
     engine->name = fast->arena ? "fast" : fast->step->name;
-    engine->follows_unseen = fast->arena != NULL;
+    engine->follows_in_process = fast->arena != NULL;
     if (!fast->arena && fast->may_step)
         trace_note(trace, "the program was stepped, since the fast engine could not start: %s",
                    error->message);
@@ -108,109 +108,111 @@ static void start(Engine *engine, Thread *thread)
     if (!fast->arena)
         return;
     /* A thread that is held in the middle of a record would keep all later events back. */
-    target_spare_code(trace->target, ARENA_CODE, ARENA_SHARED);
-    fast->doorbell = doorbell_new(fast->arena->shared, engine->wake_fd);
-    fast->cache = cache_new(trace, fast->arena);
+    target_exempt_code(trace->target, ARENA_CODE, ARENA_SHARED);
+    fast->wakeup = wakeup_new(fast->arena->shared, engine->wake_fd);
+    fast->cache = code_cache_new(trace, fast->arena);
     fast->patcher = patcher_new(trace->image, code_decoder(trace->code), fast->arena);
     fast->rings = rings_new(trace, fast->arena, fast->cache);
     syscalls_move_filter(trace, &fast->arena->shared->filter);
-    if (fast->is_confined)
-        arena_set_flag(fast->arena, ALIVE_IS_CONFINED);
+    if (fast->has_seccomp)
+        arena_set_flag(fast->arena, PRIVATE_HAS_SECCOMP);
     fast->arena->shared->wants_totals = !trace->needs_order && !code_has_addresses(trace->code);
     fast->arena->shared->wants_callers = trace->sink->needs_callers;
     if (trace->options->kill_at_limit)
-        fast->arena->shared->allowance = 0;
+        fast->arena->shared->headroom = 0;
 }
 
 static void arm(Engine *engine, const Hook *hook)
 {
-    Fast *fast = (Fast *)engine;
+    FastEngine *fast = (FastEngine *)engine;
     if (!fast->arena) {
         fast->step->arm(fast->step, hook);
         return;
     }
     if (fast->trace->needs_order && fast->arena->shared->wants_totals) {
         fast->arena->shared->wants_totals = false;
-        cache_forget(fast->cache, 0, UINT64_MAX);
+        code_cache_forget(fast->cache, 0, UINT64_MAX);
     }
     const Allocator *allocator = hook->allocator;
     const bool is_new = !arena_look_up(fast->arena, TOPIC_HOOK, hook->address).bits;
     arena_publish(fast->arena, TOPIC_HOOK, hook->address,
-                  (Value){.hook = {.enters = hook->enters,
-                                   .is_call = hook->is_call,
-                                   .allocates = allocator && allocator->kind != ALLOCATOR_FREES,
-                                   .releases = allocator && allocator->block,
-                                   .stores = allocator && allocator->kind == ALLOCATOR_STORES,
-                                   .copies = allocator && allocator->kind == ALLOCATOR_COPIES,
-                                   .is_wrapper = hook->wrapper != NULL,
-                                   .wrapper = hook->wrapper ? *hook->wrapper : (Wrapper){0}}});
-    cache_forget(fast->cache, hook->address, hook->address + 1);
+                  (DirectoryValue){
+                      .hook = {.enters = hook->enters,
+                               .is_call = hook->is_call,
+                               .allocates = allocator && allocator->kind != ALLOCATOR_FREES,
+                               .releases = allocator && allocator->block,
+                               .stores = allocator && allocator->kind == ALLOCATOR_STORES,
+                               .copies = allocator && allocator->kind == ALLOCATOR_COPIES,
+                               .is_wrapper = hook->wrapper != NULL,
+                               .wrapper = hook->wrapper ? *hook->wrapper : (SyscallWrapper){0}}});
+    code_cache_forget(fast->cache, hook->address, hook->address + 1);
     const uint64_t bypass = is_new ? patcher_hook(fast->patcher, hook->address) : 0;
     if (bypass)
-        arena_publish(fast->arena, TOPIC_BYPASS, hook->address, (Value){bypass});
+        arena_publish(fast->arena, TOPIC_BYPASS, hook->address, (DirectoryValue){bypass});
     else if (is_new)
         fast->step->arm(fast->step, hook);
 }
 
 static void forget(Engine *engine, uint64_t start, uint64_t end, bool is_gone)
 {
-    Fast *fast = (Fast *)engine;
+    FastEngine *fast = (FastEngine *)engine;
     if (fast->arena)
-        cache_forget(fast->cache, start, end);
+        code_cache_forget(fast->cache, start, end);
     if (fast->arena && is_gone)
         arena_withdraw(fast->arena, start, end);
 }
 
 static void load(Engine *engine, const Module *module)
 {
-    const Fast *fast = (Fast *)engine;
+    const FastEngine *fast = (FastEngine *)engine;
     if (fast->arena && !module->is_system && scan_may_read_gs(module->binary))
         fast->arena->shared->always_restores_gs = true;
 }
 
 static void adapt(Engine *engine, const Thread *thread, ProgramChange change)
 {
-    Fast *fast = (Fast *)engine;
-    fast->is_confined |= change == CHANGE_SECCOMP;
+    FastEngine *fast = (FastEngine *)engine;
+    fast->has_seccomp |= change == CHANGE_SECCOMP;
     if (!fast->arena)
         return;
     if (change == CHANGE_SECCOMP)
-        arena_reserve_contexts(fast->arena, thread->id, CONFINED_THREADS);
-    arena_set_flag(fast->arena, change == CHANGE_SECCOMP ? ALIVE_IS_CONFINED : ALIVE_HAS_TWINS);
+        arena_reserve_contexts(fast->arena, thread->id, SECCOMP_CONTEXTS);
+    arena_set_flag(fast->arena,
+                   change == CHANGE_SECCOMP ? PRIVATE_HAS_SECCOMP : PRIVATE_HAS_SHARED_TLS);
 }
 
 static uint64_t find_stale(Engine *engine)
 {
-    const Fast *fast = (Fast *)engine;
-    return fast->arena ? cache_find_stale(fast->cache) : 0;
+    const FastEngine *fast = (FastEngine *)engine;
+    return fast->arena ? code_cache_find_stale(fast->cache) : 0;
 }
 
-static Reader *seat(Fast *fast, Thread *thread)
+static RingReader *ensure_context(FastEngine *fast, Thread *thread)
 {
-    Running *state = running_of(thread);
+    FastThread *state = fast_thread_of(thread);
     if (!state->reader) {
         const GPid task = target_task(fast->trace->target, thread->id);
-        FastContext *context = task ? arena_take_context(fast->arena, thread->id) : NULL;
+        ThreadContext *context = task ? arena_take_context(fast->arena, thread->id) : NULL;
         if (!context)
             return NULL;
         state->reader = rings_add(fast->rings, thread, context, task);
         thread->follows_calls = true;
     }
-    return seat_claim(fast->trace, fast->arena, state->reader) ? state->reader : NULL;
+    return thread_context_claim(fast->trace, fast->arena, state->reader) ? state->reader : NULL;
 }
 
-static bool is_due(const Fast *fast, const Running *state, uint32_t delivered)
+static bool is_due(const FastEngine *fast, const FastThread *state, uint32_t delivered)
 {
-    const Reader *reader = state->reader;
-    return fast->trace->satisfied || (!stamp_before(delivered, state->ticket) &&
-                                      (!reader || reader->read == reader->context->cursor));
+    const RingReader *reader = state->reader;
+    return fast->trace->counting_ended || (!stamp_before(delivered, state->stop_epoch) &&
+                                           (!reader || reader->read == reader->context->cursor));
 }
 
-static bool take_back(Fast *fast, Thread *thread, Stop *stop)
+static bool return_to_original(FastEngine *fast, Thread *thread, Stop *stop)
 {
-    Running *state = running_of(thread);
+    FastThread *state = fast_thread_of(thread);
     if (stop->kind == STOP_THREAD_EXIT && state->reader)
-        ring_abandon(state->reader->context);
+        rings_abandon_record(state->reader->context);
     if (stop->kind != STOP_SIGNAL)
         return true;
     if (!recover(fast->trace, fast->arena, fast->cache, fast->patcher, state->reader, stop,
@@ -226,8 +228,8 @@ static bool take_back(Fast *fast, Thread *thread, Stop *stop)
 /* What a stop leads to must come after all that other threads had done by then. */
 static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
 {
-    Fast *fast = (Fast *)engine;
-    Running *state = running_of(thread);
+    FastEngine *fast = (FastEngine *)engine;
+    FastThread *state = fast_thread_of(thread);
     if (!fast->arena || stop->kind == STOP_FORK || stop->kind == STOP_RANDOM ||
         stop->kind == STOP_EXEC)
         return true;
@@ -236,9 +238,9 @@ static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
         return true;
     }
     if ((state->is_waiting && state->stop.kind == STOP_THREAD_EXIT) ||
-        !take_back(fast, thread, stop))
+        !return_to_original(fast, thread, stop))
         return false;
-    state->ticket = SHARED_LOAD(fast->arena->shared->epoch);
+    state->stop_epoch = SHARED_LOAD(fast->arena->shared->epoch);
     bool blocked = false;
     state->is_waiting = !is_due(fast, state, rings_drain(fast->rings, &blocked));
     state->stop = *stop;
@@ -248,55 +250,57 @@ static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
     return !state->is_waiting;
 }
 
-static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+static bool handle_stop(Engine *engine, Thread *thread, const Stop *stop)
 {
-    Fast *fast = (Fast *)engine;
-    Running *state = running_of(thread);
+    FastEngine *fast = (FastEngine *)engine;
+    FastThread *state = fast_thread_of(thread);
     const Recovery recovery = state->recovery;
     state->recovery = (Recovery){0};
     state->must_step = recovery.must_step;
-    if (state->reader && state->reader->context->crossings % 2) {
+    if (state->reader && state->reader->context->entries_and_exits % 2) {
         scope_leave_all(fast->trace, thread);
-        state->reader->context->crossings--;
+        state->reader->context->entries_and_exits--;
     }
     if (recovery.steps_itself) {
         traps_yield_stepping(fast->trace);
         return false;
     }
-    if (recovery.wants_context && !seat(fast, thread))
+    if (recovery.wants_context && !ensure_context(fast, thread))
         return false;
-    if (recovery.may_leave && !arrival_resumption(fast->trace, thread))
+    if (recovery.may_leave && !transitions_after_unseen_jump(fast->trace, thread))
         return false;
     if (recovery.system_call)
         step_adopt_system_call(thread, recovery.system_call, recovery.number);
-    return fast->step->settle(fast->step, thread, stop);
+    return fast->step->handle_stop(fast->step, thread, stop);
 }
 
 static void advance(Engine *engine, Thread *thread)
 {
-    Fast *fast = (Fast *)engine;
+    FastEngine *fast = (FastEngine *)engine;
     Target *target = fast->trace->target;
-    Reader *reader = running_of(thread)->reader;
+    RingReader *reader = fast_thread_of(thread)->reader;
     const uint64_t pc = target_pc(target, thread->id);
     if (!fast->arena || thread->scopes->len == 0 || step_is_busy(thread)) {
         if (reader)
-            seat_load_scopes(reader);
+            thread_context_load_scopes(reader);
         fast->step->advance(fast->step, thread);
         return;
     }
-    reader = seat(fast, thread);
+    reader = ensure_context(fast, thread);
     const Translation *translation =
-        reader ? cache_translate(fast->cache, pc, seat_load_scopes(reader), reader->task) : NULL;
+        reader ? code_cache_translate(fast->cache, pc, thread_context_load_scopes(reader),
+                                      reader->task)
+               : NULL;
     if (!translation)
         return;
-    const BasicBlock *block = translation->recipe.block;
+    const BasicBlock *block = translation->spec.block;
     SystemCall call = {0};
     const bool is_call = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
     if (is_call && !syscalls_read(fast->trace, thread, &call))
         return;
     /* Until a step follows a debug register's trap, GDB takes every int3 for that trap again. */
     const bool is_hardware = target_has_breakpoint(target, pc) && !target_has_trap_byte(target, pc);
-    if (!block || is_hardware || running_of(thread)->must_step ||
+    if (!block || is_hardware || fast_thread_of(thread)->must_step ||
         (is_call &&
          (call_changes_threads(call.number) || syscalls_is_wanted(fast->trace, &call)))) {
         fast->step->advance(fast->step, thread);
@@ -310,9 +314,9 @@ static void advance(Engine *engine, Thread *thread)
         target_continue(target, thread->id);
 }
 
-static void answer(Fast *fast, const Reader *reader)
+static void answer_request(FastEngine *fast, const RingReader *reader)
 {
-    FastContext *context = reader->context;
+    ThreadContext *context = reader->context;
     const uint32_t request = SHARED_LOAD(context->request);
     if (!request)
         return;
@@ -321,40 +325,40 @@ static void answer(Fast *fast, const Reader *reader)
     if (request - 1 == TOPIC_UNWIND) {
         const UnwindRule rule = image_unwind_rule(fast->trace->image, address);
         arena_publish(fast->arena, TOPIC_UNWIND, address,
-                      (Value){.unwind = {rule.offset, rule.saved_fp, rule.kind, true}});
+                      (DirectoryValue){.unwind = {rule.offset, rule.saved_fp, rule.kind, true}});
     } else {
-        cache_translate(fast->cache, address, request - 1, reader->task);
+        code_cache_translate(fast->cache, address, request - 1, reader->task);
     }
     SHARED_STORE(context->request, 0);
     arena_wake(context);
 }
 
-static bool is_awaited(const Reader *reader)
+static bool is_awaited(const RingReader *reader)
 {
     return SHARED_LOAD(reader->context->request) || SHARED_LOAD(reader->context->waiting) ||
            ring_unread(SHARED_LOAD(reader->context->cursor), reader->read) >=
                SEGMENTS / 4 * SEGMENT_SIZE;
 }
 
-static int serve(Engine *engine, bool wholly)
+static int poll_engine(Engine *engine, bool wholly)
 {
-    Fast *fast = (Fast *)engine;
-    fast->step->serve(fast->step, wholly);
+    FastEngine *fast = (FastEngine *)engine;
+    fast->step->poll(fast->step, wholly);
     eventfd_read(engine->wake_fd, &(eventfd_t){0});
     if (!fast->arena)
         return INT_MAX;
     if (g_hash_table_size(fast->trace->threads) > 1)
-        cache_order_threads(fast->cache);
+        code_cache_order_threads(fast->cache);
     const GPtrArray *readers = rings_readers(fast->rings);
     SHARED_STORE(fast->arena->shared->is_asleep, 0);
-    for (uint32_t i = 0; !fast->trace->satisfied && i < readers->len; i++)
-        answer(fast, readers->pdata[i]);
+    for (uint32_t i = 0; !fast->trace->counting_ended && i < readers->len; i++)
+        answer_request(fast, readers->pdata[i]);
     bool blocked = false;
     const uint32_t delivered = rings_drain(fast->rings, &blocked);
     for (uint32_t i = 0; wholly && i < readers->len; i++)
         rings_report_counters(fast->rings, readers->pdata[i]);
     for (uint32_t i = 0; i < fast->waiting->len;) {
-        const Running *state = running_of(fast->waiting->pdata[i]);
+        const FastThread *state = fast_thread_of(fast->waiting->pdata[i]);
         if (is_due(fast, state, delivered)) {
             target_repeat_stop(fast->trace->target, &state->stop);
             g_ptr_array_remove_index(fast->waiting, i);
@@ -364,38 +368,38 @@ static int serve(Engine *engine, bool wholly)
     }
 
     SHARED_SWAP(fast->arena->shared->is_asleep, 1);
-    for (uint32_t i = 0; !fast->trace->satisfied && i < readers->len; i++) {
-        const Reader *reader = readers->pdata[i];
+    for (uint32_t i = 0; !fast->trace->counting_ended && i < readers->len; i++) {
+        const RingReader *reader = readers->pdata[i];
         if (blocked ? SHARED_LOAD(reader->context->request) : is_awaited(reader))
             return 0;
     }
-    if (fast->is_confined && g_get_monotonic_time() - fast->asked_at < BUSY_US)
+    if (fast->has_seccomp && g_get_monotonic_time() - fast->asked_at < BUSY_US)
         return 0;
-    return blocked || fast->waiting->len || fast->is_confined ? BLOCKED_MS : INT_MAX;
+    return blocked || fast->waiting->len || fast->has_seccomp ? BLOCKED_MS : INT_MAX;
 }
 
 static void release(Engine *engine)
 {
-    Fast *fast = (Fast *)engine;
+    FastEngine *fast = (FastEngine *)engine;
     if (!fast->arena)
         return;
-    target_write(fast->trace->target, ARENA_ALIVE, &(int32_t){0}, sizeof(int32_t));
+    target_write(fast->trace->target, ARENA_PRIVATE, &(int32_t){0}, sizeof(int32_t));
     SHARED_SWAP(fast->arena->shared->is_released, true);
     const GPtrArray *readers = rings_readers(fast->rings);
     for (uint32_t i = 0; i < readers->len; i++)
-        arena_wake(((const Reader *)readers->pdata[i])->context);
+        arena_wake(((const RingReader *)readers->pdata[i])->context);
 }
 
 static void retire(Engine *engine, Thread *thread)
 {
-    Fast *fast = (Fast *)engine;
-    Running *state = running_of(thread);
-    Reader *reader = state->reader;
+    FastEngine *fast = (FastEngine *)engine;
+    FastThread *state = fast_thread_of(thread);
+    RingReader *reader = state->reader;
     /* Its stop did not wait, so the program is gone, and no record will be finished. */
-    if (reader && reader->read != reader->context->cursor && !fast->trace->satisfied) {
+    if (reader && reader->read != reader->context->cursor && !fast->trace->counting_ended) {
         const GPtrArray *readers = rings_readers(fast->rings);
         for (uint32_t i = 0; i < readers->len; i++)
-            ring_abandon(((const Reader *)readers->pdata[i])->context);
+            rings_abandon_record(((const RingReader *)readers->pdata[i])->context);
         bool blocked = false;
         rings_drain(fast->rings, &blocked);
     }
@@ -410,7 +414,7 @@ static void retire(Engine *engine, Thread *thread)
 
 static void free_engine(Engine *engine)
 {
-    Fast *fast = (Fast *)engine;
+    FastEngine *fast = (FastEngine *)engine;
     close_arena(fast);
     close(engine->wake_fd);
     g_ptr_array_unref(fast->waiting);
@@ -420,12 +424,12 @@ static void free_engine(Engine *engine)
 
 Engine *fast_engine_new(Trace *trace)
 {
-    Fast *fast = g_new(Fast, 1);
-    *fast = (Fast){
-        .engine = {"fast", .free = free_engine, .arm = arm, .settle = settle, .advance = advance,
-                   .retire = retire, .accept = accept_stop, .start = start, .forget = forget,
-                   .serve = serve, .release = release, .load = load, .adapt = adapt,
-                   .find_stale = find_stale},
+    FastEngine *fast = g_new(FastEngine, 1);
+    *fast = (FastEngine){
+        .engine = {"fast", .free = free_engine, .arm = arm, .handle_stop = handle_stop,
+                   .advance = advance, .retire = retire, .accept = accept_stop, .start = start,
+                   .forget = forget, .poll = poll_engine, .release = release, .load = load,
+                   .adapt = adapt, .find_stale = find_stale},
         .trace = trace,
         .step = step_engine_new(trace),
         .waiting = g_ptr_array_new(),
@@ -437,6 +441,6 @@ Engine *fast_engine_new(Trace *trace)
 Engine *fast_engine_or_step_new(Trace *trace)
 {
     Engine *engine = fast_engine_new(trace);
-    ((Fast *)engine)->may_step = true;
+    ((FastEngine *)engine)->may_step = true;
     return engine;
 }

@@ -2,14 +2,14 @@
 
 #include <inttypes.h>
 
-#include "driver/engine/fast/arena.h"
-#include "driver/engine/fast/code_cache.h"
-#include "driver/engine/fast/patch.h"
-#include "driver/engine/fast/record.h"
-#include "driver/engine/fast/ring.h"
+#include "driver/engine/fast/memory/arena.h"
+#include "driver/engine/fast/memory/record.h"
+#include "driver/engine/fast/rings.h"
 #include "driver/engine/fast/runtime/runtime.h"
-#include "driver/engine/fast/shared.h"
-#include "driver/engine/fast/translate.h"
+#include "driver/engine/fast/runtime/shared.h"
+#include "driver/engine/fast/translation/code_cache.h"
+#include "driver/engine/fast/translation/patcher.h"
+#include "driver/engine/fast/translation/translate.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/signals.h"
@@ -25,7 +25,7 @@
 
 enum { LAHF_FLAGS = 0xd5, OVERFLOW_BIT = 11 };
 
-static void take_slots(Registers *registers, const FastContext *context, uint32_t which)
+static void take_slots(Registers *registers, const ThreadContext *context, uint32_t which)
 {
     for (uint32_t i = 0; i <= X86_R15; i++)
         if (which >> i & 1)
@@ -51,8 +51,8 @@ static uint64_t word_at(Target *target, uint64_t address)
     return word;
 }
 
-/* Back to the hook, from its trampoline or from runtime_arrive. */
-static bool turn_back(Target *target, uint32_t thread, uint64_t hook, uint64_t sp_shift)
+/* Back to the hook, from its trampoline or from runtime_hook. */
+static bool return_to_hook(Target *target, uint32_t thread, uint64_t hook, uint64_t sp_shift)
 {
     const uint64_t pc = target_pc(target, thread);
     const RegisterSet changed = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX) |
@@ -64,24 +64,24 @@ static bool turn_back(Target *target, uint32_t thread, uint64_t hook, uint64_t s
     Registers registers = *now;
     uint64_t *general = registers.general;
     const uint64_t sp = general[X86_RSP];
-    if (is_between(pc, runtime_arrival_registers_saved, runtime_arrived)) {
-        general[X86_RAX] = word_at(target, sp + (uint64_t)ARRIVAL_RAX);
-        general[X86_RCX] = word_at(target, sp + (uint64_t)ARRIVAL_RCX);
-        general[X86_R11] = word_at(target, sp + (uint64_t)ARRIVAL_R11);
+    if (is_between(pc, runtime_hook_registers_saved, runtime_hook_end)) {
+        general[X86_RAX] = word_at(target, sp + (uint64_t)HOOK_RAX);
+        general[X86_RCX] = word_at(target, sp + (uint64_t)HOOK_RCX);
+        general[X86_R11] = word_at(target, sp + (uint64_t)HOOK_R11);
     }
-    if (is_between(pc, runtime_arrival_flags_saved, runtime_arrived))
-        take_flags(&registers, word_at(target, sp + (uint64_t)ARRIVAL_FLAGS));
+    if (is_between(pc, runtime_hook_flags_saved, runtime_hook_end))
+        take_flags(&registers, word_at(target, sp + (uint64_t)HOOK_FLAGS));
     general[TARGET_PC] = hook ? hook : word_at(target, word_at(target, sp) - TRAMPOLINE_HOOK);
     general[X86_RSP] += hook ? sp_shift : sizeof sp + RED_ZONE_SIZE;
     return target_set_registers(target, thread, changed, &registers);
 }
 
-static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Recovery *recovery)
+static bool leave_runtime(Target *target, RingReader *reader, const Stop *stop, Recovery *recovery)
 {
-    FastContext *context = reader->context;
+    ThreadContext *context = reader->context;
     const uint64_t pc = target_pc(target, stop->thread);
     const RegisterSet live = REGISTER_BIT(X86_RAX) | REGISTER_BIT(X86_RCX);
-    const bool is_entering = is_between(pc, runtime_arrived, runtime_registers_saved);
+    const bool is_entering = is_between(pc, runtime_hook_end, runtime_registers_saved);
     const Registers *now =
         target_registers(target, stop->thread, is_entering ? live : REGISTER_BIT(X86_FLAGS));
     if (!now)
@@ -90,7 +90,7 @@ static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Reco
     uint64_t *general = registers.general;
     if (is_entering) {
         general[TARGET_PC] =
-            is_between(pc, runtime_lingering, runtime_enter) ? context->pc : general[X86_RAX];
+            is_between(pc, runtime_exit_deferred, runtime_enter) ? context->pc : general[X86_RAX];
         recovery->may_leave = pc >= runtime_address(runtime_enter)
                                   ? general[X86_RCX] == REASON_LEAVE
                                   : pc >= runtime_address(runtime_leave);
@@ -105,38 +105,40 @@ static bool leave_runtime(Target *target, Reader *reader, const Stop *stop, Reco
     recovery->may_leave = context->reason == REASON_LEAVE;
     /* It reads the program's stack on the word of unwinding tables. */
     recovery->is_ours = stop->signal == SIGSEGV || stop->signal == SIGBUS ||
-                        (stop->signal == SIGTRAP && pc == runtime_address(runtime_ask) + 1);
+                        (stop->signal == SIGTRAP && pc == runtime_address(runtime_trap) + 1);
     context->request = context->waiting = 0;
     return target_set_registers(
         target, stop->thread,
         GENERAL | PC | REGISTER_BIT(X86_FLAGS) | REGISTER_BIT(TARGET_ORIG_RAX), &registers);
 }
 
-static void log_part(Trace *trace, Cache *cache, const Reader *reader, const Recipe *recipe,
-                     const Point *point, const Registers *registers)
+static void log_part(Trace *trace, CodeCache *cache, const RingReader *reader,
+                     const TranslationSpec *spec, const RecoveryPoint *point,
+                     const Registers *registers)
 {
-    FastContext *context = reader->context;
-    const BasicBlock *part = code_slice(trace->code, recipe->block, 0, point->done);
-    if (recipe->logging == LOG_COUNTER) {
+    ThreadContext *context = reader->context;
+    const BasicBlock *part = code_slice(trace->code, spec->block, 0, point->done);
+    if (spec->logging == LOG_COUNTER) {
         trace_emit(trace,
                    &(Event){EVENT_TOTAL, reader->thread->id, .total = {part, 1, point->taken}});
         return;
     }
-    Header *header = context_at(context, context->cursor);
+    RecordHeader *header = context_at(context, context->cursor);
     if (part->sites[0]->instruction.shape == SHAPE_REPEATED)
         record_finish(part->sites[0], (uint64_t *)header, registers);
-    cache_name_block(cache, part);
-    header->tag = record_tag(part, recipe->addresses, point->taken);
+    code_cache_name_block(cache, part);
+    header->tag = record_tag(part, spec->addresses, point->taken);
     context->cursor += (header->tag & RECORD_WORDS) * sizeof(uint64_t);
 }
 
-static bool leave_copy(Trace *trace, Cache *cache, Reader *reader, const Recipe *recipe,
-                       const Point *point, Recovery *recovery)
+static bool leave_translation(Trace *trace, CodeCache *cache, RingReader *reader,
+                              const TranslationSpec *spec, const RecoveryPoint *point,
+                              Recovery *recovery)
 {
     Thread *thread = reader->thread;
-    FastContext *context = reader->context;
-    const Site *first = recipe->block ? recipe->block->sites[0] : NULL;
-    const bool is_raw = first && recipe->logging == LOG_RECORD && recipe->block->irregular;
+    ThreadContext *context = reader->context;
+    const Site *first = spec->block ? spec->block->sites[0] : NULL;
+    const bool is_raw = first && spec->logging == LOG_RECORD && spec->block->irregular;
     RegisterSet changed = PC | point->spilled | (point->sp_shift ? REGISTER_BIT(X86_RSP) : 0);
     const Registers *now = target_registers(trace->target, thread->id,
                                             (changed & ~(RegisterSet)point->spilled) |
@@ -151,43 +153,42 @@ static bool leave_copy(Trace *trace, Cache *cache, Reader *reader, const Recipe 
     recovery->may_leave = point->may_leave;
 
     if (point->kind == POINT_SYSTEM_CALL) {
-        recovery->system_call = recipe->block;
+        recovery->system_call = spec->block;
         recovery->number = context->system_call;
         registers.general[X86_RCX] = point->pc;
         changed |= REGISTER_BIT(X86_RCX);
-    } else if (point->done > 0 && recipe->logging != LOG_NOTHING) {
-        log_part(trace, cache, reader, recipe, point, &registers);
+    } else if (point->done > 0 && spec->logging != LOG_NOTHING) {
+        log_part(trace, cache, reader, spec, point, &registers);
     } else if (point->kind == POINT_MIDWAY && is_raw) {
         thread->unfinished.site = first;
         record_capture(first, context_at(context, context->cursor), &registers,
                        thread->unfinished.values);
     }
-    if (point->kind == POINT_STALE || (!first && recipe->is_guarded))
-        cache_forget(cache, recipe->address, recipe->address + 1);
+    if (point->kind == POINT_STALE || (!first && spec->is_guarded))
+        code_cache_forget(cache, spec->address, spec->address + 1);
     return target_set_registers(trace->target, thread->id, changed, &registers);
 }
 
-static bool recover_from_code(Trace *trace, Arena *arena, Cache *cache, Reader *reader,
+static bool recover_from_code(Trace *trace, Arena *arena, CodeCache *cache, RingReader *reader,
                               const Stop *stop, Recovery *recovery)
 {
     const uint64_t pc = target_pc(trace->target, stop->thread);
     if (pc < runtime_address(runtime_end))
         return leave_runtime(trace->target, reader, stop, recovery);
-    Point point;
-    const Translation *translation = cache_holding(cache, pc - 1);
+    RecoveryPoint point;
+    const Translation *translation = code_cache_find(cache, pc - 1);
     recovery->is_ours = stop->signal == SIGTRAP && translation &&
                         *arena_code_at(arena, pc - 1) == OPCODE_INT3 &&
-                        translate_find_point(&translation->recipe, pc - 1, &point);
+                        translate_find_point(&translation->spec, pc - 1, &point);
     if (!recovery->is_ours)
-        translation = cache_holding(cache, pc);
-    if (translation &&
-        (recovery->is_ours || translate_find_point(&translation->recipe, pc, &point)))
-        return leave_copy(trace, cache, reader, &translation->recipe, &point, recovery);
+        translation = code_cache_find(cache, pc);
+    if (translation && (recovery->is_ours || translate_find_point(&translation->spec, pc, &point)))
+        return leave_translation(trace, cache, reader, &translation->spec, &point, recovery);
     target_fail(trace->target, "lost track of the program at %#" PRIx64 "; try --engine step", pc);
     return false;
 }
 
-static bool restore_gs(Target *target, const Reader *reader)
+static bool restore_gs(Target *target, const RingReader *reader)
 {
     return target_set_register(target, reader->thread->id, X86_GS_BASE,
                                reader->context->program_gs);
@@ -197,7 +198,7 @@ static bool restore_gs(Target *target, const Reader *reader)
 static bool abort_section(Trace *trace, uint32_t thread)
 {
     const uint64_t pc = target_pc(trace->target, thread);
-    const CriticalSection *section = image_section_at(trace->image, pc);
+    const RseqSection *section = image_section_at(trace->image, pc);
     return !section_contains(section, pc) ||
            target_set_register(trace->target, thread, TARGET_PC, section->abort);
 }
@@ -216,8 +217,8 @@ static void check_trap_flag(Target *target, const Stop *stop, Recovery *recovery
         recovery->is_ours = recovery->steps_itself = true;
 }
 
-bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
-             const Stop *stop, Recovery *recovery)
+bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
+             RingReader *reader, const Stop *stop, Recovery *recovery)
 {
     Target *target = trace->target;
     const uint64_t pc = target_pc(target, stop->thread);
@@ -227,15 +228,15 @@ bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, R
     const uint64_t hook = patcher_origin(patcher, pc, &sp_shift);
     if (hook)
         check_trap_flag(target, stop, recovery);
-    if (hook || is_between(pc, runtime_arrive, runtime_arrived))
-        return turn_back(target, stop->thread, hook, sp_shift) &&
-               (!reader || !is_between(pc, runtime_arrival_gs_saved, runtime_arrived) ||
+    if (hook || is_between(pc, runtime_hook, runtime_hook_end))
+        return return_to_hook(target, stop->thread, hook, sp_shift) &&
+               (!reader || !is_between(pc, runtime_hook_gs_saved, runtime_hook_end) ||
                 restore_gs(target, reader));
     if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE)
         return true;
     const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery) &&
                            restore_gs(target, reader) && abort_section(trace, stop->thread);
-    ring_abandon(reader->context);
+    rings_abandon_record(reader->context);
     if (recovered && is_alignment_fault(target, stop))
         recovery->is_ours = recovery->must_step = true;
     if (recovered)

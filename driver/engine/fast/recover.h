@@ -2,10 +2,10 @@
  * so that the program and the rest of stepcount never see an address of the arena. */
 #pragma once
 
-#include "driver/engine/fast/arena.h"
-#include "driver/engine/fast/code_cache.h"
-#include "driver/engine/fast/patch.h"
-#include "driver/engine/fast/ring.h"
+#include "driver/engine/fast/memory/arena.h"
+#include "driver/engine/fast/rings.h"
+#include "driver/engine/fast/translation/code_cache.h"
+#include "driver/engine/fast/translation/patcher.h"
 #include "driver/gdb/target.h"
 #include "driver/tracer/options.h"
 
@@ -20,5 +20,5 @@ typedef struct {
 } Recovery;
 
 /* Logs the part of a block that has run. `reader` is NULL for a thread without a context. */
-bool recover(Trace *trace, Arena *arena, Cache *cache, const Patcher *patcher, Reader *reader,
-             const Stop *stop, Recovery *recovery);
+bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
+             RingReader *reader, const Stop *stop, Recovery *recovery);

@@ -1,8 +1,8 @@
 #include "driver/engine/fast/thread_context.h"
 
-#include "driver/engine/fast/arena.h"
-#include "driver/engine/fast/ring.h"
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/memory/arena.h"
+#include "driver/engine/fast/rings.h"
+#include "driver/engine/fast/runtime/shared.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
@@ -18,25 +18,25 @@
 enum { CONTROL_BLOCK_WORDS = 256 };
 
 /* C libraries keep a thread's id a little above its thread pointer. */
-static void find_tag(Target *target, const Reader *reader)
+static void find_tag(Target *target, const RingReader *reader)
 {
-    FastContext *context = reader->context;
+    ThreadContext *context = reader->context;
     uint32_t words[CONTROL_BLOCK_WORDS];
     const size_t count = target_read(target, context->fs_base, words, sizeof words) / sizeof *words;
     context->tag = (uint64_t)procfs_own_id(reader->task);
-    context->tag_address = context->self + offsetof(FastContext, tag);
+    context->tag_address = context->self + offsetof(ThreadContext, tag);
     for (size_t i = count; i-- > 0;)
         if (words[i] == context->tag)
             context->tag_address = context->fs_base + i * sizeof *words;
 }
 
-bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader)
+bool thread_context_claim(Trace *trace, const Arena *arena, const RingReader *reader)
 {
-    FastContext *context = reader->context;
+    ThreadContext *context = reader->context;
     Thread *thread = reader->thread;
     const Registers *registers = target_registers(
         trace->target, thread->id, REGISTER_BIT(X86_FS_BASE) | REGISTER_BIT(X86_GS_BASE));
-    if (!registers || !arena_disown_gs(arena, thread->id) ||
+    if (!registers || !arena_clear_gs(arena, thread->id) ||
         !trace->platform->find_stack(trace, thread, NULL))
         return false;
     if (procfs_has_shadow_stack(reader->task)) {
@@ -54,31 +54,33 @@ bool seat_claim(Trace *trace, const Arena *arena, const Reader *reader)
     return true;
 }
 
-Flavor seat_load_scopes(const Reader *reader)
+FastMode thread_context_load_scopes(const RingReader *reader)
 {
-    FastContext *context = reader->context;
+    ThreadContext *context = reader->context;
     const GArray *scopes = reader->thread->scopes;
-    const uint32_t hidden = scopes->len - MIN(scopes->len, MAX_WATCHES / 2);
+    const uint32_t hidden = scopes->len - MIN(scopes->len, MAX_RUNTIME_SCOPES / 2);
     const bool asks = hidden || (scopes->len && traps_need_stop(reader->thread));
-    context->watches[0] = (Watch){.sp = MAX_SP, .flavor = asks ? FLAVOR_UNKNOWN : FLAVOR_NATIVE};
+    context->scopes[0] = (RuntimeScope){.sp = MAX_SP, .mode = asks ? FAST_UNKNOWN : FAST_NATIVE};
     context->depth = 0;
-    context->linger_pc = 0;
-    Watch watch = {.flavor = FLAVOR_SILENT};
+    context->deferred_pc = 0;
+    RuntimeScope runtime_scope = {.mode = FAST_FOLLOWED};
     for (uint32_t i = 0; i < scopes->len; i++) {
         const Scope *scope = &g_array_index(scopes, Scope, i);
-        watch.low = scope->low;
-        watch.sp = MIN(scope->sp, MAX_SP);
-        watch.allocates = scope->kind == SCOPE_ALLOCATOR;
-        watch.copies = watch.allocates && scope->call.allocator->kind == ALLOCATOR_COPIES;
-        watch.stores_at = watch.allocates && scope->call.allocator->kind == ALLOCATOR_STORES
-                              ? scope->call.arguments[0]
-                              : 0;
-        watch.is_ruled |= scope_rules(scope);
+        runtime_scope.low = scope->low;
+        runtime_scope.sp = MIN(scope->sp, MAX_SP);
+        runtime_scope.allocates = scope->kind == SCOPE_ALLOCATOR;
+        runtime_scope.copies =
+            runtime_scope.allocates && scope->call.allocator->kind == ALLOCATOR_COPIES;
+        runtime_scope.stores_at =
+            runtime_scope.allocates && scope->call.allocator->kind == ALLOCATOR_STORES
+                ? scope->call.arguments[0]
+                : 0;
+        runtime_scope.has_deciding_scope |= scope_decides_mode(scope);
         if (scope->kind != SCOPE_ALLOCATOR && scope->kind != SCOPE_OTHER_STACK)
-            watch.flavor = scope->kind == SCOPE_REGION ? FLAVOR_COUNTED : FLAVOR_SILENT;
+            runtime_scope.mode = scope->kind == SCOPE_REGION ? FAST_COUNTED : FAST_FOLLOWED;
         if (i >= hidden)
-            context->watches[++context->depth] = watch;
+            context->scopes[++context->depth] = runtime_scope;
     }
-    context_watch_innermost(context);
-    return context->watches[context->depth].flavor;
+    context_load_bounds(context);
+    return context->scopes[context->depth].mode;
 }

@@ -6,23 +6,23 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
-static const Site *site_at(const Sequence *sequence, uint32_t index)
+static const Site *site_at(const ExclusiveSequence *sequence, uint32_t index)
 {
     return sequence->blocks[index]->sites[0];
 }
 
-static bool add_exit(Sequence *sequence, uint64_t address)
+static bool add_exit(ExclusiveSequence *sequence, uint64_t address)
 {
     for (uint32_t i = 0; i < sequence->exit_count; i++)
         if (sequence->exits[i] == address)
             return true;
-    if (sequence->exit_count == SEQUENCE_MAX_EXITS)
+    if (sequence->exit_count == EXCLUSIVE_MAX_EXITS)
         return false;
     sequence->exits[sequence->exit_count++] = address;
     return true;
 }
 
-static bool find_exits(Sequence *sequence)
+static bool find_exits(ExclusiveSequence *sequence)
 {
     const uint64_t start = site_at(sequence, 0)->address;
     const uint64_t end = site_next(site_at(sequence, sequence->length - 1));
@@ -37,10 +37,10 @@ static bool find_exits(Sequence *sequence)
     return true;
 }
 
-Sequence *sequence_find(Trace *trace, const BasicBlock *first)
+ExclusiveSequence *exclusive_find(Trace *trace, const BasicBlock *first)
 {
-    Sequence *sequence = &(Sequence){0};
-    for (const BasicBlock *block = first; block && sequence->length < SEQUENCE_MAX_LENGTH;) {
+    ExclusiveSequence *sequence = &(ExclusiveSequence){0};
+    for (const BasicBlock *block = first; block && sequence->length < EXCLUSIVE_MAX_LENGTH;) {
         const Site *site = block->sites[0];
         const Instruction *instruction = &site->instruction;
         if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_BRANCH)
@@ -55,7 +55,7 @@ Sequence *sequence_find(Trace *trace, const BasicBlock *first)
 }
 
 /* The index of the branch that left for `pc`, or the length if none did. */
-static uint32_t find_taken(Trace *trace, const Sequence *sequence, uint64_t pc,
+static uint32_t find_taken(Trace *trace, const ExclusiveSequence *sequence, uint64_t pc,
                            const Registers *after)
 {
     const bool may_be_whole = pc == site_next(site_at(sequence, sequence->length - 1));
@@ -77,8 +77,8 @@ static uint32_t find_taken(Trace *trace, const Sequence *sequence, uint64_t pc,
     return taken;
 }
 
-void sequence_report(Trace *trace, const Thread *thread, const Sequence *sequence, uint64_t pc,
-                     const Registers *after)
+void exclusive_report(Trace *trace, const Thread *thread, const ExclusiveSequence *sequence,
+                      uint64_t pc, const Registers *after)
 {
     const uint32_t taken = find_taken(trace, sequence, pc, after);
     RegisterSet changed = 0;

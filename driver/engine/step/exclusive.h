@@ -5,19 +5,19 @@
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-enum { SEQUENCE_MAX_LENGTH = 16, SEQUENCE_MAX_EXITS = 4 };
+enum { EXCLUSIVE_MAX_LENGTH = 16, EXCLUSIVE_MAX_EXITS = 4 };
 
 typedef struct {
-    const BasicBlock *blocks[SEQUENCE_MAX_LENGTH]; /* of one instruction each */
+    const BasicBlock *blocks[EXCLUSIVE_MAX_LENGTH]; /* of one instruction each */
     uint32_t length;
-    uint64_t exits[SEQUENCE_MAX_EXITS];
+    uint64_t exits[EXCLUSIVE_MAX_EXITS];
     uint32_t exit_count;
     RegisterSet reads;
     Registers before;
-} Sequence;
+} ExclusiveSequence;
 
 /* NULL if no store follows by a plain way. The caller fills in `before`, and frees it. */
-Sequence *sequence_find(Trace *trace, const BasicBlock *first);
+ExclusiveSequence *exclusive_find(Trace *trace, const BasicBlock *first);
 /* Reports what ran, for a thread that has stopped at `pc` with `after` holding its `reads`. */
-void sequence_report(Trace *trace, const Thread *thread, const Sequence *sequence, uint64_t pc,
-                     const Registers *after);
+void exclusive_report(Trace *trace, const Thread *thread, const ExclusiveSequence *sequence,
+                      uint64_t pc, const Registers *after);

@@ -2,9 +2,9 @@
 
 G_STATIC_ASSERT(BLOCK_MAX_LENGTH <= 64);
 
-Plan plan_steps(const BasicBlock *block, uint32_t first, bool addresses, bool restores)
+StepPlan plan_steps(const BasicBlock *block, uint32_t first, bool addresses, bool restores)
 {
-    Plan plan = {.end = first};
+    StepPlan plan = {.end = first};
     RegisterSet changed = 0;
     for (; plan.end < block->length; plan.end++) {
         const Instruction *instruction = &block->sites[plan.end]->instruction;

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t late;      /* bit n: instruction n takes its addresses from the registers after */
     RegisterSet before; /* what to read before stepping */
     RegisterSet after;
-} Plan;
+} StepPlan;
 
 /* `restores`: a return may be that of an interrupt's handler, which changes any register. */
-Plan plan_steps(const BasicBlock *block, uint32_t first, bool addresses, bool restores);
+StepPlan plan_steps(const BasicBlock *block, uint32_t first, bool addresses, bool restores);

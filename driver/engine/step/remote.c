@@ -9,7 +9,6 @@
 #include "driver/gdb/resume.h"
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
-#include "driver/tracer/arrival.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"
@@ -20,11 +19,12 @@
 #include "driver/tracer/scopes/switches.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
+#include "driver/tracer/transitions.h"
 #include "driver/util/host_facts.h"
 
 enum {
-    RESPITE = 64,  /* stretches for which a timer that is too fast is held back */
-    MAX_POP = 128, /* what one jump can move the stack pointer by; a handler takes more */
+    TIMER_DELAY = 64, /* stretches for which a timer that is too fast is held back */
+    MAX_POP = 128,    /* what one jump can move the stack pointer by; a handler takes more */
 };
 
 typedef struct {
@@ -38,29 +38,29 @@ typedef struct {
         Registers before; /* that step */
         int last;         /* delivered, if no step has ended since */
         int held;
-        uint32_t respite; /* stretches until then */
+        uint32_t delay; /* stretches until then */
     } signal;
-} Follower;
+} RemoteEngine;
 
 static void arm(Engine *engine, const Hook *hook)
 {
-    Follower *follower = (Follower *)engine;
-    Trace *trace = follower->trace;
+    RemoteEngine *remote = (RemoteEngine *)engine;
+    Trace *trace = remote->trace;
     if (!remote_verify(trace, hook->address))
         return;
     target_add_breakpoint(trace->target, hook->address);
     if (target_is_bare(trace->target) && hook->allocator && hook->allocator->is_newlibs)
-        g_array_append_val(follower->allocators, hook->address);
+        g_array_append_val(remote->allocators, hook->address);
 }
 
 /* What one of them calls is part of the same allocation, so its return can have their hardware
  * breakpoints. */
-static void lift_allocators(Follower *follower, bool lift)
+static void lift_allocators(RemoteEngine *remote, bool lift)
 {
-    for (uint32_t i = 0; lift != follower->are_lifted && i < follower->allocators->len; i++)
+    for (uint32_t i = 0; lift != remote->are_lifted && i < remote->allocators->len; i++)
         (lift ? target_remove_breakpoint : target_add_breakpoint)(
-            follower->trace->target, g_array_index(follower->allocators, uint64_t, i));
-    follower->are_lifted = lift;
+            remote->trace->target, g_array_index(remote->allocators, uint64_t, i));
+    remote->are_lifted = lift;
 }
 
 /* A step through a system call may take the next instruction with it, and one that waits for an
@@ -107,7 +107,7 @@ static bool watch_stack(Trace *trace, Thread *thread)
     const uint64_t before = state->sp;
     const uint64_t red_zone = trace->convention->link == REGISTER_NONE ? RED_ZONE_SIZE : 0;
     const uint64_t below = (uint64_t)-reach_of(state, sp) + red_zone;
-    stacks_see(trace, thread, before, before - MIN(below, before), NULL);
+    stacks_extend(trace, thread, before, before - MIN(below, before), NULL);
     return true;
 }
 
@@ -120,28 +120,28 @@ static void warn_of_masks(Trace *trace, const BasicBlock *block)
 }
 
 /* A timer that is due again when its handler returns would let the program get no further. */
-static void take_signal(Follower *follower, const Thread *thread, int number)
+static void take_signal(RemoteEngine *remote, const Thread *thread, int number)
 {
     const bool is_timer = number == SIGALRM || number == SIGVTALRM || number == SIGPROF;
-    follower->signal.is_due = !is_timer || number != follower->signal.last || follower->signal.held;
-    follower->signal.last = number;
-    if (follower->signal.is_due)
+    remote->signal.is_due = !is_timer || number != remote->signal.last || remote->signal.held;
+    remote->signal.last = number;
+    if (remote->signal.is_due)
         return;
-    follower->signal.held = number;
-    follower->signal.respite = RESPITE;
-    target_hold_signal(follower->trace->target, thread->id, number, true);
-    trace_note(follower->trace,
+    remote->signal.held = number;
+    remote->signal.delay = TIMER_DELAY;
+    target_hold_signal(remote->trace->target, thread->id, number, true);
+    trace_note(remote->trace,
                "a timer fired faster than its handler could be traced, and was held back");
 }
 
-static void end_respite(Follower *follower, const Thread *thread)
+static void release_timer(RemoteEngine *remote, const Thread *thread)
 {
-    if (!follower->signal.held || follower->signal.is_due)
+    if (!remote->signal.held || remote->signal.is_due)
         return;
-    target_hold_signal(follower->trace->target, thread->id, follower->signal.held, false);
-    follower->signal.last = follower->signal.held;
-    follower->signal.held = 0;
-    follower->signal.is_due = true;
+    target_hold_signal(remote->trace->target, thread->id, remote->signal.held, false);
+    remote->signal.last = remote->signal.held;
+    remote->signal.held = 0;
+    remote->signal.is_due = true;
 }
 
 static void step_once(Target *target, Thread *thread)
@@ -152,23 +152,23 @@ static void step_once(Target *target, Thread *thread)
 }
 
 /* One step shows whether the signal has a handler. */
-static void deliver(Follower *follower, Thread *thread)
+static void deliver(RemoteEngine *remote, Thread *thread)
 {
-    Target *target = follower->trace->target;
+    Target *target = remote->trace->target;
     const Registers *registers = target_registers(target, thread->id, GENERAL_REGISTERS);
     if (!registers)
         return;
-    follower->signal.before = *registers;
+    remote->signal.before = *registers;
     step_once(target, thread);
 }
 
 /* After that step. */
-static void notice_handler(Follower *follower, Thread *thread)
+static void notice_handler(RemoteEngine *remote, Thread *thread)
 {
-    Trace *trace = follower->trace;
+    Trace *trace = remote->trace;
     Stepping *state = stepping_of(thread);
     const uint8_t sp = trace->convention->sp;
-    const uint64_t *before = follower->signal.before.general;
+    const uint64_t *before = remote->signal.before.general;
     const uint64_t pc = target_pc(trace->target, thread->id);
     const Registers *now = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
     if (!now || now->general[sp] - before[sp] + MAX_POP <= 2 * MAX_POP ||
@@ -176,28 +176,28 @@ static void notice_handler(Follower *follower, Thread *thread)
         return;
     if (state->block)
         stepping_report(trace, thread, false);
-    switches_interrupt(trace, thread, &follower->signal.before);
-    follower->followed = NULL;
+    switches_interrupt(trace, thread, &remote->signal.before);
+    remote->followed = NULL;
 }
 
 static void advance(Engine *engine, Thread *thread)
 {
-    Follower *follower = (Follower *)engine;
-    Trace *trace = follower->trace;
+    RemoteEngine *remote = (RemoteEngine *)engine;
+    Trace *trace = remote->trace;
     Stepping *state = stepping_of(thread);
-    state->has_moved_sp |= follower->followed != thread;
+    state->has_moved_sp |= remote->followed != thread;
     const Scope *top = thread_top_scope(thread);
     if (thread_mode(thread) == MODE_NATIVE || (thread_skips_call(thread) && !state->block)) {
-        lift_allocators(follower,
+        lift_allocators(remote,
                         top && top->kind == SCOPE_ALLOCATOR && top->call.allocator->is_newlibs);
-        end_respite(follower, thread);
-        follower->signal.is_due = false;
-        follower->followed = NULL;
+        release_timer(remote, thread);
+        remote->signal.is_due = false;
+        remote->followed = NULL;
         stepping_run_natively(trace, thread);
         return;
     }
-    follower->followed = thread;
-    signals_hear_all(trace);
+    remote->followed = thread;
+    quiet_signals_clear(trace);
     if (state->runs_to_count > 0) {
         target_continue_to(trace->target, thread->id, state->runs_to, state->runs_to_count);
         return;
@@ -205,25 +205,25 @@ static void advance(Engine *engine, Thread *thread)
     if (!state->block && !stepping_begin(trace, thread))
         return;
     warn_of_masks(trace, state->block);
-    if (follower->signal.held && (follower->signal.respite-- == 0 || !state->block ||
-                                  cannot_be_stepped(trace, stepping_first(state))))
-        end_respite(follower, thread);
+    if (remote->signal.held && (remote->signal.delay-- == 0 || !state->block ||
+                                cannot_be_stepped(trace, stepping_first(state))))
+        release_timer(remote, thread);
     if (state->block && (!stepping_prepare(trace, thread) || !watch_stack(trace, thread)))
         state->block = NULL;
-    else if (follower->signal.is_due)
-        deliver(follower, thread);
+    else if (remote->signal.is_due)
+        deliver(remote, thread);
     else if (!state->block)
         target_step(trace->target, thread->id, 1); /* which raises the program's own fault */
     else if (cannot_be_stepped(trace, stepping_first(state)))
         stepping_run_to_next(trace, thread);
-    else if (follower->signal.held && !state->sequence && !state->block->irregular)
+    else if (remote->signal.held && !state->sequence && !state->block->irregular)
         step_once(trace->target, thread); /* any of them may be empty, and not only the last */
     else
         stepping_go(trace, thread);
 }
 
 /* A signal handler, or another task, may pass the breakpoint first. */
-static bool is_passer_by(Trace *trace, Thread *thread)
+static bool is_other_frame(Trace *trace, Thread *thread)
 {
     const Stepping *state = stepping_of(thread);
     const uint8_t sp = trace->convention->sp;
@@ -250,31 +250,31 @@ static bool was_step_empty(Trace *trace, Thread *thread)
     return now && (!(instruction->writes & REGISTER_BIT(sp)) || now->general[sp] != state->sp);
 }
 
-static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
+static bool finish_block(Trace *trace, Thread *thread, bool interrupted)
 {
     Stepping *state = stepping_of(thread);
     if (stepping_first(state)->flow != FLOW_SYSCALL)
-        return stepping_settle(trace, thread, interrupted);
+        return stepping_finish(trace, thread, interrupted);
     state->done = target_pc(trace->target, thread->id) != state->block->sites[0]->address;
     stepping_report(trace, thread, false);
     return true;
 }
 
-static void abandon(Follower *follower, const char *reason)
+static void abandon(RemoteEngine *remote, const char *reason)
 {
-    Thread *thread = g_steal_pointer(&follower->followed);
-    stepping_arrive(follower->trace, thread);
+    Thread *thread = g_steal_pointer(&remote->followed);
+    stepping_remove_breakpoints(remote->trace, thread);
     stepping_of(thread)->block = NULL;
-    follower->signal.is_due = false;
-    trace_cut_short(follower->trace, "%s", reason);
-    scope_leave_all(follower->trace, thread);
+    remote->signal.is_due = false;
+    trace_cut_short(remote->trace, "%s", reason);
+    scope_leave_all(remote->trace, thread);
 }
 
-static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+static bool handle_stop(Engine *engine, Thread *thread, const Stop *stop)
 {
-    Follower *follower = (Follower *)engine;
-    Trace *trace = follower->trace;
-    Thread *followed = follower->followed;
+    RemoteEngine *remote = (RemoteEngine *)engine;
+    Trace *trace = remote->trace;
+    Thread *followed = remote->followed;
     const bool interrupted = stop->kind == STOP_SIGNAL;
     if (followed && followed != thread && !interrupted && stepping_of(followed)->runs_to_count) {
         const Stepping *waiting = stepping_of(followed);
@@ -282,33 +282,33 @@ static bool settle(Engine *engine, Thread *thread, const Stop *stop)
         return false;
     }
     if (followed && followed != thread)
-        abandon(follower, "another thread stopped the program during a step");
-    if (!interrupted && is_passer_by(trace, thread))
+        abandon(remote, "another thread stopped the program during a step");
+    if (!interrupted && is_other_frame(trace, thread))
         return true;
     Stepping *state = stepping_of(thread);
     const bool is_short = interrupted || was_step_empty(trace, thread);
     state->has_moved_sp |= is_short;
-    stepping_arrive(trace, thread);
-    if (follower->signal.is_due)
-        notice_handler(follower, thread);
-    follower->signal.is_due = false;
-    if (follower->followed && !is_short)
-        follower->signal.last = 0;
-    if (state->block && !settle_block(trace, thread, is_short))
+    stepping_remove_breakpoints(trace, thread);
+    if (remote->signal.is_due)
+        notice_handler(remote, thread);
+    remote->signal.is_due = false;
+    if (remote->followed && !is_short)
+        remote->signal.last = 0;
+    if (state->block && !finish_block(trace, thread, is_short))
         return false;
-    if (interrupted && follower->followed && target_is_bare(trace->target))
-        abandon(follower, "the target was halted in a chosen function");
-    else if (interrupted && follower->followed)
-        take_signal(follower, thread, stop->signal);
-    if (trace->satisfied)
-        end_respite(follower, thread);
-    return is_short || state->block || arrival_begin(trace, thread);
+    if (interrupted && remote->followed && target_is_bare(trace->target))
+        abandon(remote, "the target was halted in a chosen function");
+    else if (interrupted && remote->followed)
+        take_signal(remote, thread, stop->signal);
+    if (trace->counting_ended)
+        release_timer(remote, thread);
+    return is_short || state->block || transitions_at_pc(trace, thread);
 }
 
 static void retire(Engine *engine, Thread *thread)
 {
-    Follower *follower = (Follower *)engine;
-    Trace *trace = follower->trace;
+    RemoteEngine *remote = (RemoteEngine *)engine;
+    Trace *trace = remote->trace;
     Stepping *state = stepping_of(thread);
     if (state->block) {
         const bool ends =
@@ -324,14 +324,14 @@ static void retire(Engine *engine, Thread *thread)
     if (switches_await_handler(trace))
         trace_cut_short(trace, "a signal handler did not return to the chosen function that it "
                                "interrupted; if it jumped back in, the rest of that call is lost");
-    if (follower->followed == thread)
-        follower->followed = NULL;
+    if (remote->followed == thread)
+        remote->followed = NULL;
     stepping_free(thread);
 }
 
-static int serve(Engine *engine, bool wholly)
+static int poll_engine(Engine *engine, bool wholly)
 {
-    Trace *trace = ((Follower *)engine)->trace;
+    Trace *trace = ((RemoteEngine *)engine)->trace;
     if (target_has_threads(trace->target))
         trace_cut_short(trace, "the target has several threads, and on a remote target the others "
                                "run unseen while one is counted");
@@ -340,16 +340,16 @@ static int serve(Engine *engine, bool wholly)
 
 static void free_engine(Engine *engine)
 {
-    g_array_unref(((Follower *)engine)->allocators);
+    g_array_unref(((RemoteEngine *)engine)->allocators);
     g_free(engine);
 }
 
 Engine *remote_engine_new(Trace *trace)
 {
-    Follower *follower = g_new(Follower, 1);
-    *follower =
-        (Follower){{"step", free_engine, arm, settle, advance, retire, serve, .wake_fd = -1},
-                   trace,
-                   .allocators = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    return &follower->engine;
+    RemoteEngine *remote = g_new(RemoteEngine, 1);
+    *remote = (RemoteEngine){
+        {"step", free_engine, arm, handle_stop, advance, retire, poll_engine, .wake_fd = -1},
+        trace,
+        .allocators = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    return &remote->engine;
 }

@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 #include "driver/engine/step/exclusive.h"
-#include "driver/engine/step/rseq.h"
+#include "driver/engine/step/rseq_step.h"
 #include "driver/engine/step/stepping.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/linux/host.h"
@@ -18,7 +18,6 @@
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/image.h"
-#include "driver/tracer/arrival.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/local/signals.h"
@@ -29,13 +28,14 @@
 #include "driver/tracer/syscalls/syscalls.h"
 #include "driver/tracer/syscalls/traps.h"
 #include "driver/tracer/thread.h"
+#include "driver/tracer/transitions.h"
 
 typedef struct {
     Engine engine;
     Trace *trace;
     uint64_t blocks_begun;
     GPtrArray *held; /* Thread */
-} Stepper;
+} StepEngine;
 
 static bool is_in_system_call(const Stepping *state)
 {
@@ -49,7 +49,7 @@ static bool may_be_rewound(const Trace *trace, uint64_t number)
            !machine_call_ends_thread(target_machine(trace->target), number);
 }
 
-static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
+static bool finish_system_call(Trace *trace, Thread *thread, bool interrupted)
 {
     Stepping *state = stepping_of(thread);
     const uint64_t address = state->block->sites[0]->address;
@@ -66,7 +66,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
     state->done = 1;
     stepping_report(trace, thread, false);
     if (state->system_call == SYS_rt_sigreturn)
-        return arrival_from_handler(trace, thread);
+        return transitions_after_handler(trace, thread);
     if (!host_hide_step(trace->target, thread->id) || !syscalls_after(trace, thread))
         return false;
     /* A SIGTRAP that the thread sent itself has taken the place of the step's. */
@@ -79,7 +79,7 @@ static bool settle_system_call(Trace *trace, Thread *thread, bool interrupted)
 }
 
 /* The thread stands at a handler's first instruction, below the context that the kernel saved. */
-static bool settle_in_handler(Trace *trace, Thread *thread)
+static bool enter_handler(Trace *trace, Thread *thread)
 {
     Stepping *state = stepping_of(thread);
     const uint8_t sp = trace->convention->sp;
@@ -102,10 +102,10 @@ static bool settle_in_handler(Trace *trace, Thread *thread)
     return true;
 }
 
-static bool settle_block(Trace *trace, Thread *thread, bool interrupted)
+static bool finish_block(Trace *trace, Thread *thread, bool interrupted)
 {
-    return is_in_system_call(stepping_of(thread)) ? settle_system_call(trace, thread, interrupted)
-                                                  : stepping_settle(trace, thread, interrupted);
+    return is_in_system_call(stepping_of(thread)) ? finish_system_call(trace, thread, interrupted)
+                                                  : stepping_finish(trace, thread, interrupted);
 }
 
 static gboolean holds_up(void *id, void *other, void *last)
@@ -114,7 +114,7 @@ static gboolean holds_up(void *id, void *other, void *last)
     return state->block && state->begun <= *(const uint64_t *)last && !is_in_system_call(state);
 }
 
-static void hold(Stepper *stepper, Thread *thread)
+static void hold(StepEngine *stepper, Thread *thread)
 {
     stepping_of(thread)->held_at = stepper->blocks_begun;
     g_ptr_array_add(stepper->held, thread);
@@ -122,7 +122,7 @@ static void hold(Stepper *stepper, Thread *thread)
 
 /* Another thread may have made its last access to the memory, in a block that is not reported yet.
  */
-static bool must_wait(Stepper *stepper, Thread *thread)
+static bool must_wait(StepEngine *stepper, Thread *thread)
 {
     Stepping *state = stepping_of(thread);
     const Trace *trace = stepper->trace;
@@ -136,14 +136,14 @@ static bool must_wait(Stepper *stepper, Thread *thread)
     return true;
 }
 
-static int serve(Engine *engine, bool wholly)
+static int poll_engine(Engine *engine, bool wholly)
 {
-    Stepper *stepper = (Stepper *)engine;
+    StepEngine *stepper = (StepEngine *)engine;
     const Trace *trace = stepper->trace;
     while (stepper->held->len > 0) {
         Thread *thread = stepper->held->pdata[0];
         Stepping *state = stepping_of(thread);
-        if (!trace->satisfied && g_hash_table_find(trace->threads, holds_up, &state->held_at))
+        if (!trace->counting_ended && g_hash_table_find(trace->threads, holds_up, &state->held_at))
             break;
         target_repeat_stop(trace->target, &thread->stop);
         g_ptr_array_remove_index(stepper->held, 0);
@@ -151,22 +151,23 @@ static int serve(Engine *engine, bool wholly)
     return INT_MAX;
 }
 
-static bool settle(Engine *engine, Thread *thread, const Stop *stop)
+static bool handle_stop(Engine *engine, Thread *thread, const Stop *stop)
 {
-    Trace *trace = ((Stepper *)engine)->trace;
+    Trace *trace = ((StepEngine *)engine)->trace;
     Stepping *state = stepping_of(thread);
-    stepping_arrive(trace, thread);
+    stepping_remove_breakpoints(trace, thread);
     state->signal = stop->kind == STOP_SIGNAL ? stop->signal : 0;
 
     /* If the kernel cannot build the handler's frame, it raises another signal instead. */
     const bool in_handler = state->entering_handler && stop->kind == STOP_REACHED;
     state->entering_handler = false;
-    if (in_handler ? !settle_in_handler(trace, thread)
-                   : state->block && !settle_block(trace, thread, stop->kind == STOP_SIGNAL))
+    if (in_handler ? !enter_handler(trace, thread)
+                   : state->block && !finish_block(trace, thread, stop->kind == STOP_SIGNAL))
         return false;
-    if (!critical_settle(trace, thread, stop->kind == STOP_SIGNAL))
+    if (!rseq_step_handle_stop(trace, thread, stop->kind == STOP_SIGNAL))
         return false;
-    return state->block || (!must_wait((Stepper *)engine, thread) && arrival_begin(trace, thread));
+    return state->block ||
+           (!must_wait((StepEngine *)engine, thread) && transitions_at_pc(trace, thread));
 }
 
 /* GDB would take the trap of the program's own breakpoint for the end of the step. */
@@ -197,7 +198,7 @@ static gboolean runs_through(void *id, void *thread, void *address)
 
 /* The breakpoints at an atomic sequence's exits would cut short the steps of another thread, so
  * blocks end there from now on. False if one that does not is still under way. */
-static bool clear_exits(Trace *trace, Sequence *sequence)
+static bool clear_exits(Trace *trace, ExclusiveSequence *sequence)
 {
     bool are_clear = true;
     for (uint32_t i = 0; i < sequence->exit_count; i++) {
@@ -226,7 +227,7 @@ static bool sets_trap_flag(Trace *trace, Thread *thread)
     return flags & X86_TRAP_FLAG;
 }
 
-static void step_block(Stepper *stepper, Thread *thread)
+static void step_block(StepEngine *stepper, Thread *thread)
 {
     Trace *trace = stepper->trace;
     Stepping *state = stepping_of(thread);
@@ -245,7 +246,7 @@ static void step_block(Stepper *stepper, Thread *thread)
     if (restarts || !state->block)
         target_step(trace->target, thread->id, 1);
     else if (!stepping_prepare(trace, thread) || sets_trap_flag(trace, thread) ||
-             !critical_begin(trace, thread, state->block->sites[0]) ||
+             !rseq_step_begin(trace, thread, state->block->sites[0]) ||
              (is_in_system_call(state) && !prepare_system_call(trace, thread)))
         state->block = NULL;
     else if (strcmp(stepping_first(state)->opcode, host.trap_opcode) == 0 &&
@@ -276,7 +277,7 @@ void step_adopt_system_call(Thread *thread, const BasicBlock *block, uint64_t nu
 
 static void advance(Engine *engine, Thread *thread)
 {
-    Trace *trace = ((Stepper *)engine)->trace;
+    Trace *trace = ((StepEngine *)engine)->trace;
     Stepping *state = stepping_of(thread);
     if (thread_mode(thread) == MODE_NATIVE &&
         !(will_enter_handler(thread) && thread->signal.is_flood)) {
@@ -284,46 +285,47 @@ static void advance(Engine *engine, Thread *thread)
             stepping_run_natively(trace, thread);
         return;
     }
-    signals_hear_all(trace);
+    quiet_signals_clear(trace);
     state->entering_handler = will_enter_handler(thread);
     if (state->entering_handler)
         target_step(trace->target, thread->id, 1);
     else if (thread_skips_call(thread) && !state->block)
         stepping_run_natively(trace, thread); /* The vDSO's clocks retry for ever when stepped. */
     else
-        step_block((Stepper *)engine, thread);
+        step_block((StepEngine *)engine, thread);
 }
 
 static void retire(Engine *engine, Thread *thread)
 {
-    Trace *trace = ((Stepper *)engine)->trace;
+    Trace *trace = ((StepEngine *)engine)->trace;
     Stepping *state = stepping_of(thread);
     /* A system call that ends the thread has done its work, though it never returns. */
     if (is_in_system_call(state))
         state->done = machine_call_ends_thread(target_machine(trace->target), state->system_call);
     if (state->block)
         stepping_report(trace, thread, false);
-    critical_retire(trace, thread);
-    g_ptr_array_remove(((Stepper *)engine)->held, thread);
+    rseq_step_retire(trace, thread);
+    g_ptr_array_remove(((StepEngine *)engine)->held, thread);
     stepping_free(thread);
 }
 
 static void arm(Engine *engine, const Hook *hook)
 {
-    target_add_breakpoint(((Stepper *)engine)->trace->target, hook->address);
+    target_add_breakpoint(((StepEngine *)engine)->trace->target, hook->address);
 }
 
 static void free_engine(Engine *engine)
 {
-    g_ptr_array_unref(((Stepper *)engine)->held);
+    g_ptr_array_unref(((StepEngine *)engine)->held);
     g_free(engine);
 }
 
 Engine *step_engine_new(Trace *trace)
 {
-    Stepper *stepper = g_new(Stepper, 1);
-    *stepper = (Stepper){{"step", free_engine, arm, settle, advance, retire, serve, .wake_fd = -1},
-                         trace,
-                         .held = g_ptr_array_new()};
+    StepEngine *stepper = g_new(StepEngine, 1);
+    *stepper = (StepEngine){
+        {"step", free_engine, arm, handle_stop, advance, retire, poll_engine, .wake_fd = -1},
+        trace,
+        .held = g_ptr_array_new()};
     return &stepper->engine;
 }

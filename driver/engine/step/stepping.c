@@ -12,12 +12,12 @@
 #include "driver/gdb/target.h"
 #include "driver/program/image/blocks.h"
 #include "driver/program/image/image.h"
-#include "driver/tracer/arrival.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/scopes/link_stack.h"
 #include "driver/tracer/scopes/scope.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
+#include "driver/tracer/transitions.h"
 
 Stepping *stepping_of(Thread *thread)
 {
@@ -100,7 +100,7 @@ static void hide_trap_flag(Target *target, uint64_t address)
     target_write(target, address, &flags, sizeof flags);
 }
 
-static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interrupted)
+static bool finish_plain(Trace *trace, Thread *thread, uint64_t pc, bool interrupted)
 {
     Stepping *state = thread->step_state;
     const BasicBlock *block = state->block;
@@ -127,7 +127,7 @@ static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interru
     uint64_t level = 0;
     if (whole && block->has_sp)
         level = state->values[block->value_count - 1] =
-            links_follow(trace, thread, last, pc, registers->general[sp]);
+            link_stack_follow(trace, thread, last, pc, registers->general[sp]);
     if (whole && exit->stores_flags)
         hide_trap_flag(trace->target, registers->general[sp]);
     const bool taken = ambiguous
@@ -139,10 +139,10 @@ static bool settle_plain(Trace *trace, Thread *thread, uint64_t pc, bool interru
     if (whole && block->has_sp && exit->flow == FLOW_CALL)
         scope_note_call(trace, thread, last, level);
     return !whole || !block->has_sp || exit->flow == FLOW_CALL ||
-           arrival_transfer(trace, thread, last, level);
+           transitions_after_jump(trace, thread, last, level);
 }
 
-static bool settle_repeated(Trace *trace, Thread *thread, uint64_t pc)
+static bool finish_repeated(Trace *trace, Thread *thread, uint64_t pc)
 {
     Stepping *state = thread->step_state;
     const Site *site = state->block->sites[0];
@@ -157,18 +157,18 @@ static bool settle_repeated(Trace *trace, Thread *thread, uint64_t pc)
     return true;
 }
 
-static bool settle_sequence(Trace *trace, Thread *thread, uint64_t pc)
+static bool finish_sequence(Trace *trace, Thread *thread, uint64_t pc)
 {
     Stepping *state = thread->step_state;
-    g_autofree Sequence *sequence = g_steal_pointer(&state->sequence);
+    g_autofree ExclusiveSequence *sequence = g_steal_pointer(&state->sequence);
     state->block = NULL;
     const Registers *after = target_registers(trace->target, thread->id, sequence->reads);
     if (after)
-        sequence_report(trace, thread, sequence, pc, after);
+        exclusive_report(trace, thread, sequence, pc, after);
     return after != NULL;
 }
 
-bool stepping_settle(Trace *trace, Thread *thread, bool interrupted)
+bool stepping_finish(Trace *trace, Thread *thread, bool interrupted)
 {
     Stepping *state = thread->step_state;
     const Site *site = state->block->sites[0];
@@ -181,13 +181,13 @@ bool stepping_settle(Trace *trace, Thread *thread, bool interrupted)
         return true;
     }
     if (first->shape == SHAPE_REPEATED)
-        return settle_repeated(trace, thread, pc);
+        return finish_repeated(trace, thread, pc);
     if (state->sequence)
-        return settle_sequence(trace, thread, pc);
-    return settle_plain(trace, thread, pc, interrupted);
+        return finish_sequence(trace, thread, pc);
+    return finish_plain(trace, thread, pc, interrupted);
 }
 
-void stepping_arrive(Trace *trace, Thread *thread)
+void stepping_remove_breakpoints(Trace *trace, Thread *thread)
 {
     Stepping *state = stepping_of(thread);
     while (state->runs_to_count > 0)
@@ -227,7 +227,7 @@ bool stepping_begin(Trace *trace, Thread *thread)
     state->done = 0;
     g_clear_pointer(&state->sequence, g_free);
     if (block && stepping_first(state)->exclusive == EXCLUSIVE_LOAD)
-        state->sequence = sequence_find(trace, block);
+        state->sequence = exclusive_find(trace, block);
     return true;
 }
 

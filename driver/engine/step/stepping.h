@@ -13,11 +13,11 @@
 typedef struct {
     const BasicBlock *block; /* under way, or NULL */
     uint32_t done;           /* instructions of it */
-    Plan plan;
+    StepPlan plan;
     uint64_t values[BLOCK_MAX_VALUES];
     uint64_t system_call;
-    Sequence *sequence;                   /* that the block begins, or NULL */
-    uint64_t runs_to[SEQUENCE_MAX_EXITS]; /* breakpoints of its own */
+    ExclusiveSequence *sequence;           /* that the block begins, or NULL */
+    uint64_t runs_to[EXCLUSIVE_MAX_EXITS]; /* breakpoints of its own */
     uint32_t runs_to_count;
     /* For step.c. */
     int signal; /* to be delivered */
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t begun;   /* the number of its block, among those of all threads */
     uint64_t held_at; /* it waits for the blocks up to this one */
     /* For critical.c. */
-    bool is_critical;         /* The thread runs alone. */
+    bool is_in_rseq;          /* The thread runs alone. */
     uint64_t rseq_cs_address; /* It is arming a sequence with a store to this address. */
     /* For remote.c. */
     uint64_t sp;       /* when it was last read */
@@ -47,9 +47,9 @@ void stepping_run_to_next(Trace *trace, Thread *thread);
 void stepping_run_natively(Trace *trace, const Thread *thread);
 
 /* Comes first at each stop. */
-void stepping_arrive(Trace *trace, Thread *thread);
+void stepping_remove_breakpoints(Trace *trace, Thread *thread);
 /* Accounts for a block that is no system call. */
-bool stepping_settle(Trace *trace, Thread *thread, bool interrupted);
+bool stepping_finish(Trace *trace, Thread *thread, bool interrupted);
 /* Reports the instructions done, and forgets the block. */
 void stepping_report(Trace *trace, Thread *thread, bool taken);
 

@@ -109,15 +109,15 @@ static bool allow_tracers(const Child *child)
     struct user_regs_struct during = before;
     host_aim_call(&during, child->system_call, SYS_prctl, PR_SET_PTRACER, (uint64_t)getpid());
     move_registers(PTRACE_SETREGSET, pid, &during);
-    sigset_t put_off;
-    sigemptyset(&put_off);
+    sigset_t deferred;
+    sigemptyset(&deferred);
     while (ptrace(PTRACE_SINGLESTEP, pid, 0, 0) == 0 && await_stop(pid, &status) &&
            status >> 8 != SIGTRAP)
-        sigaddset(&put_off, WSTOPSIG(status));
-    sigaddset(&put_off, SIGSTOP);
-    sigdelset(&put_off, SIGTRAP);
+        sigaddset(&deferred, WSTOPSIG(status));
+    sigaddset(&deferred, SIGSTOP);
+    sigdelset(&deferred, SIGTRAP);
     for (int number = 1; number < NSIG; number++)
-        if (sigismember(&put_off, number) == 1)
+        if (sigismember(&deferred, number) == 1)
             kill(pid, number);
     return move_registers(PTRACE_SETREGSET, pid, &before) && ptrace(PTRACE_DETACH, pid, 0, 0) == 0;
 }

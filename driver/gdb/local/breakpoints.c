@@ -69,7 +69,7 @@ static gboolean count_hardware(void *address, void *breakpoint, void *count)
     return FALSE;
 }
 
-bool target_harden_breakpoint(Target *target, uint64_t address)
+bool target_use_debug_register(Target *target, uint64_t address)
 {
     Breakpoint *breakpoint = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(address));
     uint32_t count = 0;

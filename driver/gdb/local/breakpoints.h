@@ -12,7 +12,7 @@ void local_breakpoint_delete(Target *target, uint64_t address, Breakpoint *break
 bool target_has_trap_byte(const Target *target, uint64_t address);
 /* Moves a breakpoint into a debug register, where nothing can overwrite it. Returns false if no
  * register is free. */
-bool target_harden_breakpoint(Target *target, uint64_t address);
+bool target_use_debug_register(Target *target, uint64_t address);
 /* Takes the breakpoints in a range out of the memory, which is about to be replaced. */
 void target_lift_breakpoints(Target *target, uint64_t start, uint64_t end);
 /* Puts back the breakpoints that were lifted or overwritten. Where the program has brought back a

@@ -33,7 +33,7 @@ static void check_refusal(void *id, void *value, void *target)
 }
 
 /* Whether GDB has failed only because the program was ending. */
-static bool failed_of_death(Target *target)
+static bool failed_by_exit(Target *target)
 {
     const int64_t now = g_get_monotonic_time();
     const bool has_crashed = strstr(target->error->message, "internal-error");
@@ -69,8 +69,8 @@ void ending_check(Target *target)
 {
     if (target->threads_refused && target->stops->len == 0)
         g_hash_table_foreach(target->threads, check_refusal, target);
-    if (target->exited || !(target->error ? failed_of_death(target)
-                                          : target->stops->len == 0 && is_long_dead(target)))
+    if (target->exited ||
+        !(target->error ? failed_by_exit(target) : target->stops->len == 0 && is_long_dead(target)))
         return;
     g_clear_error(&target->error);
     target->exited = true;

@@ -9,17 +9,17 @@
 
 enum { INTERRUPT_US = G_USEC_PER_SEC };
 
-void target_spare_code(Target *target, uint64_t start, uint64_t end)
+void target_exempt_code(Target *target, uint64_t start, uint64_t end)
 {
-    target->local->spared_start = start;
-    target->local->spared_end = end;
+    target->local->exempt_start = start;
+    target->local->exempt_end = end;
 }
 
-static bool is_spared(Target *target, uint32_t id)
+static bool is_exempt(Target *target, uint32_t id)
 {
     const uint64_t pc = target_pc(target, id);
-    return target_is_held(target, id) && pc >= target->local->spared_start &&
-           pc < target->local->spared_end && procfs_system_call(target_task(target, id)) < 0;
+    return target_is_held(target, id) && pc >= target->local->exempt_start &&
+           pc < target->local->exempt_end && procfs_system_call(target_task(target, id)) < 0;
 }
 
 void target_hold_threads(Target *target, bool all)
@@ -34,9 +34,9 @@ void target_hold_threads(Target *target, bool all)
             continue;
         target_command(target, id, "-exec-interrupt --thread %u", id);
         target_await(target, id, INTERRUPT_US);
-        if (!all && is_spared(target, id)) {
+        if (!all && is_exempt(target, id)) {
             target_thread(target, id)->is_held = false;
-            target_carry_on(target, id);
+            target_resume_again(target, id);
         }
     }
 }
@@ -44,7 +44,7 @@ void target_hold_threads(Target *target, bool all)
 static void resume_if_held(void *id, void *value, void *target)
 {
     if (((TargetThread *)value)->is_held)
-        target_carry_on(target, GPOINTER_TO_UINT(id));
+        target_resume_again(target, GPOINTER_TO_UINT(id));
     ((TargetThread *)value)->is_held = false;
 }
 

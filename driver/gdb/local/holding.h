@@ -13,7 +13,7 @@ void target_hold_threads(Target *target, bool all);
 void target_release_threads(Target *target);
 bool target_is_held(Target *target, uint32_t thread);
 /* Without `all`, a thread that runs code in this range is only held if it is in a system call. */
-void target_spare_code(Target *target, uint64_t start, uint64_t end);
+void target_exempt_code(Target *target, uint64_t start, uint64_t end);
 /* Resumes the threads that are held, if no hold is left. */
 void target_resume_held(Target *target);
 

@@ -70,10 +70,10 @@ static void check_kernel(Target *target)
 
 static void start(Target *target, const char *gdb)
 {
-    target->local = g_new(Local, 1);
+    target->local = g_new(LocalState, 1);
     *target->local =
-        (Local){-1, address_tree_new(), address_tree_new(),
-                .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+        (LocalState){-1, address_tree_new(), address_tree_new(),
+                     .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     target->threads_die_unannounced = true;
     const Launch *launch = target->launch;
     check_kernel(target);
@@ -202,7 +202,7 @@ static bool note_stop(Target *target, Stop *stop)
     if (target->local->is_waking && (stop->signal == SIGSTOP || stop->signal == SIGCONT)) {
         target->local->is_waking = stop->signal != SIGCONT;
         target_drop_signal(target, stop->thread);
-        target_carry_on(target, stop->thread);
+        target_resume_again(target, stop->thread);
         return false;
     }
     correct_trap(target, thread, stop);
@@ -260,15 +260,15 @@ static bool pass_over_signal(Target *target, const Stop *stop)
     if (target_drop_ignored(target, stop->thread, stop->signal))
         return true;
     /* One that is put off already may be a fault of the instruction itself. */
-    for (uint32_t i = 0; target->local->put_off && i < target->local->put_off->len; i++)
-        if (g_array_index(target->local->put_off, int, i) == stop->signal &&
+    for (uint32_t i = 0; target->local->deferred && i < target->local->deferred->len; i++)
+        if (g_array_index(target->local->deferred, int, i) == stop->signal &&
             target_signal_code(target, stop->thread) > 0)
             return false;
-    if (target->local->put_off) {
-        g_array_append_val(target->local->put_off, stop->signal);
+    if (target->local->deferred) {
+        g_array_append_val(target->local->deferred, stop->signal);
         target_drop_signal(target, stop->thread);
     }
-    return target->local->put_off != NULL;
+    return target->local->deferred != NULL;
 }
 
 static uint64_t auxv(Target *target, uint32_t thread, uint64_t type)

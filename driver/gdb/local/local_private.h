@@ -7,7 +7,7 @@
 
 #include "driver/gdb/launch.h"
 
-typedef struct Local {
+typedef struct LocalState {
     int memory;         /* The descriptor of /proc/PID/mem. */
     GTree *patches;     /* address → Patch */
     GTree *old_patches; /* address → Patch, for those that were removed */
@@ -16,14 +16,14 @@ typedef struct Local {
     uint64_t linking_catchpoint;
     uint32_t threads_in_place; /* The number of threads that have TargetThread.in_place set. */
     uint32_t holds;
-    uint64_t spared_start, spared_end; /* See target_spare_code(). */
+    uint64_t exempt_start, exempt_end; /* See target_exempt_code(). */
     int64_t holds_until; /* The holds for a vfork end then if it never comes; 0 if none is due. */
     int64_t vfork_at;    /* When the last vfork was begun, or 0. */
     int64_t dead_at, looked_at; /* When the program was first found dead, and last looked at. */
     void (*take_child)(void *context, Child child);
     void *take_child_context;
-    GArray *put_off; /* The signals that are being put off, or NULL while none are to be. */
+    GArray *deferred; /* The signals that are being put off, or NULL while none are to be. */
     bool executed, checks_steps, is_adopted, was_killed;
     bool is_executing; /* GDB has announced an exec, and not yet its stop. */
     bool is_waking;    /* The SIGCONT that ends an adopted child's stop is still to come. */
-} Local;
+} LocalState;

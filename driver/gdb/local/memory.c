@@ -85,7 +85,7 @@ MiRecord *local_memory_command(Target *target, uint64_t address, const char *com
 bool local_memory_write_through_gdb(Target *target, uint64_t address, const uint8_t *bytes,
                                     size_t size)
 {
-    g_autofree char *command = target_spell_write(address, bytes, size);
+    g_autofree char *command = target_format_write(address, bytes, size);
     return target_succeeded(local_memory_command(target, address, command));
 }
 

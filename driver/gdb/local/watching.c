@@ -47,13 +47,13 @@ void target_check_steps(Target *target, bool on)
     target->local->checks_steps = on;
 }
 
-void target_put_off_signals(Target *target, bool on)
+void target_defer_signals(Target *target, bool on)
 {
-    for (uint32_t i = 0; target->local->put_off && i < target->local->put_off->len; i++)
-        kill(target_pid(target), g_array_index(target->local->put_off, int, i));
-    g_clear_pointer(&target->local->put_off, g_array_unref);
+    for (uint32_t i = 0; target->local->deferred && i < target->local->deferred->len; i++)
+        kill(target_pid(target), g_array_index(target->local->deferred, int, i));
+    g_clear_pointer(&target->local->deferred, g_array_unref);
     if (on)
-        target->local->put_off = g_array_new(FALSE, FALSE, sizeof(int));
+        target->local->deferred = g_array_new(FALSE, FALSE, sizeof(int));
 }
 
 bool target_drop_ignored(Target *target, uint32_t thread, int signal_number)

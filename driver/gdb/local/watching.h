@@ -19,7 +19,7 @@ void target_watch_forks(Target *target);
 void target_check_steps(Target *target, bool on);
 
 /* While this is on, signals do not stop target_step_now(); they are sent again afterwards. */
-void target_put_off_signals(Target *target, bool on);
+void target_defer_signals(Target *target, bool on);
 /* Drops the signal that stopped the thread if the program ignores it, and says whether it did.
  * With a signal to deliver, GDB does not get a step past a breakpoint. */
 bool target_drop_ignored(Target *target, uint32_t thread, int signal_number);

@@ -10,14 +10,14 @@
 typedef struct {
     uint64_t number; /* GDB's */
     bool is_enabled, is_wanted;
-} Planted;
+} RemoteBreakpoint;
 
 static void switch_planted(Target *target, bool enable)
 {
     g_autoptr(GString) numbers = g_string_new(NULL);
     GHashTableIter all;
     g_hash_table_iter_init(&all, target->remote->planted);
-    for (Planted *planted; g_hash_table_iter_next(&all, NULL, (void **)&planted);) {
+    for (RemoteBreakpoint *planted; g_hash_table_iter_next(&all, NULL, (void **)&planted);) {
         if (planted->is_wanted != enable || planted->is_enabled == enable)
             continue;
         g_string_append_printf(numbers, " %" PRIu64, planted->number);
@@ -27,12 +27,13 @@ static void switch_planted(Target *target, bool enable)
         target_command(target, 0, "-break-%s%s", enable ? "enable" : "disable", numbers->str);
 }
 
-static Planted *planted_at(Target *target, uint64_t address)
+static RemoteBreakpoint *planted_at(Target *target, uint64_t address)
 {
-    Planted *planted = g_hash_table_lookup(target->remote->planted, GSIZE_TO_POINTER(address));
+    RemoteBreakpoint *planted =
+        g_hash_table_lookup(target->remote->planted, GSIZE_TO_POINTER(address));
     if (planted)
         return planted;
-    planted = g_new0(Planted, 1);
+    planted = g_new0(RemoteBreakpoint, 1);
     g_hash_table_insert(target->remote->planted, GSIZE_TO_POINTER(address), planted);
     g_autoptr(MiRecord) result = target_query(target, 0, "-break-insert -d *%#" PRIx64, address);
     if (result)
@@ -42,7 +43,7 @@ static Planted *planted_at(Target *target, uint64_t address)
 
 static void unwant(void *address, void *planted, void *unused)
 {
-    ((Planted *)planted)->is_wanted = false;
+    ((RemoteBreakpoint *)planted)->is_wanted = false;
 }
 
 void remote_plant(Target *target, const uint64_t *addresses, size_t count)

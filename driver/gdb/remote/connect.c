@@ -112,7 +112,7 @@ static char *attempt_connection(Target *target, const char *endpoint)
 
 static void select_target(Target *target, const char *endpoint)
 {
-    const Remote *remote = target->remote;
+    const RemoteState *remote = target->remote;
     g_autofree char *refusal = attempt_connection(target, endpoint);
     g_autofree char *other = target->error ? NULL : find_other_processor(target);
     if (other || (refusal && (strstr(refusal, "target has xlen") || strstr(refusal, "'g' packet"))))
@@ -183,12 +183,12 @@ static void announce_program(Target *target)
 void remote_connect(Target *target, const char *gdb)
 {
     const Launch *launch = target->launch;
-    Remote *remote = target->remote = g_new(Remote, 1);
+    RemoteState *remote = target->remote = g_new(RemoteState, 1);
     target->note_resume = remote_note_resume;
     target->is_bare = true; /* That holds until an auxiliary vector is found. */
-    *remote =
-        (Remote){launch->endpoint ? launch->endpoint : target->machine->emulator,
-                 g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_new(NULL, NULL)};
+    *remote = (RemoteState){launch->endpoint ? launch->endpoint : target->machine->emulator,
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         target_command(target, 0, "%s", settings[i]);
     /* Our own emulator is only ever slow, when the machine is busy. */

@@ -22,7 +22,7 @@ static void forget_registers(void *id, void *thread, void *unused)
 
 void remote_note_resume(Target *target, bool steps)
 {
-    Remote *remote = target->remote;
+    RemoteState *remote = target->remote;
     g_hash_table_foreach(target->threads, forget_registers, NULL);
     remote->is_running = remote->has_moved = true;
     /* Our own emulator is only ever slow, unless two threads stop at once. */
@@ -38,7 +38,7 @@ static void end(Target *target)
 
 bool remote_note_record(Target *target, const MiRecord *record)
 {
-    Remote *remote = target->remote;
+    RemoteState *remote = target->remote;
     if (target->launch->emulator && target_has_threads(target))
         mi_session_set_patience(target->session, STEPS_US / G_USEC_PER_SEC);
     if (mi_record_is(record, MI_NOTIFY, "thread-group-exited")) {
@@ -70,7 +70,7 @@ static bool is_still_emulating(Target *target)
 
 void remote_check(Target *target)
 {
-    Remote *remote = target->remote;
+    RemoteState *remote = target->remote;
     const int64_t now = g_get_monotonic_time();
     if (target->exited)
         return;

@@ -43,7 +43,7 @@ static void free_remote(Target *target)
 static bool note_stop(Target *target, Stop *stop)
 {
     if (stop->kind == STOP_INTERRUPT)
-        target_carry_on(target, stop->thread);
+        target_resume_again(target, stop->thread);
     return stop->kind != STOP_INTERRUPT;
 }
 
@@ -71,7 +71,7 @@ static bool pass_over_signal(Target *target, const Stop *stop)
 
 static bool write_memory(Target *target, uint64_t address, const void *buffer, size_t size)
 {
-    g_autofree char *command = target_spell_write(address, buffer, size);
+    g_autofree char *command = target_format_write(address, buffer, size);
     return target_command(target, 0, "%s", command);
 }
 

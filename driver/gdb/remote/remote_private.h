@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct Remote {
+typedef struct RemoteState {
     const char *name;     /* of the server, for messages */
     GHashTable *planted;  /* address → Planted */
     GHashTable *auxv;     /* type → value */
@@ -14,4 +14,4 @@ typedef struct Remote {
     bool is_running, has_moved;
     bool was_lost;      /* the emulator's connection ended before it did */
     int status, signal; /* of a program that is not our child */
-} Remote;
+} RemoteState;

@@ -29,7 +29,7 @@ Choice *choice_new(const char *name, Role role, GError **error)
         .hosts = g_ptr_array_new(),
         .stubs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .aliases = g_hash_table_new(g_str_hash, g_str_equal),
-        .twins = g_hash_table_new(g_str_hash, g_str_equal),
+        .maybe_folded = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return choice;
 }
@@ -58,7 +58,7 @@ Choice *choice_new_pool(const char *option, const char *text, AllocatorKind kind
 
 void choice_free(Choice *choice)
 {
-    g_hash_table_unref(choice->twins);
+    g_hash_table_unref(choice->maybe_folded);
     g_hash_table_unref(choice->aliases);
     g_hash_table_unref(choice->stubs);
     g_ptr_array_unref(choice->hosts);
@@ -91,7 +91,7 @@ GPtrArray *choice_match(Choice *choice, Module *module)
     for (uint32_t i = 0; i < matches->len; i++) {
         choice_add_aliases(choice, module, matches->pdata[i], matches->pdata[i]);
         if (!module->is_system)
-            folding_add_candidates(module->binary, matches->pdata[i], choice->twins);
+            folding_add_candidates(module->binary, matches->pdata[i], choice->maybe_folded);
     }
     return matches;
 }
@@ -325,7 +325,7 @@ char *choice_explain_sharing(const Choice *choice)
     const bool is_certain = g_hash_table_size(choice->aliases) > 0;
     guint count = 0;
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(
-        is_certain ? choice->aliases : choice->twins, &count);
+        is_certain ? choice->aliases : choice->maybe_folded, &count);
     if (count == 0)
         return NULL;
     qsort((void *)names, count, sizeof *names, compare_names);

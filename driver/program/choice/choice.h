@@ -15,8 +15,8 @@ typedef struct {
     GPtrArray *hosts;     /* the names of the functions that hold them */
     GHashTable *stubs;    /* the symbols of the stubs that lead to `functions` */
     GHashTable *aliases;  /* the names of other functions that have the same code */
-    GHashTable *twins;    /* and of those that may have been folded into it */
-    bool in_user_code;    /* of the current executable */
+    GHashTable *maybe_folded; /* and of those that may have been folded into it */
+    bool in_user_code;        /* of the current executable */
 } Choice;
 
 /* Fails on a malformed name. For a function of the program's own pool, `text` is NAME=SIZE or

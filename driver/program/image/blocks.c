@@ -109,15 +109,15 @@ const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode
             break;
         const Site *site = site_at(image, address + at, mode, bytes + at, size - at);
         idioms_find_section(image, site);
-        const bool is_critical = image_section_at(image, site->address);
+        const bool is_in_rseq = image_section_at(image, site->address);
         const bool calls_elsewhere = idioms_find_stack_call(image, site, &use);
-        if (at > 0 && (starts_block(site, sites[0]) || is_critical || calls_elsewhere))
+        if (at > 0 && (starts_block(site, sites[0]) || is_in_rseq || calls_elsewhere))
             break;
         idioms_follow_stack(image, site, &use);
         sites[length++] = site;
         at += site->instruction.length;
         mode = site->instruction.next_mode;
-        if (is_critical || ends_block(image, site, is_fixed))
+        if (is_in_rseq || ends_block(image, site, is_fixed))
             break;
     }
     if (length == 0)

@@ -8,10 +8,10 @@
 enum { MAX_SECTION_SIZE = 4096, MAX_DISTANCE = 1 << 16, MAX_ARMING_DISTANCE = 256 };
 
 typedef struct {
-    CriticalSection section; /* Its arming is 0 unless that has to lie inside it. */
+    RseqSection section; /* Its arming is 0 unless that has to lie inside it. */
     uint64_t address;
     uint8_t holder; /* The code has put `address` in this register, or in memory. */
-} Descriptor;
+} RseqDescriptor;
 
 static bool is_stack_register(const Image *image, uint8_t which)
 {
@@ -99,9 +99,9 @@ static void find_descriptor(Image *image, const Site *site)
         found.start_ip - site->address + MAX_SECTION_SIZE >= MAX_DISTANCE ||
         found.abort_ip - found.start_ip < found.post_commit_offset)
         return;
-    CriticalSection section = {.start = found.start_ip,
-                               .end = found.start_ip + found.post_commit_offset,
-                               .abort = found.abort_ip};
+    RseqSection section = {.start = found.start_ip,
+                           .end = found.start_ip + found.post_commit_offset,
+                           .abort = found.abort_ip};
     /* The store may be the sequence's first instruction, or come just after it. */
     if (site_next(site) >= section.start && site_next(site) < section.end)
         section.arming = site_next(site);
@@ -109,13 +109,13 @@ static void find_descriptor(Image *image, const Site *site)
                    sizeof section.signature) == sizeof section.signature)
         g_hash_table_insert(
             image->descriptors, GSIZE_TO_POINTER(section.start),
-            g_memdup2(&(Descriptor){section, address, site->instruction.moves[0].to},
-                      sizeof(Descriptor)));
+            g_memdup2(&(RseqDescriptor){section, address, site->instruction.moves[0].to},
+                      sizeof(RseqDescriptor)));
 }
 
 static gboolean is_armed_by(void *start, void *value, void *data)
 {
-    const Descriptor *descriptor = value;
+    const RseqDescriptor *descriptor = value;
     const Site *store = data;
     if (descriptor->section.arming)
         return descriptor->section.arming == store->address;
@@ -135,23 +135,23 @@ void idioms_find_section(Image *image, const Site *site)
     if (g_hash_table_size(image->descriptors) == 0 || image_section_at(image, site->address))
         return;
     const bool stores = instruction->move_count == 1 && instruction->moves[0].to == REGISTER_MEMORY;
-    const Descriptor *armed =
+    const RseqDescriptor *armed =
         stores ? g_hash_table_find(image->descriptors, is_armed_by, (void *)site) : NULL;
-    const Descriptor *found =
+    const RseqDescriptor *found =
         armed ? armed : g_hash_table_lookup(image->descriptors, GSIZE_TO_POINTER(site->address));
     if (!found || (!armed && found->section.arming))
         return;
-    CriticalSection section = found->section;
+    RseqSection section = found->section;
     if (section.arming)
         section.start = site_next(site);
     section.arming = site->address;
     g_array_append_val(image->sections, section);
 }
 
-const CriticalSection *image_section_at(const Image *image, uint64_t address)
+const RseqSection *image_section_at(const Image *image, uint64_t address)
 {
     for (uint32_t i = 0; i < image->sections->len; i++) {
-        const CriticalSection *section = &g_array_index(image->sections, CriticalSection, i);
+        const RseqSection *section = &g_array_index(image->sections, RseqSection, i);
         if (address >= section->arming && address < section->end)
             return section;
     }

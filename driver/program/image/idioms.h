@@ -17,13 +17,13 @@ typedef struct {
     uint64_t arming; /* The store that tells the kernel of it, or `start` if none was found. */
     uint64_t start, end, abort;
     uint32_t signature; /* The kernel checks that this lies before any address that it aborts to. */
-} CriticalSection;
+} RseqSection;
 
 /* The one that has `address` between its arming and its end, or NULL. It is valid until more code
  * is decoded. */
-const CriticalSection *image_section_at(const Image *image, uint64_t address);
+const RseqSection *image_section_at(const Image *image, uint64_t address);
 
-static inline bool section_contains(const CriticalSection *section, uint64_t address)
+static inline bool section_contains(const RseqSection *section, uint64_t address)
 {
     return section && address >= section->start && address < section->end;
 }

@@ -25,7 +25,7 @@ Image *image_new(const ImageSource *source, Code *code)
         .after_loads = g_hash_table_new(NULL, NULL),
         .idioms = g_hash_table_new(NULL, NULL),
         .descriptors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .sections = g_array_new(FALSE, FALSE, sizeof(CriticalSection)),
+        .sections = g_array_new(FALSE, FALSE, sizeof(RseqSection)),
     };
     return image;
 }
@@ -74,7 +74,7 @@ void image_forget(Image *image, uint64_t start, uint64_t end)
     g_hash_table_foreach_remove(image->after_loads, key_in_range, &range);
     g_hash_table_foreach_remove(image->descriptors, key_in_range, &range);
     for (uint32_t i = image->sections->len; i-- > 0;)
-        if (g_array_index(image->sections, CriticalSection, i).arming - start < end - start)
+        if (g_array_index(image->sections, RseqSection, i).arming - start < end - start)
             g_array_remove_index_fast(image->sections, i);
 }
 

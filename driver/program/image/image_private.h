@@ -17,7 +17,7 @@ struct Image {
     GHashTable *idioms;      /* address → Idiom */
     GHashTable *after_loads; /* addresses that follow the loading of a stack pointer and a branch */
     GHashTable *descriptors; /* address → Descriptor: the sequences that code has named */
-    GArray *sections;        /* CriticalSection */
+    GArray *sections;        /* RseqSection */
 };
 
 static inline const Convention *image_convention(const Image *image)

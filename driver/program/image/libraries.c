@@ -14,22 +14,22 @@
 typedef struct {
     char magic[sizeof CACHE_MAGIC - 1];
     uint32_t count, unused[6];
-} CacheHeader;
+} LdCacheHeader;
 
 typedef struct {
     uint32_t flags, name, path, unused;
     uint64_t capabilities;
-} CacheEntry;
+} LdCacheEntry;
 
 /* A file whose dynamic section has been read. */
-typedef struct Object {
-    const struct Object *loader; /* the one that first asked for it, or NULL for the program */
+typedef struct ElfObject {
+    const struct ElfObject *loader; /* the one that first asked for it, or NULL for the program */
     char *origin;
     char *soname, *rpath, *runpath; /* each may be NULL */
     GPtrArray *needed;
     uint16_t machine;
     uint8_t class;
-} Object;
+} ElfObject;
 
 typedef struct {
     const char *sysroot;
@@ -38,11 +38,11 @@ typedef struct {
     GPtrArray *objects;   /* Object, starting with the program */
     GPtrArray *libraries; /* Library */
     GHashTable *seen;     /* the names and real paths of those */
-} Search;
+} LibrarySearch;
 
 static void free_object(void *data)
 {
-    Object *object = data;
+    ElfObject *object = data;
     g_free(object->origin);
     g_free(object->soname);
     g_free(object->rpath);
@@ -59,7 +59,7 @@ static void free_library(void *data)
     g_free(library);
 }
 
-static void read_dynamic_section(Object *object, Elf *elf, Elf_Scn *section, size_t strings)
+static void read_dynamic_section(ElfObject *object, Elf *elf, Elf_Scn *section, size_t strings)
 {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Dyn entry;
@@ -77,19 +77,19 @@ static void read_dynamic_section(Object *object, Elf *elf, Elf_Scn *section, siz
 }
 
 /* Returns NULL unless it is an ELF file. */
-static Object *read_object(const char *path, const Object *loader)
+static ElfObject *read_object(const char *path, const ElfObject *loader)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
     GElf_Ehdr header;
-    Object *object = NULL;
+    ElfObject *object = NULL;
     if (gelf_getehdr(elf, &header)) {
-        object = g_new(Object, 1);
-        *object = (Object){loader, g_path_get_dirname(path),
-                           .needed = g_ptr_array_new_with_free_func(g_free), header.e_machine,
-                           header.e_ident[EI_CLASS]};
+        object = g_new(ElfObject, 1);
+        *object = (ElfObject){loader, g_path_get_dirname(path),
+                              .needed = g_ptr_array_new_with_free_func(g_free), header.e_machine,
+                              header.e_ident[EI_CLASS]};
     }
     GElf_Shdr about;
     for (Elf_Scn *section = NULL; object && (section = elf_nextscn(elf, section));)
@@ -101,15 +101,15 @@ static Object *read_object(const char *path, const Object *loader)
 }
 
 /* Whether it is new. */
-static bool note_name(Search *search, const char *name)
+static bool note_name(LibrarySearch *search, const char *name)
 {
     return name && g_hash_table_add(search->seen, g_strdup(name));
 }
 
-static bool take_file(Search *search, const Object *loader, const char *name, const char *path,
-                      bool is_system)
+static bool take_file(LibrarySearch *search, const ElfObject *loader, const char *name,
+                      const char *path, bool is_system)
 {
-    Object *object = read_object(path, loader);
+    ElfObject *object = read_object(path, loader);
     if (!object)
         return false;
     const bool fits = object->machine == loader->machine && object->class == loader->class;
@@ -126,7 +126,8 @@ static bool take_file(Search *search, const Object *loader, const char *name, co
     return true;
 }
 
-static bool try_path(Search *search, const Object *loader, const char *name, const char *path)
+static bool try_path(LibrarySearch *search, const ElfObject *loader, const char *name,
+                     const char *path)
 {
     g_autofree char *copy = g_build_filename(search->sysroot, path, NULL);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -135,7 +136,7 @@ static bool try_path(Search *search, const Object *loader, const char *name, con
            take_file(search, loader, name, path, image_is_system_path(absolute));
 }
 
-static char *expand_origin(const char *path, const Object *owner)
+static char *expand_origin(const char *path, const ElfObject *owner)
 {
     GString *expanded = g_string_new(path);
     g_string_replace(expanded, "${ORIGIN}", "$ORIGIN", 0);
@@ -144,8 +145,8 @@ static char *expand_origin(const char *path, const Object *owner)
 }
 
 /* `list` may be NULL. An empty entry in it stands for the current folder. */
-static bool try_folders(Search *search, const Object *loader, const char *name, const char *list,
-                        const Object *owner)
+static bool try_folders(LibrarySearch *search, const ElfObject *loader, const char *name,
+                        const char *list, const ElfObject *owner)
 {
     g_auto(GStrv) folders = g_strsplit(list ? list : "", ":", -1);
     for (char **each = folders; *each; each++) {
@@ -158,25 +159,25 @@ static bool try_folders(Search *search, const Object *loader, const char *name, 
 }
 
 /* An object's DT_RPATH serves all that it leads to, unless there is a DT_RUNPATH. */
-static bool try_rpaths(Search *search, const Object *loader, const char *name)
+static bool try_rpaths(LibrarySearch *search, const ElfObject *loader, const char *name)
 {
-    for (const Object *owner = loader; owner && !loader->runpath; owner = owner->loader)
+    for (const ElfObject *owner = loader; owner && !loader->runpath; owner = owner->loader)
         if (!owner->runpath && try_folders(search, loader, name, owner->rpath, owner))
             return true;
     return false;
 }
 
-static bool try_cache(Search *search, const Object *loader, const char *name)
+static bool try_cache(LibrarySearch *search, const ElfObject *loader, const char *name)
 {
     const char *start = memmem(search->cache, search->cache_size, CACHE_MAGIC, strlen(CACHE_MAGIC));
     const size_t size = start ? search->cache_size - (size_t)(start - search->cache) : 0;
-    CacheHeader header;
+    LdCacheHeader header;
     if (size < sizeof header)
         return false;
     memcpy(&header, start, sizeof header);
-    const size_t count = MIN(header.count, (size - sizeof header) / sizeof(CacheEntry));
+    const size_t count = MIN(header.count, (size - sizeof header) / sizeof(LdCacheEntry));
     for (size_t i = 0; i < count; i++) {
-        CacheEntry entry;
+        LdCacheEntry entry;
         memcpy(&entry, start + sizeof header + i * sizeof entry, sizeof entry);
         if (entry.name < size && entry.path < size && !entry.capabilities &&
             strcmp(start + entry.name, name) == 0 &&
@@ -187,7 +188,7 @@ static bool try_cache(Search *search, const Object *loader, const char *name)
 }
 
 /* Debian keeps each processor's libraries in a folder such as /lib/aarch64-linux-gnu. */
-static bool try_system_folders(Search *search, const Object *loader, const char *name)
+static bool try_system_folders(LibrarySearch *search, const ElfObject *loader, const char *name)
 {
     static const char folders[] = "/lib/x86_64-linux-gnu:/lib/aarch64-linux-gnu:"
                                   "/lib/arm-linux-gnueabihf:/lib/arm-linux-gnueabi:"
@@ -195,29 +196,29 @@ static bool try_system_folders(Search *search, const Object *loader, const char 
     return try_folders(search, loader, name, folders, loader);
 }
 
-static bool look_for(Search *search, const Object *loader, const char *name)
+static bool look_for(LibrarySearch *search, const ElfObject *loader, const char *name)
 {
     if (strchr(name, '/')) {
         g_autofree char *path = expand_origin(name, loader);
         return try_path(search, loader, name, path);
     }
-    const Object *program = search->objects->pdata[0];
+    const ElfObject *program = search->objects->pdata[0];
     return try_rpaths(search, loader, name) ||
            try_folders(search, loader, name, g_getenv("LD_LIBRARY_PATH"), program) ||
            try_folders(search, loader, name, loader->runpath, loader) ||
            try_cache(search, loader, name) || try_system_folders(search, loader, name);
 }
 
-static void load(Search *search, const Object *loader, const char *name)
+static void load(LibrarySearch *search, const ElfObject *loader, const char *name)
 {
     if (*name && note_name(search, name) && !look_for(search, loader, name))
         g_ptr_array_add(search->libraries, g_memdup2(&(Library){g_strdup(name)}, sizeof(Library)));
 }
 
 /* Breadth first, as the dynamic linker goes. */
-static void load_all(Search *search, const char *linker)
+static void load_all(LibrarySearch *search, const char *linker)
 {
-    const Object *program = search->objects->pdata[0];
+    const ElfObject *program = search->objects->pdata[0];
     const char *preload = linker ? g_getenv("LD_PRELOAD") : NULL;
     g_auto(GStrv) preloaded = g_strsplit_set(preload ? preload : "", ": ", -1);
     for (char **name = preloaded; *name; name++)
@@ -226,7 +227,7 @@ static void load_all(Search *search, const char *linker)
     if (linker && strstr(linker, "ld-musl"))
         note_name(search, "libc.so");
     for (uint32_t i = 0; i < search->objects->len; i++) {
-        const Object *object = search->objects->pdata[i];
+        const ElfObject *object = search->objects->pdata[i];
         for (uint32_t k = 0; k < object->needed->len; k++)
             load(search, object, object->needed->pdata[k]);
         if (i == 0 && linker)
@@ -239,13 +240,13 @@ GPtrArray *libraries_find(const Binary *program, const char *sysroot)
     GPtrArray *libraries = g_ptr_array_new_with_free_func(free_library);
     /* The $ORIGIN of a program is where its file is, whichever link it was run by. */
     g_autofree char *path = realpath(binary_path(program), NULL);
-    Object *first = path ? read_object(path, NULL) : NULL;
+    ElfObject *first = path ? read_object(path, NULL) : NULL;
     if (!first)
         return libraries;
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(free_object);
     g_ptr_array_add(objects, first);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Search search = {sysroot, .objects = objects, libraries, seen};
+    LibrarySearch search = {sysroot, .objects = objects, libraries, seen};
     g_autofree char *cache_path = g_build_filename(sysroot, "etc/ld.so.cache", NULL);
     if (!g_file_get_contents(cache_path, &search.cache, &search.cache_size, NULL))
         search.cache = g_strdup("");

@@ -21,7 +21,7 @@
 #include "driver/tracer/syscalls/limits.h"
 #include "driver/tracer/thread.h"
 
-enum { PATIENCE_US = 5 * G_USEC_PER_SEC, SEARCHED_BYTES = 64 };
+enum { SPAWN_TIMEOUT_US = 5 * G_USEC_PER_SEC, SEARCHED_BYTES = 64 };
 
 static const char *const executing_symbols[] = {"execve", "execveat"};
 
@@ -63,7 +63,7 @@ bool children_expect(Trace *trace, const Thread *thread)
     if (!trace->options->follow)
         return true;
     spawning->task = task;
-    spawning->deadline = g_get_monotonic_time() + PATIENCE_US;
+    spawning->deadline = g_get_monotonic_time() + SPAWN_TIMEOUT_US;
     for (size_t i = 0; i < G_N_ELEMENTS(executing_symbols); i++) {
         const uint64_t address = find_function(trace, executing_symbols[i]);
         if (target_patch(trace->target, address, host.endless_loop.bytes, host.endless_loop.size))
@@ -84,11 +84,11 @@ static void remove_loops(Trace *trace)
     }
 }
 
-bool children_tend(Trace *trace)
+bool children_poll(Trace *trace)
 {
     Spawning *spawning = &trace->spawning;
     if (!spawning->task)
-        return clones_tend(trace);
+        return clones_poll(trace);
     const int64_t call = procfs_system_call(spawning->task);
     if (g_get_monotonic_time() < spawning->deadline || call == host.vfork_call ||
         call == SYS_clone || call == SYS_clone3)
@@ -103,25 +103,25 @@ bool children_tend(Trace *trace)
 
 static bool follows(const Trace *trace)
 {
-    return trace->options->follow && !trace->satisfied;
+    return trace->options->follow && !trace->counting_ended;
 }
 
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
 {
     Child child = {pid, false, target_pc(trace->target, thread->id) - host.system_call.size};
-    const bool is_wanted = follows(trace) && !clones_is_making_sharer(thread);
-    if (!clones_is_making_sharer(thread))
+    const bool is_wanted = follows(trace) && !clones_is_making_vm_child(thread);
+    if (!clones_is_making_vm_child(thread))
         limits_restore(trace, pid);
     if (is_wanted) {
         child.patches = target_list_patches(trace->target);
         kill(pid, SIGSTOP);
     }
-    target_carry_on(trace->target, thread->id);
+    target_resume_again(trace->target, thread->id);
     if (is_wanted)
         trace->options->follow(trace->options->follow_context, &child);
 }
 
-void children_take_free(void *data, Child child)
+void children_take_detached(void *data, Child child)
 {
     Trace *trace = data;
     const uint64_t loop = trace->spawning.loops[0];
@@ -131,7 +131,7 @@ void children_take_free(void *data, Child child)
     if (child.shares_memory)
         limits_restore(trace, child.pid);
     if (!follows(trace)) {
-        trace->result->has_children |= !trace->satisfied;
+        trace->result->has_children |= !trace->counting_ended;
     } else if (child.shares_memory && found) {
         kill(child.pid, SIGSTOP);
         child.system_call = loop + (uint64_t)(found - code);

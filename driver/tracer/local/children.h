@@ -14,6 +14,6 @@ void children_hook_module(Trace *trace, const Module *module);
  * stop will be repeated. */
 bool children_expect(Trace *trace, const Thread *thread);
 void children_take_fork(Trace *trace, const Thread *thread, GPid pid); /* resumes the thread */
-void children_take_free(void *data, Child child);                      /* `data` is the Trace */
+void children_take_detached(void *data, Child child);                  /* `data` is the Trace */
 /* Comes after each stop. True if it should come again soon. */
-bool children_tend(Trace *trace);
+bool children_poll(Trace *trace);

@@ -10,22 +10,22 @@
 #include "driver/tracer/thread.h"
 
 enum {
-    SUSPECT =
+    WATCHED_LENGTH =
         2, /* After so many signals in quick succession, the thread's own sending is watched. */
-    FLOOD = 4,
+    FLOOD_LENGTH = 4,
     FIRST_QUEUED_SIGNAL = 32, /* These never merge, and so cannot be held back. */
-    LEAST_RESPITE_US = 2000,
+    MIN_DELAY_US = 2000,
 };
 
-static gboolean is_suspect(void *id, void *thread, void *unused)
+static gboolean is_watched(void *id, void *thread, void *unused)
 {
-    return ((const Thread *)thread)->flood.length >= SUSPECT;
+    return ((const Thread *)thread)->flood.length >= WATCHED_LENGTH;
 }
 
 static void set_length(Trace *trace, Thread *thread, uint32_t length)
 {
     thread->flood.length = length;
-    trace->filter->sees_sending = g_hash_table_find(trace->threads, is_suspect, NULL) != NULL;
+    trace->filter->sees_sending = g_hash_table_find(trace->threads, is_watched, NULL) != NULL;
 }
 
 /* A thread may rely on its handler having run by the time that its own call returns, or that it
@@ -40,36 +40,36 @@ static bool may_be_awaited(Trace *trace, const Thread *thread, GPid sender)
 bool floods_withhold(Trace *trace, Thread *thread, int number)
 {
     Target *target = trace->target;
-    Flood *flood = &thread->flood;
+    SignalFlood *flood = &thread->flood;
     const int64_t now = g_get_monotonic_time();
     if (flood->is_sent_again && number == flood->number) {
         target_restore_signal(target, thread->id);
-        *flood = (Flood){number, flood->length, now};
+        *flood = (SignalFlood){number, flood->length, now};
         return false;
     }
     if (number >= FIRST_QUEUED_SIGNAL ||
         (number != flood->number && (flood->due_at || flood->is_sent_again)))
         return false;
-    const int64_t respite = MAX(flood->handled_at - flood->came_at, LEAST_RESPITE_US);
+    const int64_t delay = MAX(flood->handled_at - flood->came_at, MIN_DELAY_US);
     const bool is_soon =
-        number == flood->number && now - MAX(flood->handled_at, flood->came_at) < respite;
-    if ((flood->due_at || (is_soon && flood->length >= FLOOD)) &&
+        number == flood->number && now - MAX(flood->handled_at, flood->came_at) < delay;
+    if ((flood->due_at || (is_soon && flood->length >= FLOOD_LENGTH)) &&
         !may_be_awaited(trace, thread, target_signal_sender(target, thread->id))) {
         if (!flood->due_at)
             target_save_signal(target, thread->id);
-        flood->due_at = flood->due_at ? flood->due_at : now + respite;
+        flood->due_at = flood->due_at ? flood->due_at : now + delay;
         target_drop_signal(target, thread->id);
         trace_note(trace,
                    "signals came faster than their handler could be traced, and were held back");
         return true;
     }
     /* One that was held back has merged with this one. */
-    *flood = (Flood){number, is_soon ? flood->length : 0, now};
+    *flood = (SignalFlood){number, is_soon ? flood->length : 0, now};
     set_length(trace, thread, flood->length + 1);
     return false;
 }
 
-bool floods_tend(Trace *trace, bool all)
+bool floods_poll(Trace *trace, bool all)
 {
     bool holds_any = false;
     GHashTableIter threads;
@@ -77,7 +77,7 @@ bool floods_tend(Trace *trace, bool all)
     for (void *value;
          trace->filter->sees_sending && g_hash_table_iter_next(&threads, NULL, &value);) {
         Thread *thread = value;
-        Flood *flood = &thread->flood;
+        SignalFlood *flood = &thread->flood;
         if (flood->due_at && (all || g_get_monotonic_time() >= flood->due_at)) {
             flood->due_at = 0;
             flood->is_sent_again = true;

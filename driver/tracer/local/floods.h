@@ -11,6 +11,6 @@
 /* For a thread that a signal with a handler has stopped. True if the signal has been taken away. */
 bool floods_withhold(Trace *trace, Thread *thread, int number);
 /* Sends again those that are due, or with `all` every one. True if some are still held back. */
-bool floods_tend(Trace *trace, bool all);
+bool floods_poll(Trace *trace, bool all);
 /* For a thread that is gone. */
 void floods_retire(Trace *trace, Thread *thread);

@@ -41,7 +41,7 @@ enum { SOON_MS = 5 };
 
 static ImageSource begin(Trace *trace)
 {
-    target_report_children(trace->target, children_take_free, trace);
+    target_report_children(trace->target, children_take_detached, trace);
     if (trace->options->follow)
         target_watch_forks(trace->target);
     if (trace->options->launch.has_seed)
@@ -60,8 +60,9 @@ static void end(Trace *trace)
 static void start_thread(Trace *trace, Thread *thread)
 {
     const uint64_t process =
-        trace->has_twins ? procfs_status_number(target_task(trace->target, thread->id), "Tgid") : 0;
-    thread->is_child = trace->has_twins && process != (uint64_t)target_pid(trace->target);
+        trace->has_shared_tls ? procfs_status_number(target_task(trace->target, thread->id), "Tgid")
+                              : 0;
+    thread->is_child = trace->has_shared_tls && process != (uint64_t)target_pid(trace->target);
     trace->result->has_children |= thread->is_child;
     /* The threads of a counted thread are counted from their first instruction, if they run one. */
     const bool is_awaited = trace->whole_program && trace->regions > 0 && !trace->has_early_threads;
@@ -84,8 +85,8 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     Target *target = trace->target;
     trace->spawning = (Spawning){.waiting = g_array_set_size(trace->spawning.waiting, 0)};
-    trace->has_twins = trace->is_exiting = false;
-    g_array_set_size(trace->sharers, 0);
+    trace->has_shared_tls = trace->is_exiting = false;
+    g_array_set_size(trace->vm_children, 0);
     syscalls_start_program(trace);
     traps_start_program(trace, thread);
     if (!is_forked)
@@ -93,7 +94,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     /* The first step only leaves the system call. */
     const bool has_left =
         is_forked || (target_step_now(target, thread->id) && host_ready_step(target, thread->id));
-    target_put_off_signals(target, true); /* A forked child has its parent's handlers. */
+    target_defer_signals(target, true); /* A forked child has its parent's handlers. */
     if (!is_forked)
         seed_start_program(trace, thread);
     loading_start_program(trace, thread, is_forked);
@@ -102,7 +103,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     limits_start_program(trace);
     if (!is_forked && !trace->options->launch.randomise)
         initial_stack_move(trace, thread, stacks_tell_kernel);
-    target_put_off_signals(target, false);
+    target_defer_signals(target, false);
     const uint8_t sp = trace->convention->sp;
     const Registers *registers = target_registers(target, thread->id, REGISTER_BIT(sp));
     if (registers)
@@ -124,13 +125,13 @@ static void unhook_module(Trace *trace, const Module *module)
     syscalls_unwatch_code(trace, module->start, module->end);
 }
 
-static bool attend_hook(Trace *trace, const Thread *thread, const Hook *hook)
+static bool handle_hook(Trace *trace, const Thread *thread, const Hook *hook)
 {
     if (hook->is_program_entry)
         target_watch_linking(trace->target, false);
     if (hook->spawns && !children_expect(trace, thread))
         return false;
-    sanitizer_attend(trace, hook);
+    sanitizer_handle_hook(trace, hook);
     return true;
 }
 
@@ -182,12 +183,12 @@ static void try_to_detach(Trace *trace)
     trace->is_detached = true;
 }
 
-static int tend(Trace *trace)
+static int poll_platform(Trace *trace)
 {
-    const int patience = children_tend(trace) ? SOON_MS : INT_MAX;
-    if (trace->is_letting_go && !trace->is_detached)
+    const int timeout_ms = children_poll(trace) ? SOON_MS : INT_MAX;
+    if (trace->wants_detach && !trace->is_detached)
         try_to_detach(trace);
-    return floods_tend(trace, trace->satisfied) ? 1 : patience;
+    return floods_poll(trace, trace->counting_ended) ? 1 : timeout_ms;
 }
 
 /* With no breakpoint left to stop it, no thread may reach LeakSanitizer's check until GDB has gone.
@@ -196,7 +197,7 @@ static void release(Trace *trace)
 {
     if (!trace->result->interrupt && sanitizer_will_check(trace)) {
         target_hold_threads(trace->target, true);
-        trace->is_letting_go = true;
+        trace->wants_detach = true;
     }
     target_clear_breakpoints(trace->target, 0, UINT64_MAX);
     target_remove_patches(trace->target, 0, UINT64_MAX);
@@ -219,13 +220,13 @@ const Platform local_platform = {
     .find_modules = local_find_modules,
     .hook_module = hook_module,
     .unhook_module = unhook_module,
-    .attend_hook = attend_hook,
+    .handle_hook = handle_hook,
     .enter_wrapper = syscalls_enter_wrapper,
     .find_stack = stacks_find_own,
     .is_handler_exit = host_is_handler_exit,
     .take_stop = take_stop,
     .finish_stop = finish_stop,
-    .tend = tend,
+    .poll = poll_platform,
     .release = release,
     .run_freely = run_freely,
 };

@@ -82,7 +82,7 @@ void sanitizer_hook_module(Trace *trace, const Module *module)
     }
 }
 
-void sanitizer_attend(Trace *trace, const Hook *hook)
+void sanitizer_handle_hook(Trace *trace, const Hook *hook)
 {
     trace->is_exiting |= hook->exits;
     if (!hook->checks_leaks)
@@ -90,5 +90,5 @@ void sanitizer_attend(Trace *trace, const Hook *hook)
     if (!trace->is_exiting || trace_is_in_region(trace))
         trace_cut_short(trace, "counting ended at LeakSanitizer's check, which cannot run under a "
                                "debugger; ASAN_OPTIONS=detect_leaks=0 leaves the check out");
-    trace_let_go(trace);
+    trace_detach(trace);
 }

@@ -6,5 +6,5 @@
 #include "driver/tracer/options.h"
 
 void sanitizer_hook_module(Trace *trace, const Module *module);
-void sanitizer_attend(Trace *trace, const Hook *hook);
+void sanitizer_handle_hook(Trace *trace, const Hook *hook);
 bool sanitizer_will_check(const Trace *trace);

@@ -21,7 +21,7 @@
 
 enum {
     FLOOD_US = 500, /* a thread that is stopped again so soon has hardly run */
-    MIN_RESPITE_US = 5000,
+    MIN_DELAY_US = 5000,
     BELOW_RED_ZONE = 1024,
 };
 
@@ -61,17 +61,17 @@ typedef struct {
     struct timespec no_time;
     siginfo_t info;
     struct itimerspec timer; /* an itimerval has the same layout */
-} Arguments;
+} CallArguments;
 
 typedef struct {
     Target *target;
     uint32_t thread;
     uint64_t address;
-    Arguments arguments;
+    CallArguments arguments;
     bool sound;
 } Injection;
 
-#define AT(injection, member) ((injection)->address + offsetof(Arguments, member))
+#define AT(injection, member) ((injection)->address + offsetof(CallArguments, member))
 #define CALL(injection, number, ...) call(injection, number, (const uint64_t[6]){__VA_ARGS__})
 
 static int64_t call(Injection *injection, uint64_t number, const uint64_t arguments[6])
@@ -80,10 +80,10 @@ static int64_t call(Injection *injection, uint64_t number, const uint64_t argume
     injection->sound =
         injection->sound &&
         target_write(injection->target, injection->address, &injection->arguments,
-                     sizeof(Arguments)) &&
+                     sizeof(CallArguments)) &&
         target_system_call(injection->target, injection->thread, number, arguments, &result) &&
         target_read(injection->target, injection->address, &injection->arguments,
-                    sizeof(Arguments));
+                    sizeof(CallArguments));
     return result;
 }
 
@@ -130,8 +130,7 @@ bool signals_leave_handler(Trace *trace, const Thread *thread)
         trace->target, thread->id, scope->sp - BELOW_RED_ZONE, {.set = SIGNAL_BIT(number)}, true};
     if (!take_pending(&injection))
         return injection.sound;
-    const int64_t delay =
-        MAX(2 * (g_get_monotonic_time() - scope->handler.came_at), MIN_RESPITE_US);
+    const int64_t delay = MAX(2 * (g_get_monotonic_time() - scope->handler.came_at), MIN_DELAY_US);
     if (postpone(&injection, delay)) {
         trace_note(trace,
                    "a timer fired faster than its handler could be traced, and was held back");

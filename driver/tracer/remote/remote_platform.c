@@ -34,7 +34,7 @@ static void give_up_at_exec(Trace *trace)
 {
     trace_cut_short(trace,
                     "the program went on to run another, which a remote target cannot follow");
-    trace->satisfied = true;
+    trace->counting_ended = true;
 }
 
 static void end(Trace *trace)
@@ -63,7 +63,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 
 static void hook_mprotect(Trace *trace, const Module *module)
 {
-    static const Wrapper mprotect_wrapper = {SYS_mprotect};
+    static const SyscallWrapper mprotect_wrapper = {SYS_mprotect};
     Hook *hook = module_is_c_library(module) ? hooks_at_symbol(trace, module, "mprotect") : NULL;
     if (!hook || hook->wrapper)
         return;
@@ -131,7 +131,7 @@ const Platform remote_platform = {
     .find_modules = remote_find_modules,
     .hook_module = hook_module,
     .enter_wrapper = enter_mprotect,
-    .find_stack = stacks_see_entry,
+    .find_stack = stacks_extend_at_entry,
     .is_handler_exit = host_is_handler_exit,
     .take_stop = take_stop,
     .release = release,

@@ -46,7 +46,8 @@ static bool has_seen(const Thread *thread, uint64_t sp)
     return sp >= thread->seen_stack.low && sp < thread->seen_stack.high;
 }
 
-void stacks_see(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest, const Callers *callers)
+void stacks_extend(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest,
+                   const Callers *callers)
 {
     const uint64_t low = thread->seen_stack.low, high = thread->seen_stack.high;
     const bool is_same = !callers && sp <= high && sp + MAX_FRAME >= low;
@@ -58,7 +59,7 @@ void stacks_see(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest, cons
                                    .stack = {thread->seen_stack.low, top, .is_seen = true}});
 }
 
-bool stacks_see_entry(Trace *trace, Thread *thread, const uint64_t *return_address)
+bool stacks_extend_at_entry(Trace *trace, Thread *thread, const uint64_t *return_address)
 {
     if (!return_address)
         return true;
@@ -69,7 +70,7 @@ bool stacks_see_entry(Trace *trace, Thread *thread, const uint64_t *return_addre
     const uint64_t sp = registers->general[trace->convention->sp];
     if (!has_seen(thread, sp)) {
         const Callers callers = image_backtrace(trace->image, registers, *return_address);
-        stacks_see(trace, thread, sp, sp, &callers);
+        stacks_extend(trace, thread, sp, sp, &callers);
     }
     return true;
 }

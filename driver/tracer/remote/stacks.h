@@ -7,6 +7,7 @@
 
 /* The thread is about to use its stack from `sp` down to `lowest`. With `callers`, that may be
  * another stack than before. */
-void stacks_see(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest, const Callers *callers);
+void stacks_extend(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest,
+                   const Callers *callers);
 /* Implements Platform.find_stack. */
-bool stacks_see_entry(Trace *trace, Thread *thread, const uint64_t *return_address);
+bool stacks_extend_at_entry(Trace *trace, Thread *thread, const uint64_t *return_address);

@@ -9,17 +9,19 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
-enum { MAX_SHARERS = 4 };                           /* the least alignment of a stack */
+enum { MAX_CALLS_AT_SP = 4 };                       /* the least alignment of a stack */
 #define LEAST_EXCEPTION_RETURN UINT64_C(0xffffff00) /* what a Cortex-M handler finds in lr */
 
 typedef struct {
     uint64_t sp, return_address;
     bool was_stepped; /* so the link below it is that of the function which made it */
-} Link;
+} OpenCall;
 
-static Link *top_link(const Thread *thread)
+static OpenCall *top_call(const Thread *thread)
 {
-    return thread->links->len ? &g_array_index(thread->links, Link, thread->links->len - 1) : NULL;
+    return thread->link_stack->len
+               ? &g_array_index(thread->link_stack, OpenCall, thread->link_stack->len - 1)
+               : NULL;
 }
 
 /* Drops the links of the signal handlers that `sp` has left, and tells how many belong to the code
@@ -32,7 +34,8 @@ static uint32_t count_interrupted(Thread *thread, uint64_t sp)
             continue;
         if (sp >= scope->low && sp <= scope->sp)
             return scope->handler.link_count;
-        g_array_set_size(thread->links, MIN(thread->links->len, scope->handler.link_count));
+        g_array_set_size(thread->link_stack,
+                         MIN(thread->link_stack->len, scope->handler.link_count));
     }
     return 0;
 }
@@ -40,48 +43,48 @@ static uint32_t count_interrupted(Thread *thread, uint64_t sp)
 static void drop_below(Thread *thread, uint64_t sp)
 {
     const uint32_t kept = count_interrupted(thread, sp);
-    while (thread->links->len > kept && top_link(thread)->sp < sp)
-        g_array_set_size(thread->links, thread->links->len - 1);
+    while (thread->link_stack->len > kept && top_call(thread)->sp < sp)
+        g_array_set_size(thread->link_stack, thread->link_stack->len - 1);
 }
 
-static uint32_t count_sharers(const Thread *thread, uint64_t sp)
+static uint32_t count_calls_at(const Thread *thread, uint64_t sp)
 {
     uint32_t count = 0;
-    while (count < thread->links->len && top_link(thread)[-(int64_t)count].sp == sp)
+    while (count < thread->link_stack->len && top_call(thread)[-(int64_t)count].sp == sp)
         count++;
     return count;
 }
 
 static uint64_t level(const Thread *thread, uint64_t sp)
 {
-    return sp - MIN(count_sharers(thread, sp), MAX_SHARERS);
+    return sp - MIN(count_calls_at(thread, sp), MAX_CALLS_AT_SP);
 }
 
-RegisterSet links_needs(const Trace *trace)
+RegisterSet link_stack_needs(const Trace *trace)
 {
     const Convention *convention = trace->convention;
     return REGISTER_BIT(convention->sp) |
            (convention->link == REGISTER_NONE ? 0 : REGISTER_BIT(convention->link));
 }
 
-Entrance links_enter(Trace *trace, Thread *thread, const Registers *registers)
+FunctionEntry link_stack_enter(Trace *trace, Thread *thread, const Registers *registers)
 {
     const Convention *convention = trace->convention;
-    Link link = {registers->general[convention->sp]};
+    OpenCall link = {registers->general[convention->sp]};
     if (convention->link == REGISTER_NONE) {
         image_read_word(trace->image, link.sp, &link.return_address);
-        return (Entrance){link.sp, link.return_address};
+        return (FunctionEntry){link.sp, link.return_address};
     }
     link.return_address = registers->general[convention->link] & ~UINT64_C(1);
     drop_below(thread, link.sp);
-    const Link *top = top_link(thread);
+    const OpenCall *top = top_call(thread);
     if (!top || top->sp != link.sp || top->return_address != link.return_address) {
         /* The call was not seen, so nor were the returns before it. */
         if (thread_mode(thread) == MODE_NATIVE)
             drop_below(thread, link.sp + 1);
-        g_array_append_val(thread->links, link);
+        g_array_append_val(thread->link_stack, link);
     }
-    return (Entrance){level(thread, link.sp), link.return_address};
+    return (FunctionEntry){level(thread, link.sp), link.return_address};
 }
 
 /* A jump table or a tail call, and not longjmp or the landing of an exception. */
@@ -99,32 +102,32 @@ static bool stays_in_frame(const Trace *trace, const Site *from, uint64_t pc)
 
 static bool leaves_exception(const Trace *trace, const Thread *thread, const Site *from)
 {
-    const Link *top = top_link(thread);
+    const OpenCall *top = top_call(thread);
     return top && top->return_address >= LEAST_EXCEPTION_RETURN &&
            trace->convention->pointer_size == 4 && target_is_bare(trace->target) && from &&
            from->instruction.flow == FLOW_RETURN;
 }
 
-uint64_t links_follow(const Trace *trace, Thread *thread, const Site *from, uint64_t pc,
-                      uint64_t sp)
+uint64_t link_stack_follow(const Trace *trace, Thread *thread, const Site *from, uint64_t pc,
+                           uint64_t sp)
 {
     if (trace->convention->link == REGISTER_NONE)
         return sp;
     /* It may lead to another stack, or straight into the next handler. */
     if (leaves_exception(trace, thread, from)) {
-        sp = top_link(thread)->sp;
+        sp = top_call(thread)->sp;
         drop_below(thread, sp + 1);
         return sp;
     }
     drop_below(thread, sp);
     if (from && from->instruction.flow == FLOW_CALL) {
-        g_array_append_vals(thread->links, &(Link){sp, site_next(from), true}, 1);
+        g_array_append_vals(thread->link_stack, &(OpenCall){sp, site_next(from), true}, 1);
         return level(thread, sp);
     }
-    const uint32_t sharers = count_sharers(thread, sp);
-    for (uint32_t i = 0; i < sharers; i++) {
-        if (top_link(thread)[-(int64_t)i].return_address == pc) {
-            g_array_set_size(thread->links, thread->links->len - i - 1);
+    const uint32_t open_calls = count_calls_at(thread, sp);
+    for (uint32_t i = 0; i < open_calls; i++) {
+        if (top_call(thread)[-(int64_t)i].return_address == pc) {
+            g_array_set_size(thread->link_stack, thread->link_stack->len - i - 1);
             return level(thread, sp);
         }
     }
@@ -133,10 +136,10 @@ uint64_t links_follow(const Trace *trace, Thread *thread, const Site *from, uint
     return level(thread, sp);
 }
 
-void links_extend(const Thread *thread, Callers *callers)
+void link_stack_extend(const Thread *thread, Callers *callers)
 {
-    for (uint32_t i = 0; i < MIN(thread->links->len, EVENT_MAX_FRAMES); i++) {
-        const Link *link = top_link(thread) - i;
+    for (uint32_t i = 0; i < MIN(thread->link_stack->len, EVENT_MAX_FRAMES); i++) {
+        const OpenCall *link = top_call(thread) - i;
         if (i == callers->count)
             callers->addresses[callers->count++] = link->return_address;
         if (callers->addresses[i] != link->return_address || !link->was_stepped)
@@ -144,7 +147,7 @@ void links_extend(const Thread *thread, Callers *callers)
     }
 }
 
-uint64_t links_level(const Trace *trace, Thread *thread, uint64_t sp)
+uint64_t link_stack_level(const Trace *trace, Thread *thread, uint64_t sp)
 {
     if (trace->convention->link == REGISTER_NONE)
         return sp;
@@ -152,7 +155,7 @@ uint64_t links_level(const Trace *trace, Thread *thread, uint64_t sp)
     return level(thread, sp);
 }
 
-GArray *links_new(void)
+GArray *link_stack_new(void)
 {
-    return g_array_new(FALSE, FALSE, sizeof(Link));
+    return g_array_new(FALSE, FALSE, sizeof(OpenCall));
 }

@@ -29,12 +29,12 @@ static void push(Thread *thread, Scope scope)
     g_array_append_val(thread->scopes, scope);
 }
 
-void scope_signal_region(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp)
+void scope_emit_region_event(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp)
 {
     if (thread_mode(thread) == MODE_COUNTED)
         trace_emit(trace,
                    &(Event){kind, thread->id,
-                            .region = {.id = thread_ruling_scope(thread)->region_id, .sp = sp}});
+                            .region = {.id = thread_deciding_scope(thread)->region_id, .sp = sp}});
 }
 
 static bool on_own_stack(const Thread *thread, uint64_t sp)
@@ -48,7 +48,7 @@ void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
     Scope scope = {SCOPE_REGION, .sp = sp, .region_id = ++trace->regions};
     if (trace->whole_program)
         scope.sp = UINT64_MAX;
-    else if (on_own_stack(thread, sp) && !thread_ruling_scope(thread))
+    else if (on_own_stack(thread, sp) && !thread_deciding_scope(thread))
         scope.low = thread->stack_low;
     push(thread, scope);
     trace_emit(trace, &(Event){EVENT_REGION_ENTER, thread->id,
@@ -105,9 +105,9 @@ static uint64_t string_size(Trace *trace, uint64_t address)
 }
 
 static void report_allocation(Trace *trace, const Thread *thread, const Scope *scope,
-                              const Landing *landing)
+                              const Destination *destination)
 {
-    const uint64_t result = landing->result;
+    const uint64_t result = destination->result;
     const Allocator *allocator = scope->call.allocator;
     Allocation allocation = {
         .allocator = allocator->name,
@@ -119,11 +119,11 @@ static void report_allocation(Trace *trace, const Thread *thread, const Scope *s
         .frames = scope->call.frames,
     };
     if (allocator->kind == ALLOCATOR_COPIES && result)
-        allocation.size = landing->stored ? *landing->stored : string_size(trace, result);
+        allocation.size = destination->stored ? *destination->stored : string_size(trace, result);
     if (allocator->kind == ALLOCATOR_STORES) {
         allocation.address = 0;
-        if ((int32_t)result == 0 && landing->stored)
-            allocation.address = *landing->stored;
+        if ((int32_t)result == 0 && destination->stored)
+            allocation.address = *destination->stored;
         else if ((int32_t)result == 0)
             image_read_word(trace->image, argument(scope, 1), &allocation.address);
     }
@@ -145,17 +145,17 @@ void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, ui
 
 void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low)
 {
-    scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, sp);
+    scope_emit_region_event(trace, thread, EVENT_REGION_SUSPEND, sp);
     push(thread,
          (Scope){SCOPE_HANDLER, .low = low, .sp = sp,
                  .handler = {thread->signal.is_timer ? thread->signal.number : 0,
-                             thread->signal.came_at, thread->unfinished, thread->links->len}});
+                             thread->signal.came_at, thread->unfinished, thread->link_stack->len}});
     thread->unfinished.site = NULL;
 }
 
 void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp)
 {
-    scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, sp);
+    scope_emit_region_event(trace, thread, EVENT_REGION_SUSPEND, sp);
     push(thread, (Scope){SCOPE_UNCOUNTED, .sp = sp});
 }
 
@@ -191,7 +191,7 @@ void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp)
         raises &= thread_scope_at(thread, i)->kind != SCOPE_OTHER_STACK ||
                   !thread_scope_at(thread, i)->has_raised;
     if (raises)
-        move_frames(trace, thread, thread_ruling_scope(thread), 0, RAISE, RAISE);
+        move_frames(trace, thread, thread_deciding_scope(thread), 0, RAISE, RAISE);
     push(thread,
          (Scope){SCOPE_OTHER_STACK, other_stack_low(top->sp, sp), sp, .has_raised = raises});
 }
@@ -209,35 +209,36 @@ void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64
 }
 
 /* The landing is all 0 if the thread did not come back from it. */
-static void leave_top(Trace *trace, Thread *thread, const Landing *landing)
+static void leave_top(Trace *trace, Thread *thread, const Destination *destination)
 {
-    const uint64_t pc = landing->pc;
-    const uint64_t sp = landing->sp;
+    const uint64_t pc = destination->pc;
+    const uint64_t sp = destination->sp;
     const Scope *scope = thread_top_scope(thread);
     const ScopeKind kind = scope->kind;
-    const bool returned = pc == scope->return_address && sp == links_after_return(trace, scope->sp);
+    const bool returned =
+        pc == scope->return_address && sp == link_stack_after_return(trace, scope->sp);
     if (kind == SCOPE_REGION)
-        scope_signal_region(trace, thread, EVENT_REGION_LEAVE, sp);
+        scope_emit_region_event(trace, thread, EVENT_REGION_LEAVE, sp);
     else if (kind == SCOPE_ALLOCATOR && returned)
-        report_allocation(trace, thread, scope, landing);
+        report_allocation(trace, thread, scope, destination);
     else if (kind == SCOPE_VDSO && returned && thread_mode(thread) == MODE_COUNTED)
         trace_emit(trace, &(Event){EVENT_VDSO_CALL, thread->id,
                                    .vdso = {scope->vdso.name, sp, scope->vdso.entry}});
     else if (kind == SCOPE_OTHER_STACK && scope->has_raised)
-        move_frames(trace, thread, thread_ruling_scope(thread), RAISE, UINT64_MAX, -RAISE);
+        move_frames(trace, thread, thread_deciding_scope(thread), RAISE, UINT64_MAX, -RAISE);
     else if (kind == SCOPE_HANDLER && scope->handler.unfinished.site &&
              scope->handler.unfinished.site->address == pc)
         thread->unfinished = scope->handler.unfinished;
     drop(trace, thread, thread->scopes->len - 1);
     if (kind == SCOPE_HANDLER || kind == SCOPE_UNCOUNTED)
-        scope_signal_region(trace, thread, EVENT_REGION_RESUME, sp);
+        scope_emit_region_event(trace, thread, EVENT_REGION_RESUME, sp);
 }
 
 /* Whether a transfer that was not the region's own return has led to another stack, and not to one
  * of the region's callers as an exception does. */
 static bool is_lost(const Trace *trace, const Thread *thread, const Scope *region, uint64_t sp)
 {
-    if (sp == links_after_return(trace, region->sp) || !trace->platform->knows_stacks)
+    if (sp == link_stack_after_return(trace, region->sp) || !trace->platform->knows_stacks)
         return false;
     if (on_own_stack(thread, region->sp))
         return !on_own_stack(thread, sp);
@@ -253,20 +254,20 @@ void scope_report_lost(Trace *trace, uint64_t pc)
                     place);
 }
 
-void scope_unwind(Trace *trace, Thread *thread, const Landing *landing)
+void scope_unwind(Trace *trace, Thread *thread, const Destination *destination)
 {
-    const uint64_t sp = landing->sp;
+    const uint64_t sp = destination->sp;
     for (const Scope *top; (top = thread_top_scope(thread)) && (sp > top->sp || sp < top->low);) {
         if (top->kind == SCOPE_REGION && thread->scopes->len == 1 &&
             is_lost(trace, thread, top, sp))
-            scope_report_lost(trace, landing->pc);
-        leave_top(trace, thread, landing);
+            scope_report_lost(trace, destination->pc);
+        leave_top(trace, thread, destination);
     }
 }
 
 void scope_leave_all(Trace *trace, Thread *thread)
 {
     while (thread->scopes->len)
-        leave_top(trace, thread, &(Landing){0});
+        leave_top(trace, thread, &(Destination){0});
     thread->unfinished.site = NULL;
 }

@@ -10,7 +10,7 @@ typedef struct {
     /* What an allocator has stored, or the size of the string that it has copied. NULL if that can
      * still be read. */
     const uint64_t *stored;
-} Landing;
+} Destination;
 
 void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
                         const Callers *callers);
@@ -33,7 +33,7 @@ void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64
  */
 void scope_report_lost(Trace *trace, uint64_t pc);
 /* Ends the scopes that a transfer has left. */
-void scope_unwind(Trace *trace, Thread *thread, const Landing *landing);
+void scope_unwind(Trace *trace, Thread *thread, const Destination *destination);
 void scope_leave_all(Trace *trace, Thread *thread);
 /* Sends an EVENT_REGION event for the region that the thread counts in, if it does. */
-void scope_signal_region(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp);
+void scope_emit_region_event(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp);

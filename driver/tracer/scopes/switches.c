@@ -44,60 +44,61 @@ typedef struct {
 /* The scopes of a stack that waits for swapcontext, or a handler, to return at `pc` and `sp`. */
 typedef struct {
     uint64_t pc, sp;
-    GArray *scopes, *links;
+    GArray *scopes, *link_stack;
     uint64_t return_address; /* of swapcontext, if that is not `pc` */
     bool was_interrupted;
     Registers registers; /* at that time */
-    Unfinished unfinished;
+    UnfinishedInstruction unfinished;
     Goroutine goroutine; /* all 0 for any other stack */
-} Parked;
+} SuspendedStack;
 
-void switches_free_parked(void *parked)
+void switches_free_suspended(void *suspended)
 {
-    g_array_unref(((Parked *)parked)->scopes);
-    g_array_unref(((Parked *)parked)->links);
-    g_free(parked);
+    g_array_unref(((SuspendedStack *)suspended)->scopes);
+    g_array_unref(((SuspendedStack *)suspended)->link_stack);
+    g_free(suspended);
 }
 
-static Parked *park(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp)
+static SuspendedStack *suspend_stack(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp)
 {
-    scope_signal_region(trace, thread, EVENT_REGION_SUSPEND, 0);
-    Parked *parked = g_new(Parked, 1);
-    *parked = (Parked){pc, sp, thread->scopes, thread->links};
-    g_ptr_array_add(trace->parked, parked);
+    scope_emit_region_event(trace, thread, EVENT_REGION_SUSPEND, 0);
+    SuspendedStack *suspended = g_new(SuspendedStack, 1);
+    *suspended = (SuspendedStack){pc, sp, thread->scopes, thread->link_stack};
+    g_ptr_array_add(trace->suspended, suspended);
     thread->scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
-    thread->links = links_new();
-    target_add_breakpoint(trace->target, parked->pc);
-    return parked;
+    thread->link_stack = link_stack_new();
+    target_add_breakpoint(trace->target, suspended->pc);
+    return suspended;
 }
 
 void switches_interrupt(Trace *trace, Thread *thread, const Registers *before)
 {
-    Parked *parked = park(trace, thread, before->general[TARGET_PC], before->general[SP(trace)]);
-    parked->was_interrupted = true;
-    parked->registers = *before;
-    parked->unfinished = thread->unfinished;
+    SuspendedStack *suspended =
+        suspend_stack(trace, thread, before->general[TARGET_PC], before->general[SP(trace)]);
+    suspended->was_interrupted = true;
+    suspended->registers = *before;
+    suspended->unfinished = thread->unfinished;
     thread->unfinished.site = NULL;
 }
 
 bool switches_await_handler(const Trace *trace)
 {
-    for (uint32_t i = 0; i < trace->parked->len; i++)
-        if (((const Parked *)trace->parked->pdata[i])->was_interrupted)
+    for (uint32_t i = 0; i < trace->suspended->len; i++)
+        if (((const SuspendedStack *)trace->suspended->pdata[i])->was_interrupted)
             return true;
     return false;
 }
 
 /* After a handler that never returned, another call may come by the same place. A system call that
  * was interrupted gets its result only now. */
-static bool is_restored(Trace *trace, const Thread *thread, const Parked *parked)
+static bool is_restored(Trace *trace, const Thread *thread, const SuspendedStack *suspended)
 {
     const Registers *now = thread_mode(thread) == MODE_NATIVE
                                ? target_registers(trace->target, thread->id, GENERAL_REGISTERS)
                                : NULL;
     for (uint32_t i = 0; now && i < TARGET_PC; i++)
         if (i != RESULT(trace) && i != trace->convention->status &&
-            now->general[i] != parked->registers.general[i])
+            now->general[i] != suspended->registers.general[i])
             return false;
     return now != NULL;
 }
@@ -111,53 +112,55 @@ static bool read_goroutine(Trace *trace, const Thread *thread, Goroutine *gorout
 }
 
 /* If the thread has come back to the parked goroutine, moves the scopes along with its stack. */
-static bool is_goroutine_back(Trace *trace, const Thread *thread, Parked *parked, uint64_t sp)
+static bool is_goroutine_back(Trace *trace, const Thread *thread, SuspendedStack *suspended,
+                              uint64_t sp)
 {
     Goroutine now;
-    const Goroutine *then = &parked->goroutine;
+    const Goroutine *then = &suspended->goroutine;
     if (!read_goroutine(trace, thread, &now) || now.address != then->address ||
-        now.stack.high - sp != then->stack.high - parked->sp)
+        now.stack.high - sp != then->stack.high - suspended->sp)
         return false;
-    scope_move_stack(trace, thread, parked->scopes, then->stack.low, then->stack.high,
-                     sp - parked->sp);
-    parked->sp = sp;
+    scope_move_stack(trace, thread, suspended->scopes, then->stack.low, then->stack.high,
+                     sp - suspended->sp);
+    suspended->sp = sp;
     return true;
 }
 
-static bool is_back(Trace *trace, const Thread *thread, Parked *parked, uint64_t sp)
+static bool is_back(Trace *trace, const Thread *thread, SuspendedStack *suspended, uint64_t sp)
 {
-    if (parked->goroutine.address)
-        return is_goroutine_back(trace, thread, parked, sp);
-    return sp == parked->sp && (!parked->was_interrupted || is_restored(trace, thread, parked));
+    if (suspended->goroutine.address)
+        return is_goroutine_back(trace, thread, suspended, sp);
+    return sp == suspended->sp &&
+           (!suspended->was_interrupted || is_restored(trace, thread, suspended));
 }
 
 bool switches_resume(Trace *trace, Thread *thread, uint64_t pc)
 {
-    for (uint32_t i = 0; i < trace->parked->len; i++) {
-        Parked *parked = trace->parked->pdata[i];
-        if (parked->pc != pc)
+    for (uint32_t i = 0; i < trace->suspended->len; i++) {
+        SuspendedStack *suspended = trace->suspended->pdata[i];
+        if (suspended->pc != pc)
             continue;
         const Registers *registers =
             target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
         if (!registers)
             return false;
-        if (!is_back(trace, thread, parked, registers->general[SP(trace)]))
+        if (!is_back(trace, thread, suspended, registers->general[SP(trace)]))
             continue;
         scope_leave_all(trace, thread);
-        g_array_append_vals(thread->scopes, parked->scopes->data, parked->scopes->len);
-        g_array_unref(thread->links);
-        thread->links = g_array_ref(parked->links);
-        thread->unfinished = parked->unfinished;
-        if (parked->return_address) {
-            thread->switch_return.pc = parked->return_address;
-            thread->switch_return.sp = parked->sp;
+        g_array_append_vals(thread->scopes, suspended->scopes->data, suspended->scopes->len);
+        g_array_unref(thread->link_stack);
+        thread->link_stack = g_array_ref(suspended->link_stack);
+        thread->unfinished = suspended->unfinished;
+        if (suspended->return_address) {
+            thread->switch_return.pc = suspended->return_address;
+            thread->switch_return.sp = suspended->sp;
         }
-        scope_signal_region(trace, thread, EVENT_REGION_RESUME,
-                            parked->was_interrupted
-                                ? links_level(trace, thread, parked->sp)
-                                : links_follow(trace, thread, NULL, pc, parked->sp));
+        scope_emit_region_event(trace, thread, EVENT_REGION_RESUME,
+                                suspended->was_interrupted
+                                    ? link_stack_level(trace, thread, suspended->sp)
+                                    : link_stack_follow(trace, thread, NULL, pc, suspended->sp));
         target_remove_breakpoint(trace->target, pc);
-        g_ptr_array_remove_index_fast(trace->parked, i);
+        g_ptr_array_remove_index_fast(trace->suspended, i);
         break;
     }
     return true;
@@ -183,9 +186,9 @@ void switches_finish(Trace *trace, Thread *thread, const Site *from, uint64_t pc
         uint64_t resumes_at = thread->switch_return.pc;
         if (context && saved_pc)
             image_read_word(trace->image, context + saved_pc, &resumes_at);
-        Parked *parked = park(trace, thread, resumes_at, old_sp);
+        SuspendedStack *suspended = suspend_stack(trace, thread, resumes_at, old_sp);
         if (resumes_at != thread->switch_return.pc)
-            parked->return_address = thread->switch_return.pc;
+            suspended->return_address = thread->switch_return.pc;
     } else if (!trace->whole_program && (sp < old_sp || sp > thread_top_scope(thread)->sp)) {
         trace_cut_short(trace,
                         "a chosen function left through setcontext; if it was resumed later, the "
@@ -210,7 +213,7 @@ void switches_check_jump(Trace *trace, Thread *thread, const Site *from, uint64_
         return;
     const char *name = from->function ? from->function->symbol : "";
     const bool unwinds = strstr(name, "_Unwind_") || strstr(name, "libunwind");
-    if (sp >= before && (unwinds || sp <= links_after_return(trace, region->sp)))
+    if (sp >= before && (unwinds || sp <= link_stack_after_return(trace, region->sp)))
         return;
     scope_report_lost(trace, pc);
     scope_leave_all(trace, thread);
@@ -272,20 +275,20 @@ static bool is_recovery(const Trace *trace, uint64_t pc, uint64_t return_address
             strcmp(caller->symbol, "runtime.(*_panic).nextDefer") == 0);
 }
 
-static bool yield(Trace *trace, Thread *thread, const Entrance *entrance)
+static bool yield(Trace *trace, Thread *thread, const FunctionEntry *entry)
 {
     Goroutine goroutine;
-    if (is_recovery(trace, target_pc(trace->target, thread->id), entrance->return_address))
+    if (is_recovery(trace, target_pc(trace->target, thread->id), entry->return_address))
         return true;
     if (!read_goroutine(trace, thread, &goroutine))
         return false;
-    park(trace, thread, entrance->return_address,
-         convention_cfa(trace->convention, entrance->level))
+    suspend_stack(trace, thread, entry->return_address,
+                  convention_cfa(trace->convention, entry->level))
         ->goroutine = goroutine;
     return true;
 }
 
-static void note_switch(Trace *trace, Thread *thread, uint64_t pc, const Entrance *entrance,
+static void note_switch(Trace *trace, Thread *thread, uint64_t pc, const FunctionEntry *entry,
                         uint64_t context)
 {
     /* On Arm and AArch64, swapcontext ends by calling setcontext. */
@@ -296,8 +299,8 @@ static void note_switch(Trace *trace, Thread *thread, uint64_t pc, const Entranc
         return;
     if (saves && trace->convention->link != REGISTER_NONE)
         thread->switch_return.context = context;
-    thread->switch_return.pc = entrance->return_address;
-    thread->switch_return.sp = convention_cfa(trace->convention, entrance->level);
+    thread->switch_return.pc = entry->return_address;
+    thread->switch_return.sp = convention_cfa(trace->convention, entry->level);
 }
 
 bool switches_begin(Trace *trace, Thread *thread, uint64_t pc)
@@ -312,8 +315,8 @@ bool switches_begin(Trace *trace, Thread *thread, uint64_t pc)
     if (!hook->switches && !hook->yields && !preempts && idiom == IDIOM_NONE)
         return true;
     const uint8_t argument = trace->convention->arguments[0];
-    const Registers *registers =
-        target_registers(trace->target, thread->id, links_needs(trace) | REGISTER_BIT(argument));
+    const Registers *registers = target_registers(trace->target, thread->id,
+                                                  link_stack_needs(trace) | REGISTER_BIT(argument));
     if (!registers)
         return false;
     if (idiom == IDIOM_STACK_CALL) {
@@ -324,12 +327,12 @@ bool switches_begin(Trace *trace, Thread *thread, uint64_t pc)
         thread->jumps_from = registers->general[SP(trace)];
         return true;
     }
-    const Entrance entrance = links_enter(trace, thread, registers);
+    const FunctionEntry entry = link_stack_enter(trace, thread, registers);
     if (hook->yields)
-        return yield(trace, thread, &entrance);
+        return yield(trace, thread, &entry);
     if (preempts)
-        scope_enter_uncounted(trace, thread, entrance.level);
+        scope_enter_uncounted(trace, thread, entry.level);
     else
-        note_switch(trace, thread, pc, &entrance, registers->general[argument]);
+        note_switch(trace, thread, pc, &entry, registers->general[argument]);
     return true;
 }

@@ -21,7 +21,7 @@ bool switches_resume(Trace *trace, Thread *thread, uint64_t pc);
  * are parked until it is back. */
 void switches_interrupt(Trace *trace, Thread *thread, const Registers *before);
 bool switches_await_handler(const Trace *trace);
-void switches_free_parked(void *parked);
+void switches_free_suspended(void *suspended);
 
 /* The bounds of a stack that is not the thread's own are unknown, so a jump from it that loads the
  * stack pointer is stepped, if the first of these says so. The second comes after each transfer. */

@@ -20,7 +20,7 @@
 /* The words of clone3's argument, and of the thread's call.data. */
 enum { WORD_FLAGS = 0, WORD_EXIT_SIGNAL = 4, DATA_FLAGS = 0, DATA_AS_GIVEN };
 
-static bool makes_sharer(uint64_t flags)
+static bool makes_vm_child(uint64_t flags)
 {
     return (flags & (CLONE_VM | CLONE_VFORK | CSIGNAL)) == (CLONE_VM | SIGCHLD);
 }
@@ -31,7 +31,7 @@ static void keep_hook(void *address, void *value, void *data)
     Trace *trace = data;
     if (trace->whole_program || !target_has_breakpoint(trace->target, hook->address))
         return;
-    if (hook->enters && !target_harden_breakpoint(trace->target, hook->address))
+    if (hook->enters && !target_use_debug_register(trace->target, hook->address))
         trace_cut_short(trace, "a child process ran in the program's own memory, and calls that "
                                "the program made in that time were missed");
     if (hook->allocator)
@@ -41,7 +41,7 @@ static void keep_hook(void *address, void *value, void *data)
 
 /* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
  * parent's memory. They cannot come back while the child might run into them. */
-static void expect_sharer(Trace *trace)
+static void expect_vm_child(Trace *trace)
 {
     g_hash_table_foreach(trace->hooks, keep_hook, trace);
 }
@@ -71,16 +71,16 @@ bool clones_before(Trace *trace, Thread *thread)
         (given & ~(uint64_t)CSIGNAL) | (words[WORD_EXIT_SIGNAL] & CSIGNAL);
     if (!clone_is_unusual(flags))
         return true;
-    if (clone_makes_twin(flags)) {
-        trace->has_twins = true;
+    if (clone_shares_tls(flags)) {
+        trace->has_shared_tls = true;
         if (trace->engine->adapt)
-            trace->engine->adapt(trace->engine, thread, CHANGE_TWINS);
+            trace->engine->adapt(trace->engine, thread, CHANGE_SHARED_TLS);
     }
-    if (makes_sharer(flags))
-        expect_sharer(trace);
+    if (makes_vm_child(flags))
+        expect_vm_child(trace);
     if (!clone_hides_copy(flags))
         return set_flags(trace, thread, given & ~(uint64_t)CLONE_UNTRACED);
-    trace_run_alone(trace, thread);
+    running_alone_set(trace, thread);
     target_lift_breakpoints(trace->target, 0, UINT64_MAX);
     return set_flags(trace, thread, given | CLONE_UNTRACED);
 }
@@ -91,42 +91,42 @@ void clones_after(Trace *trace, const Thread *thread, int64_t result)
     if (clone_is_unusual(flags) && thread->call.made.number == SYS_clone3)
         set_flags(trace, thread, thread->call.data[DATA_AS_GIVEN]);
     if (clone_hides_copy(flags)) {
-        if (trace->sharers->len == 0)
+        if (trace->vm_children->len == 0)
             target_renew_breakpoints(trace->target, 0, UINT64_MAX);
-        trace_run_alone(trace, NULL);
+        running_alone_set(trace, NULL);
         trace->result->has_children |= result > 0;
     }
-    if (result > 0 && makes_sharer(flags))
-        g_array_append_vals(trace->sharers, &(GPid){(GPid)result}, 1);
+    if (result > 0 && makes_vm_child(flags))
+        g_array_append_vals(trace->vm_children, &(GPid){(GPid)result}, 1);
     const bool is_process = !(flags & CLONE_THREAD);
     if (result > 0 && trace->options->follow &&
-        (clone_hides_copy(flags) || (is_process && clone_makes_twin(flags))))
+        (clone_hides_copy(flags) || (is_process && clone_shares_tls(flags))))
         trace_cut_short(trace, "a child that clone made in the same memory, or unlike a fork, "
                                "could not be followed");
 }
 
-bool clones_is_making_sharer(const Thread *thread)
+bool clones_is_making_vm_child(const Thread *thread)
 {
     const uint64_t number = thread->call.made.number;
     return thread->call.is_pending && (number == SYS_clone || number == SYS_clone3) &&
-           makes_sharer(thread->call.data[DATA_FLAGS]);
+           makes_vm_child(thread->call.data[DATA_FLAGS]);
 }
 
-static gboolean is_making_sharer(void *id, void *thread, void *unused)
+static gboolean is_making_vm_child(void *id, void *thread, void *unused)
 {
-    return clones_is_making_sharer(thread);
+    return clones_is_making_vm_child(thread);
 }
 
-bool clones_tend(Trace *trace)
+bool clones_poll(Trace *trace)
 {
-    GArray *sharers = trace->sharers;
-    if (sharers->len == 0 || g_hash_table_find(trace->threads, is_making_sharer, NULL))
-        return sharers->len > 0;
-    for (uint32_t i = sharers->len; i-- > 0;)
-        if (syscall(SYS_kcmp, target_pid(trace->target), g_array_index(sharers, GPid, i), KCMP_VM,
-                    0, 0) != 0)
-            g_array_remove_index_fast(sharers, i);
-    if (sharers->len == 0)
+    GArray *vm_children = trace->vm_children;
+    if (vm_children->len == 0 || g_hash_table_find(trace->threads, is_making_vm_child, NULL))
+        return vm_children->len > 0;
+    for (uint32_t i = vm_children->len; i-- > 0;)
+        if (syscall(SYS_kcmp, target_pid(trace->target), g_array_index(vm_children, GPid, i),
+                    KCMP_VM, 0, 0) != 0)
+            g_array_remove_index_fast(vm_children, i);
+    if (vm_children->len == 0)
         target_renew_breakpoints(trace->target, 0, UINT64_MAX);
-    return sharers->len > 0;
+    return vm_children->len > 0;
 }

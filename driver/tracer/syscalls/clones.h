@@ -9,6 +9,6 @@ bool clones_before(Trace *trace, Thread *thread);
 /* `result` is 0 if the call was not made. */
 void clones_after(Trace *trace, const Thread *thread, int64_t result);
 /* Whether the thread is in the call that makes one of Trace.sharers. */
-bool clones_is_making_sharer(const Thread *thread);
+bool clones_is_making_vm_child(const Thread *thread);
 /* Brings the breakpoints back once those children are gone. Returns true while some are left. */
-bool clones_tend(Trace *trace);
+bool clones_poll(Trace *trace);

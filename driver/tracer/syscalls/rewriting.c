@@ -25,7 +25,7 @@ typedef struct {
     bool is_replaced;  /* by the call itself */
     bool is_writable;  /* The program can change it afterwards, with no further call. */
     bool stays_usable; /* It can still be read and run. */
-} Change;
+} CodeChange;
 
 static bool is_write(uint64_t number)
 {
@@ -53,23 +53,24 @@ static uint64_t written_size(Trace *trace, const SystemCall *call)
     return size;
 }
 
-static Change describe_write(Trace *trace, const Thread *thread, const SystemCall *call)
+static CodeChange describe_write(Trace *trace, const Thread *thread, const SystemCall *call)
 {
     uint64_t start = 0;
     if (!procfs_is_memory_file(target_task(trace->target, thread->id), (int)call->arguments[0],
                                &start))
-        return (Change){trace};
+        return (CodeChange){trace};
     if (call->number != SYS_write && call->number != SYS_writev && call->arguments[3] != UINT64_MAX)
         start = call->arguments[3];
-    return (Change){trace, start, start + written_size(trace, call), true, .stays_usable = true};
+    return (CodeChange){trace, start, start + written_size(trace, call), true,
+                        .stays_usable = true};
 }
 
-static Change describe(Trace *trace, const Thread *thread, const SystemCall *call)
+static CodeChange describe(Trace *trace, const Thread *thread, const SystemCall *call)
 {
     const uint64_t *arguments = call->arguments;
     if (is_write(call->number))
         return describe_write(trace, thread, call);
-    Change change = {trace, arguments[0], arguments[0] + arguments[1], .is_replaced = true};
+    CodeChange change = {trace, arguments[0], arguments[0] + arguments[1], .is_replaced = true};
     if (call->number == SYS_mprotect || call->number == SYS_pkey_mprotect) {
         change.is_replaced = false;
         change.is_writable = arguments[2] & PROT_WRITE;
@@ -81,7 +82,7 @@ static Change describe(Trace *trace, const Thread *thread, const SystemCall *cal
         change.stays_usable = !change.is_replaced;
     } else if (call->number == SYS_mremap && arguments[3] & MREMAP_FIXED &&
                filter_has_code(trace->filter, arguments[4], arguments[2], true)) {
-        change = (Change){trace, arguments[4], arguments[4] + arguments[2], true, true};
+        change = (CodeChange){trace, arguments[4], arguments[4] + arguments[2], true, true};
     }
     return change;
 }
@@ -90,7 +91,7 @@ static Change describe(Trace *trace, const Thread *thread, const SystemCall *cal
  * begins regions takes none if the change will not be seen. */
 static void make_hook_safe(void *address, void *value, void *data)
 {
-    const Change *change = data;
+    const CodeChange *change = data;
     const Hook *hook = value;
     Target *target = change->trace->target;
     /* image_unfix() includes the page before. */
@@ -99,7 +100,7 @@ static void make_hook_safe(void *address, void *value, void *data)
     if (target_remove_patches(target, hook->address, hook->address + 1))
         target_add_breakpoint(target, hook->address);
     if (hook->enters && change->is_writable && hook->address >= change->start)
-        target_harden_breakpoint(target, hook->address);
+        target_use_debug_register(target, hook->address);
 }
 
 static void report_missed(Trace *trace, uint64_t address)
@@ -113,7 +114,7 @@ static void report_missed(Trace *trace, uint64_t address)
 
 static void check_hooks(Trace *trace, uint64_t start, uint64_t end)
 {
-    const bool can_tell = trace->sharers->len == 0;
+    const bool can_tell = trace->vm_children->len == 0;
     const uint64_t address = can_tell ? target_find_overwritten(trace->target, start, end) : 0;
     if (address)
         report_missed(trace, address);
@@ -121,7 +122,7 @@ static void check_hooks(Trace *trace, uint64_t start, uint64_t end)
 
 void rewriting_before(Trace *trace, Thread *thread, const SystemCall *call)
 {
-    Change change = describe(trace, thread, call);
+    CodeChange change = describe(trace, thread, call);
     const uint64_t page = (uint64_t)getpagesize();
     if (change.end > change.start) {
         change.start -= change.start % page;
@@ -144,7 +145,7 @@ void rewriting_before(Trace *trace, Thread *thread, const SystemCall *call)
 
 void rewriting_after(Trace *trace, const Thread *thread)
 {
-    if (trace->sharers->len == 0)
+    if (trace->vm_children->len == 0)
         target_renew_breakpoints(trace->target, thread->call.data[0], thread->call.data[1]);
 }
 

@@ -6,15 +6,15 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
-void trace_run_alone(Trace *trace, const Thread *thread)
+void running_alone_set(Trace *trace, const Thread *thread)
 {
     if (thread && !trace->alone)
         target_hold_threads(trace->target, false);
     if (!thread && trace->alone)
         target_release_threads(trace->target);
     trace->alone = thread;
-    for (uint32_t i = 0; !thread && i < trace->put_off->len; i++)
-        target_repeat_stop(trace->target, &g_array_index(trace->put_off, Stop, i));
+    for (uint32_t i = 0; !thread && i < trace->deferred->len; i++)
+        target_repeat_stop(trace->target, &g_array_index(trace->deferred, Stop, i));
     if (!thread)
-        g_array_set_size(trace->put_off, 0);
+        g_array_set_size(trace->deferred, 0);
 }

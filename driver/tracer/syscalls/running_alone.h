@@ -5,4 +5,4 @@
 #include "driver/tracer/thread.h"
 
 /* Keeps all other threads from running more than the steps that they have begun; NULL ends that. */
-void trace_run_alone(Trace *trace, const Thread *thread);
+void running_alone_set(Trace *trace, const Thread *thread);

@@ -61,5 +61,5 @@ void seed_take_stop(Trace *trace, Thread *thread, const Stop *stop)
         seed_fill(trace, thread, thread->random_buffer, (int64_t)registers->general[which]);
     else if (registers)
         thread->random_buffer = registers->general[which];
-    target_carry_on(trace->target, thread->id);
+    target_resume_again(trace->target, thread->id);
 }

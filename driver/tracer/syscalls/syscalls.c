@@ -30,7 +30,7 @@
 
 typedef struct {
     const char *symbol;
-    Wrapper wrapper;
+    SyscallWrapper wrapper;
 } NamedWrapper;
 
 /* madvise is left out. Every thread calls it as it ends, and would have to stop for a context. */
@@ -196,9 +196,10 @@ bool syscalls_enter_wrapper(Trace *trace, Thread *thread, const Hook *hook)
     /* A thread cannot be resumed at a patch, which would only bring it back. */
     if (target_has_breakpoint(trace->target, hook->address) && !syscalls_is_wanted(trace, &call))
         return true;
-    const Registers *registers = target_registers(trace->target, thread->id, links_needs(trace));
+    const Registers *registers =
+        target_registers(trace->target, thread->id, link_stack_needs(trace));
     if (registers)
-        scope_enter_uncounted(trace, thread, links_enter(trace, thread, registers).level);
+        scope_enter_uncounted(trace, thread, link_stack_enter(trace, thread, registers).level);
     return registers != NULL;
 }
 
@@ -274,7 +275,7 @@ bool syscalls_before(Trace *trace, Thread *thread, const Site *site)
     case SYS_ptrace:
         trace_cut_short(trace, "counting ended where the program asked to be traced by its parent, "
                                "as a process can have only one tracer");
-        trace_let_go(trace);
+        trace_detach(trace);
         return false;
     case SYS_prctl:
     case SYS_seccomp:

@@ -195,5 +195,5 @@ void traps_yield_stepping(Trace *trace)
 {
     trace_cut_short(trace, "counting ended where the program set the trap flag to step itself, "
                            "which it cannot do while it is followed");
-    trace_let_go(trace);
+    trace_detach(trace);
 }

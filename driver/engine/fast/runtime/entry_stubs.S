@@ -1,7 +1,7 @@
 /* The ways into the runtime and out of it; runtime.h describes the labels. */
 #include <sys/syscall.h>
 
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/runtime/shared.h"
 
 #define SLOT(number) qword ptr gs:[8 * (number)]
 #define FIELD(offset) qword ptr gs:[offset]
@@ -12,7 +12,7 @@
 
 /* The section is copied to ARENA_CODE, so the rest of the arena lies at a fixed distance from it. */
 #define IN_ARENA(address) [rip + __start_stepcount_runtime + ((address) - ARENA_CODE)]
-#define ALIVE(offset) IN_ARENA(ARENA_ALIVE + (offset))
+#define PRIVATE(offset) IN_ARENA(ARENA_PRIVATE + (offset))
 
 .macro label name
     .globl \name
@@ -31,41 +31,41 @@
     sahf
 .endm
 
-.macro cross
-    mov rcx, FIELD(CONTEXT_CROSSINGS)
+.macro count_entry_or_exit
+    mov rcx, FIELD(CONTEXT_ENTRIES_AND_EXITS)
     lea rcx, [rcx + 1]
-    mov FIELD(CONTEXT_CROSSINGS), rcx
+    mov FIELD(CONTEXT_ENTRIES_AND_EXITS), rcx
 .endm
 
 /* Asks the kernel for an id, and leaves rcx and r11 as they were. */
 .macro ask_id number
-    mov [rsp + ARRIVAL_CONTEXT], rcx
-    mov [rsp + ARRIVAL_LAST], r11
+    mov [rsp + HOOK_CONTEXT], rcx
+    mov [rsp + HOOK_LAST], r11
     mov eax, \number
     syscall
-    mov rcx, [rsp + ARRIVAL_CONTEXT]
-    mov r11, [rsp + ARRIVAL_LAST]
+    mov rcx, [rsp + HOOK_CONTEXT]
+    mov r11, [rsp + HOOK_LAST]
 .endm
 
 /* Until the thread has found its context, it may only use its stack. It tries the contexts from rcx
  * down to r11: the one that gs points to, or all of them if gs is the program's own. */
-label runtime_arrive
-    mov [rsp + ARRIVAL_RAX], rax
-    mov [rsp + ARRIVAL_RCX], rcx
-    mov [rsp + ARRIVAL_R11], r11
-label runtime_arrival_registers_saved
+label runtime_hook
+    mov [rsp + HOOK_RAX], rax
+    mov [rsp + HOOK_RCX], rcx
+    mov [rsp + HOOK_R11], r11
+label runtime_hook_registers_saved
     save_flags
-    mov [rsp + ARRIVAL_FLAGS], rax
-label runtime_arrival_flags_saved
-    cmp dword ptr ALIVE(ALIVE_PID), 0
+    mov [rsp + HOOK_FLAGS], rax
+label runtime_hook_flags_saved
+    cmp dword ptr PRIVATE(PRIVATE_PID), 0
     je .Lpass
     rdgsbase rcx
-    mov [rsp + ARRIVAL_GS], rcx
+    mov [rsp + HOOK_GS], rcx
     mov r11, rcx
     lea rax, IN_ARENA(ARENA_CONTEXTS)
     cmp rcx, rax
     jb .Lsearch
-    cmp rcx, ALIVE(ALIVE_CONTEXTS_END)
+    cmp rcx, PRIVATE(PRIVATE_CONTEXTS_END)
     jae .Lsearch
 .Ltry:
     rdfsbase rax
@@ -76,91 +76,91 @@ label runtime_arrival_flags_saved
     cmp rax, [rcx + CONTEXT_TAG]
     jne .Lnext
     /* A child in the same memory has the same thread pointer. */
-    cmp word ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    cmp word ptr PRIVATE(PRIVATE_BREAKPOINT), OPCODE_INT3
     jne .Ldoubt
     cmp rsp, [rcx + CONTEXT_STACK_LOW]
     jb .Ldoubt
     cmp rsp, [rcx + CONTEXT_STACK_HIGH]
     jb .Lowner
 .Ldoubt:
-    cmp byte ptr ALIVE(ALIVE_IS_CONFINED), 0
-    jne .Lconfined
+    cmp byte ptr PRIVATE(PRIVATE_HAS_SECCOMP), 0
+    jne .Lseccomp
     ask_id SYS_gettid
     cmp rax, [rcx + CONTEXT_TAG]
     je .Lowner
     test eax, eax
     jg .Lnext
-.Lconfined:
-    cmp byte ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+.Lseccomp:
+    cmp byte ptr PRIVATE(PRIVATE_BREAKPOINT), OPCODE_INT3
     je .Lowner
     jmp .Lpass
 
 .Lsearch:
     mov r11, rax
-    mov rcx, ALIVE(ALIVE_CONTEXTS_END)
+    mov rcx, PRIVATE(PRIVATE_CONTEXTS_END)
 .Lnext:
     sub rcx, CONTEXT_SIZE
     cmp rcx, r11
     jae .Ltry
 
     /* GDB has let a child go, so a trap would kill it. */
-    cmp byte ptr ALIVE(ALIVE_IS_CONFINED), 0
+    cmp byte ptr PRIVATE(PRIVATE_HAS_SECCOMP), 0
     jne .Lunnamed
     ask_id SYS_getpid
-    cmp eax, dword ptr ALIVE(ALIVE_PID)
+    cmp eax, dword ptr PRIVATE(PRIVATE_PID)
     je .Lclaim
     test eax, eax
     jg .Lpass
 .Lunnamed:
-    cmp byte ptr ALIVE(ALIVE_BREAKPOINT), OPCODE_INT3
+    cmp byte ptr PRIVATE(PRIVATE_BREAKPOINT), OPCODE_INT3
     jne .Lpass
 .Lclaim:
     int3
 label runtime_claimed
 .Lpass:
-    mov rax, [rsp + ARRIVAL_FLAGS]
+    mov rax, [rsp + HOOK_FLAGS]
     restore_flags
-    mov r11, [rsp + ARRIVAL_R11]
-    mov rcx, [rsp + ARRIVAL_RCX]
-    mov rax, [rsp + ARRIVAL_RAX]
+    mov r11, [rsp + HOOK_R11]
+    mov rcx, [rsp + HOOK_RCX]
+    mov rax, [rsp + HOOK_RAX]
     ret
 
 .Lowner:
     xor eax, eax
-    mov r11, [rsp + ARRIVAL_GS]
+    mov r11, [rsp + HOOK_GS]
     cmp r11, rcx
     cmovne rax, r11
     mov [rcx + CONTEXT_PROGRAM_GS], rax
-label runtime_arrival_gs_saved
+label runtime_hook_gs_saved
     je 1f
     wrgsbase rcx
-1:  mov r11, [rsp + ARRIVAL_R11]
-    mov rax, [rsp + ARRIVAL_RCX]
+1:  mov r11, [rsp + HOOK_R11]
+    mov rax, [rsp + HOOK_RCX]
     mov SLOT(1), rax
-    mov rax, [rsp + ARRIVAL_RAX]
+    mov rax, [rsp + HOOK_RAX]
     mov SLOT(0), rax
     /* rcx becomes 0 if this call can go on with a region that lingers. */
     mov rcx, [rsp]
     mov rcx, [rcx - TRAMPOLINE_HOOK]
-    xor rcx, FIELD(CONTEXT_LINGER_PC)
+    xor rcx, FIELD(CONTEXT_DEFERRED_PC)
     lea rax, [rsp + 8 + RED_ZONE_SIZE]
-    xor rax, FIELD(CONTEXT_LINGER_SP)
+    xor rax, FIELD(CONTEXT_DEFERRED_SP)
     or rcx, rax
     or rcx, FIELD(CONTEXT_PROGRAM_GS)
-    mov rax, FIELD(CONTEXT_CROSSINGS)
+    mov rax, FIELD(CONTEXT_ENTRIES_AND_EXITS)
     not eax
     and eax, 1
     or rcx, rax
-    mov rax, [rsp + ARRIVAL_FLAGS]
+    mov rax, [rsp + HOOK_FLAGS]
     restore_flags
     mov rax, [rsp]
     mov rax, [rax - TRAMPOLINE_HOOK]
     lea rsp, [rsp + 8 + RED_ZONE_SIZE]
-label runtime_arrived
+label runtime_hook_end
     jrcxz 1f
     mov ecx, REASON_HOOK
     jmp runtime_enter
-1:  cross
+1:  count_entry_or_exit
     movabs rcx, ARENA_SHARED / 8 /* the jump table of counted code */
     mov cx, ax
     jmp [8 * rcx]
@@ -170,14 +170,14 @@ label runtime_miss
     jmp runtime_enter
 
 label runtime_leave
-    mov rcx, FIELD(CONTEXT_LINGER_EXIT)
+    mov rcx, FIELD(CONTEXT_DEFERRED_EXIT)
     lea rcx, [rsp + rcx]
     jrcxz 1f
     mov ecx, REASON_LEAVE
     jmp runtime_enter
-1:  cross
+1:  count_entry_or_exit
     mov FIELD(CONTEXT_PC), rax
-label runtime_lingering
+label runtime_exit_deferred
     mov rax, SLOT(0)
     mov rcx, SLOT(1)
     jmp FIELD(CONTEXT_PC)
@@ -201,7 +201,7 @@ label runtime_flags_saved
     mov rbx, FIELD(CONTEXT_SELF)
     lea rsp, [rbx + CONTEXT_RING]
     mov rdi, rbx
-    call runtime_serve
+    call runtime_dispatch
     mov [rbx + CONTEXT_DESTINATION], rax
     mov rax, [rbx + CONTEXT_FLAGS]
     restore_flags
@@ -228,6 +228,6 @@ label runtime_restore_gs
     mov rax, [rsp - RED_ZONE_SIZE - 16]
     jmp [rsp - RED_ZONE_SIZE - 8]
 
-label runtime_ask
+label runtime_trap
     int3
     ud2

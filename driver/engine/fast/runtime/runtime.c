@@ -7,14 +7,14 @@
 #include <sys/syscall.h>
 
 #include "driver/decode/x86/x86.h"
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/runtime/shared.h"
 #include "driver/symbols/dwarf/unwind_rule.h"
 #include "driver/tracer/scopes/other_stack.h"
 #include "driver/tracer/syscall_filter.h"
 
 #define RUNTIME __attribute__((section("stepcount_runtime")))
 #define POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)
-#define SHARED ((Shared *)POINTER(ARENA_SHARED))
+#define SHARED ((SharedState *)POINTER(ARENA_SHARED))
 
 enum { SECTION_ROOM = 4096 };
 enum { HALF_RING = SEGMENTS / 2 * SEGMENT_SIZE, FULL_RING = (SEGMENTS - 2) * SEGMENT_SIZE };
@@ -35,27 +35,27 @@ SHARED_INLINE void system_call(int64_t number, int64_t first, int64_t second, in
 }
 
 /* If so, stepcount keeps looking for work, and the runtime spins where it would sleep. */
-SHARED_INLINE bool is_confined(void)
+SHARED_INLINE bool has_seccomp(void)
 {
-    return *(const volatile bool *)POINTER(ARENA_ALIVE + ALIVE_IS_CONFINED);
+    return *(const volatile bool *)POINTER(ARENA_PRIVATE + PRIVATE_HAS_SECCOMP);
 }
 
 static RUNTIME void wake_host(void)
 {
-    if (is_confined() || !SHARED_SWAP(SHARED->is_asleep, 0))
+    if (has_seccomp() || !SHARED_SWAP(SHARED->is_asleep, 0))
         return;
-    SHARED_STORE(SHARED->rings, 1);
-    system_call(SYS_futex, (intptr_t)&SHARED->rings, FUTEX_WAKE, 1, NULL);
+    SHARED_STORE(SHARED->wakeups, 1);
+    system_call(SYS_futex, (intptr_t)&SHARED->wakeups, FUTEX_WAKE, 1, NULL);
 }
 
 /* A child of the program does not die with stepcount, and must not wait for it for ever. */
-static RUNTIME void sleep_until_woken(FastContext *context)
+static RUNTIME void sleep_until_woken(ThreadContext *context)
 {
     volatile int64_t timeout[2];
     timeout[0] = 1;
     timeout[1] = 0;
     wake_host();
-    if (is_confined())
+    if (has_seccomp())
         __builtin_ia32_pause();
     else
         system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout);
@@ -68,15 +68,15 @@ static RUNTIME void sleep_until_woken(FastContext *context)
         sleep_until_woken(context);                                                                \
     SHARED_STORE((context)->waiting, 0)
 
-SHARED_INLINE Value look_up(uint32_t topic, uint64_t address)
+SHARED_INLINE DirectoryValue look_up(uint32_t topic, uint64_t address)
 {
-    const Node *node = directory_node(SHARED, POINTER(ARENA_CODE), topic, address);
-    return (Value){node ? SHARED_LOAD(node->value) : 0};
+    const DirectoryNode *node = directory_node(SHARED, POINTER(ARENA_CODE), topic, address);
+    return (DirectoryValue){node ? SHARED_LOAD(node->value) : 0};
 }
 
-static RUNTIME Value request(FastContext *context, uint32_t topic, uint64_t address)
+static RUNTIME DirectoryValue request(ThreadContext *context, uint32_t topic, uint64_t address)
 {
-    Value value;
+    DirectoryValue value;
     while (!(value = look_up(topic, address)).bits && !SHARED_LOAD(SHARED->is_released)) {
         context->request_address = address;
         SHARED_STORE(context->request, topic + 1);
@@ -86,18 +86,18 @@ static RUNTIME Value request(FastContext *context, uint32_t topic, uint64_t addr
 }
 
 /* 0 only once the program has been released. */
-SHARED_INLINE Value demand(FastContext *context, uint32_t topic, uint64_t address)
+SHARED_INLINE DirectoryValue demand(ThreadContext *context, uint32_t topic, uint64_t address)
 {
-    const Value value = look_up(topic, address);
+    const DirectoryValue value = look_up(topic, address);
     return value.bits ? value : request(context, topic, address);
 }
 
-SHARED_INLINE uint64_t unread(const FastContext *context)
+SHARED_INLINE uint64_t unread(const ThreadContext *context)
 {
     return ring_unread(context->cursor, SHARED_LOAD(context->read));
 }
 
-static RUNTIME void open_segment(FastContext *context)
+static RUNTIME void open_segment(ThreadContext *context)
 {
     if (unread(context) >= FULL_RING) {
         WAIT_UNTIL(context, unread(context) < FULL_RING);
@@ -105,20 +105,20 @@ static RUNTIME void open_segment(FastContext *context)
         wake_host();
     }
     const uint64_t cursor = ring_next_segment(context->self, context->cursor);
-    ((Header *)POINTER(cursor))->stamp = 0;
+    ((RecordHeader *)POINTER(cursor))->stamp = 0;
     SHARED_STORE(context->cursor, cursor);
 }
 
 /* Keeps the program from acting on the world beyond a limit that is to end it. */
-SHARED_INLINE void stay_within_limit(FastContext *context)
+SHARED_INLINE void stay_within_limit(ThreadContext *context)
 {
-    if (SHARED->allowance != UINT64_MAX &&
-        unread(context) / sizeof(uint64_t) >= SHARED_LOAD(SHARED->allowance)) {
+    if (SHARED->headroom != UINT64_MAX &&
+        unread(context) / sizeof(uint64_t) >= SHARED_LOAD(SHARED->headroom)) {
         WAIT_UNTIL(context, unread(context) == 0);
     }
 }
 
-SHARED_INLINE RuntimeRecord *begin_record(FastContext *context)
+SHARED_INLINE RuntimeRecord *begin_record(ThreadContext *context)
 {
     if (ring_is_full(context->cursor))
         open_segment(context);
@@ -129,38 +129,38 @@ SHARED_INLINE RuntimeRecord *begin_record(FastContext *context)
 }
 
 /* The first stamp holds back later events of other threads until the record is committed. */
-SHARED_INLINE void take_turn(RuntimeRecord *record)
+SHARED_INLINE void take_stamp(RuntimeRecord *record)
 {
     SHARED_STORE(record->header.stamp, SHARED_LOAD(SHARED->epoch));
     SHARED_STORE(record->header.stamp, __atomic_fetch_add(&SHARED->epoch, 2, __ATOMIC_SEQ_CST) + 1);
 }
 
-SHARED_INLINE void commit(FastContext *context, RuntimeRecord *record, uint32_t id, bool taken,
+SHARED_INLINE void commit(ThreadContext *context, RuntimeRecord *record, uint32_t id, bool taken,
                           void *end)
 {
     const uint32_t words = (uint32_t)((uint64_t *)end - (uint64_t *)record);
     record->header.tag =
         id << RECORD_ID_SHIFT | RECORD_RUNTIME | RECORD_SPECIAL | taken * RECORD_TAKEN | words;
-    ((Header *)end)->stamp = 0;
+    ((RecordHeader *)end)->stamp = 0;
     SHARED_STORE(context->cursor, (uintptr_t)end);
 }
 
-SHARED_INLINE Watch *push(FastContext *context, Flavor flavor)
+SHARED_INLINE RuntimeScope *push(ThreadContext *context, FastMode mode)
 {
-    const Watch *outer = &context->watches[context->depth];
-    Watch *watch = &context->watches[++context->depth];
-    watch->low = outer->low;
-    watch->sp = context->registers[X86_RSP];
-    watch->stores_at = 0;
-    watch->copies = false;
-    watch->flavor = flavor;
-    watch->is_ruled = outer->is_ruled;
-    watch->allocates = false;
-    return watch;
+    const RuntimeScope *outer = &context->scopes[context->depth];
+    RuntimeScope *scope = &context->scopes[++context->depth];
+    scope->low = outer->low;
+    scope->sp = context->registers[X86_RSP];
+    scope->stores_at = 0;
+    scope->copies = false;
+    scope->mode = mode;
+    scope->has_deciding_scope = outer->has_deciding_scope;
+    scope->allocates = false;
+    return scope;
 }
 
 /* As image_backtrace(); `cfas` may be NULL. If a load faults, stepcount takes over. */
-SHARED_INLINE uint64_t *walk_stack(FastContext *context, uint64_t *frames, uint64_t *cfas)
+SHARED_INLINE uint64_t *walk_stack(ThreadContext *context, uint64_t *frames, uint64_t *cfas)
 {
     const uint64_t *end = frames + CALL_FRAMES;
     uint64_t fp = context->registers[X86_RBP];
@@ -168,7 +168,7 @@ SHARED_INLINE uint64_t *walk_stack(FastContext *context, uint64_t *frames, uint6
         *frames = word_at(sp - 8);
         if (cfas)
             *cfas = 0;
-        const Value rule = demand(context, TOPIC_UNWIND, *frames++);
+        const DirectoryValue rule = demand(context, TOPIC_UNWIND, *frames++);
         if (rule.unwind.kind == UNWIND_STOP)
             break;
         uint64_t caller =
@@ -189,7 +189,8 @@ SHARED_INLINE uint64_t *walk_stack(FastContext *context, uint64_t *frames, uint6
 }
 
 /* `fourth` is the one register in which functions and system calls differ. */
-SHARED_INLINE void take_arguments(const FastContext *context, uint32_t fourth, uint64_t *arguments)
+SHARED_INLINE void take_arguments(const ThreadContext *context, uint32_t fourth,
+                                  uint64_t *arguments)
 {
     arguments[0] = context->registers[X86_RDI];
     arguments[1] = context->registers[X86_RSI];
@@ -199,7 +200,7 @@ SHARED_INLINE void take_arguments(const FastContext *context, uint32_t fourth, u
     arguments[5] = context->registers[X86_R9];
 }
 
-static RUNTIME void enter_allocator(FastContext *context, Value hook)
+static RUNTIME void enter_allocator(ThreadContext *context, DirectoryValue hook)
 {
     RuntimeRecord *record = begin_record(context);
     uint64_t *arguments = record->call.arguments;
@@ -207,74 +208,75 @@ static RUNTIME void enter_allocator(FastContext *context, Value hook)
     uint64_t *end = record->call.frames;
     if (hook.hook.allocates) {
         end = walk_stack(context, end, NULL);
-        const bool counts = context->watches[context->depth].flavor == FLAVOR_COUNTED;
-        Watch *watch = push(context, counts ? FLAVOR_COUNTED : FLAVOR_SILENT);
-        watch->allocates = true;
-        watch->stores_at = hook.hook.stores ? arguments[0] : 0;
-        watch->copies = hook.hook.copies;
+        const bool counts = context->scopes[context->depth].mode == FAST_COUNTED;
+        RuntimeScope *scope = push(context, counts ? FAST_COUNTED : FAST_FOLLOWED);
+        scope->allocates = true;
+        scope->stores_at = hook.hook.stores ? arguments[0] : 0;
+        scope->copies = hook.hook.copies;
     } else if (context->depth == 0) {
-        push(context, FLAVOR_SILENT);
+        push(context, FAST_FOLLOWED);
     }
     if (hook.hook.releases)
-        take_turn(record);
+        take_stamp(record);
     commit(context, record, RECORD_CALL, false, end);
 }
 
-static RUNTIME uint64_t *list_callers(FastContext *context, RuntimeRecord *record)
+static RUNTIME uint64_t *list_callers(ThreadContext *context, RuntimeRecord *record)
 {
     return walk_stack(context, record->enter.frames, record->enter.cfas);
 }
 
-SHARED_INLINE bool restores_gs(const FastContext *context)
+SHARED_INLINE bool restores_gs(const ThreadContext *context)
 {
     return context->program_gs || SHARED->always_restores_gs;
 }
 
-SHARED_INLINE void enter_region(FastContext *context, bool is_call)
+SHARED_INLINE void enter_region(ThreadContext *context, bool is_call)
 {
     RuntimeRecord *record = begin_record(context);
     uint64_t *end = SHARED->wants_callers ? list_callers(context, record) : &record->pc;
     if (context->depth == 0) {
-        context->linger_pc =
+        context->deferred_pc =
             SHARED->wants_totals && is_call && !restores_gs(context) ? context->pc : 0;
-        context->linger_sp = context->registers[X86_RSP];
+        context->deferred_sp = context->registers[X86_RSP];
     }
-    Watch *watch = push(context, FLAVOR_COUNTED);
-    if (!watch->is_ruled && watch->sp >= context->stack_low && watch->sp < context->stack_high)
-        watch->low = context->stack_low;
-    watch->is_ruled = true;
+    RuntimeScope *scope = push(context, FAST_COUNTED);
+    if (!scope->has_deciding_scope && scope->sp >= context->stack_low &&
+        scope->sp < context->stack_high)
+        scope->low = context->stack_low;
+    scope->has_deciding_scope = true;
     commit(context, record, RECORD_ENTER, is_call, end);
 }
 
-SHARED_INLINE void enter_vdso(FastContext *context)
+SHARED_INLINE void enter_vdso(ThreadContext *context)
 {
     RuntimeRecord *record = begin_record(context);
-    record->vdso_returns_to = word_at(push(context, FLAVOR_SILENT)->sp);
+    record->vdso_returns_to = word_at(push(context, FAST_FOLLOWED)->sp);
     commit(context, record, RECORD_VDSO, false, &record->vdso_returns_to + 1);
 }
 
-SHARED_INLINE void enter_binding(FastContext *context)
+SHARED_INLINE void enter_binding(ThreadContext *context)
 {
     RuntimeRecord *record = begin_record(context);
-    Watch *watch = push(context, FLAVOR_SILENT);
-    watch->sp--;
-    watch->is_ruled = true;
+    RuntimeScope *scope = push(context, FAST_FOLLOWED);
+    scope->sp--;
+    scope->has_deciding_scope = true;
     commit(context, record, RECORD_BINDING, false, &record->pc);
 }
 
-SHARED_INLINE void enter_other_stack(FastContext *context)
+SHARED_INLINE void enter_other_stack(ThreadContext *context)
 {
-    const Watch *outer = &context->watches[context->depth];
+    const RuntimeScope *outer = &context->scopes[context->depth];
     const uint64_t sp = context->registers[X86_RSP];
     if (sp <= outer->sp && sp >= outer->low)
         return;
     RuntimeRecord *record = begin_record(context);
-    push(context, outer->flavor)->low = other_stack_low(outer->sp, sp);
+    push(context, outer->mode)->low = other_stack_low(outer->sp, sp);
     commit(context, record, RECORD_OTHER_STACK, false, &record->pc);
 }
 
 /* Fills up a segment that has little room left. */
-static RUNTIME void make_room_for_section(FastContext *context)
+static RUNTIME void make_room_for_section(ThreadContext *context)
 {
     while (context->cursor % SEGMENT_SIZE > SEGMENT_SIZE - SECTION_ROOM) {
         RuntimeRecord *record = POINTER(context->cursor);
@@ -282,9 +284,9 @@ static RUNTIME void make_room_for_section(FastContext *context)
     }
 }
 
-SHARED_INLINE void attend_hook(FastContext *context, Value hook)
+SHARED_INLINE void handle_hook(ThreadContext *context, DirectoryValue hook)
 {
-    if (hook.hook.enters && context->watches[context->depth].flavor != FLAVOR_COUNTED)
+    if (hook.hook.enters && context->scopes[context->depth].mode != FAST_COUNTED)
         enter_region(context, hook.hook.is_call);
     if (hook.hook.allocates || hook.hook.releases)
         enter_allocator(context, hook);
@@ -306,37 +308,37 @@ SHARED_INLINE uint64_t string_size(uint64_t address)
     return size;
 }
 
-SHARED_INLINE void leave(FastContext *context)
+SHARED_INLINE void leave(ThreadContext *context)
 {
     RuntimeRecord *record = begin_record(context);
     record->leave.result = context->registers[X86_RAX];
     record->leave.stored = 0;
     bool allocates = false;
     const uint64_t sp = record->sp;
-    for (const Watch *watch = &context->watches[context->depth];
-         context->depth > 0 && (sp > watch->sp || sp < watch->low); watch--, context->depth--) {
-        allocates |= watch->allocates;
-        if (watch->stores_at && sp == watch->sp + 8 && (int32_t)record->leave.result == 0)
-            record->leave.stored = word_at(watch->stores_at);
-        if (watch->copies && sp == watch->sp + 8 && record->leave.result)
+    for (const RuntimeScope *scope = &context->scopes[context->depth];
+         context->depth > 0 && (sp > scope->sp || sp < scope->low); scope--, context->depth--) {
+        allocates |= scope->allocates;
+        if (scope->stores_at && sp == scope->sp + 8 && (int32_t)record->leave.result == 0)
+            record->leave.stored = word_at(scope->stores_at);
+        if (scope->copies && sp == scope->sp + 8 && record->leave.result)
             record->leave.stored = string_size(record->leave.result);
     }
     if (allocates)
-        take_turn(record);
+        take_stamp(record);
     commit(context, record, RECORD_LEAVE, false, &record->leave.stored + 1);
     stay_within_limit(context);
 }
 
-SHARED_INLINE void stop_lingering(FastContext *context)
+SHARED_INLINE void log_deferred_exit(ThreadContext *context)
 {
     RuntimeRecord *record = begin_record(context);
-    record->sp = context->linger_sp + 8;
+    record->sp = context->deferred_sp + 8;
     commit(context, record, RECORD_LEAVE, false, &record->leave.stored + 1);
     context->depth = 0;
-    SHARED_STORE(context->crossings, context->crossings - 1);
+    SHARED_STORE(context->entries_and_exits, context->entries_and_exits - 1);
 }
 
-SHARED_INLINE uint64_t go_native(FastContext *context, uint64_t pc)
+SHARED_INLINE uint64_t go_native(ThreadContext *context, uint64_t pc)
 {
     context->native_pc = pc;
     return restores_gs(context) ? (uintptr_t)runtime_restore_gs : pc;
@@ -351,17 +353,17 @@ static RUNTIME bool is_wanted(const SystemCall *call)
                 : filter_passes(&SHARED->filter, call);
 }
 
-static RUNTIME uint64_t enter_wrapper(FastContext *context, Wrapper wrapper)
+static RUNTIME uint64_t enter_wrapper(ThreadContext *context, SyscallWrapper wrapper)
 {
     uint64_t arguments[SYSTEM_CALL_ARGUMENTS];
     SystemCall call;
     take_arguments(context, X86_RCX, arguments);
     wrapper_call(wrapper, arguments, &call);
     const uint64_t bypass = look_up(TOPIC_BYPASS, context->pc).bits;
-    return !bypass || is_wanted(&call) ? (uintptr_t)runtime_ask : go_native(context, bypass);
+    return !bypass || is_wanted(&call) ? (uintptr_t)runtime_trap : go_native(context, bypass);
 }
 
-static RUNTIME bool must_step_call(FastContext *context)
+static RUNTIME bool must_step_call(ThreadContext *context)
 {
     SystemCall call;
     call.number = (uint32_t)context->registers[X86_RAX];
@@ -370,43 +372,44 @@ static RUNTIME bool must_step_call(FastContext *context)
     return call_changes_threads(call.number) || is_wanted(&call);
 }
 
-RUNTIME uint64_t runtime_serve(FastContext *context)
+RUNTIME uint64_t runtime_dispatch(ThreadContext *context)
 {
     const uint64_t pc = context->pc;
     const uint64_t reason = context->reason;
-    const Value hook = reason == REASON_HOOK ? look_up(TOPIC_HOOK, pc) : (Value){0};
-    if (context->crossings % 2)
-        stop_lingering(context);
+    const DirectoryValue hook =
+        reason == REASON_HOOK ? look_up(TOPIC_HOOK, pc) : (DirectoryValue){0};
+    if (context->entries_and_exits % 2)
+        log_deferred_exit(context);
     if (reason == REASON_LEAVE)
         leave(context);
-    else if (reason == REASON_HOOK && context->depth + 3 > MAX_WATCHES)
-        return (uintptr_t)runtime_ask;
+    else if (reason == REASON_HOOK && context->depth + 3 > MAX_RUNTIME_SCOPES)
+        return (uintptr_t)runtime_trap;
     else if (reason == REASON_HOOK)
-        attend_hook(context, hook);
+        handle_hook(context, hook);
     else if (reason == REASON_FULL)
         open_segment(context);
     else if (reason == REASON_SECTION)
         make_room_for_section(context);
-    context_watch_innermost(context);
+    context_load_bounds(context);
 
-    const Flavor flavor = context->watches[context->depth].flavor;
+    const FastMode mode = context->scopes[context->depth].mode;
     if (SHARED_LOAD(SHARED->is_released))
         return go_native(context, pc);
-    if (flavor == FLAVOR_UNKNOWN || (hook.hook.is_stack_jump && flavor == FLAVOR_COUNTED &&
-                                     !context->watches[context->depth].low))
-        return (uintptr_t)runtime_ask;
-    if (flavor == FLAVOR_NATIVE)
+    if (mode == FAST_UNKNOWN ||
+        (hook.hook.is_stack_jump && mode == FAST_COUNTED && !context->scopes[context->depth].low))
+        return (uintptr_t)runtime_trap;
+    if (mode == FAST_NATIVE)
         return hook.hook.is_wrapper ? enter_wrapper(context, hook.hook.wrapper)
                                     : go_native(context, pc);
-    const Value value = demand(context, flavor, pc);
+    const DirectoryValue value = demand(context, mode, pc);
     const uint64_t pad = ARENA_CODE + value.translation.pad;
     if (!value.bits)
         return go_native(context, pc);
     if (reason == REASON_MISS)
-        SHARED_STORE(SHARED->jump_tables[flavor][pc % JUMP_TABLE_SIZE], pad);
+        SHARED_STORE(SHARED->jump_tables[mode][pc % JUMP_TABLE_SIZE], pad);
     if (reason <= REASON_LEAVE)
         return pad + value.translation.entry;
     if (value.translation.is_system_call && must_step_call(context))
-        return (uintptr_t)runtime_ask;
+        return (uintptr_t)runtime_trap;
     return SHARED_LOAD(SHARED->is_released) ? go_native(context, pc) : pad + value.translation.body;
 }

@@ -2,11 +2,11 @@
  * send us a signal; so it wakes a thread through the shared memory, which passes that on. */
 #pragma once
 
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/runtime/shared.h"
 
-typedef struct Doorbell Doorbell;
+typedef struct Wakeup Wakeup;
 
 /* Makes the eventfd `fd` readable at each ring. Until the same thread frees it, the program can
  * also tell that we are alive. */
-Doorbell *doorbell_new(Shared *shared, int fd);
-void doorbell_free(Doorbell *doorbell);
+Wakeup *wakeup_new(SharedState *shared, int fd);
+void wakeup_free(Wakeup *wakeup);

@@ -1,4 +1,4 @@
-#include "driver/engine/step/rseq.h"
+#include "driver/engine/step/rseq_step.h"
 
 #include "driver/engine/step/stepping.h"
 #include "driver/gdb/memory.h"
@@ -9,13 +9,13 @@
 #include "driver/tracer/syscalls/running_alone.h"
 #include "driver/tracer/thread.h"
 
-bool critical_begin(Trace *trace, Thread *thread, const Site *site)
+bool rseq_step_begin(Trace *trace, Thread *thread, const Site *site)
 {
-    const CriticalSection *section = image_section_at(trace->image, site->address);
+    const RseqSection *section = image_section_at(trace->image, site->address);
     if (!section || (site->address != section->arming && site->address != section->start))
         return true;
-    trace_run_alone(trace, thread);
-    stepping_of(thread)->is_critical = true;
+    running_alone_set(trace, thread);
+    stepping_of(thread)->is_in_rseq = true;
     if (site->address == section->start)
         return true;
     const Registers *registers =
@@ -30,27 +30,27 @@ bool critical_begin(Trace *trace, Thread *thread, const Site *site)
     return true;
 }
 
-bool critical_settle(Trace *trace, Thread *thread, bool has_signal)
+bool rseq_step_handle_stop(Trace *trace, Thread *thread, bool has_signal)
 {
     Stepping *state = stepping_of(thread);
-    if (!state->is_critical)
+    if (!state->is_in_rseq)
         return true;
     const uint64_t pc = target_pc(trace->target, thread->id);
-    const CriticalSection *section = image_section_at(trace->image, pc);
+    const RseqSection *section = image_section_at(trace->image, pc);
     const uint64_t none = 0;
     if (state->rseq_cs_address)
         target_write(trace->target, state->rseq_cs_address, &none, sizeof none);
     state->rseq_cs_address = 0;
     const bool is_inside = section_contains(section, pc);
-    if (is_inside && !has_signal && !trace->satisfied)
+    if (is_inside && !has_signal && !trace->counting_ended)
         return true;
-    state->is_critical = false;
-    trace_run_alone(trace, NULL);
+    state->is_in_rseq = false;
+    running_alone_set(trace, NULL);
     return !is_inside || target_set_register(trace->target, thread->id, TARGET_PC, section->abort);
 }
 
-void critical_retire(Trace *trace, const Thread *thread)
+void rseq_step_retire(Trace *trace, const Thread *thread)
 {
     if (trace->alone == thread)
-        trace_run_alone(trace, NULL);
+        running_alone_set(trace, NULL);
 }

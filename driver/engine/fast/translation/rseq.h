@@ -6,13 +6,13 @@
  * the thread goes on at the copy of the program's abort handler. */
 #pragma once
 
-#include "driver/engine/fast/translate.h"
-#include "driver/engine/fast/writer.h"
+#include "driver/engine/fast/translation/translate.h"
+#include "driver/engine/fast/translation/writer.h"
 
 /* These come before and after the rest of a block, and write nothing outside a sequence. */
-void restart_write_opening(Writer *writer);
-void restart_write_closing(Writer *writer);
+void rseq_write_prologue(TranslationWriter *writer);
+void rseq_write_epilogue(TranslationWriter *writer);
 
 /* Where a thread goes on that calls the runtime on its way to `address`. The kernel need not notice
  * if it sleeps there, so that aborts a sequence. */
-uint64_t restart_resumption(const Recipe *recipe, uint64_t address);
+uint64_t rseq_resume_address(const TranslationSpec *spec, uint64_t address);

@@ -6,19 +6,19 @@
  *
  * Points are not stored: the copy is written again, up to the address in question. So `point` must
  * be brought up to date after every instruction that changes what it says. */
-#include "driver/engine/fast/translate.h"
+#include "driver/engine/fast/translation/translate.h"
 
 #include <string.h>
 
-#include "driver/engine/fast/emit.h"
-#include "driver/engine/fast/record.h"
-#include "driver/engine/fast/rseq.h"
+#include "driver/engine/fast/memory/record.h"
 #include "driver/engine/fast/runtime/runtime.h"
-#include "driver/engine/fast/shared.h"
-#include "driver/engine/fast/writer.h"
+#include "driver/engine/fast/runtime/shared.h"
+#include "driver/engine/fast/translation/emit.h"
+#include "driver/engine/fast/translation/rseq.h"
+#include "driver/engine/fast/translation/writer.h"
 
 /* Transfers need rax and rcx for themselves, once the record is committed. */
-#define LENDABLE (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
+#define SCRATCH_REGISTERS (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
 
 static uint32_t registers_of(const Instruction *instruction)
 {
@@ -60,72 +60,73 @@ uint32_t translate_length(const BasicBlock *block, bool records, bool addresses)
             return MAX(i, 1);
         used |= registers_of(instruction);
         words += instruction_value_count(instruction, addresses);
-        if (words > RECORD_MAX_WORDS || __builtin_popcount(LENDABLE & ~used) < 2)
+        if (words > RECORD_MAX_WORDS || __builtin_popcount(SCRATCH_REGISTERS & ~used) < 2)
             return i;
     }
     return block->length;
 }
 
-static void call_runtime(Writer *writer, uint32_t reason)
+static void call_runtime(TranslationWriter *writer, uint32_t reason)
 {
-    writer_borrow(writer, X86_RAX);
-    writer_borrow(writer, X86_RCX);
+    writer_spill(writer, X86_RAX);
+    writer_spill(writer, X86_RCX);
     if (!writer->point.pc_in_rax)
         emit_constant(&writer->out, X86_RAX, writer->point.pc);
     emit_constant(&writer->out, X86_RCX, reason);
     emit_jump(&writer->out, runtime_address(runtime_enter));
 }
 
-static void write_pad(Writer *writer)
+static void write_pad(TranslationWriter *writer)
 {
     Emitter *out = &writer->out;
-    const uint64_t address = writer->recipe->address;
-    writer->copy.pad = out->address;
-    writer->point = (Point){address, true, BIT(X86_RAX) | BIT(X86_RCX)};
+    const uint64_t address = writer->spec->address;
+    writer->layout.pad = out->address;
+    writer->point = (RecoveryPoint){address, true, BIT(X86_RAX) | BIT(X86_RCX)};
     emit_constant(out, X86_RCX, -address);
-    emit_address(out, X86_RCX, (Memory){X86_RCX, X86_RAX, 1, REGISTER_NONE}, 8);
+    emit_address(out, X86_RCX, (MemoryRef){X86_RCX, X86_RAX, 1, REGISTER_NONE}, 8);
     const Jump matches = emit_branch(out, X86_JRCXZ, 0);
     emit_jump(out, runtime_address(runtime_miss));
     jump_aim(matches, out->address);
     writer->point.pc_in_rax = false;
-    writer_give_back(writer, X86_RAX);
-    writer_give_back(writer, X86_RCX);
-    writer->copy.entry = out->address;
+    writer_restore(writer, X86_RAX);
+    writer_restore(writer, X86_RCX);
+    writer->layout.entry = out->address;
 }
 
 /* The stub for a full segment has to be within a short branch of the body. */
-static void write_opening(Writer *writer)
+static void write_prologue(TranslationWriter *writer)
 {
-    static const uint32_t reasons[] = {[OPENING_HOOK] = REASON_HOOK,
-                                       [OPENING_SYSTEM_CALL] = REASON_SYSTEM_CALL,
-                                       [OPENING_SECTION] = REASON_SECTION};
-    const Recipe *recipe = writer->recipe;
+    static const uint32_t reasons[] = {[PROLOGUE_HOOK] = REASON_HOOK,
+                                       [PROLOGUE_SYSTEM_CALL] = REASON_SYSTEM_CALL,
+                                       [PROLOGUE_SECTION] = REASON_SECTION};
+    const TranslationSpec *spec = writer->spec;
     Emitter *out = &writer->out;
-    if (recipe->opening != OPENING_NONE)
+    if (spec->prologue != PROLOGUE_NONE)
         write_pad(writer);
-    if (recipe->opening == OPENING_TRAP)
+    if (spec->prologue == PROLOGUE_TRAP)
         emit_trap(out);
-    else if (recipe->opening != OPENING_NONE)
-        call_runtime(writer, reasons[recipe->opening]);
+    else if (spec->prologue != PROLOGUE_NONE)
+        call_runtime(writer, reasons[spec->prologue]);
     const uint64_t full = out->address;
-    writer->point = (Point){restart_resumption(recipe, recipe->address), .spilled = BIT(X86_RCX)};
-    if (recipe->logging == LOG_RECORD)
+    writer->point =
+        (RecoveryPoint){rseq_resume_address(spec, spec->address), .spilled = BIT(X86_RCX)};
+    if (spec->logging == LOG_RECORD)
         call_runtime(writer, REASON_FULL);
-    if (recipe->opening == OPENING_NONE)
+    if (spec->prologue == PROLOGUE_NONE)
         write_pad(writer);
 
-    writer->copy.body = out->address;
-    writer->point = (Point){recipe->address};
-    if (recipe->logging == LOG_RECORD) {
-        writer_borrow(writer, X86_RCX);
-        emit_load(out, X86_RCX, memory_in_context(offsetof(FastContext, cursor) + 1), 1);
+    writer->layout.body = out->address;
+    writer->point = (RecoveryPoint){spec->address};
+    if (spec->logging == LOG_RECORD) {
+        writer_spill(writer, X86_RCX);
+        emit_load(out, X86_RCX, memory_in_context(offsetof(ThreadContext, cursor) + 1), 1);
         emit_branch(out, X86_JRCXZ, full);
         if (writer->cursor != X86_RCX)
-            writer_give_back(writer, X86_RCX);
+            writer_restore(writer, X86_RCX);
     }
 }
 
-static void trap_unless_zero(Writer *writer, uint32_t kind)
+static void trap_unless_zero(TranslationWriter *writer, uint32_t kind)
 {
     const Jump is_zero = emit_branch(&writer->out, X86_JRCXZ, 0);
     writer->point.kind = kind;
@@ -134,10 +135,10 @@ static void trap_unless_zero(Writer *writer, uint32_t kind)
     jump_aim(is_zero, writer->out.address);
 }
 
-static void guard_site(Writer *writer, const Site *site, uint32_t first)
+static void guard_site(TranslationWriter *writer, const Site *site, uint32_t first)
 {
     const Instruction *instruction = &site->instruction;
-    const int64_t offset = (int64_t)(site->address - writer->recipe->address);
+    const int64_t offset = (int64_t)(site->address - writer->spec->address);
     for (uint32_t at = first, size = 0; at < instruction->length; at += size) {
         uint32_t expected = 0;
         /* The program may have turned alignment checks on. */
@@ -150,19 +151,19 @@ static void guard_site(Writer *writer, const Site *site, uint32_t first)
     }
 }
 
-static void write_guard(Writer *writer)
+static void write_guard(TranslationWriter *writer)
 {
-    const Recipe *recipe = writer->recipe;
-    writer_borrow(writer, X86_RAX);
-    writer_borrow(writer, X86_RCX);
-    emit_constant(&writer->out, X86_RAX, recipe->address);
-    for (uint32_t i = 0; i < recipe->block->length; i++)
-        guard_site(writer, recipe->block->sites[i], recipe->breakpoints >> i & 1);
-    writer_give_back(writer, X86_RAX);
-    writer_give_back(writer, X86_RCX);
+    const TranslationSpec *spec = writer->spec;
+    writer_spill(writer, X86_RAX);
+    writer_spill(writer, X86_RCX);
+    emit_constant(&writer->out, X86_RAX, spec->address);
+    for (uint32_t i = 0; i < spec->block->length; i++)
+        guard_site(writer, spec->block->sites[i], spec->breakpoints >> i & 1);
+    writer_restore(writer, X86_RAX);
+    writer_restore(writer, X86_RCX);
 }
 
-static void complete(Writer *writer, uint64_t pc, bool taken)
+static void complete(TranslationWriter *writer, uint64_t pc, bool taken)
 {
     writer->point.done++;
     writer->point.pc = pc;
@@ -170,19 +171,20 @@ static void complete(Writer *writer, uint64_t pc, bool taken)
 }
 
 /* Borrows the highest register below `limit` that is not in use. */
-static uint8_t borrow_unused(Writer *writer, const Instruction *instruction, uint8_t limit)
+static uint8_t spill_unused(TranslationWriter *writer, const Instruction *instruction,
+                            uint8_t limit)
 {
     const uint32_t taken = registers_of(instruction) | writer->point.spilled | BIT(X86_RSP);
     const uint8_t unused = (uint8_t)(31 - __builtin_clz(~taken & (BIT(limit) - 1)));
-    writer_borrow(writer, unused);
+    writer_spill(writer, unused);
     return unused;
 }
 
 /* Gives gs the program's base. Returns the register that keeps the context's address meanwhile. */
-static uint8_t lend_gs(Writer *writer, const Instruction *instruction)
+static uint8_t load_program_gs(TranslationWriter *writer, const Instruction *instruction)
 {
-    const uint8_t context = borrow_unused(writer, instruction, X86_R15 + 1);
-    const uint8_t base = borrow_unused(writer, instruction, X86_R15 + 1);
+    const uint8_t context = spill_unused(writer, instruction, X86_R15 + 1);
+    const uint8_t base = spill_unused(writer, instruction, X86_R15 + 1);
     emit_load(&writer->out, context, FIELD(self), 8);
     emit_load(&writer->out, base, FIELD(program_gs), 8);
     emit_set_gs(&writer->out, base);
@@ -191,30 +193,31 @@ static uint8_t lend_gs(Writer *writer, const Instruction *instruction)
     return context;
 }
 
-static void write_plain(Writer *writer, const Site *site)
+static void write_plain(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
     /* A relative operand may be more than 2 GB from here. */
     const uint8_t base =
-        instruction->relative_at ? borrow_unused(writer, instruction, X86_R8) : REGISTER_NONE;
-    const uint8_t context = uses_gs(instruction) ? lend_gs(writer, instruction) : REGISTER_NONE;
+        instruction->relative_at ? spill_unused(writer, instruction, X86_R8) : REGISTER_NONE;
+    const uint8_t context =
+        uses_gs(instruction) ? load_program_gs(writer, instruction) : REGISTER_NONE;
     if (base == REGISTER_NONE) {
         emit_copy(&writer->out, instruction->bytes, instruction->length);
     } else {
         emit_constant(&writer->out, base, relative_operand(instruction, site->address));
         emit_rebased(&writer->out, instruction, base);
     }
-    writer->restart.end = writer->out.address;
+    writer->rseq.end = writer->out.address;
     complete(writer, site_next(site), false);
     if (context != REGISTER_NONE) {
         emit_set_gs(&writer->out, context);
-        writer_give_back(writer, context);
+        writer_restore(writer, context);
     }
     if (base != REGISTER_NONE)
-        writer_give_back(writer, base);
+        writer_restore(writer, base);
 }
 
-static void write_raw(Writer *writer, const Site *site)
+static void write_raw(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
     const RawLayout layout = record_raw_layout(instruction);
@@ -233,7 +236,7 @@ static void write_raw(Writer *writer, const Site *site)
         writer_log_registers(writer, layout.registers);
 }
 
-static void write_system_call(Writer *writer, const Site *site)
+static void write_system_call(TranslationWriter *writer, const Site *site)
 {
     Emitter *out = &writer->out;
     emit_store(out, FIELD(system_call), X86_RAX, 8);
@@ -241,15 +244,16 @@ static void write_system_call(Writer *writer, const Site *site)
     writer->point.pc = site_next(site);
     writer->point.kind = POINT_SYSTEM_CALL;
     emit_constant(out, X86_RCX, site_next(site));
-    if (writer->recipe->logging == LOG_RECORD) {
+    if (writer->spec->logging == LOG_RECORD) {
         writer_open_record(writer, false);
-        writer_borrow(writer, writer->spare);
-        emit_load(out, writer->spare, FIELD(system_call), 8);
-        writer_log_register(writer, writer->spare);
+        writer_spill(writer, writer->scratch);
+        emit_load(out, writer->scratch, FIELD(system_call), 8);
+        writer_log_register(writer, writer->scratch);
     }
 }
 
-static void write_way_out(Writer *writer, const Site *site, const Point *before, bool taken)
+static void write_branch_exit(TranslationWriter *writer, const Site *site,
+                              const RecoveryPoint *before, bool taken)
 {
     writer->point = *before;
     complete(writer, taken ? site_target(site) : site_next(site), taken);
@@ -258,32 +262,32 @@ static void write_way_out(Writer *writer, const Site *site, const Point *before,
 }
 
 /* The likelier way comes first: backwards. */
-static void write_branch(Writer *writer, const Site *site)
+static void write_branch(TranslationWriter *writer, const Site *site)
 {
     Emitter *out = &writer->out;
     const uint8_t opcode = x86_branch_opcode(&site->instruction);
     const bool inverts = opcode < X86_LOOPNE && site->instruction.target <= 0;
-    const Point before = writer->point;
+    const RecoveryPoint before = writer->point;
     const Jump other = opcode < X86_LOOPNE ? emit_branch(out, opcode ^ inverts, 0)
                                            : emit_short_copy(out, &site->instruction);
-    write_way_out(writer, site, &before, inverts);
+    write_branch_exit(writer, site, &before, inverts);
     jump_aim(other, out->address);
-    write_way_out(writer, site, &before, !inverts);
+    write_branch_exit(writer, site, &before, !inverts);
 }
 
-static void load_target(Writer *writer, const Site *site)
+static void load_target(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
     const MemoryOperand *operand = instruction->operands;
     const MemoryOperand *end = operand + instruction->operand_count;
     while (operand < end && !operand->reads)
         operand++;
-    writer_borrow(writer, X86_RAX);
+    writer_spill(writer, X86_RAX);
     if (operand == end) {
         emit_move(&writer->out, X86_RAX, indirect_register(instruction));
         return;
     }
-    Memory memory = memory_of_operand(site, operand);
+    MemoryRef memory = memory_of_operand(site, operand);
     if (memory.base == REGISTER_PC) {
         emit_constant(&writer->out, X86_RAX, (uint64_t)memory.displacement);
         memory = memory_at(X86_RAX, 0);
@@ -292,33 +296,33 @@ static void load_target(Writer *writer, const Site *site)
 }
 
 /* Branches if rsp plus a field of the context is not negative, or with `inverts` if it is. */
-static Jump test_stack_pointer(Emitter *out, Memory field, bool inverts)
+static Jump test_stack_pointer(Emitter *out, MemoryRef field, bool inverts)
 {
     emit_load(out, X86_RCX, field, 8);
-    emit_address(out, X86_RCX, (Memory){X86_RSP, X86_RCX, 1, REGISTER_NONE}, 8);
+    emit_address(out, X86_RCX, (MemoryRef){X86_RSP, X86_RCX, 1, REGISTER_NONE}, 8);
     if (inverts)
         emit_invert(out, X86_RCX);
     emit_top_byte(out, X86_RCX);
     return emit_branch(out, X86_JRCXZ, 0);
 }
 
-static void write_look_up(Writer *writer)
+static void write_look_up(TranslationWriter *writer)
 {
     Emitter *out = &writer->out;
     if (writer->cursor != X86_RCX)
-        writer_give_back(writer, writer->cursor);
-    writer_give_back(writer, writer->spare);
-    writer_borrow(writer, X86_RCX);
+        writer_restore(writer, writer->cursor);
+    writer_restore(writer, writer->scratch);
+    writer_spill(writer, X86_RCX);
     Jump leaves[2] = {0};
     if (writer->point.may_leave) {
         leaves[0] = test_stack_pointer(out, FIELD(not_sp), false);
         leaves[1] = test_stack_pointer(out, FIELD(minus_low), true);
     }
-    const uint64_t table = ARENA_SHARED + offsetof(Shared, jump_tables) +
-                           writer->recipe->flavor * sizeof(uint64_t[JUMP_TABLE_SIZE]);
+    const uint64_t table = ARENA_SHARED + offsetof(SharedState, jump_tables) +
+                           writer->spec->mode * sizeof(uint64_t[JUMP_TABLE_SIZE]);
     emit_constant(out, X86_RCX, table / 8);
     emit_move_low_word(out, X86_RCX, X86_RAX);
-    emit_jump_through(out, (Memory){REGISTER_NONE, X86_RCX, 8, REGISTER_NONE});
+    emit_jump_through(out, (MemoryRef){REGISTER_NONE, X86_RCX, 8, REGISTER_NONE});
     if (writer->point.may_leave) {
         jump_aim(leaves[0], out->address);
         jump_aim(leaves[1], out->address);
@@ -327,7 +331,7 @@ static void write_look_up(Writer *writer)
 }
 
 /* Whatever can fault comes first, while nothing has changed. */
-static void write_transfer(Writer *writer, const Site *site)
+static void write_transfer(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
     Emitter *out = &writer->out;
@@ -335,14 +339,14 @@ static void write_transfer(Writer *writer, const Site *site)
     const bool is_return = instruction->flow == FLOW_RETURN;
     const bool is_indirect = instruction->indirect || is_return;
     const int32_t shift = is_call ? -8 : is_return ? (int32_t)return_pops(instruction) : 0;
-    if (writer->recipe->logging == LOG_RECORD && writer->recipe->block->has_sp)
+    if (writer->spec->logging == LOG_RECORD && writer->spec->block->has_sp)
         writer_log_address(writer, memory_at(X86_RSP, shift));
     if (is_indirect)
         load_target(writer, site);
     if (is_call) {
-        writer_borrow(writer, writer->spare);
-        emit_constant(out, writer->spare, site_next(site));
-        emit_store(out, memory_at(X86_RSP, shift), writer->spare, 8);
+        writer_spill(writer, writer->scratch);
+        emit_constant(out, writer->scratch, site_next(site));
+        emit_store(out, memory_at(X86_RSP, shift), writer->scratch, 8);
     }
     complete(writer, site_target(site), false);
     writer->point.pc_in_rax = is_indirect;
@@ -358,12 +362,12 @@ static void write_transfer(Writer *writer, const Site *site)
         writer_exit(writer);
 }
 
-static void write_site(Writer *writer, const Site *site)
+static void write_site(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
-    const bool records = writer->recipe->logging == LOG_RECORD;
-    const bool is_raw = records && record_is_raw(instruction, writer->recipe->addresses);
-    if (records && !is_raw && writer->recipe->addresses)
+    const bool records = writer->spec->logging == LOG_RECORD;
+    const bool is_raw = records && record_is_raw(instruction, writer->spec->addresses);
+    if (records && !is_raw && writer->spec->addresses)
         for (uint32_t i = 0; i < instruction->operand_count; i++)
             writer_log_address(writer, memory_of_operand(site, &instruction->operands[i]));
     if (is_raw)
@@ -380,32 +384,32 @@ static void write_site(Writer *writer, const Site *site)
 
 /* A record holds its two registers all through the block. Anything else needs them for a moment,
  * but is quicker with ones that the block leaves alone. */
-static void choose_registers(Writer *writer)
+static void choose_registers(TranslationWriter *writer)
 {
-    const BasicBlock *block = writer->recipe->block;
+    const BasicBlock *block = writer->spec->block;
     uint32_t used = 0;
     for (uint32_t i = 0; i < block->length; i++)
         used |= registers_of(&block->sites[i]->instruction);
-    uint32_t free = LENDABLE & ~used;
+    uint32_t free = SCRATCH_REGISTERS & ~used;
     if (__builtin_popcount(free) < 2)
-        free = LENDABLE;
+        free = SCRATCH_REGISTERS;
     /* The test for room in the ring has borrowed rcx already. */
-    const bool keeps_rcx = writer->recipe->logging == LOG_RECORD && !(used & BIT(X86_RCX)) &&
-                           !writer->recipe->section.arming &&
+    const bool keeps_rcx = writer->spec->logging == LOG_RECORD && !(used & BIT(X86_RCX)) &&
+                           !writer->spec->section.arming &&
                            block_last(block)->instruction.flow != FLOW_SYSCALL;
     writer->cursor = keeps_rcx ? X86_RCX : (uint8_t)(31 - __builtin_clz(free));
-    writer->spare = (uint8_t)(31 - __builtin_clz(free & ~BIT(writer->cursor)));
+    writer->scratch = (uint8_t)(31 - __builtin_clz(free & ~BIT(writer->cursor)));
 }
 
-static void write_block(Writer *writer)
+static void write_block(TranslationWriter *writer)
 {
-    const Recipe *recipe = writer->recipe;
-    const BasicBlock *block = recipe->block;
+    const TranslationSpec *spec = writer->spec;
+    const BasicBlock *block = spec->block;
     const Flow flow = block_last(block)->instruction.flow;
-    if (recipe->is_guarded)
+    if (spec->is_guarded)
         write_guard(writer);
-    restart_write_opening(writer);
-    if (recipe->logging == LOG_RECORD && flow != FLOW_SYSCALL)
+    rseq_write_prologue(writer);
+    if (spec->logging == LOG_RECORD && flow != FLOW_SYSCALL)
         writer_open_record(writer, block->value_count > 0);
     for (uint32_t i = 0; i < block->length; i++)
         write_site(writer, block->sites[i]);
@@ -413,47 +417,48 @@ static void write_block(Writer *writer)
         writer_commit(writer);
         writer_exit(writer);
     }
-    restart_write_closing(writer);
-    for (uint32_t i = 0; i < writer->copy.exit_count; i++) {
-        Exit *exit = &writer->copy.exits[i];
+    rseq_write_epilogue(writer);
+    for (uint32_t i = 0; i < writer->layout.exit_count; i++) {
+        TranslationExit *exit = &writer->layout.exits[i];
         exit->stub = writer->out.address;
         jump_aim(exit->jump, exit->stub);
-        writer->point = (Point){restart_resumption(recipe, exit->target)};
+        writer->point = (RecoveryPoint){rseq_resume_address(spec, exit->target)};
         call_runtime(writer, REASON_MISS);
     }
 }
 
 static void note_point(Emitter *out)
 {
-    Writer *writer = (Writer *)out;
+    TranslationWriter *writer = (TranslationWriter *)out;
     writer->found = writer->point;
     writer->has_found = true;
 }
 
-static Writer write_copy(const Recipe *recipe, uint8_t *bytes, uint64_t watched)
+static TranslationWriter write_translation(const TranslationSpec *spec, uint8_t *bytes,
+                                           uint64_t watched)
 {
-    Writer writer = {{recipe->start, .watched = watched, note_point}, recipe};
+    TranslationWriter writer = {{spec->start, .watched = watched, note_point}, spec};
     writer.out.bytes = bytes;
-    if (recipe->block)
+    if (spec->block)
         choose_registers(&writer);
-    write_opening(&writer);
-    if (recipe->block)
+    write_prologue(&writer);
+    if (spec->block)
         write_block(&writer);
     else
         emit_trap(&writer.out);
-    writer.copy.end = writer.out.address;
+    writer.layout.end = writer.out.address;
     return writer;
 }
 
-Copy translate(const Recipe *recipe, uint8_t *bytes)
+TranslationLayout translate(const TranslationSpec *spec, uint8_t *bytes)
 {
-    return write_copy(recipe, bytes, 0).copy;
+    return write_translation(spec, bytes, 0).layout;
 }
 
-bool translate_find_point(const Recipe *recipe, uint64_t address, Point *point)
+bool translate_find_point(const TranslationSpec *spec, uint64_t address, RecoveryPoint *point)
 {
     uint8_t bytes[TRANSLATION_MAX_BYTES];
-    const Writer writer = write_copy(recipe, bytes, address);
+    const TranslationWriter writer = write_translation(spec, bytes, address);
     *point = writer.found;
     return writer.has_found;
 }

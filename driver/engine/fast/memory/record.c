@@ -1,9 +1,9 @@
-#include "driver/engine/fast/record.h"
+#include "driver/engine/fast/memory/record.h"
 
 #include <string.h>
 
 #include "driver/decode/x86/x86.h"
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/runtime/shared.h"
 
 bool record_is_raw(const Instruction *instruction, bool addresses)
 {

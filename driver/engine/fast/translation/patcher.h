@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/memory/arena.h"
 #include "driver/program/image/image.h"
 
 typedef struct Patcher Patcher;

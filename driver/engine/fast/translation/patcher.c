@@ -1,13 +1,13 @@
-#include "driver/engine/fast/patch.h"
+#include "driver/engine/fast/translation/patcher.h"
 
 #include <string.h>
 
-#include "driver/engine/fast/arena.h"
-#include "driver/engine/fast/emit.h"
+#include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/runtime/runtime.h"
-#include "driver/engine/fast/scan.h"
-#include "driver/engine/fast/shared.h"
-#include "driver/engine/fast/translate.h"
+#include "driver/engine/fast/runtime/shared.h"
+#include "driver/engine/fast/translation/emit.h"
+#include "driver/engine/fast/translation/scan.h"
+#include "driver/engine/fast/translation/translate.h"
 #include "driver/gdb/local/patches.h"
 #include "driver/gdb/memory.h"
 #include "driver/program/image/blocks.h"
@@ -30,13 +30,13 @@ enum {
 /* Bytes that look like a jump or call to just after the start of a function. */
 typedef struct {
     uint64_t end, target;
-} Suspect;
+} JumpCandidate;
 
 struct Patcher {
     Image *image;
     Decoder *decoder;
     Arena *arena;
-    GHashTable *suspects;            /* Module → GArray of Suspect */
+    GHashTable *candidates;          /* Module → GArray of Suspect */
     GHashTable *pointers;            /* Module → the set from scan_pointers_past_entries() */
     GHashTable *trampolines, *calls; /* the first two instructions of each → its hook's address */
 };
@@ -57,7 +57,7 @@ Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
 
 void patcher_free(Patcher *patcher)
 {
-    g_hash_table_unref(patcher->suspects);
+    g_hash_table_unref(patcher->candidates);
     g_hash_table_unref(patcher->pointers);
     g_hash_table_unref(patcher->trampolines);
     g_hash_table_unref(patcher->calls);
@@ -76,7 +76,7 @@ static const Function *function_at(const Module *module, uint64_t address)
 
 /* Decoding a whole library would take a second; this takes a millisecond. */
 static void find_long_jumps(const Patcher *patcher, const Module *module, const Segment *segment,
-                            GArray *suspects)
+                            GArray *candidates)
 {
     const uint64_t start = module->bias + segment->address;
     g_autofree uint8_t *bytes = g_malloc(segment->size);
@@ -88,29 +88,29 @@ static void find_long_jumps(const Patcher *patcher, const Module *module, const 
         int32_t distance = 0;
         memcpy(&distance, bytes + at + 1, sizeof distance);
         const uint64_t end = start + at + JUMP_SIZE;
-        const Suspect suspect = {end, end + (uint64_t)distance};
-        const Function *function = function_at(module, suspect.target);
-        if (function && is_inside_jump(suspect.target, module->bias + function->address))
-            g_array_append_val(suspects, suspect);
+        const JumpCandidate candidate = {end, end + (uint64_t)distance};
+        const Function *function = function_at(module, candidate.target);
+        if (function && is_inside_jump(candidate.target, module->bias + function->address))
+            g_array_append_val(candidates, candidate);
     }
 }
 
-static GArray *find_suspects(Patcher *patcher, const Module *module, uint64_t entry)
+static GArray *find_candidates(Patcher *patcher, const Module *module, uint64_t entry)
 {
-    GArray *all = g_hash_table_lookup(patcher->suspects, module);
+    GArray *all = g_hash_table_lookup(patcher->candidates, module);
     if (!all) {
-        all = g_array_new(FALSE, FALSE, sizeof(Suspect));
+        all = g_array_new(FALSE, FALSE, sizeof(JumpCandidate));
         size_t count = 0;
         const Segment *segments = binary_segments(module->binary, &count);
         for (size_t i = 0; i < count; i++)
             if (segments[i].executable)
                 find_long_jumps(patcher, module, &segments[i], all);
-        g_hash_table_insert(patcher->suspects, (void *)module, all);
+        g_hash_table_insert(patcher->candidates, (void *)module, all);
     }
-    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(JumpCandidate));
     for (uint32_t i = 0; i < all->len; i++)
-        if (is_inside_jump(g_array_index(all, Suspect, i).target, entry))
-            g_array_append_val(suspects, g_array_index(all, Suspect, i));
+        if (is_inside_jump(g_array_index(all, JumpCandidate, i).target, entry))
+            g_array_append_val(candidates, g_array_index(all, JumpCandidate, i));
 
     uint8_t near[2 * (INT8_MAX + JUMP_SIZE)];
     uint64_t start = entry - sizeof near / 2;
@@ -118,13 +118,14 @@ static GArray *find_suspects(Patcher *patcher, const Module *module, uint64_t en
         start = entry & ~(uint64_t)4095;
     const size_t size = target_read(patcher->arena->target, start, near, sizeof near);
     for (size_t at = 0; at + 2 <= size; at++) {
-        const Suspect suspect = {start + at + 2, start + at + 2 + (uint64_t)(int8_t)near[at + 1]};
+        const JumpCandidate candidate = {start + at + 2,
+                                         start + at + 2 + (uint64_t)(int8_t)near[at + 1]};
         if ((near[at] == OPCODE_SHORT_JUMP || (near[at] & 0xf0) == X86_JCC ||
              (near[at] & 0xfc) == X86_LOOPNE) &&
-            is_inside_jump(suspect.target, entry))
-            g_array_append_val(suspects, suspect);
+            is_inside_jump(candidate.target, entry))
+            g_array_append_val(candidates, candidate);
     }
-    return suspects;
+    return candidates;
 }
 
 /* The instructions that begin in start..end. */
@@ -151,15 +152,15 @@ static bool jumps_directly(const Site *site)
     return flow == FLOW_BRANCH || (flow == FLOW_JUMP && !site->instruction.indirect);
 }
 
-static bool is_real(Image *image, const Module *module, const Suspect *suspect)
+static bool is_real(Image *image, const Module *module, const JumpCandidate *candidate)
 {
-    const Function *function = function_at(module, suspect->end - 1);
+    const Function *function = function_at(module, candidate->end - 1);
     if (!function)
         return true;
     g_autoptr(GPtrArray) sites =
-        decode_range(image, module->bias + function->address, suspect->end);
+        decode_range(image, module->bias + function->address, candidate->end);
     const Site *site = last_site(sites);
-    return !site || site_target(site) == suspect->target;
+    return !site || site_target(site) == candidate->target;
 }
 
 /* A thread can be made to stand, or be stepped, only where the original bytes still are. */
@@ -246,13 +247,13 @@ static GPtrArray *choose_moved(Patcher *patcher, const Module *module, uint64_t 
     g_autoptr(GPtrArray) covered = decode_range(patcher->image, entry, entry + JUMP_SIZE);
     if (covered->len == 0 || has_label_in_jump(patcher, covered))
         return NULL;
-    g_autoptr(GArray) suspects = find_suspects(patcher, module, entry);
+    g_autoptr(GArray) candidates = find_candidates(patcher, module, entry);
     bool loops = false;
-    for (uint32_t i = 0; i < suspects->len; i++) {
-        const Suspect *suspect = &g_array_index(suspects, Suspect, i);
-        if (!is_real(patcher->image, module, suspect))
+    for (uint32_t i = 0; i < candidates->len; i++) {
+        const JumpCandidate *candidate = &g_array_index(candidates, JumpCandidate, i);
+        if (!is_real(patcher->image, module, candidate))
             continue;
-        if (function_at(module, suspect->end - 1) != function)
+        if (function_at(module, candidate->end - 1) != function)
             return NULL;
         loops = true;
     }
@@ -318,9 +319,9 @@ static bool move_sites(Emitter *out, const GPtrArray *sites)
     return true;
 }
 
-static Space *near_space(Arena *arena, const Site *last)
+static CodeSpace *near_space(Arena *arena, const Site *last)
 {
-    for (Space *space = arena->near; space < arena->near + ARENA_NEAR_SPACES; space++)
+    for (CodeSpace *space = arena->near; space < arena->near + ARENA_NEAR_SPACES; space++)
         if (space->left >= MAX_TRAMPOLINE && is_near(space->address, site_next(last)))
             return space;
     return NULL;
@@ -334,12 +335,12 @@ uint64_t patcher_hook(Patcher *patcher, uint64_t address)
         !image_is_fixed(patcher->image, address))
         return 0;
     g_autoptr(GPtrArray) sites = choose_moved(patcher, module, address);
-    Space *space = sites ? near_space(patcher->arena, last_site(sites)) : NULL;
+    CodeSpace *space = sites ? near_space(patcher->arena, last_site(sites)) : NULL;
     if (!space)
         return 0;
 
     Emitter out = {space->address, space->bytes};
-    const uint64_t constants[] = {address, runtime_address(runtime_arrive)};
+    const uint64_t constants[] = {address, runtime_address(runtime_hook)};
     emit_copy(&out, (const uint8_t *)constants, sizeof constants);
     const uint64_t trampoline = out.address;
     emit_address(&out, X86_RSP, memory_at(X86_RSP, -RED_ZONE_SIZE), 8);
@@ -350,7 +351,7 @@ uint64_t patcher_hook(Patcher *patcher, uint64_t address)
     const uint64_t bypass = out.address;
     if (!move_sites(&out, sites))
         return 0;
-    space_use(space, out.address - space->address);
+    code_space_use(space, out.address - space->address);
     g_hash_table_insert(patcher->trampolines, GSIZE_TO_POINTER(trampoline),
                         GSIZE_TO_POINTER(address));
     g_hash_table_insert(patcher->calls, GSIZE_TO_POINTER(call), GSIZE_TO_POINTER(address));

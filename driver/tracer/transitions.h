@@ -6,9 +6,9 @@
 #include "driver/tracer/thread.h"
 
 /* After a return or an indirect jump at `from`, which has led to that level. */
-bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t level);
+bool transitions_after_jump(Trace *trace, Thread *thread, const Site *from, uint64_t level);
 /* The same where it was not seen. */
-bool arrival_resumption(Trace *trace, Thread *thread);
-bool arrival_from_handler(Trace *trace, Thread *thread); /* after rt_sigreturn */
+bool transitions_after_unseen_jump(Trace *trace, Thread *thread);
+bool transitions_after_handler(Trace *trace, Thread *thread); /* after rt_sigreturn */
 /* Begins whatever begins where the thread stands. May be repeated. */
-bool arrival_begin(Trace *trace, Thread *thread);
+bool transitions_at_pc(Trace *trace, Thread *thread);

@@ -1,4 +1,4 @@
-#include "driver/engine/fast/emit.h"
+#include "driver/engine/fast/translation/emit.h"
 
 #include <glib.h>
 #include <string.h>
@@ -80,7 +80,7 @@ static void put_opcode(Emitter *out, uint32_t opcode, bool wide, uint8_t reg, ui
     put(out, opcode, 1);
 }
 
-static void with_memory(Emitter *out, uint32_t opcode, bool wide, uint8_t reg, Memory memory)
+static void with_memory(Emitter *out, uint32_t opcode, bool wide, uint8_t reg, MemoryRef memory)
 {
     begin(out);
     if (memory.segment != REGISTER_NONE)
@@ -114,28 +114,28 @@ static void with_register(Emitter *out, uint32_t opcode, bool wide, uint8_t reg,
     put(out, MOD_REGISTER | (reg & 7U) << 3 | (other & 7U), 1);
 }
 
-void emit_load(Emitter *out, uint8_t to, Memory from, uint32_t size)
+void emit_load(Emitter *out, uint8_t to, MemoryRef from, uint32_t size)
 {
     with_memory(out, size == 1 ? OP_LOAD_BYTE : OP_LOAD, size == 8, to, from);
 }
 
-void emit_store(Emitter *out, Memory to, uint8_t from, uint32_t size)
+void emit_store(Emitter *out, MemoryRef to, uint8_t from, uint32_t size)
 {
     with_memory(out, OP_STORE, size == 8, from, to);
 }
 
-void emit_exchange(Emitter *out, Memory with, uint8_t which)
+void emit_exchange(Emitter *out, MemoryRef with, uint8_t which)
 {
     with_memory(out, OP_EXCHANGE, true, which, with);
 }
 
-void emit_store_constant(Emitter *out, Memory to, uint32_t value)
+void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value)
 {
     with_memory(out, OP_STORE_CONSTANT, false, 0, to);
     put(out, value, 4);
 }
 
-void emit_address(Emitter *out, uint8_t to, Memory of, uint32_t size)
+void emit_address(Emitter *out, uint8_t to, MemoryRef of, uint32_t size)
 {
     with_memory(out, OP_LEA, size == 8, to, of);
 }
@@ -175,12 +175,12 @@ void emit_top_byte(Emitter *out, uint8_t which)
     with_register(out, OP_LOAD_BYTE, false, which, which);
 }
 
-void emit_increment(Emitter *out, Memory which)
+void emit_increment(Emitter *out, MemoryRef which)
 {
     with_memory(out, OP_GROUP5, true, EXTENSION_INC, which);
 }
 
-void emit_prefetch_to_write(Emitter *out, Memory which)
+void emit_prefetch_to_write(Emitter *out, MemoryRef which)
 {
     with_memory(out, OP_PREFETCH, false, EXTENSION_PREFETCHW, which);
 }
@@ -217,12 +217,12 @@ void emit_wide_store(Emitter *out, const WideRegister *wide, uint8_t base, int32
     emit_copy(out, code, x86_encode_wide_store(wide, base, displacement, code));
 }
 
-void emit_jump_through(Emitter *out, Memory where)
+void emit_jump_through(Emitter *out, MemoryRef where)
 {
     with_memory(out, OP_GROUP5, false, EXTENSION_JUMP, where);
 }
 
-void emit_call_through(Emitter *out, Memory where)
+void emit_call_through(Emitter *out, MemoryRef where)
 {
     with_memory(out, OP_GROUP5, false, EXTENSION_CALL, where);
 }

@@ -1,4 +1,4 @@
-#include "driver/engine/fast/scan.h"
+#include "driver/engine/fast/translation/scan.h"
 
 #include <asm/prctl.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The memory that stepcount shares with the program, as both sides see it.
  *
- *   ARENA_ALIVE      a private page that tells tasks apart, and reads as zero in a forked child
+ *   ARENA_PRIVATE      a private page that tells tasks apart, and reads as zero in a forked child
  *   ARENA_CODE       the runtime, then translations and the directory's nodes
  *   ARENA_SHARED     a Shared
- *   ARENA_CONTEXTS   for each thread a FastContext, its ring and its counters; gs points there
+ *   ARENA_CONTEXTS   for each thread a ThreadContext, its ring and its counters; gs points there
  *                    while the thread runs a copy
  *
  * The addresses lie far from where the kernel puts a program's own mappings, and in a range that
@@ -13,20 +13,20 @@
 #include "driver/util/host_facts.h"
 
 #define ARENA_CODE 0x550010000000
-#define ARENA_ALIVE (ARENA_CODE - 0x1000)
+#define ARENA_PRIVATE (ARENA_CODE - 0x1000)
 #define ARENA_CODE_SIZE 0x10000000
 #define ARENA_SHARED (ARENA_CODE + ARENA_CODE_SIZE)
 #define ARENA_CONTEXTS (ARENA_SHARED + 0x200000)
 
-/* Offsets in the page at ARENA_ALIVE. */
-#define ALIVE_PID 0
+/* Offsets in the page at ARENA_PRIVATE. */
+#define PRIVATE_PID 0
 /* GDB keeps a breakpoint here. It takes that out while the child of a vfork has the memory. */
-#define ALIVE_BREAKPOINT 4
+#define PRIVATE_BREAKPOINT 4
 /* Not 0 once there is a task that shares both the memory and the thread pointer of another. */
-#define ALIVE_HAS_TWINS 5
+#define PRIVATE_HAS_SHARED_TLS 5
 /* Not 0 once the program has a seccomp filter, which may forbid the runtime's system calls. */
-#define ALIVE_IS_CONFINED 6
-#define ALIVE_CONTEXTS_END 8
+#define PRIVATE_HAS_SECCOMP 6
+#define PRIVATE_CONTEXTS_END 8
 
 /* Offsets in a context, for assembly. */
 #define CONTEXT_FLAGS 128
@@ -37,10 +37,10 @@
 #define CONTEXT_OWNER 168
 #define CONTEXT_TAG_ADDRESS 176
 #define CONTEXT_TAG 184
-#define CONTEXT_CROSSINGS 192
-#define CONTEXT_LINGER_PC 200
-#define CONTEXT_LINGER_SP 208
-#define CONTEXT_LINGER_EXIT 216
+#define CONTEXT_ENTRIES_AND_EXITS 192
+#define CONTEXT_DEFERRED_PC 200
+#define CONTEXT_DEFERRED_SP 208
+#define CONTEXT_DEFERRED_EXIT 216
 #define CONTEXT_PROGRAM_GS 224
 #define CONTEXT_STACK_LOW 232
 #define CONTEXT_STACK_HIGH 240
@@ -59,14 +59,14 @@
 
 /* How far before the return address that a trampoline pushes it keeps its hook's address. */
 #define TRAMPOLINE_HOOK 27
-/* Where runtime_arrive keeps the program's state, from that return address. */
-#define ARRIVAL_RAX (-8)
-#define ARRIVAL_RCX (-16)
-#define ARRIVAL_R11 (-24)
-#define ARRIVAL_FLAGS (-32)
-#define ARRIVAL_CONTEXT (-40)
-#define ARRIVAL_LAST (-48)
-#define ARRIVAL_GS (-56)
+/* Where runtime_hook keeps the program's state, from that return address. */
+#define HOOK_RAX (-8)
+#define HOOK_RCX (-16)
+#define HOOK_R11 (-24)
+#define HOOK_FLAGS (-32)
+#define HOOK_CONTEXT (-40)
+#define HOOK_LAST (-48)
+#define HOOK_GS (-56)
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>
@@ -77,16 +77,16 @@
 
 /* How code runs. The first two have translations. */
 typedef enum {
-    FLAVOR_COUNTED,
-    FLAVOR_SILENT, /* followed, and not counted */
-    FLAVOR_NATIVE,
-    FLAVOR_UNKNOWN, /* only stepcount has the scopes further out */
-} Flavor;
+    FAST_COUNTED,
+    FAST_FOLLOWED, /* followed, and not counted */
+    FAST_NATIVE,
+    FAST_UNKNOWN, /* only stepcount has the scopes further out */
+} FastMode;
 
 /* The directory maps a topic and an address to a value, which is never 0. The topic of a
  * translation is its flavor. */
 enum {
-    TOPIC_HOOK = FLAVOR_SILENT + 1,
+    TOPIC_HOOK = FAST_FOLLOWED + 1,
     TOPIC_UNWIND,
     TOPIC_BYPASS, /* The address at which a hooked function runs on natively, past its jump. */
 };
@@ -95,7 +95,7 @@ typedef struct {
     uint64_t address, value;
     uint32_t topic;
     uint32_t next; /* from ARENA_CODE */
-} Node;
+} DirectoryNode;
 
 typedef union {
     uint64_t bits;
@@ -107,7 +107,7 @@ typedef union {
     struct {
         bool enters : 1, is_call : 1, allocates : 1, releases : 1, stores : 1, copies : 1;
         bool is_vdso : 1, binds : 1, is_wrapper : 1, is_stack_call : 1, is_stack_jump : 1;
-        Wrapper wrapper;
+        SyscallWrapper wrapper;
     } hook;
     struct {
         int32_t offset;
@@ -115,7 +115,7 @@ typedef union {
         uint32_t kind : 7; /* these three are an UnwindRule's */
         uint32_t is_known : 1;
     } unwind;
-} Value;
+} DirectoryValue;
 
 /* A record is a header and up to 30 words. A ring's segment is full once the cursor's second byte
  * is zero, which can be tested without touching the flags; the next starts SEGMENT_START on. */
@@ -139,7 +139,7 @@ typedef struct {
     /* The epoch when it was begun, or 0 if its order among other threads' records is of no account.
      * It is written first, so a stamp at the cursor means that a record is under way. */
     uint32_t stamp;
-} Header;
+} RecordHeader;
 
 enum {
     RECORD_ENTER,
@@ -152,7 +152,7 @@ enum {
 };
 
 typedef struct {
-    Header header;
+    RecordHeader header;
     uint64_t sp, pc;
     union {
         struct {
@@ -172,13 +172,13 @@ typedef struct {
 typedef struct {
     uint64_t low, sp;
     uint64_t stores_at; /* where an allocator puts its result, or 0 */
-    uint8_t flavor;
-    bool is_ruled; /* it is, or is inside, a region or a handler */
+    uint8_t mode;
+    bool has_deciding_scope; /* it is, or is inside, a region or a handler */
     bool allocates;
     bool copies; /* the allocator returns a string */
-} Watch;
+} RuntimeScope;
 
-enum { MAX_WATCHES = 32, CACHE_LINE = 64 };
+enum { MAX_RUNTIME_SCOPES = 32, CACHE_LINE = 64 };
 
 typedef struct {
     /* The program's state while the runtime runs; the registers are also where translations spill.
@@ -193,9 +193,9 @@ typedef struct {
 
     /* When only totals are wanted, a region lingers after its function has returned: if the next
      * call is at the same pc and sp, the two are only counted here. Odd while it lingers. */
-    uint64_t crossings;
-    uint64_t linger_pc, linger_sp;
-    uint64_t linger_exit; /* minus the stack pointer after that return; 0 inside other scopes */
+    uint64_t entries_and_exits;
+    uint64_t deferred_pc, deferred_sp;
+    uint64_t deferred_exit; /* minus the stack pointer after that return; 0 inside other scopes */
 
     uint64_t program_gs; /* what gs would be without stepcount */
     uint64_t stack_low, stack_high;
@@ -206,34 +206,34 @@ typedef struct {
     uint64_t not_sp, minus_low; /* of the innermost watch, ready to be added to rsp */
     uint64_t cursor;
     uint32_t depth;
-    Watch watches[MAX_WATCHES]; /* the first stands for what is outside them all */
+    RuntimeScope scopes[MAX_RUNTIME_SCOPES]; /* the first stands for what is outside them all */
 
     _Alignas(CACHE_LINE) uint64_t read; /* how far stepcount has followed the cursor */
     uint64_t request_address;
     uint32_t request; /* the topic that it needs, plus one */
     uint32_t waiting; /* a futex */
-} FastContext;
+} ThreadContext;
 
 enum { JUMP_TABLE_SIZE = 1 << 16, DIRECTORY_BUCKETS = 1 << 16 };
 
 typedef struct {
-    uint64_t jump_tables[FLAVOR_SILENT + 1][JUMP_TABLE_SIZE]; /* by an address's low bits: a pad */
+    uint64_t jump_tables[FAST_FOLLOWED + 1][JUMP_TABLE_SIZE]; /* by an address's low bits: a pad */
     uint32_t directory[DIRECTORY_BUCKETS];
     SyscallFilter filter;
     /* Odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
     _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants to be rung when there is work */
-    uint32_t rings;                          /* a futex */
+    uint32_t wakeups;                        /* a futex */
     /* A robust mutex: the kernel marks its first word if stepcount dies. */
     _Alignas(uint64_t) uint32_t host_lock[16];
     uint32_t is_released;
     bool wants_totals, wants_callers;
     /* Changing gs is slow, so a thread whose own is 0 keeps ours, unless the program may look. */
     bool always_restores_gs;
-    uint64_t allowance; /* so many unread words cannot reach a limit that ends the program */
-} Shared;
+    uint64_t headroom; /* so many unread words cannot reach a limit that ends the program */
+} SharedState;
 
-#define SHARED_CHECK(member, offset) _Static_assert(offsetof(FastContext, member) == (offset), "")
+#define SHARED_CHECK(member, offset) _Static_assert(offsetof(ThreadContext, member) == (offset), "")
 SHARED_CHECK(flags, CONTEXT_FLAGS);
 SHARED_CHECK(pc, CONTEXT_PC);
 SHARED_CHECK(reason, CONTEXT_REASON);
@@ -246,11 +246,11 @@ SHARED_CHECK(program_gs, CONTEXT_PROGRAM_GS);
 SHARED_CHECK(stack_low, CONTEXT_STACK_LOW);
 SHARED_CHECK(stack_high, CONTEXT_STACK_HIGH);
 SHARED_CHECK(native_pc, CONTEXT_NATIVE_PC);
-SHARED_CHECK(crossings, CONTEXT_CROSSINGS);
-SHARED_CHECK(linger_pc, CONTEXT_LINGER_PC);
-SHARED_CHECK(linger_sp, CONTEXT_LINGER_SP);
-SHARED_CHECK(linger_exit, CONTEXT_LINGER_EXIT);
-_Static_assert(sizeof(Shared) <= ARENA_CONTEXTS - ARENA_SHARED, "");
+SHARED_CHECK(entries_and_exits, CONTEXT_ENTRIES_AND_EXITS);
+SHARED_CHECK(deferred_pc, CONTEXT_DEFERRED_PC);
+SHARED_CHECK(deferred_sp, CONTEXT_DEFERRED_SP);
+SHARED_CHECK(deferred_exit, CONTEXT_DEFERRED_EXIT);
+_Static_assert(sizeof(SharedState) <= ARENA_CONTEXTS - ARENA_SHARED, "");
 
 /* The runtime can call nothing outside itself. */
 #define SHARED_INLINE static inline __attribute__((always_inline))
@@ -264,11 +264,11 @@ SHARED_INLINE uint32_t directory_bucket(uint32_t topic, uint64_t address)
 }
 
 /* `code` is where the caller has ARENA_CODE. */
-SHARED_INLINE Node *directory_node(const Shared *shared, uint8_t *code, uint32_t topic,
-                                   uint64_t address)
+SHARED_INLINE DirectoryNode *directory_node(const SharedState *shared, uint8_t *code,
+                                            uint32_t topic, uint64_t address)
 {
     for (uint32_t at = SHARED_LOAD(shared->directory[directory_bucket(topic, address)]); at;) {
-        Node *node = (Node *)(void *)(code + at);
+        DirectoryNode *node = (DirectoryNode *)(void *)(code + at);
         if (node->address == address && node->topic == topic)
             return node;
         at = node->next;
@@ -301,12 +301,12 @@ SHARED_INLINE uint64_t ring_unread(uint64_t cursor, uint64_t read)
     return (cursor - read) % ((uint64_t)SEGMENTS * SEGMENT_SIZE);
 }
 
-SHARED_INLINE void context_watch_innermost(FastContext *context)
+SHARED_INLINE void context_load_bounds(ThreadContext *context)
 {
-    context->not_sp = ~context->watches[context->depth].sp;
-    context->minus_low = -context->watches[context->depth].low;
-    context->linger_exit =
-        context->depth == 1 && context->linger_pc ? -(context->linger_sp + 8) : 0;
+    context->not_sp = ~context->scopes[context->depth].sp;
+    context->minus_low = -context->scopes[context->depth].low;
+    context->deferred_exit =
+        context->depth == 1 && context->deferred_pc ? -(context->deferred_sp + 8) : 0;
 }
 
 #endif

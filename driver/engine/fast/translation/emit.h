@@ -14,38 +14,38 @@ typedef struct {
     uint8_t base, index, scale; /* with REGISTER_PC, the displacement is the whole address */
     uint8_t segment;
     int64_t displacement;
-} Memory;
+} MemoryRef;
 
-static inline Memory memory_at(uint8_t base, int64_t displacement)
+static inline MemoryRef memory_at(uint8_t base, int64_t displacement)
 {
-    return (Memory){base, REGISTER_NONE, 1, REGISTER_NONE, displacement};
+    return (MemoryRef){base, REGISTER_NONE, 1, REGISTER_NONE, displacement};
 }
 
-static inline Memory memory_in_context(uint64_t offset)
+static inline MemoryRef memory_in_context(uint64_t offset)
 {
-    return (Memory){REGISTER_NONE, REGISTER_NONE, 1, X86_GS_BASE, (int64_t)offset};
+    return (MemoryRef){REGISTER_NONE, REGISTER_NONE, 1, X86_GS_BASE, (int64_t)offset};
 }
 
 /* Loads are zero-extended. `size` is 1, 4 or 8. */
-void emit_load(Emitter *out, uint8_t to, Memory from, uint32_t size);
-void emit_store(Emitter *out, Memory to, uint8_t from, uint32_t size);
-void emit_exchange(Emitter *out, Memory with, uint8_t which);
-void emit_store_constant(Emitter *out, Memory to, uint32_t value);
-void emit_address(Emitter *out, uint8_t to, Memory of, uint32_t size);
+void emit_load(Emitter *out, uint8_t to, MemoryRef from, uint32_t size);
+void emit_store(Emitter *out, MemoryRef to, uint8_t from, uint32_t size);
+void emit_exchange(Emitter *out, MemoryRef with, uint8_t which);
+void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value);
+void emit_address(Emitter *out, uint8_t to, MemoryRef of, uint32_t size);
 void emit_constant(Emitter *out, uint8_t to, uint64_t value);
 void emit_move(Emitter *out, uint8_t to, uint8_t from);
 void emit_move_low_word(Emitter *out, uint8_t to, uint8_t from);
 void emit_invert(Emitter *out, uint8_t which);
 void emit_top_byte(Emitter *out, uint8_t which); /* shifts it down; `which` is rax to rbx */
-void emit_increment(Emitter *out, Memory which);
-void emit_prefetch_to_write(Emitter *out, Memory which);
+void emit_increment(Emitter *out, MemoryRef which);
+void emit_prefetch_to_write(Emitter *out, MemoryRef which);
 void emit_set_gs(Emitter *out, uint8_t from); /* its base */
 void emit_trap(Emitter *out);
 void emit_nop(Emitter *out);
 void emit_copy(Emitter *out, const uint8_t *bytes, size_t size);
 void emit_wide_store(Emitter *out, const WideRegister *wide, uint8_t base, int32_t displacement);
-void emit_jump_through(Emitter *out, Memory where);
-void emit_call_through(Emitter *out, Memory where);
+void emit_jump_through(Emitter *out, MemoryRef where);
+void emit_call_through(Emitter *out, MemoryRef where);
 
 /* The distance in a jump that has been written. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "driver/tracer/arrival.h"
+#include "driver/tracer/transitions.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@
 #define SP(trace) ((trace)->convention->sp)
 #define RESULT(trace) ((trace)->convention->result)
 
-bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t level)
+bool transitions_after_jump(Trace *trace, Thread *thread, const Site *from, uint64_t level)
 {
     const Scope *top = thread_top_scope(thread);
     const uint64_t pc = target_pc(trace->target, thread->id);
@@ -35,26 +35,27 @@ bool arrival_transfer(Trace *trace, Thread *thread, const Site *from, uint64_t l
     switches_check_jump(trace, thread, switches ? NULL : from, pc, level);
     if (switches)
         switches_finish(trace, thread, from, pc, level);
-    scope_unwind(trace, thread, &(Landing){pc, level, registers->general[RESULT(trace)]});
+    scope_unwind(trace, thread, &(Destination){pc, level, registers->general[RESULT(trace)]});
     return true;
 }
 
-bool arrival_resumption(Trace *trace, Thread *thread)
+bool transitions_after_unseen_jump(Trace *trace, Thread *thread)
 {
     const uint64_t pc = target_pc(trace->target, thread->id);
     const Registers *registers =
         target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
-    return registers &&
-           arrival_transfer(trace, thread, NULL,
-                            links_follow(trace, thread, NULL, pc, registers->general[SP(trace)]));
+    return registers && transitions_after_jump(trace, thread, NULL,
+                                               link_stack_follow(trace, thread, NULL, pc,
+                                                                 registers->general[SP(trace)]));
 }
 
-bool arrival_from_handler(Trace *trace, Thread *thread)
+bool transitions_after_handler(Trace *trace, Thread *thread)
 {
     const Registers *registers =
         target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
-    return registers && arrival_transfer(trace, thread, NULL,
-                                         links_level(trace, thread, registers->general[SP(trace)]));
+    return registers &&
+           transitions_after_jump(trace, thread, NULL,
+                                  link_stack_level(trace, thread, registers->general[SP(trace)]));
 }
 
 static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *allocator)
@@ -63,14 +64,15 @@ static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *alloc
     const uint32_t used =
         MAX(MAX(allocator->size, allocator->count), MAX(allocator->block, allocator->takes_heap));
     const bool allocates = allocator->kind != ALLOCATOR_FREES;
-    RegisterSet wanted = links_needs(trace) | (allocates ? image_backtrace_needs(trace->image) : 0);
+    RegisterSet wanted =
+        link_stack_needs(trace) | (allocates ? image_backtrace_needs(trace->image) : 0);
     for (uint32_t i = 0; i < MIN(used, convention->argument_count); i++)
         wanted |= REGISTER_BIT(convention->arguments[i]);
     const Registers *registers = target_registers(trace->target, thread->id, wanted);
     if (!registers)
         return false;
-    const Entrance entrance = links_enter(trace, thread, registers);
-    Scope scope = {SCOPE_ALLOCATOR, .sp = entrance.level, .call.allocator = allocator};
+    const FunctionEntry entry = link_stack_enter(trace, thread, registers);
+    Scope scope = {SCOPE_ALLOCATOR, .sp = entry.level, .call.allocator = allocator};
     for (uint32_t i = 0; i < used; i++) {
         const uint64_t on_stack =
             registers->general[convention->sp] + convention->entry_depth +
@@ -81,8 +83,8 @@ static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *alloc
             image_read_word(trace->image, on_stack, &scope.call.arguments[i]);
     }
     if (allocates) {
-        Callers callers = image_backtrace(trace->image, registers, entrance.return_address);
-        links_extend(thread, &callers);
+        Callers callers = image_backtrace(trace->image, registers, entry.return_address);
+        link_stack_extend(thread, &callers);
         scope.call.frame_count = callers.count;
         memcpy(scope.call.frames, callers.addresses, sizeof callers.addresses);
     }
@@ -94,17 +96,17 @@ static bool begin_allocator(Trace *trace, Thread *thread, const Allocator *alloc
 static bool begin_region(Trace *trace, Thread *thread, bool is_call)
 {
     const bool unwinds = trace->sink->needs_callers && !trace->whole_program;
-    const Registers *registers =
-        target_registers(trace->target, thread->id,
-                         links_needs(trace) | (unwinds ? image_backtrace_needs(trace->image) : 0));
+    const Registers *registers = target_registers(
+        trace->target, thread->id,
+        link_stack_needs(trace) | (unwinds ? image_backtrace_needs(trace->image) : 0));
     if (!registers)
         return false;
-    const Entrance entrance = links_enter(trace, thread, registers);
-    if (!trace->platform->find_stack(trace, thread, &entrance.return_address))
+    const FunctionEntry entry = link_stack_enter(trace, thread, registers);
+    if (!trace->platform->find_stack(trace, thread, &entry.return_address))
         return false;
     const Callers callers =
-        unwinds ? image_backtrace(trace->image, registers, entrance.return_address) : (Callers){0};
-    scope_enter_region(trace, thread, entrance.level, is_call, unwinds ? &callers : NULL);
+        unwinds ? image_backtrace(trace->image, registers, entry.return_address) : (Callers){0};
+    scope_enter_region(trace, thread, entry.level, is_call, unwinds ? &callers : NULL);
     return true;
 }
 
@@ -122,8 +124,8 @@ static bool end_calls(Trace *trace, Thread *thread, uint64_t pc)
         const uint64_t sp = registers->general[SP(trace)];
         if (sp == convention_cfa(trace->convention, scope->sp)) {
             scope_unwind(trace, thread,
-                         &(Landing){pc, links_follow(trace, thread, NULL, pc, sp),
-                                    registers->general[RESULT(trace)]});
+                         &(Destination){pc, link_stack_follow(trace, thread, NULL, pc, sp),
+                                        registers->general[RESULT(trace)]});
             break;
         }
     }
@@ -141,11 +143,12 @@ static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
     if ((thread_mode(thread) != MODE_COUNTED && !is_at_entry) ||
         trace->platform->is_handler_exit(trace->target, pc))
         return true;
-    const Registers *registers = target_registers(trace->target, thread->id, links_needs(trace));
+    const Registers *registers =
+        target_registers(trace->target, thread->id, link_stack_needs(trace));
     if (!registers)
         return false;
-    const Entrance entrance = links_enter(trace, thread, registers);
-    scope_enter_vdso(trace, thread, pc, entrance.level, entrance.return_address);
+    const FunctionEntry entry = link_stack_enter(trace, thread, registers);
+    scope_enter_vdso(trace, thread, pc, entry.level, entry.return_address);
     return true;
 }
 
@@ -155,18 +158,18 @@ static bool begin_binding(Trace *trace, Thread *thread)
         target_registers(trace->target, thread->id, REGISTER_BIT(SP(trace)));
     if (registers)
         scope_enter_binding(trace, thread,
-                            links_level(trace, thread, registers->general[SP(trace)]));
+                            link_stack_level(trace, thread, registers->general[SP(trace)]));
     return registers != NULL;
 }
 
-bool arrival_begin(Trace *trace, Thread *thread)
+bool transitions_at_pc(Trace *trace, Thread *thread)
 {
     const uint64_t pc = target_pc(trace->target, thread->id);
     if (!end_calls(trace, thread, pc) || !switches_resume(trace, thread, pc) ||
-        !loading_attend(trace, thread))
+        !loading_handle_hook(trace, thread))
         return false;
     const Hook *hook = hooks_find(trace, pc);
-    const Mode mode = thread_mode(thread);
+    const ThreadMode mode = thread_mode(thread);
     if (hook && hook->enters && mode != MODE_COUNTED && !begin_region(trace, thread, hook->is_call))
         return false;
     if (hook && hook->allocator &&

@@ -1,11 +1,11 @@
-#include "driver/engine/fast/ring.h"
+#include "driver/engine/fast/rings.h"
 
 #include <string.h>
 
-#include "driver/engine/fast/arena.h"
-#include "driver/engine/fast/code_cache.h"
-#include "driver/engine/fast/record.h"
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/memory/arena.h"
+#include "driver/engine/fast/memory/record.h"
+#include "driver/engine/fast/runtime/shared.h"
+#include "driver/engine/fast/translation/code_cache.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/scopes/scope.h"
@@ -19,7 +19,7 @@ enum { BATCH = 1024, RAW_BATCH = 16, PREFETCHED_WORDS = 256 };
 struct Rings {
     Trace *trace;
     Arena *arena;
-    Cache *cache;
+    CodeCache *cache;
     GPtrArray *readers;
     Run runs[BATCH];
     size_t count;
@@ -29,11 +29,11 @@ struct Rings {
 
 static void free_reader(void *reader)
 {
-    g_array_unref(((Reader *)reader)->seen);
+    g_array_unref(((RingReader *)reader)->seen);
     g_free(reader);
 }
 
-Rings *rings_new(Trace *trace, Arena *arena, Cache *cache)
+Rings *rings_new(Trace *trace, Arena *arena, CodeCache *cache)
 {
     Rings *rings = g_new(Rings, 1);
     *rings = (Rings){trace, arena, cache, g_ptr_array_new_with_free_func(free_reader)};
@@ -51,28 +51,28 @@ const GPtrArray *rings_readers(const Rings *rings)
     return rings->readers;
 }
 
-Reader *rings_add(Rings *rings, Thread *thread, FastContext *context, GPid task)
+RingReader *rings_add(Rings *rings, Thread *thread, ThreadContext *context, GPid task)
 {
-    Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){thread, context, task, g_array_new(FALSE, TRUE, sizeof(uint64_t[2])),
-                       .read = context->read = context->cursor};
+    RingReader *reader = g_new(RingReader, 1);
+    *reader = (RingReader){thread, context, task, g_array_new(FALSE, TRUE, sizeof(uint64_t[2])),
+                           .read = context->read = context->cursor};
     g_ptr_array_add(rings->readers, reader);
     return reader;
 }
 
-static uint64_t *counters_of(const Reader *reader)
+static uint64_t *counters_of(const RingReader *reader)
 {
     return context_at(reader->context, reader->context->self + CONTEXT_COUNTERS);
 }
 
-void rings_report_counters(Rings *rings, Reader *reader)
+void rings_report_counters(Rings *rings, RingReader *reader)
 {
-    const uint64_t calls = SHARED_LOAD(reader->context->crossings) / 2 - reader->seen_calls;
+    const uint64_t calls = SHARED_LOAD(reader->context->entries_and_exits) / 2 - reader->seen_calls;
     reader->seen_calls += calls;
     if (calls)
         trace_emit(rings->trace,
                    &(Event){EVENT_TOTAL_CALLS, reader->thread->id, .total.count = calls});
-    const GPtrArray *blocks = cache_counted(rings->cache);
+    const GPtrArray *blocks = code_cache_counted(rings->cache);
     g_array_set_size(reader->seen, blocks->len);
     uint64_t *seen = (uint64_t *)(void *)reader->seen->data;
     const uint64_t *counters = counters_of(reader);
@@ -87,20 +87,20 @@ void rings_report_counters(Rings *rings, Reader *reader)
     }
 }
 
-void rings_remove(Rings *rings, Reader *reader)
+void rings_remove(Rings *rings, RingReader *reader)
 {
     rings_report_counters(rings, reader);
     memset(counters_of(reader), 0, reader->seen->len * sizeof(uint64_t[2]));
-    reader->context->crossings = 0;
+    reader->context->entries_and_exits = 0;
     g_ptr_array_remove_fast(rings->readers, reader);
 }
 
-void ring_abandon(FastContext *context)
+void rings_abandon_record(ThreadContext *context)
 {
-    ((Header *)context_at(context, context->cursor))->stamp = 0;
+    ((RecordHeader *)context_at(context, context->cursor))->stamp = 0;
 }
 
-static void flush(Rings *rings, const Reader *reader)
+static void flush(Rings *rings, const RingReader *reader)
 {
     if (rings->count > 0)
         trace_emit(rings->trace,
@@ -161,19 +161,19 @@ static void replay(Trace *trace, Thread *thread, const RuntimeRecord *record)
     default:
         scope_unwind(
             trace, thread,
-            &(Landing){record->pc, record->sp, record->leave.result, &record->leave.stored});
+            &(Destination){record->pc, record->sp, record->leave.result, &record->leave.stored});
     }
 }
 
-static void take_special(Rings *rings, const Reader *reader, const uint64_t *record)
+static void take_special(Rings *rings, const RingReader *reader, const uint64_t *record)
 {
-    const uint32_t tag = ((const Header *)record)->tag;
+    const uint32_t tag = ((const RecordHeader *)record)->tag;
     if (tag & RECORD_RUNTIME) {
         flush(rings, reader);
         replay(rings->trace, reader->thread, (const RuntimeRecord *)record);
         return;
     }
-    const BasicBlock *block = cache_blocks(rings->cache)[tag >> RECORD_ID_SHIFT];
+    const BasicBlock *block = code_cache_blocks(rings->cache)[tag >> RECORD_ID_SHIFT];
     uint64_t *values = rings->raw_values[rings->raw_count++];
     rings->runs[rings->count++] = (Run){block, values};
     if (block->sites[0]->instruction.flow == FLOW_SYSCALL) {
@@ -187,7 +187,7 @@ static void take_special(Rings *rings, const Reader *reader, const uint64_t *rec
         flush(rings, reader);
 }
 
-static inline bool is_later(Header header, uint32_t last)
+static inline bool is_later(RecordHeader header, uint32_t last)
 {
     return stamp_before(last, header.stamp) && header.stamp != 0;
 }
@@ -196,12 +196,12 @@ static inline bool is_later(Header header, uint32_t last)
 static inline __attribute__((always_inline)) const uint64_t *
 take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint32_t *last)
 {
-    const BasicBlock *const *blocks = cache_blocks(rings->cache);
+    const BasicBlock *const *blocks = code_cache_blocks(rings->cache);
     /* No record is shorter than a word, so this many fit. */
     const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
     Run *run = &rings->runs[rings->count];
     for (; record < stop; run++) {
-        const Header header = *(const Header *)record;
+        const RecordHeader header = *(const RecordHeader *)record;
         __builtin_prefetch(record + PREFETCHED_WORDS); /* from the other core */
         if (G_UNLIKELY(header.tag & RECORD_SPECIAL || (last && is_later(header, *last))))
             break;
@@ -216,14 +216,14 @@ take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint
 
 /* Delivers the records from `record` to `end` with stamps up to `last`; returns where it stopped.
  */
-static const uint64_t *take_records(Rings *rings, const Reader *reader, const uint64_t *record,
+static const uint64_t *take_records(Rings *rings, const RingReader *reader, const uint64_t *record,
                                     const uint64_t *end, uint32_t last)
 {
     const bool is_alone = rings->readers->len == 1;
     while (record < end) {
         record =
             is_alone ? take_plain(rings, record, end, NULL) : take_plain(rings, record, end, &last);
-        const Header *header = (const Header *)record;
+        const RecordHeader *header = (const RecordHeader *)record;
         if (record >= end || (!is_alone && is_later(*header, last)))
             break;
         if (header->tag & RECORD_SPECIAL) {
@@ -238,27 +238,27 @@ static const uint64_t *take_records(Rings *rings, const Reader *reader, const ui
 }
 
 /* Gives the space back. A thread that waits is left to sleep until half of it is free. */
-static void hand_back(Rings *rings, Reader *reader)
+static void hand_back(Rings *rings, RingReader *reader)
 {
     const Trace *trace = rings->trace;
-    FastContext *context = reader->context;
-    if (trace->satisfied)
+    ThreadContext *context = reader->context;
+    if (trace->counting_ended)
         return;
     if (trace->options->kill_at_limit)
-        SHARED_STORE(rings->arena->shared->allowance, trace->sink->headroom(trace->sink->context));
+        SHARED_STORE(rings->arena->shared->headroom, trace->sink->headroom(trace->sink->context));
     SHARED_SWAP(context->read, reader->read);
     if (ring_unread(reader->end, reader->read) <= SEGMENTS / 2 * SEGMENT_SIZE &&
         SHARED_LOAD(context->waiting))
         arena_wake(context);
 }
 
-static void skip_gap(Reader *reader)
+static void skip_gap(RingReader *reader)
 {
     if (reader->read != reader->end && ring_is_full(reader->read))
         reader->read = ring_next_segment(reader->context->self, reader->read);
 }
 
-static void take_segment(Rings *rings, Reader *reader, uint32_t last)
+static void take_segment(Rings *rings, RingReader *reader, uint32_t last)
 {
     const uint64_t gap = (reader->read | (SEGMENT_SIZE - 1)) + 1;
     const uint64_t end = reader->end >= reader->read ? MIN(reader->end, gap) : gap;
@@ -271,12 +271,12 @@ static void take_segment(Rings *rings, Reader *reader, uint32_t last)
 }
 
 /* Lower ranks go first. Twice the stamp's distance from `now`, and odd if it is not committed. */
-static int64_t rank(const Reader *reader, uint32_t now)
+static int64_t rank(const RingReader *reader, uint32_t now)
 {
     const bool is_committed = reader->read != reader->end;
-    const uint32_t stamp = is_committed
-                               ? ((const Header *)context_at(reader->context, reader->read))->stamp
-                               : reader->under_way;
+    const uint32_t stamp =
+        is_committed ? ((const RecordHeader *)context_at(reader->context, reader->read))->stamp
+                     : reader->under_way;
     if (stamp == 0)
         return is_committed ? INT64_MIN : INT64_MAX;
     return 2 * (int64_t)(int32_t)(stamp - now) + !is_committed;
@@ -288,17 +288,17 @@ uint32_t rings_drain(Rings *rings, bool *blocked)
     const uint32_t now = SHARED_LOAD(rings->arena->shared->epoch);
     const GPtrArray *readers = rings->readers;
     for (uint32_t i = 0; i < readers->len; i++) {
-        Reader *reader = readers->pdata[i];
+        RingReader *reader = readers->pdata[i];
         reader->end = SHARED_LOAD(reader->context->cursor);
         reader->under_way =
-            SHARED_LOAD(((Header *)context_at(reader->context, reader->end))->stamp);
+            SHARED_LOAD(((RecordHeader *)context_at(reader->context, reader->end))->stamp);
         skip_gap(reader);
         if (reader->read != reader->context->read)
             hand_back(rings, reader);
     }
     *blocked = false;
-    while (!rings->trace->satisfied) {
-        Reader *first = NULL;
+    while (!rings->trace->counting_ended) {
+        RingReader *first = NULL;
         int64_t best = 1;
         int64_t second = 1;
         for (uint32_t i = 0; i < readers->len; i++) {

@@ -9,7 +9,7 @@
 #include "driver/tracer/thread.h"
 
 /* Comes before the steps through a block that begins at `site`. */
-bool critical_begin(Trace *trace, Thread *thread, const Site *site);
+bool rseq_step_begin(Trace *trace, Thread *thread, const Site *site);
 /* Comes once a stop has been settled. */
-bool critical_settle(Trace *trace, Thread *thread, bool has_signal);
-void critical_retire(Trace *trace, const Thread *thread);
+bool rseq_step_handle_stop(Trace *trace, Thread *thread, bool has_signal);
+void rseq_step_retire(Trace *trace, const Thread *thread);

@@ -4,7 +4,7 @@
  * addresses. The registers that it borrows wait in the thread's context. */
 #pragma once
 
-#include "driver/engine/fast/emit.h"
+#include "driver/engine/fast/translation/emit.h"
 #include "driver/program/code.h"
 #include "driver/program/image/idioms.h"
 
@@ -17,12 +17,12 @@ typedef enum {
 } Logging;
 
 typedef enum {
-    OPENING_NONE,
-    OPENING_HOOK,
-    OPENING_SYSTEM_CALL,
-    OPENING_SECTION,
-    OPENING_TRAP, /* stepcount has business there */
-} Opening;
+    PROLOGUE_NONE,
+    PROLOGUE_HOOK,
+    PROLOGUE_SYSTEM_CALL,
+    PROLOGUE_SECTION,
+    PROLOGUE_TRAP, /* stepcount has business there */
+} Prologue;
 
 /* All that decides the bytes of a copy. */
 typedef struct {
@@ -30,26 +30,26 @@ typedef struct {
     const BasicBlock *block; /* NULL if its first instruction has to be stepped */
     uint64_t start;          /* of the copy */
     uint32_t counter;
-    uint8_t flavor, logging, opening;
+    uint8_t mode, logging, prologue;
     bool addresses;     /* a record has them */
     bool is_stamped;    /* for the order among threads */
     bool is_guarded;    /* the original may change, so the copy checks it */
     uint8_t dead_flags; /* bit n: nothing reads the flags after the way out that `taken` is n for */
-    uint64_t breakpoints;    /* bit n: the guard passes over the first byte of instruction n */
-    CriticalSection section; /* that the block arms or lies in; else all 0 */
-} Recipe;
+    uint64_t breakpoints; /* bit n: the guard passes over the first byte of instruction n */
+    RseqSection section;  /* that the block arms or lies in; else all 0 */
+} TranslationSpec;
 
 typedef struct {
     uint64_t target;
     Jump jump;
     uint64_t stub; /* where it leads while the target has no translation */
-} Exit;
+} TranslationExit;
 
 typedef struct {
     uint64_t pad, entry, body, end;
-    Exit exits[TRANSLATION_MAX_EXITS];
+    TranslationExit exits[TRANSLATION_MAX_EXITS];
     uint32_t exit_count;
-} Copy;
+} TranslationLayout;
 
 /* The program's state just before one instruction of a copy. */
 typedef struct {
@@ -66,13 +66,13 @@ typedef struct {
         POINT_SYSTEM_CALL, /* after one, which may have been interrupted */
         POINT_STALE,       /* the guard has found the original changed */
     } kind;
-} Point;
+} RecoveryPoint;
 
 /* How many instructions from the start of a block one copy can hold; 0 if the first is declined. */
 uint32_t translate_length(const BasicBlock *block, bool records, bool addresses);
 bool translate_declines(const Site *site);
 
 /* `bytes` has room for TRANSLATION_MAX_BYTES. */
-Copy translate(const Recipe *recipe, uint8_t *bytes);
+TranslationLayout translate(const TranslationSpec *spec, uint8_t *bytes);
 /* False if no instruction of the copy starts at `address`. */
-bool translate_find_point(const Recipe *recipe, uint64_t address, Point *point);
+bool translate_find_point(const TranslationSpec *spec, uint64_t address, RecoveryPoint *point);

@@ -1,4 +1,4 @@
-#include "driver/engine/fast/arena.h"
+#include "driver/engine/fast/memory/arena.h"
 
 #include <asm/hwcap2.h>
 #include <errno.h>
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "driver/engine/fast/runtime/runtime.h"
-#include "driver/engine/fast/shared.h"
+#include "driver/engine/fast/runtime/shared.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/errors.h"
 #include "driver/gdb/linux/procfs.h"
@@ -63,7 +63,7 @@ static void map_near(Arena *arena, uint32_t thread, uint64_t file, const GArray 
     for (size_t i = 0; i < ARENA_NEAR_SPACES; i++) {
         const uint64_t offset = ARENA_CODE_SIZE - (i + 1) * NEAR_SIZE;
         if (map(arena, thread, file, places[i], NEAR_SIZE, PROT_READ | PROT_EXEC, offset))
-            arena->near[i] = (Space){places[i], arena->code + offset, NEAR_SIZE};
+            arena->near[i] = (CodeSpace){places[i], arena->code + offset, NEAR_SIZE};
     }
 }
 
@@ -90,8 +90,8 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
     const int32_t pid = target_pid(arena->target);
     const int32_t own_pid = procfs_own_id(pid);
     g_autoptr(GArray) mappings = procfs_mappings(pid);
-    if (procfs_mapping_at(mappings, ARENA_ALIVE)) /* a forked child has its parent's */
-        CALL(arena, thread, NULL, SYS_munmap, ARENA_ALIVE, FILE_SIZE);
+    if (procfs_mapping_at(mappings, ARENA_PRIVATE)) /* a forked child has its parent's */
+        CALL(arena, thread, NULL, SYS_munmap, ARENA_PRIVATE, FILE_SIZE);
     if (mappings->len == 0 || !open_file(arena, file) ||
         !map(arena, thread, file, ARENA_SHARED, ARENA_CONTEXTS - ARENA_SHARED,
              PROT_READ | PROT_WRITE, ARENA_CODE_SIZE))
@@ -99,14 +99,14 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
     if (!map(arena, thread, file, ARENA_CODE, ARENA_CODE_SIZE, PROT_READ | PROT_EXEC, 0))
         return "map executable memory into the program";
     map_near(arena, thread, file, mappings);
-    const uint64_t size = ARENA_CONTEXTS - ARENA_ALIVE;
-    if (!CALL(arena, thread, NULL, SYS_mmap, ARENA_ALIVE, MACHINE_PAGE, PROT_READ | PROT_WRITE,
+    const uint64_t size = ARENA_CONTEXTS - ARENA_PRIVATE;
+    if (!CALL(arena, thread, NULL, SYS_mmap, ARENA_PRIVATE, MACHINE_PAGE, PROT_READ | PROT_WRITE,
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX) ||
-        !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE, MACHINE_PAGE, MADV_WIPEONFORK) ||
-        !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE, size, MADV_DONTDUMP) ||
-        !CALL(arena, thread, NULL, SYS_madvise, ARENA_ALIVE + INHERITED_SIZE, size - INHERITED_SIZE,
-              MADV_DONTFORK) ||
-        !target_write(arena->target, ARENA_ALIVE, &own_pid, sizeof own_pid))
+        !CALL(arena, thread, NULL, SYS_madvise, ARENA_PRIVATE, MACHINE_PAGE, MADV_WIPEONFORK) ||
+        !CALL(arena, thread, NULL, SYS_madvise, ARENA_PRIVATE, size, MADV_DONTDUMP) ||
+        !CALL(arena, thread, NULL, SYS_madvise, ARENA_PRIVATE + INHERITED_SIZE,
+              size - INHERITED_SIZE, MADV_DONTFORK) ||
+        !target_write(arena->target, ARENA_PRIVATE, &own_pid, sizeof own_pid))
         return "keep its memory from the program's children";
     return NULL;
 }
@@ -135,24 +135,25 @@ static void fill(Arena *arena)
     const size_t size = runtime_address(runtime_end) - ARENA_CODE;
     g_assert(MACHINE_PAGE + size <= INHERITED_SIZE);
     memcpy(arena->code, runtime_start, size);
-    arena->space = (Space){ARENA_CODE, arena->code, ARENA_CODE_SIZE - sizeof(char[2][NEAR_SIZE])};
-    space_use(&arena->space, size);
+    arena->space =
+        (CodeSpace){ARENA_CODE, arena->code, ARENA_CODE_SIZE - sizeof(char[2][NEAR_SIZE])};
+    code_space_use(&arena->space, size);
 
-    Shared *shared = arena->shared = (Shared *)(void *)arena_code_at(arena, ARENA_SHARED);
-    for (size_t flavor = 0; flavor < G_N_ELEMENTS(shared->jump_tables); flavor++)
+    SharedState *shared = arena->shared = (SharedState *)(void *)arena_code_at(arena, ARENA_SHARED);
+    for (size_t mode = 0; mode < G_N_ELEMENTS(shared->jump_tables); mode++)
         for (size_t i = 0; i < JUMP_TABLE_SIZE; i++)
-            shared->jump_tables[flavor][i] = runtime_address(runtime_miss);
+            shared->jump_tables[mode][i] = runtime_address(runtime_miss);
     shared->epoch = 1;
-    shared->allowance = UINT64_MAX;
+    shared->headroom = UINT64_MAX;
 }
 
 static void publish_contexts(const Arena *arena)
 {
     const uint64_t end = ARENA_CONTEXTS + (uint64_t)arena->contexts->len * CONTEXT_SIZE;
-    target_write(arena->target, ARENA_ALIVE + ALIVE_CONTEXTS_END, &end, sizeof end);
+    target_write(arena->target, ARENA_PRIVATE + PRIVATE_CONTEXTS_END, &end, sizeof end);
 }
 
-bool arena_disown_gs(const Arena *arena, uint32_t thread)
+bool arena_clear_gs(const Arena *arena, uint32_t thread)
 {
     const Registers *registers = target_registers(arena->target, thread, REGISTER_BIT(X86_GS_BASE));
     const uint64_t offset = registers ? registers->general[X86_GS_BASE] - ARENA_CONTEXTS : 0;
@@ -162,7 +163,7 @@ bool arena_disown_gs(const Arena *arena, uint32_t thread)
 
 void arena_set_flag(const Arena *arena, uint32_t offset)
 {
-    target_write(arena->target, ARENA_ALIVE + offset, &(bool){true}, sizeof(bool));
+    target_write(arena->target, ARENA_PRIVATE + offset, &(bool){true}, sizeof(bool));
 }
 
 /* glibc turns it on before the program's own code runs, if a tunable asks for that. */
@@ -195,8 +196,8 @@ Arena *arena_new(Target *target, uint32_t thread, GError **error)
     }
     fill(arena);
     publish_contexts(arena);
-    target_add_breakpoint(target, ARENA_ALIVE + ALIVE_BREAKPOINT);
-    arena_disown_gs(arena, thread);
+    target_add_breakpoint(target, ARENA_PRIVATE + PRIVATE_BREAKPOINT);
+    arena_clear_gs(arena, thread);
     return arena;
 }
 
@@ -214,11 +215,11 @@ void arena_free(Arena *arena)
 }
 
 /* The program has closed the file, but can still make its mapping longer. */
-static FastContext *map_context(Arena *arena, uint32_t thread)
+static ThreadContext *map_context(Arena *arena, uint32_t thread)
 {
     const uint64_t self = ARENA_CONTEXTS + (uint64_t)arena->contexts->len * CONTEXT_SIZE;
     const uint64_t size = self - ARENA_SHARED;
-    FastContext *context = MAP_FAILED;
+    ThreadContext *context = MAP_FAILED;
     if (CALL(arena, thread, NULL, SYS_mremap, ARENA_SHARED, size, size + CONTEXT_SIZE))
         context = mmap(NULL, CONTEXT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, arena->file,
                        (off_t)(self - ARENA_CODE));
@@ -231,7 +232,7 @@ static FastContext *map_context(Arena *arena, uint32_t thread)
     }
     context->self = self;
     context->owner = UINT64_MAX;
-    context->rseq_cs_address = self + offsetof(FastContext, system_call);
+    context->rseq_cs_address = self + offsetof(ThreadContext, system_call);
     context->cursor = context->read = self + CONTEXT_RING + SEGMENT_START;
     g_ptr_array_add(arena->contexts, context);
     publish_contexts(arena);
@@ -240,34 +241,35 @@ static FastContext *map_context(Arena *arena, uint32_t thread)
 
 void arena_reserve_contexts(Arena *arena, uint32_t thread, uint32_t count)
 {
-    for (FastContext *context; arena->spare->len < count && (context = map_context(arena, thread));)
+    for (ThreadContext *context;
+         arena->spare->len < count && (context = map_context(arena, thread));)
         g_ptr_array_add(arena->spare, context);
 }
 
-FastContext *arena_take_context(Arena *arena, uint32_t thread)
+ThreadContext *arena_take_context(Arena *arena, uint32_t thread)
 {
     if (arena->spare->len == 0)
         return map_context(arena, thread);
     return g_ptr_array_steal_index(arena->spare, arena->spare->len - 1);
 }
 
-void arena_return_context(Arena *arena, FastContext *context)
+void arena_return_context(Arena *arena, ThreadContext *context)
 {
     context->owner = UINT64_MAX;
     context->request = context->waiting = 0;
     g_ptr_array_add(arena->spare, context);
 }
 
-void arena_wake(FastContext *context)
+void arena_wake(ThreadContext *context)
 {
     if (SHARED_SWAP(context->waiting, 0))
         syscall(SYS_futex, &context->waiting, FUTEX_WAKE, 1);
 }
 
-void space_use(Space *space, uint64_t size)
+void code_space_use(CodeSpace *space, uint64_t size)
 {
     size = MIN((size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, space->left);
-    *space = (Space){space->address + size, space->bytes + size, space->left - size};
+    *space = (CodeSpace){space->address + size, space->bytes + size, space->left - size};
 }
 
 bool arena_has_room(Arena *arena, uint64_t size)
@@ -280,22 +282,23 @@ bool arena_has_room(Arena *arena, uint64_t size)
     return arena->space.left >= size;
 }
 
-Value arena_look_up(const Arena *arena, uint32_t topic, uint64_t address)
+DirectoryValue arena_look_up(const Arena *arena, uint32_t topic, uint64_t address)
 {
-    const Node *node = directory_node(arena->shared, arena->code, topic, address);
-    return (Value){node ? node->value : 0};
+    const DirectoryNode *node = directory_node(arena->shared, arena->code, topic, address);
+    return (DirectoryValue){node ? node->value : 0};
 }
 
-void arena_publish(Arena *arena, uint32_t topic, uint64_t address, Value value)
+void arena_publish(Arena *arena, uint32_t topic, uint64_t address, DirectoryValue value)
 {
-    Node *node = directory_node(arena->shared, arena->code, topic, address);
+    DirectoryNode *node = directory_node(arena->shared, arena->code, topic, address);
     if (node) {
         SHARED_STORE(node->value, value.bits);
     } else if (arena_has_room(arena, sizeof *node)) {
         uint32_t *first = &arena->shared->directory[directory_bucket(topic, address)];
-        *(Node *)(void *)arena->space.bytes = (Node){address, value.bits, topic, *first};
+        *(DirectoryNode *)(void *)arena->space.bytes =
+            (DirectoryNode){address, value.bits, topic, *first};
         SHARED_STORE(*first, (uint32_t)(arena->space.address - ARENA_CODE));
-        space_use(&arena->space, sizeof *node);
+        code_space_use(&arena->space, sizeof *node);
     }
 }
 
@@ -303,7 +306,7 @@ void arena_withdraw(Arena *arena, uint64_t start, uint64_t end)
 {
     for (size_t i = 0; i < DIRECTORY_BUCKETS; i++) {
         for (uint32_t at = arena->shared->directory[i]; at;) {
-            Node *node = (Node *)(void *)(arena->code + at);
+            DirectoryNode *node = (DirectoryNode *)(void *)(arena->code + at);
             if (node->address >= start && node->address < end)
                 SHARED_STORE(node->value, 0);
             at = node->next;

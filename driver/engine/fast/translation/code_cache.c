@@ -1,0 +1,399 @@
+#include "driver/engine/fast/translation/code_cache.h"
+
+#include <string.h>
+
+#include "driver/engine/fast/memory/arena.h"
+#include "driver/engine/fast/runtime/runtime.h"
+#include "driver/engine/fast/runtime/shared.h"
+#include "driver/engine/fast/translation/emit.h"
+#include "driver/engine/fast/translation/translate.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/breakpoints.h"
+#include "driver/gdb/memory.h"
+#include "driver/gdb/target.h"
+#include "driver/program/image/blocks.h"
+#include "driver/program/image/idioms.h"
+#include "driver/program/image/image.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/options.h"
+#include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/syscall_filter.h"
+#include "driver/tracer/syscalls/syscalls.h"
+#include "driver/util/host_facts.h"
+
+/* Waking up for a request costs as much as translating several blocks that are never run. */
+enum {
+    BLOCKS_AHEAD = 6,
+    TRANSLATED_MODES = FAST_FOLLOWED + 1,
+    BLOCK_MAX_BYTES = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES
+};
+
+typedef struct IncomingJump {
+    TranslationExit exit;
+    struct IncomingJump *next;
+} IncomingJump;
+
+/* One address in one flavor. */
+typedef struct {
+    Translation *translation; /* or NULL */
+    IncomingJump *incoming;   /* the jumps that lead there */
+} CodeCacheEntry;
+
+struct CodeCache {
+    Trace *trace;
+    Arena *arena;
+    GHashTable *entries[TRANSLATED_MODES]; /* address → Spot */
+    GPtrArray *translations;               /* by their place in the arena */
+    GHashTable *modules;                   /* those with a translation */
+    GPtrArray *blocks;                     /* by id */
+    GPtrArray *counted;
+    bool stamps;
+};
+
+static void free_entry(void *data)
+{
+    CodeCacheEntry *entry = data;
+    for (IncomingJump *incoming; (incoming = entry->incoming); g_free(incoming))
+        entry->incoming = incoming->next;
+    g_free(entry);
+}
+
+CodeCache *code_cache_new(Trace *trace, Arena *arena)
+{
+    CodeCache *cache = g_new(CodeCache, 1);
+    *cache = (CodeCache){trace,
+                         arena,
+                         .translations = g_ptr_array_new_with_free_func(g_free),
+                         .modules = g_hash_table_new(NULL, NULL),
+                         .blocks = g_ptr_array_new(),
+                         .counted = g_ptr_array_new()};
+    for (size_t i = 0; i < TRANSLATED_MODES; i++)
+        cache->entries[i] = g_hash_table_new_full(NULL, NULL, NULL, free_entry);
+    return cache;
+}
+
+void code_cache_free(CodeCache *cache)
+{
+    for (size_t i = 0; i < TRANSLATED_MODES; i++)
+        g_hash_table_unref(cache->entries[i]);
+    g_ptr_array_unref(cache->translations);
+    g_hash_table_unref(cache->modules);
+    g_ptr_array_unref(cache->blocks);
+    g_ptr_array_unref(cache->counted);
+    g_free(cache);
+}
+
+const BasicBlock *const *code_cache_blocks(const CodeCache *cache)
+{
+    return (const BasicBlock *const *)cache->blocks->pdata;
+}
+
+void code_cache_name_block(CodeCache *cache, const BasicBlock *block)
+{
+    if (block->id >= cache->blocks->len)
+        g_ptr_array_set_size(cache->blocks, (int)block->id + 1);
+    cache->blocks->pdata[block->id] = (void *)block;
+}
+
+const GPtrArray *code_cache_counted(const CodeCache *cache)
+{
+    return cache->counted;
+}
+
+static CodeCacheEntry *entry_at(CodeCache *cache, uint64_t address, FastMode mode)
+{
+    CodeCacheEntry *entry = g_hash_table_lookup(cache->entries[mode], GSIZE_TO_POINTER(address));
+    if (!entry) {
+        entry = g_new0(CodeCacheEntry, 1);
+        g_hash_table_insert(cache->entries[mode], GSIZE_TO_POINTER(address), entry);
+    }
+    return entry;
+}
+
+static void link_jump(const CodeCacheEntry *entry, const IncomingJump *incoming)
+{
+    jump_aim(incoming->exit.jump,
+             entry->translation ? entry->translation->entry : incoming->exit.stub);
+}
+
+static void set_translation(CodeCacheEntry *entry, Translation *translation)
+{
+    entry->translation = translation;
+    for (const IncomingJump *incoming = entry->incoming; incoming; incoming = incoming->next)
+        link_jump(entry, incoming);
+}
+
+/* Whether the status flags are overwritten before anything can read them. */
+static bool flags_are_dead(const CodeCache *cache, uint64_t address)
+{
+    Image *image = cache->trace->image;
+    const BasicBlock *block = image_is_fixed(image, address) ? image_block(image, address) : NULL;
+    for (uint32_t i = 0; block && i < block->length; i++) {
+        const Instruction *instruction = &block->sites[i]->instruction;
+        if (instruction->reads & REGISTER_BIT(X86_FLAGS))
+            return false;
+        if (instruction->overwrites & REGISTER_BIT(X86_FLAGS))
+            return true;
+    }
+    return false;
+}
+
+static void use_counters(CodeCache *cache, TranslationSpec *spec)
+{
+    const Site *last = block_last(spec->block);
+    const Flow flow = last->instruction.flow;
+    spec->logging = LOG_COUNTER;
+    spec->counter = 2 * cache->counted->len;
+    g_ptr_array_add(cache->counted, (void *)spec->block);
+    if (flow == FLOW_RETURN || last->instruction.indirect)
+        return;
+    const bool jumps = flow == FLOW_JUMP || flow == FLOW_CALL;
+    spec->dead_flags = flags_are_dead(cache, jumps ? site_target(last) : site_next(last));
+    if (flow == FLOW_BRANCH)
+        spec->dead_flags |= flags_are_dead(cache, site_target(last)) << 1;
+}
+
+static void choose_block(CodeCache *cache, TranslationSpec *spec, const BasicBlock *block)
+{
+    const Trace *trace = cache->trace;
+    const bool counts = spec->mode == FAST_COUNTED;
+    const bool totals = cache->arena->shared->wants_totals && !block->irregular &&
+                        block->sites[0]->instruction.flow != FLOW_SYSCALL &&
+                        cache->counted->len < COUNTERS / 2;
+    const uint32_t length = translate_length(block, counts && !totals, spec->addresses);
+    if (length == 0)
+        return;
+    spec->block = code_slice(trace->code, block, 0, length);
+    for (uint32_t i = 0; spec->is_guarded && i < length; i++)
+        if (target_has_trap_byte(trace->target, block->sites[i]->address))
+            spec->breakpoints |= UINT64_C(1) << i;
+    if (counts && totals) {
+        use_counters(cache, spec);
+    } else if (counts) {
+        spec->logging = LOG_RECORD;
+        code_cache_name_block(cache, spec->block);
+    }
+}
+
+static bool is_system_call(const TranslationSpec *spec)
+{
+    return spec->block && spec->block->sites[0]->instruction.flow == FLOW_SYSCALL;
+}
+
+static Prologue choose_prologue(const CodeCache *cache, const TranslationSpec *spec)
+{
+    const Hook *hook = hooks_find(cache->trace, spec->address);
+    const Idiom idiom =
+        spec->block ? image_idiom_at(cache->trace->image, spec->address) : IDIOM_NONE;
+    if ((hook && hook_needs_stop(hook)) || idiom == IDIOM_SWITCH)
+        return PROLOGUE_TRAP;
+    if (idiom == IDIOM_STACK_CALL ||
+        (idiom == IDIOM_STACK_JUMP && switches_watch_jumps(cache->trace))) {
+        DirectoryValue value = arena_look_up(cache->arena, TOPIC_HOOK, spec->address);
+        value.hook.is_stack_call = idiom == IDIOM_STACK_CALL;
+        value.hook.is_stack_jump = idiom == IDIOM_STACK_JUMP;
+        arena_publish(cache->arena, TOPIC_HOOK, spec->address, value);
+        return PROLOGUE_HOOK;
+    }
+    if (hook && (hook->allocator || (hook->enters && spec->mode != FAST_COUNTED)))
+        return PROLOGUE_HOOK;
+    if (spec->address == spec->section.arming && spec->logging == LOG_RECORD)
+        return PROLOGUE_SECTION;
+    return is_system_call(spec) ? PROLOGUE_SYSTEM_CALL : PROLOGUE_NONE;
+}
+
+/* A jump into data has to fault, which stepping sees to; and a guard has to read the code. */
+static bool can_guard(const CodeCache *cache, uint64_t address, GPid task)
+{
+    g_autoptr(GArray) mappings = procfs_mappings(task);
+    const Mapping *mapping = procfs_mapping_at(mappings, address);
+    if (!mapping || !mapping->executable || !mapping->readable)
+        return false;
+    syscalls_watch_code(cache->trace, (CodeRange){mapping->start, mapping->end});
+    return true;
+}
+
+static TranslationSpec make_spec(CodeCache *cache, uint64_t address, FastMode mode, GPid task)
+{
+    const Trace *trace = cache->trace;
+    TranslationSpec spec = {
+        address, .mode = (uint8_t)mode, .addresses = code_has_addresses(trace->code),
+        .is_stamped = cache->stamps, .is_guarded = !image_is_fixed(trace->image, address)};
+    const Module *module = image_module_at(trace->image, address);
+    g_hash_table_add(cache->modules, (void *)module);
+    const Hook *hook = hooks_find(trace, address);
+    if ((module->is_vdso || (hook && hook->binds)) && mode == FAST_COUNTED) {
+        arena_publish(
+            cache->arena, TOPIC_HOOK, address,
+            (DirectoryValue){.hook = {.is_vdso = module->is_vdso, .binds = !module->is_vdso}});
+        spec.prologue = PROLOGUE_HOOK;
+        return spec;
+    }
+    const BasicBlock *block = !spec.is_guarded || can_guard(cache, address, task)
+                                  ? image_block(trace->image, address)
+                                  : NULL;
+    if (block)
+        choose_block(cache, &spec, block);
+    const RseqSection *section = image_section_at(trace->image, address);
+    if (section)
+        spec.section = *section;
+    if (section && block &&
+        (!spec.block || block->sites[0]->instruction.reads >> X86_GS_BASE & 1 ||
+         section->arming == section->start)) {
+        g_autofree char *place = image_describe(trace->image, address);
+        target_fail(
+            trace->target,
+            "the fast engine cannot run '%s' in the restartable sequence in %s; use --engine step",
+            block->sites[0]->instruction.text, place);
+    }
+    spec.prologue = (uint8_t)choose_prologue(cache, &spec);
+    return spec;
+}
+
+/* Appends the addresses that are likely to be needed next. */
+static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode, GPid task,
+                            GArray *next)
+{
+    Arena *arena = cache->arena;
+    TranslationSpec spec = make_spec(cache, address, mode, task);
+    if (!arena_has_room(arena, TRANSLATION_MAX_BYTES))
+        return false;
+    spec.start = arena->space.address;
+    const TranslationLayout layout = translate(&spec, arena->space.bytes);
+    code_space_use(&arena->space, layout.end - spec.start);
+    Translation *translation = g_new(Translation, 1);
+    *translation = (Translation){spec, layout.entry, layout.body, layout.end};
+    g_ptr_array_add(cache->translations, translation);
+
+    for (uint32_t i = 0; i < layout.exit_count; i++) {
+        CodeCacheEntry *target = entry_at(cache, layout.exits[i].target, mode);
+        target->incoming =
+            g_memdup2(&(IncomingJump){layout.exits[i], target->incoming}, sizeof(IncomingJump));
+        link_jump(target, target->incoming);
+        g_array_append_val(next, layout.exits[i].target);
+    }
+    if (spec.block && block_last(spec.block)->instruction.flow == FLOW_CALL)
+        g_array_append_vals(next, &(uint64_t){site_next(block_last(spec.block))}, 1);
+    set_translation(entry_at(cache, address, mode), translation);
+    arena_publish(arena, mode, address,
+                  (DirectoryValue){.translation = {(uint32_t)(layout.pad - ARENA_CODE),
+                                                   (uint8_t)(layout.entry - layout.pad),
+                                                   (uint8_t)(layout.body - layout.pad),
+                                                   is_system_call(&spec)}});
+    return true;
+}
+
+const Translation *code_cache_translate(CodeCache *cache, uint64_t address, FastMode mode,
+                                        GPid task)
+{
+    const CodeCacheEntry *entry = entry_at(cache, address, mode);
+    if (entry->translation)
+        return entry->translation;
+    g_autoptr(GArray) next = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    const Image *image = cache->trace->image;
+    bool sound = add_translation(cache, address, mode, task, next);
+    for (uint32_t i = 0, made = 0; sound && i < next->len; i++) {
+        const uint64_t ahead = g_array_index(next, uint64_t, i);
+        /* A restartable sequence aborts where a copy is missing. */
+        const bool is_due = section_contains(image_section_at(image, ahead), ahead) ||
+                            (made < BLOCKS_AHEAD && image_is_fixed(image, ahead));
+        if (!is_due || entry_at(cache, ahead, mode)->translation)
+            continue;
+        sound = add_translation(cache, ahead, mode, task, next);
+        made++;
+    }
+    return entry->translation;
+}
+
+static int compare_address(const void *address, const void *element)
+{
+    const Translation *translation = *(Translation *const *)element;
+    const uint64_t at = *(const uint64_t *)address;
+    return (at >= translation->end) - (at < translation->spec.start);
+}
+
+const Translation *code_cache_find(const CodeCache *cache, uint64_t address)
+{
+    const GPtrArray *all = cache->translations;
+    Translation **found =
+        all->len ? bsearch(&address, all->pdata, all->len, sizeof(void *), compare_address) : NULL;
+    return found ? *found : NULL;
+}
+
+static void drop(CodeCache *cache, uint64_t address, FastMode mode, uint64_t after)
+{
+    CodeCacheEntry *entry = g_hash_table_lookup(cache->entries[mode], GSIZE_TO_POINTER(address));
+    const TranslationSpec *spec = entry && entry->translation ? &entry->translation->spec : NULL;
+    if (spec && (spec->block ? site_next(block_last(spec->block)) : address + 1) <= after)
+        return;
+    if (spec) {
+        set_translation(entry, NULL);
+        arena_publish(cache->arena, mode, address, (DirectoryValue){0});
+    }
+    /* Even if it is gone: a thread may have put it back there as it was being dropped. */
+    if (entry)
+        SHARED_STORE(cache->arena->shared->jump_tables[mode][address % JUMP_TABLE_SIZE],
+                     runtime_address(runtime_miss));
+}
+
+void code_cache_forget(CodeCache *cache, uint64_t start, uint64_t end)
+{
+    const uint64_t reach = BLOCK_MAX_BYTES;
+    if (end - start > reach) {
+        for (uint32_t i = 0; i < cache->translations->len; i++) {
+            const TranslationSpec *spec =
+                &((const Translation *)cache->translations->pdata[i])->spec;
+            if (spec->address + reach >= start && spec->address < end)
+                drop(cache, spec->address, spec->mode, start);
+        }
+    } else if (g_hash_table_contains(cache->modules, image_module_at(cache->trace->image, start))) {
+        for (uint64_t address = start - MIN(start, reach); address < end; address++)
+            for (FastMode mode = 0; mode < (FastMode)TRANSLATED_MODES; mode++)
+                drop(cache, address, mode, start);
+    }
+}
+
+void code_cache_order_threads(CodeCache *cache)
+{
+    if (!cache->stamps && cache->trace->options->heap) {
+        cache->stamps = true;
+        code_cache_forget(cache, 0, UINT64_MAX);
+    }
+}
+
+/* `pages` keeps what has been read, by page number. Each entry reaches on into the next page. */
+static bool is_stale(Target *target, GHashTable *pages, const BasicBlock *block)
+{
+    const uint64_t number = block->sites[0]->address / MACHINE_PAGE;
+    GByteArray *page = g_hash_table_lookup(pages, GSIZE_TO_POINTER(number));
+    if (!page) {
+        page = g_byte_array_set_size(g_byte_array_new(), MACHINE_PAGE + BLOCK_MAX_BYTES);
+        g_byte_array_set_size(
+            page, (guint)target_read(target, number * MACHINE_PAGE, page->data, page->len));
+        g_hash_table_insert(pages, GSIZE_TO_POINTER(number), page);
+    }
+    for (uint32_t i = 0; i < block->length; i++) {
+        const Instruction *instruction = &block->sites[i]->instruction;
+        const uint64_t at = block->sites[i]->address - number * MACHINE_PAGE;
+        if (at + instruction->length <= page->len &&
+            memcmp(page->data + at, instruction->bytes, instruction->length) != 0)
+            return true;
+    }
+    return false;
+}
+
+uint64_t code_cache_find_stale(CodeCache *cache)
+{
+    g_autoptr(GHashTable) pages =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_byte_array_unref);
+    for (uint32_t i = 0; i < cache->translations->len; i++) {
+        const Translation *translation = cache->translations->pdata[i];
+        const TranslationSpec *spec = &translation->spec;
+        if (spec->block && !spec->is_guarded &&
+            is_stale(cache->trace->target, pages, spec->block) &&
+            entry_at(cache, spec->address, spec->mode)->translation == translation)
+            return spec->address;
+    }
+    return 0;
+}
