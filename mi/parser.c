@@ -8,117 +8,118 @@ enum { MAX_DEPTH = 64 }; /* GDB nests a few levels; the limit only guards our st
 
 typedef struct {
     const char *at, *end;
-} Cursor;
+} Scanner;
 
-static bool parse_members(Cursor *cursor, MiValue *parent, uint32_t depth);
+static bool parse_members(Scanner *scanner, MiValue *parent, uint32_t depth);
 
-static bool take(Cursor *cursor, char wanted)
+static bool take(Scanner *scanner, char wanted)
 {
-    if (cursor->at == cursor->end || *cursor->at != wanted)
+    if (scanner->at == scanner->end || *scanner->at != wanted)
         return false;
-    cursor->at++;
+    scanner->at++;
     return true;
 }
 
-static char *parse_word(Cursor *cursor)
+static char *parse_word(Scanner *scanner)
 {
-    const char *start = cursor->at;
-    while (cursor->at < cursor->end &&
-           (g_ascii_isalnum(*cursor->at) || *cursor->at == '-' || *cursor->at == '_'))
-        cursor->at++;
-    return cursor->at == start ? NULL : g_strndup(start, cursor->at - start);
+    const char *start = scanner->at;
+    while (scanner->at < scanner->end &&
+           (g_ascii_isalnum(*scanner->at) || *scanner->at == '-' || *scanner->at == '_'))
+        scanner->at++;
+    return scanner->at == start ? NULL : g_strndup(start, scanner->at - start);
 }
 
-static char parse_escape(Cursor *cursor)
+static char parse_escape(Scanner *scanner)
 {
     static const char letters[] = "abefnrtv";
     static const char meanings[] = "\a\b\033\f\n\r\t\v";
     uint32_t code = 0;
     uint32_t digits = 0;
-    while (digits < 3 && cursor->at < cursor->end && *cursor->at >= '0' && *cursor->at <= '7') {
-        code = code * 8 + (uint32_t)(*cursor->at++ - '0');
+    while (digits < 3 && scanner->at < scanner->end && *scanner->at >= '0' && *scanner->at <= '7') {
+        code = code * 8 + (uint32_t)(*scanner->at++ - '0');
         digits++;
     }
     if (digits > 0)
         return (char)code;
-    const char *letter = memchr(letters, *cursor->at, sizeof letters - 1);
-    cursor->at++;
+    const char *letter = memchr(letters, *scanner->at, sizeof letters - 1);
+    scanner->at++;
     if (letter)
         return meanings[letter - letters];
-    return cursor->at[-1];
+    return scanner->at[-1];
 }
 
 /* The opening quote has been taken. */
-static char *parse_string(Cursor *cursor)
+static char *parse_string(Scanner *scanner)
 {
     GString *text = g_string_new(NULL);
-    while (cursor->at < cursor->end) {
-        char c = *cursor->at++;
+    while (scanner->at < scanner->end) {
+        char c = *scanner->at++;
         if (c == '"')
             return g_string_free(text, FALSE);
-        if (c == '\\' && cursor->at < cursor->end)
-            c = parse_escape(cursor);
+        if (c == '\\' && scanner->at < scanner->end)
+            c = parse_escape(scanner);
         g_string_append_c(text, c);
     }
     g_string_free(text, TRUE);
     return NULL;
 }
 
-static bool parse_value(Cursor *cursor, MiValue *value, uint32_t depth)
+static bool parse_value(Scanner *scanner, MiValue *value, uint32_t depth)
 {
-    value->name = parse_word(cursor);
-    if (value->name && !take(cursor, '='))
+    value->name = parse_word(scanner);
+    if (value->name && !take(scanner, '='))
         return false;
-    if (take(cursor, '"')) {
-        value->text = parse_string(cursor);
+    if (take(scanner, '"')) {
+        value->text = parse_string(scanner);
         return value->text != NULL;
     }
-    const bool tuple = take(cursor, '{');
-    if (depth == MAX_DEPTH || !(tuple || take(cursor, '[')))
+    const bool tuple = take(scanner, '{');
+    if (depth == MAX_DEPTH || !(tuple || take(scanner, '[')))
         return false;
     const char close = tuple ? '}' : ']';
-    return take(cursor, close) || (parse_members(cursor, value, depth + 1) && take(cursor, close));
+    return take(scanner, close) ||
+           (parse_members(scanner, value, depth + 1) && take(scanner, close));
 }
 
-static bool parse_members(Cursor *cursor, MiValue *parent, uint32_t depth)
+static bool parse_members(Scanner *scanner, MiValue *parent, uint32_t depth)
 {
     MiValue **link = &parent->first;
     do {
         *link = g_new0(MiValue, 1);
-        if (!parse_value(cursor, *link, depth))
+        if (!parse_value(scanner, *link, depth))
             return false;
         link = &(*link)->next;
-    } while (take(cursor, ','));
+    } while (take(scanner, ','));
     return true;
 }
 
-static bool parse_record(Cursor *cursor, MiRecord *record)
+static bool parse_record(Scanner *scanner, MiRecord *record)
 {
     static const char marks[] = "^*+=~@&"; /* in the order of MiKind */
-    while (cursor->at < cursor->end && g_ascii_isdigit(*cursor->at))
-        record->token = record->token * 10 + (uint64_t)(*cursor->at++ - '0');
+    while (scanner->at < scanner->end && g_ascii_isdigit(*scanner->at))
+        record->token = record->token * 10 + (uint64_t)(*scanner->at++ - '0');
     const char *mark =
-        cursor->at < cursor->end ? memchr(marks, *cursor->at++, sizeof marks - 1) : NULL;
+        scanner->at < scanner->end ? memchr(marks, *scanner->at++, sizeof marks - 1) : NULL;
     if (!mark)
         return false;
     record->kind = (MiKind)(mark - marks);
     if (record->kind >= MI_CONSOLE) {
-        record->text = take(cursor, '"') ? parse_string(cursor) : NULL;
+        record->text = take(scanner, '"') ? parse_string(scanner) : NULL;
     } else {
-        record->text = parse_word(cursor);
-        if (take(cursor, ',') && !parse_members(cursor, &record->results, 0))
+        record->text = parse_word(scanner);
+        if (take(scanner, ',') && !parse_members(scanner, &record->results, 0))
             return false;
     }
-    return record->text && cursor->at == cursor->end;
+    return record->text && scanner->at == scanner->end;
 }
 
 MiRecord *mi_parse(const char *line, size_t length)
 {
     while (length > 0 && g_ascii_isspace(line[length - 1]))
         length--;
-    Cursor cursor = {line, line + length};
+    Scanner scanner = {line, line + length};
     MiRecord *record = g_new0(MiRecord, 1);
-    if (parse_record(&cursor, record))
+    if (parse_record(&scanner, record))
         return record;
 
     mi_record_free(record);

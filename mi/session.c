@@ -27,7 +27,7 @@ struct MiSession {
     bool answered, has_ended;
     uint32_t patience;
     GQueue pending;
-    char *last_words;
+    char *last_message;
 };
 
 G_DEFINE_QUARK(stepcount_mi_error, mi_error)
@@ -80,7 +80,7 @@ void mi_session_free(MiSession *session)
     close(session->socket);
     g_queue_clear_full(&session->pending, (GDestroyNotify)mi_record_free);
     g_string_free(session->input, TRUE);
-    g_free(session->last_words);
+    g_free(session->last_message);
     g_free(session->program);
     g_free(session);
 }
@@ -98,7 +98,7 @@ void mi_session_set_patience(MiSession *session, uint32_t seconds)
 static void fail(const MiSession *session, const char *what, GError **error)
 {
     g_autofree char *quote =
-        session->last_words ? g_strdup_printf(" (it said: %.200s)", session->last_words) : NULL;
+        session->last_message ? g_strdup_printf(" (it said: %.200s)", session->last_message) : NULL;
     struct rlimit space;
     getrlimit(RLIMIT_AS, &space);
     if (space.rlim_cur != RLIM_INFINITY && session->has_ended)
@@ -113,7 +113,7 @@ static void fail(const MiSession *session, const char *what, GError **error)
 }
 
 /* Waits for more input. False with no error means that none came. */
-static bool fill(MiSession *session, int timeout_ms, int wake_fd, GError **error)
+static bool read_more(MiSession *session, int timeout_ms, int wake_fd, GError **error)
 {
     g_string_erase(session->input, 0, (gssize)session->consumed);
     session->consumed = 0;
@@ -132,7 +132,7 @@ static bool fill(MiSession *session, int timeout_ms, int wake_fd, GError **error
 }
 
 /* Sorts the lines read so far, up to the result of the latest command, which it returns. */
-static MiRecord *digest(MiSession *session)
+static MiRecord *queue_records(MiSession *session)
 {
     for (;;) {
         const char *line = session->input->str + session->consumed;
@@ -144,13 +144,14 @@ static MiRecord *digest(MiSession *session)
         if (record->kind == MI_RESULT && record->token == session->token)
             return record;
         /* What follows an internal error is a backtrace and an appeal. */
-        const bool is_dying = session->last_words && strstr(session->last_words, "internal-error");
-        const bool has_words =
+        const bool is_dying =
+            session->last_message && strstr(session->last_message, "internal-error");
+        const bool has_message =
             record->kind == MI_LOG || record->kind == MI_TEXT ||
             (record->kind == MI_CONSOLE && strstr(record->text, "internal-error"));
-        if (has_words && !is_dying && *g_strstrip(record->text)) {
-            g_free(session->last_words);
-            session->last_words = g_strdelimit(g_strdup(record->text), "\n", ' ');
+        if (has_message && !is_dying && *g_strstrip(record->text)) {
+            g_free(session->last_message);
+            session->last_message = g_strdelimit(g_strdup(record->text), "\n", ' ');
         }
         if (record->kind == MI_EXEC || record->kind == MI_NOTIFY || record->kind == MI_CONSOLE ||
             record->kind == MI_LOG)
@@ -171,9 +172,9 @@ MiRecord *mi_session_command(MiSession *session, const char *command, GError **e
     const int64_t usual = session->answered ? ANSWER_SECONDS : FIRST_ANSWER_SECONDS;
     int64_t patience = G_USEC_PER_SEC * (session->patience ? session->patience : usual);
     MiRecord *result = NULL;
-    for (int64_t before = g_get_monotonic_time(); !(result = digest(session));) {
+    for (int64_t before = g_get_monotonic_time(); !(result = queue_records(session));) {
         GError *lost = NULL;
-        if (!fill(session, POLL_MS, -1, &lost) && lost) {
+        if (!read_more(session, POLL_MS, -1, &lost) && lost) {
             g_propagate_error(error, lost);
             return NULL;
         }
@@ -186,7 +187,7 @@ MiRecord *mi_session_command(MiSession *session, const char *command, GError **e
         }
     }
     session->answered = true;
-    g_clear_pointer(&session->last_words, g_free);
+    g_clear_pointer(&session->last_message, g_free);
     if (!mi_record_is(result, MI_RESULT, "error"))
         return result;
     const char *message = mi_text(&result->results, "msg");
@@ -199,7 +200,8 @@ MiRecord *mi_session_next(MiSession *session, int timeout_ms, int wake_fd, GErro
 {
     for (;;) {
         /* A second result for one command is how GDB reports that a resumed thread failed. */
-        g_autoptr(MiRecord) late = g_queue_is_empty(&session->pending) ? digest(session) : NULL;
+        g_autoptr(MiRecord) late =
+            g_queue_is_empty(&session->pending) ? queue_records(session) : NULL;
         if (late && mi_record_is(late, MI_RESULT, "error")) {
             const char *message = mi_text(&late->results, "msg");
             g_set_error_literal(error, MI_ERROR, MI_ERROR_COMMAND, message ? message : "");
@@ -207,7 +209,7 @@ MiRecord *mi_session_next(MiSession *session, int timeout_ms, int wake_fd, GErro
         }
         if (!g_queue_is_empty(&session->pending))
             return g_queue_pop_head(&session->pending);
-        if (!late && !fill(session, timeout_ms, wake_fd, error))
+        if (!late && !read_more(session, timeout_ms, wake_fd, error))
             return NULL;
     }
 }

@@ -1,9 +1,9 @@
 /* What an instruction set provides to decoder.c, which has a table of them. */
 #pragma once
 
-#include "driver/decode/decoder.h"
-
-enum { DECODER_ERROR_ARCHITECTURE, DECODER_ERROR_LIBRARY };
+#include "driver/decode/convention.h"
+#include "driver/decode/decoder_error.h"
+#include "driver/decode/dependences.h"
 
 typedef struct {
     const char *name;

@@ -16,11 +16,6 @@ static const Architecture *const architectures[] = {
     &riscv32_architecture, &riscv64_architecture,
 };
 
-GQuark decoder_error_quark(void)
-{
-    return g_quark_from_static_string("decoder-error");
-}
-
 static const Architecture *find_architecture(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++)

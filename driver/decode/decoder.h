@@ -4,12 +4,10 @@
 #include <glib.h>
 
 #include "driver/decode/convention.h"
+#include "driver/decode/decoder_error.h"
 #include "driver/decode/dependences.h"
 
 typedef struct Decoder Decoder;
-
-#define DECODER_ERROR (decoder_error_quark())
-GQuark decoder_error_quark(void);
 
 /* `arch` is named as in a profile: "x86-64", "aarch64", "arm", "riscv32" or "riscv64". Fails for
  * one that has no decoder. */

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "driver/program/inlining/marks.h"
-#include "driver/program/inlining/owners.h"
+#include "driver/program/inlining/call_marks.h"
+#include "driver/program/inlining/copy_owners.h"
+#include "driver/program/inlining/flow_graph_builder.h"
 
 struct Code {
     Decoder *decoder;

@@ -10,14 +10,14 @@ enum { MAX_INLINED = 32 };
 
 /* The source frames at the call that gave the block. */
 typedef struct {
-    Ground *ground;
+    ModuleContext *context;
     size_t count;
     SourceFrame frames[MAX_INLINED];
-} Call;
+} CallFrames;
 
 /* A find, placed in the source. */
 typedef struct {
-    SourceFrame place;
+    SourceFrame source;
     const char *name; /* to call the block by, or NULL */
     bool is_users;
     /* From 1 for the innermost of the call's functions; 0 for one that is only passed the block. */
@@ -26,32 +26,33 @@ typedef struct {
     uint32_t distance; /* in lines, from a variable's declaration to the call */
 } Candidate;
 
-static bool is_librarys(const char *file)
+static bool is_library_header(const char *file)
 {
     return file &&
            (g_str_has_prefix(file, "/usr/include/") || g_str_has_prefix(file, "/usr/lib/") ||
             g_str_has_prefix(file, "/rustc/") || strstr(file, "/include/c++/"));
 }
 
-static Candidate judge(const Call *call, const Find *find)
+static Candidate make_candidate(const CallFrames *call, const Destination *destination)
 {
-    Ground *ground = call->ground;
-    Candidate candidate = {.address = find->address};
-    if (find->variable)
-        candidate.place = find->variable->declared;
+    ModuleContext *context = call->context;
+    Candidate candidate = {.address = destination->address};
+    if (destination->variable)
+        candidate.source = destination->variable->declared;
     else
-        binary_frames_at(ground->binary, find->address, &candidate.place, 1);
-    for (size_t i = call->count; find->kind == FIND_OWN && !candidate.level && i > 0; i--)
-        if (g_strcmp0(call->frames[i - 1].function, candidate.place.function) == 0)
+        binary_frames_at(context->binary, destination->address, &candidate.source, 1);
+    for (size_t i = call->count; destination->kind == DESTINATION_OWN && !candidate.level && i > 0;
+         i--)
+        if (g_strcmp0(call->frames[i - 1].function, candidate.source.function) == 0)
             candidate.level = (uint32_t)i;
-    if (find->variable && candidate.level) {
+    if (destination->variable && candidate.level) {
         const SourceFrame *frame = &call->frames[candidate.level - 1];
-        candidate.distance = (uint32_t)llabs((int64_t)frame->line - candidate.place.line);
-        candidate.place = *frame;
+        candidate.distance = (uint32_t)llabs((int64_t)frame->line - candidate.source.line);
+        candidate.source = *frame;
     }
-    if (find->kind != FIND_TYPE)
-        candidate.name = holder_users_name(ground->names, find->holder.name);
-    candidate.is_users = !is_librarys(candidate.place.file);
+    if (destination->kind != DESTINATION_TYPE_ONLY)
+        candidate.name = access_path_user_part(context->names, destination->path.name);
+    candidate.is_users = !is_library_header(candidate.source.file);
     return candidate;
 }
 
@@ -78,23 +79,23 @@ static void add_pointer(GArray *pointers, const TypedPointer *pointer)
 }
 
 /* Gives the frame's best name, and returns whether it has a type with members. */
-static bool add_trail(AllocationName *receipt, Ground *ground, uint64_t return_address,
-                      const Trail *trail, Candidate *best)
+static bool add_slice(AllocationName *allocation, ModuleContext *context, uint64_t return_address,
+                      const ForwardSlice *slice, Candidate *best)
 {
-    if (trail->finds->len == 0)
+    if (slice->destinations->len == 0)
         return false;
-    Call call = {ground};
-    call.count = binary_frames_at(ground->binary, return_address - 1, call.frames, MAX_INLINED);
+    CallFrames call = {context};
+    call.count = binary_frames_at(context->binary, return_address - 1, call.frames, MAX_INLINED);
     bool has_members = false;
-    for (uint32_t i = 0; i < trail->finds->len; i++) {
-        const Find *find = &g_array_index(trail->finds, Find, i);
-        const Candidate candidate = judge(&call, find);
+    for (uint32_t i = 0; i < slice->destinations->len; i++) {
+        const Destination *destination = &g_array_index(slice->destinations, Destination, i);
+        const Candidate candidate = make_candidate(&call, destination);
         if (outranks(&candidate, best))
             *best = candidate;
-        const Type *target = find->holder.target;
+        const Type *target = destination->path.target;
         if (target && target->size) {
-            add_pointer(receipt->pointers,
-                        &(TypedPointer){target, find->holder.name, candidate.place});
+            add_pointer(allocation->pointers,
+                        &(TypedPointer){target, destination->path.name, candidate.source});
             has_members |= type_has_members(type_innermost(target));
         }
     }
@@ -103,34 +104,34 @@ static bool add_trail(AllocationName *receipt, Ground *ground, uint64_t return_a
 
 /* A caller's name replaces a wrapper's. But all blocks that agree in `frame_count` frames are of a
  * kind, so a frame beyond those only names them if the user's code has not. */
-AllocationName *allocation_name_new(const AllocationFrames *frames, Ground *const *grounds,
+AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContext *const *contexts,
                                     bool is_stored)
 {
-    AllocationName *receipt = g_new(AllocationName, 1);
-    *receipt = (AllocationName){g_array_new(FALSE, FALSE, sizeof(TypedPointer))};
+    AllocationName *allocation = g_new(AllocationName, 1);
+    *allocation = (AllocationName){g_array_new(FALSE, FALSE, sizeof(TypedPointer))};
     Candidate chosen = {0};
     bool is_typed = false;
     for (uint32_t i = 0; i < frames->count; i++) {
-        receipt->frame_count += !is_typed;
-        if (!grounds[i])
+        allocation->frame_count += !is_typed;
+        if (!contexts[i])
             break;
         const uint64_t address = frames->return_addresses[i] - frames->modules[i]->bias;
-        const Trail *trail = trail_after_call(grounds[i], address, is_stored && i == 0);
+        const ForwardSlice *slice = slice_after_call(contexts[i], address, is_stored && i == 0);
         Candidate best = {0};
-        const bool has_members = add_trail(receipt, grounds[i], address, trail, &best);
+        const bool has_members = add_slice(allocation, contexts[i], address, slice, &best);
         if (best.name &&
             (!chosen.name || (best.is_users ? !is_typed || !chosen.is_users : !chosen.is_users)))
             chosen = best;
         is_typed |= has_members;
-        if (!trail->is_returned)
+        if (!slice->is_returned)
             break;
     }
-    receipt->name = chosen.name;
-    return receipt;
+    allocation->name = chosen.name;
+    return allocation;
 }
 
-void allocation_name_free(AllocationName *receipt)
+void allocation_name_free(AllocationName *allocation)
 {
-    g_array_unref(receipt->pointers);
-    g_free(receipt);
+    g_array_unref(allocation->pointers);
+    g_free(allocation);
 }

@@ -6,61 +6,69 @@
 
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/types/type_search.h"
+#include "driver/typeinfer/callees.h"
+#include "driver/typeinfer/function_analysis.h"
 
-enum { MAX_PLACES = 8, MAX_DEPTH = 2, OWN_STEPS = 400, CALLEE_STEPS = 120 };
+enum {
+    MAX_LVALUES = 8,
+    MAX_DEPTH = 2,
+    FRAME_INSTRUCTION_LIMIT = 400,
+    CALLEE_INSTRUCTION_LIMIT = 120
+};
 
 typedef struct {
     uint64_t address;
     DecodeMode mode;
     RegisterSet registers; /* flags count if they say whether the block is NULL */
-    uint32_t place_count;
-    Value places[MAX_PLACES];
-} Holding;
+    uint32_t lvalue_count;
+    AbstractValue lvalues[MAX_LVALUES];
+} SliceState;
 
 typedef struct {
-    Ground *ground;
-    Reading *reading;
+    ModuleContext *context;
+    FunctionFacts *facts;
     uint32_t depth;
     uint64_t call; /* an address in the call that gave the block; 0 in a callee */
-    Trail *trail;
-} Tracker;
+    ForwardSlice *slice;
+} Slicer;
 
-static const Trail *trail_in_callee(Ground *ground, uint64_t entry, uint32_t arguments,
-                                    uint32_t depth);
+static const ForwardSlice *slice_in_callee(ModuleContext *context, uint64_t entry,
+                                           uint32_t arguments, uint32_t depth);
 
-static void add_find(Trail *trail, Find find)
+static void add_destination(ForwardSlice *slice, Destination destination)
 {
-    if (!find.holder.name)
+    if (!destination.path.name)
         return;
-    for (uint32_t i = 0; i < trail->finds->len; i++) {
-        const Find *known = &g_array_index(trail->finds, Find, i);
-        if (known->kind == find.kind && known->holder.target == find.holder.target &&
-            known->variable == find.variable && strcmp(known->holder.name, find.holder.name) == 0)
+    for (uint32_t i = 0; i < slice->destinations->len; i++) {
+        const Destination *known = &g_array_index(slice->destinations, Destination, i);
+        if (known->kind == destination.kind && known->path.target == destination.path.target &&
+            known->variable == destination.variable &&
+            strcmp(known->path.name, destination.path.name) == 0)
             return;
     }
-    g_array_append_val(trail->finds, find);
+    g_array_append_val(slice->destinations, destination);
 }
 
-static void find_in_registers(const Tracker *tracker, const Holding *holding)
+static void find_in_registers(const Slicer *slicer, const SliceState *state)
 {
-    const GPtrArray *found = variables_in_registers(tracker->reading->variables, holding->address);
+    const GPtrArray *found = variables_in_registers(slicer->facts->variables, state->address);
     for (uint32_t i = 0; i < found->len; i++) {
-        const Resident *resident = found->pdata[i];
-        const Location *location = resident->location;
+        const LiveRange *range = found->pdata[i];
+        const Location *location = range->location;
         /* No variable stays in the result's register through the call. */
-        const bool is_stale = resident->number == tracker->ground->convention->result &&
-                              location->span.low <= tracker->call &&
-                              tracker->call < location->span.high;
-        if (register_in(holding->registers, resident->number) && location->offset == 0 && !is_stale)
-            add_find(tracker->trail,
-                     (Find){FIND_OWN, resident->holder, holding->address, location->variable});
+        const bool is_stale = range->number == slicer->context->convention->result &&
+                              location->span.low <= slicer->call &&
+                              slicer->call < location->span.high;
+        if (register_in(state->registers, range->number) && location->offset == 0 && !is_stale)
+            add_destination(slicer->slice, (Destination){DESTINATION_OWN, range->path,
+                                                         state->address, location->variable});
     }
 }
 
-static bool place_holds(const Holding *holding, const Value *place)
+static bool lvalue_holds(const SliceState *state, const AbstractValue *lvalue)
 {
-    for (uint32_t i = 0; i < holding->place_count; i++)
-        if (value_equal(&holding->places[i], place))
+    for (uint32_t i = 0; i < state->lvalue_count; i++)
+        if (value_equal(&state->lvalues[i], lvalue))
             return true;
     return false;
 }
@@ -68,33 +76,34 @@ static bool place_holds(const Holding *holding, const Value *place)
 /* A variable's range may only begin after the store. One that comes to the place later still is
  * another, which shares the slot; and so is one that is there from before the allocator's call
  * until the store. */
-static void put(const Tracker *tracker, Holding *holding, const Value *place, uint64_t address,
-                uint64_t next)
+static void record_store(const Slicer *slicer, SliceState *state, const AbstractValue *lvalue,
+                         uint64_t address, uint64_t next)
 {
-    Reading *reading = tracker->reading;
-    const Resident *resident = variables_at_place(reading->variables, next, place);
-    if (!resident)
-        resident = variables_new_at_place(reading->variables, address, place,
-                                          address == tracker->call ? 0 : tracker->call);
-    Holder holder = {0};
-    if (resident)
-        holder = resident_holder(tracker->ground->names, resident, place);
-    else if (place->kind != VALUE_FRAME)
-        holder = reading_holder(reading, address, place);
-    add_find(tracker->trail,
-             (Find){FIND_OWN, holder, address, resident ? resident->location->variable : NULL});
-    if (value_is_fixed(place) && holding->place_count < MAX_PLACES)
-        holding->places[holding->place_count++] = *place;
+    FunctionFacts *facts = slicer->facts;
+    const LiveRange *range = variables_covering(facts->variables, next, lvalue);
+    if (!range)
+        range = variables_newly_covering(facts->variables, address, lvalue,
+                                         address == slicer->call ? 0 : slicer->call);
+    AccessPath path = {0};
+    if (range)
+        path = live_range_pointer_at(slicer->context->names, range, lvalue);
+    else if (lvalue->kind != VALUE_FRAME)
+        path = facts_pointer_at(facts, address, lvalue);
+    add_destination(slicer->slice, (Destination){DESTINATION_OWN, path, address,
+                                                 range ? range->location->variable : NULL});
+    if (value_is_fixed(lvalue) && state->lvalue_count < MAX_LVALUES)
+        state->lvalues[state->lvalue_count++] = *lvalue;
 }
 
-static void find_virtual_table(const Tracker *tracker, const Holding *holding, const Step *step)
+static void find_virtual_table(const Slicer *slicer, const SliceState *state,
+                               const IrInstruction *instruction)
 {
     static const char prefix[] = "vtable for ";
-    Binary *binary = tracker->ground->binary;
-    const MemoryOperand *operand = &step->operands[step->operand_count - 1];
-    const Value stored = reading_note(tracker->reading, step->address, NOTE_STORED);
-    if (!tracker->reading->locals || !stored.is_exact || operand->displacement != 0 ||
-        operand->index != REGISTER_NONE || !register_in(holding->registers, operand->base))
+    Binary *binary = slicer->context->binary;
+    const MemoryOperand *operand = &instruction->operands[instruction->operand_count - 1];
+    const AbstractValue stored = facts_value(slicer->facts, instruction->address, FACT_STORED);
+    if (!slicer->facts->locals || !stored.is_exact || operand->displacement != 0 ||
+        operand->index != REGISTER_NONE || !register_in(state->registers, operand->base))
         return;
     uint64_t low, high;
     /* It points past the table's header, which is all that a class without virtual functions has.
@@ -102,222 +111,229 @@ static void find_virtual_table(const Tracker *tracker, const Holding *holding, c
     const Variable *table = binary_variable_at(binary, (uint64_t)stored.offset - 1, &low, &high);
     const char *name = table ? binary_variable_name(binary, table) : "";
     if (g_str_has_prefix(name, prefix)) {
-        const Holder holder = {"its virtual table",
-                               binary_find_type(binary, name + strlen(prefix))};
-        add_find(tracker->trail, (Find){FIND_TYPE, holder, step->address});
+        const AccessPath path = {"its virtual table",
+                                 binary_find_type(binary, name + strlen(prefix))};
+        add_destination(slicer->slice,
+                        (Destination){DESTINATION_TYPE_ONLY, path, instruction->address});
     }
 }
 
-static bool source_holds(const Tracker *tracker, const Holding *holding, const Step *step,
-                         uint8_t source, uint8_t distance)
+static bool source_holds(const Slicer *slicer, const SliceState *state,
+                         const IrInstruction *instruction, uint8_t source, uint8_t distance)
 {
     if (source != REGISTER_MEMORY)
-        return register_in(holding->registers, source);
-    const Value place =
-        value_plus(reading_note(tracker->reading, step->address, NOTE_OPERAND), distance);
-    return place_holds(holding, &place);
+        return register_in(state->registers, source);
+    const AbstractValue lvalue =
+        value_plus(facts_value(slicer->facts, instruction->address, FACT_OPERAND), distance);
+    return lvalue_holds(state, &lvalue);
 }
 
 /* Whether a condition cannot come out that way, given that the block is not NULL. */
-static bool is_ruled_out(const Holding *holding, const Step *step, bool taken)
+static bool is_ruled_out(const SliceState *state, const IrInstruction *instruction, bool taken)
 {
-    return register_in(holding->registers, step->tested) &&
-           step->taken_when == (taken ? TAKEN_IF_ZERO : TAKEN_UNLESS_ZERO);
+    return register_in(state->registers, instruction->tested) &&
+           instruction->taken_when == (taken ? TAKEN_IF_ZERO : TAKEN_UNLESS_ZERO);
 }
 
-static bool move_carries(const Tracker *tracker, const Holding *holding, const Step *step,
-                         uint32_t index)
+static bool move_carries(const Slicer *slicer, const SliceState *state,
+                         const IrInstruction *instruction, uint32_t index)
 {
-    const Move *move = &step->moves[index];
-    const bool from = source_holds(tracker, holding, step, move->from, step->distances[index]);
+    const Move *move = &instruction->moves[index];
+    const bool from =
+        source_holds(slicer, state, instruction, move->from, instruction->distances[index]);
     if (move->kind == MOVE_CHOICE)
-        return (from && !is_ruled_out(holding, step, true)) ||
-               (source_holds(tracker, holding, step, move->other, 0) &&
-                !is_ruled_out(holding, step, false));
+        return (from && !is_ruled_out(state, instruction, true)) ||
+               (source_holds(slicer, state, instruction, move->other, 0) &&
+                !is_ruled_out(state, instruction, false));
     return from && move->constant == 0 && (move->kind == MOVE_COPY || move->kind == MOVE_TEST);
 }
 
-static void apply_moves(const Tracker *tracker, Holding *holding, const Step *step)
+static void apply_moves(const Slicer *slicer, SliceState *state, const IrInstruction *instruction)
 {
-    const Holding before = *holding;
-    Value written = NOTHING;
-    holding->registers &= ~step->writes;
-    for (uint32_t i = 0; i < step->operand_count; i++) {
-        if (!step->operands[i].writes)
+    const SliceState before = *state;
+    AbstractValue written = UNKNOWN_VALUE;
+    state->registers &= ~instruction->writes;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (!instruction->operands[i].writes)
             continue;
-        written = reading_note(tracker->reading, step->address, NOTE_OPERAND + i);
-        for (uint32_t p = holding->place_count; written.is_exact && p-- > 0;)
-            if (value_overlaps(&holding->places[p], tracker->ground->convention->pointer_size,
-                               &written, step->operands[i].size))
-                holding->places[p] = holding->places[--holding->place_count];
+        written = facts_value(slicer->facts, instruction->address, FACT_OPERAND + i);
+        for (uint32_t p = state->lvalue_count; written.is_exact && p-- > 0;)
+            if (value_overlaps(&state->lvalues[p], slicer->context->convention->pointer_size,
+                               &written, instruction->operands[i].size))
+                state->lvalues[p] = state->lvalues[--state->lvalue_count];
     }
-    for (uint32_t i = 0; i < step->move_count; i++) {
-        const Move *move = &step->moves[i];
-        const Value place = value_plus(written, step->distances[i]);
-        if (move->to == REGISTER_MEMORY && step->distances[i] == 0)
-            find_virtual_table(tracker, &before, step);
-        if (!move_carries(tracker, &before, step, i))
+    for (uint32_t i = 0; i < instruction->move_count; i++) {
+        const Move *move = &instruction->moves[i];
+        const AbstractValue lvalue = value_plus(written, instruction->distances[i]);
+        if (move->to == REGISTER_MEMORY && instruction->distances[i] == 0)
+            find_virtual_table(slicer, &before, instruction);
+        if (!move_carries(slicer, &before, instruction, i))
             continue;
         if (move->to == REGISTER_MEMORY)
-            put(tracker, holding, &place, step->address, step->next);
+            record_store(slicer, state, &lvalue, instruction->address, instruction->next);
         else
-            holding->registers |= register_bit(move->to);
+            state->registers |= register_bit(move->to);
     }
-    if (step->is_predicated && step->flow == FLOW_NEXT && !is_ruled_out(&before, step, false))
-        holding->registers |= before.registers & ~register_bit(step->tested);
+    if (instruction->is_predicated && instruction->flow == FLOW_NEXT &&
+        !is_ruled_out(&before, instruction, false))
+        state->registers |= before.registers & ~register_bit(instruction->tested);
 }
 
 /* Returns whether the callee gives the block back. */
-static bool pass_on(const Tracker *tracker, const Holding *holding, uint64_t callee)
+static bool follow_call(const Slicer *slicer, const SliceState *state, uint64_t callee)
 {
-    Ground *ground = tracker->ground;
+    ModuleContext *context = slicer->context;
     uint32_t arguments = 0;
-    for (uint32_t i = 0; i < ground->convention->argument_count; i++)
-        arguments |= (uint32_t)register_in(holding->registers, ground->convention->arguments[i])
+    for (uint32_t i = 0; i < context->convention->argument_count; i++)
+        arguments |= (uint32_t)register_in(state->registers, context->convention->arguments[i])
                      << i;
     if (!callee || !arguments)
         return false;
-    if (callee_returns_argument(ground, callee))
+    if (callee_returns_argument(context, callee))
         return arguments & 1;
-    if (tracker->depth == MAX_DEPTH)
+    if (slicer->depth == MAX_DEPTH)
         return false;
-    const Trail *inner =
-        trail_in_callee(ground, callee_entry(ground, callee), arguments, tracker->depth + 1);
-    for (uint32_t i = 0; i < inner->finds->len; i++) {
-        Find find = g_array_index(inner->finds, Find, i);
-        if (find.kind == FIND_OWN)
-            find.kind = FIND_CALLEES;
-        add_find(tracker->trail, find);
+    const ForwardSlice *inner =
+        slice_in_callee(context, callee_entry(context, callee), arguments, slicer->depth + 1);
+    for (uint32_t i = 0; i < inner->destinations->len; i++) {
+        Destination destination = g_array_index(inner->destinations, Destination, i);
+        if (destination.kind == DESTINATION_OWN)
+            destination.kind = DESTINATION_IN_CALLEE;
+        add_destination(slicer->slice, destination);
     }
     return inner->is_returned;
 }
 
 /* The block is often left in the result's register by a function that returns something else. */
-static void note_return(const Tracker *tracker, uint64_t address)
+static void record_return(const Slicer *slicer, uint64_t address)
 {
-    const Locals *locals = tracker->reading->locals;
+    const Locals *locals = slicer->facts->locals;
     if (locals) {
-        if (!locals->returns || locals->returns->size < tracker->ground->convention->pointer_size)
+        if (!locals->returns || locals->returns->size < slicer->context->convention->pointer_size)
             return;
-        const Holder result = reading_result(tracker->ground, locals->entry);
+        const AccessPath result = returned_pointer(slicer->context, locals->entry);
         if (!result.name && !type_has_members(locals->returns))
             return;
-        add_find(tracker->trail, (Find){FIND_TYPE, result, address});
+        add_destination(slicer->slice, (Destination){DESTINATION_TYPE_ONLY, result, address});
     }
-    tracker->trail->is_returned = true;
+    slicer->slice->is_returned = true;
 }
 
-static void go_to(const Tracker *tracker, GArray *queue, Holding holding, uint64_t address)
+static void enqueue(const Slicer *slicer, GArray *queue, SliceState state, uint64_t address)
 {
-    holding.address = address;
-    if ((holding.registers || holding.place_count) && spans_find(tracker->reading->spans, address))
-        g_array_append_val(queue, holding);
+    state.address = address;
+    if ((state.registers || state.lvalue_count) && spans_find(slicer->facts->spans, address))
+        g_array_append_val(queue, state);
 }
 
-static void take_step(const Tracker *tracker, GArray *queue, Holding holding)
+static void visit_instruction(const Slicer *slicer, GArray *queue, SliceState state)
 {
-    const uint8_t result = tracker->ground->convention->result;
-    Step step;
-    step_decode(tracker->ground, holding.address, holding.mode, &step);
-    find_in_registers(tracker, &holding);
-    holding.mode = step.next_mode;
-    if (step.is_predicated && is_ruled_out(&holding, &step, true)) {
-        go_to(tracker, queue, holding, step.next);
+    const uint8_t result = slicer->context->convention->result;
+    IrInstruction instruction;
+    ir_decode(slicer->context, state.address, state.mode, &instruction);
+    find_in_registers(slicer, &state);
+    state.mode = instruction.next_mode;
+    if (instruction.is_predicated && is_ruled_out(&state, &instruction, true)) {
+        enqueue(slicer, queue, state, instruction.next);
         return;
     }
-    const bool branches =
-        step.flow == FLOW_BRANCH || step.flow == FLOW_JUMP || step.flow == FLOW_RETURN;
-    const bool goes_on = step.goes_on && !(branches && is_ruled_out(&holding, &step, false));
-    const bool jumps =
-        step.target && step.flow != FLOW_CALL && !is_ruled_out(&holding, &step, true);
-    const bool leaves = jumps && !spans_find(tracker->reading->spans, step.target);
-    const bool comes_back =
-        (step.flow == FLOW_CALL || leaves) && pass_on(tracker, &holding, step.target);
-    if (leaves ? comes_back : step.flow == FLOW_RETURN && register_in(holding.registers, result))
-        note_return(tracker, step.address);
+    const bool branches = instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP ||
+                          instruction.flow == FLOW_RETURN;
+    const bool goes_on =
+        instruction.goes_on && !(branches && is_ruled_out(&state, &instruction, false));
+    const bool jumps = instruction.target && instruction.flow != FLOW_CALL &&
+                       !is_ruled_out(&state, &instruction, true);
+    const bool leaves = jumps && !spans_find(slicer->facts->spans, instruction.target);
+    const bool comes_back = (instruction.flow == FLOW_CALL || leaves) &&
+                            follow_call(slicer, &state, instruction.target);
+    if (leaves ? comes_back
+               : instruction.flow == FLOW_RETURN && register_in(state.registers, result))
+        record_return(slicer, instruction.address);
 
-    apply_moves(tracker, &holding, &step);
+    apply_moves(slicer, &state, &instruction);
     if (comes_back && !leaves)
-        holding.registers |= register_bit(result);
+        state.registers |= register_bit(result);
     if (goes_on)
-        go_to(tracker, queue, holding, step.next);
+        enqueue(slicer, queue, state, instruction.next);
     if (jumps)
-        go_to(tracker, queue, holding, step.target);
+        enqueue(slicer, queue, state, instruction.target);
 }
 
-static void walk(const Tracker *tracker, const Holding *start)
+static void walk(const Slicer *slicer, const SliceState *start)
 {
-    const uint32_t limit = tracker->depth ? CALLEE_STEPS : OWN_STEPS;
+    const uint32_t limit = slicer->depth ? CALLEE_INSTRUCTION_LIMIT : FRAME_INSTRUCTION_LIMIT;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Holding));
-    go_to(tracker, queue, *start, start->address);
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(SliceState));
+    enqueue(slicer, queue, *start, start->address);
     for (uint32_t i = 0; i < queue->len && g_hash_table_size(seen) < limit; i++) {
-        const Holding holding = g_array_index(queue, Holding, i);
-        if (g_hash_table_add(seen, GSIZE_TO_POINTER(holding.address)))
-            take_step(tracker, queue, holding);
+        const SliceState state = g_array_index(queue, SliceState, i);
+        if (g_hash_table_add(seen, GSIZE_TO_POINTER(state.address)))
+            visit_instruction(slicer, queue, state);
     }
 }
 
 /* True if it has yet to be walked. `how` tells apart those that start at one address. */
-static bool find_trail(Ground *ground, uint64_t address, uint32_t depth, uint32_t how,
-                       Trail **trail)
+static bool add_slice_once(ModuleContext *context, uint64_t address, uint32_t depth, uint32_t how,
+                           ForwardSlice **slice)
 {
     void *key =
         GSIZE_TO_POINTER((address * (MAX_DEPTH + 1) + depth) << CONVENTION_MAX_ARGUMENTS | how);
-    *trail = g_hash_table_lookup(ground->trails, key);
-    if (*trail)
+    *slice = g_hash_table_lookup(context->slices, key);
+    if (*slice)
         return false;
-    *trail = g_new(Trail, 1);
-    **trail = (Trail){g_array_new(FALSE, FALSE, sizeof(Find))};
-    g_hash_table_insert(ground->trails, key, *trail);
+    *slice = g_new(ForwardSlice, 1);
+    **slice = (ForwardSlice){g_array_new(FALSE, FALSE, sizeof(Destination))};
+    g_hash_table_insert(context->slices, key, *slice);
     return true;
 }
 
 /* Bit n of `arguments` says that the block is in the register of argument n. */
-static const Trail *trail_in_callee(Ground *ground, uint64_t entry, uint32_t arguments,
-                                    uint32_t depth)
+static const ForwardSlice *slice_in_callee(ModuleContext *context, uint64_t entry,
+                                           uint32_t arguments, uint32_t depth)
 {
-    Tracker tracker = {ground, .depth = depth};
-    if (!find_trail(ground, entry, depth, arguments, &tracker.trail))
-        return tracker.trail;
-    Holding holding = {entry};
-    for (uint32_t i = 0; i < ground->convention->argument_count; i++)
+    Slicer slicer = {context, .depth = depth};
+    if (!add_slice_once(context, entry, depth, arguments, &slicer.slice))
+        return slicer.slice;
+    SliceState state = {entry};
+    for (uint32_t i = 0; i < context->convention->argument_count; i++)
         if (arguments >> i & 1)
-            holding.registers |= register_bit(ground->convention->arguments[i]);
-    tracker.reading = reading_at(ground, entry);
-    if (tracker.reading)
-        walk(&tracker, &holding);
-    return tracker.trail;
+            state.registers |= register_bit(context->convention->arguments[i]);
+    slicer.facts = function_analysis_at(context, entry);
+    if (slicer.facts)
+        walk(&slicer, &state);
+    return slicer.slice;
 }
 
-const Trail *trail_after_call(Ground *ground, uint64_t return_address, bool is_stored)
+const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_address,
+                                     bool is_stored)
 {
-    Tracker tracker = {ground, .call = return_address - 1};
-    if (!find_trail(ground, return_address, 0, is_stored, &tracker.trail))
-        return tracker.trail;
-    tracker.reading = reading_at(ground, tracker.call);
-    if (!tracker.reading)
-        return tracker.trail;
+    Slicer slicer = {context, .call = return_address - 1};
+    if (!add_slice_once(context, return_address, 0, is_stored, &slicer.slice))
+        return slicer.slice;
+    slicer.facts = function_analysis_at(context, slicer.call);
+    if (!slicer.facts)
+        return slicer.slice;
 
-    Holding holding = {return_address};
-    const Value callee = reading_note(tracker.reading, return_address, NOTE_CALLEE);
+    SliceState state = {return_address};
+    const AbstractValue callee = facts_value(slicer.facts, return_address, FACT_CALLEE);
     if (is_stored) {
-        const Value place = reading_note(tracker.reading, return_address, NOTE_ARGUMENT);
-        put(&tracker, &holding, &place, tracker.call, return_address);
+        const AbstractValue lvalue = facts_value(slicer.facts, return_address, FACT_ARGUMENT);
+        record_store(&slicer, &state, &lvalue, slicer.call, return_address);
     } else {
-        holding.registers = register_bit(ground->convention->result);
+        state.registers = register_bit(context->convention->result);
     }
     /* A function that ends by jumping to the allocator has no frame to give its type. */
     if (!is_stored && callee.kind == VALUE_GLOBAL) {
-        const Holder result = reading_result(ground, callee_entry(ground, (uint64_t)callee.offset));
-        add_find(tracker.trail, (Find){FIND_TYPE, result, tracker.call});
+        const AccessPath result =
+            returned_pointer(context, callee_entry(context, (uint64_t)callee.offset));
+        add_destination(slicer.slice, (Destination){DESTINATION_TYPE_ONLY, result, slicer.call});
     }
-    walk(&tracker, &holding);
-    return tracker.trail;
+    walk(&slicer, &state);
+    return slicer.slice;
 }
 
-void trail_free(Trail *trail)
+void slice_free(ForwardSlice *slice)
 {
-    g_array_unref(trail->finds);
-    g_free(trail);
+    g_array_unref(slice->destinations);
+    g_free(slice);
 }

@@ -5,24 +5,25 @@
 #include "driver/typeinfer/function_facts.h"
 
 typedef enum {
-    FIND_OWN,     /* a variable, field or element that the frame's function puts it in */
-    FIND_CALLEES, /* likewise, in a function that it is passed to */
-    FIND_TYPE,    /* a return type or a virtual table, which is nothing to call it by */
-} FindKind;
+    DESTINATION_OWN,       /* a variable, field or element that the frame's function puts it in */
+    DESTINATION_IN_CALLEE, /* likewise, in a function that it is passed to */
+    DESTINATION_TYPE_ONLY, /* a return type or a virtual table, which is nothing to call it by */
+} DestinationKind;
 
 typedef struct {
-    FindKind kind;
-    Holder holder;
+    DestinationKind kind;
+    AccessPath path;
     uint64_t address;            /* of the instruction at which it was found */
     const Declaration *variable; /* if it is a local one */
-} Find;
+} Destination;
 
 typedef struct {
-    GArray *finds; /* Find, nearest first */
+    GArray *destinations; /* Find, nearest first */
     bool is_returned;
-} Trail;
+} ForwardSlice;
 
 /* From the return of a call, with the block as its result or, if `is_stored`, where its first
  * argument pointed. It belongs to the Ground. */
-const Trail *trail_after_call(Ground *ground, uint64_t return_address, bool is_stored);
-void trail_free(Trail *trail);
+const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_address,
+                                     bool is_stored);
+void slice_free(ForwardSlice *slice);

@@ -5,8 +5,10 @@
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/contents.h"
 #include "driver/symbols/functions/source_frames.h"
+#include "driver/symbols/variables/locals.h"
 #include "driver/typeinfer/allocation_name.h"
 #include "driver/typeinfer/forward_slice.h"
+#include "driver/typeinfer/function_analysis.h"
 
 typedef struct {
     const Module *module; /* another may be loaded at the same address later */
@@ -14,11 +16,11 @@ typedef struct {
 } KnownSlots;
 
 struct TypeInference {
-    GHashTable *decoders;    /* the name of an architecture → Decoder, or NULL */
-    GHashTable *grounds;     /* Module → Ground */
-    GHashTable *slots;       /* address → KnownSlots */
-    GHashTable *uses;        /* a site's operand → Use, or NULL */
-    GHashTable *receipts[2]; /* by `is_stored`: Origin → AllocationName */
+    GHashTable *decoders;            /* the name of an architecture → Decoder, or NULL */
+    GHashTable *contexts;            /* Module → Ground */
+    GHashTable *slots;               /* address → KnownSlots */
+    GHashTable *uses;                /* a site's operand → Use, or NULL */
+    GHashTable *allocation_names[2]; /* by `is_stored`: Origin → AllocationName */
     GStringChunk *names;
     GArray *no_slots;
 };
@@ -28,12 +30,12 @@ static GHashTable *new_table(void *free_value)
     return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)free_value);
 }
 
-static void free_ground(Ground *ground)
+static void free_context(ModuleContext *context)
 {
-    g_hash_table_unref(ground->endings);
-    g_hash_table_unref(ground->readings);
-    g_hash_table_unref(ground->trails);
-    g_free(ground);
+    g_hash_table_unref(context->no_return);
+    g_hash_table_unref(context->functions);
+    g_hash_table_unref(context->slices);
+    g_free(context);
 }
 
 TypeInference *inference_new(void)
@@ -42,10 +44,10 @@ TypeInference *inference_new(void)
     *inference = (TypeInference){
         .decoders =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)decoder_free),
-        .grounds = new_table(free_ground),
+        .contexts = new_table(free_context),
         .slots = new_table(g_free),
         .uses = new_table(g_free),
-        .receipts = {new_table(allocation_name_free), new_table(allocation_name_free)},
+        .allocation_names = {new_table(allocation_name_free), new_table(allocation_name_free)},
         .names = g_string_chunk_new(4096),
         .no_slots = g_array_new(FALSE, FALSE, sizeof(FrameSlot)),
     };
@@ -54,11 +56,11 @@ TypeInference *inference_new(void)
 
 void inference_free(TypeInference *inference)
 {
-    g_hash_table_unref(inference->receipts[false]);
-    g_hash_table_unref(inference->receipts[true]);
+    g_hash_table_unref(inference->allocation_names[false]);
+    g_hash_table_unref(inference->allocation_names[true]);
     g_hash_table_unref(inference->uses);
     g_hash_table_unref(inference->slots);
-    g_hash_table_unref(inference->grounds);
+    g_hash_table_unref(inference->contexts);
     g_hash_table_unref(inference->decoders);
     g_string_chunk_free(inference->names);
     g_array_unref(inference->no_slots);
@@ -66,19 +68,19 @@ void inference_free(TypeInference *inference)
 }
 
 /* NULL if the module's code cannot be read. */
-static Ground *ground_of(TypeInference *inference, const Module *module)
+static ModuleContext *context_of(TypeInference *inference, const Module *module)
 {
-    Ground *ground = g_hash_table_lookup(inference->grounds, module);
-    if (ground || !module->binary)
-        return ground;
+    ModuleContext *context = g_hash_table_lookup(inference->contexts, module);
+    if (context || !module->binary)
+        return context;
     const char *arch = binary_arch(module->binary);
     if (!g_hash_table_contains(inference->decoders, arch))
         g_hash_table_insert(inference->decoders, (void *)arch, decoder_new(arch, NULL));
     Decoder *decoder = g_hash_table_lookup(inference->decoders, arch);
     if (!decoder)
         return NULL;
-    ground = g_new(Ground, 1);
-    *ground = (Ground){
+    context = g_new(ModuleContext, 1);
+    *context = (ModuleContext){
         .module = module,
         .binary = module->binary,
         .has_dwarf =
@@ -87,21 +89,22 @@ static Ground *ground_of(TypeInference *inference, const Module *module)
         .convention = decoder_convention(decoder),
         .global_pointer = binary_global_pointer(module->binary),
         .names = inference->names,
-        .endings = new_table(NULL),
-        .readings = new_table(reading_free),
-        .trails = new_table(trail_free),
+        .no_return = new_table(NULL),
+        .functions = new_table(facts_free),
+        .slices = new_table(slice_free),
     };
-    g_hash_table_insert(inference->grounds, (void *)module, ground);
-    return ground;
+    g_hash_table_insert(inference->contexts, (void *)module, context);
+    return context;
 }
 
 /* NULL unless the function there has debug information. */
-static Reading *described_at(TypeInference *inference, const Module *module, uint64_t address)
+static FunctionFacts *described_at(TypeInference *inference, const Module *module, uint64_t address)
 {
-    Ground *ground = ground_of(inference, module);
-    if (!ground || !ground->has_dwarf || !binary_locals_at(ground->binary, address - module->bias))
+    ModuleContext *context = context_of(inference, module);
+    if (!context || !context->has_dwarf ||
+        !binary_locals_at(context->binary, address - module->bias))
         return NULL;
-    return reading_at(ground, address - module->bias);
+    return function_analysis_at(context, address - module->bias);
 }
 
 const GArray *inference_slots(TypeInference *inference, const Module *module, uint64_t address)
@@ -109,20 +112,20 @@ const GArray *inference_slots(TypeInference *inference, const Module *module, ui
     KnownSlots *known = g_hash_table_lookup(inference->slots, GSIZE_TO_POINTER(address));
     if (known && known->module == module)
         return known->slots;
-    const Reading *reading = described_at(inference, module, address);
+    const FunctionFacts *facts = described_at(inference, module, address);
     known = g_new(KnownSlots, 1);
-    *known =
-        (KnownSlots){module, reading ? variables_slots(reading->variables, address - module->bias)
-                                     : inference->no_slots};
+    *known = (KnownSlots){module, facts ? variables_slots(facts->variables, address - module->bias)
+                                        : inference->no_slots};
     g_hash_table_insert(inference->slots, GSIZE_TO_POINTER(address), known);
     return known->slots;
 }
 
 static PointerUse *find_use(TypeInference *inference, const Site *site, uint32_t operand)
 {
-    const Reading *reading = described_at(inference, site->module, site->address);
+    const FunctionFacts *facts = described_at(inference, site->module, site->address);
     const uint64_t address = site->address - site->module->bias;
-    const Value value = reading ? reading_note(reading, address, NOTE_OPERAND + operand) : NOTHING;
+    const AbstractValue value =
+        facts ? facts_value(facts, address, FACT_OPERAND + operand) : UNKNOWN_VALUE;
     if (value.kind != VALUE_TYPED)
         return NULL;
     PointerUse *use = g_new(PointerUse, 1);
@@ -145,14 +148,15 @@ const PointerUse *inference_use(TypeInference *inference, const Site *site, uint
 const AllocationName *inference_allocation_name(TypeInference *inference,
                                                 const AllocationFrames *frames, bool is_stored)
 {
-    AllocationName *receipt =
-        g_hash_table_lookup(inference->receipts[is_stored], frames->return_addresses);
-    if (receipt)
-        return receipt;
-    g_autofree Ground **grounds = g_new(Ground *, frames->count);
+    AllocationName *allocation =
+        g_hash_table_lookup(inference->allocation_names[is_stored], frames->return_addresses);
+    if (allocation)
+        return allocation;
+    g_autofree ModuleContext **contexts = g_new(ModuleContext *, frames->count);
     for (uint32_t i = 0; i < frames->count; i++)
-        grounds[i] = ground_of(inference, frames->modules[i]);
-    receipt = allocation_name_new(frames, grounds, is_stored);
-    g_hash_table_insert(inference->receipts[is_stored], (void *)frames->return_addresses, receipt);
-    return receipt;
+        contexts[i] = context_of(inference, frames->modules[i]);
+    allocation = allocation_name_new(frames, contexts, is_stored);
+    g_hash_table_insert(inference->allocation_names[is_stored], (void *)frames->return_addresses,
+                        allocation);
+    return allocation;
 }

@@ -167,7 +167,7 @@ typedef struct {
     const char *bits;
     uint32_t word;
     GString *text;
-} Writer;
+} Printer;
 
 static bool matches(const char *bits, uint32_t word)
 {
@@ -178,7 +178,7 @@ static bool matches(const char *bits, uint32_t word)
 }
 
 /* Reads the letters at `*at`, and returns the value of those fields. */
-static uint32_t read_fields(const Writer *writer, const char **at, uint32_t *width)
+static uint32_t read_fields(const Printer *printer, const char **at, uint32_t *width)
 {
     uint32_t value = 0;
     for (*width = 0; g_ascii_isalnum(**at); ++*at) {
@@ -187,8 +187,8 @@ static uint32_t read_fields(const Writer *writer, const char **at, uint32_t *wid
             ++*width;
             continue;
         }
-        uint32_t word = writer->word;
-        for (const char *bit = writer->bits; *bit; word <<= *bit++ != ' ') {
+        uint32_t word = printer->word;
+        for (const char *bit = printer->bits; *bit; word <<= *bit++ != ' ') {
             if (*bit == **at) {
                 value = value << 1 | word >> 31;
                 ++*width;
@@ -206,16 +206,16 @@ static void write_float(GString *text, uint32_t bits)
 }
 
 /* `at` is just past the <, and the result is at the >. */
-static const char *write_number(const Writer *writer, const char *at)
+static const char *write_number(const Printer *printer, const char *at)
 {
-    GString *text = writer->text;
+    GString *text = printer->text;
     char *rest;
     const long minuend = g_ascii_isdigit(*at) ? strtol(at, &rest, 10) : 0;
     const bool subtracts = minuend && *rest == '-';
     const char form = *at;
     at = subtracts ? rest + 1 : at + !g_ascii_isalnum(form);
     uint32_t width;
-    const uint32_t value = read_fields(writer, &at, &width);
+    const uint32_t value = read_fields(printer, &at, &width);
     const char prefix = text->str[text->len - 1];
     if (prefix == 'X')
         g_string_append(g_string_truncate(text, text->len - 1), value == 31 ? "sp" : "x");
@@ -232,10 +232,10 @@ static const char *write_number(const Writer *writer, const char *at)
 }
 
 /* `at` is just past the {. Returns the start of what is chosen, or NULL if there is none. */
-static const char *choose(const Writer *writer, const char *at)
+static const char *choose(const Printer *printer, const char *at)
 {
     uint32_t width;
-    for (uint32_t left = read_fields(writer, &at, &width); left > 0; left--) {
+    for (uint32_t left = read_fields(printer, &at, &width); left > 0; left--) {
         at = strpbrk(at + 1, "|}");
         if (*at == '}')
             return NULL;
@@ -243,17 +243,17 @@ static const char *choose(const Writer *writer, const char *at)
     return at[1] == '?' ? NULL : at + 1;
 }
 
-static bool write_text(const Writer *writer, const char *at)
+static bool write_text(const Printer *printer, const char *at)
 {
     while (at && *at) {
         if (*at == '{')
-            at = choose(writer, at + 1);
+            at = choose(printer, at + 1);
         else if (*at == '|' || *at == '}')
             at = strchr(at, '}') + 1;
         else if (*at == '<')
-            at = write_number(writer, at + 1) + 1;
+            at = write_number(printer, at + 1) + 1;
         else
-            g_string_append_c(writer->text, *at++);
+            g_string_append_c(printer->text, *at++);
     }
     return at != NULL;
 }
@@ -264,7 +264,7 @@ bool a64_disassemble_extension(A64Decoded *decoded)
         if (!matches(encodings[i].bits, decoded->word))
             continue;
         g_autoptr(GString) text = g_string_new("");
-        if (!write_text(&(Writer){encodings[i].bits, decoded->word, text}, encodings[i].text))
+        if (!write_text(&(Printer){encodings[i].bits, decoded->word, text}, encodings[i].text))
             continue;
         const size_t length = strcspn(text->str, " ");
         g_strlcpy(decoded->name, text->str, length + 1);

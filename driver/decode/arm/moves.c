@@ -3,7 +3,7 @@
 
 enum { CONDITION_EQUAL = 0, CONDITION_NOT_EQUAL = 1 };
 
-static uint8_t place_of(uint8_t number)
+static uint8_t move_operand(uint8_t number)
 {
     return number == ARM_PC ? REGISTER_PC : number;
 }
@@ -13,7 +13,7 @@ static void add_move(Instruction *instruction, MoveKind kind, uint8_t to, uint8_
 {
     if (to != ARM_PC)
         instruction->moves[instruction->move_count++] =
-            (Move){constant, kind, to, place_of(from), other};
+            (Move){constant, kind, to, move_operand(from), other};
 }
 
 static void add_copy(Instruction *instruction, uint8_t to, uint8_t from, int64_t constant)

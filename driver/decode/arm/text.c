@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "driver/decode/architecture.h"
+#include "driver/decode/decoder_error.h"
 #include "driver/decode/operand_text.h"
 
 enum { THUMB_NOP = 0xbf00, THUMB_IT_ONE = 0xbf08, IT_BLOCK_MAX = 4 };

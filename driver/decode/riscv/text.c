@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "driver/decode/architecture.h"
+#include "driver/decode/decoder_error.h"
 #include "driver/decode/riscv/encoding.h"
 
 struct RiscvText {

@@ -15,7 +15,7 @@ static void add_copy(Instruction *instruction, uint8_t to, uint8_t from, int64_t
 }
 
 /* REGISTER_NONE unless it is a whole general register, or as much memory. */
-static uint8_t place_of(const ZydisDecodedOperand *operand)
+static uint8_t move_operand(const ZydisDecodedOperand *operand)
 {
     if (operand->size != 8 * WORD_SIZE)
         return REGISTER_NONE;
@@ -51,8 +51,8 @@ static void describe_with_constant(ZydisMnemonic mnemonic, uint8_t to, int64_t c
         add_move(instruction, MOVE_TEST, X86_FLAGS, to, REGISTER_NONE, 0);
 }
 
-static void describe_with_place(const ZydisDecodedInstruction *info, uint8_t to, uint8_t from,
-                                Instruction *instruction)
+static void describe_with_operand(const ZydisDecodedInstruction *info, uint8_t to, uint8_t from,
+                                  Instruction *instruction)
 {
     if (info->mnemonic == ZYDIS_MNEMONIC_MOV) {
         add_copy(instruction, to, from, 0);
@@ -74,7 +74,7 @@ static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
 {
     const ZydisDecodedInstruction *info = &decoded->info;
     const ZydisDecodedOperand *first = &decoded->operands[0], *second = &decoded->operands[1];
-    const uint8_t to = place_of(first);
+    const uint8_t to = move_operand(first);
     const bool has_constant = second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     if (to == REGISTER_NONE) {
         /* Code at a fixed place loads addresses into half a register, which clears the rest. */
@@ -87,8 +87,8 @@ static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
             describe_lea(to, &second->mem, instruction);
     } else if (has_constant) {
         describe_with_constant(info->mnemonic, to, second->imm.value.s, instruction);
-    } else if (place_of(second) != REGISTER_NONE) {
-        describe_with_place(info, to, place_of(second), instruction);
+    } else if (move_operand(second) != REGISTER_NONE) {
+        describe_with_operand(info, to, move_operand(second), instruction);
     }
 }
 
@@ -96,7 +96,8 @@ static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
 static void describe_single(const X86Decoded *decoded, Instruction *instruction)
 {
     const ZydisDecodedOperand *operand = &decoded->operands[0];
-    const uint8_t place = decoded->info.operand_count_visible ? place_of(operand) : REGISTER_NONE;
+    const uint8_t place =
+        decoded->info.operand_count_visible ? move_operand(operand) : REGISTER_NONE;
     switch (decoded->info.mnemonic) {
     case ZYDIS_MNEMONIC_PUSH:
     case ZYDIS_MNEMONIC_PUSHFQ:

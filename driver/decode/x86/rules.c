@@ -21,7 +21,7 @@ static const Suffix suffixes[] = {
 typedef struct {
     GHashTable *mnemonics; /* name -> its X86Rule */
     bool vector;           /* of the table being expanded */
-    uint32_t slips;
+    uint32_t mistakes;
 } Expansion;
 
 static X86Rule with_suffix(X86Rule rule, const Suffix *suffix)
@@ -50,7 +50,7 @@ static uint32_t assign(Expansion *expansion, const char *stem, size_t length, co
         X86Rule *slot = g_hash_table_lookup(expansion->mnemonics, name + start);
         if (!slot)
             continue;
-        expansion->slips += slot->class != CLASS_UNCLASSIFIED;
+        expansion->mistakes += slot->class != CLASS_UNCLASSIFIED;
         *slot = rule;
         matches++;
     }
@@ -66,7 +66,7 @@ static void expand_name(Expansion *expansion, const char *name, size_t length, c
             matches +=
                 assign(expansion, name, length - 1, suffix->text, with_suffix(*rule, suffix));
     }
-    expansion->slips += matches == 0;
+    expansion->mistakes += matches == 0;
 }
 
 static void expand_table(Expansion *expansion, const X86Family *families, bool vector)
@@ -93,7 +93,7 @@ uint32_t x86_rules_init(X86Rules *rules)
     Expansion expansion = {.mnemonics = mnemonics};
     expand_table(&expansion, x86_scalar_families, false);
     expand_table(&expansion, x86_vector_families, true);
-    return expansion.slips;
+    return expansion.mistakes;
 }
 
 const X86Rule *x86_rules_find(const X86Rules *rules, const ZydisDecodedInstruction *instruction)

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "driver/decode/architecture.h"
+#include "driver/decode/decoder_error.h"
 
 /* As near to Capstone's style as Zydis gets. */
 static const struct {

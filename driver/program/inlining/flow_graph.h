@@ -24,10 +24,10 @@ typedef struct {
     uint16_t data_size; /* the bytes of the program's data that it accesses, or 0 */
     bool branches;      /* it decides where to go on */
     bool goes_on;       /* the next instruction may follow it */
-    bool is_located;    /* the line table has a position that is meant for this instruction */
+    bool has_position;  /* the line table has a position that is meant for this instruction */
     const LineRow *row; /* the one that covers it, or NULL */
     const MarkedCopy *copy;
-    const MarkedCopy *claimant; /* a copy that it may belong to instead, or NULL */
+    const MarkedCopy *possible_owner; /* a copy that it may belong to instead, or NULL */
     uint32_t rank; /* its place in reverse postorder, in which only a loop's edges lead backwards */
 } FlowNode;
 
@@ -56,9 +56,9 @@ typedef struct {
          ((neighbour) = (adjacency).nodes[neighbour##_at], true);                                  \
          neighbour##_at++)
 
-/* `entry` is where the host is called. No node has a copy yet. The host must outlive the graph. */
-FlowGraph *flow_graph_new(Binary *binary, Decoder *decoder, const InlinedHost *host,
-                          uint64_t entry);
+/* Sets the successors, predecessors and ranks of a graph that has its nodes. `edges` (FlowEdge) is
+ * left in an unspecified state. */
+void flow_graph_set_edges(FlowGraph *graph, GArray *edges, uint32_t entry);
 void flow_graph_free(FlowGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlowGraph, flow_graph_free)
 
@@ -66,6 +66,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlowGraph, flow_graph_free)
 void *flow_graph_array(const FlowGraph *graph, size_t element_size);
 /* The node that starts at `address`, or NODE_NONE. */
 uint32_t flow_graph_find(const FlowGraph *graph, uint64_t address);
+void flow_graph_decode_at(const FlowGraph *graph, uint64_t address, DecodeMode mode,
+                          Instruction *instruction);
 void flow_graph_decode(const FlowGraph *graph, uint32_t node, Instruction *instruction);
 
 /* Finds the strongly connected components that are left without the nodes for which `is_removed`

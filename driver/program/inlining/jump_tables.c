@@ -14,7 +14,7 @@ enum {
 typedef struct {
     uint64_t address; /* 0 if it was not found */
     uint32_t entry_size, jump;
-} Table;
+} JumpTable;
 
 /* The address that the nearest lea before `load` puts in `base`, or 0. */
 static uint64_t find_address(const FlowGraph *graph, uint32_t load, uint8_t base)
@@ -31,7 +31,7 @@ static uint64_t find_address(const FlowGraph *graph, uint32_t load, uint8_t base
     return 0;
 }
 
-static Table find_table(const FlowGraph *graph, uint32_t jump)
+static JumpTable find_table(const FlowGraph *graph, uint32_t jump)
 {
     for (uint32_t i = jump + 1; i-- > 0 && jump - i < LOAD_DISTANCE_LIMIT;) {
         if (i < jump && graph->nodes[i].flow != FLOW_NEXT)
@@ -41,14 +41,15 @@ static Table find_table(const FlowGraph *graph, uint32_t jump)
         const MemoryOperand *operand = &instruction.operands[0];
         if (instruction.operand_count == 1 && operand->reads && operand->index != REGISTER_NONE &&
             operand->scale == operand->size && operand->size >= sizeof(int32_t))
-            return (Table){operand->base == REGISTER_NONE ? (uint64_t)operand->displacement
-                                                          : find_address(graph, i, operand->base),
-                           operand->size, jump};
+            return (JumpTable){operand->base == REGISTER_NONE
+                                   ? (uint64_t)operand->displacement
+                                   : find_address(graph, i, operand->base),
+                               operand->size, jump};
     }
-    return (Table){0};
+    return (JumpTable){0};
 }
 
-static void read_table(const FlowGraph *graph, const Table *table, uint64_t end, GArray *edges)
+static void read_table(const FlowGraph *graph, const JumpTable *table, uint64_t end, GArray *edges)
 {
     size_t size = 0;
     const uint8_t *bytes = binary_bytes_at(graph->binary, table->address, &size);
@@ -70,19 +71,19 @@ void jump_tables_read(const FlowGraph *graph, GArray *edges)
 {
     if (strcmp(decoder_arch(graph->decoder), "x86-64") != 0)
         return;
-    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(Table));
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(JumpTable));
     for (uint32_t i = 0; i < graph->count; i++) {
-        const Table table =
-            flow_node_jumps_indirectly(&graph->nodes[i]) ? find_table(graph, i) : (Table){0};
+        const JumpTable table =
+            flow_node_jumps_indirectly(&graph->nodes[i]) ? find_table(graph, i) : (JumpTable){0};
         if (table.address)
             g_array_append_val(tables, table);
     }
     addresses_sort(tables);
     for (uint32_t i = 0; i < tables->len; i++) {
-        const Table *table = &g_array_index(tables, Table, i);
+        const JumpTable *table = &g_array_index(tables, JumpTable, i);
         const size_t next = addresses_up_to(tables, table->address);
         read_table(graph, table,
-                   next < tables->len ? g_array_index(tables, Table, next).address : UINT64_MAX,
+                   next < tables->len ? g_array_index(tables, JumpTable, next).address : UINT64_MAX,
                    edges);
     }
 }

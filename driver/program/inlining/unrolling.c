@@ -44,8 +44,8 @@ static GHashTable *gather(const CopyLoops *loops, bool is_inside)
     GHashTable *set = g_hash_table_new_full(hash_instances, instances_equal, free_instances, NULL);
     for (uint32_t i = 0; i < graph->count; i++) {
         const FlowNode *node = &graph->nodes[i];
-        if (!node->is_located || loops->nodes[i].is_inside != is_inside ||
-            !(is_inside ? loops->nodes[i].is_evidence : node->is_work))
+        if (!node->has_position || loops->nodes[i].is_inside != is_inside ||
+            !(is_inside ? loops->nodes[i].is_representative : node->is_work))
             continue;
         Instances key = {node, node->copy};
         if (is_inside && !(key.scope = inlined_scope_at(loops->copy->inlined, node->address)))
@@ -71,18 +71,20 @@ static uint32_t lanes_of(const CopyLoops *loops, uint32_t node)
 
 typedef struct {
     uint32_t count, narrowest;
-} Tally;
+} InstanceCount;
 
 /* Of those instances whose innermost host loop is `loop`. */
-static Tally tally_in(const CopyLoops *loops, const Instances *instances, uint32_t loop)
+static InstanceCount count_in_loop(const CopyLoops *loops, const Instances *instances,
+                                   uint32_t loop)
 {
-    Tally tally = {0, UINT32_MAX};
+    InstanceCount instances_here = {0, UINT32_MAX};
     for (uint32_t i = 0; i < instances->nodes->len; i++) {
         const uint32_t node = g_array_index(instances->nodes, uint32_t, i);
         if (loops->nodes[node].loop == loop)
-            tally = (Tally){tally.count + 1, MIN(tally.narrowest, lanes_of(loops, node))};
+            instances_here = (InstanceCount){instances_here.count + 1,
+                                             MIN(instances_here.narrowest, lanes_of(loops, node))};
     }
-    return tally;
+    return instances_here;
 }
 
 static uint32_t count_deepest(const CopyLoops *loops, const Instances *instances)
@@ -130,7 +132,7 @@ static bool host_repeats(const CopyLoops *loops, uint32_t loop, uint32_t count)
     g_hash_table_iter_init(&iterator, set);
     uint32_t alike = 0, fewer = 0;
     for (Instances *one; g_hash_table_iter_next(&iterator, (void **)&one, NULL);) {
-        const uint32_t times = tally_in(loops, one, loop).count;
+        const uint32_t times = count_in_loop(loops, one, loop).count;
         alike += times == count;
         fewer += times > 0 && times < count && !one->first->branches;
     }
@@ -142,12 +144,12 @@ static bool runs_once_in_a_call(const CopyLoops *loops, const Instances *instanc
     uint32_t most = 0, fullest = NODE_NONE;
     for (uint32_t i = 0; i < instances->nodes->len; i++) {
         const uint32_t loop = loops->nodes[g_array_index(instances->nodes, uint32_t, i)].loop;
-        const Tally tally = tally_in(loops, instances, loop);
+        const InstanceCount instances_here = count_in_loop(loops, instances, loop);
         /* A loop of the copy's own would have been duplicated alike in each of the host's. */
-        if (loop != NODE_NONE && (tally.count == 1 || tally.narrowest > unit))
+        if (loop != NODE_NONE && (instances_here.count == 1 || instances_here.narrowest > unit))
             return true;
-        if (tally.count > most) {
-            most = tally.count;
+        if (instances_here.count > most) {
+            most = instances_here.count;
             fullest = loop;
         }
     }
@@ -182,7 +184,7 @@ static uint32_t *number_iterations(const CopyLoops *loops, const InlinedCounter 
     g_autoptr(GHashTable) seen = g_hash_table_new(line_row_hash, line_rows_equal);
     for (uint32_t i = 0; i < graph->count; i++) {
         const CounterValue *span = spans_find(counter->values, graph->nodes[i].address);
-        if (!span || !graph->nodes[i].is_located || !loops->nodes[i].is_evidence)
+        if (!span || !graph->nodes[i].has_position || !loops->nodes[i].is_representative)
             continue;
         values[i] = span->index + 1;
         if (!loops->nodes[i].is_in_own_loop)
@@ -218,7 +220,7 @@ GArray *unrolling_find_iterations(const CopyLoops *loops)
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(FlowEdge));
     bool has_own_loop = false;
     for (uint32_t i = 0; i < graph->count; i++)
-        has_own_loop |= loops->nodes[i].is_evidence && loops->nodes[i].is_in_own_loop;
+        has_own_loop |= loops->nodes[i].is_representative && loops->nodes[i].is_in_own_loop;
     if (!has_own_loop)
         return edges;
     g_autoptr(GPtrArray) counters = inlined_counters(graph->binary, loops->copy->inlined);
@@ -227,7 +229,8 @@ GArray *unrolling_find_iterations(const CopyLoops *loops)
         for (uint32_t i = 0; i < graph->count; i++) {
             FOR_EACH_NEIGHBOUR(next, graph->successors, i)
             {
-                if (values[i] && values[i] != values[next] && loops->nodes[next].is_evidence &&
+                if (values[i] && values[i] != values[next] &&
+                    loops->nodes[next].is_representative &&
                     loops->nodes[i].rank != loops->nodes[next].rank)
                     g_array_append_vals(edges, &(FlowEdge){i, next}, 1);
             }

@@ -2,7 +2,7 @@
  * information describes all of them as one copy. */
 #pragma once
 
-#include "driver/program/inlining/loops.h"
+#include "driver/program/inlining/copy_loops.h"
 
 /* So many calls begin at a node each time that it runs. */
 typedef struct {

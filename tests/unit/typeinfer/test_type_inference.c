@@ -126,10 +126,10 @@ static void check_slot(Subject *subject, char **words)
           function);
 }
 
-static bool offers(const AllocationName *receipt, const char *type)
+static bool offers(const AllocationName *allocation, const char *type)
 {
-    for (uint32_t i = 0; i < receipt->pointers->len; i++)
-        if (g_str_equal(g_array_index(receipt->pointers, TypedPointer, i).target->name, type))
+    for (uint32_t i = 0; i < allocation->pointers->len; i++)
+        if (g_str_equal(g_array_index(allocation->pointers, TypedPointer, i).target->name, type))
             return true;
     return false;
 }
@@ -148,25 +148,25 @@ static void check_block(Subject *subject, char **words)
         backtrace->modules[backtrace->frame_count] = module_of(subject, place);
         backtrace->frames[backtrace->frame_count++] = number(place[2]);
     }
-    const AllocationName *receipt = inference_allocation_name(
+    const AllocationName *allocation = inference_allocation_name(
         subject->inference,
         &(AllocationFrames){backtrace->frame_count, backtrace->frames, backtrace->modules},
         number(words[4]));
-    const char *name = receipt->name ? receipt->name : "-", *type = words[2];
+    const char *name = allocation->name ? allocation->name : "-", *type = words[2];
     if (!subject->has_debug_info) {
-        CHECK(subject, !receipt->name && receipt->pointers->len == 0, "%s", words[1]);
-        CHECK(subject, receipt->frame_count >= number(words[3]), "%s", words[1]);
+        CHECK(subject, !allocation->name && allocation->pointers->len == 0, "%s", words[1]);
+        CHECK(subject, allocation->frame_count >= number(words[3]), "%s", words[1]);
         return;
     }
     CHECK(subject, is_listed(name, words[1]), "%s for %s", name, words[1]);
-    CHECK(subject, !number(words[3]) || receipt->frame_count == number(words[3]),
-          "%s, in %u frames", words[1], receipt->frame_count);
+    CHECK(subject, !number(words[3]) || allocation->frame_count == number(words[3]),
+          "%s, in %u frames", words[1], allocation->frame_count);
     if (*type == '-')
-        CHECK(subject, receipt->pointers->len == 0, "%s", words[1]);
+        CHECK(subject, allocation->pointers->len == 0, "%s", words[1]);
     else if (*type == '!')
-        CHECK(subject, !offers(receipt, type + 1), "%s", words[1]);
+        CHECK(subject, !offers(allocation, type + 1), "%s", words[1]);
     else
-        CHECK(subject, offers(receipt, type), "%s, %s", words[1], type);
+        CHECK(subject, offers(allocation, type), "%s, %s", words[1], type);
 }
 
 /* That of the function's first access of two bytes. */

@@ -1,7 +1,7 @@
 /* A copy's ranges are right for the instructions that have a position in the source. Compilers put
  * the others into whichever range lies next to them in memory, or into none. Such an instruction
  * goes by the code that runs before and after it, and by the code that uses its result. */
-#include "driver/program/inlining/owners.h"
+#include "driver/program/inlining/copy_owners.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ enum { USE_SEARCH_LIMIT = 1024, SOURCE_SEARCH_LIMIT = 16 };
 typedef struct {
     bool has_any;
     const MarkedCopy *copy;
-} Cover;
+} CommonAncestor;
 
 static uint64_t first_address(const MarkedCopy *copy)
 {
@@ -46,22 +46,23 @@ static const MarkedCopy *common_copy(const MarkedCopy *a, const MarkedCopy *b)
 }
 
 /* Returns whether the cover changed. */
-static bool widen(Cover *cover, const MarkedCopy *copy)
+static bool widen(CommonAncestor *ancestor, const MarkedCopy *copy)
 {
-    const Cover before = *cover;
-    *cover = (Cover){true, before.has_any ? common_copy(before.copy, copy) : copy};
-    return !before.has_any || before.copy != cover->copy;
+    const CommonAncestor before = *ancestor;
+    *ancestor = (CommonAncestor){true, before.has_any ? common_copy(before.copy, copy) : copy};
+    return !before.has_any || before.copy != ancestor->copy;
 }
 
 /* For each node that is not located, covers the nearest located ones from which `onwards` leads to
  * it. A node with no `backwards` neighbour, such as the host's first, counts as located. */
-static Cover *spread(const FlowGraph *graph, const Adjacency *onwards, const Adjacency *backwards)
+static CommonAncestor *propagate(const FlowGraph *graph, const Adjacency *onwards,
+                                 const Adjacency *backwards)
 {
-    Cover *covers = flow_graph_array(graph, sizeof(Cover));
+    CommonAncestor *ancestors = flow_graph_array(graph, sizeof(CommonAncestor));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < graph->count; i++) {
-        if (graph->nodes[i].is_located || adjacency_count(backwards, i) == 0) {
-            covers[i] = (Cover){true, graph->nodes[i].copy};
+        if (graph->nodes[i].has_position || adjacency_count(backwards, i) == 0) {
+            ancestors[i] = (CommonAncestor){true, graph->nodes[i].copy};
             g_array_append_val(work, i);
         }
     }
@@ -70,11 +71,11 @@ static Cover *spread(const FlowGraph *graph, const Adjacency *onwards, const Adj
         g_array_set_size(work, work->len - 1);
         FOR_EACH_NEIGHBOUR(next, *onwards, node)
         {
-            if (!graph->nodes[next].is_located && widen(&covers[next], covers[node].copy))
+            if (!graph->nodes[next].has_position && widen(&ancestors[next], ancestors[node].copy))
                 g_array_append_val(work, next);
         }
     }
-    return covers;
+    return ancestors;
 }
 
 static bool starts_range(const FlowNode *node)
@@ -107,7 +108,7 @@ static bool *find_supported(const FlowGraph *graph)
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < graph->count; i++) {
         const FlowNode *node = &graph->nodes[i];
-        is_supported[i] = !node->copy || node->is_located || starts_range(node);
+        is_supported[i] = !node->copy || node->has_position || starts_range(node);
         if (is_supported[i] && node->copy)
             g_array_append_val(work, i);
     }
@@ -122,7 +123,7 @@ static bool *find_supported(const FlowGraph *graph)
 typedef struct {
     const FlowGraph *graph;
     Dependences **dependences; /* by node; NULL until they are needed */
-    uint32_t *stamps;          /* by node: the last search that came to it */
+    uint32_t *visited_by;      /* by node: the last search that came to it */
     uint32_t search;
 } UseFinder;
 
@@ -138,7 +139,7 @@ static const Dependences *dependences_of(const UseFinder *finder, uint32_t node)
 }
 
 /* Widens the cover by those that read what `writer` leaves in a cell. */
-static void add_users(UseFinder *finder, uint32_t writer, uint8_t cell, Cover *users)
+static void add_users(UseFinder *finder, uint32_t writer, uint8_t cell, CommonAncestor *users)
 {
     const FlowGraph *graph = finder->graph;
     uint32_t work[USE_SEARCH_LIMIT] = {writer}, count = 1;
@@ -146,9 +147,9 @@ static void add_users(UseFinder *finder, uint32_t writer, uint8_t cell, Cover *u
     for (uint32_t i = 0; i < count && (!users->has_any || users->copy); i++) {
         FOR_EACH_NEIGHBOUR(next, graph->successors, work[i])
         {
-            if (finder->stamps[next] == finder->search)
+            if (finder->visited_by[next] == finder->search)
                 continue;
-            finder->stamps[next] = finder->search;
+            finder->visited_by[next] = finder->search;
             const Dependences *user = dependences_of(finder, next);
             if (next != writer && (memchr(user->inputs, cell, user->input_count) ||
                                    memchr(user->addresses, cell, user->address_count)))
@@ -161,15 +162,15 @@ static void add_users(UseFinder *finder, uint32_t writer, uint8_t cell, Cover *u
     }
 }
 
-static void follow_results(FlowGraph *graph, UseFinder *finder, const Cover *after)
+static void follow_results(FlowGraph *graph, UseFinder *finder, const CommonAncestor *after)
 {
     for (uint32_t i = graph->count; i-- > 0;) {
         FlowNode *node = &graph->nodes[i];
-        if (node->is_located || node->flow != FLOW_NEXT || node->stores || !after[i].copy ||
+        if (node->has_position || node->flow != FLOW_NEXT || node->stores || !after[i].copy ||
             node->copy == after[i].copy)
             continue;
         const Dependences *writer = dependences_of(finder, i);
-        Cover users = {0};
+        CommonAncestor users = {0};
         for (uint32_t c = 0; c < writer->output_count; c++)
             add_users(finder, i, writer->outputs[c], &users);
         const MarkedCopy *copy = common_copy(users.copy, after[i].copy);
@@ -202,7 +203,7 @@ static bool lacks_position(const FlowNode *node, const FlowNode *neighbour)
 }
 
 /* Arithmetic with no position, on a copy's result, may be the copy's last or the host's first. */
-static void find_claimants(FlowGraph *graph, const UseFinder *finder)
+static void find_possible_owners(FlowGraph *graph, const UseFinder *finder)
 {
     for (uint32_t i = 0; i < graph->count; i++) {
         FlowNode *node = &graph->nodes[i];
@@ -212,7 +213,7 @@ static void find_claimants(FlowGraph *graph, const UseFinder *finder)
                 : NODE_NONE;
         if (source != NODE_NONE && lacks_position(node, &graph->nodes[source]) &&
             !copy_is_within(node->copy, graph->nodes[source].copy))
-            node->claimant = graph->nodes[source].copy;
+            node->possible_owner = graph->nodes[source].copy;
     }
 }
 
@@ -221,11 +222,11 @@ void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies)
     for (uint32_t i = 0; i < copies->len; i++)
         claim_ranges(graph, copies->pdata[i]);
     g_autofree bool *is_supported = find_supported(graph);
-    g_autofree Cover *before = spread(graph, &graph->successors, &graph->predecessors);
-    g_autofree Cover *after = spread(graph, &graph->predecessors, &graph->successors);
+    g_autofree CommonAncestor *before = propagate(graph, &graph->successors, &graph->predecessors);
+    g_autofree CommonAncestor *after = propagate(graph, &graph->predecessors, &graph->successors);
     for (uint32_t i = 0; i < graph->count; i++) {
         FlowNode *node = &graph->nodes[i];
-        if (node->is_located || !before[i].has_any || !after[i].has_any)
+        if (node->has_position || !before[i].has_any || !after[i].has_any)
             continue;
         const MarkedCopy *around = common_copy(before[i].copy, after[i].copy);
         if (!is_supported[i] || !copy_is_within(node->copy, around))
@@ -234,9 +235,9 @@ void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies)
     UseFinder finder = {graph, flow_graph_array(graph, sizeof(Dependences *)),
                         flow_graph_array(graph, sizeof(uint32_t))};
     follow_results(graph, &finder, after);
-    find_claimants(graph, &finder);
+    find_possible_owners(graph, &finder);
     for (uint32_t i = 0; i < graph->count; i++)
         g_free(finder.dependences[i]);
     g_free(finder.dependences);
-    g_free(finder.stamps);
+    g_free(finder.visited_by);
 }

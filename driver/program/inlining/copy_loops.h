@@ -10,7 +10,7 @@
 typedef struct {
     bool is_inside; /* it belongs to the copy, or to one in it */
     /* It is as good a sign of a call as the copy has: if possible, located and real work. */
-    bool is_evidence;
+    bool is_representative;
     bool is_in_own_loop;
     bool is_header; /* of a host loop */
     uint32_t rank;  /* the node's, but equal throughout each of the copy's own loops */

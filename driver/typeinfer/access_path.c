@@ -1,4 +1,4 @@
-#include "driver/typeinfer/holders.h"
+#include "driver/typeinfer/access_path.h"
 
 #include <string.h>
 
@@ -59,27 +59,28 @@ static const Type *descend(Descent *descent, const Type *type, uint64_t offset)
     return descend(descent, type->element, offset % type->element->size);
 }
 
-static Holder make_holder(GStringChunk *names, const GString *path, const Type *pointer)
+static AccessPath make_path(GStringChunk *names, const GString *path, const Type *pointer)
 {
-    return (Holder){g_string_chunk_insert_const(names, path->str), type_target(pointer)};
+    return (AccessPath){g_string_chunk_insert_const(names, path->str), type_target(pointer)};
 }
 
-Holder holder_in_variable(GStringChunk *names, const Declaration *variable, uint64_t offset,
-                          bool is_exact)
+AccessPath access_path_in_variable(GStringChunk *names, const Declaration *variable,
+                                   uint64_t offset, bool is_exact)
 {
     const Type *type = variable->type;
     if (!variable->name || type->kind == KIND_SCALAR)
-        return (Holder){0};
+        return (AccessPath){0};
     if (type->kind == KIND_POINTER)
-        return is_exact && offset == 0 ? (Holder){variable->name, type_target(type)} : (Holder){0};
+        return is_exact && offset == 0 ? (AccessPath){variable->name, type_target(type)}
+                                       : (AccessPath){0};
     g_autoptr(GString) path = g_string_new(variable->name);
     Descent descent = {path};
     const Type *pointer = descend(&descent, type, offset);
-    return pointer && (is_exact || descent.is_indexed) ? make_holder(names, path, pointer)
-                                                       : (Holder){0};
+    return pointer && (is_exact || descent.is_indexed) ? make_path(names, path, pointer)
+                                                       : (AccessPath){0};
 }
 
-Holder holder_behind(GStringChunk *names, const Value *address)
+AccessPath access_path_through(GStringChunk *names, const AbstractValue *address)
 {
     const Type *type = address->target;
     const int64_t size = (int64_t)type->size;
@@ -87,7 +88,7 @@ Holder holder_behind(GStringChunk *names, const Value *address)
     const bool is_inside = offset >= 0 && (offset < size || type->is_flexible);
     /* At a fixed distance past a struct lies a derived class or a payload as often as another. */
     if (type->kind == KIND_SCALAR || (!is_inside && address->is_exact && type_has_members(type)))
-        return (Holder){0};
+        return (AccessPath){0};
     if (!is_inside)
         offset = (offset % size + size) % size;
 
@@ -95,19 +96,19 @@ Holder holder_behind(GStringChunk *names, const Value *address)
     Descent descent = {path};
     const Type *pointer = descend(&descent, type, (uint64_t)offset);
     if (!pointer)
-        return (Holder){0};
+        return (AccessPath){0};
     const char *name = strlen(address->name) > LONGEST_PREFIX ? "(...)" : address->name;
     const bool is_first = is_inside && (address->is_exact || descent.is_indexed);
     if (is_first && path->len == 0) {
         g_string_printf(path, "*%s", name);
-        return make_holder(names, path, pointer);
+        return make_path(names, path, pointer);
     }
     if (is_first && path->str[0] == '.')
         g_string_prepend(g_string_erase(path, 0, 1), "->");
     else
         g_string_prepend(path, "[]");
     g_autofree char *prefix = g_strdup_printf(*name == '*' ? "(%s)" : "%s", name);
-    return make_holder(names, g_string_prepend(path, prefix), pointer);
+    return make_path(names, g_string_prepend(path, prefix), pointer);
 }
 
 static bool is_reserved_word(const char *word)
@@ -115,18 +116,18 @@ static bool is_reserved_word(const char *word)
     return word[0] == '_' && (word[1] == '_' || g_ascii_isupper(word[1]));
 }
 
-bool holder_name_is_reserved(const char *name)
+bool access_path_is_reserved(const char *name)
 {
     name += strspn(name, "(*");
     return is_reserved_word(name) || g_str_has_prefix(name, "unnamed)") ||
            (g_str_has_prefix(name, "this") && !g_ascii_isalnum(name[4]) && name[4] != '_');
 }
 
-const char *holder_users_name(GStringChunk *names, const char *name)
+const char *access_path_user_part(GStringChunk *names, const char *name)
 {
     if (g_str_has_prefix(name, "this->"))
         name += strlen("this->");
-    if (holder_name_is_reserved(name))
+    if (access_path_is_reserved(name))
         return NULL;
     for (const char *at = name; (at = strpbrk(at, ".>")); at++) {
         if (is_reserved_word(at + 1)) {

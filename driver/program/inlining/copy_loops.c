@@ -1,4 +1,4 @@
-#include "driver/program/inlining/loops.h"
+#include "driver/program/inlining/copy_loops.h"
 
 /* A vector load may be the host's, folded into an operation of the copy's or scheduled among them.
  * The scalar form of the same loop then has no such work. */
@@ -8,31 +8,31 @@ static bool only_loads_vector(const FlowNode *node)
 }
 
 /* A jump within the host may be all that is left of a copy whose code was merged with another's. */
-static uint32_t strength(const FlowNode *node)
+static uint32_t confidence(const FlowNode *node)
 {
     if (!node->is_work && (node->flow == FLOW_JUMP || node->class == CLASS_NOP))
         return 0;
-    return node->is_located ? 2 + (node->is_work && !only_loads_vector(node)) : 1;
+    return node->has_position ? 2 + (node->is_work && !only_loads_vector(node)) : 1;
 }
 
-static void find_evidence(CopyLoops *loops)
+static void find_representatives(CopyLoops *loops)
 {
     const FlowGraph *graph = loops->graph;
-    uint32_t strongest = 1;
+    uint32_t highest = 1;
     for (uint32_t i = 0; i < graph->count; i++) {
         loops->nodes[i] = (LoopFacts){.loop = NODE_NONE};
         loops->nodes[i].is_inside = copy_is_within(graph->nodes[i].copy, loops->copy);
         if (loops->nodes[i].is_inside)
-            strongest = MAX(strongest, strength(&graph->nodes[i]));
+            highest = MAX(highest, confidence(&graph->nodes[i]));
     }
     for (uint32_t i = 0; i < graph->count; i++)
-        loops->nodes[i].is_evidence =
-            loops->nodes[i].is_inside && strength(&graph->nodes[i]) == strongest;
+        loops->nodes[i].is_representative =
+            loops->nodes[i].is_inside && confidence(&graph->nodes[i]) == highest;
 }
 
-static bool is_hosts(const CopyLoops *loops, uint32_t index)
+static bool belongs_to_host(const CopyLoops *loops, uint32_t index)
 {
-    return !loops->nodes[index].is_inside && loops->graph->nodes[index].is_located;
+    return !loops->nodes[index].is_inside && loops->graph->nodes[index].has_position;
 }
 
 /* GCC gives positions of the host's to branches that it makes up inside the copy, such as tests for
@@ -42,7 +42,7 @@ static bool add_exits(const CopyLoops *loops, const uint32_t *ranks, bool *is_de
     const FlowGraph *graph = loops->graph;
     bool has_added = false;
     for (uint32_t i = 0; i < graph->count; i++) {
-        if (is_decision[i] || !is_hosts(loops, i) || !graph->nodes[i].branches)
+        if (is_decision[i] || !belongs_to_host(loops, i) || !graph->nodes[i].branches)
             continue;
         uint32_t stays = 0;
         FOR_EACH_NEIGHBOUR(next, graph->successors, i)
@@ -61,9 +61,9 @@ static void find_own_loops(CopyLoops *loops)
     g_autofree bool *is_decision = flow_graph_array(graph, sizeof(bool));
     for (uint32_t i = 0; i < graph->count; i++) {
         const FlowNode *node = &graph->nodes[i];
-        is_decision[i] =
-            is_hosts(loops, i) && ((node->branches && graph->is_from_llvm) ||
-                                   node->flow == FLOW_CALL || flow_node_jumps_indirectly(node));
+        is_decision[i] = belongs_to_host(loops, i) &&
+                         ((node->branches && graph->is_from_llvm) || node->flow == FLOW_CALL ||
+                          flow_node_jumps_indirectly(node));
     }
     g_autofree uint32_t *ranks = NULL;
     do {
@@ -81,7 +81,7 @@ static void find_own_loops(CopyLoops *loops)
 
 /* Sets `body` to the nodes of the loop that `header` begins, if it begins any but the copy's own.
  * `stamps` says for which header each node was last added. */
-static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uint32_t *stamps)
+static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uint32_t *visited_by)
 {
     const Adjacency *predecessors = &loops->graph->predecessors;
     const uint32_t top = loops->nodes[header].rank;
@@ -89,7 +89,7 @@ static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uin
     FOR_EACH_NEIGHBOUR(latch, *predecessors, header)
     {
         if (loops->nodes[latch].rank > top) {
-            stamps[latch] = header + 1;
+            visited_by[latch] = header + 1;
             g_array_append_val(body, latch);
         }
     }
@@ -98,10 +98,10 @@ static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uin
         FOR_EACH_NEIGHBOUR(before, *predecessors, node)
         {
             const uint32_t rank = loops->nodes[before].rank;
-            if (stamps[before] == header + 1 || rank < top ||
+            if (visited_by[before] == header + 1 || rank < top ||
                 (loops->nodes[node].rank == top && rank != top))
                 continue;
-            stamps[before] = header + 1;
+            visited_by[before] = header + 1;
             g_array_append_val(body, before);
         }
     }
@@ -110,19 +110,19 @@ static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uin
 static void find_host_loops(CopyLoops *loops)
 {
     const uint32_t count = loops->graph->count;
-    g_autofree uint32_t *stamps = flow_graph_array(loops->graph, sizeof(uint32_t));
+    g_autofree uint32_t *visited_by = flow_graph_array(loops->graph, sizeof(uint32_t));
     g_autoptr(GArray) body = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t header = 0; header < count; header++) {
         LoopFacts *top = &loops->nodes[header];
-        find_body(loops, header, body, stamps);
+        find_body(loops, header, body, visited_by);
         for (uint32_t i = 0; i < body->len; i++)
-            top->is_header |= loops->nodes[g_array_index(body, uint32_t, i)].is_evidence;
+            top->is_header |= loops->nodes[g_array_index(body, uint32_t, i)].is_representative;
         for (uint32_t i = 0; top->is_header && i < body->len; i++) {
             LoopFacts *node = &loops->nodes[g_array_index(body, uint32_t, i)];
             node->depth++;
             if (node->loop == NODE_NONE || loops->nodes[node->loop].rank < top->rank)
                 node->loop = header;
-            if (node->is_evidence)
+            if (node->is_representative)
                 loops->deepest = MAX(loops->deepest, node->depth);
         }
     }
@@ -132,7 +132,7 @@ CopyLoops *copy_loops_find(const FlowGraph *graph, const MarkedCopy *copy)
 {
     CopyLoops *loops = g_malloc(sizeof *loops + graph->count * sizeof(LoopFacts));
     *loops = (CopyLoops){graph, copy};
-    find_evidence(loops);
+    find_representatives(loops);
     find_own_loops(loops);
     find_host_loops(loops);
     return loops;

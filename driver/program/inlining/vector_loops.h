@@ -2,7 +2,7 @@
  * one call there, however many lanes the instructions have. */
 #pragma once
 
-#include "driver/program/inlining/loops.h"
+#include "driver/program/inlining/copy_loops.h"
 
 /* A basic block of such a loop, or of its vector epilogue. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 
 /* The blocks (VectorBlock) that hold work of the copy. `recorded` has the InlinedEntry of the
  * host's copies. The caller frees the array. */
-GArray *lanes_find_blocks(const CopyLoops *loops, const GArray *recorded);
+GArray *vector_loops_find_blocks(const CopyLoops *loops, const GArray *recorded);
 
 /* Whether the node lies in one of the blocks whose calls are known. */
-bool lanes_cover(const GArray *blocks, uint32_t node);
+bool vector_blocks_cover(const GArray *blocks, uint32_t node);

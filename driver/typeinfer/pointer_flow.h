@@ -4,4 +4,5 @@
 #include "driver/typeinfer/function_facts.h"
 
 /* Gives the notes of a reading that has all else. The frame must have been traced. */
-GArray *pointers_trace(Reading *reading, GArray *steps, uint64_t entry, const FrameShape *shape);
+GArray *pointer_flow_analyse(FunctionFacts *facts, GArray *instructions, uint64_t entry,
+                             const FrameLayout *layout);

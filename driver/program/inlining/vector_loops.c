@@ -1,0 +1,280 @@
+/* A vectorised loop has a scalar form too, for the iterations that are left over. An operation or
+ * an access of the source therefore appears in several widths, and their ratio is the number of
+ * iterations that a vector instruction stands for. The host's statements tell that as well as the
+ * copy's do. The line table can mislead about any one of them, so they vote.
+ *
+ * Where one call is vector code already, LLVM may unroll the host's loop instead. It marks no
+ * entries, so the code for the iteration that is left over is the measure there too. */
+#include "driver/program/inlining/vector_loops.h"
+
+enum { SOURCE_LOAD = -1, SOURCE_STORE = -2 };
+
+typedef struct {
+    uint32_t node;
+    uint32_t width; /* lanes of an operation, or bytes of an access */
+} Occurrence;
+
+typedef enum { FORM_SCALAR, FORM_VECTOR } CodeForm;
+
+/* One kind of thing that one position of the source does. */
+typedef struct {
+    const LineRow *row;
+    const MarkedCopy *copy;
+    int kind;            /* an OperationKind, FACET_LOAD or FACET_STORE */
+    GArray *occurrences; /* Use, by address */
+    uint32_t narrowest;
+    CodeForm form; /* of the code for one iteration */
+    uint32_t unit; /* the sum of the widths in one iteration; 0 if that is unknown */
+    bool is_in_own_loop;
+} SourceOperation;
+
+static guint hash_operation(const void *operation)
+{
+    return line_row_hash(((const SourceOperation *)operation)->row);
+}
+
+static gboolean operations_equal(const void *a, const void *b)
+{
+    const SourceOperation *left = a, *right = b;
+    return left->kind == right->kind && left->copy == right->copy &&
+           line_rows_equal(left->row, right->row);
+}
+
+static void free_operation(void *operation)
+{
+    g_array_unref(((SourceOperation *)operation)->occurrences);
+    g_free(operation);
+}
+
+static void add_occurrence(GHashTable *operations, const CopyLoops *loops, SourceOperation key,
+                           Occurrence occurrence)
+{
+    SourceOperation *operation = g_hash_table_lookup(operations, &key);
+    if (!operation) {
+        key.occurrences = g_array_new(FALSE, FALSE, sizeof(Occurrence));
+        key.narrowest = occurrence.width;
+        g_hash_table_add(operations, operation = g_memdup2(&key, sizeof key));
+    }
+    g_array_append_val(operation->occurrences, occurrence);
+    operation->narrowest = MIN(operation->narrowest, occurrence.width);
+    operation->is_in_own_loop |= loops->nodes[occurrence.node].is_in_own_loop;
+}
+
+/* A scalar instruction may do two operations of a kind, as lea does. */
+static uint32_t count_lanes(const FlowNode *node)
+{
+    return node->class == CLASS_INTEGER ? MIN(node->operation.count, 1) : node->operation.count;
+}
+
+static bool is_vector(const FlowNode *node)
+{
+    return count_lanes(node) > 1 || node->data_size > sizeof(uint64_t);
+}
+
+static GHashTable *gather_operations(const CopyLoops *loops)
+{
+    GHashTable *operations =
+        g_hash_table_new_full(hash_operation, operations_equal, free_operation, NULL);
+    for (uint32_t i = 0; i < loops->graph->count; i++) {
+        const FlowNode *node = &loops->graph->nodes[i];
+        if (node->has_position && node->operation.count > 0)
+            add_occurrence(operations, loops,
+                           (SourceOperation){node->row, node->copy, node->operation.kind},
+                           (Occurrence){i, count_lanes(node)});
+        if (node->has_position && node->data_size > 0)
+            add_occurrence(
+                operations, loops,
+                (SourceOperation){node->row, node->copy, node->stores ? SOURCE_STORE : SOURCE_LOAD},
+                (Occurrence){i, node->data_size});
+    }
+    return operations;
+}
+
+static bool block_continues(const FlowGraph *graph, uint32_t node)
+{
+    return node + 1 < graph->count && graph->nodes[node].flow == FLOW_NEXT &&
+           flow_graph_falls(graph, node, node + 1) &&
+           adjacency_count(&graph->predecessors, node + 1) == 1;
+}
+
+/* The copy's first node in the block, or NODE_NONE. */
+static uint32_t find_entry(const CopyLoops *loops, const VectorBlock *block)
+{
+    for (uint32_t i = block->first; i <= block->last; i++)
+        if (loops->nodes[i].is_inside && loops->graph->nodes[i].has_position)
+            return loops->nodes[i].is_in_own_loop ? NODE_NONE : i;
+    return NODE_NONE;
+}
+
+/* The basic blocks with code of the copy and a vector instruction, outside the copy's loops. */
+static GArray *find_candidates(const CopyLoops *loops)
+{
+    const FlowGraph *graph = loops->graph;
+    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(VectorBlock));
+    VectorBlock block = {0};
+    bool has_vector = false;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        has_vector |= is_vector(&graph->nodes[i]);
+        if (block_continues(graph, i))
+            continue;
+        block.last = i;
+        block.entry = has_vector ? find_entry(loops, &block) : NODE_NONE;
+        if (block.entry != NODE_NONE)
+            g_array_append_val(blocks, block);
+        block = (VectorBlock){.first = i + 1};
+        has_vector = false;
+    }
+    return blocks;
+}
+
+static bool holds(const VectorBlock *block, uint32_t node)
+{
+    return block->first <= node && node <= block->last;
+}
+
+/* Whether the block is all of a loop's body. */
+static bool is_whole_loop(const FlowGraph *graph, const VectorBlock *block)
+{
+    FOR_EACH_NEIGHBOUR(next, graph->successors, block->last)
+    {
+        if (next == block->first)
+            return true;
+    }
+    return false;
+}
+
+static bool is_scalar(const SourceOperation *operation, uint32_t width)
+{
+    return width <= (operation->kind < 0 ? sizeof(uint64_t) : 1);
+}
+
+/* The least that a basic block of the facet's form does of it is taken for one iteration. */
+static uint32_t find_unit(const FlowGraph *graph, const SourceOperation *operation)
+{
+    const Occurrence *occurrences = (const Occurrence *)(void *)operation->occurrences->data;
+    uint32_t least = 0;
+    for (uint32_t i = 0; i < operation->occurrences->len;) {
+        uint32_t end = occurrences[i].node, total = 0;
+        while (block_continues(graph, end))
+            end++;
+        CodeForm found = FORM_SCALAR;
+        for (; i < operation->occurrences->len && occurrences[i].node <= end; i++) {
+            total += occurrences[i].width;
+            found = is_scalar(operation, occurrences[i].width) ? found : FORM_VECTOR;
+        }
+        if (found == operation->form && (least == 0 || total < least))
+            least = total;
+    }
+    return least;
+}
+
+/* How many iterations the uses in the block amount to; 0 if they make no whole number, or if one
+ * of them was left scalar. */
+static uint32_t vector_factor(const SourceOperation *operation, const VectorBlock *block)
+{
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < operation->occurrences->len; i++) {
+        const Occurrence *occurrence = &g_array_index(operation->occurrences, Occurrence, i);
+        if (!holds(block, occurrence->node))
+            continue;
+        if (operation->form == FORM_SCALAR && occurrence->width == operation->narrowest)
+            return 0;
+        total += occurrence->width;
+    }
+    return total % operation->unit == 0 ? total / operation->unit : 0;
+}
+
+/* A loop that is not the copy's own must do it several times over. */
+static bool shows_vector_factor(const FlowGraph *graph, const SourceOperation *operation,
+                                const GArray *blocks)
+{
+    for (uint32_t i = 0; operation->unit > 0 && !operation->is_in_own_loop && i < blocks->len;
+         i++) {
+        const VectorBlock *block = &g_array_index(blocks, VectorBlock, i);
+        if (is_whole_loop(graph, block) && vector_factor(operation, block) > 1)
+            return true;
+    }
+    return false;
+}
+
+static void add_samples(GPtrArray *samples, const FlowGraph *graph, GHashTable *operations,
+                        const GArray *blocks, CodeForm form)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, operations);
+    for (SourceOperation *operation;
+         g_hash_table_iter_next(&iterator, (void **)&operation, NULL);) {
+        operation->form = form;
+        operation->unit = find_unit(graph, operation);
+        if (shows_vector_factor(graph, operation, blocks))
+            g_ptr_array_add(samples, operation);
+    }
+}
+
+/* The volume that most voters have in the block, the least of equals; 0 if none has any. */
+static uint32_t most_common_factor(const GPtrArray *samples, const VectorBlock *block)
+{
+    uint32_t *factors = g_new(uint32_t, samples->len);
+    for (uint32_t i = 0; i < samples->len; i++)
+        factors[i] = vector_factor(samples->pdata[i], block);
+    uint32_t best = 0, most = 0;
+    for (uint32_t i = 0; i < samples->len; i++) {
+        uint32_t frequency = 0;
+        for (uint32_t j = 0; factors[i] > 0 && j < samples->len; j++)
+            frequency += factors[j] == factors[i];
+        if (frequency > most || (frequency == most && factors[i] < best)) {
+            most = frequency;
+            best = factors[i];
+        }
+    }
+    g_free(factors);
+    return best;
+}
+
+static uint32_t count_entries(const CopyLoops *loops, const GArray *recorded)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < recorded->len; i++)
+        count += g_array_index(recorded, InlinedEntry, i).copy == loops->copy->inlined;
+    return count;
+}
+
+/* Whether the copy has vector code in the block that a loop of the host repeats. */
+static bool repeats_vector_code(const CopyLoops *loops, const VectorBlock *block, bool is_unrolled)
+{
+    for (uint32_t i = block->first; i <= block->last; i++)
+        if (loops->nodes[i].is_inside && is_vector(&loops->graph->nodes[i]))
+            return is_unrolled || loops->nodes[i].depth > 0 || is_whole_loop(loops->graph, block);
+    return false;
+}
+
+GArray *vector_loops_find_blocks(const CopyLoops *loops, const GArray *recorded)
+{
+    GArray *blocks = find_candidates(loops);
+    if (blocks->len == 0)
+        return blocks;
+    g_autoptr(GHashTable) operations = gather_operations(loops);
+    g_autoptr(GPtrArray) samples = g_ptr_array_new();
+    add_samples(samples, loops->graph, operations, blocks, FORM_SCALAR);
+    if (samples->len == 0 && loops->graph->is_from_llvm)
+        add_samples(samples, loops->graph, operations, blocks, FORM_VECTOR);
+    /* A loop that was unrolled completely leaves several blocks and several entries. */
+    const bool is_unrolled = blocks->len > 1 && count_entries(loops, recorded) > 1;
+    for (uint32_t i = blocks->len; i-- > 0;) {
+        VectorBlock *block = &g_array_index(blocks, VectorBlock, i);
+        block->calls = most_common_factor(samples, block);
+        if (block->calls == 0 && !repeats_vector_code(loops, block, is_unrolled))
+            g_array_remove_index(blocks, i);
+    }
+    return blocks;
+}
+
+bool vector_blocks_cover(const GArray *blocks, uint32_t node)
+{
+    for (uint32_t i = 0; i < blocks->len; i++) {
+        const VectorBlock *block = &g_array_index(blocks, VectorBlock, i);
+        if (block->calls > 0 && holds(block, node))
+            return true;
+    }
+    return false;
+}

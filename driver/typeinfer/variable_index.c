@@ -1,0 +1,326 @@
+/* Each kind of location is kept in an array by the start of its span, which is searched as a
+ * balanced tree: an element's `reach` is the furthest end in the range whose middle it is. */
+#include "driver/typeinfer/variable_index.h"
+
+#include "driver/symbols/functions/source_frames.h"
+#include "driver/util/compare.h"
+
+enum { MAX_INLINED = 64, MAX_NESTING = 64 };
+
+struct VariableIndex {
+    GArray *in_frame, *in_registers; /* Resident */
+    GArray *boundaries;              /* the addresses at which the frame's variables change */
+    GHashTable *slots;               /* how many edges lie before → GArray of Slot */
+    GPtrArray *found;
+};
+
+static uint64_t set_max_end(GArray *ranges, uint32_t low, uint32_t high)
+{
+    if (low == high)
+        return 0;
+    const uint32_t middle = low + (high - low) / 2;
+    const uint64_t left = set_max_end(ranges, low, middle);
+    const uint64_t right = set_max_end(ranges, middle + 1, high);
+    LiveRange *range = &g_array_index(ranges, LiveRange, middle);
+    range->max_end = MAX(range->location->span.high, MAX(left, right));
+    return range->max_end;
+}
+
+static void collect(GArray *ranges, uint32_t low, uint32_t high, uint64_t address, GPtrArray *found)
+{
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        LiveRange *range = &g_array_index(ranges, LiveRange, middle);
+        if (range->max_end <= address)
+            return;
+        collect(ranges, low, middle, address, found);
+        if (range->location->span.low > address)
+            return;
+        if (address < range->location->span.high)
+            g_ptr_array_add(found, range);
+        low = middle + 1;
+    }
+}
+
+static GPtrArray *find_covering(VariableIndex *variables, GArray *ranges, uint64_t address)
+{
+    g_ptr_array_set_size(variables->found, 0);
+    collect(ranges, 0, ranges->len, address, variables->found);
+    return variables->found;
+}
+
+static AbstractValue lvalue_of(const ModuleContext *context, const FrameLayout *layout,
+                               const Location *location)
+{
+    const Convention *convention = context->convention;
+    const uint8_t base = convention_register(convention, location->dwarf_register);
+    AbstractValue lvalue = UNKNOWN_VALUE;
+    if (location->kind == LOCATION_AT_CFA)
+        lvalue = value_at_cfa(0);
+    else if (base == convention->sp)
+        lvalue = layout->sp;
+    else if (base == layout->fp_number)
+        lvalue = layout->fp;
+    lvalue = value_plus(lvalue, location->offset);
+
+    /* Above the place of a realignment, distances from below it mean nothing. That is, on x86-64:
+     * the others make their room first. */
+    if (!has_link_register(context) && value_is_realigned(&lvalue) &&
+        value_plus(lvalue, (int64_t)location->part_size).offset > 0)
+        return UNKNOWN_VALUE;
+    /* Where it does not realign the frame, GCC rounds a variable's address up within a larger slot,
+     * and may describe the slot. */
+    if (location->variable->alignment > convention->stack_alignment && has_link_register(context) &&
+        !value_is_realigned(&lvalue))
+        return UNKNOWN_VALUE;
+    /* Arm code makes room by pushing registers that need no saving. */
+    if (location->kind == LOCATION_AT_CFA && has_link_register(context))
+        return lvalue;
+    for (uint32_t i = 0; i < layout->saves->len; i++)
+        if (value_overlaps(&lvalue, location->part_size,
+                           &g_array_index(layout->saves, AbstractValue, i),
+                           convention->pointer_size))
+            return UNKNOWN_VALUE;
+    return lvalue;
+}
+
+static void add_in_register(VariableIndex *variables, ModuleContext *context,
+                            const Location *location)
+{
+    LiveRange range = {
+        location, .number = convention_register(context->convention, location->dwarf_register)};
+    if (range.number == REGISTER_NONE || location->part_size != context->convention->pointer_size)
+        return;
+    range.path =
+        access_path_in_variable(context->names, location->variable, location->part_offset, true);
+    if (range.path.name)
+        g_array_append_val(variables->in_registers, range);
+}
+
+static void add_locations(VariableIndex *variables, ModuleContext *context, const Locals *locals,
+                          const FrameLayout *layout)
+{
+    SourceFrame frames[MAX_INLINED];
+    const size_t count = binary_frames_at(context->binary, locals->entry, frames, MAX_INLINED);
+    for (uint32_t i = 0; i < locals->locations->len; i++) {
+        const Location *location = &g_array_index(locals->locations, Location, i);
+        if (location->kind == LOCATION_REGISTER) {
+            add_in_register(variables, context, location);
+            continue;
+        }
+        const LiveRange range = {location, .lvalue = lvalue_of(context, layout, location),
+                                 .is_own = g_strcmp0(location->variable->declared.function,
+                                                     frames[count - 1].function) == 0};
+        if (value_in_frame(&range.lvalue) && location->part_size) {
+            g_array_append_val(variables->in_frame, range);
+            g_array_append_val(variables->boundaries, location->span.low);
+            g_array_append_val(variables->boundaries, location->span.high);
+        }
+    }
+}
+
+/* GCC may give one register for a whole scope, in which the variable is only set later. A call that
+ * does not preserve the register comes before that, unless it ends the stretch. Returns the address
+ * after the last such call, or 0. */
+static uint64_t last_clobber(GArray *instructions, const LiveRange *range)
+{
+    const Span *span = &range->location->span;
+    for (size_t i = addresses_up_to(instructions, span->high - 1); i-- > 0;) {
+        const IrInstruction *instruction = &g_array_index(instructions, IrInstruction, i);
+        if (instruction->address < span->low)
+            break;
+        if (instruction->flow == FLOW_CALL && instruction->goes_on &&
+            register_in(instruction->writes, range->number) && instruction->next < span->high)
+            return instruction->next;
+    }
+    return 0;
+}
+
+static void tighten(GArray *ranges, GArray *instructions)
+{
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < ranges->len; i++) {
+        const LiveRange *range = &g_array_index(ranges, LiveRange, i);
+        const uint64_t from =
+            range->location->is_scope_wide ? last_clobber(instructions, range) : 0;
+        if (from)
+            g_hash_table_insert(starts, (void *)range->location->variable, GSIZE_TO_POINTER(from));
+    }
+    for (uint32_t i = 0; i < ranges->len; i++) {
+        LiveRange *range = &g_array_index(ranges, LiveRange, i);
+        range->from = GPOINTER_TO_SIZE(g_hash_table_lookup(starts, range->location->variable));
+    }
+}
+
+VariableIndex *variables_new(ModuleContext *context, const Locals *locals, GArray *instructions,
+                             const FrameLayout *layout)
+{
+    VariableIndex *variables = g_new(VariableIndex, 1);
+    *variables = (VariableIndex){
+        .in_frame = g_array_new(FALSE, FALSE, sizeof(LiveRange)),
+        .in_registers = g_array_new(FALSE, FALSE, sizeof(LiveRange)),
+        .boundaries = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+        .slots = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .found = g_ptr_array_new(),
+    };
+    if (locals)
+        add_locations(variables, context, locals, layout);
+    tighten(variables->in_registers, instructions);
+    addresses_sort(variables->boundaries);
+    set_max_end(variables->in_frame, 0, variables->in_frame->len);
+    set_max_end(variables->in_registers, 0, variables->in_registers->len);
+    return variables;
+}
+
+void variables_free(VariableIndex *variables)
+{
+    g_array_unref(variables->in_frame);
+    g_array_unref(variables->in_registers);
+    g_array_unref(variables->boundaries);
+    g_hash_table_unref(variables->slots);
+    g_ptr_array_unref(variables->found);
+    g_free(variables);
+}
+
+const GPtrArray *variables_in_registers(VariableIndex *variables, uint64_t address)
+{
+    GPtrArray *found = find_covering(variables, variables->in_registers, address);
+    for (uint32_t i = found->len; i-- > 0;)
+        if (address < ((const LiveRange *)found->pdata[i])->from)
+            g_ptr_array_remove_index(found, i);
+    return found;
+}
+
+static bool has_members(const LiveRange *range)
+{
+    return type_has_members(type_innermost(range->location->variable->type));
+}
+
+/* Who gets bytes that two claim. Of two scopes, the outer one covers more code. */
+static int compare_priority(const void *a, const void *b)
+{
+    const LiveRange *left = *(const LiveRange *const *)a, *right = *(const LiveRange *const *)b;
+    const Location *first = left->location, *second = right->location;
+    int order = COMPARE(has_members(right), has_members(left));
+    if (order == 0)
+        order = COMPARE(right->is_own, left->is_own);
+    if (order == 0)
+        order = COMPARE(second->span.high - second->span.low, first->span.high - first->span.low);
+    return order ? order : COMPARE(second->part_size, first->part_size);
+}
+
+static bool has_part(const Type *whole, uint64_t offset, const Type *part, int depth)
+{
+    if (offset >= whole->size || depth == MAX_NESTING)
+        return false;
+    if (offset == 0 && type_same(whole, part))
+        return true;
+    if (whole->kind == KIND_ARRAY)
+        return whole->element->size &&
+               has_part(whole->element, offset % whole->element->size, part, depth + 1);
+    for (uint32_t i = 0; i < whole->member_count; i++)
+        if (has_part(whole->members[i].type, offset - whole->members[i].offset, part, depth + 1))
+            return true;
+    return false;
+}
+
+/* A variable's scope begins before its life does, and until then a struct or array of an inner
+ * scope may have its slot. One that is a part of it, as a result that is built in place, has not.
+ */
+static bool displaces(const LiveRange *inner, const LiveRange *outer)
+{
+    const Location *in = inner->location, *out = outer->location;
+    const Type *type = in->variable->type;
+    if (!in->is_scope_wide || in->part_size != type->size || type->is_empty ||
+        !(type_has_members(type) || type->kind == KIND_ARRAY) ||
+        in->span.high - in->span.low >= out->span.high - out->span.low ||
+        !value_overlaps(&inner->lvalue, in->part_size, &outer->lvalue, out->part_size))
+        return false;
+    const uint64_t offset = (uint64_t)inner->lvalue.offset - (uint64_t)outer->lvalue.offset;
+    return !has_part(out->variable->type, out->part_offset + offset, type, 0);
+}
+
+static bool is_displaced(const LiveRange *range, const GPtrArray *in_scope)
+{
+    for (uint32_t i = 0; i < in_scope->len; i++)
+        if (displaces(in_scope->pdata[i], range))
+            return true;
+    return false;
+}
+
+const LiveRange *variables_newly_covering(VariableIndex *variables, uint64_t address,
+                                          const AbstractValue *lvalue, uint64_t earlier)
+{
+    const GPtrArray *found = find_covering(variables, variables->in_frame, address);
+    const LiveRange *best = NULL;
+    for (uint32_t i = 0; i < found->len; i++) {
+        const LiveRange *range = found->pdata[i];
+        const Span *span = &range->location->span;
+        if (value_overlaps(&range->lvalue, range->location->part_size, lvalue, 1) &&
+            (earlier < span->low || earlier >= span->high) &&
+            (!best || compare_priority(&range, &best) < 0) && !is_displaced(range, found))
+            best = range;
+    }
+    return best;
+}
+
+const LiveRange *variables_covering(VariableIndex *variables, uint64_t address,
+                                    const AbstractValue *lvalue)
+{
+    return variables_newly_covering(variables, address, lvalue, UINT64_MAX);
+}
+
+AccessPath live_range_pointer_at(GStringChunk *names, const LiveRange *range,
+                                 const AbstractValue *lvalue)
+{
+    const Location *location = range->location;
+    return access_path_in_variable(names, location->variable,
+                                   location->part_offset +
+                                       (uint64_t)(lvalue->offset - range->lvalue.offset),
+                                   lvalue->is_exact);
+}
+
+static int compare_frame_addresses(const FrameAddress *a, const FrameAddress *b)
+{
+    if (a->mask != b->mask)
+        return COMPARE(a->mask, b->mask);
+    return a->before != b->before ? COMPARE(a->before, b->before) : COMPARE(a->after, b->after);
+}
+
+static bool runs_into(const FrameSlot *slot, const FrameSlot *next)
+{
+    return slot->address.mask == next->address.mask &&
+           slot->address.before == next->address.before &&
+           (uint64_t)next->address.after - (uint64_t)slot->address.after < slot->part_size;
+}
+
+static void add_if_free(GArray *slots, const LiveRange *range)
+{
+    const Location *location = range->location;
+    const FrameSlot slot = {{range->lvalue.before, range->lvalue.mask, range->lvalue.offset},
+                            location->part_offset,
+                            location->part_size,
+                            location->variable};
+    const uint32_t low = PARTITION_POINT(
+        i, slots->len,
+        compare_frame_addresses(&g_array_index(slots, FrameSlot, i).address, &slot.address) <= 0);
+    if (!(low > 0 && runs_into(&g_array_index(slots, FrameSlot, low - 1), &slot)) &&
+        !(low < slots->len && runs_into(&slot, &g_array_index(slots, FrameSlot, low))))
+        g_array_insert_val(slots, low, slot);
+}
+
+const GArray *variables_slots(VariableIndex *variables, uint64_t address)
+{
+    void *key = GSIZE_TO_POINTER(addresses_up_to(variables->boundaries, address));
+    GArray *slots = g_hash_table_lookup(variables->slots, key);
+    if (slots)
+        return slots;
+    GPtrArray *found = find_covering(variables, variables->in_frame, address);
+    g_ptr_array_sort(found, compare_priority);
+    slots = g_array_sized_new(FALSE, FALSE, sizeof(FrameSlot), found->len);
+    for (uint32_t i = 0; i < found->len; i++)
+        if (!is_displaced(found->pdata[i], found))
+            add_if_free(slots, found->pdata[i]);
+    g_hash_table_insert(variables->slots, key, slots);
+    return slots;
+}
