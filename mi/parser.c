@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 64 }; /* GDB nests a few levels; the limit only guards our stack */
+enum { MAX_DEPTH = 64 }; /* GDB nests only a few levels, so this limit just guards our stack. */
 
 typedef struct {
     const char *at, *end;
@@ -95,7 +95,7 @@ static bool parse_members(Scanner *scanner, MiValue *parent, uint32_t depth)
 
 static bool parse_record(Scanner *scanner, MiRecord *record)
 {
-    static const char marks[] = "^*+=~@&"; /* in the order of MiKind */
+    static const char marks[] = "^*+=~@&"; /* These are in the order of MiKind. */
     while (scanner->at < scanner->end && g_ascii_isdigit(*scanner->at))
         record->token = record->token * 10 + (uint64_t)(*scanner->at++ - '0');
     const char *mark =

@@ -10,9 +10,9 @@
 #include <stdint.h>
 
 typedef struct MiValue {
-    char *name;            /* NULL if unnamed */
-    char *text;            /* a constant, unescaped; NULL for a tuple or a list */
-    struct MiValue *first; /* the members of a tuple or a list */
+    char *name;            /* This is NULL for an unnamed value. */
+    char *text;            /* A constant has its unescaped text here. A tuple or a list has NULL. */
+    struct MiValue *first; /* This is the first member of a tuple or a list. */
     struct MiValue *next;
 } MiValue;
 
@@ -30,8 +30,9 @@ typedef enum {
 
 typedef struct {
     MiKind kind;
-    uint64_t token; /* 0 if none */
-    char *text;     /* the class ("done", "stopped"), a stream's text, or the line for MI_TEXT */
+    uint64_t token; /* This is 0 if the record has no token. */
+    /* This is a class such as "done", a stream's text, or the whole line for MI_TEXT. */
+    char *text;
     MiValue results;
 } MiRecord;
 
@@ -45,7 +46,8 @@ bool mi_record_is(const MiRecord *record, MiKind kind, const char *class);
 /* These return NULL, or false, if `value` is NULL or has no such member. */
 const MiValue *mi_member(const MiValue *value, const char *name);
 const char *mi_text(const MiValue *value, const char *name);
-bool mi_number(const MiValue *value, const char *name, uint64_t *number); /* decimal or 0x */
+/* The number may be decimal, or hexadecimal with 0x. */
+bool mi_number(const MiValue *value, const char *name, uint64_t *number);
 
-/* `text` as one quoted argument of a command. The caller frees it. */
+/* Quotes `text` as one argument of a command. The caller frees the result. */
 char *mi_quote(const char *text);

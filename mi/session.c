@@ -22,7 +22,7 @@ struct MiSession {
     GPid pid;
     int socket;
     GString *input;
-    size_t consumed; /* of `input` */
+    size_t consumed; /* This many bytes of `input` have been parsed. */
     uint64_t token;
     bool answered, has_ended;
     uint32_t patience;
@@ -51,7 +51,7 @@ MiSession *mi_session_start(const char *program, const char *const *arguments, G
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
-    /* Some things are only announced in words. */
+    /* GDB announces some events only in prose, which must not be translated. */
     g_auto(GStrv) environment = g_environ_setenv(mi_environment_new(), "LANGUAGE", "C", TRUE);
     GPid pid = 0;
     g_autoptr(GError) cause = NULL;
@@ -112,7 +112,7 @@ static void fail(const MiSession *session, const char *what, GError **error)
                     session->program, what, quote ? quote : "");
 }
 
-/* Waits for more input. False with no error means that none came. */
+/* Waits for more input. Returns false, with no error, if none came. */
 static bool read_more(MiSession *session, int timeout_ms, int wake_fd, GError **error)
 {
     g_string_erase(session->input, 0, (gssize)session->consumed);
@@ -131,7 +131,8 @@ static bool read_more(MiSession *session, int timeout_ms, int wake_fd, GError **
     return true;
 }
 
-/* Sorts the lines read so far, up to the result of the latest command, which it returns. */
+/* Queues the records read so far, up to the result of the latest command. Returns that result, or
+ * NULL if it has not come yet. */
 static MiRecord *queue_records(MiSession *session)
 {
     for (;;) {
@@ -143,7 +144,8 @@ static MiRecord *queue_records(MiSession *session)
         MiRecord *record = mi_parse(line, (size_t)(end - line));
         if (record->kind == MI_RESULT && record->token == session->token)
             return record;
-        /* What follows an internal error is a backtrace and an appeal. */
+        /* An internal error is followed by a backtrace and a request to report it, which are not
+         * worth quoting. */
         const bool is_dying =
             session->last_message && strstr(session->last_message, "internal-error");
         const bool has_message =
@@ -164,10 +166,10 @@ static MiRecord *queue_records(MiSession *session)
 MiRecord *mi_session_command(MiSession *session, const char *command, GError **error)
 {
     g_autofree char *line = g_strdup_printf("%" PRIu64 "%s\n", ++session->token, command);
-    /* If GDB is gone, reading says so, and gets its last words. */
+    /* If GDB is gone, the read below reports that, with GDB's last message. */
     TEMP_FAILURE_RETRY(send(session->socket, line, strlen(line), MSG_NOSIGNAL));
 
-    /* Each wait counts for no more than was asked, so that time spent suspended is not held against
+    /* No wait counts for longer than its timeout, so that time spent suspended is not held against
      * GDB. */
     const int64_t usual = session->answered ? ANSWER_SECONDS : FIRST_ANSWER_SECONDS;
     int64_t patience = G_USEC_PER_SEC * (session->patience ? session->patience : usual);

@@ -1,4 +1,4 @@
-/* What an instruction set provides to decoder.c, which has a table of them. */
+/* The interface that each instruction set's folder implements. decoder.c has the table of them. */
 #pragma once
 
 #include "driver/decode/convention.h"
@@ -7,18 +7,18 @@
 
 typedef struct {
     const char *name;
-    RegisterSet registers; /* all that it has */
+    RegisterSet registers; /* This has all the registers of the instruction set. */
     const Convention *convention;
     void *(*open)(GError **error);
     void (*close)(void *state);
-    /* Fills in an instruction that is zeroed but for its `mode`, all but its `bytes`. If the bytes
-     * cannot be decoded it returns false, and only `length` and `next_mode` matter. */
+    /* Fills in all but the `bytes` of an instruction that is zeroed except for its `mode`. If the
+     * bytes cannot be decoded, it returns false, and only `length` and `next_mode` matter. */
     bool (*decode)(void *state, const uint8_t *bytes, size_t size, uint64_t address,
                    Instruction *instruction);
-    /* Fills in zeroed ones. */
+    /* Fills in `dependences`, which is zeroed. */
     void (*find_dependences)(void *state, const Instruction *instruction, Dependences *dependences);
     bool (*condition_holds)(const Instruction *instruction, const Registers *registers);
-    DecodeMode (*mode_of)(uint64_t status); /* NULL if there is but one */
+    DecodeMode (*mode_of)(uint64_t status); /* This is NULL if there is only one mode. */
 } Architecture;
 
 extern const Architecture x86_architecture;

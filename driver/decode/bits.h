@@ -1,4 +1,4 @@
-/* Bit arithmetic that this module's files share. */
+/* Bit arithmetic that the decoders share. */
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +13,7 @@ static inline uint32_t bits_count(uint64_t bits)
     return (uint32_t)__builtin_popcountll(bits);
 }
 
-/* The low `width` bits, as a signed number. */
+/* Extends the sign of the low `width` bits. */
 static inline int64_t bits_signed(uint64_t bits, uint32_t width)
 {
     const uint64_t sign = bits_low(width) ^ (bits_low(width) >> 1);

@@ -1,4 +1,4 @@
-/* From the registers before an instruction to its values: its extent and its addresses. All
+/* Computes an instruction's values, its extent and its addresses, from the registers before it. All
  * address arithmetic is unsigned, and wraps as the processor's does. */
 #include "driver/decode/bits.h"
 #include "driver/decode/instruction.h"
@@ -71,7 +71,7 @@ static uint64_t little_endian(const uint8_t *bytes, uint32_t size)
     return value;
 }
 
-/* A predicate has a bit for each lane; any other mask is the sign bits of its elements. */
+/* A predicate has a bit for each lane. Any other mask is the sign bits of its elements. */
 static uint64_t mask_extent(const Instruction *instruction, const Registers *registers)
 {
     const WideRegister *mask = &instruction->mask;
@@ -123,7 +123,8 @@ void instruction_capture(const Instruction *instruction, uint64_t address, const
     }
 }
 
-/* Goes by how far the first pointer moved, since the extent may not hold the whole counter. */
+/* The count comes from how far the first pointer moved, since the extent may not hold the whole
+ * counter. */
 void instruction_capture_end(const Instruction *instruction, const Registers *after,
                              uint64_t values[INSTRUCTION_MAX_VALUES])
 {

@@ -1,4 +1,4 @@
-/* Filling in the lists of a Dependences, in which a cell appears once. */
+/* Adds cells to the lists of a Dependences, so that no cell appears twice in a list. */
 #pragma once
 
 #include <string.h>

@@ -15,13 +15,14 @@ Decoder *decoder_new(const char *arch, GError **error);
 void decoder_free(Decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
 
-char *decoder_library_version(void); /* Capstone's: "5.0". The caller frees it. */
+/* Returns Capstone's version, such as "5.0". The caller frees it. */
+char *decoder_library_version(void);
 const char *decoder_arch(const Decoder *decoder);
 const Convention *decoder_convention(const Decoder *decoder);
 
-/* Decodes the instruction that `bytes` starts with. `address` only shows in its text. Bytes that
- * cannot be decoded give CLASS_UNDECODED and FLOW_TRAP, a length of 1 unless the instruction set
- * tells it, and every register read and written. */
+/* Decodes the instruction that `bytes` starts with. `address` affects only its text. Bytes that
+ * cannot be decoded give CLASS_UNDECODED and FLOW_TRAP, with every register read and written. Their
+ * length is 1 unless the instruction set tells it. */
 void decoder_decode_in(Decoder *decoder, DecodeMode mode, const uint8_t *bytes, size_t size,
                        uint64_t address, Instruction *instruction);
 static inline void decoder_decode(Decoder *decoder, const uint8_t *bytes, size_t size,
@@ -31,14 +32,14 @@ static inline void decoder_decode(Decoder *decoder, const uint8_t *bytes, size_t
 }
 
 bool decoder_has_modes(const Decoder *decoder);
-/* That of the next instruction to run, from Convention.status. */
+/* Returns the mode of the next instruction to run, from the value of Convention.status. */
 DecodeMode decoder_mode(const Decoder *decoder, uint64_t status);
 
-/* Of a predicated instruction, from the registers before it; of a conditional branch, from those
- * after it. Looks only at those that it `reads`. */
+/* Evaluates the condition of a predicated instruction from the registers before it, or that of a
+ * conditional branch from the registers after it. Only the instruction's `reads` are looked at. */
 bool decoder_condition_holds(const Decoder *decoder, const Instruction *instruction,
                              const Registers *registers);
 
-/* Of an instruction that it has decoded; none for one that it could not. One that is skipped has
- * only its conditions. */
+/* The instruction must come from this decoder. An undecoded one has no dependences, and a skipped
+ * one has only its conditions. */
 Dependences decoder_dependences(Decoder *decoder, const Instruction *instruction);

@@ -1,5 +1,5 @@
-/* What one execution of an instruction did, worked out from its values: accesses and operations.
- * Nothing here looks at registers, so it serves every engine and instruction set alike. */
+/* Works out the accesses and operations of one execution of an instruction from its values. Nothing
+ * here looks at registers, so it serves every engine and instruction set alike. */
 #include "driver/decode/instruction.h"
 
 #include <string.h>
@@ -32,7 +32,7 @@ static const char *const class_names[CLASS_COUNT] = {
 
 static const struct {
     const char *name;
-    uint8_t flops; /* on a floating-point type */
+    uint8_t flops; /* This applies only to a floating-point type. */
 } kinds[OPERATION_COUNT] = {
     [OPERATION_ADD] = {"add", 1},
     [OPERATION_SUB] = {"sub", 1},
@@ -158,7 +158,7 @@ static uint64_t active_bytes(const MemoryOperand *operand, uint64_t lanes)
     return bytes;
 }
 
-/* Fits the access of a whole operand to an extent. False if nothing is left of it. */
+/* Fits the access of a whole operand to an extent. Returns false if nothing is left of it. */
 static bool apply_extent(const Instruction *instruction, const MemoryOperand *operand,
                          uint64_t extent, Access *access)
 {

@@ -25,8 +25,9 @@ enum {
     INSTRUCTION_MAX_ACCESSES = 16,
     REGISTER_COUNT = 40,
     REGISTER_NONE = 0xff,
-    REGISTER_PC = 0xfe,     /* as a base: the address of the next instruction */
-    REGISTER_MEMORY = 0xfd, /* in a Move: the first memory operand if read, the last if written */
+    REGISTER_PC = 0xfe, /* As a base, this stands for the address of the next instruction. */
+    /* In a Move, this is the first memory operand if read, or the last if written. */
+    REGISTER_MEMORY = 0xfd,
     WIDE_REGISTER_MAX_BYTES = 64,
 };
 
@@ -36,7 +37,7 @@ typedef enum {
     CLASS_MOVE,
     CLASS_STACK,
     CLASS_INTEGER,
-    CLASS_LOGIC, /* shifts and bit counts too */
+    CLASS_LOGIC, /* This includes shifts and bit counts. */
     CLASS_COMPARE,
     CLASS_FLOAT,
     CLASS_VECTOR_FLOAT,
@@ -48,21 +49,21 @@ typedef enum {
     CLASS_CALL,
     CLASS_RETURN,
     CLASS_STRING,
-    CLASS_ATOMIC, /* fences too */
+    CLASS_ATOMIC, /* This includes fences. */
     CLASS_CRYPTO,
     CLASS_SYSTEM,
-    CLASS_NOP, /* hints and prefetches too */
+    CLASS_NOP, /* This includes hints and prefetches. */
     CLASS_COUNT,
 } InstructionClass;
 
 typedef enum {
     FLOW_NEXT,
-    FLOW_BRANCH, /* conditional */
+    FLOW_BRANCH, /* A branch is conditional. */
     FLOW_JUMP,
     FLOW_CALL,
     FLOW_RETURN,
     FLOW_SYSCALL,
-    FLOW_TRAP, /* raises a signal, or goes somewhere that cannot be told from its bytes */
+    FLOW_TRAP, /* The instruction raises a signal, or goes somewhere that its bytes do not tell. */
 } Flow;
 
 typedef enum {
@@ -81,8 +82,8 @@ typedef enum {
     OPERATION_SELECT,
     OPERATION_ROUND,
     OPERATION_BITCOUNT,
-    OPERATION_ESTIMATE,       /* approximate reciprocals and reciprocal roots */
-    OPERATION_TRANSCENDENTAL, /* sine, logarithm and the like, done by one instruction */
+    OPERATION_ESTIMATE,       /* This is an approximate reciprocal or reciprocal root. */
+    OPERATION_TRANSCENDENTAL, /* One instruction computes a sine, a logarithm or the like. */
     OPERATION_CRYPTO,
     OPERATION_COUNT,
 } OperationKind;
@@ -102,13 +103,14 @@ typedef enum {
 } OperandType;
 
 typedef struct {
-    uint8_t kind;   /* OperationKind */
-    uint8_t type;   /* OperandType */
-    uint16_t count; /* with every lane active, or for one element of a repeated instruction */
+    uint8_t kind; /* OperationKind */
+    uint8_t type; /* OperandType */
+    /* This holds with every lane active, or for one element of a repeated instruction. */
+    uint16_t count;
 } Operation;
 
-/* What it takes to decode an instruction beyond its bytes. Only 32-bit Arm has any but 0: this bit,
- * and in the high byte what is left of an IT block. */
+/* The state that decoding needs beyond an instruction's bytes. It is 0 except on 32-bit Arm, where
+ * it has DECODE_THUMB and, in its high byte, what is left of an IT block. */
 typedef uint16_t DecodeMode;
 enum { DECODE_THUMB = 1 };
 
@@ -120,7 +122,7 @@ typedef uint64_t RegisterSet;
 typedef struct {
     enum { WIDE_NONE, WIDE_PREDICATE, WIDE_VECTOR, WIDE_MMX } kind;
     uint8_t number;
-    uint8_t bytes; /* how much of it matters */
+    uint8_t bytes; /* Only this many of the register's low bytes matter. */
 } WideRegister;
 
 /* The processor's state before an instruction. Only the parts that the instruction names (needs,
@@ -132,56 +134,57 @@ typedef struct {
 } Registers;
 
 typedef enum {
-    ADDRESS_PLAIN,      /* segment + base + index * scale + displacement */
-    ADDRESS_WRAP32,     /* the same, but the sum after the segment is cut to 32 bits */
-    ADDRESS_BYTE_INDEX, /* only the low byte of the index counts */
-    ADDRESS_BIT_STRING, /* moved by the signed bit number in `bit_offset` */
+    ADDRESS_PLAIN,      /* The address is segment + base + index * scale + displacement. */
+    ADDRESS_WRAP32,     /* The sum after the segment is cut to 32 bits. */
+    ADDRESS_BYTE_INDEX, /* Only the low byte of the index counts. */
+    ADDRESS_BIT_STRING, /* The signed bit number in `bit_offset` moves the address. */
     ADDRESS_BYTE_INDEX_WRAP32,
     ADDRESS_BIT_STRING_WRAP32,
-    ADDRESS_SHIFTED_INDEX,    /* the 32-bit index first goes through `index_shift` */
-    ADDRESS_UNSIGNED_INDEX32, /* only the low 32 bits of the index count */
+    ADDRESS_SHIFTED_INDEX,    /* The 32-bit index first goes through `index_shift`. */
+    ADDRESS_UNSIGNED_INDEX32, /* Only the low 32 bits of the index count. */
     ADDRESS_SIGNED_INDEX32,
-    ADDRESS_ALIGNED, /* rounded down to a multiple of its size */
-    ADDRESS_WRAP48,  /* the bits above these hold a signature */
+    ADDRESS_ALIGNED, /* The address is rounded down to a multiple of the size. */
+    ADDRESS_WRAP48,  /* The bits above the low 48 hold a signature. */
 } AddressForm;
 
 typedef enum { SHIFT_LEFT, SHIFT_RIGHT, SHIFT_SIGNED, SHIFT_ROTATE } ShiftKind;
 
 /* Memory that an instruction really accesses, implicit operands included. */
 typedef struct {
-    int64_t displacement; /* already adjusted for push, pop and their like */
-    uint16_t size;        /* with every lane active; one element for gathers and repeats */
+    int64_t displacement; /* This is already adjusted for push, pop and their like. */
+    /* This is the size with every lane active, or of one element in a gather or repeat. */
+    uint16_t size;
     uint8_t base, index, scale;
-    uint8_t segment;    /* the register that holds its base, or REGISTER_NONE */
+    uint8_t segment;    /* This register holds the segment's base, or is REGISTER_NONE. */
     uint8_t form;       /* AddressForm */
-    uint8_t bit_offset; /* a register, for ADDRESS_BIT_STRING */
+    uint8_t bit_offset; /* This register holds the bit number for ADDRESS_BIT_STRING. */
     struct {
-        uint8_t kind, amount; /* ShiftKind; up to 32 */
+        uint8_t kind, amount; /* The kind is a ShiftKind, and the amount is at most 32. */
         bool negates;
     } index_shift;
     bool reads, writes;
-    /* Under a mask, lane n accesses element n modulo the number of elements in `size`. 0 if the
-     * whole operand is accessed whatever the mask. */
+    /* Under a mask, lane n accesses element n modulo the number of elements in `size`. The element
+     * size is 0 if the whole operand is accessed whatever the mask. */
     uint8_t element_size;
 } MemoryOperand;
 
 typedef enum {
     SHAPE_REGULAR,
     SHAPE_MASKED,
-    SHAPE_PACKED, /* masked, with the active lanes side by side in memory (compress, expand) */
-    SHAPE_GATHER, /* scatters too */
+    SHAPE_PACKED, /* The active lanes lie side by side in memory, as for compress and expand. */
+    SHAPE_GATHER, /* This includes scatters. */
     SHAPE_REPEATED,
 } Shape;
 
 typedef enum {
-    MOVE_COPY,       /* to = from + constant; loads and stores too */
+    MOVE_COPY,       /* to = from + constant; this includes loads and stores */
     MOVE_SUM,        /* to = from + other + constant */
     MOVE_INDEX,      /* to = from + some multiple of other + constant */
     MOVE_DIFFERENCE, /* to = from - other */
     MOVE_CHOICE,     /* to = from or other, by a condition */
     MOVE_MASK,       /* to = from & constant */
     MOVE_TOP,        /* to = the low 16 bits of from, plus constant */
-    MOVE_TEST,       /* to, which holds flags, comes to say whether from is 0 */
+    MOVE_TEST,       /* to, which holds flags, is set to say whether from is 0 */
 } MoveKind;
 
 /* What an instruction does with a value of the size of a pointer. `from` may be REGISTER_PC, or
@@ -195,60 +198,66 @@ typedef struct {
 typedef struct {
     uint8_t bytes[INSTRUCTION_MAX_BYTES];
     uint8_t length;
-    char opcode[32]; /* "imul", "rep movsb", "lock xadd"; "(undecoded)" */
-    char text[112];  /* opcode and operands */
+    char opcode[32]; /* Examples are "imul", "rep movsb", "lock xadd" and "(undecoded)". */
+    char text[112];  /* The text has the opcode and the operands. */
     InstructionClass class;
-    DecodeMode mode, next_mode; /* its own, and that of the instruction after it in memory */
-    bool is_32_bit;             /* its addresses wrap there */
-    /* It does nothing unless decoder_condition_holds(); the rest describes it when that is so.
-     * Never set for FLOW_BRANCH. */
+    DecodeMode mode, next_mode; /* `next_mode` is the mode of the next instruction in memory. */
+    bool is_32_bit;             /* The instruction's addresses wrap at 32 bits. */
+    /* A predicated instruction does nothing unless decoder_condition_holds(), and the other fields
+     * describe what it does then. This is never set for FLOW_BRANCH. */
     bool is_predicated;
-    bool is_skipped; /* see instruction_skipped() */
-    /* A stop between the two makes the store fail. */
+    bool is_skipped; /* instruction_skipped() sets this. */
+    /* A stop between an exclusive load and its store makes the store fail. */
     enum { EXCLUSIVE_NONE, EXCLUSIVE_LOAD, EXCLUSIVE_STORE } exclusive;
 
     Flow flow;
-    bool indirect; /* a jump or call whose target is in a register or in memory */
-    /* Of a direct branch, jump or call, from the instruction's own address. Of an indirect one,
-     * what it adds to its register. */
+    bool indirect; /* The target of the jump or call is in a register or in memory. */
+    /* For a direct branch, jump or call, this is the target's distance from the instruction's own
+     * address. An indirect one adds this to its register. */
     int64_t target;
 
     Shape shape;
-    uint8_t lanes; /* bits that matter in the extent of a masked instruction or gather */
+    uint8_t lanes; /* This many bits matter in the extent of a masked instruction or gather. */
     WideRegister mask, gather_index;
-    uint8_t gather_index_size; /* bytes of one index */
+    uint8_t gather_index_size; /* One index takes this many bytes. */
     struct {
-        uint8_t counter;              /* the register that says how many elements */
-        uint8_t flags, downwards_bit; /* the register, and the bit of it, that say which way */
+        uint8_t counter;              /* This register holds the number of elements. */
+        uint8_t flags, downwards_bit; /* This bit of this register gives the direction. */
     } repeat;
 
     uint8_t operand_count, operation_count;
     MemoryOperand operands[INSTRUCTION_MAX_OPERANDS];
     Operation operations[INSTRUCTION_MAX_OPERATIONS];
 
-    RegisterSet needs;      /* what instruction_capture() reads from Registers.general */
-    RegisterSet reads;      /* all that it may read, the parts of addresses included */
-    RegisterSet writes;     /* all that it may change */
-    RegisterSet overwrites; /* those whose old value never survives; for flags, all status flags */
+    RegisterSet needs;  /* instruction_capture() reads these from Registers.general. */
+    RegisterSet reads;  /* The instruction may read these, which include the parts of addresses. */
+    RegisterSet writes; /* The instruction may change these. */
+    /* The old values of these never survive. For the flags, that holds for all status flags. */
+    RegisterSet overwrites;
+    /* The instruction only adds a constant to this register, as a push does. */
     struct {
         uint8_t which;
-        int8_t by; /* 0 for none */
-    } shifts;      /* a register to which it only adds a constant, as a push does */
+        int8_t by; /* This is 0 if no register is shifted. */
+    } shifts;
 
-    /* All of them read the state before the instruction. Nothing is said of what else it writes,
-     * nor of what a call or a return does to the stack. The two of a pair are in the order of their
-     * addresses. */
+    /* All the moves read the state before the instruction. They need not cover all that it writes,
+     * and leave out what a call or a return does to the stack. The two moves of a pair are in the
+     * order of their addresses. */
     uint8_t move_count;
     Move moves[INSTRUCTION_MAX_MOVES];
-    RegisterSet listed; /* what ldm or stm moves instead, in order from the lowest address */
+    /* ldm and stm have no moves for these, which they transfer in order from the lowest address. */
+    RegisterSet listed;
+    /* This says when a conditional branch is taken, or a MOVE_CHOICE chooses its `from`. */
     struct {
         enum { TAKEN_OTHERWISE, TAKEN_IF_ZERO, TAKEN_UNLESS_ZERO } when;
-        uint8_t which; /* the register that is 0 or not, or the flags that a MOVE_TEST set */
-    } taken;           /* of a conditional branch, and of the `from` of a MOVE_CHOICE */
+        uint8_t which; /* This is the register that is tested, or the flags that a MOVE_TEST set. */
+    } taken;
 
-    uint8_t relative_at; /* where in `bytes` a memory operand's 32-bit distance from the next
-                            instruction is (lea's too), or 0 */
-    bool stores_flags;   /* copies the flags to the stack, a debugger's trap flag with them */
+    /* If a memory operand, even lea's, is relative to the next instruction, its 32-bit displacement
+     * is at this index in `bytes`. Otherwise this is 0. */
+    uint8_t relative_at;
+    /* The instruction copies the flags to the stack, a debugger's trap flag included. */
+    bool stores_flags;
     bool loads_flags;
 } Instruction;
 
@@ -256,16 +265,17 @@ typedef struct {
 typedef struct {
     uint64_t address;
     uint64_t count;
-    uint64_t byte_mask; /* 0 if whole; else bit n says that byte n of the `size` is accessed */
+    /* Bit n says that byte n of `size` is accessed. A mask of 0 means all bytes. */
+    uint64_t byte_mask;
     uint32_t size;
     bool reads, writes;
-    bool descending; /* the highest came first */
+    bool descending; /* The access at the highest address came first. */
 } Access;
 
-/* What is left of a predicated instruction whose condition fails. */
+/* Returns what is left of a predicated instruction whose condition fails. */
 Instruction instruction_skipped(const Instruction *instruction);
 
-/* Whether it decides where to go on: a conditional branch, or a predicated transfer. */
+/* Tells whether the instruction is a conditional branch, or a predicated jump, call or return. */
 static inline bool instruction_branches(const Instruction *instruction)
 {
     return instruction->flow == FLOW_BRANCH ||
@@ -273,7 +283,7 @@ static inline bool instruction_branches(const Instruction *instruction)
             instruction->class <= CLASS_RETURN);
 }
 
-/* The number of values that one execution has, with its addresses or without. */
+/* Returns the number of values that one execution has, with its addresses or without. */
 uint32_t instruction_value_count(const Instruction *instruction, bool addresses);
 
 /* Works out the values, addresses included, of an execution at `address` from the state before it.
@@ -292,10 +302,10 @@ void instruction_capture_end(const Instruction *instruction, const Registers *af
 uint32_t instruction_accesses(const Instruction *instruction, const uint64_t *values,
                               bool addresses, Access accesses[INSTRUCTION_MAX_ACCESSES]);
 
-/* The bytes that an Access moves in each of its directions. */
+/* Returns the number of bytes that an Access moves in each of its directions. */
 uint64_t access_bytes(const Access *access);
 
-/* Those of them that lie from `from` up to `to` bytes into it. */
+/* Counts the accessed bytes from offset `from` up to offset `to` of an Access. */
 static inline uint64_t access_bytes_between(const Access *access, uint64_t from, uint64_t to)
 {
     if (!access->byte_mask)
@@ -303,13 +313,14 @@ static inline uint64_t access_bytes_between(const Access *access, uint64_t from,
     return (uint64_t)__builtin_popcountll(access->byte_mask >> from << (64 - (to - from)));
 }
 
-/* How many times operations[index] happened in one execution. */
+/* Returns how many times operations[index] happened in one execution. */
 uint64_t instruction_operation_count(const Instruction *instruction, uint32_t index,
                                      const uint64_t *values);
 
-/* What one such operation adds to `flops`: 0, 1 or 2. */
+/* Returns the FLOPs of one such operation: 0, 1 or 2. */
 uint32_t operation_flops(const Operation *operation);
 
-const char *instruction_class_name(InstructionClass class); /* "vector float" */
-const char *operation_kind_name(OperationKind kind);        /* "mul" */
-const char *operand_type_name(OperandType type);            /* "f64" */
+/* These return names such as "vector float", "mul" and "f64". */
+const char *instruction_class_name(InstructionClass class);
+const char *operation_kind_name(OperationKind kind);
+const char *operand_type_name(OperandType type);

@@ -3,6 +3,6 @@
 
 #include <stddef.h>
 
-/* Copies `operands` with a # before a last one that is a bare number. Capstone 6 prints a target's
- * address so, where earlier versions print it like any other constant. */
+/* Copies `operands`, and puts a # before the last one if it is a bare number. Capstone 6 prints a
+ * target's address without the #, unlike earlier versions. */
 void operand_text_copy(char *to, size_t size, const char *operands);

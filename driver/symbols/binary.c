@@ -1,4 +1,4 @@
-/* The life of a Binary, and what its headers say: architecture, segments and dependencies. */
+/* Checks a file's segments as it is opened. Everything else is read when it is first needed. */
 #include "driver/symbols/binary.h"
 
 #include <elfutils/libdwelf.h>
@@ -66,7 +66,8 @@ static void add_code(Binary *binary, uint64_t address, uint64_t size)
     g_array_append_val(binary->code, span);
 }
 
-/* Sections are the better guide: some linkers put the headers and constants in the code segment. */
+/* Sections show best where code lies, since some linkers put headers and constants in the code
+ * segment. */
 static void find_code(Binary *binary)
 {
     for (size_t i = 0; i < binary->file->section_count; i++) {

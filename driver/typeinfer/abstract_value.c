@@ -29,7 +29,8 @@ bool value_overlaps(const AbstractValue *a, uint64_t a_size, const AbstractValue
     return value_same_base(a, b) && (distance < a_size || -distance < b_size);
 }
 
-/* Only one of the two can be a pointer. A large number may look like the address of a global. */
+/* Only one of two terms can be a pointer. A large number may look like the address of a global, so
+ * any other kind of pointer wins over a global. */
 static AbstractValue value_sum(AbstractValue a, AbstractValue b)
 {
     if (b.kind == VALUE_NO_BASE || (b.kind == VALUE_GLOBAL && a.kind != VALUE_NO_BASE))

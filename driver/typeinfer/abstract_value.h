@@ -1,4 +1,5 @@
-/* What can be known of an address without running the code. */
+/* The abstract domain of the passes: what can be known of an address without running the code. A
+ * value is an offset from a base, which is the frame, the file's addresses, or a typed pointer. */
 #pragma once
 
 #include "driver/typeinfer/results.h"
@@ -7,9 +8,9 @@ typedef enum { VALUE_NO_BASE, VALUE_FRAME, VALUE_GLOBAL, VALUE_TYPED } AbstractV
 
 typedef struct {
     AbstractValueKind kind;
-    bool is_exact; /* else an unknown amount was added as well as `offset` */
-    int64_t
-        offset; /* an Anchor's `after`, an address in the file, or the distance from a pointer */
+    bool is_exact; /* If this is false, an unknown amount was added as well as `offset`. */
+    /* This is a FrameAddress's `after`, an address in the file, or the distance from a pointer. */
+    int64_t offset;
     union {
         struct {
             int64_t before;
@@ -29,7 +30,7 @@ static inline AbstractValue value_at_cfa(int64_t offset)
     return (AbstractValue){VALUE_FRAME, true, offset, .mask = UINT64_MAX};
 }
 
-/* No address, but known. */
+/* A known number is an exact value without a base. */
 static inline AbstractValue value_number(int64_t number)
 {
     return (AbstractValue){VALUE_NO_BASE, true, number};
@@ -57,7 +58,7 @@ static inline bool value_in_frame(const AbstractValue *value)
     return value->kind == VALUE_FRAME && value->is_exact;
 }
 
-/* It names one place: in the frame, or among the globals. */
+/* Tells whether the value is one definite address, in the frame or among the globals. */
 static inline bool value_is_fixed(const AbstractValue *value)
 {
     return value->is_exact && (value->kind == VALUE_FRAME || value->kind == VALUE_GLOBAL);
@@ -68,12 +69,12 @@ static inline bool value_is_realigned(const AbstractValue *value)
     return value->kind == VALUE_FRAME && value->mask != UINT64_MAX;
 }
 
-/* Nothing unless `target` is a type with a size. */
+/* Returns UNKNOWN_VALUE unless `target` is a type with a size. */
 AbstractValue value_typed(const Type *target, const char *name);
-/* Whether their offsets count from the same thing. */
+/* Tells whether the two offsets count from the same base. */
 bool value_same_base(const AbstractValue *a, const AbstractValue *b);
 bool value_equal(const AbstractValue *a, const AbstractValue *b);
 bool value_overlaps(const AbstractValue *a, uint64_t a_size, const AbstractValue *b,
                     uint64_t b_size);
-/* What a move gives, from the values of its `from` and `other`. */
+/* Returns the result of a move, given the values of its `from` and `other`. */
 AbstractValue value_moved(const Move *move, AbstractValue from, AbstractValue other);

@@ -8,7 +8,7 @@ enum { LONGEST_PREFIX = 48, DEPTH_LIMIT = 64 };
 
 typedef struct {
     GString *path;
-    bool is_indexed; /* the path goes through an array */
+    bool is_indexed; /* The path goes through an array. */
     uint32_t depth;
 } Descent;
 
@@ -24,7 +24,7 @@ static const Type *descend_member(Descent *descent, const Member *member, uint64
     return descend(descent, member->type, offset - member->offset);
 }
 
-/* Which member of a union is meant cannot be told, so all its pointers there must agree. */
+/* Nothing tells which member of a union is meant, so all its pointers at the offset must agree. */
 static const Type *descend_members(Descent *descent, const Type *type, uint64_t offset)
 {
     const Type *found = NULL;
@@ -86,7 +86,8 @@ AccessPath access_path_through(GStringChunk *names, const AbstractValue *address
     const int64_t size = (int64_t)type->size;
     int64_t offset = address->offset;
     const bool is_inside = offset >= 0 && (offset < size || type->is_flexible);
-    /* At a fixed distance past a struct lies a derived class or a payload as often as another. */
+    /* At a fixed distance past a struct, a derived class or a payload is as likely as a second
+     * struct. */
     if (type->kind == KIND_SCALAR || (!is_inside && address->is_exact && type_has_members(type)))
         return (AccessPath){0};
     if (!is_inside)

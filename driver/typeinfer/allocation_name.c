@@ -8,22 +8,23 @@
 
 enum { MAX_INLINED = 32 };
 
-/* The source frames at the call that gave the block. */
+/* The source frames at the call that returned the block. */
 typedef struct {
     ModuleContext *context;
     size_t count;
     SourceFrame frames[MAX_INLINED];
 } CallFrames;
 
-/* A find, placed in the source. */
+/* A Destination, considered as a name for the block. */
 typedef struct {
     SourceFrame source;
-    const char *name; /* to call the block by, or NULL */
+    const char *name; /* This is NULL if the destination gives no name. */
     bool is_users;
-    /* From 1 for the innermost of the call's functions; 0 for one that is only passed the block. */
+    /* The call's source functions count from 1 for the innermost. The level is 0 for a function
+     * that is only passed the block. */
     uint32_t level;
     uint64_t address;
-    uint32_t distance; /* in lines, from a variable's declaration to the call */
+    uint32_t distance; /* This many lines lie between a variable's declaration and the call. */
 } Candidate;
 
 static bool is_library_header(const char *file)
@@ -56,7 +57,8 @@ static Candidate make_candidate(const CallFrames *call, const Destination *desti
     return candidate;
 }
 
-/* Within a frame. The first to hold the block stands, unless it is an inlined wrapper's. */
+/* Compares two candidates of one frame. The first variable to hold the block wins, unless it
+ * belongs to an inlined wrapper or a library. */
 static bool outranks(const Candidate *candidate, const Candidate *other)
 {
     if (!candidate->name || !other->name)
@@ -78,7 +80,8 @@ static void add_pointer(GArray *pointers, const TypedPointer *pointer)
     g_array_append_vals(pointers, pointer, 1);
 }
 
-/* Gives the frame's best name, and returns whether it has a type with members. */
+/* Adds one frame's typed pointers, and sets `best` to its best name. Returns whether any of the
+ * pointers' targets has members. */
 static bool add_slice(AllocationName *allocation, ModuleContext *context, uint64_t return_address,
                       const ForwardSlice *slice, Candidate *best)
 {
@@ -102,8 +105,9 @@ static bool add_slice(AllocationName *allocation, ModuleContext *context, uint64
     return has_members;
 }
 
-/* A caller's name replaces a wrapper's. But all blocks that agree in `frame_count` frames are of a
- * kind, so a frame beyond those only names them if the user's code has not. */
+/* A caller's name replaces a wrapper's. However, blocks that agree in their first `frame_count`
+ * frames are treated as one kind, so a frame beyond those names them only if the user's code has
+ * not. */
 AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContext *const *contexts,
                                     bool is_stored)
 {

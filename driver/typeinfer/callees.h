@@ -3,9 +3,10 @@
 
 #include "driver/typeinfer/module_context.h"
 
-/* Where a call of `address` leads: past the stub, if the module has the function itself. */
+/* Returns where a call of `address` leads. A PLT stub is followed if the module itself has the
+ * function. */
 uint64_t callee_entry(ModuleContext *context, uint64_t address);
-/* Whether it is a function of the C library that returns its first argument. */
+/* Recognises the functions of the C library that return their first argument. */
 bool callee_returns_argument(ModuleContext *context, uint64_t address);
 /* The code after a call of a function that never returns is unrelated to the call. */
 bool callee_never_returns(ModuleContext *context, uint64_t address);

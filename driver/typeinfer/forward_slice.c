@@ -1,5 +1,6 @@
-/* The walk is breadth first, and takes each instruction once. It leaves out the way that a test of
- * the block against NULL takes on failure, where compilers reuse the register as a zero. */
+/* The walk is breadth first, and visits each instruction once. Where the code tests the block
+ * against NULL, the walk skips the path for a failed allocation, on which compilers reuse the
+ * register as a zero. */
 #include "driver/typeinfer/forward_slice.h"
 
 #include <string.h>
@@ -19,7 +20,8 @@ enum {
 typedef struct {
     uint64_t address;
     DecodeMode mode;
-    RegisterSet registers; /* flags count if they say whether the block is NULL */
+    /* These registers hold the block. The flags are included if they say whether it is NULL. */
+    RegisterSet registers;
     uint32_t lvalue_count;
     AbstractValue lvalues[MAX_LVALUES];
 } SliceState;
@@ -28,7 +30,7 @@ typedef struct {
     ModuleContext *context;
     FunctionFacts *facts;
     uint32_t depth;
-    uint64_t call; /* an address in the call that gave the block; 0 in a callee */
+    uint64_t call; /* This address lies in the call that returned the block. It is 0 in a callee. */
     ForwardSlice *slice;
 } Slicer;
 
@@ -73,9 +75,10 @@ static bool lvalue_holds(const SliceState *state, const AbstractValue *lvalue)
     return false;
 }
 
-/* A variable's range may only begin after the store. One that comes to the place later still is
- * another, which shares the slot; and so is one that is there from before the allocator's call
- * until the store. */
+/* Records that the block is stored at `lvalue`. A variable's range may begin only after the store,
+ * so `next` is tried first. Two variables that merely share the slot are not recorded: one whose
+ * range begins later still, and one that lives there from before the allocator's call until the
+ * store. */
 static void record_store(const Slicer *slicer, SliceState *state, const AbstractValue *lvalue,
                          uint64_t address, uint64_t next)
 {
@@ -106,8 +109,8 @@ static void find_virtual_table(const Slicer *slicer, const SliceState *state,
         operand->index != REGISTER_NONE || !register_in(state->registers, operand->base))
         return;
     uint64_t low, high;
-    /* It points past the table's header, which is all that a class without virtual functions has.
-     */
+    /* The stored pointer points past the table's header. A class without virtual functions has only
+     * that header, so the address before it is looked up. */
     const Variable *table = binary_variable_at(binary, (uint64_t)stored.offset - 1, &low, &high);
     const char *name = table ? binary_variable_name(binary, table) : "";
     if (g_str_has_prefix(name, prefix)) {
@@ -128,7 +131,7 @@ static bool source_holds(const Slicer *slicer, const SliceState *state,
     return lvalue_holds(state, &lvalue);
 }
 
-/* Whether a condition cannot come out that way, given that the block is not NULL. */
+/* Tells whether the instruction's condition cannot give `taken`, as the block is not NULL. */
 static bool is_ruled_out(const SliceState *state, const IrInstruction *instruction, bool taken)
 {
     return register_in(state->registers, instruction->tested) &&
@@ -179,7 +182,8 @@ static void apply_moves(const Slicer *slicer, SliceState *state, const IrInstruc
         state->registers |= before.registers & ~register_bit(instruction->tested);
 }
 
-/* Returns whether the callee gives the block back. */
+/* Follows the block into a callee that gets it as an argument. Returns whether the callee returns
+ * it. */
 static bool follow_call(const Slicer *slicer, const SliceState *state, uint64_t callee)
 {
     ModuleContext *context = slicer->context;
@@ -272,7 +276,8 @@ static void walk(const Slicer *slicer, const SliceState *start)
     }
 }
 
-/* True if it has yet to be walked. `how` tells apart those that start at one address. */
+/* Sets `slice` to the cached slice, or else to a new empty one, in which case it returns true.
+ * `how` tells apart the slices that start at one address. */
 static bool add_slice_once(ModuleContext *context, uint64_t address, uint32_t depth, uint32_t how,
                            ForwardSlice **slice)
 {
@@ -322,7 +327,8 @@ const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_add
     } else {
         state.registers = register_bit(context->convention->result);
     }
-    /* A function that ends by jumping to the allocator has no frame to give its type. */
+    /* A function that ends in a tail call of the allocator leaves no frame, so its return type is
+     * added here. */
     if (!is_stored && callee.kind == VALUE_GLOBAL) {
         const AccessPath result =
             returned_pointer(context, callee_entry(context, (uint64_t)callee.offset));

@@ -15,11 +15,11 @@
 typedef struct {
     IrInstruction *instruction;
     AbstractValue registers[REGISTER_COUNT];
-    AbstractValue base_sp; /* the stack pointer without the arguments that were pushed last */
-    RegisterSet unsaved;   /* preserved registers whose caller's value is nowhere else yet */
-    bool is_allocated;     /* the stack pointer has moved for more than saving them */
-    bool after_call;       /* which may never return, so that the code here is unrelated */
-    bool moved;            /* the last step changed the stack or frame pointer */
+    AbstractValue base_sp; /* This is the stack pointer without the arguments pushed last. */
+    RegisterSet unsaved;   /* These preserved registers have not been saved yet. */
+    bool is_allocated;     /* The stack pointer has moved for more than saving registers. */
+    bool after_call; /* The last call may never return, in which case the code here is unrelated. */
+    bool moved;      /* The last instruction changed the stack or frame pointer. */
 } PathState;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     const Convention *convention;
     GArray *instructions;
     bool *seen;
-    GArray *paths; /* Path: those still to follow */
+    GArray *paths; /* These PathStates are still to be followed. */
     FrameLayout layout;
     AbstractValue at_calls, lowest, lowest_base_sp;
     bool in_doubt;
@@ -38,7 +38,8 @@ static bool *seen(const FrameWalker *walker, const IrInstruction *instruction)
     return &walker->seen[instruction - (const IrInstruction *)(void *)walker->instructions->data];
 }
 
-/* A realigned place is the later one, and is preferred either way. */
+/* Keeps the higher or the lower of two frame addresses. A realigned address always wins, since
+ * realignment comes later in the prologue. */
 static void keep_extreme(AbstractValue *kept, const AbstractValue *value, bool highest)
 {
     if (!value_same_base(kept, value)) {
@@ -68,8 +69,9 @@ static void restart(const FrameWalker *walker, PathState *path, AbstractValue sp
         path->is_allocated ? 0 : (convention->preserved | link) & ~register_bit(convention->sp);
 }
 
-/* Clang's rules may hold only at calls, and lag behind in a prologue. So a stack pointer that has
- * been followed all the way stands. */
+/* Applies the unwinding rule at the path's instruction. Clang's rules may hold only at calls, and
+ * lag behind in a prologue, so they do not override a stack pointer that was tracked all the
+ * way. */
 static void consult_rule(FrameWalker *walker, PathState *path, bool is_guess)
 {
     const UnwindRule rule = binary_unwind_rule(walker->context->binary, path->instruction->address);
@@ -81,7 +83,7 @@ static void consult_rule(FrameWalker *walker, PathState *path, bool is_guess)
         if ((is_guess || !value_in_frame(sp)) && !value_equal(sp, &lvalue))
             restart(walker, path, lvalue);
     } else if (rule.kind == (is_thumb ? UNWIND_FROM_SECOND_FP : UNWIND_FROM_FP)) {
-        /* GCC's Thumb epilogues move it before they copy it to the stack pointer. */
+        /* GCC's Thumb epilogues move the frame pointer before they copy it to the stack pointer. */
         if (!is_thumb || walker->layout.fp.kind == VALUE_NO_BASE)
             walker->layout.fp = lvalue;
         *fp = lvalue;
@@ -92,7 +94,8 @@ static void consult_rule(FrameWalker *walker, PathState *path, bool is_guess)
     }
 }
 
-/* A rule takes long to find in a large function. */
+/* An unwinding rule takes long to find in a large function, so one is sought only where it may
+ * help. */
 static bool needs_rule(const FrameWalker *walker, const PathState *path)
 {
     const bool may_be_fp = walker->layout.fp.kind == VALUE_NO_BASE &&
@@ -137,7 +140,7 @@ static bool record_save(FrameWalker *walker, PathState *path)
     return saves;
 }
 
-/* A push that saves nothing is an argument, unless it is there to align a frame of saves alone. */
+/* A push that saves no register is an argument, unless it aligns a frame that has only saves. */
 static void record_sp(FrameWalker *walker, PathState *path, bool saves)
 {
     const IrInstruction *instruction = path->instruction;
@@ -152,7 +155,7 @@ static void record_sp(FrameWalker *walker, PathState *path, bool saves)
     walker->in_doubt |= sp->kind == VALUE_FRAME && !sp->is_exact;
 }
 
-/* Only one of the paths that join is followed, and another may bring other numbers. */
+/* Where paths join, only one is followed, and another may bring other constants. */
 static void forget_numbers(PathState *path)
 {
     for (uint32_t i = 0; i < REGISTER_COUNT; i++)
@@ -273,7 +276,7 @@ FrameLayout frame_layout_find(ModuleContext *context, GArray *instructions, uint
     IrInstruction *first = ir_find(instructions, entry);
     if (first)
         start_at(&walker, first, entry_sp);
-    /* The rest is reached through jump tables or by exceptions, or is padding. */
+    /* The remaining code is reached through jump tables or by exceptions, or is padding. */
     for (uint32_t i = 0; i < instructions->len; i++) {
         IrInstruction *instruction = &g_array_index(instructions, IrInstruction, i);
         if (!flags[i] && !instruction->is_nop && instruction->flow != FLOW_TRAP)

@@ -1,15 +1,17 @@
-/* The shape of a function's frame, from following its stack and frame pointers. */
+/* Finds the layout of a function's frame by tracking its stack and frame pointers. */
 #pragma once
 
 #include "driver/typeinfer/ir.h"
 
 typedef struct {
-    /* What DWARF means by these registers, wherever in the function; nothing if that is in doubt.
-     */
+    /* These are the values that DWARF assumes for the two registers throughout the function. Each
+     * is UNKNOWN_VALUE if it is in doubt. */
     AbstractValue sp, fp;
-    uint8_t fp_number; /* Thumb code has a frame pointer of its own */
-    GArray *saves; /* Value: the words that hold the return address and the caller's registers */
+    uint8_t fp_number; /* Thumb code uses a different register as its frame pointer. */
+    /* These AbstractValues are the addresses at which the return address and the caller's registers
+     * are saved. */
+    GArray *saves;
 } FrameLayout;
 
-/* Also sets `sp` and `fp` in each step. The caller frees `saves`. */
+/* Also sets `sp` and `fp` in each instruction. The caller frees the result's `saves`. */
 FrameLayout frame_layout_find(ModuleContext *context, GArray *instructions, uint64_t entry);

@@ -4,5 +4,6 @@
 
 #include "driver/typeinfer/function_facts.h"
 
-/* That of the function that holds `address`, or NULL if none is known to. */
+/* Returns the facts of the function that holds `address`, or NULL if no known function does. They
+ * belong to the context. */
 FunctionFacts *function_analysis_at(ModuleContext *context, uint64_t address);

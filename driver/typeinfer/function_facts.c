@@ -41,7 +41,7 @@ AccessPath facts_pointer_at(FunctionFacts *facts, uint64_t address, const Abstra
                     : (AccessPath){0};
 }
 
-/* Where the parameters of a demangled name start, or its end. */
+/* Returns the length of a demangled name without its parameters. */
 static size_t length_without_parameters(const char *name)
 {
     const char *at = strrchr(name, ')');

@@ -1,34 +1,36 @@
-/* One function, once its code has been walked. Only what was found is kept, not the code. */
+/* What the passes have found out about one function. Its instructions are not kept. */
 #pragma once
 
 #include "driver/typeinfer/variable_index.h"
 
 typedef enum {
-    FACT_OPERAND, /* the address of the first memory operand; those of the others follow */
-    FACT_STORED = FACT_OPERAND + INSTRUCTION_MAX_OPERANDS, /* a global's address that is stored */
-    /* These two are of a call, and are noted at its return address. */
-    FACT_ARGUMENT, /* the first */
+    /* This gives the first memory operand's address. The kinds for the other operands follow. */
+    FACT_OPERAND,
+    /* This gives the address of a global, if the instruction stores one. */
+    FACT_STORED = FACT_OPERAND + INSTRUCTION_MAX_OPERANDS,
+    /* The next two describe a call, and are recorded at its return address. */
+    FACT_ARGUMENT, /* This gives the first argument. */
     FACT_CALLEE,
     FACT_KINDS,
 } FactKind;
 
 typedef struct {
-    uint64_t key; /* the instruction's address times NOTE_KINDS, plus the kind */
+    uint64_t key; /* The key is the instruction's address times FACT_KINDS, plus the kind. */
     AbstractValue value;
 } Fact;
 
 typedef struct {
     ModuleContext *context;
-    const Locals *locals; /* NULL without debug information */
+    const Locals *locals; /* This is NULL without debug information. */
     GArray *spans;
     VariableIndex *variables;
-    GArray *values; /* Note, by key */
+    GArray *values; /* The Facts are sorted by key. */
 } FunctionFacts;
 
 void facts_free(FunctionFacts *facts);
 
 AbstractValue facts_value(const FunctionFacts *facts, uint64_t address, FactKind kind);
-/* The pointer that lies at `place` while the instruction at `address` runs. */
+/* Returns the pointer that is stored at `lvalue` while the instruction at `address` runs. */
 AccessPath facts_pointer_at(FunctionFacts *facts, uint64_t address, const AbstractValue *lvalue);
-/* "f()", if the function that starts at `entry` is known to return a pointer. */
+/* Returns the path "f()" if the function that starts at `entry` is known to return a pointer. */
 AccessPath returned_pointer(ModuleContext *context, uint64_t entry);

@@ -28,7 +28,8 @@ static void add_moves(const ModuleContext *context, const Instruction *decoded,
     }
 }
 
-/* What follows it runs with or without it. If it is part of a way out of the function, without. */
+/* The code after a predicated instruction runs whether or not it did. If the instruction is part of
+ * a way out of the function, that code runs only if it did not, so its effects are dropped. */
 static void make_predicated(const ModuleContext *context, IrInstruction *instruction)
 {
     instruction->is_predicated = instruction->goes_on = true;
@@ -37,7 +38,8 @@ static void make_predicated(const ModuleContext *context, IrInstruction *instruc
         instruction->writes = instruction->move_count = 0;
 }
 
-/* RISC-V reaches far with an auipc just before a jump through its result. 0 if that is not so. */
+/* RISC-V reaches a far target with an auipc just before a jump through its result. Returns that
+ * target, or 0 for any other jump. */
 static uint64_t far_target(ModuleContext *context, uint64_t address, const Instruction *jump)
 {
     enum { AUIPC_LENGTH = 4 };

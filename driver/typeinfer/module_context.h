@@ -4,18 +4,17 @@
 
 #include "driver/program/code.h"
 
-/* A module that is being surveyed. */
 typedef struct {
     const Module *module;
     Binary *binary;
-    bool has_dwarf; /* its debug information may be opened */
+    bool has_dwarf; /* The module has debug information that may be opened. */
     Decoder *decoder;
     const Convention *convention;
-    uint64_t global_pointer; /* 0 if there is none */
+    uint64_t global_pointer; /* This is 0 if the module has no global pointer. */
     GStringChunk *names;
-    GHashTable *no_return; /* Function → whether it never returns, plus 1 */
-    GHashTable *functions; /* Locals or Function → Reading */
-    GHashTable *slices;    /* where one starts → Trail */
+    GHashTable *no_return; /* This maps a Function to 1 if it may return, or 2 if it never does. */
+    GHashTable *functions; /* This maps a Locals or a Function to its FunctionFacts. */
+    GHashTable *slices;    /* This caches each ForwardSlice by its start. */
 } ModuleContext;
 
 static inline bool has_link_register(const ModuleContext *context)

@@ -1,5 +1,6 @@
-/* Where paths join, the first state to arrive stands. A later one can only make a value inexact,
- * which is how a pointer that a loop advances is noticed; the code is then walked again. */
+/* This is a forward data-flow analysis with a work list. Where paths join, the first state to
+ * arrive is kept. A later one can only make a value inexact, and the code is then walked again.
+ * That is how a pointer that a loop advances is noticed. */
 #include "driver/typeinfer/pointer_flow.h"
 
 #include <string.h>
@@ -16,11 +17,11 @@ typedef struct {
 typedef struct {
     AbstractValue registers[REGISTER_COUNT];
     uint32_t spill_count;
-    Spill spills[MAX_SPILLS]; /* the oldest first */
+    Spill spills[MAX_SPILLS]; /* The oldest spill comes first. */
 } FlowState;
 
 typedef struct {
-    FlowState *state; /* on arrival, where a walk starts */
+    FlowState *state; /* The state on arrival is kept only where a walk starts. */
     bool is_seen, is_queued;
     AbstractValue values[FACT_CALLEE];
 } NodeState;
@@ -30,7 +31,7 @@ typedef struct {
     const FrameLayout *layout;
     GArray *instructions;
     NodeState *nodes;
-    GQueue queue; /* Step */
+    GQueue queue; /* IrInstruction */
 } PointerWalker;
 
 static NodeState *node_of(const PointerWalker *walker, const IrInstruction *instruction)
@@ -67,7 +68,8 @@ static void spill(FlowState *state, const AbstractValue *lvalue, const AbstractV
     state->spills[state->spill_count++] = (Spill){*lvalue, *value};
 }
 
-/* A typed pointer is taken to keep its type on a path that says nothing of it. */
+/* Returns whether `kept` changed. A typed pointer is assumed to keep its type on a path that says
+ * nothing of it. */
 static bool join(AbstractValue *kept, const AbstractValue *other)
 {
     if (!kept->is_exact || value_equal(kept, other) ||
@@ -106,7 +108,7 @@ static bool is_inside(const AbstractValue *value)
            ((uint64_t)value->offset < value->target->size || value->target->is_flexible);
 }
 
-/* Of two ways to see one address, that from the start of the larger struct tells more. */
+/* Of two descriptions of one address, the one from the start of the larger struct tells more. */
 static bool tells_more(const AbstractValue *value, const AbstractValue *other)
 {
     if (other->kind != VALUE_TYPED || !other->is_exact)

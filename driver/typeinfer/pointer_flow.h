@@ -3,6 +3,7 @@
 
 #include "driver/typeinfer/function_facts.h"
 
-/* Gives the notes of a reading that has all else. The frame must have been traced. */
+/* Returns the Facts of a function whose other fields are set. frame_layout_find() must have run on
+ * the instructions. The caller frees the array. */
 GArray *pointer_flow_analyse(FunctionFacts *facts, GArray *instructions, uint64_t entry,
                              const FrameLayout *layout);

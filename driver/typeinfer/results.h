@@ -4,7 +4,8 @@
 #include "driver/program/code.h"
 #include "driver/symbols/variables/declaration.h"
 
-/* An address in a frame, which may have been realigned, as a function of the frame's CFA. */
+/* An address in a frame, as a function of the frame's CFA. The mask describes a realigned frame,
+ * and `before` and `after` are added before and after it is applied. */
 typedef struct {
     int64_t before;
     uint64_t mask;
@@ -18,34 +19,34 @@ static inline uint64_t frame_address_resolve(const FrameAddress *address, uint64
 
 typedef struct {
     FrameAddress address;
-    uint64_t part_offset, part_size; /* the bytes of the variable that are there */
+    uint64_t part_offset, part_size; /* These bytes of the variable are in the slot. */
     const Declaration *variable;
 } FrameSlot;
 
-/* A typed pointer, and where the debug information got it from. */
 typedef struct {
-    const Type *target; /* never NULL, and never of size 0 */
-    const char *name;   /* "nodes", "table->buckets", "make_node()" for what a function returns */
-    SourceFrame place;  /* the function and line at which it is used, or gets its value */
+    const Type *target; /* The target is never NULL, and never has size 0. */
+    const char *name; /* Examples are "nodes", "table->buckets" and, for a result, "make_node()". */
+    SourceFrame place; /* The pointer is used, or gets its value, in this function and line. */
 } TypedPointer;
 
 typedef struct {
     TypedPointer pointer;
-    /* The access is `offset` bytes into what the pointer points to. Otherwise an index, or some
-     * other unknown amount, was added too. */
+    /* If this is true, the access is `offset` bytes into the pointer's target. Otherwise an index,
+     * or some other unknown amount, was added too. */
     bool is_exact;
     int64_t offset;
 } PointerUse;
 
-/* Where the address of a new block went. */
+/* What the code does with the address of a new heap block. */
 typedef struct {
-    /* Pointer: those that came to hold it, unchanged, nearest to the allocator first. */
+    /* These TypedPointers came to hold the address unchanged. The nearest to the allocator is
+     * first. */
     GArray *pointers;
-    /* The variable or field to call the block by, of any type, or NULL. The user's own names come
-     * before a library's. */
+    /* The block is named after this variable or field, which may have any type. It is NULL if there
+     * is none. The user's own names are preferred to a library's. */
     const char *name;
-    /* How many of the origin's frames tell such blocks from others: those that it was returned
-     * through, up to the first that gave it a type with members or did not return it. */
+    /* This many frames tell such blocks from others. They are the frames through which the block
+     * was returned, up to the first that gave it a type with members or did not return it. */
     uint32_t frame_count;
 } AllocationName;
 
@@ -53,5 +54,5 @@ typedef struct {
 typedef struct {
     uint32_t count;
     const uint64_t *return_addresses;
-    const Module *const *modules; /* The module of each return address. */
+    const Module *const *modules; /* There is a module for each return address. */
 } AllocationFrames;

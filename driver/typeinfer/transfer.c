@@ -1,8 +1,6 @@
-/* What a step does to the values in the registers.
- *
- * An x86-64 instruction has room for any address or distance. The other instruction sets build them
+/* An x86-64 instruction has room for any address or offset. The other instruction sets build them
  * in a register, from several instructions or from a literal pool, so there plain numbers are
- * followed too. */
+ * tracked too. */
 #include "driver/typeinfer/transfer.h"
 
 #include "driver/symbols/elf/contents.h"
@@ -10,8 +8,8 @@
 
 enum { LOWEST_ADDRESS = 4096, RISCV_GP = 3 };
 
-/* In a program that is linked at a fixed place, a constant can be an address. Firmware may start at
- * 0, but small numbers are far more often just that. */
+/* In a program that is linked at a fixed address, a constant can be an address. Firmware may start
+ * at 0, but a small constant is far more often just a number. */
 static bool is_absolute(const ModuleContext *context, int64_t constant)
 {
     return context->module->bias == 0 && constant >= LOWEST_ADDRESS &&
@@ -31,7 +29,7 @@ static AbstractValue from_number(const ModuleContext *context, int64_t number)
     return value_number(is_narrow(context) ? (int32_t)number : number);
 }
 
-/* What was taken for an address may be a number after all. */
+/* A constant that was taken for a global's address may be a number after all. */
 static bool is_number(const ModuleContext *context, const AbstractValue *value)
 {
     return value->is_exact && (value->kind == VALUE_NO_BASE ||
@@ -137,9 +135,9 @@ AbstractValue transfer_result(const ModuleContext *context, const IrInstruction 
     return evaluate(context, instruction, move, registers, word);
 }
 
-/* Of a step that may not run. As where paths join, a typed pointer is taken to keep its type when
- * the other way says nothing of it; but what follows may run under the same condition, so a new
- * value that is not known does away with the old. */
+/* Joins a register's values from before and after a predicated instruction. As where paths join, a
+ * typed pointer is assumed to keep its type if the other value says nothing of it. But the next
+ * instructions may run under the same condition, so an unknown new value discards the old one. */
 static AbstractValue join_predicated(const AbstractValue *old, const AbstractValue *new)
 {
     if (value_equal(old, new) || (new->kind == VALUE_TYPED && old->kind == VALUE_NO_BASE))

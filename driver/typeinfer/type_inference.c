@@ -1,5 +1,4 @@
-/* Answers each question once. A function is read in three passes: steps.c decodes it, frame.c finds
- * the shape of its frame, and pointers.c follows its pointers. trail.c follows a new block. */
+/* Translates between the program's addresses and those of its files, and caches every answer. */
 #include "driver/typeinfer/type_inference.h"
 
 #include "driver/symbols/dwarf/debug_info.h"
@@ -11,16 +10,17 @@
 #include "driver/typeinfer/function_analysis.h"
 
 typedef struct {
-    const Module *module; /* another may be loaded at the same address later */
+    const Module *module; /* Another module may be loaded at the same address later. */
     const GArray *slots;
 } KnownSlots;
 
 struct TypeInference {
-    GHashTable *decoders;            /* the name of an architecture → Decoder, or NULL */
-    GHashTable *contexts;            /* Module → Ground */
-    GHashTable *slots;               /* address → KnownSlots */
-    GHashTable *uses;                /* a site's operand → Use, or NULL */
-    GHashTable *allocation_names[2]; /* by `is_stored`: Origin → AllocationName */
+    GHashTable *decoders; /* This maps an architecture's name to its Decoder, or to NULL. */
+    GHashTable *contexts; /* This maps a Module to its ModuleContext. */
+    GHashTable *slots;    /* This maps an address to its KnownSlots. */
+    GHashTable *uses;     /* This maps a site's operand to its PointerUse, or to NULL. */
+    /* These cache the AllocationNames, and are indexed by `is_stored`. */
+    GHashTable *allocation_names[2];
     GStringChunk *names;
     GArray *no_slots;
 };
@@ -67,7 +67,7 @@ void inference_free(TypeInference *inference)
     g_free(inference);
 }
 
-/* NULL if the module's code cannot be read. */
+/* Returns NULL if the module's code cannot be read. */
 static ModuleContext *context_of(TypeInference *inference, const Module *module)
 {
     ModuleContext *context = g_hash_table_lookup(inference->contexts, module);
@@ -97,7 +97,7 @@ static ModuleContext *context_of(TypeInference *inference, const Module *module)
     return context;
 }
 
-/* NULL unless the function there has debug information. */
+/* Returns NULL unless the function at `address` has debug information. */
 static FunctionFacts *described_at(TypeInference *inference, const Module *module, uint64_t address)
 {
     ModuleContext *context = context_of(inference, module);

@@ -1,8 +1,8 @@
-/* What reading a function's code beside its debug information tells, without running it: where its
- * variables lie in its frame, which typed pointers its accesses go through, and which of them
- * receive a new heap block. Each function is read once, when it is first asked about.
+/* A static analysis of a function's code together with its debug information. It tells where the
+ * variables lie in the frame, which typed pointer each access goes through, and which pointers
+ * receive a new heap block. Each function is analysed once, when it is first asked about.
  *
- * Addresses are the running program's. Everything returned lives as long as the TypeInference. */
+ * Addresses are those of the running program. Every result lives as long as the TypeInference. */
 #pragma once
 
 #include "driver/typeinfer/results.h"
@@ -12,11 +12,12 @@ typedef struct TypeInference TypeInference;
 TypeInference *inference_new(void);
 void inference_free(TypeInference *inference);
 
-/* The variables (Slot) that are in the frame while the instruction that covers `address` runs,
- * parameters passed on the stack included. None overlap. Never NULL. */
+/* Returns a FrameSlot for each variable that is in the frame while the instruction that covers
+ * `address` runs. Parameters passed on the stack are included, and no slots overlap. The array may
+ * be empty, but is never NULL. */
 const GArray *inference_slots(TypeInference *inference, const Module *module, uint64_t address);
 
-/* The pointer that a memory operand's address comes from, or NULL. */
+/* Returns the typed pointer from which a memory operand's address comes, or NULL. */
 const PointerUse *inference_use(TypeInference *inference, const Site *site, uint32_t operand);
 
 /* `is_stored` is for an allocator that writes the address through its first argument. The result is

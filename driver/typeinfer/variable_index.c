@@ -1,5 +1,6 @@
-/* Each kind of location is kept in an array by the start of its span, which is searched as a
- * balanced tree: an element's `reach` is the furthest end in the range whose middle it is. */
+/* The live ranges in the frame and those in registers each form an interval tree. The tree is an
+ * array sorted by start, in which the middle element of any part is that part's root. An element's
+ * `max_end` is the furthest end in its subtree. */
 #include "driver/typeinfer/variable_index.h"
 
 #include "driver/symbols/functions/source_frames.h"
@@ -8,9 +9,9 @@
 enum { MAX_INLINED = 64, MAX_NESTING = 64 };
 
 struct VariableIndex {
-    GArray *in_frame, *in_registers; /* Resident */
-    GArray *boundaries;              /* the addresses at which the frame's variables change */
-    GHashTable *slots;               /* how many edges lie before → GArray of Slot */
+    GArray *in_frame, *in_registers; /* LiveRange */
+    GArray *boundaries;              /* The frame's variables change at these addresses. */
+    GHashTable *slots; /* This maps the number of boundaries passed to a GArray of FrameSlot. */
     GPtrArray *found;
 };
 
@@ -63,8 +64,8 @@ static AbstractValue lvalue_of(const ModuleContext *context, const FrameLayout *
         lvalue = layout->fp;
     lvalue = value_plus(lvalue, location->offset);
 
-    /* Above the place of a realignment, distances from below it mean nothing. That is, on x86-64:
-     * the others make their room first. */
+    /* On x86-64, an offset from a realigned pointer cannot reach above the point of realignment.
+     * The other instruction sets allocate their frame first, so there it can. */
     if (!has_link_register(context) && value_is_realigned(&lvalue) &&
         value_plus(lvalue, (int64_t)location->part_size).offset > 0)
         return UNKNOWN_VALUE;
@@ -73,7 +74,8 @@ static AbstractValue lvalue_of(const ModuleContext *context, const FrameLayout *
     if (location->variable->alignment > convention->stack_alignment && has_link_register(context) &&
         !value_is_realigned(&lvalue))
         return UNKNOWN_VALUE;
-    /* Arm code makes room by pushing registers that need no saving. */
+    /* Arm code makes room by pushing registers that need no saving, so a variable may overlap a
+     * save. */
     if (location->kind == LOCATION_AT_CFA && has_link_register(context))
         return lvalue;
     for (uint32_t i = 0; i < layout->saves->len; i++)
@@ -119,9 +121,9 @@ static void add_locations(VariableIndex *variables, ModuleContext *context, cons
     }
 }
 
-/* GCC may give one register for a whole scope, in which the variable is only set later. A call that
- * does not preserve the register comes before that, unless it ends the stretch. Returns the address
- * after the last such call, or 0. */
+/* GCC may give a variable one register for a whole scope, although the variable is set only later.
+ * It must be set after any call that clobbers the register, unless that call ends the range.
+ * Returns the address after the last such call, or 0. */
 static uint64_t last_clobber(GArray *instructions, const LiveRange *range)
 {
     const Span *span = &range->location->span;
@@ -196,7 +198,8 @@ static bool has_members(const LiveRange *range)
     return type_has_members(type_innermost(range->location->variable->type));
 }
 
-/* Who gets bytes that two claim. Of two scopes, the outer one covers more code. */
+/* Orders variables by their claim to bytes that both cover, best first. The outer of two scopes is
+ * recognised by covering more code. */
 static int compare_priority(const void *a, const void *b)
 {
     const LiveRange *left = *(const LiveRange *const *)a, *right = *(const LiveRange *const *)b;
@@ -225,8 +228,8 @@ static bool has_part(const Type *whole, uint64_t offset, const Type *part, int d
 }
 
 /* A variable's scope begins before its life does, and until then a struct or array of an inner
- * scope may have its slot. One that is a part of it, as a result that is built in place, has not.
- */
+ * scope may occupy its slot. An inner variable that is a part of the outer one, such as a result
+ * that is built in place, does not displace it. */
 static bool displaces(const LiveRange *inner, const LiveRange *outer)
 {
     const Location *in = inner->location, *out = outer->location;

@@ -1,4 +1,5 @@
-/* Which variables of a function are in its registers, and where in its frame, at each address. */
+/* Finds which variables of a function are in its registers, and where in its frame, at each
+ * address. */
 #pragma once
 
 #include "driver/symbols/variables/locals.h"
@@ -9,16 +10,16 @@ typedef struct VariableIndex VariableIndex;
 
 typedef struct {
     const Location *location;
-    uint64_t max_end; /* the index's own */
+    uint64_t max_end; /* The interval tree uses this. */
     union {
-        struct { /* in the frame */
+        struct { /* These describe a variable in the frame. */
             AbstractValue lvalue;
-            bool is_own; /* of the function itself, not of one that was inlined */
+            bool is_own; /* The variable is the function's own, not that of an inlined copy. */
         };
-        struct { /* a pointer in a register */
+        struct { /* These describe a pointer in a register. */
             AccessPath path;
             uint8_t number;
-            uint64_t from; /* below this address, the register has something else */
+            uint64_t from; /* Below this address, the register holds something else. */
         };
     };
 } LiveRange;
@@ -28,16 +29,18 @@ VariableIndex *variables_new(ModuleContext *context, const Locals *locals, GArra
                              const FrameLayout *layout);
 void variables_free(VariableIndex *variables);
 
-/* Resident. The array only holds until the next call of any of these. */
+/* Returns the LiveRanges of the pointers in registers. The array is valid only until the next query
+ * of the index. */
 const GPtrArray *variables_in_registers(VariableIndex *variables, uint64_t address);
-/* The variable that covers a place in the frame, or NULL. */
+/* Returns the variable that covers the frame address `lvalue`, or NULL. */
 const LiveRange *variables_covering(VariableIndex *variables, uint64_t address,
                                     const AbstractValue *lvalue);
-/* Likewise, of those that were not there yet at `earlier`. */
+/* Works like variables_covering(), but ignores the variables that were already there at
+ * `earlier`. */
 const LiveRange *variables_newly_covering(VariableIndex *variables, uint64_t address,
                                           const AbstractValue *lvalue, uint64_t earlier);
-/* The pointer that is at `place` in it, if any. */
+/* Returns the pointer that lies at `lvalue` within the range's variable, if any. */
 AccessPath live_range_pointer_at(GStringChunk *names, const LiveRange *range,
                                  const AbstractValue *lvalue);
-/* As inference_slots(). */
+/* Implements inference_slots(). */
 const GArray *variables_slots(VariableIndex *variables, uint64_t address);

@@ -1,8 +1,8 @@
-/* An AArch64 instruction on its way to an Instruction.
+/* An AArch64 instruction as it is parsed, and the steps that turn it into an Instruction.
  *
  * A64's assembly language spells out every register, element size and addressing mode, while
- * Capstone's operand details are often wrong and change between versions. So a word is first put
- * into text, the text is taken apart, and a rule for the mnemonic says what it does with each
+ * Capstone's operand details are often wrong and change between versions. So an instruction is
+ * first disassembled, its text is parsed, and a rule for the mnemonic says what it does with each
  * operand. Each step below needs those before it. */
 #pragma once
 
@@ -24,15 +24,16 @@ static inline RegisterSet a64_bit(uint8_t number)
 }
 
 typedef struct {
-    enum { A64_WORD, A64_GENERAL, A64_VECTOR, A64_IMMEDIATE } kind; /* a word is "eq" or "ish" */
-    uint8_t number; /* REGISTER_NONE for the zero register; the first of a list */
-    uint8_t count;  /* of the registers in a list, else 1 */
-    uint8_t size;   /* bytes of a scalar, or of one element */
-    uint8_t lanes;  /* 1 for a scalar */
-    bool is_packed; /* written with an arrangement, and no index */
+    /* An A64_WORD is a keyword, such as "eq" or "ish". */
+    enum { A64_WORD, A64_GENERAL, A64_VECTOR, A64_IMMEDIATE } kind;
+    uint8_t number; /* This is a list's first register. The zero register is REGISTER_NONE. */
+    uint8_t count;  /* This is the length of a list, or else 1. */
+    uint8_t size;   /* A scalar, or one element, takes this many bytes. */
+    uint8_t lanes;  /* A scalar has one lane. */
+    bool is_packed; /* The operand is written with an arrangement, and no index. */
     bool has_index;
     uint8_t index;
-    uint8_t shift; /* of a register. That of an immediate is in its value. */
+    uint8_t shift; /* This shifts a register. An immediate's shift is already in its value. */
     enum { A64_WHOLE, A64_UNSIGNED, A64_SIGNED } extension;
     bool is_read, is_written;
     int64_t value;
@@ -41,7 +42,7 @@ typedef struct {
 typedef struct {
     bool is_present;
     uint8_t base;
-    A64Operand offset; /* an immediate or a register */
+    A64Operand offset; /* The offset is an immediate or a register. */
     enum { A64_OFFSET, A64_PRE_INDEX, A64_POST_INDEX } mode;
 } A64Address;
 
@@ -50,14 +51,14 @@ typedef struct {
     uint64_t address;
     char name[32], operand_text[80];
     uint32_t count;
-    A64Operand operands[A64_MAX_OPERANDS]; /* those before any address */
+    A64Operand operands[A64_MAX_OPERANDS]; /* These are the operands before any address. */
     A64Address memory;
     A64Rule rule;
 } A64Decoded;
 
 /* Fills in `name` and `operand_text` from `word` and `address`, or returns false. */
 bool a64_disassemble(csh capstone, A64Decoded *decoded);
-/* The same for what Capstone 4 does not know. */
+/* Does the same for the extensions that Capstone 4 does not know. */
 bool a64_disassemble_extension(A64Decoded *decoded);
 
 void a64_parse_operands(A64Decoded *decoded);
@@ -85,5 +86,5 @@ static inline bool a64_has_trait(const A64Decoded *decoded, uint32_t trait)
     return decoded->rule.traits & trait;
 }
 
-/* `names` have a space on both sides of each. */
+/* Each of `names` has a space on both sides. */
 bool a64_is_among(const A64Decoded *decoded, const char *names);

@@ -1,4 +1,4 @@
-/* The AArch64 decoder: decoded.h has its steps. */
+/* The AArch64 decoder, which runs the steps that decoded.h declares. */
 #include "driver/decode/aarch64/decoded.h"
 #include "driver/decode/architecture.h"
 
@@ -71,7 +71,7 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     return true;
 }
 
-/* AAPCS64. */
+/* This is the AAPCS64. */
 static const Convention convention = {
     .pointer_size = 8,
     .sp = A64_SP,

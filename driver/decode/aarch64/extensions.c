@@ -231,7 +231,8 @@ static const char *write_number(const Printer *printer, const char *at)
     return at;
 }
 
-/* `at` is just past the {. Returns the start of what is chosen, or NULL if there is none. */
+/* `at` is just past the {. Returns the start of the chosen text, or NULL for a reserved
+ * encoding. */
 static const char *choose(const Printer *printer, const char *at)
 {
     uint32_t width;

@@ -1,4 +1,4 @@
-/* Where control goes after an instruction. */
+/* Finds where control goes after an instruction, and evaluates the conditions of branches. */
 #include <string.h>
 
 #include "driver/decode/aarch64/decoded.h"

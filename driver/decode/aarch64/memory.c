@@ -1,12 +1,12 @@
-/* The one memory operand that an instruction may have. */
+/* Describes the one memory operand that an instruction may have. */
 #include <string.h>
 
 #include "driver/decode/aarch64/decoded.h"
 
-/* The processor chooses it, and nearly all choose this. */
+/* The processor chooses how many bytes dc zva zeroes, and nearly all choose this size. */
 enum { ZEROED_BLOCK = 64 };
 
-/* The bytes in memory of one register. */
+/* Returns how many bytes of memory one register of the operand transfers. */
 static uint32_t element_size(const A64Decoded *decoded, const A64Operand *operand)
 {
     if (operand->kind == A64_VECTOR)
@@ -20,7 +20,7 @@ static uint32_t element_size(const A64Decoded *decoded, const A64Operand *operan
     return is_byte ? 1 : operand->size;
 }
 
-/* Goes by the registers that it loads, and if there are none by those that it stores. */
+/* The size is that of the registers loaded or, if there are none, of the registers stored. */
 static uint16_t transfer_size(const A64Decoded *decoded)
 {
     uint32_t loaded = 0, stored = 0;
@@ -61,10 +61,10 @@ void a64_describe_memory(const A64Decoded *decoded, Instruction *instruction)
     const A64Operand *second = &decoded->operands[1];
     if (decoded->memory.is_present) {
         describe_address(decoded, operand);
-    } else if (operand->reads) { /* a literal */
+    } else if (operand->reads) { /* This is a load of a literal. */
         operand->base = REGISTER_PC;
         operand->displacement = (int64_t)((uint64_t)second->value - decoded->address - A64_LENGTH);
-    } else { /* dc zva */
+    } else { /* This is dc zva. */
         operand->base = second->number;
         operand->size = ZEROED_BLOCK;
         operand->form = ADDRESS_ALIGNED;

@@ -1,4 +1,5 @@
-/* How an instruction moves whole pointers. Only what compilers use for that is described. */
+/* Describes how an instruction moves whole pointers, for the instructions that compilers use to do
+ * so. */
 #include "driver/decode/aarch64/decoded.h"
 
 enum { WORD_SIZE = 8, EQUAL = 0, NOT_EQUAL = 1 };
@@ -30,7 +31,9 @@ static void describe_transfer(const A64Decoded *decoded, Instruction *instructio
     for (const A64Operand *at = first; moves_words && at < end; at++) {
         if (memory->writes)
             add_copy(instruction, REGISTER_MEMORY, at->number, 0);
-        else if (first->number != REGISTER_NONE) /* or the second would take its place */
+        /* If the first load is discarded, the second is left out too, as it would be taken for the
+         * first. */
+        else if (first->number != REGISTER_NONE)
             add_copy(instruction, at->number, REGISTER_MEMORY, 0);
     }
     const A64Address *address = &decoded->memory;

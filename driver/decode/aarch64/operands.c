@@ -1,4 +1,4 @@
-/* Takes the text of the operands apart, and gives them their directions. */
+/* Parses the text of the operands, and finds which of them are read and written. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +25,7 @@ static bool is_word(const char *at, const char *word)
     return g_str_has_prefix(at, word) && !g_ascii_isalnum(at[strlen(word)]);
 }
 
-/* v3.4s, v3.s[1], v3.4b[1], {v3.4s, v4.4s} or {v3.s, v4.s}[1] */
+/* Parses the forms v3.4s, v3.s[1], v3.4b[1], {v3.4s, v4.4s} and {v3.s, v4.s}[1]. */
 static const char *parse_vector(const char *at, A64Operand *operand)
 {
     const char *list_end = *at == '{' ? strchr(at, '}') : NULL;
@@ -150,7 +150,7 @@ static bool cancels(const A64Decoded *decoded)
            !b->shift && b->extension == A64_WHOLE;
 }
 
-/* Where the operands change what a name means. */
+/* Corrects the rule where the operands change what a mnemonic means. */
 static void refine_rule(A64Decoded *decoded)
 {
     A64Rule *rule = &decoded->rule;
@@ -170,7 +170,7 @@ static void refine_rule(A64Decoded *decoded)
 
 void a64_apply_rule(A64Rules *rules, A64Decoded *decoded)
 {
-    /* The operands that are written, and those that are read, as bits. */
+    /* Each row has a bit for each operand that is written, and then for each that is read. */
     static const uint8_t directions[][2] = {
         [WRITES_FIRST] = {1, 0xfe},  [UPDATES_FIRST] = {1, 0xff}, [UPDATES_TWO] = {3, 0xff},
         [WRITES_SECOND] = {2, 0xfd}, [WRITES_ALL] = {0xff, 0},    [WRITES_NONE] = {0, 0xff},

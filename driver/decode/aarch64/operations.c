@@ -1,4 +1,5 @@
-/* The class of an instruction, and its operations in all lanes. Its memory comes first. */
+/* Finds an instruction's class, and its operations in all lanes. Its memory must be described
+ * first. */
 #include "driver/decode/aarch64/decoded.h"
 
 static uint8_t type_of(const A64Decoded *decoded, const Instruction *instruction, uint8_t type)
@@ -14,7 +15,8 @@ static uint8_t type_of(const A64Decoded *decoded, const Instruction *instruction
     return operand->is_packed && a64_has_trait(decoded, A64_BITWISE) ? TYPE_I64 : TYPE_I8 + order;
 }
 
-/* Where operands differ, the fewest lanes are the ones that get a result each. */
+/* Where the operands differ in their lanes, the fewest lanes are the ones that get a result
+ * each. */
 static uint32_t lane_count(const A64Decoded *decoded)
 {
     const A64Operand *operands = decoded->operands;

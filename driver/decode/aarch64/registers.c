@@ -1,5 +1,5 @@
-/* The registers that an instruction reads and writes: the general ones as sets, and all as cells.
- */
+/* Finds the registers that an instruction reads and writes: the general ones as sets, and all of
+ * them as cells. */
 #include <string.h>
 
 #include "driver/decode/aarch64/decoded.h"
@@ -9,8 +9,8 @@ enum {
     CELL_BYTES = 4,
     VECTOR_CELLS = VECTOR_BYTES / CELL_BYTES,
     CELL_FLAGS = CELL_OWN,
-    /* These keep the zero register's place in a pair. One is never written, the other never read.
-     */
+    /* These two cells stand in for the zero register in a pair. The first is never written, and the
+     * second is never read. */
     CELL_ZERO,
     CELL_DISCARDED,
     CELL_VECTORS,
@@ -55,7 +55,7 @@ static void describe_write_back(const A64Address *address, Instruction *instruct
 
 void a64_describe_registers(const A64Decoded *decoded, Instruction *instruction)
 {
-    /* System calls too: clone copies every register, and rt_sigreturn replaces them. */
+    /* A system call uses all registers too: clone copies them, and rt_sigreturn replaces them. */
     if (instruction->class == CLASS_UNCLASSIFIED || instruction->flow == FLOW_TRAP ||
         instruction->flow == FLOW_SYSCALL) {
         instruction->reads = instruction->writes = A64_ALL_REGISTERS;
@@ -86,7 +86,7 @@ static void add_general(uint8_t *list, uint8_t *count, uint8_t number, uint8_t z
             list[(*count)++] = number < A64_SP ? (uint8_t)(CELLS_PER_REGISTER * number + i) : zero;
 }
 
-/* The cells with the bytes from `start` up to `end` of each register in a list. */
+/* Adds the cells that hold the bytes from `start` up to `end` of each register in a list. */
 static void add_vectors(uint8_t *list, uint8_t *count, const A64Operand *operand, uint32_t start,
                         uint32_t end)
 {
@@ -108,7 +108,7 @@ static void add_vector(const A64Decoded *decoded, const A64Operand *operand,
         add_vectors(dependences->inputs, &dependences->input_count, operand, start, start + bytes);
     if (!operand->is_written)
         return;
-    /* Any write but to an element or to the upper half clears the rest. */
+    /* A write clears the rest of the vector, unless it is to an element or to the upper half. */
     const bool is_upper = a64_has_trait(decoded, A64_NARROWS) && bytes == VECTOR_BYTES;
     add_vectors(dependences->outputs, &dependences->output_count, operand,
                 is_upper ? VECTOR_BYTES / 2 : start,
@@ -127,7 +127,8 @@ static void add_set(RegisterSet set, bool is_input, Dependences *dependences)
     }
 }
 
-/* The number of registers that a plain load or store moves each by itself. */
+/* Returns how many registers a plain load or store moves separately, or 0 for other
+ * instructions. */
 static uint32_t part_count(const A64Decoded *decoded, const Instruction *instruction)
 {
     const A64Operand *first = &decoded->operands[0];
@@ -148,7 +149,8 @@ static void add_address(const A64Decoded *decoded, const Instruction *instructio
     if (address->is_present) {
         add_general(dependences->addresses, &dependences->address_count, address->base, 0);
         add_general(dependences->addresses, &dependences->address_count, address->offset.number, 0);
-    } else if (instruction->needs) { /* dc zva, whose one register is no data */
+        /* This is dc zva, whose one register is an address and not data. */
+    } else if (instruction->needs) {
         add_general(dependences->addresses, &dependences->address_count,
                     instruction->operands[0].base, 0);
         dependences->input_count = 0;

@@ -1,6 +1,7 @@
 #include "driver/decode/aarch64/rules.h"
 
-/* `names` is a regular expression. The first family that matches a whole name has it. */
+/* `names` is a regular expression. A mnemonic belongs to the first family that matches all of
+ * it. */
 typedef struct {
     const char *names;
     A64Rule rule;

@@ -1,4 +1,5 @@
-/* From a word to its text, which is made the same for Capstone 4 to 6 wherever that matters. */
+/* Disassembles an instruction, and evens out the differences between Capstone 4, 5 and 6 that
+ * matter. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ static void rename_as_move(A64Decoded *decoded, uint64_t value)
     g_strlcpy(decoded->name, "mov", sizeof decoded->name);
 }
 
-/* Capstone 4 does not call these mov, as assemblers do. */
+/* Assemblers call these instructions mov, but Capstone 4 does not. */
 static void prefer_aliases(A64Decoded *decoded)
 {
     const uint32_t word = decoded->word;

@@ -9,8 +9,9 @@ typedef enum {
     ARM_R11 = 11,
     ARM_SP = 13,
     ARM_LR,
-    ARM_PC,    /* in no RegisterSet: an Instruction says REGISTER_PC */
-    ARM_FLAGS, /* N, Z, C, V, Q and GE. The mode and the IT state change without a write */
+    ARM_PC, /* The pc is in no RegisterSet; an Instruction uses REGISTER_PC. */
+    /* These are N, Z, C, V, Q and GE. The mode and the IT state change without a write. */
+    ARM_FLAGS,
 } ArmRegister;
 
 #define ARM_BIT(number) ((RegisterSet)1 << (number))

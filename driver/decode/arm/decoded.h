@@ -1,4 +1,4 @@
-/* An instruction that has been taken apart, and the steps that describe it, in their order. */
+/* A parsed instruction, and the steps that turn it into an Instruction, in their order. */
 #pragma once
 
 #include <string.h>
@@ -11,14 +11,15 @@
 typedef struct {
     ArmEncoding encoding;
     uint32_t address;
-    ArmWords words; /* without the condition */
-    /* The base of a list has been moved to its `address`, an operand that is both result and
-     * source is there twice, and the s that sets the flags is gone from the name. */
+    ArmWords words; /* This text has no condition. */
+    /* The syntax is normalised. The base of a list has moved to `address`, an operand that is both
+     * result and source appears twice, and the name has lost the s that sets the flags. */
     ArmSyntax syntax;
-    const ArmRule *rule; /* NULL if it is unclassified, and then none of the steps apply */
-    uint8_t results;     /* how many of the operands, from the first */
+    /* This is NULL for an unclassified instruction, to which no step applies. */
+    const ArmRule *rule;
+    uint8_t results; /* This many operands, from the first on, are results. */
     bool sets_flags;
-    bool is_constant; /* its sources make no difference */
+    bool is_constant; /* The result is the same whatever the sources hold. */
 } ArmDecoded;
 
 void arm_describe_operations(const ArmDecoded *decoded, Instruction *instruction);
@@ -34,7 +35,7 @@ static inline bool arm_has(const ArmDecoded *decoded, uint32_t traits)
     return decoded->rule->traits & traits;
 }
 
-/* `names` have a space on both sides of each. */
+/* Each of `names` has a space on both sides. */
 static inline bool arm_is_among(const ArmDecoded *decoded, const char *names)
 {
     char key[sizeof decoded->syntax.name + 2] = " ";
@@ -43,9 +44,9 @@ static inline bool arm_is_among(const ArmDecoded *decoded, const char *names)
 }
 
 bool arm_writes_register(const ArmDecoded *decoded, uint8_t number);
-/* What reading the pc gives, from the address of the next instruction. In Thumb it is rounded down
- * to a word before a constant is added. */
+/* Returns the value that reading the pc gives, relative to the next instruction. In Thumb, the pc
+ * is rounded down to a word before a constant is added. */
 int32_t arm_pc_distance(const ArmDecoded *decoded, bool with_constant);
-/* What write-back adds to the base, if that is a constant. */
+/* Returns what write-back adds to the base, provided that it is a constant. */
 int32_t arm_base_step(const ArmDecoded *decoded);
 bool arm_reads_flags(const ArmDecoded *decoded);

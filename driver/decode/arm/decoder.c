@@ -7,7 +7,7 @@
 
 typedef struct {
     ArmText text;
-    GHashTable *rules; /* by mnemonic */
+    GHashTable *rules; /* This maps a mnemonic to its ArmRule. */
 } ArmDecoder;
 
 static void add_rules(GHashTable *table, const ArmRule *rules)
@@ -58,7 +58,7 @@ static void drop_operands(ArmSyntax *syntax, uint32_t count)
     memmove(syntax->operands, syntax->operands + count, syntax->count * sizeof *syntax->operands);
 }
 
-/* Brings the several ways to write one thing into one form. */
+/* Brings the several ways to write one instruction into one form. */
 static void normalise(ArmDecoded *decoded)
 {
     ArmSyntax *syntax = &decoded->syntax;
@@ -107,8 +107,8 @@ static bool cancels_itself(const ArmDecoded *decoded)
            !syntax->shift.is_present;
 }
 
-/* What the architecture leaves unpredictable, and what an Instruction cannot describe. Coprocessors
- * other than the system's are the chip maker's own. */
+/* Recognises what the architecture leaves unpredictable, and what an Instruction cannot describe.
+ * Coprocessors other than the system's are specific to each chip. */
 static bool is_beyond_rules(const ArmDecoded *decoded)
 {
     const ArmSyntax *syntax = &decoded->syntax;
@@ -127,7 +127,8 @@ static bool is_beyond_rules(const ArmDecoded *decoded)
            (writes_pc && !arm_is_among(decoded, " ldr ") && !arm_has(decoded, ARM_LIST));
 }
 
-/* Without its condition, which would otherwise have to be told from the end of the name. */
+/* Disassembles the instruction without its condition, which would otherwise have to be told from
+ * the end of the mnemonic. */
 static bool read_words(ArmDecoder *decoder, ArmDecoded *decoded)
 {
     ArmEncoding plain = decoded->encoding;
@@ -142,7 +143,7 @@ static bool read_words(ArmDecoder *decoder, ArmDecoded *decoded)
     return true;
 }
 
-/* `decoded` has its encoding and address. */
+/* `decoded` must have its encoding and address. */
 static bool take_apart(ArmDecoder *decoder, ArmDecoded *decoded)
 {
     if (!read_words(decoder, decoded))
@@ -214,7 +215,7 @@ static void find_dependences(void *state, const Instruction *instruction, Depend
         arm_describe_dependences(&decoded, instruction, dependences);
 }
 
-/* The AAPCS. Its frame pointer is r11, but compilers use r7 for Thumb. */
+/* This is the AAPCS. Its frame pointer is r11, but compilers use r7 for Thumb. */
 static const Convention convention = {
     .pointer_size = 4,
     .sp = ARM_SP,

@@ -75,8 +75,8 @@ static void add_address(const ArmDecoded *decoded, Dependences *dependences)
         add_cells(dependences->updates, &dependences->update_count, base);
 }
 
-/* Only where each register has cells of its own, and lies in memory as a whole. The pc comes last,
- * and is simply left over. */
+/* A transfer is split into parts only if each register has cells of its own, and lies in memory as
+ * a whole. The pc comes last, and is simply left over. */
 static void add_parts(const ArmDecoded *decoded, Dependences *dependences)
 {
     const ArmSyntax *syntax = &decoded->syntax;
@@ -95,7 +95,7 @@ static void add_parts(const ArmDecoded *decoded, Dependences *dependences)
     dependences->part_cells = (uint8_t)cells;
 }
 
-/* Each pair of conditions, from eq and ne on, by the flags that it tests. */
+/* `tested` has the flags for each pair of conditions, from eq and ne on. */
 static void add_condition(const ArmDecoded *decoded, const Instruction *instruction,
                           Dependences *dependences)
 {
@@ -121,7 +121,7 @@ static void add_flags_read(const ArmDecoded *decoded, Dependences *dependences)
         add_input(dependences, (Cells){CELL_FLOAT_FLAGS, 1}, FLAGS_OPERAND);
 }
 
-/* Logic sets the carry to what a shift drops. */
+/* A logical instruction sets the carry to the bit that its shift drops. */
 static void add_flags_written(const ArmDecoded *decoded, Dependences *dependences)
 {
     const bool shifts =

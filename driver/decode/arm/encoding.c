@@ -38,8 +38,8 @@ static bool is_cbz(const ArmEncoding *encoding)
 
 bool arm_is_misread(const ArmEncoding *encoding)
 {
-    return is_wide(encoding, 0xfe008000, 0xea008000) || /* csel and its like */
-           is_wide(encoding, 0xfff0000d, 0xea50000d) || /* long shifts */
+    return is_wide(encoding, 0xfe008000, 0xea008000) || /* This is csel and its like. */
+           is_wide(encoding, 0xfff0000d, 0xea50000d) || /* These are the long shifts. */
            is_wide(encoding, 0xffff0000, 0xe89f0000) || /* clrm */
            is_wide(encoding, 0xffbf0e00, 0xec9f0a00) || /* vscclrm */
            is_wide(encoding, 0xfff0f000, 0xe840f000) || /* tt */
@@ -57,7 +57,8 @@ bool arm_read_encoding(const uint8_t *bytes, size_t size, DecodeMode mode, ArmEn
         const uint32_t second = bytes[2] | (uint32_t)bytes[3] << 8;
         encoding->bits = is_thumb ? first << 16 | second : second << 16 | first;
     }
-    /* These pay no heed to a block: a debugger's bkpt, and some that are not allowed in one. */
+    /* Some instructions ignore an IT block: a debugger's bkpt, and some that are not allowed in
+     * one. */
     encoding->in_it_block = is_thumb && (mode >> 8 & 0xf) && !is_narrow(encoding, 0xff00, 0xbe00) &&
                             !arm_is_thumb_branch(encoding) && !is_cbz(encoding) &&
                             !arm_is_it(encoding);
@@ -82,8 +83,8 @@ DecodeMode arm_next_mode(const ArmEncoding *encoding, DecodeMode mode)
                                           : (state & 0xe0) | (state << 1 & 0x1f));
 }
 
-/* The M profile is always in Thumb, and bit 24 is never set elsewhere. It keeps the progress of an
- * interrupted ldm in the same bits as ITSTATE, but then with the low four 0. */
+/* The M profile is always in Thumb, and no other profile sets bit 24. It keeps the progress of an
+ * interrupted ldm in the same bits as ITSTATE, but then the low four are 0. */
 DecodeMode arm_mode_of(uint64_t status)
 {
     if (!(status & (CPSR_THUMB | XPSR_THUMB)))

@@ -1,4 +1,4 @@
-/* Where control goes. Nearly any instruction may have the pc for its result. */
+/* Finds where control goes after an instruction. Nearly any instruction may write the pc. */
 #include "driver/decode/arm/decoded.h"
 
 static void transfer(Instruction *instruction, InstructionClass class, Flow flow)
@@ -42,7 +42,7 @@ void arm_describe_flow(const ArmDecoded *decoded, Instruction *instruction)
         instruction->flow = FLOW_SYSCALL;
     } else if (arm_is_among(decoded, " udf trap bkpt hlt hvc smc eret ") ||
                (writes_pc && (decoded->sets_flags || syntax->uses_other_mode))) {
-        /* The second kind returns from an exception. */
+        /* A write of the pc that sets the flags or has a ^ returns from an exception. */
         transfer(instruction, CLASS_SYSTEM, FLOW_TRAP);
     } else if (is_transfer && syntax->count &&
                syntax->operands[syntax->count - 1].kind == ARM_CONSTANT) {

@@ -1,4 +1,4 @@
-/* The one memory operand of a load or store, however many registers it moves. */
+/* Describes the one memory operand of a load or store, however many registers it moves. */
 #include "driver/decode/arm/decoded.h"
 
 enum { WORD_SIZE = 4 };
@@ -11,7 +11,7 @@ int32_t arm_pc_distance(const ArmDecoded *decoded, bool with_constant)
     return WORD_SIZE - encoding->length - (with_constant ? (int32_t)(decoded->address & 2) : 0);
 }
 
-/* An exclusive store also has a register for its outcome, and a swap has one for each way. */
+/* An exclusive store also has a register for its status, and a swap has one for each direction. */
 static uint32_t transferred_bytes(const ArmDecoded *decoded)
 {
     const ArmSyntax *syntax = &decoded->syntax;

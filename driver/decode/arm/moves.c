@@ -1,4 +1,5 @@
-/* How an instruction moves whole pointers. Only what compilers use for that is described. */
+/* Describes how an instruction moves whole pointers, for the instructions that compilers use to do
+ * so. */
 #include "driver/decode/arm/decoded.h"
 
 enum { CONDITION_EQUAL = 0, CONDITION_NOT_EQUAL = 1 };
@@ -21,7 +22,7 @@ static void add_copy(Instruction *instruction, uint8_t to, uint8_t from, int64_t
     add_move(instruction, MOVE_COPY, to, from, REGISTER_NONE, constant);
 }
 
-/* to = from plus or minus a register, which may be shifted. */
+/* Adds the move to = from + other or to = from - other, where `other` may be shifted. */
 static void add_sum(const ArmDecoded *decoded, uint8_t to, uint8_t from, uint8_t other,
                     bool subtracts, Instruction *instruction)
 {

@@ -1,4 +1,4 @@
-/* A rule's class and operations, fitted to the types and lanes of one instruction. */
+/* Fits a rule's class and operations to the types and lanes of one instruction. */
 #include "driver/decode/arm/decoded.h"
 
 static OperandType type_of(uint32_t bytes, bool is_float)
@@ -7,7 +7,8 @@ static OperandType type_of(uint32_t bytes, bool is_float)
     return (OperandType)(is_float ? TYPE_F16 + order - 1 : TYPE_I8 + order);
 }
 
-/* NEON has no double precision, so that is VFP's, as is all that uses a single register. */
+/* NEON has no double precision and no single registers, so either shows a scalar VFP
+ * instruction. */
 static bool is_scalar(const ArmSyntax *syntax)
 {
     for (uint32_t i = 0; i < 2; i++)
@@ -45,7 +46,7 @@ static Operation fit(const ArmDecoded *decoded, Operation operation)
     if (letter == 'p')
         operation.kind = OPERATION_CRYPTO;
     else if (letter == 'f' && arm_is_among(decoded, " vneg "))
-        operation.kind = OPERATION_LOGIC; /* it flips the sign, and is no FLOP */
+        operation.kind = OPERATION_LOGIC; /* Negation only flips the sign, and is no FLOP. */
     return operation;
 }
 
@@ -66,7 +67,7 @@ static InstructionClass class_of(const ArmDecoded *decoded)
     return is_scalar(syntax) ? CLASS_FLOAT : CLASS_VECTOR_FLOAT;
 }
 
-/* Other names for a copy, for a constant, and for an address in the code. */
+/* Recognises other ways to write a copy, a constant, or an address in the code. */
 static bool is_move(const ArmDecoded *decoded)
 {
     const ArmOperand *operands = decoded->syntax.operands;

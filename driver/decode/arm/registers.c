@@ -1,4 +1,4 @@
-/* The core registers that an instruction reads and writes. */
+/* Finds the core registers that an instruction reads and writes. */
 #include "driver/decode/arm/decoded.h"
 
 static RegisterSet set_of(uint8_t number)

@@ -1,14 +1,14 @@
-/* An instruction as assembly language has it. That is the same for A32 and for both widths of
- * Thumb, whose encodings have little in common, and the same in every version of Capstone. */
+/* Parses an instruction's assembly language. That is the same for A32 and for both widths of Thumb,
+ * whose encodings have little in common, and the same in every version of Capstone. */
 #pragma once
 
 #include "driver/decode/arm/arm.h"
 
-/* A list of 32 registers, and a base. */
+/* There is room for a list of 32 registers, and a base. */
 enum { ARM_MAX_OPERANDS = 34 };
 
 typedef enum {
-    ARM_OTHER, /* a system register, a coprocessor, an option */
+    ARM_OTHER, /* This is a system register, a coprocessor or an option. */
     ARM_CORE,
     ARM_SINGLE,
     ARM_DOUBLE,
@@ -24,35 +24,36 @@ typedef struct {
     int8_t lane;
     uint32_t value;
     bool is_negated;
-    bool is_flags; /* apsr and its like */
+    bool is_flags; /* The operand is apsr or the like. */
 } ArmOperand;
 
 typedef struct {
     bool is_present, through_carry;
     ShiftKind kind;
     uint8_t amount;
-    uint8_t by; /* the register that holds the amount, or REGISTER_NONE */
+    uint8_t by; /* This register holds the amount, or is REGISTER_NONE. */
 } ArmShift;
 
 typedef struct {
-    uint8_t bytes; /* 0 if there is none */
-    char letter;   /* f, i, s, u, p, or 0 */
+    uint8_t bytes; /* This is 0 if the mnemonic has no such type. */
+    char letter;   /* The letter is f, i, s, u or p, or else 0. */
 } ArmType;
 
 typedef struct {
-    char name[16];    /* without its types */
-    ArmType types[2]; /* vcvt.f32.s32 has two */
-    /* Lists are spelt out, and what is in brackets or after them is left to `address`. */
+    char name[16];    /* The name is without its type suffixes. */
+    ArmType types[2]; /* A mnemonic such as vcvt.f32.s32 has two types. */
+    /* Each register of a list is an operand. What is in or after square brackets is in
+     * `address`. */
     uint8_t count;
     ArmOperand operands[ARM_MAX_OPERANDS];
-    ArmShift shift; /* of the last register */
+    ArmShift shift; /* The shift applies to the last register. */
     struct {
-        uint8_t base;      /* REGISTER_NONE if there are no brackets */
-        ArmOperand offset; /* ARM_OTHER if there is none */
+        uint8_t base;      /* This is REGISTER_NONE if there are no brackets. */
+        ArmOperand offset; /* The kind is ARM_OTHER if there is no offset. */
         bool is_post_indexed;
     } address;
     bool writes_back;
-    bool uses_other_mode; /* ldm and stm with a ^ */
+    bool uses_other_mode; /* The instruction is an ldm or stm with a ^. */
 } ArmSyntax;
 
 /* `mnemonic` has no condition and no width. */

@@ -10,7 +10,7 @@
 
 enum { THUMB_NOP = 0xbf00, THUMB_IT_ONE = 0xbf08, IT_BLOCK_MAX = 4 };
 
-/* Each lacks some instructions of the others. */
+/* Each of Capstone's modes lacks some instructions of the others. */
 static const cs_mode variants[ARM_VARIANTS] = {CS_MODE_V8, CS_MODE_ARM, CS_MODE_MCLASS};
 
 bool arm_text_open(ArmText *text, GError **error)

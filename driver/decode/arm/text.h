@@ -1,4 +1,4 @@
-/* Capstone, as a pure function of an instruction's bytes and condition. */
+/* Wraps Capstone as a pure function from an instruction's bytes and condition to its text. */
 #pragma once
 
 #include <capstone.h>
@@ -9,19 +9,19 @@
 enum { ARM_ALWAYS = 14, ARM_VARIANTS = 3 };
 
 typedef struct {
-    csh handles[2][ARM_VARIANTS]; /* for A32, then for Thumb */
+    csh handles[2][ARM_VARIANTS]; /* The handles for A32 come first, then those for Thumb. */
     cs_insn *scratch;
 } ArmText;
 
 typedef struct {
-    uint32_t bits; /* the first halfword of a wide Thumb instruction is the high one */
+    uint32_t bits; /* The first halfword of a wide Thumb instruction is the high one. */
     uint8_t length;
     bool is_thumb, in_it_block;
     uint8_t condition;
 } ArmEncoding;
 
 typedef struct {
-    char mnemonic[32]; /* with no .w or .n */
+    char mnemonic[32]; /* The mnemonic has no .w or .n. */
     char operands[160];
 } ArmWords;
 

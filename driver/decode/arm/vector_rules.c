@@ -1,4 +1,4 @@
-/* VFP and NEON. docs/operations.md has the conventions. */
+/* The rules for VFP and NEON. docs/operations.md has the conventions. */
 #include "driver/decode/arm/rules.h"
 
 #define ONE(kind) ARM_OP(1, kind, ARM_SAME)

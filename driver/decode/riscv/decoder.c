@@ -7,7 +7,7 @@
 
 #define ALL_REGISTERS UINT64_C(0xfffffffe)
 
-enum { ECALL = RISCV_SYSTEM, WFI = 0x10500073, SFENCE_VMA = 0x09 /* in funct7 */ };
+enum { ECALL = RISCV_SYSTEM, WFI = 0x10500073, SFENCE_VMA_FUNCT7 = 0x09 };
 enum { AMO_LR = 2, AMO_SC = 3 };
 enum { SOURCE_COUNT = 3, SYSTEM_CALL_ARGUMENTS = 3, CELL_FLOATS = CELL_OWN };
 
@@ -39,7 +39,7 @@ static void close_decoder(void *state)
     g_free(decoder);
 }
 
-/* The 32-bit form of an instruction of 2 or 4 bytes. */
+/* Returns the 32-bit form of an instruction of 2 or 4 bytes. */
 static uint32_t word_of(const uint8_t *bytes, uint32_t length, bool is_32_bit)
 {
     const uint16_t first = (uint16_t)(bytes[0] | bytes[1] << 8);
@@ -115,9 +115,9 @@ static Flow flow_of(uint32_t word, InstructionClass class)
     };
     if (word == ECALL)
         return FLOW_SYSCALL;
-    /* What is left of these is ebreak, and the returns from traps. */
-    const bool leaves =
-        class == CLASS_SYSTEM && riscv_funct3(word) == 0 && word != WFI && word >> 25 != SFENCE_VMA;
+    /* The system instructions that remain are ebreak and the returns from traps. */
+    const bool leaves = class == CLASS_SYSTEM && riscv_funct3(word) == 0 && word != WFI &&
+                        word >> 25 != SFENCE_VMA_FUNCT7;
     return leaves || word == RISCV_UNIMP ? FLOW_TRAP : transfers[class];
 }
 
@@ -150,7 +150,7 @@ static void describe_registers(const RiscvRule *rule, uint32_t word, Instruction
             instruction->reads |= set_of(riscv_source(word, i));
 }
 
-/* Its `to` is REGISTER_NONE if the instruction moves no pointer. */
+/* The move's `to` is REGISTER_NONE if the instruction moves no pointer. */
 static Move move_of(uint32_t word, const Instruction *instruction)
 {
     const uint8_t to = general(riscv_rd(word)), none = REGISTER_NONE;
@@ -181,7 +181,7 @@ static Move move_of(uint32_t word, const Instruction *instruction)
     return (Move){.to = none};
 }
 
-/* Capstone accepts these. */
+/* Capstone accepts shifts by 32 or more on RV32, which are invalid. */
 static bool shifts_too_far(const RiscvRule *rule, uint32_t word, bool is_32_bit)
 {
     return is_32_bit && rule->kind == OPERATION_SHIFT && word >> 25 & 1;

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-enum { ADD, SLL, WORD, DOUBLE, XOR, SRL, OR, AND }; /* values of funct3 */
-enum { ALTERNATE = 1U << 30 };                      /* makes add a sub, and srl an sra */
+enum { ADD, SLL, WORD, DOUBLE, XOR, SRL, OR, AND }; /* These are values of funct3. */
+enum { ALTERNATE = 1U << 30 }; /* This bit turns add into sub, and srl into sra. */
 enum { EBREAK = 1U << 20 | RISCV_SYSTEM };
 
 /* Immediates are scattered over an instruction. A layout gives, for each bit of the instruction
@@ -29,7 +29,7 @@ static uint32_t gather(uint32_t word, uint32_t top, const char *layout)
     return value;
 }
 
-/* The sign is always in the first bit. */
+/* The sign is always the layout's first bit. */
 static int32_t gather_signed(uint32_t word, uint32_t top, const char *layout)
 {
     return (int32_t)bits_signed(gather(word, top, layout), place_of(*layout) + 1);
@@ -90,7 +90,7 @@ static uint32_t short_register(uint32_t half, uint32_t low)
     return 8 + riscv_bits(half, low + 2, low);
 }
 
-/* The loads and stores of quadrant 0, and those of quadrant 2, whose base is sp. */
+/* Expands the loads and stores of quadrant 0, and those of quadrant 2, whose base is sp. */
 static uint32_t expand_access(uint32_t half, bool is_32_bit)
 {
     static const char *const layouts[2][2][2] = {

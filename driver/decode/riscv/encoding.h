@@ -1,5 +1,4 @@
-/* The fields of a 32-bit RISC-V instruction, and the 32-bit one that a compressed one stands for.
- */
+/* Reads the fields of a 32-bit RISC-V instruction, and expands a compressed one to 32 bits. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,10 +31,10 @@ enum {
     RISCV_SYSTEM = 0x73,
 };
 
-/* The instruction that is defined to be illegal: a write to the counter of cycles. */
+/* This instruction, a write to the cycle counter, is defined to be illegal. */
 #define RISCV_UNIMP 0xc0001073U
 
-/* Bits `high` down to `low`. */
+/* Extracts bits `high` down to `low`. */
 static inline uint32_t riscv_bits(uint32_t word, uint32_t high, uint32_t low)
 {
     return word >> low & (uint32_t)bits_low(high - low + 1);
@@ -56,18 +55,18 @@ static inline uint8_t riscv_rd(uint32_t word)
     return (uint8_t)riscv_bits(word, 11, 7);
 }
 
-/* rs1, rs2 or rs3, from 0. */
+/* Returns rs1, rs2 or rs3 for an index of 0, 1 or 2. */
 static inline uint8_t riscv_source(uint32_t word, uint32_t index)
 {
     static const uint8_t lowest[] = {15, 20, 27};
     return (uint8_t)(word >> lowest[index] & 31);
 }
 
-/* Signed, in whichever format the major opcode has; 0 for an atomic, which has none. */
+/* Returns the signed immediate in the major opcode's format, or 0 for an atomic, which has none. */
 int64_t riscv_immediate(uint32_t word);
 
-/* In bytes, from an instruction's first byte. */
+/* Returns an instruction's length in bytes, from its first byte. */
 uint32_t riscv_length(uint8_t first);
 
-/* 0, which is no instruction, if the encoding is reserved. */
+/* Returns 0, which is no instruction, if the encoding is reserved. */
 uint32_t riscv_expand(uint16_t compressed, bool is_32_bit);

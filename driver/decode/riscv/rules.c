@@ -115,7 +115,7 @@ static const RiscvRule rules[] = {
     {ANY(SYSTEM), "x", PLAIN(SYSTEM)},                     /* a CSR and a constant */
 };
 
-/* A number that takes its sign from itself: fmv, fneg and fabs, by funct3. */
+/* A sign injection from a number to itself is fmv, fneg or fabs, by funct3. */
 static const RiscvRule own_sign[] = {
     {0, 0, "ff", PLAIN(MOVE)},
     {0, 0, "ff", ON_FLOATS(FLOAT, LOGIC)},

@@ -43,7 +43,7 @@ void riscv_text_close(RiscvText *text)
     g_free(text);
 }
 
-/* Fences that are younger than Capstone's tables. */
+/* Names the fences that are newer than Capstone's tables. */
 static const char *name_of_fence(uint32_t word)
 {
     if (word == 0x0100000f)
@@ -51,7 +51,8 @@ static const char *name_of_fence(uint32_t word)
     return word == 0x8330000f ? "fence.tso" : NULL;
 }
 
-/* Capstone ends with the distance to a target, where other instruction sets show its address. */
+/* Capstone's last operand is the distance to the target, where other instruction sets show its
+ * address. */
 static void show_target(GString *operands, uint64_t target)
 {
     const char *space = strrchr(operands->str, ' ');

@@ -1,5 +1,5 @@
-/* An instruction's opcode and text: all that depends on Capstone, which has RISC-V from version 5.
- */
+/* Makes an instruction's opcode and text. Only this module depends on Capstone, which has RISC-V
+ * from version 5. */
 #pragma once
 
 #include <glib.h>
@@ -11,6 +11,6 @@ typedef struct RiscvText RiscvText;
 RiscvText *riscv_text_open(bool is_32_bit, GError **error);
 void riscv_text_close(RiscvText *text);
 
-/* False if `word` is no valid 32-bit instruction. */
+/* Returns false if `word` is not a valid 32-bit instruction. */
 bool riscv_describe_text(RiscvText *text, uint32_t word, uint64_t address,
                          Instruction *instruction);

@@ -1,4 +1,4 @@
-/* What a conditional branch tests. */
+/* Evaluates the condition of a conditional branch. */
 #include "driver/decode/x86/x86.h"
 
 enum { CARRY = 0, PARITY = 2, ZERO = 6, SIGN = 7, OVERFLOW = 11 };

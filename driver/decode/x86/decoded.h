@@ -13,18 +13,18 @@
 
 typedef struct {
     ZydisDecodedInstruction info;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]; /* the visible ones come first */
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]; /* The visible operands come first. */
     const X86Rule *rule;
 } X86Decoded;
 
-/* Sets class and operations. */
+/* Sets `class` and `operations`. */
 void x86_describe_operations(const X86Decoded *decoded, Instruction *instruction);
 
-/* Sets shape, masks, memory operands and `needs`. An instruction whose accesses cannot be described
- * is left with none, and becomes unclassified. */
+/* Sets the shape, the masks, the memory operands and `needs`. An instruction whose accesses cannot
+ * be described is left with none, and becomes unclassified. */
 void x86_describe_memory(const X86Decoded *decoded, Instruction *instruction);
 
-/* Sets flow and target. */
+/* Sets `flow` and `target`. */
 void x86_describe_flow(const X86Decoded *decoded, Instruction *instruction);
 
 /* Sets `reads`, `writes` and `overwrites`. */
@@ -33,19 +33,19 @@ void x86_describe_registers(const X86Decoded *decoded, Instruction *instruction)
 /* Sets `moves` and `taken`. */
 void x86_describe_moves(const X86Decoded *decoded, Instruction *instruction);
 
-/* Apart from those steps, since only one analysis wants it. */
+/* Dependences are found apart from the other steps, since few callers need them. */
 void x86_describe_dependences(const X86Decoded *decoded, const Instruction *instruction,
                               Dependences *dependences);
 
 uint32_t x86_lane_count(const X86Decoded *decoded);
 
-/* Whether the result is the same whatever the source registers hold, as in `xor eax, eax`. */
+/* Tells whether the result is the same whatever the sources hold, as in `xor eax, eax`. */
 bool x86_is_constant(const X86Decoded *decoded);
 
-/* The X86Register that a general register is part of; REGISTER_NONE for any other. */
+/* Returns the X86Register that a general register is part of, or REGISTER_NONE for any other. */
 uint8_t x86_general_register(ZydisRegister name);
 
-/* The X86Register that holds a segment's base; REGISTER_NONE if that is always 0. */
+/* Returns the X86Register that holds a segment's base, or REGISTER_NONE if the base is always 0. */
 uint8_t x86_segment_base(ZydisRegister name);
 
 static inline bool x86_has_trait(const X86Decoded *decoded, uint32_t trait)
@@ -53,7 +53,7 @@ static inline bool x86_has_trait(const X86Decoded *decoded, uint32_t trait)
     return (decoded->rule->traits & trait) != 0;
 }
 
-/* Only for an instruction that has visible operands. */
+/* The instruction must have visible operands. */
 static inline const ZydisDecodedOperand *x86_last_operand(const X86Decoded *decoded)
 {
     return &decoded->operands[decoded->info.operand_count_visible - 1];

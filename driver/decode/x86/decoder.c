@@ -73,7 +73,7 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     return true;
 }
 
-/* The System V ABI. */
+/* This is the System V ABI. */
 static const Convention convention = {
     .pointer_size = 8,
     .sp = X86_RSP,

@@ -1,6 +1,6 @@
-/* Zydis says which operands are read and written, and how many of their bits. This adds what it
- * does not: which bits, the operands that only fill the rest of a vector, and the x87 stack's
- * moves. */
+/* Zydis says which operands are read and written, and how many of their bits. This file adds what
+ * Zydis leaves out: which bits those are, the operands that only fill the rest of a vector, and the
+ * moves of the x87 stack. */
 #include <glib.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "driver/decode/x86/decoded.h"
 
 enum {
-    VECTOR_PARTS = 3, /* bits 0 to 31, 32 to 63, and the rest */
+    VECTOR_PARTS = 3, /* A vector's cells are bits 0 to 31, bits 32 to 63, and the rest. */
     CELL_CARRY = CELL_OWN,
     CELL_OVERFLOW,
     CELL_OTHER_FLAGS,
@@ -20,7 +20,7 @@ enum {
 };
 _Static_assert(CELL_VECTORS + 32 * VECTOR_PARTS <= CELL_COUNT, "");
 
-/* `names` have a space on both sides of each, and no leading v. */
+/* Each of `names` has a space on both sides, and no leading v. */
 static bool is_among(const X86Decoded *decoded, const char *names)
 {
     const char *name = ZydisMnemonicGetString(decoded->info.mnemonic);
@@ -36,7 +36,8 @@ static bool is_vector(ZydisRegister name)
            class == ZYDIS_REGCLASS_ZMM;
 }
 
-/* The low `bits` of a vector register, and the whole of any other. */
+/* Returns the cells of the low `bits` of a vector register, or of the whole of any other
+ * register. */
 static Cells cells_of(ZydisRegister name, uint32_t bits)
 {
     const uint32_t id = (uint32_t)ZydisRegisterGetId(name);
@@ -62,7 +63,8 @@ static Cells cells_of(ZydisRegister name, uint32_t bits)
     }
 }
 
-/* The bits of a vector operand that are read: 0 if it only supplies the rest of a scalar result. */
+/* Returns how many bits of a vector operand are read. That is 0 if the operand only supplies the
+ * rest of a scalar result. */
 static uint32_t bits_read(const X86Decoded *decoded, const Instruction *instruction, uint32_t index)
 {
     const uint32_t size = decoded->operands[index].size;
@@ -83,7 +85,7 @@ static uint32_t bits_read(const X86Decoded *decoded, const Instruction *instruct
     return operation->type == TYPE_F64 ? 64 : 32;
 }
 
-/* A write of less than 128 bits leaves the rest, which only the oldest encoding does. */
+/* Only in the legacy encoding does a write of less than 128 bits leave the rest of the vector. */
 static Cells cells_written(const X86Decoded *decoded, const ZydisDecodedOperand *operand)
 {
     if (decoded->info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
@@ -163,7 +165,7 @@ static void add_x87(const X86Decoded *decoded, Dependences *dependences)
         add_cells(dependences->outputs, &dependences->output_count, (Cells){CELL_X87_FLAGS, 1});
     if (decoded->info.mnemonic == ZYDIS_MNEMONIC_FNSTSW)
         add_input(dependences, (Cells){CELL_X87_FLAGS, 1}, FLAGS_OPERAND);
-    /* One of its operands is the top. */
+    /* One of fxch's operands is the top, whose id is 0, so the sum is the other's depth. */
     if (decoded->info.mnemonic == ZYDIS_MNEMONIC_FXCH)
         *dependences =
             (Dependences){.swaps = (uint8_t)(ZydisRegisterGetId(decoded->operands[0].reg.value) +

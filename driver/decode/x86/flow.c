@@ -1,4 +1,4 @@
-/* Where control goes after an instruction. Whatever is in doubt is FLOW_TRAP, which promises
+/* Finds where control goes after an instruction. Any doubtful case is FLOW_TRAP, which promises
  * nothing. */
 #include "driver/decode/x86/decoded.h"
 

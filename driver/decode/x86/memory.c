@@ -1,6 +1,6 @@
-/* The memory that an instruction accesses, and what makes that vary: masks, vector indices and
- * repeat counts. Zydis lists the operands as the manuals write them; here they become the
- * addresses that the processor really uses. */
+/* Describes the memory that an instruction accesses, and what makes that vary: masks, vector
+ * indices and repeat counts. Zydis lists the operands as the manuals write them; here they become
+ * the addresses that the processor really uses. */
 #include <glib.h>
 
 #include "driver/decode/x86/decoded.h"
@@ -79,7 +79,7 @@ static bool has_predicate(const X86Decoded *decoded)
     return decoded->info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && decoded->info.raw.evex.aaa;
 }
 
-/* At least two bytes, which is the least that every AVX-512 processor can store. */
+/* A predicate is at least two bytes, which is the least that every AVX-512 processor can store. */
 static WideRegister predicate(const X86Decoded *decoded, uint32_t lanes)
 {
     return wide_register(decoded->info.avx.mask.reg, MAX(2, lanes / 8));
@@ -99,7 +99,7 @@ static void describe_gather(const X86Decoded *decoded, ZydisRegister index,
                                             lanes * instruction->operands[0].size);
 }
 
-/* The manuals' "no fault suppression": memory is read whatever the mask says. */
+/* The manuals call this "no fault suppression": memory is read whatever the mask says. */
 static bool ignores_mask_for_loads(const X86Decoded *decoded)
 {
     switch (decoded->info.meta.exception_class) {
@@ -176,7 +176,7 @@ static RegisterSet address_registers(const MemoryOperand *operand)
     return set;
 }
 
-/* Loads go first, as they do in the processor. False if the operand cannot be described. */
+/* Loads go first, as they do in the processor. Returns false if the operand cannot be described. */
 static bool add_operand(Instruction *instruction, MemoryOperand operand)
 {
     if (!operand.size || instruction->operand_count == INSTRUCTION_MAX_OPERANDS)

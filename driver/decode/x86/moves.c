@@ -1,4 +1,5 @@
-/* How an instruction moves whole pointers. Only what compilers use for that is described. */
+/* Describes how an instruction moves whole pointers, for the instructions that compilers use to do
+ * so. */
 #include "driver/decode/x86/decoded.h"
 
 enum { WORD_SIZE = 8 };
@@ -14,7 +15,7 @@ static void add_copy(Instruction *instruction, uint8_t to, uint8_t from, int64_t
     add_move(instruction, MOVE_COPY, to, from, REGISTER_NONE, constant);
 }
 
-/* REGISTER_NONE unless it is a whole general register, or as much memory. */
+/* Returns REGISTER_NONE unless the operand is a whole general register, or memory of that size. */
 static uint8_t move_operand(const ZydisDecodedOperand *operand)
 {
     if (operand->size != 8 * WORD_SIZE)
@@ -77,7 +78,7 @@ static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
     const uint8_t to = move_operand(first);
     const bool has_constant = second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     if (to == REGISTER_NONE) {
-        /* Code at a fixed place loads addresses into half a register, which clears the rest. */
+        /* Position-dependent code loads an address into half a register, which clears the rest. */
         if (info->mnemonic == ZYDIS_MNEMONIC_MOV && has_constant && first->size == 32 &&
             first->type == ZYDIS_OPERAND_TYPE_REGISTER)
             add_copy(instruction, x86_general_register(first->reg.value), REGISTER_NONE,
@@ -92,7 +93,7 @@ static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
     }
 }
 
-/* Those with one operand or none. */
+/* Describes an instruction with one operand or none. */
 static void describe_single(const X86Decoded *decoded, Instruction *instruction)
 {
     const ZydisDecodedOperand *operand = &decoded->operands[0];

@@ -1,5 +1,5 @@
-/* Class and operations: the mnemonic's rule times its lanes, then the few corrections that depend
- * on operands. */
+/* An instruction's class and operations are its mnemonic's rule times its lanes, with a few
+ * corrections that depend on the operands. */
 #include "driver/decode/bits.h"
 #include "driver/decode/x86/decoded.h"
 
@@ -7,7 +7,8 @@ static uint32_t vector_bytes(const X86Decoded *decoded)
 {
     if (decoded->info.avx.vector_length)
         return decoded->info.avx.vector_length / 8U;
-    /* MMX and SSE share mnemonics. Operand sizes would not do: they cover only the part in use. */
+    /* MMX and SSE share mnemonics, so the registers tell them apart. The operands' sizes cannot, as
+     * they cover only the part in use. */
     for (uint32_t i = 0; i < decoded->info.operand_count_visible; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -97,7 +98,7 @@ static void refine(const X86Decoded *decoded, Instruction *instruction)
     case ZYDIS_MNEMONIC_LEA:
         refine_lea(&operands[1].mem, instruction);
         break;
-    case ZYDIS_MNEMONIC_XCHG: /* locks memory without being told to */
+    case ZYDIS_MNEMONIC_XCHG: /* xchg locks memory without a prefix. */
         if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY ||
             operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY)
             instruction->class = CLASS_ATOMIC;
@@ -115,7 +116,7 @@ static void refine(const X86Decoded *decoded, Instruction *instruction)
     case ZYDIS_MNEMONIC_VPCMPESTRI:
     case ZYDIS_MNEMONIC_VPCMPESTRM:
     case ZYDIS_MNEMONIC_VPCMPISTRI:
-    case ZYDIS_MNEMONIC_VPCMPISTRM: /* bit 0 of the immediate makes the characters words */
+    case ZYDIS_MNEMONIC_VPCMPISTRM: /* Bit 0 of the immediate makes the characters words. */
         if (x86_last_operand(decoded)->imm.value.u & 1)
             instruction->operations[0] = (Operation){OPERATION_COMPARE, TYPE_I16, 8};
         break;

@@ -1,6 +1,6 @@
-/* The registers that an instruction reads and writes. Engines skip work and reuse registers on the
- * strength of these sets, so each errs to its safe side: `reads` and `writes` may hold too much,
- * and `overwrites` too little. */
+/* Finds the registers that an instruction reads and writes. Engines rely on these sets to skip work
+ * and reuse registers, so each errs on its safe side: `reads` and `writes` may hold too much, and
+ * `overwrites` too little. */
 #include "driver/decode/x86/decoded.h"
 
 #define STATUS_FLAGS                                                                               \
@@ -46,7 +46,7 @@ static void add_register(const X86Decoded *decoded, const ZydisDecodedOperand *o
         (operand->actions & ZYDIS_OPERAND_ACTION_WRITE) && !x86_has_trait(decoded, TRAIT_MAY_KEEP))
         instruction->overwrites |= set;
     else
-        instruction->reads |= set; /* the old value shows through */
+        instruction->reads |= set; /* Some or all of the old value may survive. */
 }
 
 static void add_address(const X86Decoded *decoded, const ZydisDecodedOperandMem *address,
@@ -86,7 +86,7 @@ static void add_stack_shift(const X86Decoded *decoded, Instruction *instruction)
     instruction->shifts.by = decoded->info.mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : 8;
 }
 
-/* What Zydis's lists of operands leave out. */
+/* Adds the registers that Zydis's lists of operands leave out. */
 static void add_unlisted(const X86Decoded *decoded, Instruction *instruction)
 {
     switch (decoded->info.mnemonic) {
@@ -125,7 +125,7 @@ static void add_unlisted(const X86Decoded *decoded, Instruction *instruction)
 
 void x86_describe_registers(const X86Decoded *decoded, Instruction *instruction)
 {
-    /* System calls too: clone copies every register, and rt_sigreturn replaces them. */
+    /* A system call uses all registers too: clone copies them, and rt_sigreturn replaces them. */
     if (instruction->class == CLASS_UNCLASSIFIED || instruction->flow == FLOW_TRAP ||
         instruction->flow == FLOW_SYSCALL) {
         instruction->reads = instruction->writes = X86_ALL_REGISTERS;

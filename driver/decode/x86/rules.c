@@ -8,7 +8,7 @@ typedef struct {
     const char *text;
     char wildcard;
     uint8_t type;
-    uint8_t lane_bytes; /* 0 for a scalar */
+    uint8_t lane_bytes; /* This is 0 for a scalar. */
 } Suffix;
 
 static const Suffix suffixes[] = {
@@ -19,8 +19,8 @@ static const Suffix suffixes[] = {
 };
 
 typedef struct {
-    GHashTable *mnemonics; /* name -> its X86Rule */
-    bool vector;           /* of the table being expanded */
+    GHashTable *mnemonics; /* This maps a name to its X86Rule. */
+    bool vector;           /* The table of vector families is being expanded. */
     uint32_t mistakes;
 } Expansion;
 

@@ -1,13 +1,13 @@
-/* Capstone names an instruction unless it has misread it. It takes some newer encodings for older
- * ones without a word, so its answer stands only if Zydis agrees on the length and the mnemonic.
- * Prefixes are never Capstone's: its versions print them differently. */
+/* Capstone names an instruction unless it has misread it. It silently takes some newer encodings
+ * for older ones, so its answer stands only if Zydis agrees on the length and the mnemonic.
+ * Prefixes never come from Capstone, since its versions print them differently. */
 #include "driver/decode/x86/text.h"
 
 #include <string.h>
 
 #include "driver/decode/decoder_error.h"
 
-/* As near to Capstone's style as Zydis gets. */
+/* These settings bring Zydis as near to Capstone's style as it gets. */
 static const struct {
     ZydisFormatterProperty property;
     ZyanUPointer value;

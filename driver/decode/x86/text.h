@@ -1,7 +1,8 @@
 /* An instruction's opcode and text, in Intel syntax. */
 #pragma once
 
-#include <capstone.h> /* as pkg-config has it, so that header and library are of one version */
+/* This is the path that pkg-config gives, so the header and the library are of one version. */
+#include <capstone.h>
 #include <glib.h>
 
 #include "driver/decode/x86/decoded.h"
@@ -12,7 +13,7 @@ typedef struct {
     ZydisFormatter formatter;
 } X86Text;
 
-/* Leaves nothing to close if it fails. */
+/* If this fails, there is nothing to close. */
 bool x86_text_open(X86Text *text, GError **error);
 void x86_text_close(X86Text *text);
 

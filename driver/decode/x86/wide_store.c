@@ -6,14 +6,14 @@
 
 typedef struct {
     uint8_t kind, bytes;
-    uint8_t registers; /* how many the encoding can name */
+    uint8_t registers; /* The encoding can name this many registers. */
     ZydisMnemonic mnemonic;
     ZydisRegisterClass class;
-    bool extracts; /* takes the number of a part as its third operand */
+    bool extracts; /* The instruction takes the number of a part as its third operand. */
 } Store;
 
-/* The first that fits is used. Parts of zmm16-31 are extracted, because a narrow vmovdqu64 needs
- * AVX512VL, and a 512-bit gather with such an index does not. */
+/* The first store that fits is used. Parts of zmm16-31 are extracted, because a narrow vmovdqu64
+ * needs AVX512VL, and a 512-bit gather with such an index does not. */
 static const Store stores[] = {
     {WIDE_PREDICATE, 2, 8, ZYDIS_MNEMONIC_KMOVW, ZYDIS_REGCLASS_MASK, false},
     {WIDE_PREDICATE, 4, 8, ZYDIS_MNEMONIC_KMOVD, ZYDIS_REGCLASS_MASK, false},
@@ -61,7 +61,7 @@ uint32_t x86_encode_wide_store(const WideRegister *wide, X86Register base, int32
                                 .size = store->bytes}},
     };
     if (store->class == ZYDIS_REGCLASS_ZMM)
-        add_register(&request, ZYDIS_REGISTER_K0); /* no mask */
+        add_register(&request, ZYDIS_REGISTER_K0); /* k0 means no mask. */
     add_register(&request, ZydisRegisterEncode(store->class, wide->number));
     if (store->extracts)
         request.operands[request.operand_count++].type = ZYDIS_OPERAND_TYPE_IMMEDIATE;

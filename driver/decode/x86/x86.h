@@ -30,10 +30,10 @@ typedef enum {
 enum { X86_TRAP_FLAG = 1 << 8 };
 enum { X86_ADDRESS_SIZE = 0x67, X86_JCC = 0x70, X86_LOOPNE = 0xe0, X86_JRCXZ = 0xe3 };
 
-/* The opcode of a conditional branch's short form: X86_JCC plus a condition, or X86_LOOPNE to
- * X86_JRCXZ. */
+/* Returns the opcode of a conditional branch's short form: X86_JCC plus a condition, or one from
+ * X86_LOOPNE to X86_JRCXZ. */
 uint8_t x86_branch_opcode(const Instruction *instruction);
-/* Goes by the flags and rcx, for a branch whose two ways lead to the same place. */
+/* Decides by the flags and rcx, so it works even if the branch's target is the next instruction. */
 bool x86_branch_was_taken(const Instruction *instruction, const Registers *after);
 
 /* Encodes one instruction that stores the first `wide->bytes` of a register at base + displacement

@@ -1,7 +1,7 @@
-/* A call begins at each of a copy's entries: those that GCC has recorded, or else those that its
- * duplicated code shows. Clang records none, and GCC drops some as it reroutes branches. So a call
- * also begins with the first of the copy's instructions to run, and then lasts until a loop of the
- * host goes round. */
+/* A call begins at each of a copy's entries: those that GCC has recorded, or else those that the
+ * copy's duplicated code shows. Clang records none, and GCC drops some as it reroutes branches. So
+ * a call also begins with the first "indicator" to run, which is an instruction that runs only as
+ * part of a call. Such a call lasts until a loop of the host goes round. */
 #include "driver/program/inlining/call_marks.h"
 
 #include "driver/program/inlining/unrolling.h"
@@ -9,9 +9,9 @@
 
 typedef struct {
     bool is_entry;
-    bool implies_call; /* it runs only as part of a call */
-    bool ends_calls;   /* the back edges of host loops that lead to it do */
-    bool follows_end;  /* some edge that leads to it ends a call */
+    bool implies_call; /* The node is an indicator. */
+    bool ends_calls;   /* The back edges of host loops that lead to the node end calls. */
+    bool follows_end;  /* Some edge that leads to the node ends a call. */
     bool is_unfinished;
 } NodeMarks;
 
@@ -43,13 +43,14 @@ static bool starts_host(const MarkBuilder *builder, uint32_t node)
     return builder->graph->nodes[node].address == builder->loops->copy->inlined->host->address;
 }
 
-/* Whether they are two copies of one function. */
+/* Siblings are two different copies of one function. */
 static bool are_siblings(const InlinedCopy *copy, const InlinedCopy *other)
 {
     return copy != other && copy->source.function == other->source.function;
 }
 
-/* The scheduler leaves an entry some instructions ahead of the copy's first. */
+/* The scheduler may leave an entry some instructions ahead of the copy's first. Returns that first
+ * instruction, if control runs straight to it. */
 static uint32_t advance_entry(const MarkBuilder *builder, uint32_t entry)
 {
     const FlowGraph *graph = builder->graph;
@@ -84,9 +85,10 @@ static bool leads_to_copy(const MarkBuilder *builder, uint32_t from)
     return false;
 }
 
-/* Whether the edge leads to an entry's address without passing the entry, which lies just before a
- * label. That may be the start of a loop of the copy's. Or the call has no instructions, as when
- * its loop is known to be empty, and the label is where the copy's other calls end. */
+/* Tells whether an edge leads to an entry's address without passing the entry, which lies just
+ * before a label. The label may be the start of one of the copy's loops. Or the call has no
+ * instructions, as when its loop is known to be empty, and the label is where the copy's other
+ * calls end. */
 static bool bypasses_entry(const MarkBuilder *builder, uint32_t from, uint32_t entry)
 {
     const CopyLoops *loops = builder->loops;
@@ -143,8 +145,8 @@ static void mark_vector_blocks(const MarkBuilder *builder)
     }
 }
 
-/* GCC's record wins except in vectorised code, where it has one entry for all lanes. Returns
- * whether it won. */
+/* The entries that GCC has recorded are used except in vectorised code, where it records one for
+ * all lanes. Returns whether they were used. */
 static bool mark_entries(const MarkBuilder *builder, const GArray *recorded)
 {
     const GArray *blocks = builder->vector_blocks;
@@ -171,8 +173,8 @@ static bool mark_entries(const MarkBuilder *builder, const GArray *recorded)
     return is_recorded;
 }
 
-/* What was moved out of a host loop is no witness. An iteration that was peeled off is one, and the
- * loop has its positions too. */
+/* An instruction that was hoisted out of a host loop is no indicator. One in a peeled iteration is,
+ * and can be told by its source position, which also occurs in the loop. */
 static void find_call_indicators(const MarkBuilder *builder, bool is_recorded)
 {
     const FlowGraph *graph = builder->graph;
@@ -195,12 +197,13 @@ static void find_call_indicators(const MarkBuilder *builder, bool is_recorded)
     }
 }
 
-/* Whether a host loop can go round by way of a witness, and of no entry. Where it cannot, the
- * entries do better alone: a loop may have been rotated so that it goes round in mid-call. */
+/* Tells whether a host loop can go round through an indicator without passing an entry. Where it
+ * cannot, the entries are better alone, since a rotated loop may go round in the middle of a
+ * call. */
 static bool avoids_entries(const MarkBuilder *builder, uint32_t header)
 {
     const CopyLoops *loops = builder->loops;
-    /* A state is a node, times two, plus whether the way to it has had a witness. */
+    /* A state is twice a node's index, plus 1 if the path to the node has passed an indicator. */
     g_autofree bool *is_seen = flow_graph_array(builder->graph, 2 * sizeof(bool));
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_vals(work, &(uint32_t){2 * header + builder->nodes[header].implies_call}, 1);
@@ -261,12 +264,12 @@ static void mark_ends(const MarkBuilder *builder)
     }
 }
 
-/* What has run last on some way through the host, since the host began or a call ended. */
+/* What ran last on a path through the host, since the host began or a call ended. */
 typedef enum { AFTER_HOST, AFTER_SIBLING, AFTER_CALL, AFTER_COUNT } LastRun;
 
 typedef struct {
-    uint8_t arrivals, departures; /* a bit for each After */
-    const MarkedCopy *sibling;    /* of a departure with AFTER_TWIN */
+    uint8_t arrivals, departures; /* Each is a set with a bit for each LastRun. */
+    const MarkedCopy *sibling; /* This is the copy that ran, for a departure with AFTER_SIBLING. */
 } PathState;
 
 static const MarkedCopy *sibling_at(const MarkBuilder *builder, uint32_t node)
@@ -319,8 +322,8 @@ static PathState *find_path_states(const MarkBuilder *builder)
     return paths;
 }
 
-/* Whether the twin has none of the work that the copy does from `first` on. The two then share
- * their last instructions, which the debug information gives to the copy. */
+/* Tells whether the sibling has none of the work that the copy does from `first` on. The two then
+ * share their last instructions, which the debug information gives to the copy. */
 static bool shares_tail(const MarkBuilder *builder, const MarkedCopy *sibling, uint32_t first)
 {
     const FlowGraph *graph = builder->graph;
@@ -349,7 +352,7 @@ static bool shares_tail(const MarkBuilder *builder, const MarkedCopy *sibling, u
     return true;
 }
 
-/* Only those witnesses need a mark that can be reached with no call under way. */
+/* An indicator needs a mark only if it can be reached with no call under way. */
 static void mark_call_indicators(const MarkBuilder *builder)
 {
     const FlowGraph *graph = builder->graph;

@@ -7,7 +7,8 @@ static bool only_loads_vector(const FlowNode *node)
     return node->data_size > sizeof(uint64_t) && !node->stores && !node->is_arithmetic;
 }
 
-/* A jump within the host may be all that is left of a copy whose code was merged with another's. */
+/* Rates how surely a node shows that its copy is running. A jump within the host shows nothing,
+ * since it may be all that is left of a copy whose code was merged with another's. */
 static uint32_t confidence(const FlowNode *node)
 {
     if (!node->is_work && (node->flow == FLOW_JUMP || node->class == CLASS_NOP))
@@ -35,8 +36,9 @@ static bool belongs_to_host(const CopyLoops *loops, uint32_t index)
     return !loops->nodes[index].is_inside && loops->graph->nodes[index].has_position;
 }
 
-/* GCC gives positions of the host's to branches that it makes up inside the copy, such as tests for
- * overlapping arrays, so only those decide that leave a loop. Returns whether it found any more. */
+/* GCC gives the host's positions to branches that it makes up inside the copy, such as tests for
+ * overlapping arrays. So a branch counts as a decision of the host only if it leaves a loop.
+ * Returns whether any more such branches were found. */
 static bool add_exits(const CopyLoops *loops, const uint32_t *ranks, bool *is_decision)
 {
     const FlowGraph *graph = loops->graph;
@@ -79,8 +81,8 @@ static void find_own_loops(CopyLoops *loops)
     }
 }
 
-/* Sets `body` to the nodes of the loop that `header` begins, if it begins any but the copy's own.
- * `stamps` says for which header each node was last added. */
+/* Sets `body` to the nodes of the loop that `header` begins. The body is empty if it begins none,
+ * or only one of the copy's own. `visited_by` says for which header each node was last added. */
 static void find_body(const CopyLoops *loops, uint32_t header, GArray *body, uint32_t *visited_by)
 {
     const Adjacency *predecessors = &loops->graph->predecessors;

@@ -1,6 +1,7 @@
-/* A copy's ranges are right for the instructions that have a position in the source. Compilers put
- * the others into whichever range lies next to them in memory, or into none. Such an instruction
- * goes by the code that runs before and after it, and by the code that uses its result. */
+/* A copy's DWARF ranges are right for the instructions that have a position in the source.
+ * Compilers put the others into whichever range lies next to them in memory, or into none. Such an
+ * instruction is assigned by the code that runs before and after it, and by the code that uses its
+ * result. */
 #include "driver/program/inlining/copy_owners.h"
 
 #include <string.h>
@@ -8,7 +9,8 @@
 /* The searches for a result's users, and for an input's source, end after so many instructions. */
 enum { USE_SEARCH_LIMIT = 1024, SOURCE_SEARCH_LIMIT = 16 };
 
-/* The innermost copy that holds all of some instructions. */
+/* The innermost copy that holds all of some set of instructions. A NULL copy stands for the
+ * host. */
 typedef struct {
     bool has_any;
     const MarkedCopy *copy;
@@ -19,7 +21,8 @@ static uint64_t first_address(const MarkedCopy *copy)
     return g_array_index(copy->inlined->spans, Span, 0).low;
 }
 
-/* Ranges of unrelated copies should not overlap; if they do, every run must settle it alike. */
+/* Ranges of unrelated copies should not overlap. If they do, the tie is broken alike in every
+ * run. */
 static bool outranks(const MarkedCopy *copy, const MarkedCopy *other)
 {
     if (!other || copy->depth != other->depth)
@@ -45,7 +48,7 @@ static const MarkedCopy *common_copy(const MarkedCopy *a, const MarkedCopy *b)
     return a;
 }
 
-/* Returns whether the cover changed. */
+/* Returns whether the ancestor changed. */
 static bool widen(CommonAncestor *ancestor, const MarkedCopy *copy)
 {
     const CommonAncestor before = *ancestor;
@@ -53,8 +56,9 @@ static bool widen(CommonAncestor *ancestor, const MarkedCopy *copy)
     return !before.has_any || before.copy != ancestor->copy;
 }
 
-/* For each node that is not located, covers the nearest located ones from which `onwards` leads to
- * it. A node with no `backwards` neighbour, such as the host's first, counts as located. */
+/* For each node without a position, finds the common ancestor of the nearest nodes with one from
+ * which `onwards` leads to it. A node with no `backwards` neighbour, such as the host's first,
+ * counts as having a position. */
 static CommonAncestor *propagate(const FlowGraph *graph, const Adjacency *onwards,
                                  const Adjacency *backwards)
 {
@@ -100,8 +104,8 @@ static void support(const FlowGraph *graph, const Adjacency *adjacency, uint32_t
     }
 }
 
-/* Says by node whether the range that it lies in is to be believed: it is located, or a range
- * begins with it, or control flows between it and such a node of the same copy. */
+/* Tells for each node whether its DWARF range is believed. That is so if the node has a position,
+ * if a range begins with it, or if control flows between it and such a node of the same copy. */
 static bool *find_supported(const FlowGraph *graph)
 {
     bool *is_supported = flow_graph_array(graph, sizeof(bool));
@@ -122,8 +126,8 @@ static bool *find_supported(const FlowGraph *graph)
 
 typedef struct {
     const FlowGraph *graph;
-    Dependences **dependences; /* by node; NULL until they are needed */
-    uint32_t *visited_by;      /* by node: the last search that came to it */
+    Dependences **dependences; /* Each node's element is NULL until it is needed. */
+    uint32_t *visited_by;      /* Each node has the number of the last search that reached it. */
     uint32_t search;
 } UseFinder;
 
@@ -138,7 +142,7 @@ static const Dependences *dependences_of(const UseFinder *finder, uint32_t node)
     return finder->dependences[node];
 }
 
-/* Widens the cover by those that read what `writer` leaves in a cell. */
+/* Widens `users` to include the instructions that read what `writer` leaves in a cell. */
 static void add_users(UseFinder *finder, uint32_t writer, uint8_t cell, CommonAncestor *users)
 {
     const FlowGraph *graph = finder->graph;
@@ -179,7 +183,8 @@ static void follow_results(FlowGraph *graph, UseFinder *finder, const CommonAnce
     }
 }
 
-/* The node that wrote one of the inputs last, if only one way leads from it; else NODE_NONE. */
+/* Returns the node that last wrote one of the reader's inputs, if only one path leads from there.
+ * Otherwise returns NODE_NONE. */
 static uint32_t find_source(const UseFinder *finder, uint32_t reader)
 {
     const Adjacency *predecessors = &finder->graph->predecessors;
@@ -202,7 +207,8 @@ static bool lacks_position(const FlowNode *node, const FlowNode *neighbour)
            (node->row->column == 0 && neighbour->row && neighbour->row->column != 0);
 }
 
-/* Arithmetic with no position, on a copy's result, may be the copy's last or the host's first. */
+/* Arithmetic on a copy's result that has no position may be the copy's last instruction or the
+ * host's first. */
 static void find_possible_owners(FlowGraph *graph, const UseFinder *finder)
 {
     for (uint32_t i = 0; i < graph->count; i++) {

@@ -3,6 +3,6 @@
 
 #include "driver/program/inlining/flow_graph.h"
 
-/* Sets the `copy` of each node to the innermost of `copies` (MarkedCopy) that it belongs to,
- * and its `claimant`. */
+/* Sets each node's `copy` to the innermost of `copies` (MarkedCopy) that it belongs to, and sets
+ * its `possible_owner`. */
 void copy_owners_assign(FlowGraph *graph, const GPtrArray *copies);

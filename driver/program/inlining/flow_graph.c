@@ -51,7 +51,7 @@ static Adjacency make_adjacency(GArray *edges, uint32_t node_count)
     return adjacency;
 }
 
-/* A depth-first search without recursion, since a function can be long. */
+/* The search uses no recursion, since a function can be long. */
 typedef struct {
     const Adjacency *adjacency;
     bool *is_seen;
@@ -96,7 +96,7 @@ static void search_from(DepthFirstSearch *search, uint32_t root)
     }
 }
 
-/* Landing pads have no edge that leads to them, and so are roots too. */
+/* No edge leads to a landing pad, so every node that is left over is a root too. */
 static void rank_nodes(FlowGraph *graph, uint32_t entry)
 {
     DepthFirstSearch search = search_new(graph, &graph->successors, NULL);
@@ -119,7 +119,7 @@ void flow_graph_set_edges(FlowGraph *graph, GArray *edges, uint32_t entry)
     rank_nodes(graph, entry);
 }
 
-/* Kosaraju's algorithm. */
+/* This is Kosaraju's algorithm. */
 uint32_t *flow_graph_components(const FlowGraph *graph, const bool *is_removed)
 {
     uint32_t *least_ranks = g_new(uint32_t, graph->count);

@@ -1,5 +1,5 @@
-/* The control-flow graph of a host, with a node for each instruction, as its file has them.
- * Addresses are the file's own. */
+/* The control-flow graph of a host, with a node for each instruction. Addresses are the file's
+ * own. */
 #pragma once
 
 #include "driver/decode/decoder.h"
@@ -10,25 +10,29 @@ enum { NODE_NONE = INT32_MAX };
 
 typedef struct {
     uint64_t address;
-    uint64_t target; /* of a direct branch, jump or call, else 0 */
+    uint64_t target; /* This is 0 except for a direct branch, jump or call. */
     uint8_t length;
     DecodeMode mode;
     Flow flow;
     InstructionClass class;
-    Operation operation; /* its first; without any, the count is 0 */
-    bool is_arithmetic;  /* that is a floating-point one, a multiplication or a division */
-    /* It is arithmetic, decides, calls or accesses the program's data. Compilers do not run such an
-     * instruction ahead of its turn, or share it between unrelated statements. */
+    Operation operation; /* This is the first operation. Its count is 0 if there is none. */
+    bool is_arithmetic; /* The operation is a floating-point one, a multiplication or a division. */
+    /* "Work" is arithmetic, a decision, a call, or an access of the program's data. Compilers
+     * neither run such an instruction ahead of its turn nor share it between unrelated
+     * statements. */
     bool is_work;
     bool stores;
-    uint16_t data_size; /* the bytes of the program's data that it accesses, or 0 */
-    bool branches;      /* it decides where to go on */
-    bool goes_on;       /* the next instruction may follow it */
-    bool has_position;  /* the line table has a position that is meant for this instruction */
-    const LineRow *row; /* the one that covers it, or NULL */
+    uint16_t data_size; /* The instruction accesses this many bytes of the program's data. */
+    bool branches;      /* The instruction decides where control goes. */
+    bool goes_on;       /* Control may fall through to the next instruction. */
+    bool has_position;  /* The line table has a position that is meant for this instruction. */
+    const LineRow *row; /* This row covers the instruction, or is NULL. */
     const MarkedCopy *copy;
-    const MarkedCopy *possible_owner; /* a copy that it may belong to instead, or NULL */
-    uint32_t rank; /* its place in reverse postorder, in which only a loop's edges lead backwards */
+    /* The instruction may belong to this copy instead, unless it is NULL. */
+    const MarkedCopy *possible_owner;
+    /* This is the node's index in reverse postorder, in which only the back edges of loops lead
+     * backwards. */
+    uint32_t rank;
 } FlowNode;
 
 typedef struct {
@@ -36,15 +40,15 @@ typedef struct {
 } FlowEdge;
 
 typedef struct {
-    uint32_t *starts; /* by node, and one more: where its neighbours begin in `nodes` */
+    uint32_t *starts; /* Node n's neighbours are nodes[starts[n]] up to nodes[starts[n + 1]]. */
     uint32_t *nodes;
 } Adjacency;
 
 typedef struct {
     Binary *binary;
     Decoder *decoder;
-    GArray *array;   /* holds `nodes` */
-    FlowNode *nodes; /* by address */
+    GArray *array;   /* This array holds `nodes`. */
+    FlowNode *nodes; /* The nodes are sorted by address. */
     uint32_t count;
     bool is_from_llvm;
     Adjacency successors, predecessors;
@@ -62,16 +66,16 @@ void flow_graph_set_edges(FlowGraph *graph, GArray *edges, uint32_t entry);
 void flow_graph_free(FlowGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlowGraph, flow_graph_free)
 
-/* An element for each node, all zero. The caller frees it. */
+/* Allocates a zeroed element for each node. The caller frees the array. */
 void *flow_graph_array(const FlowGraph *graph, size_t element_size);
-/* The node that starts at `address`, or NODE_NONE. */
+/* Returns the node that starts at `address`, or NODE_NONE. */
 uint32_t flow_graph_find(const FlowGraph *graph, uint64_t address);
 void flow_graph_decode_at(const FlowGraph *graph, uint64_t address, DecodeMode mode,
                           Instruction *instruction);
 void flow_graph_decode(const FlowGraph *graph, uint32_t node, Instruction *instruction);
 
-/* Finds the strongly connected components that are left without the nodes for which `is_removed`
- * is true. Returns, by node, the least rank in its component. The caller frees the array. */
+/* Finds the strongly connected components of the graph without the nodes for which `is_removed` is
+ * true. Returns, for each node, the least rank in its component. The caller frees the array. */
 uint32_t *flow_graph_components(const FlowGraph *graph, const bool *is_removed);
 
 static inline uint32_t adjacency_count(const Adjacency *adjacency, uint32_t node)

@@ -7,7 +7,7 @@
 #include "driver/symbols/elf/mapping_symbols.h"
 #include "driver/symbols/functions/functions.h"
 
-/* What follows a call of such a function is unrelated code. */
+/* The code after a call of a function that never returns is unrelated to the call. */
 static bool never_returns(Binary *binary, uint64_t address)
 {
     static const char *const names[] = {"abort",          "exit",           "_exit",
@@ -34,7 +34,7 @@ static bool is_arithmetic(const Instruction *instruction)
             operation->kind == OPERATION_DIV);
 }
 
-/* Spills, reloads and constants are the compiler's own business. */
+/* Spills, reloads and loads of constants do not count as accesses of the program's data. */
 static bool accesses_data(const FlowGraph *graph, const Instruction *instruction)
 {
     const MemoryOperand *operand = &instruction->operands[0];
@@ -98,8 +98,8 @@ static void add_edge(GArray *edges, bool *is_reached, uint32_t from, uint32_t to
     is_reached[to] = true;
 }
 
-/* Code that nothing is known to lead to is taken for a case of the last jump before it whose table
- * could not be read. The padding between blocks gets no edges. */
+/* Code that nothing is known to lead to is taken for a case of the last indirect jump before it
+ * whose table could not be read. The padding between blocks gets no edges. */
 static GArray *find_edges(const FlowGraph *graph, uint32_t entry)
 {
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(FlowEdge));
@@ -130,8 +130,8 @@ static GArray *find_edges(const FlowGraph *graph, uint32_t entry)
     return edges;
 }
 
-/* An instruction that has no position gets no row, and so lies under that of the code before it.
- * That shows if it begins a basic block. */
+/* An instruction without a source position gets no row in the line table, and so seems to share the
+ * row before it. The row is trusted only within one basic block. */
 static bool continues_block(const FlowGraph *graph, uint32_t index)
 {
     return index > 0 && graph->nodes[index - 1].has_position && !graph->nodes[index - 1].branches &&

@@ -4,6 +4,7 @@
 
 #include "driver/program/inlining/flow_graph.h"
 
-/* `entry` is where the host is called. No node has a copy yet. The host must outlive the graph. */
+/* `entry` is the address at which the host is called. No node has a copy yet. The host must outlive
+ * the graph. */
 FlowGraph *flow_graph_new(Binary *binary, Decoder *decoder, const InlinedHost *host,
                           uint64_t entry);

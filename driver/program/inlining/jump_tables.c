@@ -7,16 +7,16 @@
 #include "driver/symbols/elf/contents.h"
 
 enum {
-    LOAD_DISTANCE_LIMIT = 16, /* the load from a table is among so many instructions of the jump */
-    LEA_LENGTH = 7,           /* of one that is relative to the instruction pointer */
+    LOAD_DISTANCE_LIMIT = 16, /* The load from a table is at most this far before the jump. */
+    LEA_LENGTH = 7,           /* This is the length of a lea relative to the instruction pointer. */
 };
 
 typedef struct {
-    uint64_t address; /* 0 if it was not found */
+    uint64_t address; /* The address is 0 if no table was found. */
     uint32_t entry_size, jump;
 } JumpTable;
 
-/* The address that the nearest lea before `load` puts in `base`, or 0. */
+/* Returns the address that the nearest lea before `load` puts in `base`, or 0. */
 static uint64_t find_address(const FlowGraph *graph, uint32_t load, uint8_t base)
 {
     for (uint32_t i = load; i-- > 0;) {

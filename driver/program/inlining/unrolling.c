@@ -1,5 +1,6 @@
-/* An operation of the source that the copy has several times was duplicated with a loop of the
- * host, or with one of its own. Each rule here needs a sign that it was the host's. */
+/* If a copy has one operation of the source several times, the operation was duplicated either with
+ * a loop of the host or with one of the copy's own. Only the first kind makes new calls, so each
+ * rule here looks for a sign that the loop was the host's. */
 #include "driver/program/inlining/unrolling.h"
 
 #include "driver/symbols/inlined/lexical_blocks.h"
@@ -36,8 +37,8 @@ static void free_instances(void *instances)
     g_free(instances);
 }
 
-/* The set of the Instances of the copy's work, or else of the host's. What lies in a block of the
- * copy is left out, as the block may be a loop that was unrolled. */
+/* Returns the set of Instances of the copy's work if `is_inside`, or else of the host's. Code in a
+ * lexical block of the copy is left out, as the block may be a loop that was unrolled. */
 static GHashTable *gather(const CopyLoops *loops, bool is_inside)
 {
     const FlowGraph *graph = loops->graph;
@@ -73,7 +74,7 @@ typedef struct {
     uint32_t count, narrowest;
 } InstanceCount;
 
-/* Of those instances whose innermost host loop is `loop`. */
+/* Counts the instances whose innermost host loop is `loop`. */
 static InstanceCount count_in_loop(const CopyLoops *loops, const Instances *instances,
                                    uint32_t loop)
 {
@@ -95,8 +96,9 @@ static uint32_t count_deepest(const CopyLoops *loops, const Instances *instances
     return count;
 }
 
-/* Only arithmetic tells its lanes. One position may make several instructions, so the fewest
- * instances are the safest; and the earliest operation is the least likely to be conditional. */
+/* Arithmetic is preferred, since only it tells its lanes. One position may make several
+ * instructions, so fewer instances are safer. Last, the earliest operation is the least likely to
+ * be conditional. */
 static bool is_better(const CopyLoops *loops, const Instances *one, const Instances *other)
 {
     if (one->first->is_arithmetic != other->first->is_arithmetic)
@@ -117,12 +119,13 @@ static const Instances *choose(const CopyLoops *loops, GHashTable *set)
     return best;
 }
 
-/* Whether the host has counted as far, or does most of its work in that loop as many times. */
+/* Tells whether the host has a counter with `count` values, or does most of its work in `loop` that
+ * many times. */
 static bool host_repeats(const CopyLoops *loops, uint32_t loop, uint32_t count)
 {
     g_autoptr(GPtrArray) counters = inlined_counters(loops->graph->binary, loops->copy->inlined);
     for (uint32_t i = 0; i < counters->len; i++) {
-        /* The value that ends the loop may be among them. */
+        /* The value that ends the loop may be among the counter's values. */
         const uint32_t values = ((const InlinedCounter *)counters->pdata[i])->value_count;
         if (values == count || values == count + 1)
             return true;
@@ -174,8 +177,8 @@ GArray *unrolling_find_entries(const CopyLoops *loops)
     return entries;
 }
 
-/* Says by node which value the counter last had, from 1, or 0. Only the values count during which
- * a loop of the copy runs that also runs during another. */
+/* Returns for each node the number, from 1, of the value that the counter last had, or 0. A value
+ * counts only if one of the copy's loops runs both during it and during another value. */
 static uint32_t *number_iterations(const CopyLoops *loops, const InlinedCounter *counter)
 {
     const FlowGraph *graph = loops->graph;

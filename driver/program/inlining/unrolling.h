@@ -4,15 +4,15 @@
 
 #include "driver/program/inlining/copy_loops.h"
 
-/* So many calls begin at a node each time that it runs. */
+/* `calls` calls begin each time that the node runs. */
 typedef struct {
     uint32_t node, calls;
 } CallEntry;
 
-/* The instances (CallEntry) of one operation that no call does twice; none if no such operation is
- * known to have been duplicated. The caller frees the array. */
+/* Returns a CallEntry for each instance of one operation that no call does twice. The array is
+ * empty if no such operation is known to have been duplicated. The caller frees it. */
 GArray *unrolling_find_entries(const CopyLoops *loops);
 
-/* For a copy with loops of its own: the edges (FlowEdge) from one iteration of a host loop that was
- * unrolled completely to the next. The caller frees the array. */
+/* For a copy with loops of its own, returns the FlowEdges that lead from one iteration of a
+ * completely unrolled host loop to the next. The caller frees the array. */
 GArray *unrolling_find_iterations(const CopyLoops *loops);

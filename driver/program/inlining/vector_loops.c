@@ -1,30 +1,31 @@
-/* A vectorised loop has a scalar form too, for the iterations that are left over. An operation or
- * an access of the source therefore appears in several widths, and their ratio is the number of
- * iterations that a vector instruction stands for. The host's statements tell that as well as the
- * copy's do. The line table can mislead about any one of them, so they vote.
+/* A vectorised loop also has a scalar form, for the iterations that are left over. An operation or
+ * access of the source therefore appears in several widths. Their ratio is the vectorisation
+ * factor: the number of iterations that a vector block does at once. The host's statements show the
+ * factor as well as the copy's do. The line table can mislead about any one statement, so the most
+ * common factor is taken.
  *
- * Where one call is vector code already, LLVM may unroll the host's loop instead. It marks no
- * entries, so the code for the iteration that is left over is the measure there too. */
+ * Where one call is vector code already, LLVM may unroll the host's loop instead. It records no
+ * entries, so there too the code for a left-over iteration is the measure. */
 #include "driver/program/inlining/vector_loops.h"
 
 enum { SOURCE_LOAD = -1, SOURCE_STORE = -2 };
 
 typedef struct {
     uint32_t node;
-    uint32_t width; /* lanes of an operation, or bytes of an access */
+    uint32_t width; /* The width is the lanes of an operation, or the bytes of an access. */
 } Occurrence;
 
 typedef enum { FORM_SCALAR, FORM_VECTOR } CodeForm;
 
-/* One kind of thing that one position of the source does. */
+/* All the occurrences of one kind of operation or access at one position of the source. */
 typedef struct {
     const LineRow *row;
     const MarkedCopy *copy;
-    int kind;            /* an OperationKind, FACET_LOAD or FACET_STORE */
-    GArray *occurrences; /* Use, by address */
+    int kind;            /* This is an OperationKind, SOURCE_LOAD or SOURCE_STORE. */
+    GArray *occurrences; /* The Occurrences are sorted by address. */
     uint32_t narrowest;
-    CodeForm form; /* of the code for one iteration */
-    uint32_t unit; /* the sum of the widths in one iteration; 0 if that is unknown */
+    CodeForm form; /* The code for a single iteration has this form. */
+    uint32_t unit; /* This is the sum of the widths in one iteration, or 0 if that is unknown. */
     bool is_in_own_loop;
 } SourceOperation;
 
@@ -97,7 +98,7 @@ static bool block_continues(const FlowGraph *graph, uint32_t node)
            adjacency_count(&graph->predecessors, node + 1) == 1;
 }
 
-/* The copy's first node in the block, or NODE_NONE. */
+/* Returns the copy's first node in the block, or NODE_NONE. */
 static uint32_t find_entry(const CopyLoops *loops, const VectorBlock *block)
 {
     for (uint32_t i = block->first; i <= block->last; i++)
@@ -106,7 +107,8 @@ static uint32_t find_entry(const CopyLoops *loops, const VectorBlock *block)
     return NODE_NONE;
 }
 
-/* The basic blocks with code of the copy and a vector instruction, outside the copy's loops. */
+/* Returns the basic blocks outside the copy's own loops that have code of the copy and a vector
+ * instruction. */
 static GArray *find_candidates(const CopyLoops *loops)
 {
     const FlowGraph *graph = loops->graph;
@@ -132,7 +134,7 @@ static bool holds(const VectorBlock *block, uint32_t node)
     return block->first <= node && node <= block->last;
 }
 
-/* Whether the block is all of a loop's body. */
+/* Tells whether the block is the whole body of a loop. */
 static bool is_whole_loop(const FlowGraph *graph, const VectorBlock *block)
 {
     FOR_EACH_NEIGHBOUR(next, graph->successors, block->last)
@@ -148,7 +150,8 @@ static bool is_scalar(const SourceOperation *operation, uint32_t width)
     return width <= (operation->kind < 0 ? sizeof(uint64_t) : 1);
 }
 
-/* The least that a basic block of the facet's form does of it is taken for one iteration. */
+/* Returns the width of one iteration, which is taken to be the least total in any basic block of
+ * the operation's form. */
 static uint32_t find_unit(const FlowGraph *graph, const SourceOperation *operation)
 {
     const Occurrence *occurrences = (const Occurrence *)(void *)operation->occurrences->data;
@@ -168,8 +171,8 @@ static uint32_t find_unit(const FlowGraph *graph, const SourceOperation *operati
     return least;
 }
 
-/* How many iterations the uses in the block amount to; 0 if they make no whole number, or if one
- * of them was left scalar. */
+/* Returns how many iterations the occurrences in the block amount to. Returns 0 if that is no whole
+ * number, or if one of them was left scalar. */
 static uint32_t vector_factor(const SourceOperation *operation, const VectorBlock *block)
 {
     uint32_t total = 0;
@@ -184,7 +187,8 @@ static uint32_t vector_factor(const SourceOperation *operation, const VectorBloc
     return total % operation->unit == 0 ? total / operation->unit : 0;
 }
 
-/* A loop that is not the copy's own must do it several times over. */
+/* An operation shows the factor only if a loop that is not the copy's own does it several times in
+ * each turn. */
 static bool shows_vector_factor(const FlowGraph *graph, const SourceOperation *operation,
                                 const GArray *blocks)
 {
@@ -211,7 +215,8 @@ static void add_samples(GPtrArray *samples, const FlowGraph *graph, GHashTable *
     }
 }
 
-/* The volume that most voters have in the block, the least of equals; 0 if none has any. */
+/* Returns the factor that most samples have in the block, or 0 if none has any. A tie goes to the
+ * smallest. */
 static uint32_t most_common_factor(const GPtrArray *samples, const VectorBlock *block)
 {
     uint32_t *factors = g_new(uint32_t, samples->len);
@@ -239,7 +244,7 @@ static uint32_t count_entries(const CopyLoops *loops, const GArray *recorded)
     return count;
 }
 
-/* Whether the copy has vector code in the block that a loop of the host repeats. */
+/* Tells whether the block has vector code of the copy, and a loop of the host repeats it. */
 static bool repeats_vector_code(const CopyLoops *loops, const VectorBlock *block, bool is_unrolled)
 {
     for (uint32_t i = block->first; i <= block->last; i++)

@@ -46,7 +46,7 @@ bool debug_info_next_range(const Binary *binary, Dwarf_Die *die, RangeIterator *
     return range->offset > 0;
 }
 
-/* A copy that libdw can read, or NULL if the file is damaged. */
+/* Returns a copy that libdw can read, or NULL if the file is damaged. */
 static ElfFile *make_readable_copy(const ElfFile *file, bool has_standard_link)
 {
     g_autoptr(DwarfSections) sections = dwarf_sections_read(file);
@@ -54,13 +54,13 @@ static ElfFile *make_readable_copy(const ElfFile *file, bool has_standard_link)
         return NULL;
     if (has_standard_link)
         supplement_rewrite_forms(sections);
-    /* libdw refuses a file that has only strings, as dwz makes when nothing else is shared. */
+    /* libdw refuses a file that has only strings, which dwz makes when nothing else is shared. */
     if (!sections->bytes[DEBUG_LINE])
         dwarf_sections_set(sections, DEBUG_LINE, g_bytes_new_static("", 1));
     return dwarf_sections_write(sections, "");
 }
 
-/* Left to itself, libdw would take a file from any build, and keep it open across exec. */
+/* Left to itself, libdw would accept a file from any build, and keep it open across exec. */
 static bool open_supplement(DebugInfo *info, const ElfFile *owner, const SupplementLink *link)
 {
     g_autoptr(ElfFile) file = debug_file_find_supplement(owner, link);
@@ -79,7 +79,8 @@ static const char *open_dwarf(Binary *binary, DebugInfo *info)
 {
     const ElfFile *debug_file = binary_debug_file(binary);
     const ElfFile *owner = debug_file ? debug_file : binary_file(binary);
-    /* Stripping leaves the link to a shared file, though nothing then refers to that. */
+    /* Stripping leaves the link to a supplementary file, though nothing refers to that file
+     * then. */
     if (!elf_file_dwarf_section(owner, "info"))
         return NULL;
     SupplementLink link;
@@ -292,7 +293,7 @@ const char *debug_info_numbered_file(Binary *binary, DwarfUnit *unit, uint64_t n
     if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0 || number >= count)
         return NULL;
     const char *file = dwarf_filesrc(files, number, NULL, NULL);
-    /* Before DWARF 5, file 0 means none, and libdw calls it so. */
+    /* Before DWARF 5, file 0 means no file, and libdw names it "???". */
     if (g_strcmp0(file, "???") == 0)
         return NULL;
     if (!unit->paths) {
@@ -305,8 +306,8 @@ const char *debug_info_numbered_file(Binary *binary, DwarfUnit *unit, uint64_t n
 
 const char *debug_info_attribute_file(Binary *binary, Dwarf_Attribute *attribute)
 {
-    /* The number counts in the unit that holds the attribute, which after LTO or dwz is not the one
-     * that has the code. A split unit uses the files of its skeleton. */
+    /* The file number belongs to the unit that holds the attribute. After LTO or dwz, that is not
+     * the unit that has the code. A split unit uses the files of its skeleton. */
     Dwarf_Word number;
     Dwarf_Die root;
     if (dwarf_formudata(attribute, &number) != 0 ||

@@ -4,54 +4,54 @@
 #include "driver/symbols/binary.h"
 #include "driver/symbols/files/split_units.h"
 
-/* Its tables are NULL until they are first needed. */
+/* A compilation unit. Its tables are NULL until they are first needed. */
 typedef struct {
-    Dwarf_Die die;             /* with -gsplit-dwarf, the skeleton */
-    Dwarf_Die root;            /* see debug_info_unit_root */
-    GPtrArray *paths;          /* by the number that the unit gives to a file */
-    GArray *lines;             /* see lines.c */
-    GArray *subprograms;       /* see scopes.c */
-    GHashTable *out_of_line;   /* see scopes.c */
-    GArray *parents;           /* see entries.c */
-    GHashTable *typedef_names; /* see entries.c */
+    Dwarf_Die die;           /* With -gsplit-dwarf, this is the skeleton's entry. */
+    Dwarf_Die root;          /* debug_info_unit_root() sets this. */
+    GPtrArray *paths;        /* The index is the unit's number for a file. */
+    GArray *lines;           /* lines.c builds this. */
+    GArray *subprograms;     /* scopes.c builds this. */
+    GHashTable *out_of_line; /* inlined/copy_search.c builds this. */
+    GArray *parents;         /* entries.c builds this and the next. */
+    GHashTable *typedef_names;
 } DwarfUnit;
 
 typedef struct {
-    Dwarf *dwarf;  /* NULL if there is none */
-    ElfFile *copy; /* what `dwarf` reads, if it cannot read the file itself; else NULL */
+    Dwarf *dwarf;  /* This is NULL if the Binary has no DWARF. */
+    ElfFile *copy; /* If libdw cannot read the file itself, `dwarf` reads this copy. */
     ElfFile *supplement_file;
-    Dwarf *supplement; /* what dwz moved out */
+    Dwarf *supplement; /* This holds what dwz moved to the supplementary file. */
     SplitUnits *split_units;
-    GHashTable
-        *type_units;   /* a signature → the Dwarf_CU in a split file; NULL until it is needed */
-    GPtrArray *unread; /* the paths of the files that could not be read */
+    /* This maps a signature to its Dwarf_CU in a split file. It is built on first use. */
+    GHashTable *type_units;
+    GPtrArray *unread; /* These are the paths of the files that could not be read. */
     ByteCursor line_programs;
-    GPtrArray *code_units; /* Unit: those that have code, in the order of the file */
+    GPtrArray *code_units; /* These DwarfUnits have code. They are in the order of the file. */
     GArray *unit_spans;
-    GHashTable *units;     /* Dwarf_CU → Unit */
-    GHashTable *skeletons; /* the Dwarf_CU of a split unit → the Unit of its skeleton */
-    GHashTable *die_names; /* see scopes.c */
+    GHashTable *units;     /* This maps a Dwarf_CU to its DwarfUnit. */
+    GHashTable *skeletons; /* This maps a split unit's Dwarf_CU to its skeleton's DwarfUnit. */
+    GHashTable *die_names; /* scopes_symbol() caches its names here. */
 
-    GPtrArray *allocations; /* blocks to free with the rest */
+    GPtrArray *allocations; /* This memory is freed with the Binary. */
 } DebugInfo;
 
-/* Opens the DWARF on first use. Never NULL. */
+/* Opens the DWARF on first use. The result is never NULL, even if there is no DWARF. */
 DebugInfo *debug_info_of(Binary *binary);
 bool binary_has_debug_info(Binary *binary);
 /* Returns a sentence that names the debug files, such as a .dwo file, that were sought in vain so
  * far, or NULL if there are none. It does not open DWARF. The caller frees the sentence. */
 char *binary_explain_unread_debug_info(const Binary *binary);
 
-/* A copy that lives as long as the Binary. */
+/* Returns a copy of the data that lives as long as the Binary. */
 void *debug_info_keep(Binary *binary, const void *data, size_t size);
 
-/* The unit that has code at `address`, or NULL. */
+/* Returns the unit that has code at `address`, or NULL. */
 DwarfUnit *debug_info_unit_at(Binary *binary, uint64_t address);
-/* Any unit, by its handle; NULL if it is damaged. */
+/* Returns the unit of a libdw handle, or NULL if it is damaged. */
 DwarfUnit *debug_info_unit_of(Binary *binary, Dwarf_CU *handle);
-/* The root of the unit's entries, which with -gsplit-dwarf is in another file. */
+/* Returns the root of the unit's entries, which with -gsplit-dwarf is in another file. */
 Dwarf_Die debug_info_unit_root(Binary *binary, DwarfUnit *unit);
-/* dwarf_formref_die, which also finds a type that is in another split file. */
+/* Works like dwarf_formref_die(), but also finds a type that is in another split file. */
 bool debug_info_follow(Binary *binary, Dwarf_Attribute *reference, Dwarf_Die *target);
 
 /* These return NULL for a file that is not known. */
@@ -60,10 +60,11 @@ const char *debug_info_numbered_file(Binary *binary, DwarfUnit *unit, uint64_t n
 /* `attribute` is a DW_AT_decl_file or DW_AT_call_file, or NULL. */
 const char *debug_info_attribute_file(Binary *binary, Dwarf_Attribute *attribute);
 
-/* Visits the ranges of an entry, except those of code that the linker discarded. */
+/* Iterates over an entry's address ranges, except those of code that the linker discarded. An
+ * iterator starts as all zeros. */
 typedef struct {
     Span span;
     ptrdiff_t offset;
     Dwarf_Addr base;
-} RangeIterator; /* start from all zeros */
+} RangeIterator;
 bool debug_info_next_range(const Binary *binary, Dwarf_Die *die, RangeIterator *range);

@@ -1,13 +1,13 @@
-/* Entries have no link to their parents, and to search for one costs a walk over the unit. So a
- * unit is walked once, when a name in it is first wanted, to note where the parent changes. */
+/* Entries have no link to their parents, and searching for one costs a walk over the unit. So a
+ * unit is walked once, when a name in it is first needed, to record where the parent changes. */
 #include "driver/symbols/dwarf/entries.h"
 
 #include "driver/symbols/names/signature.h"
 
-/* No compiler nests this deep, but damage can. */
+/* No compiler nests this deep, but damaged DWARF can. */
 enum { DEPTH_LIMIT = 256 };
 
-/* From the entry at `start` on, up to the next Stretch, entries have this parent. */
+/* The entries from address `start` up to the next ParentRange have this parent. */
 typedef struct {
     uint64_t start;
     Dwarf_Die parent;
@@ -45,7 +45,7 @@ bool entry_type_at(Binary *binary, Dwarf_Die *die, unsigned name, Dwarf_Die *typ
     Dwarf_Attribute attribute;
     if (!debug_info_follow(binary, dwarf_attr_integrate(die, name, &attribute), type))
         return false;
-    /* With -fdebug-types-section, it may only stand in for the one in a type unit. */
+    /* With -fdebug-types-section, the entry may only stand in for one in a type unit. */
     follow(binary, type, DW_AT_signature, type);
     return true;
 }
@@ -72,7 +72,9 @@ int entry_language(Dwarf_Die *die)
 typedef struct {
     EntryVisitor *visit;
     void *context;
-    const void *last; /* a damaged link to a sibling can lead to entries that were visited */
+    /* A damaged sibling link can lead back to entries up to this one, which were visited
+     * already. */
+    const void *last;
 } TreeWalk;
 
 static bool is_named_scope(int tag)
@@ -123,7 +125,7 @@ static Dwarf_Die *parent_in(GArray *ranges, const Dwarf_Die *die)
     return count ? &g_array_index(ranges, ParentRange, count - 1).parent : NULL;
 }
 
-/* Only a typedef beside the type names it, and not such as a container's value_type. */
+/* Only a typedef in the same scope names an unnamed type. A container's value_type does not. */
 static void index_typedef(Binary *binary, DwarfUnit *unit, Dwarf_Die *alias)
 {
     Dwarf_Die type;
@@ -196,8 +198,8 @@ typedef struct {
     Binary *binary;
     EntryVisitor *visit;
     void *context;
-    GArray *roots;    /* Dwarf_Die: of the units to visit */
-    GHashTable *seen; /* their addresses */
+    GArray *roots;    /* These are the root entries (Dwarf_Die) of the units to visit. */
+    GHashTable *seen; /* This is the set of the roots' addresses. */
 } UnitQueue;
 
 static void add_root(UnitQueue *queue, const Dwarf_Die *root)
@@ -223,7 +225,7 @@ static void add_units(UnitQueue *queue, Binary *binary, Dwarf *dwarf)
     }
 }
 
-/* The file that dwz shares has units of other programs too, so only those imported are visited. */
+/* A supplementary file has units of other programs too, so only imported units are visited. */
 static void visit_or_import(Dwarf_Die *die, Dwarf_Die *parent, void *context)
 {
     UnitQueue *queue = context;

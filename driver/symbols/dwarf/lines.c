@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     uint8_t instruction_size, line_range, first_special;
     int8_t line_base;
-    const uint8_t *operand_counts; /* of the standard opcodes, from opcode 1 */
+    /* This has an element for each standard opcode, from opcode 1. */
+    const uint8_t *operand_counts;
 } LineHeader;
 
 typedef struct {
@@ -35,20 +36,21 @@ typedef struct {
 
 static const LineRegisters FIRST_ROW = {.file = 1, .line = 1};
 
-/* Leaves `cursor` around the opcodes of the program that it was at. */
+/* Reads the header of the line program at `cursor`, and narrows the cursor to the program's
+ * opcodes. */
 static bool read_header(ByteCursor *cursor, LineHeader *header)
 {
     size_t offset_size;
     *cursor = cursor_take_unit(cursor, &offset_size);
     const uint64_t version = cursor_unsigned(cursor, 2);
     if (version >= 5)
-        cursor_take(cursor, 2); /* address_size, segment_selector_size */
+        cursor_take(cursor, 2); /* Skip address_size and segment_selector_size. */
 
     ByteCursor fields = cursor_take(cursor, cursor_unsigned(cursor, offset_size));
     header->instruction_size = (uint8_t)cursor_unsigned(&fields, 1);
     if (version >= 4)
-        cursor_take(&fields, 1); /* maximum_operations_per_instruction, which is for VLIW */
-    cursor_take(&fields, 1);     /* default_is_stmt */
+        cursor_take(&fields, 1); /* Skip maximum_operations_per_instruction, which is for VLIW. */
+    cursor_take(&fields, 1);     /* Skip default_is_stmt. */
     header->line_base = (int8_t)cursor_unsigned(&fields, 1);
     header->line_range = (uint8_t)cursor_unsigned(&fields, 1);
     header->first_special = (uint8_t)cursor_unsigned(&fields, 1);

@@ -1,5 +1,5 @@
-/* Matches the few forms that compilers use for a plain place. Nothing is evaluated: a piece with
- * any other operation in it is passed over. */
+/* Matches the few forms that compilers use for a simple location. Nothing is evaluated, and a piece
+ * with any other operation in it is skipped. */
 #include "driver/symbols/dwarf/location_expression.h"
 
 #include <dwarf.h>
@@ -12,7 +12,7 @@ static bool read_address(Dwarf_Attribute *attribute, const Dwarf_Op *operation, 
         (dwarf_getlocation_attr(attribute, operation, &indexed) != 0 ||
          dwarf_formaddr(&indexed, address) != 0))
         return false;
-    /* These are what linkers write for a variable that they discard. */
+    /* Linkers write these two addresses for a variable that they discard. */
     return *address != 0 && *address != UINT64_MAX;
 }
 

@@ -1,15 +1,16 @@
 /* A unit's tree of entries is walked once, to index its functions by address. The inlined copies at
- * an address are then found by descending from one function, which is short work. */
+ * an address are then found by descending from one function, which is quick. */
 #include "driver/symbols/dwarf/scopes.h"
 
 #include <dwarf.h>
 
 #include "driver/symbols/dwarf/async_bodies.h"
 
-/* No compiler nests this deep or chains this many references, but damage can. */
+/* No compiler nests this deep or chains this many references, but damaged DWARF can. */
 enum { DEPTH_LIMIT = 1024, REFERENCE_LIMIT = 16 };
 
-/* Functions can be anywhere: GCC puts a lambda's inside its class, inside another function. */
+/* A function's entry can be anywhere: GCC puts a lambda's inside its class, inside another
+ * function. */
 static void index_subprograms(const Binary *binary, Dwarf_Die *parent, GArray *index, int depth)
 {
     Dwarf_Die child;
@@ -59,8 +60,9 @@ Dwarf_Die scopes_declaration(const Dwarf_Die *entry)
     return die;
 }
 
-/* Entries have no link to their parents, but lie in order: the way down to `target` is through the
- * last child that does not come after it. False once `scope` is the parent. */
+/* Moves `scope` one level down towards `target`, and returns false on reaching it. Entries have no
+ * link to their parents, but they lie in order, so the target is under the last child that does not
+ * start after it. */
 static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target)
 {
     Dwarf_Die child, last = *target;
@@ -92,7 +94,7 @@ static void append_scopes(GString *name, Dwarf_Die *declaration)
     Dwarf_Die scope;
     if (!dwarf_diecu(declaration, &scope, NULL, NULL))
         return;
-    /* The symbol of a Fortran procedure within another has no scopes either. */
+    /* Neither C's symbols nor those of nested Fortran procedures have scopes. */
     const int language = dwarf_srclang(&scope);
     if (scopes_language_is_c(language) || scopes_language_is_fortran(language))
         return;
@@ -154,8 +156,8 @@ bool scopes_is_block(int tag)
     return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
-/* The copy that was inlined directly into `scope` and covers `address`. Every block is searched,
- * since the ranges of a block do not always include those of its contents. */
+/* Finds the copy that was inlined directly into `scope` and covers `address`. Every block is
+ * searched, since the ranges of a block do not always include those of its contents. */
 static bool find_copy(Dwarf_Die *scope, uint64_t address, Dwarf_Die *copy, int depth)
 {
     Dwarf_Die child;

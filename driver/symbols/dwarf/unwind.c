@@ -10,10 +10,10 @@
 
 enum { X86_WORD_SIZE = 8 };
 
-/* Registers have DWARF's numbers. */
+/* These are DWARF's register numbers. */
 typedef struct {
     uint16_t machine;
-    uint8_t sp, fp, second_fp; /* 0 for none */
+    uint8_t sp, fp, second_fp; /* A second_fp of 0 means that there is none. */
 } FrameRegisters;
 
 static const FrameRegisters machines[] = {

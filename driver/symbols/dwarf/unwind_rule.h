@@ -1,10 +1,11 @@
+/* A rule leads from a frame to its caller's, for the common frames that compilers make. This header
+ * needs no library, so that code which runs inside the traced program can include it. */
 #pragma once
 
 #include <stdint.h>
 
-/* How to get from a frame to its caller's, on the common frames that compilers make. */
 typedef struct {
-    /* Only Arm has two frame pointers: r11 in A32, and the second, r7, in Thumb code. */
+    /* Only Arm has two frame pointers: r11 in A32 code, and the second, r7, in Thumb code. */
     enum {
         UNWIND_STOP,
         UNWIND_FROM_SP,
@@ -12,15 +13,17 @@ typedef struct {
         UNWIND_THROUGH_FP,
         UNWIND_FROM_SECOND_FP
     } kind;
-    /* The caller's stack pointer is the register plus this; for UNWIND_THROUGH_FP (a realigned
-     * stack) it is the word stored there. */
+    /* The caller's stack pointer is the register plus this offset. For UNWIND_THROUGH_FP, which
+     * describes a realigned stack, it is the word stored at that address. */
     int32_t offset;
-    /* Where the caller's frame pointer was saved, from the caller's stack pointer, or 0 if it is
-     * still in its register. For UNWIND_THROUGH_FP it is the word at the frame pointer. */
+    /* The caller's frame pointer is saved at this offset from the caller's stack pointer; 0 means
+     * that it is still in its register. For UNWIND_THROUGH_FP it is the word at the frame
+     * pointer. */
     int32_t saved_fp;
-    /* The same for the return address, which on x86-64 is always the word below. */
+    /* The return address is found in the same way. On x86-64 it is always the word just below the
+     * caller's stack pointer. */
     int32_t saved_return;
     int32_t saved_second_fp;
 } UnwindRule;
 
-enum { UNWIND_SECOND_FP = 7 }; /* as DWARF numbers it */
+enum { UNWIND_SECOND_FP = 7 }; /* This is the register's DWARF number. */

@@ -32,7 +32,7 @@ uint64_t binary_word_at(const Binary *binary, uint64_t address)
 
 bool binary_constant_word(const Binary *binary, uint64_t address, uint64_t *word)
 {
-    /* Not by segment, since firmware may have a single one for everything. */
+    /* Sections decide, because firmware may have a single writable segment for everything. */
     for (size_t i = 0; i < binary_file(binary)->section_count; i++) {
         const GElf_Shdr *header = &binary_file(binary)->sections[i].header;
         if ((header->sh_flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC &&

@@ -3,12 +3,12 @@
 
 #include "driver/symbols/binary.h"
 
-/* What the file holds from `address` to the end of its segment, or NULL. */
+/* Returns the file's bytes from `address` to the end of their segment, or NULL. */
 const uint8_t *binary_bytes_at(const Binary *binary, uint64_t address, size_t *size);
 
-/* The pointer-sized number that the file holds there, or 0. */
+/* Returns the pointer-sized number at `address`, or 0 if the file holds nothing there. */
 uint64_t binary_word_at(const Binary *binary, uint64_t address);
-/* The same, if the program cannot change it. */
+/* Reads such a word only if it is in a read-only section. */
 bool binary_constant_word(const Binary *binary, uint64_t address, uint64_t *word);
-/* What RISC-V's gp holds, or 0. */
+/* Returns the value of RISC-V's gp register, or 0 if the file defines none. */
 uint64_t binary_global_pointer(const Binary *binary);

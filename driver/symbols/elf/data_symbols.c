@@ -1,5 +1,5 @@
-/* The global and static variables: data symbols that have a size. They are kept from overlapping,
- * so that a caller can reuse an answer for every address within the bounds that came with it. */
+/* Variables are the data symbols that have a size. Overlapping ones are dropped, so that a caller
+ * can reuse an answer for every address within the bounds that came with it. */
 #include "driver/symbols/elf/data_symbols.h"
 
 #include "driver/symbols/elf/symbol_table.h"

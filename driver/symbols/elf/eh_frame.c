@@ -35,7 +35,8 @@ static uint64_t read_encoded(const ElfFile *file, ByteCursor *cursor, uint8_t en
     }
 }
 
-/* How the FDEs of the CIE at `offset` encode addresses; DW_EH_PE_omit if that cannot be told. */
+/* Returns how the FDEs of the CIE at `offset` encode addresses, or DW_EH_PE_omit if that is
+ * unknown. */
 static uint8_t address_encoding(const ElfFile *file, Elf_Data *data, Dwarf_Off offset)
 {
     Dwarf_CFI_Entry entry;

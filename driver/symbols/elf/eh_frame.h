@@ -1,7 +1,8 @@
-/* The extents of functions according to .eh_frame, which survives stripping. */
+/* Reads the extents of functions from .eh_frame, which survives stripping. */
 #pragma once
 
 #include "driver/symbols/files/elf_file.h"
 
-/* A Span for each frame description, in the order of the file. The caller frees the array. */
+/* Returns a Span for each frame description, in the order of the file. The caller frees the
+ * array. */
 GArray *eh_frame_extents(const ElfFile *file);

@@ -1,5 +1,5 @@
-/* Which of a file's own addresses its GOT will hold. A linker may or may not write them there
- * itself, so a relocation comes first. */
+/* A linker may or may not write the addresses into the GOT itself, so a slot's relocation takes
+ * precedence over its contents. */
 #include "driver/symbols/elf/got.h"
 
 #include "driver/symbols/elf/contents.h"
@@ -20,7 +20,7 @@ static bool is_relative(uint16_t machine, uint64_t type)
            (machine == EM_RISCV && type == R_RISCV_RELATIVE);
 }
 
-/* 0 for what is in another file, or is no address. */
+/* Returns 0 if the relocation refers to another file, or gives no address. */
 static uint64_t relocated(const Binary *binary, const ElfSection *table,
                           const GElf_Rela *relocation)
 {

@@ -1,5 +1,5 @@
-/* Every linker lays out its PLT in a way of its own, but all put these addresses into the slots
- * that the dynamic linker will overwrite. */
+/* Every linker lays out its PLT in its own way, but all put the lazy entries' addresses into the
+ * GOT slots that the dynamic linker will overwrite. */
 #include "driver/symbols/elf/lazy_binding.h"
 
 #include "driver/symbols/elf/contents.h"

@@ -1,6 +1,6 @@
-/* What lies where in the code of Arm and RISC-V files. Assemblers leave a mapping symbol at each
- * change: $a for A32, $t for Thumb, $x for other code and $d for data. A stripped file still has
- * the low bits of its exported functions and of its entry point. */
+/* Assemblers leave a mapping symbol wherever the kind of contents changes: $a for A32, $t for
+ * Thumb, $x for other code and $d for data. In a stripped Arm file, the low bits of the exported
+ * functions and of the entry point still tell Thumb from A32. */
 #include "driver/symbols/elf/mapping_symbols.h"
 
 #include <string.h>
@@ -47,7 +47,7 @@ static void add_table(Binary *binary, const ElfFile *file, uint32_t table_type)
     Elf_Data *data = section_data(table);
     GElf_Sym entry;
     for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
-        /* Debug sections have their $d too, at addresses that mean nothing. */
+        /* Debug sections have $d symbols too, at addresses that mean nothing. */
         if (entry.st_shndx >= MIN(file->section_count, SHN_LORESERVE) ||
             !(file->sections[entry.st_shndx].header.sh_flags & SHF_EXECINSTR))
             continue;
@@ -60,7 +60,7 @@ static void add_table(Binary *binary, const ElfFile *file, uint32_t table_type)
     }
 }
 
-/* Of several at one address the last counts, so the surest are added last. */
+/* Of several symbols at one address the last counts, so the most reliable are added last. */
 static GArray *mapping_symbols_of(Binary *binary)
 {
     GArray *symbols = binary_table(binary, &MAPPING_SYMBOLS);

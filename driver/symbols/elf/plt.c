@@ -1,7 +1,7 @@
-/* A PLT entry jumps through a slot of the GOT, and the relocation of that slot says where to.
- * Linkers disagree on the size and order of entries, and often leave sh_entsize at 0, so the
- * entries are recognised by their instructions. What is not recognised (the lazy binder's header,
- * or the table of an unknown machine) is a stub under the name of its section. */
+/* A PLT entry jumps through a slot of the GOT, and the relocation of that slot names the target.
+ * Linkers disagree on the size and order of entries, and often leave sh_entsize at 0, so entries
+ * are recognised by their instructions. Unrecognised code, such as the lazy binder's header or the
+ * table of an unknown machine, becomes a stub with the name of its section. */
 #include "driver/symbols/elf/plt.h"
 
 #include <string.h>
@@ -22,9 +22,9 @@ static const uint8_t PUSH_IMMEDIATE[] = {0x68};
 
 typedef struct {
     uint16_t machine;
-    uint32_t jump_slot, global_data, irelative;                 /* its types of relocation */
-    uint32_t alignment;                                         /* of an entry */
-    uint64_t (*read_entry)(ByteCursor *code, uint64_t address); /* NULL for x86-64 */
+    uint32_t jump_slot, global_data, irelative; /* These are relocation types. */
+    uint32_t alignment;                         /* Entries start at multiples of this. */
+    uint64_t (*read_entry)(ByteCursor *code, uint64_t address); /* This is NULL for x86-64. */
 } PltFormat;
 
 static const PltFormat formats[] = {
@@ -38,7 +38,7 @@ typedef struct {
     const PltFormat *format;
     Binary *binary;
     GArray *symbols;
-    GHashTable *slots; /* the address of a GOT slot → the symbol of what it will hold */
+    GHashTable *slots; /* This maps a GOT slot's address to the symbol that it will point to. */
     Elf_Data *lazy_relocations;
 } PltReader;
 
@@ -104,7 +104,8 @@ static bool accept(ByteCursor *code, const uint8_t *bytes, size_t size)
     return true;
 }
 
-/* Moves over the start of an entry at `address`, and returns its slot; 0 if none starts here. */
+/* Consumes the start of an entry at `address`. Returns its GOT slot, or 0 if no entry starts
+ * there. */
 static uint64_t read_x86_entry(const PltReader *reader, ByteCursor *code, uint64_t address)
 {
     const uint8_t *start = code->at;

@@ -1,11 +1,11 @@
 #include "driver/symbols/elf/plt_code.h"
 
-/* An instruction whose bits under `mask` are those of `match`. */
+/* An instruction matches the pattern if its bits under `mask` equal `match`. */
 typedef struct {
     uint32_t mask, match;
 } InstructionPattern;
 
-/* Moves over the next word only if it has that shape. */
+/* Consumes the next word only if it matches the pattern. */
 static bool accept(ByteCursor *code, InstructionPattern pattern, uint32_t *word)
 {
     ByteCursor after = *code;
@@ -36,7 +36,7 @@ uint64_t plt_code_aarch64(ByteCursor *code, uint64_t address)
     return (((address >> 12) + pages) << 12) + 8 * (load >> 10 & 0xfff);
 }
 
-/* A byte, rotated right by twice the four bits above it. */
+/* An A32 constant is a byte, rotated right by twice the four bits above it. */
 static uint32_t arm_constant(uint32_t word)
 {
     const uint32_t byte = word & 0xff, by = 2 * (word >> 8 & 15);
@@ -46,13 +46,15 @@ static uint32_t arm_constant(uint32_t word)
 uint64_t plt_code_arm(ByteCursor *code, uint64_t address)
 {
     static const InstructionPattern bx_pc = {
-        0xffff, 0x4778}; /* and 16 bits of padding: a way in from Thumb */
+        /* Thumb callers enter through this instruction, which 16 bits of padding follow. */
+        0xffff, 0x4778};
     static const InstructionPattern add_ip_pc = {0xfffff000, 0xe28fc000};
     static const InstructionPattern add_ip_ip = {0xfffff000, 0xe28cc000};
     static const InstructionPattern ldr_pc_ip = {0xfffff000, 0xe5bcf000};
     static const InstructionPattern ldr_ip_literal = {UINT32_MAX, 0xe59fc004};
     uint32_t word;
-    uint32_t pc = (uint32_t)address + 8; /* as an instruction reads it */
+    /* An A32 instruction reads the pc as its own address plus 8. */
+    uint32_t pc = (uint32_t)address + 8;
     if (accept(code, bx_pc, &word))
         pc += 4;
     /* For a far slot, lld's second instruction adds the pc to a distance after the third. */
@@ -71,7 +73,8 @@ uint64_t plt_code_arm(ByteCursor *code, uint64_t address)
 uint64_t plt_code_riscv(ByteCursor *code, uint64_t address)
 {
     static const InstructionPattern auipc_t3 = {0xfff, 0xe17};
-    static const InstructionPattern load_t3_t3 = {0xfefff, 0xe2e03}; /* lw or ld */
+    /* This matches both lw and ld. */
+    static const InstructionPattern load_t3_t3 = {0xfefff, 0xe2e03};
     uint32_t upper, load;
     if (!accept(code, auipc_t3, &upper) || !accept(code, load_t3_t3, &load))
         return 0;

@@ -7,7 +7,7 @@
 #include "driver/symbols/files/elf_file.h"
 #include "driver/symbols/names/symbol_name.h"
 
-/* In .gnu.version: not the version that a new program would get. */
+/* This bit of .gnu.version marks a version that a newly linked program would not get. */
 enum { VERSION_HIDDEN = 0x8000 };
 
 bool symbol_is_local_label(const Symbol *symbol)
@@ -20,7 +20,7 @@ static bool is_wanted(const ElfFile *file, const GElf_Sym *entry, SymbolClass wa
     if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= MIN(file->section_count, SHN_LORESERVE))
         return false;
     const GElf_Shdr *section = &file->sections[entry->st_shndx].header;
-    /* This leaves out the linker's marks for the end of a section, such as _etext. */
+    /* This test leaves out the linker's symbols for the end of a section, such as _etext. */
     if (!(section->sh_flags & SHF_ALLOC) || entry->st_value - section->sh_addr >= section->sh_size)
         return false;
 
@@ -43,7 +43,7 @@ static void set_name(Binary *binary, Symbol *symbol, const char *name)
     }
 }
 
-/* Arm's $x and $d, which tell code from data, and the assembler's temporary labels. */
+/* Recognises mapping symbols, such as Arm's $x and $d, and the assembler's temporary labels. */
 static bool is_assembler_symbol(const Symbol *symbol)
 {
     return symbol_is_local_label(symbol) &&
@@ -89,7 +89,7 @@ static void read_table(Binary *binary, const ElfFile *file, uint32_t type, Symbo
     }
 }
 
-/* Lower is better known. Each test outweighs all those after it. */
+/* A lower rank means a name that users know better. Each test outweighs all those after it. */
 static uint64_t alias_rank(const Symbol *symbol)
 {
     uint64_t rank = symbol_is_local_label(symbol);

@@ -16,7 +16,7 @@ static inline size_t cursor_left(const ByteCursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
-/* Moves over `size` bytes, and returns a cursor for just those. */
+/* Advances over `size` bytes, and returns a cursor for just those bytes. */
 static inline ByteCursor cursor_take(ByteCursor *cursor, uint64_t size)
 {
     if (size > cursor_left(cursor)) {
@@ -40,7 +40,7 @@ static inline uint64_t cursor_unsigned(ByteCursor *cursor, size_t size)
     return value;
 }
 
-/* A signed number comes back in two's complement. */
+/* A signed number is returned in two's complement. */
 static inline uint64_t cursor_leb128(ByteCursor *cursor, bool is_signed)
 {
     uint64_t value = 0, byte = 0x80;
@@ -57,15 +57,15 @@ static inline uint64_t cursor_leb128(ByteCursor *cursor, bool is_signed)
     return value;
 }
 
-/* The counterpart of cursor_unsigned, for writing in the byte order that `model` reads. */
+/* Writes a number in the byte order that `model` reads. */
 static inline void cursor_encode(const ByteCursor *model, uint8_t *out, size_t size, uint64_t value)
 {
     for (size_t i = 0; i < size; i++, value >>= 8)
         out[model->big_endian ? size - 1 - i : i] = (uint8_t)value;
 }
 
-/* Moves over a unit of DWARF, which starts with its length, and returns a cursor for the rest of
- * it. `offset_size` gets 4, or 8 in the 64-bit format. */
+/* Advances over a DWARF unit, which starts with its length, and returns a cursor for the rest of
+ * the unit. `offset_size` receives 4, or 8 for the 64-bit format. */
 static inline ByteCursor cursor_take_unit(ByteCursor *cursor, size_t *offset_size)
 {
     uint64_t length = cursor_unsigned(cursor, 4);

@@ -9,7 +9,7 @@
 
 typedef struct {
     const uint8_t *bytes;
-    size_t size; /* 0 if there is none */
+    size_t size; /* The size is 0 if the file has no build id. */
 } BuildId;
 
 static BuildId build_id_of(const ElfFile *file)
@@ -25,7 +25,7 @@ static bool has_build_id(const ElfFile *file, BuildId wanted)
     return id.size > 0 && id.size == wanted.size && memcmp(id.bytes, wanted.bytes, id.size) == 0;
 }
 
-/* The CRC-32 that .gnu_debuglink records. */
+/* Computes the CRC-32 that .gnu_debuglink records. */
 static uint32_t checksum(const ElfFile *file)
 {
     uint32_t table[256];
@@ -51,7 +51,7 @@ static char *real_folder(const ElfFile *file)
     return folder;
 }
 
-/* DWARF 5 has the id of a shared file in .debug_sup, where the older dwz has a build id. */
+/* DWARF 5 keeps a supplementary file's id in .debug_sup, where the older dwz uses a build id. */
 static bool has_supplement_id(const ElfFile *file, BuildId wanted)
 {
     SupplementLink own;
@@ -92,7 +92,7 @@ static ElfFile *find_by_link(const ElfFile *program, BuildId id)
         g_autofree char *path =
             g_build_filename(folders[i].root, folder, folders[i].subfolder, link, NULL);
         g_autoptr(ElfFile) file = elf_file_open(path, NULL);
-        /* A link that has the program's own name first finds the program. */
+        /* If the link has the program's own name, the first file found is the program itself. */
         if (!file || elf_file_section_named(file, ".gnu_debuglink"))
             continue;
         if (has_build_id(file, id) || checksum(file) == sum)

@@ -1,15 +1,15 @@
-/* Finds the files that hold a program's debug information apart from it, on this machine only.
- * A file from another build is never returned: its names and lines would be wrong. */
+/* Finds the separate files that hold a program's debug information, on this machine only. A file
+ * from another build is never returned, since its names and lines would be wrong. */
 #pragma once
 
 #include "driver/symbols/files/supplement.h"
 
-/* The separate debug file, or NULL. */
+/* Returns the separate debug file, or NULL. The caller frees it. */
 ElfFile *debug_file_find(const ElfFile *program);
-/* The file into which dwz moved what `owner` shares with others, from the link in `owner`. */
+/* Follows the link from `owner` to its supplementary file. Returns NULL if that is not found. */
 ElfFile *debug_file_find_supplement(const ElfFile *owner, const SupplementLink *link);
 
-/* With -gsplit-dwarf, files are known by the ids of their units, which the caller checks. These
- * give the places to look, best first. `owner` is the program, or else its debug file. */
+/* These list the paths, best first, at which the files of -gsplit-dwarf may be. The caller checks
+ * the ids of the units in each. `owner` is the debug file if there is one, or else the program. */
 GStrv debug_file_package_paths(const ElfFile *program, const ElfFile *owner);
 GStrv debug_file_split_paths(const ElfFile *owner, const char *build_folder, const char *name);

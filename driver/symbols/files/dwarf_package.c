@@ -7,7 +7,7 @@
 
 enum { GNU_VERSION = 2, COLUMN_LIMIT = 9, NONE = DEBUG_SECTION_COUNT };
 
-/* The sections by their numbers in the index, for DWARF 4 and DWARF 5. Macros are of no use. */
+/* This maps an index's section numbers to sections, for DWARF 4 and 5. Macros are left out. */
 static const uint8_t COLUMNS[2][COLUMN_LIMIT] = {
     {NONE, DEBUG_INFO, DEBUG_TYPES, DEBUG_ABBREV, DEBUG_LINE, DEBUG_LOC, DEBUG_STR_OFFSETS, NONE,
      NONE},
@@ -26,12 +26,14 @@ struct DwarfPackage {
     ElfFile *file;
     DwarfSections *sections;
     bool is_gnu;
-    GArray *units, *type_units;   /* Row */
-    GHashTable *by_id;            /* → a Row of `units` */
-    GHashTable *by_abbreviations; /* their offset → GPtrArray of the Rows of `type_units` */
+    GArray *units, *type_units; /* IndexRow */
+    GHashTable *by_id;          /* This maps a unit's id to its row of `units`. */
+    /* This maps an offset of abbreviations to a GPtrArray of the rows of `type_units` that use
+     * them. */
+    GHashTable *by_abbreviations;
 };
 
-/* Empty if the index is absent or damaged. */
+/* Returns no rows if the index is absent or damaged. */
 static GArray *read_index(DwarfPackage *package, DebugSection which)
 {
     GArray *rows = g_array_new(false, true, sizeof(IndexRow));
@@ -122,7 +124,7 @@ static ByteCursor part_of(const DwarfPackage *package, const IndexRow *row, Debu
     return cursor_take(&section, row->parts[which].size);
 }
 
-/* Gives the unit a table of just its own strings, since the whole may be gigabytes. */
+/* Gives the unit a table of only its own strings, since the package's table may take gigabytes. */
 static void extract_strings(const DwarfPackage *package, const IndexRow *row, size_t offset_size,
                             DwarfSections *split)
 {

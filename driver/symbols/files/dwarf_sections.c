@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 enum {
-    COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+    COMPRESSION_ZSTD = 2, /* Older headers lack ELFCOMPRESS_ZSTD. */
     /* A block of zstd takes at least 4 bytes and gives at most 128 KiB. */
     ZSTD_BEST_RATIO = 32768,
 };
@@ -29,7 +29,7 @@ static const char *const NAMES[DEBUG_SECTION_COUNT] = {
     [DEBUG_TU_INDEX] = "tu_index",
 };
 
-/* DEBUG_SECTION_COUNT for a section that is of no use here. */
+/* Returns DEBUG_SECTION_COUNT for a section that is not needed. */
 static DebugSection identify(const ElfSection *section)
 {
     const char *name = section->name;
@@ -69,14 +69,14 @@ static GBytes *read_section(const ElfFile *file, const ElfSection *section)
         return decompress_zstd(file, section, header.ch_size);
     if ((section->header.sh_flags & SHF_COMPRESSED) && elf_compress(section->handle, 0, 0) < 0)
         return NULL;
-    /* This fails, rightly, if the section turned out too small to be worth compressing. */
+    /* This call fails harmlessly if the section was too small to be compressed. */
     if (g_str_has_prefix(section->name, ".z"))
         elf_compress_gnu(section->handle, 0, 0);
     const ByteCursor bytes = elf_file_cursor(file, section);
     return g_bytes_new_static(bytes.at, cursor_left(&bytes));
 }
 
-/* Takes `more`. */
+/* Takes ownership of `more`. */
 static void extend(DwarfSections *sections, DebugSection which, GBytes *more)
 {
     if (!sections->bytes[which]) {
@@ -99,7 +99,8 @@ DwarfSections *dwarf_sections_new(const ElfFile *file)
 DwarfSections *dwarf_sections_read(const ElfFile *file)
 {
     DwarfSections *sections = dwarf_sections_new(file);
-    /* With -gsplit-dwarf=single, an object file has both kinds, and serves as the .dwo file. */
+    /* With -gsplit-dwarf=single, an object file has both plain and .dwo sections, and serves as the
+     * .dwo file. */
     const bool is_split = file->header.e_type == ET_REL && elf_file_dwarf_section(file, "info.dwo");
     for (const ElfSection *section = file->sections; section < file->sections + file->section_count;
          section++) {
@@ -127,8 +128,9 @@ void dwarf_sections_free(DwarfSections *sections)
     g_free(sections);
 }
 
-/* GCC gives each type unit of a .dwo file a section, and libdw reads only the first of a name. An
- * object file that holds its own split sections has others that libdw would prefer. */
+/* A file with two sections of one name is not plain. GCC gives each type unit of a .dwo file a
+ * section, and libdw reads only the first. In an object file that holds its own split sections,
+ * libdw would prefer the other ones. */
 bool dwarf_sections_are_plain(const ElfFile *file)
 {
     bool is_seen[DEBUG_SECTION_COUNT] = {false};

@@ -1,8 +1,8 @@
-/* The sections of DWARF as plain bytes, from which a new file can be written in memory.
+/* Holds the DWARF sections as plain bytes, from which a new ELF file can be written in memory.
  *
- * libdw cannot read all that toolchains write: Debian 12's knows neither zstd nor .dwp packages,
- * and follows the references of dwz -5 into the wrong file. It is then given such a copy instead.
- */
+ * libdw cannot read all that toolchains write. Debian 12's knows neither zstd nor .dwp packages,
+ * and follows the references of dwz -5 into the wrong file. In such cases it is given a rewritten
+ * copy. */
 #pragma once
 
 #include "driver/symbols/files/elf_file.h"
@@ -27,28 +27,29 @@ typedef enum {
 } DebugSection;
 
 typedef struct {
-    const ElfFile *file;                /* gives the machine and byte order; must outlive this */
-    GBytes *bytes[DEBUG_SECTION_COUNT]; /* NULL for a section that is absent */
+    /* The file gives the machine and the byte order, and must outlive the sections. */
+    const ElfFile *file;
+    GBytes *bytes[DEBUG_SECTION_COUNT]; /* An absent section is NULL. */
 } DwarfSections;
 
-/* With no sections yet. */
+/* Starts with every section absent. */
 DwarfSections *dwarf_sections_new(const ElfFile *file);
-/* Those of the file, whose names may end in .dwo. Several of one name are joined. NULL if one
- * cannot be decompressed. */
+/* Reads a file's sections, whose names may end in .dwo, and joins those of one name. Returns NULL
+ * if one cannot be decompressed. */
 DwarfSections *dwarf_sections_read(const ElfFile *file);
 void dwarf_sections_free(DwarfSections *sections);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DwarfSections, dwarf_sections_free)
 
-/* Whether every libdw can read the file as it is. */
+/* Tells whether every version of libdw can read the file as it is. */
 bool dwarf_sections_are_plain(const ElfFile *file);
 
-/* An empty cursor that has failed if the section is absent. */
+/* If the section is absent, the cursor is empty and has failed. */
 ByteCursor dwarf_sections_cursor(const DwarfSections *sections, DebugSection which);
-/* Takes `bytes`, which may be NULL. */
+/* Takes ownership of `bytes`, which may be NULL. */
 void dwarf_sections_set(DwarfSections *sections, DebugSection which, GBytes *bytes);
-/* Adds to the end of a section. The bytes must outlive `sections`. */
+/* The bytes must outlive `sections`. */
 void dwarf_sections_append(DwarfSections *sections, DebugSection which, ByteCursor bytes);
 
-/* A file in memory that holds these sections, or NULL. `suffix` is added to their names: "" or
- * ".dwo". The caller frees it. */
+/* Writes the sections to an ELF file in memory, and adds `suffix`, "" or ".dwo", to their names.
+ * Returns NULL on failure. The caller frees the file. */
 ElfFile *dwarf_sections_write(const DwarfSections *sections, const char *suffix);

@@ -15,14 +15,14 @@ typedef enum {
 } ElfFileError;
 
 typedef struct {
-    const char *name; /* never NULL */
+    const char *name; /* The name is empty, not NULL, if it cannot be read. */
     GElf_Shdr header;
     Elf_Scn *handle;
 } ElfSection;
 
 typedef struct ElfFile {
     char *path;
-    int descriptor; /* -1 for an image */
+    int descriptor; /* The descriptor is -1 for an image in memory. */
     char *image;
     uint64_t size;
     Elf *elf;
@@ -31,23 +31,24 @@ typedef struct ElfFile {
     size_t section_count;
 } ElfFile;
 
-/* Both fail with a BINARY_ERROR. */
+/* Both functions fail with an ELF_FILE_ERROR. */
 ElfFile *elf_file_open(const char *path, GError **error);
 ElfFile *elf_file_open_image(const char *name, GBytes *image, GError **error);
 void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
 bool elf_file_holds(const ElfFile *file, uint64_t offset, uint64_t size);
-/* Sets the error that says so, and returns false. */
+/* Sets ELF_FILE_ERROR_DAMAGED, and returns false. */
 bool elf_file_damaged(const ElfFile *file, const char *cause, GError **error);
 
-/* The first such section that has contents in this file, or NULL. */
+/* These return the first matching section, or NULL. A section that is sought by name must have
+ * contents in this file. */
 const ElfSection *elf_file_section_named(const ElfFile *file, const char *name);
 const ElfSection *elf_file_section_of_type(const ElfFile *file, uint32_t type);
-/* `name` is "info" for .debug_info, which may also be the compressed .zdebug_info. */
+/* The name "info" finds .debug_info, or else the compressed .zdebug_info. */
 const ElfSection *elf_file_dwarf_section(const ElfFile *file, const char *name);
 
-/* NULL if `section` is, or has no contents. */
+/* Returns NULL if `section` is NULL or has no contents. */
 Elf_Data *section_data(const ElfSection *section);
-/* A cursor over the contents; an empty one that has failed if there are none. */
+/* Returns a cursor over a section. If there are no contents, the cursor is empty and has failed. */
 ByteCursor elf_file_cursor(const ElfFile *file, const ElfSection *section);

@@ -1,7 +1,7 @@
-/* A split unit takes its addresses from its skeleton, and libdw joins the two only when it has
- * itself opened the file that the skeleton names. So libdw is given copies of the skeletons, which
- * all name one descriptor. That is made to refer to each file in turn, as it is found here or
- * written in memory. */
+/* A split unit takes its addresses from its skeleton, and libdw joins the two only if it has itself
+ * opened the file that the skeleton names. So libdw is given copies of the skeletons, which all
+ * name one file descriptor. That descriptor is pointed at each split file in turn, whether the file
+ * was found on disk or written in memory. */
 #include "driver/symbols/files/split_units.h"
 
 #include <dwarf.h>
@@ -14,7 +14,8 @@
 
 #define TWO_BYTE_LEB128(number) (((number) % 128) | 128), ((number) / 128)
 
-/* The copies are in GNU's form, which libdw joins to split units of DWARF 4 and 5 alike. */
+/* The copied skeletons are in GNU's form, which libdw joins to split units of DWARF 4 and 5
+ * alike. */
 /* clang-format off */
 static const uint8_t ABBREVIATIONS[] = {
     1, DW_TAG_compile_unit, DW_CHILDREN_no,
@@ -31,12 +32,12 @@ struct SplitUnits {
     const ElfFile *program, *owner, *source;
     Dwarf *originals;
 
-    /* The rest is made when the first unit is sought. */
-    GHashTable *offsets; /* the Dwarf_CU of a skeleton → the offset of its copy's entry */
+    /* The remaining fields are set when the first unit is sought. */
+    GHashTable *offsets; /* This maps a skeleton's Dwarf_CU to the offset of its copy's entry. */
     int descriptor;
     ElfFile *copies_file;
-    Dwarf *copies;         /* it owns the split units */
-    DwarfPackage *package; /* NULL if there is none */
+    Dwarf *copies;         /* This handle owns the split units. */
+    DwarfPackage *package; /* This is NULL if the program has no package. */
 };
 
 SplitUnits *split_units_new(const ElfFile *program, const ElfFile *owner, const ElfFile *source,
@@ -92,9 +93,9 @@ static void append_copy(SplitUnits *units, Dwarf_Die *skeleton, const char *path
 
     const ByteCursor model = section_of(units, "info");
     const guint start = out->len;
-    append_number(out, &model, 4, 0); /* its length, which is set below */
-    append_number(out, &model, 2, 4); /* its version */
-    append_number(out, &model, 4, 0); /* the offset of its abbreviations */
+    append_number(out, &model, 4, 0); /* The unit's length is set below. */
+    append_number(out, &model, 2, 4); /* This is the DWARF version. */
+    append_number(out, &model, 4, 0); /* This is the offset of the abbreviations. */
     append_number(out, &model, 1, address_size);
     g_hash_table_insert(units->offsets, skeleton->cu, GUINT_TO_POINTER(out->len));
     append_number(out, &model, 1, ABBREVIATIONS[0]);
@@ -152,7 +153,7 @@ static bool has_unit(const ElfFile *file, uint64_t wanted)
     return is_found;
 }
 
-/* NULL unless it has the unit. */
+/* Returns NULL unless the file has the unit with that id. */
 static ElfFile *open_split_file(const char *path, uint64_t id)
 {
     g_autoptr(ElfFile) file = elf_file_open(path, NULL);

@@ -8,12 +8,12 @@
 
 typedef struct SplitUnits SplitUnits;
 
-/* `owner` is the program, or else its debug file. `dwarf` has the skeletons, and has read them from
- * `source`, which is the owner or a copy of it. All of these must outlive the result. */
+/* `owner` is the debug file if there is one, or else the program. `dwarf` has read the skeletons
+ * from `source`, which is the owner or a copy of it. All the arguments must outlive the result. */
 SplitUnits *split_units_new(const ElfFile *program, const ElfFile *owner, const ElfFile *source,
                             Dwarf *dwarf);
 void split_units_free(SplitUnits *units);
 
-/* Opens a skeleton's unit, whose entries then live as long as `units`. If no file has it, `missing`
- * gets the path of the .dwo file, which the caller frees. */
+/* Opens a skeleton's split unit, whose entries then live as long as `units`. If no file has the
+ * unit, `missing` receives the path of the .dwo file, which the caller frees. */
 bool split_units_find(SplitUnits *units, Dwarf_Die *skeleton, Dwarf_Die *root, char **missing);

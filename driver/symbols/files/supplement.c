@@ -1,5 +1,6 @@
-/* The two forms of reference have the same values, so only the abbreviations change. The code of
- * GNU's form is a byte longer, though, which moves the tables that the units' headers point to. */
+/* DWARF 5's references and GNU's have the same values, so only the abbreviations need rewriting.
+ * The code of GNU's form is a byte longer, though, which moves the tables that the units' headers
+ * point to. */
 #include "driver/symbols/files/supplement.h"
 
 #include <dwarf.h>
@@ -19,7 +20,7 @@ bool supplement_read_link(const ElfFile *file, SupplementLink *link)
         standard ? standard : elf_file_section_named(file, ".gnu_debugaltlink");
     ByteCursor cursor = elf_file_cursor(file, section);
     if (standard)
-        cursor_take(&cursor, 3); /* version, is_supplementary */
+        cursor_take(&cursor, 3); /* Skip version and is_supplementary. */
     const char *path = read_string(&cursor);
     const ByteCursor id =
         cursor_take(&cursor, standard ? cursor_leb128(&cursor, false) : cursor_left(&cursor));
@@ -41,8 +42,8 @@ static void copy_table(ByteCursor in, GByteArray *out)
     static const uint8_t gnu_form[] = {(DW_FORM_GNU_ref_alt & 0x7f) | 0x80,
                                        DW_FORM_GNU_ref_alt >> 7};
     while (copy_number(&in, out) != 0) {
-        copy_number(&in, out); /* the tag */
-        copy_number(&in, out); /* whether it has children */
+        copy_number(&in, out); /* Copy the tag. */
+        copy_number(&in, out); /* Copy the flag for children. */
         for (uint64_t attribute = 1, form = 1; attribute || form;) {
             attribute = copy_number(&in, out);
             form = copy_number(&in, out);
@@ -59,7 +60,7 @@ static void copy_table(ByteCursor in, GByteArray *out)
 typedef struct {
     ByteCursor old_tables;
     GByteArray *tables;
-    GHashTable *offsets; /* of an old table → of its copy */
+    GHashTable *offsets; /* This maps an old table's offset to that of its copy. */
 } Rewrite;
 
 static uint64_t copied_offset(Rewrite *rewrite, uint64_t old)
@@ -85,7 +86,7 @@ static void rewrite_headers(Rewrite *rewrite, DwarfSections *sections, DebugSect
         size_t offset_size;
         ByteCursor header = cursor_take_unit(&units, &offset_size);
         if (cursor_unsigned(&header, 2) >= 5)
-            cursor_take(&header, 2); /* unit_type, address_size */
+            cursor_take(&header, 2); /* Skip unit_type and address_size. */
         uint8_t *field = copy + (header.at - start);
         const uint64_t old = cursor_unsigned(&header, offset_size);
         if (!header.failed)

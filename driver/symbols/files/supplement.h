@@ -4,15 +4,15 @@
 
 #include "driver/symbols/files/dwarf_sections.h"
 
-/* It points into the file that it was read from. */
+/* The pointers of a link point into the file that it was read from. */
 typedef struct {
-    const char *path; /* empty in the supplementary file itself */
+    const char *path; /* The path is empty in the supplementary file itself. */
     const uint8_t *id;
     size_t id_size;
-    bool is_standard; /* it is from .debug_sup */
+    bool is_standard; /* The link comes from .debug_sup. */
 } SupplementLink;
 
-/* False if the file has none. */
+/* Returns false if the file has no link. */
 bool supplement_read_link(const ElfFile *file, SupplementLink *link);
 
 /* Replaces DWARF 5's references to the supplementary file by GNU's, which libdw follows. */

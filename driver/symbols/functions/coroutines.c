@@ -1,5 +1,5 @@
-/* DWARF calls a Rust body {async_fn#0} or {async_block#0}. Without DWARF, a body is known by its
- * code: it panics if it is resumed after it has finished, and a closure does not. */
+/* Where there is no DWARF, the body of a Rust async function is recognised by its code: it panics
+ * if it is resumed after it has finished, which a closure does not. */
 #include "driver/symbols/functions/coroutines.h"
 
 #include <string.h>
@@ -18,7 +18,9 @@ static bool is_resumed_panic(const char *symbol)
     return symbol && strstr(symbol, "28panic_const_async_fn_resumed");
 }
 
-/* Its address; or, if Rust's library is a shared one, that of its slot in the GOT; or else 0. */
+/* Returns the address of the function that panics when a finished body is resumed. If Rust's
+ * library is a shared one, returns the address of the function's GOT slot. Returns 0 if neither
+ * exists. */
 static uint64_t find_resumed_panic(const ElfFile *file, const GArray *symbols)
 {
     for (guint i = 0; i < symbols->len; i++)
@@ -35,7 +37,7 @@ static uint64_t find_resumed_panic(const ElfFile *file, const GArray *symbols)
     return 0;
 }
 
-/* Older compilers have no such function, and pass its message to the general one. */
+/* Older compilers have no function just for that panic, and pass its message to the general one. */
 static bool is_resumed_message(Binary *binary, uint64_t address)
 {
     static const char message[] = "`async fn` resumed after completion";
@@ -80,7 +82,8 @@ static bool has_part(const FunctionTable *table, const char *symbol, size_t leng
     return function_table_by_symbol(table, part) != NULL;
 }
 
-/* The length of f in the symbol of a part of the coroutine f with C linkage; else 0. */
+/* For a part of a coroutine f with C linkage, such as f.resume, returns the length of f. Returns 0
+ * for any other symbol. */
 static size_t c_owner_length(const FunctionTable *table, const char *symbol)
 {
     static const char *const parts[] = {".resume", ".actor", ".destroy", ".cleanup", NULL};

@@ -6,6 +6,6 @@
 
 #include "driver/symbols/functions/function_table.h"
 
-/* Marks such functions (Function) and their symbols (Symbol). Opens DWARF only if there are Rust
+/* Adds the mark to such functions and their symbols. Opens DWARF only if there are Rust
  * closures. */
 void coroutines_mark(Binary *binary, FunctionTable *table);

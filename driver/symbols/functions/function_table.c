@@ -1,7 +1,7 @@
-/* The table of functions is one sweep, by address, over three kinds of evidence: symbols, PLT
- * entries and the extents in .eh_frame. Compiled code has a symbol with a size. The other cases are
- * assembly, whose labels may have neither type nor size and may lie inside one another, and
- * stripped code, which has only its extents. */
+/* The table is built in one pass, by address, over three sorted lists: symbols, PLT entries and the
+ * extents in .eh_frame. Compiled code is simple, as it has a symbol with a size. In assembly,
+ * labels may have neither type nor size, and may lie inside one another. Stripped code has only its
+ * extents. */
 #include "driver/symbols/functions/function_table.h"
 
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "driver/symbols/elf/eh_frame.h"
 #include "driver/symbols/elf/plt.h"
 
-/* All that is known of one address. */
+/* What the three lists say of one address at which a function may start. */
 typedef struct {
     uint64_t address;
     const Symbol *aliases;
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     Binary *binary;
     FunctionTable *table;
-    /* The symbol of the last function, if nothing gave its size: the next one will end it. */
+    /* If the last function has no known size, this is its symbol. The next function will end it. */
     const Symbol *open;
 } TableBuilder;
 
@@ -35,7 +35,8 @@ static bool covers(const Function *function, uint64_t address)
     return address - function->address < function->size;
 }
 
-/* Going outwards from function `number`, the first that covers `address`; 0 if none does. */
+/* Searches outwards from function `number`, which counts from 1, for one that covers `address`.
+ * Returns its number, or 0. */
 static uint32_t number_around(const FunctionTable *table, uint32_t number, uint64_t address)
 {
     while (number && !covers(function_number(table, number), address))
@@ -43,7 +44,7 @@ static uint32_t number_around(const FunctionTable *table, uint32_t number, uint6
     return number;
 }
 
-/* Whether a local label at `label` is part of the function of unknown size before it. */
+/* Tells whether a local label is part of the function of unknown size before it. */
 static bool continues_open_function(const TableBuilder *builder, const Symbol *label)
 {
     const FunctionTable *table = builder->table;
@@ -63,7 +64,7 @@ static bool starts_function(const TableBuilder *builder, const Candidate *candid
            (candidate->aliases && !continues_open_function(builder, candidate->aliases));
 }
 
-/* Leaves the size at 0 if nothing gives it. */
+/* The function's size stays 0 if neither a symbol nor an extent gives it. */
 static Function make_function(Binary *binary, const Candidate *candidate)
 {
     if (candidate->stub)
@@ -111,7 +112,7 @@ static void add_if_function(TableBuilder *builder, const Candidate *candidate)
     g_array_append_val(table->outer, outer);
 }
 
-/* A sorted array whose elements begin with an address, and how far the sweep has come in it. */
+/* A position in a sorted array whose elements begin with an address. */
 typedef struct {
     const char *at, *end;
     size_t stride;
@@ -129,7 +130,7 @@ static uint64_t input_address(const MergeInput *input)
     return input->at != input->end ? *(const uint64_t *)input->at : UINT64_MAX;
 }
 
-/* Moves over the elements at `address`, and returns the first of them or NULL. */
+/* Consumes the elements at `address`, and returns the first of them or NULL. */
 static const void *input_take(MergeInput *input, uint64_t address, size_t *count)
 {
     const void *first = input->at;
@@ -238,7 +239,7 @@ const Function *function_table_assume(FunctionTable *table, Binary *binary, uint
     return function;
 }
 
-/* Which of several symbols of one name a program would be linked to. */
+/* Of several symbols with one name, a program would be linked to the one of highest precedence. */
 static int precedence(const Symbol *symbol)
 {
     if (symbol->binding == STB_LOCAL)

@@ -1,5 +1,5 @@
-/* A body's owner is the code that passes its address to the runtime, or calls it. The references
- * are recognised by their bytes, as stubs are. The order of the functions would not do: the owner
+/* An outlined body's owner is the code that calls it or passes its address to the runtime. Such
+ * references are recognised by their bytes. The order of the functions cannot tell the owner, which
  * may have been inlined elsewhere and removed. */
 #include "driver/symbols/functions/outlined.h"
 
@@ -17,8 +17,9 @@ static bool lacks_owner(const char *symbol)
     return g_str_has_prefix(symbol, ".omp_") || g_str_has_prefix(symbol, ".omp.");
 }
 
-/* `places` has the address of each orphan, and gets that of a reference. The last one before the
- * orphan is best: Clang puts a body after its owner, and other references are inlined copies. */
+/* Maps each key of `references`, the address of an outlined body, to the address of a reference to
+ * it. The last reference before the body is best: Clang puts a body after its owner, and other
+ * references are in inlined copies. */
 static void find_references(const Binary *binary, const ElfSection *section, GHashTable *references)
 {
     const ByteCursor code = elf_file_cursor(binary_file(binary), section);
@@ -33,7 +34,7 @@ static void find_references(const Binary *binary, const ElfSection *section, GHa
     }
 }
 
-/* NULL if it cannot be told. */
+/* Returns the symbol of the function's owner, or NULL if that cannot be told. */
 static const char *find_owner(Binary *binary, const FunctionTable *table, GHashTable *references,
                               const Function *function)
 {

@@ -1,4 +1,4 @@
-/* A large C++ program has millions of copies, so only those that are asked for are described. */
+/* A large C++ program has millions of inlined copies, so an InlinedCopy is made only on request. */
 #include "driver/symbols/inlined/copy_search.h"
 
 #include <dwarf.h>
@@ -23,7 +23,8 @@ Dwarf_Die inlined_die(const InlinedCopy *copy)
     return ((const DescribedCopy *)copy)->die;
 }
 
-/* A .cold part is only jumped to, unless it is a function by itself, as Clang's are. */
+/* Returns the part of a function that is called. A .cold part is only jumped to, unless it is a
+ * function by itself, as Clang's are. */
 static const Function *called_part(Binary *binary, Dwarf_Die *subprogram)
 {
     const Function *part = NULL;
@@ -120,7 +121,7 @@ typedef struct {
     void *context;
 } InlinedWalk;
 
-/* `nest` has all but the entry of the copies that are directly in `scope`. */
+/* `subroutine` describes the copies that lie directly in `scope`, except for their entries. */
 static void visit_copies(const InlinedWalk *walk, Dwarf_Die *scope, InlinedSubroutine subroutine,
                          int depth)
 {

@@ -11,10 +11,10 @@
 
 enum { DEPTH_LIMIT = 1024 };
 
-/* One of the host's copies that has an entry. */
+/* A copy in the host that has a DW_AT_entry_pc. */
 typedef struct {
     Dwarf_Die die;
-    LineRow name; /* where its function is defined, with the address of its entry */
+    LineRow name; /* This has the position of the function's name, and the address of the entry. */
     bool has_marked_entry;
 } Candidate;
 
@@ -23,7 +23,7 @@ typedef struct {
     DwarfUnit *unit;
     InlinedHost *host;
     GArray *statements;     /* LineRow */
-    GHashTable *candidates; /* a line and a column, packed → GArray of Candidate */
+    GHashTable *candidates; /* This maps position_key() to a GArray of Candidate. */
 } HostReader;
 
 guint line_row_hash(const void *row)
@@ -87,7 +87,8 @@ static void read_rows(HostReader *reader)
     }
 }
 
-/* All of a function that a macro defines is at one position, where a statement need be no entry. */
+/* A function that a macro defines has a single position, so a statement there need not be an
+ * entry. */
 static bool has_other_position(const HostReader *reader, Candidate *candidate)
 {
     GArray *rows = reader->host->rows;
@@ -137,7 +138,7 @@ static void find_candidates(HostReader *reader, Dwarf_Die *scope, int depth)
     }
 }
 
-/* How far it is from `address` on to the copy's next instruction. */
+/* Returns the distance from `address` to the copy's next instruction. */
 static uint64_t distance_to(const HostReader *reader, Candidate *candidate, uint64_t address)
 {
     uint64_t distance = UINT64_MAX;
@@ -147,7 +148,7 @@ static uint64_t distance_to(const HostReader *reader, Candidate *candidate, uint
     return distance;
 }
 
-/* Of the copies of one function, or of one template, the one that a statement is the entry of. */
+/* Chooses which of the copies of one function or template a statement enters. */
 static Candidate *entered_copy(const HostReader *reader, GArray *alike, const LineRow *statement)
 {
     Candidate *first = &g_array_index(alike, Candidate, 0), *nearest = NULL;
@@ -163,7 +164,7 @@ static Candidate *entered_copy(const HostReader *reader, GArray *alike, const Li
         if (!line_rows_equal(statement, &candidate->name))
             continue;
         const uint64_t distance = distance_to(reader, candidate, statement->address);
-        if (distance <= least) { /* an inner copy comes after the one that it lies in */
+        if (distance <= least) { /* A tie goes to the inner copy, which comes later. */
             nearest = candidate;
             least = distance;
         }

@@ -1,4 +1,5 @@
-/* What the debug information says of a host: a function that holds inlined copies. */
+/* Reads what the debug information says of a host, which is a function that holds inlined
+ * copies. */
 #pragma once
 
 #include "driver/symbols/inlined/inlined_copy.h"
@@ -6,11 +7,11 @@
 /* A row of the line table, which holds from its address up to that of the next row. */
 typedef struct {
     uint64_t address;
-    const char *file;      /* equal files of one host have equal pointers */
-    uint32_t line, column; /* Clang gives line 0 to code that it has made up, moved or merged */
+    const char *file;      /* Within one host, equal paths are the same pointer. */
+    uint32_t line, column; /* Clang gives line 0 to code that it has made up, moved or merged. */
 } LineRow;
 
-/* These two look only at the position in the source. */
+/* These hash and compare a row's position in the source, and ignore its address. */
 guint line_row_hash(const void *row);
 gboolean line_rows_equal(const void *a, const void *b);
 
@@ -21,14 +22,16 @@ typedef struct {
     const InlinedCopy *copy;
 } InlinedEntry;
 
+/* The three arrays are sorted by address. */
 typedef struct {
-    GArray *spans;   /* Span: all of its code, a cold part included, in order */
-    GArray *rows;    /* LineRow, in order */
-    GArray *entries; /* InlinedEntry, in order, of those copies that have been asked for */
+    GArray *spans; /* The Spans cover all of the host's code, a cold part included. */
+    GArray *rows;  /* LineRow */
+    /* There are InlinedEntries only for the copies that inlined_copy() has made. */
+    GArray *entries;
     bool is_from_llvm;
 } InlinedHost;
 
-/* Never NULL, though its arrays may be empty. */
+/* The result is never NULL, though its arrays may be empty. The caller frees it. */
 InlinedHost *inlined_host_read(Binary *binary, const Function *function);
 void inlined_host_free(InlinedHost *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InlinedHost, inlined_host_free)

@@ -4,15 +4,15 @@
 #include "driver/symbols/binary.h"
 #include "driver/util/spans.h"
 
-/* It belongs to its Binary, and one copy is always the same object. */
+/* A copy belongs to its Binary. Each is made only once, so pointers can be compared. */
 typedef struct InlinedCopy {
-    SourceFrame source;              /* the function's name, and where it is defined */
-    const Function *own;             /* the function's code of its own, if the same unit has any */
-    const Function *host;            /* every way to the copy leads through the start of this one */
-    const struct InlinedCopy *outer; /* the copy that it lies in, or NULL */
-    GArray *spans;                   /* Span; empty if no instruction is left of it */
-    bool lacks_parameters;           /* DWARF gives its name only, so overloads look alike */
+    SourceFrame source;   /* This names the function and says where it is defined. */
+    const Function *own;  /* This is the function's out-of-line code in the same unit, or NULL. */
+    const Function *host; /* Every path to the copy leads through the start of this function. */
+    const struct InlinedCopy *outer; /* This is the copy that it lies in, or NULL. */
+    GArray *spans;         /* The array of Spans is empty if no instruction of the copy is left. */
+    bool lacks_parameters; /* DWARF gives only a name, so overloads look alike. */
 } InlinedCopy;
 
-/* Whether its source is a header of the system or the compiler. */
+/* Tells whether the copy's source is a header of the system or of the compiler. */
 bool inlined_is_system(const InlinedCopy *copy);

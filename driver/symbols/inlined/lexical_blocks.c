@@ -41,7 +41,8 @@ static void add_counter(Dwarf_Die *variable, GPtrArray *counters)
     if (!dwarf_attr(variable, DW_AT_location, &attribute))
         return;
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(CounterValue));
-    g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL); /* value → index + 1 */
+    /* This maps a value to its index + 1. */
+    g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
     LocationExpression expression = {&attribute};
     Dwarf_Addr base, low, high;
     for (ptrdiff_t at = 0;
@@ -71,7 +72,7 @@ GPtrArray *inlined_counters(Binary *binary, const InlinedCopy *copy)
     Dwarf_Die scope, child;
     if (!scopes_function_at(binary, copy->host->address, &scope))
         return counters;
-    /* Entries lie in order, so the way down is through the last child that is not past the copy. */
+    /* Entries lie in order, so the copy is under the last child that does not start after it. */
     while (scope.addr != target.addr) {
         Dwarf_Die last = target;
         FOR_EACH_CHILD(child, &scope)

@@ -4,20 +4,21 @@
 
 #include "driver/symbols/inlined/inlined_copy.h"
 
-/* What stands for the innermost function at `address`: the copy, or one that was inlined into it.
- * NULL if the address lies in a block of any of them. */
+/* Returns an opaque identity for the innermost function at `address`: the copy, or one that was
+ * inlined into it. Returns NULL if the address lies in a lexical block of any of those. */
 const void *inlined_scope_at(const InlinedCopy *copy, uint64_t address);
 
 typedef struct {
     Span span;
-    uint32_t index; /* of the value, from 0 */
+    uint32_t index; /* The counter's distinct values are numbered from 0. */
 } CounterValue;
 
-/* A variable that has nothing but known values, several of them. */
+/* A variable whose location list has only constants, and at least two different ones. The counter
+ * of an unrolled loop looks so. */
 typedef struct {
     uint32_t value_count;
-    GArray *values; /* CounterValue, in order */
+    GArray *values; /* The CounterValues are sorted by address. */
 } InlinedCounter;
 
-/* The counters (InlinedCounter) of the blocks around the copy. The caller frees the array. */
+/* Returns the InlinedCounters of the lexical blocks around the copy. The caller frees the array. */
 GPtrArray *inlined_counters(Binary *binary, const InlinedCopy *copy);

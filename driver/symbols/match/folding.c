@@ -16,7 +16,7 @@ static bool is_reserved(const char *name)
     return name[0] == '_' && (name[1] == '_' || g_ascii_isupper(name[1]));
 }
 
-/* Without what the C library adds to make another name for the same thing. */
+/* Strips the prefixes and suffixes with which the C library makes other names for one function. */
 static char *stem_of(const char *name)
 {
     static const char *const prefixes[] = {"GI_", "libc_", "IO_", "new_"};
@@ -42,7 +42,8 @@ static gboolean is_spelling_of(const void *chosen, const void *other)
     return (is_reserved(other) && !is_reserved(chosen)) || g_str_equal(left, right);
 }
 
-/* The names of a function that the pattern matches, or those that it does not. */
+/* Returns the names of a function that the pattern matches if `matching`, or else the other
+ * names. */
 static GPtrArray *names_of(const Pattern *pattern, Binary *binary, const Function *function,
                            bool matching)
 {
@@ -127,7 +128,8 @@ static void add_inlined_symbol(const InlinedSubroutine *subroutine, void *binary
         g_hash_table_add(binary_table(binary, &INLINED_SYMBOLS), (void *)symbol);
 }
 
-/* After link-time optimisation every definition is bare, and its code is described elsewhere. */
+/* After link-time optimisation no definition has code, which is described elsewhere. So the symbols
+ * and the inlined copies are searched too. */
 static bool is_eliminated(Binary *binary, const char *symbol)
 {
     GHashTable *inlined = binary_table(binary, &INLINED_SYMBOLS);

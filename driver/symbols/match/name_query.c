@@ -18,7 +18,8 @@ static bool is_wildcard(const char *at, int depth)
     return *at == '?' || (*at == '[' && depth == 0 && strchr(at, ']'));
 }
 
-/* A pattern for fnmatch in which only the wildcards are special; NULL if there are none. */
+/* Returns a pattern for fnmatch() in which only the wildcards are special, or NULL if there are
+ * none. */
 static char *make_glob(const char *name)
 {
     g_autoptr(GString) glob = g_string_new(NULL);
@@ -47,7 +48,8 @@ static char *make_glob(const char *name)
     return has_wildcard ? g_strdup(glob->str) : NULL;
 }
 
-/* As in "char* pick<char>(int)", which is how reports show an instance of a template. */
+/* Reports show a template's instance with its return type, as in "char* pick<char>(int)". That * is
+ * not a wildcard. */
 static bool returns_pointer(const char *text)
 {
     const Signature parts = signature_parse(text);
@@ -56,7 +58,7 @@ static bool returns_pointer(const char *text)
            strchr(parts.name, '<');
 }
 
-/* Mangling keeps every name of a function, class or namespace as it is, except these. */
+/* Mangling abbreviates these words. It keeps every other name of a function, class or namespace. */
 static bool is_abbreviated(const char *word)
 {
     static const char *const words[] = {
@@ -67,8 +69,8 @@ static bool is_abbreviated(const char *word)
     return g_strv_contains(words, word);
 }
 
-/* The last word of the qualified name that the query starts with. Rust encodes words that are not
- * ASCII, so those are no clue. */
+/* Returns the last word of the qualified name that the query starts with. Rust encodes words that
+ * are not ASCII, so those cannot be used. */
 static char *find_required_word(const char *name)
 {
     char *required_word = g_strdup("");
@@ -77,7 +79,7 @@ static char *find_required_word(const char *name)
         while (signature_is_word_character(*at))
             at++;
         g_autofree char *word = g_strndup(start, (size_t)(at - start));
-        /* Followed by anything else, it may be a return type such as int. */
+        /* A word that anything else follows may be a return type, such as int. */
         const bool is_name = strchr(":<[", *at) || (*at == '(' && !strchr(name, '<'));
         if (*word && is_name && !is_abbreviated(word) && g_str_is_ascii(word)) {
             g_free(required_word);
@@ -131,7 +133,7 @@ static bool is_spelling(const NameQuery *query, const char *spelling)
     return strcmp(query->normalized, spelling) == 0 || g_strcmp0(query->respelled, spelling) == 0;
 }
 
-/* Adds the text from `start` to `end` to the spelling so far, and compares. */
+/* Appends the text from `start` to `end` to `spelling`, and tells whether the query now matches. */
 static bool extend_spelling(const NameQuery *query, GString *spelling, const char *start,
                             const char *end, Omissions omissions)
 {
@@ -161,7 +163,8 @@ static NameMatch match_demangled(const NameQuery *query, const char *demangled)
         if (extend_spelling(query, spelling, parts.qualifiers, parts.end, 0))
             return MATCH_FULL;
     }
-    /* The whole, as reports show it. A glob would find its words in the return type. */
+    /* Last, try the whole name as reports show it. A glob is not tried, since it would find its
+     * words in the return type. */
     g_string_truncate(spelling, 0);
     if (!query->glob && extend_spelling(query, spelling, demangled, strchr(demangled, '\0'), 0))
         return MATCH_FULL;
@@ -180,7 +183,8 @@ static bool matches_symbol(const NameQuery *query, const char *symbol)
         (name_is_mangled(symbol) && !name_is_mangled(query->glob) && !strchr(query->glob, '.')))
         return false;
     g_autofree char *owner = g_strndup(source, length);
-    /* Nor should *part* be found in the suffix of a clone. */
+    /* Only a glob with a dot is tried on a clone's suffix, so that *part* does not match
+     * f.part.0. */
     return is_spelling(query, owner) || (strchr(query->glob, '.') && is_spelling(query, symbol));
 }
 
@@ -214,7 +218,7 @@ static NameMatch match_source_name(const NameQuery *query, const char *symbol)
     const Mangling mangling = mangling_of(symbol);
     if (mangling == MANGLING_FORTRAN)
         return matches_module_procedure(query, symbol) ? MATCH_FULL : MATCH_NONE;
-    /* A name from DWARF may be C++ that was never mangled. */
+    /* An unmangled name from DWARF may still be a C++ name. */
     if (!strstr(symbol, query->required_word) ||
         (mangling == MANGLING_NONE && !strpbrk(symbol, ":< ")))
         return MATCH_NONE;

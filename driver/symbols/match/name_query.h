@@ -4,26 +4,31 @@
 #include "driver/symbols/names/signature.h"
 
 typedef struct {
-    char *text;          /* as typed */
-    char *normalized;    /* see signature_normalize */
-    char *glob;          /* for fnmatch; NULL if the name has no wildcard */
-    char *respelled;     /* the glob or else the name after respell_signature; NULL if the same */
-    char *required_word; /* a word that the mangled symbol of any match holds; may be empty */
-    char *lower_case;    /* the glob or else the name, for Fortran, which ignores case */
+    char *text;       /* This is the name as it was typed. */
+    char *normalized; /* This is the result of signature_normalize(). */
+    char *glob;       /* This pattern for fnmatch() is NULL if the name has no wildcard. */
+    /* This is the glob, or else the name, after respell_signature(). It is NULL if that changes
+     * nothing. */
+    char *respelled;
+    /* Every mangled symbol that matches contains this word, which may be empty. */
+    char *required_word;
+    char *lower_case; /* Fortran ignores case, so it is matched against this glob or name. */
     bool has_parameters;
-    Omissions omissions; /* what it leaves out, of ABI tags and anonymous namespaces */
+    /* The query leaves out these parts: ABI tags, anonymous namespaces or both. */
+    Omissions omissions;
 } NameQuery;
 
 /* A match that is not full counts only if there is no better one. */
 typedef enum {
     MATCH_NONE,
-    MATCH_UNQUALIFIED, /* get(int) for get(int) const, or Rust's T::f for <T as Trait>::f */
+    /* get(int) matches get(int) const in this way, and Rust's T::f matches <T as Trait>::f. */
+    MATCH_UNQUALIFIED,
     MATCH_FULL,
 } NameMatch;
 
 void name_query_init(NameQuery *query, const char *text);
 void name_query_clear(NameQuery *query);
 NameMatch name_query_match(const NameQuery *query, const char *symbol);
-/* Whether it would name the symbol if that is a Fortran procedure outside any module, which the
- * symbol does not show: relax for relax_. */
+/* Tells whether the query matches if the symbol is that of a Fortran procedure outside any module:
+ * relax matches relax_. The symbol does not show its language, so the caller must check that. */
 bool name_query_match_fortran(const NameQuery *query, const char *symbol);

@@ -15,7 +15,8 @@ GQuark pattern_error_quark(void)
     return g_quark_from_static_string("stepcount-pattern-error");
 }
 
-/* The colon after a file's name: one that is not part of ::, or within brackets as in [abi:tag]. */
+/* Finds the colon after a file's name. It is neither part of :: nor within brackets, as in
+ * [abi:tag]. */
 static const char *find_separator(const char *text)
 {
     int depth = 0;
@@ -112,8 +113,9 @@ bool pattern_has_parameters(const Pattern *pattern)
     return pattern->name.has_parameters;
 }
 
-/* The file according to the symbol table. A global function has none, and neither may its clones,
- * although they are local: they alone would match, and only part of its work would be counted. */
+/* Returns the source file according to the symbol table. A global function has none. Its clones are
+ * local and have one, but it is ignored: they alone would match, and only part of the function's
+ * work would be counted. */
 static const char *recorded_file(Binary *binary, const Symbol *symbol)
 {
     const size_t base = name_base_length(symbol->name);
@@ -133,7 +135,7 @@ static const char *recorded_file(Binary *binary, const Symbol *symbol)
     return file;
 }
 
-/* A function from a header is both in that and in the file that included it. */
+/* A function from a header counts as being both in the header and in the file that included it. */
 static bool is_in_file(const char *file, Binary *binary, const Symbol *symbol)
 {
     Dwarf_Die function;
@@ -202,8 +204,8 @@ GPtrArray *pattern_match(const Pattern *pattern, Binary *binary)
 typedef struct {
     const Pattern *pattern;
     Binary *binary;
-    NameQuery bare;      /* the pattern's name without parameters */
-    GHashTable *matches; /* the address of a symbol's text → its NameMatch */
+    NameQuery bare;      /* This is the pattern's name without parameters. */
+    GHashTable *matches; /* This caches the NameMatch of each symbol, by the address of its text. */
     GPtrArray *copies[MATCH_FULL + 1];
 } InlinedSearch;
 

@@ -36,11 +36,11 @@ const char *pattern_text(const Pattern *pattern);
 bool pattern_is_address(const Pattern *pattern);
 bool pattern_has_parameters(const Pattern *pattern);
 
-/* The matching `const Function *`, by address. The caller frees the array. It opens DWARF only
- * for names that match, to check their file or that they are Fortran's. */
+/* Returns the matching Functions, sorted by address. The caller frees the array. DWARF is opened
+ * only for names that match, to check their file or their language. */
 GPtrArray *pattern_match(const Pattern *pattern, Binary *binary);
 
-/* The `const InlinedCopy *` of the matching functions, outer ones first. A copy within the function
- * itself, from recursion or f.part.0, is none. The caller frees the array. Reads all of the DWARF.
- */
+/* Returns the InlinedCopy objects of the matching functions, outer ones first. A copy within the
+ * function itself, from recursion or f.part.0, is left out. The caller frees the array. This reads
+ * all of the DWARF. */
 GPtrArray *pattern_match_inlined(const Pattern *pattern, Binary *binary);

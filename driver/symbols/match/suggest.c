@@ -1,5 +1,5 @@
-/* "Did you mean": every function's name, cut down to its namespaces and its own word, gets a cost
- * for how far it is from what was typed, and the cheapest are offered. */
+/* Each function's name, cut down to its namespaces and its own word, gets a cost for how far it is
+ * from what was typed. The cheapest names are offered. */
 #include "driver/symbols/match/suggest.h"
 
 #include <fnmatch.h>
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const NameQuery *query;
-    char *wanted;        /* the bare name of what was typed */
+    char *wanted;        /* This is signature_bare_name() of what was typed. */
     GArray *suggestions; /* Suggestion */
 } SuggestionSearch;
 
@@ -60,7 +60,7 @@ static void consider_names(SuggestionSearch *search, Binary *binary)
 typedef struct {
     SuggestionSearch *search;
     Binary *binary;
-    GHashTable *seen; /* the address of a symbol's text */
+    GHashTable *seen; /* The keys are the addresses of symbols' texts. */
 } InlinedSearch;
 
 static void consider_copy(const InlinedSubroutine *subroutine, void *context)
@@ -126,7 +126,8 @@ GStrv pattern_suggest(const Pattern *pattern, Binary *const *binaries, size_t co
         if (i == 0 && !pattern->is_address)
             consider_inlined(&search, binaries[i]);
     }
-    g_array_sort(suggestions, compare_costs); /* stable, so earlier binaries win ties */
+    /* The sort is stable, so earlier binaries win ties. */
+    g_array_sort(suggestions, compare_costs);
 
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(seen, pattern->text);

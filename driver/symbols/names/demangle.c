@@ -58,7 +58,7 @@ Mangling mangling_of(const char *symbol)
     }
 }
 
-/* Takes a result of libiberty, which may be NULL. */
+/* Copies and frees a result of libiberty, which may be NULL. */
 static GString *take_text(char *text)
 {
     GString *copy = text ? g_string_new(text) : NULL;
@@ -66,9 +66,9 @@ static GString *take_text(char *text)
     return copy;
 }
 
-/* A compiler may be newer than libiberty, and mangle such things as the constraints of a template
- * in a way that it cannot read. The name before the template's arguments is then still known. The
- * symbol stands in for the arguments, which keeps the instances apart. */
+/* A compiler may be newer than libiberty, and mangle such things as a template's constraints in a
+ * way that libiberty cannot read. The name before the template's arguments is then still readable.
+ * The whole symbol stands in for the arguments, which keeps the instances apart. */
 static GString *demangle_template_name(const char *symbol, int options)
 {
     const bool is_nested = symbol[2] == 'N';
@@ -80,7 +80,7 @@ static GString *demangle_template_name(const char *symbol, int options)
         g_string_truncate(start, (size_t)(arguments - start->str));
         g_autofree char *closed = g_strconcat(start->str, is_nested ? "E" : "", NULL);
         GString *name = take_text(cplus_demangle_v3(closed, options));
-        /* If it has parameters, the cut was made among those. */
+        /* If the result has parameters, the symbol was cut among them and must be cut earlier. */
         if (name &&
             (!g_str_has_suffix(name->str, ")") || g_str_has_suffix(name->str, "operator()"))) {
             g_string_append_printf(name, "%s<%s>", g_str_has_suffix(name->str, "<") ? " " : "",
@@ -109,7 +109,7 @@ static GString *demangle_cpp(const char *symbol)
     return name;
 }
 
-/* The first `wanted` that is outside any brackets which open at or after `at`; NULL if none is. */
+/* Returns the first `wanted` outside any brackets that open at or after `at`, or NULL. */
 static const char *find_outside_brackets(const char *at, const char *wanted)
 {
     for (int depth = 0; *at && depth >= 0; at++) {
@@ -141,7 +141,7 @@ void demangle_simplify_rust(GString *path)
     }
 }
 
-/* Of the escapes in a legacy symbol, libiberty leaves those of letters outside ASCII: $uf6$. */
+/* libiberty leaves the escapes of non-ASCII letters in a legacy Rust symbol, such as $uf6$. */
 static void decode_letters(GString *name)
 {
     for (size_t i = 0; i < name->len; i++) {
@@ -239,7 +239,7 @@ static char *shorten_rust(const char *name)
     return g_strdup_printf("%.*s%s", (int)(end - type), type, close + 1);
 }
 
-/* A function template is a template that holds a function of the same name. */
+/* In D, a function template is a template that holds a function of the same name. */
 static char *shorten_d(const char *name)
 {
     GString *brief = g_string_new(NULL);

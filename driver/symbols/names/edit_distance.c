@@ -1,4 +1,4 @@
-/* An edit distance that ignores case, and gives up early. */
+/* The distance ignores case, and the search gives up after a few edits. */
 #include "driver/symbols/names/edit_distance.h"
 
 #include <glib.h>
@@ -13,7 +13,7 @@ const char *name_without_scopes(const char *name)
     return separator ? separator + strlen("::") : name;
 }
 
-/* Whether at most `edits` insertions, deletions, changes and swaps turn one into the other. */
+/* Tells whether at most `edits` insertions, deletions, changes and swaps turn `a` into `b`. */
 static bool is_within_edits(const char *a, const char *b, unsigned edits)
 {
     for (; *a && g_ascii_tolower(*a) == g_ascii_tolower(*b); a++)
@@ -32,7 +32,7 @@ static unsigned edit_cost(const char *wanted, const char *name)
 {
     if (strcmp(wanted, name) == 0)
         return 0;
-    /* Any short name is a few edits from any other. */
+    /* Any short name is a few edits from any other, so fewer edits are allowed in a short one. */
     const size_t allowed = MIN(strlen(name_without_scopes(wanted)) / 3, MOST_EDITS);
     for (unsigned edits = 0; edits <= allowed; edits++)
         if (is_within_edits(wanted, name, edits))

@@ -1,5 +1,5 @@
-/* g_canonicalize_filename would make a relative path absolute, by a folder that has nothing to do
- * with it. Distributions build with relative paths, which must stay so. */
+/* g_canonicalize_filename() would resolve a relative path against the current folder, which has
+ * nothing to do with it. Distributions build with relative paths, and those must stay relative. */
 #include "driver/symbols/names/paths.h"
 
 #include <glib.h>

@@ -8,7 +8,7 @@
 
 enum { DEPTH_LIMIT = 64 };
 
-/* As on 64-bit Linux. */
+/* These are the definitions of 64-bit Linux. */
 static const char *const TYPEDEFS[][2] = {
     {"size_t", "unsigned long"},
     {"ssize_t", "long"},
@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     bool is_const, is_volatile, is_signed, is_unsigned, is_short;
     int longs;
-    const char *base; /* a built-in type that those can modify */
+    const char *base; /* This is the built-in type that the other specifiers modify. */
 } Specifiers;
 
 static void copy_list(Parser *parser);
@@ -191,7 +191,7 @@ static void copy_type(Parser *parser, bool is_parameter)
     }
 }
 
-/* Parameters or template arguments, with their brackets. */
+/* Copies a list of parameters or template arguments, with its brackets. */
 static void copy_list(Parser *parser)
 {
     const bool are_parameters = *parser->at == '(';

@@ -1,4 +1,4 @@
-/* Types as source code spells them, turned into the demangler's spelling. */
+/* Turns types from the spelling of source code into that of the demangler. */
 #pragma once
 
 /* "f(const char *text, unsigned n)" gives "f(char const*,unsigned int)", normalized as by

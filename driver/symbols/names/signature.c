@@ -36,7 +36,8 @@ size_t signature_operator_length(const char *text, const char *at)
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         if (starts_with(end, symbols[i]))
             return (size_t)(end - at) + strlen(symbols[i]);
-    /* new, delete, a literal's suffix or a conversion to any type: all up to the parameters. */
+    /* What is left is new, delete, a literal's suffix or a conversion. Its name runs up to the
+     * parameters. */
     for (int depth = 0; *end && (depth > 0 || !strchr("()>,", *end)); end++)
         depth += (*end == '<') - (*end == '>');
     return (size_t)(end - at);
@@ -74,7 +75,7 @@ static const char *skip_arguments(const char *text, const char *at)
     return at;
 }
 
-/* Moves over an operator's name, a pair of brackets with its contents, or else one character. */
+/* Skips an operator's name, a pair of brackets with its contents, or else one character. */
 static const char *skip_piece(const char *text, const char *at)
 {
     const size_t length = signature_operator_length(text, at);
@@ -116,7 +117,7 @@ Signature signature_parse(const char *demangled)
             const char *end = skip_qualifiers(next);
             if (starts_with(end, "::") || (*end == '.' && signature_is_word_character(end[1])))
                 next = end;
-            else if (at == name) /* a function that returns a pointer to one: int (*f(char))() */
+            else if (at == name) /* The function returns a function pointer: int (*f(char))(). */
                 name = next = at + 1;
             else
                 return (Signature){name, at, next, end};
@@ -129,7 +130,7 @@ Signature signature_parse(const char *demangled)
 void signature_shorten(GString *out, const char *start, const char *end, Omissions omissions)
 {
     g_string_truncate(out, 0);
-    const char *arguments_end = start; /* of the template arguments that are being copied */
+    const char *arguments_end = start; /* The template arguments that are being copied end here. */
     for (const char *at = start, *next; at < end; at = next) {
         bool omit = false;
         const size_t length = signature_operator_length(start, at);

@@ -1,4 +1,5 @@
-/* The text of a C++ function's name, as the demangler writes it or a user types it. */
+/* Parses and normalizes the name of a C++ function, as the demangler writes it or a user types
+ * it. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +7,8 @@
 
 #define ANONYMOUS_NAMESPACE "(anonymous namespace)"
 
-/* Places within "int ns::sum<int>(int*) const". A name without parameters is all name. */
+/* Pointers to the parts of a name such as "int ns::sum<int>(int*) const". In a name without
+ * parameters, `name` covers the whole text. */
 typedef struct {
     const char *name;       /* ns::sum<int> */
     const char *parameters; /* (int*) */
@@ -20,8 +22,8 @@ Signature signature_parse(const char *demangled);
 typedef enum {
     OMIT_ABI_TAGS = 1 << 0,
     OMIT_ANONYMOUS = 1 << 1,
-    OMIT_CLASS_ARGUMENTS = 1 << 2, /* the template arguments before the last :: */
-    OMIT_OWN_ARGUMENTS = 1 << 3,   /* and those after it */
+    OMIT_CLASS_ARGUMENTS = 1 << 2, /* This omits the template arguments before the last ::. */
+    OMIT_OWN_ARGUMENTS = 1 << 3,   /* This omits the template arguments after the last ::. */
     OMIT_ALL = (1 << 4) - 1,
 } Omissions;
 
@@ -33,8 +35,9 @@ void signature_shorten(GString *out, const char *start, const char *end, Omissio
 void signature_normalize(GString *text);
 
 bool signature_is_word_character(char character);
-/* The length of the name of an operator at `at` within `text`, such as "operator<<"; else 0. */
+/* Returns the length of the operator's name, such as "operator<<", that starts at `at` within
+ * `text`, or 0 if none does. */
 size_t signature_operator_length(const char *text, const char *at);
 
-/* Without return type, template arguments and parameters. The caller frees it. */
+/* Drops the return type, the template arguments and the parameters. The caller frees the result. */
 char *signature_bare_name(const char *name);

@@ -17,7 +17,8 @@ typedef struct {
     bool is_prefix;
 } Suffix;
 
-/* In a chain of suffixes, the one that is first here gives the kind. */
+/* Of a symbol's several suffixes, the one that comes first in this table gives the function's
+ * kind. */
 static const Suffix SUFFIXES[] = {
     {"cold", FUNCTION_COLD, false},
     {"resolver", FUNCTION_RESOLVER, false},
@@ -35,7 +36,7 @@ static const Suffix SUFFIXES[] = {
     {"__uniq", FUNCTION_PLAIN, false},
     {"specialized", FUNCTION_PLAIN, false},
     {&NAME_COROUTINE_MARK[1], FUNCTION_PLAIN, false},
-    /* The versions of target_clones. */
+    /* The rest name the versions that target_clones makes. */
     {"ifunc", FUNCTION_PLAIN, false},
     {"default", FUNCTION_PLAIN, false},
     {"arch_", FUNCTION_PLAIN, true},
@@ -100,8 +101,8 @@ size_t name_base_length(const char *symbol)
     return (size_t)(dot - symbol);
 }
 
-/* The one parameter of a part of GCC's coroutine f points to an f.Frame. The symbol of the part
- * ends in the name of that type, after its length: ...17_Z7producei.Frame.actor. */
+/* The one parameter of a part of GCC's coroutine f points to an f.Frame. The part's symbol ends in
+ * the length and name of that type, which include f's symbol: ...17_Z7producei.Frame.actor. */
 const char *name_owner(const char *symbol, size_t *length)
 {
     *length = name_base_length(symbol);

@@ -1,4 +1,4 @@
-/* What a symbol says about its function: whose clone it is, and how the source spelt it. */
+/* Reads what a symbol says about its function: whose clone it is, and how the source spelt it. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,22 +14,22 @@ typedef enum {
     FUNCTION_UNNAMED,  /* Code without a symbol is named by its address: 0x1139. */
 } FunctionKind;
 
-/* The length of a symbol without the suffixes of a clone: 1 for f.isra.0.cold. */
+/* Returns the length of a symbol without the suffixes of a clone: 1 for f.isra.0.cold. */
 size_t name_base_length(const char *symbol);
-/* What those suffixes make of the function. */
+/* Classifies a function by the suffixes of its symbol. */
 FunctionKind name_kind(const char *symbol);
-/* The part of a symbol that is the symbol of the source's function. It is the start, except in the
+/* Finds the symbol of the source's function within `symbol`. It is at the start, except in the
  * parts of GCC's coroutines. */
 const char *name_owner(const char *symbol, size_t *length);
 
-/* The suffix that is added to the symbol of a coroutine's body, where the symbol alone does not
- * show that it is one. With it, Rust's f::{closure#0} is a clone of f. */
+/* This suffix is added to the symbol of a coroutine's body if the symbol alone does not show that
+ * it is one. With the suffix, Rust's f::{closure#0} counts as a clone of f. */
 #define NAME_COROUTINE_MARK "._coroutine"
 
-/* Whether it encodes types, as the symbols of C++, Rust and D do. */
+/* Tells whether the symbol encodes types, as those of C++, Rust and D do. */
 bool name_is_mangled(const char *symbol);
-/* Demangled, without the suffixes of a clone or the hash of Rust. The caller frees it. */
+/* Demangles a symbol, and drops a clone's suffixes and Rust's hash. The caller frees the result. */
 char *name_for_display(const char *symbol);
-/* Where the last part starts in the demangled name of a Rust closure that is written directly in a
- * named function. NULL for any other name. */
+/* Returns the last component of the demangled name of a Rust closure that is written directly in a
+ * named function. Returns NULL for any other name. */
 const char *name_closure_part(const char *name);

@@ -1,5 +1,5 @@
-/* The layout of a struct or union. DWARF gives each member's place, but not how much of a base
- * class is really there, nor whether a struct is packed: those are worked out from the places. */
+/* DWARF gives each member's offset, but not how much of a base class is really there, nor whether a
+ * struct is packed. Both are worked out from the offsets. */
 #include "driver/symbols/types/struct_layout.h"
 
 #include "driver/util/compare.h"
@@ -9,7 +9,7 @@ static bool is_empty(const Type *type)
     return type && type->is_empty;
 }
 
-/* At one place, those that may take no room come first. */
+/* Of members at one position, those that may take no room come first. */
 static int compare_positions(const void *left, const void *right)
 {
     const Member *a = left, *b = right;
@@ -28,8 +28,8 @@ static int compare_offsets(const void *left, const void *right)
     return COMPARE(a->offset, b->offset);
 }
 
-/* In a struct, what follows a base or a [[no_unique_address]] member may lie in its tail padding,
- * or on top of it if it is empty. A member of unknown type reaches up to the next. */
+/* In a struct, a member may lie in the tail padding of a base or of a [[no_unique_address]] member,
+ * or on top of an empty one. A member of unknown type reaches up to the next member. */
 static void remove_overlaps(GArray *entries)
 {
     guint kept = 0;
@@ -47,7 +47,7 @@ static void remove_overlaps(GArray *entries)
     g_array_set_size(entries, kept);
 }
 
-/* The most that any member can be aligned to, if the whole struct is packed alike. */
+/* Returns the greatest alignment that any member can have, if the whole struct is packed alike. */
 static uint32_t packing_of(const Member *members, guint count, uint64_t size)
 {
     uint32_t packing = 1;
@@ -71,7 +71,7 @@ void struct_layout_align(Member *members, GArray *entries, Type *type)
     for (guint i = 0; i < entries->len; i++) {
         Member *member = &members[i];
         const uint32_t stated = type_stated_alignment(&g_array_index(entries, MemberEntry, i).die);
-        /* A hole before it shows that only other members are packed. */
+        /* A hole before this member shows that only other members are packed. */
         if (member->offset < end + packing)
             member->alignment = MIN(member->alignment, packing);
         member->alignment = MAX(member->alignment, stated);

@@ -1,5 +1,5 @@
-/* The named types of all units. Only the entries are listed, by their own names: a header's types
- * are repeated in every unit that includes it, and few of them are ever wanted. */
+/* The index lists only entries, under their unqualified names. A header's types are repeated in
+ * every unit that includes it, and few of them are ever needed as Types. */
 #include "driver/symbols/types/type_index.h"
 
 #include "driver/symbols/dwarf/entries.h"

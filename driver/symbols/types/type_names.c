@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The entries that one name may be made of, which bounds the work on damaged ones. */
+/* One name may be made of this many entries at most, which bounds the work on damaged DWARF. */
 enum { ENTRY_LIMIT = 256 };
 
 typedef struct {
@@ -63,7 +63,7 @@ static void append_name(const Speller *speller, GString *out, Dwarf_Die *die)
 }
 
 typedef struct {
-    GString *qualifiers; /* those that wait for the pointer or name that they qualify */
+    GString *qualifiers; /* These qualifiers wait for the pointer or name that they qualify. */
     GString *text;
     bool starts_with_pointer;
 } Declarator;
@@ -140,7 +140,7 @@ static void add_parameters(Speller *speller, Declarator *declarator, Dwarf_Die *
     g_string_append_c(text, ')');
 }
 
-/* False if the entry is no part of a declarator. */
+/* Returns false if the entry is not part of a declarator. */
 static bool add_entry(Speller *speller, Declarator *declarator, Dwarf_Die *die, guint skipped)
 {
     switch (dwarf_tag(die)) {

@@ -1,5 +1,6 @@
-/* Makes a Type of an entry, once. What it holds by value is made with it, and what it points to
- * only on demand, so the types of a sound program never lead back to themselves. */
+/* Each entry's Type is made once. The types that it holds by value are made with it, but a
+ * pointer's target only on demand, so the types of a valid program never lead back to
+ * themselves. */
 #include "driver/symbols/types/type_reader.h"
 
 #include <inttypes.h>
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct {
     Type type;
     Binary *binary;
-    Dwarf_Die die; /* cleared once `target` has been sought */
+    Dwarf_Die die; /* The entry is cleared once `target` has been sought. */
     const Type *target;
 } PointerType;
 
@@ -89,7 +90,7 @@ static uint8_t address_size(Dwarf_Die *die)
     return size;
 }
 
-/* `named` is the entry that led to `die`. */
+/* `named` is the entry that gives the type its name. */
 static const Type *read_scalar(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
 {
     uint64_t size, encoding = 0;
@@ -106,7 +107,7 @@ static const Type *read_scalar(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
                        is_text ? 1 : alignment_within(part, SCALAR_ALIGNMENT_LIMIT));
 }
 
-/* One to a function has an adjustment for `this` beside the address. */
+/* A pointer to a member function has an adjustment for `this` beside the address. */
 static const Type *read_member_pointer(Binary *binary, Dwarf_Die *die)
 {
     Dwarf_Die target;
@@ -143,7 +144,8 @@ static const Type *read_array(Binary *binary, Dwarf_Die *die)
             return NULL;
         uint64_t size = length * type->size;
         if (entry_flag(die, DW_AT_GNU_vector)) {
-            entry_number(die, DW_AT_byte_size, &size); /* three lanes take the room of four */
+            /* A vector of three lanes takes the room of four. */
+            entry_number(die, DW_AT_byte_size, &size);
             return size ? make_scalar(binary, die, size, ALIGNMENT_LIMIT) : NULL;
         }
         type = keep_type(binary, &(Type){.kind = KIND_ARRAY,
@@ -183,7 +185,7 @@ static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
 }
 
 /* DW_AT_bit_offset counts from the most significant bit of a storage unit. It is negative where
- * packing makes the field stick out of that. */
+ * packing makes the field stick out of that unit. */
 static uint64_t first_bit(Binary *binary, Dwarf_Die *die, uint64_t offset, uint64_t bit_size)
 {
     uint64_t bit = 0, unit_size = 0;
@@ -198,7 +200,8 @@ static uint64_t first_bit(Binary *binary, Dwarf_Die *die, uint64_t offset, uint6
     return (offset + unit_size) * 8 - bit - bit_size;
 }
 
-/* All that can be told without its type. False if it takes no fixed place in the object. */
+/* Fills in what can be told of a member without its type. Returns false if the member has no fixed
+ * position in the object. */
 static bool read_position(Binary *binary, Dwarf_Die *die, Member *member)
 {
     uint64_t offset, bit_size = 0;
@@ -288,7 +291,7 @@ static void read_members(Binary *binary, Dwarf_Die *die, Type *type)
     type->member_count = entries->len;
 }
 
-/* What tells one type from another, or NULL if the entry gives none. */
+/* Returns text that tells one type from another, or NULL if the entry gives no type. */
 static char *identity_of(Binary *binary, Dwarf_Die *die)
 {
     BareType bare;
@@ -300,7 +303,7 @@ static char *identity_of(Binary *binary, Dwarf_Die *die)
     return g_strjoin(" ", layout, entry_qualified_name(binary, &bare.naming_entry), NULL);
 }
 
-/* Compilers differ over the names of numbers, such as "long" and "long int". */
+/* Compilers differ over the names of numeric types, such as "long" and "long int". */
 static bool agree(const Type *a, const Type *b)
 {
     return type_same(a, b) ||
@@ -343,7 +346,7 @@ static const Type *resolve_declaration(Binary *binary, Dwarf_Die *declaration)
 {
     const char *name =
         dwarf_diename(declaration) ? entry_qualified_name(binary, declaration) : NULL;
-    /* What another unit has in its anonymous namespace is another type. */
+    /* A type in another unit's anonymous namespace is a different type. */
     if (!name || strstr(name, ANONYMOUS_NAMESPACE))
         return NULL;
     GHashTable *definitions = cache_of(binary)->definitions;
@@ -357,7 +360,7 @@ static const Type *resolve_declaration(Binary *binary, Dwarf_Die *declaration)
     return type && (type->kind == KIND_UNION) == is_union ? type : NULL;
 }
 
-/* Rust's enums: which fields they have depends on their value. */
+/* Recognises Rust's enums, whose fields depend on their value. */
 static bool has_variants(Dwarf_Die *die)
 {
     Dwarf_Die child;
@@ -421,7 +424,7 @@ static const Type *type_from_entry(Binary *binary, Dwarf_Die *die)
         g_hash_table_lookup_extended(cache->types, bare.naming_entry.addr, NULL, &known) ||
         cache->depth == DEPTH_LIMIT)
         return known;
-    /* A type that contains itself finds this. */
+    /* A damaged type that contains itself finds this NULL, which ends the recursion. */
     g_hash_table_insert(cache->types, bare.naming_entry.addr, NULL);
     cache->depth++;
     const Type *type = read_type(binary, &bare);

@@ -1,5 +1,5 @@
-/* Finds the type that a user names. Both names are respelled alike before they are compared, since
- * neither users nor compilers agree on spaces, or on how to write "unsigned long". */
+/* Both names are respelled alike before they are compared, since neither users nor compilers agree
+ * on spaces, or on how to write "unsigned long". */
 #include "driver/symbols/types/type_search.h"
 
 #include <string.h>
@@ -13,11 +13,11 @@
 #include "driver/symbols/types/type_reader.h"
 #include "driver/util/compare.h"
 
-/* Flags, of which fewer and lower ones make the better match. */
+/* A match's rank is a set of these flags, and a lower rank is better. */
 enum { OTHER_KIND = 1, UNQUALIFIED = 2, RANK_COUNT = 4 };
 
 typedef struct {
-    char *name; /* normalized, without its keyword */
+    char *name; /* The name is normalized, and has no keyword such as "struct". */
     bool has_keyword;
 } Query;
 
@@ -113,7 +113,8 @@ static const Type *search(Binary *binary, const char *text, bool *is_ambiguous)
         if (may_match(wanted, name, entries))
             rank_entries(binary, &query, wanted, entries, ranks);
 
-    /* Among namespaces, a typedef in one is no better than a class in another. */
+    /* Where the namespace is left out, a typedef in one is no better a match than a class in
+     * another. */
     GArray *others = ranks[UNQUALIFIED | OTHER_KIND];
     if (!query.has_keyword)
         g_array_append_vals(ranks[UNQUALIFIED], others->data, others->len);
@@ -176,7 +177,7 @@ static void suggest_entries(Binary *binary, const char *wanted, GArray *entries,
 
 const char *binary_suggest_type(Binary *binary, const char *name)
 {
-    enum { MOST_TRIED = 16 }; /* each try is a search */
+    enum { MOST_TRIED = 16 }; /* Each try costs a whole search. */
     g_autofree char *typed = query_parse(name).name;
     g_autofree char *wanted = without_arguments(typed);
     g_autoptr(GArray) suggestions = g_array_new(false, false, sizeof(Suggestion));

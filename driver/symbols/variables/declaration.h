@@ -6,7 +6,8 @@
 typedef struct {
     const char *name;
     const Type *type;
-    /* The function, inlined or not, that declares it (NULL for a global), and the line. */
+    /* This gives the line and the function, inlined or not. A global's function is NULL. */
     SourceFrame declared;
-    uint64_t alignment; /* of a local variable, if the source asked for one; else 0 */
+    /* This is 0 unless the source asks for the alignment of a local variable. */
+    uint64_t alignment;
 } Declaration;

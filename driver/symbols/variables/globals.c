@@ -1,5 +1,5 @@
-/* The variables that have fixed addresses. The index holds only where each starts: its end takes
- * its type, which is read when an address falls after that start. */
+/* The index holds only the address at which each variable starts. Finding its end takes its type,
+ * which is read only when an address falls after that start. */
 #include "driver/symbols/variables/globals.h"
 
 #include "driver/symbols/dwarf/debug_info.h"
@@ -10,18 +10,20 @@
 
 typedef struct {
     uint64_t address;
-    uint64_t part_offset, size; /* until it is read, a size of 0 means the whole variable */
+    uint64_t part_offset, size; /* Until `is_read`, a size of 0 means the whole variable. */
     Dwarf_Die die;
     bool is_read;
     const Declaration *declaration;
 } GlobalEntry;
 
 typedef struct {
-    GArray *globals, *externs; /* Global */
-    GHashTable *symbols; /* name → Variable, for those that no extern declaration has had yet */
+    GArray *globals, *externs; /* GlobalEntry */
+    /* This maps a name to its Variable, until an extern declaration has claimed it. */
+    GHashTable *symbols;
 } GlobalIndex;
 
-/* The linker may give a program the place of a variable that a library defines. */
+/* With a copy relocation, a variable that a library defines lies in the program, which only
+ * declares it. */
 static void index_extern(Dwarf_Die *die, GlobalIndex *index)
 {
     Dwarf_Attribute attribute;
@@ -46,7 +48,8 @@ static void index_entry(Dwarf_Die *die, Dwarf_Die *parent, void *context)
         index_extern(die, index);
         return;
     }
-    /* libdw keeps every expression that it parses, and most are those of locals. */
+    /* libdw keeps every expression that it parses, so the many that describe locals are skipped
+     * first. */
     Dwarf_Block block;
     if (dwarf_formblock(&attribute, &block) != 0 || block.length == 0 ||
         block.data[0] == DW_OP_fbreg ||
@@ -82,7 +85,7 @@ static GArray *index_globals(Binary *binary)
     return index.globals;
 }
 
-/* 0 unless a symbol starts there. */
+/* Returns 0 unless a symbol starts at `address`. */
 static uint64_t symbol_size(Binary *binary, uint64_t address)
 {
     uint64_t low, high;
@@ -125,7 +128,7 @@ static void read_global(Binary *binary, GlobalEntry *global)
     const Type *type = global->declaration->type;
     if (global->size)
         global->size = MIN(global->size, type->size - MIN(global->part_offset, type->size));
-    else if (type->is_flexible) /* an initialiser gives it its length */
+    else if (type->is_flexible) /* An initialiser gives a flexible array its length. */
         global->size = MAX(type->size, symbol_size(binary, global->address));
     else
         global->size = type->size;
@@ -141,7 +144,7 @@ const Declaration *binary_declaration_at(Binary *binary, uint64_t address, uint6
     const size_t end = addresses_up_to(globals, address);
     if (end == 0)
         return NULL;
-    /* Several may start together: aliases, empty ones, and one for each unit that defines it. */
+    /* Several variables may start together: aliases, empty ones, and one for each defining unit. */
     for (size_t i = addresses_up_to(globals, all[end - 1].address - 1); i < end; i++) {
         if (!all[i].is_read)
             read_global(binary, &all[i]);

@@ -3,6 +3,6 @@
 
 #include "driver/symbols/variables/declaration.h"
 
-/* The global or static variable that covers `address`, or NULL. `offset` gets the address's place
- * in it, which holds for a variable that the compiler has split into pieces too. */
+/* Returns the variable that covers `address`, or NULL. `offset` receives the address's offset in
+ * the variable, even if the compiler has split the variable into pieces. */
 const Declaration *binary_declaration_at(Binary *binary, uint64_t address, uint64_t *offset);

@@ -1,5 +1,5 @@
-/* The variables of one function, read when it is first asked for. Each place that DWARF gives is
- * cut down to the variable's scope, and then to the stretches in which one frame base holds. */
+/* A function's variables are read when they are first needed. Each location that DWARF gives is
+ * clipped to the variable's scope, and then split wherever the frame base changes. */
 #include "driver/symbols/variables/locals.h"
 
 #include <string.h>
@@ -20,17 +20,18 @@ typedef struct {
 typedef struct {
     Binary *binary;
     Locals *locals;
-    GArray *frame_bases; /* PlacedSpan, ascending */
+    GArray *frame_bases; /* The LocationListEntry array is sorted by address. */
     bool is_from_clang;
-    const void *last; /* a damaged link to a sibling can lead to entries that were read */
+    /* A damaged sibling link can lead back to entries up to this one, which were read already. */
+    const void *last;
 } LocalsReader;
 
 typedef struct {
-    GArray *spans; /* Span, ascending */
+    GArray *spans; /* The Spans are sorted by address. */
     const char *function;
 } LexicalScope;
 
-/* A single location comes with a span of all addresses. */
+/* A single location is returned as a list with one span of all addresses. */
 static GArray *read_location_list(Dwarf_Die *die, unsigned name)
 {
     GArray *list = g_array_new(false, false, sizeof(LocationListEntry));
@@ -61,7 +62,7 @@ static GArray *read_spans(const Binary *binary, Dwarf_Die *die)
     return spans;
 }
 
-/* Visits the elements of a sorted array that overlap `span`. Start `index` from SIZE_MAX. */
+/* Iterates over the elements of a sorted array that overlap `span`. `index` starts at SIZE_MAX. */
 static const void *next_overlap(GArray *spans, Span span, size_t *index, Span *overlap)
 {
     if (*index == SIZE_MAX)
@@ -117,11 +118,10 @@ static bool is_whole(const SimpleLocation *simple, const Type *type)
     return simple->part_offset == 0 && (simple->part_size == 0 || simple->part_size == type->size);
 }
 
-/* Recent versions of Clang describe a struct or array that lives in the frame by a list, which has
- * only the pieces and stretches in which that memory is up to date. The memory is the variable's
- * throughout its scope all the same. Finds it, if all the pieces agree and are no spilled
- * registers.
- */
+/* Recent versions of Clang describe a struct or array in the frame by a location list, which covers
+ * only the pieces and ranges in which that memory is up to date. The memory belongs to the variable
+ * throughout its scope all the same. This finds that "home", provided that all the pieces agree on
+ * it and that they cannot all be spilled registers. */
 static bool find_home(const GArray *list, const Type *type, SimpleLocation *home)
 {
     bool is_found = false, is_proven = false;
@@ -143,7 +143,7 @@ static bool find_home(const GArray *list, const Type *type, SimpleLocation *home
     return is_proven;
 }
 
-/* Replaces the places in memory by the one that older versions of Clang give. */
+/* Replaces the locations in memory by the single one that older versions of Clang give. */
 static void restore_home(GArray *list, const Type *type)
 {
     LocationListEntry home = {.span.high = UINT64_MAX};
@@ -193,7 +193,7 @@ static void read_inner_scope(LocalsReader *reader, Dwarf_Die *die, const Lexical
     if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
         scope.function = scopes_source_name(reader->binary, die);
     else if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
-        scope.spans = outer->spans; /* it only groups its variables */
+        scope.spans = outer->spans; /* A block without addresses only groups its variables. */
     read_scope(reader, die, &scope, depth);
 }
 
@@ -225,7 +225,7 @@ static bool is_from_clang(Dwarf_Die *die)
 
 static Locals *read_locals(Binary *binary, Dwarf_Die *function)
 {
-    /* The part that is entered is listed first, though a .cold part lies lower. */
+    /* The part with the entry point is listed first, even if a .cold part lies lower. */
     RangeIterator first = {0};
     debug_info_next_range(binary, function, &first);
     Locals *locals = g_new(Locals, 1);

@@ -18,10 +18,11 @@ void check_rows(Decoder *decoder, const Assembler *assembler, Formatter format, 
         expect_text(rows[i].source, format(decoder, &instruction), rows[i].expected);
         at += instruction.length;
     }
-    assert_true(at == size || (assembler->mode && at + 2 == size)); /* Thumb is padded to a word */
+    /* Thumb code is padded to a word. */
+    assert_true(at == size || (assembler->mode && at + 2 == size));
 }
 
-/* Registers that are not needed hold what would spoil an address. */
+/* The registers that are not needed hold values that would spoil an address. */
 char *accesses_of(Decoder *decoder, const Instruction *instruction)
 {
     Registers registers;

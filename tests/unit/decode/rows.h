@@ -7,21 +7,21 @@ typedef struct {
     const char *source, *expected;
 } Row;
 
-/* The arguments `rows` and `count`, from a list of initialisers. */
+/* Makes the arguments `rows` and `count` from a list of initialisers. */
 #define ROWS(...) (const Row[]){__VA_ARGS__}, sizeof((const Row[]){__VA_ARGS__}) / sizeof(Row)
 
 typedef char *(*Formatter)(Decoder *decoder, const Instruction *instruction);
 
 typedef struct {
     const char *program, *option, *preamble;
-    DecodeMode mode; /* of the first row */
+    DecodeMode mode; /* The first row is decoded in this mode. */
 } Assembler;
 
 /* Assembles the rows as one text, and decodes each as if it were at CODE_ADDRESS. */
 void check_rows(Decoder *decoder, const Assembler *assembler, Formatter format, const Row *rows,
                 size_t count);
 
-/* With n * 0x1000 in register n. */
+/* Formats the accesses with n * 0x1000 in register n. */
 char *accesses_of(Decoder *decoder, const Instruction *instruction);
 char *operations_of(Decoder *decoder, const Instruction *instruction);
 char *flow_of(Decoder *decoder, const Instruction *instruction);

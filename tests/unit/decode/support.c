@@ -1,4 +1,4 @@
-/* Assembling, reading ELF files, and putting results into words for comparison. */
+/* Assembles code, reads ELF files, and formats results as text for comparison. */
 #include "tests/unit/decode/support.h"
 
 #include <fcntl.h>

@@ -13,11 +13,11 @@
 
 enum { CODE_ADDRESS = 0x400000 };
 
-/* A group's setup and teardown, which make its state a Decoder. */
+/* This setup and teardown make a group's state a Decoder. */
 int open_decoder(void **state);
 int close_decoder(void **state);
 
-/* The executable sections of an ELF file, as GBytes. */
+/* Returns the executable sections of an ELF file, as GBytes. */
 GPtrArray *read_code_sections(const char *path);
 
 /* Fails unless the decoder knows 99.8% of the code in a library. */
@@ -25,17 +25,18 @@ void take_census(Decoder *decoder, const char *path);
 
 void skip_without(const char *program);
 
-/* The code that a GNU assembler makes of `text`. */
+/* Returns the code that a GNU assembler makes of `text`. */
 GBytes *assemble_with(const char *assembler, const char *option, const char *text);
 
 /* Decodes one instruction in Intel syntax, or a `.byte` line, as if it were at CODE_ADDRESS. */
 Instruction assemble(Decoder *decoder, const char *source);
 
-/* The accesses of one execution, such as "R 0x1000 8, W 0x2000 3x4 down, R 0x3000 16 &0xf0":
- * direction, address, count and size, byte mask. */
+/* Formats the accesses of one execution, such as "R 0x1000 8, W 0x2000 3x4 down, R 0x3000 16
+ * &0xf0". Each has a direction, an address, a count and size, and a byte mask. */
 char *format_accesses(const Instruction *instruction, const uint64_t *values);
 
-/* The operations of one execution, such as "4 mul f32, 3 add f32"; with no values, of all lanes. */
+/* Formats the operations of one execution, such as "4 mul f32, 3 add f32". With no values, all
+ * lanes count. */
 char *format_operations(const Instruction *instruction, const uint64_t *values);
 
 /* Fails, naming `subject`, unless the strings are equal. Frees `actual`. */

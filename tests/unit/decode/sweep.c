@@ -4,7 +4,8 @@
 
 #include "tests/unit/decode/support.h"
 
-enum { FILLER = 0x33 }; /* as a SIB byte, [rbx + rsi]; as an immediate, nothing special */
+/* As a SIB byte this is [rbx + rsi], and as an immediate it is nothing special. */
+enum { FILLER = 0x33 };
 
 typedef struct {
     Decoder *decoder;

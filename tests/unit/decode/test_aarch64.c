@@ -1,4 +1,5 @@
-/* AArch64. GNU as encodes the examples, and what they do is worked out from the manual. */
+/* Tests the AArch64 decoder. GNU as encodes the examples, and what they do is worked out from the
+ * manual. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -181,8 +182,8 @@ static void test_text_is_what_was_assembled(void **state)
           SAME("frint64x v0.2d, v1.2d"), SAME("xar v0.2d, v1.2d, v2.2d, #63"));
 }
 
-/* Whether it jumps with the flags at none, N, Z, C, V, NV and ZC, and x0 at 0, 1, 2, 1 << 32 and
- * then 0. */
+/* Tells whether the branch is taken with the flags at none, N, Z, C, V, NV and ZC, and with x0 at
+ * 0, 1, 2, 1 << 32 and then 0. */
 static char *outcomes_of(Decoder *decoder, const Instruction *instruction)
 {
     static const uint64_t states[][2] = {{0}, {8, 1}, {4, 2}, {2, UINT64_C(1) << 32},
@@ -309,7 +310,7 @@ static void test_any_word(void **state)
         decoder_decode(*state, (const uint8_t *)&word, i % sizeof word, 0, &instruction);
         assert_int_equal(instruction.class, CLASS_UNDECODED);
     }
-    /* Returns are too few to meet, and there are no strings. */
+    /* Returns are too rare to occur by chance, and AArch64 has no string instructions. */
     assert_int_equal(classes | 1U << CLASS_RETURN | 1U << CLASS_STRING, (1U << CLASS_COUNT) - 1);
 }
 

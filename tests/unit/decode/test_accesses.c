@@ -1,4 +1,5 @@
-/* Accesses that depend on the processor's state: odd addresses, masks, gathers and repeats. */
+/* Tests the accesses that depend on the processor's state: odd addresses, masks, gathers and
+ * repeats. */
 #include <string.h>
 
 #include "tests/unit/decode/support.h"
@@ -38,7 +39,8 @@ static void test_addresses(void **state)
         {"push qword ptr [rsp]", 0, 0, "R 0x7ffc00000000 8, W 0x7ffbfffffff8 8"},
         {"pop qword ptr [rsp]", 0, 0, "R 0x7ffc00000000 8, W 0x7ffc00000008 8"},
         {"pop qword ptr fs:[rax]", 8, 0, "R 0x7ffc00000000 8, W 0x700100000008 8"},
-        {".byte 0x67, 0xe8, 0, 0, 0, 0", 0, 0, "W 0x7ffbfffffff8 8"}, /* a linker's padded call */
+        /* A linker pads a call in this way. */
+        {".byte 0x67, 0xe8, 0, 0, 0, 0", 0, 0, "W 0x7ffbfffffff8 8"},
         {".byte 0x66, 0x66, 0x48, 0xe8, 0, 0, 0, 0", 0, 0, "W 0x7ffbfffffff8 8"},
         {"movs byte ptr es:[rdi], fs:[rsi]", 0, 0, "R 0x700100000000 1, W 0x0 1"},
         {"xsave [rbx]", 0, 0x1000, "W 0x1000 576"},

@@ -1,4 +1,5 @@
-/* 32-bit Arm. What is expected comes from the architecture's reference manuals. */
+/* Tests the decoder of 32-bit Arm. What is expected comes from the architecture's reference
+ * manuals. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -180,7 +181,7 @@ static void test_registers(void **state)
           {"vmrs APSR_nzcv, fpscr", "vmrs 0 > 10000"}, {"mrc p15, 0, r2, c13, c0, 3", "mrc 0 > 4"});
     CHECK(A32, registers_of, {"addsvs r0, r1, r2, lsl r3", "adds? 1000e > 10001"},
           {"bxeq lr", "bx? 14000 > 0"}, {"bne .", "bne 10000 > 0"}, {"blls .", "bl? 10000 > 4000"});
-    /* In a block, a narrow instruction leaves the flags alone. */
+    /* In an IT block, a narrow instruction leaves the flags alone. */
     CHECK(THUMB, registers_of, {"itete ge", "it 0 > 0"}, {"addge r0, r1, r2", "add? 10006 > 1"},
           {"vaddlt.f32 s0, s0, s1", "vadd.f32? 10000 > 0"}, {"ldrge.w r0, [r1]", "ldr? 10002 > 1"},
           {"blt .", "blt 10000 > 0"}, {"adds r0, r1, r2", "adds 6 > 10001"},
@@ -205,7 +206,7 @@ static void test_moves(void **state)
                      0x30); /* pop r4, r5, pc */
 }
 
-/* Counts of cells: inputs, addresses > outputs, updates; and the size of a part. */
+/* Formats the counts of cells as "inputs, addresses > outputs, updates", and the size of a part. */
 static char *dependences_of(Decoder *decoder, const Instruction *instruction)
 {
     const Dependences found = decoder_dependences(decoder, instruction);
@@ -221,7 +222,7 @@ static void test_dependences(void **state)
           {"vmla.f32 q0, q1, d4[1]", "9 0 > 4 0 by 0"},
           {"vmul.f32 d0, d1, d1[1]", "2 0 > 2 0 by 0"}, {"vmov.8 d0[5], r0", "3 0 > 1 0 by 0"});
 
-    /* Of addgt r0, r1, r2, whose condition takes in NZ and V. */
+    /* This is addgt r0, r1, r2, whose condition reads NZ and V. */
     const Instruction done = decode_word(*state, 0, 0xc0810002, 0);
     const Instruction skipped = instruction_skipped(&done);
     expect_text("done", dependences_of(*state, &done), "4 0 > 2 0 by 0");
@@ -255,10 +256,11 @@ static void test_modes(void **state)
 {
     assert_int_equal(decoder_mode(*state, 0x60000010), 0);
     assert_int_equal(decoder_mode(*state, 0x60000030), DECODE_THUMB);
-    assert_int_equal(decoder_mode(*state, 0x0100000f), DECODE_THUMB); /* in SysTick */
-    assert_int_equal(decoder_mode(*state, 0x01005000), DECODE_THUMB); /* an interrupted ldm */
+    /* The processor is in SysTick. */
+    assert_int_equal(decoder_mode(*state, 0x0100000f), DECODE_THUMB);
+    assert_int_equal(decoder_mode(*state, 0x01005000), DECODE_THUMB); /* An ldm was interrupted. */
     assert_int_equal(decoder_mode(*state, 0x0600a830), 0xab00 | DECODE_THUMB);
-    /* itete ge, then ge, lt, ge and lt, with the mask moving up. */
+    /* After itete ge, the conditions are ge, lt, ge and lt, as the mask moves up. */
     Instruction instruction = decode_word(*state, DECODE_THUMB, 0xbfab, 0);
     static const uint8_t states[] = {0xab, 0xb6, 0xac, 0xb8, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {

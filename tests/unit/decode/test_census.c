@@ -1,4 +1,4 @@
-/* How much of this machine's C and maths libraries the decoder does not know. */
+/* Measures how much of this machine's C and maths libraries the decoder does not know. */
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>

@@ -1,4 +1,4 @@
-/* The decoder's interface: failures, flow and text. */
+/* Tests the decoder's interface: failures, flow and text. */
 #include "tests/unit/decode/support.h"
 
 static void test_unknown_architecture(void **state)
@@ -39,7 +39,8 @@ static void test_flow(void **state)
         {"loopne .", FLOW_BRANCH, false, 0},
         {"jmp .-1000", FLOW_JUMP, false, -1000},
         {"notrack jmp rax", FLOW_JUMP, true, 0},
-        {".byte 0xf2; jmp [rip+8]", FLOW_JUMP, true, 0}, /* bnd, which newer assemblers refuse */
+        /* Newer assemblers refuse the prefix bnd. */
+        {".byte 0xf2; jmp [rip+8]", FLOW_JUMP, true, 0},
         {"call .+64", FLOW_CALL, false, 64},
         {".byte 0x66, 0x66, 0x48, 0xe8, 1, 0, 0, 0", FLOW_CALL, false, 9},
         {"call [rax]", FLOW_CALL, true, 0},
@@ -84,7 +85,7 @@ static void test_text(void **state)
         {"notrack jmp rax", "jmp", "jmp rax"},
         {".byte 0xf2; call .+15", "call", "call 0x400010"},
         {"cmpltsd xmm0, xmm1", "cmpltsd", "cmpltsd xmm0, xmm1"},
-        /* What one version of Capstone or another rejects or misreads */
+        /* One version of Capstone or another rejects or misreads these. */
         {"vaddph zmm0, zmm1, zmm2", "vaddph", "vaddph zmm0, zmm1, zmm2"},
         {"kmovd eax, k0", "kmovd", "kmovd eax, k0"},
         {"rdpid rax", "rdpid", "rdpid rax"},

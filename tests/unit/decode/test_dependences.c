@@ -1,4 +1,4 @@
-/* Whether one instruction depends on another, from the manuals' description of both. */
+/* Checks whether one instruction depends on another, by the manuals' description of both. */
 #include "tests/unit/decode/support.h"
 
 #include <string.h>
@@ -61,7 +61,7 @@ static void test_pairs(void **state)
         {"movhps xmm0, [rdi]", "movhlps xmm1, xmm0", VALUE},
         {"movhps xmm0, [rdi]", "unpckhpd xmm1, xmm0", VALUE},
         {"movhps xmm0, [rdi]", "pextrq rax, xmm0, 1", VALUE},
-        {"movss xmm0, [rdi]", "movhps [rsi], xmm0", VALUE}, /* it clears the rest */
+        {"movss xmm0, [rdi]", "movhps [rsi], xmm0", VALUE}, /* The load clears the rest of xmm0. */
         {"addps xmm0, xmm1", "pinsrd xmm0, eax, 1", VALUE},
         {"addps xmm0, xmm1", "vaddps zmm0{k1}, zmm2, zmm3", VALUE},
         {"addps xmm0, xmm1", "vaddps zmm0{k1}{z}, zmm2, zmm3", NO},

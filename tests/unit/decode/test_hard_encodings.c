@@ -1,17 +1,17 @@
-/* The encodings that disassemblers get wrong, from tests/data/x86-hard-encodings.tsv. Its byte
- * counts are Zydis's with model-labelled corrections, and have every lane active. */
+/* Tests the encodings that disassemblers get wrong, from tests/data/x86-hard-encodings.tsv. Its
+ * byte counts are Zydis's with model-labelled corrections, and have every lane active. */
 #include <string.h>
 
 #include "tests/unit/decode/support.h"
 
 enum { COLUMN_HEX, COLUMN_INTEL, COLUMN_MNEMONIC, COLUMN_READ, COLUMN_WRITTEN, COLUMN_NOTE = 7 };
 
-/* Where the accesses go with the registers of example_registers(), worked out from each row's text
+/* These are the accesses with the registers of example_registers(), worked out from each row's text
  * and note. */
 static const struct {
     const char *hex, *accesses;
 } addresses[] = {
-    {"0fa307", "R 0x8200 4"}, /* bit 0x1000 is 0x200 bytes on */
+    {"0fa307", "R 0x8200 4"}, /* Bit 0x1000 is 0x200 bytes on. */
     {"55", "W 0x4ff8 8"},
     {"5b", "R 0x5000 8"},
     {"666a01", "W 0x4ffe 2"},

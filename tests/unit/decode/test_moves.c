@@ -1,4 +1,4 @@
-/* How instructions move pointers, from the manuals' description of each. */
+/* Checks how instructions move pointers, by the manuals' description of each. */
 #include "tests/unit/decode/support.h"
 
 #include <inttypes.h>

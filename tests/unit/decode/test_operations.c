@@ -1,5 +1,5 @@
-/* Classes and operations. The counts follow from each instruction's definition in the Intel and AMD
- * manuals and from the conventions of docs/operations.md; they are model-labelled. */
+/* Tests classes and operations. The counts follow from each instruction's definition in the Intel
+ * and AMD manuals and from the conventions of docs/operations.md; they are model-labelled. */
 #include "driver/decode/x86/rules.h"
 #include "tests/unit/decode/support.h"
 
@@ -72,7 +72,8 @@ static void test_lea(void **state)
         {"lea eax, [rbx+rcx]", "integer", "1 add i32"},
         {"lea eax, [rbx-1]", "integer", "1 add i32"},
         {"lea rax, [rcx*8+16]", "integer", "1 add i64"},
-        {"lea rax, [rbp+rcx]", "integer", "1 add i64"}, /* encoded with a displacement of 0 */
+        /* This is encoded with a displacement of 0. */
+        {"lea rax, [rbp+rcx]", "integer", "1 add i64"},
         {"lea rax, [rcx*8]", "logic", "1 shift i64"},
         {"lea rax, [rcx*1]", "move", ""},
         {"lea rax, [r13]", "move", ""},
@@ -96,7 +97,8 @@ static void test_constants(void **state)
         {"vpternlogd zmm0, zmm0, zmm0, 0xff", "move", ""},
         {"vpxor xmm0, xmm0, xmm1", "vector integer", "2 logic i64"},
         {"vpternlogd zmm0, zmm0, zmm0, 0x55", "vector integer", "16 logic i32"},
-        {"subps xmm0, xmm0", "vector float", "4 sub f32"}, /* not 0 for an infinity */
+        /* The result is not 0 for an infinity. */
+        {"subps xmm0, xmm0", "vector float", "4 sub f32"},
     };
     check_rows(*state, rows, G_N_ELEMENTS(rows));
 }
@@ -150,7 +152,7 @@ static void test_floats(void **state)
         {"vaddsubps ymm0, ymm1, ymm2", "vector float", "4 add f32, 4 sub f32"},
         {"dpps xmm0, xmm1, 0xf1", "vector float", "4 mul f32, 3 add f32"},
         {"vdpps ymm0, ymm1, ymm2, 0x71", "vector float", "6 mul f32, 4 add f32"},
-        {"dppd xmm0, xmm1, 0xd1", "vector float", "1 mul f64"}, /* bits 6 and 7 are unused */
+        {"dppd xmm0, xmm1, 0xd1", "vector float", "1 mul f64"}, /* Bits 6 and 7 are unused. */
         {"dpps xmm0, xmm1, 0x0f", "vector float", ""},
         {"vdpbf16ps zmm0, zmm1, zmm2", "vector float", "32 fma bf16"},
         {"vfmulcph xmm0, xmm1, xmm2", "vector float", "8 mul f16, 8 fma f16"},

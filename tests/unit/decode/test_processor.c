@@ -1,6 +1,7 @@
-/* The processor as the oracle. Each harmless instruction of the sweep runs twice, and the second
- * time everything that it is said not to read is different. The results must agree, and nothing
- * that it is said not to write may change. AVX-512 is left out, since its state is not loaded. */
+/* Uses the processor as the oracle. Each harmless instruction of the sweep runs twice, and the
+ * second time everything that it is said not to read is different. The results must agree, and
+ * nothing that it is said not to write may change. AVX-512 is left out, since its state is not
+ * loaded. */
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,7 +14,7 @@ enum {
     PAGE_BYTES = 4096,
     RET = 0xc3,
     STATUS_AND_DIRECTION = 0xcd5,
-    /* Offsets in an fxsave area */
+    /* These are offsets in an fxsave area. */
     FX_MXCSR = 24,
     FX_X87 = 32,
     FX_XMM = 160,
@@ -27,7 +28,7 @@ typedef struct {
 } Machine;
 
 typedef struct {
-    Machine machine; /* the one that runs, so that its memory has one address */
+    Machine machine; /* Every run uses this machine, so that its memory has one address. */
     GRand *random;
     uint8_t *code;
     uint32_t checked;
@@ -70,14 +71,14 @@ __asm__(".pushsection .text\n"
         "  ret\n"
         ".popsection\n");
 
-static sigjmp_buf refused; /* a signal handler can be given nothing else */
+static sigjmp_buf refused; /* This is global because a signal handler takes no context. */
 
 static void on_signal(int number)
 {
     siglongjmp(refused, 1);
 }
 
-/* False if this processor lacks the instruction, or it faults on these values. */
+/* Returns false if this processor lacks the instruction, or faults on these values. */
 static bool run(Bench *bench, const Machine *before, Machine *after)
 {
     bench->machine = *before;
@@ -95,7 +96,7 @@ static void randomise(GRand *random, Machine *machine)
     for (size_t at = 0; at < sizeof *machine; at += sizeof(uint32_t))
         memcpy((uint8_t *)machine + at, &(uint32_t){g_rand_int(random)}, sizeof(uint32_t));
     machine->general[X86_FLAGS] &= STATUS_AND_DIRECTION;
-    /* Every exception masked, and a full x87 stack. */
+    /* Mask every exception, and fill the x87 stack. */
     memset(machine->fx, 0, FX_X87);
     memcpy(machine->fx, (const uint16_t[]){0x37f, 0, 0xff}, 6);
     memcpy(machine->fx + FX_MXCSR, &(uint32_t){0x1f80}, 4);
@@ -131,7 +132,8 @@ static Registers aim(const Bench *bench, const Instruction *instruction, Machine
     return registers;
 }
 
-/* Marks the bytes said to be read and written. False if any is outside the machine's memory. */
+/* Marks the bytes said to be read and written. Returns false if any is outside the machine's
+ * memory. */
 static bool mark(const Bench *bench, const Instruction *instruction, const uint64_t *values,
                  bool *read, bool *written)
 {
@@ -168,7 +170,7 @@ static void compare_registers(const Instruction *instruction, const Machine befo
             if ((after[0].general[i] ^ before[0].general[i]) & bits)
                 fail_msg("'%s' writes register %u", instruction->text, i);
         } else if (i != X86_FLAGS && after[0].general[i] != after[1].general[i]) {
-            /* Not the flags: those that are undefined may keep their old values. */
+            /* The flags are not compared, since undefined ones may keep their old values. */
             fail_msg("'%s' reads more than it says, into register %u", instruction->text, i);
         }
     }

@@ -1,4 +1,4 @@
-/* What must hold of every instruction, checked on the whole opcode space and on random bytes. */
+/* Checks what must hold of every instruction, on the whole opcode space and on random bytes. */
 #include <string.h>
 
 #include "tests/unit/decode/support.h"
@@ -13,7 +13,7 @@ enum { SEED = 1, RANDOM_CASES = 300000 };
 
 typedef struct {
     GRand *random;
-    uint32_t shapes[SHAPE_REPEATED + 1]; /* how many of each were seen */
+    uint32_t shapes[SHAPE_REPEATED + 1]; /* This counts the instructions of each shape. */
 } Checker;
 
 static void randomise(GRand *random, void *memory, size_t size)

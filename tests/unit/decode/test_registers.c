@@ -1,4 +1,4 @@
-/* Register sets, from the manuals' description of each instruction. */
+/* Checks the sets of registers, by the manuals' description of each instruction. */
 #include "tests/unit/decode/support.h"
 
 #define ALL "all"
@@ -60,7 +60,7 @@ static void test_sets(void **state)
         {"repe cmpsb", "rcx rsi rdi flags", "rcx rsi rdi flags", "rcx rsi rdi flags", ""},
         {"rep lodsq", "rcx rsi flags", "rax rcx rsi flags", "rax rcx rsi", ""},
         {".byte 0xf2, 0xad", "rcx rsi flags", "rax rcx rsi flags", "rax rcx rsi", ""},
-        {"rdsspq rax", "", "rax", "rax", ""}, /* does nothing without a shadow stack */
+        {"rdsspq rax", "", "rax", "rax", ""}, /* It does nothing without a shadow stack. */
         {"wrfsbase rax", "", "rax", "fs", ""},
         {"wrgsbase rax", "", "rax", "gs", ""},
         {"mov gs, eax", "", "rax gs", "gs", ""},
@@ -80,7 +80,7 @@ static void test_sets(void **state)
     }
 }
 
-/* Compared with what the assembler makes of the same store. */
+/* Each store must equal what the assembler makes of it. */
 static void test_wide_stores(void **state)
 {
     static const struct {

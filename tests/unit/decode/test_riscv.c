@@ -1,5 +1,5 @@
-/* RV32GC and RV64GC. GNU as encodes the examples, and what they do is worked out from the manual.
- */
+/* Tests the decoder of RV32GC and RV64GC. GNU as encodes the examples, and what they do is worked
+ * out from the manual. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -45,7 +45,7 @@ static void test_accesses(void **state)
           {"c.fsdsp ft1, 264(sp)", "W 0x2108 8"}, {"amoadd.w.aqrl a0, a2, (a1)", "RW 0xb000 4"},
           {"amoswap.d zero, a2, (a1)", "RW 0xb000 8"}, {"lr.w a0, (a1)", "R 0xb000 4 reserving"},
           {"sc.d a0, a2, (a1)", "W 0xb000 8 if reserved"}, {"addi a0, a1, 8", ""}, {"fence", ""});
-    /* The encodings of c.ld and c.sdsp, and an address that wraps. */
+    /* These have the encodings of c.ld and c.sdsp, and an address that wraps. */
     CHECK(32, accesses_of, {"c.flw fa0, 68(a1)", "R 0xb044 4"},
           {"c.fswsp ft1, 132(sp)", "W 0x2084 4"}, {"lw a0, -4(zero)", "R 0xfffffffc 4"});
 }
@@ -96,10 +96,10 @@ static void test_flow_and_text(void **state)
           {"c.bnez a0, .+170", "branch 170: bnez a0, 0x4000aa"},
           {"c.j .-1366", "jump -1366: j 0x3ffaaa"}, {"jal .+0x55554", "call 349524: jal 0x455554"},
           {"c.jalr a5", "indirect call 0: jalr a5"}, {"c.jr ra", "return 0: ret"},
-          /* Into millicode and back, and out of a PLT entry. */
+          /* These jump into millicode and back, and out of a PLT entry. */
           {"jal t0, .+8", "jump 8: jal t0, 0x400008"}, {"jr t0", "indirect jump 0: jr t0"},
           {"jalr t1, t3", "indirect jump 0: jalr t1, t3, 0"},
-          /* What follows auipc in a far call, a tail call and a far jump. */
+          /* These follow auipc in a far call, a tail call and a far jump. */
           {"jalr ra, 0(ra)", "indirect call 0: jalr ra"},
           {"jalr zero, 16(t1)", "indirect jump 16: jalr zero, t1, 0x10"},
           {"jalr zero, 16(ra)", "indirect jump 16: jalr zero, ra, 0x10"},
@@ -110,7 +110,8 @@ static void test_flow_and_text(void **state)
     CHECK(32, flow_of, {"c.jal .+682", "call 682: jal 0x4002aa"});
 }
 
-/* Whether it jumps with (a0, a1) at (1, 1), (1, 2), (2, 1), (-1, 1) and (0, 1 << 31). */
+/* Tells whether the branch is taken with (a0, a1) at (1, 1), (1, 2), (2, 1), (-1, 1) and (0, 1 <<
+ * 31). */
 static char *outcomes_of(Decoder *decoder, const Instruction *instruction)
 {
     const uint64_t minus_one = instruction->is_32_bit ? UINT32_MAX : UINT64_MAX;
@@ -206,7 +207,7 @@ static void check_invariants(Decoder *decoder, const Instruction *instruction)
     }
 }
 
-/* Every compressed encoding, each followed by random bytes. */
+/* Decodes every compressed encoding, each followed by random bytes. */
 static void test_any_bytes(void **state)
 {
     for (uint32_t bits = 32; bits <= 64; bits *= 2) {

@@ -1,4 +1,4 @@
-/* These run the GDB on the PATH. */
+/* These tests run the GDB on the PATH. */
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-/* The shell, the compilers and binutils, as the tests of this folder use them. */
+/* Runs the shell, the compilers and binutils for the tests of this folder. */
 #include "tests/unit/symbols/fixture.h"
 
 #include <stdlib.h>

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-/* For a group of tests: they run in a new folder that holds a copy of the programs' sources. */
+/* These make a group of tests run in a new folder that holds a copy of the programs' sources. */
 int fixture_setup(void **state);
 int fixture_teardown(void **state);
 
@@ -24,10 +24,10 @@ Binary *open_binary(const char *path);
 /* Runs a compiler's command with -o app, and opens the result. */
 Binary *build(const char *command);
 
-/* According to nm. */
+/* Returns a symbol's address according to nm. */
 uint64_t address_of(const char *path, const char *symbol);
 uint64_t size_of(const char *path, const char *symbol);
-/* The number of the line of `source` that has this comment. */
+/* Returns the number of the line of `source` that has this comment. */
 uint32_t line_of(const char *source, const char *comment);
 
 GPtrArray *match(Binary *binary, const char *text);

@@ -52,7 +52,8 @@ static void describe_function(GString *out, Binary *binary, const Function *func
     }
 }
 
-/* Every inlined frame, line and local variable of the program `app`, and what could not be read. */
+/* Lists every inlined frame, line and local variable of the program `app`, and what could not be
+ * read. */
 static char *describe(void)
 {
     g_autoptr(Binary) binary = open_binary("app");
@@ -201,7 +202,7 @@ static void test_split_files_moved_missing_and_stale(void **state)
     assert_unread("\\.dwo and 1 more are missing");
 }
 
-/* Whatever the damage to `path`, the lines that are in the program itself stay. */
+/* Whatever the damage to `path`, the lines that are in the program itself must still be found. */
 static void survive_damage_to(const char *path)
 {
     g_autofree char *whole = NULL;

@@ -1,4 +1,5 @@
-/* Opening files: their headers, and those that are foreign, damaged or not ELF at all. */
+/* Tests the opening of files: their headers, and files that are foreign, damaged or not ELF at
+ * all. */
 #include "tests/unit/symbols/fixture.h"
 
 #include <elf.h>
@@ -176,7 +177,7 @@ static void test_truncation(void **state)
 
 static void test_corruption(void **state)
 {
-    /* Linked tightly, so that little of the file is padding. */
+    /* The program is linked tightly, so that little of the file is padding. */
     shell("c++ -g -O1 -fno-inline -Wl,-z,noseparate-code,-z,norelro names.cpp -o cpp;"
           "cc -g -O2 -Wl,-z,noseparate-code,-z,norelro plain.c other.c -o c");
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

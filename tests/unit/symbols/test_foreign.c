@@ -1,4 +1,5 @@
-/* PLT entries and unwinding rules of AArch64, Arm and RISC-V, against objdump and readelf. */
+/* Checks the PLT entries and unwinding rules of AArch64, Arm and RISC-V against objdump and
+ * readelf. */
 #include "tests/unit/symbols/fixture.h"
 
 #include "driver/symbols/dwarf/unwind.h"
@@ -10,7 +11,7 @@
 
 typedef struct {
     const char *triple, *compiler, *options;
-    const char *fp; /* readelf's name for the frame pointer */
+    const char *fp; /* This is readelf's name for the frame pointer. */
 } Build;
 
 static const Build gnu_builds[] = {
@@ -45,12 +46,13 @@ static void check_stubs(Binary *binary, const Build *how)
         assert_non_null(stub);
         assert_string_equal(stub->symbol, names[i]);
         assert_ptr_equal(binary_function_at(binary, address + 8), stub);
-        /* On Arm there may be a way in from Thumb just before it. */
+        /* On Arm, an entry point for Thumb callers may come just before the stub. */
         assert_in_range(address - stub->address, 0, g_str_has_prefix(how->triple, "arm") ? 4 : 0);
     }
 }
 
-/* Each row of readelf's tables, as "ADDRESS BASE CFA FP RETURN" with 0 for what is not saved. */
+/* Returns each row of readelf's tables as "ADDRESS BASE CFA FP RETURN", with 0 for what is not
+ * saved. */
 static char *read_frame_rows(const Build *how)
 {
     return shell_output(

@@ -1,4 +1,4 @@
-/* Functions, stubs and variables, against nm, objdump and the fixtures' sources. */
+/* Checks functions, stubs and variables against nm, objdump and the fixtures' sources. */
 #include "tests/unit/symbols/fixture.h"
 
 #include <inttypes.h>
@@ -66,7 +66,7 @@ static void assert_stubs_as_objdump(Binary *binary)
     g_autofree char *listing =
         shell_output("objdump -d app | sed -n 's/^\\([0-9a-f]*\\) <\\([a-z_]*@plt\\)>:/\\1 \\2/p'");
     g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
-    assert_true(g_strv_length(lines) >= 2); /* puts and rand */
+    assert_true(g_strv_length(lines) >= 2); /* There are stubs for puts and rand. */
     for (char **line = lines; *line; line++) {
         char *name;
         const uint64_t address = g_ascii_strtoull(*line, &name, 16);

@@ -1,4 +1,5 @@
-/* The places of variables, against the registers and addresses that a run of places.c prints. */
+/* Checks the locations of variables against the registers and addresses that a run of places.c
+ * prints. */
 #include "tests/unit/symbols/fixture.h"
 
 #include "driver/symbols/variables/globals.h"

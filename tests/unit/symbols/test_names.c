@@ -1,4 +1,4 @@
-/* Symbols and the names that they stand for, worked out by each language's rules of mangling. */
+/* Checks the names that symbols stand for, as worked out by each language's rules of mangling. */
 #include "driver/symbols/match/name_query.h"
 #include "driver/symbols/names/symbol_name.h"
 #include "tests/unit/symbols/fixture.h"
@@ -62,7 +62,8 @@ static void test_matching(void **state)
         {"_Z1fi", "_Z1fPZ1fiE11_Z1fi.Frame.actor", MATCH_FULL},
         {"f(long)", "_Z1fPZ1fiE11_Z1fi.Frame.actor", MATCH_NONE},
         {"f", "_ZZ1fPZ1fiE11_Z1fi.FrameENKUlvE_clEv", MATCH_NONE},
-        /* Constraints, on a parameter of the template and after those of the function. */
+        /* These have constraints, on a parameter of the template and after those of the
+         * function. */
         {"a::f", "_ZN1a1fITk1CiEEvT_", MATCH_FULL},
         {"A::operator()", "_ZNK1AclITk1CiEEvT_", MATCH_FULL},
         {"f<int>", "_Z1fIiEvT_Q1CIS0_E", MATCH_FULL},

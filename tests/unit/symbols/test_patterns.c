@@ -1,4 +1,5 @@
-/* The ways of naming a function. Mangled names are worked out from the fixtures by the C++ ABI. */
+/* Tests the ways of naming a function. Mangled names are worked out from the fixtures by the C++
+ * ABI. */
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/functions/functions.h"
@@ -122,7 +123,7 @@ static void test_clones(void **state)
     assert_matches(binary, "<demo::Fir as demo::Step>::step",
                    "_ZN40_$LT$demo..Fir$u20$as$u20$demo..Step$GT$4step17h0123456789abcdefE");
     g_autoptr(GPtrArray) versions = match(binary, "versions");
-    assert_int_equal(versions->len, 3 + 1); /* and their resolver */
+    assert_int_equal(versions->len, 3 + 1); /* The three versions have one resolver. */
 }
 
 static void assert_cpp_names(Binary *binary)
@@ -184,7 +185,7 @@ static void assert_cpp_names(Binary *binary)
     g_autoptr(GPtrArray) lambdas = match(binary, "outer(int)::*");
     assert_int_equal(lambdas->len, 1);
 
-    /* What a report shows can be pasted back. */
+    /* A name that a report shows must work as a pattern. */
     size_t count;
     const Function *functions = binary_functions(binary, &count);
     for (size_t i = 0; i < count; i++) {
@@ -229,7 +230,8 @@ static void test_files(void **state)
         assert_int_equal(both->len, 2);
         assert_int_equal(first->len, 1);
         assert_int_equal(second->len, 1);
-        assert_ptr_equal(first->pdata[0], both->pdata[0]); /* in the order of linking */
+        /* The matches are in the order of linking. */
+        assert_ptr_equal(first->pdata[0], both->pdata[0]);
         assert_ptr_equal(second->pdata[0], both->pdata[1]);
         assert_matches(binary, "ain.c:twin", "");
         assert_matches(binary, "elsewhere/plain.c:twin", "");

@@ -1,4 +1,5 @@
-/* Lines and inlined frames, in each form of debug information, against readelf and the sources. */
+/* Checks lines and inlined frames, in each form of debug information, against readelf and the
+ * sources. */
 #include "tests/unit/symbols/fixture.h"
 
 #include <string.h>

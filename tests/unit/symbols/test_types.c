@@ -1,4 +1,4 @@
-/* Types, in each form of debug information, against the layouts that the programs print. */
+/* Checks types, in each form of debug information, against the layouts that the programs print. */
 #include "tests/unit/symbols/fixture.h"
 
 #include "driver/symbols/types/type_reader.h"

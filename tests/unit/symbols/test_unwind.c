@@ -1,4 +1,4 @@
-/* Unwinding rules, against the directives in labels.s and readelf's reading of GCC's. */
+/* Checks unwinding rules against the directives in labels.s and readelf's reading of GCC's. */
 #include "tests/unit/symbols/fixture.h"
 
 #include "driver/symbols/dwarf/unwind.h"
@@ -28,7 +28,7 @@ static void test_frames_that_stop(void **state)
     static const char *const symbols[] = {"signal_frame", "other_register", "bare"};
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         assert_rule(binary, address_of("app", symbols[i]), (UnwindRule){.kind = UNWIND_STOP});
-    /* At the call in _start, where the return address is undefined. */
+    /* At the call in _start, the return address is undefined. */
     const uint64_t outermost = address_of("app", "_start") + size_of("app", "_start") - 2;
     assert_rule(binary, outermost, (UnwindRule){.kind = UNWIND_STOP});
     assert_rule(binary, 0, (UnwindRule){.kind = UNWIND_STOP});

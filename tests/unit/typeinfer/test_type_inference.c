@@ -27,14 +27,15 @@ typedef struct {
 
 typedef struct {
     const char *compiler, *options, *source;
-    uint32_t slots, blocks;       /* how many facts it prints */
-    const char *machine, *triple; /* for QEMU and the cross tools; NULL for this machine */
+    uint32_t slots, blocks; /* The program prints this many facts of each kind. */
+    /* These select QEMU and the cross tools, and are NULL for a native build. */
+    const char *machine, *triple;
 } Build;
 
 typedef struct {
     Code *code;
     TypeInference *inference;
-    GHashTable *modules; /* by path */
+    GHashTable *modules; /* The key is a module's path. */
     GPtrArray *backtraces;
     bool has_debug_info;
     uint32_t failures;
@@ -169,7 +170,7 @@ static void check_block(Subject *subject, char **words)
         CHECK(subject, offers(allocation, type), "%s, %s", words[1], type);
 }
 
-/* That of the function's first access of two bytes. */
+/* Returns the PointerUse of the function's first access of two bytes. */
 static const PointerUse *find_use(Subject *subject, const Module *module, const char *symbol)
 {
     g_autoptr(Decoder) decoder = decoder_new(binary_arch(module->binary), NULL);
