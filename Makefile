@@ -139,6 +139,13 @@ $(eval $(call unit_tests,typeinfer,driver/typeinfer driver/program/code.c driver
                                     driver/decode driver/symbols driver/util))
 $(eval $(call unit_tests,reports,reports))
 $(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util reports))
+$(eval $(call unit_tests,gdb,driver/gdb/linux/seccomp.c))
+# These tests run x86-64 code. Those of the tracer have a fake in place of mi/session.c.
+ifeq ($(HOST),x86_64)
+TRACING := driver/tracer driver/gdb driver/program driver/decode driver/symbols driver/util
+$(eval $(call unit_tests,tracer,$(TRACING) driver/engine/step mi/environment.c mi/parser.c))
+$(eval $(call unit_tests,engine,$(TRACING) driver/engine mi))
+endif
 
 test-programs: all examples $(UNIT_TESTS)
 test: test-programs
