@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "driver/cli/commands.h"
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 G_DEFINE_QUARK(stepcount_cli_error, cli_error)
 

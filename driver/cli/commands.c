@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 enum { MAX_EXAMPLES = 6, PROSE_WIDTH = 88 };
 

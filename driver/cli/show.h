@@ -3,7 +3,7 @@
 
 #include "driver/cli/cli.h"
 #include "reports/models/model.h"
-#include "reports/report.h"
+#include "reports/report/report.h"
 
 typedef struct {
     char *format, *top, *report_path, *plot_directory, *cpu, *clock, *rate;

@@ -7,7 +7,7 @@
 #include "driver/symbols/dwarf/lines.h"
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"
-#include "reports/software.h"
+#include "reports/profile/software.h"
 
 struct ProfileBuilder {
     Profile *profile;

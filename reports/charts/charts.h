@@ -2,8 +2,8 @@
  * files or terminals. */
 #pragma once
 
-#include "reports/display.h"
-#include "reports/labels.h"
+#include "reports/labels/labels.h"
+#include "reports/util/display.h"
 
 /* Lengths are in the SVG's pixels. The PNG is the same picture at a finer grain. */
 enum { CHART_WIDTH = 800, CHART_FONT_SIZE = 12 };

@@ -4,8 +4,8 @@
  * name never has to be quoted and the files can be moved together. */
 #include "reports/charts/plot.h"
 
-#include "reports/environment.h"
 #include "reports/formats/formats.h"
+#include "reports/util/environment.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "reports/environment.h"
+#include "reports/util/environment.h"
 
 G_DEFINE_QUARK(stepcount_cpu_error, cpu_error)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)

@@ -2,7 +2,7 @@
 #include "reports/csv/allocations.h"
 
 #include "reports/formats/formats.h"
-#include "reports/labels.h"
+#include "reports/labels/labels.h"
 
 #define HEADER                                                                                     \
     "id,size,loads,stores,bytes_read,bytes_written,thread,replaces,born,died,address,"             \

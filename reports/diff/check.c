@@ -1,7 +1,7 @@
 /* What of two sides can be compared, and what the reader must know of how they differ. */
 #include "reports/diff/diff_private.h"
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 #include <string.h>
 

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "reports/display.h"
-#include "reports/labels.h"
-#include "reports/profile/json/schema.h"
+#include "reports/labels/labels.h"
+#include "reports/profile/schema/schema.h"
+#include "reports/util/display.h"
 
 typedef struct {
     const Profile *profiles[2];

@@ -1,6 +1,6 @@
 #include "reports/diff/diff_private.h"
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 #include <math.h>
 

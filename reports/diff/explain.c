@@ -2,7 +2,7 @@
  * show: a chain is named only if it was recorded. */
 #include "reports/diff/diff_private.h"
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "reports/diff/gate.h"
 
-#include "reports/software.h"
+#include "reports/profile/software.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "reports/charts/charts.h"
 #include "reports/diff/gate.h"
-#include "reports/report.h"
+#include "reports/report/report.h"
 
 /* Separated by ", ". The caller frees them. */
 char *diff_table_names(void);

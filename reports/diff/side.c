@@ -1,8 +1,8 @@
 #include "reports/diff/side.h"
 
-#include "reports/display.h"
 #include "reports/profile/merge/merge.h"
-#include "reports/software.h"
+#include "reports/profile/software.h"
+#include "reports/util/display.h"
 
 #include <string.h>
 

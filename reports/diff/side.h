@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "reports/labels.h"
+#include "reports/labels/labels.h"
 
 #define DIFF_ERROR (diff_error_quark())
 GQuark diff_error_quark(void);

@@ -1,9 +1,9 @@
 /* Writes the format that Valgrind's manual describes in cl-format.html: a line for each
  * instruction, followed by its jumps and calls. */
-#include "reports/display.h"
 #include "reports/exports/exports.h"
 #include "reports/exports/heading.h"
 #include "reports/exports/links.h"
+#include "reports/util/display.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "reports/exports/heading.h"
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 char *heading_command(const Profile *profile)
 {

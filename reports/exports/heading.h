@@ -1,7 +1,7 @@
 /* What an export says about the run. Each string is one clean line. */
 #pragma once
 
-#include "reports/labels.h"
+#include "reports/labels/labels.h"
 
 /* The caller frees it. */
 char *heading_command(const Profile *profile);

@@ -1,7 +1,7 @@
 /* The renderers of tables. They know nothing of profiles. */
 #pragma once
 
-#include "reports/table.h"
+#include "reports/document/table.h"
 
 /* A chart: its SVG as gnuplot wrote it, or else why there is none. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Lays a table's rows out in aligned columns of text, within a width. */
 #pragma once
 
-#include "reports/table.h"
+#include "reports/document/table.h"
 
 typedef enum {
     STYLE_PLAIN,

@@ -2,7 +2,7 @@
  * tables, the charts after the first of those, and a list of contents that stays in sight. */
 #include "reports/formats/html.h"
 
-#include "reports/embed.h"
+#include "reports/util/embed.h"
 
 #include <gio/gio.h>
 #include <string.h>

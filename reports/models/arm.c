@@ -3,7 +3,7 @@
  * they share, and only the first word of a list takes a whole load. */
 #include "reports/models/arm.h"
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 enum { WORD_BYTES = 4 };
 

@@ -1,6 +1,6 @@
 /* The built-in models are the files beside this one, which the assembler copies in. */
-#include "reports/embed.h"
 #include "reports/models/model.h"
+#include "reports/util/embed.h"
 
 EMBED(model_asic_45nm, "reports/models/asic-45nm.model");
 EMBED(model_asic_7nm, "reports/models/asic-7nm.model");

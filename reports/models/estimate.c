@@ -2,9 +2,9 @@
  * all that its instructions do; an accelerator for its operations and the bytes that it moves. */
 #include "reports/models/estimate.h"
 
-#include "reports/display.h"
 #include "reports/models/arm.h"
-#include "reports/software.h"
+#include "reports/profile/software.h"
+#include "reports/util/display.h"
 
 enum { NOTABLE_STACK_PERCENT = 10 };
 

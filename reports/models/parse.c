@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 #define VERSION_KEY "stepcount-model"
 /* Within these, no product with a 64-bit count overflows, and cycles fit 32 bits. */

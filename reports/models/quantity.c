@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 bool quantity_parse_frequency(const char *text, double *hertz)
 {

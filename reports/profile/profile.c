@@ -1,7 +1,7 @@
 /* A profile's memory, and the sums that follow from its instructions. */
 #include "reports/profile/profile.h"
 
-#include "reports/profile/json/schema.h"
+#include "reports/profile/schema/schema.h"
 
 Profile *profile_new(void)
 {

@@ -1,7 +1,7 @@
 /* Shows a sweep that has been fitted. */
 #pragma once
 
-#include "reports/report.h"
+#include "reports/report/report.h"
 #include "reports/sweep/sweep.h"
 
 /* The names that `options->tables` may hold, besides "all". Ends in NULL. */

@@ -1,7 +1,7 @@
 /* The tables that count by name: operations, classes, opcodes, system calls and vDSO calls. */
 #include "reports/tables/tables.h"
 
-#include "reports/software.h"
+#include "reports/profile/software.h"
 
 #include <string.h>
 

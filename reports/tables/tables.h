@@ -2,8 +2,8 @@
  * borrows text from the labels and from their profile. */
 #pragma once
 
-#include "reports/labels.h"
-#include "reports/table.h"
+#include "reports/document/table.h"
+#include "reports/labels/labels.h"
 
 typedef void TableBuilder(Table *table, const Labels *labels);
 

@@ -10,8 +10,8 @@
 #include "driver/symbols/match/pattern.h"
 #include "driver/symbols/names/signature.h"
 #include "driver/symbols/names/symbol_name.h"
-#include "reports/display.h"
 #include "reports/profile/json/json.h"
+#include "reports/util/display.h"
 
 typedef struct {
     const char *prefix;

@@ -10,7 +10,7 @@
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/symbols/names/symbol_name.h"
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 enum { MAX_INLINED = 256 };
 

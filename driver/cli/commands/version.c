@@ -4,7 +4,7 @@
 #include "driver/cli/output.h"
 #include "driver/decode/decoder.h"
 #include "mi/environment.h"
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 /* By GNU's convention, the number follows the last space of the first line. */
 static char *ask_version(const char *path)

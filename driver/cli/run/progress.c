@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 enum { QUIET_US = 2 * G_USEC_PER_SEC };
 

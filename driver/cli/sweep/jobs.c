@@ -14,8 +14,8 @@
 #include "driver/cli/output.h"
 #include "driver/cli/sweep/values.h"
 #include "driver/tracer/options.h"
-#include "reports/display.h"
 #include "reports/profile/json/json.h"
+#include "reports/util/display.h"
 
 enum { TAIL_SIZE = 4096, QUOTE_WIDTH = 200, LONGEST_NAME = 200, PATIENCE_MS = 100 };
 

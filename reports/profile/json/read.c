@@ -1,8 +1,8 @@
 /* Loads a profile, trusting nothing in it. A complaint names the value as jq would, so that the
  * user can look at it: ".functions[3].instructions is negative". */
-#include "reports/display.h"
 #include "reports/profile/json/json.h"
-#include "reports/profile/json/schema.h"
+#include "reports/profile/schema/schema.h"
+#include "reports/util/display.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -4,10 +4,10 @@
  * instructions, and every sum has to be checked. */
 #include "reports/profile/merge/merge.h"
 
-#include "reports/display.h"
 #include "reports/profile/json/json.h"
 #include "reports/profile/merge/state.h"
-#include "reports/software.h"
+#include "reports/profile/software.h"
+#include "reports/util/display.h"
 
 #include <string.h>
 

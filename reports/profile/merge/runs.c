@@ -1,10 +1,10 @@
 #include "reports/profile/merge/runs.h"
 
-#include "reports/display.h"
-#include "reports/labels.h"
+#include "reports/labels/labels.h"
 #include "reports/profile/json/json.h"
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/merge/modules.h"
+#include "reports/util/display.h"
 
 #include <string.h>
 

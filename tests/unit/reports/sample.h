@@ -1,7 +1,7 @@
 /* Profiles for the tests, and ways to look at what comes of them. */
 #pragma once
 
-#include "reports/report.h"
+#include "reports/report/report.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Names and numbers as people read them. */
-#include "reports/display.h"
+#include "reports/util/display.h"
 #include "tests/unit/reports/sample.h"
 
 /* Takes ownership of `text`. */

@@ -1,5 +1,5 @@
 /* Which tables are shown, and how each format shows them. */
-#include "reports/display.h"
+#include "reports/util/display.h"
 #include "tests/unit/reports/sample.h"
 
 static const char *const table_formats[] = {"text", "csv", "markdown"};

@@ -2,7 +2,7 @@
 #include "reports/diff/gate.h"
 #include "reports/models/estimate.h"
 #include "reports/profile/merge/merge.h"
-#include "reports/software.h"
+#include "reports/profile/software.h"
 #include "tests/unit/reports/sample.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A table: columns, and rows of typed cells. It is built once, and every format renders it. */
 #pragma once
 
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 typedef enum {
     CELL_EMPTY, /* unknown, or does not apply; never the same as 0 */

@@ -1,6 +1,6 @@
 /* Makes names safe to print and fit to read. They come from other people's binaries and sources,
  * so they may hold anything, and a C++ name may run to thousands of characters. */
-#include "reports/display.h"
+#include "reports/util/display.h"
 
 #include <inttypes.h>
 #include <math.h>

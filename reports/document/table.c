@@ -1,5 +1,5 @@
 /* What can be done to any table, whatever it counts: sorting, cutting and pivoting. */
-#include "reports/table.h"
+#include "reports/document/table.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Names files, functions and places. A label is short unless that would make it ambiguous. */
-#include "reports/labels.h"
+#include "reports/labels/labels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Helpers call each other, fall into each other and share code, so only an edge that comes from
  * outside all of them is an operation, and all that runs until its return is what that costs. */
-#include "reports/software.h"
+#include "reports/profile/software.h"
 
 #include <string.h>
 

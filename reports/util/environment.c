@@ -1,4 +1,4 @@
-#include "reports/environment.h"
+#include "reports/util/environment.h"
 
 #include <unistd.h>
 

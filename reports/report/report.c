@@ -1,6 +1,6 @@
 /* Chooses the tables, builds those and no others, and hands them to a format. A new table or
  * format is one row here. */
-#include "reports/report.h"
+#include "reports/report/report.h"
 
 #include "reports/charts/plot.h"
 #include "reports/exports/exports.h"

@@ -1,5 +1,5 @@
 /* The profile's keys, in the order in which they are written. docs/profile.md explains them. */
-#include "reports/profile/json/schema.h"
+#include "reports/profile/schema/schema.h"
 
 #include <string.h>
 
