@@ -138,7 +138,8 @@ $(eval $(call unit_tests,symbols,driver/symbols driver/util))
 $(eval $(call unit_tests,typeinfer,driver/typeinfer driver/program/code.c driver/program/inlining \
                                     driver/decode driver/symbols driver/util))
 $(eval $(call unit_tests,reports,reports))
-$(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util reports))
+$(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util \
+                                   reports/profile))
 $(eval $(call unit_tests,gdb,driver/gdb/linux/seccomp.c))
 # These tests run x86-64 code. Those of the tracer have a fake in place of mi/session.c.
 ifeq ($(HOST),x86_64)

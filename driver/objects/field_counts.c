@@ -206,7 +206,7 @@ static void write_fields(Profile *profile, const Node *node, const char *path, c
     row.bit_offset = member->bit_offset;
     row.bit_size = member->bit_size;
     row.heat = node->heat;
-    g_array_append_val(profile->fields, row);
+    g_array_append_val(profile->fields.rows, row);
 }
 
 static ProfileMember member_row(Profile *profile, const Node *node)
@@ -242,20 +242,20 @@ static void write_sheet(void *data, void *builder)
         .members = g_array_new(FALSE, FALSE, sizeof(ProfileMember)),
     };
     ProfileField row = {
-        .type = layout.name, .layout = profile->layouts->len, .object = PROFILE_NONE};
+        .type = layout.name, .layout = profile->fields.layouts->len, .object = PROFILE_NONE};
     for (row.member = 0; row.member < sheet->root.child_count; row.member++) {
         const Node *node = &sheet->root.children[row.member];
         const ProfileMember member = member_row(profile, node);
         g_array_append_val(layout.members, member);
         write_fields(profile, node, "", NULL, row);
     }
-    g_array_append_val(profile->layouts, layout);
+    g_array_append_val(profile->fields.layouts, layout);
     row.field = "(no field)";
     row.member = PROFILE_NONE;
     row.offset = type->size;
     row.heat = sheet->root.heat;
     if (row.heat.loads + row.heat.stores > 0)
-        g_array_append_val(profile->fields, row);
+        g_array_append_val(profile->fields.rows, row);
 }
 
 void sheets_write(const Sheets *sheets, ProfileBuilder *builder)

@@ -37,7 +37,7 @@ Objects *objects_new(Setting *setting)
         .setting = setting,
         .profile = builder_profile(setting->builder),
         .inference = inference_new(),
-        .overrides = overrides_new(setting->options->types),
+        .overrides = overrides_new(recorder_option_values(setting->options, "type")),
         .tallies.sheets = sheets_new(),
         .all = g_ptr_array_new_with_free_func(free_object),
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -65,7 +65,7 @@ void objects_event(Objects *objects, const Event *event)
 
 static ProfileObject *row_of(const Objects *objects, const Object *object)
 {
-    return &g_array_index(objects->profile->objects, ProfileObject, object->id);
+    return &g_array_index(objects->profile->objects.rows, ProfileObject, object->id);
 }
 
 /* As --type takes it; NULL if there is none. */
@@ -105,9 +105,9 @@ static Object *find_object(Objects *objects, Area area, ProfileObject row, const
     g_autofree char *label =
         g_strdup_printf(place ? "%s (%s)" : "%s", row.name ? row.name : row.area, place);
     object = g_new(Object, 1);
-    *object = (Object){profile->objects->len, profile_string(profile, label),
+    *object = (Object){profile->objects.rows->len, profile_string(profile, label),
                        .has_offsets = area == AREA_HEAP || row.name};
-    g_array_append_val(profile->objects, row);
+    g_array_append_val(profile->objects.rows, row);
     g_ptr_array_add(objects->all, object);
     g_hash_table_insert(objects->by_key, g_steal_pointer(&key), object);
     return object;
@@ -263,7 +263,7 @@ static Object *make_for_origin(Objects *objects, Origin *origin, const char *all
 
     ProfileObject row = {.name = name, .site = origins_site(origins, origin)};
     row.frame = request ? origins_frame_row(origins, request)
-                        : g_array_index(objects->profile->sites, ProfileSite, row.site).frame;
+                        : g_array_index(objects->profile->heap.sites, ProfileSite, row.site).frame;
     g_autoptr(GString) types = g_string_new(given ? given->name : "");
     for (uint32_t i = 0; !given && i < receipt->pointers->len; i++) {
         const Type *type = type_innermost(g_array_index(receipt->pointers, TypedPointer, i).target);
@@ -325,7 +325,7 @@ static void look_in_frames(Objects *objects, const Context *context, const Site 
 static Holding find_on_stack(Objects *objects, const Context *context, const Site *site,
                              Extent *stack, uint64_t address, uint64_t end)
 {
-    const bool has_variables = objects->setting->options->fields;
+    const bool has_variables = objects->setting->options->parts[PART_FIELDS];
     Holding holding = {.extent = stack, .end = end, .is_all = !has_variables};
     if (has_variables)
         look_in_frames(objects, context, site, address, &holding);
@@ -418,20 +418,19 @@ static void note_outdated(Profile *profile, const Object *object)
 void objects_write(Objects *objects)
 {
     Profile *profile = objects->profile;
-    profile->has_objects = true;
-    profile->has_fields = objects->setting->options->fields;
+
     for (uint32_t i = 0; i < objects->all->len; i++) {
         Object *object = objects->all->pdata[i];
         row_of(objects, object)->traffic = object->traffic;
         row_of(objects, object)->misses = object->misses;
         if (tally_is_outdated(&object->tally))
             note_outdated(profile, object);
-        tally_write(profile->has_fields ? &objects->tallies : NULL, &object->tally, profile, i,
-                    object->bias == 0);
+        tally_write(profile->has[PART_FIELDS] ? &objects->tallies : NULL, &object->tally, profile,
+                    i, object->bias == 0);
     }
     sheets_write(objects->tallies.sheets, objects->setting->builder);
     check_overrides(objects);
-    if (profile->has_fields && objects->undescribed) {
+    if (profile->has[PART_FIELDS] && objects->undescribed) {
         g_autofree char *name = g_path_get_basename(builder_module_path(objects->undescribed));
         g_autofree char *note =
             g_strdup_printf("%s has no debug information, so its data is counted by offset; build "

@@ -3,6 +3,7 @@
 
 #include "driver/objects/tally.h"
 #include "driver/record/analysis.h"
+#include "driver/record/memory/address_map.h"
 
 typedef struct Objects Objects;
 

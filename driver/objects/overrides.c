@@ -57,7 +57,7 @@ const char *override_fault(const char *text)
     return NULL;
 }
 
-Overrides *overrides_new(char *const *texts)
+Overrides *overrides_new(const char *const *texts)
 {
     Overrides *overrides = g_new(Overrides, 1);
     *overrides = (Overrides){g_array_new(FALSE, FALSE, sizeof(Override)), g_ptr_array_new()};

@@ -10,7 +10,7 @@ typedef struct Overrides Overrides;
 const char *override_fault(const char *text);
 
 /* `texts` have no such fault, and may be NULL. */
-Overrides *overrides_new(char *const *texts);
+Overrides *overrides_new(const char *const *texts);
 void overrides_free(Overrides *overrides);
 
 /* Types are looked for in the modules that have been loaded. */

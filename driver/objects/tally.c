@@ -221,7 +221,7 @@ static void write_offsets(const Tally *tally, Profile *profile, uint32_t object)
                                   range->offset,
                                   range->size,
                                   .heat = range->heat};
-        g_array_append_val(profile->fields, row);
+        g_array_append_val(profile->fields.rows, row);
     }
 }
 
@@ -230,7 +230,7 @@ void tally_write(Tallies *tallies, Tally *tally, Profile *profile, uint32_t obje
     if (!tally->is_decided)
         decide(tallies, tally);
     const Verdict *verdict = &tally->verdict;
-    ProfileObject *row = &g_array_index(profile->objects, ProfileObject, object);
+    ProfileObject *row = &g_array_index(profile->objects.rows, ProfileObject, object);
     row->blocks = tally->sizes.blocks;
     row->size = tally->sizes.largest;
     row->type = profile_string(profile, verdict->name);

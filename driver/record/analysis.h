@@ -1,9 +1,12 @@
-/* What an analysis provides. Each is a file, and a row in dispatch.c. */
+/* What an analysis declares: its options, and how it takes the event stream. Each analysis is a
+ * folder of driver/analysis/, and a row in the registry there. */
 #pragma once
 
 #include "driver/record/call_stack.h"
-#include "driver/record/memory/address_map.h"
-#include "driver/record/recorder.h"
+#include "driver/record/options.h"
+#include "driver/util/array_slot.h"
+
+typedef struct Space Space;
 
 /* What the analyses of one recording share. */
 typedef struct {
@@ -23,38 +26,58 @@ typedef struct {
     uint32_t thread;
     uint64_t calls;         /* that the thread has begun */
     const CallStack *stack; /* with runs; its frames are theirs only if fields are counted */
-    Misses *misses;         /* with runs and arrivals: the region's so far, to be added to */
+    /* With runs and arrivals, these are the region's counters so far. What an analysis adds to them
+     * goes into the inclusive counters of the calls under way. */
+    Counters *counters;
 } Context;
 
+/* A command-line option. Giving it records `part`. */
 typedef struct {
-    /* Returns its state, or NULL if the options do not ask for it. */
+    PartId part;
+    const char *help; /* a row without one ends an array of options */
+    /* The name without its dashes. The option that the ProfilePart names needs none here. */
+    const char *name;
+    /* An option that takes a value has a placeholder for the help, and a function that returns what
+     * is wrong with a value, or NULL. The caller frees that text, and puts the option's name before
+     * it. The analysis reads the value with recorder_option_value(). */
+    const char *placeholder;
+    char *(*check)(const char *value);
+
+    /* The remaining members are read only from the part's own option, which has no `name`. */
+    bool is_in_all;       /* --all-analyses gives this option too */
+    bool needs_addresses; /* --counts-only rules it out */
+    /* The analysis looks at the call stack, so the frames must be those of each run that it gets.
+     */
+    bool needs_frames;
+    PartId implies; /* a further part that is recorded with this one */
+} AnalysisOption;
+
+/* Every member but `start` and `free` is optional. */
+struct Analysis {
+    /* The analysis runs only if this part is asked for. With PART_CORE it always runs. */
+    PartId part;
+    const AnalysisOption *options;
+
+    /* Returns the state that the other functions get, or NULL if there is nothing to do. */
     void *(*start)(Setting *setting);
-    /* Comes once for each block, before its first run or total. */
+    /* This is called once for each basic block, before its first run or total. */
     void (*prepare)(void *state, const BasicBlock *block);
+    /* Takes the counted runs of one thread, in order. */
     void (*runs)(void *state, const Context *context, const Run *runs, size_t count);
-    /* All other events, whether or not their thread counts. */
+    /* Takes all other events, whether or not their thread counts. */
     void (*event)(void *state, const Context *context, const Event *event);
-    /* Writes its part of the profile. */
-    void (*finish)(void *state, const Context *context);
-    void (*free)(void *state);
-    /* For one that needs no order, which spares it a pass over the runs: each run of an irregular
-     * block, and before `finish` how often each block ran. */
+    /* Learns where a counted return, or indirect jump or call, led; `target` is 0 if the region
+     * ended there. The run itself is sure to have come first only if there is a trace. */
+    void (*arrive)(void *state, const Context *context, const BasicBlock *from, uint64_t target);
+    /* An analysis that needs no order has these two in place of `runs`, which lets an engine
+     * deliver totals. The first takes each run of an irregular block. The second learns, just
+     * before `finish`, how often each block ran. */
     void (*irregular)(void *state, const Run *run, const Cost *cost);
     void (*total)(void *state, const BasicBlock *block, uint64_t runs, uint64_t taken);
-    /* Where a counted return, or indirect jump or call, led; 0 if the region ended there. The run
-     * itself has only come first if there is a trace. */
-    void (*arrive)(void *state, const Context *context, const BasicBlock *from, uint64_t target);
-    bool sees_uncounted; /* it gets the runs that the gate leaves out, too */
-} Analysis;
-
-extern const Analysis counts_analysis, system_calls_analysis, memory_analysis, accesses_analysis,
-    branches_analysis, dataflow_analysis;
-
-/* The element of a zero-filled array that belongs to `id`, growing the array to hold it. */
-static inline void *array_slot_sized(GArray *array, size_t size, uint32_t id)
-{
-    if (G_UNLIKELY(id >= array->len))
-        g_array_set_size(array, id + 1);
-    return array->data + id * size;
-}
-#define ARRAY_SLOT(array, type, id) ((type *)array_slot_sized(array, sizeof(type), id))
+    /* Writes the analysis's part of the profile. builder_row() gives the row of a counted
+     * instruction. */
+    void (*finish)(void *state, const Context *context);
+    void (*free)(void *state);
+    /* `runs` also takes the runs that the gate leaves out. */
+    bool sees_uncounted;
+};

@@ -1,7 +1,7 @@
 #include "driver/record/call_stack.h"
 
-#include "driver/record/analysis.h"
 #include "driver/record/cost.h"
+#include "driver/util/array_slot.h"
 
 /* A call from a site to a routine, or a region's start if there is no site; or, with `to`, an
  * indirect jump. */
@@ -11,7 +11,7 @@ typedef struct {
     uint64_t count;
     uint64_t calls; /* leaves out those between the parts of one function */
     Cost inclusive;
-    Misses misses; /* inclusive; while a frame is open, less those of its stack at entry */
+    Counters counters; /* inclusive; while a frame is open, less those of its stack at entry */
 } Edge;
 
 /* A call of a copy that has begun, and is not known to have ended. */
@@ -36,7 +36,7 @@ typedef struct Frame {
 struct CallGraph {
     ProfileBuilder *builder;
     const Convention *convention;
-    bool self, has_misses;
+    bool self, has_counters;
     uint64_t calls_left; /* how many more may come from outside */
     GHashTable *edges;
     GArray *recent; /* by block id: the last call and the last jump from it, which mostly repeat */
@@ -69,14 +69,14 @@ static void free_stack(void *data)
 }
 
 CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
-                          bool has_misses)
+                          bool has_counters)
 {
     CallGraph *graph = g_new(CallGraph, 1);
     *graph = (CallGraph){
         .builder = builder,
         .convention = convention,
         .self = self,
-        .has_misses = has_misses,
+        .has_counters = has_counters,
         .calls_left = UINT64_MAX,
         .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
         .recent = g_array_new(FALSE, TRUE, sizeof(Edge *)),
@@ -121,7 +121,7 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     if (graph->spare->len == 0) {
         CallStack *fresh = g_new0(CallStack, 1);
         fresh->convention = graph->convention;
-        fresh->has_misses = graph->has_misses;
+        fresh->has_counters = graph->has_counters;
         fresh->active = g_array_new(FALSE, TRUE, sizeof(uint32_t));
         g_ptr_array_add(graph->stacks, fresh);
         g_ptr_array_add(graph->spare, fresh);
@@ -138,14 +138,14 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
 }
 
 /* Apart, so that push() and pop() stay small for runs that simulate nothing. */
-static G_GNUC_NO_INLINE void open_misses(Edge *edge, const CallStack *stack)
+static G_GNUC_NO_INLINE void open_counters(Edge *edge, const CallStack *stack)
 {
-    misses_subtract(&edge->misses, &stack->misses);
+    counters_subtract(&edge->counters, &stack->counters);
 }
 
-static G_GNUC_NO_INLINE void close_misses(Edge *edge, const CallStack *stack)
+static G_GNUC_NO_INLINE void close_counters(Edge *edge, const CallStack *stack)
 {
-    misses_add(&edge->misses, &stack->misses);
+    counters_add(&edge->counters, &stack->counters);
 }
 
 static void pop(CallStack *stack)
@@ -155,8 +155,8 @@ static void pop(CallStack *stack)
     if (!frame->edge || --g_array_index(stack->active, uint32_t, frame->routine->id) > 0)
         return;
     cost_add_since(&frame->edge->inclusive, &stack->cost, &frame->at_entry);
-    if (G_UNLIKELY(stack->has_misses))
-        close_misses(frame->edge, stack);
+    if (G_UNLIKELY(stack->has_counters))
+        close_counters(frame->edge, stack);
 }
 
 void call_stack_close(CallGraph *graph, CallStack *stack)
@@ -252,8 +252,8 @@ static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallS
     frame->edge = flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine);
     if (frame->edge && (*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0) {
         frame->at_entry = stack->cost;
-        if (G_UNLIKELY(stack->has_misses))
-            open_misses(frame->edge, stack);
+        if (G_UNLIKELY(stack->has_counters))
+            open_counters(frame->edge, stack);
     }
     return frame;
 }
@@ -509,14 +509,6 @@ uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t addr
     return 0;
 }
 
-static int compare_calls(const void *a, const void *b)
-{
-    const ProfileCall *left = a;
-    const ProfileCall *right = b;
-    return left->from != right->from ? COMPARE(left->from, right->from)
-                                     : COMPARE(left->function, right->function);
-}
-
 static void write_edge(void *key, void *value, void *builder)
 {
     const Edge *edge = key;
@@ -535,10 +527,10 @@ static void write_edge(void *key, void *value, void *builder)
         &g_array_index(profile->functions, ProfileFunction, edge->routine->row);
     function->calls += edge->calls;
     cost_add(&function->inclusive, &edge->inclusive);
-    misses_add(&function->inclusive_misses, &edge->misses);
-    const ProfileCall call = {from,         edge->routine->row,
-                              edge->count,  edge->inclusive,
-                              edge->misses, .reentries = edge->count - edge->calls};
+    counters_add(&function->inclusive_counters, &edge->counters);
+    const ProfileCall call = {from,           edge->routine->row,
+                              edge->count,    edge->inclusive,
+                              edge->counters, .reentries = edge->count - edge->calls};
     if (from != PROFILE_NONE)
         g_array_append_val(profile->call_edges, call);
 }
@@ -546,5 +538,5 @@ static void write_edge(void *key, void *value, void *builder)
 void call_graph_write(CallGraph *graph)
 {
     g_hash_table_foreach(graph->edges, write_edge, graph->builder);
-    g_array_sort(builder_profile(graph->builder)->call_edges, compare_calls);
+    g_array_sort(builder_profile(graph->builder)->call_edges, profile_call_order);
 }

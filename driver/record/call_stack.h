@@ -34,12 +34,12 @@ typedef struct {
     struct Frame *frames;
     uint32_t depth, capacity;
     GArray *active; /* by routine id: how many frames it has */
-    bool has_misses;
-    Misses misses; /* like `cost`, and as up to date whenever the frames change */
+    bool has_counters;
+    Counters counters; /* like `cost`, and as up to date whenever the frames change */
 } CallStack;
 
 CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
-                          bool has_misses);
+                          bool has_counters);
 void call_graph_free(CallGraph *graph);
 /* Writes inclusive costs, call edges and indirect jumps; instructions must have their rows. */
 void call_graph_write(CallGraph *graph);

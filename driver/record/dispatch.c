@@ -1,38 +1,61 @@
 #include "driver/record/dispatch.h"
 
-/* The first gives instructions their rows, and the third makes the Space, for those after them. */
-static const Analysis *const analyses[] = {&counts_analysis,   &system_calls_analysis,
-                                           &memory_analysis,   &accesses_analysis,
-                                           &branches_analysis, &dataflow_analysis};
-enum { ANALYSIS_COUNT = G_N_ELEMENTS(analyses) };
+typedef struct {
+    const Analysis *analysis;
+    void *state;
+} Started;
 
 struct Dispatch {
     Setting setting;
-    void *states[ANALYSIS_COUNT];
+    DispatchNeeds needs;
+    Started *started, *end;
 };
 
 #define CALL_EACH(dispatch, function, ...)                                                         \
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)                                                    \
-        if ((dispatch)->states[i] && analyses[i]->function)                                        \
-    analyses[i]->function((dispatch)->states[i], __VA_ARGS__)
+    for (const Started *each = (dispatch)->started; each != (dispatch)->end; each++)               \
+        if (each->analysis->function)                                                              \
+    each->analysis->function(each->state, __VA_ARGS__)
+
+static void add_needs(DispatchNeeds *needs, const Analysis *analysis, const bool parts[PART_COUNT])
+{
+    needs->order |= analysis->runs || analysis->arrive;
+    needs->arrivals |= analysis->arrive != NULL;
+    for (const AnalysisOption *option = analysis->options; option && option->help; option++)
+        needs->frames |= option->needs_frames && parts[option->part];
+}
 
 Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder)
 {
-    Dispatch *dispatch = g_new(Dispatch, 1);
+    size_t count = 0;
+    while (options->analyses[count])
+        count++;
+    Dispatch *dispatch = g_new0(Dispatch, 1);
     dispatch->setting =
         (Setting){options, code, builder, .faults = g_ptr_array_new_with_free_func(g_free)};
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        dispatch->states[i] = analyses[i]->start(&dispatch->setting);
+    dispatch->started = dispatch->end = g_new(Started, count);
+    for (size_t i = 0; i < count; i++) {
+        const Analysis *analysis = options->analyses[i];
+        void *state = options->parts[analysis->part] ? analysis->start(&dispatch->setting) : NULL;
+        if (!state)
+            continue;
+        *dispatch->end++ = (Started){analysis, state};
+        add_needs(&dispatch->needs, analysis, options->parts);
+    }
     return dispatch;
 }
 
 void dispatch_free(Dispatch *dispatch)
 {
-    for (size_t i = ANALYSIS_COUNT; i-- > 0;)
-        if (dispatch->states[i])
-            analyses[i]->free(dispatch->states[i]);
+    for (const Started *each = dispatch->end; each != dispatch->started; each--)
+        each[-1].analysis->free(each[-1].state);
+    g_free(dispatch->started);
     g_ptr_array_unref(dispatch->setting.faults);
     g_free(dispatch);
+}
+
+DispatchNeeds dispatch_needs(const Dispatch *dispatch)
+{
+    return dispatch->needs;
 }
 
 void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block)
@@ -42,10 +65,9 @@ void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block)
 
 void dispatch_runs(Dispatch *dispatch, const Context *context, const Run *runs, size_t count)
 {
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (dispatch->states[i] && analyses[i]->runs &&
-            (context->counted || analyses[i]->sees_uncounted))
-            analyses[i]->runs(dispatch->states[i], context, runs, count);
+    for (const Started *each = dispatch->started; each != dispatch->end; each++)
+        if (each->analysis->runs && (context->counted || each->analysis->sees_uncounted))
+            each->analysis->runs(each->state, context, runs, count);
 }
 
 void dispatch_event(Dispatch *dispatch, const Context *context, const Event *event)

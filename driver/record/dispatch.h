@@ -9,6 +9,15 @@ typedef struct Dispatch Dispatch;
 Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder);
 void dispatch_free(Dispatch *dispatch);
 
+/* What the analyses that run need of the gate. */
+typedef struct {
+    bool order;    /* single runs, and not totals */
+    bool arrivals; /* the targets of returns and of indirect jumps and calls */
+    bool frames;   /* the call stack as it is during each run, and the region's callers */
+} DispatchNeeds;
+
+DispatchNeeds dispatch_needs(const Dispatch *dispatch);
+
 void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block);
 void dispatch_runs(Dispatch *dispatch, const Context *context, const Run *runs, size_t count);
 void dispatch_event(Dispatch *dispatch, const Context *context, const Event *event);

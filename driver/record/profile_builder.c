@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "driver/record/analysis.h"
 #include "driver/record/source.h"
 #include "driver/symbols/dwarf/lines.h"
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"
+#include "driver/util/array_slot.h"
 #include "reports/profile/software.h"
 
 struct ProfileBuilder {
@@ -268,21 +268,13 @@ void builder_add_jump(ProfileBuilder *builder, uint32_t from, uint32_t to, uint6
         g_array_append_vals(builder->profile->jumps, &(ProfileJump){from, to, count}, 1);
 }
 
-static int compare_jumps(const void *a, const void *b)
-{
-    const ProfileJump *left = a;
-    const ProfileJump *right = b;
-    return left->from != right->from ? COMPARE(left->from, right->from)
-                                     : COMPARE(left->to, right->to);
-}
-
 static void merge_jumps(GArray *jumps)
 {
-    g_array_sort(jumps, compare_jumps);
+    g_array_sort(jumps, profile_jump_order);
     ProfileJump *rows = (ProfileJump *)(void *)jumps->data;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < jumps->len; i++) {
-        if (kept > 0 && compare_jumps(&rows[kept - 1], &rows[i]) == 0)
+        if (kept > 0 && profile_jump_order(&rows[kept - 1], &rows[i]) == 0)
             rows[kept - 1].count += rows[i].count;
         else
             rows[kept++] = rows[i];

@@ -3,6 +3,7 @@
 #include "driver/record/recorder.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "driver/record/cost.h"
 #include "driver/record/dispatch.h"
@@ -36,7 +37,7 @@ struct Recorder {
     ProfileBuilder *builder;
     Dispatch *dispatch;
     /* Runs are passed on before each change of frames, for those who look at the stack or add
-     * to its misses. */
+     * to its counters. */
     bool is_eager;
     bool wants_arrivals;
     CallGraph *graph;
@@ -52,16 +53,23 @@ struct Recorder {
     char *limit;      /* the one that was reached */
 };
 
+static bool records_counters(const RecorderOptions *options)
+{
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
+        if (options->parts[id] && profile_part(id)->counters.field_count > 0)
+            return true;
+    return false;
+}
+
 Recorder *recorder_new(const RecorderOptions *options, Code *code)
 {
-    const bool has_misses = options->cache || options->branch;
+    const bool has_counters = records_counters(options);
     Recorder *recorder = g_new(Recorder, 1);
     *recorder = (Recorder){
         .options = *options,
         .code = code,
         .builder = builder_new(),
-        .is_eager = options->fields || options->on_trace || (has_misses && options->calls),
-        .wants_arrivals = options->branch || options->on_trace,
+
         .facts = g_array_new(FALSE, TRUE, sizeof(BlockFacts)),
         .threads = g_array_new(FALSE, TRUE, sizeof(ThreadRecord)),
         .suspended = g_hash_table_new(NULL, NULL),
@@ -70,8 +78,14 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
         .seen = g_hash_table_new(NULL, NULL),
     };
     recorder->graph = call_graph_new(recorder->builder, decoder_convention(code_decoder(code)),
-                                     options->self, has_misses);
+                                     options->self, has_counters);
+    recorder->options.parts[PART_CORE] = true;
+    memcpy(builder_profile(recorder->builder)->has, recorder->options.parts, sizeof options->parts);
     recorder->dispatch = dispatch_new(&recorder->options, code, recorder->builder);
+    const DispatchNeeds needs = dispatch_needs(recorder->dispatch);
+    recorder->is_eager =
+        needs.frames || options->on_trace || (has_counters && options->parts[PART_CALLS]);
+    recorder->wants_arrivals = needs.arrivals;
     return recorder;
 }
 
@@ -157,7 +171,7 @@ static Context context_for(const Recorder *recorder, const ThreadRecord *thread,
         .thread = thread->id,
         .calls = thread->calls,
         .stack = thread->stack,
-        .misses = thread->stack ? &thread->stack->misses : NULL,
+        .counters = thread->stack ? &thread->stack->counters : NULL,
     };
 }
 
@@ -445,11 +459,12 @@ static uint64_t headroom(const void *data)
 EventSink recorder_sink(Recorder *recorder)
 {
     const RecorderOptions *options = &recorder->options;
+    const DispatchNeeds needs = dispatch_needs(recorder->dispatch);
     return (EventSink){deliver, recorder, headroom,
-                       .needs_order = options->calls || options->self || options->skips ||
-                                      options->max_calls || options->max_instructions ||
-                                      options->branch,
-                       .needs_callers = options->fields};
+                       .needs_order = options->parts[PART_CALLS] || options->self ||
+                                      options->skips || options->max_calls ||
+                                      options->max_instructions || needs.order,
+                       .needs_callers = needs.frames};
 }
 
 RecorderProgress recorder_progress(const Recorder *recorder)
@@ -498,8 +513,8 @@ Profile *recorder_finish(Recorder *recorder)
     pass_totals(recorder);
     const Context context = context_for(recorder, &(ThreadRecord){0}, 0);
     dispatch_finish(recorder->dispatch, &context);
-    profile->has_calls = recorder->options.calls;
-    if (profile->has_calls)
+
+    if (profile->has[PART_CALLS])
         call_graph_write(recorder->graph);
     profile->calls = recorder->calls;
     profile->complete = !recorder->limit;

@@ -2,31 +2,7 @@
 #pragma once
 
 #include "driver/program/event.h"
-#include "reports/csv/trace.h"
-#include "reports/models/model.h"
-#include "reports/profile/profile.h"
-
-typedef struct {
-    bool heap;  /* allocators are hooked */
-    bool calls; /* record call edges and inclusive costs */
-    bool self;
-    bool skips;                           /* some function may have ROLE_SKIPPED */
-    uint64_t max_calls, max_instructions; /* 0 for no limit */
-    uint32_t max_allocations;             /* rows kept in the profile */
-    /* If set, hears of every listed block as it ends. The block has a site, but no stack. */
-    void (*on_block)(void *context, const Profile *profile, const ProfileAllocation *block);
-    void *on_block_context;
-
-    bool branch;
-    /* The rest need addresses. */
-    bool fields, cache, dataflow;
-    const Model *model; /* for a second critical path, or NULL */
-    GStrv types;        /* each "SITE=TYPE" */
-    ProfileCaches caches;
-    /* If set, hears of every access and branch, in order. */
-    void (*on_trace)(void *context, const TraceRow *row);
-    void *on_trace_context;
-} RecorderOptions;
+#include "driver/record/options.h"
 
 typedef struct {
     uint64_t regions, instructions, allocations;

@@ -2,18 +2,11 @@
 
 #include <string.h>
 
-#include "driver/record/profile_builder.h"
-
 enum { MAX_LINE_BYTES = 400 }; /* generated code can be one enormous line */
-
-static int compare_lines(const void *a, const void *b)
-{
-    return COMPARE(((const ProfileSourceLine *)a)->number, ((const ProfileSourceLine *)b)->number);
-}
 
 void source_fill_lines(Profile *profile, const char *path, GArray *lines)
 {
-    g_array_sort(lines, compare_lines);
+    g_array_sort(lines, profile_source_line_order);
     g_autofree char *text = NULL;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         g_file_get_contents(path, &text, NULL, NULL);

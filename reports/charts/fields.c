@@ -283,7 +283,7 @@ static void append_plot(GString *out, const Map *map)
 
 bool charts_fields(Chart *chart, const Labels *labels)
 {
-    const uint64_t line_size = labels->profile->working_set.line_size;
+    const uint64_t line_size = labels->profile->objects.working_set.line_size;
     g_autoptr(GArray) heats = layout_heat_gather(labels->profile);
     if (heats->len == 0 || line_size == 0 || line_size > LARGEST_LINE)
         return false;
@@ -291,7 +291,7 @@ bool charts_fields(Chart *chart, const Labels *labels)
     const uint32_t shown = MIN(heats->len, MOST_STRUCTS);
     g_string_append(chart->data, "# top\tfrom bit\tto bit\tkind\taccesses\tname\tcaption\n");
     for (uint32_t i = 0; i < shown; i++)
-        add_struct(&map, labels->profile->fields, &g_array_index(heats, LayoutHeat, i));
+        add_struct(&map, labels->profile->fields.rows, &g_array_index(heats, LayoutHeat, i));
     append_plot(chart->commands, &map);
 
     g_autofree char *count = display_count(heats->len);

@@ -128,7 +128,7 @@ static void append_plot(GString *out, uint32_t panels)
 
 bool charts_offsets(Chart *chart, const Labels *labels)
 {
-    const GArray *all = labels->profile->objects;
+    const GArray *all = labels->profile->objects.rows;
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
     for (uint32_t i = 0; i < all->len; i++) {
         ProfileObject *object = &g_array_index(all, ProfileObject, i);

@@ -52,7 +52,7 @@ static void append_note(GString *out, const char *text, const char *style, uint3
 static char *describe_run(const Labels *labels)
 {
     const GPtrArray *command = labels->profile->run.command;
-    g_autofree char *region = labels_region(labels);
+    g_autofree char *region = profile_region(labels->profile);
     if (!region || command->len == 0)
         return g_steal_pointer(&region);
     g_autofree char *clean = charts_clean(region);
@@ -74,8 +74,9 @@ static uint32_t append_heading(GString *out, const Chart *chart, const Labels *l
         append_note(out, run, "textcolor rgb 0x444444", &top);
     for (uint32_t i = 0; i < chart->notes->len; i++)
         append_note(out, chart->notes->pdata[i], "textcolor rgb 0x444444", &top);
-    if (labels && labels_incomplete(labels)) {
-        g_autofree char *alarm = g_strconcat("INCOMPLETE RUN: ", labels_incomplete(labels), NULL);
+    if (labels && profile_incomplete(labels->profile)) {
+        g_autofree char *alarm =
+            g_strconcat("INCOMPLETE RUN: ", profile_incomplete(labels->profile), NULL);
         append_note(out, alarm, "textcolor rgb " CHART_VERMILION, &top);
     }
     g_string_append_printf(out, "set tmargin at screen 1 - %u / height\n", top);

@@ -1,7 +1,6 @@
 /* Allocation size against accesses, on logarithmic axes. Zero has no logarithm, and a block that
  * was never accessed is just what one looks for, so each axis has a place for 0 before its 1. */
 #include "reports/charts/charts.h"
-#include "reports/tables/tables.h"
 
 #include <inttypes.h>
 
@@ -79,12 +78,13 @@ static void append_commands(GString *out, Point least, Point most)
 bool charts_allocations(Chart *chart, const Labels *labels)
 {
     const Profile *profile = labels->profile;
-    if (profile->allocations->len == 0)
+    if (profile->heap.allocations->len == 0)
         return false;
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(Point));
     Point least = {UINT64_MAX, UINT64_MAX}, most = {0, 0};
-    for (uint32_t i = 0; i < profile->allocations->len; i++) {
-        const ProfileAllocation *block = &g_array_index(profile->allocations, ProfileAllocation, i);
+    for (uint32_t i = 0; i < profile->heap.allocations->len; i++) {
+        const ProfileAllocation *block =
+            &g_array_index(profile->heap.allocations, ProfileAllocation, i);
         Point point = {block->size, traffic_accesses(&block->traffic)};
         g_array_append_val(points, point);
         least = (Point){MIN(least.size, point.size), MIN(least.accesses, point.accesses)};

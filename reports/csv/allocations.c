@@ -49,7 +49,7 @@ static const char *site_cells(BlockCsv *csv, const Profile *profile, uint32_t si
     if (text)
         return text;
     const Labels paths = {profile};
-    const ProfileFrame *frame = &g_array_index(profile->sites, ProfileSite, site).frame;
+    const ProfileFrame *frame = &g_array_index(profile->heap.sites, ProfileSite, site).frame;
     const Cell cells[] = {
         cell_text(frame->function),
         cell_text(labels_file_path(&paths, frame->file)),

@@ -5,34 +5,11 @@
 
 #include <string.h>
 
-typedef struct {
-    size_t flag; /* where in Profile */
-    const char *subject, *lack;
-    bool is_by_instruction; /* and so is known for a function too */
-} Part;
-
-/* A part that neither side has needs no warning. */
-static const char *check_part(Diff *diff, Part part, const char *difference)
-{
-    const DiffSide *old = &diff->sides[OLD], *new = &diff->sides[NEW];
-    const bool in_old = G_STRUCT_MEMBER(const bool, old->profile, part.flag);
-    const bool in_new = G_STRUCT_MEMBER(const bool, new->profile, part.flag);
-    if (!part.is_by_instruction && (old->is_part || new->is_part))
-        return "memory is recorded for a whole run, not by function; record each function with "
-               "--func";
-    const char *reason = in_old && in_new ? difference
-                                          : diff_printf(diff, "%s was recorded %s",
-                                                        in_old ? new->name : old->name, part.lack);
-    if (reason && (in_old || in_new))
-        DIFF_WARN(diff, "%s left out: %s.", part.subject, reason);
-    return reason;
-}
-
 static const char *compare_caches(Diff *diff)
 {
     static const char *const names[] = {"--i1", "--d1", "--ll"};
-    const ProfileCaches *old = &diff->sides[OLD].profile->caches;
-    const ProfileCaches *new = &diff->sides[NEW].profile->caches;
+    const ProfileCaches *old = &diff->sides[OLD].profile->cache;
+    const ProfileCaches *new = &diff->sides[NEW].profile->cache;
     const CacheGeometry pairs[][SIDES] = {
         {old->i1, new->i1}, {old->d1, new->d1}, {old->ll, new->ll}};
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
@@ -48,48 +25,74 @@ static const char *compare_caches(Diff *diff)
 static const char *check_path_of_functions(const Diff *diff)
 {
     return diff->sides[OLD].lost_path || diff->sides[NEW].lost_path
-               ? "it is known only for a function that was traced by itself, with its callees; "
+               ? "a critical path is known only for a function that was traced by itself, with its "
+                 "callees; "
                  "record each with --func"
                : NULL;
 }
 
 static const char *check_timed_path(const Diff *diff)
 {
-    const Profile *old = diff->sides[OLD].profile, *new = diff->sides[NEW].profile;
-    const bool is_alike = old->has_timed_path &&
-                          new->has_timed_path &&g_strcmp0(old->timed_path.latencies,
-                                                          new->timed_path.latencies) == 0 &&
-                          (!diff->model || estimate_path_is_timed_by(old, diff->model));
+    const Profile *first = diff->sides[OLD].profile, *second = diff->sides[NEW].profile;
+    const bool is_alike =
+        first->has[PART_TIMED_PATH] && second->has[PART_TIMED_PATH] &&
+        g_strcmp0(first->timed_path.latencies, second->timed_path.latencies) == 0 &&
+        (!diff->model || estimate_path_is_timed_by(first, diff->model));
     return is_alike ? NULL : "both runs must be recorded with --dataflow and the same --model";
+}
+
+/* Returns why a part that both sides have cannot be compared all the same, or NULL. */
+static const char *find_difference(Diff *diff, PartId id)
+{
+    const Profile *old = diff->sides[OLD].profile, *new = diff->sides[NEW].profile;
+    const ProfilePart *part = profile_part(id);
+    if (id == PART_ADDRESSES || id == PART_OBJECTS)
+        return old->has[PART_HEAP] != new->has[PART_HEAP]
+                   ? "only one run tells the heap from other memory"
+                   : NULL;
+    if (id == PART_CACHE)
+        return compare_caches(diff);
+    if (id == PART_DATAFLOW)
+        return check_path_of_functions(diff);
+    return schema_settings_agree(&part->data, profile_part_data(old, id),
+                                 profile_part_data(new, id))
+               ? NULL
+               : diff_printf(diff, "the %s differ", part->settings);
+}
+
+/* Returns why a part cannot be compared, or NULL. A part that neither side has needs no warning. */
+static const char *check_part(Diff *diff, PartId id)
+{
+    const ProfilePart *part = profile_part(id);
+    const DiffSide *old = &diff->sides[OLD], *new = &diff->sides[NEW];
+    const bool in_old = old->profile->has[id], in_new = new->profile->has[id];
+    const bool is_by_instruction = part->counters.field_count > 0 || id == PART_DATAFLOW;
+    if (!is_by_instruction && (old->is_part || new->is_part))
+        return diff_printf(
+            diff,
+            "%s are recorded for a whole run, not by function; record each function with --func",
+            part->name);
+    const DiffSide *lacking = in_old ? new : old;
+    const ProfilePart *cause = profile_part(profile_part_to_blame(lacking->profile->has, id));
+    const char *reason = in_old && in_new
+                             ? find_difference(diff, id)
+                             : diff_printf(diff, "%s was recorded %s %s", lacking->name,
+                                           cause->is_default ? "with" : "without", cause->option);
+    if (reason && (in_old || in_new))
+        DIFF_WARN(diff, "%c%s are left out: %s.", g_ascii_toupper(*part->name), part->name + 1,
+                  reason);
+    return reason;
 }
 
 static DiffGaps find_gaps(Diff *diff)
 {
-    static const Part addresses = {offsetof(Profile, has_addresses), "Memory areas are",
-                                   "with --counts-only"},
-                      heap = {offsetof(Profile, has_heap), "Allocations are",
-                              "with --no-heap or --counts-only"},
-                      objects = {offsetof(Profile, has_objects), "Data objects are",
-                                 "without --cache or --fields"},
-                      cache = {offsetof(Profile, has_cache), "Cache misses are", "without --cache",
-                               true},
-                      branch = {offsetof(Profile, has_branch), "Mispredictions are",
-                                "without --branch", true},
-                      dataflow = {offsetof(Profile, has_dataflow), "The critical path is",
-                                  "without --dataflow", true};
-    const Profile *old = diff->sides[OLD].profile, *new = diff->sides[NEW].profile;
-    const char *heap_apart =
-        old->has_heap != new->has_heap ? "only one run tells the heap from other memory" : NULL;
-    const bool predictors_differ =
-        memcmp(&old->predictors, &new->predictors, sizeof old->predictors) != 0;
-    DiffGaps gaps;
-    gaps.addresses = check_part(diff, addresses, heap_apart);
-    gaps.heap = check_part(diff, heap, NULL);
-    gaps.objects = check_part(diff, objects, heap_apart);
-    gaps.cache = check_part(diff, cache, compare_caches(diff));
-    gaps.branch = check_part(diff, branch, predictors_differ ? "the predictors differ" : NULL);
-    gaps.dataflow = check_part(diff, dataflow, check_path_of_functions(diff));
-    gaps.timed_path = gaps.dataflow ? gaps.dataflow : check_timed_path(diff);
+    DiffGaps gaps = {0};
+    /* The sections that use calls check for them, and no section shows fields. */
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
+        if (id != PART_CALLS && id != PART_FIELDS && !profile_part(id)->is_detail)
+            gaps.of[id] = check_part(diff, id);
+    gaps.of[PART_TIMED_PATH] =
+        gaps.of[PART_DATAFLOW] ? gaps.of[PART_DATAFLOW] : check_timed_path(diff);
     return gaps;
 }
 
@@ -105,8 +108,8 @@ static void check_regions(Diff *diff)
 {
     const DiffSide *old = &diff->sides[OLD], *new = &diff->sides[NEW];
     const ProfileRun *first = &old->profile->run, *second = &new->profile->run;
-    const char *regions[] = {diff_keep(diff, labels_region(old->labels)),
-                             diff_keep(diff, labels_region(new->labels))};
+    const char *regions[] = {diff_keep(diff, profile_region(old->labels->profile)),
+                             diff_keep(diff, profile_region(new->labels->profile))};
     const bool differ =
         first->self != second->self || !have_same_names(first->skip, second->skip) ||
         (diff->scope == SCOPE_PROFILE && !have_same_names(first->functions, second->functions));
@@ -126,9 +129,9 @@ static void check_run(Diff *diff, const DiffSide *side)
 {
     const Profile *profile = side->profile;
     if (!profile->complete)
-        diff->incomplete =
-            diff_printf(diff, "%s%s%s: %s", diff->incomplete ? diff->incomplete : "",
-                        diff->incomplete ? "; " : "", side->name, labels_incomplete(side->labels));
+        diff->incomplete = diff_printf(diff, "%s%s%s: %s", diff->incomplete ? diff->incomplete : "",
+                                       diff->incomplete ? "; " : "", side->name,
+                                       profile_incomplete(side->labels->profile));
     if (profile->run.exit_status != 0 && profile->run.exit_status != PROFILE_NONE)
         DIFF_WARN(diff, "%s: the program ended with status %u.", side->name,
                   profile->run.exit_status);

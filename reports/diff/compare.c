@@ -33,7 +33,7 @@ static char *quote(const char *text)
     return text ? g_strdup_printf("'%s'", text) : g_strdup("absent");
 }
 
-static char *show_value(const Field *field, const void *member)
+static char *show_value(const SchemaField *field, const void *member)
 {
     if (field->type == FIELD_COUNT)
         return display_count(*(const uint64_t *)member);
@@ -49,7 +49,7 @@ static char *show_value(const Field *field, const void *member)
     return number == PROFILE_NONE ? quote(NULL) : g_strdup_printf("%" PRIu32, number);
 }
 
-static bool values_equal(const Field *field, const void *a, const void *b)
+static bool values_equal(const SchemaField *field, const void *a, const void *b)
 {
     if (field->type == FIELD_STRING)
         return g_strcmp0(*(const char *const *)a, *(const char *const *)b) == 0;
@@ -77,7 +77,7 @@ static char *compare_strings(const Comparison *comparison, const char *key, cons
 /* A row goes by its name if that comes first in it and both profiles agree on it. */
 static char *name_row(const Schema *schema, const void *a, const void *b, uint32_t index)
 {
-    const Field *first = &schema->fields[0];
+    const SchemaField *first = &schema->fields[0];
     const char *name =
         first->type == FIELD_STRING ? G_STRUCT_MEMBER(const char *, a, first->offset) : NULL;
     if (name && g_strcmp0(name, G_STRUCT_MEMBER(const char *, b, first->offset)) == 0)
@@ -85,7 +85,7 @@ static char *name_row(const Schema *schema, const void *a, const void *b, uint32
     return g_strdup_printf("%" PRIu32, index);
 }
 
-static char *compare_rows(const Comparison *comparison, const Field *field, const GArray *a,
+static char *compare_rows(const Comparison *comparison, const SchemaField *field, const GArray *a,
                           const GArray *b)
 {
     const uint32_t lengths[] = {a ? a->len : 0, b ? b->len : 0};
@@ -103,7 +103,7 @@ static char *compare_rows(const Comparison *comparison, const Field *field, cons
     return contrast(comparison, what, display_count(lengths[0]), display_count(lengths[1]));
 }
 
-static char *compare_members(const Comparison *comparison, const Field *field, const void *a,
+static char *compare_members(const Comparison *comparison, const SchemaField *field, const void *a,
                              const void *b)
 {
     if (field->type == FIELD_STRINGS)
@@ -111,6 +111,8 @@ static char *compare_members(const Comparison *comparison, const Field *field, c
                                *(GPtrArray *const *)b);
     if (field->type == FIELD_ROWS)
         return compare_rows(comparison, field, *(GArray *const *)a, *(GArray *const *)b);
+    if (field->type == FIELD_GROUP)
+        return compare_objects(comparison, field->schema, a, b);
     if (field->type == FIELD_OBJECT) {
         g_autofree char *inner = compare_objects(comparison, field->schema, a, b);
         return inner ? g_strconcat(field->key, ".", inner, NULL) : NULL;
@@ -125,8 +127,8 @@ static char *compare_objects(const Comparison *comparison, const Schema *schema,
 {
     char *difference = NULL;
     for (size_t i = 0; !difference && i < schema->field_count; i++) {
-        const Field *field = &schema->fields[i];
-        if (schema != &schema_profile || field->offset != offsetof(Profile, engine))
+        const SchemaField *field = &schema->fields[i];
+        if (schema != &profile_schema || g_strcmp0(field->key, "engine") != 0)
             difference = compare_members(comparison, field, (const char *)a + field->offset,
                                          (const char *)b + field->offset);
     }
@@ -135,7 +137,7 @@ static char *compare_objects(const Comparison *comparison, const Schema *schema,
 
 /* Rows that have an identity of their own, by which they are matched and described. */
 typedef struct {
-    size_t array; /* where in Profile */
+    const char *array; /* its JSON key */
     bool (*is_same)(const Profile *, const void *, const Profile *, const void *);
     char *(*describe)(const Labels *labels, const void *row);
     char *(*contrast_lone)(const Comparison *comparison, const void *row, int side);
@@ -178,15 +180,16 @@ static char *contrast_lone_instruction(const Comparison *comparison, const void 
     return contrast(comparison, "count", display_count(counts[0]), display_count(counts[1]));
 }
 
-static bool is_same_block(const Profile *first, const void *a, const Profile *second, const void *b)
+static bool is_same_allocation(const Profile *first, const void *a, const Profile *second,
+                               const void *b)
 {
     return ((const ProfileAllocation *)a)->id == ((const ProfileAllocation *)b)->id;
 }
 
-static char *describe_block(const Labels *labels, const void *data)
+static char *describe_allocation(const Labels *labels, const void *data)
 {
     const ProfileAllocation *row = data;
-    const GArray *sites = labels->profile->sites;
+    const GArray *sites = labels->profile->heap.sites;
     g_autofree char *size = display_quantity(row->size, "byte");
     g_autofree char *site =
         row->site == PROFILE_NONE
@@ -228,13 +231,14 @@ static char *describe_field(const Labels *labels, const void *data)
     return g_strdup_printf("field %s of %s", row->field, object ? object : row->type);
 }
 
-static bool is_same_walk(const Profile *first, const void *a, const Profile *second, const void *b)
+static bool is_same_stride(const Profile *first, const void *a, const Profile *second,
+                           const void *b)
 {
     const ProfileStride *left = a, *right = b;
     return left->instruction == right->instruction && left->object == right->object;
 }
 
-static char *describe_walk(const Labels *labels, const void *data)
+static char *describe_stride(const Labels *labels, const void *data)
 {
     const ProfileStride *row = data;
     const GArray *code = labels->profile->instructions;
@@ -248,35 +252,27 @@ static char *describe_walk(const Labels *labels, const void *data)
 }
 
 static const Subject subjects[] = {
-    {offsetof(Profile, instructions), is_same_instruction, describe_instruction,
-     contrast_lone_instruction},
-    {offsetof(Profile, allocations), is_same_block, describe_block, contrast_lone_row},
-    {offsetof(Profile, objects), is_same_object, describe_object, contrast_lone_row},
-    {offsetof(Profile, fields), is_same_field, describe_field, contrast_lone_row},
-    {offsetof(Profile, strides), is_same_walk, describe_walk, contrast_lone_row},
+    {"instructions", is_same_instruction, describe_instruction, contrast_lone_instruction},
+    {"allocations", is_same_allocation, describe_allocation, contrast_lone_row},
+    {"objects", is_same_object, describe_object, contrast_lone_row},
+    {"fields", is_same_field, describe_field, contrast_lone_row},
+    {"strides", is_same_stride, describe_stride, contrast_lone_row},
 };
 
-static const Schema *schema_of(const Subject *subject)
-{
-    const Field *field = schema_profile.fields;
-    while (field->offset != subject->array)
-        field++;
-    return field->schema;
-}
-
 /* NULL past the last. */
-static const void *row_of(const Subject *subject, const Profile *profile, uint32_t index)
+static const void *row_of(const SchemaField *array, const Profile *profile, uint32_t index)
 {
-    const GArray *rows = G_STRUCT_MEMBER(const GArray *, profile, subject->array);
-    return index < rows->len ? schema_row(schema_of(subject), rows, index) : NULL;
+    const GArray *rows = G_STRUCT_MEMBER(const GArray *, profile, array->offset);
+    return index < rows->len ? schema_row(array->schema, rows, index) : NULL;
 }
 
 /* Whether one side has a row at `index` that the other has neither there nor later. */
-static bool is_lone(const Comparison *comparison, const Subject *subject, int side, uint32_t index)
+static bool is_lone(const Comparison *comparison, const Subject *subject, const SchemaField *array,
+                    int side, uint32_t index)
 {
     const Profile *own = comparison->profiles[side], *other = comparison->profiles[!side];
-    const void *row = row_of(subject, own, index);
-    for (const void *match; row && (match = row_of(subject, other, index)); index++)
+    const void *row = row_of(array, own, index);
+    for (const void *match; row && (match = row_of(array, other, index)); index++)
         if (subject->is_same(own, row, other, match))
             return false;
     return row != NULL;
@@ -293,18 +289,19 @@ static char *blame(const Subject *subject, const Profile *profile, const void *r
     return text;
 }
 
-static char *compare_subject(const Comparison *comparison, const Subject *subject)
+static char *compare_subject(const Comparison *comparison, const Subject *subject,
+                             const SchemaField *array)
 {
     const Profile *const *profiles = comparison->profiles;
     for (uint32_t i = 0;; i++) {
-        const void *rows[] = {row_of(subject, profiles[0], i), row_of(subject, profiles[1], i)};
+        const void *rows[] = {row_of(array, profiles[0], i), row_of(array, profiles[1], i)};
         for (int side = 0; side < 2; side++)
-            if (is_lone(comparison, subject, side, i))
+            if (is_lone(comparison, subject, array, side, i))
                 return blame(subject, profiles[side], rows[side],
                              subject->contrast_lone(comparison, rows[side], side));
         if (!rows[0] || !rows[1] || !subject->is_same(profiles[0], rows[0], profiles[1], rows[1]))
             return NULL; /* at most the order differs */
-        char *difference = compare_objects(comparison, schema_of(subject), rows[0], rows[1]);
+        char *difference = compare_objects(comparison, array->schema, rows[0], rows[1]);
         if (difference)
             return blame(subject, profiles[0], rows[0], difference);
     }
@@ -315,10 +312,11 @@ char *compare_profiles(const Profile *first, const char *first_label, const Prof
 {
     Comparison comparison = {{first, second}, {first_label, second_label}, true};
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
-        char *difference = compare_subject(&comparison, &subjects[i]);
+        const SchemaField array = schema_find(&profile_schema, subjects[i].array);
+        char *difference = compare_subject(&comparison, &subjects[i], &array);
         if (difference)
             return difference;
     }
     comparison.ignores_indexes = false;
-    return compare_objects(&comparison, &schema_profile, first, second);
+    return compare_objects(&comparison, &profile_schema, first, second);
 }

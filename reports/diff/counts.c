@@ -45,6 +45,18 @@ static void add_inclusive_totals(Diff *diff, const char *missing)
                     &diff_function(new->profile, new->root)->inclusive, missing);
 }
 
+static void add_counters_of_part(Diff *diff, PartId id, const char *missing)
+{
+    const Schema *schema = &profile_part(id)->counters;
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const SchemaField *field = &schema->fields[i];
+        if (field->title)
+            add_counter(diff, (Counter){field->key, field->title, field->offset},
+                        profile_part_counters(&diff->sides[OLD].profile->counters, id),
+                        profile_part_counters(&diff->sides[NEW].profile->counters, id), missing);
+    }
+}
+
 #define IN_PROFILE(name, title, member) (Counter){name, title, offsetof(Profile, member)}, old, new
 
 void diff_add_totals(Diff *diff, const DiffGaps *gaps)
@@ -60,23 +72,19 @@ void diff_add_totals(Diff *diff, const DiffGaps *gaps)
         add_counter(diff, costs[i], &old->totals, &new->totals, NULL);
     if (diff->scope != SCOPE_PROFILE)
         add_inclusive_totals(diff, no_calls);
-    add_counter(diff, IN_PROFILE("heap_blocks", "Heap blocks", heap.totals.blocks), gaps->heap);
-    add_counter(diff, IN_PROFILE("heap_bytes", "Heap bytes", heap.totals.bytes), gaps->heap);
-    add_counter(diff, IN_PROFILE("touched_bytes", "Bytes touched", working_set.bytes),
-                gaps->objects);
-    add_counter(diff, IN_PROFILE("i1_misses", "I1 misses", misses.i1), gaps->cache);
-    add_counter(diff, IN_PROFILE("d1_misses", "D1 misses", misses.d1), gaps->cache);
-    add_counter(diff, IN_PROFILE("ll_misses", "LL misses", misses.ll), gaps->cache);
-    add_counter(diff, IN_PROFILE("branch_mispredicts", "Mispredicted branches", misses.mispredicts),
-                gaps->branch);
-    add_counter(diff,
-                IN_PROFILE("indirect_mispredicts", "Mispredicted indirect branches",
-                           misses.indirect_mispredicts),
-                gaps->branch);
-    add_counter(diff, IN_PROFILE("critical_path", "Critical path", critical_path), gaps->dataflow);
+    add_counter(diff, IN_PROFILE("heap_blocks", "Heap blocks", heap.totals.blocks),
+                gaps->of[PART_HEAP]);
+    add_counter(diff, IN_PROFILE("heap_bytes", "Heap bytes", heap.totals.bytes),
+                gaps->of[PART_HEAP]);
+    add_counter(diff, IN_PROFILE("touched_bytes", "Bytes touched", objects.working_set.bytes),
+                gaps->of[PART_OBJECTS]);
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
+        add_counters_of_part(diff, id, gaps->of[id]);
+    add_counter(diff, IN_PROFILE("critical_path", "Critical path", critical_path),
+                gaps->of[PART_DATAFLOW]);
     add_counter(diff,
                 IN_PROFILE("critical_path_cycles", "Critical path in cycles", timed_path.cycles),
-                gaps->timed_path);
+                gaps->of[PART_TIMED_PATH]);
 }
 
 static void count(Diff *diff, DiffSectionId id, int side, const char *name, const char *detail,
@@ -92,16 +100,18 @@ static void count_area(Diff *diff, int side, const ProfileArea *area, const Diff
     count(diff, DIFF_MEMORY, side, area->name, "stores", area->traffic.stores);
     count(diff, DIFF_MEMORY, side, area->name, "bytes_read", area->traffic.bytes_read);
     count(diff, DIFF_MEMORY, side, area->name, "bytes_written", area->traffic.bytes_written);
-    count(diff, DIFF_MEMORY, side, area->name, "d1_misses", gaps->cache ? 0 : area->misses.d1);
-    count(diff, DIFF_MEMORY, side, area->name, "ll_misses", gaps->cache ? 0 : area->misses.ll);
+    count(diff, DIFF_MEMORY, side, area->name, "d1_misses",
+          gaps->of[PART_CACHE] ? 0 : area->misses.d1);
+    count(diff, DIFF_MEMORY, side, area->name, "ll_misses",
+          gaps->of[PART_CACHE] ? 0 : area->misses.ll);
 }
 
 void diff_add_counts(Diff *diff, const DiffGaps *gaps)
 {
-    diff->sections[DIFF_MEMORY].missing = gaps->addresses;
-    diff->sections[DIFF_PATH].missing = gaps->dataflow;
+    diff->sections[DIFF_MEMORY].missing = gaps->of[PART_ADDRESSES];
+    diff->sections[DIFF_PATH].missing = gaps->of[PART_DATAFLOW];
     const bool has_calls =
-        diff->sides[OLD].profile->has_calls && diff->sides[NEW].profile->has_calls;
+        diff->sides[OLD].profile->has[PART_CALLS] && diff->sides[NEW].profile->has[PART_CALLS];
     if (!has_calls)
         diff->sections[DIFF_SOFTWARE].missing = "calls are not recorded with --counts-only";
     for (int s = OLD; s < SIDES; s++) {
@@ -119,12 +129,12 @@ void diff_add_counts(Diff *diff, const DiffGaps *gaps)
             const ProfileCount *row = &g_array_index(profile->opcodes, ProfileCount, i);
             count(diff, DIFF_OPCODES, s, row->name, NULL, row->count);
         }
-        for (uint32_t i = 0; i < profile->areas->len; i++)
-            count_area(diff, s, &g_array_index(profile->areas, ProfileArea, i), gaps);
+        for (uint32_t i = 0; i < profile->addresses.areas->len; i++)
+            count_area(diff, s, &g_array_index(profile->addresses.areas, ProfileArea, i), gaps);
         for (uint32_t i = 0; i < profile->instructions->len; i++) {
             const ProfileInstruction *row = diff_instruction(profile, i);
             count(diff, DIFF_PATH, s, row->opcode ? row->opcode : "(undecoded)", NULL,
-                  gaps->timed_path ? row->on_path : row->on_timed_path);
+                  gaps->of[PART_TIMED_PATH] ? row->on_path : row->on_timed_path);
         }
     }
 }
@@ -183,14 +193,14 @@ void diff_add_estimate(Diff *diff, const DiffGaps *gaps)
         return;
     }
     /* Both are priced from only what both have, or the analyses would pass for a change. */
-    const bool has_roles =
-        diff->sides[OLD].profile->has_dataflow && diff->sides[NEW].profile->has_dataflow;
+    const bool has_roles = diff->sides[OLD].profile->has[PART_DATAFLOW] &&
+                           diff->sides[NEW].profile->has[PART_DATAFLOW];
     Profile views[SIDES];
     Estimate *estimates[SIDES];
     for (int s = OLD; s < SIDES; s++) {
         views[s] = *diff->sides[s].profile;
-        views[s].has_dataflow = has_roles;
-        views[s].has_cache = !gaps->cache;
+        views[s].has[PART_DATAFLOW] = has_roles;
+        views[s].has[PART_CACHE] = !gaps->of[PART_CACHE];
         estimates[s] = estimate_new(&views[s], diff->model);
     }
     add_figure(diff, estimates, FIGURE_ENERGY, DIFF_ENERGY, energy);

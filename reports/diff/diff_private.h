@@ -12,7 +12,7 @@ const char *diff_printf(Diff *diff, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* Why each part of the profiles cannot be compared, or NULL. */
 typedef struct {
-    const char *addresses, *heap, *objects, *cache, *branch, *dataflow, *timed_path;
+    const char *of[PART_COUNT];
 } DiffGaps;
 
 /* Also warns of all else that makes the sides unlike. */

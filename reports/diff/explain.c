@@ -244,11 +244,11 @@ static bool explain_operations(Diff *diff, const DiffGaps *gaps)
         diff_keep(diff, display_quantity(gained_latency, "cycle")), lost_latency,
         latency_source(diff, false));
     const bool is_slower = gained_latency > lost_latency;
-    if (!gaps->timed_path)
+    if (!gaps->of[PART_TIMED_PATH])
         SAY(diff, "The critical path in cycles hardly changes, so they can overlap with it.");
     else if (explain_recurrence(diff, is_slower ? gained : lost, is_slower ? NEW : OLD))
         return true;
-    else if (!gaps->dataflow)
+    else if (!gaps->of[PART_DATAFLOW])
         SAY(diff, "That matters if they form a chain of their own, beside the one with the most "
                   "instructions; recording with --dataflow and --model finds the slowest chain.");
     else
@@ -310,17 +310,18 @@ static void explain_likeness(Diff *diff, const DiffGaps *gaps)
         SAY(diff, "No count that was compared differs.");
     if (diff->scope == SCOPE_SELF)
         SAY(diff, "What their callees do is not compared.");
-    else if (gaps->cache || gaps->branch || gaps->dataflow)
+    else if (gaps->of[PART_CACHE] || gaps->of[PART_BRANCH] || gaps->of[PART_DATAFLOW])
         SAY(diff, "If their speed differs, record both with%s%s%s to see why.",
-            gaps->cache ? " --cache" : "", gaps->branch ? " --branch" : "",
-            gaps->dataflow ? " --dataflow" : "");
+            gaps->of[PART_CACHE] ? " --cache" : "", gaps->of[PART_BRANCH] ? " --branch" : "",
+            gaps->of[PART_DATAFLOW] ? " --dataflow" : "");
 }
 
 void diff_explain(Diff *diff, const DiffGaps *gaps)
 {
     explain_instructions(diff);
-    bool is_explained = (!gaps->dataflow && explain_paths(diff, !gaps->timed_path)) ||
-                        explain_operations(diff, gaps);
+    bool is_explained =
+        (!gaps->of[PART_DATAFLOW] && explain_paths(diff, !gaps->of[PART_TIMED_PATH])) ||
+        explain_operations(diff, gaps);
     is_explained |= explain_simulations(diff);
     if (!is_explained && !is_notable(diff, diff_total(diff, "instructions"), 1))
         explain_likeness(diff, gaps);

@@ -1,5 +1,6 @@
 #include "reports/diff/gate.h"
 
+#include "reports/models/substitution.h"
 #include "reports/profile/software.h"
 
 #include <string.h>

@@ -48,17 +48,17 @@ static void collect_by_function(Collector *collector, bool misses)
 {
     const Profile *profile = collector->labels->profile;
     Place rest = {.group = NO_FUNCTION, .label = NO_FUNCTION};
-    const uint64_t totals[] = {misses ? profile->misses.d1 : profile->totals.instructions,
-                               profile->misses.ll, profile->misses.i1};
+    const uint64_t totals[] = {misses ? profile->counters.cache.d1 : profile->totals.instructions,
+                               profile->counters.cache.ll, profile->counters.cache.i1};
     memcpy(rest.counts, totals, sizeof totals);
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         const ProfileFunction *function = diff_function(profile, i);
         if (function->self.instructions == 0)
             continue;
         Place place = place_function(collector, i);
-        place.counts[0] = misses ? function->misses.d1 : function->self.instructions;
-        place.counts[1] = function->misses.ll;
-        place.counts[2] = function->misses.i1;
+        place.counts[0] = misses ? function->counters.cache.d1 : function->self.instructions;
+        place.counts[1] = function->counters.cache.ll;
+        place.counts[2] = function->counters.cache.i1;
         for (size_t k = 0; k < PLACE_COUNTS; k++)
             rest.counts[k] -= MIN(rest.counts[k], place.counts[k]);
         add(collector, place);
@@ -112,13 +112,13 @@ static void collect_branches(Collector *collector)
         g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
         Place *place = &g_array_index(collector->places, Place, number - 1);
         place->counts[0] += row->cost.branches_taken;
-        place->counts[1] += row->misses.mispredicts;
+        place->counts[1] += row->counters.branch.mispredicts;
     }
 }
 
 static void collect_sites(Collector *collector)
 {
-    const GArray *sites = collector->labels->profile->sites;
+    const GArray *sites = collector->labels->profile->heap.sites;
     for (uint32_t i = 0; i < sites->len; i++) {
         const ProfileSite *site = &g_array_index(sites, ProfileSite, i);
         Place place = place_frame(collector, &site->frame);
@@ -131,7 +131,7 @@ static void collect_sites(Collector *collector)
 
 static void collect_objects(Collector *collector)
 {
-    const GArray *objects = collector->labels->profile->objects;
+    const GArray *objects = collector->labels->profile->objects.rows;
     for (uint32_t i = 0; i < objects->len; i++) {
         const ProfileObject *object = &g_array_index(objects, ProfileObject, i);
         Place place = place_frame(collector, &object->frame);
@@ -218,10 +218,11 @@ void diff_add_places(Diff *diff, const DiffGaps *gaps)
             diff->sides[s].profile->totals.instructions)
             no_code = diff_printf(diff, "%s lists no instructions", diff->sides[s].name);
     diff->sections[DIFF_BRANCHES].missing = no_code;
-    diff->sections[DIFF_MISPREDICTS].missing = gaps->branch ? gaps->branch : no_code;
-    diff->sections[DIFF_MISSES].missing = gaps->cache;
-    diff->sections[DIFF_SITES].missing = gaps->heap;
-    diff->sections[DIFF_OBJECTS].missing = gaps->objects;
+    diff->sections[DIFF_MISPREDICTS].missing =
+        gaps->of[PART_BRANCH] ? gaps->of[PART_BRANCH] : no_code;
+    diff->sections[DIFF_MISSES].missing = gaps->of[PART_CACHE];
+    diff->sections[DIFF_SITES].missing = gaps->of[PART_HEAP];
+    diff->sections[DIFF_OBJECTS].missing = gaps->of[PART_OBJECTS];
     COMPARE_PLACES(diff, collect_functions, {DIFF_FUNCTIONS});
     COMPARE_PLACES(diff, collect_branches, {DIFF_BRANCHES}, {DIFF_MISPREDICTS});
     COMPARE_PLACES(diff, collect_misses, {DIFF_MISSES, "d1_misses"}, {DIFF_MISSES, "ll_misses"},
@@ -229,6 +230,6 @@ void diff_add_places(Diff *diff, const DiffGaps *gaps)
     COMPARE_PLACES(diff, collect_sites, {DIFF_SITES, "accesses"}, {DIFF_SITES, "blocks"},
                    {DIFF_SITES, "bytes"});
     COMPARE_PLACES(diff, collect_objects, {DIFF_OBJECTS, "accesses"},
-                   {DIFF_OBJECTS, "d1_misses", gaps->cache},
-                   {DIFF_OBJECTS, "ll_misses", gaps->cache});
+                   {DIFF_OBJECTS, "d1_misses", gaps->of[PART_CACHE]},
+                   {DIFF_OBJECTS, "ll_misses", gaps->of[PART_CACHE]});
 }

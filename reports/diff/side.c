@@ -83,7 +83,7 @@ static bool choose_function(DiffSide *side, const char *wanted, GError **error)
     }
     side->root = g_array_index(found, uint32_t, 0);
     side->calls = diff_function(side->profile, side->root)->calls;
-    side->has_calls = side->profile->has_calls;
+    side->has_calls = side->profile->has[PART_CALLS];
     return true;
 }
 
@@ -129,13 +129,13 @@ static char *find_family(const DiffSide *side, GHashTable *set)
     const Profile *profile = side->profile;
     g_hash_table_add(set, GUINT_TO_POINTER(side->root));
     const Cost *inclusive = &diff_function(profile, side->root)->inclusive;
-    if (profile->has_calls ? inclusive->instructions == profile->totals.instructions
-                           : traced_function(side->labels) == side->root) {
+    if (profile->has[PART_CALLS] ? inclusive->instructions == profile->totals.instructions
+                                 : traced_function(side->labels) == side->root) {
         for (uint32_t i = 0; i < profile->instructions->len; i++)
             g_hash_table_add(set, GUINT_TO_POINTER(diff_instruction(profile, i)->function));
         return NULL;
     }
-    if (!profile->has_calls)
+    if (!profile->has[PART_CALLS])
         return g_strdup_printf("%s has no record of calls (--counts-only)", side->name);
     add_callees(set, profile);
     Cost sum = {0};
@@ -185,11 +185,12 @@ static void narrow(DiffSide *side, GHashTable *set, bool lacks_callees)
     if (!side->is_part)
         return;
     g_array_set_size(profile->instructions, kept);
-    GArray *stale[] = {profile->jumps, profile->call_edges, profile->strides, profile->areas};
+    GArray *stale[] = {profile->jumps, profile->call_edges, profile->objects.strides,
+                       profile->addresses.areas};
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++)
         g_array_set_size(stale[i], 0);
-    profile->has_addresses = profile->has_heap = profile->has_objects = false;
-    side->lost_path = profile->has_dataflow && (!keeps_path || profile->threads->len > 1);
+    profile->has[PART_ADDRESSES] = profile->has[PART_HEAP] = profile->has[PART_OBJECTS] = false;
+    side->lost_path = profile->has[PART_DATAFLOW] && (!keeps_path || profile->threads->len > 1);
     profile_derive(profile);
 }
 

@@ -24,24 +24,13 @@ typedef struct {
     };
 } Cell;
 
-/* What a run records only on request. */
-typedef enum {
-    ANALYSIS_OBJECTS = 1,
-    ANALYSIS_FIELDS = 2,
-    ANALYSIS_CACHE = 4,
-    ANALYSIS_BRANCH = 8,
-    ANALYSIS_DATAFLOW = 16,
-    ANALYSIS_MODEL = 256, /* from here on, computed for the report, and never recorded */
-    ANALYSIS_SIZING = 512,
-    ANALYSIS_CPU = 1024,
-} Analysis;
-
 /* A column without a key is only for people, and one without a title only for scripts. People are
  * not shown a column whose cells are all empty. */
 typedef struct {
     const char *key, *title;
     Elision elision;
-    Analysis needs;  /* without it there is no such column; in CSV, it follows the others */
+    /* The column exists only if this need is met, and then comes last in CSV. 0 is no need. */
+    uint32_t needs;
     bool optional;   /* may be left out where there is no room */
     bool lingers;    /* but only after the optional ones that do not */
     bool yields;     /* is optional beside one that lingers */
@@ -73,8 +62,8 @@ typedef struct {
     const char *series;   /* if it is one of many with its name, the title of them all */
     const Column *columns;
     uint32_t column_count;
-    uint32_t analyses; /* Analysis: those that were recorded */
-    GPtrArray *rows;   /* Row */
+    uint64_t needs_met; /* a bit for each value of a column's `needs` */
+    GPtrArray *rows;    /* Row */
     Layout layout;
     bool whole;                /* misleading in part, so never cut */
     bool shares_overlap;       /* they make no sum, so none is given for the rows that are cut */
@@ -128,7 +117,8 @@ Table *table_pivot(const Table *table);
 
 static inline bool table_has_column(const Table *table, uint32_t column)
 {
-    return (table->columns[column].needs & ~table->analyses) == 0;
+    const uint32_t need = table->columns[column].needs;
+    return need == 0 || table->needs_met >> need & 1;
 }
 
 bool table_shows_column(const Table *table, uint32_t column);   /* to people */

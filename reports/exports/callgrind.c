@@ -154,7 +154,7 @@ static void write_body(Writer *writer)
     EventCounts totals = {0};
     for (uint32_t i = 0; i < writer->profile->instructions->len; i++) {
         const ProfileInstruction *row = instruction_at(writer, i);
-        const EventCounts counts = events_count(&row->cost, &row->misses);
+        const EventCounts counts = events_count(&row->cost, &row->counters);
         events_add(&totals, &counts);
         move_to(writer, row);
         write_position(writer, row->offset, row->line);
@@ -190,16 +190,16 @@ static void write_header(Writer *writer)
         out, "# callgrind format\nversion: 1\ncreator: stepcount " STEPCOUNT_VERSION "\ncmd: %s\n",
         command);
     heading_visit(writer->labels, describe, out);
-    if (!profile->has_calls)
+    if (!profile->has[PART_CALLS])
         describe(out, "Note", "no calls were recorded, so inclusive costs leave out callees");
-    if (profile->has_cache) {
-        describe_cache(out, "I1", &profile->caches.i1);
-        describe_cache(out, "D1", &profile->caches.d1);
-        describe_cache(out, "LL", &profile->caches.ll);
+    if (profile->has[PART_CACHE]) {
+        describe_cache(out, "I1", &profile->cache.i1);
+        describe_cache(out, "D1", &profile->cache.d1);
+        describe_cache(out, "LL", &profile->cache.ll);
     }
     /* For callgrind_annotate, the header ends with the events. */
     events_append_names(g_string_append(out, "positions: instr line\n"), writer->events);
-    const EventCounts totals = events_count(&profile->totals, &profile->misses);
+    const EventCounts totals = events_count(&profile->totals, &profile->counters);
     events_append_counts(g_string_append(out, "summary:"), writer->events, &totals);
 }
 
@@ -209,7 +209,7 @@ void exports_callgrind(const Profile *profile, const Hardware *hardware, GString
     Writer writer = {profile,
                      labels,
                      out,
-                     {profile->has_cache, profile->has_branch},
+                     {profile->has[PART_CACHE], profile->has[PART_BRANCH]},
                      .starts = g_new0(uint64_t, profile->functions->len)};
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -64,13 +64,14 @@ static json_t *stack_json(Writer *writer, const ProfileOrigin *origin)
     json_t *stack = json_array();
     add_text(writer, stack, origin->allocator ? origin->allocator : "[allocator]");
     if (origin->stack != PROFILE_NONE) {
-        const GArray *frames = g_array_index(profile->stacks, ProfileStack, origin->stack).frames;
+        const GArray *frames =
+            g_array_index(profile->heap.stacks, ProfileStack, origin->stack).frames;
         for (uint32_t i = 0; i < frames->len; i++)
             add_frame(writer, stack, &g_array_index(frames, ProfileFrame, i));
     } else {
         if (origin->site != PROFILE_NONE)
             add_frame(writer, stack,
-                      &g_array_index(profile->sites, ProfileSite, origin->site).frame);
+                      &g_array_index(profile->heap.sites, ProfileSite, origin->site).frame);
         add_text(writer, stack, "[other frames were not kept]");
     }
     tell_apart(writer, stack);
@@ -89,7 +90,7 @@ static json_t *point_json(Writer *writer, const ProfileOrigin *origin)
     const BlockTotals *totals = &origin->totals;
     json_t *point = json_object();
     set_blocks(point, "tb", "tbk", (HeapAmount){totals->blocks, totals->bytes});
-    if (writer->profile->has_origins) {
+    if (writer->profile->has[PART_ORIGINS]) {
         json_object_set_new(point, "tl", count_json(origin->lifetimes));
         set_blocks(point, "mb", "mbk", origin->peak);
         set_blocks(point, "gb", "gbk", origin->at_heap_peak);
@@ -105,12 +106,12 @@ static json_t *points_json(Writer *writer)
 {
     const Profile *profile = writer->profile;
     json_t *points = json_array();
-    for (uint32_t i = 0; i < profile->origins->len; i++)
+    for (uint32_t i = 0; i < profile->heap.origins->len; i++)
         json_array_append_new(
-            points, point_json(writer, &g_array_index(profile->origins, ProfileOrigin, i)));
-    for (uint32_t i = 0; !profile->has_origins && i < profile->sites->len; i++) {
+            points, point_json(writer, &g_array_index(profile->heap.origins, ProfileOrigin, i)));
+    for (uint32_t i = 0; !profile->has[PART_ORIGINS] && i < profile->heap.sites->len; i++) {
         const ProfileOrigin whole_site = {
-            i, PROFILE_NONE, .totals = g_array_index(profile->sites, ProfileSite, i).totals};
+            i, PROFILE_NONE, .totals = g_array_index(profile->heap.sites, ProfileSite, i).totals};
         json_array_append_new(points, point_json(writer, &whole_site));
     }
     return points;
@@ -140,9 +141,9 @@ void exports_dhat(const Profile *profile, const Hardware *hardware, GString *out
     json_t *points = points_json(&writer);
     json_t *file =
         json_pack("{si ss ss sb sb ss ss si ss si so so so so}", "dhatFileVersion", 2, "mode",
-                  "heap", "verb", "Allocated", "bklt", profile->has_origins, "bkacc", true, "tu",
-                  "instrs", "Mtu", "Minstr", "tuth", SHORT_LIFETIME, "cmd", command->str, "pid", 0,
-                  "te", count_json(profile->totals.instructions), "tg",
+                  "heap", "verb", "Allocated", "bklt", profile->has[PART_ORIGINS], "bkacc", true,
+                  "tu", "instrs", "Mtu", "Minstr", "tuth", SHORT_LIFETIME, "cmd", command->str,
+                  "pid", 0, "te", count_json(profile->totals.instructions), "tg",
                   count_json(profile->heap.peak_time), "pps", points, "ftbl", writer.frames);
     json_dump_callback(file, append_chunk, out, JSON_COMPACT);
     g_string_append_c(out, '\n');

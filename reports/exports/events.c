@@ -31,22 +31,22 @@ static uint64_t less(uint64_t whole, uint64_t part)
     return whole - MIN(whole, part);
 }
 
-EventCounts events_count(const Cost *cost, const Misses *misses)
+EventCounts events_count(const Cost *cost, const Counters *misses)
 {
     return (EventCounts){{
         cost->instructions,
         cost->traffic.loads,
         cost->traffic.stores,
-        misses->i1,
-        less(misses->d1, misses->d1_stores),
-        misses->d1_stores,
-        misses->ll_fetches,
-        less(misses->ll, misses->ll_fetches + misses->ll_stores),
-        misses->ll_stores,
+        misses->cache.i1,
+        less(misses->cache.d1, misses->cache.d1_stores),
+        misses->cache.d1_stores,
+        misses->cache.ll_fetches,
+        less(misses->cache.ll, misses->cache.ll_fetches + misses->cache.ll_stores),
+        misses->cache.ll_stores,
         cost->branches,
-        misses->mispredicts,
-        misses->indirect_branches,
-        misses->indirect_mispredicts,
+        misses->branch.mispredicts,
+        misses->branch.indirect_branches,
+        misses->branch.indirect_mispredicts,
         cost->branches_taken,
         cost->traffic.bytes_read,
         cost->traffic.bytes_written,

@@ -14,7 +14,7 @@ typedef struct {
     bool cache, branch;
 } EventChoice;
 
-EventCounts events_count(const Cost *cost, const Misses *misses);
+EventCounts events_count(const Cost *cost, const Counters *misses);
 void events_add(EventCounts *sum, const EventCounts *part);
 /* Stops at zero. */
 void events_subtract(EventCounts *sum, const EventCounts *part);

@@ -21,10 +21,10 @@ static void visit_clean(HeadingVisitor *visit, void *context, const char *topic,
 void heading_visit(const Labels *labels, HeadingVisitor *visit, void *context)
 {
     const Profile *profile = labels->profile;
-    g_autofree char *region = labels_region(labels);
+    g_autofree char *region = profile_region(labels->profile);
     g_autofree char *summed = profile->run.summed ? display_count(profile->run.summed) : NULL;
     visit_clean(visit, context, "Counted", region);
-    visit_clean(visit, context, "Incomplete", labels_incomplete(labels));
+    visit_clean(visit, context, "Incomplete", profile_incomplete(labels->profile));
     visit_clean(visit, context, "Processes", summed);
     for (uint32_t i = 0; i < profile->notes->len; i++)
         visit_clean(visit, context, "Note", profile->notes->pdata[i]);

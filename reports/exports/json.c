@@ -1,4 +1,6 @@
-/* The estimates that follow a profile's own keys in --format json. An unknown figure is null. */
+/* An unknown figure is null. */
+#include "reports/exports/json.h"
+
 #include "reports/models/sizing.h"
 #include "reports/profile/json/json.h"
 
@@ -159,12 +161,12 @@ static json_t *cpu_json(const Profile *profile, const CpuEstimate *estimate)
                      blocks);
 }
 
-void profile_to_json_estimated(const Profile *profile, const Hardware *hardware, GString *out)
+void exports_json(const Profile *profile, const Hardware *hardware, GString *out)
 {
     const GPtrArray *models = hardware->models;
     Profile shown = *profile;
     if (models)
-        shown.has_timed_path = estimate_path_is_timed_by(profile, models->pdata[0]);
+        shown.has[PART_TIMED_PATH] = estimate_path_is_timed_by(profile, models->pdata[0]);
     profile_to_open_json(&shown, out);
     if (hardware->cpu)
         append_member(out, "cpu", cpu_json(profile, hardware->cpu));

@@ -19,7 +19,7 @@ static void add_edges(GArray *links, const Profile *profile)
         const ProfileCall *edge = &g_array_index(profile->call_edges, ProfileCall, i);
         const Link link = {edge->from, edge->function,
                            edge->count - MIN(edge->count, edge->reentries),
-                           events_count(&edge->inclusive, &edge->inclusive_misses)};
+                           events_count(&edge->inclusive, &edge->inclusive_counters)};
         if (link.from != PROFILE_NONE && link.function != PROFILE_NONE)
             g_array_append_val(links, link);
     }
@@ -49,7 +49,7 @@ static void add_remainders(GArray *links, const Profile *profile)
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         const ProfileFunction *function = &g_array_index(profile->functions, ProfileFunction, i);
         const Link all = {PROFILE_NONE, i, function->calls,
-                          events_count(&function->inclusive, &function->inclusive_misses)};
+                          events_count(&function->inclusive, &function->inclusive_counters)};
         g_array_append_val(links, all);
     }
     for (uint32_t i = 0; i < edges; i++) {

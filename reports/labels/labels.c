@@ -95,7 +95,7 @@ char *labels_object(const Labels *labels, const ProfileObject *object)
 
 static void label_objects(Labels *labels)
 {
-    const GArray *objects = labels->profile->objects;
+    const GArray *objects = labels->profile->objects.rows;
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t i = 0; i < objects->len; i++) {
         const char *name = object_name(&g_array_index(objects, ProfileObject, i));
@@ -195,12 +195,6 @@ char *labels_frame(const Labels *labels, const ProfileFrame *frame)
     return module ? g_strdup_printf("%s+0x%" PRIx64, module, frame->offset) : NULL;
 }
 
-static int compare_line_numbers(const void *left, const void *right)
-{
-    const ProfileSourceLine *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
 static const char *find_source(const Labels *labels, uint32_t file, uint32_t line)
 {
     if (!labels_has_line(file, line))
@@ -210,7 +204,7 @@ static const char *find_source(const Labels *labels, uint32_t file, uint32_t lin
         return NULL;
     const ProfileSourceLine key = {.number = line};
     const ProfileSourceLine *found =
-        bsearch(&key, lines->data, lines->len, sizeof key, compare_line_numbers);
+        bsearch(&key, lines->data, lines->len, sizeof key, profile_source_line_order);
     return found ? found->text : NULL;
 }
 
@@ -228,29 +222,4 @@ char *labels_indented_source(const Labels *labels, uint32_t file, uint32_t line)
     GString *spaced = g_string_new(text);
     g_string_replace(spaced, "\t", "        ", 0); /* as files that mix tabs and spaces assume */
     return g_strchomp(g_string_free(spaced, false));
-}
-
-char *labels_region(const Labels *labels)
-{
-    const ProfileRun *run = &labels->profile->run;
-    /* A profile with only the fixed keys does not say what was counted. */
-    if (run->functions->len == 0 && run->command->len == 0)
-        return NULL;
-    GString *out = g_string_new(run->functions->len ? "" : "the whole program");
-    for (uint32_t i = 0; i < run->functions->len; i++)
-        g_string_append_printf(out, "%s%s", i ? ", " : "", (const char *)run->functions->pdata[i]);
-    if (run->self)
-        g_string_append(out, ", without callees (--self)");
-    for (uint32_t i = 0; i < run->skip->len; i++)
-        g_string_append_printf(out, "%s%s", i ? ", " : ", skipping ",
-                               (const char *)run->skip->pdata[i]);
-    return g_string_free(out, false);
-}
-
-const char *labels_incomplete(const Labels *labels)
-{
-    const Profile *profile = labels->profile;
-    if (profile->complete)
-        return NULL;
-    return profile->incomplete_reason ? profile->incomplete_reason : "no reason was recorded";
 }

@@ -45,12 +45,6 @@ const char *labels_object_brief(const Labels *labels, uint32_t object);
 char *labels_source(const Labels *labels, uint32_t file, uint32_t line);
 char *labels_indented_source(const Labels *labels, uint32_t file, uint32_t line);
 
-/* "fir, fft" or "the whole program", with the options that narrow it. */
-char *labels_region(const Labels *labels);
-
-/* Why the run is incomplete, or NULL if it is complete. */
-const char *labels_incomplete(const Labels *labels);
-
 /* That of the first model, or NULL. */
 static inline const Estimate *labels_estimate(const Labels *labels)
 {
@@ -61,5 +55,5 @@ static inline const Estimate *labels_estimate(const Labels *labels)
 static inline bool labels_has_timed_path(const Labels *labels)
 {
     const Estimate *estimate = labels_estimate(labels);
-    return estimate ? estimate_has_timed_path(estimate) : labels->profile->has_timed_path;
+    return estimate ? estimate_has_timed_path(estimate) : labels->profile->has[PART_TIMED_PATH];
 }

@@ -16,13 +16,13 @@ GArray *layout_heat_gather(const Profile *profile)
 {
     GArray *heats = g_array_new(false, false, sizeof(LayoutHeat));
     g_array_set_clear_func(heats, clear_heat);
-    for (uint32_t i = 0; i < profile->layouts->len; i++) {
-        const ProfileLayout *layout = &g_array_index(profile->layouts, ProfileLayout, i);
+    for (uint32_t i = 0; i < profile->fields.layouts->len; i++) {
+        const ProfileLayout *layout = &g_array_index(profile->fields.layouts, ProfileLayout, i);
         const LayoutHeat heat = {i, layout, .members = g_new0(Heat, layout->members->len)};
         g_array_append_val(heats, heat);
     }
-    for (uint32_t i = 0; i < profile->fields->len; i++) {
-        const ProfileField *field = &g_array_index(profile->fields, ProfileField, i);
+    for (uint32_t i = 0; i < profile->fields.rows->len; i++) {
+        const ProfileField *field = &g_array_index(profile->fields.rows, ProfileField, i);
         if (field->layout == PROFILE_NONE)
             continue;
         LayoutHeat *heat = &g_array_index(heats, LayoutHeat, field->layout);

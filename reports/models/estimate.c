@@ -3,6 +3,7 @@
 #include "reports/models/estimate.h"
 
 #include "reports/models/arm.h"
+#include "reports/models/substitution.h"
 #include "reports/profile/software.h"
 #include "reports/util/display.h"
 
@@ -51,13 +52,13 @@ static void add_operations(Estimate *estimate)
     const bool is_cpu = model_is_cpu(estimate->model);
     for (uint32_t i = 0; i < profile->operations->len; i++) {
         ProfileOperation row = g_array_index(profile->operations, ProfileOperation, i);
-        if (!is_cpu && profile->has_dataflow) {
+        if (!is_cpu && profile->has[PART_DATAFLOW]) {
             leave_out_role(estimate, &row, profile->dataflow.address, "address");
             leave_out_role(estimate, &row, profile->dataflow.control, "control");
         }
         add_row(estimate, (EstimateRow){ESTIMATE_OPERATION, row.op, row.type, row.count});
     }
-    if (!is_cpu && !profile->has_dataflow)
+    if (!is_cpu && !profile->has[PART_DATAFLOW])
         SAY(estimate->assumptions,
             "Address arithmetic and loop control are priced too; record with --dataflow to "
             "price only the data path.");
@@ -153,16 +154,17 @@ static uint64_t per_process(const Profile *profile, uint64_t bytes)
 static void find_storage(Estimate *estimate)
 {
     const Profile *profile = estimate->profile;
-    if (profile->has_objects) {
-        estimate->storage_bytes = per_process(profile, profile->working_set.bytes);
+    if (profile->has[PART_OBJECTS]) {
+        estimate->storage_bytes = per_process(profile, profile->objects.working_set.bytes);
         estimate->storage_source = "working set";
-    } else if (profile->has_heap) {
+    } else if (profile->has[PART_HEAP]) {
         const BlockTotals *heap = &profile->heap.totals;
         const uint64_t touched = heap->bytes - MIN(heap->untouched_bytes, heap->bytes);
         /* A block that is freed makes room for the next. */
         estimate->storage_bytes = MIN(per_process(profile, touched), profile->heap.peak_bytes);
-        for (uint32_t i = 0; i < profile->globals->len; i++)
-            estimate->storage_bytes += g_array_index(profile->globals, ProfileGlobal, i).size;
+        for (uint32_t i = 0; i < profile->addresses.globals->len; i++)
+            estimate->storage_bytes +=
+                g_array_index(profile->addresses.globals, ProfileGlobal, i).size;
         estimate->storage_source = "blocks and globals";
     }
 }
@@ -175,8 +177,8 @@ static uint64_t bytes_of(const Traffic *traffic)
 static void warn_of_stack(Estimate *estimate)
 {
     const Profile *profile = estimate->profile;
-    for (uint32_t i = 0; i < profile->areas->len; i++) {
-        const ProfileArea *area = &g_array_index(profile->areas, ProfileArea, i);
+    for (uint32_t i = 0; i < profile->addresses.areas->len; i++) {
+        const ProfileArea *area = &g_array_index(profile->addresses.areas, ProfileArea, i);
         const double share =
             (double)bytes_of(&area->traffic) / (double)MAX(bytes_of(&profile->totals.traffic), 1);
         if (g_strcmp0(area->name, "stack") != 0 || 100 * share < NOTABLE_STACK_PERCENT)
@@ -217,18 +219,21 @@ static void add_memory(Estimate *estimate)
             "The model has no memory levels: a load or store costs the same wherever it goes.");
         return;
     }
-    if (!profile->has_cache) {
+    if (!profile->has[PART_CACHE]) {
         add_level(estimate, "d1", bytes, storage);
         SAY(estimate->assumptions, "Every byte is taken to be in the nearest memory, d1; record "
                                    "with --cache to price the misses.");
         return;
     }
-    const ProfileCaches *caches = &profile->caches;
-    const Misses *misses = &profile->misses;
+    const ProfileCaches *caches = &profile->cache;
+    const Counters *misses = &profile->counters;
     add_level(estimate, "d1", bytes, MIN(storage, caches->d1.size));
-    add_level(estimate, "ll", line_bytes(misses->d1, &caches->d1), MIN(storage, caches->ll.size));
-    add_level(estimate, "dram",
-              line_bytes(misses->ll - MIN(misses->ll_fetches, misses->ll), &caches->ll), 0);
+    add_level(estimate, "ll", line_bytes(misses->cache.d1, &caches->d1),
+              MIN(storage, caches->ll.size));
+    add_level(
+        estimate, "dram",
+        line_bytes(misses->cache.ll - MIN(misses->cache.ll_fetches, misses->cache.ll), &caches->ll),
+        0);
     SAY(estimate->assumptions,
         "Each simulated miss of data moves a line from the next level, first touches included. "
         "Write-backs and instruction fetches are not priced.");
@@ -430,6 +435,6 @@ bool estimate_is_access(const EstimateRow *row)
 
 bool estimate_path_is_timed_by(const Profile *profile, const Model *model)
 {
-    return profile->has_timed_path &&
+    return profile->has[PART_TIMED_PATH] &&
            g_strcmp0(profile->timed_path.latencies, model_latency_digest(model)) == 0;
 }

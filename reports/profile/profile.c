@@ -1,13 +1,45 @@
 /* A profile's memory, and the sums that follow from its instructions. */
 #include "reports/profile/profile.h"
 
-#include "reports/profile/schema/schema.h"
+#include "reports/profile/schema/order.h"
+
+G_DEFINE_QUARK(stepcount_profile_error, profile_error)
+
+#define PART_ROW(id, name, Data, PartCounters)                                                     \
+    [id] = {&name##_part, offsetof(Profile, name), offsetof(Counters, name)},
+static const struct {
+    const ProfilePart *part;
+    size_t data, counters; /* offsets in Profile and in Counters */
+} parts[PART_COUNT] = {PROFILE_PARTS(PART_ROW)};
+
+const ProfilePart *profile_part(PartId id)
+{
+    return parts[id].part;
+}
+
+const void *profile_part_data(const Profile *profile, PartId id)
+{
+    return (const char *)profile + parts[id].data;
+}
+
+const void *profile_part_counters(const Counters *counters, PartId id)
+{
+    return (const char *)counters + parts[id].counters;
+}
+
+PartId profile_part_to_blame(const bool has[PART_COUNT], PartId id)
+{
+    const ProfilePart *part = profile_part(id);
+    const bool went_with_another =
+        part->is_default && part->depends_on != PART_CORE && !has[part->depends_on];
+    return went_with_another ? profile_part_to_blame(has, part->depends_on) : id;
+}
 
 Profile *profile_new(void)
 {
     Profile *profile = g_new(Profile, 1);
-    schema_init(&schema_profile, profile);
-    profile->complete = true;
+    schema_init(&profile_schema, profile);
+    profile->complete = profile->has[PART_CORE] = true;
     profile->engine = profile->arch = "";
     profile->strings = g_string_chunk_new(1 << 16);
     return profile;
@@ -17,7 +49,7 @@ void profile_free(Profile *profile)
 {
     if (!profile)
         return;
-    schema_clear(&schema_profile, profile);
+    schema_clear(&profile_schema, profile);
     g_string_chunk_free(profile->strings);
     g_free(profile);
 }
@@ -30,58 +62,105 @@ const char *profile_string(Profile *profile, const char *text)
     return g_string_chunk_insert_const(profile->strings, valid);
 }
 
+void profile_add_note(Profile *profile, const char *text)
+{
+    /* A profile holds each string once, so equal notes are equal pointers. */
+    gpointer note = (gpointer)profile_string(profile, text);
+    if (!g_ptr_array_find(profile->notes, note, NULL))
+        g_ptr_array_add(profile->notes, note);
+}
+
+char *profile_region(const Profile *profile)
+{
+    const ProfileRun *run = &profile->run;
+    /* A profile with only the fixed keys does not say what was counted. */
+    if (run->functions->len == 0 && run->command->len == 0)
+        return NULL;
+    GString *out = g_string_new(run->functions->len ? "" : "the whole program");
+    for (uint32_t i = 0; i < run->functions->len; i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : "", (const char *)run->functions->pdata[i]);
+    if (run->self)
+        g_string_append(out, ", without callees (--self)");
+    for (uint32_t i = 0; i < run->skip->len; i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : ", skipping ",
+                               (const char *)run->skip->pdata[i]);
+    return g_string_free(out, false);
+}
+
+const char *profile_incomplete(const Profile *profile)
+{
+    if (profile->complete)
+        return NULL;
+    return profile->incomplete_reason ? profile->incomplete_reason : "no reason was recorded";
+}
+
+int profile_source_line_order(const void *left, const void *right)
+{
+    const ProfileSourceLine *a = left, *b = right;
+    return ORDER(a->number, b->number);
+}
+
+int profile_jump_order(const void *left, const void *right)
+{
+    const ProfileJump *a = left, *b = right;
+    return ORDER_BY_TWO(a->from, b->from, a->to, b->to);
+}
+
+int profile_call_order(const void *left, const void *right)
+{
+    const ProfileCall *a = left, *b = right;
+    return ORDER_BY_TWO(a->from, b->from, a->function, b->function);
+}
+
+int profile_software_order(const void *left, const void *right)
+{
+    const ProfileSoftware *a = left, *b = right;
+    return ORDER_BY_TWO(b->count, a->count, a->function, b->function);
+}
+
 /* A set of ProfileOperation, summed by their two names. Opcodes and classes have no second one. */
-static guint tally_hash(gconstpointer key)
+static guint sums_hash(gconstpointer key)
 {
     const ProfileOperation *entry = key;
     return g_str_hash(entry->op) * 31 + (entry->type ? g_str_hash(entry->type) : 0);
 }
 
-static gboolean tally_equal(gconstpointer left, gconstpointer right)
+static gboolean sums_equal(gconstpointer left, gconstpointer right)
 {
     const ProfileOperation *a = left, *b = right;
     return g_str_equal(a->op, b->op) && g_strcmp0(a->type, b->type) == 0;
 }
 
-static GHashTable *tally_new(void)
+static GHashTable *sums_new(void)
 {
-    return g_hash_table_new_full(tally_hash, tally_equal, g_free, NULL);
+    return g_hash_table_new_full(sums_hash, sums_equal, g_free, NULL);
 }
 
-static void tally_add(GHashTable *tally, ProfileOperation part)
+static void sums_add(GHashTable *sums, ProfileOperation part)
 {
     if (part.count == 0)
         return;
-    ProfileOperation *sum = g_hash_table_lookup(tally, &part);
+    ProfileOperation *sum = g_hash_table_lookup(sums, &part);
     if (sum)
         sum->count += part.count;
     else
-        g_hash_table_add(tally, g_memdup2(&part, sizeof part));
+        g_hash_table_add(sums, g_memdup2(&part, sizeof part));
 }
 
-static int largest_first(gconstpointer left, gconstpointer right)
-{
-    const ProfileOperation *a = left, *b = right;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
-    int order = g_strcmp0(a->op, b->op);
-    return order ? order : g_strcmp0(a->type, b->type);
-}
-
-static void tally_to_operations(GHashTable *tally, GArray *operations)
+static void sums_to_operations(GHashTable *sums, GArray *operations)
 {
     g_array_set_size(operations, 0);
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, tally);
+    g_hash_table_iter_init(&iterator, sums);
     for (gpointer entry; g_hash_table_iter_next(&iterator, &entry, NULL);)
         g_array_append_vals(operations, entry, 1);
-    g_array_sort(operations, largest_first);
+    g_array_sort(operations, profile_operation_order);
 }
 
-static void tally_to_counts(GHashTable *tally, GArray *counts)
+static void sums_to_counts(GHashTable *sums, GArray *counts)
 {
     g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(ProfileOperation));
-    tally_to_operations(tally, sorted);
+    sums_to_operations(sums, sorted);
     g_array_set_size(counts, 0);
     for (uint32_t i = 0; i < sorted->len; i++) {
         const ProfileOperation *entry = &g_array_index(sorted, ProfileOperation, i);
@@ -92,52 +171,52 @@ static void tally_to_counts(GHashTable *tally, GArray *counts)
 
 static void derive_role(const Profile *profile, const char *role, GArray *operations)
 {
-    g_autoptr(GHashTable) tally = tally_new();
+    g_autoptr(GHashTable) sums = sums_new();
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
         for (uint32_t k = 0;
              g_strcmp0(row->role, role) == 0 && row->operations && k < row->operations->len; k++)
-            tally_add(tally, g_array_index(row->operations, ProfileOperation, k));
+            sums_add(sums, g_array_index(row->operations, ProfileOperation, k));
     }
-    tally_to_operations(tally, operations);
+    sums_to_operations(sums, operations);
 }
 
 void profile_derive(Profile *profile)
 {
-    g_autoptr(GHashTable) opcodes = tally_new();
-    g_autoptr(GHashTable) classes = tally_new();
-    g_autoptr(GHashTable) operations = tally_new();
+    g_autoptr(GHashTable) opcodes = sums_new();
+    g_autoptr(GHashTable) classes = sums_new();
+    g_autoptr(GHashTable) operations = sums_new();
     profile->totals = (Cost){0};
-    profile->misses = (Misses){0};
+    profile->counters = (Counters){};
     profile->critical_path = profile->timed_path.cycles = 0;
     ProfileFunction *functions = (ProfileFunction *)(void *)profile->functions->data;
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         functions[i].self = (Cost){0};
-        functions[i].misses = (Misses){0};
+        functions[i].counters = (Counters){};
     }
 
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
         cost_add(&profile->totals, &row->cost);
-        misses_add(&profile->misses, &row->misses);
+        counters_add(&profile->counters, &row->counters);
         profile->critical_path += row->on_path;
         profile->timed_path.cycles += row->path_cycles;
         if (row->function != PROFILE_NONE) {
             cost_add(&functions[row->function].self, &row->cost);
-            misses_add(&functions[row->function].misses, &row->misses);
+            counters_add(&functions[row->function].counters, &row->counters);
         }
         const char *opcode = row->opcode ? row->opcode : "(undecoded)";
         const char *class = row->class ? row->class : "unclassified";
-        tally_add(opcodes, (ProfileOperation){opcode, NULL, row->cost.instructions});
-        tally_add(classes, (ProfileOperation){class, NULL, row->cost.instructions});
+        sums_add(opcodes, (ProfileOperation){opcode, NULL, row->cost.instructions});
+        sums_add(classes, (ProfileOperation){class, NULL, row->cost.instructions});
         for (uint32_t k = 0; row->operations && k < row->operations->len; k++)
-            tally_add(operations, g_array_index(row->operations, ProfileOperation, k));
+            sums_add(operations, g_array_index(row->operations, ProfileOperation, k));
     }
-    tally_to_counts(opcodes, profile->opcodes);
-    tally_to_counts(classes, profile->classes);
-    tally_to_operations(operations, profile->operations);
+    sums_to_counts(opcodes, profile->opcodes);
+    sums_to_counts(classes, profile->classes);
+    sums_to_operations(operations, profile->operations);
     derive_role(profile, "data", profile->dataflow.data);
     derive_role(profile, "address", profile->dataflow.address);
     derive_role(profile, "control", profile->dataflow.control);

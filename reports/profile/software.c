@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#include "reports/profile/merge/merge.h"
-
 /* In a name, libgcc has two letters for a type, and Arm's run-time ABI one. */
 static const char *const types[][2] = {
     {"si", "i32"}, {"di", "i64"}, {"ti", "i128"}, {"hf", "f16"},  {"bf", "bf16"},
@@ -74,7 +72,7 @@ static bool has_helper_name(const ProfileFunction *function)
     return software_find_helper(function->name, &op, &type);
 }
 
-static bool is_in_helper(const Profile *profile, uint32_t instruction)
+bool software_is_in_helper(const Profile *profile, uint32_t instruction)
 {
     const uint32_t function =
         instruction == PROFILE_NONE
@@ -89,7 +87,7 @@ static bool mark_parts(Profile *profile)
     const ProfileCall *calls = (const ProfileCall *)(void *)profile->call_edges->data;
     bool *is_shared = g_new0(bool, profile->functions->len + 1);
     for (uint32_t i = 0; i < profile->call_edges->len; i++)
-        is_shared[calls[i].function] |= !is_in_helper(profile, calls[i].from);
+        is_shared[calls[i].function] |= !software_is_in_helper(profile, calls[i].from);
     bool has_grown = false;
     for (uint32_t i = 0; i < profile->call_edges->len; i++) {
         ProfileFunction *callee = function_at(profile, calls[i].function);
@@ -125,18 +123,10 @@ void software_derive(Profile *profile)
         continue;
     for (uint32_t i = 0; i < profile->call_edges->len; i++) {
         const ProfileCall *call = &g_array_index(profile->call_edges, ProfileCall, i);
-        if (!is_in_helper(profile, call->from))
+        if (!software_is_in_helper(profile, call->from))
             add_call(profile, call);
     }
-    g_array_sort(profile->software_operations, software_most_first);
-}
-
-int software_most_first(const void *left, const void *right)
-{
-    const ProfileSoftware *a = left, *b = right;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
-    return (a->function > b->function) - (a->function < b->function);
+    g_array_sort(profile->software_operations, profile_software_order);
 }
 
 uint64_t software_helper_instructions(const Profile *profile)
@@ -167,59 +157,7 @@ bool software_is_accounted_for(const Profile *profile)
     for (uint32_t i = 0; i < profile->software_operations->len; i++)
         called += g_array_index(profile->software_operations, ProfileSoftware, i).instructions;
     for (uint32_t i = 0; called && i < profile->instructions->len; i++)
-        if (is_in_helper(profile, i))
+        if (software_is_in_helper(profile, i))
             run += g_array_index(profile->instructions, ProfileInstruction, i).cost.instructions;
     return called == run && run == software_helper_instructions(profile);
-}
-
-/* All but a few tables of constants is on the stack. */
-static void take_from_stack(Profile *profile, const Traffic *traffic)
-{
-    for (uint32_t i = 0; i < profile->areas->len; i++) {
-        ProfileArea *area = &g_array_index(profile->areas, ProfileArea, i);
-        if (g_strcmp0(area->name, "stack") != 0)
-            continue;
-        area->traffic.bytes_read -= MIN(area->traffic.bytes_read, traffic->bytes_read);
-        area->traffic.bytes_written -= MIN(area->traffic.bytes_written, traffic->bytes_written);
-    }
-}
-
-/* A row that does the operations, and is no instruction. */
-static ProfileInstruction stand_in(const ProfileSoftware *row)
-{
-    static const char *const with_flops[] = {"add", "sub", "mul", "div", NULL};
-    const bool has_flops = *row->type != 'i' && g_strv_contains(with_flops, row->op);
-    GArray *operations = g_array_new(false, false, sizeof(ProfileOperation));
-    g_array_append_vals(operations, &(ProfileOperation){row->op, row->type, row->count}, 1);
-    return (ProfileInstruction){PROFILE_NONE,
-                                PROFILE_NONE,
-                                PROFILE_NONE,
-                                .cost.flops = has_flops ? row->count : 0,
-                                .operations = operations,
-                                .role = "data"};
-}
-
-Profile *software_substitute(const Profile *profile)
-{
-    Profile *copy = profile->software_operations->len && software_is_accounted_for(profile)
-                        ? profile_merge(&profile, 1, 0, NULL)
-                        : NULL;
-    if (!copy)
-        return NULL;
-    for (uint32_t i = 0; i < copy->instructions->len; i++) {
-        ProfileInstruction *row = &g_array_index(copy->instructions, ProfileInstruction, i);
-        if (!is_in_helper(copy, i))
-            continue;
-        take_from_stack(copy, &row->cost.traffic);
-        row->cost = (Cost){0};
-        row->misses = (Misses){0};
-        g_clear_pointer(&row->operations, g_array_unref);
-    }
-    for (uint32_t i = 0; i < copy->software_operations->len; i++) {
-        const ProfileInstruction row =
-            stand_in(&g_array_index(copy->software_operations, ProfileSoftware, i));
-        g_array_append_val(copy->instructions, row);
-    }
-    profile_derive(copy);
-    return copy;
 }

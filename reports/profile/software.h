@@ -11,8 +11,8 @@ bool software_find_helper(const char *name, const char **op, const char **type);
  * must have its function. */
 void software_derive(Profile *profile);
 
-/* The order of `software_operations`. */
-int software_most_first(const void *left, const void *right);
+/* Tells whether an instruction, which may be PROFILE_NONE, is in a function that `is_helper`. */
+bool software_is_in_helper(const Profile *profile, uint32_t instruction);
 
 /* The instructions in the helpers' own code, which need no call edges to be found. */
 uint64_t software_helper_instructions(const Profile *profile);
@@ -23,7 +23,3 @@ bool software_may_do(const Profile *profile, const char *op);
 /* Whether `software_operations` took just those instructions. Not if a helper also ran with no call
  * recorded, or called code that others call too. */
 bool software_is_accounted_for(const Profile *profile);
-
-/* A copy in which the operations stood for have taken the place of the helpers' instructions, but
- * for the critical path. NULL if there are none, or if they are not accounted for. */
-Profile *software_substitute(const Profile *profile);

@@ -1,12 +1,14 @@
-/* Chooses the tables, builds those and no others, and hands them to a format. A new table or
- * format is one row here. */
+/* Chooses the tables, builds those and no others, and hands them to a format. A new format is one
+ * row here. */
 #include "reports/report/report.h"
 
 #include "reports/charts/plot.h"
 #include "reports/exports/exports.h"
+#include "reports/exports/json.h"
 #include "reports/formats/formats.h"
-#include "reports/profile/json/json.h"
-#include "reports/tables/tables.h"
+#include "reports/report/table_registry.h"
+#include "reports/tables/annotate.h"
+#include "reports/tables/code.h"
 
 G_DEFINE_QUARK(stepcount_report_error, report_error)
 
@@ -31,133 +33,23 @@ static const ReportFormat formats[] = {
     {"csv", .render = formats_csv},
     {"markdown", .render = formats_markdown, .screen_top = 8, .named_top = 20},
     {"html", .render = formats_html, .is_page = true},
-    {"json", .export = profile_to_json_estimated},
+    {"json", .export = exports_json},
     {"callgrind", .export = exports_callgrind, .viewer = "KCachegrind"},
     {"dhat", .export = exports_dhat, .viewer = "DHAT's viewer", .needs_heap = true},
 };
 
-typedef struct {
-    const char *name, *title;
-    TableBuilder *build;
-    /* The option that kept a run from recording what the table needs, or NULL. */
-    const char *(*prevented_by)(const Profile *);
-    /* Whether it is on the default screen, if it has rows. */
-    bool (*on_screen)(const Labels *);
-    bool whole; /* short by nature and misleading in part, so never cut */
-    Analysis needs;
-    SeriesBuilder *build_series; /* in place of `build` */
-    const char *chapter;         /* which the kinds that follow are in too */
-} TableKind;
+G_STATIC_ASSERT(NEED_COUNT <= 64);
 
-static const struct {
-    Analysis analysis;
-    size_t flag; /* where in Profile */
-    const char *option;
-} analyses[] = {
-    {ANALYSIS_OBJECTS, offsetof(Profile, has_objects), "--cache or --fields"},
-    {ANALYSIS_FIELDS, offsetof(Profile, has_fields), "--fields"},
-    {ANALYSIS_CACHE, offsetof(Profile, has_cache), "--cache"},
-    {ANALYSIS_BRANCH, offsetof(Profile, has_branch), "--branch"},
-    {ANALYSIS_DATAFLOW, offsetof(Profile, has_dataflow), "--dataflow"},
-};
-
-static uint32_t recorded_analyses(const Profile *profile, const Hardware *hardware)
+/* Returns a bit for each need that is met. */
+static uint64_t needs_met(const bool has[PART_COUNT], const Hardware *hardware)
 {
-    uint32_t recorded = (hardware->models ? ANALYSIS_MODEL : 0) |
-                        (hardware->rate > 0 ? ANALYSIS_SIZING : 0) |
-                        (hardware->cpu_name ? ANALYSIS_CPU : 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(analyses); i++)
-        if (G_STRUCT_MEMBER(const bool, profile, analyses[i].flag))
-            recorded |= analyses[i].analysis;
-    return recorded;
+    uint64_t met = UINT64_C(1) << PART_CORE | (uint64_t)(hardware->models != NULL) << NEEDS_MODEL |
+                   (uint64_t)(hardware->rate > 0) << NEEDS_SIZING |
+                   (uint64_t)(hardware->cpu_name != NULL) << NEEDS_CPU;
+    for (PartId id = PART_CORE; id < PART_COUNT; id++)
+        met |= (uint64_t)has[id] << id;
+    return met;
 }
-
-static const char *without_addresses(const Profile *profile)
-{
-    return profile->has_addresses ? NULL : "--counts-only";
-}
-
-static const char *without_heap(const Profile *profile)
-{
-    if (profile->has_heap)
-        return NULL;
-    return profile->has_addresses ? "--no-heap" : "--counts-only";
-}
-
-static bool always(const Labels *labels)
-{
-    return true;
-}
-
-static bool with_several_threads(const Labels *labels)
-{
-    return labels->profile->threads->len > 1;
-}
-
-static bool with_several_models(const Labels *labels)
-{
-    return labels->estimates->len > 1;
-}
-
-static const TableKind kinds[] = {
-    {"summary", "Summary", tables_summary, .on_screen = always, .whole = true},
-    {"operations", "Operations by type", tables_operations, .on_screen = always, .whole = true,
-     .chapter = "Instructions"},
-    {"software", "Operations done in software", tables_software, without_addresses, always,
-     .whole = true},
-    {"classes", "Instruction classes", tables_classes, .on_screen = always},
-    {"opcodes", "Opcodes", tables_opcodes, .on_screen = always},
-    {"functions", "Instructions by function", tables_functions, .on_screen = always},
-    {"lines", "Instructions by source line", .build = tables_lines},
-    {"threads", "Threads", tables_threads, .on_screen = with_several_threads},
-    {"memory", "Memory traffic", tables_memory, without_addresses, always, .whole = true,
-     .chapter = "Memory"},
-    {"globals", "Global variables", tables_globals, .prevented_by = without_addresses},
-    {"allocations", "Most accessed allocations", tables_allocations, without_heap,
-     .on_screen = always},
-    {"sites", "Allocations by site", tables_sites, .prevented_by = without_heap},
-    {"sizes", "Allocations by size in bytes", tables_sizes, without_heap, .whole = true},
-    {"reallocs", "Chains of reallocations", tables_reallocs, .prevented_by = without_heap},
-    {"untouched", "Allocations never accessed", tables_untouched, .prevented_by = without_heap},
-    {"syscalls", "System calls", tables_system_calls, .on_screen = always, .chapter = "System"},
-    {"vdso", "vDSO calls", tables_vdso_calls, .on_screen = always},
-    {"branches", "Simulated branch prediction", tables_branches, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_BRANCH, .chapter = "Branches and caches"},
-    {"mispredicts", "Most mispredicted branches", tables_mispredicts, .on_screen = always,
-     .needs = ANALYSIS_BRANCH},
-    {"cache", "Simulated caches", tables_cache, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_CACHE},
-    {"misses", "Cache misses by instruction", tables_misses, .needs = ANALYSIS_CACHE},
-    {"objects", "Data objects", tables_objects, .on_screen = always, .needs = ANALYSIS_OBJECTS,
-     .chapter = "Data"},
-    {"patterns", "Dominant stride by data object", tables_patterns, .on_screen = always,
-     .needs = ANALYSIS_OBJECTS},
-    {"strides", "Strides by load and store", tables_strides, .on_screen = always,
-     .needs = ANALYSIS_OBJECTS},
-    {"types", "Types of heap objects", tables_types, .on_screen = always, .needs = ANALYSIS_FIELDS},
-    {"fields", "Most accessed fields", tables_fields, .on_screen = always,
-     .needs = ANALYSIS_FIELDS},
-    {"layout", "Layouts", .on_screen = always, .needs = ANALYSIS_FIELDS,
-     .build_series = tables_layout},
-    {"advice", "Cache lines that hot members occupy", tables_advice, .needs = ANALYSIS_FIELDS},
-    {"roles", "What the operations are for", tables_roles, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_DATAFLOW, .chapter = "Dataflow"},
-    {"parallelism", "Critical path", tables_parallelism, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_DATAFLOW},
-    {"path", "Instructions on the critical path", tables_path, .on_screen = always,
-     .needs = ANALYSIS_DATAFLOW},
-    {"estimate", "Estimate", tables_estimate, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_MODEL, .chapter = "Hardware"},
-    {"sizing", "Sizing", tables_sizing, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_SIZING},
-    {"units", "Units needed", tables_units, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_SIZING},
-    {"models", "Models side by side", tables_models, .on_screen = with_several_models,
-     .whole = true, .needs = ANALYSIS_MODEL},
-    {"cpu", "Cycles on a real processor", tables_cpu, .on_screen = always, .whole = true,
-     .needs = ANALYSIS_CPU},
-    {"blocks", "Cycles by block", tables_blocks, .on_screen = always, .needs = ANALYSIS_CPU},
-};
 
 char *report_format_names(bool only_general)
 {
@@ -171,8 +63,8 @@ char *report_format_names(bool only_general)
 char *report_table_names(void)
 {
     GString *names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        g_string_append_printf(names, "%s, ", kinds[i].name);
+    for (size_t i = 0; table_registry_at(i); i++)
+        g_string_append_printf(names, "%s, ", table_registry_at(i)->name);
     return g_string_free(g_string_append(names, SOURCE ", " ANNOTATE ", " ALL), false);
 }
 
@@ -192,14 +84,6 @@ const ReportFormat *report_format_find(const char *name, GError **error)
     return NULL;
 }
 
-static const TableKind *find_kind(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (g_str_equal(kinds[i].name, name))
-            return &kinds[i];
-    return NULL;
-}
-
 bool report_check_tables(const char *const *tables, GError **error)
 {
     static const char *const others[] = {SOURCE, ANNOTATE, ALL, NULL};
@@ -208,7 +92,7 @@ bool report_check_tables(const char *const *tables, GError **error)
         return false;
     }
     for (; tables && *tables; tables++) {
-        if (!find_kind(*tables) && !g_strv_contains(others, *tables)) {
+        if (!table_registry_find(*tables) && !g_strv_contains(others, *tables)) {
             set_unknown_name(error, "table", *tables, report_table_names());
             return false;
         }
@@ -216,48 +100,39 @@ bool report_check_tables(const char *const *tables, GError **error)
     return true;
 }
 
-/* How a run must differ to record the table: "with --cache", "without --no-heap"; or NULL. */
-static char *remedy_for(const TableKind *kind, const Profile *profile, const Hardware *hardware)
+/* Returns how a run or a report must differ to meet a need, as in "with --cache" or "without
+ * --no-heap". Returns NULL if the need is met. */
+static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const Hardware *hardware)
 {
-    const uint32_t missing = kind->needs & ~recorded_analyses(profile, hardware);
-    if (missing & ANALYSIS_SIZING)
-        return g_strdup("with --model, --clock and --rate");
-    if (missing & ANALYSIS_CPU)
-        return g_strdup("with --cpu");
-    if (missing & ANALYSIS_MODEL)
-        return g_strdup("with --model");
-    for (size_t i = 0; i < G_N_ELEMENTS(analyses); i++)
-        if (missing & analyses[i].analysis)
-            return g_strconcat("with ", analyses[i].option, NULL);
-    const char *option = kind->prevented_by ? kind->prevented_by(profile) : NULL;
-    return option ? g_strconcat("without ", option, NULL) : NULL;
+    static const char *const options[NEED_COUNT] = {[NEEDS_MODEL] = "--model",
+                                                    [NEEDS_SIZING] = "--model, --clock and --rate",
+                                                    [NEEDS_CPU] = "--cpu"};
+    if (needs_met(has, hardware) >> need & 1)
+        return NULL;
+    if (need >= PART_COUNT)
+        return g_strconcat("with ", options[need], NULL);
+    const ProfilePart *part = profile_part(profile_part_to_blame(has, need));
+    return g_strconcat(part->is_default ? "without " : "with ", part->option, NULL);
 }
 
-bool report_check_recorded(const ReportOptions *options, const Profile *parts, GError **error)
+bool report_check_recorded(const ReportOptions *options, const bool has[PART_COUNT], GError **error)
 {
-    if (options->format->needs_heap && !parts->has_heap) {
-        g_set_error(error, REPORT_ERROR, 0,
-                    "--format %s shows heap blocks, and so needs a run without %s",
-                    options->format->name, without_heap(parts));
+    if (options->format->needs_heap && !has[PART_HEAP]) {
+        g_set_error(
+            error, REPORT_ERROR, 0, "--format %s shows heap blocks, and so needs a run without %s",
+            options->format->name, profile_part(profile_part_to_blame(has, PART_HEAP))->option);
         return false;
     }
     for (const char *const *name = options->tables; name && *name; name++) {
-        const TableKind *kind = find_kind(*name);
-        g_autofree char *remedy = kind ? remedy_for(kind, parts, &options->hardware) : NULL;
+        const TableKind *kind = table_registry_find(*name);
+        g_autofree char *remedy = kind ? remedy_for(kind->needs, has, &options->hardware) : NULL;
         if (remedy && !options->format->export) {
             g_set_error(error, REPORT_ERROR, 0, "the table '%s' needs a %s %s", *name,
-                        kind->needs >= ANALYSIS_MODEL ? "report" : "run", remedy);
+                        kind->needs >= NEEDS_MODEL ? "report" : "run", remedy);
             return false;
         }
     }
     return true;
-}
-
-static const char *chapter_of(const TableKind *kind)
-{
-    while (!kind->chapter && kind > kinds)
-        kind--;
-    return kind->chapter;
 }
 
 static void add_series(GPtrArray *tables, const TableKind *kind, const Labels *labels, uint64_t top)
@@ -266,20 +141,20 @@ static void add_series(GPtrArray *tables, const TableKind *kind, const Labels *l
     kind->build_series(tables, kind->name, labels, top);
     for (uint32_t i = first; i < tables->len; i++) {
         Table *table = tables->pdata[i];
-        table->chapter = chapter_of(kind);
+        table->chapter = table_registry_chapter(kind);
         table->series = kind->title;
     }
 }
 
 static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *labels, uint64_t top)
 {
-    g_autofree char *remedy = remedy_for(kind, labels->profile, &labels->hardware);
+    g_autofree char *remedy = remedy_for(kind->needs, labels->profile->has, &labels->hardware);
     if (kind->build_series && !remedy) {
         add_series(tables, kind, labels, top);
         return;
     }
     Table *table = table_new(kind->name, kind->title);
-    table->chapter = chapter_of(kind);
+    table->chapter = table_registry_chapter(kind);
     g_ptr_array_add(tables, table);
     if (remedy) {
         table_warn(table, "The table '%s' was not recorded; run again %s.", kind->name, remedy);
@@ -294,8 +169,9 @@ static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *lab
 static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top, uint64_t series_top)
 {
     GString *further = g_string_new(NULL);
-    for (const TableKind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
-        g_autofree char *remedy = remedy_for(kind, labels->profile, &labels->hardware);
+    const TableKind *kind;
+    for (size_t i = 0; (kind = table_registry_at(i)); i++) {
+        g_autofree char *remedy = remedy_for(kind->needs, labels->profile->has, &labels->hardware);
         if (remedy)
             continue;
         if (!kind->on_screen || !kind->on_screen(labels)) {
@@ -314,8 +190,9 @@ static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top, u
 static char *add_page(GPtrArray *tables, const Labels *labels, uint64_t top)
 {
     GString *empty = g_string_new(NULL);
-    for (const TableKind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
-        g_autofree char *remedy = remedy_for(kind, labels->profile, &labels->hardware);
+    const TableKind *kind;
+    for (size_t i = 0; (kind = table_registry_at(i)); i++) {
+        g_autofree char *remedy = remedy_for(kind->needs, labels->profile->has, &labels->hardware);
         if (remedy)
             continue;
         add_kind(tables, kind, labels, top);
@@ -341,20 +218,24 @@ static void add_listings(GPtrArray *tables, const Labels *labels, const ReportOp
         add_series(tables, &annotate, labels, report_top(options));
 }
 
+/* "all" takes in a table that a default run has, even if only to say that this one lacks it. */
+static bool is_in_all(const TableKind *kind, const Labels *labels)
+{
+    return needs_met(labels->profile->has, &labels->hardware) >> kind->needs & 1 ||
+           (kind->needs < PART_COUNT && profile_part(kind->needs)->is_default);
+}
+
 static void add_named(GPtrArray *tables, const Labels *labels, const char *const *names,
                       uint64_t top)
 {
-    bool added[G_N_ELEMENTS(kinds)] = {false};
+    g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
     for (; *names; names++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-            const bool in_all =
-                !(kinds[i].needs & ~recorded_analyses(labels->profile, &labels->hardware));
-            if (added[i] ||
-                !(g_str_equal(*names, ALL) ? in_all : g_str_equal(*names, kinds[i].name)))
-                continue;
-            add_kind(tables, &kinds[i], labels, top);
-            added[i] = true;
-        }
+        const TableKind *kind;
+        for (size_t i = 0; (kind = table_registry_at(i)); i++)
+            if ((g_str_equal(*names, ALL) ? is_in_all(kind, labels)
+                                          : g_str_equal(*names, kind->name)) &&
+                g_hash_table_add(added, (gpointer)kind))
+                add_kind(tables, kind, labels, top);
     }
 }
 
@@ -382,7 +263,7 @@ bool report_check_general(const ReportOptions *options, const char *subject, GEr
 
 bool report_wants_json(const ReportOptions *options)
 {
-    return options->format->export == profile_to_json_estimated;
+    return options->format->export == exports_json;
 }
 
 bool report_is_page(const ReportOptions *options)
@@ -405,7 +286,7 @@ void report_render_document(Document document, const ReportOptions *options, GSt
 static char *title_of(const Labels *labels)
 {
     const GPtrArray *command = labels->profile->run.command;
-    g_autofree char *region = labels_region(labels);
+    g_autofree char *region = profile_region(labels->profile);
     if (command->len == 0)
         return g_steal_pointer(&region);
     g_autofree char *program = g_path_get_basename(command->pdata[0]);
@@ -432,12 +313,12 @@ void report_render(const Profile *profile, const ReportOptions *options, GString
         footer = add_screen(tables, labels, top, options->top < 0 ? MIN(top, SCREEN_SERIES) : top);
     add_listings(tables, labels, options);
     for (uint32_t i = 0; i < tables->len; i++)
-        ((Table *)tables->pdata[i])->analyses = recorded_analyses(profile, &options->hardware);
+        ((Table *)tables->pdata[i])->needs_met = needs_met(profile->has, &options->hardware);
     g_autoptr(GPtrArray) pictures = plot_pictures_new();
     if (report_wants_pictures(options))
         plot_add_profile_pictures(pictures, labels);
     g_autofree char *title = title_of(labels);
-    report_render_document(
-        (Document){labels_incomplete(labels), tables, footer, .title = title, .pictures = pictures},
-        options, out);
+    report_render_document((Document){profile_incomplete(labels->profile), tables, footer,
+                                      .title = title, .pictures = pictures},
+                           options, out);
 }

@@ -25,9 +25,10 @@ typedef struct {
 const ReportFormat *report_format_find(const char *name, GError **error);
 bool report_check_tables(const char *const *tables, GError **error);
 
-/* Fails if such a profile lacks a table that `options` name, or what their format shows; "all"
- * never does. Of `parts`, only the has_* flags are read. */
-bool report_check_recorded(const ReportOptions *options, const Profile *parts, GError **error);
+/* Fails if a profile with these parts lacks a table that `options` name, or what their format
+ * shows; "all" never does.  */
+bool report_check_recorded(const ReportOptions *options, const bool has[PART_COUNT],
+                           GError **error);
 
 /* Fails if the format is only for one profile, and so not for a `subject` such as "diff". */
 bool report_check_general(const ReportOptions *options, const char *subject, GError **error);

@@ -114,7 +114,7 @@ static void take_estimate(Sweep *sweep, uint32_t point, const Profile *profile)
         Measure *measure = find_measure(sweep, GROUP_ESTIMATE, model_figure_key(figures[i].kind),
                                         figures[i].title);
         measure->parts = PARTS;
-        measure->jumps = profile->has_cache || profile->has_branch;
+        measure->jumps = profile->has[PART_CACHE] || profile->has[PART_BRANCH];
         measure->counts[point] = (uint64_t)MIN(round(sum->value * PARTS), 0x1p62);
         g_autofree char *note =
             sum->value * PARTS > 0x1p62
@@ -132,7 +132,7 @@ static void take_estimate(Sweep *sweep, uint32_t point, const Profile *profile)
 void sweep_take(Sweep *sweep, uint32_t point, const Profile *profile)
 {
     const Cost *totals = &profile->totals;
-    const Misses *misses = &profile->misses;
+    const Counters *misses = &profile->counters;
     const struct {
         const char *key, *title;
         MeasureGroup group;
@@ -144,13 +144,13 @@ void sweep_take(Sweep *sweep, uint32_t point, const Profile *profile)
         {"stores", "stores", GROUP_TOTALS, true, totals->traffic.stores},
         {"flops", "flops", GROUP_TOTALS, true, totals->flops},
         {"branches", "branches", GROUP_TOTALS, true, totals->branches},
-        {"critical_path", "critical path", GROUP_TOTALS, profile->has_dataflow,
+        {"critical_path", "critical path", GROUP_TOTALS, profile->has[PART_DATAFLOW],
          profile->critical_path},
-        {"i1_misses", "I1 misses", GROUP_SIMULATED, profile->has_cache, misses->i1},
-        {"d1_misses", "D1 misses", GROUP_SIMULATED, profile->has_cache, misses->d1},
-        {"ll_misses", "LL misses", GROUP_SIMULATED, profile->has_cache, misses->ll},
-        {"branch_mispredicts", "mispredicts", GROUP_SIMULATED, profile->has_branch,
-         misses->mispredicts},
+        {"i1_misses", "I1 misses", GROUP_SIMULATED, profile->has[PART_CACHE], misses->cache.i1},
+        {"d1_misses", "D1 misses", GROUP_SIMULATED, profile->has[PART_CACHE], misses->cache.d1},
+        {"ll_misses", "LL misses", GROUP_SIMULATED, profile->has[PART_CACHE], misses->cache.ll},
+        {"branch_mispredicts", "mispredicts", GROUP_SIMULATED, profile->has[PART_BRANCH],
+         misses->branch.mispredicts},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         if (rows[i].recorded)

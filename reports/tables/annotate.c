@@ -1,6 +1,6 @@
 /* The disassembly that ran, a table for each function. People see a source line where it changes
  * and a row for each gap; scripts get the same facts as columns of every instruction. */
-#include "reports/tables/tables.h"
+#include "reports/tables/annotate.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ static const Column columns[] = {
     {.key = "loads", .title = "Loads", .yields = true, .blank_zero = true},
     {.key = "stores", .title = "Stores", .yields = true, .blank_zero = true},
     MISS_COLUMNS(.blank_zero = true),
-    {.key = "latency", .title = "Latency", .needs = ANALYSIS_CPU},
+    {.key = "latency", .title = "Latency", .needs = NEEDS_CPU},
     {.key = "taken_percent", .title = "Taken"},
     {.key = "offset", .title = "Offset", .leads = true},
     {.key = "instruction", .title = "Instruction", .elision = ELIDE_END, .leads = true},
@@ -90,7 +90,7 @@ static Table *build_listing(const char *name, const Labels *labels, const Listin
             text = table_printf(table, "(unclassified) %s", text);
         TABLE_ADD(table, cell_text(function), cell_text(labels_module_path(labels, row->module)),
                   cell_count(cost->instructions), cell_count(cost->traffic.loads),
-                  cell_count(cost->traffic.stores), MISS_CELLS(&row->misses),
+                  cell_count(cost->traffic.stores), MISS_CELLS(&row->counters),
                   cell_if(latency >= 0, cell_count((uint64_t)latency)),
                   cell_share(cost->branches_taken, cost->branches), cell_address(row->offset),
                   cell_text(text), cell_text(row->class), gap, LINE_CELLS(labels, row),

@@ -1,6 +1,6 @@
 /* Where the instructions ran: by function, by source line and by thread. What cannot be attributed
  * has a row of its own, so that each table adds up to the totals. */
-#include "reports/tables/tables.h"
+#include "reports/tables/code.h"
 
 #define NO_LINES "The counted code has no line information; compile it with -g."
 
@@ -13,7 +13,7 @@ static void add_function(Table *table, const Labels *labels, const ProfileFuncti
         table, cell_text(function->name), cell_count(self), cell_share(self, whole),
         cell_if(has_calls, cell_count(inclusive)), cell_if(has_calls, cell_share(inclusive, whole)),
         cell_if(has_calls, cell_count(function->calls)), COST_CELLS(&function->self),
-        MISS_CELLS(&function->misses), cell_text(label ? label : function->name),
+        MISS_CELLS(&function->counters), cell_text(label ? label : function->name),
         cell_text(labels_module_path(labels, function->module)), LINE_CELLS(labels, function));
     row->pinned = !label;
 }
@@ -38,7 +38,8 @@ void tables_functions(Table *table, const Labels *labels)
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         const ProfileFunction *function = &g_array_index(profile->functions, ProfileFunction, i);
         if (function->self.instructions || function->inclusive.instructions || function->calls)
-            add_function(table, labels, function, labels_function(labels, i), profile->has_calls);
+            add_function(table, labels, function, labels_function(labels, i),
+                         profile->has[PART_CALLS]);
     }
     ProfileFunction rest = {.name = "(no function)", .module = PROFILE_NONE, .file = PROFILE_NONE};
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
@@ -46,13 +47,13 @@ void tables_functions(Table *table, const Labels *labels)
             &g_array_index(profile->instructions, ProfileInstruction, i);
         if (row->function == PROFILE_NONE) {
             cost_add(&rest.self, &row->cost);
-            misses_add(&rest.misses, &row->misses);
+            counters_add(&rest.counters, &row->counters);
         }
     }
     if (rest.self.instructions)
         add_function(table, labels, &rest, NULL, false);
     table_sort(table, "instructions");
-    if (!profile->has_calls && table->rows->len)
+    if (!profile->has[PART_CALLS] && table->rows->len)
         table_remark(table, "Inclusive costs and calls were not recorded (--counts-only).");
 }
 
@@ -60,7 +61,7 @@ void tables_functions(Table *table, const Labels *labels)
 typedef struct {
     uint32_t file, line, function;
     Cost cost;
-    Misses misses;
+    Counters misses;
 } Place;
 
 static int compare_places(gconstpointer left, gconstpointer right)
@@ -95,7 +96,7 @@ static GArray *gather_places(const Profile *profile)
         Place place = labels_has_line(row->file, row->line)
                           ? (Place){row->file, row->line, PROFILE_NONE, row->cost}
                           : (Place){PROFILE_NONE, 0, row->function, row->cost};
-        place.misses = row->misses;
+        place.misses = row->counters;
         g_array_append_val(places, place);
     }
     g_array_sort(places, compare_places);
@@ -104,7 +105,7 @@ static GArray *gather_places(const Profile *profile)
         Place *place = &g_array_index(places, Place, i);
         if (i + 1 < places->len && compare_places(place, place + 1) == 0) {
             cost_add(&place[1].cost, &place->cost);
-            misses_add(&place[1].misses, &place->misses);
+            counters_add(&place[1].misses, &place->misses);
         } else {
             g_array_index(places, Place, kept++) = *place;
         }
@@ -112,7 +113,7 @@ static GArray *gather_places(const Profile *profile)
     return g_array_set_size(places, kept);
 }
 
-void tables_lines(Table *table, const Labels *labels)
+static void tables_lines(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         LINE_COLUMNS,
@@ -206,7 +207,7 @@ void tables_source(GPtrArray *tables, const char *name, const Labels *labels, ui
     }
 }
 
-void tables_threads(Table *table, const Labels *labels)
+static void tables_threads(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "thread", .title = "Thread"},
@@ -226,3 +227,15 @@ void tables_threads(Table *table, const Labels *labels)
     }
     table_sort(table, "instructions");
 }
+
+static bool with_several_threads(const Labels *labels)
+{
+    return labels->profile->threads->len > 1;
+}
+
+const TableKind code_tables[] = {
+    {"functions", "Instructions by function", tables_functions, .on_screen = tables_always},
+    {"lines", "Instructions by source line", .build = tables_lines},
+    {"threads", "Threads", tables_threads, .on_screen = with_several_threads},
+    {0},
+};

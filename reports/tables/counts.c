@@ -1,28 +1,8 @@
-/* The tables that count by name: operations, classes, opcodes, system calls and vDSO calls. */
-#include "reports/tables/tables.h"
+#include "reports/tables/counts.h"
 
 #include "reports/profile/software.h"
 
 #include <string.h>
-
-static bool is_unknown(const char *name)
-{
-    static const char *const names[] = {"undecoded", "(undecoded)", "unclassified", NULL};
-    return g_strv_contains(names, name);
-}
-
-void tables_warn_of_unknown_instructions(Table *table, const Profile *profile)
-{
-    for (uint32_t i = 0; i < profile->classes->len; i++) {
-        const ProfileCount *class = &g_array_index(profile->classes, ProfileCount, i);
-        if (!is_unknown(class->name))
-            continue;
-        g_autofree char *noun = g_strconcat(class->name, " instruction", NULL);
-        g_autofree char *quantity = display_quantity(class->count, noun);
-        table_warn(table, "%s ran, whose operations%s are not counted.", quantity,
-                   g_str_equal(class->name, "unclassified") ? "" : " and accesses");
-    }
-}
 
 /* Integers before floats, and narrow before wide. */
 static int compare_types(gconstpointer left, gconstpointer right)
@@ -55,12 +35,12 @@ void tables_operations(Table *table, const Labels *labels)
     }
     table_sort(table, "count");
     tables_warn_of_unknown_instructions(table, labels->profile);
-    if (!labels->profile->has_calls && software_helper_instructions(labels->profile))
+    if (!labels->profile->has[PART_CALLS] && software_helper_instructions(labels->profile))
         table_warn(table, "Some operations were done in software, by the compiler's helpers; "
                           "record without --counts-only to see which.");
 }
 
-void tables_software(Table *table, const Labels *labels)
+static void tables_software(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "op", .title = "Operation"},
@@ -86,45 +66,23 @@ void tables_software(Table *table, const Labels *labels)
         table_remark(table, "The other tables, and FLOPs, have the helpers' instructions instead.");
 }
 
-static void list_counts(Table *table, const char *title, const GArray *counts)
-{
-    const Column columns[] = {
-        {.key = "name", .title = title, .elision = ELIDE_END},
-        {.key = "count", .title = "Count"},
-        {.key = "percent", .title = "Share"},
-    };
-    table_set_columns(table, table_keep(table, g_memdup2(columns, sizeof columns)),
-                      G_N_ELEMENTS(columns));
-    uint64_t whole = 0;
-    for (uint32_t i = 0; i < counts->len; i++)
-        whole += g_array_index(counts, ProfileCount, i).count;
-    for (uint32_t i = 0; i < counts->len; i++) {
-        const ProfileCount *count = &g_array_index(counts, ProfileCount, i);
-        Row *row = TABLE_ADD(table, cell_text(count->name), cell_count(count->count),
-                             cell_share(count->count, whole));
-        row->pinned = is_unknown(count->name);
-    }
-    table_sort(table, "count");
-}
-
 void tables_classes(Table *table, const Labels *labels)
 {
-    list_counts(table, "Class", labels->profile->classes);
+    tables_list_counts(table, "Class", labels->profile->classes);
 }
 
-void tables_opcodes(Table *table, const Labels *labels)
+static void tables_opcodes(Table *table, const Labels *labels)
 {
-    list_counts(table, "Opcode", labels->profile->opcodes);
+    tables_list_counts(table, "Opcode", labels->profile->opcodes);
     table->beside = "classes";
 }
 
-void tables_system_calls(Table *table, const Labels *labels)
-{
-    list_counts(table, "Call", labels->profile->system_calls);
-}
-
-void tables_vdso_calls(Table *table, const Labels *labels)
-{
-    list_counts(table, "Call", labels->profile->vdso_calls);
-    table->beside = "syscalls";
-}
+const TableKind count_tables[] = {
+    {"operations", "Operations by type", tables_operations, .on_screen = tables_always,
+     .whole = true, .chapter = "Instructions"},
+    {"software", "Operations done in software", tables_software, .needs = PART_CALLS,
+     .on_screen = tables_always, .whole = true},
+    {"classes", "Instruction classes", tables_classes, .on_screen = tables_always},
+    {"opcodes", "Opcodes", tables_opcodes, .on_screen = tables_always},
+    {0},
+};

@@ -1,7 +1,7 @@
 /* Cycles on a real processor: in all, and by block. */
-#include "reports/tables/tables.h"
+#include "reports/tables/cpu.h"
 
-void tables_cpu(Table *table, const Labels *labels)
+static void tables_cpu(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "cpu", .title = "Processor"},
@@ -31,7 +31,7 @@ void tables_cpu(Table *table, const Labels *labels)
                  "A first-order estimate from llvm-mca: no cache misses and no mispredictions.");
 }
 
-void tables_blocks(Table *table, const Labels *labels)
+static void tables_blocks(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "cycles", .title = "Cycles"},
@@ -64,3 +64,10 @@ void tables_blocks(Table *table, const Labels *labels)
     }
     table_sort(table, "cycles");
 }
+
+const TableKind cpu_tables[] = {
+    {"cpu", "Cycles on a real processor", tables_cpu, .on_screen = tables_always, .whole = true,
+     .needs = NEEDS_CPU},
+    {"blocks", "Cycles by block", tables_blocks, .on_screen = tables_always, .needs = NEEDS_CPU},
+    {0},
+};

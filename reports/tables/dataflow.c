@@ -1,6 +1,6 @@
 /* What the dependences between instructions tell: what each operation is for, and the critical
  * path. */
-#include "reports/tables/tables.h"
+#include "reports/tables/dataflow.h"
 
 static uint64_t count_of(const GArray *operations, const ProfileOperation *wanted)
 {
@@ -12,7 +12,7 @@ static uint64_t count_of(const GArray *operations, const ProfileOperation *wante
     return 0;
 }
 
-void tables_roles(Table *table, const Labels *labels)
+static void tables_roles(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "op", .title = "Operation"},
@@ -35,7 +35,7 @@ void tables_roles(Table *table, const Labels *labels)
     table_sort(table, "data");
 }
 
-void tables_parallelism(Table *table, const Labels *labels)
+static void tables_parallelism(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "model", .title = "Latencies of"},
@@ -48,7 +48,7 @@ void tables_parallelism(Table *table, const Labels *labels)
     const Profile *profile = labels->profile;
     const bool is_timed = labels_has_timed_path(labels);
     const uint64_t cycles = profile->timed_path.cycles;
-    const uint64_t calls = profile_calls_on_path(profile, profile->path_calls);
+    const uint64_t calls = profile_calls_on_path(profile, profile->dataflow.path_calls);
     const uint64_t timed_calls = profile_calls_on_path(profile, profile->timed_path.calls);
     TABLE_SET_COLUMNS(table, columns);
     table->layout = LAYOUT_RECORD;
@@ -63,13 +63,13 @@ void tables_parallelism(Table *table, const Labels *labels)
         "Parallelism is all instructions over those on the path: how many could run at once.");
     if (calls < profile->calls)
         table_remark(table, "The path is that of the longest thread, with its own calls.");
-    if (profile->has_timed_path && !is_timed)
+    if (profile->has[PART_TIMED_PATH] && !is_timed)
         table_remark(table,
                      "The path in cycles is left out: it was recorded with the latencies of %s.",
                      profile->timed_path.model ? profile->timed_path.model : "another model");
 }
 
-void tables_path(Table *table, const Labels *labels)
+static void tables_path(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "cycles", .title = "Cycles"},
@@ -106,3 +106,13 @@ void tables_path(Table *table, const Labels *labels)
     }
     table_sort(table, is_timed ? "cycles" : "on_path");
 }
+
+const TableKind dataflow_tables[] = {
+    {"roles", "What the operations are for", tables_roles, .on_screen = tables_always,
+     .whole = true, .needs = PART_DATAFLOW, .chapter = "Dataflow"},
+    {"parallelism", "Critical path", tables_parallelism, .on_screen = tables_always, .whole = true,
+     .needs = PART_DATAFLOW},
+    {"path", "Instructions on the critical path", tables_path, .on_screen = tables_always,
+     .needs = PART_DATAFLOW},
+    {0},
+};

@@ -1,8 +1,9 @@
 /* What the counts would cost in hardware: one model's rows, several models side by side, and a
  * sized design. */
+#include "reports/tables/hardware.h"
+
 #include "reports/models/quantity.h"
 #include "reports/models/sizing.h"
-#include "reports/tables/tables.h"
 
 #include <math.h>
 
@@ -108,7 +109,7 @@ static void remark_on_omissions(Table *table, const Estimate *estimate)
         table_remark(table, "Left out:%s.", text->str + 1);
 }
 
-void tables_estimate(Table *table, const Labels *labels)
+static void tables_estimate(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "model"},
@@ -156,7 +157,7 @@ static Cell cell_verdict(const Sizing *sizing)
                    cell_text(sizing->verdict == VERDICT_FITS ? "yes" : "no"));
 }
 
-void tables_models(Table *table, const Labels *labels)
+static void tables_models(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "model", .title = "Model", .elision = ELIDE_START},
@@ -215,18 +216,18 @@ static const char *describe_storage(Table *table, const Estimate *estimate)
 
 static void remark_on_storage(Table *table, const Profile *profile)
 {
-    if (profile->has_objects)
+    if (profile->has[PART_OBJECTS])
         table_remark(table, "The storage is the working set of all the calls.");
-    else if (profile->has_heap)
+    else if (profile->has[PART_HEAP])
         table_remark(table, "The storage is the heap blocks and globals that were touched, whole "
                             "and without the stack; --cache records the working set.");
     else
         table_warn(table, "The storage is unknown; --cache records the working set.");
-    if (profile->run.summed > 1 && (profile->has_objects || profile->has_heap))
+    if (profile->run.summed > 1 && (profile->has[PART_OBJECTS] || profile->has[PART_HEAP]))
         table_remark(table, "That is for the mean of the processes that were summed.");
 }
 
-void tables_sizing(Table *table, const Labels *labels)
+static void tables_sizing(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "model"},
@@ -281,7 +282,7 @@ static const char *unit_name(Table *table, const SizedUnit *unit)
     return table_printf(table, "%s %s unit", unit->type, unit->op);
 }
 
-void tables_units(Table *table, const Labels *labels)
+static void tables_units(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "op"},
@@ -308,3 +309,20 @@ void tables_units(Table *table, const Labels *labels)
     if (model_is_cpu(sizing->estimate->model))
         table_remark(table, "A CPU's units are not sized.");
 }
+
+static bool with_several_models(const Labels *labels)
+{
+    return labels->estimates->len > 1;
+}
+
+const TableKind hardware_tables[] = {
+    {"estimate", "Estimate", tables_estimate, .on_screen = tables_always, .whole = true,
+     .needs = NEEDS_MODEL, .chapter = "Hardware"},
+    {"sizing", "Sizing", tables_sizing, .on_screen = tables_always, .whole = true,
+     .needs = NEEDS_SIZING},
+    {"units", "Units needed", tables_units, .on_screen = tables_always, .whole = true,
+     .needs = NEEDS_SIZING},
+    {"models", "Models side by side", tables_models, .on_screen = with_several_models,
+     .whole = true, .needs = NEEDS_MODEL},
+    {0},
+};

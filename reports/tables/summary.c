@@ -1,6 +1,6 @@
 /* The summary: what ran, the totals, and all that qualifies them. It is a single row, so that the
  * CSV of several runs stacks into one sheet. */
-#include "reports/tables/tables.h"
+#include "reports/tables/summary.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ static char *describe_working_set(const ProfileWorkingSet *set)
     return g_strdup_printf("%s in %s of %s", bytes, lines, line_size);
 }
 
-void tables_summary(Table *table, const Labels *labels)
+static void tables_summary(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "command", .title = "Program", .elision = ELIDE_END},
@@ -47,14 +47,14 @@ void tables_summary(Table *table, const Labels *labels)
         {.key = "bytes_written", .title = "Bytes written"},
         {.key = "flops", .title = "FLOPs"},
         {.key = "flops_per_byte", .title = "FLOPs per byte"},
-        {.title = "Working set", .needs = ANALYSIS_OBJECTS},
-        {.key = "touched_bytes", .needs = ANALYSIS_OBJECTS},
-        {.key = "touched_lines", .needs = ANALYSIS_OBJECTS},
-        {.key = "i1_misses", .needs = ANALYSIS_CACHE},
-        {.key = "d1_misses", .needs = ANALYSIS_CACHE},
-        {.key = "ll_misses", .needs = ANALYSIS_CACHE},
-        {.key = "branch_mispredicts", .needs = ANALYSIS_BRANCH},
-        {.key = "indirect_mispredicts", .needs = ANALYSIS_BRANCH},
+        {.title = "Working set", .needs = PART_OBJECTS},
+        {.key = "touched_bytes", .needs = PART_OBJECTS},
+        {.key = "touched_lines", .needs = PART_OBJECTS},
+        {.key = "i1_misses", .needs = PART_CACHE},
+        {.key = "d1_misses", .needs = PART_CACHE},
+        {.key = "ll_misses", .needs = PART_CACHE},
+        {.key = "branch_mispredicts", .needs = PART_BRANCH},
+        {.key = "indirect_mispredicts", .needs = PART_BRANCH},
     };
     const Profile *profile = labels->profile;
     const Cost *totals = &profile->totals;
@@ -66,7 +66,7 @@ void tables_summary(Table *table, const Labels *labels)
             table_printf(table, "%s (%s, %s engine)", table->title, profile->arch, profile->engine);
     TABLE_ADD(
         table, cell_text(table_keep(table, command_line(profile->run.command))),
-        cell_text(table_keep(table, labels_region(labels))), cell_text(profile->arch),
+        cell_text(table_keep(table, profile_region(labels->profile))), cell_text(profile->arch),
         cell_text(profile->engine), cell_text(profile->complete ? "true" : "false"),
         cell_if(profile->run.exit_status != PROFILE_NONE, cell_number(profile->run.exit_status)),
         cell_count(profile->uncounted_threads), cell_count(profile->calls),
@@ -75,10 +75,11 @@ void tables_summary(Table *table, const Labels *labels)
         cell_count(traffic->loads), cell_count(traffic->stores), cell_count(traffic->bytes_read),
         cell_count(traffic->bytes_written), cell_count(totals->flops),
         cell_ratio(totals->flops, traffic->bytes_read + traffic->bytes_written),
-        cell_text(table_keep(table, describe_working_set(&profile->working_set))),
-        cell_count(profile->working_set.bytes), cell_count(profile->working_set.lines),
-        cell_count(profile->misses.i1), DATA_MISS_CELLS(&profile->misses),
-        cell_count(profile->misses.mispredicts), cell_count(profile->misses.indirect_mispredicts));
+        cell_text(table_keep(table, describe_working_set(&profile->objects.working_set))),
+        cell_count(profile->objects.working_set.bytes),
+        cell_count(profile->objects.working_set.lines), cell_count(profile->counters.cache.i1),
+        DATA_MISS_CELLS(&profile->counters.cache), cell_count(profile->counters.branch.mispredicts),
+        cell_count(profile->counters.branch.indirect_mispredicts));
 
     tables_warn_of_unknown_instructions(table, profile);
     if (profile->run.summed > 1) {
@@ -94,3 +95,8 @@ void tables_summary(Table *table, const Labels *labels)
     if (profile->run.exit_status != 0 && profile->run.exit_status != PROFILE_NONE)
         table_remark(table, "The program ended with status %u.", profile->run.exit_status);
 }
+
+const TableKind summary_tables[] = {
+    {"summary", "Summary", tables_summary, .on_screen = tables_always, .whole = true},
+    {0},
+};

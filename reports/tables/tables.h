@@ -1,30 +1,44 @@
-/* The tables. Each function gives an empty table its columns and all its rows, in order. A table
- * borrows text from the labels and from their profile. */
+/* What a table declares, and what several tables share. Each file in this folder defines some
+ * tables, and reports/report/table_registry.c lists the files. A table borrows text from the labels
+ * and from their profile. */
 #pragma once
 
 #include "reports/document/table.h"
 #include "reports/labels/labels.h"
 
-typedef void TableBuilder(Table *table, const Labels *labels);
+/* A table or a column may need a part of the profile, which it names by its PartId, or one of
+ * these, which the report computes on request. */
+enum { NEEDS_MODEL = PART_COUNT, NEEDS_SIZING, NEEDS_CPU, NEED_COUNT };
 
-TableBuilder tables_summary;
-TableBuilder tables_operations, tables_software, tables_classes, tables_opcodes;
-TableBuilder tables_system_calls, tables_vdso_calls;
-TableBuilder tables_functions, tables_lines, tables_threads;
-TableBuilder tables_memory, tables_globals;
-TableBuilder tables_allocations, tables_sites, tables_sizes, tables_untouched, tables_reallocs;
-TableBuilder tables_cache, tables_misses, tables_branches, tables_mispredicts;
-TableBuilder tables_objects, tables_types, tables_fields, tables_advice;
-TableBuilder tables_strides, tables_patterns;
-TableBuilder tables_roles, tables_parallelism, tables_path;
-TableBuilder tables_cpu, tables_blocks;
-TableBuilder tables_estimate, tables_models, tables_sizing, tables_units;
+/* Gives an empty table its columns and all its rows, in order. */
+typedef void TableBuilder(Table *table, const Labels *labels);
 
 /* Adds a table for each of the `top` hottest functions, files or structs (0 for all) to `tables`.
  */
 typedef void SeriesBuilder(GPtrArray *tables, const char *name, const Labels *labels, uint64_t top);
 
-SeriesBuilder tables_annotate, tables_source, tables_layout;
+typedef struct {
+    const char *name; /* for --table; a row without one ends an array of kinds */
+    const char *title;
+    TableBuilder *build;
+    /* The table exists only with this: a PartId, NEEDS_MODEL or the like, or 0 for nothing. */
+    uint32_t needs;
+    /* Tells whether the table is on the default screen, given that it has rows. NULL means never.
+     */
+    bool (*on_screen)(const Labels *);
+    /* The table is short by nature and misleading in part, so it is never cut. */
+    bool whole;
+    /* A kind that makes several tables has this in place of `build`. */
+    SeriesBuilder *build_series;
+    /* The heading in a page's contents. NULL continues the chapter of the kind before. */
+    const char *chapter;
+} TableKind;
+
+/* The `on_screen` of most tables. */
+bool tables_always(const Labels *labels);
+
+/* Fills a table with an array of ProfileCount. `title` heads the column of names. */
+void tables_list_counts(Table *table, const char *title, const GArray *counts);
 
 /* Warns if some instructions were not understood, so that the counts of operations may be low. */
 void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
@@ -65,28 +79,28 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
     cell_count((cost)->flops)
 
 #define DATA_MISS_COLUMNS                                                                          \
-    {"d1_misses", "D1 misses", .needs = ANALYSIS_CACHE, .optional = true, .lingers = true},        \
-    {"ll_misses", "LL misses", .needs = ANALYSIS_CACHE, .optional = true, .lingers = true}
+    {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .lingers = true},        \
+    {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .lingers = true}
 #define DATA_MISS_CELLS(misses) cell_count((misses)->d1), cell_count((misses)->ll)
 
 /* The arguments are further members of the columns that people see. */
 #define MISS_COLUMNS(...)                                                                          \
-    {"d1_misses", "D1 misses", .needs = ANALYSIS_CACHE, .optional = true, .lingers = true,         \
+    {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .lingers = true,         \
      __VA_ARGS__},                                                                                 \
-    {"mispredicts", "Mispredicts", .needs = ANALYSIS_BRANCH, .optional = true, .lingers = true,    \
+    {"mispredicts", "Mispredicts", .needs = PART_BRANCH, .optional = true, .lingers = true,    \
      __VA_ARGS__},                                                                                 \
-    {"ll_misses", "LL misses", .needs = ANALYSIS_CACHE, .optional = true, .lingers = true,         \
+    {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .lingers = true,         \
      __VA_ARGS__},                                                                                 \
-    {"i1_misses", "I1 misses", .needs = ANALYSIS_CACHE, .optional = true, __VA_ARGS__},            \
-    {"branch_mispredicts", .needs = ANALYSIS_BRANCH},                                              \
-    {"indirect_mispredicts", .needs = ANALYSIS_BRANCH}
-#define MISS_CELLS(misses)                                                                         \
-    cell_count((misses)->d1),                                                                      \
-    cell_count((misses)->mispredicts + (misses)->indirect_mispredicts),                            \
-    cell_count((misses)->ll),                                                                      \
-    cell_count((misses)->i1),                                                                      \
-    cell_count((misses)->mispredicts),                                                             \
-    cell_count((misses)->indirect_mispredicts)
+    {"i1_misses", "I1 misses", .needs = PART_CACHE, .optional = true, __VA_ARGS__},            \
+    {"branch_mispredicts", .needs = PART_BRANCH},                                              \
+    {"indirect_mispredicts", .needs = PART_BRANCH}
+#define MISS_CELLS(counters)                                                                       \
+    cell_count((counters)->cache.d1),                                                                      \
+    cell_count((counters)->branch.mispredicts + (counters)->branch.indirect_mispredicts),                            \
+    cell_count((counters)->cache.ll),                                                                      \
+    cell_count((counters)->cache.i1),                                                                      \
+    cell_count((counters)->branch.mispredicts),                                                             \
+    cell_count((counters)->branch.indirect_mispredicts)
 
 /* Where an instruction is. People get its line, or else its module and offset. */
 #define PLACE_COLUMNS                                                                              \

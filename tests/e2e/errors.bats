@@ -192,14 +192,14 @@ END
     jq '.version = 99' "$BIN/profile.json" >newer.json
     jq '.functions[0].module = 99' "$BIN/profile.json" >damaged.json
     report_refuses 'absent\.json.*No such file' absent.json
-    report_refuses 'cut\.json is truncated' cut.json --report tables --plot charts
+    report_refuses 'cut\.json is .*not a whole one' cut.json --report tables --plot charts
     report_refuses 'empty\.json is empty' empty.json
     report_refuses 'foreign\.json is JSON, but not a stepcount profile' foreign.json
     report_refuses 'app is not a stepcount profile' "$BIN/app"
     report_refuses 'version 99.*newer stepcount' newer.json
     report_refuses '\.functions\[0\]\.module is out of range' damaged.json
     report_refuses 'cannot read \.: it is a folder' .
-    report_refuses 'standard input is truncated' - <cut.json
+    report_refuses 'standard input is .*not a whole one' - <cut.json
     report_refuses 'takes one profile' cut.json empty.json
     holds tables precious
     [ ! -e charts ]

@@ -143,7 +143,7 @@ blocks_are_told_apart() {
     has err "^stepcount: --type: no site 'fields.c:1' .*such as $(place '/* raw */')"
     refuses 125 "takes SITE=TYPE" --type scratch "$BIN/fields" 100
     refuses 125 "leave out the \*" --type 'fields.c:1=struct node *' "$BIN/fields" 100
-    refuses 125 "need the addresses that --counts-only" --fields --counts-only "$BIN/fields" 100
+    refuses 125 "fields needs the addresses that --counts-only" --fields --counts-only "$BIN/fields" 100
 }
 
 @test "without debug information, counts are by offset" {

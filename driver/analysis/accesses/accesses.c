@@ -1,7 +1,11 @@
 /* Takes the accesses one by one, in order: through the caches, and on to their data object's
  * strides, footprint and fields, and to the trace. */
+#include "driver/analysis/accesses/accesses.h"
+
 #include "driver/analysis/accesses/cores.h"
 #include "driver/analysis/accesses/footprint.h"
+#include "driver/analysis/accesses/options.h"
+#include "driver/analysis/accesses/trace.h"
 #include "driver/decode/bits.h"
 #include "driver/record/memory/inline_cache.h"
 
@@ -23,6 +27,7 @@ typedef struct {
     Cores *cores;
     Footprint *footprint;
     GArray *shares;
+    ProfileCaches caches;
     /* Those of the runs in hand. */
     const Context *context;
     Core *core;
@@ -31,9 +36,8 @@ typedef struct {
 static void *start(Setting *setting)
 {
     const RecorderOptions *options = setting->options;
-    if (!options->cache && !options->fields && !options->on_trace)
-        return NULL;
-    setting->space->is_charged_singly = !options->fields && !options->on_trace;
+
+    setting->space->is_charged_singly = !options->parts[PART_FIELDS] && !options->on_trace;
     Accesses *accesses = g_new(Accesses, 1);
     *accesses = (Accesses){options,
                            setting->code,
@@ -41,64 +45,26 @@ static void *start(Setting *setting)
                            setting->space,
                            objects_new(setting),
                            walks_new(),
-                           cores_new(options->cache ? &options->caches : NULL),
+                           NULL,
                            footprint_new(),
-                           g_array_new(FALSE, FALSE, sizeof(Share))};
+                           g_array_new(FALSE, FALSE, sizeof(Share)),
+                           accesses_option_caches(options)};
+    accesses->cores = cores_new(options->parts[PART_CACHE] ? &accesses->caches : NULL);
     return accesses;
-}
-
-static void trace_row(const Accesses *accesses, const Context *context, const Site *site,
-                      TraceRow row)
-{
-    row.thread = context->thread;
-    row.instruction = site->address;
-    accesses->options->on_trace(accesses->options->on_trace_context, &row);
 }
 
 static void trace_access(const Accesses *accesses, const Walk *walk, uint64_t address,
                          uint64_t size)
 {
     const WalkKey *key = &walk->key;
-    const MemoryOperand *operand = &key->site->instruction.operands[key->operand];
-    if (operand->reads)
-        trace_row(accesses, accesses->context, key->site,
-                  (TraceRow){.kind = "load", address, size, key->object->label});
-    if (operand->writes)
-        trace_row(accesses, accesses->context, key->site,
-                  (TraceRow){.kind = "store", address, size, key->object->label});
-}
-
-static const char *name_flow(Flow flow)
-{
-    return flow == FLOW_CALL ? "call" : flow == FLOW_RETURN ? "return" : "jump";
-}
-
-/* Those whose target is not in the instruction have to wait for arrive(). */
-static void trace_exit(const Accesses *accesses, const Run *run)
-{
-    const Site *site = block_last(run->block);
-    const Flow flow = site->instruction.flow;
-    if (flow == FLOW_BRANCH)
-        trace_row(accesses, accesses->context, site,
-                  (TraceRow){.kind = run->taken ? "taken" : "not_taken", site_target(site)});
-    else if ((flow == FLOW_JUMP || flow == FLOW_CALL) && !site->instruction.indirect)
-        trace_row(accesses, accesses->context, site,
-                  (TraceRow){.kind = name_flow(flow), site_target(site)});
-}
-
-static void arrive(void *state, const Context *context, const BasicBlock *from, uint64_t target)
-{
-    const Accesses *accesses = state;
-    const Site *site = block_last(from);
-    if (accesses->options->on_trace)
-        trace_row(accesses, context, site,
-                  (TraceRow){.kind = name_flow(site->instruction.flow), target});
+    trace_add_access(accesses->options, accesses->context, key->site, key->operand, address, size,
+                     key->object->label);
 }
 
 static inline void count_misses(const Accesses *accesses, const Walk *walk, StrideCount *stride,
                                 Extent *extent, Missed missed)
 {
-    Misses *sum = accesses->context->misses;
+    CacheCounters *sum = &accesses->context->counters->cache;
     if (missed != MISSED_NONE) {
         stride->misses.d1++;
         extent->misses.d1++;
@@ -164,7 +130,7 @@ static void aim(Accesses *accesses, Probe *probe, const Site *site, const Holdin
         return;
     walk = probe->walk = walks_find(
         accesses->walks, &(WalkKey){site, probe->operand, accesses->core->seat, holding->object});
-    if (walk->thread == 0 && accesses->options->fields)
+    if (walk->thread == 0 && accesses->options->parts[PART_FIELDS])
         walk->sighting = objects_watch(accesses->objects, holding->object, site, probe->operand);
     if (walk->thread != thread)
         strides_restart(&walk->strides, address);
@@ -187,7 +153,7 @@ static void count_share(Accesses *accesses, Walk *walk, const Access *access, co
     for (uint64_t left = mask; left; left &= left - 1)
         footprint_mark(accesses->footprint, object->id, address + (uint64_t)__builtin_ctzll(left),
                        1);
-    if (accesses->options->fields)
+    if (accesses->options->parts[PART_FIELDS])
         count_fields(accesses, walk, object, &(Touch){address - share->holding.base, size, mask},
                      missed);
 }
@@ -299,7 +265,7 @@ take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_
     if (variant->only_caches)
         return;
     Object *object = walk->key.object;
-    if (accesses->options->fields)
+    if (accesses->options->parts[PART_FIELDS])
         count_fields(accesses, walk, object,
                      &(Touch){address - tap->extent->start + object->bias, tap->size}, missed);
     if (accesses->options->on_trace)
@@ -352,7 +318,7 @@ static G_GNUC_NO_INLINE bool fetch(Accesses *accesses, Route *route, const Run *
     for (uint32_t i = 0; i < block->length; i++) {
         if (accesses->core->ll)
             cores_fetch(accesses->cores, accesses->core, block->sites[i],
-                        accesses->context->misses);
+                        accesses->context->counters);
         for (; !block->irregular && probe != route->end && probe->position == i; probe++)
             take_one(accesses, probe, run, run->values[probe->tap.value]);
     }
@@ -380,7 +346,7 @@ static inline __attribute__((always_inline)) void take_all(Accesses *accesses, c
             for (Probe *probe = route->probes; probe != route->end; probe++)
                 take(accesses, &variant, probe, run, run->values[probe->tap.value]);
         if (!variant.only_caches && accesses->options->on_trace)
-            trace_exit(accesses, run);
+            trace_add_exit(accesses->options, accesses->context, run);
     }
 }
 
@@ -418,7 +384,7 @@ static void finish(void *state, const Context *context)
     walks_write(accesses->walks, accesses->builder);
     objects_write(accesses->objects);
     footprint_write(accesses->footprint, builder_profile(accesses->builder),
-                    accesses->options->caches.d1.line);
+                    accesses->caches.d1.line);
 }
 
 static void free_accesses(void *state)
@@ -432,5 +398,12 @@ static void free_accesses(void *state)
     g_free(accesses);
 }
 
-const Analysis accesses_analysis = {start,  .runs = take_runs, take_event,
-                                    finish, free_accesses,     .arrive = arrive};
+const Analysis accesses_analysis = {
+    .part = PART_OBJECTS,
+    .options = accesses_options,
+    .start = start,
+    .runs = take_runs,
+    .event = take_event,
+    .finish = finish,
+    .free = free_accesses,
+};

@@ -5,9 +5,10 @@ typedef struct {
     DataMisses misses;
 } Fetches;
 
-static void add_fetches(Misses *sum, DataMisses misses)
+static void add_fetches(Counters *sum, DataMisses misses)
 {
-    misses_add(sum, &(Misses){.i1 = misses.d1, .ll = misses.ll, .ll_fetches = misses.ll});
+    counters_add(sum,
+                 &(Counters){.cache = {.i1 = misses.d1, .ll = misses.ll, .ll_fetches = misses.ll}});
 }
 
 struct Cores {
@@ -91,7 +92,7 @@ Core *cores_find(Cores *cores, uint32_t thread)
     return core;
 }
 
-void cores_fetch(Cores *cores, Core *core, const Site *site, Misses *sum)
+void cores_fetch(Cores *cores, Core *core, const Site *site, Counters *sum)
 {
     const Missed missed =
         cache_access(&core->i1, core->ll, site->address, site->instruction.length);
@@ -108,11 +109,11 @@ void cores_write(const Cores *cores, ProfileBuilder *builder)
 {
     if (!cores->caches)
         return;
-    builder_profile(builder)->has_cache = true;
-    builder_profile(builder)->caches = *cores->caches;
+
+    builder_profile(builder)->cache = *cores->caches;
     for (uint32_t i = 0; i < cores->fetches->len; i++) {
         const Fetches *fetches = &g_array_index(cores->fetches, Fetches, i);
         if (fetches->site)
-            add_fetches(&builder_row(builder, fetches->site)->misses, fetches->misses);
+            add_fetches(&builder_row(builder, fetches->site)->counters, fetches->misses);
     }
 }

@@ -21,7 +21,7 @@ void cores_event(Cores *cores, const Event *event);
 Core *cores_find(Cores *cores, uint32_t thread);
 
 /* Adds its misses to `sum` too. */
-void cores_fetch(Cores *cores, Core *core, const Site *site, Misses *sum);
+void cores_fetch(Cores *cores, Core *core, const Site *site, Counters *sum);
 
 /* Writes the geometry and the misses of fetches. */
 void cores_write(const Cores *cores, ProfileBuilder *builder);

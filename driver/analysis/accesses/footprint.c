@@ -124,13 +124,13 @@ static int compare_numbers(const void *a, const void *b)
 
 void footprint_write(const Footprint *footprint, Profile *profile, uint64_t line_size)
 {
-    ProfileWorkingSet *all = &profile->working_set;
+    ProfileWorkingSet *all = &profile->objects.working_set;
     all->line_size = line_size;
     g_autoptr(GList) pages = g_list_sort(g_hash_table_get_keys(footprint->pages), compare_numbers);
     uint64_t shared[WORDS] = {0};
     for (const GList *item = pages; item; item = item->next) {
         const Page *page = item->data;
-        ProfileObject *object = &g_array_index(profile->objects, ProfileObject, page->key[1]);
+        ProfileObject *object = &g_array_index(profile->objects.rows, ProfileObject, page->key[1]);
         measure(page->words, line_size, &object->touched_bytes, &object->touched_lines);
         for (size_t i = 0; i < WORDS; i++)
             shared[i] |= page->words[i];

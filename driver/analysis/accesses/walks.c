@@ -56,16 +56,17 @@ static void write_walk(void *data, void *unused, void *builder)
     data_misses_add(&key->object->misses, &total.misses);
 
     const DataMisses of_stores = walk->is_store ? total.misses : (DataMisses){0};
-    misses_add(&builder_row(builder, key->site)->misses,
-               &(Misses){.d1 = total.misses.d1, total.misses.ll, of_stores.d1, of_stores.ll});
+    counters_add(
+        &builder_row(builder, key->site)->counters,
+        &(Counters){.cache = {.d1 = total.misses.d1, total.misses.ll, of_stores.d1, of_stores.ll}});
     const char *kind = !operand->writes ? "load" : operand->reads ? "update" : "store";
     strides_list(&walk->strides,
                  (ProfileStride){builder_instruction(builder, key->site), key->object->id, kind},
-                 builder_profile(builder)->strides);
+                 builder_profile(builder)->objects.strides);
 }
 
 void walks_write(const Walks *walks, ProfileBuilder *builder)
 {
     g_hash_table_foreach(walks->all, write_walk, builder);
-    strides_settle(builder_profile(builder)->strides);
+    strides_settle(builder_profile(builder)->objects.strides);
 }

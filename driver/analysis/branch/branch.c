@@ -1,6 +1,7 @@
 /* Shows each thread's branches to a predictor of its own. */
+#include "driver/analysis/branch/branch.h"
+
 #include "driver/analysis/branch/predictor.h"
-#include "driver/record/analysis.h"
 
 /* What ends a block. */
 typedef struct {
@@ -22,8 +23,7 @@ static void free_predictor(void *slot)
 
 static void *start(Setting *setting)
 {
-    if (!setting->options->branch)
-        return NULL;
+
     Branches *branches = g_new(Branches, 1);
     *branches = (Branches){setting->builder, g_array_new(FALSE, TRUE, sizeof(Exit)),
                            g_array_new(FALSE, TRUE, sizeof(Predictor *))};
@@ -60,7 +60,7 @@ static void take_runs(void *state, const Context *context, const Run *runs, size
         exit->mispredicts += missed;
         mispredicts += missed;
     }
-    context->misses->mispredicts += mispredicts;
+    context->counters->branch.mispredicts += mispredicts;
 }
 
 static void arrive(void *state, const Context *context, const BasicBlock *from, uint64_t target)
@@ -73,8 +73,8 @@ static void arrive(void *state, const Context *context, const BasicBlock *from, 
                                                 exit->site->address, target);
     exit->indirect_runs++;
     exit->mispredicts += missed;
-    context->misses->indirect_branches++;
-    context->misses->indirect_mispredicts += missed;
+    context->counters->branch.indirect_branches++;
+    context->counters->branch.indirect_mispredicts += missed;
 }
 
 static void take_event(void *state, const Context *context, const Event *event)
@@ -90,17 +90,17 @@ static void finish(void *state, const Context *context)
 {
     const Branches *branches = state;
     Profile *profile = builder_profile(branches->builder);
-    profile->has_branch = true;
-    profile->predictors =
+
+    profile->branch =
         (ProfilePredictors){PREDICTOR_COUNTERS, PREDICTOR_HISTORY_BITS, PREDICTOR_TARGETS};
     for (uint32_t i = 0; i < branches->exits->len; i++) {
         const Exit *exit = &g_array_index(branches->exits, Exit, i);
         if (exit->mispredicts == 0 && exit->indirect_runs == 0)
             continue;
-        Misses *misses = &builder_row(branches->builder, exit->site)->misses;
-        *(exit->condition ? &misses->mispredicts : &misses->indirect_mispredicts) +=
+        BranchCounters *counters = &builder_row(branches->builder, exit->site)->counters.branch;
+        *(exit->condition ? &counters->mispredicts : &counters->indirect_mispredicts) +=
             exit->mispredicts;
-        misses->indirect_branches += exit->indirect_runs;
+        counters->indirect_branches += exit->indirect_runs;
     }
 }
 
@@ -112,5 +112,19 @@ static void free_branches(void *state)
     g_free(branches);
 }
 
-const Analysis branches_analysis = {start,  prepare,       take_runs,       take_event,
-                                    finish, free_branches, .arrive = arrive};
+static const AnalysisOption options[] = {
+    {PART_BRANCH, "Simulate branch prediction", .is_in_all = true},
+    {0},
+};
+
+const Analysis branch_analysis = {
+    .part = PART_BRANCH,
+    .options = options,
+    .start = start,
+    .prepare = prepare,
+    .runs = take_runs,
+    .event = take_event,
+    .arrive = arrive,
+    .finish = finish,
+    .free = free_branches,
+};

@@ -1,7 +1,8 @@
 /* Spreads how often each block ran over its instructions. */
+#include "driver/analysis/counts/counts.h"
+
 #include <string.h>
 
-#include "driver/record/analysis.h"
 #include "driver/record/cost.h"
 
 /* The sums for an irregular instruction, whose executions differ. */
@@ -36,7 +37,7 @@ static void clear_count(void *count)
 static void *start(Setting *setting)
 {
     Counts *counts = g_new(Counts, 1);
-    *counts = (Counts){setting->builder, setting->options->calls,
+    *counts = (Counts){setting->builder, setting->options->parts[PART_CALLS],
                        g_array_new(FALSE, TRUE, sizeof(BlockCount))};
     g_array_set_clear_func(counts->blocks, clear_count);
     return counts;
@@ -151,5 +152,11 @@ static void free_counts(void *state)
     g_free(state);
 }
 
-const Analysis counts_analysis = {start,       prepare,    .finish = finish,
-                                  free_counts, add_uneven, take_total};
+const Analysis counts_analysis = {
+    .start = start,
+    .prepare = prepare,
+    .irregular = add_uneven,
+    .total = take_total,
+    .finish = finish,
+    .free = free_counts,
+};

@@ -1,8 +1,8 @@
 #include "driver/analysis/dataflow/chains.h"
 
-#include <string.h>
+#include "driver/util/array_slot.h"
 
-#include "driver/record/analysis.h"
+#include <string.h>
 
 enum { UNSEEN, ON_CHAIN, FORK };
 

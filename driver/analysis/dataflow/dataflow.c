@@ -1,10 +1,11 @@
 /* Follows dependences through registers, flags and memory, each thread by itself. The critical path
  * is that of the thread which has the longest. */
+#include "driver/analysis/dataflow/dataflow.h"
+
 #include <string.h>
 
 #include "driver/analysis/dataflow/thread_state.h"
 #include "driver/decode/decoder.h"
-#include "driver/record/analysis.h"
 #include "driver/symbols/variables/locals.h"
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
 } Path;
 
 typedef struct {
-    const Model *model;
+    const Latencies *latencies; /* NULL unless the path is also measured in cycles */
     ProfileBuilder *builder;
     Decoder *decoder;
     Graph graph;
@@ -40,10 +41,9 @@ static void free_slot(void *slot)
 
 static void *start(Setting *setting)
 {
-    if (!setting->options->dataflow)
-        return NULL;
+    const RecorderOptions *options = setting->options;
     Dataflow *dataflow = g_new(Dataflow, 1);
-    *dataflow = (Dataflow){setting->options->model,
+    *dataflow = (Dataflow){options->parts[PART_TIMED_PATH] ? &options->latencies : NULL,
                            setting->builder,
                            decoder_new(code_arch(setting->code), NULL),
                            graph_make(),
@@ -59,7 +59,7 @@ static void *start(Setting *setting)
 static uint32_t latency_of(Dataflow *dataflow, const char *op, const char *type)
 {
     uint32_t cycles = 0;
-    if (model_latency(dataflow->model, op, type, &cycles))
+    if (dataflow->latencies->find(dataflow->latencies->model, op, type, &cycles))
         return cycles;
     g_autofree char *entry = g_strdup_printf(", %s%s%s, ", op, type ? " " : "", type ? type : "");
     if (!strstr(dataflow->unknown->str, entry))
@@ -100,7 +100,7 @@ static Step *step_of(Dataflow *dataflow, const Site *site)
         return *slot;
     const Dependences dependences = decoder_dependences(dataflow->decoder, &site->instruction);
     Step *step = *slot = step_new(&dataflow->graph, site, &dependences);
-    if (dataflow->model) {
+    if (dataflow->latencies) {
         time_step(dataflow, step);
         for (uint32_t i = 0; i < step->piece_count; i++)
             time_step(dataflow, &step->pieces[i]);
@@ -121,7 +121,7 @@ static void take_runs(void *state, const Context *context, const Run *runs, size
     Dataflow *dataflow = state;
     ThreadFlow *thread = ARRAY_SLOT(dataflow->threads, ThreadFlow, context->thread);
     if (!thread->strand)
-        thread->strand = strand_new(&dataflow->graph, dataflow->model ? MEASURES : 1);
+        thread->strand = strand_new(&dataflow->graph, dataflow->latencies ? MEASURES : 1);
     Strand *strand = thread->strand;
     strand->stack_low = thread->stack_low;
     strand->stack_high = thread->stack_high;
@@ -231,10 +231,10 @@ static void write_path(const Dataflow *dataflow, uint32_t measure)
 
 static void describe_timing(const Dataflow *dataflow, Profile *profile)
 {
-    const char *name = profile_string(profile, model_name(dataflow->model));
-    profile->has_timed_path = true;
+    const char *name = profile_string(profile, dataflow->latencies->name);
+
     profile->timed_path =
-        (ProfileTimedPath){name, profile_string(profile, model_latency_digest(dataflow->model)),
+        (ProfileTimedPath){name, profile_string(profile, dataflow->latencies->digest),
                            .calls = dataflow->paths[BY_LATENCY].calls};
     const size_t edge = strlen(", ");
     if (dataflow->unknown->len == edge)
@@ -251,12 +251,12 @@ static void finish(void *state, const Context *context)
     Profile *profile = builder_profile(dataflow->builder);
     for (uint32_t i = 0; i < dataflow->threads->len; i++)
         end_thread(dataflow, &g_array_index(dataflow->threads, ThreadFlow, i));
-    profile->has_dataflow = true;
-    profile->path_calls = dataflow->paths[BY_COUNT].calls;
+
+    profile->dataflow.path_calls = dataflow->paths[BY_COUNT].calls;
     write_roles(dataflow);
     for (uint32_t m = 0; m < MEASURES; m++)
         write_path(dataflow, m);
-    if (dataflow->model)
+    if (dataflow->latencies)
         describe_timing(dataflow, profile);
 }
 
@@ -276,5 +276,20 @@ static void free_dataflow(void *state)
     g_free(dataflow);
 }
 
+static const AnalysisOption dataflow_options[] = {
+    {PART_DATAFLOW, "Find the data path and the critical path", .is_in_all = true,
+     .needs_addresses = true},
+    {0},
+};
+
 const Analysis dataflow_analysis = {
-    start, prepare, take_runs, take_event, finish, free_dataflow, .sees_uncounted = true};
+    .part = PART_DATAFLOW,
+    .options = dataflow_options,
+    .start = start,
+    .prepare = prepare,
+    .runs = take_runs,
+    .event = take_event,
+    .finish = finish,
+    .free = free_dataflow,
+    .sees_uncounted = true,
+};

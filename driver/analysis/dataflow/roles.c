@@ -6,7 +6,7 @@
  * some computing, up to the counters. The rest serves addresses or loops. */
 #include "driver/analysis/dataflow/roles.h"
 
-#include "driver/record/analysis.h"
+#include "driver/util/array_slot.h"
 
 enum { SOURCE_BITS = 30 };
 

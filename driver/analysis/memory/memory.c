@@ -1,10 +1,10 @@
 /* Charges each access to what it touched: a heap block, a stack, a variable, or other memory. */
+#include "driver/analysis/memory/memory.h"
+
 #include "driver/analysis/memory/inlined_allocator.h"
 #include "driver/record/cost.h"
 #include "driver/record/memory/heap.h"
 #include "driver/record/memory/inline_cache.h"
-
-const char *const area_names[AREA_COUNT] = {"stack", "heap", "allocator", "globals", "other"};
 
 typedef struct {
     ProfileBuilder *builder;
@@ -17,11 +17,10 @@ typedef struct {
 
 static void *start(Setting *setting)
 {
-    if (!code_has_addresses(setting->code))
-        return NULL;
+
     Memory *memory = g_new(Memory, 1);
     *memory = (Memory){.builder = setting->builder,
-                       .has_heap = setting->options->heap,
+                       .has_heap = setting->options->parts[PART_HEAP],
                        .space.places = places_new(),
                        .inlined_allocator = inlined_allocator_new(),
                        .blocks = g_array_new(FALSE, TRUE, sizeof(BlockTaps))};
@@ -118,8 +117,7 @@ static void finish(void *state, const Context *context)
 {
     Memory *memory = state;
     Profile *profile = builder_profile(memory->builder);
-    profile->has_addresses = true;
-    profile->has_heap = memory->has_heap;
+
     heap_write(memory->heap, context);
     inlined_allocator_write(memory->inlined_allocator, profile);
     traffic_add(&memory->space.areas[AREA_HEAP].traffic, &profile->heap.totals.traffic);
@@ -129,7 +127,7 @@ static void finish(void *state, const Context *context)
     for (Area area = 0; area < AREA_COUNT; area++) {
         memory->space.areas[area].name = area_names[area];
         if (memory->has_heap || (area != AREA_HEAP && area != AREA_ALLOCATOR))
-            g_array_append_val(profile->areas, memory->space.areas[area]);
+            g_array_append_val(profile->addresses.areas, memory->space.areas[area]);
     }
 }
 
@@ -143,5 +141,13 @@ static void free_memory(void *state)
     g_free(memory);
 }
 
-const Analysis memory_analysis = {start,  prepare,     charge_runs,        take_event,
-                                  finish, free_memory, .total = take_total};
+const Analysis memory_analysis = {
+    .part = PART_ADDRESSES,
+    .start = start,
+    .prepare = prepare,
+    .runs = charge_runs,
+    .event = take_event,
+    .total = take_total,
+    .finish = finish,
+    .free = free_memory,
+};

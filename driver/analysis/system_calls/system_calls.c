@@ -1,9 +1,10 @@
 /* Lists the system calls and vDSO calls of the region, whose own instructions are not counted. */
+#include "driver/analysis/system_calls/system_calls.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "driver/analysis/system_calls/system_call_names.h"
-#include "driver/record/analysis.h"
 
 typedef struct {
     Profile *profile;
@@ -17,7 +18,7 @@ static void *start(Setting *setting)
     return calls;
 }
 
-static void tally(Profile *profile, GArray *rows, const char *name)
+static void count_call(Profile *profile, GArray *rows, const char *name)
 {
     for (uint32_t i = 0; i < rows->len; i++) {
         ProfileCount *row = &g_array_index(rows, ProfileCount, i);
@@ -34,28 +35,25 @@ static void take_event(void *state, const Context *context, const Event *event)
     const SystemCalls *calls = state;
     Profile *profile = calls->profile;
     if (event->kind == EVENT_VDSO_CALL && context->counted)
-        tally(profile, profile->vdso_calls, event->vdso.name);
+        count_call(profile, profile->vdso_calls, event->vdso.name);
     if (event->kind != EVENT_SYSTEM_CALL || !context->counted)
         return;
     const uint32_t number = (uint32_t)event->system_call; /* all that the kernel looks at */
     const char *name = system_call_name(code_arch(calls->code), number);
     g_autofree char *unknown = name ? NULL : g_strdup_printf("syscall_%" PRIu32, number);
-    tally(profile, profile->system_calls, name ? name : unknown);
-}
-
-static int compare_counts(const void *a, const void *b)
-{
-    const ProfileCount *left = a;
-    const ProfileCount *right = b;
-    return left->count != right->count ? COMPARE(right->count, left->count)
-                                       : strcmp(left->name, right->name);
+    count_call(profile, profile->system_calls, name ? name : unknown);
 }
 
 static void finish(void *state, const Context *context)
 {
     const Profile *profile = ((SystemCalls *)state)->profile;
-    g_array_sort(profile->system_calls, compare_counts);
-    g_array_sort(profile->vdso_calls, compare_counts);
+    g_array_sort(profile->system_calls, profile_count_order);
+    g_array_sort(profile->vdso_calls, profile_count_order);
 }
 
-const Analysis system_calls_analysis = {start, .event = take_event, .finish = finish, g_free};
+const Analysis system_calls_analysis = {
+    .start = start,
+    .event = take_event,
+    .finish = finish,
+    .free = g_free,
+};

@@ -98,12 +98,12 @@ static bool merge(char **paths, const char *output, const char *row_limit, Show 
         return false;
     }
     g_autoptr(Profile) replaced = replaces_input ? profile_load(output, error) : NULL;
-    uint64_t rows = MAX(DEFAULT_ALLOCATION_ROWS, replaced ? replaced->allocations->len : 0);
+    uint64_t rows = MAX(DEFAULT_ALLOCATION_ROWS, replaced ? replaced->heap.allocations->len : 0);
     if ((replaces_input && !replaced) ||
         !cli_parse_count("--allocation-rows", row_limit, 0, &rows, error))
         return false;
     g_autoptr(Profile) sum = sum_files(paths, rows, error);
-    if (!sum || !report_check_recorded(&show->options, sum, error) ||
+    if (!sum || !report_check_recorded(&show->options, sum->has, error) ||
         (output && !save(sum, replaced, output, error)))
         return false;
     const bool is_shown = !output || show->format || show->top || show->table_lists ||

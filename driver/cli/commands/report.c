@@ -24,7 +24,7 @@ int report_command(int argc, char **argv, GError **error)
         !output_check_distinct(show.report_path, source, "the profile", error))
         return STATUS_FAILURE;
     g_autoptr(Profile) profile = profile_load(words[0], error);
-    if (!profile || !report_check_recorded(&show.options, profile, error))
+    if (!profile || !report_check_recorded(&show.options, profile->has, error))
         return STATUS_FAILURE;
     return show_profile(&show, profile, STDOUT_FILENO, error) ? 0 : STATUS_FAILURE;
 }

@@ -1,17 +1,19 @@
-/* The options that ask for further analyses. */
+/* The options that ask for further analyses. The analyses declare them, all but --all-analyses and
+ * --trace. */
 #pragma once
 
 #include "driver/cli/cli.h"
-#include "driver/record/recorder.h"
+#include "driver/record/options.h"
 
 typedef struct {
-    gboolean fields, cache, branch, dataflow, all;
-    GStrv types;
-    char *i1, *d1, *ll, *trace_path;
-} Analyses;
+    GPtrArray *declared; /* what was given for each AnalysisOption in the registry */
+    OptionValues *values;
+    gboolean all;
+    char *trace_path;
+} AnalysisArguments;
 
-void analyses_add_options(Analyses *analyses, bool for_sweep, GOptionContext *context);
-/* Checks them, and fills in their part of `options`, which then borrows from them. */
-bool analyses_prepare(const Analyses *analyses, bool has_addresses, RecorderOptions *options,
-                      GError **error);
-void analyses_clear(Analyses *analyses);
+void analyses_add_options(AnalysisArguments *arguments, bool for_sweep, GOptionContext *context);
+/* Checks the options, and fills in their part of `options`, which then borrows from them. The
+ * default parts must be in `options` already. */
+bool analyses_prepare(const AnalysisArguments *arguments, RecorderOptions *options, GError **error);
+void analyses_clear(AnalysisArguments *arguments);

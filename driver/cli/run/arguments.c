@@ -168,9 +168,10 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
         .pool_alloc = arguments->pool_alloc,
         .pool_free = arguments->pool_free,
         .arch = HOST_ARCH,
-        .addresses = !arguments->counts_only,
-        .recorder = {.heap = heap,
-                     .calls = !arguments->counts_only,
+        .recorder = {.parts = {[PART_ADDRESSES] = !arguments->counts_only,
+                               [PART_CALLS] = !arguments->counts_only,
+                               [PART_HEAP] = heap,
+                               [PART_ORIGINS] = heap},
                      .self = arguments->self,
                      .skips = arguments->skip != NULL},
         .trace = {.gdb = arguments->gdb ? arguments->gdb : "gdb",
@@ -187,8 +188,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
     const char *conflict = find_conflict(arguments, heap);
     if (conflict)
         g_set_error_literal(error, CLI_ERROR, 0, conflict);
-    return !conflict &&
-           analyses_prepare(&arguments->analyses, options->addresses, &options->recorder, error) &&
+    return !conflict && analyses_prepare(&arguments->analyses, &options->recorder, error) &&
            choose_engine(arguments->engine ? arguments->engine : "auto", &options->trace, error) &&
            parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
            cli_parse_count("--seed", arguments->seed, 0, &options->trace.launch.seed, error) &&

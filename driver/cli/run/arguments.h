@@ -13,7 +13,7 @@ typedef struct {
     char *remote, *sysroot, *complete;
     gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;
     gboolean follow_children;
-    Analyses analyses;
+    AnalysisArguments analyses;
 } Arguments;
 
 /* The help for a sweep leaves out what only a single run can do, and its -o is a folder. */

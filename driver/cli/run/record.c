@@ -231,7 +231,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     Decoder *decoder = decoder_new(options->arch, error);
     if (!decoder)
         return false;
-    g_autoptr(Code) code = code_new(decoder, options->addresses);
+    g_autoptr(Code) code = code_new(decoder, options->recorder.parts[PART_ADDRESSES]);
     g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);
     const EventSink sink = recorder_sink(recorder);
     Ticker ticker = {options, recorder, {g_get_monotonic_time()}};

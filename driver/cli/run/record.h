@@ -7,7 +7,7 @@
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free;
     const char *arch;
-    bool addresses;
+
     RecorderOptions recorder;
     TraceOptions trace; /* all but the choices and the tick */
     /* If set, is called once the program has inherited our descriptors, and again now and then. */

@@ -2,6 +2,7 @@
 
 #include "driver/cli/output.h"
 #include "reports/csv/allocations.h"
+#include "reports/csv/trace.h"
 
 enum { BUFFER_SIZE = 1 << 16 };
 
@@ -46,9 +47,9 @@ RowFile *row_file_for_blocks(const char *path, RecorderOptions *options, GError 
 {
     RowFile *file = open_file(path, error);
     if (file) {
-        file->blocks = block_csv_new(file->buffer, options->cache);
-        options->on_block = add_block;
-        options->on_block_context = file;
+        file->blocks = block_csv_new(file->buffer, options->parts[PART_CACHE]);
+        options->on_allocation = add_block;
+        options->on_allocation_context = file;
     }
     return file;
 }

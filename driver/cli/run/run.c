@@ -114,19 +114,18 @@ static char *find_program(const Arguments *arguments, RecordOptions *options, GE
                : NULL;
 }
 
-/* Before the run, and by what it is going to record. */
-static bool check_tables(const Show *show, const RecordOptions *options, bool has_trace,
-                         GError **error)
+static bool find_latency(const void *model, const char *op, const char *type, uint32_t *cycles)
 {
-    const RecorderOptions *recorder = &options->recorder;
-    const Profile parts = {.has_addresses = options->addresses,
-                           .has_heap = recorder->heap,
-                           .has_objects = recorder->fields || recorder->cache || has_trace,
-                           .has_fields = recorder->fields,
-                           .has_cache = recorder->cache,
-                           .has_branch = recorder->branch,
-                           .has_dataflow = recorder->dataflow};
-    return report_check_recorded(&show->options, &parts, error);
+    return model_latency(model, op, type, cycles);
+}
+
+/* With a model, the critical path is measured in its cycles too. */
+static void give_latencies(RecorderOptions *options, const Model *model)
+{
+    options->parts[PART_TIMED_PATH] = model && options->parts[PART_DATAFLOW];
+    if (model)
+        options->latencies =
+            (Latencies){model_name(model), model_latency_digest(model), find_latency, model};
 }
 
 static int trace_program(const Arguments *arguments, Show *show, char **command, GError **error)
@@ -134,13 +133,13 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
     RecordOptions options;
     if (!arguments_prepare(arguments, &options, error) ||
         !show_prepare(show, STDERR_FILENO, error) ||
-        !check_tables(show, &options, arguments->analyses.trace_path, error))
+        !report_check_recorded(&show->options, options.recorder.parts, error))
         return STATUS_FAILURE;
     options.trace.launch.argv = command;
     g_autofree char *program = find_program(arguments, &options, error);
     if (!program || !check_outputs(arguments, show, program, error))
         return status_for(*error);
-    options.recorder.model = show_model(show);
+    give_latencies(&options.recorder, show_model(show));
     options.trace.interrupt_fd = interrupts_catch(&options.trace.launch.ignored, error);
     if (options.trace.interrupt_fd < 0)
         return STATUS_FAILURE;

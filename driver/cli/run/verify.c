@@ -115,7 +115,7 @@ static void ignore_row(void *context, const TraceRow *row)
 static bool check(Verifier *verifier, Attempt *fast, GError **error)
 {
     g_auto(Attempt) stepped = {0};
-    verifier->options.recorder.on_block = NULL;
+    verifier->options.recorder.on_allocation = NULL;
     if (verifier->options.recorder.on_trace)
         verifier->options.recorder.on_trace = ignore_row;
     if (!run_once(verifier, step_engine_new, &stepped, error))

@@ -4,7 +4,7 @@
 #include "driver/record/memory/origins.h"
 
 /* The analysis of memory traffic owns these, and keeps them up to date. */
-typedef struct {
+typedef struct Space {
     Places *places;
     HeapMaps maps;
     Origins *origins;

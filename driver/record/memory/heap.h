@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/record/analysis.h"
+#include "driver/record/memory/address_map.h"
 
 typedef struct Heap Heap;
 

@@ -122,14 +122,14 @@ void ledger_add(Ledger *ledger, ProfileAllocation *row, Origin *origin)
     if (!row->made_in_region && traffic_accesses(&row->traffic) == 0)
         return;
     row->site = origins_site(ledger->origins, origin);
-    ProfileSite *site = &g_array_index(ledger->profile->sites, ProfileSite, row->site);
+    ProfileSite *site = &g_array_index(ledger->profile->heap.sites, ProfileSite, row->site);
     site->reallocations += row->replaces != 0;
     add_block(&site->totals, row);
     add_to_origin(ledger, row, origin);
     add_block(&ledger->profile->heap.totals, row);
     add_block(&ledger->classes[g_bit_storage(MAX(row->size, 1 << SMALLEST_CLASS_BITS) - 1)], row);
-    if (ledger->options.on_block)
-        ledger->options.on_block(ledger->options.on_block_context, ledger->profile, row);
+    if (ledger->options.on_allocation)
+        ledger->options.on_allocation(ledger->options.on_allocation_context, ledger->profile, row);
 
     const Kept candidate = {*row, origin};
     if (compare_worth(&candidate, &ledger->threshold) < 0)
@@ -148,17 +148,18 @@ static int most_bytes_first(const void *a, const void *b)
 static void write_origins(Ledger *ledger)
 {
     Profile *profile = ledger->profile;
-    profile->has_origins = profile->has_heap;
+
     g_ptr_array_sort(ledger->listed, most_bytes_first);
     for (uint32_t i = 0; i < ledger->listed->len; i++) {
         Origin *origin = ledger->listed->pdata[i];
         catch_up(ledger, origin);
         ProfileOrigin row = origin->sums;
         row.site = origin->site;
-        row.stack = profile->stacks->len < ledger->capacity ? origins_stack(ledger->origins, origin)
-                                                            : origin->stack;
+        row.stack = profile->heap.stacks->len < ledger->capacity
+                        ? origins_stack(ledger->origins, origin)
+                        : origin->stack;
         row.allocator = profile_string(profile, row.allocator);
-        g_array_append_val(profile->origins, row);
+        g_array_append_val(profile->heap.origins, row);
     }
 }
 
@@ -171,7 +172,7 @@ void ledger_write(Ledger *ledger)
         Kept *kept = &g_array_index(ledger->kept, Kept, i);
         kept->row.allocator = profile_string(profile, kept->row.allocator);
         kept->row.stack = origins_stack(ledger->origins, kept->origin);
-        g_array_append_val(profile->allocations, kept->row);
+        g_array_append_val(profile->heap.allocations, kept->row);
     }
     write_origins(ledger);
     for (uint32_t bits = SMALLEST_CLASS_BITS; bits < CLASSES - 1; bits++) {
@@ -179,6 +180,6 @@ void ledger_write(Ledger *ledger)
         const ProfileSizeClass row = {bits == SMALLEST_CLASS_BITS ? 0 : top / 2 + 1, top,
                                       ledger->classes[bits]};
         if (row.totals.blocks > 0)
-            g_array_append_val(profile->size_classes, row);
+            g_array_append_val(profile->heap.size_classes, row);
     }
 }

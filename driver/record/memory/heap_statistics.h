@@ -3,7 +3,7 @@
 #pragma once
 
 #include "driver/record/memory/origins.h"
-#include "driver/record/recorder.h"
+#include "driver/record/options.h"
 
 typedef struct Ledger Ledger;
 

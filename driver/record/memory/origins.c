@@ -223,7 +223,7 @@ uint32_t origins_site(Origins *origins, Origin *origin)
     g_autofree char *key = g_strdup_printf("%u %u %" PRIu64 " %s", frame.module, frame.file,
                                            frame.line ? frame.line : frame.offset,
                                            frame.function ? frame.function : "");
-    GArray *sites = builder_profile(origins->builder)->sites;
+    GArray *sites = builder_profile(origins->builder)->heap.sites;
     origin->site = GPOINTER_TO_UINT(g_hash_table_lookup(origins->sites, key)) - 1;
     if (origin->site == PROFILE_NONE) {
         origin->site = sites->len;
@@ -243,7 +243,7 @@ uint32_t origins_stack(Origins *origins, Origin *origin)
         const ProfileFrame row = origins_frame_row(origins, &g_array_index(trail, Waypoint, i));
         g_array_append_val(stack.frames, row);
     }
-    GArray *stacks = builder_profile(origins->builder)->stacks;
+    GArray *stacks = builder_profile(origins->builder)->heap.stacks;
     origin->stack = stacks->len;
     g_array_append_val(stacks, stack);
     return origin->stack;

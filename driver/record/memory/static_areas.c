@@ -284,10 +284,10 @@ void places_write(Places *places, ProfileBuilder *builder, ProfileArea areas[ARE
             const ProfileGlobal row = {profile_string(profile, name),
                                        builder_module(builder, global->module),
                                        variable ? variable->size : 0};
-            g_array_append_val(profile->globals, row);
+            g_array_append_val(profile->addresses.globals, row);
         }
-        ProfileGlobal *row =
-            &g_array_index(profile->globals, ProfileGlobal, profile->globals->len - 1);
+        ProfileGlobal *row = &g_array_index(profile->addresses.globals, ProfileGlobal,
+                                            profile->addresses.globals->len - 1);
         traffic_add(&row->traffic, &global->extent.traffic);
         data_misses_add(&row->misses, &global->extent.misses);
         add_extent(&areas[AREA_GLOBALS], &global->extent);

@@ -1,18 +1,12 @@
 /* A profile as JSON. */
 #pragma once
 
-#include "reports/models/hardware.h"
 #include "reports/profile/profile.h"
-
-#define PROFILE_ERROR (profile_error_quark())
-GQuark profile_error_quark(void);
 
 /* Appends the profile to `out`. */
 void profile_to_json(const Profile *profile, GString *out);
 /* The same without the closing brace, so that further keys can follow. */
 void profile_to_open_json(const Profile *profile, GString *out);
-/* The same with the estimates, if there are models. */
-void profile_to_json_estimated(const Profile *profile, const Hardware *hardware, GString *out);
 
 /* Loading takes several times a file's size in memory, so there is a limit. */
 enum { PROFILE_MAX_MEBIBYTES = 1024, PROFILE_MAX_BYTES = PROFILE_MAX_MEBIBYTES << 20 };

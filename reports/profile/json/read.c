@@ -1,8 +1,6 @@
 /* Loads a profile, trusting nothing in it. A complaint names the value as jq would, so that the
  * user can look at it: ".functions[3].instructions is negative". */
 #include "reports/profile/json/json.h"
-#include "reports/profile/schema/schema.h"
-#include "reports/util/display.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -11,7 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-G_DEFINE_QUARK(stepcount_profile_error, profile_error)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 typedef struct {
@@ -85,15 +82,6 @@ static bool read_number(Reader *reader, const json_t *json, uint64_t limit, uint
     return true;
 }
 
-/* The number of rows that an index may refer to. They may not have been read yet. */
-static size_t index_limit(const Reader *reader, const Field *index)
-{
-    const Field *array = schema_profile.fields;
-    while (array->offset != index->target || array->type != FIELD_ROWS)
-        array++;
-    return json_array_size(json_object_get(reader->root, array->key));
-}
-
 static bool read_string(Reader *reader, const json_t *json, const char **text)
 {
     if (!json_is_string(json))
@@ -132,10 +120,11 @@ static bool read_rows(Reader *reader, const json_t *json, const Schema *schema, 
     return true;
 }
 
-static bool read_field(Reader *reader, const json_t *json, const Field *field, void *member)
+static bool read_field(Reader *reader, const json_t *json, const SchemaField *field,
+                       bool is_required, void *member)
 {
     if (!json)
-        return !field->required || complain(reader, "is missing");
+        return !is_required || complain(reader, "is missing");
     switch (field->type) {
     case FIELD_COUNT:
         return read_count(reader, json, member);
@@ -145,35 +134,51 @@ static bool read_field(Reader *reader, const json_t *json, const Field *field, v
         return read_address(reader, json, member);
     case FIELD_NUMBER:
         return read_number(reader, json, PROFILE_NONE, member);
-    case FIELD_INDEX:
-        return read_number(reader, json, index_limit(reader, field), member);
+    case FIELD_INDEX: /* The rows that it refers to may not have been read yet. */
+        return read_number(reader, json,
+                           json_array_size(json_object_get(reader->root, field->target)), member);
     case FIELD_FLAG:
         *(bool *)member = json_is_true(json);
         return json_is_boolean(json) || complain(reader, "is neither true nor false");
     case FIELD_STRING:
-        return (json_is_null(json) && !field->required) || read_string(reader, json, member);
+        return (json_is_null(json) && !is_required) || read_string(reader, json, member);
     case FIELD_STRINGS:
         return read_strings(reader, json, *(GPtrArray **)member);
     case FIELD_OBJECT:
         return read_object(reader, json, field->schema, member);
     case FIELD_ROWS:
         return read_rows(reader, json, field->schema, member);
+    case FIELD_GROUP:
+        break;
     }
     g_assert_not_reached();
+}
+
+static bool read_members(Reader *reader, const json_t *json, const Schema *schema, void *object,
+                         bool are_required)
+{
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const SchemaField *field = &schema->fields[i];
+        void *member = (char *)object + field->offset;
+        const bool is_required = are_required || field->required;
+        if (!reader->profile->has[field->part])
+            continue;
+        if (field->type == FIELD_GROUP) {
+            if (!read_members(reader, json, field->schema, member, is_required))
+                return false;
+        } else if (!read_field(reader, json_object_get(json, field->key), field, is_required,
+                               member)) {
+            return blame_key(reader, field->key);
+        }
+    }
+    return true;
 }
 
 static bool read_object(Reader *reader, const json_t *json, const Schema *schema, void *object)
 {
     if (!json_is_object(json))
         return complain(reader, "is not an object");
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const Field *field = &schema->fields[i];
-        if (schema_is_recorded(field, reader->profile) &&
-            !read_field(reader, json_object_get(json, field->key), field,
-                        (char *)object + field->offset))
-            return blame_key(reader, field->key);
-    }
-    return true;
+    return read_members(reader, json, schema, object, false);
 }
 
 static bool check_version(double version, const char *name, GError **error)
@@ -198,37 +203,18 @@ static Profile *read_profile(const json_t *root, const char *name, GError **erro
         return NULL;
 
     g_autoptr(Profile) profile = profile_new();
-    for (size_t i = 0; i < schema_profile.field_count; i++) {
-        const Field *field = &schema_profile.fields[i];
-        if (field->marks_part)
-            G_STRUCT_MEMBER(bool, profile, field->part) = json_object_get(root, field->key) != NULL;
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
+        const char *marker = profile_part(id)->marker;
+        profile->has[id] = json_object_get(root, marker) ||
+                           json_object_get(json_object_get(root, "totals"), marker);
     }
     g_autoptr(GString) complaint = g_string_new(".version is missing or not a known version");
     Reader reader = {profile, root, complaint};
-    if (version != SCHEMA_VERSION || !read_object(&reader, root, &schema_profile, profile)) {
+    if (version != SCHEMA_VERSION || !read_object(&reader, root, &profile_schema, profile)) {
         g_set_error(error, PROFILE_ERROR, 0, "%s is a damaged profile: %s", name, complaint->str);
         return NULL;
     }
     return g_steal_pointer(&profile);
-}
-
-/* Whether an object was well-formed for as long as there was text. A cut inside a word or a
- * character looks to Jansson like a wrong word or character. */
-static bool is_cut_short(const char *text, size_t size, const json_error_t *failure)
-{
-    if (text[strspn(text, " \t\r\n")] != '{')
-        return false;
-    size_t position = MIN((size_t)failure->position, size);
-    switch (json_error_code(failure)) {
-    case json_error_premature_end_of_input:
-    case json_error_invalid_syntax:
-        return position == size;
-    case json_error_invalid_utf8:
-        return g_utf8_get_char_validated(text + position, (gssize)(size - position)) ==
-               (gunichar)-2;
-    default:
-        return false;
-    }
 }
 
 static json_t *parse(const char *text, size_t size, const char *name, GError **error)
@@ -245,19 +231,12 @@ static json_t *parse(const char *text, size_t size, const char *name, GError **e
     }
     json_error_t failure;
     json_t *root = json_loadb(text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &failure);
-    if (root)
-        return root;
-    if (is_cut_short(text, size, &failure)) {
-        g_set_error(error, PROFILE_ERROR, 0,
-                    "%s is truncated: its JSON breaks off in line %d; copy or record it again",
-                    name, failure.line);
-    } else {
-        g_autofree char *cause = display_clean(failure.text);
-        g_set_error(error, PROFILE_ERROR, 0,
-                    "%s is not a stepcount profile: it is not valid JSON (line %d: %s)", name,
-                    failure.line, cause);
-    }
-    return NULL;
+    if (!root)
+        g_set_error(
+            error, PROFILE_ERROR, 0,
+            "%s is not a stepcount profile, or not a whole one: it is not valid JSON (line %d: %s)",
+            name, failure.line, failure.text);
+    return root;
 }
 
 bool profile_check_size(uint64_t bytes, const char *name, GError **error)
@@ -313,7 +292,7 @@ static bool read_text(FILE *file, const char *name, GString *text, GError **erro
 Profile *profile_load(const char *path, GError **error)
 {
     const bool is_input = g_str_equal(path, "-");
-    g_autofree char *name = display_clean(is_input ? "standard input" : path);
+    const char *name = is_input ? "standard input" : path;
     g_autoptr(GString) text = g_string_new(NULL);
     FILE *file = is_input ? stdin : fopen(path, "re");
     const bool is_read = file ? read_text(file, name, text, error) : cannot_read(name, error);

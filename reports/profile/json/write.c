@@ -1,7 +1,6 @@
 /* Writes a profile with one row to a line, which suits grep and diff. Jansson quotes the strings.
  * The rest is streamed, as building a value for each counter takes several times as long. */
 #include "reports/profile/json/json.h"
-#include "reports/profile/schema/schema.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -13,7 +12,7 @@ typedef struct {
 
 static const Spacing inline_rows = {"", ",", ""}, row_to_a_line = {"\n    ", ",\n    ", "\n  "};
 
-static void append_value(GString *out, const Profile *profile, const Field *field,
+static void append_value(GString *out, const Profile *profile, const SchemaField *field,
                          const void *object, const Spacing *spacing);
 
 static int append_chunk(const char *chunk, size_t size, void *out)
@@ -44,19 +43,37 @@ static void append_count(GString *out, uint64_t count)
     g_string_append_len(out, digits, g_snprintf(digits, sizeof digits, "%" PRIu64, count));
 }
 
+/* What comes before an object's first key, before each further key, and after a key. */
+typedef struct {
+    const char *first, *between, *after;
+    const Spacing *rows;
+} KeySpacing;
+
+static const KeySpacing inline_keys = {"\"", ",\"", "\":", &inline_rows},
+                        key_to_a_line = {",\n  \"", ",\n  \"", "\": ", &row_to_a_line};
+
+static void append_members(GString *out, const Profile *profile, const Schema *schema,
+                           const void *object, const KeySpacing *spacing)
+{
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const SchemaField *field = &schema->fields[i];
+        if (!profile->has[field->part])
+            continue;
+        if (field->type == FIELD_GROUP) {
+            append_members(out, profile, field->schema, (const char *)object + field->offset,
+                           spacing);
+            continue;
+        }
+        g_string_append(out, out->str[out->len - 1] == '{' ? spacing->first : spacing->between);
+        g_string_append(g_string_append(out, field->key), spacing->after);
+        append_value(out, profile, field, object, spacing->rows);
+    }
+}
+
 static void append_object(GString *out, const Profile *profile, const Schema *schema,
                           const void *object)
 {
-    const char *separator = "\"";
-    g_string_append_c(out, '{');
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const Field *field = &schema->fields[i];
-        if (!schema_is_recorded(field, profile))
-            continue;
-        g_string_append(g_string_append(g_string_append(out, separator), field->key), "\":");
-        append_value(out, profile, field, object, &inline_rows);
-        separator = ",\"";
-    }
+    append_members(g_string_append_c(out, '{'), profile, schema, object, &inline_keys);
     g_string_append_c(out, '}');
 }
 
@@ -72,7 +89,7 @@ static void append_rows(GString *out, const Profile *profile, const Schema *sche
     g_string_append_c(g_string_append(out, count ? spacing->last : ""), ']');
 }
 
-static void append_value(GString *out, const Profile *profile, const Field *field,
+static void append_value(GString *out, const Profile *profile, const SchemaField *field,
                          const void *object, const Spacing *spacing)
 {
     const void *member = (const char *)object + field->offset;
@@ -108,6 +125,8 @@ static void append_value(GString *out, const Profile *profile, const Field *fiel
     case FIELD_ROWS:
         append_rows(out, profile, field->schema, *(GArray *const *)member, spacing);
         break;
+    case FIELD_GROUP:
+        g_assert_not_reached();
     }
 }
 
@@ -115,13 +134,7 @@ void profile_to_open_json(const Profile *profile, GString *out)
 {
     g_string_append_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d", SCHEMA_FORMAT,
                            SCHEMA_VERSION);
-    for (size_t i = 0; i < schema_profile.field_count; i++) {
-        const Field *field = &schema_profile.fields[i];
-        if (!schema_is_recorded(field, profile))
-            continue;
-        g_string_append_printf(out, ",\n  \"%s\": ", field->key);
-        append_value(out, profile, field, profile, &row_to_a_line);
-    }
+    append_members(out, profile, &profile_schema, profile, &key_to_a_line);
 }
 
 void profile_to_json(const Profile *profile, GString *out)

@@ -1,28 +1,25 @@
 #include "reports/profile/merge/runs.h"
 
-#include "reports/labels/labels.h"
-#include "reports/profile/json/json.h"
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/merge/modules.h"
-#include "reports/util/display.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 typedef enum {
-    ODD_REGION,
-    ODD_BUILD,
-    ODD_PROGRAM,
-    ODD_PARTS,
-    ODD_CACHES,
-    ODD_STATUS,
-    ODD_KINDS
-} OddKind;
+    MISMATCH_REGION,
+    MISMATCH_BUILD,
+    MISMATCH_PROGRAM,
+    MISMATCH_PARTS,
+    MISMATCH_SETTINGS,
+    MISMATCH_STATUS,
+    MISMATCH_KINDS
+} MismatchKind;
 
-/* The first run that is odd in some way, and how many are. */
+/* The first run that differs from the first of all in some way, and how many do. */
 typedef struct {
     char *text;
     uint64_t count;
-} Oddity;
+} Mismatch;
 
 struct MergeRuns {
     uint32_t max_allocations;
@@ -31,30 +28,15 @@ struct MergeRuns {
     uint64_t waiting_rows;
     GHashTable *given_notes;
     char *first_name, *last_name, *region, *program;
-    Profile first; /* only its flags and caches */
-    Oddity oddities[ODD_KINDS];
-};
-
-static const struct {
-    size_t flag;
-    const char *name;
-} parts[] = {
-    {offsetof(Profile, has_addresses), "memory areas"},
-    {offsetof(Profile, has_calls), "calls"},
-    {offsetof(Profile, has_heap), "heap allocations"},
-    {offsetof(Profile, has_cache), "cache misses"},
-    {offsetof(Profile, has_branch), "mispredictions"},
-    {offsetof(Profile, has_fields), "fields"},
-    {offsetof(Profile, has_objects), "data objects"},
-    {offsetof(Profile, has_dataflow), "dataflow"},
+    Profile first; /* a shallow copy, whose arrays and strings must not be read */
+    Mismatch mismatches[MISMATCH_KINDS];
 };
 
 const char *merge_runs_lost_part(const Profile *before, const Profile *after)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (G_STRUCT_MEMBER(const bool, before, parts[i].flag) &&
-            !G_STRUCT_MEMBER(const bool, after, parts[i].flag))
-            return parts[i].name;
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
+        if (before->has[id] && !after->has[id] && !profile_part(id)->is_detail)
+            return profile_part(id)->name;
     return NULL;
 }
 
@@ -77,25 +59,24 @@ void merge_runs_free(MergeRuns *runs)
     g_free(runs->last_name);
     g_free(runs->region);
     g_free(runs->program);
-    for (size_t i = 0; i < ODD_KINDS; i++)
-        g_free(runs->oddities[i].text);
+    for (size_t i = 0; i < MISMATCH_KINDS; i++)
+        g_free(runs->mismatches[i].text);
     g_free(runs);
 }
 
-G_GNUC_PRINTF(3, 4) static void notice(MergeRuns *runs, OddKind kind, const char *format, ...)
+G_GNUC_PRINTF(3, 4) static void notice(MergeRuns *runs, MismatchKind kind, const char *format, ...)
 {
-    if (runs->oddities[kind].count++)
+    if (runs->mismatches[kind].count++)
         return;
     va_list arguments;
     va_start(arguments, format);
-    runs->oddities[kind].text = g_strdup_vprintf(format, arguments);
+    runs->mismatches[kind].text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 }
 
-static void notice_oddities(MergeRuns *runs, Profile *profile, const char *name)
+static void notice_mismatches(MergeRuns *runs, Profile *profile, const char *name)
 {
-    g_autoptr(Labels) labels = labels_new(profile);
-    g_autofree char *region = labels_region(labels);
+    g_autofree char *region = profile_region(profile);
     const GPtrArray *command = profile->run.command;
     g_autofree char *program = g_path_get_basename(command->len ? command->pdata[0] : "");
     if (!runs->first_name) {
@@ -106,37 +87,45 @@ static void notice_oddities(MergeRuns *runs, Profile *profile, const char *name)
     }
     const char *first = runs->first_name;
     if (region && runs->region && !g_str_equal(region, runs->region))
-        notice(runs, ODD_REGION, "The regions differ: %s counted %s, but %s counted %s", name,
+        notice(runs, MISMATCH_REGION, "The regions differ: %s counted %s, but %s counted %s", name,
                region, first, runs->region);
     const uint32_t known_modules = merge_places_count(runs->places);
     const char *module = merge_places_adopt(runs->places, profile);
     if (module)
-        notice(runs, ODD_BUILD, "The builds differ: %s ran other code as %s than an earlier run",
-               name, module);
+        notice(runs, MISMATCH_BUILD,
+               "The builds differ: %s ran other code as %s than an earlier run", name, module);
     else if (!g_str_equal(program, runs->program) &&
              merge_places_count(runs->places) > known_modules)
-        notice(runs, ODD_PROGRAM, "The programs differ: %s ran %s, but %s ran %s", name, program,
-               first, runs->program);
+        notice(runs, MISMATCH_PROGRAM, "The programs differ: %s ran %s, but %s ran %s", name,
+               program, first, runs->program);
     const char *lost = merge_runs_lost_part(&runs->first, profile);
     const char *gained = merge_runs_lost_part(profile, &runs->first);
     if (lost || gained)
-        notice(runs, ODD_PARTS, "%s has no %s, unlike %s", lost ? name : first,
+        notice(runs, MISMATCH_PARTS, "%s has no %s, unlike %s", lost ? name : first,
                lost ? lost : gained, lost ? first : name);
-    if (profile->has_cache && runs->first.has_cache &&
-        memcmp(&profile->caches, &runs->first.caches, sizeof profile->caches) != 0)
-        notice(runs, ODD_CACHES, "%s simulated other caches than %s", name, first);
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
+        const ProfilePart *part = profile_part(id);
+        if (profile->has[id] && runs->first.has[id] &&
+            !schema_settings_agree(&part->data, profile_part_data(profile, id),
+                                   profile_part_data(&runs->first, id))) {
+            notice(runs, MISMATCH_SETTINGS, "%s and %s differ in their %s", name, first,
+                   part->settings);
+            break;
+        }
+    }
     if (profile->run.exit_status != 0 && profile->run.exit_status != PROFILE_NONE)
-        notice(runs, ODD_STATUS, "The program of %s ended with status %u", name,
+        notice(runs, MISMATCH_STATUS, "The program of %s ended with status %u", name,
                profile->run.exit_status);
     if (!profile->complete) {
-        g_autofree char *reason = g_strdup_printf("%s: %s", name, labels_incomplete(labels));
+        g_autofree char *reason = g_strdup_printf("%s: %s", name, profile_incomplete(profile));
         profile->incomplete_reason = profile_string(profile, reason);
     }
 }
 
 static uint64_t rows_of(const Profile *profile)
 {
-    return (uint64_t)profile->instructions->len + profile->allocations->len + profile->threads->len;
+    return (uint64_t)profile->instructions->len + profile->heap.allocations->len +
+           profile->threads->len;
 }
 
 static bool add_waiting(MergeRuns *runs, GError **error)
@@ -165,7 +154,7 @@ bool merge_runs_add(MergeRuns *runs, Profile *profile, const char *name, GError 
                     sum->arch, name, profile->arch);
         return false;
     }
-    notice_oddities(runs, profile, name);
+    notice_mismatches(runs, profile, name);
     for (uint32_t i = 0; i < profile->notes->len; i++)
         g_hash_table_add(runs->given_notes, g_strdup(profile->notes->pdata[i]));
     g_free(runs->last_name);
@@ -180,13 +169,15 @@ Profile *merge_runs_finish(MergeRuns *runs, GPtrArray *warnings, GError **error)
     if (runs->profiles->len > 1 && !add_waiting(runs, error))
         return NULL;
     Profile *sum = g_ptr_array_steal_index(runs->profiles, 0);
-    for (const Oddity *odd = runs->oddities; odd < runs->oddities + ODD_KINDS; odd++) {
-        if (odd->count == 0)
+    for (const Mismatch *mismatch = runs->mismatches; mismatch < runs->mismatches + MISMATCH_KINDS;
+         mismatch++) {
+        if (mismatch->count == 0)
             continue;
-        g_autofree char *others = display_quantity(odd->count - 1, "more profile");
-        g_autofree char *note = odd->count > 1
-                                    ? g_strdup_printf("%s; likewise for %s.", odd->text, others)
-                                    : g_strconcat(odd->text, ".", NULL);
+        g_autofree char *note =
+            mismatch->count > 1
+                ? g_strdup_printf("%s; likewise for %" PRIu64 " more profile%s.", mismatch->text,
+                                  mismatch->count - 1, mismatch->count > 2 ? "s" : "")
+                : g_strconcat(mismatch->text, ".", NULL);
         g_ptr_array_add(sum->notes, (gpointer)profile_string(sum, note));
     }
     for (uint32_t i = 0; i < sum->notes->len; i++)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/registry.h"
 #include "driver/decode/decoder.h"
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/functions/functions.h"
@@ -151,7 +152,9 @@ static FakeEngine *start_recording(FakeEngine *engine, const RecorderOptions *op
 
 FakeEngine *start(void **state, RecorderOptions options)
 {
-    options.heap = options.calls = options.skips = true;
+    options.analyses = analysis_registry;
+    options.parts[PART_ADDRESSES] = options.parts[PART_CALLS] = options.skips = true;
+    options.parts[PART_HEAP] = options.parts[PART_ORIGINS] = true;
     if (!options.max_allocations)
         options.max_allocations = 10000;
     return start_recording(*state, &options, true);
@@ -159,7 +162,7 @@ FakeEngine *start(void **state, RecorderOptions options)
 
 FakeEngine *start_counts_only(void **state)
 {
-    return start_recording(*state, &(RecorderOptions){0}, false);
+    return start_recording(*state, &(RecorderOptions){analysis_registry}, false);
 }
 
 static void deliver(FakeEngine *engine, Event event)

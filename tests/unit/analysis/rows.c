@@ -29,19 +29,19 @@ const ProfileFunction *function_row(const Profile *profile, const char *name)
 
 Traffic area_traffic(const Profile *profile, const char *name)
 {
-    return ((const ProfileArea *)require_named(profile->areas, name))->traffic;
+    return ((const ProfileArea *)require_named(profile->addresses.areas, name))->traffic;
 }
 
 Traffic global_traffic(const Profile *profile, const char *name)
 {
-    return ((const ProfileGlobal *)require_named(profile->globals, name))->traffic;
+    return ((const ProfileGlobal *)require_named(profile->addresses.globals, name))->traffic;
 }
 
 const ProfileAllocation *block_row(const Profile *profile, uint64_t id)
 {
-    for (uint32_t i = 0; i < profile->allocations->len; i++)
-        if (g_array_index(profile->allocations, ProfileAllocation, i).id == id)
-            return &g_array_index(profile->allocations, ProfileAllocation, i);
+    for (uint32_t i = 0; i < profile->heap.allocations->len; i++)
+        if (g_array_index(profile->heap.allocations, ProfileAllocation, i).id == id)
+            return &g_array_index(profile->heap.allocations, ProfileAllocation, i);
     fail_msg("there is no row for block %" G_GUINT64_FORMAT, id);
     g_assert_not_reached();
 }

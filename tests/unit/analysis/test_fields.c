@@ -92,13 +92,14 @@ static void run_seed(uint32_t seed)
 
     ProfileBuilder *builder = builder_new();
     Profile *profile = builder_profile(builder);
-    g_array_set_size(profile->objects, 1);
+    g_array_set_size(profile->objects.rows, 1);
     tally_write(&tallies, &tally, profile, 0, true);
     sheets_write(tallies.sheets, builder);
-    assert_in_range(profile->fields->len, fields, fields + 1); /* and the holes' */
+    assert_in_range(profile->fields.rows->len, fields, fields + 1); /* and the holes' */
     for (uint32_t i = 0; i < fields; i++)
-        assert_int_equal(g_array_index(profile->fields, ProfileField, i).heat.loads, counts[i]);
-    assert_int_equal(g_array_index(profile->layouts, ProfileLayout, 0).instances, ELEMENTS);
+        assert_int_equal(g_array_index(profile->fields.rows, ProfileField, i).heat.loads,
+                         counts[i]);
+    assert_int_equal(g_array_index(profile->fields.layouts, ProfileLayout, 0).instances, ELEMENTS);
     builder_free(builder);
     tally_clear(&tally);
     sheets_free(tallies.sheets);

@@ -51,7 +51,8 @@ static void test_totals_in_place_of_runs(void **state)
     assert_int_equal(profile->totals.instructions, (5 + 1) * times);
     assert_int_equal(profile->totals.branches, times);
     assert_int_equal(profile->totals.branches_taken, times - 1);
-    assert_false(profile->has_calls || profile->has_addresses || profile->has_heap);
+    assert_false(profile->has[PART_CALLS] || profile->has[PART_ADDRESSES] ||
+                 profile->has[PART_HEAP]);
 }
 
 static void test_self_leaves_out_callees(void **state)

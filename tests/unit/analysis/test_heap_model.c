@@ -140,7 +140,7 @@ static bool same_traffic(Traffic a, Traffic b)
 static void compare(const HeapModel *model, const Profile *profile, uint32_t seed)
 {
     assert_true(model->count > STEPS / 50);
-    assert_int_equal(profile->allocations->len, model->count);
+    assert_int_equal(profile->heap.allocations->len, model->count);
     for (uint32_t id = 1; id <= model->count; id++) {
         const ProfileAllocation *row = block_row(profile, id);
         const ModelBlock *block = &model->blocks[id];
@@ -157,8 +157,8 @@ static void compare(const HeapModel *model, const Profile *profile, uint32_t see
 static void compare_origins(const HeapModel *model, const Profile *profile)
 {
     HeapAmount unfreed = {0}, at_peak = {0};
-    for (uint32_t i = 0; i < profile->origins->len; i++) {
-        const ProfileOrigin *origin = &g_array_index(profile->origins, ProfileOrigin, i);
+    for (uint32_t i = 0; i < profile->heap.origins->len; i++) {
+        const ProfileOrigin *origin = &g_array_index(profile->heap.origins, ProfileOrigin, i);
         unfreed = (HeapAmount){unfreed.blocks + origin->unfreed.blocks,
                                unfreed.bytes + origin->unfreed.bytes};
         at_peak = (HeapAmount){at_peak.blocks + origin->at_heap_peak.blocks,

@@ -157,16 +157,16 @@ static void test_listed_if_made_or_touched(void **state)
     release(engine, A);
     allocate(engine, A, 50);
     const Profile *profile = finish(engine);
-    assert_int_equal(profile->allocations->len, 2);
+    assert_int_equal(profile->heap.allocations->len, 2);
     assert_false(block_row(profile, 2)->made_in_region);
     assert_true(block_row(profile, 3)->made_in_region);
     assert_int_equal(profile->heap.totals.bytes, 16 + 17);
     assert_int_equal(profile->heap.totals.untouched_bytes, 17);
     assert_int_equal(profile->heap.peak_bytes, 100 + 16 + 17);
     assert_int_equal(profile->heap.peak_blocks, 3);
-    assert_int_equal(profile->size_classes->len, 2);
-    assert_int_equal(g_array_index(profile->size_classes, ProfileSizeClass, 0).max_size, 16);
-    assert_int_equal(g_array_index(profile->size_classes, ProfileSizeClass, 1).min_size, 17);
+    assert_int_equal(profile->heap.size_classes->len, 2);
+    assert_int_equal(g_array_index(profile->heap.size_classes, ProfileSizeClass, 0).max_size, 16);
+    assert_int_equal(g_array_index(profile->heap.size_classes, ProfileSizeClass, 1).min_size, 17);
 }
 
 static void test_realloc_chain(void **state)
@@ -190,7 +190,7 @@ static void test_realloc_chain(void **state)
     assert_traffic(block_row(profile, 3)->traffic, READS(1, 8));
     assert_int_equal(profile->heap.peak_bytes, 64);
     const uint32_t site = block_row(profile, 3)->site;
-    assert_int_equal(g_array_index(profile->sites, ProfileSite, site).reallocations, 2);
+    assert_int_equal(g_array_index(profile->heap.sites, ProfileSite, site).reallocations, 2);
 }
 
 static void test_realloc_that_returns_null(void **state)
@@ -202,7 +202,7 @@ static void test_realloc_that_returns_null(void **state)
     reallocate(engine, A, 0, 0); /* frees it */
     store(engine, A);
     const Profile *profile = finish(engine);
-    assert_int_equal(profile->allocations->len, 1);
+    assert_int_equal(profile->heap.allocations->len, 1);
     assert_int_equal(block_row(profile, 1)->size, 8);
     assert_true(block_row(profile, 1)->freed);
     assert_traffic(block_row(profile, 1)->traffic, READS(1, 8));
@@ -248,8 +248,9 @@ static void test_nested_allocators_make_one_block(void **state)
     assert_int_equal(profile->heap.peak_bytes, 24);
     assert_string_equal(block_row(profile, 2)->allocator, "operator new");
     assert_traffic(block_row(profile, 2)->traffic, WRITES(1, 8));
-    assert_int_equal(profile->sites->len, 1);
-    assert_string_equal(g_array_index(profile->sites, ProfileSite, 0).frame.function, "kernel");
+    assert_int_equal(profile->heap.sites->len, 1);
+    assert_string_equal(g_array_index(profile->heap.sites, ProfileSite, 0).frame.function,
+                        "kernel");
 }
 
 static void test_block_whose_free_was_not_seen(void **state)
@@ -277,7 +278,7 @@ static void test_only_the_most_accessed_keep_their_rows(void **state)
         release(engine, A);
     }
     const Profile *profile = finish(engine);
-    assert_int_equal(profile->allocations->len, 2);
+    assert_int_equal(profile->heap.allocations->len, 2);
     assert_int_equal(block_row(profile, 22)->traffic.stores, 30);
     assert_int_equal(block_row(profile, 13)->traffic.stores, 29);
     assert_int_equal(profile->heap.totals.blocks, 30);

@@ -62,7 +62,7 @@ static bool naive_mispredicts(NaivePredictor *predictor, uint64_t address, bool 
 typedef struct {
     NaiveCache i1[THREADS + 1], d1[THREADS + 1], ll;
     NaivePredictor predictors[THREADS + 1];
-    Misses misses;
+    Counters misses;
     bool touched[SPAN + 512];
 } Machine;
 
@@ -79,7 +79,8 @@ static void fetch(Machine *machine, uint32_t thread, uint64_t address, uint64_t 
     if (!naive_misses(&machine->i1[thread], address, size))
         return;
     const bool is_far = naive_misses(&machine->ll, address, size);
-    misses_add(&machine->misses, &(Misses){.i1 = 1, .ll = is_far, .ll_fetches = is_far});
+    counters_add(&machine->misses,
+                 &(Counters){.cache.i1 = 1, .cache.ll = is_far, .cache.ll_fetches = is_far});
 }
 
 static void access_data(Machine *machine, uint32_t thread, uint64_t address, uint64_t size,
@@ -88,7 +89,8 @@ static void access_data(Machine *machine, uint32_t thread, uint64_t address, uin
     if (!naive_misses(&machine->d1[thread], address, size))
         return;
     const bool is_far = naive_misses(&machine->ll, address, size);
-    misses_add(&machine->misses, &(Misses){.d1 = 1, is_far, is_store, is_store && is_far});
+    counters_add(&machine->misses,
+                 &(Counters){.cache.d1 = 1, is_far, is_store, is_store && is_far});
 }
 
 static void touch(Machine *machine, uint64_t address, uint64_t size)
@@ -106,7 +108,8 @@ static void act(FakeEngine *engine, Machine *machine, GRand *random, uint32_t th
     if (kind == BRANCH) {
         const bool taken = g_rand_int_range(random, 0, 5) > 0;
         branch(engine, taken);
-        machine->misses.mispredicts += naive_mispredicts(&machine->predictors[thread], pc, taken);
+        machine->misses.branch.mispredicts +=
+            naive_mispredicts(&machine->predictors[thread], pc, taken);
     } else if (kind == FILL) {
         const int32_t elements = g_rand_int_range(random, -20, 20);
         fill(engine, address, elements);
@@ -151,8 +154,15 @@ static void check_working_set(const Machine *machine, const Profile *profile, ui
         lines += machine->touched[i] && i / line_size != last_line;
         last_line = machine->touched[i] ? i / line_size : last_line;
     }
-    assert_int_equal(profile->working_set.bytes, bytes);
-    assert_int_equal(profile->working_set.lines, lines);
+    assert_int_equal(profile->objects.working_set.bytes, bytes);
+    assert_int_equal(profile->objects.working_set.lines, lines);
+}
+
+/* Returns a geometry as --d1 takes it. */
+static char *spell(CacheGeometry geometry)
+{
+    return g_strdup_printf("%ju,%ju,%ju", (uintmax_t)geometry.size, (uintmax_t)geometry.ways,
+                           (uintmax_t)geometry.line);
 }
 
 static void run_seed(void **state, uint32_t seed)
@@ -161,9 +171,16 @@ static void run_seed(void **state, uint32_t seed)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     const ProfileCaches caches = {draw_geometry(random, 1), draw_geometry(random, 3),
                                   draw_geometry(random, 5)};
-    FakeEngine *engine = start(
-        state,
-        (RecorderOptions){.cache = true, .branch = true, .fields = seed % 2, .caches = caches});
+    g_autofree char *i1 = spell(caches.i1), *d1 = spell(caches.d1), *ll = spell(caches.ll);
+    const OptionValues values[] = {{"i1", (const char *[]){i1, NULL}},
+                                   {"d1", (const char *[]){d1, NULL}},
+                                   {"ll", (const char *[]){ll, NULL}},
+                                   {0}};
+    FakeEngine *engine = start(state, (RecorderOptions){.parts = {[PART_CACHE] = true,
+                                                                  [PART_BRANCH] = true,
+                                                                  [PART_OBJECTS] = true,
+                                                                  [PART_FIELDS] = seed % 2},
+                                                        .values = values});
     g_autofree Machine *machine = g_new0(Machine, 1);
     machine->ll = naive_cache(caches.ll);
     for (uint64_t at = 200; at < SPAN; at += 400)
@@ -181,11 +198,11 @@ static void run_seed(void **state, uint32_t seed)
     }
 
     const Profile *profile = finish(engine);
-    assert_memory_equal(&profile->misses, &machine->misses, sizeof(Misses));
+    assert_memory_equal(&profile->counters, &machine->misses, sizeof(Counters));
     uint64_t by_area = 0;
-    for (uint32_t i = 0; i < profile->areas->len; i++)
-        by_area += g_array_index(profile->areas, ProfileArea, i).misses.d1;
-    assert_int_equal(by_area, machine->misses.d1);
+    for (uint32_t i = 0; i < profile->addresses.areas->len; i++)
+        by_area += g_array_index(profile->addresses.areas, ProfileArea, i).misses.d1;
+    assert_int_equal(by_area, machine->misses.cache.d1);
     check_working_set(machine, profile, caches.d1.line);
     for (uint32_t thread = 1; thread <= THREADS; thread++) {
         g_array_unref(machine->i1[thread].uses);

@@ -72,23 +72,25 @@ static void add_code(Profile *profile)
 static void add_memory(Profile *profile)
 {
     const Traffic none = {0}, array = {1000, 0, 8000, 0}, arrays = {2000, 0, 16000, 0};
-    APPEND(profile->areas, ProfileArea, "stack", {2, 1, 16, 8});
-    APPEND(profile->areas, ProfileArea, "heap", arrays);
-    APPEND(profile->areas, ProfileArea, "globals", {0, 64, 0, 64});
-    APPEND(profile->areas, ProfileArea, "other", none);
-    APPEND(profile->globals, ProfileGlobal, "t", APP, 64, {0, 64, 0, 64});
+    APPEND(profile->addresses.areas, ProfileArea, "stack", {2, 1, 16, 8});
+    APPEND(profile->addresses.areas, ProfileArea, "heap", arrays);
+    APPEND(profile->addresses.areas, ProfileArea, "globals", {0, 64, 0, 64});
+    APPEND(profile->addresses.areas, ProfileArea, "other", none);
+    APPEND(profile->addresses.globals, ProfileGlobal, "t", APP, 64, {0, 64, 0, 64});
 
     const ProfileFrame in_main = {"main", APP, 0, 12, 0x1200};
     const ProfileFrame unnamed = {NULL, LIBC, PROFILE_NONE, 0, 0x7700};
     const BlockTotals used = {2, 16000, 0, 0, arrays}, unused = {3, 112, 3, 112, none};
-    APPEND(profile->sites, ProfileSite, in_main, used, 0);
-    APPEND(profile->sites, ProfileSite, unnamed, unused, 2);
-    APPEND(profile->size_classes, ProfileSizeClass, 16, 64, unused);
-    APPEND(profile->size_classes, ProfileSizeClass, 4097, 8192, used);
+    APPEND(profile->heap.sites, ProfileSite, in_main, used, 0);
+    APPEND(profile->heap.sites, ProfileSite, unnamed, unused, 2);
+    APPEND(profile->heap.size_classes, ProfileSizeClass, 16, 64, unused);
+    APPEND(profile->heap.size_classes, ProfileSizeClass, 4097, 8192, used);
     GArray *frames = g_array_new(false, false, sizeof(ProfileFrame));
     g_array_append_val(frames, in_main);
-    APPEND(profile->stacks, ProfileStack, frames);
-    profile->heap = (ProfileHeap){{5, 16112, 3, 112, arrays}, 16064, 3};
+    APPEND(profile->heap.stacks, ProfileStack, frames);
+    profile->heap.totals = (BlockTotals){5, 16112, 3, 112, arrays};
+    profile->heap.peak_bytes = 16064;
+    profile->heap.peak_blocks = 3;
 
     const ProfileAllocation blocks[] = {
         {1, 0xffff800000010000, 8000, "malloc", 0, 0, 1, 0, 0, 4005, false, false, array},
@@ -97,7 +99,7 @@ static void add_memory(Profile *profile)
         {4, 0x30000, 32, "realloc", 1, PROFILE_NONE, 1, 3, 2, 3, true, true, none},
         {5, 0x40000, 64, "realloc", 1, PROFILE_NONE, 1, 4, 3, 4005, true, false, none},
     };
-    g_array_append_vals(profile->allocations, blocks, G_N_ELEMENTS(blocks));
+    g_array_append_vals(profile->heap.allocations, blocks, G_N_ELEMENTS(blocks));
 }
 
 Profile *sample_profile(void)
@@ -106,7 +108,7 @@ Profile *sample_profile(void)
     profile->engine = "step";
     profile->arch = "x86-64";
     profile->calls = 1;
-    profile->has_calls = profile->has_addresses = profile->has_heap = true;
+    profile->has[PART_CALLS] = profile->has[PART_ADDRESSES] = profile->has[PART_HEAP] = true;
     profile->run.stepcount_version = "0.1.0";
     g_ptr_array_add(profile->run.command, (gpointer) "./app");
     g_ptr_array_add(profile->run.command, (gpointer) "two words");

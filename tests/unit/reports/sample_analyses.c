@@ -12,17 +12,17 @@ enum { MOVSD = 1, MULSD, JNE = 4, CALL, STOSB = 7 };
 uint32_t sample_add_layout(Profile *profile, const char *name, uint64_t size, uint32_t alignment,
                            uint64_t instances)
 {
-    APPEND(profile->layouts, ProfileLayout, profile_string(profile, name), false, size, alignment,
-           PROFILE_NONE, 0, instances, g_array_new(false, true, sizeof(ProfileMember)));
-    return profile->layouts->len - 1;
+    APPEND(profile->fields.layouts, ProfileLayout, profile_string(profile, name), false, size,
+           alignment, PROFILE_NONE, 0, instances, g_array_new(false, true, sizeof(ProfileMember)));
+    return profile->fields.layouts->len - 1;
 }
 
 void sample_add_member(Profile *profile, ProfileMember member, uint64_t loads)
 {
-    const uint32_t index = profile->layouts->len - 1;
-    const ProfileLayout *layout = ROW(profile->layouts, ProfileLayout, index);
+    const uint32_t index = profile->fields.layouts->len - 1;
+    const ProfileLayout *layout = ROW(profile->fields.layouts, ProfileLayout, index);
     member.name = profile_string(profile, member.name);
-    APPEND(profile->fields, ProfileField, layout->name, member.name, member.type, index,
+    APPEND(profile->fields.rows, ProfileField, layout->name, member.name, member.type, index,
            layout->members->len, PROFILE_NONE, member.offset, member.size, member.bit_offset,
            member.bit_size, {loads});
     g_array_append_val(layout->members, member);
@@ -31,24 +31,26 @@ void sample_add_member(Profile *profile, ProfileMember member, uint64_t loads)
 static void add_misses(Profile *profile)
 {
     ProfileInstruction *code = ROW(profile->instructions, ProfileInstruction, 0);
-    code[0].misses = (Misses){.i1 = 1, .ll = 1, .ll_fetches = 1};
-    code[MOVSD].misses = (Misses){.d1 = 125, .ll = 125};
-    code[MULSD].misses = (Misses){.d1 = 374, .ll = 125};
-    code[JNE].misses = (Misses){.mispredicts = 10};
-    code[CALL].misses = (Misses){.indirect_branches = 1, .indirect_mispredicts = 1};
-    code[STOSB].misses = (Misses){1, 1, 2, .d1_stores = 1, .ll_stores = 1, .ll_fetches = 1};
-    profile->caches = (ProfileCaches){{32768, 8, 64}, {32768, 8, 64}, {8388608, 16, 64}};
-    profile->predictors = (ProfilePredictors){16384, 7, 512};
+    code[0].counters = (Counters){.cache.i1 = 1, .cache.ll = 1, .cache.ll_fetches = 1};
+    code[MOVSD].counters = (Counters){.cache.d1 = 125, .cache.ll = 125};
+    code[MULSD].counters = (Counters){.cache.d1 = 374, .cache.ll = 125};
+    code[JNE].counters = (Counters){.branch.mispredicts = 10};
+    code[CALL].counters =
+        (Counters){.branch.indirect_branches = 1, .branch.indirect_mispredicts = 1};
+    code[STOSB].counters =
+        (Counters){.cache = {1, 1, 2, .d1_stores = 1, .ll_stores = 1, .ll_fetches = 1}};
+    profile->cache = (ProfileCaches){{32768, 8, 64}, {32768, 8, 64}, {8388608, 16, 64}};
+    profile->branch = (ProfilePredictors){16384, 7, 512};
 
     const DataMisses heap = {499, 250}, global = {1, 1};
-    ROW(profile->areas, ProfileArea, 1)->misses = heap;
-    ROW(profile->areas, ProfileArea, 2)->misses = global;
-    ROW(profile->globals, ProfileGlobal, 0)->misses = global;
-    ROW(profile->sites, ProfileSite, 0)->totals.misses = heap;
-    ROW(profile->size_classes, ProfileSizeClass, 1)->totals.misses = heap;
+    ROW(profile->addresses.areas, ProfileArea, 1)->misses = heap;
+    ROW(profile->addresses.areas, ProfileArea, 2)->misses = global;
+    ROW(profile->addresses.globals, ProfileGlobal, 0)->misses = global;
+    ROW(profile->heap.sites, ProfileSite, 0)->totals.misses = heap;
+    ROW(profile->heap.size_classes, ProfileSizeClass, 1)->totals.misses = heap;
     profile->heap.totals.misses = heap;
-    ROW(profile->allocations, ProfileAllocation, 0)->misses = (DataMisses){125, 125};
-    ROW(profile->allocations, ProfileAllocation, 1)->misses = (DataMisses){374, 125};
+    ROW(profile->heap.allocations, ProfileAllocation, 0)->misses = (DataMisses){125, 125};
+    ROW(profile->heap.allocations, ProfileAllocation, 1)->misses = (DataMisses){374, 125};
 }
 
 static GArray *two_ranges(Heat first, Heat second, uint64_t width)
@@ -63,26 +65,26 @@ static void add_objects(Profile *profile)
 {
     const Traffic array = {1000, 0, 8000, 0};
     const ProfileFrame in_main = {"main", APP, 0, 12, 0x1200};
-    APPEND(profile->objects, ProfileObject, "heap", "a", in_main, 0, 1, 8000, "struct item",
+    APPEND(profile->objects.rows, ProfileObject, "heap", "a", in_main, 0, 1, 8000, "struct item",
            "received by a at app.c:12", array, {125, 125}, 2000, 125,
            two_ranges((Heat){512, 0, {64, 64}}, (Heat){488, 0, {61, 61}}, 4096));
-    APPEND(profile->objects, ProfileObject, "heap", "b", in_main, 0, 1, 8000, NULL, NULL, array,
-           {374, 125}, 8000, 125,
+    APPEND(profile->objects.rows, ProfileObject, "heap", "b", in_main, 0, 1, 8000, NULL, NULL,
+           array, {374, 125}, 8000, 125,
            two_ranges((Heat){512, 0, {200, 64}}, (Heat){488, 0, {174, 61}}, 4096));
-    APPEND(profile->objects, ProfileObject, "globals", "t", {NULL, APP, 0, 1}, PROFILE_NONE, 1, 64,
-           "char[64]", "declared", {0, 64, 0, 64}, {1, 1}, 64, 1,
+    APPEND(profile->objects.rows, ProfileObject, "globals", "t", {NULL, APP, 0, 1}, PROFILE_NONE, 1,
+           64, "char[64]", "declared", {0, 64, 0, 64}, {1, 1}, 64, 1,
            two_ranges((Heat){0, 32, {1, 1}}, (Heat){0, 32}, 32));
-    APPEND(profile->objects, ProfileObject, "stack", NULL, {NULL, PROFILE_NONE, PROFILE_NONE},
+    APPEND(profile->objects.rows, ProfileObject, "stack", NULL, {NULL, PROFILE_NONE, PROFILE_NONE},
            PROFILE_NONE, .traffic = {2, 1, 16, 8}, .touched_bytes = 16, .touched_lines = 1);
-    profile->working_set = (ProfileWorkingSet){10080, 252, 64};
+    profile->objects.working_set = (ProfileWorkingSet){10080, 252, 64};
 
-    APPEND(profile->strides, ProfileStride, MOVSD, A, "load", true, 64, 992, {124, 124});
-    APPEND(profile->strides, ProfileStride, MOVSD, A, "load", false, 0, 8, {1, 1});
-    APPEND(profile->strides, ProfileStride, MULSD, B, "load", true, -3200, 600, {370, 121});
-    APPEND(profile->strides, ProfileStride, MULSD, B, "load", false, 0, 400, {4, 4});
-    APPEND(profile->strides, ProfileStride, CALL, STACK, "store", false, 0, 1);
-    APPEND(profile->strides, ProfileStride, STOSB, T, "store", true, 1, 63);
-    APPEND(profile->strides, ProfileStride, STOSB, T, "store", false, 0, 1, {1, 1});
+    APPEND(profile->objects.strides, ProfileStride, MOVSD, A, "load", true, 64, 992, {124, 124});
+    APPEND(profile->objects.strides, ProfileStride, MOVSD, A, "load", false, 0, 8, {1, 1});
+    APPEND(profile->objects.strides, ProfileStride, MULSD, B, "load", true, -3200, 600, {370, 121});
+    APPEND(profile->objects.strides, ProfileStride, MULSD, B, "load", false, 0, 400, {4, 4});
+    APPEND(profile->objects.strides, ProfileStride, CALL, STACK, "store", false, 0, 1);
+    APPEND(profile->objects.strides, ProfileStride, STOSB, T, "store", true, 1, 63);
+    APPEND(profile->objects.strides, ProfileStride, STOSB, T, "store", false, 0, 1, {1, 1});
 }
 
 static void add_fields(Profile *profile)
@@ -93,15 +95,16 @@ static void add_fields(Profile *profile)
     sample_add_member(profile, (ProfileMember){"name", "char[32]", 16, 32, 1}, 0);
     sample_add_member(profile, (ProfileMember){"y", "double", 48, 8, 8}, 100);
     sample_add_member(profile, (ProfileMember){"seen", "unsigned", 56, 1, 4, 0, 3}, 0);
-    ROW(profile->fields, ProfileField, 1)->heat.misses = (DataMisses){125, 125};
-    APPEND(profile->fields, ProfileField, "(no type)", "+0", NULL, PROFILE_NONE, PROFILE_NONE, B, 0,
-           8000, .heat = {1000, 0, {374, 125}});
+    ROW(profile->fields.rows, ProfileField, 1)->heat.misses = (DataMisses){125, 125};
+    APPEND(profile->fields.rows, ProfileField, "(no type)", "+0", NULL, PROFILE_NONE, PROFILE_NONE,
+           B, 0, 8000, .heat = {1000, 0, {374, 125}});
 }
 
 Profile *sample_analysed(void)
 {
     Profile *profile = sample_profile();
-    profile->has_objects = profile->has_fields = profile->has_cache = profile->has_branch = true;
+    profile->has[PART_OBJECTS] = profile->has[PART_FIELDS] = profile->has[PART_CACHE] =
+        profile->has[PART_BRANCH] = true;
     add_misses(profile);
     add_objects(profile);
     add_fields(profile);

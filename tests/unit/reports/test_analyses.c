@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define STRIDE(profile, index) ROW((profile)->strides, ProfileStride, index)
+#define STRIDE(profile, index) ROW((profile)->objects.strides, ProfileStride, index)
 
 #define assert_shown(profile, format, table, part)                                                 \
     do {                                                                                           \
@@ -75,8 +75,8 @@ static void what_was_not_recorded_is_named_only_on_request(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         const ReportOptions named = {report_format_find("text", NULL), TABLES(options[i][0])};
         g_autoptr(GError) error = NULL;
-        assert_true(report_check_recorded(&named, analysed, NULL));
-        assert_false(report_check_recorded(&named, plain, &error));
+        assert_true(report_check_recorded(&named, analysed->has, NULL));
+        assert_false(report_check_recorded(&named, plain->has, &error));
         assert_true(g_str_has_suffix(error->message, options[i][1]));
     }
     g_autofree char *full = sample_screen(analysed, "text");
@@ -95,9 +95,9 @@ static void objects_go_by_name_and_place(void **state)
     assert_shown(profile, "csv", "types", ",app.c:12,struct item,received by a at app.c:12\n");
     assert_shown(profile, "text", "types", "'app.c:12=struct NAME'");
 
-    ROW(profile->objects, ProfileObject, 0)->name = "b";
+    ROW(profile->objects.rows, ProfileObject, 0)->name = "b";
     assert_shown(profile, "text", "strides", "walks b [app.c:12] with");
-    ProfileObject *b = ROW(profile->objects, ProfileObject, 1), *t = b + 1;
+    ProfileObject *b = ROW(profile->objects.rows, ProfileObject, 1), *t = b + 1;
     b->name = t->name = NULL;
     b->frame.line = t->frame.line = 0;
     assert_shown(profile, "csv", "objects", ",heap,app+0x1200,");
@@ -128,9 +128,9 @@ static void the_headline_sums_a_line(void **state)
     assert_shown(profile, "text", "strides",
                  "99.0% of D1 misses: memset accesses t with no regular stride\n");
 
-    profile->has_cache = false;
-    profile->misses = (Misses){0};
-    for (uint32_t i = 0; i < profile->strides->len; i++)
+    profile->has[PART_CACHE] = false;
+    profile->counters = (Counters){};
+    for (uint32_t i = 0; i < profile->objects.strides->len; i++)
         STRIDE(profile, i)->misses = (DataMisses){0};
     /* (992 + 600) / 2,065 */
     assert_shown(profile, "text", "strides", "77.1% of accesses: app.c:4 walks b with");
@@ -157,10 +157,10 @@ static void fields_and_layouts(void **state)
     assert_shown(profile, "markdown", "layout", "| 1 | 7 |  |  |  |  | `(hole)` |");
     assert_shown(profile, "markdown", "layout", "| 57 | 7 |  |  |  |  | `(padding)` |");
 
-    profile->working_set.line_size = 32;
+    profile->objects.working_set.line_size = 32;
     assert_shown(profile, "markdown", "layout",
                  "| 32 |  |  |  |  |  | `-- line 1 --` |  |\n| 48 |");
-    ROW(profile->fields, ProfileField, 3)->member = 5;
+    ROW(profile->fields.rows, ProfileField, 3)->member = 5;
     assert_shown(profile, "csv", "layout", "\nstruct item,(no field),,,,,,100,100,0,10.0000,");
     sample_add_layout(profile, "struct tight", 8, 8, 100);
     sample_add_member(profile, (ProfileMember){"only", "long", 0, 8, 8}, 1);

@@ -16,10 +16,10 @@ static void assert_row(const Profile *profile, const ProfileAllocation *block, c
 static void a_row_has_the_block_and_its_site(void **state)
 {
     g_autoptr(Profile) profile = sample_profile();
-    assert_row(profile, ROW(profile->allocations, ProfileAllocation, 0),
+    assert_row(profile, ROW(profile->heap.allocations, ProfileAllocation, 0),
                "1,8000,1000,0,8000,0,1,0,0,4005,0xffff800000010000,false,false,malloc,"
                "main,/src/app.c,12,/build/app,0x1200\n");
-    assert_row(profile, ROW(profile->allocations, ProfileAllocation, 3),
+    assert_row(profile, ROW(profile->heap.allocations, ProfileAllocation, 3),
                "4,32,0,0,0,0,1,3,2,3,0x30000,true,true,realloc,,,,/lib/libc.so.6,0x7700\n");
 }
 
@@ -28,7 +28,7 @@ static void misses_come_last(void **state)
     g_autoptr(Profile) profile = sample_profile();
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(BlockCsv) csv = block_csv_new(out, true);
-    ProfileAllocation *block = ROW(profile->allocations, ProfileAllocation, 0);
+    ProfileAllocation *block = ROW(profile->heap.allocations, ProfileAllocation, 0);
     block->misses = (DataMisses){UINT64_MAX, 7};
     block_csv_add(csv, profile, block);
     assert_contains(out->str, ",module,offset,d1_misses,ll_misses\n1,8000,");
@@ -52,7 +52,7 @@ static void the_longest_numbers_fit_and_text_is_escaped(void **state)
                                      most,
                                      most,
                                      .traffic = {most, most, most, most}};
-    ROW(profile->sites, ProfileSite, 0)->frame =
+    ROW(profile->heap.sites, ProfileSite, 0)->frame =
         (ProfileFrame){"=f(\"x\")\n", PROFILE_NONE, PROFILE_NONE};
     assert_row(profile, &block,
                MOST MOST MOST MOST MOST MOST

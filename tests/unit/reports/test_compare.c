@@ -3,7 +3,7 @@
 #include "tests/unit/reports/sample.h"
 
 #define INSTRUCTION(profile, index) ROW((profile)->instructions, ProfileInstruction, index)
-#define BLOCK(profile, index) ROW((profile)->allocations, ProfileAllocation, index)
+#define BLOCK(profile, index) ROW((profile)->heap.allocations, ProfileAllocation, index)
 #define MULSD "app+0x1107 in product at app.c:4, 'mulsd xmm0, [rsi + rax*8]': "
 
 /* Takes ownership of the profiles. */
@@ -93,7 +93,7 @@ static void blocks_come_before_their_sums(void **state)
                    "address is 0x30000 here and 0x30010 there");
 
     other = sample_profile();
-    g_array_remove_index(other->allocations, 1);
+    g_array_remove_index(other->heap.allocations, 1);
     assert_verdict(other, sample_profile(),
                    "block 2 of 8,000 bytes from app.c:12: it is listed only there");
 }
@@ -126,17 +126,17 @@ static void objects_fields_and_strides_are_named(void **state)
 {
     assert_verdict(sample_analysed(), sample_analysed(), "equal");
     Profile *other = sample_analysed();
-    ROW(other->objects, ProfileObject, 1)->touched_lines++;
+    ROW(other->objects.rows, ProfileObject, 1)->touched_lines++;
     assert_verdict(sample_analysed(), other,
                    "object b  app.c:12: touched_lines is 125 here and 126 there");
 
     other = sample_analysed();
-    ROW(other->fields, ProfileField, 1)->heat.misses.ll = 0;
+    ROW(other->fields.rows, ProfileField, 1)->heat.misses.ll = 0;
     assert_verdict(sample_analysed(), other,
                    "field x of struct item: ll_misses is 125 here and 0 there");
 
     other = sample_analysed();
-    ROW(other->strides, ProfileStride, 2)->stride += INT64_C(1) << 32;
+    ROW(other->objects.strides, ProfileStride, 2)->stride += INT64_C(1) << 32;
     assert_verdict(sample_analysed(), other,
                    "a stride through b by " MULSD "stride is -3,200 here and 4,294,964,096 there");
 }

@@ -157,7 +157,7 @@ static void an_analysis_on_one_side_changes_no_estimate(void **state)
     g_autoptr(Model) model = model_open("asic-45nm", NULL);
     g_autoptr(Profile) old = sample_analysed();
     g_autoptr(Profile) new = sample_analysed();
-    new->has_cache = false;
+    new->has[PART_CACHE] = false;
     g_autoptr(Diff) diff = diff_new((DiffInput[]){{old, "old"}, {new, "new"}}, false, model, NULL);
     assert_true(diff_value(diff_total(diff, "energy_pj"), OLD) > 0);
     assert_int_equal(diff->sections[DIFF_ENERGY].rows->len, 0);

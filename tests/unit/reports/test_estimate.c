@@ -46,9 +46,10 @@ static void an_accelerator_pays_for_operations_and_bytes(void **state)
 static void misses_move_lines(void **state)
 {
     g_autoptr(Profile) profile = sample_profile();
-    profile->has_cache = true;
-    profile->caches = (ProfileCaches){.d1 = {1024, 2, 32}, .ll = {1 << 20, 8, 128}};
-    profile->misses = (Misses){.i1 = 9, .d1 = 500, .ll = 130, .ll_fetches = 5};
+    profile->has[PART_CACHE] = true;
+    profile->cache = (ProfileCaches){.d1 = {1024, 2, 32}, .ll = {1 << 20, 8, 128}};
+    profile->counters =
+        (Counters){.cache.i1 = 9, .cache.d1 = 500, .cache.ll = 130, .cache.ll_fetches = 5};
     g_autoptr(Model) model = model_open("asic-45nm", NULL);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
     assert_near(estimate->energy_pj,
@@ -82,7 +83,7 @@ static void a_cpu_pays_for_every_step(void **state)
 static void only_an_accelerator_drops_loop_control(void **state)
 {
     g_autoptr(Profile) profile = sample_profile();
-    profile->has_dataflow = true;
+    profile->has[PART_DATAFLOW] = true;
     instruction(profile, 2)->role = "data";
     instruction(profile, 3)->role = "control";
     profile_derive(profile);
@@ -128,7 +129,7 @@ static void units_follow_from_the_cycles_of_a_call(void **state)
     g_autoptr(Model) model = model_parse(text, strlen(text), "text", NULL);
     g_autoptr(Profile) profile = profile_new();
     profile->calls = 10;
-    profile->has_objects = true;
+    profile->has[PART_OBJECTS] = true;
     ProfileInstruction *row = sample_add_function(profile, "f", 1);
     row->cost.traffic = (Traffic){1, 1, 8000, 1000};
     sample_add_operation(row, "fma", "f32", 3000);
@@ -156,7 +157,7 @@ static void only_a_path_with_these_latencies_decides(void **state)
     g_autoptr(Model) asic = model_open("asic-45nm", NULL), fpga = model_open("fpga-zynq7", NULL);
     g_autoptr(Profile) profile = sample_profile();
     profile->calls = 5;
-    profile->has_dataflow = profile->has_timed_path = true;
+    profile->has[PART_DATAFLOW] = profile->has[PART_TIMED_PATH] = true;
     profile->timed_path = (ProfileTimedPath){"asic-45nm", model_latency_digest(asic), 1005};
     g_autofree char *slow = render(profile, asic, "text", "sizing");
     assert_contains(slow, "does not allow this rate: it takes 201 cycles, and a call has 200.");

@@ -10,7 +10,7 @@ enum { HOST, COPY, POOL };
 static Profile *with_reentries(void)
 {
     Profile *profile = profile_new();
-    profile->has_calls = true;
+    profile->has[PART_CALLS] = true;
     APPEND(profile->functions, ProfileFunction, "host", .inclusive = {40}, .calls = 2);
     APPEND(profile->functions, ProfileFunction, "copy", .inclusive = {10 + 6 + 3}, .calls = 2);
     APPEND(profile->functions, ProfileFunction, "pool", .inclusive = {5});
@@ -52,26 +52,27 @@ static Profile *merged(const Profile *first, const Profile *second)
     return profile_merge((const Profile *[]){first, second}, 2, 10, NULL);
 }
 
-static void a_sum_adds_reentries_and_inclusive_misses(void **state)
+static void a_sum_adds_reentries_and_inclusive_counters(void **state)
 {
     g_autoptr(Profile) profile = sample_analysed();
     ROW(profile->call_edges, ProfileCall, 0)->reentries = 1;
-    ROW(profile->call_edges, ProfileCall, 0)->inclusive_misses.d1 = 7;
-    ROW(profile->functions, ProfileFunction, 0)->inclusive_misses.mispredicts = 5;
+    ROW(profile->call_edges, ProfileCall, 0)->inclusive_counters.cache.d1 = 7;
+    ROW(profile->functions, ProfileFunction, 0)->inclusive_counters.branch.mispredicts = 5;
     g_autoptr(Profile) sum = merged(profile, profile);
     assert_int_equal(ROW(sum->call_edges, ProfileCall, 0)->reentries, 2);
-    assert_int_equal(ROW(sum->call_edges, ProfileCall, 0)->inclusive_misses.d1, 14);
-    assert_int_equal(ROW(sum->functions, ProfileFunction, 0)->inclusive_misses.mispredicts, 10);
+    assert_int_equal(ROW(sum->call_edges, ProfileCall, 0)->inclusive_counters.cache.d1, 14);
+    assert_int_equal(ROW(sum->functions, ProfileFunction, 0)->inclusive_counters.branch.mispredicts,
+                     10);
 }
 
 /* Its heap's peak, 100 instructions in, is all of one origin. */
 static Profile *with_peak(uint32_t site, uint64_t bytes)
 {
     Profile *profile = sample_profile();
-    profile->has_origins = true;
+    profile->has[PART_ORIGINS] = true;
     profile->heap.peak_bytes = bytes;
     profile->heap.peak_time = 100;
-    APPEND(profile->origins, ProfileOrigin, site, PROFILE_NONE, .lifetimes = INT64_MAX,
+    APPEND(profile->heap.origins, ProfileOrigin, site, PROFILE_NONE, .lifetimes = INT64_MAX,
            .at_heap_peak = {1, bytes});
     return profile;
 }
@@ -81,22 +82,22 @@ static void a_sum_has_the_heap_peak_of_its_highest_run(void **state)
     g_autoptr(Profile) low = with_peak(0, 10), high = with_peak(1, 20);
     g_autoptr(Profile) rising = merged(low, high), falling = merged(high, low);
     assert_int_equal(rising->heap.peak_time, low->totals.instructions + 100);
-    assert_int_equal(ROW(rising->origins, ProfileOrigin, 0)->at_heap_peak.bytes, 0);
-    assert_int_equal(ROW(rising->origins, ProfileOrigin, 1)->at_heap_peak.bytes, 20);
+    assert_int_equal(ROW(rising->heap.origins, ProfileOrigin, 0)->at_heap_peak.bytes, 0);
+    assert_int_equal(ROW(rising->heap.origins, ProfileOrigin, 1)->at_heap_peak.bytes, 20);
     assert_int_equal(falling->heap.peak_time, 100);
-    assert_int_equal(ROW(falling->origins, ProfileOrigin, 0)->at_heap_peak.bytes, 20);
-    assert_int_equal(ROW(falling->origins, ProfileOrigin, 1)->at_heap_peak.bytes, 0);
+    assert_int_equal(ROW(falling->heap.origins, ProfileOrigin, 0)->at_heap_peak.bytes, 20);
+    assert_int_equal(ROW(falling->heap.origins, ProfileOrigin, 1)->at_heap_peak.bytes, 0);
 
     g_autoptr(Profile) twice = merged(low, low);
-    assert_int_equal(twice->origins->len, 1);
-    assert_int_equal(ROW(twice->origins, ProfileOrigin, 0)->lifetimes, INT64_MAX);
+    assert_int_equal(twice->heap.origins->len, 1);
+    assert_int_equal(ROW(twice->heap.origins, ProfileOrigin, 0)->lifetimes, INT64_MAX);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(going_back_into_a_call_is_no_new_call),
-        cmocka_unit_test(a_sum_adds_reentries_and_inclusive_misses),
+        cmocka_unit_test(a_sum_adds_reentries_and_inclusive_counters),
         cmocka_unit_test(a_sum_has_the_heap_peak_of_its_highest_run),
     };
     return cmocka_run_group_tests_name("exports", tests, NULL, NULL);

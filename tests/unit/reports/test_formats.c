@@ -81,10 +81,10 @@ static void a_table_not_recorded_names_the_option(void **state)
 {
     g_autoptr(Profile) profile = profile_new();
     for (size_t i = 0; i < G_N_ELEMENTS(table_formats); i++) {
-        profile->has_addresses = true;
+        profile->has[PART_ADDRESSES] = true;
         g_autofree char *no_heap = sample_table(profile, table_formats[i], "sites");
         assert_contains(no_heap, "not recorded; run again without --no-heap");
-        profile->has_addresses = false;
+        profile->has[PART_ADDRESSES] = false;
         g_autofree char *counts_only = sample_table(profile, table_formats[i], "memory");
         assert_contains(counts_only, "not recorded; run again without --counts-only");
     }

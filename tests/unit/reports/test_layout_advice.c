@@ -60,7 +60,7 @@ static void a_small_struct_gains_only_by_a_split(void **state)
     assert_footprint(advice.split, 8, 0.125, 10);
     assert_int_equal(advice.members[1].split_bit, 0);
 
-    ROW(profile->layouts, ProfileLayout, 0)->instances = 1;
+    ROW(profile->fields.layouts, ProfileLayout, 0)->instances = 1;
     g_auto(LayoutAdvice) single = advise(profile, 64);
     assert_false(single.reordering_helps || single.splitting_helps);
 }
@@ -155,14 +155,14 @@ static void some_layouts_get_no_advice(void **state)
     assert_obstacle(profile, 64, "overlap");
     MEMBER(profile, "c", 8, INT64_MAX, 4, 1);
     assert_obstacle(profile, 64, "do not add up");
-    ROW(profile->layouts, ProfileLayout, 0)->is_union = true;
+    ROW(profile->fields.layouts, ProfileLayout, 0)->is_union = true;
     assert_obstacle(profile, 64, "union");
 }
 
 static Profile *random_struct(GRand *random)
 {
     Profile *profile = with_struct(0, 1, g_rand_int_range(random, 1, 150));
-    ProfileLayout *layout = ROW(profile->layouts, ProfileLayout, 0);
+    ProfileLayout *layout = ROW(profile->fields.layouts, ProfileLayout, 0);
     uint64_t end = 0; /* in bits */
     for (int i = 0, count = g_rand_int_range(random, 1, 14); i < count; i++) {
         const uint32_t alignment = 1U << g_rand_int_range(random, 0, 4), unit = 8 * alignment;
@@ -227,7 +227,7 @@ static void random_structs_agree_with_a_count_of_bytes(void **state)
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(Profile) profile = random_struct(random);
-        const ProfileLayout *layout = ROW(profile->layouts, ProfileLayout, 0);
+        const ProfileLayout *layout = ROW(profile->fields.layouts, ProfileLayout, 0);
         const uint64_t line_size = 16U << seed % 4;
         g_auto(LayoutAdvice) advice = advise(profile, line_size);
         assert_null(advice.obstacle);

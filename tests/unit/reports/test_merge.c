@@ -7,10 +7,10 @@
 
 #define INSTRUCTION(profile, index) ROW((profile)->instructions, ProfileInstruction, index)
 #define FUNCTION(profile, index) ROW((profile)->functions, ProfileFunction, index)
-#define BLOCK(profile, index) ROW((profile)->allocations, ProfileAllocation, index)
-#define SITE(profile, index) ROW((profile)->sites, ProfileSite, index)
-#define GLOBAL(profile, index) ROW((profile)->globals, ProfileGlobal, index)
-#define AREA(profile, index) ROW((profile)->areas, ProfileArea, index)
+#define BLOCK(profile, index) ROW((profile)->heap.allocations, ProfileAllocation, index)
+#define SITE(profile, index) ROW((profile)->heap.sites, ProfileSite, index)
+#define GLOBAL(profile, index) ROW((profile)->addresses.globals, ProfileGlobal, index)
+#define AREA(profile, index) ROW((profile)->addresses.areas, ProfileArea, index)
 #define assert_row(array, Type, index, ...)                                                        \
     assert_memory_equal(ROW(array, Type, index), (&(Type){__VA_ARGS__}), sizeof(Type))
 
@@ -65,9 +65,9 @@ static void a_run_twice_counts_double(void **state)
     assert_int_equal(GLOBAL(sum, 0)->traffic.stores, 128);
     assert_int_equal(GLOBAL(sum, 0)->size, 64);
     assert_int_equal(SITE(sum, 1)->reallocations, 4);
-    assert_row(sum->size_classes, ProfileSizeClass, 0, 16, 64, {6, 224, 6, 224});
+    assert_row(sum->heap.size_classes, ProfileSizeClass, 0, 16, 64, {6, 224, 6, 224});
     const ProfileHeap heap = {{10, 32224, 6, 224, {4000, 0, 32000, 0}}, 16064, 3};
-    assert_memory_equal(&sum->heap, &heap, sizeof heap);
+    assert_memory_equal(&sum->heap, &heap, offsetof(ProfileHeap, allocations));
     assert_string_equal(sum->engine, "step");
     assert_true(sum->complete);
     assert_int_equal(sum->notes->len, 0);
@@ -103,11 +103,11 @@ static void namesakes_stay_apart(void **state)
 {
     Profile *other = sample_profile();
     ROW(other->files, ProfileFile, 0)->path = "/src/other.c";
-    APPEND(other->globals, ProfileGlobal, "t", 0, 64, {.loads = 7});
+    APPEND(other->addresses.globals, ProfileGlobal, "t", 0, 64, {.loads = 7});
     g_autoptr(Profile) sum = merge_two(sample_profile(), other, ALL);
     assert_int_equal(sum->functions->len, 3);
     assert_int_equal(FUNCTION(sum, 2)->file, 1);
-    assert_int_equal(sum->globals->len, 2);
+    assert_int_equal(sum->addresses.globals->len, 2);
     assert_int_equal(GLOBAL(sum, 0)->traffic.stores, 128);
     assert_int_equal(GLOBAL(sum, 1)->traffic.loads, 7);
 }
@@ -118,7 +118,7 @@ static void a_site_is_a_line_or_else_an_offset(void **state)
     SITE(other, 0)->frame.offset++;
     SITE(other, 1)->frame.offset++;
     g_autoptr(Profile) sum = merge_two(sample_profile(), other, ALL);
-    assert_int_equal(sum->sites->len, 3);
+    assert_int_equal(sum->heap.sites->len, 3);
     assert_int_equal(SITE(sum, 0)->totals.blocks, 4);
     assert_int_equal(BLOCK(sum, 5)->site, 0);
     assert_int_equal(BLOCK(sum, 7)->site, 2);
@@ -152,10 +152,10 @@ static void dropped_blocks_keep_their_sums_and_lose_their_stacks(void **state)
     Profile *other = sample_profile();
     BLOCK(other, 1)->traffic.stores = 1;
     g_autoptr(Profile) sum = merge_two(sample_profile(), other, 1);
-    assert_int_equal(sum->allocations->len, 1);
+    assert_int_equal(sum->heap.allocations->len, 1);
     assert_int_equal(BLOCK(sum, 0)->id, 5 + 2);
     assert_int_equal(BLOCK(sum, 0)->stack, 0);
-    assert_int_equal(sum->stacks->len, 1);
+    assert_int_equal(sum->heap.stacks->len, 1);
     assert_int_equal(sum->heap.totals.blocks, 10);
 }
 
@@ -195,8 +195,8 @@ static void a_profile_of_totals_alone_still_counts(void **state)
 
     g_autoptr(Profile) sum = merge_two(sample_profile(), bare, ALL);
     assert_int_equal(sum->totals.instructions, 4005 + 5);
-    assert_false(sum->has_calls || sum->has_addresses || sum->has_heap);
-    assert_int_equal(sum->jumps->len + sum->areas->len + sum->sites->len, 0);
+    assert_false(sum->has[PART_CALLS] || sum->has[PART_ADDRESSES] || sum->has[PART_HEAP]);
+    assert_int_equal(sum->jumps->len + sum->addresses.areas->len + sum->heap.sites->len, 0);
     assert_int_equal(FUNCTION(sum, 0)->inclusive.instructions, 0);
     assert_int_equal(sum->notes->len, 3);
 }
@@ -204,13 +204,13 @@ static void a_profile_of_totals_alone_still_counts(void **state)
 static void a_heap_that_is_left_out_counts_as_other(void **state)
 {
     Profile *other = sample_profile();
-    other->has_heap = false;
+    other->has[PART_HEAP] = false;
     AREA(other, 3)->traffic = AREA(other, 1)->traffic;
-    g_array_remove_index(other->areas, 1);
+    g_array_remove_index(other->addresses.areas, 1);
     g_autoptr(Profile) sum = merge_two(sample_profile(), other, ALL);
     assert_int_equal(sum->notes->len, 1);
     assert_contains(sum->notes->pdata[0], "Heap allocations are left out");
-    assert_int_equal(sum->areas->len, 3);
+    assert_int_equal(sum->addresses.areas->len, 3);
     assert_string_equal(AREA(sum, 2)->name, "other");
     assert_int_equal(AREA(sum, 2)->traffic.loads, 4000);
 }
@@ -275,7 +275,7 @@ static Profile *random_profile(GRand *random)
         sample_add_operation(row, "add", names[g_rand_int_range(random, 0, 4)], count);
         APPEND(profile->jumps, ProfileJump, profile->instructions->len - 1, 7, count);
     }
-    for (uint32_t i = 0; i < profile->allocations->len; i++)
+    for (uint32_t i = 0; i < profile->heap.allocations->len; i++)
         BLOCK(profile, i)->traffic = (Traffic){.loads = g_rand_int_range(random, 0, 6)};
     profile_derive(profile);
     return reload(profile);
@@ -310,7 +310,7 @@ static char *list_sums(const Profile *profile)
         const ProfileInstruction *from = INSTRUCTION(profile, row->from);
         LIST(lines, INSTRUCTION(profile, row->to)->text, from->module, from->offset, row->count);
     }
-    for (uint32_t i = 0; i < profile->sites->len; i++) {
+    for (uint32_t i = 0; i < profile->heap.sites->len; i++) {
         const ProfileSite *row = SITE(profile, i);
         LIST(lines, "site", row->frame.module, row->frame.offset, row->totals.bytes);
     }
@@ -323,16 +323,16 @@ static char *list_sums(const Profile *profile)
 static void assert_best_kept(const Profile *all, const Profile *cut, uint32_t limit)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < all->allocations->len; i++) {
+    for (uint32_t i = 0; i < all->heap.allocations->len; i++) {
         uint32_t better = 0;
-        for (uint32_t k = 0; k < all->allocations->len; k++)
+        for (uint32_t k = 0; k < all->heap.allocations->len; k++)
             better += BLOCK(all, k)->traffic.loads + (k < i) > BLOCK(all, i)->traffic.loads;
         if (better >= limit)
             continue;
-        assert_true(kept < cut->allocations->len);
+        assert_true(kept < cut->heap.allocations->len);
         assert_int_equal(BLOCK(cut, kept++)->id, BLOCK(all, i)->id);
     }
-    assert_int_equal(cut->allocations->len, kept);
+    assert_int_equal(cut->heap.allocations->len, kept);
 }
 
 static void one_profile_merges_into_itself(void **state)
@@ -392,7 +392,7 @@ static void a_thousand_large_profiles(void **state)
     assert_int_equal(sum->instructions->len, 10000);
     assert_int_equal(INSTRUCTION(sum, 9999)->cost.instructions, 1000);
     assert_int_equal(sum->totals.instructions, 1000 * (4005 + 9991));
-    assert_int_equal(sum->stacks->len, 100 / 2);
+    assert_int_equal(sum->heap.stacks->len, 100 / 2);
 }
 
 int main(void)

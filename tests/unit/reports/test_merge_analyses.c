@@ -3,10 +3,10 @@
 #include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 
-#define OBJECT(profile, index) ROW((profile)->objects, ProfileObject, index)
-#define LAYOUT(profile, index) ROW((profile)->layouts, ProfileLayout, index)
-#define STRIDE(profile, index) ROW((profile)->strides, ProfileStride, index)
-#define FIELD(profile, index) ROW((profile)->fields, ProfileField, index)
+#define OBJECT(profile, index) ROW((profile)->objects.rows, ProfileObject, index)
+#define LAYOUT(profile, index) ROW((profile)->fields.layouts, ProfileLayout, index)
+#define STRIDE(profile, index) ROW((profile)->objects.strides, ProfileStride, index)
+#define FIELD(profile, index) ROW((profile)->fields.rows, ProfileField, index)
 
 /* The sample and then `other`, of which it takes ownership. */
 static Profile *after_sample(Profile *other)
@@ -32,15 +32,15 @@ static void one_profile_merges_into_itself(void **state)
 static void a_run_twice_counts_double(void **state)
 {
     g_autoptr(Profile) sum = after_sample(sample_analysed());
-    const Misses twice = {4, 1000, 506, 2, 2, 4, 20, 2, 2};
-    assert_memory_equal(&sum->misses, &twice, sizeof twice);
-    assert_int_equal(ROW(sum->functions, ProfileFunction, 0)->misses.d1, 2 * 499);
-    assert_int_equal(ROW(sum->areas, ProfileArea, 1)->misses.ll, 2 * 250);
-    assert_int_equal(ROW(sum->globals, ProfileGlobal, 0)->misses.d1, 2);
-    assert_int_equal(ROW(sum->sites, ProfileSite, 0)->totals.misses.d1, 2 * 499);
-    assert_memory_equal(&sum->working_set, (&(ProfileWorkingSet){20160, 504, 64}),
-                        sizeof sum->working_set);
-    assert_int_equal(sum->objects->len, 4);
+    const Counters twice = {.cache = {4, 1000, 506, 2, 2, 4}, .branch = {20, 2, 2}};
+    assert_memory_equal(&sum->counters, &twice, sizeof twice);
+    assert_int_equal(ROW(sum->functions, ProfileFunction, 0)->counters.cache.d1, 2 * 499);
+    assert_int_equal(ROW(sum->addresses.areas, ProfileArea, 1)->misses.ll, 2 * 250);
+    assert_int_equal(ROW(sum->addresses.globals, ProfileGlobal, 0)->misses.d1, 2);
+    assert_int_equal(ROW(sum->heap.sites, ProfileSite, 0)->totals.misses.d1, 2 * 499);
+    assert_memory_equal(&sum->objects.working_set, (&(ProfileWorkingSet){20160, 504, 64}),
+                        sizeof sum->objects.working_set);
+    assert_int_equal(sum->objects.rows->len, 4);
     assert_int_equal(OBJECT(sum, 1)->touched_lines, 2 * 125);
     assert_int_equal(OBJECT(sum, 1)->size, 8000);
     assert_int_equal(STRIDE(sum, 2)->misses.d1, 2 * 370);
@@ -48,7 +48,7 @@ static void a_run_twice_counts_double(void **state)
     assert_int_equal(FIELD(sum, 1)->heat.loads, 2 * 900);
     assert_int_equal(sum->notes->len, 0);
     profile_derive(sum);
-    assert_memory_equal(&sum->misses, &twice, sizeof twice);
+    assert_memory_equal(&sum->counters, &twice, sizeof twice);
 }
 
 static void ranges_take_the_wider_width(void **state)
@@ -76,7 +76,7 @@ static void what_differs_gets_its_own_rows(void **state)
     assert_int_equal(STRIDE(sum, 1)->stride, 128);
     assert_false(STRIDE(sum, 2)->regular);
     assert_string_equal(OBJECT(sum, 4)->name, "c");
-    assert_int_equal(sum->fields->len, 5 + 5 + 1 + 1);
+    assert_int_equal(sum->fields.rows->len, 5 + 5 + 1 + 1);
     assert_int_equal(FIELD(sum, 5)->layout, 1);
     assert_int_equal(FIELD(sum, 11)->object, 4);
 }
@@ -84,20 +84,20 @@ static void what_differs_gets_its_own_rows(void **state)
 static void parts_that_cannot_be_summed_are_left_out(void **state)
 {
     Profile *other = sample_analysed();
-    other->caches.d1.ways = 4;
+    other->cache.d1.ways = 4;
     g_autoptr(Profile) sum = after_sample(other);
-    assert_true(!sum->has_cache && sum->has_branch && sum->has_fields);
+    assert_true(!sum->has[PART_CACHE] && sum->has[PART_BRANCH] && sum->has[PART_FIELDS]);
     assert_string_equal(
         sum->notes->pdata[0],
         "Cache misses are left out: the merged profiles differ in their caches' geometry.");
-    assert_int_equal(sum->misses.d1 + STRIDE(sum, 0)->misses.d1 +
-                         ROW(sum->allocations, ProfileAllocation, 0)->misses.d1,
+    assert_int_equal(sum->counters.cache.d1 + STRIDE(sum, 0)->misses.d1 +
+                         ROW(sum->heap.allocations, ProfileAllocation, 0)->misses.d1,
                      0);
 
     other = sample_analysed();
-    other->working_set.line_size = 32;
+    other->objects.working_set.line_size = 32;
     g_autoptr(Profile) other_lines = after_sample(other);
-    assert_false(other_lines->has_objects || other_lines->has_fields);
+    assert_false(other_lines->has[PART_OBJECTS] || other_lines->has[PART_FIELDS]);
 
     g_autoptr(Profile) with_plain = after_sample(sample_profile()), plain = sample_profile();
     g_autoptr(Profile) plain_sum =

@@ -82,9 +82,9 @@ static void every_chart_is_drawn(void **state)
 static void the_analyses_are_drawn(void **state)
 {
     g_autoptr(Profile) profile = sample_analysed();
-    ROW(profile->objects, ProfileObject, 0)->name = "`a`@\"";
-    ROW(profile->layouts, ProfileLayout, 0)->name = "`s`@\"";
-    ROW(profile->fields, ProfileField, 2)->field = "`f`@\"<&";
+    ROW(profile->objects.rows, ProfileObject, 0)->name = "`a`@\"";
+    ROW(profile->fields.layouts, ProfileLayout, 0)->name = "`s`@\"";
+    ROW(profile->fields.rows, ProfileField, 2)->field = "`f`@\"<&";
     plot(profile, *state);
     g_autofree char *fields = svg_text(*state, "fields.svg");
     assert_contains(fields, "`s`@\"");

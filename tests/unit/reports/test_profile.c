@@ -88,14 +88,14 @@ static void parts_not_recorded_have_no_keys(void **state)
 {
     for (uint32_t parts = 0; parts < 8; parts++) {
         g_autoptr(Profile) profile = profile_new();
-        profile->has_calls = parts & 1;
-        profile->has_addresses = parts & 2;
-        profile->has_heap = parts & 4;
+        profile->has[PART_CALLS] = parts & 1;
+        profile->has[PART_ADDRESSES] = parts & 2;
+        profile->has[PART_HEAP] = parts & 4;
         APPEND(profile->functions, ProfileFunction, "f", PROFILE_NONE, .file = PROFILE_NONE);
         g_autofree char *json = sample_screen(profile, "json");
-        assert_int_equal(strstr(json, "\"inclusive\"") != NULL, profile->has_calls);
-        assert_int_equal(strstr(json, "\"globals\"") != NULL, profile->has_addresses);
-        assert_int_equal(strstr(json, "\"allocations\"") != NULL, profile->has_heap);
+        assert_int_equal(strstr(json, "\"inclusive\"") != NULL, profile->has[PART_CALLS]);
+        assert_int_equal(strstr(json, "\"globals\"") != NULL, profile->has[PART_ADDRESSES]);
+        assert_int_equal(strstr(json, "\"allocations\"") != NULL, profile->has[PART_HEAP]);
         assert_loads_as(json, json);
     }
 }
@@ -179,12 +179,12 @@ static void damage_is_named(void **state)
     }
 }
 
-static void a_cut_anywhere_is_called_truncated(void **state)
+static void a_cut_anywhere_is_refused(void **state)
 {
     g_autofree char *json = edited_json("two words", "計\\u001b\\\"");
     /* The start has every kind of token. The final newline is not needed. */
     for (size_t size = 1; size < strlen(json) - 1; size += size < 600 ? 1 : 37)
-        assert_refused(json, size, "is truncated");
+        assert_refused(json, size, "or not a whole one");
 }
 
 int main(void)
@@ -198,7 +198,7 @@ int main(void)
         cmocka_unit_test(the_fixed_keys_are_enough),
         cmocka_unit_test(other_files_are_refused),
         cmocka_unit_test(damage_is_named),
-        cmocka_unit_test(a_cut_anywhere_is_called_truncated),
+        cmocka_unit_test(a_cut_anywhere_is_refused),
     };
     return cmocka_run_group_tests_name("profile", tests, NULL, NULL);
 }

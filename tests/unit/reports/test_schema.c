@@ -5,6 +5,8 @@
 #include "tests/unit/reports/sample.h"
 
 #include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define DEFINITIONS "#/definitions/"
@@ -39,7 +41,7 @@ static bool is_required(const json_t *object, const char *key)
     return false;
 }
 
-static const char *type_for(const Field *field)
+static const char *type_for(const SchemaField *field, bool required)
 {
     static const char *const types[] = {
         [FIELD_COUNT] = DEFINITIONS "count",
@@ -52,45 +54,151 @@ static const char *type_for(const Field *field)
         [FIELD_STRINGS] = DEFINITIONS "strings",
         [FIELD_ROWS] = "array",
     };
-    return field->type == FIELD_STRING && field->required ? "string" : types[field->type];
+    return field->type == FIELD_STRING && required ? "string" : types[field->type];
 }
 
-/* `others` are the keys that it has beyond the table's, ending in NULL. */
-static void compare(const json_t *document, const json_t *object, const Schema *schema,
-                    const char *path, const char *const *others)
+static json_t *describe_field(const SchemaField *field);
+
+static void describe_members(const Schema *schema, json_t *properties)
 {
-    json_t *properties = json_object();
-    collect_properties(document, object, properties);
-    for (const Field *field = schema->fields; field < schema->fields + schema->field_count;
+    for (const SchemaField *field = schema->fields; field < schema->fields + schema->field_count;
          field++) {
-        g_autofree char *place = g_strconcat(path, ".", field->key, NULL);
-        const json_t *property = json_object_get(properties, field->key);
-        if (!property)
-            fail_msg("docs/profile.schema.json lacks %s", place);
-        const char *type = text_of(property, json_object_get(property, "type") ? "type" : "$ref");
-        if (is_required(object, field->key) != field->required ||
-            (field->type != FIELD_OBJECT && g_strcmp0(type, type_for(field)) != 0))
-            fail_msg("docs/profile.schema.json is wrong about %s", place);
-        const json_t *items = json_object_get(property, "items");
-        if (field->schema)
-            compare(document, resolve(document, items ? items : property), field->schema, place,
-                    NULL);
-        json_object_del(properties, field->key);
+        if (field->type == FIELD_GROUP)
+            describe_members(field->schema, properties);
+        else
+            json_object_set_new(properties, field->key, describe_field(field));
     }
-    for (; others && *others; others++)
-        assert_int_equal(json_object_del(properties, *others), 0);
-    if (json_object_size(properties) > 0)
-        fail_msg("no profile has %s.%s", path, json_object_iter_key(json_object_iter(properties)));
-    json_decref(properties);
+}
+
+/* Returns what the document would have to say of a key. */
+static json_t *describe_field(const SchemaField *field)
+{
+    if (!field->schema) {
+        const char *type = type_for(field, field->required);
+        return json_pack("{ss}", *type == '#' ? "$ref" : "type", type);
+    }
+    json_t *properties = json_object(), *required = json_array();
+    describe_members(field->schema, properties);
+    for (size_t i = 0; i < field->schema->field_count; i++)
+        if (field->schema->fields[i].required && field->schema->fields[i].key)
+            json_array_append_new(required, json_string(field->schema->fields[i].key));
+    json_t *object =
+        json_pack("{ss so so}", "type", "object", "required", required, "properties", properties);
+    if (json_array_size(required) == 0)
+        json_object_del(object, "required");
+    return field->type == FIELD_ROWS ? json_pack("{ss so}", "type", "array", "items", object)
+                                     : object;
+}
+
+/* The comparison of one object of the document with its key table. */
+typedef struct {
+    const json_t *document, *object;
+    const char *name;   /* the object's place in the document */
+    json_t *unmatched;  /* its properties that no key has claimed yet */
+    GHashTable *faults; /* sentences; a set, as many objects share a table */
+} Check;
+
+static void check_object(Check check, const Schema *schema);
+
+static void check_field(Check check, const SchemaField *field, bool must_be_required)
+{
+    const json_t *property = json_object_get(check.unmatched, field->key);
+    const char *type = text_of(property, json_object_get(property, "type") ? "type" : "$ref");
+    if (!property ||
+        (field->type != FIELD_OBJECT && g_strcmp0(type, type_for(field, must_be_required)) != 0)) {
+        json_t *wanted = describe_field(field);
+        char *text = json_dumps(wanted, 0);
+        g_hash_table_add(check.faults, g_strdup_printf("In %s.properties, put \"%s\": %s",
+                                                       check.name, field->key, text));
+        free(text);
+        json_decref(wanted);
+    } else if (field->schema) {
+        const json_t *inner =
+            field->type == FIELD_ROWS ? json_object_get(property, "items") : property;
+        const char *target = text_of(inner, "$ref");
+        g_autofree char *name =
+            target ? g_strconcat(".definitions.", target + strlen(DEFINITIONS), NULL)
+                   : g_strconcat(check.name, ".properties.", field->key,
+                                 inner == property ? "" : ".items", NULL);
+        check_object((Check){check.document, target ? resolve(check.document, inner) : inner, name,
+                             .faults = check.faults},
+                     field->schema);
+    }
+    if (is_required(check.object, field->key) != must_be_required)
+        g_hash_table_add(check.faults,
+                         g_strdup_printf("In %s.required, %s \"%s\"", check.name,
+                                         must_be_required ? "put" : "remove", field->key));
+    json_object_del(check.unmatched, field->key);
+}
+
+static void check_members(Check check, const Schema *schema, bool are_required)
+{
+    for (const SchemaField *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        Check inner = check;
+        if (field->part != PART_CORE && field->schema == &profile_part(field->part)->counters)
+            inner.name = ".definitions.counters";
+        if (field->type == FIELD_GROUP)
+            check_members(inner, field->schema, are_required || field->required);
+        else
+            check_field(inner, field, are_required || field->required);
+    }
+}
+
+static void check_object(Check check, const Schema *schema)
+{
+    static const char *const not_in_the_table[] = {"format",   "version",   "cpu",
+                                                   "estimate", "estimates", NULL};
+    check.unmatched = json_object();
+    collect_properties(check.document, check.object, check.unmatched);
+    check_members(check, schema, false);
+    for (void *at = json_object_iter(check.unmatched); at;
+         at = json_object_iter_next(check.unmatched, at))
+        if (schema != &profile_schema ||
+            !g_strv_contains(not_in_the_table, json_object_iter_key(at)))
+            g_hash_table_add(check.faults, g_strdup_printf("From %s.properties, remove \"%s\"",
+                                                           check.name, json_object_iter_key(at)));
+    json_decref(check.unmatched);
 }
 
 static void the_schema_has_exactly_the_writers_keys(void **state)
 {
     json_t *document = json_load_file("docs/profile.schema.json", JSON_REJECT_DUPLICATES, NULL);
     assert_non_null(document);
-    compare(document, document, &schema_profile, "",
-            (const char *[]){"format", "version", "cpu", "estimate", "estimates", NULL});
+    g_autoptr(GHashTable) faults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    check_object((Check){document, document, "", .faults = faults}, &profile_schema);
     json_decref(document);
+    g_autofree char **lines = (char **)g_hash_table_get_keys_as_array(faults, NULL);
+    for (char **line = lines; *line; line++)
+        fprintf(stderr, "%s\n", *line);
+    if (*lines)
+        fail_msg("docs/profile.schema.json differs from the key tables; change it as shown above");
+}
+
+/* A mistake here would otherwise show only as wrong numbers, or as a part that is lost on loading.
+ */
+static void every_part_is_well_formed(void **state)
+{
+
+    size_t counter_bytes = 0;
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
+        const ProfilePart *part = profile_part(id);
+        assert_true(part->name && part->marker && g_str_has_prefix(part->option, "--"));
+        assert_true(part->depends_on < id);
+        for (size_t i = 0; i < part->counters.field_count; i++)
+            assert_int_equal(part->counters.fields[i].type, FIELD_COUNT);
+        counter_bytes += part->counters.field_count * sizeof(uint64_t);
+
+        g_autoptr(Profile) saved = profile_new();
+        saved->has[id] = saved->has[part->depends_on] = true;
+        g_autoptr(GString) json = g_string_new(NULL);
+        profile_to_json(saved, json);
+        g_autoptr(Profile) loaded = sample_load(json->str, json->len, NULL);
+        assert_non_null(loaded);
+        if (memcmp(loaded->has, saved->has, sizeof saved->has) != 0)
+            fail_msg("'%s' does not tell whether a profile has %s", part->marker, part->name);
+    }
+    assert_int_equal(counter_bytes, sizeof(Counters));
 }
 
 static void the_largest_profile_is_one_gibibyte(void **state)
@@ -104,6 +212,7 @@ static void the_largest_profile_is_one_gibibyte(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_schema_has_exactly_the_writers_keys),
+                                       cmocka_unit_test(every_part_is_well_formed),
                                        cmocka_unit_test(the_largest_profile_is_one_gibibyte)};
     return cmocka_run_group_tests_name("schema", tests, NULL, NULL);
 }

@@ -63,7 +63,7 @@ static Profile *soft_profile(void)
                                              {"__divdi3@plt", 2},   {"__divdi3", 2 * 50}};
     Profile *profile = profile_new();
     profile->arch = "arm";
-    profile->has_calls = profile->has_addresses = true;
+    profile->has[PART_CALLS] = profile->has[PART_ADDRESSES] = true;
     for (uint32_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         ProfileInstruction *row =
             sample_add_function(profile, functions[i].name, functions[i].count);

@@ -46,7 +46,7 @@ static void functions(void **state)
         "/build/app,/src/app.c,2\n"
         "memset,2,0.0499,2,0.0499,1,1,64,8,64,0,0,0,/lib/libc.so.6,,\n");
 
-    profile->has_calls = false;
+    profile->has[PART_CALLS] = false;
     g_autofree char *csv = sample_table(profile, "csv", "functions");
     assert_contains(csv, "product,4003,99.9501,,,,2001,");
 }
@@ -88,7 +88,7 @@ static void threads_and_memory(void **state)
     assert_table(profile, "globals",
                  "name,size," TRAFFIC ",module\nt,64,64,0,64,3.0963,0,64,/build/app\n");
 
-    profile->has_heap = false;
+    profile->has[PART_HEAP] = false;
     g_autofree char *csv = sample_table(profile, "csv", "memory");
     assert_contains(csv, "With --no-heap");
 }
@@ -123,7 +123,7 @@ static void realloc_chains(void **state)
                  "first_id,last_id,reallocations,moves,first_size,last_size,loads,stores,"
                  "site,function,file,line\n3,5,2,1,16,64,0,0,libc.so.6+0x7700,,,\n");
 
-    g_array_remove_index(profile->allocations, 2);
+    g_array_remove_index(profile->heap.allocations, 2);
     g_autofree char *csv = sample_table(profile, "csv", "reallocs");
     assert_contains(csv, "\n3,5,2,,,64,");
     assert_contains(csv, "only the 4 most accessed of 5 blocks");

@@ -1,25 +1,25 @@
 /* Where the accesses went: by area of memory, and by global variable. */
-#include "reports/tables/tables.h"
+#include "reports/tables/memory/areas.h"
 
-void tables_memory(Table *table, const Labels *labels)
+static void tables_memory(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "name", .title = "Area"}, TRAFFIC_COLUMNS, DATA_MISS_COLUMNS};
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->areas->len; i++) {
-        const ProfileArea *area = &g_array_index(profile->areas, ProfileArea, i);
+    for (uint32_t i = 0; i < profile->addresses.areas->len; i++) {
+        const ProfileArea *area = &g_array_index(profile->addresses.areas, ProfileArea, i);
         if (traffic_accesses(&area->traffic))
             TABLE_ADD(table, cell_text(area->name),
                       TRAFFIC_CELLS(&area->traffic, traffic_accesses(&profile->totals.traffic)),
                       DATA_MISS_CELLS(&area->misses));
     }
     table_sort(table, "accesses");
-    if (!profile->has_heap && table->rows->len)
+    if (!profile->has[PART_HEAP] && table->rows->len)
         table_warn(table, "With --no-heap, accesses to the heap are among 'other'.");
 }
 
-void tables_globals(Table *table, const Labels *labels)
+static void tables_globals(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "name"},
@@ -32,8 +32,8 @@ void tables_globals(Table *table, const Labels *labels)
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->globals->len; i++) {
-        const ProfileGlobal *global = &g_array_index(profile->globals, ProfileGlobal, i);
+    for (uint32_t i = 0; i < profile->addresses.globals->len; i++) {
+        const ProfileGlobal *global = &g_array_index(profile->addresses.globals, ProfileGlobal, i);
         TABLE_ADD(table, cell_text(global->name), cell_if(global->size, cell_count(global->size)),
                   TRAFFIC_CELLS(&global->traffic, traffic_accesses(&profile->totals.traffic)),
                   DATA_MISS_CELLS(&global->misses),
@@ -42,3 +42,10 @@ void tables_globals(Table *table, const Labels *labels)
     }
     table_sort(table, "accesses");
 }
+
+const TableKind area_tables[] = {
+    {"memory", "Memory traffic", tables_memory, .needs = PART_ADDRESSES, .on_screen = tables_always,
+     .whole = true, .chapter = "Memory"},
+    {"globals", "Global variables", tables_globals, .needs = PART_ADDRESSES},
+    {0},
+};

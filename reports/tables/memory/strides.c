@@ -1,5 +1,5 @@
 /* How the data objects were walked: by load and store, and by object. */
-#include "reports/tables/tables.h"
+#include "reports/tables/memory/strides.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -36,9 +36,9 @@ static int compare_sums(gconstpointer left, gconstpointer right)
 /* A Sum for each key, in their order. */
 static GArray *sum_by(const Profile *profile, KeyMaker *key_of)
 {
-    GArray *sums = g_array_sized_new(false, false, sizeof(Sum), profile->strides->len);
-    for (uint32_t i = 0; i < profile->strides->len; i++) {
-        const ProfileStride *row = &g_array_index(profile->strides, ProfileStride, i);
+    GArray *sums = g_array_sized_new(false, false, sizeof(Sum), profile->objects.strides->len);
+    for (uint32_t i = 0; i < profile->objects.strides->len; i++) {
+        const ProfileStride *row = &g_array_index(profile->objects.strides, ProfileStride, i);
         const Sum sum = {key_of(profile, row), row->count, row->misses.d1};
         g_array_append_val(sums, sum);
     }
@@ -97,7 +97,7 @@ static const char *object_label(const Labels *labels, uint32_t object)
 /* `all_accesses` are those of the strides, where an update counts once. */
 static char *headline(const Labels *labels, uint64_t all_accesses)
 {
-    const uint64_t all_misses = labels->profile->misses.d1;
+    const uint64_t all_misses = labels->profile->counters.cache.d1;
     g_autoptr(GArray) sums = sum_by(labels->profile, by_line_object_and_stride);
     const Sum *top = NULL;
     for (uint32_t i = 0; i < sums->len; i++) {
@@ -135,12 +135,12 @@ static char *headline(const Labels *labels, uint64_t all_accesses)
     (at)->regular ? cell_signed((at)->stride) : cell_text("irregular")
 /* clang-format on */
 
-void tables_strides(Table *table, const Labels *labels)
+static void tables_strides(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
-        {.key = "d1_misses", .title = "D1 misses", .needs = ANALYSIS_CACHE},
-        {.key = "d1_percent", .title = "Share", .needs = ANALYSIS_CACHE},
-        {.key = "ll_misses", .needs = ANALYSIS_CACHE},
+        {.key = "d1_misses", .title = "D1 misses", .needs = PART_CACHE},
+        {.key = "d1_percent", .title = "Share", .needs = PART_CACHE},
+        {.key = "ll_misses", .needs = PART_CACHE},
         {.key = "count", .title = "Count"},
         {.key = "percent"},
         {.key = "operand_percent", .title = "Of op"},
@@ -156,18 +156,18 @@ void tables_strides(Table *table, const Labels *labels)
     uint64_t all_accesses = 0;
     for (uint32_t i = 0; i < operands->len; i++)
         all_accesses += g_array_index(operands, Sum, i).count;
-    for (uint32_t i = 0; i < profile->strides->len; i++) {
-        const ProfileStride *row = &g_array_index(profile->strides, ProfileStride, i);
+    for (uint32_t i = 0; i < profile->objects.strides->len; i++) {
+        const ProfileStride *row = &g_array_index(profile->objects.strides, ProfileStride, i);
         const ProfileInstruction *at = instruction_of(profile, row);
         guint operand = 0;
         g_array_binary_search(operands, &(Sum){by_operand(profile, row)}, compare_sums, &operand);
-        TABLE_ADD(table, cell_count(row->misses.d1), cell_share(row->misses.d1, profile->misses.d1),
-                  cell_count(row->misses.ll), cell_count(row->count),
-                  cell_share(row->count, all_accesses),
-                  cell_share(row->count, g_array_index(operands, Sum, operand).count),
-                  STRIDE_CELLS(row), cell_text(row->kind),
-                  cell_text(object_label(labels, row->object)), cell_text(at->text),
-                  PLACE_CELLS(table, labels, at));
+        TABLE_ADD(
+            table, cell_count(row->misses.d1),
+            cell_share(row->misses.d1, profile->counters.cache.d1), cell_count(row->misses.ll),
+            cell_count(row->count), cell_share(row->count, all_accesses),
+            cell_share(row->count, g_array_index(operands, Sum, operand).count), STRIDE_CELLS(row),
+            cell_text(row->kind), cell_text(object_label(labels, row->object)), cell_text(at->text),
+            PLACE_CELLS(table, labels, at));
     }
     table_sort_by_two(table, "d1_misses", "count");
     table->subtitle = table_keep(table, headline(labels, all_accesses));
@@ -176,7 +176,7 @@ void tables_strides(Table *table, const Labels *labels)
                             "accesses.");
 }
 
-void tables_patterns(Table *table, const Labels *labels)
+static void tables_patterns(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "object", .title = "Object", .elision = ELIDE_END},
@@ -184,9 +184,9 @@ void tables_patterns(Table *table, const Labels *labels)
         {.key = "count", .title = "Count"},
         {.key = "object_count"},
         {.key = "object_percent", .title = "Of its accesses"},
-        {.key = "d1_misses", .needs = ANALYSIS_CACHE},
-        {.key = "object_d1_misses", .needs = ANALYSIS_CACHE},
-        {.key = "object_d1_percent", .title = "Of its D1 misses", .needs = ANALYSIS_CACHE},
+        {.key = "d1_misses", .needs = PART_CACHE},
+        {.key = "object_d1_misses", .needs = PART_CACHE},
+        {.key = "object_d1_percent", .title = "Of its D1 misses", .needs = PART_CACHE},
     };
     TABLE_SET_COLUMNS(table, columns);
     table->shares_overlap = true;
@@ -207,3 +207,11 @@ void tables_patterns(Table *table, const Labels *labels)
     }
     table_sort_by_two(table, "object_d1_misses", "object_count");
 }
+
+const TableKind stride_tables[] = {
+    {"patterns", "Dominant stride by data object", tables_patterns, .on_screen = tables_always,
+     .needs = PART_OBJECTS},
+    {"strides", "Strides by load and store", tables_strides, .on_screen = tables_always,
+     .needs = PART_OBJECTS},
+    {0},
+};

@@ -1,7 +1,8 @@
 /* The hot structs, a table for each, and the advice on them. People see a row for each hole and for
  * each cache line that begins, and read the advice in sentences; scripts get columns. */
+#include "reports/tables/memory/layout.h"
+
 #include "reports/layout/advice.h"
-#include "reports/tables/tables.h"
 
 #include <math.h>
 
@@ -22,8 +23,8 @@ static const Column member_columns[] = {
     {.key = "percent", .title = "Share"},
     {.key = "hot"},
     {.title = "Heat", .bar = true, .sorted_by = "accesses"},
-    {.key = "d1_misses", .title = "D1 misses", .needs = ANALYSIS_CACHE},
-    {.key = "ll_misses", .needs = ANALYSIS_CACHE},
+    {.key = "d1_misses", .title = "D1 misses", .needs = PART_CACHE},
+    {.key = "ll_misses", .needs = PART_CACHE},
     {.key = "proposed_offset"},
     {.key = "split_offset"},
     {.title = "Member", .elision = ELIDE_END},
@@ -198,7 +199,7 @@ static char *describe_layout(const Labels *labels, const ProfileLayout *layout)
 static Table *build_layout(const char *name, const Labels *labels, const LayoutHeat *heat)
 {
     const ProfileLayout *layout = heat->layout;
-    const uint64_t line_size = labels->profile->working_set.line_size;
+    const uint64_t line_size = labels->profile->objects.working_set.line_size;
     g_auto(LayoutAdvice) advice = layout_advise(heat, line_size);
     Table *table = table_new(name, NULL);
     TABLE_SET_COLUMNS(table, member_columns);
@@ -219,7 +220,7 @@ static Table *build_layout(const char *name, const Labels *labels, const LayoutH
     return table;
 }
 
-void tables_layout(GPtrArray *tables, const char *name, const Labels *labels, uint64_t top)
+static void tables_layout(GPtrArray *tables, const char *name, const Labels *labels, uint64_t top)
 {
     g_autoptr(GArray) heats = layout_heat_gather(labels->profile);
     const uint32_t shown = top ? (uint32_t)MIN(top, heats->len) : heats->len;
@@ -242,7 +243,7 @@ static const char *verdict_of(const LayoutAdvice *advice)
     return advice->reordering_helps ? "reorder" : advice->obstacle ? "none" : "keep";
 }
 
-void tables_advice(Table *table, const Labels *labels)
+static void tables_advice(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "type"},
@@ -265,7 +266,8 @@ void tables_advice(Table *table, const Labels *labels)
     g_autoptr(GArray) heats = layout_heat_gather(labels->profile);
     for (uint32_t i = 0; i < heats->len; i++) {
         const LayoutHeat *heat = &g_array_index(heats, LayoutHeat, i);
-        g_auto(LayoutAdvice) advice = layout_advise(heat, labels->profile->working_set.line_size);
+        g_auto(LayoutAdvice) advice =
+            layout_advise(heat, labels->profile->objects.working_set.line_size);
         const bool known = !advice.obstacle;
         TABLE_ADD(table, cell_text(heat->layout->name), cell_count(heat_accesses(&heat->total)),
                   cell_count(heat->layout->instances), cell_count(heat->layout->size),
@@ -280,3 +282,10 @@ void tables_advice(Table *table, const Labels *labels)
                   cell_text(advice.obstacle), cell_text(heat->layout->name));
     }
 }
+
+const TableKind layout_tables[] = {
+    {"layout", "Layouts", .on_screen = tables_always, .needs = PART_FIELDS,
+     .build_series = tables_layout},
+    {"advice", "Cache lines that hot members occupy", tables_advice, .needs = PART_FIELDS},
+    {0},
+};

@@ -1,48 +1,6 @@
-/* Data objects, the types that the heap's were given, and their fields. */
-#include "reports/tables/tables.h"
+#include "reports/tables/memory/fields.h"
 
 #include <string.h>
-
-void tables_objects(Table *table, const Labels *labels)
-{
-    static const Column columns[] = {
-        {.key = "accesses", .title = "Accesses"},
-        {.key = "percent"},
-        {.key = "loads"},
-        {.key = "stores"},
-        DATA_MISS_COLUMNS,
-        {.key = "touched_bytes", .title = "Bytes"},
-        {.key = "touched_lines", .title = "Lines"},
-        {.key = "area", .title = "Area", .optional = true},
-        {.key = "object", .title = "Object", .elision = ELIDE_END},
-        {.key = "type", .title = "Type", .elision = ELIDE_NAME, .optional = true},
-        {.key = "name"},
-        {.key = "blocks"},
-        {.key = "size"},
-        {.key = "function"},
-        LINE_COLUMNS,
-    };
-    const Profile *profile = labels->profile;
-    TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->objects->len; i++) {
-        const ProfileObject *object = &g_array_index(profile->objects, ProfileObject, i);
-        const uint64_t accesses = traffic_accesses(&object->traffic);
-        TABLE_ADD(table, cell_count(accesses),
-                  cell_share(accesses, traffic_accesses(&profile->totals.traffic)),
-                  cell_count(object->traffic.loads), cell_count(object->traffic.stores),
-                  DATA_MISS_CELLS(&object->misses), cell_count(object->touched_bytes),
-                  cell_count(object->touched_lines), cell_text(object->area),
-                  cell_text(table_keep(table, labels_object(labels, object))),
-                  cell_text(object->type), cell_text(object->name),
-                  cell_if(object->blocks, cell_count(object->blocks)),
-                  cell_if(object->size, cell_count(object->size)),
-                  cell_text(object->frame.function), LINE_CELLS(labels, &object->frame));
-    }
-    table_sort_by_two(table, "d1_misses", "accesses");
-    table->shares_overlap = true;
-    if (table->rows->len)
-        table_remark(table, "Bytes and lines are those touched, each counted once.");
-}
 
 /* A doubt comes last in its reason, which is where a narrow table cuts it. */
 static void remark_on_doubts(Table *table)
@@ -62,7 +20,7 @@ static void remark_on_doubts(Table *table)
     }
 }
 
-void tables_types(Table *table, const Labels *labels)
+static void tables_types(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "accesses", .title = "Accesses"},
@@ -73,7 +31,7 @@ void tables_types(Table *table, const Labels *labels)
         {.title = "Type", .elision = ELIDE_NAME},
         {.key = "typed_by", .title = "Known from", .elision = ELIDE_END},
     };
-    const GArray *objects = labels->profile->objects;
+    const GArray *objects = labels->profile->objects.rows;
     TABLE_SET_COLUMNS(table, columns);
     const char *untyped_site = NULL;
     uint64_t untyped_accesses = 0;
@@ -103,7 +61,7 @@ void tables_types(Table *table, const Labels *labels)
                      untyped_site);
 }
 
-void tables_fields(Table *table, const Labels *labels)
+static void tables_fields(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "type"},
@@ -124,8 +82,8 @@ void tables_fields(Table *table, const Labels *labels)
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->fields->len; i++) {
-        const ProfileField *field = &g_array_index(profile->fields, ProfileField, i);
+    for (uint32_t i = 0; i < profile->fields.rows->len; i++) {
+        const ProfileField *field = &g_array_index(profile->fields.rows, ProfileField, i);
         const uint64_t accesses = heat_accesses(&field->heat);
         const char *object = labels_object_brief(labels, field->object);
         TABLE_ADD(
@@ -147,3 +105,11 @@ void tables_fields(Table *table, const Labels *labels)
             table->findings,
             g_strdup("The counted code accessed no struct, class or union of a known type."));
 }
+
+const TableKind field_tables[] = {
+    {"types", "Types of heap objects", tables_types, .on_screen = tables_always,
+     .needs = PART_FIELDS},
+    {"fields", "Most accessed fields", tables_fields, .on_screen = tables_always,
+     .needs = PART_FIELDS},
+    {0},
+};

@@ -2,7 +2,7 @@
  *
  * A profile may list only the most accessed blocks, while its sums by site and by size cover them
  * all. Tables use the sums where they can, and warn where they cannot. */
-#include "reports/tables/tables.h"
+#include "reports/tables/memory/heap.h"
 
 /* clang-format off */
 #define SITE_COLUMNS                                                                               \
@@ -23,14 +23,14 @@ static const ProfileFrame *site_frame(const Profile *profile, uint32_t site)
 {
     static const ProfileFrame unknown = {.module = PROFILE_NONE, .file = PROFILE_NONE};
     return site == PROFILE_NONE ? &unknown
-                                : &g_array_index(profile->sites, ProfileSite, site).frame;
+                                : &g_array_index(profile->heap.sites, ProfileSite, site).frame;
 }
 
 static void warn_of_unlisted_blocks(Table *table, const Profile *profile)
 {
-    if (profile->heap.totals.blocks <= profile->allocations->len)
+    if (profile->heap.totals.blocks <= profile->heap.allocations->len)
         return;
-    g_autofree char *listed = display_count(profile->allocations->len);
+    g_autofree char *listed = display_count(profile->heap.allocations->len);
     g_autofree char *all = display_count(profile->heap.totals.blocks);
     table_warn(table,
                "The profile lists only the %s most accessed of %s blocks; --table sites,sizes "
@@ -52,7 +52,7 @@ static void remark_on_heap(Table *table, const ProfileHeap *heap)
         peak);
 }
 
-void tables_allocations(Table *table, const Labels *labels)
+static void tables_allocations(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "id", .title = "Block"},
@@ -65,8 +65,9 @@ void tables_allocations(Table *table, const Labels *labels)
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->allocations->len; i++) {
-        const ProfileAllocation *block = &g_array_index(profile->allocations, ProfileAllocation, i);
+    for (uint32_t i = 0; i < profile->heap.allocations->len; i++) {
+        const ProfileAllocation *block =
+            &g_array_index(profile->heap.allocations, ProfileAllocation, i);
         const ProfileFrame *frame = site_frame(profile, block->site);
         TABLE_ADD(table, cell_if(block->id, cell_number(block->id)), cell_count(block->size),
                   TRAFFIC_CELLS(&block->traffic, traffic_accesses(&profile->totals.traffic)),
@@ -79,7 +80,7 @@ void tables_allocations(Table *table, const Labels *labels)
     remark_on_heap(table, &profile->heap);
 }
 
-void tables_sites(Table *table, const Labels *labels)
+static void tables_sites(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "blocks", .title = "Blocks"},
@@ -91,8 +92,8 @@ void tables_sites(Table *table, const Labels *labels)
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->sites->len; i++) {
-        const ProfileSite *site = &g_array_index(profile->sites, ProfileSite, i);
+    for (uint32_t i = 0; i < profile->heap.sites->len; i++) {
+        const ProfileSite *site = &g_array_index(profile->heap.sites, ProfileSite, i);
         TABLE_ADD(table, cell_count(site->totals.blocks), cell_count(site->totals.bytes),
                   TRAFFIC_CELLS(&site->totals.traffic, traffic_accesses(&profile->totals.traffic)),
                   DATA_MISS_CELLS(&site->totals.misses), cell_count(site->reallocations),
@@ -101,7 +102,7 @@ void tables_sites(Table *table, const Labels *labels)
     table_sort(table, "accesses");
 }
 
-void tables_sizes(Table *table, const Labels *labels)
+static void tables_sizes(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "min_size", .title = "From"},
@@ -113,8 +114,9 @@ void tables_sizes(Table *table, const Labels *labels)
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
-    for (uint32_t i = 0; i < profile->size_classes->len; i++) {
-        const ProfileSizeClass *class = &g_array_index(profile->size_classes, ProfileSizeClass, i);
+    for (uint32_t i = 0; i < profile->heap.size_classes->len; i++) {
+        const ProfileSizeClass *class =
+            &g_array_index(profile->heap.size_classes, ProfileSizeClass, i);
         const BlockTotals *totals = &class->totals;
         if (totals->blocks)
             TABLE_ADD(table, cell_count(class->min_size), cell_count(class->max_size),
@@ -125,7 +127,7 @@ void tables_sizes(Table *table, const Labels *labels)
 }
 
 /* By site, because these are the first blocks that a long list leaves out. */
-void tables_untouched(Table *table, const Labels *labels)
+static void tables_untouched(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "untouched_blocks", .title = "Blocks"},
@@ -133,7 +135,7 @@ void tables_untouched(Table *table, const Labels *labels)
         {.key = "blocks", .title = "Of blocks"},
         SITE_COLUMNS,
     };
-    const GArray *sites = labels->profile->sites;
+    const GArray *sites = labels->profile->heap.sites;
     TABLE_SET_COLUMNS(table, columns);
     for (uint32_t i = 0; i < sites->len; i++) {
         const ProfileSite *site = &g_array_index(sites, ProfileSite, i);
@@ -170,7 +172,7 @@ static void add_chain(Table *table, const Labels *labels, GHashTable *blocks,
               SITE_CELLS(table, labels, frame));
 }
 
-void tables_reallocs(Table *table, const Labels *labels)
+static void tables_reallocs(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "first_id", .title = "First"},
@@ -183,7 +185,7 @@ void tables_reallocs(Table *table, const Labels *labels)
         {.key = "stores", .title = "Stores", .optional = true},
         SITE_COLUMNS,
     };
-    GArray *allocations = labels->profile->allocations;
+    GArray *allocations = labels->profile->heap.allocations;
     TABLE_SET_COLUMNS(table, columns);
     g_autoptr(GHashTable) blocks = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) replaced = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -200,3 +202,13 @@ void tables_reallocs(Table *table, const Labels *labels)
     table_sort(table, "reallocations");
     warn_of_unlisted_blocks(table, labels->profile);
 }
+
+const TableKind heap_tables[] = {
+    {"allocations", "Most accessed allocations", tables_allocations, .needs = PART_HEAP,
+     .on_screen = tables_always},
+    {"sites", "Allocations by site", tables_sites, .needs = PART_HEAP},
+    {"sizes", "Allocations by size in bytes", tables_sizes, .needs = PART_HEAP, .whole = true},
+    {"reallocs", "Chains of reallocations", tables_reallocs, .needs = PART_HEAP},
+    {"untouched", "Allocations never accessed", tables_untouched, .needs = PART_HEAP},
+    {0},
+};

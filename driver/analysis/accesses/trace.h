@@ -1,0 +1,15 @@
+/* Makes the rows of --trace. The analysis of single accesses calls these functions as it goes,
+ * since it knows each access's data object. */
+#pragma once
+
+#include "driver/record/analysis.h"
+
+/* This adds the rows of returns and of indirect jumps and calls, once their targets are known. */
+extern const Analysis trace_analysis;
+
+/* Adds the load, the store or both that an operand of `site` made. `object` labels its data object.
+ */
+void trace_add_access(const RecorderOptions *options, const Context *context, const Site *site,
+                      uint32_t operand, uint64_t address, uint64_t size, const char *object);
+/* Adds the branch, direct jump or direct call that ends a run, if there is one. */
+void trace_add_exit(const RecorderOptions *options, const Context *context, const Run *run);

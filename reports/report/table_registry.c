@@ -1,0 +1,64 @@
+#include "reports/report/table_registry.h"
+
+#include "reports/tables/branch.h"
+#include "reports/tables/cache.h"
+#include "reports/tables/code.h"
+#include "reports/tables/counts.h"
+#include "reports/tables/cpu.h"
+#include "reports/tables/dataflow.h"
+#include "reports/tables/hardware.h"
+#include "reports/tables/memory/areas.h"
+#include "reports/tables/memory/fields.h"
+#include "reports/tables/memory/heap.h"
+#include "reports/tables/memory/layout.h"
+#include "reports/tables/memory/objects.h"
+#include "reports/tables/memory/strides.h"
+#include "reports/tables/summary.h"
+#include "reports/tables/system_calls.h"
+
+// clang-format off
+static const TableKind *const registry[] = {
+    summary_tables,
+    count_tables,
+    code_tables,
+    area_tables,
+    heap_tables,
+    system_call_tables,
+    branch_tables,
+    cache_tables,
+    object_tables,
+    stride_tables,
+    field_tables,
+    layout_tables,
+    dataflow_tables,
+    hardware_tables,
+    cpu_tables,
+};
+// clang-format on
+
+const TableKind *table_registry_at(size_t index)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(registry); i++)
+        for (const TableKind *kind = registry[i]; kind->name; kind++)
+            if (index-- == 0)
+                return kind;
+    return NULL;
+}
+
+const TableKind *table_registry_find(const char *name)
+{
+    const TableKind *kind;
+    for (size_t i = 0; (kind = table_registry_at(i)); i++)
+        if (g_str_equal(kind->name, name))
+            return kind;
+    return NULL;
+}
+
+const char *table_registry_chapter(const TableKind *kind)
+{
+    const char *chapter = NULL;
+    const TableKind *earlier;
+    for (size_t i = 0; !kind->chapter && (earlier = table_registry_at(i)) != kind; i++)
+        chapter = earlier->chapter ? earlier->chapter : chapter;
+    return kind->chapter ? kind->chapter : chapter;
+}

@@ -1,0 +1,9 @@
+/* The tables that count instructions by what they do: operations, classes and opcodes. */
+#pragma once
+
+#include "reports/tables/tables.h"
+
+extern const TableKind count_tables[];
+
+/* Charts are drawn from these. */
+TableBuilder tables_operations, tables_classes;

@@ -1,0 +1,46 @@
+#include "reports/tables/tables.h"
+
+bool tables_always(const Labels *labels)
+{
+    return true;
+}
+
+static bool is_unknown(const char *name)
+{
+    static const char *const names[] = {"undecoded", "(undecoded)", "unclassified", NULL};
+    return g_strv_contains(names, name);
+}
+
+void tables_warn_of_unknown_instructions(Table *table, const Profile *profile)
+{
+    for (uint32_t i = 0; i < profile->classes->len; i++) {
+        const ProfileCount *class = &g_array_index(profile->classes, ProfileCount, i);
+        if (!is_unknown(class->name))
+            continue;
+        g_autofree char *noun = g_strconcat(class->name, " instruction", NULL);
+        g_autofree char *quantity = display_quantity(class->count, noun);
+        table_warn(table, "%s ran, whose operations%s are not counted.", quantity,
+                   g_str_equal(class->name, "unclassified") ? "" : " and accesses");
+    }
+}
+
+void tables_list_counts(Table *table, const char *title, const GArray *counts)
+{
+    const Column columns[] = {
+        {.key = "name", .title = title, .elision = ELIDE_END},
+        {.key = "count", .title = "Count"},
+        {.key = "percent", .title = "Share"},
+    };
+    table_set_columns(table, table_keep(table, g_memdup2(columns, sizeof columns)),
+                      G_N_ELEMENTS(columns));
+    uint64_t whole = 0;
+    for (uint32_t i = 0; i < counts->len; i++)
+        whole += g_array_index(counts, ProfileCount, i).count;
+    for (uint32_t i = 0; i < counts->len; i++) {
+        const ProfileCount *count = &g_array_index(counts, ProfileCount, i);
+        Row *row = TABLE_ADD(table, cell_text(count->name), cell_count(count->count),
+                             cell_share(count->count, whole));
+        row->pinned = is_unknown(count->name);
+    }
+    table_sort(table, "count");
+}
