@@ -10,9 +10,9 @@ typedef struct Backend {
     /* Starts or reaches the program, and queues its first stops. A failure is left in the target.
      */
     void (*connect)(Target *target, const char *gdb);
-    /* Parts from the program while GDB still runs. */
+    /* Lets go of the program, or kills it, while GDB still runs. */
     void (*disconnect)(Target *target, bool kill);
-    /* Comes once GDB has ended. The result is that of target_finish(). */
+    /* This is called once GDB has ended. The result is that of target_finish(). */
     int (*finish)(Target *target, bool kill, int *signal_number);
     void (*free)(Target *target);
 
@@ -20,16 +20,16 @@ typedef struct Backend {
     bool (*note_record)(Target *target, const MiRecord *record);
     /* Sees each stop of a thread, and may change it. Returns true if it is to be reported. */
     bool (*note_stop)(Target *target, Stop *stop);
-    /* Comes after each wait, to notice an end or a failure that GDB does not report. */
+    /* This is called after each wait, to notice an end or a failure that GDB does not report. */
     void (*check)(Target *target);
-    /* Comes as target_wait() hands out a stop. */
+    /* This is called as target_wait() hands out a stop. */
     void (*report_stop)(Target *target, const Stop *stop);
-    /* Comes before a thread is resumed for `steps`, or with 0 to run. If `addresses` is not NULL,
-     * only those `count` breakpoints matter. Returns how many steps are to be made. */
+    /* This is called before a thread is resumed for `steps`, which is 0 if it is to run freely. If
+     * `addresses` is not NULL, only those `count` breakpoints matter. Returns how many steps to
+     * make. */
     uint32_t (*prepare_resume)(Target *target, uint32_t thread, uint32_t steps,
                                const uint64_t *addresses, size_t count);
-    /* Sees a signal that interrupts target_step_now(). Returns true if the step is to be retried.
-     */
+    /* Sees a signal that interrupts target_step_now(). Returns true to retry the step. */
     bool (*pass_over_signal)(Target *target, const Stop *stop);
 
     size_t (*read)(Target *target, uint64_t address, void *buffer, size_t size);

@@ -7,7 +7,7 @@
 GQuark target_error_quark(void);
 
 typedef enum {
-    TARGET_ERROR_NOT_FOUND,  /* there is no such program */
-    TARGET_ERROR_CANNOT_RUN, /* there is, but we cannot run it */
+    TARGET_ERROR_NOT_FOUND,  /* There is no such program. */
+    TARGET_ERROR_CANNOT_RUN, /* The program exists, but cannot be run. */
     TARGET_ERROR_FAILED,
 } TargetError;

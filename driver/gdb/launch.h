@@ -8,6 +8,7 @@
 
 enum { TARGET_PATCH_MAX = 8 };
 
+/* Bytes of the program's code that stepcount has replaced. */
 typedef struct {
     uint64_t address;
     uint8_t size;
@@ -17,24 +18,27 @@ typedef struct {
 /* A process that a traced one has just made. */
 typedef struct {
     GPid pid;
-    bool shares_memory;   /* with its parent, until it executes a program */
-    uint64_t system_call; /* where it has an instruction that makes one */
-    GArray *patches;      /* Patch: those that it inherited, or NULL. Its follower frees them. */
+    bool shares_memory;   /* It shares its parent's memory until it executes a program. */
+    uint64_t system_call; /* The address of a system call instruction in the child. */
+    /* The Patches that it inherited, or NULL. Whoever follows the child frees them. */
+    GArray *patches;
 } Child;
 
 typedef struct {
-    Child child; /* to be traced instead of a new process, if it has a pid */
+    Child child; /* If this has a pid, it is traced instead of a new process. */
     const char *path;
     char *const *argv;
-    char *const *environment; /* NULL for our own */
-    bool randomise;           /* leave address randomisation on */
-    bool has_seed;            /* random bytes from the kernel are to repeat */
+    char *const *environment; /* NULL stands for stepcount's own. */
+    bool randomise;           /* Address randomisation stays on. */
+    bool has_seed;            /* The kernel's random bytes are to be replaced by seeded ones. */
     uint64_t seed;
-    uint32_t ordinal; /* of the process among those that are followed; it varies the seed */
-    sigset_t ignored; /* the signals that we were started ignoring, and now catch */
-    /* With one of these two, the target is remote. */
-    const char *endpoint; /* of a GDB server that has the program already */
+    /* The number of this process among those that are followed. It varies the seed. */
+    uint32_t ordinal;
+    /* stepcount was started with these signals ignored, so the program has to be too. */
+    sigset_t ignored;
+    /* The target is remote if `endpoint` or `emulator` is set. */
+    const char *endpoint; /* The address of a GDB server that has the program already. */
     const char *emulator;
-    const char *sysroot;   /* where the copies of its libraries are */
-    char *const *commands; /* for GDB, once it has connected; may be NULL */
+    const char *sysroot;   /* The folder that has copies of the target's libraries. */
+    char *const *commands; /* GDB runs these once it has connected. This may be NULL. */
 } Launch;

@@ -10,7 +10,7 @@
 static const Machine machines[] = {
     {"x86-64", "i386:x86-64", "qemu-x86_64", NULL, "libc6-amd64-cross",
      {"/usr/x86_64-linux-gnu"}, {60, 231, 59, 322}},
-    /* QEMU's own choice has SVE, which the C library would then use, and we cannot decode. */
+    /* QEMU's default processor has SVE, which the C library would use and we cannot decode. */
     {"aarch64", "aarch64", "qemu-aarch64", "neoverse-n1", "libc6-arm64-cross",
      {"/usr/aarch64-linux-gnu"}, {93, 94, 221, 281}, .context_pc = 440},
     {"arm", "arm", "qemu-arm", NULL, "libc6-armhf-cross",
@@ -53,7 +53,7 @@ static bool holds(const char *sysroot, const char *file)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-/* As QEMU looks for it. */
+/* This looks for the file in the same way as QEMU. */
 char *machine_local_path(const Launch *launch, const char *path)
 {
     if (g_path_is_absolute(path) && holds(launch->sysroot, path))

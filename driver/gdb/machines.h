@@ -5,23 +5,25 @@
 #include "driver/symbols/binary.h"
 
 typedef struct {
-    const char *arch;     /* as in a profile */
-    const char *gdb_name; /* for `set architecture` */
+    const char *arch;     /* The name that profiles use. */
+    const char *gdb_name; /* The name that GDB's `set architecture` takes. */
     const char *emulator;
-    const char *emulated_cpu; /* or NULL for the emulator's own choice */
-    const char *libc_package; /* Debian's, or NULL */
+    const char *emulated_cpu; /* NULL leaves the choice to the emulator. */
+    const char *libc_package; /* Debian's package of the C library, or NULL. */
     const char *sysroots[3];
-    uint16_t ending_calls[4]; /* Linux's exit, exit_group, execve and execveat */
-    uint32_t context_pc; /* its place in a ucontext_t, if swapcontext resumes short of its caller */
+    uint16_t ending_calls[4]; /* The numbers of exit, exit_group, execve and execveat. */
+    /* The offset of the program counter in a ucontext_t, if a context that swapcontext saves
+     * resumes inside that function. Otherwise 0. */
+    uint32_t context_pc;
 } Machine;
 
-const Machine *machine_named(const char *arch); /* NULL if there is none */
+const Machine *machine_named(const char *arch); /* Returns NULL for an unknown processor. */
 char *machine_list_names(void);
 bool machine_call_ends_thread(const Machine *machine, uint64_t system_call);
 
 /* Fills in the emulator and the sysroot of a launch, where it needs them and has none. */
 bool machine_find_tools(Binary *program, Launch *launch, GError **error);
-/* Where the libraries of a program, or of a library, are when no sysroot is given. */
+/* Returns the folder that has a binary's libraries when no sysroot is given. */
 const char *machine_default_sysroot(const Binary *program);
-/* The copy of a target's file that lies here. The caller frees it. */
+/* Returns the path of this machine's copy of a target's file. The caller frees it. */
 char *machine_local_path(const Launch *launch, const char *path);

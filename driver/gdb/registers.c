@@ -6,7 +6,7 @@
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 
-/* `names` has | between the names that it may have. */
+/* Finds GDB's number for a register. `names` lists the names that it may have, separated by |. */
 static bool learn(Target *target, const MiValue *list, uint32_t which, const char *names)
 {
     g_auto(GStrv) choices = g_strsplit(names, "|", -1);
@@ -99,8 +99,9 @@ static bool assign(Target *target, uint32_t thread, RegisterSet which, const Reg
                           thread, assignments->str);
 }
 
-/* After an assignment GDB looks for its frame again, and with another stack pointer it may settle
- * on the caller's. What followed in the same command would be written into the stack. */
+/* The stack and frame pointers are set in commands of their own. After an assignment GDB looks for
+ * its frame again, and with another stack pointer it may choose the caller's. Any later assignment
+ * in the same command would then be written into the stack. */
 bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
                           const Registers *values)
 {

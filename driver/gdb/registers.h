@@ -5,7 +5,7 @@
 #include "driver/decode/x86/x86.h"
 #include "driver/gdb/target.h"
 
-/* The numbers of registers beyond those that instructions name. */
+/* These registers are numbered after those that instructions name. */
 enum {
     TARGET_PC = REGISTER_COUNT - 2,
     TARGET_HOST_REGISTER, /* See linux/host.h. */
@@ -18,8 +18,8 @@ enum {
 bool target_learn_registers(Target *target, const char *host_register);
 
 uint64_t target_pc(Target *target, uint32_t thread);
-/* Returns the thread's registers, with at least `wanted` filled in. They are valid until it moves.
- */
+/* Returns the thread's registers, with at least `wanted` filled in, or NULL on failure. They are
+ * valid until the thread moves. */
 const Registers *target_registers(Target *target, uint32_t thread, RegisterSet wanted);
 bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
                           const Registers *values);

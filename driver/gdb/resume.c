@@ -7,7 +7,7 @@
 
 enum { ONE_STEP_US = 60 * G_USEC_PER_SEC };
 
-/* The index of a stop of the thread that target_wait() has not reported, or -1. */
+/* Returns the index of a stop of the thread that target_wait() has not reported yet, or -1. */
 static int find_stop(const Target *target, uint32_t thread)
 {
     for (int i = (int)target->stops->len; i-- > 0;) {
@@ -22,7 +22,8 @@ static uint32_t resume(Target *target, uint32_t id, uint32_t steps, const uint64
                        size_t count)
 {
     TargetThread *thread = target_thread(target, id);
-    /* A thread that had to stop while it ran injected code is resumed after that stop. */
+    /* If injected code has left a stop waiting, the thread is only resumed once that has been
+     * handled. */
     if (!thread || find_stop(target, id) >= 0)
         return steps;
     thread->steps = target->backend->prepare_resume(target, id, steps, addresses, count);

@@ -64,7 +64,7 @@ void target_raise_trap(Target *target, uint32_t thread)
     g_array_prepend_val(target->stops, stop);
 }
 
-/* GDB's name for a signal, without the SIG. */
+/* Returns GDB's name for a signal, without the SIG. */
 static char *name_signal(int number)
 {
     if (number == SIGIO)
@@ -79,7 +79,7 @@ int target_signal_named(const char *name)
         if (strcmp(name + 3, candidate) == 0)
             return number;
     }
-    return SIGSTKFLT; /* the only one that GDB has no name for */
+    return SIGSTKFLT; /* This is the only signal that GDB has no name for. */
 }
 
 void target_stop_on_signal(Target *target, int signal_number, bool stop)

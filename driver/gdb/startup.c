@@ -61,8 +61,8 @@ void target_detach(Target *target)
     target->is_detached = target_command(target, 0, "-target-detach");
 }
 
-/* The program goes first: let go by GDB, it would run into its breakpoints. GDB goes before the
- * program is reaped, since it may hold on to dead threads. */
+/* The program is ended first, since it would run into its breakpoints if GDB let it go. GDB is
+ * ended before the program is reaped, since it may hold on to dead threads. */
 static void shut_down(Target *target, bool kill)
 {
     if (target->session)

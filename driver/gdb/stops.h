@@ -10,10 +10,10 @@ bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError
 /* The rest is for the backends. */
 
 void target_note_record(Target *target, const MiRecord *record);
-/* `results` describes a thread that has stopped, and has its id under `id_key`. */
+/* Queues a stop. `results` describes the thread that has stopped, and has its id under `id_key`. */
 void target_note_stop(Target *target, const MiValue *results, const char *id_key,
                       const char *reason);
-/* Takes in one record, if one comes in time. */
+/* Handles one of GDB's records. Returns false if none comes in time. */
 bool target_pump(Target *target, int timeout_ms, int wake_fd);
 /* Waits until the thread stands still or is gone, or the time is up. */
 void target_await(Target *target, uint32_t thread, int64_t timeout_us);

@@ -77,7 +77,7 @@ GPid target_task(Target *target, uint32_t thread)
         return subject ? subject->task : 0;
     g_autoptr(MiRecord) result = target_query(target, thread, "-thread-info %u", thread);
     const MiValue *list = result ? mi_member(&result->results, "threads") : NULL;
-    /* "process 12" or "LWP 13" */
+    /* The name is of the form "process 12" or "LWP 13". */
     const char *name = list ? mi_text(list->first, "target-id") : NULL;
     if (name && strrchr(name, ' '))
         subject->task = (GPid)g_ascii_strtoll(strrchr(name, ' '), NULL, 10);

@@ -1,8 +1,9 @@
-/* The live program under GDB. This header has the target itself and the kinds of its stops; its
- * neighbours move threads and give access to registers, memory and breakpoints.
+/* A Target is the live program under GDB. This header has its state and the kinds of its stops. The
+ * other headers of this folder move threads, and give access to registers, memory and breakpoints.
  *
  * Any call on a thread can fail, because the thread may be killed at any moment. The caller then
- * leaves that thread alone: target_wait() will report its next stop, its exit, or the error. */
+ * leaves the thread to its next stop: it does no more with it, and target_wait() will report that
+ * stop, the thread's exit, or the error. */
 #pragma once
 
 #include "driver/decode/decoder.h"
@@ -12,13 +13,13 @@
 typedef struct Target Target;
 
 typedef enum {
-    STOP_NONE,      /* the wait ended with no news */
-    STOP_REACHED,   /* all the steps were made, or a breakpoint was reached */
-    STOP_SIGNAL,    /* which is delivered when the thread is resumed */
-    STOP_EXEC,      /* at the first instruction of a new program; all breakpoints are gone */
-    STOP_LINKING,   /* see target_watch_linking() */
-    STOP_RANDOM,    /* at the start or the end of a getrandom; see target_watch_random() */
-    STOP_FORK,      /* the child runs, without breakpoints, once the thread is resumed */
+    STOP_NONE,      /* The wait ended with nothing to report. */
+    STOP_REACHED,   /* All the steps were made, or a breakpoint was reached. */
+    STOP_SIGNAL,    /* The signal is delivered when the thread is resumed. */
+    STOP_EXEC,      /* The thread is at the start of a new program. All breakpoints are gone. */
+    STOP_LINKING,   /* See target_watch_linking(). */
+    STOP_RANDOM,    /* A getrandom begins or ends; see target_watch_random(). */
+    STOP_FORK,      /* The child will run, without breakpoints, once the thread is resumed. */
     STOP_INTERRUPT, /* We have asked for the stop. Only a backend sees this kind. */
     STOP_THREAD_START,
     STOP_THREAD_EXIT,
@@ -30,15 +31,15 @@ typedef struct {
     uint32_t thread;
     int signal;
     Child child;
-    bool is_return; /* of STOP_RANDOM */
+    bool is_return; /* The getrandom of a STOP_RANDOM has returned. */
     bool took_trap; /* The breakpoint has used up a SIGTRAP that was blocked and pending. */
 } Stop;
 
 const Launch *target_launch(const Target *target);
 const Machine *target_machine(const Target *target);
-/* Whether the program is firmware, with no Linux beneath it. */
+/* Returns whether the program is firmware, with no Linux beneath it. */
 bool target_is_bare(const Target *target);
-/* Whether the program has ever had more than one thread. */
+/* Returns whether the program has ever had more than one thread. */
 bool target_has_threads(const Target *target);
 /* Returns 0 if the program is not a process on this machine. */
 GPid target_pid(const Target *target);
@@ -51,9 +52,9 @@ void target_repeat_stop(Target *target, const Stop *stop);
 void target_fail(Target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Resumes a thread in the same way as the last time. */
 void target_resume_again(Target *target, uint32_t thread);
-/* Whether the thread was last resumed for steps. */
+/* Returns whether the thread was last resumed for steps. */
 bool target_was_stepped(Target *target, uint32_t thread);
-/* Whether every thread is stopped, and target_wait() has reported all that it has to. */
+/* Returns whether every thread is stopped, and target_wait() has no stop left to report. */
 bool target_is_still(const Target *target);
-/* Whether tracing has made a system call fail with EINTR, which the host could not undo. */
+/* Returns whether tracing has made a system call fail with EINTR, which the host could not undo. */
 bool target_has_failed_call(const Target *target);

@@ -10,18 +10,21 @@
 
 typedef struct {
     GPid task;
-    uint64_t stop_pc; /* where GDB last saw it stop */
+    uint64_t stop_pc; /* GDB last saw the thread stop here. */
     Registers registers;
     RegisterSet known;
     bool running;
-    uint32_t steps;     /* what it was last resumed for; 0 to continue */
-    bool will_rehit;    /* it stands on a breakpoint that GDB will not step over */
-    bool in_place;      /* it steps over a breakpoint with displaced stepping off */
-    bool takes_trap;    /* it has a SIGTRAP to be delivered */
-    bool is_held;       /* by target_hold_threads() */
-    int64_t sleep_ends; /* at the latest, of the call that was last interrupted */
-    uint64_t switches;  /* of context, by then */
-    GError *refusal;    /* of a command for it: fatal unless the thread turns out to be dying */
+    /* The number of steps that it was last resumed for, or 0 if it was continued. */
+    uint32_t steps;
+    bool will_rehit;    /* The thread stands on a breakpoint that GDB will not step over. */
+    bool in_place;      /* The thread is stepping over a breakpoint with displaced stepping off. */
+    bool takes_trap;    /* A SIGTRAP is to be delivered when the thread is resumed. */
+    bool is_held;       /* target_hold_threads() has stopped the thread. */
+    int64_t sleep_ends; /* The system call that was last interrupted times out by this time. */
+    uint64_t switches;  /* The thread's count of context switches at that interruption. */
+    /* GDB has refused a command for the thread. That is fatal unless the thread turns out to be
+     * dying. */
+    GError *refusal;
     int64_t refused_at;
 } TargetThread;
 

@@ -10,12 +10,13 @@ struct Code {
     Decoder *decoder;
     bool addresses;
     GPtrArray *binaries, *modules, *copies, *sites, *blocks;
-    GHashTable *slices; /* block id, first and length, packed → BasicBlock */
+    /* This maps a basic block's id, `first` and `length`, packed together, to the slice. */
+    GHashTable *slices;
 };
 
-/* Instructions in a row that have the same copy. */
+/* Consecutive instructions that belong to the same inlined copy. */
 typedef struct {
-    Span span; /* in the file */
+    Span span; /* The addresses are those of the file. */
     const MarkedCopy *copy;
 } CopyRange;
 
@@ -92,7 +93,7 @@ Module *code_add_module(Code *code, const Module *module)
     return copy;
 }
 
-/* The MarkedCopy of the innermost one that has a role, from `inlined` outwards. */
+/* Returns the MarkedCopy of the innermost copy that has a role, from `inlined` outwards. */
 static const MarkedCopy *make_copy(Code *code, const Module *module, const InlinedCopy *inlined,
                                    GHashTable *roles, GHashTable *made)
 {

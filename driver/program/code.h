@@ -1,4 +1,4 @@
-/* The program's code as events refer to it: modules, decoded instructions and blocks.
+/* The program's code as events refer to it: modules, decoded instructions and basic blocks.
  *
  * All of these stay valid, and unchanged, until the Code is freed, even after the program has
  * unloaded or rewritten what they describe. */
@@ -13,15 +13,16 @@ enum {
 };
 
 typedef struct Module {
-    Binary *binary; /* NULL for the one module that stands for all code from no file */
-    uint64_t bias;  /* address in the program minus address in the file */
+    Binary *binary; /* This is NULL for the one module that stands for all code from no file. */
+    uint64_t bias;  /* An address in the program is the address in the file plus this. */
     uint64_t start, end;
     bool is_executable;
-    bool is_system; /* installed by the distribution: never "the user's code" */
+    bool is_system; /* The distribution installed it, so it is never "the user's code". */
     bool is_vdso;
-    bool has_chosen; /* it holds a chosen function */
-    GArray *pieces;  /* of its copies, for module_copy_at(); NULL if it has none */
-    GArray *marks;   /* CallMark, by address, and then one at UINT64_MAX; likewise */
+    bool has_chosen; /* It holds a chosen function. */
+    GArray *pieces;  /* The ranges of its inlined copies, for module_copy_at(), or NULL. */
+    /* The CallMarks of those copies by address, ending with one at UINT64_MAX, or NULL. */
+    GArray *marks;
 } Module;
 
 /* What the user's options, or the table of allocators, say of a function. */
@@ -29,34 +30,34 @@ typedef enum {
     ROLE_CHOSEN = 1,
     ROLE_SKIPPED = 2,
     ROLE_ALLOCATOR = 4,
-    ROLE_SWITCH = 8, /* it moves the thread to another stack */
-    ROLE_HOST = 16,  /* a chosen function was inlined into it */
+    ROLE_SWITCH = 8, /* The function moves the thread to another stack. */
+    ROLE_HOST = 16,  /* A chosen function was inlined into it. */
 } Role;
 
 /* One instruction at one address. */
 typedef struct {
-    uint32_t id;    /* from 0, without gaps */
-    uint32_t roles; /* of its function */
+    uint32_t id;    /* Ids count from 0, without gaps. */
+    uint32_t roles; /* The Role bits of its function. */
     uint64_t address;
     const Module *module;
-    const Function *function; /* NULL if no symbol covers it */
-    const MarkedCopy *copy;   /* the innermost that covers it, or NULL */
+    const Function *function; /* This is NULL if no symbol covers the instruction. */
+    const MarkedCopy *copy;   /* The innermost inlined copy that covers it, or NULL. */
     Instruction instruction;
 } Site;
 
-/* Instructions of one function, and of one copy, that run one after the other. Only the first may
- * have marks, only the last may change the flow, and an irregular or predicated instruction
- * is a block by itself. */
+/* Instructions of one function, and of one inlined copy, that run one after the other. Only the
+ * first may have marks, and only the last may change the flow. An irregular or predicated
+ * instruction is a basic block by itself. */
 typedef struct {
-    uint32_t id; /* from 0, without gaps */
+    uint32_t id; /* Ids count from 0, without gaps. */
     uint16_t length;
-    /* The values of one run: those of each instruction in turn, then the new stack pointer (see
-     * convention_cfa()) if `has_sp`, which holds for a block that ends in a call, a return or an
-     * indirect jump. */
+    /* The number of values in a Run: those of each instruction in turn, and then the new stack
+     * pointer (see convention_cfa()) if `has_sp`. That is set if the basic block ends in a call, a
+     * return or an indirect jump. */
     uint16_t value_count;
     bool has_sp;
     bool irregular;
-    const CallMark *marks; /* the first of those at its address, or NULL */
+    const CallMark *marks; /* The first of the marks at its address, or NULL. */
     const Site *sites[];
 } BasicBlock;
 
@@ -79,13 +80,14 @@ Module *code_add_module(Code *code, const Module *module);
 Site *code_add_site(Code *code);
 const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t length);
 
-/* Gives a module its copies, before it has any site. `roles` maps each InlinedCopy to Role bits. */
+/* Gives a module its inlined copies, before it has any site. `roles` maps each InlinedCopy to Role
+ * bits. */
 void code_add_copies(Code *code, Module *module, GHashTable *roles);
 const MarkedCopy *module_copy_at(const Module *module, uint64_t address);
-/* Whether the site has marks, and so must start a block. */
+/* Returns whether the site has marks, and so must start a basic block. */
 bool site_enters_any(const Site *site);
 
-/* The block made of `length` instructions of another, from `first` on. */
+/* Returns the basic block that is made of `length` instructions of another, from `first` on. */
 const BasicBlock *code_slice(Code *code, const BasicBlock *block, uint32_t first, uint32_t length);
 
 static inline const Site *block_last(const BasicBlock *block)
@@ -98,7 +100,7 @@ static inline uint64_t site_next(const Site *site)
     return site->address + site->instruction.length;
 }
 
-/* Where a direct branch, jump or call leads. */
+/* Returns where a direct branch, jump or call leads. */
 static inline uint64_t site_target(const Site *site)
 {
     return site->address + (uint64_t)site->instruction.target;

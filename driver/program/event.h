@@ -1,27 +1,28 @@
-/* The one stream that every engine produces and every analysis consumes.
+/* The one stream of events that every engine produces and every analysis consumes.
  *
  * Each thread's events are in the order in which they happened. Across threads, an access comes
- * after the allocation of the block that it touches, and before the block is freed. What an event
- * points to is only valid while it is being delivered, except for the objects of code.h. */
+ * after the allocation of the heap block that it touches, and before that block is freed. What an
+ * event points to is only valid while it is being delivered, except for the objects of code.h. */
 #pragma once
 
 #include "driver/program/code.h"
 
 enum { EVENT_MAX_FRAMES = 12 };
 
-/* One execution of a whole block. */
+/* One execution of a whole basic block. */
 typedef struct {
     const BasicBlock *block;
-    const uint64_t *values; /* one can be read even if it has none */
-    bool taken;             /* it ended in a conditional branch, which jumped */
+    const uint64_t *values; /* values[0] can be read even if the basic block has no values. */
+    bool taken;             /* The run ended in a conditional branch, which jumped. */
 } Run;
 
 typedef enum {
     EVENT_MODULE_LOAD,
     EVENT_MODULE_UNLOAD,
-    EVENT_EXEC,         /* the heap and all other threads are gone */
-    EVENT_THREAD_START, /* It may be left out for a thread that begins in a region. */
-    EVENT_THREAD_STACK, /* once its bounds are known, and before the thread's first run */
+    EVENT_EXEC,         /* The program was replaced: the heap and all other threads are gone. */
+    EVENT_THREAD_START, /* This may be left out for a thread that begins in a region. */
+    /* This comes once the stack's bounds are known, before the thread's first run. */
+    EVENT_THREAD_STACK,
     EVENT_THREAD_EXIT,
     EVENT_REGION_ENTER,
     EVENT_REGION_LEAVE,
@@ -29,27 +30,29 @@ typedef enum {
     EVENT_REGION_SUSPEND,
     EVENT_REGION_RESUME,
     EVENT_REGION_MOVE, /* Frames of a region have new stack pointers; any inside them have ended. */
-    EVENT_RUNS,        /* calls and returns are the runs whose block has_sp */
-    /* Instead of runs, for regular blocks, if the sink asks for neither order nor addresses. */
+    EVENT_RUNS,        /* Calls and returns are among the runs whose basic block has_sp. */
+    /* This replaces the runs of a regular basic block, if the sink needs neither order nor
+     * addresses. */
     EVENT_TOTAL,
-    EVENT_TOTAL_CALLS, /* likewise, instead of leaving a region and entering it again */
-    EVENT_SYSTEM_CALL, /* after the run that made it */
-    EVENT_VDSO_CALL,   /* the last run led into the vDSO, which has now returned */
-    EVENT_ALLOCATE,    /* an allocator returned; those that it called have come first */
-    EVENT_RESIZE,      /* realloc was entered; its EVENT_ALLOCATE tells the outcome */
+    EVENT_TOTAL_CALLS, /* For such a sink, this replaces leaving a region and entering it again. */
+    EVENT_SYSTEM_CALL, /* This follows the run that made the call. */
+    EVENT_VDSO_CALL,   /* The last run led into the vDSO, which has now returned. */
+    /* An allocator has returned. The events of any that it called have come first. */
+    EVENT_ALLOCATE,
+    EVENT_RESIZE, /* realloc was entered. Its EVENT_ALLOCATE tells the outcome. */
     EVENT_FREE,
-    EVENT_FREE_HEAP,   /* all blocks of one of an allocator's heaps are freed */
-    EVENT_FORGET_HEAP, /* such a heap is gone, and its blocks live on */
+    EVENT_FREE_HEAP,   /* All heap blocks in one of an allocator's heaps are freed. */
+    EVENT_FORGET_HEAP, /* Such a heap is gone, but its heap blocks live on. */
 } EventKind;
 
 typedef struct {
     const char *allocator;
-    uint64_t address; /* 0 if it failed */
+    uint64_t address; /* This is 0 if the allocation failed. */
     uint64_t size;
-    uint64_t resized; /* the block that realloc was given, or 0 */
+    uint64_t resized; /* The heap block that realloc was given, or 0. */
     uint32_t frame_count;
-    const uint64_t *frames; /* return addresses, innermost first */
-    uint64_t heap;          /* the address of the allocator's heap that was asked for, or 0 */
+    const uint64_t *frames; /* The return addresses, innermost first. */
+    uint64_t heap;          /* The address of the allocator's heap that was asked for, or 0. */
 } Allocation;
 
 /* The frames outside a region, innermost first: the return address into each, and its CFA, which
@@ -61,24 +64,24 @@ typedef struct {
 
 typedef struct {
     EventKind kind;
-    uint32_t thread; /* from 1, in order of creation */
+    uint32_t thread; /* Threads are numbered from 1, in order of creation. */
     union {
         const Module *module;
         struct {
             uint64_t low, high;
-            /* It is only as much as the thread has used, takes the place of the last such, and may
-             * lie in a module's memory. */
+            /* The range is only what the thread was seen to use. It replaces the last such range,
+             * and may lie in a module's memory. */
             bool is_seen;
         } stack;
         struct {
-            uint64_t id;            /* the same in all events of one region */
-            uint64_t sp;            /* the stack pointer, on entering and on resuming */
-            bool is_call;           /* on entering: it counts as a call */
-            const Callers *callers; /* on entering, if the sink needs them; else NULL */
+            uint64_t id;            /* This is the same in all events of one region. */
+            uint64_t sp;            /* The stack pointer on entering or resuming. */
+            bool is_call;           /* This entry counts as a call. */
+            const Callers *callers; /* This is only set on entering, if the sink needs it. */
         } region;
         struct {
             uint64_t region_id;
-            uint64_t low, high; /* of the stack pointers that they had */
+            uint64_t low, high; /* The range of the frames' old stack pointers. */
             uint64_t distance;
         } move;
         struct {
@@ -89,23 +92,23 @@ typedef struct {
             const BasicBlock *block;
             uint64_t count, taken;
         } total;
-        uint64_t system_call; /* its number */
+        uint64_t system_call; /* The number of the call. */
         struct {
             const char *name;
             uint64_t sp, entry;
         } vdso;
         Allocation allocation;
-        uint64_t address; /* of the block resized or freed, or of the heap */
+        uint64_t address; /* The heap block that is resized or freed, or the heap. */
     };
-    bool is_pool; /* the program's own pool allocates or frees */
+    bool is_pool; /* It is the program's own pool that allocates or frees. */
 } Event;
 
 typedef struct {
-    /* Returns false once it wants no more: a limit has been reached. */
+    /* Returns false once the sink wants no more events, because a limit has been reached. */
     bool (*deliver)(void *context, const Event *event);
     void *context;
-    /* So many more runs and regions cannot reach a limit. */
+    /* Returns a number of further runs and regions that cannot reach a limit. */
     uint64_t (*headroom)(const void *context);
-    bool needs_order; /* totals will not do */
+    bool needs_order; /* The sink needs every run in order, and cannot use totals. */
     bool needs_callers;
 } EventSink;

@@ -1,4 +1,4 @@
-/* What an engine must do.
+/* The interface between the tracer and an engine.
  *
  * The tracer owns the program, finds the hooks in it, and keeps for each thread the scopes that say
  * whether it counts. An engine only moves threads, and reports what they ran. */
@@ -10,39 +10,44 @@
 #include "driver/tracer/thread.h"
 
 typedef enum {
-    CHANGE_SECCOMP,    /* The program is installing a filter. */
-    CHANGE_SHARED_TLS, /* It is making a task that has both its memory and its thread pointer. */
+    CHANGE_SECCOMP,    /* The program is installing a seccomp filter. */
+    CHANGE_SHARED_TLS, /* It is making a task that shares its memory and its thread pointer. */
 } ProgramChange;
 
 struct Engine {
     const char *name;
     void (*free)(Engine *engine);
-    /* From now on, catch threads that reach the hook. Comes again when the hook changes. */
+    /* Catches the threads that reach the hook from now on. This is called again if the hook
+     * changes. */
     void (*arm)(Engine *engine, const Hook *hook);
-    /* Accounts for what a thread did up to a stop. True if it is to be moved on. */
+    /* Accounts for what a thread did up to a stop. Returns true if the thread is to be advanced. */
     bool (*handle_stop)(Engine *engine, Thread *thread, const Stop *stop);
+    /* Resumes a stopped thread, in the way that its scopes call for. */
     void (*advance)(Engine *engine, Thread *thread);
-    /* The thread is gone, or its program has been replaced. */
+    /* Forgets a thread that is gone, or whose program has been replaced. */
     void (*retire)(Engine *engine, Thread *thread);
-    /* Comes after each stop, and when it is woken. Reports what running threads have done, all of
-     * it if `wholly`, and returns how many milliseconds it can wait. */
+    /* Reports what running threads have done, including their counters if `wholly`. This is
+     * called after each stop and each wakeup. Returns how many milliseconds may pass until the
+     * next call. */
     int (*poll)(Engine *engine, bool wholly);
 
-    /* The rest is for an engine that follows threads without stopping them, and else NULL. */
-    bool follows_in_process; /* it is doing so */
-    int wake_fd;             /* can be read when it wants to serve */
-    /* The thread stands at a new program's first instruction, and can be made to run ours. */
+    /* The rest is for an engine that follows threads without stopping them. Others leave it 0, with
+     * a `wake_fd` of -1. */
+    bool follows_in_process; /* The engine is following threads in that way now. */
+    int wake_fd;             /* This becomes readable when the engine wants to be polled. */
+    /* Sets up a new program. The thread stands at its first instruction, and can run injected
+     * code. */
     void (*start)(Engine *engine, Thread *thread);
-    /* Sees each stop first, and may change it. False if it will repeat the stop later. */
+    /* Sees each stop first, and may change it. Returns false if it will repeat the stop later. */
     bool (*accept)(Engine *engine, Thread *thread, Stop *stop);
-    /* The code in a range means something else now, or is gone. */
+    /* Notes that the code in a range has changed its meaning, or is gone. */
     void (*forget)(Engine *engine, uint64_t start, uint64_t end, bool is_gone);
-    /* Comes before the module is hooked. */
+    /* This is called before a new module is hooked. */
     void (*load)(Engine *engine, const Module *module);
-    /* Comes before `thread` makes the change. */
+    /* This is called before `thread` makes the change. */
     void (*adapt)(Engine *engine, const Thread *thread, ProgramChange change);
-    /* The address of code that has changed without forget(), or 0. */
+    /* Returns the address of code that has changed without a call of forget(), or 0. */
     uint64_t (*find_stale)(Engine *engine);
-    /* Lets running threads go native. */
+    /* Makes running threads return to the original code for good. */
     void (*release)(Engine *engine);
 };

@@ -7,28 +7,31 @@
 
 typedef struct {
     uint64_t address;
-    /* For engines to catch. */
-    bool enters;  /* a region */
-    bool is_call; /* entering here counts as a call */
+    /* The engine has to catch threads at a hook that has one of these. */
+    bool enters;  /* A region begins here. */
+    bool is_call; /* Entering the region here counts as a call. */
     const Allocator *allocator;
-    const SyscallWrapper *wrapper; /* of a system call that the trace may have to see */
-    /* For the trace, which has a breakpoint there. */
+    /* This function makes a system call that the tracer may have to see. */
+    const SyscallWrapper *wrapper;
+    /* The tracer keeps a breakpoint of its own at a hook that has one of these. */
+    /* The dynamic linker calls this function when it changes the list of libraries. */
     bool is_loader;
     bool is_program_entry;
     bool is_resolver;
-    bool spawns;                    /* vfork and its like */
-    bool reads_clock, reads_random; /* until the first time */
-    bool checks_leaks;              /* LeakSanitizer goes on to trace the program itself. */
-    bool exits;                     /* the C library's exit, in a program with that sanitizer */
-    bool starts_thread;             /* new threads begin here, in a run of the whole program */
-    /* Only of interest in a thread that is followed. */
-    bool switches; /* to another stack */
+    bool spawns;                    /* This is vfork, or a function like it. */
+    bool reads_clock, reads_random; /* These are cleared after the first such read. */
+    bool checks_leaks;  /* LeakSanitizer's check begins, which traces the program itself. */
+    bool exits;         /* This is the C library's exit, in a program with LeakSanitizer. */
+    bool starts_thread; /* New threads begin here, when the whole program is counted. */
+    /* These only matter in a thread that is followed. */
+    bool switches; /* This function switches to another stack. */
     bool yields;   /* A goroutine gives way to Go's scheduler. */
-    bool preempts; /* Go's handler has made a goroutine call this, which is not counted. */
-    bool binds;    /* A PLT entry leads here until the dynamic linker has bound its symbol. */
+    /* Go's signal handler makes a goroutine call this function, which is not counted. */
+    bool preempts;
+    bool binds; /* A PLT entry leads here until the dynamic linker has bound its symbol. */
 } Hook;
 
-/* Whether every thread that comes there has to stop for the trace. */
+/* Returns whether a followed thread that reaches the hook has to stop for the tracer. */
 static inline bool hook_needs_stop(const Hook *hook)
 {
     return hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->spawns ||
@@ -37,15 +40,17 @@ static inline bool hook_needs_stop(const Hook *hook)
 }
 
 const Hook *hooks_find(const Trace *trace, uint64_t address);
-Hook *hooks_at(Trace *trace, uint64_t address); /* made if there is none */
-/* That of the function with this symbol, or NULL if the module has no such function. */
+/* Returns the hook at `address`, which is made if there is none. */
+Hook *hooks_at(Trace *trace, uint64_t address);
+/* Does the same for the function with this symbol. Returns NULL if the module has no such
+ * function. */
 Hook *hooks_at_symbol(Trace *trace, const Module *module, const char *symbol);
-/* Sets or clears one of the flags for which the trace keeps a breakpoint. */
+/* Sets or clears one of the flags for which the tracer keeps a breakpoint. */
 void hooks_watch(Trace *trace, const Hook *hook, bool *flag, bool on);
-/* To be called before a thread makes a system call that may create another, which starts at `pc`.
- */
+/* Call this before a thread makes a system call that may create another, which would start at
+ * `pc`. */
 void hooks_expect_thread(Trace *trace, uint64_t pc);
 
-/* Other modules may have functions that share a name with the C library's, and do something else.
- */
+/* Returns whether the module is the C library, or has it linked in. Other modules may have
+ * functions of the same names that do something else. */
 bool module_is_c_library(const Module *module);

@@ -63,7 +63,8 @@ static uint64_t round_up(uint64_t size, uint64_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-/* Copies them to just below `top`, and has the auxiliary vector point there. */
+/* Copies the bytes that the auxiliary vector points to, to just below `top`, and updates the
+ * vector. */
 static bool move_loose_bytes(Target *target, const InitialStack *stack, uint64_t top)
 {
     for (size_t i = stack->auxv_index; i < stack->word_count; i += 2) {

@@ -13,8 +13,8 @@ typedef struct {
     uint8_t *bytes;
     uint64_t start, end;
     uint32_t word_size;
-    uint64_t arguments, environment; /* the addresses of their first strings */
-    size_t auxv_index, word_count;   /* The vectors are the first word_count words. */
+    uint64_t arguments, environment; /* The addresses of their first strings. */
+    size_t auxv_index, word_count;   /* argc, argv, envp and auxv take up word_count words. */
 } InitialStack;
 
 /* Tells the kernel that the stack pointer is to be `sp`, and that the strings move by `shift`.
@@ -22,6 +22,6 @@ typedef struct {
 typedef bool (*StackAnnouncer)(Trace *trace, const Thread *thread, const InitialStack *stack,
                                uint64_t sp, uint64_t shift);
 
-/* The thread stands at the program's first instruction. `announce` is NULL under an emulator.
- * Returns false if the thread is left to its next stop. */
+/* Moves the stack of a thread that stands at the program's first instruction. `announce` is NULL
+ * under an emulator. Returns false if the thread is left to its next stop. */
 bool initial_stack_move(Trace *trace, const Thread *thread, StackAnnouncer announce);

@@ -26,7 +26,7 @@ static const char *const loading_symbols[] = {
     "execl",  "execlp",  "execle",        "execvpe", "fexecve", "execveat",
 };
 
-/* Functions for which the C library loads converters, name services or the unwinder. */
+/* For these functions, the C library loads converters, name services or the unwinder. */
 static const char *const plugin_symbols[] = {
     "iconv_open",    "getpwnam",       "getpwnam_r",      "getpwuid",       "getpwuid_r",
     "getpwent",      "getgrnam",       "getgrnam_r",      "getgrgid",       "getgrgid_r",
@@ -91,8 +91,8 @@ static void hook_choice(Trace *trace, Module *module, Choice *choice)
         give_role(trace, module, functions->pdata[f], choice);
 }
 
-/* Must come before any hook is armed, which decodes the module. Returns the set of functions that
- * hold chosen copies. */
+/* Gives a module its inlined copies, and returns the set of functions that hold chosen ones. This
+ * must come before any hook is armed, since arming decodes the module. */
 static GHashTable *mark_copies(const Trace *trace, Module *module)
 {
     GHashTable *hosts = g_hash_table_new(NULL, NULL);
@@ -112,7 +112,8 @@ static GHashTable *mark_copies(const Trace *trace, Module *module)
     return hosts;
 }
 
-/* The engines follow a host from its start, and the gate picks out the copies from their runs. */
+/* The engines follow a host from its start, and the gate picks the inlined copies out of its
+ * runs. */
 static void hook_hosts(Trace *trace, Module *module, GHashTable *hosts)
 {
     size_t count = 0;
@@ -147,7 +148,8 @@ static void unmark_lazy_entry(void *address, void *hook, void *unused)
     ((Hook *)hook)->binds = false;
 }
 
-/* For such an auditor, the dynamic linker calls each function itself, as if within the lookup. */
+/* With an LD_AUDIT library that hooks returns, the dynamic linker calls each function itself, as if
+ * within the lookup. */
 static bool audits_returns(const Module *module)
 {
     return binary_function_by_symbol(module->binary, "la_x86_64_gnu_pltexit") ||
@@ -198,7 +200,6 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
         allocators_find(binary, hook_allocator, &(AllocatorSearch){trace, module});
 }
 
-/* Many libraries could do a thing; only a program that asks for it does. */
 bool loading_program_uses(const Trace *trace, const char *symbol)
 {
     const GPtrArray *modules = image_modules(trace->image);
@@ -351,7 +352,8 @@ static void resolve_all(Trace *trace, const Thread *thread)
             resolve(trace, thread, item->data);
 }
 
-/* The libraries are loaded and the program's own code has not run: the last moment to refuse. */
+/* The libraries are loaded and the program's own code has not run, so this is the last moment to
+ * refuse a name that matches nothing. */
 static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
 {
     loading_refresh(trace, thread);
@@ -360,8 +362,9 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
         hook->enters = true;
         hook->is_call = trace->regions == 0;
     }
-    /* A remote target's libraries are only seen once their resolvers have run, and a resolver that
-     * waits for a first call would have its variant patched while threads are running. */
+    /* The resolvers are run now, for two reasons. A remote target's libraries are only seen once
+     * theirs have run. And one that waited for a first call would have its variant patched while
+     * threads are running. */
     if (trace->linker)
         resolve_all(trace, thread);
     check_choices(trace);
@@ -379,7 +382,7 @@ void loading_start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     refresh(trace, thread, thread);
     const uint64_t pc = target_pc(trace->target, thread->id);
-    /* On Arm, its low bit marks Thumb code. */
+    /* On Arm, the entry point's low bit marks Thumb code. */
     const uint64_t entry = target_auxv(trace->target, 0, AT_ENTRY) &
                            ~(uint64_t)decoder_has_modes(code_decoder(trace->code));
     const Module *executable = image_module_at(trace->image, entry);

@@ -18,14 +18,15 @@ typedef struct {
     Launch launch;
     const Platform *platform;
     Engine *(*new_engine)(Trace *trace);
-    GPtrArray *choices; /* Choice; if none is ROLE_CHOSEN, the whole program is counted */
+    GPtrArray *choices; /* The Choices. If none has ROLE_CHOSEN, the whole program is counted. */
     bool heap;
     bool counts_binding; /* Count the dynamic linker's lookup at a symbol's first call. */
     bool kill_at_limit;
-    int interrupt_fd;            /* does not block; an Interrupt read from it ends the run */
-    void (*tick)(void *context); /* called several times a second */
+    /* An Interrupt that is read from this non-blocking descriptor ends the run. */
+    int interrupt_fd;
+    void (*tick)(void *context); /* This is called several times a second. */
     void *tick_context;
-    /* If set, is given each child of the program, stopped, and has to have it traced. */
+    /* If this is set, it is given each child of the program, stopped, and has to have it traced. */
     void (*follow)(void *context, const Child *child);
     void *follow_context;
 } TraceOptions;
@@ -35,12 +36,12 @@ typedef enum { VARIATION_CLOCK, VARIATION_RANDOM, VARIATION_DEVICE, VARIATION_CO
 
 typedef struct {
     const char *engine;
-    int exit_status;  /* the program's, or 128+N */
-    int interrupt;    /* the signal that ended the run, or 0 */
-    char *incomplete; /* why the counts are cut short, or NULL; limits are the sink's to explain */
-    bool ended_in_call;           /* it was a thread's end that reached the limit on calls */
-    bool has_children;            /* that were not followed */
-    bool varies[VARIATION_COUNT]; /* It was read before the counting ended. */
-    GPtrArray *notes;             /* char * */
-    GPtrArray *modules; /* Module: all that were ever loaded, the last executable's first */
+    int exit_status;  /* The program's exit status, or 128+N after signal N. */
+    int interrupt;    /* The signal that interrupted the run, or 0. */
+    char *incomplete; /* Why the counts are cut short, or NULL. The sink explains its own limits. */
+    bool ended_in_call; /* The limit on calls was reached by a thread's end, and not by a return. */
+    bool has_children;  /* The program had children that were not followed. */
+    bool varies[VARIATION_COUNT]; /* The program read this before the counting ended. */
+    GPtrArray *notes;             /* Sentences for the user. */
+    GPtrArray *modules; /* Every Module that was ever loaded, starting with the last executable. */
 } TraceResult;

@@ -12,20 +12,21 @@
 
 struct Platform {
     const Backend *backend;
-    /* Whether the bounds of each thread's own stack are known, so that a switch can be noticed. */
+    /* The bounds of each thread's own stack are known, so a switch to another can be noticed. */
     bool knows_stacks;
-    /* Whether the program may have been running before it was reached. */
+    /* The program may have been running before it was reached. */
     bool may_be_under_way;
 
-    /* Comes once GDB has the program. Says how its code is to be read. */
+    /* This is called once GDB has the program. Returns how the program's code is to be read. */
     ImageSource (*begin)(Trace *trace);
-    /* Comes when the program is gone, to add to the result. */
+    /* This is called when the program is gone, and may add to the result. */
     void (*end)(Trace *trace);
 
     void (*start_thread)(Trace *trace, Thread *thread);
-    /* The thread is gone, or its program has been replaced. May be NULL. */
+    /* Forgets a thread that is gone, or whose program has been replaced. May be NULL. */
     void (*retire_thread)(Trace *trace, Thread *thread);
-    /* The thread stands in a new program. This has to call loading_start_program(). */
+    /* Sets up the new program in which the thread stands. This has to call
+     * loading_start_program(). */
     bool (*start_program)(Trace *trace, Thread *thread, bool is_forked);
 
     /* Brings the image up to date, and appends the Modules that came and went. */
@@ -37,22 +38,24 @@ struct Platform {
     void (*unhook_module)(Trace *trace, const Module *module);
     /* Does the platform's own work at a hook, before the tracer's. May be NULL. */
     bool (*handle_hook)(Trace *trace, const Thread *thread, const Hook *hook);
-    /* The thread stands at a function of the C library that makes a system call. */
+    /* Handles a thread that stands at a function of the C library that makes a system call. */
     bool (*enter_wrapper)(Trace *trace, Thread *thread, const Hook *hook);
     /* Tells the sink where the thread's stack is. `entry` is NULL, or else the thread is entering a
      * region and this is its return address. */
     bool (*find_stack)(Trace *trace, Thread *thread, const uint64_t *entry);
-    /* Whether `pc`, in the vDSO, is in the code to which signal handlers return. */
+    /* Returns whether `pc`, in the vDSO, is in the code to which signal handlers return. */
     bool (*is_handler_exit)(Target *target, uint64_t pc);
 
-    /* Sees each stop before the engine settles it. */
+    /* Sees each stop before the engine's handle_stop(). */
     bool (*take_stop)(Trace *trace, Thread *thread, const Stop *stop);
-    /* Comes between that and the thread's moving on. May be NULL. */
+    /* This is called after the engine's handle_stop(), before the thread is resumed. May be
+     * NULL. */
     bool (*finish_stop)(Trace *trace, Thread *thread);
-    /* Comes after each stop. Returns how many milliseconds it can wait. May be NULL. */
+    /* This is called after each stop. Returns how many milliseconds may pass until the next call.
+     * May be NULL. */
     int (*poll)(Trace *trace);
-    /* The counting is over, so this takes all breakpoints and patches out of the program. */
+    /* Takes all breakpoints and patches out of the program, once the counting is over. */
     void (*release)(Trace *trace);
-    /* Resumes a thread after that. */
+    /* Resumes a thread after release(). */
     void (*run_freely)(Trace *trace, Thread *thread);
 };

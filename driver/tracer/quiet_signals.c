@@ -23,7 +23,7 @@ static gboolean is_followed(void *id, void *thread, void *unused)
 }
 
 /* A stop costs ten times what GDB needs to pass a signal on by itself. Faults always stop, so that
- * a crash can be placed. */
+ * the place of a crash can be reported. */
 void quiet_signals_add(Trace *trace, Thread *thread)
 {
     const int number = thread->signal.number;

@@ -1,4 +1,5 @@
-/* Has GDB pass on the signals that no followed thread can be affected by, without a stop. */
+/* A quiet signal is one that GDB passes on without a stop. That is only safe while the signal
+ * cannot reach a followed thread. */
 #pragma once
 
 #include <signal.h>
@@ -14,7 +15,8 @@ static inline bool signal_is_fault(int number)
            number == SIGTRAP || number == SIGABRT;
 }
 
-/* Comes once a stop for a signal is settled. */
+/* Makes the signal that stopped the thread quiet, if that is safe. Call this once the stop is
+ * handled. */
 void quiet_signals_add(Trace *trace, Thread *thread);
-/* Undoes the quieting, which is only safe while no thread is followed. */
+/* Makes all signals stop their threads again. Call this before a thread is followed. */
 void quiet_signals_clear(Trace *trace);

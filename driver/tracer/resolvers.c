@@ -23,7 +23,7 @@ enum {
     ARM_THUMB_FLAG = 1 << 5
 };
 
-/* If so, its arguments are the C library's own, which may tell more than AT_HWCAP does. */
+/* At a resolver, the arguments are the C library's own, which may tell more than AT_HWCAP does. */
 static bool is_at_resolver(const Trace *trace, uint64_t pc)
 {
     const Module *module = image_module_at(trace->image, pc);
@@ -54,7 +54,8 @@ static bool set_up_call(Trace *trace, uint64_t address, uint64_t returns_to, Reg
     return true;
 }
 
-/* Such a return would fault on a shadow stack, which has no entry for our call. */
+/* The resolver's last return is not run: it would fault on a shadow stack, which has no entry for
+ * our call. */
 static bool is_at_last_return(Trace *trace, const Thread *thread, uint64_t entry_sp)
 {
     const uint8_t sp = trace->convention->sp;
@@ -92,11 +93,13 @@ bool resolvers_run(Trace *trace, const Thread *thread, uint64_t address, uint64_
     return target_set_registers(target, thread->id, all, &before) && registers;
 }
 
-/* Whether its bytes hold the address, absolute or relative. That spares running every resolver. */
+/* Returns whether the code's bytes hold the address, absolute or relative. This test spares running
+ * every resolver. */
 static bool may_refer_to(Trace *trace, uint64_t start, uint64_t size, uint64_t address)
 {
     if (trace->convention->link != REGISTER_NONE)
-        return true; /* it takes several instructions there, and there are few resolvers */
+        /* Here an address takes several instructions, and there are few resolvers anyway. */
+        return true;
     uint8_t code[MAX_RESOLVER_SIZE];
     size = target_read(trace->target, start, code, MIN(size, sizeof code));
     int32_t value;

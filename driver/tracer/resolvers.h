@@ -1,5 +1,5 @@
-/* An ifunc's resolver picks the variant for this processor. It has no side effects, so a thread
- * runs it once for us and is then put back. */
+/* Finds out which variant of an ifunc this processor runs. The resolver that picks it has no side
+ * effects, so a thread runs it once for us and is then put back. */
 #pragma once
 
 #include "driver/tracer/options.h"

@@ -7,12 +7,13 @@
 #include "driver/tracer/syscall_filter.h"
 #include "driver/tracer/thread.h"
 
-/* The call of vfork or posix_spawn whose child is to be followed next. */
+/* The call of vfork or posix_spawn whose child is to be followed next; see local/children.h. */
 typedef struct {
-    GPid task;         /* that makes it, or 0 */
-    int64_t deadline;  /* for the child to turn up, as the call may fail; 0 once it has */
-    uint64_t loops[2]; /* where the child is made to wait, or 0 */
-    GArray *waiting;   /* Stop: of the threads whose turn is to come */
+    GPid task; /* The thread that makes the call, or 0. */
+    /* The child has to turn up by this time, as the call may fail. It is 0 once the child has. */
+    int64_t deadline;
+    uint64_t loops[2]; /* The addresses at which the child is made to wait, or 0. */
+    GArray *waiting;   /* The Stops of the threads that wait for their turn. */
 } Spawning;
 
 /* A signal's action as the kernel takes it. */
@@ -23,65 +24,83 @@ typedef struct {
 /* When the program first read something that differs from run to run. */
 typedef struct {
     bool has_happened, was_in_region;
-    uint64_t regions; /* that had been entered by then */
+    uint64_t regions; /* So many regions had been entered by then. */
 } FirstRead;
 
 struct Trace {
+    /* ---- What the caller gave, and gets back ---- */
     const TraceOptions *options;
     TraceResult *result;
     const EventSink *sink;
     Code *code;
     const Convention *convention;
+    bool whole_program; /* No function is chosen, so everything is counted. */
+    bool needs_order;   /* Totals will not do. This may become true just before a hook is armed. */
+
+    /* ---- The parts that do the work ---- */
     const Platform *platform;
     Target *target;
-    GHashTable *binaries; /* The platform keeps the files that it has opened here, by name. */
-    GHashTable *verified; /* The addresses of the functions that a server was seen to have. */
-    Image *image;
-    Module *linker; /* glibc's dynamic linker, or NULL */
     Engine *engine;
-    GHashTable *hooks;      /* address → Hook */
+    int wake_fd; /* This becomes readable at an interrupt, or when the engine wants to be polled. */
+
+    /* ---- The loaded code ---- */
+    Image *image;
+    Module *linker;        /* glibc's dynamic linker, or NULL. */
+    GHashTable *hooks;     /* address → Hook */
+    GHashTable *binaries;  /* The platform keeps the files that it has opened here, by name. */
+    GHashTable *verified;  /* The addresses of the functions that a server was seen to have. */
+    bool counts_binding;   /* The dynamic linker's lookups of symbols are counted. */
+    bool has_checked_code; /* rewriting_check() has run, at the program's exit. */
+
+    /* ---- Threads and their stacks ---- */
     GHashTable *threads;    /* id → Thread */
-    GPtrArray *suspended;   /* the scopes of stacks that were switched away from */
-    uint64_t first_sp;      /* where the program stood at the start */
-    uint64_t regions;       /* entered so far */
-    uint64_t quiet_signals; /* bit n-1: signal n does not stop a thread */
-    int wake_fd;      /* can be read when there is an interrupt, or the engine wants to serve */
-    bool needs_order; /* the sink does; may become true before a hook is armed */
-    Spawning spawning;
-    SyscallFilter *filter, own_filter; /* The engine may keep it where the program can read it. */
-    SignalAction trap_action;          /* the program's own for SIGTRAP */
-    FirstRead first_reads[VARIATION_COUNT];
-    uint64_t limit_excess; /* by which RLIMIT_AS is higher than the program has set it */
+    GPtrArray *suspended;   /* The scopes of the stacks that threads have switched away from. */
+    uint64_t regions;       /* The number of regions that have been entered. */
+    uint64_t first_sp;      /* A remote program's stack pointer at its start. */
+    const Thread *alone;    /* The only thread that may run; see syscalls/running_alone.h. */
+    GArray *deferred;       /* The Stops of the other threads in that time. */
+    bool has_early_threads; /* Threads were made before the whole program's counting began. */
     bool has_goroutines;
-    bool counts_binding;    /* Lookups are counted. */
-    bool has_shared_tls;    /* See CHANGE_SHARED_TLS. */
-    GArray *vm_children;    /* GPid: the live children in the same memory, for which GDB lifts its
-                           breakpoints */
-    bool is_exiting;        /* See Hook.exits. */
-    const Thread *alone;    /* See syscalls/running_alone.h. */
-    GArray *deferred;       /* Stop: those of the other threads in that time */
-    bool has_checked_code;  /* as the program exits */
-    bool has_early_threads; /* It made threads before the counting of the whole program began. */
-    bool is_detached;
-    bool wants_detach; /* GDB is to detach as soon as all threads are still. */
-    bool whole_program;
-    bool counting_ended; /* the sink wants no more */
-    bool released;       /* and the program has been let go */
+
+    /* ---- Child processes ---- */
+    Spawning spawning;
+    /* The GPids of the live children that share the program's memory, but that GDB took for forked
+     * ones. All software breakpoints are out of the memory while there are any. */
+    GArray *vm_children;
+    bool has_shared_tls; /* See CHANGE_SHARED_TLS. */
+
+    /* ---- System calls ---- */
+    /* `filter` points to `own_filter`, or to a place where the program can read it. */
+    SyscallFilter *filter, own_filter;
+    FirstRead first_reads[VARIATION_COUNT];
+    uint64_t limit_excess; /* RLIMIT_AS is this much higher than the program has set it. */
+
+    /* ---- Signals ---- */
+    uint64_t quiet_signals;   /* The SIGNAL_BITs of the signals that do not stop a thread. */
+    SignalAction trap_action; /* The program's own action for SIGTRAP. */
+    /* The last signal that stopped a thread, and where, in case it turns out to be fatal. */
     struct {
         int signal;
         uint64_t pc;
     } last_signal;
+
+    /* ---- The end of the run ---- */
+    bool is_exiting;     /* The program has called exit; see Hook.exits. */
+    bool counting_ended; /* No more events are sent: a limit was reached, or tracing has to stop. */
+    bool released;       /* trace_release() has taken the hooks out. */
+    bool wants_detach;   /* GDB is to detach as soon as all threads are still. */
+    bool is_detached;
 };
 
 void trace_emit(Trace *trace, const Event *event);
 /* Tells the user something about the counts, once however often it is said. */
 void trace_note(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Marks the counts as cut short, unless they are already, or the sink has all that it wants. */
+/* Marks the counts as cut short, unless they are already, or the counting has ended. */
 void trace_cut_short(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Stops counting for good, and has GDB detach. */
+/* Ends the counting for good, and has GDB detach. */
 void trace_detach(Trace *trace);
-bool trace_is_in_region(const Trace *trace); /* whether any thread is */
+bool trace_is_in_region(const Trace *trace); /* Returns whether any thread is in a region. */
 /* Implements ImageSource.read for a Trace. */
 size_t trace_read_memory(void *trace, uint64_t address, void *buffer, size_t size);
 /* Ends the counting, after which the program runs natively with GDB only looking on. */

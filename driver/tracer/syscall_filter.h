@@ -1,7 +1,7 @@
-/* Picks out the system calls that the trace has to see.
+/* Picks out the system calls that the tracer has to see.
  *
  * The fast engine's runtime applies this filter inside the program, so that other calls need no
- * stop. It may therefore call nothing and use no data of its own. */
+ * stop. The filter may therefore call nothing, and use no static data. */
 #pragma once
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ typedef struct {
 
 /* A function of the C library that makes one system call. */
 typedef struct {
-    uint16_t number; /* or WRAPPER_ANY_CALL, if its first argument is the number */
+    uint16_t number; /* This is WRAPPER_ANY_CALL if the function's first argument is the number. */
     uint8_t skipped; /* The call's arguments begin after so many of the function's. */
 } SyscallWrapper;
 
@@ -35,13 +35,15 @@ enum {
 #ifdef SYS_open
     WRAPPER_OPEN = SYS_open,
 #else
-    WRAPPER_OPEN = UINT16_MAX - 1, /* Only the function exists. */
+    WRAPPER_OPEN = UINT16_MAX - 1, /* This host has the function open, but no such system call. */
 #endif
 };
 
 typedef struct {
     uint64_t start, end;
-    bool is_from_file; /* Else every run of the code is checked, though not its protection. */
+    /* Code from no file is checked each time that it runs, so only changes to its protection have
+     * to be seen. */
+    bool is_from_file;
 } CodeRange;
 
 typedef struct {
@@ -53,7 +55,7 @@ typedef struct {
     CodeRange ranges[FILTER_MAX_RANGES];
 } SyscallFilter;
 
-/* `arguments` are those of the function. */
+/* Works out the system call that a wrapper will make from the function's `arguments`. */
 FILTER_INLINE void wrapper_call(SyscallWrapper wrapper, const uint64_t *arguments, SystemCall *call)
 {
     call->number = wrapper.number == WRAPPER_ANY_CALL ? (uint32_t)arguments[0] : wrapper.number;
@@ -73,15 +75,15 @@ FILTER_INLINE bool filter_has_code(const SyscallFilter *filter, uint64_t start, 
     return false;
 }
 
-/* Whether a clone makes a process with a copy of the memory, which GDB would take for a thread or
- * for the child of a vfork. */
+/* Returns whether a clone makes a process with a copy of the memory, which GDB would take for a
+ * thread or for the child of a vfork. */
 FILTER_INLINE bool clone_hides_copy(uint64_t flags)
 {
     return !(flags & CLONE_VM) && (flags & (CLONE_VFORK | CSIGNAL)) != SIGCHLD;
 }
 
-/* Whether a clone makes a task that runs beside its maker, in the same memory, and that is no
- * ordinary thread. */
+/* Returns whether a clone makes a task that runs beside its creator in the same memory, but is no
+ * ordinary thread with thread-local storage of its own. */
 FILTER_INLINE bool clone_shares_tls(uint64_t flags)
 {
     const uint64_t thread = CLONE_THREAD | CLONE_SETTLS;
@@ -93,7 +95,7 @@ FILTER_INLINE bool clone_is_unusual(uint64_t flags)
     return flags & CLONE_UNTRACED || clone_hides_copy(flags) || clone_shares_tls(flags);
 }
 
-/* The address of the path that a call opens, or 0 if it opens none. */
+/* Returns the address of the path that a call opens, or 0 if it opens none. */
 FILTER_INLINE uint64_t call_opened_path(const SystemCall *call, bool *writes)
 {
     const uint64_t *path = &call->arguments[call->number == SYS_openat];
@@ -117,7 +119,7 @@ FILTER_INLINE bool path_is_memory(PathEnding ending)
     return (uint32_t)ending == ('/' << 24 | 'm' << 16 | 'e' << 8 | 'm');
 }
 
-/* /dev/random and /dev/urandom. */
+/* This matches /dev/random and /dev/urandom. */
 FILTER_INLINE bool path_is_random(PathEnding ending)
 {
     const uint64_t random =
@@ -133,7 +135,8 @@ FILTER_INLINE bool filter_passes_path(const SyscallFilter *filter, const char *p
            (filter->sees_random_device && path_is_random(ending));
 }
 
-/* For any call that opens no path. */
+/* Returns whether the tracer has to see a call. One that opens a path goes to filter_passes_path()
+ * instead. */
 FILTER_INLINE bool filter_passes(const SyscallFilter *filter, const SystemCall *call)
 {
     const uint64_t *arguments = call->arguments;

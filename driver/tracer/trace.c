@@ -1,4 +1,4 @@
-/* The main loop: take the next stop, and hand it to the engine. */
+/* The main loop takes the next stop, and hands it to the platform and the engine. */
 #include "driver/tracer/trace.h"
 
 #include <string.h>
@@ -24,7 +24,7 @@
 
 enum {
     TICK_MS = 100,
-    GRACE_US = G_USEC_PER_SEC, /* for an interrupted program to clean up */
+    GRACE_US = G_USEC_PER_SEC, /* An interrupted program gets so long to clean up. */
 };
 
 static void free_thread(void *thread)
@@ -85,7 +85,7 @@ static bool is_to_be_killed(const Trace *trace)
            !trace->wants_detach;
 }
 
-/* A program that is not ours is not waited for. */
+/* Returns whether the run ends now. A program on the user's own server is not waited for. */
 static bool is_to_be_left(const Trace *trace)
 {
     return is_to_be_killed(trace) || (trace->counting_ended && trace->options->launch.endpoint);
@@ -263,7 +263,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     result->exit_status = target_finish(target, cut_short, &signal_number);
     if (signal_number && options->launch.child.pid && trace.last_signal.signal)
         signal_number = trace.last_signal.signal;
-    /* A death also ends the call that --calls waits for. */
+    /* A fatal signal also ends the call that --calls waits for, and must still be reported then. */
     const bool died_counted = (result->ended_in_call || result->incomplete) && !result->interrupt &&
                               !(cut_short && signal_number == SIGKILL);
     if (sound && signal_number && (!trace.counting_ended || died_counted))

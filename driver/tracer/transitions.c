@@ -137,7 +137,7 @@ static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
     const Module *module = image_module_at(trace->image, pc);
     if (!module->is_vdso || thread_top_scope(thread)->kind == SCOPE_VDSO)
         return true;
-    /* An uncounted thread may have got well into it unseen. */
+    /* A thread that is not counted may have got well into the vDSO unseen. */
     const Function *function = binary_function_at(module->binary, pc - module->bias);
     const bool is_at_entry = function && module->bias + function->address == pc;
     if ((thread_mode(thread) != MODE_COUNTED && !is_at_entry) ||

@@ -1,14 +1,17 @@
-/* What begins and ends at the place where a stopped thread stands. These functions read its
- * registers, and return false if it is dying. */
+/* Works out which scopes begin and end at the place where a stopped thread stands. These functions
+ * read the thread's registers, and return false if they have left it to its next stop. */
 #pragma once
 
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-/* After a return or an indirect jump at `from`, which has led to that level. */
+/* Ends the scopes that the return or indirect jump at `from` has left. `level` is the thread's new
+ * level; see scopes/link_stack.h. */
 bool transitions_after_jump(Trace *trace, Thread *thread, const Site *from, uint64_t level);
-/* The same where it was not seen. */
+/* Does the same after a return or jump that was not stepped. */
 bool transitions_after_unseen_jump(Trace *trace, Thread *thread);
-bool transitions_after_handler(Trace *trace, Thread *thread); /* after rt_sigreturn */
-/* Begins whatever begins where the thread stands. May be repeated. */
+/* Does the same after rt_sigreturn. */
+bool transitions_after_handler(Trace *trace, Thread *thread);
+/* Handles the hook at the thread's pc, and begins the scopes that begin there. This may be called
+ * again at the same place. */
 bool transitions_at_pc(Trace *trace, Thread *thread);

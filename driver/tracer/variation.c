@@ -69,7 +69,8 @@ void variation_note(Trace *trace, Variation variation)
     g_hash_table_foreach(trace->hooks, unhook, trace);
 }
 
-/* glibc's malloc asks for a word, to tell a block that is freed twice. That changes no count. */
+/* glibc's malloc asks for one random word, to notice a heap block that is freed twice. That changes
+ * no count. */
 static bool is_mallocs_key(Trace *trace, const Thread *thread)
 {
     const uint8_t *arguments = trace->convention->arguments;

@@ -7,7 +7,8 @@
 #define HOST_ARCH "x86-64"
 #endif
 
-#define MACHINE_PAGE UINT64_C(4096) /* the least; an AArch64 kernel may have larger ones */
+/* This is the least size of a page; AArch64 may have larger ones. */
+#define MACHINE_PAGE UINT64_C(4096)
 #define RED_ZONE_SIZE 128
 #define OPCODE_INT3 0xcc
 /* The name of the memory that the fast engine maps into the program. */

@@ -1,6 +1,6 @@
-/* Between stops, a thread follows its own scopes in translated code. At a stop it is taken back to
- * the original code and its ring is drained, and then the step engine's rules apply. Whatever has
- * no translation is left to that engine too. */
+/* Between stops, a thread runs translations and keeps track of its own scopes. At a stop it is
+ * taken back to the original code and its ring is drained, so that the step engine's rules apply.
+ * Whatever has no translation is left to the step engine too. */
 #include "driver/engine/fast/fast.h"
 
 #include <sys/eventfd.h>
@@ -38,15 +38,18 @@
 
 enum {
     BLOCKED_MS = 1,
-    SECCOMP_CONTEXTS = 16, /* They get contexts before a seccomp filter can forbid that. */
-    BUSY_US = 10000,       /* A confined program that has just asked is likely to ask again. */
+    /* So many threads get contexts before a seccomp filter can forbid mapping them. */
+    SECCOMP_CONTEXTS = 16,
+    /* A program that cannot wake us is polled without a pause for so long after each request. */
+    BUSY_US = 10000,
 };
 
 typedef struct {
-    RingReader *reader; /* NULL until it needs a context */
+    RingReader *reader; /* This is NULL until the thread needs a context. */
     Recovery recovery;
-    bool must_step;  /* its next block */
-    bool is_waiting; /* its stop is, for what happened before `ticket` to be delivered */
+    bool must_step; /* The thread's next basic block has to be stepped. */
+    /* `stop` is held back until all events before `stop_epoch` have been delivered. */
+    bool is_waiting;
     uint32_t stop_epoch;
     Stop stop;
 } FastThread;
@@ -55,15 +58,15 @@ typedef struct {
     Engine engine;
     Trace *trace;
     Engine *step;
-    bool may_step; /* all the way, if the arena is denied */
-    /* All NULL while there is no arena. */
+    bool may_step; /* The whole program may be stepped if the arena cannot be mapped. */
+    /* These five are NULL while there is no arena. */
     Arena *arena;
     Wakeup *wakeup;
     CodeCache *cache;
     Patcher *patcher;
     Rings *rings;
-    GPtrArray *waiting; /* Thread */
-    bool has_seccomp;   /* The program cannot wake us. */
+    GPtrArray *waiting; /* The Threads whose stops are held back. */
+    bool has_seccomp;   /* The program has a seccomp filter, so it cannot wake us. */
     int64_t asked_at;
 } FastEngine;
 
@@ -107,7 +110,7 @@ static void start(Engine *engine, Thread *thread)
                     error->message);
     if (!fast->arena)
         return;
-    /* A thread that is held in the middle of a record would keep all later events back. */
+    /* A thread that was held in the middle of a record would hold back all later events. */
     target_exempt_code(trace->target, ARENA_CODE, ARENA_SHARED);
     fast->wakeup = wakeup_new(fast->arena->shared, engine->wake_fd);
     fast->cache = code_cache_new(trace, fast->arena);
@@ -225,7 +228,8 @@ static bool return_to_original(FastEngine *fast, Thread *thread, Stop *stop)
     return true;
 }
 
-/* What a stop leads to must come after all that other threads had done by then. */
+/* Holds a stop back until all that other threads had done by then has been delivered, because the
+ * events that the stop causes must come after that. */
 static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
 {
     FastEngine *fast = (FastEngine *)engine;
@@ -298,7 +302,8 @@ static void advance(Engine *engine, Thread *thread)
     const bool is_call = block && block->sites[0]->instruction.flow == FLOW_SYSCALL;
     if (is_call && !syscalls_read(fast->trace, thread, &call))
         return;
-    /* Until a step follows a debug register's trap, GDB takes every int3 for that trap again. */
+    /* After a debug register's trap, GDB takes every int3 for that same trap until it has made a
+     * step. */
     const bool is_hardware = target_has_breakpoint(target, pc) && !target_has_trap_byte(target, pc);
     if (!block || is_hardware || fast_thread_of(thread)->must_step ||
         (is_call &&
@@ -395,7 +400,8 @@ static void retire(Engine *engine, Thread *thread)
     FastEngine *fast = (FastEngine *)engine;
     FastThread *state = fast_thread_of(thread);
     RingReader *reader = state->reader;
-    /* Its stop did not wait, so the program is gone, and no record will be finished. */
+    /* Unread records mean that the thread's stop was not held back, which only happens when the
+     * whole program is gone. No thread will then finish the record that it has begun. */
     if (reader && reader->read != reader->context->cursor && !fast->trace->counting_ended) {
         const GPtrArray *readers = rings_readers(fast->rings);
         for (uint32_t i = 0; i < readers->len; i++)

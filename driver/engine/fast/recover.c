@@ -51,7 +51,7 @@ static uint64_t word_at(Target *target, uint64_t address)
     return word;
 }
 
-/* Back to the hook, from its trampoline or from runtime_hook. */
+/* Takes a thread back to the hooked function, from its trampoline or from runtime_hook. */
 static bool return_to_hook(Target *target, uint32_t thread, uint64_t hook, uint64_t sp_shift)
 {
     const uint64_t pc = target_pc(target, thread);
@@ -101,9 +101,11 @@ static bool leave_runtime(Target *target, RingReader *reader, const Stop *stop, 
         take_flags(&registers, context->flags);
     take_slots(&registers, context, GENERAL);
     general[TARGET_PC] = context->pc;
-    general[TARGET_ORIG_RAX] = UINT64_MAX; /* its wait is not to be started again */
+    /* The kernel must not restart the runtime's futex wait. */
+    general[TARGET_ORIG_RAX] = UINT64_MAX;
     recovery->may_leave = context->reason == REASON_LEAVE;
-    /* It reads the program's stack on the word of unwinding tables. */
+    /* The runtime trusts the unwinding tables when it reads the program's stack, so it may
+     * fault. */
     recovery->is_ours = stop->signal == SIGSEGV || stop->signal == SIGBUS ||
                         (stop->signal == SIGTRAP && pc == runtime_address(runtime_trap) + 1);
     context->request = context->waiting = 0;
@@ -194,7 +196,8 @@ static bool restore_gs(Target *target, const RingReader *reader)
                                reader->context->program_gs);
 }
 
-/* The kernel would, but no longer sees the thread in a sequence. */
+/* Sends a thread that was in a restartable sequence to its abort handler. The kernel would have
+ * done so, but no longer sees the thread in a sequence. */
 static bool abort_section(Trace *trace, uint32_t thread)
 {
     const uint64_t pc = target_pc(trace->target, thread);
@@ -203,8 +206,8 @@ static bool abort_section(Trace *trace, uint32_t thread)
            target_set_register(trace->target, thread, TARGET_PC, section->abort);
 }
 
-/* The instrumentation's own stores of vectors are not aligned. If it was the program's instruction
- * that faulted, it does so again when it is stepped. */
+/* With alignment checks on, the instrumentation's unaligned stores of vectors fault. If it was the
+ * program's own instruction that faulted, it will fault again when it is stepped. */
 static bool is_alignment_fault(Target *target, const Stop *stop)
 {
     return stop->signal == SIGBUS && target_signal_code(target, stop->thread) == BUS_ADRALN;
@@ -241,7 +244,8 @@ bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patche
         recovery->is_ours = recovery->must_step = true;
     if (recovered)
         check_trap_flag(target, stop, recovery);
-    /* These tell the handler where the instruction is. */
+    /* These signals give their handler the instruction's address, which must be the original
+     * one. */
     if (recovered && (stop->signal == SIGFPE || stop->signal == SIGILL || stop->signal == SIGSYS))
         target_move_signal(target, stop->thread, pc, target_pc(target, stop->thread));
     return recovered;

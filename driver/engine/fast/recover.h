@@ -10,15 +10,18 @@
 #include "driver/tracer/options.h"
 
 typedef struct {
-    bool is_ours; /* the signal is, and not the program's */
+    bool is_ours; /* The signal is stepcount's own, and not the program's. */
     bool wants_context;
-    bool must_step;                /* The copy of its next block cannot be run. */
-    bool steps_itself;             /* The program has set the trap flag. */
-    bool may_leave;                /* it has just made a transfer that can end a scope */
-    const BasicBlock *system_call; /* one that it is in, or has just made */
-    uint64_t number;               /* of that */
+    bool must_step;    /* The translation of the thread's next basic block cannot be run. */
+    bool steps_itself; /* The program has set the trap flag. */
+    bool may_leave;    /* The thread has just made a jump or return that can end a scope. */
+    /* The system call that the thread is in or has just made, or NULL. */
+    const BasicBlock *system_call;
+    uint64_t number; /* The number of that call. */
 } Recovery;
 
-/* Logs the part of a block that has run. `reader` is NULL for a thread without a context. */
+/* Restores the thread's registers, and logs the part of a basic block that has run. `reader` is
+ * NULL for a thread without a context. Returns false if the thread is dying or the target has
+ * failed. */
 bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
              RingReader *reader, const Stop *stop, Recovery *recovery);

@@ -192,17 +192,19 @@ static inline bool is_later(RecordHeader header, uint32_t last)
     return stamp_before(last, header.stamp) && header.stamp != 0;
 }
 
-/* Adds ordinary records to the batch. Inlined, so that one thread alone pays nothing for stamps. */
+/* Adds ordinary records to the batch. It is inlined so that a lone thread, for which `last` is
+ * NULL, pays nothing for stamps. */
 static inline __attribute__((always_inline)) const uint64_t *
 take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint32_t *last)
 {
     const BasicBlock *const *blocks = code_cache_blocks(rings->cache);
-    /* No record is shorter than a word, so this many fit. */
+    /* No record is shorter than a word, so the records before `stop` fit in the batch. */
     const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
     Run *run = &rings->runs[rings->count];
     for (; record < stop; run++) {
         const RecordHeader header = *(const RecordHeader *)record;
-        __builtin_prefetch(record + PREFETCHED_WORDS); /* from the other core */
+        /* The ring's cache lines are in the writing core's cache. */
+        __builtin_prefetch(record + PREFETCHED_WORDS);
         if (G_UNLIKELY(header.tag & RECORD_SPECIAL || (last && is_later(header, *last))))
             break;
         run->block = blocks[header.tag >> RECORD_ID_SHIFT];
@@ -214,8 +216,8 @@ take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint
     return record;
 }
 
-/* Delivers the records from `record` to `end` with stamps up to `last`; returns where it stopped.
- */
+/* Delivers the records from `record` to `end` that have stamps up to `last`. Returns the first that
+ * it has not delivered. */
 static const uint64_t *take_records(Rings *rings, const RingReader *reader, const uint64_t *record,
                                     const uint64_t *end, uint32_t last)
 {
@@ -237,7 +239,8 @@ static const uint64_t *take_records(Rings *rings, const RingReader *reader, cons
     return record;
 }
 
-/* Gives the space back. A thread that waits is left to sleep until half of it is free. */
+/* Gives the space that has been read back to the thread. If that is waiting for room, it is left
+ * asleep until half of its ring is free. */
 static void hand_back(Rings *rings, RingReader *reader)
 {
     const Trace *trace = rings->trace;
@@ -270,7 +273,8 @@ static void take_segment(Rings *rings, RingReader *reader, uint32_t last)
     hand_back(rings, reader);
 }
 
-/* Lower ranks go first. Twice the stamp's distance from `now`, and odd if it is not committed. */
+/* Ranks a reader by its next record, and the lowest rank goes first. The rank is twice the stamp's
+ * distance from `now`, plus one if the record is not committed. */
 static int64_t rank(const RingReader *reader, uint32_t now)
 {
     const bool is_committed = reader->read != reader->end;
@@ -284,7 +288,7 @@ static int64_t rank(const RingReader *reader, uint32_t now)
 
 uint32_t rings_drain(Rings *rings, bool *blocked)
 {
-    /* What is begun after this moment cannot belong before it. */
+    /* A record that is begun after this load cannot have an earlier stamp. */
     const uint32_t now = SHARED_LOAD(rings->arena->shared->epoch);
     const GPtrArray *readers = rings->readers;
     for (uint32_t i = 0; i < readers->len; i++) {

@@ -1,5 +1,5 @@
-/* Reads the threads' rings and counters, and turns them into events, merged in the order of their
- * stamps. */
+/* Each thread logs records to a ring buffer of its own, or adds to its counters. This module turns
+ * both into events, and merges the threads' records in the order of their stamps. */
 #pragma once
 
 #include "driver/engine/fast/memory/arena.h"
@@ -10,16 +10,16 @@
 
 typedef struct Rings Rings;
 
-/* A thread that has a context. */
+/* How far the ring and the counters of one thread have been read. */
 typedef struct {
     Thread *thread;
     ThreadContext *context;
     GPid task;
-    GArray *seen; /* its counters as they were last reported */
+    GArray *seen; /* The thread's counters as they were last reported. */
     uint64_t seen_calls;
-    /* As they were when the draining began. */
+    /* The ring's cursor when the current drain began. */
     uint64_t end;
-    uint32_t under_way; /* the stamp of the record at `end`, or 0 */
+    uint32_t under_way; /* The stamp of the unfinished record at `end` at that time, or 0. */
     uint64_t read;
 } RingReader;
 
@@ -28,15 +28,16 @@ void rings_free(Rings *rings);
 
 const GPtrArray *rings_readers(const Rings *rings);
 RingReader *rings_add(Rings *rings, Thread *thread, ThreadContext *context, GPid task);
-/* Reports its counters, and zeroes them. */
+/* Reports the reader's counters, zeroes them, and frees the reader. */
 void rings_remove(Rings *rings, RingReader *reader);
 
-/* Delivers what has been committed, as far as records that are under way allow. Returns a stamp
- * before which everything has been delivered, and tells whether such a record stood in the way. */
+/* Delivers the committed records, up to the first that has to wait for another thread's unfinished
+ * one. Returns a stamp before which everything has been delivered. `blocked` tells whether an
+ * unfinished record stood in the way. */
 uint32_t rings_drain(Rings *rings, bool *blocked);
 void rings_report_counters(Rings *rings, RingReader *reader);
 
-/* For a thread that is stopped or dead: forgets the record that it has begun. */
+/* Discards the unfinished record of a thread that is stopped or dead. */
 void rings_abandon_record(ThreadContext *context);
 
 static inline bool stamp_before(uint32_t a, uint32_t b)

@@ -13,7 +13,9 @@
 #include "driver/tracer/syscalls/traps.h"
 #include "driver/tracer/thread.h"
 
-#define MAX_SP (UINT64_C(1) << 55) /* translations compare by the top byte of a difference */
+/* Translations compare stack pointers by the top byte of their difference, so none may be
+ * higher. */
+#define MAX_SP (UINT64_C(1) << 55)
 
 enum { CONTROL_BLOCK_WORDS = 256 };
 

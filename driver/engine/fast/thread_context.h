@@ -6,7 +6,7 @@
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/tracer/options.h"
 
-/* Makes the thread the owner. Its gs is left as the program has it. */
+/* Makes the reader's thread the owner of its context. The thread keeps the program's gs base. */
 bool thread_context_claim(Trace *trace, const Arena *arena, const RingReader *reader);
-/* Copies its scopes in, and returns the flavor of the innermost. */
+/* Copies the thread's scopes into its context, and returns the mode of the innermost. */
 FastMode thread_context_load_scopes(const RingReader *reader);

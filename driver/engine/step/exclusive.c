@@ -54,7 +54,7 @@ ExclusiveSequence *exclusive_find(Trace *trace, const BasicBlock *first)
     return NULL;
 }
 
-/* The index of the branch that left for `pc`, or the length if none did. */
+/* Returns the index of the branch that left for `pc`, or the sequence's length if none did. */
 static uint32_t find_taken(Trace *trace, const ExclusiveSequence *sequence, uint64_t pc,
                            const Registers *after)
 {
@@ -87,7 +87,7 @@ void exclusive_report(Trace *trace, const Thread *thread, const ExclusiveSequenc
         const Site *site = block->sites[0];
         const Instruction *instruction = &site->instruction;
         if (site->address == pc && taken == sequence->length)
-            return; /* a signal has stopped it here */
+            return; /* A signal has stopped the thread here. */
         const Registers *tested = instruction->reads & changed ? after : &sequence->before;
         if (instruction->is_predicated &&
             !decoder_condition_holds(code_decoder(trace->code), instruction, tested))

@@ -23,22 +23,24 @@
 #include "driver/util/host_facts.h"
 
 enum {
-    TIMER_DELAY = 64, /* stretches for which a timer that is too fast is held back */
-    MAX_POP = 128,    /* what one jump can move the stack pointer by; a handler takes more */
+    TIMER_DELAY = 64, /* A timer that fires too fast is held back for so many step commands. */
+    /* One jump moves the stack pointer by no more than this, and a signal frame takes more. */
+    MAX_POP = 128,
 };
 
 typedef struct {
     Engine engine;
     Trace *trace;
-    Thread *followed;   /* the one in the middle of a block, or NULL */
-    GArray *allocators; /* the addresses of those that cannot fail to return */
-    bool are_lifted;    /* their breakpoints */
+    Thread *followed;   /* The thread that is in the middle of a basic block, or NULL. */
+    GArray *allocators; /* The addresses of the allocators that always return. */
+    bool are_lifted;    /* The breakpoints of those allocators are taken out. */
     struct {
-        bool is_due;      /* to the followed thread, with its next step */
-        Registers before; /* that step */
-        int last;         /* delivered, if no step has ended since */
+        bool is_due;      /* The followed thread gets a signal with its next step. */
+        Registers before; /* The registers before that step. */
+        int last;         /* The last signal that was delivered, or 0 if a step has ended since. */
+        /* The timer's signal that is held back, or 0. */
         int held;
-        uint32_t delay; /* stretches until then */
+        uint32_t delay; /* The number of step commands until it is delivered. */
     } signal;
 } RemoteEngine;
 
@@ -53,8 +55,8 @@ static void arm(Engine *engine, const Hook *hook)
         g_array_append_val(remote->allocators, hook->address);
 }
 
-/* What one of them calls is part of the same allocation, so its return can have their hardware
- * breakpoints. */
+/* Whatever one of newlib's allocators calls is part of the same allocation. Their breakpoints can
+ * therefore be taken out meanwhile, which frees a hardware breakpoint for the return. */
 static void lift_allocators(RemoteEngine *remote, bool lift)
 {
     for (uint32_t i = 0; lift != remote->are_lifted && i < remote->allocators->len; i++)
@@ -63,8 +65,8 @@ static void lift_allocators(RemoteEngine *remote, bool lift)
     remote->are_lifted = lift;
 }
 
-/* A step through a system call may take the next instruction with it, and one that waits for an
- * interrupt would never end, as steps hold interrupts off. GDB takes the signal of a breakpoint
+/* A step through a system call may run the next instruction too. A step through a wait for an
+ * interrupt would never end, as steps hold interrupts off. And GDB takes the signal of a breakpoint
  * instruction for the end of its step. */
 static bool cannot_be_stepped(const Trace *trace, const Instruction *instruction)
 {
@@ -73,8 +75,8 @@ static bool cannot_be_stepped(const Trace *trace, const Instruction *instruction
            (target_is_bare(trace->target) && g_str_has_prefix(instruction->opcode, "wf"));
 }
 
-/* How far below the stack pointer before them the instructions of the stretch reach. Blocks end
- * where it moves by an amount that is not known. */
+/* Returns the lowest offset from the current stack pointer that the planned steps reach. A basic
+ * block ends wherever the stack pointer moves by an unknown amount, so the offsets are known. */
 static int64_t reach_of(Stepping *state, uint8_t sp)
 {
     int64_t moved = 0, lowest = 0;
@@ -111,7 +113,7 @@ static bool watch_stack(Trace *trace, Thread *thread)
     return true;
 }
 
-/* Nothing tells which processor or version a server has. */
+/* The warning is unconditional, because nothing tells which processor or version a server has. */
 static void warn_of_masks(Trace *trace, const BasicBlock *block)
 {
     if (block && block->sites[0]->instruction.mask.kind == WIDE_PREDICATE)
@@ -119,7 +121,8 @@ static void warn_of_masks(Trace *trace, const BasicBlock *block)
                           "corrupts its registers, and the program then goes wrong");
 }
 
-/* A timer that is due again when its handler returns would let the program get no further. */
+/* Decides whether a signal is delivered or held back. A timer that is due again when its handler
+ * returns would keep the program from getting any further. */
 static void take_signal(RemoteEngine *remote, const Thread *thread, int number)
 {
     const bool is_timer = number == SIGALRM || number == SIGVTALRM || number == SIGPROF;
@@ -151,7 +154,7 @@ static void step_once(Target *target, Thread *thread)
     state->has_moved_sp = true;
 }
 
-/* One step shows whether the signal has a handler. */
+/* Delivers the signal with a single step, which shows whether it has a handler. */
 static void deliver(RemoteEngine *remote, Thread *thread)
 {
     Target *target = remote->trace->target;
@@ -162,7 +165,8 @@ static void deliver(RemoteEngine *remote, Thread *thread)
     step_once(target, thread);
 }
 
-/* After that step. */
+/* If the step that delivered a signal has entered a handler, suspends the thread's scopes until it
+ * is back. */
 static void notice_handler(RemoteEngine *remote, Thread *thread)
 {
     Trace *trace = remote->trace;
@@ -213,16 +217,18 @@ static void advance(Engine *engine, Thread *thread)
     else if (remote->signal.is_due)
         deliver(remote, thread);
     else if (!state->block)
-        target_step(trace->target, thread->id, 1); /* which raises the program's own fault */
+        target_step(trace->target, thread->id, 1); /* The step raises the program's own fault. */
     else if (cannot_be_stepped(trace, stepping_first(state)))
         stepping_run_to_next(trace, thread);
     else if (remote->signal.held && !state->sequence && !state->block->irregular)
-        step_once(trace->target, thread); /* any of them may be empty, and not only the last */
+        /* Any step of several may now be empty, and only the last could be checked. */
+        step_once(trace->target, thread);
     else
         stepping_go(trace, thread);
 }
 
-/* A signal handler, or another task, may pass the breakpoint first. */
+/* Returns whether a signal handler or another task has reached the breakpoint before the followed
+ * frame. */
 static bool is_other_frame(Trace *trace, Thread *thread)
 {
     const Stepping *state = stepping_of(thread);

@@ -1,5 +1,5 @@
-/* Steps a child of ours, which takes knowing how Linux delivers signals and restarts system calls.
- */
+/* Steps a local process. Much of this is about how Linux delivers signals and restarts system
+ * calls. */
 #include "driver/engine/step/step.h"
 
 #include <string.h>
@@ -34,7 +34,7 @@ typedef struct {
     Engine engine;
     Trace *trace;
     uint64_t blocks_begun;
-    GPtrArray *held; /* Thread */
+    GPtrArray *held; /* The Threads that wait for other threads' basic blocks to end. */
 } StepEngine;
 
 static bool is_in_system_call(const Stepping *state)
@@ -42,7 +42,8 @@ static bool is_in_system_call(const Stepping *state)
     return state->block && stepping_first(state)->flow == FLOW_SYSCALL;
 }
 
-/* Whether a thread that a signal has stopped at the call's instruction may be in that call. */
+/* Returns whether a thread that a signal has stopped at a system call instruction may be in that
+ * call already. */
 static bool may_be_rewound(const Trace *trace, uint64_t number)
 {
     return host.rewinds_calls && number != SYS_rt_sigreturn &&
@@ -120,8 +121,8 @@ static void hold(StepEngine *stepper, Thread *thread)
     g_ptr_array_add(stepper->held, thread);
 }
 
-/* Another thread may have made its last access to the memory, in a block that is not reported yet.
- */
+/* Holds a thread that is about to free a heap block while other threads are in basic blocks. One of
+ * those may hold the last access to the heap block, which has to be reported first. */
 static bool must_wait(StepEngine *stepper, Thread *thread)
 {
     Stepping *state = stepping_of(thread);
@@ -170,7 +171,8 @@ static bool handle_stop(Engine *engine, Thread *thread, const Stop *stop)
            (!must_wait((StepEngine *)engine, thread) && transitions_at_pc(trace, thread));
 }
 
-/* GDB would take the trap of the program's own breakpoint for the end of the step. */
+/* Emulates a breakpoint instruction of the program's own, whose trap GDB would take for the end of
+ * the step. */
 static void run_trap(Trace *trace, Thread *thread, const Site *site)
 {
     stepping_of(thread)->done = host.trap_completes;
@@ -196,8 +198,9 @@ static gboolean runs_through(void *id, void *thread, void *address)
            *(uint64_t *)address <= block_last(block)->address;
 }
 
-/* The breakpoints at an atomic sequence's exits would cut short the steps of another thread, so
- * blocks end there from now on. False if one that does not is still under way. */
+/* The breakpoints at an exclusive sequence's exits would cut another thread's steps short, so basic
+ * blocks end there from now on. Returns false if a thread is still in a basic block that runs past
+ * one. */
 static bool clear_exits(Trace *trace, ExclusiveSequence *sequence)
 {
     bool are_clear = true;
@@ -208,7 +211,8 @@ static bool clear_exits(Trace *trace, ExclusiveSequence *sequence)
     return are_clear;
 }
 
-/* Whether the instruction is about to set the trap flag, with popf or by leaving a handler. */
+/* Returns whether the instruction is about to set the trap flag, with popf or by leaving a handler.
+ * If so, the counting ends. */
 static bool sets_trap_flag(Trace *trace, Thread *thread)
 {
     const Stepping *state = stepping_of(thread);

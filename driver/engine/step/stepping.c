@@ -32,7 +32,8 @@ void stepping_free(Thread *thread)
     g_clear_pointer(&thread->step_state, g_free);
 }
 
-/* Works out the values of those instructions in done..end that are, or are not, late. */
+/* Works out the values of the instructions from `done` up to `end` whose bit in the plan's `late`
+ * equals `late`. */
 static void capture(const Trace *trace, Stepping *state, uint32_t end, bool late,
                     const Registers *registers)
 {
@@ -91,7 +92,8 @@ static bool can_lead_to(const Trace *trace, const Site *site, uint64_t pc)
            instruction->indirect || pc == site_target(site);
 }
 
-/* The program would otherwise restore our trap flag later, and be killed by it. */
+/* Clears the step's trap flag in flags that the program has pushed. It would otherwise restore the
+ * flag later, and be killed by it. */
 static void hide_trap_flag(Target *target, uint64_t address)
 {
     uint16_t flags = 0;
@@ -276,8 +278,9 @@ void stepping_run_to_next(Trace *trace, Thread *thread)
     run_to(trace, thread, &(uint64_t){site_next(state->block->sites[0])}, 1);
 }
 
-/* A step would do one element of a repeated instruction. After a step through popf, the kernel
- * takes its own trap flag for the program's, and leaves it set. */
+/* Two kinds of instruction are run to a breakpoint instead. A step would do only one element of a
+ * repeated instruction. And after a step through popf, the kernel takes its own trap flag for the
+ * program's, and leaves it set. */
 void stepping_go(Trace *trace, Thread *thread)
 {
     Stepping *state = thread->step_state;

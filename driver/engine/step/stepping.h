@@ -1,8 +1,9 @@
-/* Moves a followed thread one stretch of a block at a time, and reports each block when it is done.
- * A stop for a signal may come anywhere; the program counter then tells how far the thread got.
+/* Steps a followed thread through a basic block, with as few commands as plan.h allows, and reports
+ * the basic block when it is done. A signal may stop the thread anywhere; the program counter then
+ * tells how far it got.
  *
- * This is what is the same for a child of ours (step.c) and for a remote target (remote.c). The
- * functions that return false have left the thread to its next stop. */
+ * This is the part that a local process (step.c) and a remote target (remote.c) have in common.
+ * Functions that return false have left the thread to its next stop. */
 #pragma once
 
 #include "driver/engine/step/exclusive.h"
@@ -11,46 +12,47 @@
 #include "driver/tracer/thread.h"
 
 typedef struct {
-    const BasicBlock *block; /* under way, or NULL */
-    uint32_t done;           /* instructions of it */
+    const BasicBlock *block; /* The basic block that is being stepped, or NULL. */
+    uint32_t done;           /* So many of its instructions have run. */
     StepPlan plan;
     uint64_t values[BLOCK_MAX_VALUES];
     uint64_t system_call;
-    ExclusiveSequence *sequence;           /* that the block begins, or NULL */
-    uint64_t runs_to[EXCLUSIVE_MAX_EXITS]; /* breakpoints of its own */
+    ExclusiveSequence *sequence;           /* The sequence that the basic block begins, or NULL. */
+    uint64_t runs_to[EXCLUSIVE_MAX_EXITS]; /* The thread's temporary breakpoints. */
     uint32_t runs_to_count;
-    /* For step.c. */
-    int signal; /* to be delivered */
+    /* These are for step.c. */
+    int signal; /* The signal that is to be delivered, or 0. */
     bool entering_handler;
-    uint64_t begun;   /* the number of its block, among those of all threads */
-    uint64_t held_at; /* it waits for the blocks up to this one */
-    /* For critical.c. */
-    bool is_in_rseq;          /* The thread runs alone. */
-    uint64_t rseq_cs_address; /* It is arming a sequence with a store to this address. */
-    /* For remote.c. */
-    uint64_t sp;       /* when it was last read */
-    bool has_moved_sp; /* since, by an amount that is not known */
+    uint64_t begun;   /* The serial number of the basic block, among those of all threads. */
+    uint64_t held_at; /* The thread waits for the basic blocks up to this serial number. */
+    /* These are for rseq_step.c. */
+    bool is_in_rseq;          /* The thread is in a restartable sequence, and runs alone. */
+    uint64_t rseq_cs_address; /* The thread is arming a sequence with a store to this address. */
+    /* These are for remote.c. */
+    uint64_t sp;       /* The stack pointer, as last read and then adjusted by known amounts. */
+    bool has_moved_sp; /* The stack pointer has since moved by an unknown amount. */
 } Stepping;
 
 Stepping *stepping_of(Thread *thread);
 void stepping_free(Thread *thread);
 
-/* Takes the block where the thread stands; that is NULL if there is no code to read there. */
+/* Begins the basic block where the thread stands. `block` is left NULL if no code can be read
+ * there. */
 bool stepping_begin(Trace *trace, Thread *thread);
-/* Plans the next stretch, and reads what has to be known before it. */
+/* Plans the next steps, and reads the registers that have to be known before them. */
 bool stepping_prepare(Trace *trace, Thread *thread);
-/* Sets the thread off on that stretch. */
+/* Starts the planned steps. */
 void stepping_go(Trace *trace, Thread *thread);
-/* Instead, for a block that must not be stepped: lets it run to the instruction after the first. */
+/* Replaces stepping_go() for an instruction that must not be stepped: runs to the one after it. */
 void stepping_run_to_next(Trace *trace, Thread *thread);
-/* Has the thread stop where its allocators, or the vDSO, return. */
+/* Continues the thread, with breakpoints where its allocator and vDSO calls will return. */
 void stepping_run_natively(Trace *trace, const Thread *thread);
 
-/* Comes first at each stop. */
+/* Removes the thread's temporary breakpoints. Call this first at each stop. */
 void stepping_remove_breakpoints(Trace *trace, Thread *thread);
-/* Accounts for a block that is no system call. */
+/* Accounts for the steps that were made, in a basic block that is not a system call. */
 bool stepping_finish(Trace *trace, Thread *thread, bool interrupted);
-/* Reports the instructions done, and forgets the block. */
+/* Reports the instructions that have run, and forgets the basic block. */
 void stepping_report(Trace *trace, Thread *thread, bool taken);
 
 static inline const Instruction *stepping_first(const Stepping *state)

@@ -1,5 +1,6 @@
-/* Linux on AArch64. Before a thread stops in a system call that may start again, the kernel has put
- * it back at the instruction. A call that has failed has lost its first argument to the result. */
+/* Implements host.h for AArch64. Before a thread stops in a restartable system call, the kernel has
+ * put it back at the call's instruction. A call that has failed has lost its first argument, since
+ * the result takes that register. */
 #include <errno.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -20,7 +21,7 @@
 enum { X0, X8 = 8, WORD = 4, STEP_FLAG = 1 << 21 };
 
 const Host host = {
-    /* Before, a step through a system call or into a handler took one more instruction along. */
+    /* In older kernels, a step through a system call or into a handler ran one more instruction. */
     .oldest_kernel = "5.8",
     .own_register = "tpidr",
     .breakpoint = {WORD, {BYTES(BRK)}},
@@ -44,7 +45,7 @@ static uint32_t word_at(Target *target, uint64_t address)
     return word;
 }
 
-/* With its first argument gone the call cannot be made again, so this can only own up. */
+/* The call cannot be made again without its first argument, so this only records the failure. */
 bool host_undo_interruption(Target *target, uint32_t thread)
 {
     if (word_at(target, target_pc(target, thread) - WORD) != SVC)
@@ -56,7 +57,8 @@ bool host_undo_interruption(Target *target, uint32_t thread)
     return registers != NULL;
 }
 
-/* A jump back would need a register of the program's. */
+/* This does nothing here, since jumping back after the call would need one of the program's
+ * registers. */
 bool host_call_on_resume(Target *target, uint32_t thread, uint64_t code, uint64_t number,
                          const uint64_t arguments[4], bool is_indirect)
 {
@@ -66,14 +68,15 @@ bool host_call_on_resume(Target *target, uint32_t thread, uint64_t code, uint64_
 bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64_t number,
                        bool *is_under_way)
 {
-    /* The registers are then those of what the handler interrupted, which may be this very call. */
+    /* After rt_sigreturn the registers are those of the interrupted code, which may stand at this
+     * very instruction. */
     const bool restores = number == SYS_rt_sigreturn;
     *is_under_way = !restores && target_pc(target, thread) == address;
     return host_ready_step(target, thread) &&
            (restores || *is_under_way || host_undo_interruption(target, thread));
 }
 
-/* A step leaves none. */
+/* A step leaves nothing in the registers here. */
 bool host_hide_step(Target *target, uint32_t thread)
 {
     return true;

@@ -6,5 +6,6 @@
 /* Returns the path that a shell would run. */
 char *executable_find_path(const char *name, GError **error);
 bool executable_is_script(const char *path);
-/* The file has to be executable, unless a server or an emulator `runs_it`. */
+/* Opens a program. The file has to be marked executable, unless a server or an emulator
+ * `runs_it`. */
 Binary *executable_open(const char *path, bool runs_it, GError **error);

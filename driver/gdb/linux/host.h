@@ -1,6 +1,6 @@
-/* What tracing a child of ours has to know of the host's processor, and of Linux on it. The build
- * takes one file of this folder. Functions that return false have left the thread to its next stop.
- */
+/* What tracing a local process has to know of the host's processor, and of Linux on it. The build
+ * takes either x86_64.c or aarch64.c. Functions that return false have left the thread to its next
+ * stop. */
 #pragma once
 
 #include <linux/audit.h>
@@ -16,51 +16,62 @@ typedef struct {
 } HostCode;
 
 typedef struct {
-    const char *oldest_kernel; /* that steps as the engine expects, or NULL for any */
-    const char *own_register;  /* GDB's name for TARGET_HOST_REGISTER */
+    /* The oldest version of Linux that steps exactly, or NULL for any. */
+    const char *oldest_kernel;
+    const char *own_register; /* GDB's name for TARGET_HOST_REGISTER. */
 
     HostCode breakpoint, endless_loop, system_call;
-    const char *trap_opcode; /* of a breakpoint in the program itself */
-    bool trap_completes;     /* before it raises SIGTRAP */
+    const char *trap_opcode; /* The mnemonic of a breakpoint instruction. */
+    bool trap_completes;     /* That instruction completes before it raises SIGTRAP. */
 
+    /* The registers of a system call's arguments. */
     uint8_t call_arguments[6];
-    RegisterSet call_clobbers; /* beside the result */
-    bool notes_calls;          /* TARGET_HOST_REGISTER holds the call that a thread is in, or -1 */
-    bool rewinds_calls; /* a call that may start again shows at its instruction, as if not begun */
-    int linking_call;   /* made by the dynamic linker as it sets up thread-local storage */
+    /* The registers that a system call changes, apart from its result. */
+    RegisterSet call_clobbers;
+    /* TARGET_HOST_REGISTER holds the number of the call that a thread is in, or -1. */
+    bool notes_calls;
+    /* A thread in a restartable call is shown at the call's instruction, as if it had not begun
+     * it. */
+    bool rewinds_calls;
+    int linking_call; /* The dynamic linker makes this call as it sets up thread-local storage. */
     int vfork_call;
 
     uint8_t thread_pointer;
-    bool has_storage_below;  /* that pointer; else it is above, and the thread's descriptor below */
-    uint32_t context_offset; /* from a handler's first stack pointer to its ucontext_t */
-    uint32_t context_pc_offset;    /* in that */
-    uint32_t context_flags_offset; /* likewise, of the trap flag's register; 0 if there is none */
-    uint32_t audit_arch;           /* The processor, as a seccomp filter sees it. */
+    /* Thread-local storage lies below the thread pointer. If not, it lies above, and the thread's
+     * descriptor is below. */
+    bool has_storage_below;
+    /* The distance from a handler's first stack pointer to its ucontext_t. */
+    uint32_t context_offset;
+    uint32_t context_pc_offset; /* The offset of the program counter in a ucontext_t. */
+    /* The offset of the register that has the trap flag, or 0 if there is none. */
+    uint32_t context_flags_offset;
+    uint32_t audit_arch; /* The processor, as a seccomp filter sees it. */
 } Host;
 
 extern const Host host;
 
-/* For a thread that was stepped into the system call `number` at `address`, and has stopped. */
+/* Finds out whether the system call `number` at `address` is still under way, for a thread that was
+ * stepped into it and has stopped. */
 bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64_t number,
                        bool *is_under_way);
 /* Makes a system call that has failed with EINTR start again, unless a handler runs first. Where
  * the host does not allow that, target_has_failed_call() tells afterwards. */
 bool host_undo_interruption(Target *target, uint32_t thread);
-/* The thread makes the system call when it is resumed, from code that is written at `code`, and
- * needs no stop afterwards. A second call is made before the first. Argument 2 is passed by its
- * address if `is_indirect`. Only x86-64 does this, and only without a shadow stack. */
+/* Has the thread make a system call when it is resumed, with no stop afterwards. The code for that
+ * is written at `code`. If this is used twice, the second call is made first. With `is_indirect`,
+ * the second argument is passed by its address. This does nothing except on x86-64 without a shadow
+ * stack. */
 bool host_call_on_resume(Target *target, uint32_t thread, uint64_t code, uint64_t number,
                          const uint64_t arguments[4], bool is_indirect);
-/* Takes the marks of that step out of the registers. */
+/* Removes what a step through a system call has left in the registers. */
 bool host_hide_step(Target *target, uint32_t thread);
-/* After a step that ended in the kernel: sees to it that the next one runs an instruction. */
+/* Makes sure that the next step runs an instruction, after a step that ended in the kernel. */
 bool host_ready_step(Target *target, uint32_t thread);
-/* Whether `pc`, in the vDSO, is in the code to which signal handlers return. */
+/* Returns whether `pc`, in the vDSO, is in the code to which signal handlers return. */
 bool host_is_handler_exit(Target *target, uint64_t pc);
-/* Whether GDB would go wrong if it stepped over a breakpoint at `pc` on a copy of the instruction.
- */
+/* Returns whether GDB's displaced stepping would go wrong for the instruction at `pc`. */
 bool host_copy_would_be_wrong(Target *target, uint64_t pc);
-/* Sets up ptrace's registers for a system call of two arguments, by the instruction at `address`.
- */
+/* Sets up ptrace's registers so that the instruction at `address` makes a system call with two
+ * arguments. */
 void host_aim_call(struct user_regs_struct *registers, uint64_t address, uint64_t number,
                    uint64_t first, uint64_t second);

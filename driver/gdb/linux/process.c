@@ -23,10 +23,12 @@
 struct Process {
     char *path;
     GPid pid;
-    int channel; /* carries our go-ahead one way, and the errno of a failed exec the other */
+    /* This socket takes our go-ahead to the child, and brings back the errno of a failed exec. */
+    int channel;
     bool reaped;
     int status;
-    GStrv other_children; /* ours before the program was: not for us to kill */
+    /* These were our children before the program was, and must not be killed as its orphans. */
+    GStrv other_children;
 };
 
 G_DEFINE_QUARK(stepcount_target_error, target_error)
@@ -41,7 +43,8 @@ static GStrv list_children(void)
 static G_GNUC_NORETURN void become_program(const Launch *launch, GPid tracer, int channel)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_PTRACER, tracer); /* for Yama, under which GDB may only trace its own children */
+    /* Under Yama, GDB could otherwise only trace its own children. */
+    prctl(PR_SET_PTRACER, tracer);
     if (!launch->randomise)
         personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
     for (int number = 1; number < NSIG; number++)
@@ -61,7 +64,8 @@ static G_GNUC_NORETURN void become_program(const Launch *launch, GPid tracer, in
 Process *process_fork(const Launch *launch, GPid tracer, GError **error)
 {
     g_auto(GStrv) others = list_children();
-    prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that the program's orphans can be found */
+    /* The program's orphans become our children, and so can be found. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     int ends[2];
     const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
@@ -75,7 +79,7 @@ Process *process_fork(const Launch *launch, GPid tracer, GError **error)
     if (pid == 0)
         become_program(launch, tracer, ends[1]);
 
-    int ready = 0; /* GDB must not attach before the child has allowed it */
+    int ready = 0; /* GDB must not attach before the child has allowed it. */
     TEMP_FAILURE_RETRY(recv(ends[0], &ready, sizeof ready, 0));
     Process *process = g_new(Process, 1);
     *process = (Process){.path = g_strdup(launch->path),
@@ -96,8 +100,8 @@ static bool move_registers(enum __ptrace_request request, GPid pid,
     return ptrace(request, pid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
 }
 
-/* Under Yama we may trace a descendant, but its GDB may not, and the permission that we gave the
- * program is not inherited. */
+/* Has the child call prctl(PR_SET_PTRACER). Under Yama we may trace a descendant, but the GDB that
+ * we start for it may not, and children do not inherit the permission that the program gave. */
 static bool allow_tracers(const Child *child)
 {
     const GPid pid = child->pid;
@@ -132,7 +136,8 @@ Process *process_adopt(const Child *child, GError **error)
         return NULL;
     }
     Process *process = g_new(Process, 1);
-    *process = (Process){.pid = child->pid, .channel = -1, .reaped = true}; /* by its own parent */
+    /* Its own parent reaps it. */
+    *process = (Process){.pid = child->pid, .channel = -1, .reaped = true};
     return process;
 }
 
@@ -169,7 +174,7 @@ void process_explain_failed_exec(Process *process, GError **error)
 {
     int code = 0;
     recv(process->channel, &code, sizeof code, MSG_DONTWAIT);
-    /* The file itself was there a moment ago. */
+    /* The program's file was there a moment ago, so the missing file is its interpreter. */
     if (code == ENOENT)
         g_set_error(error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND,
                     "cannot run %s: the dynamic linker that it asks for is not installed",
@@ -190,7 +195,7 @@ int process_reap(Process *process, int *signal_number)
 
 void process_kill_orphans(Process *process)
 {
-    /* Each one that dies hands its own children to us. */
+    /* Each orphan that dies hands its own children to us. */
     for (bool killed = true; killed;) {
         killed = false;
         g_auto(GStrv) children = list_children();

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Empty if it cannot be read. */
+/* Returns an empty string if the file cannot be read. */
 static char *read_entry(GPid task, const char *name, size_t *size)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", task, name);
@@ -15,7 +15,7 @@ static void clear_mapping(void *mapping)
     g_free(((Mapping *)mapping)->path);
 }
 
-/* start-end rwxp offset major:minor inode   path */
+/* Parses a line of the form "start-end rwxp offset major:minor inode path". */
 static Mapping parse_mapping(char *at)
 {
     Mapping mapping = {.start = g_ascii_strtoull(at, &at, 16)};
@@ -63,7 +63,7 @@ uint64_t procfs_auxv(GPid task, uint64_t type)
     return 0;
 }
 
-/* Whether the signal is in one of the sets in the task's status. */
+/* Returns whether the signal is in the set that has this label in a task's status. */
 static bool is_in_set(const char *status, const char *label, int signal_number)
 {
     const char *line = strstr(status, label);

@@ -28,7 +28,7 @@ static uint32_t calculate(uint32_t operation, uint32_t a, uint32_t b)
     return operation >> 4 < G_N_ELEMENTS(results) ? results[operation >> 4] : 0;
 }
 
-/* The number of rules that a jump passes over. */
+/* Returns the number of rules that a jump skips. */
 static uint32_t jump(const struct sock_filter *rule, uint32_t a, uint32_t b)
 {
     const uint32_t test = BPF_OP(rule->code);

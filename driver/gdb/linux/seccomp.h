@@ -1,5 +1,5 @@
 /* Tells whether the program's seccomp filters allow a system call that stepcount would have it
- * make. One that they forbid might kill it. */
+ * make. A forbidden call might kill the program. */
 #pragma once
 
 #include <glib.h>

@@ -1,5 +1,5 @@
-/* Linux on x86-64. A thread that is stopped in a system call stands after the instruction, with the
- * call's number in orig_rax and its arguments intact. */
+/* Implements host.h for x86-64. A thread that is stopped in a system call stands after the
+ * instruction, with the call's number in orig_rax and its arguments intact. */
 #include <errno.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -16,8 +16,9 @@ enum {
     /* The kernel's private results for a system call that it will start again. */
     FIRST_RESTART_CODE = -516,
     LAST_RESTART_CODE = -512,
-    RESTART_UNLESS_HANDLED = -514, /* ERESTARTNOHAND */
-    SWITCHES_PER_SLEEP = 2,        /* into the sleep, and into the stop that ends it */
+    RESTART_UNLESS_HANDLED = -514, /* This is ERESTARTNOHAND. */
+    /* A thread is switched out as it sleeps, and again at the stop that ends the sleep. */
+    SWITCHES_PER_SLEEP = 2,
 };
 
 enum {
@@ -42,7 +43,7 @@ const Host host = {
     .vfork_call = SYS_vfork,
     .thread_pointer = X86_FS_BASE,
     .has_storage_below = true,
-    .context_offset = sizeof(uint64_t), /* the return address */
+    .context_offset = sizeof(uint64_t), /* The handler's return address comes first. */
     .context_pc_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
     .context_flags_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_EFL]),
     .audit_arch = AUDIT_ARCH_X86_64,
@@ -51,9 +52,10 @@ const Host host = {
 /* The calls that fail with EINTR whatever the signal, and that have a timeout. */
 typedef struct {
     uint16_t number;
-    uint8_t timeout; /* the register that has it, in milliseconds or as a pointer to a timespec */
+    /* The register that has the timeout, in milliseconds or as a pointer to a timespec. */
+    uint8_t timeout;
     bool is_pointer;
-    int8_t result; /* when the time is up */
+    int8_t result; /* The call's result when the time is up. */
 } TimedCall;
 
 static const TimedCall timed_calls[] = {
@@ -65,7 +67,7 @@ static const TimedCall timed_calls[] = {
     {SYS_semtimedop, X86_R10, true, -EAGAIN},
 };
 
-/* Negative if it has none. */
+/* Returns a negative number if the call has no timeout. */
 static int64_t read_timeout_us(Target *target, uint32_t id, const TimedCall *call)
 {
     const Registers *registers = target_registers(target, id, REGISTER_BIT(call->timeout));
@@ -81,8 +83,9 @@ static int64_t read_timeout_us(Target *target, uint32_t id, const TimedCall *cal
     return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
-/* A call that starts again waits for its whole timeout again, so a signal that keeps coming would
- * put it off for ever. The count of context switches tells whether it is still the same call. */
+/* Decides whether an interrupted call restarts or times out. A restarted call waits for its whole
+ * timeout again, so a signal that keeps coming would put it off for ever. The count of context
+ * switches tells whether the thread is still in the same call. */
 static int64_t result_of_interrupted(Target *target, uint32_t id, TargetThread *thread)
 {
     const TimedCall *call = NULL;
@@ -119,8 +122,8 @@ bool host_undo_interruption(Target *target, uint32_t thread)
         (uint64_t)result_of_interrupted(target, thread, target_thread(target, thread)));
 }
 
-/* Code for the scratch memory. Above the registers and the return address on the stack lie 16 bytes
- * of data, and then the red zone. */
+/* This code runs in the scratch memory. On the stack it finds the saved registers, the return
+ * address, 16 bytes of data, and then the red zone. */
 extern const uint8_t resume_code[], resume_code_end[];
 __asm__(".pushsection .rodata\n"
         "resume_code: syscall\n"
@@ -172,7 +175,7 @@ bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64
     return true;
 }
 
-/* The instruction copies the flags to r11. */
+/* The syscall instruction copies the flags to r11, with the step's trap flag. */
 bool host_hide_step(Target *target, uint32_t thread)
 {
     const Registers *registers = target_registers(target, thread, REGISTER_BIT(X86_R11));
@@ -180,21 +183,21 @@ bool host_hide_step(Target *target, uint32_t thread)
                                             registers->general[X86_R11] & ~(uint64_t)X86_TRAP_FLAG);
 }
 
-/* It always does. */
+/* A step always runs an instruction here. */
 bool host_ready_step(Target *target, uint32_t thread)
 {
     return true;
 }
 
-/* That code is the C library's. */
+/* Here the code to which handlers return is in the C library. */
 bool host_is_handler_exit(Target *target, uint64_t pc)
 {
     return false;
 }
 
-/* GDB 13 steps over a breakpoint on a copy of the instruction, and misreads a VEX or EVEX one that
- * is relative to the program counter: the copy loads from the wrong place. The copy of a call puts
- * its own address on a shadow stack. */
+/* GDB steps over a breakpoint by running a displaced copy of the instruction. GDB 13 misreads a VEX
+ * or EVEX instruction that is relative to the program counter, so the copy loads from the wrong
+ * place. And the copy of a call pushes its own address on a shadow stack. */
 bool host_copy_would_be_wrong(Target *target, uint64_t pc)
 {
     static const struct {

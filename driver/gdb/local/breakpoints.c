@@ -22,8 +22,8 @@ bool target_has_trap_byte(const Target *target, uint64_t address)
     return breakpoint_is_in_memory(g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(address)));
 }
 
-/* A thread that was just told to step from `address` could run into a new breakpoint there without
- * having moved, which would look like one turn of a loop. */
+/* Waits for the threads that were just told to step from `address`. One of them could hit a new
+ * breakpoint there without having moved, which would look like one turn of a loop. */
 static void let_steps_leave(Target *target, uint64_t address)
 {
     g_autoptr(GList) ids = g_hash_table_get_keys(target->threads);
@@ -35,7 +35,7 @@ static void let_steps_leave(Target *target, uint64_t address)
     }
 }
 
-/* It stays lifted if there is no memory there. */
+/* The breakpoint stays lifted if there is no memory at its address. */
 static void insert(Target *target, uint64_t address, Breakpoint *breakpoint)
 {
     let_steps_leave(target, address);
@@ -109,8 +109,8 @@ void target_renew_breakpoints(Target *target, uint64_t start, uint64_t end)
         uint8_t bytes[HOST_CODE_MAX];
         if (is_overwritten(target, start, breakpoint) &&
             pread(target->local->memory, bytes, size, (off_t)start) == size) {
-            local_breakpoint_delete(target, start,
-                                    breakpoint); /* which brings the old bytes back */
+            local_breakpoint_delete(target, start, breakpoint);
+            /* Deleting the breakpoint has put the old bytes back over the program's new ones. */
             target_write(target, start, bytes, size);
         }
         if (breakpoint_is_in_memory(breakpoint))
@@ -134,7 +134,7 @@ uint64_t target_find_overwritten(Target *target, uint64_t start, uint64_t end)
         if (local_memory_is(target, at, patch->bytes, patch->size, false))
             return at;
     }
-    /* GDB takes its breakpoints out for a vfork. */
+    /* GDB takes its breakpoints out during a vfork, which must not be mistaken for overwriting. */
     const bool may_be_out = g_get_monotonic_time() - target->local->vfork_at < STEP_IN_FLIGHT_US &&
                             g_hash_table_size(target->threads) > 1;
     for (uint64_t at = start;

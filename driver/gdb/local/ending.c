@@ -14,7 +14,7 @@ enum {
     LOOK_US = UNREPORTED_END_US / 5,
 };
 
-/* A GDB that is told to quit lets the program go, and reports that in the same way. */
+/* GDB sends the same record if it is told to quit, and lets the program go. */
 void ending_note_record(Target *target, const MiRecord *record)
 {
     target->local->was_killed = !mi_member(&record->results, "exit-code");
@@ -32,7 +32,7 @@ static void check_refusal(void *id, void *value, void *target)
         target_fail_with(target, thread->refusal);
 }
 
-/* Whether GDB has failed only because the program was ending. */
+/* Returns whether GDB has failed only because the program was ending. */
 static bool failed_by_exit(Target *target)
 {
     const int64_t now = g_get_monotonic_time();
@@ -49,7 +49,8 @@ static bool failed_by_exit(Target *target)
     return true;
 }
 
-/* One look would not do: an exec can hide the thread that makes it for a moment. */
+/* The program has to look dead for some time, because an exec can briefly hide the thread that
+ * makes it. */
 static bool is_long_dead(Target *target)
 {
     const int64_t now = g_get_monotonic_time();
@@ -64,7 +65,7 @@ static bool is_long_dead(Target *target)
 }
 
 /* If the program ends during a vfork, or just as one of its threads stops, GDB may fail, die, or
- * never say so. */
+ * never report the end. */
 void ending_check(Target *target)
 {
     if (target->threads_refused && target->stops->len == 0)

@@ -29,7 +29,7 @@ void target_hold_threads(Target *target, bool all)
     for (const GList *item = ids; item; item = item->next) {
         const uint32_t id = GPOINTER_TO_UINT(item->data);
         const TargetThread *thread = target_thread(target, id);
-        /* One that is stepping stops anyway when its call fails. */
+        /* A thread that is being stepped stops anyway when its system call fails. */
         if (!thread || !thread->running || (thread->steps && !all))
             continue;
         target_command(target, id, "-exec-interrupt --thread %u", id);

@@ -12,11 +12,13 @@
 void target_hold_threads(Target *target, bool all);
 void target_release_threads(Target *target);
 bool target_is_held(Target *target, uint32_t thread);
-/* Without `all`, a thread that runs code in this range is only held if it is in a system call. */
+/* Sets the range of code in which a hold without `all` only stops threads that are in a system
+ * call. */
 void target_exempt_code(Target *target, uint64_t start, uint64_t end);
 /* Resumes the threads that are held, if no hold is left. */
 void target_resume_held(Target *target);
 
-/* These two hold the threads until a vfork has been made. */
+/* The first of these holds the threads for a vfork, and the second releases them once it is
+ * made. */
 void target_expect_vfork(Target *target);
 void target_end_vfork(Target *target);

@@ -18,7 +18,8 @@ void target_set_scratch(Target *target, uint64_t address)
     target->local->scratch = address;
 }
 
-/* Runs `code` with the registers in `changed` set as in `during`, and gives back the result. */
+/* Runs `code` with the registers in `changed` set as in `during`, and puts the result in
+ * `during`. */
 static bool run_injected(Target *target, uint32_t thread, const uint8_t *code, size_t size,
                          RegisterSet changed, Registers *during)
 {

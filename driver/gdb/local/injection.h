@@ -1,7 +1,7 @@
-/* Has a stopped thread run one instruction of ours and come back.
+/* Code injection: has a stopped thread run one instruction of ours, and then puts it back.
  *
- * GDB's own means will not do. Version 13 assumes Intel's layout of the saved vector state: on AMD
- * it returns wrong AVX-512 registers, and its calls into the program corrupt them. Stepping and
+ * GDB's own means will not do. Version 13 assumes Intel's layout of the saved vector state, so on
+ * AMD it returns wrong AVX-512 registers, and its calls into the program corrupt them. Stepping and
  * setting general registers are safe. */
 #pragma once
 
@@ -10,14 +10,14 @@
 
 enum { TARGET_SCRATCH_SIZE = 32 };
 
-/* Tells where TARGET_SCRATCH_SIZE bytes of executable memory are that the program never uses. The
- * functions below run code there, and leave the thread as it was. */
+/* Sets the address of TARGET_SCRATCH_SIZE bytes of executable memory that the program never uses.
+ * The functions below run code there, and leave the thread as it was. */
 void target_set_scratch(Target *target, uint64_t address);
 bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes);
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result);
-/* The program has installed the struct sock_fprog at `address`. From now on, target_system_call()
- * gives EPERM for what that forbids, and does not try it. */
+/* Notes that the program has installed the seccomp filter whose struct sock_fprog is at `address`.
+ * From now on, target_system_call() gives EPERM for a call that this forbids, without trying it. */
 void target_add_filter(Target *target, uint64_t address);
 /* Has the thread make a system call when it is resumed: see host_call_on_resume(). */
 bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,

@@ -29,8 +29,8 @@
 enum { ATTACH_US = 30 * G_USEC_PER_SEC };
 
 static const char *const native_settings[] = {
-    "-gdb-set non-stop on",       /* all-stop loses steps when another thread hits a breakpoint */
-    "-gdb-set sysroot /dev/null", /* no file can be found under it */
+    "-gdb-set non-stop on", /* All-stop mode loses steps when another thread hits a breakpoint. */
+    "-gdb-set sysroot /dev/null", /* GDB then finds no library, and so loads no symbols. */
     "-gdb-set auto-solib-add off",
     "-interpreter-exec console \"handle all stop pass\"",
     "-interpreter-exec console \"handle SIGINT stop pass\"",
@@ -56,7 +56,8 @@ static void attach(Target *target)
     target_await(target, 1, ATTACH_US);
     if (target->stops->len != 2)
         target_fail(target, "GDB did not stop the program; try another GDB with --gdb PATH");
-    g_array_set_size(target->stops, 1); /* the thread's start */
+    /* Only the thread's start is reported, and not the stop for attaching. */
+    g_array_set_size(target->stops, 1);
 }
 
 static void check_kernel(Target *target)

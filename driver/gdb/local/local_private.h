@@ -15,14 +15,18 @@ typedef struct LocalState {
     GPtrArray *filters; /* The program's seccomp filters, as seccomp.h takes them. */
     uint64_t linking_catchpoint;
     uint32_t threads_in_place; /* The number of threads that have TargetThread.in_place set. */
+    /* The number of calls of target_hold_threads() that have not been released. */
     uint32_t holds;
     uint64_t exempt_start, exempt_end; /* See target_exempt_code(). */
-    int64_t holds_until; /* The holds for a vfork end then if it never comes; 0 if none is due. */
-    int64_t vfork_at;    /* When the last vfork was begun, or 0. */
-    int64_t dead_at, looked_at; /* When the program was first found dead, and last looked at. */
+    /* The hold for a vfork ends at this time if the vfork never comes. It is 0 if there is no such
+     * hold. */
+    int64_t holds_until;
+    int64_t vfork_at; /* The time at which the last vfork was begun, or 0. */
+    /* The times at which the program was first found dead, and last checked. */
+    int64_t dead_at, looked_at;
     void (*take_child)(void *context, Child child);
     void *take_child_context;
-    GArray *deferred; /* The signals that are being put off, or NULL while none are to be. */
+    GArray *deferred; /* The deferred signals, or NULL unless target_defer_signals() is on. */
     bool executed, checks_steps, is_adopted, was_killed;
     bool is_executing; /* GDB has announced an exec, and not yet its stop. */
     bool is_waking;    /* The SIGCONT that ends an adopted child's stop is still to come. */

@@ -52,7 +52,8 @@ static void hide_patches(const Target *target, uint64_t address, uint8_t *bytes,
     }
 }
 
-/* Linux can be set to let only the tracer pass over a page's protection. */
+/* Linux can be set so that only the tracer, which is GDB, may read a page against its
+ * protection. */
 static bool is_execute_only(const Target *target, uint64_t address)
 {
     g_autoptr(GArray) mappings = procfs_mappings(target_pid(target));

@@ -8,12 +8,12 @@
 void local_memory_open(Target *target);
 size_t local_memory_read(Target *target, uint64_t address, void *buffer, size_t size);
 bool local_memory_write(Target *target, uint64_t address, const void *buffer, size_t size);
-/* Where a breakpoint is, this changes the bytes that GDB keeps for it. */
+/* Writes through GDB. Under a breakpoint, that changes the original bytes that GDB keeps for it. */
 bool local_memory_write_through_gdb(Target *target, uint64_t address, const uint8_t *bytes,
                                     size_t size);
 /* Runs a command that concerns `address`. It fails quietly if the program is dying. */
 MiRecord *local_memory_command(Target *target, uint64_t address, const char *command);
-/* Whether the memory, with no breakpoint or patch hidden, can be read and equals `bytes`, or with
- * `equal` false differs from them. */
+/* Returns whether the memory can be read and equals `bytes`, or with `equal` false, whether it can
+ * be read and differs. Breakpoints and patches are not hidden. */
 bool local_memory_is(const Target *target, uint64_t address, const uint8_t *bytes, size_t size,
                      bool equal);

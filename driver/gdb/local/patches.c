@@ -41,7 +41,8 @@ void target_forget_patches(Target *target, uint64_t start, uint64_t end)
         g_tree_remove(target->local->patches, g_tree_node_key(node));
 }
 
-/* A breakpoint holds threads off while the bytes change; GDB writes those under it. */
+/* A temporary breakpoint keeps threads out while the bytes change. GDB writes those that lie under
+ * it. */
 bool target_remove_patches(Target *target, uint64_t start, uint64_t end)
 {
     const bool has_any = address_tree_first(target->local->patches, start, end);

@@ -18,8 +18,8 @@ void target_watch_linking(Target *target, bool watch)
     target->local->linking_catchpoint = 0;
     if (!watch)
         return;
-    /* Thread-local storage is laid out when all libraries are known, and ifunc resolvers need it.
-     */
+    /* The dynamic linker sets up thread-local storage once all libraries are known, and before it
+     * runs the ifunc resolvers, which need it. */
     target_command(target, 0, "-interpreter-exec console \"catch syscall %d\"", host.linking_call);
     g_autoptr(MiRecord) result = target_query(target, 0, "-data-evaluate-expression $bpnum");
     if (result)

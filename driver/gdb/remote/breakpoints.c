@@ -8,7 +8,7 @@
 #include "driver/gdb/target_private.h"
 
 typedef struct {
-    uint64_t number; /* GDB's */
+    uint64_t number; /* GDB's number for the breakpoint. */
     bool is_enabled, is_wanted;
 } RemoteBreakpoint;
 

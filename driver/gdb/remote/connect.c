@@ -17,13 +17,14 @@ enum { CONNECT_SECONDS = 8, HALT_US = 3 * G_USEC_PER_SEC };
 
 static const char *const settings[] = {
     "-gdb-set auto-solib-add off",
-    "-gdb-set trust-readonly-sections on",      /* or each step reads the code around it again */
-    "-gdb-set mem inaccessible-by-default off", /* memory maps tend to list only the flash */
+    "-gdb-set trust-readonly-sections on", /* Otherwise each step reads the code around it again. */
+    /* A server's memory map tends to list only the flash. */
+    "-gdb-set mem inaccessible-by-default off",
     "-gdb-set tcp connect-timeout 3",
     "-interpreter-exec console \"handle all SIGINT stop pass\"",
 };
 
-/* The reason why GDB refused it, or NULL. The caller frees it. */
+/* Runs a command. Returns NULL, or the reason why GDB refused it, which the caller frees. */
 static char *attempt(Target *target, const char *command)
 {
     g_autoptr(GError) cause = NULL;
@@ -80,7 +81,8 @@ static void describe_program(Target *target, const char *gdb)
         target_fail(target, "GDB cannot read %s: %s", launch->path, refusal);
 }
 
-/* The processor that GDB has warned of, or NULL. */
+/* Returns the server's processor if GDB has warned that it is not the program's, and otherwise
+ * NULL. */
 static char *find_other_processor(Target *target)
 {
     static const char words[] = "not compatible with reported target architecture ";
@@ -95,7 +97,7 @@ static char *find_other_processor(Target *target)
     return found;
 }
 
-/* By itself, GDB would keep on at a silent server for half a minute. */
+/* This sets a timeout, since GDB would keep trying a silent server for half a minute. */
 static char *attempt_connection(Target *target, const char *endpoint)
 {
     if (target->error)
@@ -128,7 +130,7 @@ static void select_target(Target *target, const char *endpoint)
         target_fail(target, "%s has no program that is stopped", remote->name);
 }
 
-/* Lines such as "9    AT_ENTRY    Entry point of program    0x401040". Firmware has none. */
+/* Parses lines such as "9 AT_ENTRY Entry point of program 0x401040". Firmware has none. */
 static void read_auxv(Target *target)
 {
     g_free(attempt_words(target, "info auxv", ""));
@@ -151,12 +153,12 @@ static void run_users_commands(Target *target)
         if (refusal)
             target_fail(target, "GDB refused --remote-command '%s': %s", *command, refusal);
     }
-    /* A monitor's reset is news to GDB. */
+    /* GDB does not notice if a monitor command has reset the target. */
     if (commands)
         g_free(attempt_words(target, "maintenance flush register-cache", ""));
 }
 
-/* All that came before is one stop: that of a new program, wherever it stands now. */
+/* Replaces the stops so far with one STOP_EXEC, wherever the program stands now. */
 static void announce_program(Target *target)
 {
     uint32_t current = 0;
@@ -191,9 +193,10 @@ void remote_connect(Target *target, const char *gdb)
                             g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         target_command(target, 0, "%s", settings[i]);
-    /* Our own emulator is only ever slow, when the machine is busy. */
+    /* Our own emulator gets longer: if it is silent, that is only because the machine is busy. */
     target_command(target, 0, "-gdb-set remotetimeout %d", launch->endpoint ? 2 : 30);
-    /* Unlike QEMU, gdbserver also reports those that do nothing, and restart a system call. */
+    /* Unlike QEMU, gdbserver also reports these signals, which do nothing but restart a system
+     * call. */
     if (launch->endpoint)
         g_free(attempt_words(target, "handle SIGCHLD SIGWINCH SIGURG SIGCONT ", "nostop noprint"));
     describe_program(target, gdb);

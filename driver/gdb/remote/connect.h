@@ -1,9 +1,10 @@
-/* Connects GDB to a server, and parts from it. */
+/* Connects GDB to a server, and disconnects it. */
 #pragma once
 
 #include "driver/gdb/target.h"
 
-/* Leaves any failure in the target. */
+/* A failure is left in the target. */
 void remote_connect(Target *target, const char *gdb);
-/* Lets a target that the user started run on, unless it is to be killed. */
+/* Disconnects from a server that the user started. The program runs on, unless it is to be
+ * killed. */
 void remote_leave(Target *target, bool kill);

@@ -12,7 +12,8 @@
 
 enum {
     STEPS_US = 8 * G_USEC_PER_SEC,
-    EXIT_RECORD_US = G_USEC_PER_SEC / 2, /* comes at once after the program is gone, or never */
+    /* The record of an exit comes at once after the program is gone, or never. */
+    EXIT_RECORD_US = G_USEC_PER_SEC / 2,
 };
 
 static void forget_registers(void *id, void *thread, void *unused)
@@ -25,7 +26,7 @@ void remote_note_resume(Target *target, bool steps)
     RemoteState *remote = target->remote;
     g_hash_table_foreach(target->threads, forget_registers, NULL);
     remote->is_running = remote->has_moved = true;
-    /* Our own emulator is only ever slow, unless two threads stop at once. */
+    /* Our own emulator may be slow, but it only hangs if two threads stop at once. */
     const bool may_hang = target->launch->endpoint || target_has_threads(target);
     remote->answer_by = steps && may_hang ? g_get_monotonic_time() + STEPS_US : 0;
 }
@@ -74,7 +75,7 @@ void remote_check(Target *target)
     const int64_t now = g_get_monotonic_time();
     if (target->exited)
         return;
-    /* A command that failed with the connection is answered before GDB says so. */
+    /* If the connection has failed, GDB refuses the command before it reports that failure. */
     if (target->error && target->is_refused) {
         GError *refusal = g_steal_pointer(&target->error);
         while (!target->error && target_pump(target, 0, -1))
@@ -99,7 +100,7 @@ void remote_check(Target *target)
                     "the program with one thread",
                     remote->name);
     } else {
-        /* It was killed, or an exec has put an end to the emulation. */
+        /* The emulator was killed, or an exec has put an end to the emulation. */
         remote->was_lost = true;
         if (!procfs_is_alive(target_pid(target)))
             end(target);

@@ -16,8 +16,8 @@
 
 enum { START_US = 30 * G_USEC_PER_SEC, POLL_US = 2000 };
 
-/* QEMU hands its environment to the program. What could keep QEMU itself from starting goes through
- * its option -E instead, which cannot take a comma. */
+/* QEMU hands its own environment to the program. A variable that could keep QEMU itself from
+ * starting is passed with its option -E instead, though that cannot take a comma. */
 static bool goes_by_option(const char *entry)
 {
     return mi_environment_withholds(entry) && strchr(entry, '=') && !strchr(entry, ',');
@@ -59,7 +59,7 @@ static char *find_socket_parent(void)
     return g_strdup(suits ? folder : "/tmp");
 }
 
-/* The file is there a moment before it is listened on. */
+/* The socket's file exists a moment before QEMU listens on it, so this asks the kernel. */
 static bool is_listening(const char *socket)
 {
     g_autofree char *table = NULL;

@@ -1,5 +1,6 @@
-/* Runs a program for another processor under qemu-user. Its GDB server gives whoever connects the
- * run of the process, so it listens in a folder that only this user can enter, and on no port. */
+/* Runs a program for another processor under qemu-user. Whoever connects to QEMU's GDB server
+ * controls the process, so it listens on no port, but on a socket in a folder that only this user
+ * can enter. */
 #pragma once
 
 #include "driver/gdb/target.h"

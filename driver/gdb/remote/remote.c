@@ -39,7 +39,7 @@ static void free_remote(Target *target)
     g_free(target->remote);
 }
 
-/* A stop with no signal is none of the program's business. */
+/* A stop without a signal does not concern the program, and is not reported. */
 static bool note_stop(Target *target, Stop *stop)
 {
     if (stop->kind == STOP_INTERRUPT)

@@ -9,5 +9,5 @@
 
 extern const Backend remote_backend;
 
-/* Whether the emulator hung up before the program's end. */
+/* Returns whether the emulator closed the connection before the program's end. */
 bool remote_was_lost(const Target *target);

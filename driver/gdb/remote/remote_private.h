@@ -6,12 +6,13 @@
 #include <stdint.h>
 
 typedef struct RemoteState {
-    const char *name;     /* of the server, for messages */
-    GHashTable *planted;  /* address → Planted */
-    GHashTable *auxv;     /* type → value */
-    int64_t answer_by;    /* for the steps under way, or 0 */
-    int64_t unheard_from; /* since when GDB has had no program, though none has exited; or 0 */
+    const char *name;    /* The server's name, for messages. */
+    GHashTable *planted; /* address → RemoteBreakpoint */
+    GHashTable *auxv;    /* type → value */
+    int64_t answer_by;   /* The steps under way have to end by this time, unless it is 0. */
+    /* The time at which GDB lost the program without reporting an exit, or 0. */
+    int64_t unheard_from;
     bool is_running, has_moved;
-    bool was_lost;      /* the emulator's connection ended before it did */
-    int status, signal; /* of a program that is not our child */
+    bool was_lost;      /* The emulator closed its connection before it ended. */
+    int status, signal; /* How the program ended, if it is not our child. */
 } RemoteState;

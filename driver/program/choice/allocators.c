@@ -32,7 +32,8 @@ static const Allocator standard[] = {
     {"posix_memalign", "posix_memalign", ALLOCATOR_STORES, .size = 3},
     {"valloc", "valloc", ALLOCATOR_RETURNS, .size = 1},
     {"pvalloc", "pvalloc", ALLOCATOR_RETURNS, .size = 1},
-    /* jemalloc's own, and the one function of tcmalloc that is no alias of a standard one. */
+    /* These are jemalloc's own, and the one function of tcmalloc that is no alias of a standard
+     * one. */
     {"mallocx", "mallocx", ALLOCATOR_RETURNS, .size = 1},
     {"rallocx", "rallocx", ALLOCATOR_RESIZES, .size = 2, .block = 1},
     {"xallocx", "xallocx", ALLOCATOR_STRETCHES, .size = 2, .count = 3, .block = 1},
@@ -142,7 +143,7 @@ static bool is_left_to_newlib(Binary *binary, const Allocator *allocator)
     return false;
 }
 
-/* Other programs have functions whose names begin with mi_ too. */
+/* This looks for mimalloc's internals, since other programs have names that begin with mi_ too. */
 static bool has_mimalloc(Binary *binary)
 {
     static const char *const signs[] = {"mi_heap_malloc", "mi_process_init", "_mi_malloc_generic"};
@@ -179,7 +180,7 @@ void allocators_find(Binary *binary, AllocatorVisitor *found, void *context)
     rust_allocators_find(binary, found, context);
 }
 
-/* 0 if it is none. */
+/* Returns the number in a text such as "arg2", or 0 if the text is something else. */
 static uint8_t parse_argument(const char *text)
 {
     guint64 number = 0;

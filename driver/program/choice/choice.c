@@ -118,7 +118,7 @@ GPtrArray *choice_match_inlined(Choice *choice, Module *module)
             g_ptr_array_add(choice->copies, (void *)copy);
             add_host(choice->hosts, module, copy);
         }
-        /* A header's atoi or memcpy is also in its library. */
+        /* A function such as atoi that was inlined from a system header is in its library too. */
         choice->in_user_code |= !inlined_is_system(copy);
     }
     return copies;
@@ -162,10 +162,10 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* "'a' and 'b'", or NULL if there are none. */
+/* Returns a list such as "'a' and 'b'", or NULL if there are no hosts. */
 static char *name_hosts(const GPtrArray *hosts)
 {
-    /* In full, the name of one template can fill several lines. */
+    /* Bare names are used, since the full name of one template can fill several lines. */
     g_autoptr(GPtrArray) bare = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t i = 0; i < hosts->len; i++)
         g_ptr_array_add(bare, signature_bare_name(hosts->pdata[i]));
@@ -193,7 +193,7 @@ static char *name_hosts_of_empty_copies(const Choice *choice, const GPtrArray *m
     return name_hosts(hosts);
 }
 
-/* NULL if a pool's function has not been inlined or cloned. */
+/* Returns NULL if a pool's function has been neither inlined nor cloned. */
 static char *explain_unseen_calls(const Choice *choice)
 {
     g_autofree char *hosts = name_hosts(choice->hosts);
@@ -203,7 +203,7 @@ static char *explain_unseen_calls(const Choice *choice)
                                name, hosts, keep_it_apart);
     for (uint32_t i = 0; i < choice->functions->len; i++) {
         const Function *function = choice->functions->pdata[i];
-        /* With no inlined head, only the function itself leads to its parts. */
+        /* If no head was inlined, an outlined part is only reached through the function itself. */
         if (!choice_keeps_arguments(function) &&
             (function->kind == FUNCTION_PLAIN || !choice_is_found(choice)))
             return g_strdup_printf("'%s' was cloned as %s, whose arguments are unknown, so that "
@@ -213,7 +213,7 @@ static char *explain_unseen_calls(const Choice *choice)
     return NULL;
 }
 
-/* NULL unless the debug information defines it and nothing else is left of it. */
+/* Returns NULL unless the debug information defines the function and no code is left of it. */
 static char *explain_lost(const Choice *choice, const GPtrArray *modules, const char *program)
 {
     for (uint32_t m = 0; m < modules->len; m++) {
@@ -230,7 +230,7 @@ static char *explain_lost(const Choice *choice, const GPtrArray *modules, const 
     return NULL;
 }
 
-/* NULL unless the user's own code lacks a part of its debug information. */
+/* Returns NULL unless some debug information of the user's own code could not be read. */
 static char *explain_unread(const GPtrArray *modules)
 {
     char *unread = NULL;

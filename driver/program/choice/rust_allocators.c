@@ -1,7 +1,7 @@
 /* Every allocation goes through a shim such as __rust_alloc, which calls a method of GlobalAlloc.
  * Where rustc inlines the shim, the program calls the method itself. Rust has no fixed calling
- * convention and drops unused arguments, so the method's are learnt from the shim's code or from
- * the debug information. */
+ * convention and drops unused arguments, so the method's arguments are learnt from the shim's code
+ * or from the debug information. */
 #include "driver/program/choice/rust_allocators.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/variables/locals.h"
 
-enum { SHIM_LENGTH_LIMIT = 32 }; /* instructions before it calls the method */
+enum { SHIM_LENGTH_LIMIT = 32 }; /* A shim calls the method within so many instructions. */
 
 static const Allocator shims[] = {
     {"alloc", "__rust_alloc", ALLOCATOR_RETURNS, .size = 1},
@@ -29,7 +29,8 @@ static const Allocator shims[] = {
 #define RESIZES(at) \
     METHOD("realloc", ALLOCATOR_RESIZES, at, 1), METHOD("realloc", ALLOCATOR_RESIZES, (at) + 1, 2)
 
-/* Each place that the arguments can have, with or without `self` and the parts of the Layout. */
+/* These are all the places that the arguments can have, with or without `self` and the parts of the
+ * Layout. */
 static const Allocator methods[] = {
     MAKES(1), MAKES(2), MAKES(3),
     RESIZES(2), RESIZES(3), RESIZES(4),
@@ -37,7 +38,8 @@ static const Allocator methods[] = {
 };
 // clang-format on
 
-/* Whether the symbol ends in the name, but for a legacy hash or a suffix such as .llvm.123. */
+/* Returns whether the text is the mangled name, apart from a legacy hash or a suffix such as
+ * .llvm.123. */
 static bool ends_in(const char *text, const char *name)
 {
     char length[8];
@@ -59,7 +61,7 @@ static const Allocator *shim_named(const char *symbol)
     return NULL;
 }
 
-/* The shim whose method the symbol names, in an impl of GlobalAlloc. */
+/* If the symbol names a method in an impl of GlobalAlloc, returns the shim that calls it. */
 static const Allocator *shim_of_method(const char *symbol)
 {
     const bool is_v0 = g_str_has_prefix(symbol, "_RNvX");
@@ -83,7 +85,7 @@ static bool is_merged(Binary *binary, const Function *function)
     return false;
 }
 
-/* From 1, or 0 if the register passes no argument. */
+/* Returns the number, from 1, of the argument that a register passes, or 0 if it passes none. */
 static uint8_t argument_in(const Convention *convention, uint8_t number)
 {
     for (uint8_t i = 0; i < convention->argument_count; i++)
@@ -104,7 +106,7 @@ static uint64_t callee_of(Binary *binary, uint64_t address, const Instruction *i
     return target;
 }
 
-/* `holds` says by register which of the shim's arguments it holds, or 0. */
+/* Updates `holds`, which gives for each register the shim's argument that is in it, or 0. */
 static void follow_moves(const Instruction *instruction, uint8_t holds[REGISTER_COUNT])
 {
     uint8_t before[REGISTER_COUNT];
@@ -119,8 +121,8 @@ static void follow_moves(const Instruction *instruction, uint8_t holds[REGISTER_
     }
 }
 
-/* The first of the method's arguments that holds that one of the shim's. A later one that holds it
- * too is only left over. */
+/* Returns the first of the method's arguments that holds the shim's `argument`. If a later one
+ * holds it too, that is only a leftover. */
 static uint8_t passed_as(const Convention *convention, const uint8_t *holds, uint8_t argument)
 {
     for (uint8_t i = 0; argument && i < convention->argument_count; i++)
@@ -156,7 +158,7 @@ static bool learn_from_shim(Binary *binary, Decoder *decoder, const Function *sh
     return false;
 }
 
-/* Whether the location is that of the size that is asked for. */
+/* Returns whether the location is that of the requested size. */
 static bool holds_size(const Location *location, AllocatorKind kind)
 {
     const Type *type = location->variable->type;
@@ -194,7 +196,7 @@ static void learn_from_dwarf(Binary *binary, const Convention *convention, const
     }
 }
 
-/* NULL if the method's arguments cannot be found. `shim` is NULL if it has been inlined away. */
+/* Returns NULL if the method's arguments cannot be found. `shim` is NULL if it was inlined away. */
 static const Allocator *describe_method(Binary *binary, const Allocator *kind, const Function *shim,
                                         const Function *method)
 {

@@ -1,7 +1,7 @@
-/* The entry points of a Rust program's global allocator. */
+/* Finds the entry points of a Rust program's global allocator. */
 #pragma once
 
 #include "driver/program/choice/allocators.h"
 
-/* The part of allocators_find() that knows Rust. */
+/* This is the part of allocators_find() that knows Rust. */
 void rust_allocators_find(Binary *binary, AllocatorVisitor *found, void *context);

@@ -13,7 +13,7 @@ UnwindRule image_unwind_rule(Image *image, uint64_t address)
     return binary_unwind_rule(module->binary, address - 1 - module->bias);
 }
 
-/* Only Arm's rules use it, but it is a general register everywhere. */
+/* Only Arm's rules use the second frame pointer, but reading it is harmless everywhere. */
 static uint8_t second_fp_of(const Convention *convention)
 {
     return convention->from_dwarf[UNWIND_SECOND_FP];
@@ -35,7 +35,7 @@ static uint64_t without_marks(Image *image, uint64_t address)
     return image_module_at(image, address)->binary ? address : address % (UINT64_C(1) << 48);
 }
 
-/* Leaves `value` alone if it was not saved. */
+/* Reads a saved register from a frame. `value` is left alone if the register was not saved. */
 static bool restore(Image *image, uint64_t cfa, int32_t offset, uint64_t *value)
 {
     return offset && image_read_word(image, cfa + (uint64_t)offset, value);

@@ -4,9 +4,10 @@
 #include "driver/program/event.h"
 #include "driver/program/image/image.h"
 
-/* The rule for unwinding from the call that returns to `address`. */
+/* Returns the rule for unwinding from the call that returns to `address`. */
 UnwindRule image_unwind_rule(Image *image, uint64_t address);
 
-/* Fills in the return addresses on the stack of a thread that has just entered a function. */
+/* Returns the callers of a thread that has just entered a function. `registers` must hold those of
+ * image_backtrace_needs(). */
 Callers image_backtrace(Image *image, const Registers *registers, uint64_t return_address);
 RegisterSet image_backtrace_needs(const Image *image);

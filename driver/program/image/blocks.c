@@ -29,7 +29,8 @@ static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, cons
     return site;
 }
 
-/* The engines treat these specially, which is simplest with nothing else in the block. */
+/* The engines treat these instructions specially, which is simplest in a basic block of their
+ * own. */
 static bool stands_alone(const Instruction *instruction)
 {
     return instruction->shape != SHAPE_REGULAR || instruction->flow == FLOW_SYSCALL ||

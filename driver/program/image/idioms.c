@@ -8,7 +8,8 @@
 enum { MAX_SECTION_SIZE = 4096, MAX_DISTANCE = 1 << 16, MAX_ARMING_DISTANCE = 256 };
 
 typedef struct {
-    RseqSection section; /* Its arming is 0 unless that has to lie inside it. */
+    /* Its `arming` is 0, unless the arming store has to lie inside the sequence. */
+    RseqSection section;
     uint64_t address;
     uint8_t holder; /* The code has put `address` in this register, or in memory. */
 } RseqDescriptor;
@@ -18,7 +19,7 @@ static bool is_stack_register(const Image *image, uint8_t which)
     return which == image_convention(image)->sp || which == image_convention(image)->fp;
 }
 
-/* `copies` are the registers that hold the stack pointer, give or take a constant. */
+/* `copies` is what StackUse.copies was before the instruction, with the stack pointer itself. */
 static void follow_move(const Image *image, const Instruction *instruction, const Move *move,
                         RegisterSet copies, StackUse *use)
 {
@@ -86,7 +87,7 @@ void idioms_end_block(Image *image, const Site *const *sites, uint32_t length, c
     }
 }
 
-/* Code names the descriptor of a sequence shortly before it stores that address. */
+/* Code loads the address of a sequence's descriptor shortly before it stores that to arm it. */
 static void find_descriptor(Image *image, const Site *site)
 {
     const uint64_t address = site_constant(site);

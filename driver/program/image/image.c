@@ -133,7 +133,8 @@ const GPtrArray *image_modules(const Image *image)
     return image->modules;
 }
 
-/* The latest first: on AArch64, the vDSO lies in a gap between the dynamic linker's segments. */
+/* The latest module is tried first, since on AArch64 the vDSO lies in a gap between the dynamic
+ * linker's segments. */
 Module *image_module_at(const Image *image, uint64_t address)
 {
     for (uint32_t i = image->modules->len; i-- > 0;)
@@ -165,7 +166,7 @@ bool image_unfix(Image *image, uint64_t start, uint64_t end)
              at += MACHINE_PAGE) {
             if (!image_is_fixed(image, at) && !image_is_fixed(image, at + MACHINE_PAGE - 1))
                 continue;
-            /* A block on the page before may reach into this one. */
+            /* A basic block on the page before may reach into this one. */
             g_hash_table_add(image->unfixed, GSIZE_TO_POINTER(at / MACHINE_PAGE - 1));
             g_hash_table_add(image->unfixed, GSIZE_TO_POINTER(at / MACHINE_PAGE));
             has_code = true;

@@ -1,4 +1,5 @@
-/* The code that the program has loaded now: which module is where, and which of it can change. */
+/* An Image is the code that the program has loaded now: which module is where, and which code can
+ * change. */
 #pragma once
 
 #include "driver/program/code.h"
@@ -12,7 +13,7 @@ typedef struct {
     /* Returns the number of bytes read. */
     size_t (*read)(void *context, uint64_t address, void *buffer, size_t size);
     /* If this is set, reading is slow. Code that cannot change is then taken from its file, once
-     * this has confirmed that the program has the same code at that address. */
+     * this function has confirmed that the program has the same code at that address. */
     bool (*verify)(void *context, uint64_t address);
     bool is_firmware;
     /* A basic block ends where the stack pointer moves by an amount that is not known. */
@@ -23,7 +24,7 @@ typedef struct {
 Image *image_new(const ImageSource *source, Code *code);
 void image_free(Image *image);
 
-/* Adds a copy of the module, and puts that in `loaded`. */
+/* Adds a copy of `module` to the image, and puts that copy in `loaded`. */
 void image_load(Image *image, const Module *module, GPtrArray *loaded);
 /* Removes the module at that index of image_modules(), and appends it to `unloaded`. */
 void image_unload(Image *image, uint32_t index, GPtrArray *unloaded);
@@ -35,21 +36,23 @@ void image_forget(Image *image, uint64_t start, uint64_t end);
 const GPtrArray *image_modules(const Image *image);
 /* Code from no file belongs to a module without a binary. */
 Module *image_module_at(const Image *image, uint64_t address);
-/* Whether it is code from a file that the program cannot write to. */
+/* Returns whether `address` is fixed code: code from a file, which the program cannot write to. */
 bool image_is_fixed(const Image *image, uint64_t address);
-/* The program is making a range writable. False if no such code is in it. */
+/* Notes that the code in a range can change from now on. Returns false if none of it was fixed. */
 bool image_unfix(Image *image, uint64_t start, uint64_t end);
 bool image_is_system_path(const char *path);
 
-/* Unused bytes after the end of some module's code, or 0. */
+/* Returns the address of `size` unused executable bytes after the end of some module's code, or
+ * 0. */
 uint64_t image_spare_code(const Image *image, uint64_t size);
 
 void image_add_role(Image *image, const Module *module, const Function *function, Role role);
-/* Makes every block end before `address`. */
+/* Makes every basic block end before `address`. */
 void image_add_boundary(Image *image, uint64_t address);
 
 /* Reads as many bytes as a pointer has. */
 bool image_read_word(Image *image, uint64_t address, uint64_t *word);
 
-/* "kernel (app.c:12)", or as much of that as is known. The caller frees it. */
+/* Returns a text such as "kernel (app.c:12)", or as much of that as is known. The caller frees
+ * it. */
 char *image_describe(const Image *image, uint64_t address);

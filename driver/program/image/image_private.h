@@ -6,17 +6,18 @@
 struct Image {
     ImageSource source;
     Code *code;
-    GPtrArray *modules; /* Module */
+    GPtrArray *modules; /* The loaded Modules. */
     Module *anonymous;
-    GHashTable *roles;       /* Function → Role bits */
-    GHashTable *boundaries;  /* addresses */
-    GHashTable *unfixed;     /* the numbers of pages */
-    GHashTable *sites;       /* address → Site */
-    GHashTable *blocks;      /* address → BasicBlock */
-    GHashTable *skipped;     /* BasicBlock → BasicBlock */
-    GHashTable *idioms;      /* address → Idiom */
-    GHashTable *after_loads; /* addresses that follow the loading of a stack pointer and a branch */
-    GHashTable *descriptors; /* address → Descriptor: the sequences that code has named */
+    GHashTable *roles;      /* Function → Role bits */
+    GHashTable *boundaries; /* The addresses before which basic blocks must end. */
+    GHashTable *unfixed;    /* The numbers of the pages whose code is no longer fixed. */
+    GHashTable *sites;      /* address → Site */
+    GHashTable *blocks;     /* address → BasicBlock */
+    GHashTable *skipped;    /* BasicBlock → BasicBlock */
+    GHashTable *idioms;     /* address → Idiom */
+    /* The addresses that follow the loading of a stack pointer and then a branch. */
+    GHashTable *after_loads;
+    GHashTable *descriptors; /* start → RseqDescriptor, for the sequences that code has named */
     GArray *sections;        /* RseqSection */
 };
 

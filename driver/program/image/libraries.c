@@ -23,9 +23,10 @@ typedef struct {
 
 /* A file whose dynamic section has been read. */
 typedef struct ElfObject {
-    const struct ElfObject *loader; /* the one that first asked for it, or NULL for the program */
+    /* The object that first asked for it, or NULL for the program. */
+    const struct ElfObject *loader;
     char *origin;
-    char *soname, *rpath, *runpath; /* each may be NULL */
+    char *soname, *rpath, *runpath; /* Each of these may be NULL. */
     GPtrArray *needed;
     uint16_t machine;
     uint8_t class;
@@ -35,9 +36,9 @@ typedef struct {
     const char *sysroot;
     char *cache;
     size_t cache_size;
-    GPtrArray *objects;   /* Object, starting with the program */
+    GPtrArray *objects;   /* The ElfObjects, starting with the program. */
     GPtrArray *libraries; /* Library */
-    GHashTable *seen;     /* the names and real paths of those */
+    GHashTable *seen;     /* The names and real paths that have been handled. */
 } LibrarySearch;
 
 static void free_object(void *data)
@@ -76,7 +77,7 @@ static void read_dynamic_section(ElfObject *object, Elf *elf, Elf_Scn *section, 
     }
 }
 
-/* Returns NULL unless it is an ELF file. */
+/* Returns NULL unless `path` is an ELF file. */
 static ElfObject *read_object(const char *path, const ElfObject *loader)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -100,7 +101,7 @@ static ElfObject *read_object(const char *path, const ElfObject *loader)
     return object;
 }
 
-/* Whether it is new. */
+/* Returns whether the name is new. */
 static bool note_name(LibrarySearch *search, const char *name)
 {
     return name && g_hash_table_add(search->seen, g_strdup(name));
@@ -158,7 +159,7 @@ static bool try_folders(LibrarySearch *search, const ElfObject *loader, const ch
     return false;
 }
 
-/* An object's DT_RPATH serves all that it leads to, unless there is a DT_RUNPATH. */
+/* An object's DT_RPATH also serves the objects that it loads, unless there is a DT_RUNPATH. */
 static bool try_rpaths(LibrarySearch *search, const ElfObject *loader, const char *name)
 {
     for (const ElfObject *owner = loader; owner && !loader->runpath; owner = owner->loader)
@@ -215,7 +216,7 @@ static void load(LibrarySearch *search, const ElfObject *loader, const char *nam
         g_ptr_array_add(search->libraries, g_memdup2(&(Library){g_strdup(name)}, sizeof(Library)));
 }
 
-/* Breadth first, as the dynamic linker goes. */
+/* Libraries are loaded breadth first, as the dynamic linker does. */
 static void load_all(LibrarySearch *search, const char *linker)
 {
     const ElfObject *program = search->objects->pdata[0];

@@ -1,4 +1,4 @@
-/* The libraries that a program would start with, found by reading files and executing none.
+/* Finds the libraries that a program would start with, by reading files and executing none.
  *
  * The search is that of ld.so(8): DT_RPATH, LD_LIBRARY_PATH, DT_RUNPATH, /etc/ld.so.cache, and then
  * the system's folders. It leaves out the builds for particular processors in glibc-hwcaps folders,
@@ -8,8 +8,8 @@
 #include "driver/symbols/binary.h"
 
 typedef struct {
-    char *name; /* as it was asked for */
-    char *path; /* of the file here, or NULL if there is none */
+    char *name; /* The name by which the library was asked for. */
+    char *path; /* Its file on this machine, or NULL if there is none. */
     bool is_system;
 } Library;
 

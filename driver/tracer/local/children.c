@@ -25,7 +25,7 @@ enum { SPAWN_TIMEOUT_US = 5 * G_USEC_PER_SEC, SEARCHED_BYTES = 64 };
 
 static const char *const executing_symbols[] = {"execve", "execveat"};
 
-/* Their children share the memory, and so the hooks. */
+/* The children of these functions share the program's memory, and so its hooks. */
 static const char *const spawning_symbols[] = {"vfork", "posix_spawn", "posix_spawnp",
                                                "pidfd_spawn", "pidfd_spawnp"};
 

@@ -11,9 +11,11 @@
 
 enum {
     WATCHED_LENGTH =
-        2, /* After so many signals in quick succession, the thread's own sending is watched. */
+        /* After so many signals in quick succession, the tracer watches whether the thread sends
+         * them itself. */
+    2,
     FLOOD_LENGTH = 4,
-    FIRST_QUEUED_SIGNAL = 32, /* These never merge, and so cannot be held back. */
+    FIRST_QUEUED_SIGNAL = 32, /* Real-time signals never merge, and so cannot be held back. */
     MIN_DELAY_US = 2000,
 };
 
@@ -28,8 +30,8 @@ static void set_length(Trace *trace, Thread *thread, uint32_t length)
     trace->filter->sees_sending = g_hash_table_find(trace->threads, is_watched, NULL) != NULL;
 }
 
-/* A thread may rely on its handler having run by the time that its own call returns, or that it
- * leaves the handler in which it sent the signal. */
+/* A signal cannot be held back if the thread may rely on its handler having run: by the time that
+ * its system call returns, or that it leaves the handler in which it sent the signal. */
 static bool may_be_awaited(Trace *trace, const Thread *thread, GPid sender)
 {
     const bool is_from_inside = sender == procfs_own_id(target_pid(trace->target));
@@ -63,7 +65,7 @@ bool floods_withhold(Trace *trace, Thread *thread, int number)
                    "signals came faster than their handler could be traced, and were held back");
         return true;
     }
-    /* One that was held back has merged with this one. */
+    /* Any signal that was held back has merged with this one. */
     *flood = (SignalFlood){number, is_soon ? flood->length : 0, now};
     set_length(trace, thread, flood->length + 1);
     return false;

@@ -91,7 +91,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     traps_start_program(trace, thread);
     if (!is_forked)
         check_privileges(trace);
-    /* The first step only leaves the system call. */
+    /* The first step only leaves the execve call. */
     const bool has_left =
         is_forked || (target_step_now(target, thread->id) && host_ready_step(target, thread->id));
     target_defer_signals(target, true); /* A forked child has its parent's handlers. */
@@ -172,7 +172,7 @@ static void leave_engine(void *id, void *thread, void *data)
         trace->engine->accept(trace->engine, thread, &stop);
 }
 
-/* No thread may be left in code of the engine's, which has traps in it. */
+/* No thread may be left in the engine's own code, which has traps in it. */
 static void try_to_detach(Trace *trace)
 {
     target_hold_threads(trace->target, true);
@@ -191,8 +191,8 @@ static int poll_platform(Trace *trace)
     return floods_poll(trace, trace->counting_ended) ? 1 : timeout_ms;
 }
 
-/* With no breakpoint left to stop it, no thread may reach LeakSanitizer's check until GDB has gone.
- */
+/* No breakpoint is left to stop a thread at LeakSanitizer's check, so if there will be one, all
+ * threads are held until GDB has detached. */
 static void release(Trace *trace)
 {
     if (!trace->result->interrupt && sanitizer_will_check(trace)) {

@@ -13,7 +13,7 @@
 static const char stop_the_world[] =
     "_ZN11__sanitizer12StopTheWorldEPFvRKNS_20SuspendedThreadsListEPvES3_";
 
-/* In a stripped runtime, the check is the function that the public one passes on to. */
+/* In a stripped runtime, the check is the function that __lsan_do_leak_check jumps to. */
 static Hook *find_check(Trace *trace, const Module *module)
 {
     const Function *public = binary_function_by_symbol(module->binary, "__lsan_do_leak_check");
@@ -44,7 +44,7 @@ bool sanitizer_will_check(const Trace *trace)
     return g_hash_table_find(trace->hooks, checks_leaks, NULL) != NULL;
 }
 
-/* Only its messages show a runtime that was linked in and then stripped. */
+/* A runtime that was linked in and then stripped can only be recognised by its messages. */
 static bool has_stripped_runtime(const Module *module)
 {
     static const char message[] = "LeakSanitizer has encountered a fatal error";

@@ -1,5 +1,5 @@
-/* Lets go of a program before LeakSanitizer checks it. The check stops the program's threads with
- * ptrace, which fails while GDB has them. */
+/* Detaches from a program before LeakSanitizer checks it. The check stops the program's threads
+ * with ptrace, which fails while GDB has them. */
 #pragma once
 
 #include "driver/tracer/hooks.h"

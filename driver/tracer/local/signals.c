@@ -20,7 +20,7 @@
 #include "driver/tracer/thread.h"
 
 enum {
-    FLOOD_US = 500, /* a thread that is stopped again so soon has hardly run */
+    FLOOD_US = 500, /* A thread that is stopped again so soon has hardly run. */
     MIN_DELAY_US = 5000,
     BELOW_RED_ZONE = 1024,
 };
@@ -55,12 +55,12 @@ bool signals_receive(Trace *trace, Thread *thread, int number)
     return thread->signal.is_caught || host_undo_interruption(trace->target, thread->id);
 }
 
-/* What the calls below read and write, on the thread's stack. */
+/* The data that the injected calls read and write, which is put on the thread's stack. */
 typedef struct {
     uint64_t set;
     struct timespec no_time;
     siginfo_t info;
-    struct itimerspec timer; /* an itimerval has the same layout */
+    struct itimerspec timer; /* An itimerval has the same layout. */
 } CallArguments;
 
 typedef struct {
@@ -93,7 +93,8 @@ static bool take_pending(Injection *injection)
                 AT(injection, no_time), sizeof injection->arguments.set) > 0;
 }
 
-/* False if the signal that was taken is not a timer's. */
+/* Makes a timer fire after `delay_us`. Returns false if the signal that was taken is not a
+ * timer's. */
 static bool postpone(Injection *injection, int64_t delay_us)
 {
     const siginfo_t info = injection->arguments.info;
@@ -117,8 +118,9 @@ static bool postpone(Injection *injection, int64_t delay_us)
     return true;
 }
 
-/* If the timer has fired again before its handler is done, the program would never get any further.
- * That signal is taken back, and comes after the program has had as long as the handler took. */
+/* If a timer has fired again before its handler is done, the program would never get any further.
+ * That signal is taken back, and the timer is set to fire after twice the time that the handler
+ * took. */
 bool signals_leave_handler(Trace *trace, const Thread *thread)
 {
     const Scope *scope = thread_top_scope(thread);
@@ -136,7 +138,7 @@ bool signals_leave_handler(Trace *trace, const Thread *thread)
                    "a timer fired faster than its handler could be traced, and was held back");
         const int code = injection.arguments.info.si_code;
         const struct timespec interval = injection.arguments.timer.it_interval;
-        /* A periodic one may have fired once more before it was postponed. */
+        /* A periodic timer may have fired once more before it was postponed. */
         if ((!interval.tv_sec && !interval.tv_nsec) || !take_pending(&injection) ||
             injection.arguments.info.si_code == code)
             return injection.sound;

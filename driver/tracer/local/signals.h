@@ -5,7 +5,7 @@
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-/* Comes first at a stop for a signal. */
+/* Call this first at a stop for a signal. */
 bool signals_receive(Trace *trace, Thread *thread, int number);
-/* For a thread that is about to call rt_sigreturn. */
+/* Call this for a thread that is about to call rt_sigreturn. */
 bool signals_leave_handler(Trace *trace, const Thread *thread);

@@ -18,7 +18,7 @@
 
 enum { MAX_MAIN_STACK = 1 << 30 };
 
-/* glibc keeps it in a variable for debuggers. */
+/* glibc keeps the size of a thread's descriptor in a variable for debuggers. */
 static uint32_t descriptor_size(const Trace *trace, const Module *module)
 {
     const Variable *variable =
@@ -29,7 +29,7 @@ static uint32_t descriptor_size(const Trace *trace, const Module *module)
     return size;
 }
 
-/* The room that a thread's own data takes below the thread pointer. */
+/* Returns the room that a thread's own data takes below the thread pointer. */
 static uint64_t thread_storage_size(const Trace *trace)
 {
     const GPtrArray *modules = image_modules(trace->image);

@@ -5,11 +5,12 @@
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-/* `pointer` is the thread pointer, or 0 for the stack that the program starts on. */
+/* Finds a thread's stack. `pointer` is the thread pointer, or 0 for the stack that the program
+ * starts on. */
 void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t pointer);
 /* Implements Platform.find_stack. It only looks once for each thread. */
 bool stacks_find_own(Trace *trace, Thread *thread, const uint64_t *unused);
-/* A StackAnnouncer, for /proc/PID/cmdline, environ and auxv. The kernel refuses if it was built
- * without CONFIG_CHECKPOINT_RESTORE. */
+/* This StackAnnouncer keeps /proc/PID/cmdline, environ and auxv right. The kernel refuses if it was
+ * built without CONFIG_CHECKPOINT_RESTORE. */
 bool stacks_tell_kernel(Trace *trace, const Thread *thread, const InitialStack *stack, uint64_t sp,
                         uint64_t shift);

@@ -20,7 +20,7 @@ enum {
     MAX_LIBRARIES = 4096,
     MAX_NAME = 512,
     VDSO_SIZE = 8 * MACHINE_PAGE,
-    HEADER_SIZE = 1024, /* reaches past the build id */
+    HEADER_SIZE = 1024, /* This reaches past the build id. */
     CHUNK = 256,
 };
 
@@ -57,7 +57,8 @@ bool remote_verify(void *context, uint64_t address)
         return true;
     const uint64_t offset = address - module->bias;
     const Function *function = binary_function_at(module->binary, offset);
-    /* By the function where possible: tools patch checksums into the data of firmware. */
+    /* Only the function is compared where possible, since tools patch checksums into firmware's
+     * data. */
     const uint64_t start = function ? function->address : offset;
     return !g_hash_table_add(trace->verified, GSIZE_TO_POINTER(module->bias + start)) ||
            compare(trace, module, start, function ? function->size : CHUNK);
@@ -77,8 +78,8 @@ static bool is_loaded(const Trace *trace, const Binary *binary, uint64_t bias, G
 
 typedef struct {
     Trace *trace;
-    GPtrArray *present; /* Module: those that were there before, and still are */
-    GArray *fresh;      /* Module */
+    GPtrArray *present; /* The Modules that were loaded before, and still are. */
+    GArray *fresh;      /* The new Modules, by value. */
 } ModuleList;
 
 static void note_module(ModuleList *list, Module module)
@@ -142,8 +143,9 @@ static void note_vdso(ModuleList *list, uint64_t address)
     note_module(list, (Module){binary, address, .is_system = true, .is_vdso = true});
 }
 
-/* The dynamic section of an executable has an entry DT_DEBUG, which comes to point to <link.h>'s
- * struct r_debug. All that is read of these is words. */
+/* Returns the address of the first struct link_map. The executable's dynamic section has an entry
+ * DT_DEBUG, which the dynamic linker points at <link.h>'s struct r_debug. All the fields that are
+ * read are the size of a pointer. */
 static uint64_t first_link(Trace *trace, uint64_t dynamic)
 {
     const uint32_t word = trace->convention->pointer_size;
@@ -166,7 +168,7 @@ static void note_libraries(ModuleList *list, uint64_t link, uint64_t linker_base
             !image_read_word(trace->image, link + 3 * word, &link))
             return;
         target_read(trace->target, name_at, name, MAX_NAME);
-        /* The first is the executable, and the vDSO has no folder. */
+        /* The first entry is the executable, and the vDSO's name has no folder. */
         if (i > 0 && strchr(name, '/') && bias != linker_base)
             note_library(list, name, bias);
     }

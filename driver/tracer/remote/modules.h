@@ -8,6 +8,6 @@
 /* Implements Platform.find_modules. */
 void remote_find_modules(Trace *trace, const Thread *thread, GPtrArray *loaded,
                          GPtrArray *unloaded);
-/* Fails the target if the user's server has other code in that function than the file has.
- * `context` is the Trace. */
+/* Implements ImageSource.verify, with the Trace as `context`. It fails the target if the function
+ * at `address` differs between the file and the user's server. */
 bool remote_verify(void *context, uint64_t address);

@@ -15,7 +15,7 @@
 
 enum { MAX_MAIN_STACK = 1 << 30, MAX_FRAME = 1 << 20 };
 
-/* Whether no variable lies from `low` up to `high`. */
+/* Returns whether no variable lies from `low` up to `high`. */
 static bool is_vacant(const Trace *trace, uint64_t low, uint64_t high)
 {
     const Module *program = image_modules(trace->image)->pdata[0];

@@ -1,12 +1,12 @@
-/* Tells the sink where a remote thread's stack is: it is what the stack pointer was seen to cover.
- */
+/* Tells the sink where a remote thread's stack is, which is taken to be the range that its stack
+ * pointer was seen to cover. */
 #pragma once
 
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-/* The thread is about to use its stack from `sp` down to `lowest`. With `callers`, that may be
- * another stack than before. */
+/* Notes that the thread is about to use its stack from `sp` down to `lowest`. If `callers` is
+ * given, that may be another stack than before. */
 void stacks_extend(Trace *trace, Thread *thread, uint64_t sp, uint64_t lowest,
                    const Callers *callers);
 /* Implements Platform.find_stack. */

@@ -9,12 +9,13 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
-enum { MAX_CALLS_AT_SP = 4 };                       /* the least alignment of a stack */
-#define LEAST_EXCEPTION_RETURN UINT64_C(0xffffff00) /* what a Cortex-M handler finds in lr */
+enum { MAX_CALLS_AT_SP = 4 }; /* This is the least alignment of a stack. */
+/* A Cortex-M handler finds at least this in lr. */
+#define LEAST_EXCEPTION_RETURN UINT64_C(0xffffff00)
 
 typedef struct {
     uint64_t sp, return_address;
-    bool was_stepped; /* so the link below it is that of the function which made it */
+    bool was_stepped; /* The call was stepped, so the entry below it is that of its caller. */
 } OpenCall;
 
 static OpenCall *top_call(const Thread *thread)
@@ -24,8 +25,9 @@ static OpenCall *top_call(const Thread *thread)
                : NULL;
 }
 
-/* Drops the links of the signal handlers that `sp` has left, and tells how many belong to the code
- * that is still interrupted. An alternate stack may lie above that code's. */
+/* Drops the calls of the signal handlers that `sp` has left, and returns how many calls belong
+ * to code that is still interrupted. Those must be kept, even if an alternate stack lies above
+ * theirs. */
 static uint32_t count_interrupted(Thread *thread, uint64_t sp)
 {
     for (uint32_t i = thread->scopes->len; i-- > 0;) {
@@ -87,7 +89,8 @@ FunctionEntry link_stack_enter(Trace *trace, Thread *thread, const Registers *re
     return (FunctionEntry){level(thread, link.sp), link.return_address};
 }
 
-/* A jump table or a tail call, and not longjmp or the landing of an exception. */
+/* Returns true for a jump through a table or a tail call, and false for longjmp or the landing of
+ * an exception. */
 static bool stays_in_frame(const Trace *trace, const Site *from, uint64_t pc)
 {
     if (!from || from->instruction.flow == FLOW_RETURN)
@@ -113,7 +116,8 @@ uint64_t link_stack_follow(const Trace *trace, Thread *thread, const Site *from,
 {
     if (trace->convention->link == REGISTER_NONE)
         return sp;
-    /* It may lead to another stack, or straight into the next handler. */
+    /* The return from a Cortex-M exception may lead to another stack, or straight into the next
+     * handler. */
     if (leaves_exception(trace, thread, from)) {
         sp = top_call(thread)->sp;
         drop_below(thread, sp + 1);

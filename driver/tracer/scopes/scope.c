@@ -14,11 +14,11 @@
 #include "driver/tracer/thread.h"
 #include "driver/tracer/variation.h"
 
-/* While a call runs on a higher stack, the sink has its callers' frames this much further up. */
+/* While a call runs on a higher stack, its callers' frames are moved this much further up for the
+ * sink, so that they do not seem to have ended. */
 #define RAISE (UINT64_C(1) << 62)
 
-/* Stacks are taken to be larger than this, so that a shorter jump outwards stays on the same one.
- */
+/* Stacks are taken to be larger than this, so a shorter jump outwards stays on the same one. */
 enum { LEAST_STACK_SIZE = 16 << 10 };
 
 static void push(Thread *thread, Scope scope)
@@ -82,7 +82,8 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
     /* Freeing has no result to wait for, but a thread that is followed needs a scope to be in. */
     if (allocator->kind == ALLOCATOR_FREES && (!thread->follows_calls || thread->scopes->len > 0))
         return;
-    /* The same call seen again after a signal, or an earlier one that ended in an exception. */
+    /* An old scope at this stack pointer is the same call seen again after a signal, or an earlier
+     * one that ended in an exception. */
     for (uint32_t i = thread->scopes->len; i-- > 0;) {
         const Scope *old = thread_scope_at(thread, i);
         if (old->kind == SCOPE_ALLOCATOR && old->sp == call->sp &&
@@ -92,7 +93,7 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
     push(thread, *call);
 }
 
-/* With its terminator. */
+/* The size includes the terminator. */
 static uint64_t string_size(Trace *trace, uint64_t address)
 {
     char bytes[256];
@@ -208,7 +209,7 @@ void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64
     }
 }
 
-/* The landing is all 0 if the thread did not come back from it. */
+/* The destination is all 0 if the thread never came back from the scope. */
 static void leave_top(Trace *trace, Thread *thread, const Destination *destination)
 {
     const uint64_t pc = destination->pc;
@@ -234,8 +235,8 @@ static void leave_top(Trace *trace, Thread *thread, const Destination *destinati
         scope_emit_region_event(trace, thread, EVENT_REGION_RESUME, sp);
 }
 
-/* Whether a transfer that was not the region's own return has led to another stack, and not to one
- * of the region's callers as an exception does. */
+/* Returns whether a jump out of the region has led to another stack, and not to one of the region's
+ * callers as an exception does. */
 static bool is_lost(const Trace *trace, const Thread *thread, const Scope *region, uint64_t sp)
 {
     if (sp == link_stack_after_return(trace, region->sp) || !trace->platform->knows_stacks)

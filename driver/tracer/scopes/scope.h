@@ -7,8 +7,8 @@
 /* Where a return or an indirect jump has led. */
 typedef struct {
     uint64_t pc, sp, result;
-    /* What an allocator has stored, or the size of the string that it has copied. NULL if that can
-     * still be read. */
+    /* This points to what an allocator has stored, or to the size of the string that it has copied.
+     * It is NULL if that can still be read from the program. */
     const uint64_t *stored;
 } Destination;
 
@@ -18,22 +18,24 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);
 void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to);
 /* `sp` points to the signal's context, and `low` is the base of the alternate stack or 0. */
 void scope_enter_handler(Trace *trace, Thread *thread, uint64_t sp, uint64_t low);
-/* The thread is not counted until a transfer leaves its stack pointer above `sp`. */
+/* Pauses the thread's counting until a jump or return leaves its stack pointer above `sp`. */
 void scope_enter_uncounted(Trace *trace, Thread *thread, uint64_t sp);
-/* The same until the dynamic linker jumps to the symbol, with the stack pointer at `sp` again. */
+/* Pauses it until the dynamic linker jumps to the symbol, with the stack pointer at `sp` again. */
 void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp);
-/* For a thread that was stepped through a call. Lookups take thousands of steps otherwise. */
+/* Call this after stepping a call. If the dynamic linker made it during a lookup, it is run
+ * natively, since a lookup takes thousands of steps. */
 void scope_note_call(const Trace *trace, Thread *thread, const Site *call, uint64_t sp);
-/* For a thread about to make a call from `sp`. It does nothing if that is within the top scope. */
+/* Call this before a thread makes a call from `sp`. It does nothing if that is within the top
+ * scope. */
 void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp);
-/* The frames from `low` up to `high`, in the suspended `scopes`, now lie `distance` further up. */
+/* Notes that the frames from `low` up to `high`, in the suspended `scopes`, now lie `distance`
+ * further up. */
 void scope_move_stack(Trace *trace, const Thread *thread, GArray *scopes, uint64_t low,
                       uint64_t high, uint64_t distance);
-/* Marks the run as incomplete, since a region has gone to `pc` on a stack where it is not followed.
- */
+/* Marks the run as incomplete, since a region has gone to `pc` on a stack that is not followed. */
 void scope_report_lost(Trace *trace, uint64_t pc);
-/* Ends the scopes that a transfer has left. */
+/* Ends the scopes that a jump or return has left. */
 void scope_unwind(Trace *trace, Thread *thread, const Destination *destination);
 void scope_leave_all(Trace *trace, Thread *thread);
-/* Sends an EVENT_REGION event for the region that the thread counts in, if it does. */
+/* Sends an EVENT_REGION event for the region in which the thread is counted, if there is one. */
 void scope_emit_region_event(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp);

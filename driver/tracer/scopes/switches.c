@@ -26,8 +26,8 @@
 static const char *const switch_symbols[] = {"swapcontext", "setcontext", "jump_fcontext",
                                              "ontop_fcontext"};
 
-/* Go's runtime leaves a goroutine through these. It comes back at their return address, perhaps in
- * another thread and with its stack moved. */
+/* Go's runtime leaves a goroutine through these functions. The goroutine comes back at their return
+ * address, perhaps in another thread and with its stack moved. */
 static const char *const yielding_symbols[] = {"runtime.mcall", "runtime.morestack",
                                                "runtime.morestack.abi0"};
 static const char *const preempting_symbols[] = {"runtime.asyncPreempt",
@@ -45,11 +45,11 @@ typedef struct {
 typedef struct {
     uint64_t pc, sp;
     GArray *scopes, *link_stack;
-    uint64_t return_address; /* of swapcontext, if that is not `pc` */
+    uint64_t return_address; /* The return address of swapcontext, if that is not `pc`. */
     bool was_interrupted;
-    Registers registers; /* at that time */
+    Registers registers; /* The registers at that interruption. */
     UnfinishedInstruction unfinished;
-    Goroutine goroutine; /* all 0 for any other stack */
+    Goroutine goroutine; /* This is all 0 for any other kind of stack. */
 } SuspendedStack;
 
 void switches_free_suspended(void *suspended)
@@ -89,8 +89,8 @@ bool switches_await_handler(const Trace *trace)
     return false;
 }
 
-/* After a handler that never returned, another call may come by the same place. A system call that
- * was interrupted gets its result only now. */
+/* Compares the registers, since after a handler that never returned, another call may come by the
+ * same place. The result is left out, because an interrupted system call only gets that now. */
 static bool is_restored(Trace *trace, const Thread *thread, const SuspendedStack *suspended)
 {
     const Registers *now = thread_mode(thread) == MODE_NATIVE
@@ -111,7 +111,8 @@ static bool read_goroutine(Trace *trace, const Thread *thread, Goroutine *gorout
     return registers != NULL;
 }
 
-/* If the thread has come back to the parked goroutine, moves the scopes along with its stack. */
+/* Returns whether the thread has come back to the suspended goroutine. If so, the scopes are moved
+ * along with its stack. */
 static bool is_goroutine_back(Trace *trace, const Thread *thread, SuspendedStack *suspended,
                               uint64_t sp)
 {
@@ -171,8 +172,8 @@ static bool is_setcontext(const Function *function)
     return function && g_str_has_suffix(function->symbol, "setcontext");
 }
 
-/* A stack pointer alone cannot tell a switch from a return: one stack may be an array on another.
- */
+/* A stack pointer alone cannot tell a switch from a return, as one stack may be an array on
+ * another. */
 void switches_finish(Trace *trace, Thread *thread, const Site *from, uint64_t pc, uint64_t sp)
 {
     const uint64_t context = thread->switch_return.context;
@@ -263,8 +264,8 @@ void switches_hook_module(Trace *trace, const Module *module)
                                "symbols, so calls may have been cut short");
 }
 
-/* A panic that is recovered goes on in another frame than the one that yields. It is followed
- * there. */
+/* A recovered panic goes on in another frame than the one that yields, so it is followed there and
+ * not suspended. */
 static bool is_recovery(const Trace *trace, uint64_t pc, uint64_t return_address)
 {
     const Module *module = image_module_at(trace->image, pc);

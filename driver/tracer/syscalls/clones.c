@@ -17,7 +17,7 @@
 #include "driver/tracer/syscalls/running_alone.h"
 #include "driver/tracer/thread.h"
 
-/* The words of clone3's argument, and of the thread's call.data. */
+/* These index the words of clone3's argument, and of the thread's call.data. */
 enum { WORD_FLAGS = 0, WORD_EXIT_SIGNAL = 4, DATA_FLAGS = 0, DATA_AS_GIVEN };
 
 static bool makes_vm_child(uint64_t flags)
@@ -39,8 +39,9 @@ static void keep_hook(void *address, void *value, void *data)
                           "outside the region in that time count as 'other'");
 }
 
-/* GDB takes it for the child of a fork, and so takes the breakpoints out of what is also the
- * parent's memory. They cannot come back while the child might run into them. */
+/* GDB takes a child with CLONE_VM and SIGCHLD for that of a fork, and so removes the breakpoints
+ * from what is also the parent's memory. They cannot come back while the child might run into them,
+ * so the hooks that begin regions move to debug registers. */
 static void expect_vm_child(Trace *trace)
 {
     g_hash_table_foreach(trace->hooks, keep_hook, trace);
@@ -54,7 +55,7 @@ static bool set_flags(Trace *trace, const Thread *thread, uint64_t flags)
                : target_set_register(trace->target, thread->id, host.call_arguments[0], flags);
 }
 
-/* A child that GDB does not hear of would die at the first breakpoint, unless they are all out
+/* A child that GDB does not hear of would die at the first breakpoint, so they are all taken out
  * while its memory is copied. */
 bool clones_before(Trace *trace, Thread *thread)
 {

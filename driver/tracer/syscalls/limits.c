@@ -32,7 +32,7 @@ static uint64_t total_size(const GArray *mappings, bool ours)
     return size;
 }
 
-/* A child has to be stopped until it has its own limit. */
+/* Forks are caught from now on, since a child has to be stopped until it has its own limit back. */
 static void set_excess(Trace *trace, uint64_t size)
 {
     if (size && !trace->limit_excess && !trace->options->follow)
@@ -71,7 +71,8 @@ void limits_start_program(Trace *trace)
                    size >> 20);
 }
 
-/* The arguments that point to the new limit and to the old one; 0 for none. */
+/* Finds the indices of the arguments that point to the new limit and to the old one; 0 means
+ * none. */
 static void find_limits(Trace *trace, const SystemCall *call, uint32_t *new, uint32_t *old)
 {
     const GPid pid = (GPid)call->arguments[0];
@@ -90,7 +91,7 @@ static bool shift_limit(Trace *trace, uint64_t from, uint64_t to, uint64_t by)
     return target_write(trace->target, to, &limit, sizeof limit);
 }
 
-/* A limit cannot be raised again, so the call is given a higher one. */
+/* A hard limit cannot be raised afterwards, so the call itself is given a higher one. */
 bool limits_before(Trace *trace, Thread *thread)
 {
     const SystemCall *call = &thread->call.made;
@@ -124,7 +125,7 @@ static bool lock_own_mappings(Trace *trace, const Thread *thread, uint64_t flags
         total_size(mappings, false) > limit.rlim_cur)
         return true;
     int64_t result = 0;
-    /* This comes first, as it unlocks what is mapped. */
+    /* MCL_FUTURE is set first, since that call unlocks what is mapped. */
     if (flags & MCL_FUTURE &&
         !target_system_call(target, thread->id, SYS_mlockall,
                             (const uint64_t[6]){flags & ~(uint64_t)MCL_CURRENT}, &result))

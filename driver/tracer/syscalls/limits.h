@@ -5,10 +5,11 @@
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-/* Comes once the engine has started in a new program, which may have been given a limit. */
+/* Call this once the engine has started in a new program, which may have inherited a limit. */
 void limits_start_program(Trace *trace);
 
-/* Around a call that concerns RLIMIT_AS, and after mlockall. */
+/* Call these two before and after a call that concerns RLIMIT_AS, and the second after mlockall
+ * too. */
 bool limits_before(Trace *trace, Thread *thread);
 bool limits_after(Trace *trace, Thread *thread, int64_t result);
 /* Gives a child, or a program that is no longer traced, the limit that was asked for. */

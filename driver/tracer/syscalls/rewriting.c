@@ -22,7 +22,7 @@
 typedef struct {
     Trace *trace;
     uint64_t start, end;
-    bool is_replaced;  /* by the call itself */
+    bool is_replaced;  /* The call itself replaces the code. */
     bool is_writable;  /* The program can change it afterwards, with no further call. */
     bool stays_usable; /* It can still be read and run. */
 } CodeChange;
@@ -87,8 +87,9 @@ static CodeChange describe(Trace *trace, const Thread *thread, const SystemCall 
     return change;
 }
 
-/* Its first bytes may be among those that change, so a hook may take one byte at most. One that
- * begins regions takes none if the change will not be seen. */
+/* A hooked function's first bytes may be among those that change, so a patch becomes a breakpoint,
+ * which takes only one. If the change will not be seen, a hook that begins regions moves to a debug
+ * register, and takes none. */
 static void make_hook_safe(void *address, void *value, void *data)
 {
     const CodeChange *change = data;

@@ -32,8 +32,8 @@ void seed_fill(Trace *trace, Thread *thread, uint64_t buffer, int64_t count)
     g_free(bytes);
 }
 
-/* The vDSO's getrandom takes a new key whenever the kernel does. Once its name is spoilt, the C
- * library makes the system call instead. */
+/* The vDSO's getrandom takes a new key whenever the kernel does, so it cannot be seeded. Once its
+ * name is overwritten, the C library makes the system call instead. */
 static void hide_vdso_random(Trace *trace, const Thread *thread)
 {
     static const char name[] = "getrandom";

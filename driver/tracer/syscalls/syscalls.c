@@ -33,7 +33,8 @@ typedef struct {
     SyscallWrapper wrapper;
 } NamedWrapper;
 
-/* madvise is left out. Every thread calls it as it ends, and would have to stop for a context. */
+/* madvise is left out, because every thread calls it as it ends, and would have to stop to be given
+ * a context of the fast engine. */
 static const NamedWrapper wrappers[] = {
     {"mprotect", {SYS_mprotect}},
     {"pkey_mprotect", {SYS_pkey_mprotect}},
@@ -127,7 +128,8 @@ void syscalls_hook_module(Trace *trace, const Module *module)
     }
 }
 
-/* These get breakpoints, since threads may be running them. */
+/* Hooks that are added late get breakpoints and not patches, since threads may be running the
+ * code. */
 static void hook_late(Trace *trace, const NamedWrapper *named, size_t count)
 {
     const GPtrArray *modules = image_modules(trace->image);
@@ -165,7 +167,7 @@ bool syscalls_read(Trace *trace, const Thread *thread, SystemCall *call)
                                        call->arguments);
 }
 
-/* Empty if it cannot be read. */
+/* The path is left empty if it cannot be read. */
 static void read_path(Trace *trace, uint64_t address, char path[PATH_MAX])
 {
     path[target_read(trace->target, address, path, PATH_MAX - 1)] = '\0';
@@ -193,7 +195,8 @@ bool syscalls_enter_wrapper(Trace *trace, Thread *thread, const Hook *hook)
                         arguments))
         return false;
     wrapper_call(*hook->wrapper, arguments, &call);
-    /* A thread cannot be resumed at a patch, which would only bring it back. */
+    /* At a patch the wrapper is always followed, since resuming the thread there would only bring
+     * it back. */
     if (target_has_breakpoint(trace->target, hook->address) && !syscalls_is_wanted(trace, &call))
         return true;
     const Registers *registers =

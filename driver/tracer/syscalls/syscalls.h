@@ -1,8 +1,8 @@
-/* Has the trace see the few system calls that bear on it: see syscall_filter.h.
+/* Handles the few system calls that affect the tracing, which syscall_filter.h picks out.
  *
  * A thread that is followed is stepped through such a call. One that runs natively is followed from
- * the C library's function for that call until the function returns. Functions that return false
- * have left the thread to its next stop. */
+ * the C library's wrapper for that call until the wrapper returns. Functions that return false have
+ * left the thread to its next stop. */
 #pragma once
 
 #include "driver/tracer/hooks.h"
@@ -10,15 +10,15 @@
 #include "driver/tracer/syscall_filter.h"
 #include "driver/tracer/thread.h"
 
-/* Comes at each exec. */
+/* Call this at each exec. */
 void syscalls_start_program(Trace *trace);
-/* From now on the filter is kept at `place`; NULL takes it back. */
+/* Moves the filter to `place`, or with NULL back into the Trace. */
 void syscalls_move_filter(Trace *trace, SyscallFilter *place);
 void syscalls_watch_code(Trace *trace, CodeRange range);
 void syscalls_unwatch_code(Trace *trace, uint64_t start, uint64_t end);
 
 void syscalls_hook_module(Trace *trace, const Module *module);
-/* For a thread at a hook that has a wrapper. */
+/* Call this for a thread at a hook that has a wrapper. */
 bool syscalls_enter_wrapper(Trace *trace, Thread *thread, const Hook *hook);
 
 /* These are for a thread that stands at a system call instruction. */

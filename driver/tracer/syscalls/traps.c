@@ -21,7 +21,7 @@
 
 #define TRAP_BIT (UINT64_C(1) << (SIGTRAP - 1))
 
-enum { MASK_SIZE = sizeof(uint64_t), IGNORED = 1 /* SIG_IGN */ };
+enum { MASK_SIZE = sizeof(uint64_t), IGNORED = 1 /* This is SIG_IGN. */ };
 
 static bool has_handler(const Trace *trace)
 {
@@ -80,9 +80,9 @@ bool traps_repair(Trace *trace, Thread *thread)
     if (is_caught == has_handler(trace))
         return true;
     SignalAction action = trace->trap_action;
-    /* It may have been the trap of another thread that is stopped. */
+    /* The trap that dropped the handler may have been that of another stopped thread. */
     const bool is_own = !is_caught && !procfs_has_other_stopped(task);
-    /* The kernel takes such a handler away when it runs it, and the program may have done so. */
+    /* The kernel drops a handler with SA_RESETHAND when it runs it, which may be what happened. */
     const bool was_reset = action.flags & SA_RESETHAND && thread->signal.number == SIGTRAP;
     if (!is_caught && (was_reset || (is_own && thread->stop.kind == STOP_SIGNAL))) {
         set_action(trace, &(SignalAction){0});
@@ -106,7 +106,7 @@ bool traps_withhold(Trace *trace, Thread *thread)
     return true;
 }
 
-/* The call may put its old value in the same place. */
+/* The new value is read beforehand, since the call may put the old one in the same place. */
 void traps_before(Trace *trace, Thread *thread)
 {
     G_STATIC_ASSERT(sizeof thread->call.data >= sizeof(SignalAction));

@@ -26,10 +26,11 @@ enum { NEAR_SIZE = 2 << 20, ALIGNMENT = 16, LAST_ERROR = 4095 };
 #define FIXED_SIZE (ARENA_CONTEXTS - ARENA_CODE)
 /* A forked child needs only the runtime, through which it passes at each hook. */
 #define INHERITED_SIZE (64 << 10)
-/* Room for this many threads at once. The file is sparse, and is mapped as they come. */
+/* The file has room for 32,768 threads at once. It is sparse, and each context is mapped on
+ * demand. */
 #define FILE_SIZE (FIXED_SIZE + (INT64_C(1) << 15) * CONTEXT_SIZE)
 
-/* A system call by the program. False with errno set if it fails. */
+/* Has the program make a system call. Returns false, with errno set, if the call fails. */
 static bool call(Arena *arena, uint32_t thread, uint64_t number, const uint64_t arguments[6],
                  uint64_t *result)
 {
@@ -50,7 +51,8 @@ static bool map(Arena *arena, uint32_t thread, uint64_t file, uint64_t address, 
                 MAP_SHARED | MAP_FIXED_NOREPLACE, file, offset);
 }
 
-/* Just below the executable and just above the libraries, where nothing grows. */
+/* Maps the near spaces just below the executable and just above the libraries, where nothing
+ * grows. */
 static void map_near(Arena *arena, uint32_t thread, uint64_t file, const GArray *mappings)
 {
     uint64_t places[ARENA_NEAR_SPACES] = {g_array_index(mappings, Mapping, 0).start - NEAR_SIZE};
@@ -74,7 +76,7 @@ static bool open_file(Arena *arena, uint64_t file)
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", target_pid(arena->target), (int)file);
     arena->file = open(path, O_RDWR | O_CLOEXEC);
     if (arena->file >= 0 && limit.rlim_cur < FILE_SIZE) {
-        errno = EFBIG; /* to try would raise a signal */
+        errno = EFBIG; /* Growing the file past the limit would raise SIGXFSZ. */
         return false;
     }
     if (arena->file < 0 || ftruncate(arena->file, FILE_SIZE) != 0)
@@ -90,7 +92,8 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
     const int32_t pid = target_pid(arena->target);
     const int32_t own_pid = procfs_own_id(pid);
     g_autoptr(GArray) mappings = procfs_mappings(pid);
-    if (procfs_mapping_at(mappings, ARENA_PRIVATE)) /* a forked child has its parent's */
+    /* A forked child still has its parent's arena. */
+    if (procfs_mapping_at(mappings, ARENA_PRIVATE))
         CALL(arena, thread, NULL, SYS_munmap, ARENA_PRIVATE, FILE_SIZE);
     if (mappings->len == 0 || !open_file(arena, file) ||
         !map(arena, thread, file, ARENA_SHARED, ARENA_CONTEXTS - ARENA_SHARED,
@@ -166,7 +169,8 @@ void arena_set_flag(const Arena *arena, uint32_t offset)
     target_write(arena->target, ARENA_PRIVATE + offset, &(bool){true}, sizeof(bool));
 }
 
-/* glibc turns it on before the program's own code runs, if a tunable asks for that. */
+/* glibc turns the shadow stack on before the program's own code runs, if a tunable asks for
+ * that. */
 static bool will_have_shadow_stack(GPid pid)
 {
     g_autofree char *processor = NULL;
@@ -214,7 +218,7 @@ void arena_free(Arena *arena)
     g_free(arena);
 }
 
-/* The program has closed the file, but can still make its mapping longer. */
+/* The program has closed the arena's file, but mremap can still make its mapping longer. */
 static ThreadContext *map_context(Arena *arena, uint32_t thread)
 {
     const uint64_t self = ARENA_CONTEXTS + (uint64_t)arena->contexts->len * CONTEXT_SIZE;

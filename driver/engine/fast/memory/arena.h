@@ -1,4 +1,6 @@
-/* Our side of the memory in shared.h: maps it into a program, and hands it out. */
+/* The arena is the memory that stepcount shares with the program; runtime/shared.h has its
+ * layout. This module maps it into the program, and allocates code, contexts and directory nodes
+ * from it. */
 #pragma once
 
 #include "driver/engine/fast/runtime/shared.h"
@@ -6,8 +8,8 @@
 
 /* Executable memory that is filled from the bottom up. */
 typedef struct {
-    uint64_t address; /* in the program, of the next free byte */
-    uint8_t *bytes;   /* the same byte for us */
+    uint64_t address; /* The next free byte, as the program addresses it. */
+    uint8_t *bytes;   /* The same byte, as stepcount addresses it. */
     uint64_t left;
 } CodeSpace;
 
@@ -19,28 +21,34 @@ typedef struct {
     uint8_t *code;
     SharedState *shared;
     CodeSpace space;
-    CodeSpace near[ARENA_NEAR_SPACES]; /* within a jump of the executable, and of the libraries */
-    GPtrArray *contexts;               /* ThreadContext: all that are mapped */
+    /* These hold trampolines. One is within a 32-bit jump of the executable, the other of the
+     * libraries. */
+    CodeSpace near[ARENA_NEAR_SPACES];
+    GPtrArray *contexts; /* Every ThreadContext that is mapped. */
+    /* The mapped contexts that no thread is using. */
     GPtrArray *spare;
 } Arena;
 
-/* `thread` stands at a new program's first instruction. The error says what was denied. */
+/* Maps an arena into a new program, using `thread`, which stands at the first instruction. On
+ * failure, the error says what the system denied. */
 Arena *arena_new(Target *target, uint32_t thread, GError **error);
 void arena_free(Arena *arena);
 
-/* Clears the gs of a stopped thread if it points to a context, which it may have inherited. */
+/* Clears the gs base of a stopped thread if it points to a context. A new thread inherits that from
+ * its creator. */
 bool arena_clear_gs(const Arena *arena, uint32_t thread);
-/* Sets one of the bytes of the page at ARENA_PRIVATE. */
+/* Sets the flag at `offset` in the page at ARENA_PRIVATE. */
 void arena_set_flag(const Arena *arena, uint32_t offset);
 
-/* A context with an empty ring and zero counters, or NULL if `thread` could not map one. */
+/* Returns a context with an empty ring and zero counters, or NULL if `thread` could not map one. */
 ThreadContext *arena_take_context(Arena *arena, uint32_t thread);
-/* Maps contexts for so many more threads, while the program still allows that. */
+/* Maps contexts for `count` more threads, while the program is still allowed to map memory. */
 void arena_reserve_contexts(Arena *arena, uint32_t thread, uint32_t count);
 void arena_return_context(Arena *arena, ThreadContext *context);
+/* Wakes the context's thread if it is waiting in the runtime. */
 void arena_wake(ThreadContext *context);
 
-/* Our pointer to an address in the code, or in a context. */
+/* These two translate an address in the program to stepcount's pointer to the same byte. */
 static inline uint8_t *arena_code_at(const Arena *arena, uint64_t address)
 {
     return arena->code + (address - ARENA_CODE);
@@ -51,11 +59,13 @@ static inline void *context_at(ThreadContext *context, uint64_t address)
     return (uint8_t *)context + (address - context->self);
 }
 
+/* Marks the next `size` bytes as used. */
 void code_space_use(CodeSpace *space, uint64_t size);
 
+/* These two read and write the directory. A value of 0 means that there is no entry. */
 DirectoryValue arena_look_up(const Arena *arena, uint32_t topic, uint64_t address);
 void arena_publish(Arena *arena, uint32_t topic, uint64_t address, DirectoryValue value);
-/* Takes back all that was published about a range of addresses. */
+/* Removes the directory's entries for a range of addresses. */
 void arena_withdraw(Arena *arena, uint64_t start, uint64_t end);
-/* False, having failed the target, if the code space is about to run out. */
+/* Returns whether `size` bytes of code space are left. If not, it fails the target. */
 bool arena_has_room(Arena *arena, uint64_t size);

@@ -80,7 +80,8 @@ void record_values(const Site *site, const uint64_t *record, uint64_t fs_base,
     capture(site, &layout, record, &registers, values);
     if (instruction->shape != SHAPE_REPEATED)
         return;
-    /* Reading the direction flag would take the stack; the pointer's move tells as much. */
+    /* The direction flag is not logged, as reading it would need the stack. The way in which the
+     * pointer moved tells the same. */
     const MemoryOperand *operand = &instruction->operands[0];
     const uint64_t from = registers.general[operand->base];
     unpack(layout.registers, record + layout.after, &registers);

@@ -1,4 +1,4 @@
-/* The ways into the runtime and out of it; runtime.h describes the labels. */
+/* The stubs through which threads enter and leave the runtime. runtime.h describes the labels. */
 #include <sys/syscall.h>
 
 #include "driver/engine/fast/runtime/shared.h"
@@ -20,7 +20,7 @@
 \name:
 .endm
 
-/* Through ax, since popf takes twenty cycles. */
+/* The flags are saved through ax, since popf takes twenty cycles. */
 .macro save_flags
     lahf
     seto al
@@ -48,7 +48,7 @@
 .endm
 
 /* Until the thread has found its context, it may only use its stack. It tries the contexts from rcx
- * down to r11: the one that gs points to, or all of them if gs is the program's own. */
+ * down to r11: just the one that gs points to, or all of them if gs is the program's own. */
 label runtime_hook
     mov [rsp + HOOK_RAX], rax
     mov [rsp + HOOK_RCX], rcx
@@ -75,7 +75,7 @@ label runtime_hook_flags_saved
     mov eax, dword ptr [rax]
     cmp rax, [rcx + CONTEXT_TAG]
     jne .Lnext
-    /* A child in the same memory has the same thread pointer. */
+    /* A child process in the same memory has the same thread pointer, so check for one. */
     cmp word ptr PRIVATE(PRIVATE_BREAKPOINT), OPCODE_INT3
     jne .Ldoubt
     cmp rsp, [rcx + CONTEXT_STACK_LOW]
@@ -103,7 +103,7 @@ label runtime_hook_flags_saved
     cmp rcx, r11
     jae .Ltry
 
-    /* GDB has let a child go, so a trap would kill it. */
+    /* No context is this task's. A child that GDB has let go must not trap, which would kill it. */
     cmp byte ptr PRIVATE(PRIVATE_HAS_SECCOMP), 0
     jne .Lunnamed
     ask_id SYS_getpid
@@ -139,7 +139,7 @@ label runtime_hook_gs_saved
     mov SLOT(1), rax
     mov rax, [rsp + HOOK_RAX]
     mov SLOT(0), rax
-    /* rcx becomes 0 if this call can go on with a region that lingers. */
+    /* rcx becomes 0 if this call can continue the region whose exit was deferred. */
     mov rcx, [rsp]
     mov rcx, [rcx - TRAMPOLINE_HOOK]
     xor rcx, FIELD(CONTEXT_DEFERRED_PC)
@@ -161,7 +161,7 @@ label runtime_hook_end
     mov ecx, REASON_HOOK
     jmp runtime_enter
 1:  count_entry_or_exit
-    movabs rcx, ARENA_SHARED / 8 /* the jump table of counted code */
+    movabs rcx, ARENA_SHARED / 8 /* This is the jump table of FAST_COUNTED. */
     mov cx, ax
     jmp [8 * rcx]
 
@@ -217,7 +217,8 @@ label runtime_flags_saved
     mov rbx, [rbx + 24]
     jmp FIELD(CONTEXT_DESTINATION)
 
-/* The address to go on at waits below the red zone, as no register is free and gs is gone. */
+/* The address to go on at is kept below the red zone, as no register is free and gs no longer
+ * points to the context. */
 label runtime_restore_gs
     mov rax, FIELD(CONTEXT_NATIVE_PC)
     mov [rsp - RED_ZONE_SIZE - 8], rax

@@ -1,5 +1,6 @@
-/* Runs inside the program: follows its scopes as target/scope.c does, logs their beginnings and
- * ends, and finds the code to go on with. It has no C library, no data and no vector registers. */
+/* This code runs inside the program. It tracks a thread's scopes as tracer/scopes/scope.c does,
+ * logs their beginnings and ends, and finds the translation to go on with. It can use no C library,
+ * no static data and no vector registers. */
 #include "driver/engine/fast/runtime/runtime.h"
 
 #include <linux/futex.h>
@@ -34,7 +35,8 @@ SHARED_INLINE void system_call(int64_t number, int64_t first, int64_t second, in
                      : "rcx", "r11", "memory");
 }
 
-/* If so, stepcount keeps looking for work, and the runtime spins where it would sleep. */
+/* Under a seccomp filter the runtime avoids futex calls: stepcount polls for work, and the runtime
+ * spins where it would sleep. */
 SHARED_INLINE bool has_seccomp(void)
 {
     return *(const volatile bool *)POINTER(ARENA_PRIVATE + PRIVATE_HAS_SECCOMP);
@@ -48,7 +50,8 @@ static RUNTIME void wake_host(void)
     system_call(SYS_futex, (intptr_t)&SHARED->wakeups, FUTEX_WAKE, 1, NULL);
 }
 
-/* A child of the program does not die with stepcount, and must not wait for it for ever. */
+/* The wait has a timeout, because a child of the program does not die with stepcount and must not
+ * wait for it for ever. */
 static RUNTIME void sleep_until_woken(ThreadContext *context)
 {
     volatile int64_t timeout[2];
@@ -85,7 +88,8 @@ static RUNTIME DirectoryValue request(ThreadContext *context, uint32_t topic, ui
     return value;
 }
 
-/* 0 only once the program has been released. */
+/* Looks a value up, and asks stepcount for it if it is missing. The result is 0 only once the
+ * program has been released. */
 SHARED_INLINE DirectoryValue demand(ThreadContext *context, uint32_t topic, uint64_t address)
 {
     const DirectoryValue value = look_up(topic, address);
@@ -109,7 +113,8 @@ static RUNTIME void open_segment(ThreadContext *context)
     SHARED_STORE(context->cursor, cursor);
 }
 
-/* Keeps the program from acting on the world beyond a limit that is to end it. */
+/* Waits for stepcount if the unread records may reach a limit that ends the program, so that the
+ * program cannot act on the world after that limit. */
 SHARED_INLINE void stay_within_limit(ThreadContext *context)
 {
     if (SHARED->headroom != UINT64_MAX &&
@@ -128,7 +133,8 @@ SHARED_INLINE RuntimeRecord *begin_record(ThreadContext *context)
     return record;
 }
 
-/* The first stamp holds back later events of other threads until the record is committed. */
+/* Gives a heap event a stamp of its own. The provisional stamp that is stored first holds back
+ * other threads' later events until the record is committed. */
 SHARED_INLINE void take_stamp(RuntimeRecord *record)
 {
     SHARED_STORE(record->header.stamp, SHARED_LOAD(SHARED->epoch));
@@ -159,7 +165,8 @@ SHARED_INLINE RuntimeScope *push(ThreadContext *context, FastMode mode)
     return scope;
 }
 
-/* As image_backtrace(); `cfas` may be NULL. If a load faults, stepcount takes over. */
+/* Unwinds as image_backtrace() does, and returns the end of the frames. `cfas` may be NULL. If a
+ * load faults, stepcount takes over. */
 SHARED_INLINE uint64_t *walk_stack(ThreadContext *context, uint64_t *frames, uint64_t *cfas)
 {
     const uint64_t *end = frames + CALL_FRAMES;
@@ -188,7 +195,8 @@ SHARED_INLINE uint64_t *walk_stack(ThreadContext *context, uint64_t *frames, uin
     return frames;
 }
 
-/* `fourth` is the one register in which functions and system calls differ. */
+/* `fourth` is the register of the fourth argument, the only one in which functions and system calls
+ * differ. */
 SHARED_INLINE void take_arguments(const ThreadContext *context, uint32_t fourth,
                                   uint64_t *arguments)
 {
@@ -275,7 +283,8 @@ SHARED_INLINE void enter_other_stack(ThreadContext *context)
     commit(context, record, RECORD_OTHER_STACK, false, &record->pc);
 }
 
-/* Fills up a segment that has little room left. */
+/* Pads out a segment that has little room left, so that it cannot fill up in a restartable
+ * sequence. */
 static RUNTIME void make_room_for_section(ThreadContext *context)
 {
     while (context->cursor % SEGMENT_SIZE > SEGMENT_SIZE - SECTION_ROOM) {
@@ -298,7 +307,8 @@ SHARED_INLINE void handle_hook(ThreadContext *context, DirectoryValue hook)
         enter_other_stack(context);
 }
 
-/* With its terminator. Volatile, so that the compiler makes no call of strlen out of it. */
+/* The size includes the terminator. The text is volatile so that the compiler does not call
+ * strlen. */
 SHARED_INLINE uint64_t string_size(uint64_t address)
 {
     const volatile char *text = POINTER(address);
@@ -344,7 +354,8 @@ SHARED_INLINE uint64_t go_native(ThreadContext *context, uint64_t pc)
     return restores_gs(context) ? (uintptr_t)runtime_restore_gs : pc;
 }
 
-/* If the path cannot be read, stepcount takes over. */
+/* Returns whether the tracer has to see the call. If reading its path faults, stepcount takes
+ * over. */
 static RUNTIME bool is_wanted(const SystemCall *call)
 {
     bool writes = false;

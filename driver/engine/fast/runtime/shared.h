@@ -1,10 +1,10 @@
-/* The memory that stepcount shares with the program, as both sides see it.
+/* The layout of the arena: the memory that stepcount shares with the program, as both sides see it.
  *
- *   ARENA_PRIVATE      a private page that tells tasks apart, and reads as zero in a forked child
+ *   ARENA_PRIVATE    a page that is not shared; it tells tasks apart, and is zero in a forked child
  *   ARENA_CODE       the runtime, then translations and the directory's nodes
- *   ARENA_SHARED     a Shared
- *   ARENA_CONTEXTS   for each thread a ThreadContext, its ring and its counters; gs points there
- *                    while the thread runs a copy
+ *   ARENA_SHARED     the SharedState
+ *   ARENA_CONTEXTS   for each thread a ThreadContext, its ring and its counters; the thread's gs
+ *                    points there while it runs a translation
  *
  * The addresses lie far from where the kernel puts a program's own mappings, and in a range that
  * all the sanitizers leave to the program. */
@@ -20,15 +20,16 @@
 
 /* Offsets in the page at ARENA_PRIVATE. */
 #define PRIVATE_PID 0
-/* GDB keeps a breakpoint here. It takes that out while the child of a vfork has the memory. */
+/* GDB keeps a breakpoint on this byte. It takes its breakpoints out while the child of a vfork has
+ * the memory, so the byte tells the runtime whether such a child may be running. */
 #define PRIVATE_BREAKPOINT 4
-/* Not 0 once there is a task that shares both the memory and the thread pointer of another. */
+/* This flag is set once some task shares both the memory and the thread pointer of another. */
 #define PRIVATE_HAS_SHARED_TLS 5
-/* Not 0 once the program has a seccomp filter, which may forbid the runtime's system calls. */
+/* This flag is set once the program has a seccomp filter, which may forbid the runtime's calls. */
 #define PRIVATE_HAS_SECCOMP 6
 #define PRIVATE_CONTEXTS_END 8
 
-/* Offsets in a context, for assembly. */
+/* Offsets in a ThreadContext, for assembly code. */
 #define CONTEXT_FLAGS 128
 #define CONTEXT_PC 136
 #define CONTEXT_REASON 144
@@ -45,21 +46,22 @@
 #define CONTEXT_STACK_LOW 232
 #define CONTEXT_STACK_HIGH 240
 #define CONTEXT_NATIVE_PC 248
-#define CONTEXT_RING 0x10000 /* the runtime's stack grows down from here */
+#define CONTEXT_RING 0x10000 /* The runtime's stack grows down from here. */
 #define CONTEXT_COUNTERS 0x200000
 #define CONTEXT_SIZE 0x600000
 
 /* Why translated code calls the runtime. */
-#define REASON_MISS 0  /* it has no translation at hand */
-#define REASON_LEAVE 1 /* a transfer has left the innermost scope */
+#define REASON_MISS 0  /* The next translation is not linked, or not in the jump table. */
+#define REASON_LEAVE 1 /* A jump or return has left the innermost scope. */
 #define REASON_HOOK 2
-#define REASON_FULL 3 /* the ring's segment is */
+#define REASON_FULL 3 /* The ring's current segment is full. */
 #define REASON_SYSTEM_CALL 4
 #define REASON_SECTION 5 /* A restartable sequence begins, which a full segment would abort. */
 
-/* How far before the return address that a trampoline pushes it keeps its hook's address. */
+/* A trampoline keeps its hook's address this many bytes before the return address that it
+ * pushes. */
 #define TRAMPOLINE_HOOK 27
-/* Where runtime_hook keeps the program's state, from that return address. */
+/* runtime_hook saves the program's state at these offsets from that return address. */
 #define HOOK_RAX (-8)
 #define HOOK_RCX (-16)
 #define HOOK_R11 (-24)
@@ -75,33 +77,33 @@
 
 #include "driver/tracer/syscall_filter.h"
 
-/* How code runs. The first two have translations. */
+/* The runtime's counterpart of ThreadMode. The first two modes have translations. */
 typedef enum {
     FAST_COUNTED,
-    FAST_FOLLOWED, /* followed, and not counted */
+    FAST_FOLLOWED, /* The thread is followed, but not counted. */
     FAST_NATIVE,
-    FAST_UNKNOWN, /* only stepcount has the scopes further out */
+    FAST_UNKNOWN, /* Only stepcount knows the scopes further out, so the thread has to trap. */
 } FastMode;
 
-/* The directory maps a topic and an address to a value, which is never 0. The topic of a
- * translation is its flavor. */
+/* The directory is a hash table that stepcount writes and the runtime reads. It maps a topic and an
+ * address to a DirectoryValue, which is never 0. The topic of a translation is its FastMode. */
 enum {
     TOPIC_HOOK = FAST_FOLLOWED + 1,
     TOPIC_UNWIND,
-    TOPIC_BYPASS, /* The address at which a hooked function runs on natively, past its jump. */
+    TOPIC_BYPASS, /* The value is where a hooked function runs on natively, past its patch. */
 };
 
 typedef struct {
     uint64_t address, value;
     uint32_t topic;
-    uint32_t next; /* from ARENA_CODE */
+    uint32_t next; /* The offset of the bucket's next node from ARENA_CODE, or 0. */
 } DirectoryNode;
 
 typedef union {
     uint64_t bits;
     struct {
-        uint32_t pad;        /* where indirect jumps land, from ARENA_CODE */
-        uint8_t entry, body; /* before and after the call of its hook, from the pad */
+        uint32_t pad;        /* The offset from ARENA_CODE at which indirect jumps land. */
+        uint8_t entry, body; /* The offsets from `pad` before and after the call of the hook. */
         bool is_system_call;
     } translation;
     struct {
@@ -112,19 +114,20 @@ typedef union {
     struct {
         int32_t offset;
         int32_t saved_fp : 24;
-        uint32_t kind : 7; /* these three are an UnwindRule's */
+        uint32_t kind : 7; /* The three fields up to here are those of an UnwindRule. */
         uint32_t is_known : 1;
     } unwind;
 } DirectoryValue;
 
-/* A record is a header and up to 30 words. A ring's segment is full once the cursor's second byte
- * is zero, which can be tested without touching the flags; the next starts SEGMENT_START on. */
+/* A record is a header and up to 30 words. A ring is made of segments, and a segment is full once
+ * the cursor's second byte is zero, which can be tested without touching the flags. The next
+ * segment's records begin SEGMENT_START bytes into it. */
 enum {
     RECORD_MAX_WORDS = 31,
-    RECORD_WORDS = 31,       /* the bits of a tag that give its length */
-    RECORD_SPECIAL = 1 << 5, /* its words are not the values of a run */
+    RECORD_WORDS = 31,       /* These bits of a tag give the record's length in words. */
+    RECORD_SPECIAL = 1 << 5, /* The record's words are not simply the values of a Run. */
     RECORD_TAKEN = 1 << 6,
-    RECORD_RUNTIME = 1 << 7, /* its id is one of those below, and not a block's */
+    RECORD_RUNTIME = 1 << 7, /* The runtime wrote it, and its id is not a basic block's. */
     RECORD_ID_SHIFT = 8,
     SEGMENT_SIZE = 0x10000,
     SEGMENT_START = 0x100,
@@ -136,8 +139,9 @@ enum {
 
 typedef struct {
     uint32_t tag;
-    /* The epoch when it was begun, or 0 if its order among other threads' records is of no account.
-     * It is written first, so a stamp at the cursor means that a record is under way. */
+    /* The stamp is the epoch in which the record was begun, or 0 if its order among other threads'
+     * records does not matter. It is written first, so a stamp at the cursor means that a record is
+     * unfinished. */
     uint32_t stamp;
 } RecordHeader;
 
@@ -160,7 +164,7 @@ typedef struct {
         } call;
         struct {
             uint64_t cfas[CALL_FRAMES], frames[CALL_FRAMES];
-        } enter; /* if callers are wanted */
+        } enter; /* This part is only written if callers are wanted. */
         uint64_t vdso_returns_to;
         struct {
             uint64_t result, stored;
@@ -168,69 +172,78 @@ typedef struct {
     };
 } RuntimeRecord;
 
-/* The runtime's copy of a Scope. */
+/* The runtime's counterpart of a Scope. */
 typedef struct {
     uint64_t low, sp;
-    uint64_t stores_at; /* where an allocator puts its result, or 0 */
+    uint64_t stores_at; /* The address at which an allocator stores its result, or 0. */
     uint8_t mode;
-    bool has_deciding_scope; /* it is, or is inside, a region or a handler */
+    bool has_deciding_scope; /* scope_decides_mode() holds for this scope, or for one around it. */
     bool allocates;
-    bool copies; /* the allocator returns a string */
+    bool copies; /* The allocator returns a string, whose length gives the size. */
 } RuntimeScope;
 
 enum { MAX_RUNTIME_SCOPES = 32, CACHE_LINE = 64 };
 
 typedef struct {
-    /* The program's state while the runtime runs; the registers are also where translations spill.
-     */
+    /* The program's state is kept here while the runtime runs. Translations spill registers here
+     * too. */
     uint64_t registers[16];
-    uint64_t flags; /* as lahf and seto leave them in ax */
+    uint64_t flags; /* The flags are in the form that lahf and seto leave in ax. */
     uint64_t pc, reason, destination;
 
-    /* A thread is the owner if it has this fs base, and this tag (its id) at that address, since
-     * thread pointers are used again. */
+    /* `self` is the context's address in the program. A thread owns the context if its fs base is
+     * `owner` and its id, `tag`, is stored at `tag_address`. The fs base alone would not do, since
+     * new threads reuse those of old ones. */
     uint64_t self, owner, tag_address, tag;
 
-    /* When only totals are wanted, a region lingers after its function has returned: if the next
-     * call is at the same pc and sp, the two are only counted here. Odd while it lingers. */
+    /* When only totals are wanted, the exit from a region is not logged at once. If the next call
+     * has the same pc and sp, that exit and entry are only counted here. The count is odd while an
+     * exit is deferred. */
     uint64_t entries_and_exits;
     uint64_t deferred_pc, deferred_sp;
-    uint64_t deferred_exit; /* minus the stack pointer after that return; 0 inside other scopes */
+    /* This is minus the stack pointer after the region's return, or 0 inside other scopes. */
+    uint64_t deferred_exit;
 
-    uint64_t program_gs; /* what gs would be without stepcount */
+    uint64_t program_gs; /* The gs base that the thread would have without stepcount. */
     uint64_t stack_low, stack_high;
-    uint64_t native_pc; /* where runtime_restore_gs leads */
+    uint64_t native_pc; /* runtime_restore_gs jumps to this address. */
 
     uint64_t fs_base, system_call;
-    uint64_t rseq_cs_address;   /* where the thread last armed a restartable sequence */
-    uint64_t not_sp, minus_low; /* of the innermost watch, ready to be added to rsp */
+    /* The address to which the thread last stored a restartable sequence's descriptor. */
+    uint64_t rseq_cs_address;
+    /* The bounds of the innermost scope, in a form that can be added to rsp to compare them. */
+    uint64_t not_sp, minus_low;
     uint64_t cursor;
     uint32_t depth;
-    RuntimeScope scopes[MAX_RUNTIME_SCOPES]; /* the first stands for what is outside them all */
+    /* The first stands for all that is outside the others. */
+    RuntimeScope scopes[MAX_RUNTIME_SCOPES];
 
-    _Alignas(CACHE_LINE) uint64_t read; /* how far stepcount has followed the cursor */
+    _Alignas(CACHE_LINE) uint64_t read; /* stepcount has read the ring up to here. */
     uint64_t request_address;
-    uint32_t request; /* the topic that it needs, plus one */
-    uint32_t waiting; /* a futex */
+    uint32_t request; /* The topic that the thread needs for that address, plus one; 0 if none. */
+    uint32_t waiting; /* The thread sleeps on this futex. */
 } ThreadContext;
 
 enum { JUMP_TABLE_SIZE = 1 << 16, DIRECTORY_BUCKETS = 1 << 16 };
 
 typedef struct {
-    uint64_t jump_tables[FAST_FOLLOWED + 1][JUMP_TABLE_SIZE]; /* by an address's low bits: a pad */
+    /* These are indexed by the low bits of an indirect jump's target, and give a translation's
+     * pad. */
+    uint64_t jump_tables[FAST_FOLLOWED + 1][JUMP_TABLE_SIZE];
     uint32_t directory[DIRECTORY_BUCKETS];
     SyscallFilter filter;
-    /* Odd. Each heap event takes the next even number as its stamp. */
+    /* The epoch is always odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
-    _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount wants to be rung when there is work */
-    uint32_t wakeups;                        /* a futex */
-    /* A robust mutex: the kernel marks its first word if stepcount dies. */
+    _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount has to be woken when there is work. */
+    uint32_t wakeups; /* The runtime wakes stepcount through this futex; see memory/wakeup.h. */
+    /* stepcount holds this robust mutex, so the kernel marks its first word if stepcount dies. */
     _Alignas(uint64_t) uint32_t host_lock[16];
     uint32_t is_released;
     bool wants_totals, wants_callers;
-    /* Changing gs is slow, so a thread whose own is 0 keeps ours, unless the program may look. */
+    /* Changing gs is slow, so a thread whose own base is 0 keeps ours in native code. This flag
+     * forbids that, for a program that may read the base. */
     bool always_restores_gs;
-    uint64_t headroom; /* so many unread words cannot reach a limit that ends the program */
+    uint64_t headroom; /* So many unread words cannot reach a limit that ends the program. */
 } SharedState;
 
 #define SHARED_CHECK(member, offset) _Static_assert(offsetof(ThreadContext, member) == (offset), "")
@@ -252,7 +265,7 @@ SHARED_CHECK(deferred_sp, CONTEXT_DEFERRED_SP);
 SHARED_CHECK(deferred_exit, CONTEXT_DEFERRED_EXIT);
 _Static_assert(sizeof(SharedState) <= ARENA_CONTEXTS - ARENA_SHARED, "");
 
-/* The runtime can call nothing outside itself. */
+/* These functions are always inlined, since the runtime can call nothing outside itself. */
 #define SHARED_INLINE static inline __attribute__((always_inline))
 #define SHARED_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define SHARED_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
@@ -263,7 +276,7 @@ SHARED_INLINE uint32_t directory_bucket(uint32_t topic, uint64_t address)
     return (uint32_t)(address + (address >> 16) * 31 + topic) % DIRECTORY_BUCKETS;
 }
 
-/* `code` is where the caller has ARENA_CODE. */
+/* Returns a key's node, or NULL. `code` is the caller's pointer to ARENA_CODE. */
 SHARED_INLINE DirectoryNode *directory_node(const SharedState *shared, uint8_t *code,
                                             uint32_t topic, uint64_t address)
 {
@@ -295,7 +308,7 @@ SHARED_INLINE uint64_t ring_next_segment(uint64_t context, uint64_t cursor)
     return ring + (cursor - ring) / SEGMENT_SIZE % SEGMENTS * SEGMENT_SIZE + SEGMENT_START;
 }
 
-/* In bytes, gaps included. */
+/* Returns the number of unread bytes, including the gaps between segments. */
 SHARED_INLINE uint64_t ring_unread(uint64_t cursor, uint64_t read)
 {
     return (cursor - read) % ((uint64_t)SEGMENTS * SEGMENT_SIZE);

@@ -22,7 +22,8 @@
 #include "driver/tracer/syscalls/syscalls.h"
 #include "driver/util/host_facts.h"
 
-/* Waking up for a request costs as much as translating several blocks that are never run. */
+/* Waking up for a request costs as much as translating several basic blocks, so each request
+ * translates BLOCKS_AHEAD more, even though some of them will never run. */
 enum {
     BLOCKS_AHEAD = 6,
     TRANSLATED_MODES = FAST_FOLLOWED + 1,
@@ -34,19 +35,19 @@ typedef struct IncomingJump {
     struct IncomingJump *next;
 } IncomingJump;
 
-/* One address in one flavor. */
+/* What the cache knows of one address in one mode. */
 typedef struct {
-    Translation *translation; /* or NULL */
-    IncomingJump *incoming;   /* the jumps that lead there */
+    Translation *translation; /* This is NULL while the address has no translation. */
+    IncomingJump *incoming;   /* The exits of other translations that lead here. */
 } CodeCacheEntry;
 
 struct CodeCache {
     Trace *trace;
     Arena *arena;
-    GHashTable *entries[TRANSLATED_MODES]; /* address → Spot */
-    GPtrArray *translations;               /* by their place in the arena */
-    GHashTable *modules;                   /* those with a translation */
-    GPtrArray *blocks;                     /* by id */
+    GHashTable *entries[TRANSLATED_MODES]; /* address → CodeCacheEntry */
+    GPtrArray *translations;               /* Every Translation, in the order of their addresses. */
+    GHashTable *modules;                   /* The Modules that have a translation. */
+    GPtrArray *blocks;                     /* See code_cache_blocks(). */
     GPtrArray *counted;
     bool stamps;
 };
@@ -124,7 +125,7 @@ static void set_translation(CodeCacheEntry *entry, Translation *translation)
         link_jump(entry, incoming);
 }
 
-/* Whether the status flags are overwritten before anything can read them. */
+/* Returns whether the code at `address` overwrites the status flags before it can read them. */
 static bool flags_are_dead(const CodeCache *cache, uint64_t address)
 {
     Image *image = cache->trace->image;
@@ -203,7 +204,8 @@ static Prologue choose_prologue(const CodeCache *cache, const TranslationSpec *s
     return is_system_call(spec) ? PROLOGUE_SYSTEM_CALL : PROLOGUE_NONE;
 }
 
-/* A jump into data has to fault, which stepping sees to; and a guard has to read the code. */
+/* Returns whether writable or anonymous code can be translated. It must be readable, for the guard,
+ * and executable: a jump into data has to fault, which it does when it is stepped. */
 static bool can_guard(const CodeCache *cache, uint64_t address, GPid task)
 {
     g_autoptr(GArray) mappings = procfs_mappings(task);
@@ -251,7 +253,8 @@ static TranslationSpec make_spec(CodeCache *cache, uint64_t address, FastMode mo
     return spec;
 }
 
-/* Appends the addresses that are likely to be needed next. */
+/* Translates one basic block, and appends to `next` the addresses that are likely to be needed
+ * next. */
 static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode, GPid task,
                             GArray *next)
 {
@@ -295,7 +298,7 @@ const Translation *code_cache_translate(CodeCache *cache, uint64_t address, Fast
     bool sound = add_translation(cache, address, mode, task, next);
     for (uint32_t i = 0, made = 0; sound && i < next->len; i++) {
         const uint64_t ahead = g_array_index(next, uint64_t, i);
-        /* A restartable sequence aborts where a copy is missing. */
+        /* A missing translation would abort a restartable sequence, so all of one is translated. */
         const bool is_due = section_contains(image_section_at(image, ahead), ahead) ||
                             (made < BLOCKS_AHEAD && image_is_fixed(image, ahead));
         if (!is_due || entry_at(cache, ahead, mode)->translation)
@@ -331,7 +334,8 @@ static void drop(CodeCache *cache, uint64_t address, FastMode mode, uint64_t aft
         set_translation(entry, NULL);
         arena_publish(cache->arena, mode, address, (DirectoryValue){0});
     }
-    /* Even if it is gone: a thread may have put it back there as it was being dropped. */
+    /* The jump table is reset even if the translation was gone already, because a thread may have
+     * put it back there just as it was being dropped. */
     if (entry)
         SHARED_STORE(cache->arena->shared->jump_tables[mode][address % JUMP_TABLE_SIZE],
                      runtime_address(runtime_miss));
@@ -362,7 +366,8 @@ void code_cache_order_threads(CodeCache *cache)
     }
 }
 
-/* `pages` keeps what has been read, by page number. Each entry reaches on into the next page. */
+/* Returns whether the memory differs from the basic block. `pages` keeps what has been read, by
+ * page number; each entry reaches far enough into the next page to hold a whole basic block. */
 static bool is_stale(Target *target, GHashTable *pages, const BasicBlock *block)
 {
     const uint64_t number = block->sites[0]->address / MACHINE_PAGE;

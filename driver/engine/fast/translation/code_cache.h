@@ -1,4 +1,5 @@
-/* The translations of one program: makes them on demand and a little ahead, and links them. */
+/* The code cache holds the translations of one program. It makes them on demand and a little ahead
+ * of need, and links their exits directly to each other. */
 #pragma once
 
 #include "driver/engine/fast/memory/arena.h"
@@ -16,20 +17,24 @@ typedef struct {
 CodeCache *code_cache_new(Trace *trace, Arena *arena);
 void code_cache_free(CodeCache *cache);
 
-/* NULL if the target has failed. `task` is any live thread. */
+/* Returns the translation of `address`, making it if need be, or NULL if the target has failed.
+ * `task` is any live thread. */
 const Translation *code_cache_translate(CodeCache *cache, uint64_t address, FastMode mode,
                                         GPid task);
-/* The translation that holds an address of the arena, or NULL. */
+/* Returns the translation that contains an address of the arena, or NULL. */
 const Translation *code_cache_find(const CodeCache *cache, uint64_t address);
-/* Drops the translations of code in a range. Threads that are in one may finish it. */
+/* Drops the translations of the code in a range. A thread that is inside one may still finish
+ * it. */
 void code_cache_forget(CodeCache *cache, uint64_t start, uint64_t end);
-/* The address of some code that has changed unseen since it was copied, or 0. */
+/* Returns the address of code that has changed unnoticed since it was translated, or 0. */
 uint64_t code_cache_find_stale(CodeCache *cache);
-/* There is a second thread: from now on, accesses are stamped. */
+/* Call this once the program has a second thread. From then on, records of memory accesses are
+ * stamped, so that they can be ordered against other threads' heap events. */
 void code_cache_order_threads(CodeCache *cache);
 
-/* The block that a record's tag names. */
+/* Returns the basic blocks, indexed by the id in a record's tag. */
 const BasicBlock *const *code_cache_blocks(const CodeCache *cache);
+/* Enters a basic block in that table. */
 void code_cache_name_block(CodeCache *cache, const BasicBlock *block);
-/* The block that each pair of counters belongs to. */
+/* Returns the basic blocks, indexed by their pair of counters. */
 const GPtrArray *code_cache_counted(const CodeCache *cache);

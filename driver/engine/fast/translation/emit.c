@@ -278,7 +278,7 @@ static bool is_rex(uint8_t byte)
     return (byte & 0xf0) == REX;
 }
 
-/* Where the opcode or a vector prefix is. */
+/* Returns the offset of the opcode, or of a VEX, EVEX or XOP prefix. */
 static uint32_t skip_prefixes(const Instruction *instruction)
 {
     static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
@@ -295,7 +295,7 @@ void emit_rebased(Emitter *out, const Instruction *instruction, uint8_t base)
     emit_copy(out, instruction->bytes, instruction->length);
     const uint32_t at = skip_prefixes(instruction);
     const uint32_t modrm = instruction->relative_at - 1U;
-    /* The bit that extends the base meant nothing, and may be set. */
+    /* A relative operand ignores the bit that extends the base register, so it may be set. */
     if (copy[at] == VEX3 || copy[at] == EVEX || (copy[at] == XOP && modrm > at + 1))
         copy[at + 1] |= VEX_NOT_B;
     else if (at > 0 && is_rex(copy[at - 1]))

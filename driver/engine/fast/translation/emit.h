@@ -1,17 +1,20 @@
-/* Writes x86-64 instructions. None of them changes the flags, except emit_increment(). */
+/* An encoder for the x86-64 instructions that translations are made of. None of them changes the
+ * flags, except that of emit_increment(). */
 #pragma once
 
 #include "driver/decode/x86/x86.h"
 
 typedef struct Emitter {
-    uint64_t address; /* of the next instruction, in the program */
+    uint64_t address; /* The address of the next instruction in the program. */
     uint8_t *bytes;
-    uint64_t watched;                     /* an address, or 0 */
-    void (*reach)(struct Emitter *which); /* called before the instruction there is written */
+    /* If this is not 0, `reach` is called just before an instruction is written at this address. */
+    uint64_t watched;
+    void (*reach)(struct Emitter *which);
 } Emitter;
 
 typedef struct {
-    uint8_t base, index, scale; /* with REGISTER_PC, the displacement is the whole address */
+    /* With a base of REGISTER_PC, the displacement is the whole address. */
+    uint8_t base, index, scale;
     uint8_t segment;
     int64_t displacement;
 } MemoryRef;
@@ -36,10 +39,11 @@ void emit_constant(Emitter *out, uint8_t to, uint64_t value);
 void emit_move(Emitter *out, uint8_t to, uint8_t from);
 void emit_move_low_word(Emitter *out, uint8_t to, uint8_t from);
 void emit_invert(Emitter *out, uint8_t which);
-void emit_top_byte(Emitter *out, uint8_t which); /* shifts it down; `which` is rax to rbx */
+/* Replaces a register, from rax to rbx, with its top byte. */
+void emit_top_byte(Emitter *out, uint8_t which);
 void emit_increment(Emitter *out, MemoryRef which);
 void emit_prefetch_to_write(Emitter *out, MemoryRef which);
-void emit_set_gs(Emitter *out, uint8_t from); /* its base */
+void emit_set_gs(Emitter *out, uint8_t from); /* Sets the base of gs. */
 void emit_trap(Emitter *out);
 void emit_nop(Emitter *out);
 void emit_copy(Emitter *out, const uint8_t *bytes, size_t size);
@@ -47,9 +51,9 @@ void emit_wide_store(Emitter *out, const WideRegister *wide, uint8_t base, int32
 void emit_jump_through(Emitter *out, MemoryRef where);
 void emit_call_through(Emitter *out, MemoryRef where);
 
-/* The distance in a jump that has been written. */
+/* The displacement of a jump that has been written, which jump_aim() can change. */
 typedef struct {
-    uint64_t next; /* the address that it counts from */
+    uint64_t next; /* The displacement counts from this address. */
     uint8_t *bytes;
     uint32_t size;
 } Jump;
@@ -57,22 +61,25 @@ typedef struct {
 enum { JUMP_SIZE = 5 };
 
 Jump emit_jump(Emitter *out, uint64_t to);
-/* `opcode` is as from x86_branch_opcode(); only X86_JCC ones reach further than 127 bytes. */
+/* `opcode` comes from x86_branch_opcode(). Only those of X86_JCC reach further than 127 bytes. */
 Jump emit_branch(Emitter *out, uint8_t opcode, uint64_t to);
-/* Loads an address near the instruction's own, which is given with jump_aim(). */
+/* Loads an address relative to the program counter. The address is filled in with jump_aim(). */
 Jump emit_own_address(Emitter *out, uint8_t to);
-/* A copy of a branch with a one-byte distance, prefixes included. */
+/* Copies a branch that has a one-byte displacement, with its prefixes. */
 Jump emit_short_copy(Emitter *out, const Instruction *instruction);
-/* One store, so that other threads may be running the jump if it is within a cache line. */
+/* Points a jump at `to`. This is a single store, so other threads may be running the jump if its
+ * displacement lies within one cache line. */
 void jump_aim(Jump jump, uint64_t to);
 
-/* A copy of an instruction whose operand is relative to the program counter, with `base` in place
- * of that and its displacement. `base` is rax to rdi, and not rsp. */
+/* Copies an instruction that has an operand relative to the program counter, so that the operand's
+ * address is taken from the register `base` instead. That must be rax to rdi, but not rsp. */
 void emit_rebased(Emitter *out, const Instruction *instruction, uint8_t base);
-/* The same operand from the copy's own place. False if that is too far. */
+/* Copies the instruction at `address`, and adjusts a relative operand so that it names the same
+ * memory. Returns false if that is out of reach. */
 bool emit_relocated(Emitter *out, const Instruction *instruction, uint64_t address);
 
-/* What the bytes of the program's own instructions say. */
+/* These three read the bytes of the program's own instructions: the address of a relative operand,
+ * the register that a jump or call goes through, and how far a return moves the stack pointer. */
 uint64_t relative_operand(const Instruction *instruction, uint64_t address);
 uint8_t indirect_register(const Instruction *instruction);
-uint32_t return_pops(const Instruction *instruction); /* bytes, its address included */
+uint32_t return_pops(const Instruction *instruction);

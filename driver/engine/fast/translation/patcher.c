@@ -18,7 +18,7 @@
 #include "driver/util/host_facts.h"
 
 enum {
-    MAX_MOVED = 256, /* instructions */
+    MAX_MOVED = 256, /* The most instructions that a trampoline takes over. */
     MAX_TRAMPOLINE = 64 + MAX_MOVED * 32,
     OPCODE_CALL = 0xe8,
     OPCODE_JUMP = 0xe9,
@@ -36,9 +36,11 @@ struct Patcher {
     Image *image;
     Decoder *decoder;
     Arena *arena;
-    GHashTable *candidates;          /* Module → GArray of Suspect */
-    GHashTable *pointers;            /* Module → the set from scan_pointers_past_entries() */
-    GHashTable *trampolines, *calls; /* the first two instructions of each → its hook's address */
+    GHashTable *candidates; /* Module → GArray of Suspect */
+    GHashTable *pointers;   /* Module → the set from scan_pointers_past_entries() */
+    /* These map the addresses of each trampoline's first and second instruction to its hook's
+     * address. */
+    GHashTable *trampolines, *calls;
 };
 
 Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
@@ -74,7 +76,8 @@ static const Function *function_at(const Module *module, uint64_t address)
     return binary_function_at(module->binary, address - module->bias);
 }
 
-/* Decoding a whole library would take a second; this takes a millisecond. */
+/* Searches the bytes for opcodes, which takes a millisecond. Decoding a library would take a
+ * second. */
 static void find_long_jumps(const Patcher *patcher, const Module *module, const Segment *segment,
                             GArray *candidates)
 {
@@ -128,7 +131,7 @@ static GArray *find_candidates(Patcher *patcher, const Module *module, uint64_t 
     return candidates;
 }
 
-/* The instructions that begin in start..end. */
+/* Returns the Sites of the instructions that begin from `start` up to `end`. */
 static GPtrArray *decode_range(Image *image, uint64_t start, uint64_t end)
 {
     GPtrArray *sites = g_ptr_array_new();
@@ -152,6 +155,8 @@ static bool jumps_directly(const Site *site)
     return flow == FLOW_BRANCH || (flow == FLOW_JUMP && !site->instruction.indirect);
 }
 
+/* Returns whether the candidate is an instruction, or may be one, and not just bytes inside
+ * others. */
 static bool is_real(Image *image, const Module *module, const JumpCandidate *candidate)
 {
     const Function *function = function_at(module, candidate->end - 1);
@@ -163,7 +168,8 @@ static bool is_real(Image *image, const Module *module, const JumpCandidate *can
     return !site || site_target(site) == candidate->target;
 }
 
-/* A thread can be made to stand, or be stepped, only where the original bytes still are. */
+/* Returns whether the patch may overwrite this instruction. One that may have to be stepped, or at
+ * which a thread may have to be placed, needs its original bytes. */
 static bool can_cover(const Site *site, uint64_t entry, const Function *function)
 {
     const Instruction *instruction = &site->instruction;
@@ -176,7 +182,8 @@ static bool can_cover(const Site *site, uint64_t entry, const Function *function
            (instruction->flow != FLOW_CALL || !is_inside_jump(site_next(site), entry));
 }
 
-/* When a function loops back into the jump, no way may lead from its copy to the original. */
+/* A function that loops back into the patched bytes is moved as a whole. No path may then lead from
+ * the moved code back to the original. */
 static bool stays_within(const Site *site, uint64_t entry, uint64_t end)
 {
     const Flow flow = site->instruction.flow;
@@ -194,8 +201,8 @@ static bool is_pointed_to(Patcher *patcher, const Module *module, uint64_t addre
     return g_hash_table_contains(pointers, GSIZE_TO_POINTER(address - module->bias));
 }
 
-/* Whether `table` may be a switch's table, of distances from itself, with a case at `address`. It
- * ends where an entry leads out of the code. */
+/* Returns whether `table` may be a jump table, of offsets from itself, with a case at `address`.
+ * The table is taken to end at the first entry that leads out of the code. */
 static bool is_case_in(const Module *module, uint64_t table, uint64_t address)
 {
     size_t size = 0;
@@ -211,8 +218,8 @@ static bool is_case_in(const Module *module, uint64_t table, uint64_t address)
     return false;
 }
 
-/* Whether an indirect jump in the function may lead to one of `covered` other than the first. The
- * function is decoded in passing, as most of it may never run. */
+/* Returns whether an indirect jump in the function may lead to one of `covered` other than the
+ * first. This decodes the function without keeping Sites, as most of it may never run. */
 static bool has_label_in_jump(Patcher *patcher, const GPtrArray *covered)
 {
     const Site *first = covered->pdata[0];
@@ -240,7 +247,8 @@ static bool has_label_in_jump(Patcher *patcher, const GPtrArray *covered)
     return jumps && is_named;
 }
 
-/* The instructions that have to run elsewhere, or NULL. */
+/* Returns the Sites that have to move to the trampoline, or NULL if the function cannot be
+ * patched. */
 static GPtrArray *choose_moved(Patcher *patcher, const Module *module, uint64_t entry)
 {
     const Function *function = function_at(module, entry);
@@ -297,7 +305,7 @@ static bool move_site(Emitter *out, const Site *site, uint64_t target)
     return true;
 }
 
-/* Written twice: the first time finds out where each instruction goes. */
+/* The instructions are written twice, as the first pass finds out where each of them goes. */
 static bool move_sites(Emitter *out, const GPtrArray *sites)
 {
     uint64_t places[MAX_MOVED] = {0};

@@ -1,6 +1,5 @@
-/* Turns a function's first five bytes into a jump to the runtime, so that entering it needs no
- * stop.
- */
+/* Hooks a function by replacing its first five bytes with a jump to a trampoline, so that entering
+ * it needs no stop. The trampoline calls the runtime, and then runs the displaced instructions. */
 #pragma once
 
 #include "driver/engine/fast/memory/arena.h"
@@ -11,9 +10,10 @@ typedef struct Patcher Patcher;
 Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena);
 void patcher_free(Patcher *patcher);
 
-/* Returns the address from which the function runs as it was, which is where the program's children
- * go on; or 0 if a jump would not be safe. */
+/* Patches the function at `address`. Returns the address of its displaced instructions, from which
+ * it runs as if it had no hook, as it does in the program's children. Returns 0 if a patch would
+ * not be safe. */
 uint64_t patcher_hook(Patcher *patcher, uint64_t address);
-/* For a thread between a hook and the runtime: the hook's address, and what to add to rsp. Else 0.
- */
+/* If `pc` is in a trampoline, before its call of the runtime, returns the hook's address and sets
+ * `sp_shift` to what must be added to rsp there. Otherwise returns 0. */
 uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift);

@@ -31,7 +31,8 @@ void rseq_write_prologue(TranslationWriter *writer)
         note_arming(writer, site);
     if (!section_contains(&spec->section, spec->address))
         return;
-    /* The kernel does not tell where it struck, so all that may be borrowed is saved first. */
+    /* The kernel does not tell at which instruction it aborted, so every register that the
+     * translation may spill is saved first. */
     const uint32_t bases = site->instruction.relative_at ? (BIT(X86_R8) - 1) & ~BIT(X86_RSP) : 0;
     writer->rseq.saved =
         (uint16_t)(BIT(X86_RCX) | BIT(writer->cursor) | BIT(writer->scratch) | bases);

@@ -9,7 +9,7 @@
 
 enum { MOVE_CONSTANT = 0xb8, REX_W = 0x48, MODRM_RDGSBASE = 0xc8 };
 
-/* The request is the first argument of arch_prctl, and the second of the function syscall. */
+/* ARCH_GET_GS is the first argument of arch_prctl(), or the second of syscall(). */
 static bool asks_kernel_for_gs(const uint8_t *bytes, size_t size)
 {
     const uint32_t request = ARCH_GET_GS;

@@ -1,12 +1,12 @@
-/* Searches a whole file for things that decoding all of it would take too long to find. A search
- * may find what is not there, and misses nothing. */
+/* Searches the bytes of a whole file, where decoding all of it would take too long. A search may
+ * give false positives, but misses nothing. */
 #pragma once
 
 #include "driver/symbols/binary.h"
 
-/* Whether its code may ask what the base of gs is. */
+/* Returns whether the file's code may read the base of gs. */
 bool scan_may_read_gs(const Binary *binary);
 
-/* The set of addresses less than `reach` bytes past the start of a function that some pointer or
- * relocation in the file holds. The caller frees it. */
+/* Returns the set of addresses that a pointer or a relocation in the file holds, and that lie less
+ * than `reach` bytes past the start of a function. The caller frees it. */
 GHashTable *scan_pointers_past_entries(Binary *binary, uint64_t reach);

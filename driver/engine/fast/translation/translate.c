@@ -1,11 +1,13 @@
-/* A copy is laid out as
+/* A translation is laid out as
  *
- *   pad     checks that an indirect jump meant this address
- *   entry   calls the hook, if there is one
- *   body    makes room in the ring, checks the original, runs the instructions, logs them, leaves
+ *   pad     where indirect jumps land; it checks that the jump was meant for this address
+ *   entry   where direct jumps land; it calls the runtime if there is a hook
+ *   body    makes room in the ring, checks the original code if that can change, runs the
+ *           instructions, logs them, and leaves
  *
- * Points are not stored: the copy is written again, up to the address in question. So `point` must
- * be brought up to date after every instruction that changes what it says. */
+ * Recovery points are not stored. To find one, the translation is written again, and the writer's
+ * `point` is taken as it reaches the address in question. So `point` must be brought up to date
+ * after every instruction that changes what it says. */
 #include "driver/engine/fast/translation/translate.h"
 
 #include <string.h>
@@ -17,7 +19,7 @@
 #include "driver/engine/fast/translation/rseq.h"
 #include "driver/engine/fast/translation/writer.h"
 
-/* Transfers need rax and rcx for themselves, once the record is committed. */
+/* Jumps, calls and returns need rax and rcx for themselves, once the record is committed. */
 #define SCRATCH_REGISTERS (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
 
 static uint32_t registers_of(const Instruction *instruction)
@@ -49,7 +51,7 @@ bool translate_declines(const Site *site)
 uint32_t translate_length(const BasicBlock *block, bool records, bool addresses)
 {
     uint32_t used = 0;
-    uint32_t words = 2; /* the header, and the stack pointer */
+    uint32_t words = 2; /* The header and the stack pointer take one each. */
     for (uint32_t i = 0; i < block->length; i++) {
         const Instruction *instruction = &block->sites[i]->instruction;
         if (translate_declines(block->sites[i]))
@@ -93,7 +95,8 @@ static void write_pad(TranslationWriter *writer)
     writer->layout.entry = out->address;
 }
 
-/* The stub for a full segment has to be within a short branch of the body. */
+/* Writes what comes before the basic block's own code. The stub for a full segment has to be within
+ * a short branch of the body. */
 static void write_prologue(TranslationWriter *writer)
 {
     static const uint32_t reasons[] = {[PROLOGUE_HOOK] = REASON_HOOK,
@@ -141,7 +144,7 @@ static void guard_site(TranslationWriter *writer, const Site *site, uint32_t fir
     const int64_t offset = (int64_t)(site->address - writer->spec->address);
     for (uint32_t at = first, size = 0; at < instruction->length; at += size) {
         uint32_t expected = 0;
-        /* The program may have turned alignment checks on. */
+        /* Loads are aligned, since the program may have turned alignment checks on. */
         const bool is_aligned = (site->address + at) % sizeof expected == 0;
         size = is_aligned && at + sizeof expected <= instruction->length ? sizeof expected : 1;
         memcpy(&expected, instruction->bytes + at, size);
@@ -170,7 +173,7 @@ static void complete(TranslationWriter *writer, uint64_t pc, bool taken)
     writer->point.taken = taken;
 }
 
-/* Borrows the highest register below `limit` that is not in use. */
+/* Spills and returns the highest register below `limit` that is not in use. */
 static uint8_t spill_unused(TranslationWriter *writer, const Instruction *instruction,
                             uint8_t limit)
 {
@@ -180,7 +183,8 @@ static uint8_t spill_unused(TranslationWriter *writer, const Instruction *instru
     return unused;
 }
 
-/* Gives gs the program's base. Returns the register that keeps the context's address meanwhile. */
+/* Gives gs the program's own base. Returns the register that holds the context's address
+ * meanwhile. */
 static uint8_t load_program_gs(TranslationWriter *writer, const Instruction *instruction)
 {
     const uint8_t context = spill_unused(writer, instruction, X86_R15 + 1);
@@ -196,7 +200,7 @@ static uint8_t load_program_gs(TranslationWriter *writer, const Instruction *ins
 static void write_plain(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
-    /* A relative operand may be more than 2 GB from here. */
+    /* A relative operand may be over 2 GB from the translation, so it gets a base register. */
     const uint8_t base =
         instruction->relative_at ? spill_unused(writer, instruction, X86_R8) : REGISTER_NONE;
     const uint8_t context =
@@ -261,7 +265,7 @@ static void write_branch_exit(TranslationWriter *writer, const Site *site,
     writer_exit(writer);
 }
 
-/* The likelier way comes first: backwards. */
+/* The likelier exit comes first: taken for a backward branch, and not taken for a forward one. */
 static void write_branch(TranslationWriter *writer, const Site *site)
 {
     Emitter *out = &writer->out;
@@ -295,7 +299,8 @@ static void load_target(TranslationWriter *writer, const Site *site)
     emit_load(&writer->out, X86_RAX, memory, 8);
 }
 
-/* Branches if rsp plus a field of the context is not negative, or with `inverts` if it is. */
+/* Writes a branch that is taken if rsp plus a field of the context is not negative, or with
+ * `inverts` if it is negative. */
 static Jump test_stack_pointer(Emitter *out, MemoryRef field, bool inverts)
 {
     emit_load(out, X86_RCX, field, 8);
@@ -330,7 +335,7 @@ static void write_look_up(TranslationWriter *writer)
     }
 }
 
-/* Whatever can fault comes first, while nothing has changed. */
+/* Translates a jump, call or return. Whatever can fault comes first, while nothing has changed. */
 static void write_transfer(TranslationWriter *writer, const Site *site)
 {
     const Instruction *instruction = &site->instruction;
@@ -382,8 +387,9 @@ static void write_site(TranslationWriter *writer, const Site *site)
         write_transfer(writer, site);
 }
 
-/* A record holds its two registers all through the block. Anything else needs them for a moment,
- * but is quicker with ones that the block leaves alone. */
+/* Chooses the cursor and scratch registers. A record needs them all through the basic block.
+ * Other logging needs them only for a moment, but is quicker with ones that the basic block
+ * leaves alone. */
 static void choose_registers(TranslationWriter *writer)
 {
     const BasicBlock *block = writer->spec->block;
@@ -393,7 +399,7 @@ static void choose_registers(TranslationWriter *writer)
     uint32_t free = SCRATCH_REGISTERS & ~used;
     if (__builtin_popcount(free) < 2)
         free = SCRATCH_REGISTERS;
-    /* The test for room in the ring has borrowed rcx already. */
+    /* The test for room in the ring has spilled rcx already. */
     const bool keeps_rcx = writer->spec->logging == LOG_RECORD && !(used & BIT(X86_RCX)) &&
                            !writer->spec->section.arming &&
                            block_last(block)->instruction.flow != FLOW_SYSCALL;

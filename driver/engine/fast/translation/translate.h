@@ -1,7 +1,8 @@
-/* Writes the instrumented copy of a block, and tells where a thread in one stands.
+/* Writes the translation of a basic block, and maps an address in one back to the program's state.
  *
- * A copy leaves the flags, the stack and the vector registers alone, and pushes the original return
- * addresses. The registers that it borrows wait in the thread's context. */
+ * A translation leaves the flags, the stack and the vector registers as the original code would,
+ * and pushes the original return addresses. The registers that it needs for itself are spilled to
+ * the thread's context. */
 #pragma once
 
 #include "driver/engine/fast/translation/emit.h"
@@ -13,7 +14,7 @@ enum { TRANSLATION_MAX_BYTES = 32768, TRANSLATION_MAX_EXITS = 3 };
 typedef enum {
     LOG_NOTHING,
     LOG_RECORD,
-    LOG_COUNTER, /* two: for when its branch is not taken, and for when it is */
+    LOG_COUNTER, /* The basic block has two counters: for its branch not taken, and taken. */
 } Logging;
 
 typedef enum {
@@ -21,28 +22,30 @@ typedef enum {
     PROLOGUE_HOOK,
     PROLOGUE_SYSTEM_CALL,
     PROLOGUE_SECTION,
-    PROLOGUE_TRAP, /* stepcount has business there */
+    PROLOGUE_TRAP, /* The tracer has work to do at this address. */
 } Prologue;
 
-/* All that decides the bytes of a copy. */
+/* Everything that decides the bytes of a translation. The same spec always gives the same bytes. */
 typedef struct {
     uint64_t address;
-    const BasicBlock *block; /* NULL if its first instruction has to be stepped */
-    uint64_t start;          /* of the copy */
+    const BasicBlock *block; /* This is NULL if the first instruction has to be stepped. */
+    uint64_t start;          /* The address of the translation. */
     uint32_t counter;
     uint8_t mode, logging, prologue;
-    bool addresses;     /* a record has them */
-    bool is_stamped;    /* for the order among threads */
-    bool is_guarded;    /* the original may change, so the copy checks it */
-    uint8_t dead_flags; /* bit n: nothing reads the flags after the way out that `taken` is n for */
-    uint64_t breakpoints; /* bit n: the guard passes over the first byte of instruction n */
-    RseqSection section;  /* that the block arms or lies in; else all 0 */
+    bool addresses;  /* Records include the addresses of memory operands. */
+    bool is_stamped; /* Records are stamped, to order them among threads. */
+    bool is_guarded; /* The original code may change, so the translation checks it each time. */
+    /* Bit 0 says that nothing reads the flags if the branch is not taken, and bit 1 if it is. */
+    uint8_t dead_flags;
+    /* Bit n says that instruction n has a breakpoint, so the guard skips its first byte. */
+    uint64_t breakpoints;
+    RseqSection section; /* The sequence that the basic block arms or lies in, or all 0. */
 } TranslationSpec;
 
 typedef struct {
     uint64_t target;
     Jump jump;
-    uint64_t stub; /* where it leads while the target has no translation */
+    uint64_t stub; /* The jump leads here while its target has no translation. */
 } TranslationExit;
 
 typedef struct {
@@ -51,28 +54,30 @@ typedef struct {
     uint32_t exit_count;
 } TranslationLayout;
 
-/* The program's state just before one instruction of a copy. */
+/* How to recover the program's state just before one instruction of a translation. */
 typedef struct {
     uint64_t pc;
     bool pc_in_rax;
-    uint16_t spilled; /* these registers are in the context */
-    int32_t sp_shift; /* still to be added */
-    uint8_t done;     /* instructions that have run and are not logged */
+    uint16_t spilled; /* The program's values of these registers are in the context. */
+    int32_t sp_shift; /* This has still to be added to rsp. */
+    uint8_t done;     /* So many instructions have run, and are not logged yet. */
     bool taken;
-    bool may_leave; /* it follows a transfer that can end a scope */
+    bool may_leave; /* The point follows a jump or return that can end a scope. */
     enum {
         POINT_PLAIN,
-        POINT_MIDWAY,      /* at an instruction that may have done some of its elements */
-        POINT_SYSTEM_CALL, /* after one, which may have been interrupted */
-        POINT_STALE,       /* the guard has found the original changed */
+        POINT_MIDWAY,      /* A repeated instruction or a gather may be partly done. */
+        POINT_SYSTEM_CALL, /* The point follows a system call, which may have been interrupted. */
+        POINT_STALE,       /* The guard has found that the original code has changed. */
     } kind;
 } RecoveryPoint;
 
-/* How many instructions from the start of a block one copy can hold; 0 if the first is declined. */
+/* Returns how many instructions from the start of a basic block fit in one translation. That is 0
+ * if the first has to be stepped. */
 uint32_t translate_length(const BasicBlock *block, bool records, bool addresses);
+/* Returns whether the instruction cannot be translated, and so has to be stepped. */
 bool translate_declines(const Site *site);
 
-/* `bytes` has room for TRANSLATION_MAX_BYTES. */
+/* Writes a translation to `bytes`, which has room for TRANSLATION_MAX_BYTES. */
 TranslationLayout translate(const TranslationSpec *spec, uint8_t *bytes);
-/* False if no instruction of the copy starts at `address`. */
+/* Returns false if no instruction of the translation starts at `address`. */
 bool translate_find_point(const TranslationSpec *spec, uint64_t address, RecoveryPoint *point);

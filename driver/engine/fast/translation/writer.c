@@ -26,7 +26,7 @@ void writer_open_record(TranslationWriter *writer, bool accesses_memory)
     writer_spill(writer, writer->cursor);
     emit_load(&writer->out, writer->cursor, FIELD(cursor), 8);
     writer->words = 1;
-    if (accesses_memory) /* the other core has the ring's lines */
+    if (accesses_memory) /* The ring's cache lines are in the reading core's cache. */
         emit_prefetch_to_write(&writer->out, memory_at(writer->cursor, PREFETCHED_BYTES));
     if (!accesses_memory || !writer->spec->is_stamped)
         return;
