@@ -1,7 +1,6 @@
 #include "driver/gdb/registers.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"

@@ -1,12 +1,14 @@
 /* The state of a Target, and its commands to GDB, for this folder and its subfolders. */
 #pragma once
 
+#include "driver/decode/decoder.h"
 #include "driver/gdb/launch.h"
 #include "driver/gdb/local/local_private.h"
 #include "driver/gdb/machines.h"
 #include "driver/gdb/remote/remote_private.h"
-#include "driver/gdb/target.h"
 #include "mi/session.h"
+
+typedef struct Target Target;
 
 typedef struct {
     GPid task;

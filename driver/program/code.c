@@ -5,6 +5,7 @@
 #include "driver/program/inlining/call_marks.h"
 #include "driver/program/inlining/copy_owners.h"
 #include "driver/program/inlining/flow_graph_builder.h"
+#include "driver/util/compare.h"
 
 struct Code {
     Decoder *decoder;
@@ -149,10 +150,10 @@ static int compare_marks(const void *a, const void *b)
 {
     const CallMark *left = a, *right = b;
     if (left->address != right->address)
-        return left->address < right->address ? -1 : 1;
+        return COMPARE(left->address, right->address);
     if (left->copy->depth != right->copy->depth)
-        return left->copy->depth < right->copy->depth ? -1 : 1;
-    return (int)left->kind - (int)right->kind;
+        return COMPARE(left->copy->depth, right->copy->depth);
+    return COMPARE(left->kind, right->kind);
 }
 
 void code_add_copies(Code *code, Module *module, GHashTable *roles)

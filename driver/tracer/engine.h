@@ -5,7 +5,6 @@
 #pragma once
 
 #include "driver/gdb/target.h"
-#include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 

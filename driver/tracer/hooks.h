@@ -1,21 +1,22 @@
 /* The table of hooks: the addresses in the program at which something of interest begins. */
 #pragma once
 
-#include "driver/program/choice/allocators.h"
+#include "driver/program/choice/allocator.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/syscall_filter.h"
 
-typedef struct {
+struct Hook {
     uint64_t address;
-    /* The engine has to catch threads at a hook that has one of these. */
+
+    /* ---- What the engine catches threads for ---- */
     bool enters;  /* A region begins here. */
     bool is_call; /* Entering the region here counts as a call. */
     const Allocator *allocator;
     /* This function makes a system call that the tracer may have to see. */
     const SyscallWrapper *wrapper;
-    /* The tracer keeps a breakpoint of its own at a hook that has one of these. */
-    /* The dynamic linker calls this function when it changes the list of libraries. */
-    bool is_loader;
+
+    /* ---- What the tracer keeps a breakpoint of its own for ---- */
+    bool is_loader; /* The dynamic linker calls this when it changes the list of libraries. */
     bool is_program_entry;
     bool is_resolver;
     bool spawns;                    /* This is vfork, or a function like it. */
@@ -23,13 +24,14 @@ typedef struct {
     bool checks_leaks;  /* LeakSanitizer's check begins, which traces the program itself. */
     bool exits;         /* This is the C library's exit, in a program with LeakSanitizer. */
     bool starts_thread; /* New threads begin here, when the whole program is counted. */
-    /* These only matter in a thread that is followed. */
+
+    /* ---- What only matters in a thread that is followed ---- */
     bool switches; /* This function switches to another stack. */
     bool yields;   /* A goroutine gives way to Go's scheduler. */
     /* Go's signal handler makes a goroutine call this function, which is not counted. */
     bool preempts;
     bool binds; /* A PLT entry leads here until the dynamic linker has bound its symbol. */
-} Hook;
+};
 
 /* Returns whether a followed thread that reaches the hook has to stop for the tracer. */
 static inline bool hook_needs_stop(const Hook *hook)

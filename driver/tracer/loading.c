@@ -7,6 +7,7 @@
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/target.h"
+#include "driver/program/choice/allocators.h"
 #include "driver/program/image/image.h"
 #include "driver/symbols/elf/lazy_binding.h"
 #include "driver/symbols/functions/functions.h"
@@ -19,6 +20,7 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 #include "driver/tracer/variation.h"
+#include "driver/util/compare.h"
 
 /* With one of these, a function that is missing at the start may still turn up. */
 static const char *const loading_symbols[] = {
@@ -259,7 +261,7 @@ static void unhook_modules(Trace *trace, const GPtrArray *modules)
 /* The user's modules come before the system's. */
 static int compare_system(const void *a, const void *b)
 {
-    return (*(Module *const *)a)->is_system - (*(Module *const *)b)->is_system;
+    return COMPARE((*(Module *const *)a)->is_system, (*(Module *const *)b)->is_system);
 }
 
 /* `starting` is the thread if it stands at a new program's first instruction, and else NULL. */

@@ -6,6 +6,7 @@
 
 typedef struct Trace Trace;
 typedef struct Engine Engine;
+typedef struct Hook Hook;
 typedef struct Platform Platform;
 
 typedef struct {

@@ -5,8 +5,8 @@
 
 #include "driver/gdb/backend.h"
 #include "driver/gdb/target.h"
-#include "driver/program/image/image.h"
-#include "driver/tracer/hooks.h"
+#include "driver/program/code.h"
+#include "driver/program/image/source.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 

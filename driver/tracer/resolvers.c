@@ -78,15 +78,15 @@ bool resolvers_run(Trace *trace, const Thread *thread, uint64_t address, uint64_
     const Registers before = *registers;
     const uint64_t returns_to = RESOLVER_RETURN;
     Registers call = before;
-    bool sound = set_up_call(trace, address, returns_to, &call) &&
-                 target_set_registers(target, thread->id, all, &call);
-    for (uint32_t i = 0; sound && i < MAX_RESOLVER_STEPS; i++) {
+    bool ok = set_up_call(trace, address, returns_to, &call) &&
+              target_set_registers(target, thread->id, all, &call);
+    for (uint32_t i = 0; ok && i < MAX_RESOLVER_STEPS; i++) {
         if (target_pc(target, thread->id) == returns_to ||
             is_at_last_return(trace, thread, call.general[trace->convention->sp]))
             break;
-        sound = target_step_now(target, thread->id);
+        ok = target_step_now(target, thread->id);
     }
-    registers = sound ? target_registers(target, thread->id, all) : NULL;
+    registers = ok ? target_registers(target, thread->id, all) : NULL;
     if (registers)
         *variant = registers->general[trace->convention->result] &
                    ~(uint64_t)decoder_has_modes(code_decoder(trace->code));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/gdb/target.h"
-#include "driver/program/choice/allocators.h"
+#include "driver/program/choice/allocator.h"
 #include "driver/program/event.h"
 #include "driver/tracer/syscall_filter.h"
 

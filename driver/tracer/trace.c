@@ -255,18 +255,18 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     if (trace.engine->wake_fd >= 0)
         epoll_ctl(trace.wake_fd, EPOLL_CTL_ADD, trace.engine->wake_fd, &readable);
 
-    const bool sound = run(&trace, error);
+    const bool ok = run(&trace, error);
     g_hash_table_foreach_remove(trace.threads, retire_thread, &trace);
     int signal_number = 0;
     const bool cut_short =
-        is_to_be_killed(&trace) || (!options->launch.endpoint && (!sound || result->interrupt));
+        is_to_be_killed(&trace) || (!options->launch.endpoint && (!ok || result->interrupt));
     result->exit_status = target_finish(target, cut_short, &signal_number);
     if (signal_number && options->launch.child.pid && trace.last_signal.signal)
         signal_number = trace.last_signal.signal;
     /* A fatal signal also ends the call that --calls waits for, and must still be reported then. */
     const bool died_counted = (result->ended_in_call || result->incomplete) && !result->interrupt &&
                               !(cut_short && signal_number == SIGKILL);
-    if (sound && signal_number && (!trace.counting_ended || died_counted))
+    if (ok && signal_number && (!trace.counting_ended || died_counted))
         explain_death(&trace, signal_number);
     trace.platform->end(&trace);
     result->engine = trace.engine->name;
@@ -283,7 +283,7 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     g_hash_table_unref(trace.verified);
     g_hash_table_unref(trace.binaries);
     image_free(trace.image);
-    return sound;
+    return ok;
 }
 
 void trace_result_clear(TraceResult *result)

@@ -1,7 +1,6 @@
 /* Runs a program from start to end with an engine, and sends what it does to a sink. */
 #pragma once
 
-#include "driver/program/choice/choice.h"
 #include "driver/program/event.h"
 #include "driver/tracer/options.h"
 

@@ -4,14 +4,11 @@
 #include <glib.h>
 #include <stdint.h>
 
-static inline int address_tree_compare(const void *a, const void *b, void *unused)
-{
-    return (a > b) - (a < b);
-}
+#include "driver/util/compare.h"
 
 static inline GTree *address_tree_new(void)
 {
-    return g_tree_new_full(address_tree_compare, NULL, NULL, g_free);
+    return g_tree_new_full(compare_direct, NULL, NULL, g_free);
 }
 
 static inline uint64_t address_tree_key(GTreeNode *node)

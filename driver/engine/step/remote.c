@@ -1,7 +1,5 @@
 #include "driver/engine/step/remote.h"
 
-#include <string.h>
-
 #include "driver/engine/step/stepping.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/machines.h"
@@ -95,7 +93,7 @@ static int64_t reach_of(Stepping *state, uint8_t sp)
     return lowest;
 }
 
-static bool watch_stack(Trace *trace, Thread *thread)
+static bool track_stack(Trace *trace, Thread *thread)
 {
     Stepping *state = stepping_of(thread);
     const uint8_t sp = trace->convention->sp;
@@ -212,7 +210,7 @@ static void advance(Engine *engine, Thread *thread)
     if (remote->signal.held && (remote->signal.delay-- == 0 || !state->block ||
                                 cannot_be_stepped(trace, stepping_first(state))))
         release_timer(remote, thread);
-    if (state->block && (!stepping_prepare(trace, thread) || !watch_stack(trace, thread)))
+    if (state->block && (!stepping_prepare(trace, thread) || !track_stack(trace, thread)))
         state->block = NULL;
     else if (remote->signal.is_due)
         deliver(remote, thread);

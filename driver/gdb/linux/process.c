@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>

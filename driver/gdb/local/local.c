@@ -260,7 +260,7 @@ static bool pass_over_signal(Target *target, const Stop *stop)
 {
     if (target_drop_ignored(target, stop->thread, stop->signal))
         return true;
-    /* One that is put off already may be a fault of the instruction itself. */
+    /* A signal that comes again after it was deferred may be a fault of the instruction itself. */
     for (uint32_t i = 0; target->local->deferred && i < target->local->deferred->len; i++)
         if (g_array_index(target->local->deferred, int, i) == stop->signal &&
             target_signal_code(target, stop->thread) > 0)

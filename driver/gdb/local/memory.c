@@ -75,10 +75,10 @@ size_t local_memory_read(Target *target, uint64_t address, void *buffer, size_t 
 
 MiRecord *local_memory_command(Target *target, uint64_t address, const char *command)
 {
-    const bool was_sound = !target->error;
+    const bool had_no_error = !target->error;
     MiRecord *result = target_query(target, 0, "%s", command);
     uint8_t byte = 0;
-    if (!result && was_sound && target_read(target, address, &byte, 1) == 0)
+    if (!result && had_no_error && target_read(target, address, &byte, 1) == 0)
         g_clear_error(&target->error);
     return result;
 }

@@ -187,7 +187,7 @@ void remote_connect(Target *target, const char *gdb)
     const Launch *launch = target->launch;
     RemoteState *remote = target->remote = g_new(RemoteState, 1);
     target->note_resume = remote_note_resume;
-    target->is_bare = true; /* That holds until an auxiliary vector is found. */
+    target->is_bare = true; /* A target counts as firmware until an auxiliary vector is found. */
     *remote = (RemoteState){launch->endpoint ? launch->endpoint : target->machine->emulator,
                             g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             g_hash_table_new(NULL, NULL)};

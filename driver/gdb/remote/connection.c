@@ -1,7 +1,6 @@
 #include "driver/gdb/remote/connection.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/remote/remote_private.h"

@@ -8,6 +8,7 @@
 #include "driver/symbols/match/folding.h"
 #include "driver/symbols/match/suggest.h"
 #include "driver/symbols/names/signature.h"
+#include "driver/util/compare.h"
 
 enum { MAX_NAMES = 3 };
 
@@ -157,11 +158,6 @@ static void append_names(GString *text, const char *const *names, size_t count, 
         g_string_append_printf(text, "%s%zu more", last, count - shown);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Returns a list such as "'a' and 'b'", or NULL if there are no hosts. */
 static char *name_hosts(const GPtrArray *hosts)
 {
@@ -169,7 +165,7 @@ static char *name_hosts(const GPtrArray *hosts)
     g_autoptr(GPtrArray) bare = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t i = 0; i < hosts->len; i++)
         g_ptr_array_add(bare, signature_bare_name(hosts->pdata[i]));
-    g_ptr_array_sort(bare, compare_names);
+    g_ptr_array_sort(bare, compare_strings);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (uint32_t i = 0; i < bare->len; i++)
         if (i == 0 || strcmp(bare->pdata[i - 1], bare->pdata[i]) != 0)
@@ -328,7 +324,7 @@ char *choice_explain_sharing(const Choice *choice)
         is_certain ? choice->aliases : choice->maybe_folded, &count);
     if (count == 0)
         return NULL;
-    qsort((void *)names, count, sizeof *names, compare_names);
+    qsort((void *)names, count, sizeof *names, compare_strings);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "'%s' %s its code with ", pattern_text(choice->pattern),
                     is_certain ? "shares" : "may share");

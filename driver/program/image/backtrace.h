@@ -3,6 +3,7 @@
 
 #include "driver/program/event.h"
 #include "driver/program/image/image.h"
+#include "driver/symbols/dwarf/unwind_rule.h"
 
 /* Returns the rule for unwinding from the call that returns to `address`. */
 UnwindRule image_unwind_rule(Image *image, uint64_t address);

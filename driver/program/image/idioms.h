@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/program/image/image.h"
+#include "driver/program/image/rseq_section.h"
 
 typedef enum {
     IDIOM_NONE,
@@ -11,22 +12,9 @@ typedef enum {
     IDIOM_STACK_JUMP, /* A basic block loads a stack pointer and jumps, as longjmp does. */
 } Idiom;
 
-/* A restartable sequence (see rseq(2)). The kernel sends a thread to `abort` if it is preempted or
- * signalled from `start` up to `end`. Each of its instructions is a basic block by itself. */
-typedef struct {
-    uint64_t arming; /* The store that tells the kernel of it, or `start` if none was found. */
-    uint64_t start, end, abort;
-    uint32_t signature; /* The kernel checks that this lies before any address that it aborts to. */
-} RseqSection;
-
 /* Returns the sequence that has `address` between its arming and its end, or NULL. It is valid
  * until more code is decoded. */
 const RseqSection *image_section_at(const Image *image, uint64_t address);
-
-static inline bool section_contains(const RseqSection *section, uint64_t address)
-{
-    return section && address >= section->start && address < section->end;
-}
 
 /* Returns the constant, perhaps an address, that an instruction puts in a register or in memory, or
  * 0. */

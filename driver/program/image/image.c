@@ -1,10 +1,9 @@
 #include "driver/program/image/image.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "driver/program/image/idioms.h"
 #include "driver/program/image/image_private.h"
+#include "driver/program/image/rseq_section.h"
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/util/host_facts.h"
 
@@ -65,7 +64,8 @@ static gboolean key_in_range(void *key, void *value, void *data)
     return GPOINTER_TO_SIZE(key) >= range->start && GPOINTER_TO_SIZE(key) < range->end;
 }
 
-void image_forget(Image *image, uint64_t start, uint64_t end)
+/* Drops what was decoded in a range of addresses. */
+static void image_forget(Image *image, uint64_t start, uint64_t end)
 {
     Range range = {start, end};
     g_hash_table_foreach_remove(image->sites, key_in_range, &range);

@@ -3,23 +3,9 @@
 #pragma once
 
 #include "driver/program/code.h"
-#include "driver/symbols/dwarf/unwind_rule.h"
+#include "driver/program/image/source.h"
 
 typedef struct Image Image;
-
-/* How an Image gets at the program, and what its user needs of basic blocks. */
-typedef struct {
-    void *context;
-    /* Returns the number of bytes read. */
-    size_t (*read)(void *context, uint64_t address, void *buffer, size_t size);
-    /* If this is set, reading is slow. Code that cannot change is then taken from its file, once
-     * this function has confirmed that the program has the same code at that address. */
-    bool (*verify)(void *context, uint64_t address);
-    bool is_firmware;
-    /* A basic block ends where the stack pointer moves by an amount that is not known. */
-    bool splits_at_stack_moves;
-    bool finds_rseq;
-} ImageSource;
 
 Image *image_new(const ImageSource *source, Code *code);
 void image_free(Image *image);
@@ -30,8 +16,6 @@ void image_load(Image *image, const Module *module, GPtrArray *loaded);
 void image_unload(Image *image, uint32_t index, GPtrArray *unloaded);
 /* Unloads all modules, as an exec does. */
 void image_clear(Image *image, GPtrArray *unloaded);
-/* Drops what was decoded in a range of addresses. */
-void image_forget(Image *image, uint64_t start, uint64_t end);
 
 const GPtrArray *image_modules(const Image *image);
 /* Code from no file belongs to a module without a binary. */

@@ -1,7 +1,10 @@
 /* What the files that implement image.h share. */
 #pragma once
 
-#include "driver/program/image/image.h"
+#include "driver/program/code.h"
+#include "driver/program/image/source.h"
+
+typedef struct Image Image;
 
 struct Image {
     ImageSource source;
@@ -18,7 +21,7 @@ struct Image {
     /* The addresses that follow the loading of a stack pointer and then a branch. */
     GHashTable *after_loads;
     GHashTable *descriptors; /* start → RseqDescriptor, for the sequences that code has named */
-    GArray *sections;        /* RseqSection */
+    GArray *sections;        /* The RseqSections that were found. */
 };
 
 static inline const Convention *image_convention(const Image *image)

@@ -37,7 +37,7 @@ typedef struct {
     char *cache;
     size_t cache_size;
     GPtrArray *objects;   /* The ElfObjects, starting with the program. */
-    GPtrArray *libraries; /* Library */
+    GPtrArray *libraries; /* The Library results, in the order of loading. */
     GHashTable *seen;     /* The names and real paths that have been handled. */
 } LibrarySearch;
 

@@ -15,7 +15,7 @@
 #include "driver/gdb/resume.h"
 #include "driver/gdb/startup.h"
 #include "driver/gdb/target.h"
-#include "driver/program/image/image.h"
+#include "driver/program/image/source.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/initial_stack.h"

@@ -1,7 +1,6 @@
 #include "driver/tracer/local/signals.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -68,7 +67,7 @@ typedef struct {
     uint32_t thread;
     uint64_t address;
     CallArguments arguments;
-    bool sound;
+    bool ok;
 } Injection;
 
 #define AT(injection, member) ((injection)->address + offsetof(CallArguments, member))
@@ -77,8 +76,8 @@ typedef struct {
 static int64_t call(Injection *injection, uint64_t number, const uint64_t arguments[6])
 {
     int64_t result = -EINTR;
-    injection->sound =
-        injection->sound &&
+    injection->ok =
+        injection->ok &&
         target_write(injection->target, injection->address, &injection->arguments,
                      sizeof(CallArguments)) &&
         target_system_call(injection->target, injection->thread, number, arguments, &result) &&
@@ -131,7 +130,7 @@ bool signals_leave_handler(Trace *trace, const Thread *thread)
     Injection injection = {
         trace->target, thread->id, scope->sp - BELOW_RED_ZONE, {.set = SIGNAL_BIT(number)}, true};
     if (!take_pending(&injection))
-        return injection.sound;
+        return injection.ok;
     const int64_t delay = MAX(2 * (g_get_monotonic_time() - scope->handler.came_at), MIN_DELAY_US);
     if (postpone(&injection, delay)) {
         trace_note(trace,
@@ -141,9 +140,9 @@ bool signals_leave_handler(Trace *trace, const Thread *thread)
         /* A periodic timer may have fired once more before it was postponed. */
         if ((!interval.tv_sec && !interval.tv_nsec) || !take_pending(&injection) ||
             injection.arguments.info.si_code == code)
-            return injection.sound;
+            return injection.ok;
     }
     CALL(&injection, SYS_rt_tgsigqueueinfo, (uint64_t)target_pid(trace->target), (uint64_t)task,
          (uint64_t)number, AT(&injection, info));
-    return injection.sound;
+    return injection.ok;
 }

@@ -1,7 +1,5 @@
 #include "driver/tracer/scopes/link_stack.h"
 
-#include <string.h>
-
 #include "driver/gdb/target.h"
 #include "driver/program/image/image.h"
 #include "driver/symbols/functions/functions.h"

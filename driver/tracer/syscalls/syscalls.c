@@ -12,7 +12,6 @@
 #include "driver/gdb/registers.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/image.h"
-#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"

@@ -10,7 +10,7 @@
     .section .note.GNU-stack, "", @progbits
     .section stepcount_runtime, "ax", @progbits
 
-/* The section is copied to ARENA_CODE, so the rest of the arena lies at a fixed distance from it. */
+/* The section is copied to ARENA_CODE, so the rest of the arena is at a fixed distance from it. */
 #define IN_ARENA(address) [rip + __start_stepcount_runtime + ((address) - ARENA_CODE)]
 #define PRIVATE(offset) IN_ARENA(ARENA_PRIVATE + (offset))
 

@@ -20,6 +20,7 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/syscall_filter.h"
 #include "driver/tracer/syscalls/syscalls.h"
+#include "driver/util/compare.h"
 #include "driver/util/host_facts.h"
 
 /* Waking up for a request costs as much as translating several basic blocks, so each request
@@ -295,33 +296,26 @@ const Translation *code_cache_translate(CodeCache *cache, uint64_t address, Fast
         return entry->translation;
     g_autoptr(GArray) next = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     const Image *image = cache->trace->image;
-    bool sound = add_translation(cache, address, mode, task, next);
-    for (uint32_t i = 0, made = 0; sound && i < next->len; i++) {
+    bool ok = add_translation(cache, address, mode, task, next);
+    for (uint32_t i = 0, made = 0; ok && i < next->len; i++) {
         const uint64_t ahead = g_array_index(next, uint64_t, i);
         /* A missing translation would abort a restartable sequence, so all of one is translated. */
         const bool is_due = section_contains(image_section_at(image, ahead), ahead) ||
                             (made < BLOCKS_AHEAD && image_is_fixed(image, ahead));
         if (!is_due || entry_at(cache, ahead, mode)->translation)
             continue;
-        sound = add_translation(cache, ahead, mode, task, next);
+        ok = add_translation(cache, ahead, mode, task, next);
         made++;
     }
     return entry->translation;
 }
 
-static int compare_address(const void *address, const void *element)
-{
-    const Translation *translation = *(Translation *const *)element;
-    const uint64_t at = *(const uint64_t *)address;
-    return (at >= translation->end) - (at < translation->spec.start);
-}
-
 const Translation *code_cache_find(const CodeCache *cache, uint64_t address)
 {
-    const GPtrArray *all = cache->translations;
-    Translation **found =
-        all->len ? bsearch(&address, all->pdata, all->len, sizeof(void *), compare_address) : NULL;
-    return found ? *found : NULL;
+    const Translation *const *all = (const Translation *const *)cache->translations->pdata;
+    const size_t count = cache->translations->len;
+    const size_t index = PARTITION_POINT(i, count, all[i]->end <= address);
+    return index < count && all[index]->spec.start <= address ? all[index] : NULL;
 }
 
 static void drop(CodeCache *cache, uint64_t address, FastMode mode, uint64_t after)

@@ -4,7 +4,7 @@
 
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/runtime/shared.h"
-#include "driver/engine/fast/translation/translate.h"
+#include "driver/engine/fast/translation/spec.h"
 #include "driver/tracer/options.h"
 
 typedef struct CodeCache CodeCache;

@@ -4,9 +4,9 @@
 
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/emit.h"
-#include "driver/engine/fast/translation/translate.h"
+#include "driver/engine/fast/translation/spec.h"
 #include "driver/engine/fast/translation/writer.h"
-#include "driver/program/image/idioms.h"
+#include "driver/program/image/rseq_section.h"
 
 static void for_each_register(TranslationWriter *writer, uint32_t which,
                               void (*act)(TranslationWriter *, uint8_t))

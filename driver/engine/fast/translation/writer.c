@@ -3,7 +3,7 @@
 #include "driver/engine/fast/memory/record.h"
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/emit.h"
-#include "driver/engine/fast/translation/translate.h"
+#include "driver/engine/fast/translation/spec.h"
 
 enum { PREFETCHED_BYTES = 1024 };
 

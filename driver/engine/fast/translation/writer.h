@@ -3,7 +3,7 @@
 
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/emit.h"
-#include "driver/engine/fast/translation/translate.h"
+#include "driver/engine/fast/translation/spec.h"
 
 #define BIT(number) (1U << (number))
 #define FIELD(name) memory_in_context(offsetof(ThreadContext, name))
