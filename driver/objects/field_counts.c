@@ -4,6 +4,7 @@
 
 #include "driver/decode/bits.h"
 #include "driver/objects/typing.h"
+#include "driver/util/compare.h"
 
 /* Beyond this a struct within a struct counts as one field, so that no type can fill the memory. */
 enum { MAX_NODES = 1 << 16 };
@@ -124,14 +125,7 @@ static bool count_members(Node *node, uint64_t start, uint64_t end, const Touch 
 {
     const uint64_t from = MAX(touch->offset, start) - start;
     const uint64_t to = MIN(touch->offset + touch->size, end) - start;
-    uint32_t low = 0;
-    for (uint32_t high = node->child_count; low < high;) {
-        const uint32_t middle = (low + high) / 2;
-        if (node->children[middle].reach <= from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, node->child_count, node->children[i].reach <= from);
     bool is_covered = false;
     for (; low < node->child_count && node->children[low].offset < to; low++) {
         Node *child = &node->children[low];

@@ -7,6 +7,7 @@
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/variables/globals.h"
+#include "driver/util/compare.h"
 
 enum { EXAMPLE_SITES = 3 };
 

@@ -2,6 +2,7 @@
 
 #include "driver/record/cost.h"
 #include "driver/util/array_slot.h"
+#include "driver/util/compare.h"
 
 /* A call from a site to a routine, or a region's start if there is no site; or, with `to`, an
  * indirect jump. */
@@ -450,18 +451,11 @@ static Activation activation_at(const CallStack *stack, const Site *site, uint32
                         convention_cfa(stack->convention, stack->frames[index].sp)};
 }
 
-/* How many frames reach above `address`. */
+/* Counts the frames that reach above `address`. */
 static uint32_t frames_above(const CallStack *stack, uint64_t address)
 {
-    uint32_t low = 0;
-    for (uint32_t high = stack->depth; low < high;) {
-        const uint32_t middle = (low + high) / 2;
-        if (convention_cfa(stack->convention, stack->frames[middle].sp) > address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)PARTITION_POINT(
+        i, stack->depth, convention_cfa(stack->convention, stack->frames[i].sp) > address);
 }
 
 /* The one that shares the stack pointer of the frame at `index`. */

@@ -7,6 +7,7 @@
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/util/array_slot.h"
+#include "driver/util/compare.h"
 #include "reports/profile/software.h"
 
 struct ProfileBuilder {

@@ -50,5 +50,3 @@ uint32_t builder_instruction(const ProfileBuilder *builder, const Site *site);
 ProfileInstruction *builder_row(const ProfileBuilder *builder, const Site *site);
 
 void builder_add_jump(ProfileBuilder *builder, uint32_t from, uint32_t to, uint64_t count);
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -37,7 +37,7 @@ static void *start(Setting *setting)
 {
     const RecorderOptions *options = setting->options;
 
-    setting->space->is_charged_singly = !options->parts[PART_FIELDS] && !options->on_trace;
+    setting->space->is_charged_singly = true;
     Accesses *accesses = g_new(Accesses, 1);
     *accesses = (Accesses){options,
                            setting->code,
@@ -158,6 +158,17 @@ static void count_share(Accesses *accesses, Walk *walk, const Access *access, co
                      missed);
 }
 
+/* The owner of an access in one piece has just been found, and needs no second lookup. */
+static void charge(const Accesses *accesses, const Access *access, const Share *main)
+{
+    if (accesses->shares->len > 1 || access->count > 1) {
+        space_charge(accesses->space, access);
+        return;
+    }
+    const Traffic traffic = traffic_of(access->reads, access->writes, 1, access_bytes(access));
+    traffic_add(&main->holding.extent->traffic, &traffic);
+}
+
 /* One access, which may be masked and may span objects. */
 static G_GNUC_NO_INLINE void take_any(Accesses *accesses, Probe *probe, const BasicBlock *block,
                                       const Access *access)
@@ -167,8 +178,8 @@ static G_GNUC_NO_INLINE void take_any(Accesses *accesses, Probe *probe, const Ba
     aim(accesses, probe, site, &main->holding, access->address);
     Walk *walk = probe->walk;
     walk->uneven++;
-    if (accesses->space->is_charged_singly && !accesses->context->in_allocator)
-        space_charge(accesses->space, access);
+    if (!accesses->context->in_allocator)
+        charge(accesses, access, main);
 
     const uint64_t mask = access->byte_mask;
     const uint32_t first = mask ? (uint32_t)__builtin_ctzll(mask) : 0;
@@ -233,7 +244,7 @@ static G_GNUC_NO_INLINE bool follow(Accesses *accesses, Probe *probe, const Basi
  * caches' sizes as constants. */
 typedef struct {
     CacheLevel d1, ll;
-    bool only_caches; /* then it also charges the extents */
+    bool only_caches; /* neither fields nor a trace are asked for */
 } Variant;
 
 /* One whole access. */
@@ -250,7 +261,7 @@ take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_
         }
     }
     Walk *walk = probe->walk;
-    tap->hits += variant->only_caches;
+    tap->hits++;
     StrideCount *stride = strides_step(&walk->strides, address);
     Missed missed = MISSED_NONE;
     if ((variant->only_caches || variant->d1.lines) &&
@@ -276,7 +287,7 @@ static inline Variant variant_for(const Accesses *accesses)
 {
     const Core *core = accesses->core;
     return (Variant){core->d1, core->ll ? *core->ll : (CacheLevel){0},
-                     accesses->space->is_charged_singly};
+                     !accesses->options->parts[PART_FIELDS] && !accesses->options->on_trace};
 }
 
 static G_GNUC_NO_INLINE void take_one(Accesses *accesses, Probe *probe, const Run *run,

@@ -4,6 +4,7 @@
 
 #include "driver/decode/bits.h"
 #include "driver/record/profile_builder.h"
+#include "driver/util/compare.h"
 
 enum { PAGE_BYTES = 4096, WORD_BYTES = 64, WORDS = PAGE_BYTES / WORD_BYTES, RECENT = 1 << 12 };
 

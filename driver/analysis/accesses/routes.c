@@ -24,9 +24,7 @@ Route *route_new(const BasicBlock *block, const CacheLevel *i1)
         for (int reads = 1; reads >= 0; reads--) {
             for (uint32_t o = 0; o < instruction->operand_count; o++) {
                 const MemoryOperand *operand = &instruction->operands[o];
-                const Tap tap = {.value = (uint16_t)(value + o),
-                                 .size = operand->size,
-                                 traffic_of(operand->reads, operand->writes, 1, operand->size)};
+                const Tap tap = tap_for_operand(operand, value + o);
                 if (operand->reads == reads)
                     *route->end++ = (Probe){tap, .position = (uint8_t)i, (uint8_t)o};
             }

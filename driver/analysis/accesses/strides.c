@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/record/profile_builder.h"
+#include "driver/util/compare.h"
 
 /* A stride with a smaller share of its operand's accesses to an object gets no row. */
 enum { RAREST = 1000 };

@@ -12,7 +12,9 @@ typedef struct Space {
     Extent nowhere;
     /* The allocators' traffic; and, as negative counts, the accesses that several extents share. */
     ProfileArea areas[AREA_COUNT];
-    bool is_charged_singly; /* by the analysis of single accesses, which spares a pass */
+    /* The analysis of single accesses is running. It finds each access's owner anyway, so it
+     * charges the extents too, and the analysis of memory looks nothing up. */
+    bool is_charged_singly;
 } Space;
 
 /* What owns the bytes from `address` on, up to `end` at most. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/record/memory/heap_statistics.h"
+#include "driver/util/compare.h"
 
 enum { SLAB_BLOCKS = 1024 };
 

@@ -2,6 +2,8 @@
  * as in a page table. Large blocks, which are few, are in a tree. */
 #include "driver/record/memory/heap_map.h"
 
+#include "driver/util/compare.h"
+
 #include <string.h>
 
 enum {
@@ -45,16 +47,11 @@ static void free_chunk(void *data)
     g_free(buckets);
 }
 
-static int compare_ends(const void *a, const void *b)
-{
-    return (a > b) - (a < b);
-}
-
 BlockMap *block_map_new(void)
 {
     BlockMap *map = g_new0(BlockMap, 1);
     map->chunks = g_hash_table_new_full(NULL, NULL, NULL, free_chunk);
-    map->large = g_tree_new(compare_ends);
+    map->large = g_tree_new_with_data(compare_direct, NULL);
     return map;
 }
 

@@ -1,5 +1,7 @@
 #include "driver/record/memory/heap_statistics.h"
 
+#include "driver/util/compare.h"
+
 enum { SMALLEST_CLASS_BITS = 4, CLASSES = 65 };
 
 typedef struct {

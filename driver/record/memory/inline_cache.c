@@ -34,13 +34,14 @@ static void add_operand(BlockTaps *taps, const MemoryOperand *operand, Joinable 
 {
     Joinable alone = {0};
     Joinable *joinable = can_share(operand) ? &joinables[operand->base] : &alone;
-    if (!join(joinable, operand)) {
+    const Tap own = tap_for_operand(operand, taps->operand_count);
+    if (join(joinable, operand)) {
+        traffic_add(&joinable->tap->traffic, &own.traffic);
+    } else {
         *joinable = (Joinable){taps->end++, operand->displacement};
-        *joinable->tap = (Tap){.value = (uint16_t)taps->operand_count, .size = operand->size};
+        *joinable->tap = own;
     }
-    const Traffic traffic = traffic_of(operand->reads, operand->writes, 1, operand->size);
-    traffic_add(&joinable->tap->traffic, &traffic);
-    traffic_add(&taps->traffic, &traffic);
+    traffic_add(&taps->traffic, &own.traffic);
     taps->operands[taps->operand_count++] = (TappedOperand){operand, joinable->tap};
 }
 

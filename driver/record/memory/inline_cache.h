@@ -26,3 +26,11 @@ static inline Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uin
 {
     return (Traffic){reads * accesses, writes * accesses, reads * bytes, writes * bytes};
 }
+
+/* Returns an empty entry for one operand, whose address is the run's value number `value`. */
+static inline Tap tap_for_operand(const MemoryOperand *operand, uint32_t value)
+{
+    return (Tap){.value = (uint16_t)value,
+                 .size = operand->size,
+                 .traffic = traffic_of(operand->reads, operand->writes, 1, operand->size)};
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/symbols/elf/data_symbols.h"
+#include "driver/util/compare.h"
 
 enum { PAGE = 4096, WINDOWS = 16 };
 
@@ -62,15 +63,8 @@ void places_free(Places *places)
 /* The index of the first zone that ends after `address`. */
 static uint32_t zone_index(const Places *places, uint64_t address)
 {
-    uint32_t low = 0;
-    for (uint32_t high = places->zones->len; low < high;) {
-        const uint32_t middle = (low + high) / 2;
-        if (((const Zone *)places->zones->pdata[middle])->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)PARTITION_POINT(i, places->zones->len,
+                                     ((const Zone *)places->zones->pdata[i])->end <= address);
 }
 
 /* The first zone that overlaps start..end, or NULL. */
