@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/cli/commands.h"
+#include "driver/cli/help.h"
 #include "reports/util/display.h"
 
 G_DEFINE_QUARK(stepcount_cli_error, cli_error)
@@ -36,7 +36,7 @@ GStrv cli_parse(GOptionContext *context, char **argv, GError **error)
         return NULL;
     }
     if (help) {
-        char *text = commands_help(context);
+        char *text = help_text(context);
         fputs(text, stdout);
         g_free(text); /* exit runs no cleanup */
         exit(0);

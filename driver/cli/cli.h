@@ -1,4 +1,4 @@
-/* The subcommands, and what they share. Only this folder prints or decides an exit status. */
+/* What the subcommands share. Only this folder prints or decides an exit status. */
 #pragma once
 
 #include <glib.h>
@@ -10,21 +10,6 @@ enum { DEFAULT_ALLOCATION_ROWS = 10000 };
 
 #define CLI_ERROR (cli_error_quark())
 GQuark cli_error_quark(void);
-
-/* Each returns the exit status. If it sets `error`, the caller prints that. */
-int run_command(int argc, char **argv, GError **error);
-int report_command(int argc, char **argv, GError **error);
-int diff_command(int argc, char **argv, GError **error);
-int sweep_command(int argc, char **argv, GError **error);
-int merge_command(int argc, char **argv, GError **error);
-int models_command(int argc, char **argv, GError **error);
-
-/* `words` are [PATTERN] PROGRAM [ARG...]. `sysroot` may be NULL. */
-bool list_functions(char **words, const char *sysroot, GError **error);
-/* `file` is a program or a profile. */
-bool complete_functions(const char *prefix, const char *file, GError **error);
-/* `gdb` may be NULL. */
-bool version_print(const char *gdb, GError **error);
 
 /* Prints "stepcount: " and one line on standard error. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -6,8 +6,11 @@
 
 #include "driver/cli/output.h"
 #include "reports/charts/plot.h"
+#include "reports/models/builtin.h"
+#include "reports/models/open.h"
 #include "reports/models/quantity.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
+#include "reports/profile/json/write.h"
 
 enum { PLAIN_WIDTH = 100 }; /* where there is no terminal to ask */
 

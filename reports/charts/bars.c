@@ -1,6 +1,9 @@
 /* Bar charts of the tables' rows. Bars lie on their side, so that long names read level, and each
  * has its exact count at its end, so that one too short to see still says what it is. */
+#include "reports/charts/bars.h"
+
 #include "reports/charts/charts.h"
+#include "reports/charts/string.h"
 #include "reports/tables/code.h"
 #include "reports/tables/counts.h"
 #include "reports/tables/memory/objects.h"

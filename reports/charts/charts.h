@@ -27,22 +27,3 @@ typedef struct {
 
 /* Returns false if the profile has no data for the chart. */
 typedef bool ChartBuilder(Chart *chart, const Labels *labels);
-
-ChartBuilder charts_mix, charts_operations, charts_functions, charts_allocations;
-ChartBuilder charts_fields, charts_offsets, charts_misses;
-ChartBuilder charts_energy, charts_models, charts_roofline;
-
-/* Adds those of the estimate's warnings that the chart's notes lack. */
-void charts_note_estimate(Chart *chart, const Estimate *estimate);
-
-/* Like display_clean(), but also spells out the characters that a chart's font may lack. */
-char *charts_clean(const char *text);
-
-/* Appends such text as a quoted string that gnuplot, in a script or in data, takes literally. */
-void charts_append_string(GString *out, const char *text);
-
-/* Cleans any text, elides it to `width`, and appends it likewise. */
-void charts_append_name(GString *out, const char *name, uint32_t width, Elision elision);
-
-/* Sets the ticks of the logarithmic axis 'x' or 'y', whose range is from `low` to `high`. */
-void charts_append_log_ticks(GString *out, char axis, double low, double high);

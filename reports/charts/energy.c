@@ -1,5 +1,8 @@
 /* Bars of estimated energy, each in two parts: what is spent on computing and on memory. */
+#include "reports/charts/energy.h"
+
 #include "reports/charts/charts.h"
+#include "reports/charts/string.h"
 #include "reports/models/quantity.h"
 
 #include <math.h>

@@ -1,7 +1,11 @@
 /* A heat map of the hottest structs, to scale, with a row for each cache line. In the plot, x is in
  * bytes from the start of a line, and y in pixels from the top. */
+#include "reports/charts/fields.h"
+
 #include "reports/charts/charts.h"
+#include "reports/charts/string.h"
 #include "reports/layout/heat.h"
+#include "reports/profile/schema/order.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,7 +58,7 @@ static void add_box(GArray *boxes, const Map *map, Box box)
 static int coldest_first(gconstpointer left, gconstpointer right)
 {
     const Box *a = left, *b = right;
-    return (a->accesses > b->accesses) - (a->accesses < b->accesses);
+    return ORDER(a->accesses, b->accesses);
 }
 
 /* In the order of drawing: in a union, the hottest comes out on top. */
@@ -94,7 +98,7 @@ static GArray *gather_boxes(const Map *map, const GArray *fields, const LayoutHe
 static int compare_numbers(gconstpointer left, gconstpointer right)
 {
     const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static void add_line(GArray *lines, uint64_t number)

@@ -1,6 +1,10 @@
 /* Accesses over the offsets of the most accessed objects: a panel for each, with its own scales.
  * The panels share one plot, in which x runs from 0 to 1 and y is in pixels from the top. */
+#include "reports/charts/offsets.h"
+
 #include "reports/charts/charts.h"
+#include "reports/charts/string.h"
+#include "reports/profile/schema/order.h"
 
 #include <inttypes.h>
 
@@ -29,7 +33,7 @@ static int heap_and_hottest_first(gconstpointer left, gconstpointer right)
     if (is_in(a, "heap") != is_in(b, "heap"))
         return is_in(a, "heap") ? -1 : 1;
     const uint64_t first = traffic_accesses(&a->traffic), second = traffic_accesses(&b->traffic);
-    return (first < second) - (first > second);
+    return ORDER(second, first);
 }
 
 static void append_count_label(GString *out, uint64_t count)

@@ -4,7 +4,14 @@
  * name never has to be quoted and the files can be moved together. */
 #include "reports/charts/plot.h"
 
-#include "reports/formats/formats.h"
+#include "reports/charts/bars.h"
+#include "reports/charts/energy.h"
+#include "reports/charts/fields.h"
+#include "reports/charts/offsets.h"
+#include "reports/charts/roofline.h"
+#include "reports/charts/scatter.h"
+#include "reports/charts/string.h"
+#include "reports/document/document.h"
 #include "reports/util/environment.h"
 
 #include <errno.h>

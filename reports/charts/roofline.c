@@ -1,6 +1,10 @@
 /* The roofline: work per cycle against work per byte. The flat roof is what the units can do with
  * this mix of operations, and each memory level has a slope and a point at its own intensity. */
+#include "reports/charts/roofline.h"
+
 #include "reports/charts/charts.h"
+#include "reports/charts/energy.h"
+#include "reports/charts/ticks.h"
 #include "reports/models/quantity.h"
 #include "reports/models/sizing.h"
 

@@ -1,6 +1,9 @@
 /* Allocation size against accesses, on logarithmic axes. Zero has no logarithm, and a block that
  * was never accessed is just what one looks for, so each axis has a place for 0 before its 1. */
+#include "reports/charts/scatter.h"
+
 #include "reports/charts/charts.h"
+#include "reports/profile/schema/order.h"
 
 #include <inttypes.h>
 
@@ -14,8 +17,8 @@ static int compare_points(gconstpointer left, gconstpointer right)
 {
     const Point *a = left, *b = right;
     if (a->size != b->size)
-        return a->size < b->size ? -1 : 1;
-    return (a->accesses > b->accesses) - (a->accesses < b->accesses);
+        return ORDER(a->size, b->size);
+    return ORDER(a->accesses, b->accesses);
 }
 
 /* Ticks at the powers of ten around the values. Superscripts need no enhanced text. */

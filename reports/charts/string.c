@@ -1,5 +1,7 @@
 /* Keeps names from meaning anything to gnuplot, which runs what is in backticks, expands @macros,
  * and reads backslash escapes in scripts and data alike. Enhanced text (x_1, x^2) is off. */
+#include "reports/charts/string.h"
+
 #include "reports/charts/charts.h"
 
 #include <string.h>

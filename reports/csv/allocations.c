@@ -1,7 +1,8 @@
 /* There may be millions of rows, so each text is escaped once. */
 #include "reports/csv/allocations.h"
 
-#include "reports/formats/formats.h"
+#include "reports/document/document.h"
+#include "reports/formats/csv.h"
 #include "reports/labels/labels.h"
 
 #define HEADER                                                                                     \

@@ -1,6 +1,7 @@
 #include "reports/csv/trace.h"
 
-#include "reports/formats/formats.h"
+#include "reports/document/document.h"
+#include "reports/formats/csv.h"
 
 struct TraceCsv {
     GString *out;

@@ -1,5 +1,8 @@
 /* The biggest changes as bars on either side of zero, with their exact counts in a column. */
-#include "reports/diff/render.h"
+#include "reports/diff/chart.h"
+
+#include "reports/charts/string.h"
+#include "reports/diff/diff.h"
 
 #include <math.h>
 

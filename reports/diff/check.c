@@ -1,5 +1,5 @@
 /* What of two sides can be compared, and what the reader must know of how they differ. */
-#include "reports/diff/diff_private.h"
+#include "reports/diff/check.h"
 
 #include "reports/util/display.h"
 

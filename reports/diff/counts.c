@@ -1,6 +1,6 @@
 /* The rows that are matched by their names alone: totals, operations, opcodes, areas and the
  * estimate. */
-#include "reports/diff/diff_private.h"
+#include "reports/diff/counts.h"
 
 typedef struct {
     const char *name, *title;

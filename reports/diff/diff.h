@@ -49,8 +49,6 @@ typedef struct {
     GPtrArray *owned;
 } Diff;
 
-/* Borrows the inputs and the model. Fails only if a function cannot be chosen. */
-Diff *diff_new(const DiffInput inputs[SIDES], bool self, const Model *model, GError **error);
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
@@ -75,3 +73,13 @@ static inline long double diff_change(const DiffRow *row)
 
 /* "1,000 to 1,100 pJ (+10.0%)" for a `unit` of " pJ". The caller frees it. */
 char *diff_describe(const DiffRow *row, const char *unit);
+
+/* These return text that lives as long as the diff. The first takes over `text`, or NULL. */
+const char *diff_keep(Diff *diff, char *text);
+const char *diff_printf(Diff *diff, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#define DIFF_WARN(diff, ...)                                                                       \
+    g_ptr_array_add((diff)->warnings, (gpointer)diff_printf(diff, __VA_ARGS__))
+
+/* The row with these names, which is appended if there is none. It moves when another is. */
+DiffRow *diff_find_row(DiffSection *section, const char *name, const char *detail);

@@ -1,7 +1,8 @@
 /* A few sentences on what changed that could change the speed. They claim no more than the profiles
  * show: a chain is named only if it was recorded. */
-#include "reports/diff/diff_private.h"
+#include "reports/diff/explain.h"
 
+#include "reports/diff/latency.h"
 #include "reports/util/display.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 #include "reports/diff/gate.h"
 
 #include "reports/models/substitution.h"
+#include "reports/profile/schema/order.h"
 #include "reports/profile/software.h"
 
 #include <string.h>
@@ -129,8 +130,6 @@ static char *find_row(Gate *gate, const Diff *diff)
                                blocked->obstacle);
     return NULL;
 }
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Whether the change is above the limit (1), at it (0) or below (-1). */
 static int compare_with_limit(const Gate *gate)

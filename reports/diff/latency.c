@@ -1,6 +1,6 @@
 /* Latencies with which to explain a difference. Without a model they are round figures from
  * llvm-mca 14's tables for Zen 3 and Ice Lake; those of integer division are Zen 3's. */
-#include "reports/diff/diff_private.h"
+#include "reports/diff/latency.h"
 
 /* The first row that fits applies. A type is a prefix. */
 static const struct {

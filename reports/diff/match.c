@@ -1,8 +1,10 @@
 #include "reports/diff/match.h"
 
+#include "reports/profile/schema/order.h"
+
 static int compare_positions(const Place *a, const Place *b)
 {
-    return (a->position > b->position) - (a->position < b->position);
+    return ORDER(a->position, b->position);
 }
 
 static int compare_places(gconstpointer left, gconstpointer right)

@@ -1,5 +1,6 @@
 /* The rows that stand for a place in the program: functions, lines, sites and data objects. */
-#include "reports/diff/diff_private.h"
+#include "reports/diff/places.h"
+
 #include "reports/diff/match.h"
 
 #include <string.h>

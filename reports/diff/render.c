@@ -1,7 +1,8 @@
 #include "reports/diff/render.h"
 
 #include "reports/charts/plot.h"
-#include "reports/formats/formats.h"
+#include "reports/diff/chart.h"
+#include "reports/document/document.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,7 +1,6 @@
 /* Shows a diff as tables, JSON or a chart. */
 #pragma once
 
-#include "reports/charts/charts.h"
 #include "reports/diff/gate.h"
 #include "reports/report/report.h"
 
@@ -14,6 +13,3 @@ bool diff_check_tables(const char *const *names, const Diff *diff, GError **erro
 /* Appends the report to `out`. The gates (Gate) have been judged. */
 void diff_render(const Diff *diff, const GPtrArray *gates, const ReportOptions *options,
                  GString *out);
-
-/* For plot_chart(), with a Diff as the subject. */
-bool diff_chart(Chart *chart, const void *subject);

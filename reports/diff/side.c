@@ -1,6 +1,7 @@
 #include "reports/diff/side.h"
 
 #include "reports/profile/merge/merge.h"
+#include "reports/profile/schema/order.h"
 #include "reports/profile/software.h"
 #include "reports/util/display.h"
 
@@ -39,7 +40,7 @@ static int hottest_first(gconstpointer left, gconstpointer right, gpointer profi
 {
     const uint64_t a = diff_function(profile, *(const uint32_t *)left)->self.instructions;
     const uint64_t b = diff_function(profile, *(const uint32_t *)right)->self.instructions;
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 static char *list_functions(const Labels *labels, const char *wanted)

@@ -1,6 +1,8 @@
 /* What can be done to any table, whatever it counts: sorting, cutting and pivoting. */
 #include "reports/document/table.h"
 
+#include "reports/profile/schema/order.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -100,7 +102,7 @@ static int compare_rows(gconstpointer left, gconstpointer right, gpointer data)
     for (size_t i = 0; i < G_N_ELEMENTS(order->columns); i++) {
         const uint32_t column = order->columns[i];
         if (a[column].integer != b[column].integer)
-            return a[column].integer > b[column].integer ? -1 : 1;
+            return ORDER(b[column].integer, a[column].integer);
     }
     for (uint32_t i = 0; i < order->column_count; i++) {
         int difference = g_strcmp0(a[i].type == CELL_TEXT ? a[i].text : NULL,

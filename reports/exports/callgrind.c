@@ -1,8 +1,10 @@
 /* Writes the format that Valgrind's manual describes in cl-format.html: a line for each
  * instruction, followed by its jumps and calls. */
-#include "reports/exports/exports.h"
+#include "reports/exports/callgrind.h"
+
 #include "reports/exports/heading.h"
 #include "reports/exports/links.h"
+#include "reports/profile/schema/order.h"
 #include "reports/util/display.h"
 
 #include <inttypes.h>
@@ -142,7 +144,7 @@ static void write_jump(Writer *writer, const ProfileJump *jump)
 static int compare_jumps(const void *left, const void *right)
 {
     const ProfileJump *a = left, *b = right;
-    return (a->from > b->from) - (a->from < b->from);
+    return ORDER(a->from, b->from);
 }
 
 static void write_body(Writer *writer)

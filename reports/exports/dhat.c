@@ -1,7 +1,8 @@
 /* Writes version 2 of the JSON that Valgrind's dh_view.html reads. It has a "program point" for
  * each origin, whose sums cover every block. A profile without origins has one for each site, and
  * no lifetimes. */
-#include "reports/exports/exports.h"
+#include "reports/exports/dhat.h"
+
 #include "reports/exports/heading.h"
 #include "reports/util/display.h"
 

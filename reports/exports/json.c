@@ -2,7 +2,7 @@
 #include "reports/exports/json.h"
 
 #include "reports/models/sizing.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/write.h"
 
 #include <jansson.h>
 #include <stdlib.h>

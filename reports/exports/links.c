@@ -1,5 +1,7 @@
 #include "reports/exports/links.h"
 
+#include "reports/profile/schema/order.h"
+
 static Link *link_at(const GArray *links, uint32_t index)
 {
     return &g_array_index(links, Link, index);
@@ -63,7 +65,7 @@ static void add_remainders(GArray *links, const Profile *profile)
 static int compare_links(const void *left, const void *right)
 {
     const Link *a = left, *b = right;
-    return (a->from > b->from) - (a->from < b->from);
+    return ORDER(a->from, b->from);
 }
 
 GArray *links_find(const Profile *profile)

@@ -1,7 +1,9 @@
 /* CSV is always one header and its rows. Several tables share a header that has all their keys,
  * after a column that names each row's table. Whatever qualifies the numbers travels in further
  * columns, which are there only when needed: a comment line would break most readers. */
-#include "reports/formats/formats.h"
+#include "reports/formats/csv.h"
+
+#include "reports/document/document.h"
 
 #include <inttypes.h>
 #include <string.h>

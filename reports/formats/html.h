@@ -1,22 +1,6 @@
-/* The parts of the HTML renderer. All text goes through html_text(), so that what it writes holds
- * no '<', quote or line end, and may go in an element or an attribute. */
+/* Renders a document as one HTML page. */
 #pragma once
 
-#include "reports/formats/formats.h"
+#include "reports/document/document.h"
 
-void html_text(GString *out, const char *text);
-
-/* Ends an opening tag, and appends a clean name. One beyond `width` is elided, and whole in the
- * title. */
-enum { HTML_NAME_WIDTH = 90 };
-void html_name(GString *out, const char *name, uint32_t width, Elision elision);
-
-/* Appends <TAG ATTRIBUTES>text</TAG>, where `opening` is "TAG ATTRIBUTES". */
-void html_element(GString *out, const char *opening, const char *text);
-
-/* Appends a table that has rows: to `data` all of them, for the script; to `out` their place, and
- * the first of them if `is_shown`. */
-void html_table(GString *out, GString *data, const Table *table, bool is_shown);
-
-/* Appends an SVG file as an element whose ids begin with `prefix`, or fails and appends nothing. */
-bool html_svg(GString *out, const char *svg, const char *prefix, GError **error);
+Renderer formats_html;

@@ -1,6 +1,6 @@
 /* Copies gnuplot's SVG into a page. Every chart has the same ids, so each gets a prefix. It is
  * parsed and written anew, so that a label which looks like an id or a tag stays as it is. */
-#include "reports/formats/html.h"
+#include "reports/formats/html_svg.h"
 
 #include <string.h>
 

@@ -3,7 +3,9 @@
  * first rows are also written as a plain table, for a viewer that runs no script.
  *
  * A cell sorts by its data-v or --v if it has one, and else by its text, where counts are exact. */
-#include "reports/formats/html.h"
+#include "reports/formats/html_table.h"
+
+#include "reports/formats/html_text.h"
 
 #include <math.h>
 #include <string.h>

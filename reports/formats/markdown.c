@@ -1,5 +1,7 @@
 /* Markdown with GitHub's tables. Nothing is elided, since the viewer wraps the cells. */
-#include "reports/formats/formats.h"
+#include "reports/formats/markdown.h"
+
+#include "reports/document/document.h"
 
 #include <string.h>
 

@@ -1,6 +1,8 @@
 /* Text for a terminal. Each table becomes a block of lines, its title first, and two narrow blocks
  * may stand side by side. Colour is added last, so that it never upsets a width. */
-#include "reports/formats/formats.h"
+#include "reports/formats/text.h"
+
+#include "reports/document/document.h"
 #include "reports/formats/grid.h"
 
 enum { INDENT = 2, BLOCK_GAP = 5, NARROWEST = 20, WIDEST_PAIR = 100 };

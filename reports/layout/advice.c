@@ -2,6 +2,8 @@
  * a compiler gives the proposed order. Positions are in bits, for the sake of bit-fields. */
 #include "reports/layout/advice.h"
 
+#include "reports/profile/schema/order.h"
+
 /* Beyond these a profile is damaged; within them, no arithmetic here overflows. */
 #define LARGEST_STRUCT (UINT64_C(1) << 40)
 #define LARGEST_ARRAY (UINT64_C(1) << 60)
@@ -123,7 +125,7 @@ static void gather_units(Study *study, const Heat *heats)
 static int ascending(const void *left, const void *right)
 {
     const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 /* The fewest accesses that make a unit hot, or 0 if none has any. */

@@ -1,5 +1,7 @@
 #include "reports/layout/heat.h"
 
+#include "reports/profile/schema/order.h"
+
 static void clear_heat(gpointer heat)
 {
     g_free(((LayoutHeat *)heat)->members);
@@ -9,7 +11,7 @@ static int hottest_first(gconstpointer left, gconstpointer right)
 {
     const uint64_t a = heat_accesses(&((const LayoutHeat *)left)->total);
     const uint64_t b = heat_accesses(&((const LayoutHeat *)right)->total);
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 GArray *layout_heat_gather(const Profile *profile)

@@ -111,10 +111,10 @@ static void charge_instruction(Bill *bill, const ProfileInstruction *row)
     }
 }
 
-void arm_itemize(Estimate *estimate, GArray *rows)
+void arm_itemize(const Profile *profile, GArray *rows, GArray *left_out, GPtrArray *warnings)
 {
-    const GArray *instructions = estimate->profile->instructions;
-    Bill bill = {rows, estimate->left_out};
+    const GArray *instructions = profile->instructions;
+    Bill bill = {rows, left_out};
     uint64_t neon = 0;
     for (uint32_t i = 0; i < instructions->len; i++) {
         const ProfileInstruction *row = &g_array_index(instructions, ProfileInstruction, i);
@@ -124,6 +124,6 @@ void arm_itemize(Estimate *estimate, GArray *rows)
     }
     g_autofree char *quantity = display_quantity(neon, "NEON instruction");
     if (neon)
-        g_ptr_array_add(estimate->warnings,
+        g_ptr_array_add(warnings,
                         g_strdup_printf("%s ran, whose lanes are priced one by one.", quantity));
 }

@@ -1,4 +1,6 @@
 /* The built-in models are the files beside this one, which the assembler copies in. */
+#include "reports/models/builtin.h"
+
 #include "reports/models/model.h"
 #include "reports/util/embed.h"
 

@@ -4,6 +4,7 @@
 
 #include "reports/models/arm.h"
 #include "reports/models/substitution.h"
+#include "reports/profile/schema/order.h"
 #include "reports/profile/software.h"
 #include "reports/util/display.h"
 
@@ -139,7 +140,7 @@ static void add_instructions(Estimate *estimate)
         return;
     }
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(EstimateRow));
-    arm_itemize(estimate, rows);
+    arm_itemize(estimate->profile, rows, estimate->left_out, estimate->warnings);
     for (uint32_t i = 0; i < rows->len; i++)
         add_row(estimate, g_array_index(rows, EstimateRow, i));
 }
@@ -379,8 +380,8 @@ static int most_energy_first(gconstpointer left, gconstpointer right)
 {
     const EstimateRow *a = left, *b = right;
     if (a->energy_pj != b->energy_pj)
-        return a->energy_pj > b->energy_pj ? -1 : 1;
-    return (a->cycles < b->cycles) - (a->cycles > b->cycles);
+        return ORDER(b->energy_pj, a->energy_pj);
+    return ORDER(b->cycles, a->cycles);
 }
 
 Estimate *estimate_new(const Profile *profile, const Model *model)

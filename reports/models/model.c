@@ -1,36 +1,13 @@
-/* A model's vocabulary, the figures that it implies, and where its text comes from. */
-#include "reports/models/model_private.h"
+/* Looks up a model's figures, and adds those that its text only implies. */
+#include "reports/models/model.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include "reports/models/definition.h"
+
 #include <string.h>
 
 G_DEFINE_QUARK(stepcount_model_error, model_error)
 
 enum { DIGEST_LENGTH = 16 };
-
-/* Saved digests depend on the order of these words: add to a group only at its end. */
-/* clang-format off */
-const char *const model_subjects[] = {
-    "add", "sub", "mul", "div", "sqrt", "fma", "compare", "logic", "shift", "convert", "minmax",
-    "abs", "select", "round", "bitcount", "crypto", "estimate", "transcendental",
-    "load", "store", "move", "branch", "taken", "jump", "call", "return", "nop", "cycle",
-    "word", "alu", "skipped",
-    "d1", "ll", "dram", NULL};
-/* clang-format on */
-const char *const model_types[] = {"i8",  "i16", "i32", "i64", "i128", "bf16",
-                                   "f16", "f32", "f64", "f80", "f128", NULL};
-const char *const model_figure_keys[] = {"energy_pj", "cycles", "interval", "area_um2",
-                                         "dsp",       "lut",    "ff",       NULL};
-const char *const model_bases[] = {"published", "derived", "assumed", NULL};
-
-int model_find_word(const char *const *words, const char *word)
-{
-    for (int i = 0; words[i]; i++)
-        if (g_strcmp0(words[i], word) == 0)
-            return i;
-    return -1;
-}
 
 bool model_is_operation(const char *op, const char *type)
 {
@@ -147,62 +124,6 @@ void model_complete(Model *model)
     price_by_cycles(model);
     split_fmas(model);
     model->digest = digest_latencies(model);
-}
-
-static bool has_same_figures(const Model *a, const Model *b)
-{
-    for (int subject = 0; subject < MODEL_SUBJECTS; subject++)
-        for (int type = 0; type < MODEL_TYPES; type++)
-            for (FigureKind kind = 0; kind < FIGURE_KINDS; kind++) {
-                const Figure *x = &a->entries[subject][type].figures[kind];
-                const Figure *y = &b->entries[subject][type].figures[kind];
-                if (x->value != y->value || x->basis != y->basis)
-                    return false;
-            }
-    return a->is_cpu == b->is_cpu && a->word_bytes == b->word_bytes;
-}
-
-/* A changed copy of a built-in model must not pass for it. */
-static void mark_if_edited(Model *model)
-{
-    const char *text = model_builtin_text(model->name);
-    g_autoptr(Model) original = text ? model_parse(text, strlen(text), model->name, NULL) : NULL;
-    g_autofree char *name = g_strconcat(model->name, " (edited)", NULL);
-    if (original && !has_same_figures(model, original))
-        model_rename(model, name);
-}
-
-static Model *open_file(const char *path, GError **error)
-{
-    g_autoptr(GString) text = g_string_sized_new(MODEL_MOST_BYTES + 1);
-    FILE *file = fopen(path, "re");
-    const size_t size = file ? fread(text->str, 1, MODEL_MOST_BYTES + 1, file) : 0;
-    const int cause = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (cause == ENOENT) {
-        g_autofree char *names = model_builtin_names();
-        g_set_error(error, MODEL_ERROR, 0, "no model '%s'; name a file, or choose from %s", path,
-                    names);
-        return NULL;
-    }
-    if (cause) {
-        g_set_error(error, MODEL_ERROR, 0, "cannot read the model %s: %s", path, g_strerror(cause));
-        return NULL;
-    }
-    Model *model = model_parse(text->str, size, path, error);
-    if (model) {
-        model->path = g_strdup(path);
-        mark_if_edited(model);
-    }
-    return model;
-}
-
-Model *model_open(const char *name_or_path, GError **error)
-{
-    const char *text = model_builtin_text(name_or_path);
-    return text ? model_parse(text, strlen(text), name_or_path, error)
-                : open_file(name_or_path, error);
 }
 
 void model_free(Model *model)

@@ -2,6 +2,8 @@
  * text that docs/hardware.md describes, and never changes afterwards. */
 #pragma once
 
+#include "reports/models/entry.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,38 +13,8 @@ GQuark model_error_quark(void);
 
 enum { MODEL_MOST_BYTES = 1 << 20 };
 
-/* From the firmest to the weakest, so that what follows from two figures has the greater. */
-typedef enum { BASIS_NONE, BASIS_PUBLISHED, BASIS_DERIVED, BASIS_ASSUMED } Basis;
-
-typedef struct {
-    double value;
-    Basis basis; /* BASIS_NONE if the model does not say, which is not the same as 0 */
-} Figure;
-
-typedef enum {
-    FIGURE_ENERGY,
-    FIGURE_CYCLES,
-    FIGURE_INTERVAL, /* cycles until a unit takes its next operation */
-    FIGURE_AREA,     /* this and the rest are resources, which a unit occupies */
-    FIGURE_DSP,
-    FIGURE_LUT,
-    FIGURE_FF,
-    FIGURE_KINDS,
-} FigureKind;
-
-/* Those of a memory level are per byte. */
-typedef struct {
-    Figure figures[FIGURE_KINDS];
-    uint32_t line; /* 0 if the text has no such entry */
-    bool is_split; /* an fma that is a multiplier and an adder */
-} ModelEntry;
-
 typedef struct Model Model;
 
-/* A built-in model, or else a file. A fault in the text is named with its line. */
-Model *model_open(const char *name_or_path, GError **error);
-/* `origin` names the text in errors, and the model if it has no name of its own. */
-Model *model_parse(const char *text, size_t size, const char *origin, GError **error);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
@@ -75,8 +47,5 @@ bool model_is_operation(const char *op, const char *type);
 const char *model_figure_key(FigureKind kind); /* "energy_pj" */
 const char *model_basis_name(Basis basis);     /* NULL for none */
 
-/* The name of a built-in model, or NULL past the last; and its text, or NULL if there is none. */
-const char *model_builtin_name(uint32_t index);
-const char *model_builtin_text(const char *name);
-/* Separated by ", ". The caller frees them. */
-char *model_builtin_names(void);
+/* For the parser: adds the figures that follow from those in the text, and the digest. */
+void model_complete(Model *model);

@@ -2,7 +2,9 @@
  *
  *     add, sub i32:  energy_pj 0.1 published  cycles 1 assumed
  */
-#include "reports/models/model_private.h"
+#include "reports/models/parse.h"
+
+#include "reports/models/definition.h"
 
 #include <errno.h>
 #include <math.h>

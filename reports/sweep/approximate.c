@@ -1,5 +1,7 @@
 /* Finds the law that comes closest, by least squares on the relative error. The largest sample has
  * no part in the choice of the form or in its coefficients, so that it is a fair check of both. */
+#include "reports/sweep/approximate.h"
+
 #include "reports/sweep/law.h"
 
 #include <math.h>

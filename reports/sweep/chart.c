@@ -1,10 +1,13 @@
 /* Growth: the points as dots, each law as a line that is dashed beyond them, and the predictions as
  * rings. On logarithmic axes a power is a straight line, and its slope is the exponent. */
-#include "reports/sweep/render.h"
+#include "reports/sweep/chart.h"
 
 #include <math.h>
 
 #include "reports/charts/plot.h"
+#include "reports/charts/string.h"
+#include "reports/charts/ticks.h"
+#include "reports/profile/schema/order.h"
 
 enum { PLOT_HEIGHT = 380, LEFT = 90, RIGHT = 40, AXIS_HEIGHT = 60, KEY_LINE = 19 };
 enum { CURVE_STEPS = 64, TITLE_LENGTH = 84, LOGARITHMIC_RATIO = 4, MAX_TICKS = 9 };
@@ -63,7 +66,7 @@ static int compare_peaks(gconstpointer left, gconstpointer right, gpointer sweep
 {
     const uint64_t a = peak(sweep, *(Measure *const *)left),
                    b = peak(sweep, *(Measure *const *)right);
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 /* Only the C locale's numbers are in use. A logarithmic axis has no place for 0. */

@@ -4,6 +4,8 @@
  * The more forms are tried, the likelier one matches by chance: (n^3 + 5 n + 6)/6 gives 1, 2, 4, 8.
  * So a match must also give whole counts beyond the samples, have no rival with as few terms, and,
  * if only one sample confirms it, have had little chance of doing so by luck. */
+#include "reports/sweep/exact.h"
+
 #include "reports/sweep/law.h"
 
 enum {

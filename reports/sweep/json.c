@@ -1,5 +1,5 @@
 /* docs/sweep.md describes the keys. */
-#include "reports/sweep/render.h"
+#include "reports/sweep/json.h"
 
 #include <jansson.h>
 

@@ -2,12 +2,6 @@
 
 #include <math.h>
 
-Law law_fit(const Sample *samples, uint32_t count)
-{
-    const Law exact = law_fit_exact(samples, count);
-    return exact.kind == LAW_EXACT ? exact : law_fit_approximate(samples, count);
-}
-
 double term_real(const Term *term, double n)
 {
     return pow(n, term->power) * pow(log2(n), term->logs);

@@ -29,11 +29,6 @@ typedef struct {
     double error; /* if approximate: by what fraction it overshoots the sample that was held out */
 } Law;
 
-/* The samples ascend strictly in n. The first tries the other two in turn. */
-Law law_fit(const Sample *samples, uint32_t count);
-Law law_fit_exact(const Sample *samples, uint32_t count);
-Law law_fit_approximate(const Sample *samples, uint32_t count);
-
 /* These leave out the coefficient. The fraction is invalid if it overflows, or takes the logarithm
  * of what is no power of two. */
 double term_real(const Term *term, double n);

@@ -8,7 +8,3 @@
 extern const char *const sweep_table_names[];
 
 void sweep_render(const Sweep *sweep, const ReportOptions *options, GString *out);
-void sweep_to_json(const Sweep *sweep, GString *out);
-/* As plot_profile() and plot_add_profile_pictures() do. */
-bool sweep_plot(const Sweep *sweep, const char *directory, GError **error);
-void sweep_add_pictures(GPtrArray *pictures, const Sweep *sweep);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "reports/profile/schema/order.h"
+#include "reports/sweep/fit.h"
 #include "reports/tables/tables.h"
 
 /* An approximate law that misses its check by more is of little use. */
@@ -27,7 +29,7 @@ static void free_measure(gpointer data)
 static int compare_points(gconstpointer left, gconstpointer right)
 {
     const SweepPoint *a = left, *b = right;
-    return (a->n > b->n) - (a->n < b->n);
+    return ORDER(a->n, b->n);
 }
 
 Sweep *sweep_new(const char *parameter, char *const *values)

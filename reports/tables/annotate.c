@@ -2,6 +2,8 @@
  * and a row for each gap; scripts get the same facts as columns of every instruction. */
 #include "reports/tables/annotate.h"
 
+#include "reports/profile/schema/order.h"
+
 #include <string.h>
 
 typedef struct {
@@ -116,7 +118,7 @@ static void clear_listing(gpointer listing)
 static int hottest_first(gconstpointer left, gconstpointer right)
 {
     const Listing *a = left, *b = right;
-    return (a->executed < b->executed) - (a->executed > b->executed);
+    return ORDER(b->executed, a->executed);
 }
 
 /* One for each function, and one for the code that is in none. */

@@ -2,6 +2,8 @@
  * has a row of its own, so that each table adds up to the totals. */
 #include "reports/tables/code.h"
 
+#include "reports/profile/schema/order.h"
+
 #define NO_LINES "The counted code has no line information; compile it with -g."
 
 static void add_function(Table *table, const Labels *labels, const ProfileFunction *function,
@@ -68,10 +70,10 @@ static int compare_places(gconstpointer left, gconstpointer right)
 {
     const Place *a = left, *b = right;
     if (a->file != b->file)
-        return a->file < b->file ? -1 : 1;
+        return ORDER(a->file, b->file);
     if (a->line != b->line)
-        return a->line < b->line ? -1 : 1;
-    return (a->function > b->function) - (a->function < b->function);
+        return ORDER(a->line, b->line);
+    return ORDER(a->function, b->function);
 }
 
 static void add_place(Table *table, const Labels *labels, const Place *place)
@@ -155,7 +157,7 @@ typedef struct {
 static int hottest_file_first(gconstpointer left, gconstpointer right)
 {
     const FileLines *a = left, *b = right;
-    return (a->executed < b->executed) - (a->executed > b->executed);
+    return ORDER(b->executed, a->executed);
 }
 
 static Table *build_source(const char *name, const Labels *labels, const FileLines *lines)

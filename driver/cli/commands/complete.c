@@ -2,6 +2,8 @@
  *
  * Pressing Tab must be quick and offer little, so of the libraries' functions only those are
  * offered that the program calls through its PLT. */
+#include "driver/cli/commands/complete.h"
+
 #include <string.h>
 
 #include "driver/cli/output.h"
@@ -10,7 +12,7 @@
 #include "driver/symbols/match/pattern.h"
 #include "driver/symbols/names/signature.h"
 #include "driver/symbols/names/symbol_name.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 #include "reports/util/display.h"
 
 typedef struct {

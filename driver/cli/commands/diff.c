@@ -1,11 +1,15 @@
 /* stepcount diff OLD NEW */
+#include "driver/cli/commands/diff.h"
+
 #include <unistd.h>
 
 #include "driver/cli/output.h"
 #include "driver/cli/show.h"
 #include "reports/charts/plot.h"
+#include "reports/diff/build.h"
+#include "reports/diff/chart.h"
 #include "reports/diff/render.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 
 enum { STATUS_CONDITION_HOLDS = 1 };
 

@@ -1,4 +1,6 @@
 /* stepcount --list: the functions that --func could choose. Nothing is executed. */
+#include "driver/cli/commands/list.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,6 +12,7 @@
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/symbols/names/symbol_name.h"
+#include "driver/util/compare.h"
 #include "reports/util/display.h"
 
 enum { MAX_INLINED = 256 };
@@ -80,7 +83,7 @@ static int compare_sources(const void *a, const void *b)
     int order = strcmp(left->function, right->function);
     if (order == 0)
         order = g_strcmp0(left->file, right->file);
-    return order ? order : (left->line > right->line) - (left->line < right->line);
+    return order ? order : COMPARE(left->line, right->line);
 }
 
 /* A line for each function, with the bytes of all its copies. */

@@ -1,11 +1,13 @@
 /* stepcount merge PROFILE... -o OUT */
+#include "driver/cli/commands/merge.h"
+
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "driver/cli/output.h"
 #include "driver/cli/show.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 #include "reports/profile/merge/runs.h"
 
 /* What is equal for all the names of one file; NULL if there is none. */

@@ -1,9 +1,13 @@
 /* stepcount models [NAME] */
+#include "driver/cli/commands/models.h"
+
 #include <unistd.h>
 
 #include "driver/cli/cli.h"
 #include "driver/cli/output.h"
+#include "reports/models/builtin.h"
 #include "reports/models/model.h"
+#include "reports/models/open.h"
 
 static bool list_models(GString *out, GError **error)
 {

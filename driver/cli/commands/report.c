@@ -1,9 +1,11 @@
 /* stepcount report PROFILE */
+#include "driver/cli/commands/report.h"
+
 #include <unistd.h>
 
 #include "driver/cli/output.h"
 #include "driver/cli/show.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 
 int report_command(int argc, char **argv, GError **error)
 {

@@ -1,4 +1,6 @@
 /* stepcount --version: ours, and those of the tools that decide what a run can count. */
+#include "driver/cli/commands/version.h"
+
 #include <string.h>
 
 #include "driver/cli/output.h"

@@ -1,7 +1,12 @@
 /* stepcount [options] PROGRAM [ARG...] */
+#include "driver/cli/run/run.h"
+
 #include <string.h>
 #include <unistd.h>
 
+#include "driver/cli/commands/complete.h"
+#include "driver/cli/commands/list.h"
+#include "driver/cli/commands/version.h"
 #include "driver/cli/interrupts.h"
 #include "driver/cli/output.h"
 #include "driver/cli/run/arguments.h"

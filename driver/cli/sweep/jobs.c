@@ -14,7 +14,7 @@
 #include "driver/cli/output.h"
 #include "driver/cli/sweep/values.h"
 #include "driver/tracer/options.h"
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 #include "reports/util/display.h"
 
 enum { TAIL_SIZE = 4096, QUOTE_WIDTH = 200, LONGEST_NAME = 200, PATIENCE_MS = 100 };

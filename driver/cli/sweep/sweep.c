@@ -1,4 +1,6 @@
 /* stepcount sweep --param NAME=VALUES [options] PROGRAM [ARG...] */
+#include "driver/cli/sweep/sweep.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include "driver/cli/sweep/jobs.h"
 #include "driver/cli/sweep/values.h"
 #include "driver/gdb/linux/executable.h"
+#include "reports/sweep/chart.h"
 #include "reports/sweep/render.h"
 
 enum { STATUS_POINT_FAILED = 1 };

@@ -1,6 +1,6 @@
 /* Loads a profile, trusting nothing in it. A complaint names the value as jq would, so that the
  * user can look at it: ".functions[3].instructions is negative". */
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 
 #include <errno.h>
 #include <jansson.h>

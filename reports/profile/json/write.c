@@ -1,6 +1,6 @@
 /* Writes a profile with one row to a line, which suits grep and diff. Jansson quotes the strings.
  * The rest is streamed, as building a value for each counter takes several times as long. */
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/write.h"
 
 #include <inttypes.h>
 #include <jansson.h>

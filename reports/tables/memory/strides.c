@@ -1,7 +1,7 @@
 /* How the data objects were walked: by load and store, and by object. */
 #include "reports/tables/memory/strides.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#include "reports/profile/schema/order.h"
 
 /* What rows of the profile's strides are summed by. Unused members are zero. */
 typedef struct {
@@ -22,10 +22,10 @@ static int compare_sums(gconstpointer left, gconstpointer right)
 {
     const Key *a = &((const Sum *)left)->key, *b = &((const Sum *)right)->key;
     const int orders[] = {
-        COMPARE(a->object, b->object),     COMPARE(a->instruction, b->instruction),
-        COMPARE(a->function, b->function), COMPARE(a->file, b->file),
-        COMPARE(a->line, b->line),         g_strcmp0(a->kind, b->kind),
-        COMPARE(b->regular, a->regular),   COMPARE(a->stride, b->stride),
+        ORDER(a->object, b->object),     ORDER(a->instruction, b->instruction),
+        ORDER(a->function, b->function), ORDER(a->file, b->file),
+        ORDER(a->line, b->line),         g_strcmp0(a->kind, b->kind),
+        ORDER(b->regular, a->regular),   ORDER(a->stride, b->stride),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i])

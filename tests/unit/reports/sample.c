@@ -6,7 +6,7 @@
  *   branches      1,000, of which 999 taken; flops 1,000 */
 #include "tests/unit/reports/sample.h"
 
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

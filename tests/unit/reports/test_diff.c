@@ -1,7 +1,9 @@
 #include "tests/unit/reports/sample.h"
 
+#include "reports/diff/build.h"
 #include "reports/diff/match.h"
 #include "reports/diff/render.h"
+#include "reports/models/open.h"
 
 static Diff *compare(const Profile *old, const Profile *new)
 {

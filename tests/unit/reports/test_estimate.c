@@ -1,4 +1,6 @@
 /* Estimates and sizing against sums worked out here. sample.c has the sample's counts. */
+#include "reports/models/open.h"
+#include "reports/models/parse.h"
 #include "reports/models/sizing.h"
 #include "tests/unit/reports/sample.h"
 

@@ -1,4 +1,5 @@
 /* Laws of growth, from samples of known ones. */
+#include "reports/sweep/fit.h"
 #include "reports/sweep/sweep.h"
 #include "tests/unit/reports/sample.h"
 

@@ -1,5 +1,5 @@
 /* Merges of the sample run, whose sums are in sample.c, and of seeded random runs. */
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/write.h"
 #include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 

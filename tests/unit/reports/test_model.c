@@ -1,5 +1,8 @@
 /* Reading models and frequencies. */
+#include "reports/models/builtin.h"
 #include "reports/models/model.h"
+#include "reports/models/open.h"
+#include "reports/models/parse.h"
 #include "reports/models/quantity.h"
 #include "tests/unit/reports/sample.h"
 

@@ -1,5 +1,5 @@
 /* The profile's sums, and its JSON both ways. */
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
 #include "tests/unit/reports/sample.h"
 
 #include <jansson.h>

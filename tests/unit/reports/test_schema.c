@@ -1,6 +1,7 @@
 /* docs/profile.schema.json against the tables that the writer walks, so that neither can gain, lose
  * or retype a key alone. tests/e2e/saved.bats validates real profiles. */
-#include "reports/profile/json/json.h"
+#include "reports/profile/json/read.h"
+#include "reports/profile/json/write.h"
 #include "reports/profile/schema/schema.h"
 #include "tests/unit/reports/sample.h"
 

@@ -1,6 +1,8 @@
 /* Operations in software: their names, their derivation from call edges, and what is priced. */
+#include "reports/diff/build.h"
 #include "reports/diff/gate.h"
 #include "reports/models/estimate.h"
+#include "reports/models/open.h"
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/software.h"
 #include "tests/unit/reports/sample.h"

@@ -1,20 +1,13 @@
-#include "driver/cli/commands.h"
+#include "driver/cli/main/subcommands.h"
 
-#include <string.h>
-
-#include "reports/util/display.h"
-
-enum { MAX_EXAMPLES = 6, PROSE_WIDTH = 88 };
-
-typedef struct {
-    const char *name;
-    int (*run)(int argc, char **argv, GError **error);
-    const char *purpose;
-    /* The tests run these in order, on the programs in examples/. */
-    struct {
-        const char *aim, *words;
-    } examples[MAX_EXAMPLES];
-} Command;
+#include "driver/cli/cli.h"
+#include "driver/cli/commands/diff.h"
+#include "driver/cli/commands/merge.h"
+#include "driver/cli/commands/models.h"
+#include "driver/cli/commands/report.h"
+#include "driver/cli/help.h"
+#include "driver/cli/run/run.h"
+#include "driver/cli/sweep/sweep.h"
 
 // clang-format off
 static const Command tracing = {NULL, run_command, NULL, {
@@ -70,8 +63,7 @@ static const Command *find_command(const char *name)
 
 static int start(const Command *command, int argc, char **argv, GError **error)
 {
-    g_autofree char *title = g_strjoin(" ", "stepcount", command->name, NULL);
-    g_set_prgname(title);
+    help_set_commands(command, subcommands, G_N_ELEMENTS(subcommands));
     return command->run(argc, argv, error);
 }
 
@@ -90,7 +82,7 @@ static int help_command(char **argv, GError **error)
     return STATUS_FAILURE;
 }
 
-int commands_dispatch(int argc, char **argv, GError **error)
+int subcommands_dispatch(int argc, char **argv, GError **error)
 {
     const char *name = argc > 1 ? argv[1] : NULL;
     if (g_strcmp0(name, "help") == 0)
@@ -98,69 +90,4 @@ int commands_dispatch(int argc, char **argv, GError **error)
     const Command *command = find_command(name);
     const int skipped = command != &tracing;
     return start(command, argc - skipped, argv + skipped, error);
-}
-
-static void append_subcommands(GString *out)
-{
-    g_string_append(out, "\n\nSubcommands, each with a --help of its own:");
-    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
-        g_string_append_printf(out, "\n  %-8s%s", subcommands[i].name, subcommands[i].purpose);
-}
-
-static void append_examples(GString *out, const Command *command)
-{
-    g_string_append(out, "\nExamples:\n");
-    for (size_t i = 0; i < MAX_EXAMPLES && command->examples[i].words; i++) {
-        if (command->examples[i].aim)
-            g_string_append_printf(out, "  # %s\n", command->examples[i].aim);
-        g_string_append_printf(out, "  stepcount %s\n", command->examples[i].words);
-    }
-    g_string_append(out, "\nThese programs come with stepcount, and 'man stepcount' says how to "
-                         "build them.\n");
-}
-
-/* A list goes on in indented lines. */
-static void append_lists(GString *out, const char *lists)
-{
-    g_auto(GStrv) each = g_strsplit(lists, "\n", -1);
-    for (char **list = each; *list; list++) {
-        g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-        display_wrap(*list, PROSE_WIDTH, lines);
-        for (uint32_t i = 0; i < lines->len; i++)
-            g_string_append_printf(out, "%s%s\n", i ? "  " : "", (char *)lines->pdata[i]);
-    }
-}
-
-/* GLib puts the main options after the groups, where --func would be far down. */
-static void move_main_options_up(GString *help)
-{
-    static const char heading[] = "\n\nApplication Options:";
-    const char *start = strstr(help->str, heading);
-    if (!start)
-        return;
-    const char *body = start + strlen(heading), *end = strstr(body, "\n\n");
-    const char *first = g_strrstr_len(help->str, strstr(help->str, ":\n  -") - help->str, "\n\n");
-    g_autofree char *options = g_strdup_printf("\n\nOptions:%.*s", (int)(end - body), body);
-    g_string_erase(help, start - help->str, end - start);
-    g_string_insert(help, first - help->str, options);
-}
-
-char *commands_help(GOptionContext *context)
-{
-    const char *space = strchr(g_get_prgname(), ' ');
-    const Command *command = find_command(space ? space + 1 : NULL);
-    g_autoptr(GString) summary = g_string_new(g_option_context_get_summary(context));
-    if (command == &tracing)
-        append_subcommands(summary);
-    g_option_context_set_summary(context, summary->str);
-
-    g_autoptr(GString) ending = g_string_new(NULL);
-    const char *lists = g_option_context_get_description(context);
-    append_lists(ending, lists ? lists : "");
-    append_examples(ending, command);
-    g_option_context_set_description(context, g_strstrip(ending->str));
-    g_autofree char *text = g_option_context_get_help(context, FALSE, NULL);
-    GString *help = g_string_new(text);
-    move_main_options_up(help);
-    return g_string_free(help, FALSE);
 }

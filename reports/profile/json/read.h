@@ -1,12 +1,7 @@
-/* A profile as JSON. */
+/* Loads a profile from its JSON. */
 #pragma once
 
 #include "reports/profile/profile.h"
-
-/* Appends the profile to `out`. */
-void profile_to_json(const Profile *profile, GString *out);
-/* The same without the closing brace, so that further keys can follow. */
-void profile_to_open_json(const Profile *profile, GString *out);
 
 /* Loading takes several times a file's size in memory, so there is a limit. */
 enum { PROFILE_MAX_MEBIBYTES = 1024, PROFILE_MAX_BYTES = PROFILE_MAX_MEBIBYTES << 20 };

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "reports/charts/plot.h"
-#include "reports/formats/formats.h"
+#include "reports/document/document.h"
+#include "reports/sweep/chart.h"
+#include "reports/sweep/json.h"
 
 enum { PLAIN_WIDTH = 100, MARGIN = 2, GUTTER = 2, VALUE_WIDTH = 28, POINT_COLUMNS = 3 };
 

@@ -1,7 +1,7 @@
 /* When malloc fails, GLib aborts, and libdw, Jansson and Capstone carry on as if a name, a row or
  * an instruction were not there. So the allocator is wrapped, and no caller ever sees it fail.
  * Nothing on the way out may allocate. */
-#include "driver/cli/out_of_memory.h"
+#include "driver/cli/main/out_of_memory.h"
 
 #include <dlfcn.h>
 #include <errno.h>

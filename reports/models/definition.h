@@ -1,7 +1,8 @@
-/* What the parser fills in. */
+/* The vocabulary of a model, and the struct that the parser fills in. Only this folder includes it.
+ */
 #pragma once
 
-#include "reports/models/model.h"
+#include "reports/models/entry.h"
 
 /* The subjects of entries are the operations, then the steps, and then the memory levels. */
 enum {
@@ -24,6 +25,3 @@ struct Model {
 
 /* The index of `word` in `words`, or -1. */
 int model_find_word(const char *const *words, const char *word);
-
-/* Adds the figures that follow from those in the text, and the digest. */
-void model_complete(Model *model);

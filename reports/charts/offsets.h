@@ -1,0 +1,6 @@
+/* A chart of accesses over the offsets of the most accessed data objects. */
+#pragma once
+
+#include "reports/charts/charts.h"
+
+ChartBuilder charts_offsets;

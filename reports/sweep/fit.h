@@ -1,0 +1,7 @@
+/* Fits a law to samples: an exact one if there is one, and else an approximate one. */
+#pragma once
+
+#include "reports/sweep/law.h"
+
+/* The samples ascend strictly in n. */
+Law law_fit(const Sample *samples, uint32_t count);
