@@ -20,23 +20,23 @@ typedef struct Node {
     Heat heat;
 } Node;
 
-struct Sheet {
+struct StructCounts {
     const Type *type;
     Node root; /* its heat is that of the accesses that cover no field */
     uint64_t instances;
 };
 
-struct Sheets {
+struct FieldCounts {
     GPtrArray *all;
     GHashTable *by_type;
 };
 
-bool touch_covers(const Touch *touch, uint64_t start, uint64_t end)
+bool byte_range_covers(const ByteRange *accessed, uint64_t start, uint64_t end)
 {
-    const uint64_t low = MAX(start, touch->offset);
-    const uint64_t high = MIN(end, touch->offset + touch->size);
-    return low < high && (!touch->byte_mask || touch->byte_mask >> (low - touch->offset) &
-                                                   bits_low((uint32_t)(high - low)));
+    const uint64_t low = MAX(start, accessed->offset);
+    const uint64_t high = MIN(end, accessed->offset + accessed->size);
+    return low < high && (!accessed->byte_mask || accessed->byte_mask >> (low - accessed->offset) &
+                                                      bits_low((uint32_t)(high - low)));
 }
 
 static void clear_node(Node *node)
@@ -46,10 +46,10 @@ static void clear_node(Node *node)
     g_free(node->children);
 }
 
-static void free_sheet(void *sheet)
+static void free_struct_counts(void *struct_counts)
 {
-    clear_node(&((Sheet *)sheet)->root);
-    g_free(sheet);
+    clear_node(&((StructCounts *)struct_counts)->root);
+    g_free(struct_counts);
 }
 
 static guint hash_type(const void *type)
@@ -62,19 +62,19 @@ static gboolean types_equal(const void *a, const void *b)
     return type_same(a, b);
 }
 
-Sheets *sheets_new(void)
+FieldCounts *field_counts_new(void)
 {
-    Sheets *sheets = g_new(Sheets, 1);
-    *sheets = (Sheets){g_ptr_array_new_with_free_func(free_sheet),
-                       g_hash_table_new(hash_type, types_equal)};
-    return sheets;
+    FieldCounts *field_counts = g_new(FieldCounts, 1);
+    *field_counts = (FieldCounts){g_ptr_array_new_with_free_func(free_struct_counts),
+                                  g_hash_table_new(hash_type, types_equal)};
+    return field_counts;
 }
 
-void sheets_free(Sheets *sheets)
+void field_counts_free(FieldCounts *field_counts)
 {
-    g_hash_table_unref(sheets->by_type);
-    g_ptr_array_unref(sheets->all);
-    g_free(sheets);
+    g_hash_table_unref(field_counts->by_type);
+    g_ptr_array_unref(field_counts->all);
+    g_free(field_counts);
 }
 
 static void add_children(Node *parent, const Type *type, bool is_open, uint32_t *nodes)
@@ -98,43 +98,43 @@ static void add_children(Node *parent, const Type *type, bool is_open, uint32_t 
     }
 }
 
-Sheet *sheets_find(Sheets *sheets, const Type *type)
+StructCounts *field_counts_find(FieldCounts *field_counts, const Type *type)
 {
-    Sheet *sheet = g_hash_table_lookup(sheets->by_type, type);
-    if (sheet)
-        return sheet;
-    sheet = g_new0(Sheet, 1);
-    sheet->type = type;
-    add_children(&sheet->root, type, typing_is_open_ended(type), &(uint32_t){0});
-    g_ptr_array_add(sheets->all, sheet);
-    g_hash_table_insert(sheets->by_type, (void *)type, sheet);
-    return sheet;
+    StructCounts *struct_counts = g_hash_table_lookup(field_counts->by_type, type);
+    if (struct_counts)
+        return struct_counts;
+    struct_counts = g_new0(StructCounts, 1);
+    struct_counts->type = type;
+    add_children(&struct_counts->root, type, typing_is_open_ended(type), &(uint32_t){0});
+    g_ptr_array_add(field_counts->all, struct_counts);
+    g_hash_table_insert(field_counts->by_type, (void *)type, struct_counts);
+    return struct_counts;
 }
 
-void sheet_add_instances(Sheet *sheet, uint64_t count)
+void struct_counts_add_instances(StructCounts *struct_counts, uint64_t count)
 {
-    sheet->instances += count;
+    struct_counts->instances += count;
 }
 
 static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t end,
-                           const Touch *touch, const Heat *heat);
+                           const ByteRange *accessed, const Heat *heat);
 
 /* `start` and `end` are the node's place in the object. These tell whether a field was covered. */
-static bool count_members(Node *node, uint64_t start, uint64_t end, const Touch *touch,
+static bool count_members(Node *node, uint64_t start, uint64_t end, const ByteRange *accessed,
                           const Heat *heat)
 {
-    const uint64_t from = MAX(touch->offset, start) - start;
-    const uint64_t to = MIN(touch->offset + touch->size, end) - start;
+    const uint64_t from = MAX(accessed->offset, start) - start;
+    const uint64_t to = MIN(accessed->offset + accessed->size, end) - start;
     size_t low = PARTITION_POINT(i, node->child_count, node->children[i].reach <= from);
     bool is_covered = false;
     for (; low < node->child_count && node->children[low].offset < to; low++) {
         Node *child = &node->children[low];
         const uint64_t child_end = start + MIN(child->end, end - start);
-        if (!touch_covers(touch, start + child->offset, child_end))
+        if (!byte_range_covers(accessed, start + child->offset, child_end))
             continue;
         if (child->children) {
-            is_covered |=
-                count_elements(child, child->period, start + child->offset, child_end, touch, heat);
+            is_covered |= count_elements(child, child->period, start + child->offset, child_end,
+                                         accessed, heat);
         } else {
             heat_add(&child->heat, heat);
             is_covered = true;
@@ -144,24 +144,25 @@ static bool count_members(Node *node, uint64_t start, uint64_t end, const Touch 
 }
 
 static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t end,
-                           const Touch *touch, const Heat *heat)
+                           const ByteRange *accessed, const Heat *heat)
 {
     if (!period)
-        return count_members(node, start, end, touch, heat);
-    if (touch->offset > start)
-        start += (touch->offset - start) / period * period;
+        return count_members(node, start, end, accessed, heat);
+    if (accessed->offset > start)
+        start += (accessed->offset - start) / period * period;
     bool is_covered = false;
-    for (; start < MIN(end, touch->offset + touch->size); start += period)
-        is_covered |= count_members(node, start, MIN(end, start + period), touch, heat);
+    for (; start < MIN(end, accessed->offset + accessed->size); start += period)
+        is_covered |= count_members(node, start, MIN(end, start + period), accessed, heat);
     return is_covered;
 }
 
-void sheet_count(Sheet *sheet, uint64_t start, bool repeats, const Touch *touch, const Heat *heat)
+void struct_counts_count(StructCounts *struct_counts, uint64_t start, bool repeats,
+                         const ByteRange *accessed, const Heat *heat)
 {
-    if (touch->offset + touch->size <= start ||
-        !count_elements(&sheet->root, repeats ? sheet->type->size : 0, start, UINT64_MAX, touch,
-                        heat))
-        heat_add(&sheet->root.heat, heat);
+    if (accessed->offset + accessed->size <= start ||
+        !count_elements(&struct_counts->root, repeats ? struct_counts->type->size : 0, start,
+                        UINT64_MAX, accessed, heat))
+        heat_add(&struct_counts->root.heat, heat);
 }
 
 /* "struct geo::Base" gives "geo::Base". */
@@ -220,10 +221,10 @@ static ProfileMember member_row(Profile *profile, const Node *node)
     };
 }
 
-static void write_sheet(void *data, void *builder)
+static void write_struct_counts(void *data, void *builder)
 {
-    const Sheet *sheet = data;
-    const Type *type = sheet->type;
+    const StructCounts *struct_counts = data;
+    const Type *type = struct_counts->type;
     Profile *profile = builder_profile(builder);
     const ProfileLayout layout = {
         .name = profile_string(profile, type->name),
@@ -232,13 +233,13 @@ static void write_sheet(void *data, void *builder)
         .alignment = type->alignment,
         .file = builder_line(builder, type->file, type->line),
         .line = type->line,
-        .instances = sheet->instances,
+        .instances = struct_counts->instances,
         .members = g_array_new(FALSE, FALSE, sizeof(ProfileMember)),
     };
     ProfileField row = {
         .type = layout.name, .layout = profile->fields.layouts->len, .object = PROFILE_NONE};
-    for (row.member = 0; row.member < sheet->root.child_count; row.member++) {
-        const Node *node = &sheet->root.children[row.member];
+    for (row.member = 0; row.member < struct_counts->root.child_count; row.member++) {
+        const Node *node = &struct_counts->root.children[row.member];
         const ProfileMember member = member_row(profile, node);
         g_array_append_val(layout.members, member);
         write_fields(profile, node, "", NULL, row);
@@ -247,12 +248,12 @@ static void write_sheet(void *data, void *builder)
     row.field = "(no field)";
     row.member = PROFILE_NONE;
     row.offset = type->size;
-    row.heat = sheet->root.heat;
+    row.heat = struct_counts->root.heat;
     if (row.heat.loads + row.heat.stores > 0)
         g_array_append_val(profile->fields.rows, row);
 }
 
-void sheets_write(const Sheets *sheets, ProfileBuilder *builder)
+void field_counts_write(const FieldCounts *field_counts, ProfileBuilder *builder)
 {
-    g_ptr_array_foreach(sheets->all, write_sheet, builder);
+    g_ptr_array_foreach(field_counts->all, write_struct_counts, builder);
 }

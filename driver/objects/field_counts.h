@@ -8,23 +8,24 @@
 typedef struct {
     uint64_t offset, size;
     uint64_t byte_mask; /* 0 for all */
-} Touch;
+} ByteRange;
 
 /* Whether it has any byte from `start` up to `end`. */
-bool touch_covers(const Touch *touch, uint64_t start, uint64_t end);
+bool byte_range_covers(const ByteRange *accessed, uint64_t start, uint64_t end);
 
-typedef struct Sheets Sheets;
-typedef struct Sheet Sheet;
+typedef struct FieldCounts FieldCounts;
+typedef struct StructCounts StructCounts;
 
-Sheets *sheets_new(void);
-void sheets_free(Sheets *sheets);
+FieldCounts *field_counts_new(void);
+void field_counts_free(FieldCounts *field_counts);
 
-/* The sheet of a type that has members. */
-Sheet *sheets_find(Sheets *sheets, const Type *type);
-void sheet_add_instances(Sheet *sheet, uint64_t count);
+/* The StructCounts of a type that has members. */
+StructCounts *field_counts_find(FieldCounts *field_counts, const Type *type);
+void struct_counts_add_instances(StructCounts *struct_counts, uint64_t count);
 /* Adds `heat` to each field that is covered, in each element if the object `repeats` the type.
  * The first is at offset `start`. */
-void sheet_count(Sheet *sheet, uint64_t start, bool repeats, const Touch *touch, const Heat *heat);
+void struct_counts_count(StructCounts *struct_counts, uint64_t start, bool repeats,
+                         const ByteRange *accessed, const Heat *heat);
 
 /* Writes the layouts and their fields. */
-void sheets_write(const Sheets *sheets, ProfileBuilder *builder);
+void field_counts_write(const FieldCounts *field_counts, ProfileBuilder *builder);

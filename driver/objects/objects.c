@@ -12,11 +12,11 @@
 enum { EXAMPLE_SITES = 3 };
 
 struct Objects {
-    Setting *setting;
+    AnalysisSetup *setup;
     Profile *profile;
     TypeInference *inference;
     Overrides *overrides;
-    Tallies tallies;
+    SharedUsage shared_usage;
     GPtrArray *all;
     GHashTable *by_key;      /* a text that tells it from the others → Object */
     GHashTable *by_identity; /* Origin or Declaration → Object */
@@ -27,19 +27,19 @@ struct Objects {
 
 static void free_object(void *object)
 {
-    tally_clear(&((Object *)object)->tally);
+    usage_clear(&((Object *)object)->usage);
     g_free(object);
 }
 
-Objects *objects_new(Setting *setting)
+Objects *objects_new(AnalysisSetup *setup)
 {
     Objects *objects = g_new(Objects, 1);
     *objects = (Objects){
-        .setting = setting,
-        .profile = builder_profile(setting->builder),
+        .setup = setup,
+        .profile = builder_profile(setup->builder),
         .inference = inference_new(),
-        .overrides = overrides_new(recorder_option_values(setting->options, "type")),
-        .tallies.sheets = sheets_new(),
+        .overrides = overrides_new(recorder_option_values(setup->options, "type")),
+        .shared_usage.field_counts = field_counts_new(),
         .all = g_ptr_array_new_with_free_func(free_object),
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_identity = g_hash_table_new(NULL, NULL),
@@ -51,7 +51,7 @@ void objects_free(Objects *objects)
 {
     inference_free(objects->inference);
     overrides_free(objects->overrides);
-    sheets_free(objects->tallies.sheets);
+    field_counts_free(objects->shared_usage.field_counts);
     g_ptr_array_unref(objects->all);
     g_hash_table_unref(objects->by_key);
     g_hash_table_unref(objects->by_identity);
@@ -70,7 +70,7 @@ static ProfileObject *row_of(const Objects *objects, const Object *object)
 }
 
 /* As --type takes it; NULL if there is none. */
-static char *describe_place(const Profile *profile, const ProfileFrame *frame)
+static char *describe_location(const Profile *profile, const ProfileFrame *frame)
 {
     if (frame->file != PROFILE_NONE && frame->line) {
         g_autofree char *file =
@@ -102,7 +102,7 @@ static Object *find_object(Objects *objects, Area area, ProfileObject row, const
         return object;
     row.area = area_names[area];
     row.name = profile_string(profile, row.name);
-    g_autofree char *place = describe_place(profile, frame);
+    g_autofree char *place = describe_location(profile, frame);
     g_autofree char *label =
         g_strdup_printf(place ? "%s (%s)" : "%s", row.name ? row.name : row.area, place);
     object = g_new(Object, 1);
@@ -139,7 +139,7 @@ static void note_module(Objects *objects, const Module *module)
 static Object *find_variable(Objects *objects, Area area, const Module *module, const char *name,
                              const Declaration *declaration, uint64_t address, uint64_t size)
 {
-    ProfileBuilder *builder = objects->setting->builder;
+    ProfileBuilder *builder = objects->setup->builder;
     const SourceFrame place = declaration ? declaration->declared : (SourceFrame){0};
     const ProfileFrame frame = {profile_string(objects->profile, place.function),
                                 builder_module(builder, module),
@@ -148,25 +148,25 @@ static Object *find_variable(Objects *objects, Area area, const Module *module, 
         g_strdup_printf("%" PRIx64 " %s", address, declaration ? declaration->type->name : "");
     Object *object =
         find_object(objects, area, (ProfileObject){.name = name, frame, PROFILE_NONE}, detail);
-    if (object->tally.sizes.blocks > 0)
+    if (object->usage.sizes.blocks > 0)
         return object;
-    sizes_add(&object->tally.sizes, size);
+    sizes_add(&object->usage.sizes, size);
     const Type *given = overrides_for_name(objects->overrides, name, module);
     const Type *at_line =
-        overrides_for_frame(objects->overrides, &(Waypoint){.module = module, address, place});
+        overrides_for_frame(objects->overrides, &(OriginFrame){.module = module, address, place});
     if (given || at_line)
-        tally_add_clue(&object->tally, &(Clue){CLUE_GIVEN, {given ? given : at_line}});
+        usage_add_hint(&object->usage, &(TypeHint){HINT_GIVEN, {given ? given : at_line}});
     else if (declaration)
-        tally_add_clue(&object->tally, &(Clue){CLUE_DECLARED, {declaration->type}});
+        usage_add_hint(&object->usage, &(TypeHint){HINT_DECLARED, {declaration->type}});
     return object;
 }
 
 static Object *find_global(Objects *objects, const Extent *extent)
 {
     const Module *module = NULL;
-    const Variable *variable = places_variable(extent, &module);
+    const Variable *variable = static_areas_variable(extent, &module);
     if (!variable)
-        return find_rest(objects, AREA_GLOBALS, builder_module(objects->setting->builder, module));
+        return find_rest(objects, AREA_GLOBALS, builder_module(objects->setup->builder, module));
     uint64_t bias = 0;
     const Declaration *declaration =
         builder_reads_debug_info(module)
@@ -194,10 +194,10 @@ static Object *find_local(Objects *objects, const Module *module, const Declarat
     return object;
 }
 
-static bool is_received_in(const AllocationName *receipt, const Waypoint *frame)
+static bool is_received_in(const AllocationName *naming, const OriginFrame *frame)
 {
-    for (uint32_t i = 0; i < receipt->pointers->len; i++) {
-        const TypedPointer *pointer = &g_array_index(receipt->pointers, TypedPointer, i);
+    for (uint32_t i = 0; i < naming->pointers->len; i++) {
+        const TypedPointer *pointer = &g_array_index(naming->pointers, TypedPointer, i);
         if (g_strcmp0(pointer->place.function, frame->source.function) == 0 &&
             type_innermost(pointer->target)->size > 1)
             return true;
@@ -206,16 +206,16 @@ static bool is_received_in(const AllocationName *receipt, const Waypoint *frame)
 }
 
 /* The user's call that asked for the block, past any wrapper that only handed it on; or NULL. */
-static const Waypoint *find_request(const GArray *trail, const AllocationName *receipt)
+static const OriginFrame *find_request(const GArray *backtrace, const AllocationName *naming)
 {
-    const Waypoint *found = NULL;
-    for (uint32_t i = 0; i < trail->len; i++) {
-        const Waypoint *frame = &g_array_index(trail, Waypoint, i);
+    const OriginFrame *found = NULL;
+    for (uint32_t i = 0; i < backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
         if (!frame->is_users)
             continue;
-        if (found && frame->index >= receipt->frame_count)
+        if (found && frame->index >= naming->frame_count)
             break;
-        if (frame->index + 1 >= receipt->frame_count && is_received_in(receipt, frame))
+        if (frame->index + 1 >= naming->frame_count && is_received_in(naming, frame))
             return frame;
         if (!found || frame->index != found->index)
             found = frame;
@@ -225,36 +225,37 @@ static const Waypoint *find_request(const GArray *trail, const AllocationName *r
 
 /* Tells apart the blocks that a library makes for itself during one call. NULL if the user's code
  * got this one. */
-static char *name_by_library(Objects *objects, const GArray *trail, const AllocationName *receipt)
+static char *name_by_library(Objects *objects, const GArray *backtrace,
+                             const AllocationName *naming)
 {
-    const Waypoint *keeper = NULL;
-    for (uint32_t i = 0; receipt->pointers->len == 0 && i < trail->len; i++) {
-        const Waypoint *frame = &g_array_index(trail, Waypoint, i);
-        if (frame->is_users && frame->index < receipt->frame_count)
+    const OriginFrame *keeper = NULL;
+    for (uint32_t i = 0; naming->pointers->len == 0 && i < backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
+        if (frame->is_users && frame->index < naming->frame_count)
             return NULL;
-        keeper = frame->index + 1 == receipt->frame_count ? frame : keeper;
+        keeper = frame->index + 1 == naming->frame_count ? frame : keeper;
     }
     if (!keeper)
         return NULL;
-    const ProfileFrame row = origins_frame_row(objects->setting->space->origins, keeper);
-    return describe_place(objects->profile, &row);
+    const ProfileFrame row = origins_frame_row(objects->setup->address_map->origins, keeper);
+    return describe_location(objects->profile, &row);
 }
 
 static Object *make_for_origin(Objects *objects, Origin *origin, const char *allocator)
 {
-    Origins *origins = objects->setting->space->origins;
-    const AllocationName *receipt = inference_allocation_name(
+    Origins *origins = objects->setup->address_map->origins;
+    const AllocationName *naming = inference_allocation_name(
         objects->inference,
         &(AllocationFrames){origin->frame_count, origin->frames, origin->modules},
         g_str_equal(allocator, "posix_memalign"));
-    g_autoptr(GArray) trail = origins_trail(origins, origin);
-    const Waypoint *request = find_request(trail, receipt);
+    g_autoptr(GArray) backtrace = origins_backtrace(origins, origin);
+    const OriginFrame *request = find_request(backtrace, naming);
     g_autofree char *name =
-        receipt->name ? g_strdup(receipt->name) : name_by_library(objects, trail, receipt);
+        naming->name ? g_strdup(naming->name) : name_by_library(objects, backtrace, naming);
     const Type *given =
         overrides_for_name(objects->overrides, name, request ? request->module : NULL);
-    for (uint32_t i = 0; i < trail->len; i++) {
-        const Waypoint *frame = &g_array_index(trail, Waypoint, i);
+    for (uint32_t i = 0; i < backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
         const Type *type = overrides_for_frame(objects->overrides, frame);
         given = type ? type : given;
         request = type && (!request || frame > request) ? frame : request;
@@ -266,21 +267,21 @@ static Object *make_for_origin(Objects *objects, Origin *origin, const char *all
     row.frame = request ? origins_frame_row(origins, request)
                         : g_array_index(objects->profile->heap.sites, ProfileSite, row.site).frame;
     g_autoptr(GString) types = g_string_new(given ? given->name : "");
-    for (uint32_t i = 0; !given && i < receipt->pointers->len; i++) {
-        const Type *type = type_innermost(g_array_index(receipt->pointers, TypedPointer, i).target);
+    for (uint32_t i = 0; !given && i < naming->pointers->len; i++) {
+        const Type *type = type_innermost(g_array_index(naming->pointers, TypedPointer, i).target);
         if (type->size > 1 && !strstr(types->str, type->name))
             g_string_append_printf(types, "%s\n", type->name);
     }
     Object *object = find_object(objects, AREA_HEAP, row, types->str);
     if (given)
-        tally_add_clue(&object->tally, &(Clue){CLUE_GIVEN, {given}});
-    for (uint32_t i = 0; i < receipt->pointers->len; i++)
-        tally_add_clue(&object->tally,
-                       &(Clue){CLUE_RECEIVED, g_array_index(receipt->pointers, TypedPointer, i)});
+        usage_add_hint(&object->usage, &(TypeHint){HINT_GIVEN, {given}});
+    for (uint32_t i = 0; i < naming->pointers->len; i++)
+        usage_add_hint(&object->usage, &(TypeHint){HINT_RECEIVED, g_array_index(naming->pointers,
+                                                                                TypedPointer, i)});
     return object;
 }
 
-static Object *find_block(Objects *objects, const Extent *extent)
+static Object *find_for_heap_block(Objects *objects, const Extent *extent)
 {
     const char *allocator = NULL;
     Origin *origin = heap_block_origin(extent, &allocator);
@@ -289,102 +290,105 @@ static Object *find_block(Objects *objects, const Extent *extent)
         object = make_for_origin(objects, origin, allocator);
         g_hash_table_insert(objects->by_identity, origin, object);
     }
-    sizes_add(&object->tally.sizes, extent->size);
+    sizes_add(&object->usage.sizes, extent->size);
     return object;
 }
 
 /* Narrows some bytes of a stack to the variable at `address`, or to the gap before the next. */
-static void look_in_frames(Objects *objects, const Context *context, const Site *site,
-                           uint64_t address, Holding *holding)
+static void look_in_frames(Objects *objects, const EventContext *context, const Site *site,
+                           uint64_t address, ObjectSpan *object_span)
 {
     Activation frames[2];
     const uint32_t count = call_stack_find(context->stack, site, address, frames);
-    const uint64_t end = holding->end;
+    const uint64_t end = object_span->end;
     if (count > 0)
-        holding->end = MIN(end, frames[0].cfa);
+        object_span->end = MIN(end, frames[0].cfa);
     for (const Activation *frame = frames; frame < frames + count; frame++) {
-        const Module *module = frame->address == site->address
-                                   ? site->module
-                                   : places_module(objects->setting->space->places, frame->address);
+        const Module *module =
+            frame->address == site->address
+                ? site->module
+                : static_areas_module(objects->setup->address_map->static_areas, frame->address);
         const GArray *slots = inference_slots(objects->inference, module, frame->address);
         for (uint32_t i = 0; i < slots->len; i++) {
             const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
             const uint64_t start = frame_address_resolve(&slot->address, frame->cfa);
             if (address - start < slot->part_size) {
-                holding->object = find_local(objects, module, slot->variable);
-                holding->base = start - slot->part_offset;
-                holding->end = MIN(end, start + slot->part_size);
+                object_span->object = find_local(objects, module, slot->variable);
+                object_span->base = start - slot->part_offset;
+                object_span->end = MIN(end, start + slot->part_size);
                 return;
             }
             if (start > address)
-                holding->end = MIN(holding->end, start);
+                object_span->end = MIN(object_span->end, start);
         }
     }
 }
 
 /* Puts off making an object for the stack's rest until something is found there. */
-static Holding find_on_stack(Objects *objects, const Context *context, const Site *site,
-                             Extent *stack, uint64_t address, uint64_t end)
+static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, const Site *site,
+                                Extent *stack, uint64_t address, uint64_t end)
 {
-    const bool has_variables = objects->setting->options->parts[PART_FIELDS];
-    Holding holding = {.extent = stack, .end = end, .is_all = !has_variables};
+    const bool has_variables = objects->setup->options->parts[PART_FIELDS];
+    ObjectSpan object_span = {.extent = stack, .end = end, .is_all = !has_variables};
     if (has_variables)
-        look_in_frames(objects, context, site, address, &holding);
-    if (!holding.object)
-        holding.object = rest_of(objects, AREA_STACK);
+        look_in_frames(objects, context, site, address, &object_span);
+    if (!object_span.object)
+        object_span.object = rest_of(objects, AREA_STACK);
     if (!has_variables)
-        stack->object = holding.object;
-    return holding;
+        stack->object = object_span.object;
+    return object_span;
 }
 
-Holding objects_find(Objects *objects, const Context *context, const Site *site, Extent *hint,
-                     uint64_t address, uint64_t end)
+ObjectSpan objects_find(Objects *objects, const EventContext *context, const Site *site,
+                        Extent *hint, uint64_t address, uint64_t end)
 {
-    Space *space = objects->setting->space;
+    AddressMap *address_map = objects->setup->address_map;
     if (context->in_allocator) {
-        space->allocators.size = UINT64_MAX;
-        space->allocators.object = rest_of(objects, AREA_ALLOCATOR);
-        return (Holding){space->allocators.object, &space->allocators, .end = end, .is_all = true};
+        address_map->allocators.size = UINT64_MAX;
+        address_map->allocators.object = rest_of(objects, AREA_ALLOCATOR);
+        return (ObjectSpan){address_map->allocators.object, &address_map->allocators, .end = end,
+                            .is_all = true};
     }
     /* Only a stack whose variables are told apart is ever a hint without an object. */
     if (hint && address - hint->start < hint->size)
         return find_on_stack(objects, context, site, hint, address,
                              MIN(end, hint->start + hint->size));
-    const Place place = space_owner(space, address, end);
-    Extent *extent = place.extent;
-    if (place.area == AREA_STACK)
-        return find_on_stack(objects, context, site, extent, address, place.end);
-    if (!extent->object && place.area == AREA_HEAP)
-        extent->object = find_block(objects, extent);
+    const AddressOwner owner = address_map_owner(address_map, address, end);
+    Extent *extent = owner.extent;
+    if (owner.area == AREA_STACK)
+        return find_on_stack(objects, context, site, extent, address, owner.end);
+    if (!extent->object && owner.area == AREA_HEAP)
+        extent->object = find_for_heap_block(objects, extent);
     else if (!extent->object)
-        extent->object = place.area == AREA_GLOBALS ? find_global(objects, extent)
-                                                    : rest_of(objects, place.area);
-    return (Holding){
-        extent->object,          extent,         extent->start - extent->object->bias, place.end,
-        place.area == AREA_HEAP, !place.is_arena};
+        extent->object = owner.area == AREA_GLOBALS ? find_global(objects, extent)
+                                                    : rest_of(objects, owner.area);
+    return (ObjectSpan){
+        extent->object,          extent,         extent->start - extent->object->bias, owner.end,
+        owner.area == AREA_HEAP, !owner.is_arena};
 }
 
-Sighting *objects_watch(Objects *objects, Object *object, const Site *site, uint32_t operand)
+PointerObservation *objects_observe(Objects *objects, Object *object, const Site *site,
+                                    uint32_t operand)
 {
-    Tally *tally = &object->tally;
+    ObjectUsage *usage = &object->usage;
     if (!object->has_offsets ||
-        (tally->clues && g_array_index(tally->clues, Clue, 0).source == CLUE_DECLARED))
+        (usage->hints && g_array_index(usage->hints, TypeHint, 0).source == HINT_DECLARED))
         return NULL;
     const PointerUse *use = inference_use(objects->inference, site, operand);
-    return use ? tally_watch(tally, use) : NULL;
+    return use ? usage_observe(usage, use) : NULL;
 }
 
 bool object_learn(Object *object, const PointerUse *use, uint64_t offset)
 {
     if (!use_is_at_start(use, offset))
         return false;
-    tally_add_clue(&object->tally, &(Clue){CLUE_USED, use->pointer});
+    usage_add_hint(&object->usage, &(TypeHint){HINT_USED, use->pointer});
     return true;
 }
 
-void objects_count(Objects *objects, Object *object, const Touch *touch, const Heat *heat)
+void objects_count(Objects *objects, Object *object, const ByteRange *accessed, const Heat *heat)
 {
-    tally_count(&objects->tallies, &object->tally, touch, heat);
+    usage_count(&objects->shared_usage, &object->usage, accessed, heat);
 }
 
 static int most_accessed_first(const void *a, const void *b)
@@ -400,11 +404,11 @@ static void check_overrides(Objects *objects)
     for (uint32_t i = 0, count = 0; i < objects->all->len && count < EXAMPLE_SITES; i++) {
         const ProfileObject *row = row_of(objects, objects->all->pdata[i]);
         g_autofree char *place =
-            row->site != PROFILE_NONE ? describe_place(objects->profile, &row->frame) : NULL;
+            row->site != PROFILE_NONE ? describe_location(objects->profile, &row->frame) : NULL;
         if (place)
             g_string_append_printf(examples, "%s%s", count++ ? ", " : "", place);
     }
-    overrides_check(objects->overrides, examples->str, objects->setting->faults);
+    overrides_check(objects->overrides, examples->str, objects->setup->faults);
 }
 
 static void note_outdated(Profile *profile, const Object *object)
@@ -412,7 +416,7 @@ static void note_outdated(Profile *profile, const Object *object)
     g_autofree char *note =
         g_strdup_printf("%s is counted as %s, but its later use goes against that; check its "
                         "fields, or choose its type with --type",
-                        object->label, object->tally.verdict.name);
+                        object->label, object->usage.inferred.name);
     g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
 }
 
@@ -424,12 +428,12 @@ void objects_write(Objects *objects)
         Object *object = objects->all->pdata[i];
         row_of(objects, object)->traffic = object->traffic;
         row_of(objects, object)->misses = object->misses;
-        if (tally_is_outdated(&object->tally))
+        if (usage_is_outdated(&object->usage))
             note_outdated(profile, object);
-        tally_write(profile->has[PART_FIELDS] ? &objects->tallies : NULL, &object->tally, profile,
-                    i, object->bias == 0);
+        usage_write(profile->has[PART_FIELDS] ? &objects->shared_usage : NULL, &object->usage,
+                    profile, i, object->bias == 0);
     }
-    sheets_write(objects->tallies.sheets, objects->setting->builder);
+    field_counts_write(objects->shared_usage.field_counts, objects->setup->builder);
     check_overrides(objects);
     if (profile->has[PART_FIELDS] && objects->undescribed) {
         g_autofree char *name = g_path_get_basename(builder_module_path(objects->undescribed));

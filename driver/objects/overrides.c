@@ -108,7 +108,7 @@ static bool ends_path(const char *path, const char *tail)
     return before == 0 || path[before - 1] == '/';
 }
 
-static bool names_frame(const Override *override, const Waypoint *frame)
+static bool names_frame(const Override *override, const OriginFrame *frame)
 {
     if (override->line)
         return override->line == frame->source.line &&
@@ -118,7 +118,7 @@ static bool names_frame(const Override *override, const Waypoint *frame)
 }
 
 /* The last that matches holds, as with other options. */
-static const Type *find_override(Overrides *overrides, const char *name, const Waypoint *frame,
+static const Type *find_override(Overrides *overrides, const char *name, const OriginFrame *frame,
                                  const Module *module)
 {
     const Override *last = NULL;
@@ -137,7 +137,7 @@ const Type *overrides_for_name(Overrides *overrides, const char *name, const Mod
     return find_override(overrides, name, NULL, module);
 }
 
-const Type *overrides_for_frame(Overrides *overrides, const Waypoint *frame)
+const Type *overrides_for_frame(Overrides *overrides, const OriginFrame *frame)
 {
     return find_override(overrides, NULL, frame, frame->module);
 }

@@ -19,7 +19,7 @@ void overrides_add_module(Overrides *overrides, const Module *module);
 /* The type for an object of this name, which may be NULL, in `module`; or NULL. */
 const Type *overrides_for_name(Overrides *overrides, const char *name, const Module *module);
 /* The same for blocks that were allocated by way of a frame. */
-const Type *overrides_for_frame(Overrides *overrides, const Waypoint *frame);
+const Type *overrides_for_frame(Overrides *overrides, const OriginFrame *frame);
 
 /* Adds a message to `faults` for each that named no type or no object. `examples` of sites may be
  * empty. */

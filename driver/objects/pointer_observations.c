@@ -16,17 +16,17 @@ uint64_t common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
-void sighting_add(Sighting *sighting, uint64_t offset)
+void observation_add(PointerObservation *observation, uint64_t offset)
 {
-    const int64_t place = (int64_t)(offset - (uint64_t)sighting->use->offset);
-    if (!sighting->has_any)
-        *sighting = (Sighting){sighting->use, true, place, place, place};
-    const uint64_t distance = (uint64_t)llabs(place - sighting->last);
-    if (distance != 0 && distance != sighting->step)
-        sighting->step = common_divisor(distance, sighting->step);
-    sighting->lowest = MIN(sighting->lowest, place);
-    sighting->highest = MAX(sighting->highest, place);
-    sighting->last = place;
+    const int64_t place = (int64_t)(offset - (uint64_t)observation->use->offset);
+    if (!observation->has_any)
+        *observation = (PointerObservation){observation->use, true, place, place, place};
+    const uint64_t distance = (uint64_t)llabs(place - observation->last);
+    if (distance != 0 && distance != observation->stride)
+        observation->stride = common_divisor(distance, observation->stride);
+    observation->lowest = MIN(observation->lowest, place);
+    observation->highest = MAX(observation->highest, place);
+    observation->last = place;
 }
 
 static bool covers(const Member *member, uint64_t offset)
@@ -79,58 +79,59 @@ static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
 }
 
 /* Whether its places are those of structs. */
-static bool is_firm(const Sighting *sighting)
+static bool is_firm(const PointerObservation *observation)
 {
-    const Type *type = sighting_type(sighting);
-    const PointerUse *use = sighting->use;
-    if (!sighting->has_any || type->member_count == 0 || type->size == 0)
+    const Type *type = observation_type(observation);
+    const PointerUse *use = observation->use;
+    if (!observation->has_any || type->member_count == 0 || type->size == 0)
         return false;
     return use->is_exact || ((uint64_t)use->offset < use->pointer.target->size &&
-                             sighting->step > 0 && sighting->step % type->size == 0);
+                             observation->stride > 0 && observation->stride % type->size == 0);
 }
 
-bool sightings_recur(const GPtrArray *sightings, const Type *type, uint64_t start)
+bool observations_recur(const GPtrArray *observations, const Type *type, uint64_t start)
 {
-    for (uint32_t i = 0; i < sightings->len; i++) {
-        const Sighting *sighting = sightings->pdata[i];
-        if (is_firm(sighting) && sighting->highest >= (int64_t)(start + type->size) &&
-            type_same(sighting_type(sighting), type))
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        if (is_firm(observation) && observation->highest >= (int64_t)(start + type->size) &&
+            type_same(observation_type(observation), type))
             return true;
     }
     return false;
 }
 
-bool sightings_go_past(const GPtrArray *sightings, uint64_t end)
+bool observations_go_past(const GPtrArray *observations, uint64_t end)
 {
-    for (uint32_t i = 0; i < sightings->len; i++) {
-        const Sighting *sighting = sightings->pdata[i];
-        if (is_firm(sighting) && sighting->highest >= (int64_t)end)
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        if (is_firm(observation) && observation->highest >= (int64_t)end)
             return true;
     }
     return false;
 }
 
-uint64_t sightings_reach(const GPtrArray *sightings, const Type *type, uint64_t start)
+uint64_t observations_reach(const GPtrArray *observations, const Type *type, uint64_t start)
 {
     uint64_t last = start;
-    for (uint32_t i = 0; i < sightings->len; i++) {
-        const Sighting *sighting = sightings->pdata[i];
-        if (is_firm(sighting) && sighting->highest > (int64_t)last &&
-            ((uint64_t)sighting->highest - start) % type->size == 0 &&
-            sighting->step % type->size == 0 && type_same(sighting_type(sighting), type))
-            last = (uint64_t)sighting->highest;
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        if (is_firm(observation) && observation->highest > (int64_t)last &&
+            ((uint64_t)observation->highest - start) % type->size == 0 &&
+            observation->stride % type->size == 0 && type_same(observation_type(observation), type))
+            last = (uint64_t)observation->highest;
     }
     return last + type->size;
 }
 
 /* Whether `added` to one of its places is a place past the first element that cannot hold it. */
-static bool is_misplaced(const Sighting *sighting, int64_t added, const Type *type, uint64_t start)
+static bool is_misplaced(const PointerObservation *observation, int64_t added, const Type *type,
+                         uint64_t start)
 {
-    const int64_t places[] = {sighting->lowest, sighting->highest, sighting->last};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        const int64_t offset = places[i] + added - (int64_t)start;
+    const int64_t static_areas[] = {observation->lowest, observation->highest, observation->last};
+    for (size_t i = 0; i < G_N_ELEMENTS(static_areas); i++) {
+        const int64_t offset = static_areas[i] + added - (int64_t)start;
         if (offset >= (int64_t)type->size &&
-            !may_hold(type, (uint64_t)offset % type->size, sighting_type(sighting)))
+            !may_hold(type, (uint64_t)offset % type->size, observation_type(observation)))
             return true;
     }
     return false;
@@ -138,45 +139,47 @@ static bool is_misplaced(const Sighting *sighting, int64_t added, const Type *ty
 
 /* Code may well copy or hash an array as bytes or words, so these only count where no element is
  * known to be. */
-static bool walks_payload(const Sighting *sighting, const Type *type, uint64_t start,
-                          uint64_t reach)
+static bool steps_through_payload(const PointerObservation *observation, const Type *type,
+                                  uint64_t start, uint64_t reach)
 {
-    const PointerUse *use = sighting->use;
-    const Type *seen = sighting_type(sighting);
-    if (!sighting->has_any || sighting->lowest + use->offset < (int64_t)reach)
+    const PointerUse *use = observation->use;
+    const Type *seen = observation_type(observation);
+    if (!observation->has_any || observation->lowest + use->offset < (int64_t)reach)
         return false;
     if (!type_has_members(seen))
-        return is_misplaced(sighting, use->offset, type, start);
-    return type_same(seen, type) && sighting->step % type->size != 0 &&
+        return is_misplaced(observation, use->offset, type, start);
+    return type_same(seen, type) && observation->stride % type->size != 0 &&
            (use->offset >= (int64_t)type->size || !is_in_array(type, (uint64_t)use->offset));
 }
 
-const Sighting *sightings_find_rival(const GPtrArray *sightings, const Type *type, uint64_t start)
+const PointerObservation *observations_find_rival(const GPtrArray *observations, const Type *type,
+                                                  uint64_t start)
 {
-    const uint64_t reach = sightings_reach(sightings, type, start);
-    for (uint32_t i = 0; i < sightings->len; i++) {
-        const Sighting *sighting = sightings->pdata[i];
+    const uint64_t reach = observations_reach(observations, type, start);
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
         /* An index may also have brought in a field's offset. */
-        const bool is_sure = is_firm(sighting) &&
-                             (sighting->use->is_exact || !type_same(sighting_type(sighting), type));
-        if (is_sure ? is_misplaced(sighting, 0, type, start)
-                    : walks_payload(sighting, type, start, reach))
-            return sighting;
+        const bool is_sure =
+            is_firm(observation) &&
+            (observation->use->is_exact || !type_same(observation_type(observation), type));
+        if (is_sure ? is_misplaced(observation, 0, type, start)
+                    : steps_through_payload(observation, type, start, reach))
+            return observation;
     }
     return NULL;
 }
 
-const Sighting *sightings_find_first(const GPtrArray *sightings, uint64_t from)
+const PointerObservation *observations_find_first(const GPtrArray *observations, uint64_t from)
 {
-    const Sighting *first = NULL;
-    for (uint32_t i = 0; i < sightings->len; i++) {
-        const Sighting *sighting = sightings->pdata[i];
-        if (!is_firm(sighting) || sighting->lowest < (int64_t)from)
+    const PointerObservation *first = NULL;
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        if (!is_firm(observation) || observation->lowest < (int64_t)from)
             continue;
-        if (!first || sighting->lowest < first->lowest ||
-            (sighting->lowest == first->lowest &&
-             sighting_type(sighting)->size > sighting_type(first)->size))
-            first = sighting;
+        if (!first || observation->lowest < first->lowest ||
+            (observation->lowest == first->lowest &&
+             observation_type(observation)->size > observation_type(first)->size))
+            first = observation;
     }
     return first;
 }

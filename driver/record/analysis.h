@@ -6,16 +6,16 @@
 #include "driver/record/options.h"
 #include "driver/util/array_slot.h"
 
-typedef struct Space Space;
+typedef struct AddressMap AddressMap;
 
 /* What the analyses of one recording share. */
 typedef struct {
     const RecorderOptions *options;
     const Code *code;
     ProfileBuilder *builder;
-    Space *space;      /* once the analysis of memory has started; NULL without addresses */
-    GPtrArray *faults; /* char *: what turned out to be wrong with the options */
-} Setting;
+    AddressMap *address_map; /* once the analysis of memory has started; NULL without addresses */
+    GPtrArray *faults;       /* char *: what turned out to be wrong with the options */
+} AnalysisSetup;
 
 /* What the gate knows of the thread that an event comes from. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     /* With runs and arrivals, these are the region's counters so far. What an analysis adds to them
      * goes into the inclusive counters of the calls under way. */
     Counters *counters;
-} Context;
+} EventContext;
 
 /* A command-line option. Giving it records `part`. */
 typedef struct {
@@ -59,16 +59,17 @@ struct Analysis {
     const AnalysisOption *options;
 
     /* Returns the state that the other functions get, or NULL if there is nothing to do. */
-    void *(*start)(Setting *setting);
+    void *(*start)(AnalysisSetup *setup);
     /* This is called once for each basic block, before its first run or total. */
     void (*prepare)(void *state, const BasicBlock *block);
     /* Takes the counted runs of one thread, in order. */
-    void (*runs)(void *state, const Context *context, const Run *runs, size_t count);
+    void (*runs)(void *state, const EventContext *context, const Run *runs, size_t count);
     /* Takes all other events, whether or not their thread counts. */
-    void (*event)(void *state, const Context *context, const Event *event);
+    void (*event)(void *state, const EventContext *context, const Event *event);
     /* Learns where a counted return, or indirect jump or call, led; `target` is 0 if the region
      * ended there. The run itself is sure to have come first only if there is a trace. */
-    void (*arrive)(void *state, const Context *context, const BasicBlock *from, uint64_t target);
+    void (*arrive)(void *state, const EventContext *context, const BasicBlock *from,
+                   uint64_t target);
     /* An analysis that needs no order has these two in place of `runs`, which lets an engine
      * deliver totals. The first takes each run of an irregular block. The second learns, just
      * before `finish`, how often each block ran. */
@@ -76,7 +77,7 @@ struct Analysis {
     void (*total)(void *state, const BasicBlock *block, uint64_t runs, uint64_t taken);
     /* Writes the analysis's part of the profile. builder_row() gives the row of a counted
      * instruction. */
-    void (*finish)(void *state, const Context *context);
+    void (*finish)(void *state, const EventContext *context);
     void (*free)(void *state);
     /* `runs` also takes the runs that the gate leaves out. */
     bool sees_uncounted;

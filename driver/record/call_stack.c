@@ -129,7 +129,7 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     }
     CallStack *stack = g_ptr_array_steal_index_fast(graph->spare, graph->spare->len - 1);
     stack->flags = FRAME_COUNTED; /* with totals for runs, it may never get a frame */
-    stack->spot = NULL;
+    stack->scope = NULL;
     stack->last = stack->leaving = NULL;
     stack->sp = entry->region.sp;
     stack->is_call = entry->region.is_call;
@@ -179,7 +179,7 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
     if (stack->last && stack->last->has_sp && stack->sp < sp)
         stack->last = NULL; /* a call that has been and gone */
     pop_below(stack, sp);
-    stack->spot = NULL;
+    stack->scope = NULL;
 }
 
 void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance)
@@ -191,7 +191,7 @@ void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t di
             stack->frames[i].sp += distance;
     if (stack->sp - low < high - low)
         stack->sp += distance;
-    stack->spot = NULL;
+    stack->scope = NULL;
 }
 
 uint32_t call_stack_outside_allocator(const CallStack *stack)
@@ -413,7 +413,7 @@ static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stac
     return calls;
 }
 
-const void *call_stack_spot(const BasicBlock *block, const Routine *routine)
+const void *call_stack_scope(const BasicBlock *block, const Routine *routine)
 {
     if (block->marks)
         return block;

@@ -21,9 +21,9 @@ enum {
 typedef struct {
     Cost cost;      /* of the region so far; the owner adds to it */
     uint32_t flags; /* of the top frame */
-    /* While runs stay in this spot and `last` has no stack pointer, the frames stay as they are.
-     * The owner keeps these three up to date, and sets `spot` to NULL when it sets `sp`. */
-    const void *spot;
+    /* While runs stay in this scope and `last` has no stack pointer, the frames stay as they are.
+     * The owner keeps these three up to date, and sets `scope` to NULL when it sets `sp`. */
+    const void *scope;
     const BasicBlock *last;
     uint64_t sp;
     const BasicBlock *leaving; /* the owner's: a counted block whose target is not known yet */
@@ -51,7 +51,7 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry);
 void call_stack_close(CallGraph *graph, CallStack *stack);
 
 /* What tells apart the blocks that need different frames. `routine` is that of its function. */
-const void *call_stack_spot(const BasicBlock *block, const Routine *routine);
+const void *call_stack_scope(const BasicBlock *block, const Routine *routine);
 /* Brings the frames up to date for a run of `block`. Returns how many calls of chosen functions
  * begin there from outside, in a region that a host began. */
 uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,

@@ -6,7 +6,7 @@ typedef struct {
 } Started;
 
 struct Dispatch {
-    Setting setting;
+    AnalysisSetup setup;
     DispatchNeeds needs;
     Started *started, *end;
 };
@@ -30,12 +30,12 @@ Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, Profile
     while (options->analyses[count])
         count++;
     Dispatch *dispatch = g_new0(Dispatch, 1);
-    dispatch->setting =
-        (Setting){options, code, builder, .faults = g_ptr_array_new_with_free_func(g_free)};
+    dispatch->setup =
+        (AnalysisSetup){options, code, builder, .faults = g_ptr_array_new_with_free_func(g_free)};
     dispatch->started = dispatch->end = g_new(Started, count);
     for (size_t i = 0; i < count; i++) {
         const Analysis *analysis = options->analyses[i];
-        void *state = options->parts[analysis->part] ? analysis->start(&dispatch->setting) : NULL;
+        void *state = options->parts[analysis->part] ? analysis->start(&dispatch->setup) : NULL;
         if (!state)
             continue;
         *dispatch->end++ = (Started){analysis, state};
@@ -49,7 +49,7 @@ void dispatch_free(Dispatch *dispatch)
     for (const Started *each = dispatch->end; each != dispatch->started; each--)
         each[-1].analysis->free(each[-1].state);
     g_free(dispatch->started);
-    g_ptr_array_unref(dispatch->setting.faults);
+    g_ptr_array_unref(dispatch->setup.faults);
     g_free(dispatch);
 }
 
@@ -63,14 +63,14 @@ void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block)
     CALL_EACH(dispatch, prepare, block);
 }
 
-void dispatch_runs(Dispatch *dispatch, const Context *context, const Run *runs, size_t count)
+void dispatch_runs(Dispatch *dispatch, const EventContext *context, const Run *runs, size_t count)
 {
     for (const Started *each = dispatch->started; each != dispatch->end; each++)
         if (each->analysis->runs && (context->counted || each->analysis->sees_uncounted))
             each->analysis->runs(each->state, context, runs, count);
 }
 
-void dispatch_event(Dispatch *dispatch, const Context *context, const Event *event)
+void dispatch_event(Dispatch *dispatch, const EventContext *context, const Event *event)
 {
     CALL_EACH(dispatch, event, context, event);
 }
@@ -85,18 +85,18 @@ void dispatch_total(Dispatch *dispatch, const BasicBlock *block, uint64_t runs, 
     CALL_EACH(dispatch, total, block, runs, taken);
 }
 
-void dispatch_arrive(Dispatch *dispatch, const Context *context, const BasicBlock *from,
+void dispatch_arrive(Dispatch *dispatch, const EventContext *context, const BasicBlock *from,
                      uint64_t target)
 {
     CALL_EACH(dispatch, arrive, context, from, target);
 }
 
-void dispatch_finish(Dispatch *dispatch, const Context *context)
+void dispatch_finish(Dispatch *dispatch, const EventContext *context)
 {
     CALL_EACH(dispatch, finish, context);
 }
 
 const char *dispatch_fault(const Dispatch *dispatch)
 {
-    return dispatch->setting.faults->len ? dispatch->setting.faults->pdata[0] : NULL;
+    return dispatch->setup.faults->len ? dispatch->setup.faults->pdata[0] : NULL;
 }

@@ -19,13 +19,13 @@ typedef struct {
 DispatchNeeds dispatch_needs(const Dispatch *dispatch);
 
 void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block);
-void dispatch_runs(Dispatch *dispatch, const Context *context, const Run *runs, size_t count);
-void dispatch_event(Dispatch *dispatch, const Context *context, const Event *event);
+void dispatch_runs(Dispatch *dispatch, const EventContext *context, const Run *runs, size_t count);
+void dispatch_event(Dispatch *dispatch, const EventContext *context, const Event *event);
 void dispatch_irregular(Dispatch *dispatch, const Run *run, const Cost *cost);
 void dispatch_total(Dispatch *dispatch, const BasicBlock *block, uint64_t runs, uint64_t taken);
-void dispatch_arrive(Dispatch *dispatch, const Context *context, const BasicBlock *from,
+void dispatch_arrive(Dispatch *dispatch, const EventContext *context, const BasicBlock *from,
                      uint64_t target);
-void dispatch_finish(Dispatch *dispatch, const Context *context);
+void dispatch_finish(Dispatch *dispatch, const EventContext *context);
 
-/* The first of the setting's faults, or NULL. */
+/* The first of the setup's faults, or NULL. */
 const char *dispatch_fault(const Dispatch *dispatch);

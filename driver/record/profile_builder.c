@@ -242,7 +242,7 @@ ProfileInstruction *builder_row(const ProfileBuilder *builder, const Site *site)
                           builder_instruction(builder, site));
 }
 
-static int compare_places(const void *a, const void *b)
+static int compare_offsets(const void *a, const void *b)
 {
     const ProfileInstruction *left = a;
     const ProfileInstruction *right = b;
@@ -258,7 +258,7 @@ uint32_t builder_find_instruction(const ProfileBuilder *builder, const Module *m
         .offset = address - module->bias,
     };
     uint32_t row = 0;
-    return g_array_binary_search(builder->profile->instructions, &key, compare_places, &row)
+    return g_array_binary_search(builder->profile->instructions, &key, compare_offsets, &row)
                ? row
                : PROFILE_NONE;
 }

@@ -11,7 +11,7 @@
 /* A block has two: for when it ends in a branch that is taken, and for when it does not. */
 typedef struct {
     SmallCost cost; /* of a regular block */
-    /* Its spot, if a run of it leaves the call stack as it is and has that cost. */
+    /* Its scope, if a run of it leaves the call stack as it is and has that cost. */
     const void *stays_in;
     uint64_t runs;
 } Outcome;
@@ -20,7 +20,7 @@ typedef struct {
     Outcome outcomes[2];
     const BasicBlock *block;
     Routine *routine; /* NULL until the block is prepared */
-    const void *spot;
+    const void *scope;
 } BlockFacts;
 
 typedef struct {
@@ -139,11 +139,11 @@ static G_GNUC_NO_INLINE BlockFacts *prepare(Recorder *recorder, const BasicBlock
 {
     BlockFacts *facts = ARRAY_SLOT(recorder->facts, BlockFacts, block->id);
     facts->routine = builder_routine(recorder->builder, block->sites[0]);
-    facts->spot = call_stack_spot(block, facts->routine);
+    facts->scope = call_stack_scope(block, facts->routine);
     facts->block = block;
     for (int taken = 0; !block->irregular && taken < 2; taken++)
         facts->outcomes[taken] =
-            (Outcome){small_cost_of_block(block, taken), block->has_sp ? NULL : facts->spot};
+            (Outcome){small_cost_of_block(block, taken), block->has_sp ? NULL : facts->scope};
     g_hash_table_add(recorder->seen, (void *)block->sites[0]->function);
     for (const MarkedCopy *copy = block->sites[0]->copy; copy; copy = copy->outer)
         g_hash_table_add(recorder->seen, (void *)copy->inlined);
@@ -161,9 +161,10 @@ static inline BlockFacts *facts_of(Recorder *recorder, const BasicBlock *block)
     return prepare(recorder, block);
 }
 
-static Context context_for(const Recorder *recorder, const ThreadRecord *thread, uint32_t flags)
+static EventContext context_for(const Recorder *recorder, const ThreadRecord *thread,
+                                uint32_t flags)
 {
-    return (Context){
+    return (EventContext){
         .in_region = thread->stack && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE)),
         .counted = flags & FRAME_COUNTED,
         .in_allocator = flags & FRAME_IN_ALLOCATOR,
@@ -180,7 +181,7 @@ static void pass_runs(Recorder *recorder, const ThreadRecord *thread, uint32_t f
 {
     if (first == end)
         return;
-    const Context context = context_for(recorder, thread, flags);
+    const EventContext context = context_for(recorder, thread, flags);
     dispatch_runs(recorder->dispatch, &context, first, (size_t)(end - first));
 }
 
@@ -190,7 +191,7 @@ static void pass_arrival(Recorder *recorder, const ThreadRecord *thread, uint64_
     const BasicBlock *from = g_steal_pointer(&thread->stack->leaving);
     if (!from)
         return;
-    const Context context = context_for(recorder, thread, thread->stack->flags);
+    const EventContext context = context_for(recorder, thread, thread->stack->flags);
     dispatch_arrive(recorder->dispatch, &context, from, target);
 }
 
@@ -265,12 +266,12 @@ static inline const Run *add_plain_runs(const Recorder *recorder, CallStack *sta
                                         const Run *first, const Run *end)
 {
     BlockFacts *all = (BlockFacts *)(void *)recorder->facts->data;
-    const void *spot = stack->spot;
+    const void *scope = stack->scope;
     SmallCost sum = {0};
     const Run *run = first;
     for (; run < end; run++) {
         Outcome *outcome = &all[run->block->id].outcomes[run->taken];
-        if (outcome->stays_in != spot)
+        if (outcome->stays_in != scope)
             break;
         small_cost_add(&sum, &outcome->cost);
         outcome->runs++;
@@ -302,12 +303,12 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
     (void)ARRAY_SLOT(recorder->facts, BlockFacts, code_block_count(recorder->code));
     bool is_refused = false;
     for (; run < runs + count; run++) {
-        if (stack->spot && stack->flags & FRAME_COUNTED && is_far_from_limits &&
+        if (stack->scope && stack->flags & FRAME_COUNTED && is_far_from_limits &&
             (run = add_plain_runs(recorder, stack, run, runs + count)) == runs + count)
             break;
         const BasicBlock *block = run->block;
         BlockFacts *facts = facts_of(recorder, block);
-        if (facts->spot != stack->spot) {
+        if (facts->scope != stack->scope) {
             const uint32_t flags = stack->flags;
             if (G_UNLIKELY(recorder->is_eager)) {
                 pass_runs(recorder, thread, flags, waiting, run);
@@ -315,7 +316,7 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
             }
             pass_arrival(recorder, thread, block->sites[0]->address);
             const uint32_t calls = call_stack_move(recorder->graph, stack, block, facts->routine);
-            stack->spot = facts->spot;
+            stack->scope = facts->scope;
             if (stack->flags != flags || calls > 0) {
                 pass_runs(recorder, thread, flags, waiting, run);
                 waiting = run;
@@ -336,7 +337,7 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
         stack->last = block;
         if (block->has_sp) {
             stack->sp = run->values[block->value_count - 1];
-            stack->spot = NULL;
+            stack->scope = NULL;
             if (recorder->wants_arrivals && stack->flags & FRAME_COUNTED &&
                 has_unknown_target(block))
                 stack->leaving = block;
@@ -437,7 +438,7 @@ static bool deliver(void *data, const Event *event)
         return !recorder->limit;
     }
     follow(recorder, thread, event);
-    Context context = context_for(recorder, thread, thread->stack ? thread->stack->flags : 0);
+    EventContext context = context_for(recorder, thread, thread->stack ? thread->stack->flags : 0);
     /* A block is its caller's, even if the allocator is skipped. */
     if (event->kind == EVENT_ALLOCATE && thread->stack)
         context.in_region =
@@ -511,7 +512,7 @@ Profile *recorder_finish(Recorder *recorder)
     g_hash_table_foreach(recorder->suspended, close_suspended, recorder->graph);
 
     pass_totals(recorder);
-    const Context context = context_for(recorder, &(ThreadRecord){0}, 0);
+    const EventContext context = context_for(recorder, &(ThreadRecord){0}, 0);
     dispatch_finish(recorder->dispatch, &context);
 
     if (profile->has[PART_CALLS])

@@ -9,30 +9,30 @@
     "id,size,loads,stores,bytes_read,bytes_written,thread,replaces,born,died,address,"             \
     "made_in_region,freed,allocator,function,file,line,module,offset"
 
-struct BlockCsv {
+struct AllocationCsv {
     GString *out;
     GHashTable *allocators; /* a name, by its address → its cell */
     GHashTable *sites;      /* a row → its cells */
     bool with_misses;
 };
 
-BlockCsv *block_csv_new(GString *out, bool with_misses)
+AllocationCsv *allocation_csv_new(GString *out, bool with_misses)
 {
     g_string_append(out, with_misses ? HEADER ",d1_misses,ll_misses\n" : HEADER "\n");
-    BlockCsv *csv = g_new(BlockCsv, 1);
-    *csv = (BlockCsv){out, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                      g_hash_table_new_full(NULL, NULL, NULL, g_free), with_misses};
+    AllocationCsv *csv = g_new(AllocationCsv, 1);
+    *csv = (AllocationCsv){out, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                           g_hash_table_new_full(NULL, NULL, NULL, g_free), with_misses};
     return csv;
 }
 
-void block_csv_free(BlockCsv *csv)
+void allocation_csv_free(AllocationCsv *csv)
 {
     g_hash_table_unref(csv->allocators);
     g_hash_table_unref(csv->sites);
     g_free(csv);
 }
 
-static const char *allocator_cell(BlockCsv *csv, const char *name)
+static const char *allocator_cell(AllocationCsv *csv, const char *name)
 {
     char *text = g_hash_table_lookup(csv->allocators, name);
     if (text)
@@ -44,7 +44,7 @@ static const char *allocator_cell(BlockCsv *csv, const char *name)
     return text;
 }
 
-static const char *site_cells(BlockCsv *csv, const Profile *profile, uint32_t site)
+static const char *site_cells(AllocationCsv *csv, const Profile *profile, uint32_t site)
 {
     char *text = g_hash_table_lookup(csv->sites, GUINT_TO_POINTER(site));
     if (text)
@@ -66,7 +66,7 @@ static const char *site_cells(BlockCsv *csv, const Profile *profile, uint32_t si
     return text;
 }
 
-void block_csv_add(BlockCsv *csv, const Profile *profile, const ProfileAllocation *block)
+void allocation_csv_add(AllocationCsv *csv, const Profile *profile, const ProfileAllocation *block)
 {
     const Traffic *traffic = &block->traffic;
     const uint64_t numbers[] = {

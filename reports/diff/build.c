@@ -3,7 +3,7 @@
 #include "reports/diff/check.h"
 #include "reports/diff/counts.h"
 #include "reports/diff/explain.h"
-#include "reports/diff/places.h"
+#include "reports/diff/locations.h"
 #include "reports/profile/schema/order.h"
 
 #include <math.h>
@@ -45,7 +45,7 @@ Diff *diff_new(const DiffInput inputs[SIDES], bool self, const Model *model, GEr
     const DiffGaps gaps = diff_check(diff);
     diff_add_totals(diff, &gaps);
     diff_add_counts(diff, &gaps);
-    diff_add_places(diff, &gaps);
+    diff_add_locations(diff, &gaps);
     diff->count_warnings = diff->warnings->len;
     diff_add_estimate(diff, &gaps);
     for (size_t i = DIFF_SUMMARY + 1; i < DIFF_SECTIONS; i++)

@@ -2,8 +2,8 @@
  * instruction, followed by its jumps and calls. */
 #include "reports/exports/callgrind.h"
 
+#include "reports/exports/call_arcs.h"
 #include "reports/exports/heading.h"
-#include "reports/exports/links.h"
 #include "reports/profile/schema/order.h"
 #include "reports/util/display.h"
 
@@ -94,29 +94,29 @@ static void move_to(Writer *writer, const ProfileInstruction *row)
 
 /* callgrind_annotate shortens the current file's path but not a callee's, and would then list a
  * function twice; so the callee's file is only named where it differs. */
-static void write_link(Writer *writer, const Link *link, uint64_t offset, uint32_t line)
+static void write_arc(Writer *writer, const CallArc *arc, uint64_t offset, uint32_t line)
 {
-    const ProfileFunction *callee = function_at(writer, link->function);
+    const ProfileFunction *callee = function_at(writer, arc->function);
     if (callee->module != writer->module)
         write_module(writer, "cob", callee->module);
     if (callee->file != writer->file)
         write_file(writer, "cfi", callee->file);
-    write_name(writer, "cfn", NAMES_FUNCTION, labels_function(writer->labels, link->function));
-    g_string_append_printf(writer->out, "calls=%" PRIu64 " ", link->calls);
-    write_position(writer, writer->starts[link->function], callee->line);
+    write_name(writer, "cfn", NAMES_FUNCTION, labels_function(writer->labels, arc->function));
+    g_string_append_printf(writer->out, "calls=%" PRIu64 " ", arc->calls);
+    write_position(writer, writer->starts[arc->function], callee->line);
     g_string_append_c(writer->out, '\n');
     write_position(writer, offset, line);
-    events_append_counts(writer->out, writer->events, &link->inclusive);
+    events_append_counts(writer->out, writer->events, &arc->inclusive);
 }
 
 /* Each function has a caller of its own: one for all could seem to cost more than the whole. */
-static void write_outside_link(Writer *writer, const Link *link)
+static void write_outside_arc(Writer *writer, const CallArc *arc)
 {
-    const ProfileFunction *callee = function_at(writer, link->function);
+    const ProfileFunction *callee = function_at(writer, arc->function);
     g_autofree char *name =
-        g_strdup_printf("(callers of %s)", labels_function(writer->labels, link->function));
+        g_strdup_printf("(callers of %s)", labels_function(writer->labels, arc->function));
     begin_function(writer, name, callee->module, callee->file);
-    write_link(writer, link, 0, 0);
+    write_arc(writer, arc, 0, 0);
 }
 
 /* A jump into another function is a call. Callgrind and its viewers have "jcnd=taken/executed",
@@ -149,10 +149,10 @@ static int compare_jumps(const void *left, const void *right)
 
 static void write_body(Writer *writer)
 {
-    g_autoptr(GArray) links = links_find(writer->profile);
+    g_autoptr(GArray) arcs = call_arcs_find(writer->profile);
     g_autoptr(GArray) jumps = g_array_copy(writer->profile->jumps);
     g_array_sort(jumps, compare_jumps);
-    uint32_t link = 0, jump = 0;
+    uint32_t arc = 0, jump = 0;
     EventCounts totals = {0};
     for (uint32_t i = 0; i < writer->profile->instructions->len; i++) {
         const ProfileInstruction *row = instruction_at(writer, i);
@@ -163,11 +163,11 @@ static void write_body(Writer *writer)
         events_append_counts(writer->out, writer->events, &counts);
         for (; jump < jumps->len && g_array_index(jumps, ProfileJump, jump).from == i; jump++)
             write_jump(writer, &g_array_index(jumps, ProfileJump, jump));
-        for (; link < links->len && g_array_index(links, Link, link).from == i; link++)
-            write_link(writer, &g_array_index(links, Link, link), row->offset, row->line);
+        for (; arc < arcs->len && g_array_index(arcs, CallArc, arc).from == i; arc++)
+            write_arc(writer, &g_array_index(arcs, CallArc, arc), row->offset, row->line);
     }
-    for (; link < links->len; link++)
-        write_outside_link(writer, &g_array_index(links, Link, link));
+    for (; arc < arcs->len; arc++)
+        write_outside_arc(writer, &g_array_index(arcs, CallArc, arc));
     events_append_counts(g_string_append(writer->out, "\ntotals:"), writer->events, &totals);
 }
 

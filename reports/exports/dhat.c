@@ -88,7 +88,7 @@ static void set_blocks(json_t *point, const char *bytes_key, const char *blocks_
 
 static json_t *point_json(Writer *writer, const ProfileOrigin *origin)
 {
-    const BlockTotals *totals = &origin->totals;
+    const HeapBlockTotals *totals = &origin->totals;
     json_t *point = json_object();
     set_blocks(point, "tb", "tbk", (HeapAmount){totals->blocks, totals->bytes});
     if (writer->profile->has[PART_ORIGINS]) {

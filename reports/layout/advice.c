@@ -32,11 +32,11 @@ typedef struct {
     Piece *pieces;
     Unit *units;
     bool packs_bits; /* a bit-field may cross a boundary of its type */
-} Study;
+} Reordering;
 
-static const ProfileMember *member_at(const Study *study, uint32_t index)
+static const ProfileMember *member_at(const Reordering *reordering, uint32_t index)
 {
-    return &g_array_index(study->layout->members, ProfileMember, index);
+    return &g_array_index(reordering->layout->members, ProfileMember, index);
 }
 
 static bool is_power_of_two(uint64_t number)
@@ -62,15 +62,15 @@ static bool straddles(const Piece *piece, uint64_t start)
     return start % piece->alignment + piece->length > piece->alignment;
 }
 
-static bool is_plausible(const Study *study)
+static bool is_plausible(const Reordering *reordering)
 {
-    const ProfileLayout *layout = study->layout;
+    const ProfileLayout *layout = reordering->layout;
     if (layout->size == 0 || layout->size > LARGEST_STRUCT ||
         layout->instances > LARGEST_ARRAY / layout->size || !is_power_of_two(layout->alignment) ||
-        !is_power_of_two(study->line_size) || study->line_size > LARGEST_LINE)
+        !is_power_of_two(reordering->line_size) || reordering->line_size > LARGEST_LINE)
         return false;
-    for (uint32_t i = 0; i < study->count; i++) {
-        const ProfileMember *member = member_at(study, i);
+    for (uint32_t i = 0; i < reordering->count; i++) {
+        const ProfileMember *member = member_at(reordering, i);
         if (member->offset > layout->size || member->size > layout->size - member->offset ||
             !is_power_of_two(member->alignment) ||
             (member->bit_size &&
@@ -81,17 +81,17 @@ static bool is_plausible(const Study *study)
 }
 
 /* False if members overlap. */
-static bool measure_pieces(Study *study)
+static bool measure_pieces(Reordering *reordering)
 {
-    study->alignment = alignment_kept(study->layout->alignment, study->layout->size);
-    for (uint32_t i = 0; i < study->count; i++) {
-        const ProfileMember *member = member_at(study, i);
-        const uint64_t alignment = MIN(member->alignment, study->alignment);
-        Piece *piece = &study->pieces[i];
+    reordering->alignment = alignment_kept(reordering->layout->alignment, reordering->layout->size);
+    for (uint32_t i = 0; i < reordering->count; i++) {
+        const ProfileMember *member = member_at(reordering, i);
+        const uint64_t alignment = MIN(member->alignment, reordering->alignment);
+        Piece *piece = &reordering->pieces[i];
         if (member->bit_size) {
             *piece = (Piece){8 * member->offset + member->bit_offset, member->bit_size,
                              8 * alignment, true};
-            study->packs_bits |= straddles(piece, piece->start);
+            reordering->packs_bits |= straddles(piece, piece->start);
         } else {
             *piece = (Piece){8 * member->offset, 8 * member->size,
                              8 * alignment_kept(alignment, member->offset)};
@@ -100,23 +100,24 @@ static bool measure_pieces(Study *study)
         if (!before || before->start + before->length <= piece->start)
             continue;
         /* C++ puts members into the padding at the end of a base class. */
-        if (!member_at(study, i - 1)->fixed || piece->start <= before->start)
+        if (!member_at(reordering, i - 1)->fixed || piece->start <= before->start)
             return false;
         before->length = piece->start - before->start;
     }
     return true;
 }
 
-static void gather_units(Study *study, const Heat *heats)
+static void gather_units(Reordering *reordering, const Heat *heats)
 {
-    for (uint32_t i = 0; i < study->count; i++) {
-        const ProfileMember *member = member_at(study, i);
-        if (i == 0 || !study->pieces[i].is_bit_field || !study->pieces[i - 1].is_bit_field)
-            study->units[study->unit_count++] =
+    for (uint32_t i = 0; i < reordering->count; i++) {
+        const ProfileMember *member = member_at(reordering, i);
+        if (i == 0 || !reordering->pieces[i].is_bit_field ||
+            !reordering->pieces[i - 1].is_bit_field)
+            reordering->units[reordering->unit_count++] =
                 (Unit){i, .group = member->fixed      ? GROUP_FIXED
                                    : member->flexible ? GROUP_FLEXIBLE
                                                       : GROUP_HOT};
-        Unit *unit = &study->units[study->unit_count - 1];
+        Unit *unit = &reordering->units[reordering->unit_count - 1];
         unit->count++;
         unit->accesses += heat_accesses(&heats[i]);
     }
@@ -129,11 +130,12 @@ static int ascending(const void *left, const void *right)
 }
 
 /* The fewest accesses that make a unit hot, or 0 if none has any. */
-static uint64_t find_threshold(const Study *study)
+static uint64_t find_threshold(const Reordering *reordering)
 {
     g_autoptr(GArray) counts = g_array_new(false, false, sizeof(uint64_t));
     unsigned __int128 total = 0, sum = 0;
-    for (const Unit *unit = study->units; unit < study->units + study->unit_count; unit++) {
+    for (const Unit *unit = reordering->units; unit < reordering->units + reordering->unit_count;
+         unit++) {
         if (unit->group != GROUP_FLEXIBLE) {
             g_array_append_val(counts, unit->accesses);
             total += unit->accesses;
@@ -148,57 +150,59 @@ static uint64_t find_threshold(const Study *study)
     return 0;
 }
 
-static void mark_cold(Study *study, uint64_t threshold, MemberAdvice *members)
+static void mark_cold(Reordering *reordering, uint64_t threshold, MemberAdvice *members)
 {
-    for (Unit *unit = study->units; unit < study->units + study->unit_count; unit++) {
+    for (Unit *unit = reordering->units; unit < reordering->units + reordering->unit_count;
+         unit++) {
         const bool hot = unit->accesses >= threshold;
         if (!hot && unit->group == GROUP_HOT)
             unit->group = GROUP_COLD;
         for (uint32_t i = unit->first; i < unit->first + unit->count; i++) {
             members[i] = (MemberAdvice){hot, unit->group == GROUP_COLD};
-            study->pieces[i].is_counted = hot && unit->group != GROUP_FLEXIBLE;
+            reordering->pieces[i].is_counted = hot && unit->group != GROUP_FLEXIBLE;
         }
     }
 }
 
-static uint64_t next_start(const Study *study, const Piece *piece, uint64_t end)
+static uint64_t next_start(const Reordering *reordering, const Piece *piece, uint64_t end)
 {
-    if (piece->is_bit_field && (study->packs_bits || !straddles(piece, end)))
+    if (piece->is_bit_field && (reordering->packs_bits || !straddles(piece, end)))
         return end;
     return round_up(end, piece->alignment);
 }
 
-static uint64_t padding_for(const Study *study, const Unit *unit, uint64_t end)
+static uint64_t padding_for(const Reordering *reordering, const Unit *unit, uint64_t end)
 {
     uint64_t padding = 0;
     for (uint32_t i = unit->first; i < unit->first + unit->count; i++) {
-        const uint64_t start = next_start(study, &study->pieces[i], end);
+        const uint64_t start = next_start(reordering, &reordering->pieces[i], end);
         padding += start - end;
-        end = start + study->pieces[i].length;
+        end = start + reordering->pieces[i].length;
     }
     return padding;
 }
 
 /* Bit-fields may end anywhere, and so come after all else. */
-static uint64_t rank_of(const Study *study, const Unit *unit)
+static uint64_t rank_of(const Reordering *reordering, const Unit *unit)
 {
-    const Piece *piece = &study->pieces[unit->first];
+    const Piece *piece = &reordering->pieces[unit->first];
     return piece->is_bit_field ? 0 : piece->alignment;
 }
 
 /* The one that leaves the smallest hole; of those the most aligned, and then the first. */
-static Unit *choose_unit(const Study *study, Group group, uint64_t end)
+static Unit *choose_unit(const Reordering *reordering, Group group, uint64_t end)
 {
     Unit *best = NULL;
     uint64_t least = 0;
-    for (Unit *unit = study->units; unit < study->units + study->unit_count; unit++) {
+    for (Unit *unit = reordering->units; unit < reordering->units + reordering->unit_count;
+         unit++) {
         if (unit->is_placed || unit->group != group)
             continue;
         if (group == GROUP_FIXED || group == GROUP_FLEXIBLE)
             return unit;
-        const uint64_t padding = padding_for(study, unit, end);
+        const uint64_t padding = padding_for(reordering, unit, end);
         if (!best || padding < least ||
-            (padding == least && rank_of(study, unit) > rank_of(study, best))) {
+            (padding == least && rank_of(reordering, unit) > rank_of(reordering, best))) {
             best = unit;
             least = padding;
         }
@@ -207,23 +211,23 @@ static Unit *choose_unit(const Study *study, Group group, uint64_t end)
 }
 
 /* Where the member starts if it is the `position`th, and those before it end at `end`. */
-static uint64_t place(const Study *study, uint32_t index, uint32_t position, uint64_t end)
+static uint64_t place(const Reordering *reordering, uint32_t index, uint32_t position, uint64_t end)
 {
-    const Piece *piece = &study->pieces[index];
-    if (member_at(study, index)->fixed && index == position && piece->start >= end)
+    const Piece *piece = &reordering->pieces[index];
+    if (member_at(reordering, index)->fixed && index == position && piece->start >= end)
         return piece->start;
-    return next_start(study, piece, end);
+    return next_start(reordering, piece, end);
 }
 
-static void choose_order(Study *study, uint32_t *order)
+static void choose_order(Reordering *reordering, uint32_t *order)
 {
     uint32_t placed = 0;
     uint64_t end = 0;
     for (Group group = 0; group < GROUP_COUNT; group++) {
-        for (Unit *unit; (unit = choose_unit(study, group, end));) {
+        for (Unit *unit; (unit = choose_unit(reordering, group, end));) {
             unit->is_placed = true;
             for (uint32_t i = unit->first; i < unit->first + unit->count; i++) {
-                end = place(study, i, placed, end) + study->pieces[i].length;
+                end = place(reordering, i, placed, end) + reordering->pieces[i].length;
                 order[placed++] = i;
             }
         }
@@ -231,7 +235,7 @@ static void choose_order(Study *study, uint32_t *order)
 }
 
 /* The lines that the counted pieces, which ascend, occupy in the first `structs` of an array. */
-static uint64_t count_lines(const Study *study, const GArray *pieces, uint64_t size,
+static uint64_t count_lines(const Reordering *reordering, const GArray *pieces, uint64_t size,
                             uint64_t structs)
 {
     uint64_t lines = 0, next_line = 0;
@@ -240,9 +244,9 @@ static uint64_t count_lines(const Study *study, const GArray *pieces, uint64_t s
             const Piece *piece = &g_array_index(pieces, Piece, i);
             if (!piece->is_counted || piece->length == 0)
                 continue;
-            const uint64_t first = (base + piece->start / 8) / study->line_size;
+            const uint64_t first = (base + piece->start / 8) / reordering->line_size;
             const uint64_t last =
-                (base + (piece->start + piece->length - 1) / 8) / study->line_size;
+                (base + (piece->start + piece->length - 1) / 8) / reordering->line_size;
             lines += last + 1 - MAX(first, next_line);
             next_line = last + 1;
         }
@@ -250,81 +254,83 @@ static uint64_t count_lines(const Study *study, const GArray *pieces, uint64_t s
     return lines;
 }
 
-static Footprint measure(const Study *study, const GArray *pieces, uint64_t size)
+static LineFootprint measure(const Reordering *reordering, const GArray *pieces, uint64_t size)
 {
     /* After so many structs, the next starts on a line's boundary again. */
-    const uint64_t period = study->line_size / alignment_kept(study->line_size, size);
-    const uint64_t lines = count_lines(study, pieces, size, period);
-    const uint64_t instances = MAX(study->layout->instances, 1);
-    return (Footprint){size, (double)lines / (double)period,
-                       instances / period * lines +
-                           count_lines(study, pieces, size, instances % period)};
+    const uint64_t period = reordering->line_size / alignment_kept(reordering->line_size, size);
+    const uint64_t lines = count_lines(reordering, pieces, size, period);
+    const uint64_t instances = MAX(reordering->layout->instances, 1);
+    return (LineFootprint){size, (double)lines / (double)period,
+                           instances / period * lines +
+                               count_lines(reordering, pieces, size, instances % period)};
 }
 
 /* Lays the members out in the advised order, with or without those that move out. */
-static Footprint lay_out(const Study *study, LayoutAdvice *advice, bool splits)
+static LineFootprint lay_out(const Reordering *reordering, LayoutAdvice *advice, bool splits)
 {
     g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(Piece));
     uint64_t end = 0, of_all = 8, of_kept = 8;
-    for (uint32_t position = 0; position < study->count; position++) {
+    for (uint32_t position = 0; position < reordering->count; position++) {
         const uint32_t i = advice->order[position];
         MemberAdvice *member = &advice->members[i];
-        Piece piece = study->pieces[i];
+        Piece piece = reordering->pieces[i];
         of_all = MAX(of_all, piece.alignment);
         if (splits && member->moves_out)
             continue;
         of_kept = MAX(of_kept, piece.alignment);
-        piece.start = place(study, i, position, end);
+        piece.start = place(reordering, i, position, end);
         *(splits ? &member->split_bit : &member->bit) = piece.start;
         end = piece.start + piece.length;
         g_array_append_val(pieces, piece);
     }
     /* More than the members need was asked of the struct itself. */
-    const uint64_t alignment = 8 * study->alignment > of_all ? 8 * study->alignment : of_kept;
-    return measure(study, pieces, round_up(MAX(end, 1), alignment) / 8);
+    const uint64_t alignment =
+        8 * reordering->alignment > of_all ? 8 * reordering->alignment : of_kept;
+    return measure(reordering, pieces, round_up(MAX(end, 1), alignment) / 8);
 }
 
-static void weigh(const Study *study, LayoutAdvice *advice)
+static void weigh(const Reordering *reordering, LayoutAdvice *advice)
 {
     g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(Piece));
-    g_array_append_vals(pieces, study->pieces, study->count);
-    const Footprint now = measure(study, pieces, study->layout->size);
-    const Footprint reordered = lay_out(study, advice, false), split = lay_out(study, advice, true);
+    g_array_append_vals(pieces, reordering->pieces, reordering->count);
+    const LineFootprint now = measure(reordering, pieces, reordering->layout->size);
+    const LineFootprint reordered = lay_out(reordering, advice, false),
+                        split = lay_out(reordering, advice, true);
     advice->now = now;
     advice->reordering_helps =
         reordered.lines != now.lines ? reordered.lines < now.lines : reordered.size < now.size;
     advice->reordered = advice->reordering_helps ? reordered : now;
     advice->splitting_helps = split.lines < advice->reordered.lines;
     advice->split = advice->splitting_helps ? split : advice->reordered;
-    for (uint32_t i = 0; i < study->count; i++) {
+    for (uint32_t i = 0; i < reordering->count; i++) {
         MemberAdvice *member = &advice->members[i];
         if (!advice->reordering_helps)
-            member->bit = study->pieces[i].start;
+            member->bit = reordering->pieces[i].start;
         if (!advice->splitting_helps)
             member->split_bit = member->bit;
     }
 }
 
-static LayoutAdvice advise(Study *study, const LayoutHeat *heat)
+static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
 {
     if (heat->layout->is_union)
         return (LayoutAdvice){"it is a union"};
-    if (study->count == 0 || study->count > MOST_MEMBERS)
-        return (LayoutAdvice){study->count ? "it has too many members" : "it has no members"};
-    if (!is_plausible(study))
+    if (reordering->count == 0 || reordering->count > MOST_MEMBERS)
+        return (LayoutAdvice){reordering->count ? "it has too many members" : "it has no members"};
+    if (!is_plausible(reordering))
         return (LayoutAdvice){"its sizes and alignments do not add up"};
-    if (!measure_pieces(study))
+    if (!measure_pieces(reordering))
         return (LayoutAdvice){"its members overlap"};
-    gather_units(study, heat->members);
-    const uint64_t threshold = find_threshold(study);
+    gather_units(reordering, heat->members);
+    const uint64_t threshold = find_threshold(reordering);
     if (threshold == 0)
         return (LayoutAdvice){"no member of a fixed size was accessed"};
 
-    LayoutAdvice advice = {.members = g_new0(MemberAdvice, study->count),
-                           .order = g_new0(uint32_t, study->count)};
-    mark_cold(study, threshold, advice.members);
-    choose_order(study, advice.order);
-    weigh(study, &advice);
+    LayoutAdvice advice = {.members = g_new0(MemberAdvice, reordering->count),
+                           .order = g_new0(uint32_t, reordering->count)};
+    mark_cold(reordering, threshold, advice.members);
+    choose_order(reordering, advice.order);
+    weigh(reordering, &advice);
     return advice;
 }
 
@@ -333,8 +339,9 @@ LayoutAdvice layout_advise(const LayoutHeat *heat, uint64_t line_size)
     const uint32_t count = heat->layout->members->len;
     Piece *pieces = g_new0(Piece, count);
     Unit *units = g_new0(Unit, count);
-    Study study = {heat->layout, line_size, .count = count, .pieces = pieces, .units = units};
-    const LayoutAdvice advice = advise(&study, heat);
+    Reordering reordering = {heat->layout, line_size, .count = count, .pieces = pieces,
+                             .units = units};
+    const LayoutAdvice advice = advise(&reordering, heat);
     g_free(pieces);
     g_free(units);
     return advice;

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t size;
     double lines_each; /* in an endless array */
     uint64_t lines;    /* in an array of all the instances */
-} Footprint;
+} LineFootprint;
 
 typedef struct {
     bool hot;
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *obstacle; /* why there is no advice, "it is a union"; then all else is zero */
-    Footprint now, reordered, split;
+    LineFootprint now, reordered, split;
     /* Whether that takes fewer lines or, for the order, as many and fewer bytes. What does not help
      * has the footprint and the positions of the way before it. */
     bool reordering_helps, splitting_helps;

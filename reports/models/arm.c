@@ -9,7 +9,7 @@ enum { WORD_BYTES = 4 };
 
 typedef struct {
     GArray *rows, *left_out;
-} Bill;
+} Itemization;
 
 static bool is_among(const char *word, const char *const *words)
 {
@@ -18,62 +18,62 @@ static bool is_among(const char *word, const char *const *words)
 #define IS_AMONG(word, ...) is_among(word, (const char *const[]){__VA_ARGS__, NULL})
 
 /* A step has no type. */
-static void charge(Bill *bill, const char *op, const char *type, uint64_t count)
+static void charge(Itemization *items, const char *op, const char *type, uint64_t count)
 {
-    for (uint32_t i = 0; i < bill->rows->len; i++) {
-        EstimateRow *row = &g_array_index(bill->rows, EstimateRow, i);
+    for (uint32_t i = 0; i < items->rows->len; i++) {
+        EstimateRow *row = &g_array_index(items->rows, EstimateRow, i);
         if (g_str_equal(row->op, op) && g_strcmp0(row->type, type) == 0) {
             row->count += count;
             return;
         }
     }
     const EstimateRow row = {type ? ESTIMATE_OPERATION : ESTIMATE_STEP, op, type, count};
-    g_array_append_val(bill->rows, row);
+    g_array_append_val(items->rows, row);
 }
 
-static void waive(Bill *bill, const char *op, const char *type, uint64_t count)
+static void waive(Itemization *items, const char *op, const char *type, uint64_t count)
 {
-    for (uint32_t i = 0; i < bill->left_out->len; i++) {
-        EstimateOmission *row = &g_array_index(bill->left_out, EstimateOmission, i);
+    for (uint32_t i = 0; i < items->left_out->len; i++) {
+        EstimateOmission *row = &g_array_index(items->left_out, EstimateOmission, i);
         if (g_str_equal(row->op, op) && g_strcmp0(row->type, type) == 0) {
             row->count += count;
             return;
         }
     }
     if (count)
-        g_array_append_vals(bill->left_out, &(EstimateOmission){op, type, "shared", count}, 1);
+        g_array_append_vals(items->left_out, &(EstimateOmission){op, type, "shared", count}, 1);
 }
 
-static void charge_accesses(Bill *bill, const char *step, uint64_t accesses, uint64_t bytes)
+static void charge_accesses(Itemization *items, const char *step, uint64_t accesses, uint64_t bytes)
 {
-    charge(bill, step, NULL, accesses);
-    charge(bill, "word", NULL, MAX(bytes / WORD_BYTES, accesses) - accesses);
+    charge(items, step, NULL, accesses);
+    charge(items, "word", NULL, MAX(bytes / WORD_BYTES, accesses) - accesses);
 }
 
 /* The first operation is the one that an instruction is named for. */
-static void charge_integer(Bill *bill, const GArray *operations, uint64_t times)
+static void charge_integer(Itemization *items, const GArray *operations, uint64_t times)
 {
     const ProfileOperation *parts = (const ProfileOperation *)(void *)operations->data;
     /* A model's figures for the rest are those of a sequence that does without the instruction. */
     if (IS_AMONG(parts->op, "select", "convert", "bitcount"))
-        charge(bill, "alu", NULL, times);
+        charge(items, "alu", NULL, times);
     else
-        charge(bill, parts->op, parts->type, times);
+        charge(items, parts->op, parts->type, times);
     for (uint32_t i = 0; i < operations->len; i++)
-        waive(bill, parts[i].op, parts[i].type,
+        waive(items, parts[i].op, parts[i].type,
               parts[i].count - (i ? 0 : MIN(times, parts->count)));
 }
 
-static void charge_floating(Bill *bill, const GArray *operations)
+static void charge_floating(Itemization *items, const GArray *operations)
 {
     const ProfileOperation *parts = (const ProfileOperation *)(void *)operations->data;
     /* vmla takes as long as the fused vfma. */
     if (operations->len == 2 && g_str_equal(parts->op, "mul") && *parts->type == 'f') {
-        charge(bill, "fma", parts->type, parts->count);
+        charge(items, "fma", parts->type, parts->count);
         return;
     }
     for (uint32_t i = 0; i < operations->len; i++)
-        charge(bill, parts[i].op, parts[i].type, parts[i].count);
+        charge(items, parts[i].op, parts[i].type, parts[i].count);
 }
 
 static bool uses_fpu(const ProfileInstruction *row)
@@ -81,44 +81,44 @@ static bool uses_fpu(const ProfileInstruction *row)
     return row->opcode && *row->opcode == 'v';
 }
 
-static void charge_instruction(Bill *bill, const ProfileInstruction *row)
+static void charge_instruction(Itemization *items, const ProfileInstruction *row)
 {
     const Traffic *traffic = &row->cost.traffic;
     const char *class = row->class ? row->class : "unclassified";
     const uint64_t times = row->cost.instructions - MIN(row->skipped, row->cost.instructions);
-    charge(bill, "skipped", NULL, row->cost.instructions - times);
-    charge_accesses(bill, "load", traffic->loads, traffic->bytes_read);
-    charge_accesses(bill, "store", traffic->stores, traffic->bytes_written);
+    charge(items, "skipped", NULL, row->cost.instructions - times);
+    charge_accesses(items, "load", traffic->loads, traffic->bytes_read);
+    charge_accesses(items, "store", traffic->stores, traffic->bytes_written);
 
     if (IS_AMONG(class, "jump", "call", "return")) {
         /* What loads the pc has paid for its first cycle. */
-        charge(bill, traffic->loads ? "taken" : class, NULL, times);
+        charge(items, traffic->loads ? "taken" : class, NULL, times);
     } else if (g_str_equal(class, "branch")) {
-        charge(bill, "branch", NULL, times);
-        charge(bill, "taken", NULL, row->cost.branches_taken);
+        charge(items, "branch", NULL, times);
+        charge(items, "taken", NULL, row->cost.branches_taken);
     } else if (row->operations && row->operations->len) {
         if (uses_fpu(row))
-            charge_floating(bill, row->operations);
+            charge_floating(items, row->operations);
         else
-            charge_integer(bill, row->operations, times);
+            charge_integer(items, row->operations, times);
     } else if (IS_AMONG(row->opcode, "vmrs")) {
-        waive(bill, "vmrs", NULL, times); /* it is the second cycle of a comparison */
+        waive(items, "vmrs", NULL, times); /* it is the second cycle of a comparison */
     } else if (traffic_accesses(traffic) == 0) {
         const bool has_step =
             IS_AMONG(class, "nop", "system", "atomic", "unclassified", "undecoded") &&
             !IS_AMONG(row->opcode, "vmsr", "mrs", "msr");
-        charge(bill, has_step ? class : "move", NULL, times);
+        charge(items, has_step ? class : "move", NULL, times);
     }
 }
 
 void arm_itemize(const Profile *profile, GArray *rows, GArray *left_out, GPtrArray *warnings)
 {
     const GArray *instructions = profile->instructions;
-    Bill bill = {rows, left_out};
+    Itemization items = {rows, left_out};
     uint64_t neon = 0;
     for (uint32_t i = 0; i < instructions->len; i++) {
         const ProfileInstruction *row = &g_array_index(instructions, ProfileInstruction, i);
-        charge_instruction(&bill, row);
+        charge_instruction(&items, row);
         if (uses_fpu(row) && IS_AMONG(row->class, "vector float", "vector integer"))
             neon += row->cost.instructions;
     }

@@ -159,7 +159,7 @@ static void find_storage(Estimate *estimate)
         estimate->storage_bytes = per_process(profile, profile->objects.working_set.bytes);
         estimate->storage_source = "working set";
     } else if (profile->has[PART_HEAP]) {
-        const BlockTotals *heap = &profile->heap.totals;
+        const HeapBlockTotals *heap = &profile->heap.totals;
         const uint64_t touched = heap->bytes - MIN(heap->untouched_bytes, heap->bytes);
         /* A block that is freed makes room for the next. */
         estimate->storage_bytes = MIN(per_process(profile, touched), profile->heap.peak_bytes);

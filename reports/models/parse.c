@@ -19,7 +19,14 @@
 
 enum { VERSION = 1, MOST_WORD_BYTES = 4096, LONGEST_QUOTE = 40 };
 
-typedef enum { SET_VERSION, SET_NAME, SET_DESCRIPTION, SET_KIND, SET_ISA, SET_WORD_BYTES } Setting;
+typedef enum {
+    SET_VERSION,
+    SET_NAME,
+    SET_DESCRIPTION,
+    SET_KIND,
+    SET_ISA,
+    SET_WORD_BYTES
+} ModelProperty;
 static const char *const settings[] = {VERSION_KEY, "name",       "description", "kind",
                                        "isa",       "word_bytes", NULL};
 
@@ -68,7 +75,7 @@ static GStrv split_words(const char *text, const char *separators)
     return words;
 }
 
-static bool parse_setting(Parser *parser, Setting setting, const char *value)
+static bool parse_property(Parser *parser, ModelProperty setting, const char *value)
 {
     Model *model = parser->model;
     g_autofree char *lower = g_ascii_strdown(value, -1);
@@ -254,7 +261,7 @@ static bool parse_line(Parser *parser, char *line)
         return refuse(parser, "no colon in '%s'; an entry reads 'add f32: energy_pj 0.9'", shown);
     }
     return setting < 0 ? parse_entry(parser, keys, halves[1])
-                       : parse_setting(parser, (Setting)setting, g_strstrip(halves[1]));
+                       : parse_property(parser, (ModelProperty)setting, g_strstrip(halves[1]));
 }
 
 /* As UTF-8 with plain spaces and line ends. Other bytes are harmless in a comment. */

@@ -73,7 +73,7 @@ typedef struct {
     uint32_t count;
     Law best;
     double score;
-} Contest;
+} BestFit;
 
 /* Two samples fit any form of two terms. One is still likelier than a broken power if its lower
  * term is only a small overhead, as an outer loop's is. */
@@ -88,25 +88,25 @@ static double untested_error(const Law *law, const Sample *largest)
     return is_next && share > 0 ? UNTESTED_ERROR * share / SMALL_OVERHEAD : INFINITY;
 }
 
-static void enter(Contest *contest, const Law *law, uint32_t unknowns)
+static void enter(BestFit *fit, const Law *law, uint32_t unknowns)
 {
     double squares = 0;
-    for (uint32_t i = 0; i < contest->count; i++)
-        squares += pow(relative_error(law, &contest->samples[i]), 2);
-    const uint32_t spare = contest->count - unknowns;
+    for (uint32_t i = 0; i < fit->count; i++)
+        squares += pow(relative_error(law, &fit->samples[i]), 2);
+    const uint32_t spare = fit->count - unknowns;
     const double error =
-        spare ? sqrt(squares / spare) : untested_error(law, &contest->samples[contest->count - 1]);
+        spare ? sqrt(squares / spare) : untested_error(law, &fit->samples[fit->count - 1]);
     const double score = MAX(error, ROUNDING_ERROR) * (unknowns > 1 ? SECOND_UNKNOWN_PRICE : 1);
-    if (score < contest->score) {
-        contest->best = *law;
-        contest->score = score;
+    if (score < fit->score) {
+        fit->best = *law;
+        fit->score = score;
     }
 }
 
-static void enter_terms(Contest *contest, Law law)
+static void enter_terms(BestFit *fit, Law law)
 {
-    if (fit_terms(&law, contest->samples, contest->count))
-        enter(contest, &law, law.term_count);
+    if (fit_terms(&law, fit->samples, fit->count))
+        enter(fit, &law, law.term_count);
 }
 
 Law law_fit_approximate(const Sample *samples, uint32_t count)
@@ -115,18 +115,18 @@ Law law_fit_approximate(const Sample *samples, uint32_t count)
         return law_fit_approximate(samples + 1, count - 1);
     if (count < 3)
         return (Law){0};
-    Contest contest = {samples, count - 1, .score = INFINITY};
+    BestFit fit = {samples, count - 1, .score = INFINITY};
     for (uint32_t i = 0; i < G_N_ELEMENTS(leaders); i++) {
         const Term leader = leaders[i], lower = {leader.logs ? leader.power : leader.power - 1};
-        enter_terms(&contest, (Law){LAW_APPROXIMATE, 1, {leader}});
+        enter_terms(&fit, (Law){LAW_APPROXIMATE, 1, {leader}});
         if (i > 0)
-            enter_terms(&contest, (Law){LAW_APPROXIMATE, 2, {{0}, leader}});
+            enter_terms(&fit, (Law){LAW_APPROXIMATE, 2, {{0}, leader}});
         if (lower.power > 0)
-            enter_terms(&contest, (Law){LAW_APPROXIMATE, 2, {lower, leader}});
+            enter_terms(&fit, (Law){LAW_APPROXIMATE, 2, {lower, leader}});
     }
     Law power = {LAW_APPROXIMATE, 1};
-    if (fit_power(&power, samples, contest.count))
-        enter(&contest, &power, 2);
-    contest.best.error = relative_error(&contest.best, &samples[count - 1]);
-    return isfinite(contest.best.error) ? contest.best : (Law){0};
+    if (fit_power(&power, samples, fit.count))
+        enter(&fit, &power, 2);
+    fit.best.error = relative_error(&fit.best, &samples[count - 1]);
+    return isfinite(fit.best.error) ? fit.best : (Law){0};
 }

@@ -38,20 +38,20 @@ typedef struct {
 
 typedef struct {
     double least, most;
-} Span;
+} AxisRange;
 
 typedef struct {
     const Sweep *sweep;
     Chart *chart;
-    Span measured, x, y; /* `y` leaves out 0 */
+    AxisRange measured, x, y; /* `y` leaves out 0 */
     bool logarithmic;
     uint32_t blocks; /* in the data so far */
     GString *series;
 } Drawing;
 
-static void widen(Span *span, double value)
+static void widen(AxisRange *span, double value)
 {
-    *span = (Span){MIN(span->least, value), MAX(span->most, value)};
+    *span = (AxisRange){MIN(span->least, value), MAX(span->most, value)};
 }
 
 static uint64_t peak(const Sweep *sweep, const Measure *measure)
@@ -98,7 +98,7 @@ static void add_block(Drawing *drawing, const Measure *measure, const char *what
     drawing->blocks++;
 }
 
-static void add_curve(Drawing *drawing, const Measure *measure, Span span, const char *style,
+static void add_curve(Drawing *drawing, const Measure *measure, AxisRange span, const char *style,
                       const char *colour)
 {
     if (measure->law.kind == LAW_NONE || span.least >= span.most)
@@ -118,8 +118,10 @@ static void add_measure(Drawing *drawing, const Measure *measure, uint32_t index
     const Sweep *sweep = drawing->sweep;
     const char *colour = styles[index].colour, *dashed = "lines linewidth 1.5 dashtype 2";
     add_curve(drawing, measure, drawing->measured, "lines linewidth 1.5", colour);
-    add_curve(drawing, measure, (Span){drawing->x.least, drawing->measured.least}, dashed, colour);
-    add_curve(drawing, measure, (Span){drawing->measured.most, drawing->x.most}, dashed, colour);
+    add_curve(drawing, measure, (AxisRange){drawing->x.least, drawing->measured.least}, dashed,
+              colour);
+    add_curve(drawing, measure, (AxisRange){drawing->measured.most, drawing->x.most}, dashed,
+              colour);
 
     g_autoptr(GString) rows = g_string_new(NULL);
     for (uint32_t i = 0; i < sweep->points->len; i++)
@@ -175,7 +177,7 @@ static void append_x_ticks(GString *out, const Drawing *drawing)
 static void append_commands(const Drawing *drawing, const char *unit, uint32_t series)
 {
     GString *out = drawing->chart->commands;
-    const Span x = drawing->x, y = drawing->y;
+    const AxisRange x = drawing->x, y = drawing->y;
     g_string_append_printf(out,
                            "set lmargin at screen %d / width\n"
                            "set rmargin at screen 1 - %d / width\n"

@@ -64,11 +64,11 @@ typedef struct {
     uint32_t file, line, function;
     Cost cost;
     Counters misses;
-} Place;
+} LineCost;
 
-static int compare_places(gconstpointer left, gconstpointer right)
+static int compare_line_costs(gconstpointer left, gconstpointer right)
 {
-    const Place *a = left, *b = right;
+    const LineCost *a = left, *b = right;
     if (a->file != b->file)
         return ORDER(a->file, b->file);
     if (a->line != b->line)
@@ -76,43 +76,43 @@ static int compare_places(gconstpointer left, gconstpointer right)
     return ORDER(a->function, b->function);
 }
 
-static void add_place(Table *table, const Labels *labels, const Place *place)
+static void add_line_cost(Table *table, const Labels *labels, const LineCost *line_cost)
 {
-    const char *line = table_keep(table, labels_line(labels, place->file, place->line));
-    const char *source = table_keep(table, labels_source(labels, place->file, place->line));
-    const char *function = labels_function(labels, place->function);
-    TABLE_ADD(table, LINE_CELLS(labels, place), cell_count(place->cost.instructions),
-              cell_share(place->cost.instructions, labels->profile->totals.instructions),
-              COST_CELLS(&place->cost), MISS_CELLS(&place->misses), cell_text(source),
+    const char *line = table_keep(table, labels_line(labels, line_cost->file, line_cost->line));
+    const char *source = table_keep(table, labels_source(labels, line_cost->file, line_cost->line));
+    const char *function = labels_function(labels, line_cost->function);
+    TABLE_ADD(table, LINE_CELLS(labels, line_cost), cell_count(line_cost->cost.instructions),
+              cell_share(line_cost->cost.instructions, labels->profile->totals.instructions),
+              COST_CELLS(&line_cost->cost), MISS_CELLS(&line_cost->misses), cell_text(source),
               cell_text(function), cell_text(line ? line : "(no line)"),
               cell_text(function ? table_printf(table, "in %s", function) : source));
 }
 
-/* A Place for each line that ran, by file and line; and then those of the code without lines. */
-static GArray *gather_places(const Profile *profile)
+/* A LineCost for each line that ran, by file and line; and then those of the code without lines. */
+static GArray *gather_line_costs(const Profile *profile)
 {
     const GArray *instructions = profile->instructions;
-    GArray *places = g_array_sized_new(false, false, sizeof(Place), instructions->len);
+    GArray *line_costs = g_array_sized_new(false, false, sizeof(LineCost), instructions->len);
     for (uint32_t i = 0; i < instructions->len; i++) {
         const ProfileInstruction *row = &g_array_index(instructions, ProfileInstruction, i);
-        Place place = labels_has_line(row->file, row->line)
-                          ? (Place){row->file, row->line, PROFILE_NONE, row->cost}
-                          : (Place){PROFILE_NONE, 0, row->function, row->cost};
-        place.misses = row->counters;
-        g_array_append_val(places, place);
+        LineCost line_cost = labels_has_line(row->file, row->line)
+                                 ? (LineCost){row->file, row->line, PROFILE_NONE, row->cost}
+                                 : (LineCost){PROFILE_NONE, 0, row->function, row->cost};
+        line_cost.misses = row->counters;
+        g_array_append_val(line_costs, line_cost);
     }
-    g_array_sort(places, compare_places);
+    g_array_sort(line_costs, compare_line_costs);
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < places->len; i++) {
-        Place *place = &g_array_index(places, Place, i);
-        if (i + 1 < places->len && compare_places(place, place + 1) == 0) {
-            cost_add(&place[1].cost, &place->cost);
-            counters_add(&place[1].misses, &place->misses);
+    for (uint32_t i = 0; i < line_costs->len; i++) {
+        LineCost *line_cost = &g_array_index(line_costs, LineCost, i);
+        if (i + 1 < line_costs->len && compare_line_costs(line_cost, line_cost + 1) == 0) {
+            cost_add(&line_cost[1].cost, &line_cost->cost);
+            counters_add(&line_cost[1].misses, &line_cost->misses);
         } else {
-            g_array_index(places, Place, kept++) = *place;
+            g_array_index(line_costs, LineCost, kept++) = *line_cost;
         }
     }
-    return g_array_set_size(places, kept);
+    return g_array_set_size(line_costs, kept);
 }
 
 static void tables_lines(Table *table, const Labels *labels)
@@ -129,11 +129,11 @@ static void tables_lines(Table *table, const Labels *labels)
         {.title = "Source", .elision = ELIDE_END, .leads = true},
     };
     TABLE_SET_COLUMNS(table, columns);
-    g_autoptr(GArray) places = gather_places(labels->profile);
-    for (uint32_t i = 0; i < places->len; i++)
-        add_place(table, labels, &g_array_index(places, Place, i));
+    g_autoptr(GArray) line_costs = gather_line_costs(labels->profile);
+    for (uint32_t i = 0; i < line_costs->len; i++)
+        add_line_cost(table, labels, &g_array_index(line_costs, LineCost, i));
     table_sort(table, "instructions");
-    if (places->len && g_array_index(places, Place, 0).file == PROFILE_NONE)
+    if (line_costs->len && g_array_index(line_costs, LineCost, 0).file == PROFILE_NONE)
         table_remark(table, NO_LINES);
 }
 
@@ -149,7 +149,7 @@ static const Column source_columns[] = {
 
 /* The places of one file. */
 typedef struct {
-    const Place *first;
+    const LineCost *first;
     uint32_t count;
     uint64_t executed;
 } FileLines;
@@ -167,11 +167,13 @@ static Table *build_source(const char *name, const Labels *labels, const FileLin
     const char *path = labels_file_path(labels, file);
     Table *table = table_new(name, labels->files->pdata[file]);
     TABLE_SET_COLUMNS(table, source_columns);
-    for (const Place *place = lines->first; place < lines->first + lines->count; place++)
-        TABLE_ADD(table, cell_text(path), cell_count(place->cost.instructions),
-                  cell_share(place->cost.instructions, whole), COST_CELLS(&place->cost),
-                  MISS_CELLS(&place->misses), cell_number(place->line),
-                  cell_text(table_keep(table, labels_indented_source(labels, file, place->line))));
+    for (const LineCost *line_cost = lines->first; line_cost < lines->first + lines->count;
+         line_cost++)
+        TABLE_ADD(
+            table, cell_text(path), cell_count(line_cost->cost.instructions),
+            cell_share(line_cost->cost.instructions, whole), COST_CELLS(&line_cost->cost),
+            MISS_CELLS(&line_cost->misses), cell_number(line_cost->line),
+            cell_text(table_keep(table, labels_indented_source(labels, file, line_cost->line))));
     const Cell share = cell_share(lines->executed, whole);
     g_autofree char *percent = cell_display(&share);
     g_autofree char *executed = display_quantity(lines->executed, "instruction");
@@ -182,17 +184,17 @@ static Table *build_source(const char *name, const Labels *labels, const FileLin
 
 void tables_source(GPtrArray *tables, const char *name, const Labels *labels, uint64_t top)
 {
-    g_autoptr(GArray) places = gather_places(labels->profile);
+    g_autoptr(GArray) line_costs = gather_line_costs(labels->profile);
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(FileLines));
-    for (uint32_t i = 0; i < places->len; i++) {
-        const Place *place = &g_array_index(places, Place, i);
-        if (place->file == PROFILE_NONE)
+    for (uint32_t i = 0; i < line_costs->len; i++) {
+        const LineCost *line_cost = &g_array_index(line_costs, LineCost, i);
+        if (line_cost->file == PROFILE_NONE)
             break;
-        if (i == 0 || place[-1].file != place->file)
-            g_array_append_vals(files, &(FileLines){place}, 1);
+        if (i == 0 || line_cost[-1].file != line_cost->file)
+            g_array_append_vals(files, &(FileLines){line_cost}, 1);
         FileLines *lines = &g_array_index(files, FileLines, files->len - 1);
         lines->count++;
-        lines->executed += place->cost.instructions;
+        lines->executed += line_cost->cost.instructions;
     }
     g_array_sort(files, hottest_file_first);
     const uint32_t shown = top ? (uint32_t)MIN(top, files->len) : files->len;

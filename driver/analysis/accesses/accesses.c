@@ -13,140 +13,145 @@ enum { LOOKAHEAD = 4, USUAL_WAYS = 8, USUAL_LINE_BITS = 6 };
 
 /* The bytes of an access, `from` its start up `to` there, that one object holds. */
 typedef struct {
-    Holding holding;
+    ObjectSpan object_span;
     uint64_t from, to;
-} Share;
+} AccessPiece;
 
 typedef struct {
     const RecorderOptions *options;
     const Code *code;
     ProfileBuilder *builder;
-    Space *space;
+    AddressMap *address_map;
     Objects *objects;
-    Walks *walks;
+    AccessStreams *streams;
     Cores *cores;
     Footprint *footprint;
-    GArray *shares;
+    GArray *pieces;
     ProfileCaches caches;
     /* Those of the runs in hand. */
-    const Context *context;
+    const EventContext *context;
     Core *core;
 } Accesses;
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
-    const RecorderOptions *options = setting->options;
+    const RecorderOptions *options = setup->options;
 
-    setting->space->is_charged_singly = true;
+    setup->address_map->is_charged_singly = true;
     Accesses *accesses = g_new(Accesses, 1);
     *accesses = (Accesses){options,
-                           setting->code,
-                           setting->builder,
-                           setting->space,
-                           objects_new(setting),
-                           walks_new(),
+                           setup->code,
+                           setup->builder,
+                           setup->address_map,
+                           objects_new(setup),
+                           streams_new(),
                            NULL,
                            footprint_new(),
-                           g_array_new(FALSE, FALSE, sizeof(Share)),
+                           g_array_new(FALSE, FALSE, sizeof(AccessPiece)),
                            accesses_option_caches(options)};
     accesses->cores = cores_new(options->parts[PART_CACHE] ? &accesses->caches : NULL);
     return accesses;
 }
 
-static void trace_access(const Accesses *accesses, const Walk *walk, uint64_t address,
+static void trace_access(const Accesses *accesses, const AccessStream *stream, uint64_t address,
                          uint64_t size)
 {
-    const WalkKey *key = &walk->key;
+    const StreamKey *key = &stream->key;
     trace_add_access(accesses->options, accesses->context, key->site, key->operand, address, size,
                      key->object->label);
 }
 
-static inline void count_misses(const Accesses *accesses, const Walk *walk, StrideCount *stride,
-                                Extent *extent, Missed missed)
+static inline void count_misses(const Accesses *accesses, const AccessStream *stream,
+                                StrideCount *stride, Extent *extent, Missed missed)
 {
     CacheCounters *sum = &accesses->context->counters->cache;
     if (missed != MISSED_NONE) {
         stride->misses.d1++;
         extent->misses.d1++;
         sum->d1++;
-        sum->d1_stores += walk->is_store;
+        sum->d1_stores += stream->is_store;
     }
     if (missed == MISSED_BOTH) {
         stride->misses.ll++;
         extent->misses.ll++;
         sum->ll++;
-        sum->ll_stores += walk->is_store;
+        sum->ll_stores += stream->is_store;
     }
 }
 
-static void count_fields(Accesses *accesses, Walk *walk, Object *object, const Touch *touch,
-                         Missed missed)
+static void count_fields(Accesses *accesses, AccessStream *stream, Object *object,
+                         const ByteRange *accessed, Missed missed)
 {
-    const MemoryOperand *operand = &walk->key.site->instruction.operands[walk->key.operand];
-    if (walk->sighting && object == walk->key.object) {
-        sighting_add(walk->sighting, touch->offset);
-        if (!walk->has_given_clue)
-            walk->has_given_clue = object_learn(object, walk->sighting->use, touch->offset);
+    const MemoryOperand *operand = &stream->key.site->instruction.operands[stream->key.operand];
+    if (stream->observation && object == stream->key.object) {
+        observation_add(stream->observation, accessed->offset);
+        if (!stream->has_given_hint)
+            stream->has_given_hint =
+                object_learn(object, stream->observation->use, accessed->offset);
     }
     if (object->has_offsets)
-        objects_count(accesses->objects, object, touch,
+        objects_count(accesses->objects, object, accessed,
                       &(Heat){operand->reads, operand->writes, missed_counts(missed)});
 }
 
 /* Returns the share that decides the area: a heap block's, or else the first. */
-static const Share *share_out(Accesses *accesses, const Probe *probe, const Site *site,
-                              const Access *access)
+static const AccessPiece *split_by_object(Accesses *accesses, const Probe *probe, const Site *site,
+                                          const Access *access)
 {
-    GArray *shares = g_array_set_size(accesses->shares, 0);
+    GArray *pieces = g_array_set_size(accesses->pieces, 0);
     uint32_t main = 0;
-    for (Share share = {0}; share.to < access->size;) {
-        share.from = share.to;
-        if (access->byte_mask && access->byte_mask >> share.from == 0)
+    for (AccessPiece piece = {0}; piece.to < access->size;) {
+        piece.from = piece.to;
+        if (access->byte_mask && access->byte_mask >> piece.from == 0)
             break;
         if (access->byte_mask)
-            share.from += (uint64_t)__builtin_ctzll(access->byte_mask >> share.from);
-        share.holding = objects_find(accesses->objects, accesses->context, site, probe->stack,
-                                     access->address + share.from, access->address + access->size);
-        share.to = share.holding.end - access->address;
-        g_array_append_val(shares, share);
-        if (share.holding.is_heap && !g_array_index(shares, Share, main).holding.is_heap)
-            main = shares->len - 1;
+            piece.from += (uint64_t)__builtin_ctzll(access->byte_mask >> piece.from);
+        piece.object_span =
+            objects_find(accesses->objects, accesses->context, site, probe->stack,
+                         access->address + piece.from, access->address + access->size);
+        piece.to = piece.object_span.end - access->address;
+        g_array_append_val(pieces, piece);
+        if (piece.object_span.is_heap &&
+            !g_array_index(pieces, AccessPiece, main).object_span.is_heap)
+            main = pieces->len - 1;
     }
-    return &g_array_index(shares, Share, main);
+    return &g_array_index(pieces, AccessPiece, main);
 }
 
-static void aim(Accesses *accesses, Probe *probe, const Site *site, const Holding *holding,
-                uint64_t address)
+static void retarget(Accesses *accesses, Probe *probe, const Site *site,
+                     const ObjectSpan *object_span, uint64_t address)
 {
     const uint32_t thread = accesses->context->thread;
-    if (holding->is_all)
-        tap_open(&probe->tap, holding->extent);
+    if (object_span->is_all)
+        inline_cache_fill(&probe->entry, object_span->extent);
     else
-        tap_close(&probe->tap);
-    probe->tap.span = 0;
-    probe->stack = holding->extent->object ? NULL : holding->extent;
-    Walk *walk = probe->walk;
-    if (walk && walk->key.object == holding->object)
+        inline_cache_flush(&probe->entry);
+    probe->entry.span = 0;
+    probe->stack = object_span->extent->object ? NULL : object_span->extent;
+    AccessStream *stream = probe->stream;
+    if (stream && stream->key.object == object_span->object)
         return;
-    walk = probe->walk = walks_find(
-        accesses->walks, &(WalkKey){site, probe->operand, accesses->core->seat, holding->object});
-    if (walk->thread == 0 && accesses->options->parts[PART_FIELDS])
-        walk->sighting = objects_watch(accesses->objects, holding->object, site, probe->operand);
-    if (walk->thread != thread)
-        strides_restart(&walk->strides, address);
-    walk->thread = thread;
+    stream = probe->stream =
+        streams_find(accesses->streams, &(StreamKey){site, probe->operand, accesses->core->core_id,
+                                                     object_span->object});
+    if (stream->thread == 0 && accesses->options->parts[PART_FIELDS])
+        stream->observation =
+            objects_observe(accesses->objects, object_span->object, site, probe->operand);
+    if (stream->thread != thread)
+        strides_restart(&stream->strides, address);
+    stream->thread = thread;
 }
 
-static void count_share(Accesses *accesses, Walk *walk, const Access *access, const Share *share,
-                        Missed missed)
+static void count_piece(Accesses *accesses, AccessStream *stream, const Access *access,
+                        const AccessPiece *piece, Missed missed)
 {
-    Object *object = share->holding.object;
-    const uint64_t address = access->address + share->from;
-    const uint64_t size = share->to - share->from;
+    Object *object = piece->object_span.object;
+    const uint64_t address = access->address + piece->from;
+    const uint64_t size = piece->to - piece->from;
     const uint64_t mask =
-        access->byte_mask >> (access->byte_mask ? share->from : 0) & bits_low((uint32_t)size);
+        access->byte_mask >> (access->byte_mask ? piece->from : 0) & bits_low((uint32_t)size);
     const Traffic traffic = traffic_of(access->reads, access->writes, 1,
-                                       access_bytes_between(access, share->from, share->to));
+                                       access_bytes_between(access, piece->from, piece->to));
     traffic_add(&object->traffic, &traffic);
     if (!mask)
         footprint_mark(accesses->footprint, object->id, address, size);
@@ -154,19 +159,19 @@ static void count_share(Accesses *accesses, Walk *walk, const Access *access, co
         footprint_mark(accesses->footprint, object->id, address + (uint64_t)__builtin_ctzll(left),
                        1);
     if (accesses->options->parts[PART_FIELDS])
-        count_fields(accesses, walk, object, &(Touch){address - share->holding.base, size, mask},
-                     missed);
+        count_fields(accesses, stream, object,
+                     &(ByteRange){address - piece->object_span.base, size, mask}, missed);
 }
 
 /* The owner of an access in one piece has just been found, and needs no second lookup. */
-static void charge(const Accesses *accesses, const Access *access, const Share *main)
+static void charge(const Accesses *accesses, const Access *access, const AccessPiece *main)
 {
-    if (accesses->shares->len > 1 || access->count > 1) {
-        space_charge(accesses->space, access);
+    if (accesses->pieces->len > 1 || access->count > 1) {
+        address_map_charge(accesses->address_map, access);
         return;
     }
     const Traffic traffic = traffic_of(access->reads, access->writes, 1, access_bytes(access));
-    traffic_add(&main->holding.extent->traffic, &traffic);
+    traffic_add(&main->object_span.extent->traffic, &traffic);
 }
 
 /* One access, which may be masked and may span objects. */
@@ -174,10 +179,10 @@ static G_GNUC_NO_INLINE void take_any(Accesses *accesses, Probe *probe, const Ba
                                       const Access *access)
 {
     const Site *site = block->sites[probe->position];
-    const Share *main = share_out(accesses, probe, site, access);
-    aim(accesses, probe, site, &main->holding, access->address);
-    Walk *walk = probe->walk;
-    walk->uneven++;
+    const AccessPiece *main = split_by_object(accesses, probe, site, access);
+    retarget(accesses, probe, site, &main->object_span, access->address);
+    AccessStream *stream = probe->stream;
+    stream->uneven++;
     if (!accesses->context->in_allocator)
         charge(accesses, access, main);
 
@@ -188,31 +193,32 @@ static G_GNUC_NO_INLINE void take_any(Accesses *accesses, Probe *probe, const Ba
     const Missed missed =
         core->ll ? cache_access(&core->d1, core->ll, access->address + first, end - first)
                  : MISSED_NONE;
-    count_misses(accesses, walk, strides_step(&walk->strides, access->address),
-                 main->holding.extent, missed);
-    for (uint32_t i = 0; i < accesses->shares->len; i++) {
-        const Share *share = &g_array_index(accesses->shares, Share, i);
-        count_share(accesses, walk, access, share,
-                    share->holding.extent == main->holding.extent ? missed : MISSED_NONE);
+    count_misses(accesses, stream, strides_step(&stream->strides, access->address),
+                 main->object_span.extent, missed);
+    for (uint32_t i = 0; i < accesses->pieces->len; i++) {
+        const AccessPiece *piece = &g_array_index(accesses->pieces, AccessPiece, i);
+        count_piece(accesses, stream, access, piece,
+                    piece->object_span.extent == main->object_span.extent ? missed : MISSED_NONE);
     }
     if (accesses->options->on_trace)
-        trace_access(accesses, walk, access->address + first, access_bytes(access));
+        trace_access(accesses, stream, access->address + first, access_bytes(access));
 }
 
-static inline bool is_within(const Tap *tap, uint64_t address)
+static inline bool is_within(const InlineCacheEntry *entry, uint64_t address)
 {
-    const Extent *extent = tap->extent;
-    return extent && address - extent->start <= extent->size - tap->size;
+    const Extent *extent = entry->extent;
+    return extent && address - extent->start <= extent->size - entry->size;
 }
 
 static G_GNUC_NO_INLINE void mark(Accesses *accesses, Probe *probe, uint64_t address)
 {
-    Tap *tap = &probe->tap;
-    Extent *extent = tap->extent;
-    footprint_mark_in(accesses->footprint, probe->walk->key.object->id, extent, address, tap->size);
+    InlineCacheEntry *entry = &probe->entry;
+    Extent *extent = entry->extent;
+    footprint_mark_in(accesses->footprint, probe->stream->key.object->id, extent, address,
+                      entry->size);
     const uint64_t end = MIN(extent->marked_to, extent->start + extent->size);
-    tap->start = MAX(extent->marked_from, extent->start);
-    tap->span = end < tap->start + tap->size ? 0 : end - tap->start - tap->size + 1;
+    entry->start = MAX(extent->marked_from, extent->start);
+    entry->span = end < entry->start + entry->size ? 0 : end - entry->start - entry->size + 1;
 }
 
 /* Most probes that leave their extent only go on to another block of the same object. If not, this
@@ -221,13 +227,13 @@ static G_GNUC_NO_INLINE bool follow(Accesses *accesses, Probe *probe, const Basi
                                     uint64_t address)
 {
     const Site *site = block->sites[probe->position];
-    const uint32_t size = probe->tap.size;
+    const uint32_t size = probe->entry.size;
     if (!probe->stack) {
-        const Holding holding =
+        const ObjectSpan object_span =
             objects_find(accesses->objects, accesses->context, site, NULL, address, address + size);
-        if (holding.is_all && holding.end - address == size) {
-            aim(accesses, probe, site, &holding, address);
-            if (is_within(&probe->tap, address)) {
+        if (object_span.is_all && object_span.end - address == size) {
+            retarget(accesses, probe, site, &object_span, address);
+            if (is_within(&probe->entry, address)) {
                 mark(accesses, probe, address);
                 return true;
             }
@@ -236,7 +242,7 @@ static G_GNUC_NO_INLINE bool follow(Accesses *accesses, Probe *probe, const Basi
     const MemoryOperand *operand = &site->instruction.operands[probe->operand];
     take_any(accesses, probe, block,
              &(Access){address, 1, 0, size, operand->reads, operand->writes});
-    tap_close(&probe->tap);
+    inline_cache_flush(&probe->entry);
     return false;
 }
 
@@ -251,36 +257,37 @@ typedef struct {
 static inline __attribute__((always_inline)) void
 take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_t address)
 {
-    Tap *tap = &probe->tap;
-    if (address - tap->start >= tap->span) {
-        if (G_UNLIKELY(!is_within(tap, address))) {
+    InlineCacheEntry *entry = &probe->entry;
+    if (address - entry->start >= entry->span) {
+        if (G_UNLIKELY(!is_within(entry, address))) {
             if (!follow(accesses, probe, run->block, address))
                 return;
-        } else if (address != probe->walk->strides.last) {
+        } else if (address != probe->stream->strides.last) {
             mark(accesses, probe, address);
         }
     }
-    Walk *walk = probe->walk;
-    tap->hits++;
-    StrideCount *stride = strides_step(&walk->strides, address);
+    AccessStream *stream = probe->stream;
+    entry->hits++;
+    StrideCount *stride = strides_step(&stream->strides, address);
     Missed missed = MISSED_NONE;
     if ((variant->only_caches || variant->d1.lines) &&
-        cache_misses(&variant->d1, address, tap->size)) {
+        cache_misses(&variant->d1, address, entry->size)) {
         CacheLevel *ll = &variant->ll;
         /* That level's sets are too many for the real cache. */
-        __builtin_prefetch(cache_set(ll, (address + LOOKAHEAD * (uint64_t)walk->strides.current) >>
-                                             ll->line_bits));
-        missed = G_UNLIKELY(cache_misses(ll, address, tap->size)) ? MISSED_BOTH : MISSED_FIRST;
-        count_misses(accesses, walk, stride, tap->extent, missed);
+        __builtin_prefetch(cache_set(
+            ll, (address + LOOKAHEAD * (uint64_t)stream->strides.current) >> ll->line_bits));
+        missed = G_UNLIKELY(cache_misses(ll, address, entry->size)) ? MISSED_BOTH : MISSED_FIRST;
+        count_misses(accesses, stream, stride, entry->extent, missed);
     }
     if (variant->only_caches)
         return;
-    Object *object = walk->key.object;
+    Object *object = stream->key.object;
     if (accesses->options->parts[PART_FIELDS])
-        count_fields(accesses, walk, object,
-                     &(Touch){address - tap->extent->start + object->bias, tap->size}, missed);
+        count_fields(accesses, stream, object,
+                     &(ByteRange){address - entry->extent->start + object->bias, entry->size},
+                     missed);
     if (accesses->options->on_trace)
-        trace_access(accesses, walk, address, tap->size);
+        trace_access(accesses, stream, address, entry->size);
 }
 
 static inline Variant variant_for(const Accesses *accesses)
@@ -298,7 +305,7 @@ static G_GNUC_NO_INLINE void take_one(Accesses *accesses, Probe *probe, const Ru
 }
 
 /* The elements of a repeated instruction's operands take turns. */
-static void take_irregular(Accesses *accesses, Route *route, const Run *run)
+static void take_irregular(Accesses *accesses, InstrumentedBlock *instrumented, const Run *run)
 {
     const Instruction *instruction = &run->block->sites[0]->instruction;
     Access all[INSTRUCTION_MAX_ACCESSES];
@@ -306,11 +313,11 @@ static void take_irregular(Accesses *accesses, Route *route, const Run *run)
     if (instruction->shape != SHAPE_REPEATED) {
         /* A gather's are all its one operand's, and nothing else under a mask has two. */
         for (uint32_t i = 0; i < count; i++)
-            take_any(accesses, route->probes, run->block, &all[i]);
+            take_any(accesses, instrumented->probes, run->block, &all[i]);
         return;
     }
     for (uint64_t n = 0; count > 0 && n < all[0].count; n++) {
-        for (Probe *probe = route->probes; probe != route->end; probe++) {
+        for (Probe *probe = instrumented->probes; probe != instrumented->end; probe++) {
             const Access *access = &all[probe->operand];
             const uint64_t element = access->descending ? access->count - 1 - n : n;
             take_one(accesses, probe, run, access->address + element * access->size);
@@ -320,21 +327,22 @@ static void take_irregular(Accesses *accesses, Route *route, const Run *run)
 
 /* Fetches the block, and returns true. Or else it takes the whole run, instruction by instruction,
  * since fetches and data meet in the last level. */
-static G_GNUC_NO_INLINE bool fetch(Accesses *accesses, Route *route, const Run *run)
+static G_GNUC_NO_INLINE bool fetch(Accesses *accesses, InstrumentedBlock *instrumented,
+                                   const Run *run)
 {
     const BasicBlock *block = run->block;
-    if (!block->irregular && route_fetch_if_held(route, &accesses->core->i1))
+    if (!block->irregular && instrumented_block_fetch_if_held(instrumented, &accesses->core->i1))
         return true;
-    Probe *probe = route->probes;
+    Probe *probe = instrumented->probes;
     for (uint32_t i = 0; i < block->length; i++) {
         if (accesses->core->ll)
             cores_fetch(accesses->cores, accesses->core, block->sites[i],
                         accesses->context->counters);
-        for (; !block->irregular && probe != route->end && probe->position == i; probe++)
-            take_one(accesses, probe, run, run->values[probe->tap.value]);
+        for (; !block->irregular && probe != instrumented->end && probe->position == i; probe++)
+            take_one(accesses, probe, run, run->values[probe->entry.value]);
     }
     if (block->irregular)
-        take_irregular(accesses, route, run);
+        take_irregular(accesses, instrumented, run);
     return false;
 }
 
@@ -342,20 +350,24 @@ static inline __attribute__((always_inline)) void take_all(Accesses *accesses, c
                                                            size_t count, Variant variant)
 {
     Core *core = accesses->core;
-    (void)ARRAY_SLOT(core->routes, Route *, 2 * code_block_count(accesses->code));
-    Route **routes = (Route **)(void *)core->routes->data + accesses->context->in_allocator;
-    Route *route = NULL;
+    (void)ARRAY_SLOT(core->instrumented_blocks, InstrumentedBlock *,
+                     2 * code_block_count(accesses->code));
+    InstrumentedBlock **instrumented_blocks =
+        (InstrumentedBlock **)(void *)core->instrumented_blocks->data +
+        accesses->context->in_allocator;
+    InstrumentedBlock *instrumented = NULL;
     bool is_fetched = false;
     for (const Run *run = runs; run < runs + count; run++) {
         /* A loop of one block has nothing to look up or fetch again. */
         if (!is_fetched || run->block != run[-1].block) {
-            Route **slot = &routes[2 * (size_t)run->block->id];
-            route = G_LIKELY(*slot) ? *slot : (*slot = route_new(run->block, &core->i1));
-            is_fetched = route_is_fetched(route);
+            InstrumentedBlock **slot = &instrumented_blocks[2 * (size_t)run->block->id];
+            instrumented =
+                G_LIKELY(*slot) ? *slot : (*slot = instrumented_block_new(run->block, &core->i1));
+            is_fetched = instrumented_block_is_fetched(instrumented);
         }
-        if (G_LIKELY(is_fetched) || fetch(accesses, route, run))
-            for (Probe *probe = route->probes; probe != route->end; probe++)
-                take(accesses, &variant, probe, run, run->values[probe->tap.value]);
+        if (G_LIKELY(is_fetched) || fetch(accesses, instrumented, run))
+            for (Probe *probe = instrumented->probes; probe != instrumented->end; probe++)
+                take(accesses, &variant, probe, run, run->values[probe->entry.value]);
         if (!variant.only_caches && accesses->options->on_trace)
             trace_add_exit(accesses->options, accesses->context, run);
     }
@@ -366,7 +378,7 @@ static bool have_one_shape(const CacheLevel *a, const CacheLevel *b)
     return a->ways == b->ways && a->line_bits == b->line_bits;
 }
 
-static void take_runs(void *state, const Context *context, const Run *runs, size_t count)
+static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     Accesses *accesses = state;
     accesses->context = context;
@@ -381,18 +393,18 @@ static void take_runs(void *state, const Context *context, const Run *runs, size
         take_all(accesses, runs, count, any);
 }
 
-static void take_event(void *state, const Context *context, const Event *event)
+static void take_event(void *state, const EventContext *context, const Event *event)
 {
     Accesses *accesses = state;
     objects_event(accesses->objects, event);
     cores_event(accesses->cores, event);
 }
 
-static void finish(void *state, const Context *context)
+static void finish(void *state, const EventContext *context)
 {
     Accesses *accesses = state;
     cores_write(accesses->cores, accesses->builder);
-    walks_write(accesses->walks, accesses->builder);
+    streams_write(accesses->streams, accesses->builder);
     objects_write(accesses->objects);
     footprint_write(accesses->footprint, builder_profile(accesses->builder),
                     accesses->caches.d1.line);
@@ -402,10 +414,10 @@ static void free_accesses(void *state)
 {
     Accesses *accesses = state;
     objects_free(accesses->objects);
-    walks_free(accesses->walks);
+    streams_free(accesses->streams);
     cores_free(accesses->cores);
     footprint_free(accesses->footprint);
-    g_array_unref(accesses->shares);
+    g_array_unref(accesses->pieces);
     g_free(accesses);
 }
 

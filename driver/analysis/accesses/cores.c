@@ -14,9 +14,9 @@ static void add_fetches(Counters *sum, DataMisses misses)
 struct Cores {
     const ProfileCaches *caches;
     CacheLevel ll;
-    GArray *by_thread;   /* Core * */
-    GArray *spare_seats; /* uint32_t */
-    uint32_t seats;
+    GArray *by_thread;      /* Core * */
+    GArray *spare_core_ids; /* uint32_t */
+    uint32_t next_core_id;
     GArray *fetches; /* by site id */
 };
 
@@ -35,10 +35,10 @@ static void end_thread(Cores *cores, uint32_t thread)
     Core *core = g_steal_pointer(ARRAY_SLOT(cores->by_thread, Core *, thread));
     if (!core)
         return;
-    g_array_append_val(cores->spare_seats, core->seat);
+    g_array_append_val(cores->spare_core_ids, core->core_id);
     cache_level_clear(&core->i1);
     cache_level_clear(&core->d1);
-    g_array_unref(core->routes);
+    g_array_unref(core->instrumented_blocks);
     g_free(core);
 }
 
@@ -53,7 +53,7 @@ void cores_free(Cores *cores)
 {
     empty(cores);
     g_array_unref(cores->by_thread);
-    g_array_unref(cores->spare_seats);
+    g_array_unref(cores->spare_core_ids);
     g_array_unref(cores->fetches);
     g_free(cores);
 }
@@ -68,9 +68,9 @@ void cores_event(Cores *cores, const Event *event)
     }
 }
 
-static void free_route(void *slot)
+static void free_instrumented(void *slot)
 {
-    g_clear_pointer((Route **)slot, route_free);
+    g_clear_pointer((InstrumentedBlock **)slot, instrumented_block_free);
 }
 
 Core *cores_find(Cores *cores, uint32_t thread)
@@ -79,10 +79,11 @@ Core *cores_find(Cores *cores, uint32_t thread)
     if (*slot)
         return *slot;
     Core *core = *slot = g_new0(Core, 1);
-    core->routes = g_array_new(FALSE, TRUE, sizeof(Route *));
-    g_array_set_clear_func(core->routes, free_route);
-    GArray *spare = cores->spare_seats;
-    core->seat = spare->len ? g_array_index(spare, uint32_t, spare->len - 1) : cores->seats++;
+    core->instrumented_blocks = g_array_new(FALSE, TRUE, sizeof(InstrumentedBlock *));
+    g_array_set_clear_func(core->instrumented_blocks, free_instrumented);
+    GArray *spare = cores->spare_core_ids;
+    core->core_id =
+        spare->len ? g_array_index(spare, uint32_t, spare->len - 1) : cores->next_core_id++;
     g_array_set_size(spare, MAX(spare->len, 1) - 1);
     if (cores->caches) {
         core->i1 = cache_level_make(&cores->caches->i1);

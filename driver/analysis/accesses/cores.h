@@ -1,14 +1,15 @@
 /* The simulated caches. Each thread has an I1 and a D1 of its own, and all share the last level. */
 #pragma once
 
-#include "driver/analysis/accesses/routes.h"
+#include "driver/analysis/accesses/instrumented_block.h"
 
 /* Without a simulation its caches have no lines. */
 typedef struct {
     CacheLevel i1, d1;
     CacheLevel *ll;
-    uint32_t seat;  /* small, and no other live thread's */
-    GArray *routes; /* Route *: two for each block id, the second for when an allocator runs it */
+    uint32_t core_id;            /* small, and no other live thread's */
+    GArray *instrumented_blocks; /* InstrumentedBlock *: two for each block id, the second for when
+                                    an allocator runs it */
 } Core;
 
 typedef struct Cores Cores;

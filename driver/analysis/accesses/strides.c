@@ -85,7 +85,7 @@ void strides_list(const Strides *strides, ProfileStride row, GArray *rows)
     }
 }
 
-static int compare_walks(const ProfileStride *a, const ProfileStride *b)
+static int compare_streams(const ProfileStride *a, const ProfileStride *b)
 {
     if (a->instruction != b->instruction)
         return COMPARE(a->instruction, b->instruction);
@@ -95,7 +95,7 @@ static int compare_walks(const ProfileStride *a, const ProfileStride *b)
 static int compare_rows(const void *left, const void *right)
 {
     const ProfileStride *a = left, *b = right;
-    const int order = compare_walks(a, b);
+    const int order = compare_streams(a, b);
     if (order)
         return order;
     return a->regular != b->regular ? COMPARE(b->regular, a->regular)
@@ -124,7 +124,7 @@ void strides_settle(GArray *rows)
     ProfileStride *all = (ProfileStride *)(void *)rows->data;
     for (uint32_t first = 0, end = 0; first < rows->len; first = end) {
         uint64_t total = 0;
-        for (; end < rows->len && compare_walks(&all[first], &all[end]) == 0; end++)
+        for (; end < rows->len && compare_streams(&all[first], &all[end]) == 0; end++)
             total += all[end].count;
         /* A distance seen once is no stride. */
         for (ProfileStride *row = &all[first]; row < &all[end]; row++)

@@ -1,6 +1,6 @@
 #include "driver/analysis/accesses/trace.h"
 
-static void add_row(const RecorderOptions *options, const Context *context, const Site *site,
+static void add_row(const RecorderOptions *options, const EventContext *context, const Site *site,
                     TraceRow row)
 {
     row.thread = context->thread;
@@ -8,7 +8,7 @@ static void add_row(const RecorderOptions *options, const Context *context, cons
     options->on_trace(options->on_trace_context, &row);
 }
 
-void trace_add_access(const RecorderOptions *options, const Context *context, const Site *site,
+void trace_add_access(const RecorderOptions *options, const EventContext *context, const Site *site,
                       uint32_t operand, uint64_t address, uint64_t size, const char *object)
 {
     if (site->instruction.operands[operand].reads)
@@ -22,7 +22,7 @@ static const char *name_flow(Flow flow)
     return flow == FLOW_CALL ? "call" : flow == FLOW_RETURN ? "return" : "jump";
 }
 
-void trace_add_exit(const RecorderOptions *options, const Context *context, const Run *run)
+void trace_add_exit(const RecorderOptions *options, const EventContext *context, const Run *run)
 {
     const Site *site = block_last(run->block);
     const Flow flow = site->instruction.flow;
@@ -33,13 +33,13 @@ void trace_add_exit(const RecorderOptions *options, const Context *context, cons
         add_row(options, context, site, (TraceRow){.kind = name_flow(flow), site_target(site)});
 }
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
-    return setting->options->on_trace ? g_memdup2(setting->options, sizeof *setting->options)
-                                      : NULL;
+    return setup->options->on_trace ? g_memdup2(setup->options, sizeof *setup->options) : NULL;
 }
 
-static void arrive(void *options, const Context *context, const BasicBlock *from, uint64_t target)
+static void arrive(void *options, const EventContext *context, const BasicBlock *from,
+                   uint64_t target)
 {
     const Site *site = block_last(from);
     add_row(options, context, site, (TraceRow){.kind = name_flow(site->instruction.flow), target});

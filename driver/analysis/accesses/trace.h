@@ -9,7 +9,7 @@ extern const Analysis trace_analysis;
 
 /* Adds the load, the store or both that an operand of `site` made. `object` labels its data object.
  */
-void trace_add_access(const RecorderOptions *options, const Context *context, const Site *site,
+void trace_add_access(const RecorderOptions *options, const EventContext *context, const Site *site,
                       uint32_t operand, uint64_t address, uint64_t size, const char *object);
 /* Adds the branch, direct jump or direct call that ends a run, if there is one. */
-void trace_add_exit(const RecorderOptions *options, const Context *context, const Run *run);
+void trace_add_exit(const RecorderOptions *options, const EventContext *context, const Run *run);

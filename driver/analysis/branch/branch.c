@@ -21,11 +21,10 @@ static void free_predictor(void *slot)
     g_clear_pointer((Predictor **)slot, g_free);
 }
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
-
     Branches *branches = g_new(Branches, 1);
-    *branches = (Branches){setting->builder, g_array_new(FALSE, TRUE, sizeof(Exit)),
+    *branches = (Branches){setup->builder, g_array_new(FALSE, TRUE, sizeof(Exit)),
                            g_array_new(FALSE, TRUE, sizeof(Predictor *))};
     g_array_set_clear_func(branches->predictors, free_predictor);
     return branches;
@@ -46,7 +45,7 @@ static Predictor *predictor_of(Branches *branches, uint32_t thread)
     return *slot;
 }
 
-static void take_runs(void *state, const Context *context, const Run *runs, size_t count)
+static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     Branches *branches = state;
     Predictor *predictor = predictor_of(branches, context->thread);
@@ -63,7 +62,8 @@ static void take_runs(void *state, const Context *context, const Run *runs, size
     context->counters->branch.mispredicts += mispredicts;
 }
 
-static void arrive(void *state, const Context *context, const BasicBlock *from, uint64_t target)
+static void arrive(void *state, const EventContext *context, const BasicBlock *from,
+                   uint64_t target)
 {
     Branches *branches = state;
     Exit *exit = &g_array_index(branches->exits, Exit, from->id);
@@ -77,7 +77,7 @@ static void arrive(void *state, const Context *context, const BasicBlock *from, 
     context->counters->branch.indirect_mispredicts += missed;
 }
 
-static void take_event(void *state, const Context *context, const Event *event)
+static void take_event(void *state, const EventContext *context, const Event *event)
 {
     Branches *branches = state;
     if (event->kind == EVENT_THREAD_EXIT)
@@ -86,7 +86,7 @@ static void take_event(void *state, const Context *context, const Event *event)
         g_array_set_size(branches->predictors, 0);
 }
 
-static void finish(void *state, const Context *context)
+static void finish(void *state, const EventContext *context)
 {
     const Branches *branches = state;
     Profile *profile = builder_profile(branches->builder);

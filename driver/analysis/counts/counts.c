@@ -34,10 +34,10 @@ static void clear_count(void *count)
     g_free(((BlockCount *)count)->uneven);
 }
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
     Counts *counts = g_new(Counts, 1);
-    *counts = (Counts){setting->builder, setting->options->parts[PART_CALLS],
+    *counts = (Counts){setup->builder, setup->options->parts[PART_CALLS],
                        g_array_new(FALSE, TRUE, sizeof(BlockCount))};
     g_array_set_clear_func(counts->blocks, clear_count);
     return counts;
@@ -134,7 +134,7 @@ static void add_direct_jump(ProfileBuilder *builder, const SiteCount *count)
                          flow == FLOW_BRANCH ? count->taken : count->runs);
 }
 
-static void finish(void *state, const Context *context)
+static void finish(void *state, const EventContext *context)
 {
     const Counts *counts = state;
     g_autoptr(GArray) sites = list_sites(counts);

@@ -8,42 +8,42 @@ enum { UNSEEN, ON_CHAIN, FORK };
 
 Chains chains_make(void)
 {
-    Chains chains = {.links = g_new(Link, 1 + CHAINS_YOUNG),
+    Chains chains = {.nodes = g_new(ChainNode, 1 + CHAINS_YOUNG),
                      .count = 1,
                      .capacity = 1 + CHAINS_YOUNG,
                      .old = 1,
                      .old_limit = CHAINS_YOUNG / 8,
                      .marks = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                     .kept = g_array_new(FALSE, FALSE, sizeof(Link)),
-                     .shares = g_array_new(FALSE, TRUE, sizeof(Share))};
-    chains.links[0] = (Link){0};
+                     .kept = g_array_new(FALSE, FALSE, sizeof(ChainNode)),
+                     .contributions = g_array_new(FALSE, TRUE, sizeof(PathContribution))};
+    chains.nodes[0] = (ChainNode){0};
     return chains;
 }
 
 void chains_clear(Chains *chains)
 {
-    g_free(chains->links);
+    g_free(chains->nodes);
     g_array_unref(chains->marks);
     g_array_unref(chains->kept);
-    g_array_unref(chains->shares);
+    g_array_unref(chains->contributions);
 }
 
-/* Of a link that is not old. */
-static inline uint32_t *mark_of(const Chains *chains, uint32_t link)
+/* Of a node that is not old. */
+static inline uint32_t *mark_of(const Chains *chains, uint32_t node)
 {
-    return &g_array_index(chains->marks, uint32_t, link - chains->old);
+    return &g_array_index(chains->marks, uint32_t, node - chains->old);
 }
 
-static void mark(Chains *chains, uint32_t link)
+static void mark(Chains *chains, uint32_t node)
 {
-    for (uint32_t fresh = FORK; link >= chains->old; fresh = ON_CHAIN) {
-        uint32_t *mark = mark_of(chains, link);
+    for (uint32_t fresh = FORK; node >= chains->old; fresh = ON_CHAIN) {
+        uint32_t *mark = mark_of(chains, node);
         if (*mark != UNSEEN) {
             *mark = FORK;
             return;
         }
         *mark = fresh;
-        link = chains->links[link].parent;
+        node = chains->nodes[node].parent;
     }
 }
 
@@ -57,37 +57,38 @@ void chains_begin_collection(Chains *chains, bool whole)
     mark(chains, chains->longest);
 }
 
-void chains_keep(Chains *chains, uint32_t *link)
+void chains_keep(Chains *chains, uint32_t *node)
 {
-    if (*link < chains->old)
+    if (*node < chains->old)
         return;
-    if (chains_length(chains, *link) <= chains_length(chains, chains->floor))
-        *link = 0;
-    mark(chains, *link);
+    if (chains_length(chains, *node) <= chains_length(chains, chains->floor))
+        *node = 0;
+    mark(chains, *node);
 }
 
-/* Adds one link to its site's share, and tells whether that is the first. */
-static bool add_share(GArray *shares, const Link *links, const Link *link)
+/* Adds one node to its site's share, and tells whether that is the first. */
+static bool add_contribution(GArray *contributions, const ChainNode *nodes, const ChainNode *node)
 {
-    Share *share = ARRAY_SLOT(shares, Share, link->site);
-    share->length += link->length - links[link->parent].length;
-    share->count += link->count;
-    return share->count == link->count;
+    PathContribution *contribution = ARRAY_SLOT(contributions, PathContribution, node->site);
+    contribution->length += node->length - nodes[node->parent].length;
+    contribution->count += node->count;
+    return contribution->count == node->count;
 }
 
 /* A fork's mark becomes its new place, which is told from ON_CHAIN by adding FORK. */
-void chains_forward(Chains *chains, uint32_t *link)
+void chains_forward(Chains *chains, uint32_t *node)
 {
-    if (*link >= chains->old)
-        *link = *mark_of(chains, *link) - FORK;
+    if (*node >= chains->old)
+        *node = *mark_of(chains, *node) - FORK;
 }
 
 /* Parents come before their children, so each stretch finds the fork above it moved already. */
 void chains_compact(Chains *chains)
 {
-    const Link *links = chains->links;
+    const ChainNode *nodes = chains->nodes;
     const uint32_t old = chains->old;
-    Link *kept = (Link *)(void *)g_array_set_size(chains->kept, chains->count - old + 1)->data;
+    ChainNode *kept =
+        (ChainNode *)(void *)g_array_set_size(chains->kept, chains->count - old + 1)->data;
     uint32_t count = 0;
     for (uint32_t end = old; end < chains->count; end++) {
         if (*mark_of(chains, end) != FORK)
@@ -95,21 +96,22 @@ void chains_compact(Chains *chains)
         const uint32_t first = count;
         uint32_t parent = end;
         do {
-            if (add_share(chains->shares, links, &links[parent]))
-                kept[count++].site = links[parent].site;
-            parent = links[parent].parent;
+            if (add_contribution(chains->contributions, nodes, &nodes[parent]))
+                kept[count++].site = nodes[parent].site;
+            parent = nodes[parent].parent;
         } while (parent >= old && *mark_of(chains, parent) == ON_CHAIN);
-        uint64_t length = links[parent].length;
+        uint64_t length = nodes[parent].length;
         chains_forward(chains, &parent);
         for (uint32_t i = first; i < count; parent = old + i++) {
-            Share *share = &g_array_index(chains->shares, Share, kept[i].site);
-            length += share->length;
-            kept[i] = (Link){parent, kept[i].site, share->count, length};
-            *share = (Share){0};
+            PathContribution *contribution =
+                &g_array_index(chains->contributions, PathContribution, kept[i].site);
+            length += contribution->length;
+            kept[i] = (ChainNode){parent, kept[i].site, contribution->count, length};
+            *contribution = (PathContribution){0};
         }
         *mark_of(chains, end) = parent + FORK;
     }
-    memcpy(chains->links + old, kept, count * sizeof *kept);
+    memcpy(chains->nodes + old, kept, count * sizeof *kept);
     chains->count = old + count;
 }
 
@@ -125,14 +127,14 @@ void chains_end_collection(Chains *chains, bool whole, uint64_t values)
             2 * chains->count + (uint32_t)CLAMP(values / 4, CHAINS_YOUNG / 8, UINT32_MAX / 4);
     if (chains->count + CHAINS_YOUNG > chains->capacity) {
         chains->capacity = chains->count + chains->count / 2 + CHAINS_YOUNG;
-        chains->links = g_renew(Link, chains->links, chains->capacity);
+        chains->nodes = g_renew(ChainNode, chains->nodes, chains->capacity);
     }
 }
 
 GArray *chains_describe(const Chains *chains)
 {
-    GArray *shares = g_array_new(FALSE, TRUE, sizeof(Share));
-    for (uint32_t at = chains->longest; at != 0; at = chains->links[at].parent)
-        add_share(shares, chains->links, &chains->links[at]);
-    return shares;
+    GArray *contributions = g_array_new(FALSE, TRUE, sizeof(PathContribution));
+    for (uint32_t at = chains->longest; at != 0; at = chains->nodes[at].parent)
+        add_contribution(contributions, chains->nodes, &chains->nodes[at]);
+    return contributions;
 }

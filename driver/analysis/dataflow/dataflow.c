@@ -9,7 +9,7 @@
 #include "driver/symbols/variables/locals.h"
 
 typedef struct {
-    Strand *strand; /* NULL until it runs in a region */
+    ThreadState *thread_state; /* NULL until it runs in a region */
     uint64_t stack_low, stack_high, region_sp;
     uint64_t calls;     /* as the gate last said */
     bool is_entering;   /* a region has begun, and nothing has run in it */
@@ -18,16 +18,16 @@ typedef struct {
 
 typedef struct {
     uint64_t length, calls;
-    GArray *shares; /* NULL until a thread has ended */
+    GArray *contributions; /* NULL until a thread has ended */
 } Path;
 
 typedef struct {
     const Latencies *latencies; /* NULL unless the path is also measured in cycles */
     ProfileBuilder *builder;
     Decoder *decoder;
-    Graph graph;
-    GArray *steps;   /* Step *, by site id */
-    GArray *blocks;  /* Step **, by block id */
+    SourceGraph graph;
+    GArray *insns;   /* StaticInstruction *, by site id */
+    GArray *blocks;  /* StaticInstruction **, by block id */
     GArray *threads; /* ThreadFlow */
     uint64_t calls;
     Path paths[MEASURES];
@@ -39,19 +39,19 @@ static void free_slot(void *slot)
     g_free(*(void **)slot);
 }
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
-    const RecorderOptions *options = setting->options;
+    const RecorderOptions *options = setup->options;
     Dataflow *dataflow = g_new(Dataflow, 1);
     *dataflow = (Dataflow){options->parts[PART_TIMED_PATH] ? &options->latencies : NULL,
-                           setting->builder,
-                           decoder_new(code_arch(setting->code), NULL),
+                           setup->builder,
+                           decoder_new(code_arch(setup->code), NULL),
                            graph_make(),
-                           g_array_new(FALSE, TRUE, sizeof(Step *)),
-                           g_array_new(FALSE, TRUE, sizeof(Step **)),
+                           g_array_new(FALSE, TRUE, sizeof(StaticInstruction *)),
+                           g_array_new(FALSE, TRUE, sizeof(StaticInstruction **)),
                            g_array_new(FALSE, TRUE, sizeof(ThreadFlow)),
                            .unknown = g_string_new(", ")};
-    g_array_set_clear_func(dataflow->steps, free_slot);
+    g_array_set_clear_func(dataflow->insns, free_slot);
     g_array_set_clear_func(dataflow->blocks, free_slot);
     return dataflow;
 }
@@ -68,130 +68,133 @@ static uint32_t latency_of(Dataflow *dataflow, const char *op, const char *type)
 }
 
 /* An instruction's operations come one after another, and its lanes side by side. */
-static void time_step(Dataflow *dataflow, Step *step)
+static void assign_latencies(Dataflow *dataflow, StaticInstruction *insn)
 {
-    const Instruction *instruction = &step->site->instruction;
-    if (step->is_update) {
-        step->latency = latency_of(dataflow, "add", instruction->is_32_bit ? "i32" : "i64");
+    const Instruction *instruction = &insn->site->instruction;
+    if (insn->is_update) {
+        insn->latency = latency_of(dataflow, "add", instruction->is_32_bit ? "i32" : "i64");
         return;
     }
     bool loads = false, stores = false;
-    for (uint32_t i = 0; i < step->operand_count; i++) {
-        loads |= step->operands[i].reads;
-        stores |= step->operands[i].writes;
+    for (uint32_t i = 0; i < insn->operand_count; i++) {
+        loads |= insn->operands[i].reads;
+        stores |= insn->operands[i].writes;
     }
-    step->load_latency = loads ? latency_of(dataflow, "load", NULL) : 0;
-    step->latency = stores ? latency_of(dataflow, "store", NULL) : 0;
+    insn->load_latency = loads ? latency_of(dataflow, "load", NULL) : 0;
+    insn->latency = stores ? latency_of(dataflow, "store", NULL) : 0;
     for (uint32_t i = 0; i < instruction->operation_count; i++) {
         const Operation *operation = &instruction->operations[i];
-        step->latency += latency_of(dataflow, operation_kind_name(operation->kind),
+        insn->latency += latency_of(dataflow, operation_kind_name(operation->kind),
                                     operand_type_name(operation->type));
     }
-    if (step->transfers)
-        step->latency += latency_of(dataflow, "branch", NULL);
+    if (insn->transfers)
+        insn->latency += latency_of(dataflow, "branch", NULL);
     else if (instruction->operation_count == 0 && !loads && !stores)
-        step->latency = latency_of(dataflow, "move", NULL);
+        insn->latency = latency_of(dataflow, "move", NULL);
 }
 
-static Step *step_of(Dataflow *dataflow, const Site *site)
+static StaticInstruction *static_instruction_of(Dataflow *dataflow, const Site *site)
 {
-    Step **slot = ARRAY_SLOT(dataflow->steps, Step *, site->id);
+    StaticInstruction **slot = ARRAY_SLOT(dataflow->insns, StaticInstruction *, site->id);
     if (*slot)
         return *slot;
     const Dependences dependences = decoder_dependences(dataflow->decoder, &site->instruction);
-    Step *step = *slot = step_new(&dataflow->graph, site, &dependences);
+    StaticInstruction *insn = *slot = static_instruction_new(&dataflow->graph, site, &dependences);
     if (dataflow->latencies) {
-        time_step(dataflow, step);
-        for (uint32_t i = 0; i < step->piece_count; i++)
-            time_step(dataflow, &step->pieces[i]);
+        assign_latencies(dataflow, insn);
+        for (uint32_t i = 0; i < insn->piece_count; i++)
+            assign_latencies(dataflow, &insn->pieces[i]);
     }
-    return step;
+    return insn;
 }
 
 static void prepare(void *state, const BasicBlock *block)
 {
     Dataflow *dataflow = state;
-    Step **steps = *ARRAY_SLOT(dataflow->blocks, Step **, block->id) = g_new(Step *, block->length);
+    StaticInstruction **insns = *ARRAY_SLOT(dataflow->blocks, StaticInstruction **, block->id) =
+        g_new(StaticInstruction *, block->length);
     for (uint32_t i = 0; i < block->length; i++)
-        steps[i] = step_of(dataflow, block->sites[i]);
+        insns[i] = static_instruction_of(dataflow, block->sites[i]);
 }
 
-static void take_runs(void *state, const Context *context, const Run *runs, size_t count)
+static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     Dataflow *dataflow = state;
     ThreadFlow *thread = ARRAY_SLOT(dataflow->threads, ThreadFlow, context->thread);
-    if (!thread->strand)
-        thread->strand = strand_new(&dataflow->graph, dataflow->latencies ? MEASURES : 1);
-    Strand *strand = thread->strand;
-    strand->stack_low = thread->stack_low;
-    strand->stack_high = thread->stack_high;
-    strand->region_sp = thread->region_sp;
+    if (!thread->thread_state)
+        thread->thread_state =
+            thread_state_new(&dataflow->graph, dataflow->latencies ? MEASURES : 1);
+    ThreadState *thread_state = thread->thread_state;
+    thread_state->stack_low = thread->stack_low;
+    thread_state->stack_high = thread->stack_high;
+    thread_state->region_sp = thread->region_sp;
     if (thread->is_entering || thread->calls != context->calls)
-        strand_begin_call(strand, ++dataflow->calls);
+        thread_state_begin_call(thread_state, ++dataflow->calls);
     thread->is_entering = false;
     thread->calls = context->calls;
     for (const Run *run = runs; run < runs + count; run++)
-        strand_run(strand, g_array_index(dataflow->blocks, Step **, run->block->id),
-                   run->block->length, run->values, context->counted);
+        thread_state_run(thread_state,
+                         g_array_index(dataflow->blocks, StaticInstruction **, run->block->id),
+                         run->block->length, run->values, context->counted);
     thread->latest = block_last(runs[count - 1].block);
 }
 
 /* Only debug information tells a result from whatever a void function leaves in that register. */
 static bool returns_value(Dataflow *dataflow, const Site *site)
 {
-    Step *step = g_array_index(dataflow->steps, Step *, site->id);
-    if (!step->knows_result && site->instruction.flow == FLOW_RETURN &&
+    StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, site->id);
+    if (!insn->knows_result && site->instruction.flow == FLOW_RETURN &&
         builder_reads_debug_info(site->module)) {
         const Locals *locals =
             binary_locals_at(site->module->binary, site->address - site->module->bias);
-        step->has_result = locals && locals->returns;
+        insn->has_result = locals && locals->returns;
     }
-    step->knows_result = true;
-    return step->has_result;
+    insn->knows_result = true;
+    return insn->has_result;
 }
 
-static Value *result_of(const Dataflow *dataflow, Strand *strand)
+static ShadowValue *result_of(const Dataflow *dataflow, ThreadState *thread_state)
 {
-    return &strand
+    return &thread_state
                 ->cells[(size_t)CELLS_PER_REGISTER * decoder_convention(dataflow->decoder)->result];
 }
 
 static void end_thread(Dataflow *dataflow, ThreadFlow *thread)
 {
-    for (uint32_t m = 0; thread->strand && m < thread->strand->measures; m++) {
-        const Chains *chains = &thread->strand->chains[m];
+    for (uint32_t m = 0; thread->thread_state && m < thread->thread_state->measures; m++) {
+        const Chains *chains = &thread->thread_state->chains[m];
         Path *path = &dataflow->paths[m];
-        if (path->shares && path->length >= chains_length(chains, chains->longest))
+        if (path->contributions && path->length >= chains_length(chains, chains->longest))
             continue;
-        g_clear_pointer(&path->shares, g_array_unref);
+        g_clear_pointer(&path->contributions, g_array_unref);
         *path =
             (Path){chains_length(chains, chains->longest), thread->calls, chains_describe(chains)};
     }
-    g_clear_pointer(&thread->strand, strand_free);
+    g_clear_pointer(&thread->thread_state, thread_state_free);
 }
 
-static void take_event(void *state, const Context *context, const Event *event)
+static void take_event(void *state, const EventContext *context, const Event *event)
 {
     Dataflow *dataflow = state;
     ThreadFlow *thread = ARRAY_SLOT(dataflow->threads, ThreadFlow, event->thread);
     if (event->kind == EVENT_THREAD_STACK) {
         thread->stack_low = event->stack.low;
         thread->stack_high = event->stack.high;
-        if (thread->strand) {
-            thread->strand->stack_low = thread->stack_low;
-            thread->strand->stack_high = thread->stack_high;
+        if (thread->thread_state) {
+            thread->thread_state->stack_low = thread->stack_low;
+            thread->thread_state->stack_high = thread->stack_high;
         }
     } else if (event->kind == EVENT_REGION_ENTER) {
         thread->is_entering = true;
         thread->region_sp = event->region.sp;
     } else if (event->kind == EVENT_THREAD_EXIT) {
         end_thread(dataflow, thread);
-    } else if (event->kind == EVENT_VDSO_CALL && thread->strand) {
-        Value *result = result_of(dataflow, thread->strand);
-        result[0] = result[1] = (Value){0};
-    } else if (event->kind == EVENT_REGION_LEAVE && thread->strand &&
+    } else if (event->kind == EVENT_VDSO_CALL && thread->thread_state) {
+        ShadowValue *result = result_of(dataflow, thread->thread_state);
+        result[0] = result[1] = (ShadowValue){0};
+    } else if (event->kind == EVENT_REGION_LEAVE && thread->thread_state &&
                returns_value(dataflow, thread->latest)) {
-        graph_use(&dataflow->graph, result_of(dataflow, thread->strand)->source, USE_OUTPUT);
+        graph_use(&dataflow->graph, result_of(dataflow, thread->thread_state)->source, USE_OUTPUT);
     }
 }
 
@@ -199,33 +202,33 @@ static void write_roles(const Dataflow *dataflow)
 {
     static const char *const names[] = {
         [FOR_CONTROL] = "control", [FOR_ADDRESS] = "address", [FOR_DATA] = "data"};
-    g_autofree Finding *findings = graph_find_roles(&dataflow->graph);
-    for (uint32_t i = 0; i < dataflow->steps->len; i++) {
-        const Step *step = g_array_index(dataflow->steps, Step *, i);
-        const Site *site = step ? step->site : NULL;
+    g_autofree SourceRole *roles = graph_find_roles(&dataflow->graph);
+    for (uint32_t i = 0; i < dataflow->insns->len; i++) {
+        const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
+        const Site *site = insn ? insn->site : NULL;
         if (!site || site->instruction.operation_count == 0 ||
             builder_instruction(dataflow->builder, site) == PROFILE_NONE)
             continue;
         /* Code that was loaded twice has one row. */
         ProfileInstruction *row = builder_row(dataflow->builder, site);
-        const Finding *finding = &findings[step->source];
-        if (!row->role || finding->role == FOR_DATA)
-            row->role = names[finding->role];
-        row->recurrent |= finding->is_recurrent;
+        const SourceRole *found = &roles[insn->source];
+        if (!row->role || found->role == FOR_DATA)
+            row->role = names[found->role];
+        row->recurrent |= found->is_recurrent;
     }
 }
 
 static void write_path(const Dataflow *dataflow, uint32_t measure)
 {
-    const GArray *shares = dataflow->paths[measure].shares;
-    for (uint32_t id = 0; shares && id < shares->len; id++) {
-        const Share *share = &g_array_index(shares, Share, id);
-        if (share->count == 0)
+    const GArray *contributions = dataflow->paths[measure].contributions;
+    for (uint32_t id = 0; contributions && id < contributions->len; id++) {
+        const PathContribution *contribution = &g_array_index(contributions, PathContribution, id);
+        if (contribution->count == 0)
             continue;
-        const Step *step = g_array_index(dataflow->steps, Step *, id);
-        ProfileInstruction *row = builder_row(dataflow->builder, step->site);
-        *(measure == BY_COUNT ? &row->on_path : &row->on_timed_path) += share->count;
-        row->path_cycles += measure == BY_LATENCY ? share->length : 0;
+        const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, id);
+        ProfileInstruction *row = builder_row(dataflow->builder, insn->site);
+        *(measure == BY_COUNT ? &row->on_path : &row->on_timed_path) += contribution->count;
+        row->path_cycles += measure == BY_LATENCY ? contribution->length : 0;
     }
 }
 
@@ -245,7 +248,7 @@ static void describe_timing(const Dataflow *dataflow, Profile *profile)
     g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
 }
 
-static void finish(void *state, const Context *context)
+static void finish(void *state, const EventContext *context)
 {
     Dataflow *dataflow = state;
     Profile *profile = builder_profile(dataflow->builder);
@@ -264,13 +267,14 @@ static void free_dataflow(void *state)
 {
     Dataflow *dataflow = state;
     for (uint32_t i = 0; i < dataflow->threads->len; i++)
-        g_clear_pointer(&g_array_index(dataflow->threads, ThreadFlow, i).strand, strand_free);
+        g_clear_pointer(&g_array_index(dataflow->threads, ThreadFlow, i).thread_state,
+                        thread_state_free);
     for (uint32_t m = 0; m < MEASURES; m++)
-        g_clear_pointer(&dataflow->paths[m].shares, g_array_unref);
+        g_clear_pointer(&dataflow->paths[m].contributions, g_array_unref);
     g_string_free(dataflow->unknown, TRUE);
     decoder_free(dataflow->decoder);
     graph_clear(&dataflow->graph);
-    g_array_unref(dataflow->steps);
+    g_array_unref(dataflow->insns);
     g_array_unref(dataflow->blocks);
     g_array_unref(dataflow->threads);
     g_free(dataflow);

@@ -28,22 +28,23 @@ typedef struct Node {
 
 #define KIND(name) (1U << OPERATION_##name)
 
-Graph graph_make(void)
+SourceGraph graph_make(void)
 {
-    Graph graph = {g_array_new(FALSE, TRUE, sizeof(uint8_t)),
-                   g_array_new(FALSE, TRUE, sizeof(SourceKinds)), g_hash_table_new(NULL, NULL)};
+    SourceGraph graph = {g_array_new(FALSE, TRUE, sizeof(uint8_t)),
+                         g_array_new(FALSE, TRUE, sizeof(SourceKinds)),
+                         g_hash_table_new(NULL, NULL)};
     graph_add_source(&graph, (SourceKinds){0});
     return graph;
 }
 
-void graph_clear(Graph *graph)
+void graph_clear(SourceGraph *graph)
 {
     g_array_unref(graph->uses);
     g_array_unref(graph->kinds);
     g_hash_table_unref(graph->edges);
 }
 
-uint32_t graph_add_source(Graph *graph, SourceKinds kinds)
+uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds)
 {
     g_array_append_val(graph->kinds, kinds);
     g_array_set_size(graph->uses, graph->kinds->len);
@@ -51,7 +52,7 @@ uint32_t graph_add_source(Graph *graph, SourceKinds kinds)
 }
 
 /* GLib hashes the low half of a key, so that has some of each part. */
-void graph_add_edge(Graph *graph, uint32_t from, uint32_t to, uint32_t operand)
+void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t operand)
 {
     const uint64_t mixed = (from + to * 40503U) % (1U << SOURCE_BITS);
     if (from)
@@ -59,7 +60,7 @@ void graph_add_edge(Graph *graph, uint32_t from, uint32_t to, uint32_t operand)
                                                         mixed << 4 | operand));
 }
 
-static void link_nodes(const Graph *graph, Node *nodes, Edge *edges)
+static void link_nodes(const SourceGraph *graph, Node *nodes, Edge *edges)
 {
     Edge *edge = edges;
     GHashTableIter iterator;
@@ -73,7 +74,7 @@ static void link_nodes(const Graph *graph, Node *nodes, Edge *edges)
     }
 }
 
-static Node *make_nodes(const Graph *graph)
+static Node *make_nodes(const SourceGraph *graph)
 {
     Node *nodes = g_new0(Node, graph->uses->len);
     for (uint32_t i = 0; i < graph->uses->len; i++) {
@@ -284,7 +285,7 @@ static bool is_data_itself(const Node *node)
            (node->uses & USE_OUTPUT || !node->reaches_branch || node->is_cyclic);
 }
 
-Finding *graph_find_roles(const Graph *graph)
+SourceRole *graph_find_roles(const SourceGraph *graph)
 {
     const uint32_t count = graph->uses->len;
     Node *nodes = make_nodes(graph);
@@ -315,15 +316,15 @@ Finding *graph_find_roles(const Graph *graph)
     for (Node *node = nodes; node < nodes + count; node++)
         node->reaches_branch = node->uses & USE_BRANCH && !node->is_data;
     spread_back(order, offsetof(Node, reaches_branch), is_data);
-    Finding *findings = g_new(Finding, count);
+    SourceRole *roles = g_new(SourceRole, count);
     for (uint32_t i = 0; i < count; i++) {
         const Node *node = &nodes[i];
         const bool is_address =
             node->reaches_address && !(node->is_counter && node->reaches_branch);
         const OperationRole role = is_address ? FOR_ADDRESS : FOR_CONTROL;
-        findings[i] = (Finding){node->is_data ? FOR_DATA : role, node->is_recurrent};
+        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent};
     }
     g_free(edges);
     g_free(nodes);
-    return findings;
+    return roles;
 }

@@ -27,29 +27,29 @@ typedef struct {
     GArray *uses;  /* uint8_t of SourceUse, by source */
     GArray *kinds; /* SourceKinds, by source */
     GHashTable *edges;
-} Graph;
+} SourceGraph;
 
-Graph graph_make(void);
-void graph_clear(Graph *graph);
+SourceGraph graph_make(void);
+void graph_clear(SourceGraph *graph);
 
 /* Returns its number, which is one more than the last. */
-uint32_t graph_add_source(Graph *graph, SourceKinds kinds);
+uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds);
 
-static inline void graph_use(Graph *graph, uint32_t source, SourceUse use)
+static inline void graph_use(SourceGraph *graph, uint32_t source, SourceUse use)
 {
     uint8_t *uses = &g_array_index(graph->uses, uint8_t, source);
     if (G_UNLIKELY(!(*uses & use)))
         *uses |= use;
 }
 
-void graph_add_edge(Graph *graph, uint32_t from, uint32_t to, uint32_t operand);
+void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t operand);
 
 typedef enum { FOR_CONTROL, FOR_ADDRESS, FOR_DATA } OperationRole;
 
 typedef struct {
     OperationRole role;
     bool is_recurrent; /* its result comes back to it, and not by way of an array */
-} Finding;
+} SourceRole;
 
 /* An array by source, which the caller frees. */
-Finding *graph_find_roles(const Graph *graph);
+SourceRole *graph_find_roles(const SourceGraph *graph);

@@ -38,7 +38,7 @@ static G_GNUC_NO_INLINE ShadowPage *refine(Shadow *shadow, ShadowPage *page, uin
                                            uint32_t grain_bits)
 {
     const size_t count = SHADOW_PAGE >> grain_bits;
-    Value *values = g_new0(Value, count);
+    ShadowValue *values = g_new0(ShadowValue, count);
     if (page->values) {
         for (size_t i = 0; i < count; i++)
             values[i] = page->values[i >> (page->grain_bits - grain_bits)];
@@ -53,7 +53,7 @@ static G_GNUC_NO_INLINE ShadowPage *refine(Shadow *shadow, ShadowPage *page, uin
     return page;
 }
 
-void shadow_write(Shadow *shadow, uint64_t address, uint64_t size, Value value)
+void shadow_write(Shadow *shadow, uint64_t address, uint64_t size, ShadowValue value)
 {
     while (size > 0) {
         const uint64_t offset = address % SHADOW_PAGE;

@@ -9,30 +9,29 @@
 typedef struct {
     ProfileBuilder *builder;
     bool has_heap;
-    Space space;
+    AddressMap address_map;
     Heap *heap;
     InlinedAllocator *inlined_allocator;
-    GArray *blocks; /* BlockTaps, by block id */
+    GArray *blocks; /* InlineCache, by block id */
 } Memory;
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
-
     Memory *memory = g_new(Memory, 1);
-    *memory = (Memory){.builder = setting->builder,
-                       .has_heap = setting->options->parts[PART_HEAP],
-                       .space.places = places_new(),
+    *memory = (Memory){.builder = setup->builder,
+                       .has_heap = setup->options->parts[PART_HEAP],
+                       .address_map.static_areas = static_areas_new(),
                        .inlined_allocator = inlined_allocator_new(),
-                       .blocks = g_array_new(FALSE, TRUE, sizeof(BlockTaps))};
-    memory->heap = heap_new(setting->options, setting->builder, &memory->space);
-    setting->space = &memory->space;
-    g_array_set_clear_func(memory->blocks, block_taps_clear);
+                       .blocks = g_array_new(FALSE, TRUE, sizeof(InlineCache))};
+    memory->heap = heap_new(setup->options, setup->builder, &memory->address_map);
+    setup->address_map = &memory->address_map;
+    g_array_set_clear_func(memory->blocks, inline_cache_clear);
     return memory;
 }
 
 static void prepare(void *state, const BasicBlock *block)
 {
-    *ARRAY_SLOT(((Memory *)state)->blocks, BlockTaps, block->id) = block_taps_make(block);
+    *ARRAY_SLOT(((Memory *)state)->blocks, InlineCache, block->id) = inline_cache_make(block);
 }
 
 static void charge_irregular(Memory *memory, const Run *run)
@@ -41,31 +40,34 @@ static void charge_irregular(Memory *memory, const Run *run)
     const uint32_t count =
         instruction_accesses(&run->block->sites[0]->instruction, run->values, true, accesses);
     for (uint32_t i = 0; i < count; i++)
-        space_charge(&memory->space, &accesses[i]);
+        address_map_charge(&memory->address_map, &accesses[i]);
 }
 
-static G_GNUC_NO_INLINE void move_tap(Memory *memory, Tap *tap, uint64_t address, const Run *run)
+static G_GNUC_NO_INLINE void refill_entry(Memory *memory, InlineCacheEntry *entry, uint64_t address,
+                                          const Run *run)
 {
-    if (tap->size == 0) {
+    if (entry->size == 0) {
         charge_irregular(memory, run);
         return;
     }
-    const BlockTaps *taps = &g_array_index(memory->blocks, BlockTaps, run->block->id);
-    Extent *block = block_map_recent(memory->space.maps.innermost, address - tap->below, tap->size);
-    Extent *extent = block ? block : &memory->space.nowhere;
-    for (uint32_t i = tap->value; !block && i < taps->operand_count; i++) {
-        const MemoryOperand *operand = taps->operands[i].operand;
-        if (taps->operands[i].tap == tap)
-            extent = space_charge(&memory->space, &(Access){run->values[i], 1, 0, operand->size,
-                                                            operand->reads, operand->writes});
+    const InlineCache *cache = &g_array_index(memory->blocks, InlineCache, run->block->id);
+    Extent *heap_block =
+        heap_map_recent(memory->address_map.maps.innermost, address - entry->below, entry->size);
+    Extent *extent = heap_block ? heap_block : &memory->address_map.nowhere;
+    for (uint32_t i = entry->value; !heap_block && i < cache->operand_count; i++) {
+        const MemoryOperand *operand = cache->operands[i].operand;
+        if (cache->operands[i].entry == entry)
+            extent = address_map_charge(
+                &memory->address_map,
+                &(Access){run->values[i], 1, 0, operand->size, operand->reads, operand->writes});
     }
-    tap_open(tap, extent);
-    tap->hits = block != NULL;
+    inline_cache_fill(entry, extent);
+    entry->hits = heap_block != NULL;
 }
 
 static void charge_allocator(Memory *memory, const Run *runs, size_t count)
 {
-    const BlockTaps *blocks = (const BlockTaps *)(void *)memory->blocks->data;
+    const InlineCache *blocks = (const InlineCache *)(void *)memory->blocks->data;
     Traffic sum = {0};
     for (const Run *run = runs; run < runs + count; run++) {
         const Traffic traffic = run->block->irregular
@@ -73,36 +75,36 @@ static void charge_allocator(Memory *memory, const Run *runs, size_t count)
                                     : blocks[run->block->id].traffic;
         traffic_add(&sum, &traffic);
     }
-    traffic_add(&memory->space.areas[AREA_ALLOCATOR].traffic, &sum);
+    traffic_add(&memory->address_map.areas[AREA_ALLOCATOR].traffic, &sum);
 }
 
-static void charge_runs(void *state, const Context *context, const Run *runs, size_t count)
+static void charge_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     Memory *memory = state;
     if (context->in_allocator) {
         charge_allocator(memory, runs, count);
         return;
     }
-    if (memory->space.is_charged_singly)
+    if (memory->address_map.is_charged_singly)
         return;
-    const BlockTaps *blocks = (const BlockTaps *)(void *)memory->blocks->data;
+    const InlineCache *blocks = (const InlineCache *)(void *)memory->blocks->data;
     for (const Run *run = runs; run < runs + count; run++) {
-        const BlockTaps *block = &blocks[run->block->id];
+        const InlineCache *block = &blocks[run->block->id];
         const uint64_t *values = run->values;
-        Tap *tap = block->taps;
+        InlineCacheEntry *entry = block->entries;
         do {
-            if (G_LIKELY(values[tap->value] - tap->start < tap->span))
-                tap->hits++;
+            if (G_LIKELY(values[entry->value] - entry->start < entry->span))
+                entry->hits++;
             else
-                move_tap(memory, tap, values[tap->value], run);
-        } while (++tap != block->end);
+                refill_entry(memory, entry, values[entry->value], run);
+        } while (++entry != block->end);
     }
 }
 
-static void take_event(void *state, const Context *context, const Event *event)
+static void take_event(void *state, const EventContext *context, const Event *event)
 {
     Memory *memory = state;
-    places_event(memory->space.places, event);
+    static_areas_event(memory->address_map.static_areas, event);
     heap_event(memory->heap, context, event);
 }
 
@@ -113,21 +115,22 @@ static void take_total(void *state, const BasicBlock *block, uint64_t runs, uint
         inlined_allocator_see(memory->inlined_allocator, block);
 }
 
-static void finish(void *state, const Context *context)
+static void finish(void *state, const EventContext *context)
 {
     Memory *memory = state;
     Profile *profile = builder_profile(memory->builder);
 
     heap_write(memory->heap, context);
     inlined_allocator_write(memory->inlined_allocator, profile);
-    traffic_add(&memory->space.areas[AREA_HEAP].traffic, &profile->heap.totals.traffic);
-    memory->space.areas[AREA_HEAP].misses = profile->heap.totals.misses;
-    memory->space.areas[AREA_ALLOCATOR].misses = memory->space.allocators.misses;
-    places_write(memory->space.places, memory->builder, memory->space.areas);
+    traffic_add(&memory->address_map.areas[AREA_HEAP].traffic, &profile->heap.totals.traffic);
+    memory->address_map.areas[AREA_HEAP].misses = profile->heap.totals.misses;
+    memory->address_map.areas[AREA_ALLOCATOR].misses = memory->address_map.allocators.misses;
+    static_areas_write(memory->address_map.static_areas, memory->builder,
+                       memory->address_map.areas);
     for (Area area = 0; area < AREA_COUNT; area++) {
-        memory->space.areas[area].name = area_names[area];
+        memory->address_map.areas[area].name = area_names[area];
         if (memory->has_heap || (area != AREA_HEAP && area != AREA_ALLOCATOR))
-            g_array_append_val(profile->addresses.areas, memory->space.areas[area]);
+            g_array_append_val(profile->addresses.areas, memory->address_map.areas[area]);
     }
 }
 
@@ -136,7 +139,7 @@ static void free_memory(void *state)
     Memory *memory = state;
     heap_free(memory->heap);
     inlined_allocator_free(memory->inlined_allocator);
-    places_free(memory->space.places);
+    static_areas_free(memory->address_map.static_areas);
     g_array_unref(memory->blocks);
     g_free(memory);
 }

@@ -11,10 +11,10 @@ typedef struct {
     const Code *code;
 } SystemCalls;
 
-static void *start(Setting *setting)
+static void *start(AnalysisSetup *setup)
 {
     SystemCalls *calls = g_new(SystemCalls, 1);
-    *calls = (SystemCalls){builder_profile(setting->builder), setting->code};
+    *calls = (SystemCalls){builder_profile(setup->builder), setup->code};
     return calls;
 }
 
@@ -30,7 +30,7 @@ static void count_call(Profile *profile, GArray *rows, const char *name)
     g_array_append_vals(rows, &(ProfileCount){profile_string(profile, name), 1}, 1);
 }
 
-static void take_event(void *state, const Context *context, const Event *event)
+static void take_event(void *state, const EventContext *context, const Event *event)
 {
     const SystemCalls *calls = state;
     Profile *profile = calls->profile;
@@ -44,7 +44,7 @@ static void take_event(void *state, const Context *context, const Event *event)
     count_call(profile, profile->system_calls, name ? name : unknown);
 }
 
-static void finish(void *state, const Context *context)
+static void finish(void *state, const EventContext *context)
 {
     const Profile *profile = ((SystemCalls *)state)->profile;
     g_array_sort(profile->system_calls, profile_count_order);

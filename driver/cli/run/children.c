@@ -18,7 +18,7 @@ typedef struct {
     const RecordOptions *options;
     RecorderProgress progress;
     GMutex lock;
-    GPtrArray *members; /* Member, in order of birth */
+    GPtrArray *members; /* FamilyProcess, in order of birth */
     Interrupt interrupt;
 } Family;
 
@@ -29,9 +29,9 @@ typedef struct {
     int interrupts[2]; /* closed once it is done */
     Recording recording;
     GError *error;
-} Member;
+} FamilyProcess;
 
-static void pass_interrupt(const Member *member)
+static void pass_interrupt(const FamilyProcess *member)
 {
     const Interrupt *interrupt = &member->family->interrupt;
     if (interrupt->signal && member->interrupts[1] >= 0)
@@ -40,7 +40,7 @@ static void pass_interrupt(const Member *member)
 
 static void *record_member(void *data)
 {
-    Member *member = data;
+    FamilyProcess *member = data;
     record_run(&member->options, &member->recording, &member->error);
     member->recording.is_empty |=
         g_error_matches(member->error, TARGET_ERROR, TARGET_ERROR_NOT_FOUND);
@@ -54,13 +54,13 @@ static void *record_member(void *data)
     return NULL;
 }
 
-static Member *new_member(Family *family);
+static FamilyProcess *new_member(Family *family);
 
 static void follow(void *data, const Child *child)
 {
     Family *family = data;
     g_mutex_lock(&family->lock);
-    Member *member = new_member(family);
+    FamilyProcess *member = new_member(family);
     member->options.trace.launch.child = *child;
     member->options.trace.launch.ordinal = family->members->len - 1;
     if (pipe2(member->interrupts, O_CLOEXEC | O_NONBLOCK) == 0)
@@ -70,10 +70,10 @@ static void follow(void *data, const Child *child)
     g_mutex_unlock(&family->lock);
 }
 
-static Member *new_member(Family *family)
+static FamilyProcess *new_member(Family *family)
 {
-    Member *member = g_new(Member, 1);
-    *member = (Member){family, *family->options, .interrupts = {-1, -1}};
+    FamilyProcess *member = g_new(FamilyProcess, 1);
+    *member = (FamilyProcess){family, *family->options, .interrupts = {-1, -1}};
     member->options.trace.follow = follow;
     member->options.trace.follow_context = family;
     member->options.family_progress = &family->progress;
@@ -83,7 +83,7 @@ static Member *new_member(Family *family)
 
 static void free_member(void *data)
 {
-    Member *member = data;
+    FamilyProcess *member = data;
     g_clear_pointer(&member->recording.profile, profile_free);
     g_clear_pointer(&member->options.trace.launch.child.patches, g_array_unref);
     g_clear_error(&member->error);
@@ -99,7 +99,7 @@ static bool tend(Family *family, Interrupt interrupt)
         family->interrupt = interrupt;
     bool is_busy = false;
     for (uint32_t i = 0; i < family->members->len; i++) {
-        Member *member = family->members->pdata[i];
+        FamilyProcess *member = family->members->pdata[i];
         if (is_news)
             pass_interrupt(member);
         is_busy |= member->interrupts[1] >= 0;
@@ -110,7 +110,7 @@ static bool tend(Family *family, Interrupt interrupt)
     return is_busy;
 }
 
-static void await_children(Family *family, const Member *program)
+static void await_children(Family *family, const FamilyProcess *program)
 {
     struct pollfd watched = {family->options->trace.interrupt_fd, POLLIN};
     Interrupt interrupt = {program->recording.interrupt};
@@ -124,9 +124,9 @@ static void await_children(Family *family, const Member *program)
 /* A real failure; or else, if nothing was counted, the reason that is most to the point. */
 static const GError *choose_error(const Family *family, bool counted)
 {
-    const GError *reason = ((const Member *)family->members->pdata[0])->error;
+    const GError *reason = ((const FamilyProcess *)family->members->pdata[0])->error;
     for (uint32_t i = 0; i < family->members->len; i++) {
-        const Member *member = family->members->pdata[i];
+        const FamilyProcess *member = family->members->pdata[i];
         if (member->error && !member->recording.is_empty)
             return member->error;
         if (member->recording.is_users)
@@ -138,14 +138,14 @@ static const GError *choose_error(const Family *family, bool counted)
 bool children_run(const RecordOptions *options, Recording *recording, GError **error)
 {
     Family family = {options, .members = g_ptr_array_new_with_free_func(free_member)};
-    Member *program = new_member(&family);
+    FamilyProcess *program = new_member(&family);
     record_run(&program->options, &program->recording, &program->error);
     await_children(&family, program);
     *recording = (Recording){.exit_status = program->recording.exit_status};
 
     g_autoptr(GPtrArray) profiles = g_ptr_array_new();
     for (uint32_t i = 0; i < family.members->len; i++) {
-        const Recording *part = &((const Member *)family.members->pdata[i])->recording;
+        const Recording *part = &((const FamilyProcess *)family.members->pdata[i])->recording;
         if (part->profile)
             g_ptr_array_add(profiles, part->profile);
     }

@@ -9,7 +9,7 @@ enum { BUFFER_SIZE = 1 << 16 };
 struct RowFile {
     OutputStream *stream;
     GString *buffer;
-    BlockCsv *blocks;
+    AllocationCsv *allocations;
     TraceCsv *trace;
     GError *error; /* the run goes on, since its other results are still good */
 };
@@ -21,10 +21,10 @@ static void flush(RowFile *file)
     g_string_truncate(file->buffer, 0);
 }
 
-static void add_block(void *data, const Profile *profile, const ProfileAllocation *block)
+static void add_allocation(void *data, const Profile *profile, const ProfileAllocation *allocation)
 {
     RowFile *file = data;
-    block_csv_add(file->blocks, profile, block);
+    allocation_csv_add(file->allocations, profile, allocation);
     if (file->buffer->len >= BUFFER_SIZE)
         flush(file);
 }
@@ -43,12 +43,12 @@ static RowFile *open_file(const char *path, GError **error)
     return stream ? g_memdup2(&(RowFile){stream, g_string_new(NULL)}, sizeof(RowFile)) : NULL;
 }
 
-RowFile *row_file_for_blocks(const char *path, RecorderOptions *options, GError **error)
+RowFile *row_file_for_allocations(const char *path, RecorderOptions *options, GError **error)
 {
     RowFile *file = open_file(path, error);
     if (file) {
-        file->blocks = block_csv_new(file->buffer, options->parts[PART_CACHE]);
-        options->on_allocation = add_block;
+        file->allocations = allocation_csv_new(file->buffer, options->parts[PART_CACHE]);
+        options->on_allocation = add_allocation;
         options->on_allocation_context = file;
     }
     return file;
@@ -77,7 +77,7 @@ bool row_file_finish(RowFile *file, GError **error)
 void row_file_free(RowFile *file)
 {
     output_stream_free(file->stream);
-    g_clear_pointer(&file->blocks, block_csv_free);
+    g_clear_pointer(&file->allocations, allocation_csv_free);
     g_clear_pointer(&file->trace, trace_csv_free);
     g_string_free(file->buffer, TRUE);
     g_clear_error(&file->error);

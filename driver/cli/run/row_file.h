@@ -6,7 +6,7 @@
 typedef struct RowFile RowFile;
 
 /* These have a recorder with those options send its blocks, or its trace, to the file. */
-RowFile *row_file_for_blocks(const char *path, RecorderOptions *options, GError **error);
+RowFile *row_file_for_allocations(const char *path, RecorderOptions *options, GError **error);
 RowFile *row_file_for_trace(const char *path, RecorderOptions *options, GError **error);
 /* Puts the file in place. A write that failed during the run is reported here. */
 bool row_file_finish(RowFile *file, GError **error);

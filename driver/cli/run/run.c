@@ -76,12 +76,12 @@ static bool finish_rows(RowFile *file)
 }
 
 /* Each output is tried even if another fails, so that a long run is not lost. */
-static bool deliver(const Profile *profile, const char *output, RowFile *blocks, RowFile *trace,
-                    Show *show)
+static bool deliver(const Profile *profile, const char *output, RowFile *allocations,
+                    RowFile *trace, Show *show)
 {
     g_autoptr(GError) save_error = NULL;
     g_autoptr(GError) show_error = NULL;
-    const bool has_blocks = finish_rows(blocks);
+    const bool has_allocations = finish_rows(allocations);
     const bool has_trace = finish_rows(trace);
     if (output)
         show_save(profile, output, &save_error);
@@ -89,7 +89,7 @@ static bool deliver(const Profile *profile, const char *output, RowFile *blocks,
         cli_say("%s", show_error->message);
     if (save_error)
         cli_say("%s", save_error->message);
-    return has_blocks && has_trace && !save_error && !show_error;
+    return has_allocations && has_trace && !save_error && !show_error;
 }
 
 static int status_for(const GError *error)
@@ -149,8 +149,9 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
     if (options.trace.interrupt_fd < 0)
         return STATUS_FAILURE;
     const char *csv = arguments->allocations_csv;
-    g_autoptr(RowFile) blocks = csv ? row_file_for_blocks(csv, &options.recorder, error) : NULL;
-    if (csv && !blocks)
+    g_autoptr(RowFile) allocations =
+        csv ? row_file_for_allocations(csv, &options.recorder, error) : NULL;
+    if (csv && !allocations)
         return STATUS_FAILURE;
     const char *trace_path = arguments->analyses.trace_path;
     g_autoptr(RowFile) trace =
@@ -164,7 +165,7 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
                                                      : record_run)(&options, &recording, error);
     interrupts_release();
     g_autoptr(Profile) profile = recording.profile;
-    if (profile && !deliver(profile, arguments->output, blocks, trace, show))
+    if (profile && !deliver(profile, arguments->output, allocations, trace, show))
         return STATUS_FAILURE;
     if (recording.interrupt)
         return 128 + recording.interrupt;

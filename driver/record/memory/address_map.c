@@ -2,47 +2,49 @@
 
 #include "driver/record/memory/inline_cache.h"
 
-Place space_owner(const Space *space, uint64_t address, uint64_t end)
+AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, uint64_t end)
 {
-    BlockMap *const maps[] = {space->maps.innermost, space->maps.arenas};
+    HeapMap *const maps[] = {address_map->maps.innermost, address_map->maps.arenas};
     for (size_t i = 0; i < G_N_ELEMENTS(maps) && maps[i]; i++) {
-        Extent *block = block_map_first(maps[i], address, end);
-        if (block && address - block->start < block->size)
-            return (Place){block, AREA_HEAP, MIN(end, block->start + block->size), i > 0};
-        if (block)
-            end = MAX(block->start, address + 1);
+        Extent *heap_block = heap_map_first(maps[i], address, end);
+        if (heap_block && address - heap_block->start < heap_block->size)
+            return (AddressOwner){heap_block, AREA_HEAP,
+                                  MIN(end, heap_block->start + heap_block->size), i > 0};
+        if (heap_block)
+            end = MAX(heap_block->start, address + 1);
     }
-    Place place = places_find(space->places, &space->maps, address);
-    place.end = MIN(place.end, end);
-    return place;
+    AddressOwner owner = static_areas_find(address_map->static_areas, &address_map->maps, address);
+    owner.end = MIN(owner.end, end);
+    return owner;
 }
 
 /* In the totals by area, an access counts only once: for the heap if it touches a block, and else
  * for where it starts. */
-Extent *space_charge(Space *space, const Access *access)
+Extent *address_map_charge(AddressMap *address_map, const Access *access)
 {
     const uint64_t length = access->count * access->size;
-    Place place = {.extent = &space->nowhere};
+    AddressOwner owner = {.extent = &address_map->nowhere};
     uint64_t counted = 0; /* elements */
     Area counted_in = AREA_OTHER;
-    for (uint64_t from = 0; from < length; from = place.end - access->address) {
-        place = space_owner(space, access->address + from, access->address + length);
-        const uint64_t to = place.end - access->address;
+    for (uint64_t from = 0; from < length; from = owner.end - access->address) {
+        owner = address_map_owner(address_map, access->address + from, access->address + length);
+        const uint64_t to = owner.end - access->address;
         const uint64_t bytes = access_bytes_between(access, from, to);
         if (bytes == 0)
             continue;
         const uint64_t first = access->count == 1 ? 0 : from / access->size;
         const uint64_t end = access->count == 1 ? 1 : (to - 1) / access->size + 1;
         const Traffic traffic = traffic_of(access->reads, access->writes, end - first, bytes);
-        traffic_add(&place.extent->traffic, &traffic);
+        traffic_add(&owner.extent->traffic, &traffic);
         if (first < counted) {
             const Traffic less = traffic_of(access->reads, access->writes, UINT64_MAX, 0);
-            traffic_add(&space->areas[place.area == AREA_HEAP ? counted_in : place.area].traffic,
-                        &less);
+            traffic_add(
+                &address_map->areas[owner.area == AREA_HEAP ? counted_in : owner.area].traffic,
+                &less);
         }
-        if (end > counted || place.area == AREA_HEAP)
-            counted_in = place.area;
+        if (end > counted || owner.area == AREA_HEAP)
+            counted_in = owner.area;
         counted = end;
     }
-    return place.is_arena ? &space->nowhere : place.extent;
+    return owner.is_arena ? &address_map->nowhere : owner.extent;
 }

@@ -4,8 +4,8 @@
 #include "driver/record/memory/origins.h"
 
 /* The analysis of memory traffic owns these, and keeps them up to date. */
-typedef struct Space {
-    Places *places;
+typedef struct AddressMap {
+    StaticAreas *static_areas;
     HeapMaps maps;
     Origins *origins;
     Extent allocators; /* takes the misses of whatever they access */
@@ -15,11 +15,11 @@ typedef struct Space {
     /* The analysis of single accesses is running. It finds each access's owner anyway, so it
      * charges the extents too, and the analysis of memory looks nothing up. */
     bool is_charged_singly;
-} Space;
+} AddressMap;
 
 /* What owns the bytes from `address` on, up to `end` at most. */
-Place space_owner(const Space *space, uint64_t address, uint64_t end);
+AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, uint64_t end);
 
 /* Charges every extent that the access overlaps, and returns the last, or `nowhere` if that may not
  * be remembered. */
-Extent *space_charge(Space *space, const Access *access);
+Extent *address_map_charge(AddressMap *address_map, const Access *access);

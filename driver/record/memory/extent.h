@@ -1,5 +1,5 @@
-/* A range of the program's memory that accesses are charged to, and the taps through which single
- * loads and stores do that without looking it up. */
+/* A range of the program's memory that accesses are charged to, and the cache entries through which
+ * single loads and stores do that without looking it up. */
 #pragma once
 
 #include "reports/profile/profile.h"
@@ -12,7 +12,7 @@ extern const char *const area_names[AREA_COUNT];
 typedef struct {
     uint64_t start, size;
     Traffic traffic; /* whole only once it is closed */
-    struct Tap *taps;
+    struct InlineCacheEntry *entries;
     /* For the analysis of single accesses. */
     struct Object *object; /* NULL until it is first touched */
     DataMisses misses;
@@ -20,7 +20,7 @@ typedef struct {
 } Extent;
 
 /* Memory operands of one block that move together, and the extent that they last touched. */
-typedef struct Tap {
+typedef struct InlineCacheEntry {
     uint64_t start, span; /* they are within the extent if the first begins in this range */
     uint64_t hits;
     uint16_t value;  /* which of a run's is the address of the first */
@@ -28,43 +28,43 @@ typedef struct Tap {
     uint32_t size;   /* from the lowest to the end of the highest */
     Traffic traffic; /* of one hit */
     Extent *extent;
-    struct Tap *next, **previous;
-} Tap;
+    struct InlineCacheEntry *next, **previous;
+} InlineCacheEntry;
 
-static inline void tap_close(Tap *tap)
+static inline void inline_cache_flush(InlineCacheEntry *entry)
 {
-    if (!tap->extent)
+    if (!entry->extent)
         return;
-    const Traffic *one = &tap->traffic;
-    const uint64_t hits = tap->hits;
-    traffic_add(&tap->extent->traffic,
+    const Traffic *one = &entry->traffic;
+    const uint64_t hits = entry->hits;
+    traffic_add(&entry->extent->traffic,
                 &(Traffic){one->loads * hits, one->stores * hits, one->bytes_read * hits,
                            one->bytes_written * hits});
-    *tap->previous = tap->next;
-    if (tap->next)
-        tap->next->previous = tap->previous;
-    tap->extent = NULL;
-    tap->span = tap->hits = 0;
+    *entry->previous = entry->next;
+    if (entry->next)
+        entry->next->previous = entry->previous;
+    entry->extent = NULL;
+    entry->span = entry->hits = 0;
 }
 
-static inline void tap_open(Tap *tap, Extent *extent)
+static inline void inline_cache_fill(InlineCacheEntry *entry, Extent *extent)
 {
-    tap_close(tap);
-    if (extent->size < tap->size)
+    inline_cache_flush(entry);
+    if (extent->size < entry->size)
         return;
-    tap->start = extent->start + tap->below;
-    tap->span = extent->size - tap->size + 1;
-    tap->extent = extent;
-    tap->next = extent->taps;
-    tap->previous = &extent->taps;
-    if (tap->next)
-        tap->next->previous = &tap->next;
-    extent->taps = tap;
+    entry->start = extent->start + entry->below;
+    entry->span = extent->size - entry->size + 1;
+    entry->extent = extent;
+    entry->next = extent->entries;
+    entry->previous = &extent->entries;
+    if (entry->next)
+        entry->next->previous = &entry->next;
+    extent->entries = entry;
 }
 
 static inline void extent_close(Extent *extent)
 {
-    while (extent->taps)
-        tap_close(extent->taps);
+    while (extent->entries)
+        inline_cache_flush(extent->entries);
     extent->size = 0;
 }

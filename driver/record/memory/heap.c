@@ -26,17 +26,17 @@ typedef struct HeapBlock {
 
 /* A block that is in realloc's hands: no longer live, but back again if realloc fails. */
 typedef struct {
-    HeapBlock *block;
+    HeapBlock *heap_block;
     uint32_t thread;
     uint64_t address, size, since;
 } Resizing;
 
 struct Heap {
     Profile *profile;
-    Places *places;
+    StaticAreas *static_areas;
     HeapMaps *maps;
     Origins *origins;
-    Ledger *ledger;
+    HeapStatistics *statistics;
     GPtrArray *slabs;
     /* By is_arena. A map remembers records that have left it, so none may turn up in the other. */
     HeapBlock *spare[2];
@@ -47,30 +47,30 @@ struct Heap {
     uint64_t clock; /* of the event in hand */
 };
 
-Heap *heap_new(const RecorderOptions *options, ProfileBuilder *builder, Space *space)
+Heap *heap_new(const RecorderOptions *options, ProfileBuilder *builder, AddressMap *address_map)
 {
-    space->maps = (HeapMaps){block_map_new()};
-    space->origins = origins_new(builder, space->places);
+    address_map->maps = (HeapMaps){heap_map_new()};
+    address_map->origins = origins_new(builder, address_map->static_areas);
     Heap *heap = g_new(Heap, 1);
     *heap = (Heap){
         .profile = builder_profile(builder),
-        .places = space->places,
-        .maps = &space->maps,
-        .origins = space->origins,
+        .static_areas = address_map->static_areas,
+        .maps = &address_map->maps,
+        .origins = address_map->origins,
         .slabs = g_ptr_array_new_with_free_func(g_free),
         .owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
         .resizing = g_array_new(FALSE, FALSE, sizeof(Resizing)),
         .latest = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
     };
-    heap->ledger = ledger_new(options, builder, heap->origins);
+    heap->statistics = heap_statistics_new(options, builder, heap->origins);
     return heap;
 }
 
 void heap_free(Heap *heap)
 {
-    block_map_free(heap->maps->innermost);
-    g_clear_pointer(&heap->maps->arenas, block_map_free);
-    ledger_free(heap->ledger);
+    heap_map_free(heap->maps->innermost);
+    g_clear_pointer(&heap->maps->arenas, heap_map_free);
+    heap_statistics_free(heap->statistics);
     origins_free(heap->origins);
     g_ptr_array_unref(heap->slabs);
     g_array_unref(heap->resizing);
@@ -79,11 +79,11 @@ void heap_free(Heap *heap)
     g_free(heap);
 }
 
-static void spare_record(Heap *heap, HeapBlock *block)
+static void spare_record(Heap *heap, HeapBlock *heap_block)
 {
-    HeapBlock **spare = &heap->spare[block->is_arena];
-    *block = (HeapBlock){.next_spare = *spare};
-    *spare = block;
+    HeapBlock **spare = &heap->spare[heap_block->is_arena];
+    *heap_block = (HeapBlock){.next_spare = *spare};
+    *spare = heap_block;
 }
 
 static HeapBlock *keep_record(Heap *heap, const HeapBlock *contents)
@@ -97,93 +97,93 @@ static HeapBlock *keep_record(Heap *heap, const HeapBlock *contents)
             spare_record(heap, &slab[i]);
         }
     }
-    HeapBlock *block = *spare;
-    *spare = block->next_spare;
-    *block = *contents;
-    return block;
+    HeapBlock *heap_block = *spare;
+    *spare = heap_block->next_spare;
+    *heap_block = *contents;
+    return heap_block;
 }
 
-static BlockMap *map_of(const Heap *heap, const HeapBlock *block)
+static HeapMap *map_of(const Heap *heap, const HeapBlock *heap_block)
 {
-    return block->is_arena ? heap->maps->arenas : heap->maps->innermost;
+    return heap_block->is_arena ? heap->maps->arenas : heap->maps->innermost;
 }
 
-static HeapBlock *first_in(BlockMap *map, uint64_t start, uint64_t end)
+static HeapBlock *first_in(HeapMap *map, uint64_t start, uint64_t end)
 {
-    return map ? (HeapBlock *)block_map_first(map, start, end) : NULL;
+    return map ? (HeapBlock *)heap_map_first(map, start, end) : NULL;
 }
 
-static void make_live(Heap *heap, HeapBlock *block, uint64_t size)
+static void make_live(Heap *heap, HeapBlock *heap_block, uint64_t size)
 {
-    block->extent.size = size;
-    if (block->owner)
-        g_hash_table_add(block->owner, block);
-    block_map_insert(map_of(heap, block), &block->extent);
-    places_give_way(heap->places, block->extent.start, size);
+    heap_block->extent.size = size;
+    if (heap_block->owner)
+        g_hash_table_add(heap_block->owner, heap_block);
+    heap_map_insert(map_of(heap, heap_block), &heap_block->extent);
+    static_areas_give_way(heap->static_areas, heap_block->extent.start, size);
     ProfileHeap *peaks = &heap->profile->heap;
     heap->live_blocks++;
-    heap->live_bytes += block->is_nested ? 0 : size;
+    heap->live_bytes += heap_block->is_nested ? 0 : size;
     peaks->peak_blocks = MAX(peaks->peak_blocks, heap->live_blocks);
-    ledger_enter(heap->ledger, block->origin, size);
+    heap_statistics_enter(heap->statistics, heap_block->origin, size);
     if (heap->live_bytes >= peaks->peak_bytes) {
         peaks->peak_bytes = heap->live_bytes;
-        ledger_mark_peak(heap->ledger, heap->clock);
+        heap_statistics_mark_peak(heap->statistics, heap->clock);
     }
 }
 
 /* Returns its size. */
-static uint64_t withdraw(Heap *heap, HeapBlock *block)
+static uint64_t withdraw(Heap *heap, HeapBlock *heap_block)
 {
-    const uint64_t size = block->extent.size;
-    block_map_remove(map_of(heap, block), &block->extent);
-    extent_close(&block->extent);
-    if (block->owner)
-        g_hash_table_remove(block->owner, block);
-    ledger_leave(heap->ledger, block->origin, size);
+    const uint64_t size = heap_block->extent.size;
+    heap_map_remove(map_of(heap, heap_block), &heap_block->extent);
+    extent_close(&heap_block->extent);
+    if (heap_block->owner)
+        g_hash_table_remove(heap_block->owner, heap_block);
+    heap_statistics_leave(heap->statistics, heap_block->origin, size);
     heap->live_blocks--;
-    heap->live_bytes -= block->is_nested ? 0 : size;
+    heap->live_bytes -= heap_block->is_nested ? 0 : size;
     return size;
 }
 
-static void end_block(Heap *heap, HeapBlock *block, uint64_t size, uint64_t clock, bool freed)
+static void end_block(Heap *heap, HeapBlock *heap_block, uint64_t size, uint64_t clock, bool freed)
 {
     ProfileAllocation row = {
-        .id = block->id,
-        .address = block->extent.start,
+        .id = heap_block->id,
+        .address = heap_block->extent.start,
         .size = size,
-        .allocator = block->allocator,
-        .thread = block->thread,
-        .replaces = block->replaces,
-        .born = block->born,
+        .allocator = heap_block->allocator,
+        .thread = heap_block->thread,
+        .replaces = heap_block->replaces,
+        .born = heap_block->born,
         .died = clock,
-        .made_in_region = block->made_in_region,
+        .made_in_region = heap_block->made_in_region,
         .freed = freed,
-        .traffic = block->extent.traffic,
-        .misses = block->extent.misses,
+        .traffic = heap_block->extent.traffic,
+        .misses = heap_block->extent.misses,
     };
-    ledger_add(heap->ledger, &row, block->origin);
-    spare_record(heap, block);
+    heap_statistics_add(heap->statistics, &row, heap_block->origin);
+    spare_record(heap, heap_block);
 }
 
 /* Withdraws a block that is being given back, and ends the pool's blocks in it. */
-static uint64_t give_back(Heap *heap, HeapBlock *block, uint64_t clock)
+static uint64_t give_back(Heap *heap, HeapBlock *heap_block, uint64_t clock)
 {
-    const uint64_t start = block->extent.start;
-    const uint64_t size = withdraw(heap, block);
-    for (HeapBlock *inner;
-         block->is_arena && (inner = first_in(heap->maps->innermost, start, start + MAX(size, 1)));)
+    const uint64_t start = heap_block->extent.start;
+    const uint64_t size = withdraw(heap, heap_block);
+    for (HeapBlock *inner; heap_block->is_arena &&
+                           (inner = first_in(heap->maps->innermost, start, start + MAX(size, 1)));)
         end_block(heap, inner, withdraw(heap, inner), clock, true);
     return size;
 }
 
-static void make_arena(Heap *heap, HeapBlock *block)
+static void make_arena(Heap *heap, HeapBlock *heap_block)
 {
     if (!heap->maps->arenas)
-        heap->maps->arenas = block_map_new();
-    const uint64_t size = withdraw(heap, block);
-    HeapBlock arena = *block;
+        heap->maps->arenas = heap_map_new();
+    const uint64_t size = withdraw(heap, heap_block);
+    HeapBlock arena = *heap_block;
     arena.is_arena = true;
-    spare_record(heap, block);
+    spare_record(heap, heap_block);
     make_live(heap, keep_record(heap, &arena), size);
 }
 
@@ -191,11 +191,14 @@ static void make_arena(Heap *heap, HeapBlock *block)
 static HeapBlock *released_block(const Heap *heap, const Event *event)
 {
     const uint64_t address = event->address;
-    HeapBlock *block = event->is_pool ? NULL : first_in(heap->maps->arenas, address, address + 1);
-    if (!block || block->extent.start != address)
-        block = first_in(heap->maps->innermost, address, address + 1);
-    return block && block->extent.start == address && (block->is_pool || !event->is_pool) ? block
-                                                                                          : NULL;
+    HeapBlock *heap_block =
+        event->is_pool ? NULL : first_in(heap->maps->arenas, address, address + 1);
+    if (!heap_block || heap_block->extent.start != address)
+        heap_block = first_in(heap->maps->innermost, address, address + 1);
+    return heap_block && heap_block->extent.start == address &&
+                   (heap_block->is_pool || !event->is_pool)
+               ? heap_block
+               : NULL;
 }
 
 /* Returns the id of the block that realloc has ended, or 0. */
@@ -206,11 +209,11 @@ static uint64_t finish_resize(Heap *heap, uint32_t thread, const Allocation *all
         if (old.thread != thread || old.address != allocation->resized)
             continue;
         g_array_remove_index_fast(heap->resizing, i);
-        const uint64_t id = old.block->id;
+        const uint64_t id = old.heap_block->id;
         if (allocation->address || allocation->size == 0)
-            end_block(heap, old.block, old.size, old.since, true);
+            end_block(heap, old.heap_block, old.size, old.since, true);
         else
-            make_live(heap, old.block, old.size);
+            make_live(heap, old.heap_block, old.size);
         return id;
     }
     return 0;
@@ -228,20 +231,20 @@ static bool ends_short_of(const Origin *origin, const Allocation *allocation)
     return true;
 }
 
-/* Whether the allocator that has just returned got `block` from another one, as new does. */
-static bool is_inner(const Heap *heap, const HeapBlock *block, const Event *event)
+/* Whether the allocator that has just returned got `heap_block` from another one, as new does. */
+static bool is_inner(const Heap *heap, const HeapBlock *heap_block, const Event *event)
 {
     const Allocation *outer = &event->allocation;
-    if (block->id != *ARRAY_SLOT(heap->latest, uint64_t, event->thread) || !outer->frame_count)
+    if (heap_block->id != *ARRAY_SLOT(heap->latest, uint64_t, event->thread) || !outer->frame_count)
         return false;
     /* After a tail call the two have one caller, and return at the same moment. */
-    for (uint32_t i = 0; i < block->origin->frame_count; i++)
-        if (block->origin->frames[i] == outer->frames[0])
-            return i > 0 || strcmp(block->allocator, outer->allocator) != 0 ||
-                   (block->made_in_region && block->born == heap->clock);
+    for (uint32_t i = 0; i < heap_block->origin->frame_count; i++)
+        if (heap_block->origin->frames[i] == outer->frames[0])
+            return i > 0 || strcmp(heap_block->allocator, outer->allocator) != 0 ||
+                   (heap_block->made_in_region && heap_block->born == heap->clock);
     /* A block that the program has used was freed by a function that is not hooked. */
-    return ends_short_of(block->origin, outer) && block->extent.traffic.loads == 0 &&
-           block->extent.traffic.stores == 0;
+    return ends_short_of(heap_block->origin, outer) && heap_block->extent.traffic.loads == 0 &&
+           heap_block->extent.traffic.stores == 0;
 }
 
 static GHashTable *owner_at(const Heap *heap, uint64_t address)
@@ -263,15 +266,16 @@ static void end_owner(Heap *heap, const Event *event)
     GHashTable *owner = owner_at(heap, event->address);
     g_autoptr(GList) blocks = g_list_sort(g_hash_table_get_keys(owner), compare_ids);
     for (const GList *item = blocks; item; item = item->next) {
-        HeapBlock *block = item->data;
-        block->owner = NULL;
+        HeapBlock *heap_block = item->data;
+        heap_block->owner = NULL;
         if (event->kind == EVENT_FREE_HEAP)
-            end_block(heap, block, give_back(heap, block, heap->clock), heap->clock, true);
+            end_block(heap, heap_block, give_back(heap, heap_block, heap->clock), heap->clock,
+                      true);
     }
     g_hash_table_remove_all(owner);
 }
 
-static void allocate(Heap *heap, const Context *context, const Event *event)
+static void allocate(Heap *heap, const EventContext *context, const Event *event)
 {
     const Allocation *allocation = &event->allocation;
     HeapBlock made = {
@@ -322,14 +326,14 @@ static void end_all(Heap *heap, uint64_t clock)
 {
     for (uint32_t i = 0; i < heap->resizing->len; i++) {
         const Resizing *old = &g_array_index(heap->resizing, Resizing, i);
-        end_block(heap, old->block, old->size, clock, false);
+        end_block(heap, old->heap_block, old->size, clock, false);
     }
     g_array_set_size(heap->resizing, 0);
     for (uint32_t s = 0; s < heap->slabs->len; s++) {
         HeapBlock *slab = heap->slabs->pdata[s];
-        for (HeapBlock *block = slab; block < slab + SLAB_BLOCKS; block++)
-            if (block->id)
-                end_block(heap, block, withdraw(heap, block), clock, false);
+        for (HeapBlock *heap_block = slab; heap_block < slab + SLAB_BLOCKS; heap_block++)
+            if (heap_block->id)
+                end_block(heap, heap_block, withdraw(heap, heap_block), clock, false);
     }
 }
 
@@ -339,16 +343,16 @@ Origin *heap_block_origin(const Extent *extent, const char **allocator)
     return ((const HeapBlock *)extent)->origin;
 }
 
-void heap_event(Heap *heap, const Context *context, const Event *event)
+void heap_event(Heap *heap, const EventContext *context, const Event *event)
 {
     heap->clock = context->clock;
     const bool releases = event->kind == EVENT_FREE || event->kind == EVENT_RESIZE;
-    HeapBlock *block = releases ? released_block(heap, event) : NULL;
-    const uint64_t size = block ? give_back(heap, block, context->clock) : 0;
-    if (block && event->kind == EVENT_FREE) {
-        end_block(heap, block, size, context->clock, true);
-    } else if (block) {
-        const Resizing old = {block, event->thread, event->address, size, context->clock};
+    HeapBlock *heap_block = releases ? released_block(heap, event) : NULL;
+    const uint64_t size = heap_block ? give_back(heap, heap_block, context->clock) : 0;
+    if (heap_block && event->kind == EVENT_FREE) {
+        end_block(heap, heap_block, size, context->clock, true);
+    } else if (heap_block) {
+        const Resizing old = {heap_block, event->thread, event->address, size, context->clock};
         g_array_append_val(heap->resizing, old);
     } else if (event->kind == EVENT_ALLOCATE) {
         allocate(heap, context, event);
@@ -361,8 +365,8 @@ void heap_event(Heap *heap, const Context *context, const Event *event)
     }
 }
 
-void heap_write(Heap *heap, const Context *context)
+void heap_write(Heap *heap, const EventContext *context)
 {
     end_all(heap, context->clock);
-    ledger_write(heap->ledger);
+    heap_statistics_write(heap->statistics);
 }

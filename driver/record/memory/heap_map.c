@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     uint64_t end;
-    Extent *block;
+    Extent *heap_block;
 } Entry;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     uint32_t count, capacity;
 } Bucket;
 
-struct BlockMap {
+struct HeapMap {
     GHashTable *chunks; /* address >> CHUNK_BITS → Bucket[BUCKETS] */
     uint64_t recent_key;
     Bucket *recent;
@@ -34,9 +34,9 @@ struct BlockMap {
     Extent *hints[HINTS]; /* by address; a block that has left the map has no size */
 };
 
-static uint64_t end_of(const Extent *block)
+static uint64_t end_of(const Extent *heap_block)
 {
-    return block->start + MAX(block->size, 1);
+    return heap_block->start + MAX(heap_block->size, 1);
 }
 
 static void free_chunk(void *data)
@@ -47,22 +47,22 @@ static void free_chunk(void *data)
     g_free(buckets);
 }
 
-BlockMap *block_map_new(void)
+HeapMap *heap_map_new(void)
 {
-    BlockMap *map = g_new0(BlockMap, 1);
+    HeapMap *map = g_new0(HeapMap, 1);
     map->chunks = g_hash_table_new_full(NULL, NULL, NULL, free_chunk);
     map->large = g_tree_new_with_data(compare_direct, NULL);
     return map;
 }
 
-void block_map_free(BlockMap *map)
+void heap_map_free(HeapMap *map)
 {
     g_hash_table_unref(map->chunks);
     g_tree_unref(map->large);
     g_free(map);
 }
 
-static inline Bucket *find_bucket(BlockMap *map, uint64_t index, bool create)
+static inline Bucket *find_bucket(HeapMap *map, uint64_t index, bool create)
 {
     const uint64_t key = index / BUCKETS;
     if (key != map->recent_key || !map->recent) {
@@ -93,51 +93,52 @@ static size_t hint_for(uint64_t address)
     return (address >> HINT_BITS) % HINTS;
 }
 
-Extent *block_map_recent(const BlockMap *map, uint64_t address, uint64_t size)
+Extent *heap_map_recent(const HeapMap *map, uint64_t address, uint64_t size)
 {
-    Extent *block = map->hints[hint_for(address)];
-    const uint64_t offset = block ? address - block->start : 0;
-    return block && offset < block->size && block->size - offset >= size ? block : NULL;
+    Extent *heap_block = map->hints[hint_for(address)];
+    const uint64_t offset = heap_block ? address - heap_block->start : 0;
+    return heap_block && offset < heap_block->size && heap_block->size - offset >= size ? heap_block
+                                                                                        : NULL;
 }
 
-void block_map_insert(BlockMap *map, Extent *block)
+void heap_map_insert(HeapMap *map, Extent *heap_block)
 {
-    const uint64_t end = end_of(block);
-    for (uint64_t at = 0; at < MIN(block->size, HINTED_BYTES); at += 1 << HINT_BITS)
-        map->hints[hint_for(block->start + at)] = block;
-    if (block->size > MAX_SMALL) {
-        g_tree_insert(map->large, GSIZE_TO_POINTER(end), block);
+    const uint64_t end = end_of(heap_block);
+    for (uint64_t at = 0; at < MIN(heap_block->size, HINTED_BYTES); at += 1 << HINT_BITS)
+        map->hints[hint_for(heap_block->start + at)] = heap_block;
+    if (heap_block->size > MAX_SMALL) {
+        g_tree_insert(map->large, GSIZE_TO_POINTER(end), heap_block);
         return;
     }
-    for (uint64_t i = block->start >> BUCKET_BITS; i <= (end - 1) >> BUCKET_BITS; i++) {
+    for (uint64_t i = heap_block->start >> BUCKET_BITS; i <= (end - 1) >> BUCKET_BITS; i++) {
         Bucket *bucket = find_bucket(map, i, true);
         if (bucket->count == bucket->capacity) {
             bucket->capacity = 2 * bucket->capacity + 4;
             bucket->entries = g_renew(Entry, bucket->entries, bucket->capacity);
         }
-        const uint32_t at = position(bucket, block->start);
+        const uint32_t at = position(bucket, heap_block->start);
         memmove(&bucket->entries[at + 1], &bucket->entries[at],
                 (bucket->count++ - at) * sizeof(Entry));
-        bucket->entries[at] = (Entry){end, block};
+        bucket->entries[at] = (Entry){end, heap_block};
     }
 }
 
-void block_map_remove(BlockMap *map, const Extent *block)
+void heap_map_remove(HeapMap *map, const Extent *heap_block)
 {
-    const uint64_t end = end_of(block);
-    if (block->size > MAX_SMALL) {
+    const uint64_t end = end_of(heap_block);
+    if (heap_block->size > MAX_SMALL) {
         g_tree_remove(map->large, GSIZE_TO_POINTER(end));
         return;
     }
-    for (uint64_t i = block->start >> BUCKET_BITS; i <= (end - 1) >> BUCKET_BITS; i++) {
+    for (uint64_t i = heap_block->start >> BUCKET_BITS; i <= (end - 1) >> BUCKET_BITS; i++) {
         Bucket *bucket = find_bucket(map, i, true);
-        const uint32_t at = position(bucket, block->start);
+        const uint32_t at = position(bucket, heap_block->start);
         memmove(&bucket->entries[at], &bucket->entries[at + 1],
                 (--bucket->count - at) * sizeof(Entry));
     }
 }
 
-static Extent *first_small(BlockMap *map, uint64_t start, uint64_t end)
+static Extent *first_small(HeapMap *map, uint64_t start, uint64_t end)
 {
     for (uint64_t i = start >> BUCKET_BITS; i <= (end - 1) >> BUCKET_BITS; i++) {
         const Bucket *bucket = find_bucket(map, i, false);
@@ -147,14 +148,15 @@ static Extent *first_small(BlockMap *map, uint64_t start, uint64_t end)
         }
         const uint32_t at = position(bucket, start);
         if (at < bucket->count)
-            return bucket->entries[at].block->start < end ? bucket->entries[at].block : NULL;
+            return bucket->entries[at].heap_block->start < end ? bucket->entries[at].heap_block
+                                                               : NULL;
     }
     return NULL;
 }
 
-Extent *block_map_first(BlockMap *map, uint64_t start, uint64_t end)
+Extent *heap_map_first(HeapMap *map, uint64_t start, uint64_t end)
 {
-    Extent *small = block_map_recent(map, start, 1);
+    Extent *small = heap_map_recent(map, start, 1);
     if (small)
         return small;
     small = first_small(map, start, end);

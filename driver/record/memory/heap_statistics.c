@@ -9,66 +9,67 @@ typedef struct {
     Origin *origin;
 } Kept;
 
-struct Ledger {
+struct HeapStatistics {
     Profile *profile;
     Origins *origins;
     RecorderOptions options;
     uint32_t capacity;
-    GArray *kept;                 /* Kept: when it fills, it is cut back to the best `capacity` */
-    Kept threshold;               /* the worst that survived the last cut */
-    BlockTotals classes[CLASSES]; /* class n holds sizes up to 2^n */
-    GPtrArray *listed;            /* the origins of listed blocks */
-    uint64_t peaks;               /* that the heap has had */
+    GArray *kept;   /* Kept: when it fills, it is cut back to the best `capacity` */
+    Kept threshold; /* the worst that survived the last cut */
+    HeapBlockTotals classes[CLASSES]; /* class n holds sizes up to 2^n */
+    GPtrArray *listed;                /* the origins of listed blocks */
+    uint64_t peaks;                   /* that the heap has had */
 };
 
-Ledger *ledger_new(const RecorderOptions *options, ProfileBuilder *builder, Origins *origins)
+HeapStatistics *heap_statistics_new(const RecorderOptions *options, ProfileBuilder *builder,
+                                    Origins *origins)
 {
-    Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){.profile = builder_profile(builder),
-                       .origins = origins,
-                       .options = *options,
-                       .capacity = options->max_allocations,
-                       .kept = g_array_new(FALSE, FALSE, sizeof(Kept)),
-                       .threshold.row.id = UINT64_MAX,
-                       .listed = g_ptr_array_new()};
-    return ledger;
+    HeapStatistics *statistics = g_new(HeapStatistics, 1);
+    *statistics = (HeapStatistics){.profile = builder_profile(builder),
+                                   .origins = origins,
+                                   .options = *options,
+                                   .capacity = options->max_allocations,
+                                   .kept = g_array_new(FALSE, FALSE, sizeof(Kept)),
+                                   .threshold.row.id = UINT64_MAX,
+                                   .listed = g_ptr_array_new()};
+    return statistics;
 }
 
-void ledger_free(Ledger *ledger)
+void heap_statistics_free(HeapStatistics *statistics)
 {
-    g_array_unref(ledger->kept);
-    g_ptr_array_unref(ledger->listed);
-    g_free(ledger);
+    g_array_unref(statistics->kept);
+    g_ptr_array_unref(statistics->listed);
+    g_free(statistics);
 }
 
 /* A peak does not visit every origin. Each looks back before it changes, and at the end. */
-static void catch_up(const Ledger *ledger, Origin *origin)
+static void catch_up(const HeapStatistics *statistics, Origin *origin)
 {
-    if (origin->peaks_seen != ledger->peaks)
+    if (origin->peaks_seen != statistics->peaks)
         origin->sums.at_heap_peak = origin->live;
-    origin->peaks_seen = ledger->peaks;
+    origin->peaks_seen = statistics->peaks;
 }
 
-void ledger_enter(Ledger *ledger, Origin *origin, uint64_t size)
+void heap_statistics_enter(HeapStatistics *statistics, Origin *origin, uint64_t size)
 {
-    catch_up(ledger, origin);
+    catch_up(statistics, origin);
     origin->live.blocks++;
     origin->live.bytes += size;
     if (origin->live.bytes >= origin->sums.peak.bytes)
         origin->sums.peak = origin->live;
 }
 
-void ledger_leave(Ledger *ledger, Origin *origin, uint64_t size)
+void heap_statistics_leave(HeapStatistics *statistics, Origin *origin, uint64_t size)
 {
-    catch_up(ledger, origin);
+    catch_up(statistics, origin);
     origin->live.blocks--;
     origin->live.bytes -= size;
 }
 
-void ledger_mark_peak(Ledger *ledger, uint64_t clock)
+void heap_statistics_mark_peak(HeapStatistics *statistics, uint64_t clock)
 {
-    ledger->peaks++;
-    ledger->profile->heap.peak_time = clock;
+    statistics->peaks++;
+    statistics->profile->heap.peak_time = clock;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -84,16 +85,16 @@ static int compare_worth(const void *a, const void *b)
     return order ? order : compare_ids(a, b);
 }
 
-static void cut(Ledger *ledger)
+static void cut(HeapStatistics *statistics)
 {
-    if (ledger->kept->len <= ledger->capacity)
+    if (statistics->kept->len <= statistics->capacity)
         return;
-    g_array_sort(ledger->kept, compare_worth);
-    g_array_set_size(ledger->kept, ledger->capacity);
-    ledger->threshold = g_array_index(ledger->kept, Kept, ledger->capacity - 1);
+    g_array_sort(statistics->kept, compare_worth);
+    g_array_set_size(statistics->kept, statistics->capacity);
+    statistics->threshold = g_array_index(statistics->kept, Kept, statistics->capacity - 1);
 }
 
-static void add_block(BlockTotals *totals, const ProfileAllocation *row)
+static void add_block(HeapBlockTotals *totals, const ProfileAllocation *row)
 {
     const bool untouched = traffic_accesses(&row->traffic) == 0;
     totals->blocks++;
@@ -104,11 +105,11 @@ static void add_block(BlockTotals *totals, const ProfileAllocation *row)
     data_misses_add(&totals->misses, &row->misses);
 }
 
-static void add_to_origin(Ledger *ledger, const ProfileAllocation *row, Origin *origin)
+static void add_to_origin(HeapStatistics *statistics, const ProfileAllocation *row, Origin *origin)
 {
     ProfileOrigin *sums = &origin->sums;
     if (sums->totals.blocks == 0) {
-        g_ptr_array_add(ledger->listed, origin);
+        g_ptr_array_add(statistics->listed, origin);
         sums->allocator = row->allocator;
     } else if (sums->allocator != row->allocator && g_strcmp0(sums->allocator, row->allocator)) {
         sums->allocator = NULL;
@@ -119,25 +120,27 @@ static void add_to_origin(Ledger *ledger, const ProfileAllocation *row, Origin *
     sums->unfreed.bytes += row->freed ? 0 : row->size;
 }
 
-void ledger_add(Ledger *ledger, ProfileAllocation *row, Origin *origin)
+void heap_statistics_add(HeapStatistics *statistics, ProfileAllocation *row, Origin *origin)
 {
     if (!row->made_in_region && traffic_accesses(&row->traffic) == 0)
         return;
-    row->site = origins_site(ledger->origins, origin);
-    ProfileSite *site = &g_array_index(ledger->profile->heap.sites, ProfileSite, row->site);
+    row->site = origins_site(statistics->origins, origin);
+    ProfileSite *site = &g_array_index(statistics->profile->heap.sites, ProfileSite, row->site);
     site->reallocations += row->replaces != 0;
     add_block(&site->totals, row);
-    add_to_origin(ledger, row, origin);
-    add_block(&ledger->profile->heap.totals, row);
-    add_block(&ledger->classes[g_bit_storage(MAX(row->size, 1 << SMALLEST_CLASS_BITS) - 1)], row);
-    if (ledger->options.on_allocation)
-        ledger->options.on_allocation(ledger->options.on_allocation_context, ledger->profile, row);
+    add_to_origin(statistics, row, origin);
+    add_block(&statistics->profile->heap.totals, row);
+    add_block(&statistics->classes[g_bit_storage(MAX(row->size, 1 << SMALLEST_CLASS_BITS) - 1)],
+              row);
+    if (statistics->options.on_allocation)
+        statistics->options.on_allocation(statistics->options.on_allocation_context,
+                                          statistics->profile, row);
 
     const Kept candidate = {*row, origin};
-    if (compare_worth(&candidate, &ledger->threshold) < 0)
-        g_array_append_val(ledger->kept, candidate);
-    if (ledger->kept->len / 2 > ledger->capacity)
-        cut(ledger);
+    if (compare_worth(&candidate, &statistics->threshold) < 0)
+        g_array_append_val(statistics->kept, candidate);
+    if (statistics->kept->len / 2 > statistics->capacity)
+        cut(statistics);
 }
 
 static int most_bytes_first(const void *a, const void *b)
@@ -147,40 +150,40 @@ static int most_bytes_first(const void *a, const void *b)
 }
 
 /* Frames take much room, so there are no more stacks than there may be blocks. */
-static void write_origins(Ledger *ledger)
+static void write_origins(HeapStatistics *statistics)
 {
-    Profile *profile = ledger->profile;
+    Profile *profile = statistics->profile;
 
-    g_ptr_array_sort(ledger->listed, most_bytes_first);
-    for (uint32_t i = 0; i < ledger->listed->len; i++) {
-        Origin *origin = ledger->listed->pdata[i];
-        catch_up(ledger, origin);
+    g_ptr_array_sort(statistics->listed, most_bytes_first);
+    for (uint32_t i = 0; i < statistics->listed->len; i++) {
+        Origin *origin = statistics->listed->pdata[i];
+        catch_up(statistics, origin);
         ProfileOrigin row = origin->sums;
         row.site = origin->site;
-        row.stack = profile->heap.stacks->len < ledger->capacity
-                        ? origins_stack(ledger->origins, origin)
+        row.stack = profile->heap.stacks->len < statistics->capacity
+                        ? origins_stack(statistics->origins, origin)
                         : origin->stack;
         row.allocator = profile_string(profile, row.allocator);
         g_array_append_val(profile->heap.origins, row);
     }
 }
 
-void ledger_write(Ledger *ledger)
+void heap_statistics_write(HeapStatistics *statistics)
 {
-    Profile *profile = ledger->profile;
-    cut(ledger);
-    g_array_sort(ledger->kept, compare_ids);
-    for (uint32_t i = 0; i < ledger->kept->len; i++) {
-        Kept *kept = &g_array_index(ledger->kept, Kept, i);
+    Profile *profile = statistics->profile;
+    cut(statistics);
+    g_array_sort(statistics->kept, compare_ids);
+    for (uint32_t i = 0; i < statistics->kept->len; i++) {
+        Kept *kept = &g_array_index(statistics->kept, Kept, i);
         kept->row.allocator = profile_string(profile, kept->row.allocator);
-        kept->row.stack = origins_stack(ledger->origins, kept->origin);
+        kept->row.stack = origins_stack(statistics->origins, kept->origin);
         g_array_append_val(profile->heap.allocations, kept->row);
     }
-    write_origins(ledger);
+    write_origins(statistics);
     for (uint32_t bits = SMALLEST_CLASS_BITS; bits < CLASSES - 1; bits++) {
         const uint64_t top = UINT64_C(1) << bits;
         const ProfileSizeClass row = {bits == SMALLEST_CLASS_BITS ? 0 : top / 2 + 1, top,
-                                      ledger->classes[bits]};
+                                      statistics->classes[bits]};
         if (row.totals.blocks > 0)
             g_array_append_val(profile->heap.size_classes, row);
     }

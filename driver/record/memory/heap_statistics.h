@@ -5,17 +5,18 @@
 #include "driver/record/memory/origins.h"
 #include "driver/record/options.h"
 
-typedef struct Ledger Ledger;
+typedef struct HeapStatistics HeapStatistics;
 
-Ledger *ledger_new(const RecorderOptions *options, ProfileBuilder *builder, Origins *origins);
-void ledger_free(Ledger *ledger);
+HeapStatistics *heap_statistics_new(const RecorderOptions *options, ProfileBuilder *builder,
+                                    Origins *origins);
+void heap_statistics_free(HeapStatistics *statistics);
 
 /* Any block has become live, or has ceased to be. */
-void ledger_enter(Ledger *ledger, Origin *origin, uint64_t size);
-void ledger_leave(Ledger *ledger, Origin *origin, uint64_t size);
+void heap_statistics_enter(HeapStatistics *statistics, Origin *origin, uint64_t size);
+void heap_statistics_leave(HeapStatistics *statistics, Origin *origin, uint64_t size);
 /* The heap is as large now as it has ever been. */
-void ledger_mark_peak(Ledger *ledger, uint64_t clock);
+void heap_statistics_mark_peak(HeapStatistics *statistics, uint64_t clock);
 
 /* Fills in the row's site itself, and ignores a block that the region neither made nor touched. */
-void ledger_add(Ledger *ledger, ProfileAllocation *row, Origin *origin);
-void ledger_write(Ledger *ledger);
+void heap_statistics_add(HeapStatistics *statistics, ProfileAllocation *row, Origin *origin);
+void heap_statistics_write(HeapStatistics *statistics);

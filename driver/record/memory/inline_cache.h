@@ -1,5 +1,6 @@
-/* Shares out a block's memory operands among taps. Operands that are a known distance apart, such
- * as the fields of a struct or a row of pushes, get one tap, and so cost one check of bounds. */
+/* Shares out a block's memory operands among cache entries. Operands that are a known distance
+ * apart, such as the fields of a struct or a row of pushes, get one cache entry, and so cost one
+ * check of bounds. */
 #pragma once
 
 #include "driver/program/code.h"
@@ -7,20 +8,20 @@
 
 typedef struct {
     const MemoryOperand *operand;
-    const Tap *tap;
-} TappedOperand;
+    const InlineCacheEntry *entry;
+} CachedOperand;
 
 typedef struct {
-    /* A block without operands has one tap of no size that always hits, and an irregular block one
-     * that never does: that saves two branches. */
-    Tap *taps, *end;
-    TappedOperand *operands; /* in the order of a run's values */
+    /* A block without operands has one cache entry of no size that always hits, and an irregular
+     * block one that never does: that saves two branches. */
+    InlineCacheEntry *entries, *end;
+    CachedOperand *operands; /* in the order of a run's values */
     uint32_t operand_count;
     Traffic traffic; /* of one run */
-} BlockTaps;
+} InlineCache;
 
-BlockTaps block_taps_make(const BasicBlock *block);
-void block_taps_clear(void *taps);
+InlineCache inline_cache_make(const BasicBlock *block);
+void inline_cache_clear(void *cache);
 
 static inline Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uint64_t bytes)
 {
@@ -28,9 +29,10 @@ static inline Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uin
 }
 
 /* Returns an empty entry for one operand, whose address is the run's value number `value`. */
-static inline Tap tap_for_operand(const MemoryOperand *operand, uint32_t value)
+static inline InlineCacheEntry inline_cache_entry_for(const MemoryOperand *operand, uint32_t value)
 {
-    return (Tap){.value = (uint16_t)value,
-                 .size = operand->size,
-                 .traffic = traffic_of(operand->reads, operand->writes, 1, operand->size)};
+    return (InlineCacheEntry){.value = (uint16_t)value,
+                              .size = operand->size,
+                              .traffic =
+                                  traffic_of(operand->reads, operand->writes, 1, operand->size)};
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 struct Origins {
     ProfileBuilder *builder;
-    const Places *places;
+    const StaticAreas *static_areas;
     GHashTable *current; /* Origin */
     GPtrArray *all;
     GHashTable *sites;   /* a frame as text → row + 1 */
@@ -42,11 +42,11 @@ static gboolean origins_equal(const void *a, const void *b)
            memcmp(left->frames, right->frames, left->frame_count * sizeof *left->frames) == 0;
 }
 
-Origins *origins_new(ProfileBuilder *builder, const Places *places)
+Origins *origins_new(ProfileBuilder *builder, const StaticAreas *static_areas)
 {
     Origins *origins = g_new(Origins, 1);
     *origins = (Origins){builder,
-                         places,
+                         static_areas,
                          g_hash_table_new(hash_origin, origins_equal),
                          g_ptr_array_new_with_free_func(g_free),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -75,7 +75,7 @@ Origin *origins_find(Origins *origins, const Allocation *allocation)
     *origin = (Origin){key.frame_count, .site = PROFILE_NONE, .stack = PROFILE_NONE};
     for (uint32_t i = 0; i < key.frame_count; i++) {
         origin->frames[i] = key.frames[i];
-        origin->modules[i] = places_module(origins->places, key.frames[i] - 1);
+        origin->modules[i] = static_areas_module(origins->static_areas, key.frames[i] - 1);
     }
     g_ptr_array_add(origins->all, origin);
     g_hash_table_add(origins->current, origin);
@@ -138,44 +138,44 @@ static const Caller *find_caller(Origins *origins, const Origin *origin, uint32_
     return caller;
 }
 
-static Waypoint waypoint_at(const Origin *origin, uint32_t index, const SourceFrame *frame)
+static OriginFrame origin_frame_at(const Origin *origin, uint32_t index, const SourceFrame *frame)
 {
     const Module *module = origin->modules[index];
-    return (Waypoint){index, module, origin->frames[index] - module->bias, *frame,
-                      is_users(module, frame)};
+    return (OriginFrame){index, module, origin->frames[index] - module->bias, *frame,
+                         is_users(module, frame)};
 }
 
-GArray *origins_trail(Origins *origins, const Origin *origin)
+GArray *origins_backtrace(Origins *origins, const Origin *origin)
 {
-    GArray *trail = g_array_new(FALSE, FALSE, sizeof(Waypoint));
+    GArray *backtrace = g_array_new(FALSE, FALSE, sizeof(OriginFrame));
     for (uint32_t i = 0; i < origin->frame_count; i++) {
         const Caller *caller = find_caller(origins, origin, i);
         for (size_t f = 0; f < caller->count; f++) {
-            const Waypoint waypoint = waypoint_at(origin, i, &caller->frames[f]);
-            g_array_append_val(trail, waypoint);
+            const OriginFrame origin_frame = origin_frame_at(origin, i, &caller->frames[f]);
+            g_array_append_val(backtrace, origin_frame);
         }
     }
-    return trail;
+    return backtrace;
 }
 
-ProfileFrame origins_frame_row(Origins *origins, const Waypoint *waypoint)
+ProfileFrame origins_frame_row(Origins *origins, const OriginFrame *origin_frame)
 {
     ProfileBuilder *builder = origins->builder;
-    const SourceFrame *frame = &waypoint->source;
+    const SourceFrame *frame = &origin_frame->source;
     return (ProfileFrame){
         .function = profile_string(builder_profile(builder), frame->function),
-        .module = builder_module(builder, waypoint->module),
+        .module = builder_module(builder, origin_frame->module),
         .file = builder_line(builder, frame->file, frame->line),
         .line = frame->line,
-        .offset = waypoint->offset,
+        .offset = origin_frame->offset,
     };
 }
 
 static ProfileFrame frame_row(Origins *origins, const Origin *origin, uint32_t index,
                               const SourceFrame *frame)
 {
-    const Waypoint waypoint = waypoint_at(origin, index, frame);
-    return origins_frame_row(origins, &waypoint);
+    const OriginFrame origin_frame = origin_frame_at(origin, index, frame);
+    return origins_frame_row(origins, &origin_frame);
 }
 
 /* One note serves all such sites, and names the first that has a line. */
@@ -238,9 +238,10 @@ uint32_t origins_stack(Origins *origins, Origin *origin)
     if (origin->stack != PROFILE_NONE)
         return origin->stack;
     const ProfileStack stack = {g_array_new(FALSE, FALSE, sizeof(ProfileFrame))};
-    g_autoptr(GArray) trail = origins_trail(origins, origin);
-    for (uint32_t i = 0; i < trail->len; i++) {
-        const ProfileFrame row = origins_frame_row(origins, &g_array_index(trail, Waypoint, i));
+    g_autoptr(GArray) backtrace = origins_backtrace(origins, origin);
+    for (uint32_t i = 0; i < backtrace->len; i++) {
+        const ProfileFrame row =
+            origins_frame_row(origins, &g_array_index(backtrace, OriginFrame, i));
         g_array_append_val(stack.frames, row);
     }
     GArray *stacks = builder_profile(origins->builder)->heap.stacks;

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t frames[EVENT_MAX_FRAMES];
     const Module *modules[EVENT_MAX_FRAMES];
     uint32_t site, stack; /* rows, or PROFILE_NONE */
-    /* The ledger's. */
+    /* The heap statistics's. */
     ProfileOrigin sums;
     HeapAmount live;
     uint64_t peaks_seen; /* how many peaks the heap had had when `live` last changed */
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct Origins Origins;
 
-Origins *origins_new(ProfileBuilder *builder, const Places *places);
+Origins *origins_new(ProfileBuilder *builder, const StaticAreas *static_areas);
 void origins_free(Origins *origins);
 
 Origin *origins_find(Origins *origins, const Allocation *allocation);
@@ -32,11 +32,11 @@ typedef struct {
     uint64_t offset; /* of the return address */
     SourceFrame source;
     bool is_users;
-} Waypoint;
+} OriginFrame;
 
-/* All of them (Waypoint), innermost first. The caller frees the array. */
-GArray *origins_trail(Origins *origins, const Origin *origin);
-ProfileFrame origins_frame_row(Origins *origins, const Waypoint *waypoint);
+/* All of them (OriginFrame), innermost first. The caller frees the array. */
+GArray *origins_backtrace(Origins *origins, const Origin *origin);
+ProfileFrame origins_frame_row(Origins *origins, const OriginFrame *origin_frame);
 
 /* Its rows in the profile's sites and stacks. */
 uint32_t origins_site(Origins *origins, Origin *origin);

@@ -22,57 +22,59 @@ typedef struct {
     uint32_t thread;
     Extent stack;
     bool holds_heap; /* an allocator has handed out some of it */
-} Zone;
+} MappedRange;
 
-struct Places {
-    GPtrArray *zones; /* the current ones, by address */
-    GPtrArray *all_zones;
+struct StaticAreas {
+    GPtrArray *mappings; /* the current ones, by address */
+    GPtrArray *all_mappings;
     /* Pages of other memory with nothing else in them; the last never has bounds. */
     Extent windows[WINDOWS + 1];
     uint32_t windows_opened;
-    /* The part of a stack that a thread was seen to use. It comes before all zones, and moves; so
-     * once there is one, no extent has bounds. */
+    /* The part of a stack that a thread was seen to use. It comes before all mappings, and moves;
+     * so once there is one, no extent has bounds. */
     struct {
         uint64_t low, high;
         Extent extent;
     } seen;
 };
 
-static void free_zone(void *data)
+static void free_mapping(void *data)
 {
-    Zone *zone = data;
-    g_hash_table_unref(zone->globals);
-    g_free(zone);
+    MappedRange *mapping = data;
+    g_hash_table_unref(mapping->globals);
+    g_free(mapping);
 }
 
-Places *places_new(void)
+StaticAreas *static_areas_new(void)
 {
-    Places *places = g_new0(Places, 1);
-    places->zones = g_ptr_array_new();
-    places->all_zones = g_ptr_array_new_with_free_func(free_zone);
-    return places;
+    StaticAreas *static_areas = g_new0(StaticAreas, 1);
+    static_areas->mappings = g_ptr_array_new();
+    static_areas->all_mappings = g_ptr_array_new_with_free_func(free_mapping);
+    return static_areas;
 }
 
-void places_free(Places *places)
+void static_areas_free(StaticAreas *static_areas)
 {
-    g_ptr_array_unref(places->zones);
-    g_ptr_array_unref(places->all_zones);
-    g_free(places);
+    g_ptr_array_unref(static_areas->mappings);
+    g_ptr_array_unref(static_areas->all_mappings);
+    g_free(static_areas);
 }
 
-/* The index of the first zone that ends after `address`. */
-static uint32_t zone_index(const Places *places, uint64_t address)
+/* The index of the first mapping that ends after `address`. */
+static uint32_t mapping_index(const StaticAreas *static_areas, uint64_t address)
 {
-    return (uint32_t)PARTITION_POINT(i, places->zones->len,
-                                     ((const Zone *)places->zones->pdata[i])->end <= address);
+    return (uint32_t)PARTITION_POINT(i, static_areas->mappings->len,
+                                     ((const MappedRange *)static_areas->mappings->pdata[i])->end <=
+                                         address);
 }
 
-/* The first zone that overlaps start..end, or NULL. */
-static Zone *first_zone(const Places *places, uint64_t start, uint64_t end)
+/* The first mapping that overlaps start..end, or NULL. */
+static MappedRange *first_mapping(const StaticAreas *static_areas, uint64_t start, uint64_t end)
 {
-    const uint32_t index = zone_index(places, start);
-    Zone *zone = index < places->zones->len ? places->zones->pdata[index] : NULL;
-    return zone && zone->start < end ? zone : NULL;
+    const uint32_t index = mapping_index(static_areas, start);
+    MappedRange *mapping =
+        index < static_areas->mappings->len ? static_areas->mappings->pdata[index] : NULL;
+    return mapping && mapping->start < end ? mapping : NULL;
 }
 
 static void forget_global(void *start, void *global, void *unused)
@@ -80,33 +82,34 @@ static void forget_global(void *start, void *global, void *unused)
     extent_close(&((Global *)global)->extent);
 }
 
-static void forget_zone(Zone *zone)
+static void forget_mapping(MappedRange *mapping)
 {
-    extent_close(&zone->stack);
-    g_hash_table_foreach(zone->globals, forget_global, NULL);
+    extent_close(&mapping->stack);
+    g_hash_table_foreach(mapping->globals, forget_global, NULL);
 }
 
-static void close_windows(Places *places, uint64_t start, uint64_t end)
+static void close_windows(StaticAreas *static_areas, uint64_t start, uint64_t end)
 {
-    for (uint32_t i = 0; i < MIN(places->windows_opened, WINDOWS); i++)
-        if (places->windows[i].start < end && start < places->windows[i].start + PAGE)
-            extent_close(&places->windows[i]);
+    for (uint32_t i = 0; i < MIN(static_areas->windows_opened, WINDOWS); i++)
+        if (static_areas->windows[i].start < end && start < static_areas->windows[i].start + PAGE)
+            extent_close(&static_areas->windows[i]);
 }
 
-static void add_zone(Places *places, Zone zone)
+static void add_mapping(StaticAreas *static_areas, MappedRange mapping)
 {
     /* A stack that the program made out of a variable, or out of another stack, stays that. */
-    if (first_zone(places, zone.start, zone.end))
+    if (first_mapping(static_areas, mapping.start, mapping.end))
         return;
-    zone.globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Zone *kept = g_memdup2(&zone, sizeof zone);
-    g_ptr_array_add(places->all_zones, kept);
-    g_ptr_array_insert(places->zones, (int)zone_index(places, zone.start), kept);
-    close_windows(places, zone.start, zone.end);
+    mapping.globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    MappedRange *kept = g_memdup2(&mapping, sizeof mapping);
+    g_ptr_array_add(static_areas->all_mappings, kept);
+    g_ptr_array_insert(static_areas->mappings, (int)mapping_index(static_areas, mapping.start),
+                       kept);
+    close_windows(static_areas, mapping.start, mapping.end);
 }
 
 /* The kernel leaves the pages between a dynamic linker's segments free for other mappings. */
-static void add_module(Places *places, const Module *module)
+static void add_module(StaticAreas *static_areas, const Module *module)
 {
     size_t count = 0;
     const Segment *segments =
@@ -117,115 +120,119 @@ static void add_module(Places *places, const Module *module)
         const uint64_t end = (last / PAGE + 1) * PAGE;
         const uint64_t next = (module->bias + segments[i].address) / PAGE * PAGE;
         if (end < next) {
-            add_zone(places, (Zone){start, end, module});
+            add_mapping(static_areas, (MappedRange){start, end, module});
             start = next;
         }
     }
-    add_zone(places, (Zone){start, module->end, module});
+    add_mapping(static_areas, (MappedRange){start, module->end, module});
 }
 
-static bool ends_zone(const Event *event, const Zone *zone)
+static bool ends_mapping(const Event *event, const MappedRange *mapping)
 {
     if (event->kind == EVENT_MODULE_UNLOAD)
-        return zone->module == event->module;
-    return !zone->module && (event->kind == EVENT_EXEC || zone->thread == event->thread);
+        return mapping->module == event->module;
+    return !mapping->module && (event->kind == EVENT_EXEC || mapping->thread == event->thread);
 }
 
-static void see_stack(Places *places, uint64_t low, uint64_t high)
+static void see_stack(StaticAreas *static_areas, uint64_t low, uint64_t high)
 {
-    for (uint32_t i = 0; !places->seen.high && i < places->zones->len; i++)
-        forget_zone(places->zones->pdata[i]);
-    close_windows(places, 0, UINT64_MAX);
-    places->seen.low = low;
-    places->seen.high = high;
+    for (uint32_t i = 0; !static_areas->seen.high && i < static_areas->mappings->len; i++)
+        forget_mapping(static_areas->mappings->pdata[i]);
+    close_windows(static_areas, 0, UINT64_MAX);
+    static_areas->seen.low = low;
+    static_areas->seen.high = high;
 }
 
-void places_event(Places *places, const Event *event)
+void static_areas_event(StaticAreas *static_areas, const Event *event)
 {
     if (event->kind == EVENT_MODULE_LOAD) {
-        add_module(places, event->module);
+        add_module(static_areas, event->module);
     } else if (event->kind == EVENT_THREAD_STACK && event->stack.is_seen) {
-        see_stack(places, event->stack.low, event->stack.high);
+        see_stack(static_areas, event->stack.low, event->stack.high);
     } else if (event->kind == EVENT_THREAD_STACK) {
         const uint64_t low = event->stack.low;
-        add_zone(places, (Zone){low, event->stack.high, .thread = event->thread,
-                                .stack = {low, event->stack.high - low}});
+        add_mapping(static_areas, (MappedRange){low, event->stack.high, .thread = event->thread,
+                                                .stack = {low, event->stack.high - low}});
     } else if (event->kind == EVENT_MODULE_UNLOAD || event->kind == EVENT_EXEC ||
                event->kind == EVENT_THREAD_EXIT) {
-        for (uint32_t i = places->zones->len; i-- > 0;)
-            if (ends_zone(event, places->zones->pdata[i]))
-                forget_zone(g_ptr_array_remove_index(places->zones, i));
+        for (uint32_t i = static_areas->mappings->len; i-- > 0;)
+            if (ends_mapping(event, static_areas->mappings->pdata[i]))
+                forget_mapping(g_ptr_array_remove_index(static_areas->mappings, i));
     }
 }
 
-void places_give_way(Places *places, uint64_t start, uint64_t size)
+void static_areas_give_way(StaticAreas *static_areas, uint64_t start, uint64_t size)
 {
-    close_windows(places, start, start + size);
-    Zone *zone = first_zone(places, start, start + size);
-    if (zone && !zone->holds_heap) {
-        zone->holds_heap = true;
-        forget_zone(zone);
+    close_windows(static_areas, start, start + size);
+    MappedRange *mapping = first_mapping(static_areas, start, start + size);
+    if (mapping && !mapping->holds_heap) {
+        mapping->holds_heap = true;
+        forget_mapping(mapping);
     }
 }
 
-static Place find_global(const Places *places, Zone *zone, uint64_t address)
+static AddressOwner find_global(const StaticAreas *static_areas, MappedRange *mapping,
+                                uint64_t address)
 {
-    const Module *module = zone->module;
+    const Module *module = mapping->module;
     uint64_t low = 0;
     uint64_t high = 0;
     const Variable *variable =
         binary_variable_at(module->binary, address - module->bias, &low, &high);
-    low = module->bias + MAX(low, zone->start - module->bias);
-    high = module->bias + MIN(high, zone->end - module->bias);
-    Global *global = g_hash_table_lookup(zone->globals, GSIZE_TO_POINTER(low));
+    low = module->bias + MAX(low, mapping->start - module->bias);
+    high = module->bias + MIN(high, mapping->end - module->bias);
+    Global *global = g_hash_table_lookup(mapping->globals, GSIZE_TO_POINTER(low));
     if (!global) {
         global = g_new(Global, 1);
-        *global = (Global){
-            {low, zone->holds_heap || places->seen.high ? 0 : high - low}, module, variable};
-        g_hash_table_insert(zone->globals, GSIZE_TO_POINTER(low), global);
+        *global = (Global){{low, mapping->holds_heap || static_areas->seen.high ? 0 : high - low},
+                           module,
+                           variable};
+        g_hash_table_insert(mapping->globals, GSIZE_TO_POINTER(low), global);
     }
-    return (Place){&global->extent, AREA_GLOBALS, high};
+    return (AddressOwner){&global->extent, AREA_GLOBALS, high};
 }
 
-static Place find_other(Places *places, const HeapMaps *heap, uint64_t address)
+static AddressOwner find_other(StaticAreas *static_areas, const HeapMaps *heap, uint64_t address)
 {
     const uint64_t page = address / PAGE * PAGE;
-    const Zone *next = first_zone(places, address, UINT64_MAX);
-    Place place = {&places->windows[WINDOWS], AREA_OTHER, next ? next->start : UINT64_MAX};
-    if (!places->seen.high && !first_zone(places, page, page + PAGE) &&
-        !block_map_first(heap->innermost, page, page + PAGE) &&
-        !(heap->arenas && block_map_first(heap->arenas, page, page + PAGE))) {
-        place.extent = &places->windows[places->windows_opened++ % WINDOWS];
-        extent_close(place.extent);
-        place.extent->start = page;
-        place.extent->size = PAGE;
-        if (places->windows_opened == 2 * WINDOWS)
-            places->windows_opened = WINDOWS;
+    const MappedRange *next = first_mapping(static_areas, address, UINT64_MAX);
+    AddressOwner owner = {&static_areas->windows[WINDOWS], AREA_OTHER,
+                          next ? next->start : UINT64_MAX};
+    if (!static_areas->seen.high && !first_mapping(static_areas, page, page + PAGE) &&
+        !heap_map_first(heap->innermost, page, page + PAGE) &&
+        !(heap->arenas && heap_map_first(heap->arenas, page, page + PAGE))) {
+        owner.extent = &static_areas->windows[static_areas->windows_opened++ % WINDOWS];
+        extent_close(owner.extent);
+        owner.extent->start = page;
+        owner.extent->size = PAGE;
+        if (static_areas->windows_opened == 2 * WINDOWS)
+            static_areas->windows_opened = WINDOWS;
     }
-    return place;
+    return owner;
 }
 
-Place places_find(Places *places, const HeapMaps *heap, uint64_t address)
+AddressOwner static_areas_find(StaticAreas *static_areas, const HeapMaps *heap, uint64_t address)
 {
-    if (address >= places->seen.low && address < places->seen.high)
-        return (Place){&places->seen.extent, AREA_STACK, places->seen.high};
-    Zone *zone = first_zone(places, address, address + 1);
-    Place place = !zone          ? find_other(places, heap, address)
-                  : zone->module ? find_global(places, zone, address)
-                                 : (Place){&zone->stack, AREA_STACK, zone->end};
-    if (address < places->seen.low)
-        place.end = MIN(place.end, places->seen.low);
-    return place;
+    if (address >= static_areas->seen.low && address < static_areas->seen.high)
+        return (AddressOwner){&static_areas->seen.extent, AREA_STACK, static_areas->seen.high};
+    MappedRange *mapping = first_mapping(static_areas, address, address + 1);
+    AddressOwner owner = !mapping ? find_other(static_areas, heap, address)
+                         : mapping->module
+                             ? find_global(static_areas, mapping, address)
+                             : (AddressOwner){&mapping->stack, AREA_STACK, mapping->end};
+    if (address < static_areas->seen.low)
+        owner.end = MIN(owner.end, static_areas->seen.low);
+    return owner;
 }
 
-const Module *places_module(const Places *places, uint64_t address)
+const Module *static_areas_module(const StaticAreas *static_areas, uint64_t address)
 {
     static const Module none = {0};
-    const Zone *zone = first_zone(places, address, address + 1);
-    return zone && zone->module ? zone->module : &none;
+    const MappedRange *mapping = first_mapping(static_areas, address, address + 1);
+    return mapping && mapping->module ? mapping->module : &none;
 }
 
-const Variable *places_variable(const Extent *extent, const Module **module)
+const Variable *static_areas_variable(const Extent *extent, const Module **module)
 {
     *module = ((const Global *)extent)->module;
     return ((const Global *)extent)->variable;
@@ -253,19 +260,20 @@ static int compare_globals(const void *a, const void *b)
     return order ? order : COMPARE(left_address, right_address);
 }
 
-void places_write(Places *places, ProfileBuilder *builder, ProfileArea areas[AREA_COUNT])
+void static_areas_write(StaticAreas *static_areas, ProfileBuilder *builder,
+                        ProfileArea areas[AREA_COUNT])
 {
     g_autoptr(GPtrArray) globals = g_ptr_array_new();
-    for (uint32_t i = 0; i < places->all_zones->len; i++) {
-        Zone *zone = places->all_zones->pdata[i];
-        forget_zone(zone);
-        add_extent(&areas[AREA_STACK], &zone->stack);
-        g_hash_table_foreach(zone->globals, list_global, globals);
+    for (uint32_t i = 0; i < static_areas->all_mappings->len; i++) {
+        MappedRange *mapping = static_areas->all_mappings->pdata[i];
+        forget_mapping(mapping);
+        add_extent(&areas[AREA_STACK], &mapping->stack);
+        g_hash_table_foreach(mapping->globals, list_global, globals);
     }
-    add_extent(&areas[AREA_STACK], &places->seen.extent);
-    close_windows(places, 0, UINT64_MAX);
-    for (size_t i = 0; i < G_N_ELEMENTS(places->windows); i++)
-        add_extent(&areas[AREA_OTHER], &places->windows[i]);
+    add_extent(&areas[AREA_STACK], &static_areas->seen.extent);
+    close_windows(static_areas, 0, UINT64_MAX);
+    for (size_t i = 0; i < G_N_ELEMENTS(static_areas->windows); i++)
+        add_extent(&areas[AREA_OTHER], &static_areas->windows[i]);
 
     Profile *profile = builder_profile(builder);
     g_ptr_array_sort(globals, compare_globals);

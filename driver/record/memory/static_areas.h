@@ -6,30 +6,31 @@
 #include "driver/record/profile_builder.h"
 #include "driver/symbols/elf/data_symbols.h"
 
-typedef struct Places Places;
+typedef struct StaticAreas StaticAreas;
 
 typedef struct {
     Extent *extent; /* to be charged; its own bounds say whether it may be remembered */
     Area area;
     uint64_t end;  /* of the addresses that go there, heap blocks aside */
     bool is_arena; /* other blocks lie within those bounds, so it may not */
-} Place;
+} AddressOwner;
 
-Places *places_new(void);
-void places_free(Places *places);
+StaticAreas *static_areas_new(void);
+void static_areas_free(StaticAreas *static_areas);
 
 /* Follows modules and threads. */
-void places_event(Places *places, const Event *event);
+void static_areas_event(StaticAreas *static_areas, const Event *event);
 /* A heap block now covers this range, which no remembered extent may. */
-void places_give_way(Places *places, uint64_t start, uint64_t size);
+void static_areas_give_way(StaticAreas *static_areas, uint64_t start, uint64_t size);
 
 /* `address` is in none of the blocks in `heap`. */
-Place places_find(Places *places, const HeapMaps *heap, uint64_t address);
+AddressOwner static_areas_find(StaticAreas *static_areas, const HeapMaps *heap, uint64_t address);
 /* A module without a binary if there is none. */
-const Module *places_module(const Places *places, uint64_t address);
+const Module *static_areas_module(const StaticAreas *static_areas, uint64_t address);
 
 /* The variable that an extent of AREA_GLOBALS is, or NULL for a gap. */
-const Variable *places_variable(const Extent *extent, const Module **module);
+const Variable *static_areas_variable(const Extent *extent, const Module **module);
 
 /* Writes the globals, and adds all that was charged to its area. */
-void places_write(Places *places, ProfileBuilder *builder, ProfileArea areas[AREA_COUNT]);
+void static_areas_write(StaticAreas *static_areas, ProfileBuilder *builder,
+                        ProfileArea areas[AREA_COUNT]);

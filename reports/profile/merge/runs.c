@@ -1,7 +1,7 @@
 #include "reports/profile/merge/runs.h"
 
+#include "reports/profile/merge/known_modules.h"
 #include "reports/profile/merge/merge.h"
-#include "reports/profile/merge/modules.h"
 
 #include <inttypes.h>
 
@@ -23,7 +23,7 @@ typedef struct {
 
 struct MergeRuns {
     uint32_t max_allocations;
-    MergePlaces *places;
+    KnownModules *registry;
     GPtrArray *profiles; /* the sum so far, and then the runs that wait to be added to it */
     uint64_t waiting_rows;
     GHashTable *given_notes;
@@ -44,7 +44,7 @@ MergeRuns *merge_runs_new(uint32_t max_allocations)
 {
     MergeRuns *runs = g_new(MergeRuns, 1);
     *runs =
-        (MergeRuns){max_allocations, merge_places_new(),
+        (MergeRuns){max_allocations, known_modules_new(),
                     g_ptr_array_new_with_free_func((GDestroyNotify)profile_free),
                     .given_notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return runs;
@@ -52,7 +52,7 @@ MergeRuns *merge_runs_new(uint32_t max_allocations)
 
 void merge_runs_free(MergeRuns *runs)
 {
-    merge_places_free(runs->places);
+    known_modules_free(runs->registry);
     g_ptr_array_unref(runs->profiles);
     g_hash_table_unref(runs->given_notes);
     g_free(runs->first_name);
@@ -89,13 +89,13 @@ static void notice_mismatches(MergeRuns *runs, Profile *profile, const char *nam
     if (region && runs->region && !g_str_equal(region, runs->region))
         notice(runs, MISMATCH_REGION, "The regions differ: %s counted %s, but %s counted %s", name,
                region, first, runs->region);
-    const uint32_t known_modules = merge_places_count(runs->places);
-    const char *module = merge_places_adopt(runs->places, profile);
+    const uint32_t earlier_count = known_modules_count(runs->registry);
+    const char *module = known_modules_adopt(runs->registry, profile);
     if (module)
         notice(runs, MISMATCH_BUILD,
                "The builds differ: %s ran other code as %s than an earlier run", name, module);
     else if (!g_str_equal(program, runs->program) &&
-             merge_places_count(runs->places) > known_modules)
+             known_modules_count(runs->registry) > earlier_count)
         notice(runs, MISMATCH_PROGRAM, "The programs differ: %s ran %s, but %s ran %s", name,
                program, first, runs->program);
     const char *lost = merge_runs_lost_part(&runs->first, profile);

@@ -7,14 +7,14 @@
 #include <inttypes.h>
 
 static const SchemaField heap_totals_keys[] = {
-    MEMBER(COUNT, BlockTotals, blocks),
-    MEMBER(COUNT, BlockTotals, bytes),
-    MEMBER(COUNT, BlockTotals, untouched_blocks),
-    MEMBER(COUNT, BlockTotals, untouched_bytes),
-    GROUP(BlockTotals, traffic, &traffic_schema),
-    GROUP(BlockTotals, misses, &data_misses_schema, .part = PART_CACHE),
+    MEMBER(COUNT, HeapBlockTotals, blocks),
+    MEMBER(COUNT, HeapBlockTotals, bytes),
+    MEMBER(COUNT, HeapBlockTotals, untouched_blocks),
+    MEMBER(COUNT, HeapBlockTotals, untouched_bytes),
+    GROUP(HeapBlockTotals, traffic, &traffic_schema),
+    GROUP(HeapBlockTotals, misses, &data_misses_schema, .part = PART_CACHE),
 };
-static const Schema heap_totals_schema = SCHEMA(BlockTotals, heap_totals_keys);
+static const Schema heap_totals_schema = SCHEMA(HeapBlockTotals, heap_totals_keys);
 
 static const SchemaField amount_keys[] = {
     MEMBER(COUNT, HeapAmount, blocks),
@@ -124,9 +124,9 @@ void profile_heap_limit_merge(Merger *merger, const ProfileHeap *const *heaps, s
         merger->ties_left -= g_array_index(best, uint64_t, i) > merger->cutoff;
 }
 
-static bool admit(Merger *merger, const ProfileAllocation *block)
+static bool admit(Merger *merger, const ProfileAllocation *allocation)
 {
-    const uint64_t accesses = traffic_accesses(&block->traffic);
+    const uint64_t accesses = traffic_accesses(&allocation->traffic);
     if (accesses != merger->cutoff || merger->ties_left == 0)
         return accesses > merger->cutoff;
     merger->ties_left--;
@@ -160,19 +160,20 @@ static void add_allocations(const HeapMerge *merge)
     uint64_t last_id = merger->id_base;
     for (uint32_t i = 0; i < merge->input->allocations->len; i++) {
         /* Rows that are dropped take up numbers too, so that the limit renumbers nothing. */
-        ProfileAllocation block = g_array_index(merge->input->allocations, ProfileAllocation, i);
-        block.thread = merger_thread(merger, block.thread);
-        merger_count(merger, &block.id, merger->id_base);
-        if (block.replaces)
-            merger_count(merger, &block.replaces, merger->id_base);
-        last_id = MAX(last_id, block.id);
-        if (!admit(merger, &block))
+        ProfileAllocation allocation =
+            g_array_index(merge->input->allocations, ProfileAllocation, i);
+        allocation.thread = merger_thread(merger, allocation.thread);
+        merger_count(merger, &allocation.id, merger->id_base);
+        if (allocation.replaces)
+            merger_count(merger, &allocation.replaces, merger->id_base);
+        last_id = MAX(last_id, allocation.id);
+        if (!admit(merger, &allocation))
             continue;
-        merger_count(merger, &block.born, merger->clock_base);
-        merger_count(merger, &block.died, merger->clock_base);
+        merger_count(merger, &allocation.born, merger->clock_base);
+        merger_count(merger, &allocation.died, merger->clock_base);
         ProfileAllocation *copy =
-            merger_add_row(merger, &allocation_schema, merge->sum->allocations, &block, 0).row;
-        copy->stack = copy_stack(merge, block.stack);
+            merger_add_row(merger, &allocation_schema, merge->sum->allocations, &allocation, 0).row;
+        copy->stack = copy_stack(merge, allocation.stack);
     }
     merger->id_base = last_id;
 }

@@ -19,11 +19,11 @@ typedef struct {
     uint64_t untouched_blocks, untouched_bytes; /* made in the region and never accessed there */
     Traffic traffic;
     DataMisses misses;
-} BlockTotals;
+} HeapBlockTotals;
 
 typedef struct {
     ProfileFrame frame; /* the first in the user's own code */
-    BlockTotals totals;
+    HeapBlockTotals totals;
     uint64_t reallocations; /* how many of the blocks replaced an older one */
 } ProfileSite;
 
@@ -36,7 +36,7 @@ typedef struct {
     uint32_t site;
     uint32_t stack;        /* PROFILE_NONE if there was no room for its frames */
     const char *allocator; /* NULL if there were several */
-    BlockTotals totals;
+    HeapBlockTotals totals;
     uint64_t lifetimes; /* the sum of died - born, which stops at 2^63 - 1 */
     HeapAmount unfreed;
     /* Like the heap's peak, these take in blocks that the region neither made nor touched. */
@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct {
     uint64_t min_size, max_size; /* both included */
-    BlockTotals totals;
+    HeapBlockTotals totals;
 } ProfileSizeClass;
 
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
 } ProfileAllocation;
 
 typedef struct {
-    BlockTotals totals;               /* of all blocks that the region made or touched */
+    HeapBlockTotals totals;           /* of all blocks that the region made or touched */
     uint64_t peak_bytes, peak_blocks; /* most live at once, over the whole program */
     uint64_t peak_time;               /* instructions counted when peak_bytes was last reached */
 

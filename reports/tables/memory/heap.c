@@ -117,7 +117,7 @@ static void tables_sizes(Table *table, const Labels *labels)
     for (uint32_t i = 0; i < profile->heap.size_classes->len; i++) {
         const ProfileSizeClass *class =
             &g_array_index(profile->heap.size_classes, ProfileSizeClass, i);
-        const BlockTotals *totals = &class->totals;
+        const HeapBlockTotals *totals = &class->totals;
         if (totals->blocks)
             TABLE_ADD(table, cell_count(class->min_size), cell_count(class->max_size),
                       cell_count(totals->blocks), cell_count(totals->bytes),

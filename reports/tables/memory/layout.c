@@ -138,7 +138,7 @@ static char *list_members(const View *view, bool with_cold)
     return g_string_free(list, false);
 }
 
-static char *describe_gain(const Footprint *now, const Footprint *then)
+static char *describe_gain(const LineFootprint *now, const LineFootprint *then)
 {
     g_autofree char *size = display_quantity(then->size, "byte");
     if (then->lines == now->lines)

@@ -16,7 +16,7 @@ typedef struct {
 } Depths;
 
 /* Some move two registers, of a cell each; some write their base back; some have a condition. */
-static Step *draw_step(GRand *random, uint32_t id, Site *site, Graph *graph)
+static StaticInstruction *draw_insn(GRand *random, uint32_t id, Site *site, SourceGraph *graph)
 {
     enum { STORES, LOADS, BOTH };
     const int32_t access = g_rand_int_range(random, 0, 6);
@@ -41,23 +41,24 @@ static Step *draw_step(GRand *random, uint32_t id, Site *site, Graph *graph)
         cells.input_count = access == LOADS ? 0 : 2;
         cells.output_count = access == LOADS ? 2 : 0;
     }
-    Step *step = step_new(graph, site, &cells);
-    step->latency = (uint32_t)g_rand_int_range(random, 0, 6);
-    step->load_latency = access == LOADS || access == BOTH ? 4 : 0;
-    for (Step *piece = step->pieces; piece < step->pieces + step->piece_count; piece++) {
-        piece->latency = step->latency;
-        piece->load_latency = piece->is_update ? 0 : step->load_latency;
+    StaticInstruction *insn = static_instruction_new(graph, site, &cells);
+    insn->latency = (uint32_t)g_rand_int_range(random, 0, 6);
+    insn->load_latency = access == LOADS || access == BOTH ? 4 : 0;
+    for (StaticInstruction *piece = insn->pieces; piece < insn->pieces + insn->piece_count;
+         piece++) {
+        piece->latency = insn->latency;
+        piece->load_latency = piece->is_update ? 0 : insn->load_latency;
     }
-    return step;
+    return insn;
 }
 
-static void execute_naively(Depths *depths, const Step *step, uint64_t offset, uint64_t wait,
-                            uint64_t weight)
+static void execute_naively(Depths *depths, const StaticInstruction *insn, uint64_t offset,
+                            uint64_t wait, uint64_t weight)
 {
-    const Dependences *cells = &step->dependences;
-    const MemoryOperand *operand = &step->site->instruction.operands[0];
+    const Dependences *cells = &insn->dependences;
+    const MemoryOperand *operand = &insn->site->instruction.operands[0];
     const uint32_t parts = cells->part_size ? 2 : 1;
-    const uint32_t size = step->value_count ? operand->size / parts : 0;
+    const uint32_t size = insn->value_count ? operand->size / parts : 0;
     uint64_t before[CELLS];
     memcpy(before, depths->cells, sizeof before);
     const uint64_t base =
@@ -84,18 +85,19 @@ static void execute_naively(Depths *depths, const Step *step, uint64_t offset, u
 
 /* The shares must make up the path, and each must be what so many executions of its site can add.
  */
-static void check_path(const Chains *chains, Step *const *steps, uint32_t measure,
+static void check_path(const Chains *chains, StaticInstruction *const *insns, uint32_t measure,
                        uint64_t expected)
 {
     assert_int_equal(chains_length(chains, chains->longest), expected);
-    g_autoptr(GArray) shares = chains_describe(chains);
+    g_autoptr(GArray) contributions = chains_describe(chains);
     uint64_t sum = 0;
-    for (uint32_t id = 0; id < shares->len; id++) {
-        const Share *share = &g_array_index(shares, Share, id);
-        const uint64_t least = measure == BY_COUNT ? 1 : steps[id]->latency;
-        const uint64_t most = measure == BY_COUNT ? 1 : least + steps[id]->load_latency;
-        assert_in_range(share->length, share->count * least, share->count * most);
-        sum += share->length;
+    for (uint32_t id = 0; id < contributions->len; id++) {
+        const PathContribution *contribution = &g_array_index(contributions, PathContribution, id);
+        const uint64_t least = measure == BY_COUNT ? 1 : insns[id]->latency;
+        const uint64_t most = measure == BY_COUNT ? 1 : least + insns[id]->load_latency;
+        assert_in_range(contribution->length, contribution->count * least,
+                        contribution->count * most);
+        sum += contribution->length;
     }
     assert_int_equal(sum, expected);
     assert_in_range(chains->capacity, 1, EXECUTIONS / 4);
@@ -105,34 +107,34 @@ static void run_seed(uint32_t seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autofree Site *sites = g_new(Site, SITES);
-    Step *steps[SITES];
-    Graph graph = graph_make();
+    StaticInstruction *insns[SITES];
+    SourceGraph graph = graph_make();
     for (uint32_t i = 0; i < SITES; i++)
-        steps[i] = draw_step(random, i, &sites[i], &graph);
-    Strand *strand = strand_new(&graph, MEASURES);
+        insns[i] = draw_insn(random, i, &sites[i], &graph);
+    ThreadState *thread_state = thread_state_new(&graph, MEASURES);
     Depths depths[MEASURES] = {0};
     for (uint32_t i = 0; i < EXECUTIONS; i++) {
         if (i % (seed * seed * 2000) == 0) {
-            strand_begin_call(strand, i + 1);
+            thread_state_begin_call(thread_state, i + 1);
             for (uint32_t m = 0; m < MEASURES; m++)
                 depths[m].floor = depths[m].longest;
         }
-        Step *step = steps[g_rand_int_range(random, 0, SITES)];
+        StaticInstruction *insn = insns[g_rand_int_range(random, 0, SITES)];
         /* Aligned at first, so that pages are refined when they hold values. */
         const uint64_t address =
             (FIRST_BYTE + 8 + (uint64_t)g_rand_int_range(random, 0, BYTES - 8)) &
             (i < 500 ? ~UINT64_C(7) : UINT64_MAX);
-        strand_run(strand, &step, 1, &address, true);
-        execute_naively(&depths[BY_COUNT], step, address - FIRST_BYTE, 0, 1);
-        execute_naively(&depths[BY_LATENCY], step, address - FIRST_BYTE, step->load_latency,
-                        step->latency);
+        thread_state_run(thread_state, &insn, 1, &address, true);
+        execute_naively(&depths[BY_COUNT], insn, address - FIRST_BYTE, 0, 1);
+        execute_naively(&depths[BY_LATENCY], insn, address - FIRST_BYTE, insn->load_latency,
+                        insn->latency);
     }
     for (uint32_t m = 0; m < MEASURES; m++)
-        check_path(&strand->chains[m], steps, m, depths[m].longest);
-    strand_free(strand);
+        check_path(&thread_state->chains[m], insns, m, depths[m].longest);
+    thread_state_free(thread_state);
     graph_clear(&graph);
     for (uint32_t i = 0; i < SITES; i++)
-        g_free(steps[i]);
+        g_free(insns[i]);
 }
 
 static void paths_are_those_of_a_naive_model(void **state)

@@ -1,6 +1,6 @@
 /* Counting by field, on random types against a list of all their fields; and the choice of a type.
  */
-#include "driver/objects/tally.h"
+#include "driver/objects/usage.h"
 #include "tests/unit/analysis/fake_engine.h"
 
 enum { SEEDS = 150, ACCESSES = 200, ELEMENTS = 5 };
@@ -68,21 +68,21 @@ static void run_seed(uint32_t seed)
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
     const Type *type = draw_type(random, kept, 3, true);
     const Type array = {KIND_ARRAY, "array", ELEMENTS * type->size, .element = type};
-    Tallies tallies = {sheets_new()};
-    Tally tally = {0};
-    sizes_add(&tally.sizes, array.size);
+    SharedUsage shared_usage = {field_counts_new()};
+    ObjectUsage usage = {0};
+    sizes_add(&usage.sizes, array.size);
     uint64_t counts[4 * 4 * 4] = {0};
     uint32_t fields = 0;
     for (uint32_t i = 0; i < ACCESSES; i++) {
-        /* A declared type is used at once. Any other clue may come late. */
+        /* A declared type is used at once. Any other hint may come late. */
         if (i == (seed % 2 ? 0 : ACCESSES / 2))
-            tally_add_clue(
-                &tally, &(Clue){seed % 2 ? CLUE_DECLARED : CLUE_USED, {seed % 2 ? &array : type}});
-        Touch touch = {(uint64_t)g_rand_int_range(random, 0, (int32_t)array.size)};
+            usage_add_hint(&usage, &(TypeHint){seed % 2 ? HINT_DECLARED : HINT_USED,
+                                               {seed % 2 ? &array : type}});
+        ByteRange touch = {(uint64_t)g_rand_int_range(random, 0, (int32_t)array.size)};
         const uint64_t size = (uint64_t)g_rand_int_range(random, 1, 33);
         touch.size = MIN(size, array.size - touch.offset);
         touch.byte_mask = i % 4 ? 0 : g_rand_int(random) | 1;
-        tally_count(&tallies, &tally, &touch, &(Heat){.loads = 1});
+        usage_count(&shared_usage, &usage, &touch, &(Heat){.loads = 1});
         g_autofree bool *accessed = g_new0(bool, array.size);
         for (uint64_t b = 0; b < touch.size; b++)
             accessed[touch.offset + b] = !touch.byte_mask || touch.byte_mask >> b & 1;
@@ -93,16 +93,16 @@ static void run_seed(uint32_t seed)
     ProfileBuilder *builder = builder_new();
     Profile *profile = builder_profile(builder);
     g_array_set_size(profile->objects.rows, 1);
-    tally_write(&tallies, &tally, profile, 0, true);
-    sheets_write(tallies.sheets, builder);
+    usage_write(&shared_usage, &usage, profile, 0, true);
+    field_counts_write(shared_usage.field_counts, builder);
     assert_in_range(profile->fields.rows->len, fields, fields + 1); /* and the holes' */
     for (uint32_t i = 0; i < fields; i++)
         assert_int_equal(g_array_index(profile->fields.rows, ProfileField, i).heat.loads,
                          counts[i]);
     assert_int_equal(g_array_index(profile->fields.layouts, ProfileLayout, 0).instances, ELEMENTS);
     builder_free(builder);
-    tally_clear(&tally);
-    sheets_free(tallies.sheets);
+    usage_clear(&usage);
+    field_counts_free(shared_usage.field_counts);
 }
 
 static void each_field_counts_the_accesses_that_cover_it(void **state)
@@ -124,20 +124,20 @@ static const Type base = STRUCT("base", &word, 16), other = STRUCT("other", &wor
 static const Type left = STRUCT("left", &base, 32), right = STRUCT("right", &base, 32);
 
 /* The first `received` of the types were received, and the rest used. */
-static void check_verdict(const char *expected, uint32_t received, const Type *const *types,
-                          const uint64_t *blocks)
+static void check_inferred(const char *expected, uint32_t received, const Type *const *types,
+                           const uint64_t *blocks)
 {
-    g_autoptr(GArray) clues = g_array_new(FALSE, FALSE, sizeof(Clue));
+    g_autoptr(GArray) hints = g_array_new(FALSE, FALSE, sizeof(TypeHint));
     for (; *types; types++)
         g_array_append_vals(
-            clues, &(Clue){clues->len < received ? CLUE_RECEIVED : CLUE_USED, {*types}}, 1);
+            hints, &(TypeHint){hints->len < received ? HINT_RECEIVED : HINT_USED, {*types}}, 1);
     Sizes sizes = {0};
     for (; *blocks; blocks++)
         sizes_add(&sizes, *blocks);
-    Verdict verdict = typing_decide(clues, &(GPtrArray){0}, &sizes);
-    assert_string_equal(verdict.name ? verdict.name : "none", expected);
-    assert_non_null(verdict.reason);
-    verdict_clear(&verdict);
+    InferredType inferred = typing_decide(hints, &(GPtrArray){0}, &sizes);
+    assert_string_equal(inferred.name ? inferred.name : "none", expected);
+    assert_non_null(inferred.reason);
+    inferred_type_clear(&inferred);
 }
 #define TYPES(...)                                                                                 \
     (const Type *const[])                                                                          \
@@ -152,23 +152,23 @@ static void check_verdict(const char *expected, uint32_t received, const Type *c
 
 static void the_type_that_explains_the_others_wins(void **state)
 {
-    check_verdict("base", 1, TYPES(&base), BLOCKS(16));
-    check_verdict("base[]", 1, TYPES(&base), BLOCKS(16, 160));
-    check_verdict("base", 1, TYPES(&base), BLOCKS(32, 40)); /* a header */
-    check_verdict("none", 1, TYPES(&base), BLOCKS(16, 8));
-    check_verdict("long[]", 2, TYPES(&byte, &word), BLOCKS(80));
-    check_verdict("base[]", 1, TYPES(&byte, &word, &base), BLOCKS(80));
-    check_verdict("left", 1, TYPES(&base, &left), BLOCKS(32));
-    check_verdict("left", 0, TYPES(&left, &base), BLOCKS(32));
-    check_verdict("base", 1, TYPES(&base, &other), BLOCKS(16));
+    check_inferred("base", 1, TYPES(&base), BLOCKS(16));
+    check_inferred("base[]", 1, TYPES(&base), BLOCKS(16, 160));
+    check_inferred("base", 1, TYPES(&base), BLOCKS(32, 40)); /* a header */
+    check_inferred("none", 1, TYPES(&base), BLOCKS(16, 8));
+    check_inferred("long[]", 2, TYPES(&byte, &word), BLOCKS(80));
+    check_inferred("base[]", 1, TYPES(&byte, &word, &base), BLOCKS(80));
+    check_inferred("left", 1, TYPES(&base, &left), BLOCKS(32));
+    check_inferred("left", 0, TYPES(&left, &base), BLOCKS(32));
+    check_inferred("base", 1, TYPES(&base, &other), BLOCKS(16));
 }
 
 static void rivals_leave_what_they_share(void **state)
 {
-    check_verdict("base", 1, TYPES(&base, &left, &right), BLOCKS(32, 32));
-    check_verdict("base", 1, TYPES(&base, &left), BLOCKS(16, 32));
-    check_verdict("none", 0, TYPES(&base, &other), BLOCKS(16, 16));
-    check_verdict("none", 2, TYPES(&left, &right), BLOCKS(32, 32));
+    check_inferred("base", 1, TYPES(&base, &left, &right), BLOCKS(32, 32));
+    check_inferred("base", 1, TYPES(&base, &left), BLOCKS(16, 32));
+    check_inferred("none", 0, TYPES(&base, &other), BLOCKS(16, 16));
+    check_inferred("none", 2, TYPES(&left, &right), BLOCKS(32, 32));
 }
 
 int main(void)

@@ -11,7 +11,7 @@ typedef struct {
     Traffic traffic;
 } ModelBlock;
 
-/* Places are offsets from FREE_MEMORY. Blocks lie in MARGIN..MARGIN + arena. */
+/* StaticAreas are offsets from FREE_MEMORY. Blocks lie in MARGIN..MARGIN + arena. */
 typedef struct {
     FakeEngine *engine;
     GRand *random;

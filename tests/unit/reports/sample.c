@@ -80,7 +80,7 @@ static void add_memory(Profile *profile)
 
     const ProfileFrame in_main = {"main", APP, 0, 12, 0x1200};
     const ProfileFrame unnamed = {NULL, LIBC, PROFILE_NONE, 0, 0x7700};
-    const BlockTotals used = {2, 16000, 0, 0, arrays}, unused = {3, 112, 3, 112, none};
+    const HeapBlockTotals used = {2, 16000, 0, 0, arrays}, unused = {3, 112, 3, 112, none};
     APPEND(profile->heap.sites, ProfileSite, in_main, used, 0);
     APPEND(profile->heap.sites, ProfileSite, unnamed, unused, 2);
     APPEND(profile->heap.size_classes, ProfileSizeClass, 16, 64, unused);
@@ -88,7 +88,7 @@ static void add_memory(Profile *profile)
     GArray *frames = g_array_new(false, false, sizeof(ProfileFrame));
     g_array_append_val(frames, in_main);
     APPEND(profile->heap.stacks, ProfileStack, frames);
-    profile->heap.totals = (BlockTotals){5, 16112, 3, 112, arrays};
+    profile->heap.totals = (HeapBlockTotals){5, 16112, 3, 112, arrays};
     profile->heap.peak_bytes = 16064;
     profile->heap.peak_blocks = 3;
 

@@ -83,10 +83,10 @@ static void a_gate_refuses_what_it_cannot_judge(void **state)
             fail_msg("%s", conditions[i]);
 }
 
-static void places_pair_by_text_and_then_in_order(void **state)
+static void locations_pair_by_text_and_then_in_order(void **state)
 {
     /* Each count is the position of the partner, or 0 for none. */
-    const Place given[] = {
+    const DiffLocation given[] = {
         /* Two equal lines move down, so that one takes the other's number. */
         {OLD, "f", "malloc", 1, true, .counts = {2}},
         {OLD, "f", "malloc", 2, true, .counts = {3}},
@@ -103,11 +103,11 @@ static void places_pair_by_text_and_then_in_order(void **state)
         {NEW, "h", "if (x)", 5, true},
         {NEW, "h", "if (x)", 6, true, .counts = {6}},
     };
-    g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
-    diff_match(g_array_append_vals(places, given, G_N_ELEMENTS(given)));
-    for (uint32_t i = 0; i < places->len; i++) {
-        const Place *place = ROW(places, Place, i);
-        assert_int_equal(place->partner ? place->partner->position : 0, place->counts[0]);
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(DiffLocation));
+    diff_match(g_array_append_vals(locations, given, G_N_ELEMENTS(given)));
+    for (uint32_t i = 0; i < locations->len; i++) {
+        const DiffLocation *location = ROW(locations, DiffLocation, i);
+        assert_int_equal(location->partner ? location->partner->position : 0, location->counts[0]);
     }
 }
 
@@ -170,7 +170,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gate_is_exact_at_its_boundary),
         cmocka_unit_test(a_gate_refuses_what_it_cannot_judge),
-        cmocka_unit_test(places_pair_by_text_and_then_in_order),
+        cmocka_unit_test(locations_pair_by_text_and_then_in_order),
         cmocka_unit_test(a_profile_equals_itself),
         cmocka_unit_test(changes_descend_and_add_up_to_that_of_the_total),
         cmocka_unit_test(an_analysis_on_one_side_changes_no_estimate),

@@ -1,5 +1,5 @@
 /* What tests/e2e/viewers.bats cannot make a compiler produce on demand. */
-#include "reports/exports/links.h"
+#include "reports/exports/call_arcs.h"
 #include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 
@@ -31,19 +31,19 @@ static void going_back_into_a_call_is_no_new_call(void **state)
         uint64_t calls, instructions;
     } expected[] = {
         {1, COPY, 2, 10 + 6},
-        {3, COPY, 1, 3}, /* it has no other link to join, and must not lose its cost */
+        {3, COPY, 1, 3}, /* it has no other arc to join, and must not lose its cost */
         {PROFILE_NONE, HOST, 2, 40},
         {PROFILE_NONE, POOL, 1, 5},
     };
     g_autoptr(Profile) profile = with_reentries();
-    g_autoptr(GArray) links = links_find(profile);
-    assert_int_equal(links->len, G_N_ELEMENTS(expected));
-    for (uint32_t i = 0; i < links->len; i++) {
-        const Link *link = ROW(links, Link, i);
-        assert_int_equal(link->from, expected[i].from);
-        assert_int_equal(link->function, expected[i].function);
-        assert_int_equal(link->calls, expected[i].calls);
-        assert_int_equal(link->inclusive.of[0], expected[i].instructions);
+    g_autoptr(GArray) arcs = call_arcs_find(profile);
+    assert_int_equal(arcs->len, G_N_ELEMENTS(expected));
+    for (uint32_t i = 0; i < arcs->len; i++) {
+        const CallArc *arc = ROW(arcs, CallArc, i);
+        assert_int_equal(arc->from, expected[i].from);
+        assert_int_equal(arc->function, expected[i].function);
+        assert_int_equal(arc->calls, expected[i].calls);
+        assert_int_equal(arc->inclusive.of[0], expected[i].instructions);
     }
 }
 

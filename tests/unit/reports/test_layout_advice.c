@@ -25,7 +25,7 @@ static LayoutAdvice advise(const Profile *profile, uint64_t line_size)
     return layout_advise(ROW(heats, LayoutHeat, 0), line_size);
 }
 
-static void assert_footprint(Footprint footprint, uint64_t size, double each, uint64_t lines)
+static void assert_footprint(LineFootprint footprint, uint64_t size, double each, uint64_t lines)
 {
     assert_int_equal(footprint.size, size);
     assert_true(footprint.lines_each == each);
@@ -231,7 +231,7 @@ static void random_structs_agree_with_a_count_of_bytes(void **state)
         const uint64_t line_size = 16U << seed % 4;
         g_auto(LayoutAdvice) advice = advise(profile, line_size);
         assert_null(advice.obstacle);
-        const Footprint ways[] = {advice.now, advice.reordered, advice.split};
+        const LineFootprint ways[] = {advice.now, advice.reordered, advice.split};
         for (Way way = NOW; way <= SPLIT; way++) {
             const uint64_t size = ways[way].size;
             g_autofree bool *hot = hot_bytes(layout, &advice, way, size);

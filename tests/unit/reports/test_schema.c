@@ -180,7 +180,6 @@ static void the_schema_has_exactly_the_writers_keys(void **state)
  */
 static void every_part_is_well_formed(void **state)
 {
-
     size_t counter_bytes = 0;
     for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
         const ProfilePart *part = profile_part(id);

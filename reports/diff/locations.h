@@ -3,4 +3,4 @@
 
 #include "reports/diff/check.h"
 
-void diff_add_places(Diff *diff, const DiffGaps *gaps);
+void diff_add_locations(Diff *diff, const DiffGaps *gaps);

@@ -7,14 +7,14 @@
 
 #include "reports/profile/profile.h"
 
-typedef struct MergePlaces MergePlaces;
+typedef struct KnownModules KnownModules;
 
-MergePlaces *merge_places_new(void);
-void merge_places_free(MergePlaces *places);
+KnownModules *known_modules_new(void);
+void known_modules_free(KnownModules *registry);
 
 /* How many different modules there have been. */
-uint32_t merge_places_count(const MergePlaces *places);
+uint32_t known_modules_count(const KnownModules *registry);
 
 /* Gives the profile's modules and source files the paths that they had in the earlier profiles.
  * Returns the path of a module that is another build than an earlier one of its name, or NULL. */
-const char *merge_places_adopt(MergePlaces *places, Profile *profile);
+const char *known_modules_adopt(KnownModules *registry, Profile *profile);

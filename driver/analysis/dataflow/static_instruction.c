@@ -1,10 +1,10 @@
-#include "driver/analysis/dataflow/step.h"
+#include "driver/analysis/dataflow/static_instruction.h"
 
 #include <string.h>
 
-static void add_sources(Graph *graph, Step *step)
+static void add_sources(SourceGraph *graph, StaticInstruction *insn)
 {
-    const Instruction *instruction = &step->site->instruction;
+    const Instruction *instruction = &insn->site->instruction;
     /* An operand's shift is to its sum or comparison what the scale is to a lea. */
     const bool shift_is_free =
         instruction->class == CLASS_INTEGER || instruction->class == CLASS_COMPARE;
@@ -15,10 +15,10 @@ static void add_sources(Graph *graph, Step *step)
             kinds.operations |= 1U << operation->kind;
         kinds.is_float |= operation->type >= TYPE_BF16;
     }
-    step->source = graph_add_source(graph, kinds);
+    insn->source = graph_add_source(graph, kinds);
     graph_add_source(graph, (SourceKinds){0});
-    if (step->dependences.uses_sp)
-        graph_use(graph, step->source, USE_ADDRESS);
+    if (insn->dependences.uses_sp)
+        graph_use(graph, insn->source, USE_ADDRESS);
 }
 
 /* Keeps the cells of one part, of which the last may have none. Returns their number. */
@@ -30,7 +30,7 @@ static uint8_t slice(uint8_t *list, uint32_t count, uint32_t index, uint32_t eac
 }
 
 /* If the instruction goes anywhere, that is the last part's doing. */
-static void cut_part(Step *part, uint32_t index, uint32_t count)
+static void cut_part(StaticInstruction *part, uint32_t index, uint32_t count)
 {
     Dependences *cells = &part->dependences;
     slice(cells->operands, cells->input_count, index, cells->part_cells);
@@ -43,13 +43,13 @@ static void cut_part(Step *part, uint32_t index, uint32_t count)
 }
 
 /* It is an addition to the base, though it counts as no operation. */
-static Step make_update(Graph *graph, const Step *whole)
+static StaticInstruction make_update(SourceGraph *graph, const StaticInstruction *whole)
 {
     const Dependences *from = &whole->dependences;
-    Step update = {whole->site,
-                   .source = graph_add_source(graph, (SourceKinds){1U << OPERATION_ADD}),
-                   .is_regular = true, .is_update = true,
-                   .dependences = {from->address_count, .output_count = from->update_count}};
+    StaticInstruction update = {
+        whole->site, .source = graph_add_source(graph, (SourceKinds){1U << OPERATION_ADD}),
+        .is_regular = true, .is_update = true,
+        .dependences = {from->address_count, .output_count = from->update_count}};
     memcpy(update.dependences.inputs, from->addresses, from->address_count);
     update.dependences.condition_count = from->condition_count;
     memcpy(update.dependences.conditions, from->conditions, from->condition_count);
@@ -61,41 +61,43 @@ static Step make_update(Graph *graph, const Step *whole)
     return update;
 }
 
-Step *step_new(Graph *graph, const Site *site, const Dependences *dependences)
+StaticInstruction *static_instruction_new(SourceGraph *graph, const Site *site,
+                                          const Dependences *dependences)
 {
     const Instruction *instruction = &site->instruction;
     const bool updates = dependences->update_count != 0;
     const uint32_t parts =
         dependences->part_size ? instruction->operands[0].size / dependences->part_size : updates;
-    g_assert(parts < STEP_MAX_PIECES);
-    Step *step = g_new(Step, 1 + parts + updates);
-    *step = (Step){site,
-                   .value_count = instruction_value_count(instruction, true),
-                   .is_move = instruction->operation_count == 0 && !dependences->uses_sp,
-                   .is_regular = instruction->shape == SHAPE_REGULAR,
-                   .is_branch = instruction->flow == FLOW_BRANCH,
-                   .has_target = instruction->indirect,
-                   .transfers = instruction->flow != FLOW_NEXT,
-                   .operand_count = instruction->operand_count,
-                   .dependences = *dependences};
+    g_assert(parts < MAX_PIECES);
+    StaticInstruction *insn = g_new(StaticInstruction, 1 + parts + updates);
+    *insn =
+        (StaticInstruction){site,
+                            .value_count = instruction_value_count(instruction, true),
+                            .is_move = instruction->operation_count == 0 && !dependences->uses_sp,
+                            .is_regular = instruction->shape == SHAPE_REGULAR,
+                            .is_branch = instruction->flow == FLOW_BRANCH,
+                            .has_target = instruction->indirect,
+                            .transfers = instruction->flow != FLOW_NEXT,
+                            .operand_count = instruction->operand_count,
+                            .dependences = *dependences};
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        step->operands[i].size = instruction->operands[i].size;
-        step->operands[i].reads = instruction->operands[i].reads;
-        step->operands[i].writes = instruction->operands[i].writes;
+        insn->operands[i].size = instruction->operands[i].size;
+        insn->operands[i].reads = instruction->operands[i].reads;
+        insn->operands[i].writes = instruction->operands[i].writes;
     }
-    add_sources(graph, step);
+    add_sources(graph, insn);
 
-    Step *pieces = step + 1;
+    StaticInstruction *pieces = insn + 1;
     for (uint32_t i = 0; i < parts; i++) {
-        pieces[i] = *step;
+        pieces[i] = *insn;
         if (dependences->part_size)
             cut_part(&pieces[i], i, parts);
         if (i > 0)
             add_sources(graph, &pieces[i]);
     }
     if (updates)
-        pieces[parts] = make_update(graph, step);
-    step->pieces = pieces;
-    step->piece_count = (uint8_t)(parts + updates);
-    return step;
+        pieces[parts] = make_update(graph, insn);
+    insn->pieces = pieces;
+    insn->piece_count = (uint8_t)(parts + updates);
+    return insn;
 }

@@ -5,10 +5,10 @@
 static void assert_row(const Profile *profile, const ProfileAllocation *block, const char *expected)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(BlockCsv) csv = block_csv_new(out, false);
+    g_autoptr(AllocationCsv) csv = allocation_csv_new(out, false);
     for (int again = 0; again < 2; again++) {
         g_string_truncate(out, 0);
-        block_csv_add(csv, profile, block);
+        allocation_csv_add(csv, profile, block);
         assert_string_equal(out->str, expected);
     }
 }
@@ -27,10 +27,10 @@ static void misses_come_last(void **state)
 {
     g_autoptr(Profile) profile = sample_profile();
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(BlockCsv) csv = block_csv_new(out, true);
+    g_autoptr(AllocationCsv) csv = allocation_csv_new(out, true);
     ProfileAllocation *block = ROW(profile->heap.allocations, ProfileAllocation, 0);
     block->misses = (DataMisses){UINT64_MAX, 7};
-    block_csv_add(csv, profile, block);
+    allocation_csv_add(csv, profile, block);
     assert_contains(out->str, ",module,offset,d1_misses,ll_misses\n1,8000,");
     assert_true(g_str_has_suffix(out->str, ",/build/app,0x1200,18446744073709551615,7\n"));
 }

@@ -1,20 +1,20 @@
-#include "reports/profile/merge/modules.h"
+#include "reports/profile/merge/known_modules.h"
 
 #include <string.h>
 
 typedef struct {
     uint64_t offset;
     const char *bytes, *file;
-} Code;
+} KnownInstruction;
 
 typedef struct {
     const char *path;
-    GHashTable *code;      /* Code, by offset: the first that was seen there */
+    GHashTable *code;      /* KnownInstruction, by offset: the first that was seen there */
     GHashTable *functions; /* their names */
-} Module;
+} KnownModule;
 
-struct MergePlaces {
-    GPtrArray *modules;    /* Module */
+struct KnownModules {
+    GPtrArray *modules;    /* KnownModule */
     GHashTable *files;     /* paths */
     GStringChunk *strings; /* which the two above share */
 };
@@ -27,36 +27,36 @@ typedef struct {
 
 static void free_module(gpointer data)
 {
-    Module *module = data;
+    KnownModule *module = data;
     g_hash_table_unref(module->code);
     g_hash_table_unref(module->functions);
     g_free(module);
 }
 
-MergePlaces *merge_places_new(void)
+KnownModules *known_modules_new(void)
 {
-    MergePlaces *places = g_new(MergePlaces, 1);
-    *places = (MergePlaces){g_ptr_array_new_with_free_func(free_module),
-                            g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(4096)};
-    return places;
+    KnownModules *registry = g_new(KnownModules, 1);
+    *registry = (KnownModules){g_ptr_array_new_with_free_func(free_module),
+                               g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(4096)};
+    return registry;
 }
 
-void merge_places_free(MergePlaces *places)
+void known_modules_free(KnownModules *registry)
 {
-    g_ptr_array_unref(places->modules);
-    g_hash_table_unref(places->files);
-    g_string_chunk_free(places->strings);
-    g_free(places);
+    g_ptr_array_unref(registry->modules);
+    g_hash_table_unref(registry->files);
+    g_string_chunk_free(registry->strings);
+    g_free(registry);
 }
 
-uint32_t merge_places_count(const MergePlaces *places)
+uint32_t known_modules_count(const KnownModules *registry)
 {
-    return places->modules->len;
+    return registry->modules->len;
 }
 
-static char *keep(MergePlaces *places, const char *text)
+static char *keep(KnownModules *registry, const char *text)
 {
-    return text ? g_string_chunk_insert_const(places->strings, text) : NULL;
+    return text ? g_string_chunk_insert_const(registry->strings, text) : NULL;
 }
 
 static const char *file_name(const char *path)
@@ -78,13 +78,13 @@ static const char *function_of(const Profile *profile, const ProfileInstruction 
                : g_array_index(profile->functions, ProfileFunction, row->function).name;
 }
 
-static Evidence weigh(const Module *known, const Profile *profile, const GPtrArray *rows)
+static Evidence weigh(const KnownModule *known, const Profile *profile, const GPtrArray *rows)
 {
     Evidence evidence = {rows->len};
     bool shares_function = false;
     for (uint32_t i = 0; i < rows->len && !evidence.is_other_build; i++) {
         const ProfileInstruction *row = rows->pdata[i];
-        const Code *code = g_hash_table_lookup(known->code, &row->offset);
+        const KnownInstruction *code = g_hash_table_lookup(known->code, &row->offset);
         const char *function = function_of(profile, row);
         shares_function |= function && g_hash_table_contains(known->functions, function);
         evidence.agreeing += code != NULL;
@@ -96,20 +96,20 @@ static Evidence weigh(const Module *known, const Profile *profile, const GPtrArr
 }
 
 /* The known module that `rows` belong to, or NULL. One path is one module, whatever was there. */
-static Module *recognise(const MergePlaces *places, const char *path, const Profile *profile,
-                         const GPtrArray *rows, bool *is_other_build)
+static KnownModule *recognise(const KnownModules *registry, const char *path,
+                              const Profile *profile, const GPtrArray *rows, bool *is_other_build)
 {
-    for (uint32_t i = 0; i < places->modules->len; i++) {
-        Module *known = places->modules->pdata[i];
+    for (uint32_t i = 0; i < registry->modules->len; i++) {
+        KnownModule *known = registry->modules->pdata[i];
         if (g_str_equal(known->path, path)) {
             *is_other_build = weigh(known, profile, rows).is_other_build;
             return known;
         }
     }
-    Module *renamed = NULL;
+    KnownModule *renamed = NULL;
     bool has_rival = false;
-    for (uint32_t i = 0; i < places->modules->len; i++) {
-        Module *known = places->modules->pdata[i];
+    for (uint32_t i = 0; i < registry->modules->len; i++) {
+        KnownModule *known = registry->modules->pdata[i];
         const Evidence evidence = weigh(known, profile, rows);
         const bool is_namesake = g_str_equal(file_name(known->path), file_name(path));
         if (evidence.is_other_build)
@@ -135,13 +135,13 @@ static void learn_move(GHashTable *moves, const char *from, const char *to)
                             g_strndup(to, to_end - common));
 }
 
-static void learn_moves(GHashTable *moves, const Module *known, const Profile *profile,
+static void learn_moves(GHashTable *moves, const KnownModule *known, const Profile *profile,
                         const GPtrArray *rows)
 {
     const char *last = NULL;
     for (uint32_t i = 0; i < rows->len; i++) {
         const ProfileInstruction *row = rows->pdata[i];
-        const Code *code = g_hash_table_lookup(known->code, &row->offset);
+        const KnownInstruction *code = g_hash_table_lookup(known->code, &row->offset);
         const char *source = source_of(profile, row);
         if (!code || !code->file || !source || source == last)
             continue;
@@ -151,43 +151,43 @@ static void learn_moves(GHashTable *moves, const Module *known, const Profile *p
     }
 }
 
-static void move_file(const MergePlaces *places, GHashTable *moves, Profile *profile,
+static void move_file(const KnownModules *registry, GHashTable *moves, Profile *profile,
                       ProfileFile *file)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, moves);
-    for (gpointer from, to; !g_hash_table_contains(places->files, file->path) &&
+    for (gpointer from, to; !g_hash_table_contains(registry->files, file->path) &&
                             g_hash_table_iter_next(&iterator, &from, &to);) {
         if (!g_str_has_prefix(file->path, from))
             continue;
         g_autofree char *moved = g_strconcat(to, file->path + strlen(from), NULL);
-        if (g_hash_table_contains(places->files, moved))
+        if (g_hash_table_contains(registry->files, moved))
             file->path = profile_string(profile, moved);
     }
 }
 
-static Module *add_module(MergePlaces *places, const char *path)
+static KnownModule *add_module(KnownModules *registry, const char *path)
 {
-    Module *module = g_new(Module, 1);
-    *module = (Module){keep(places, path),
-                       g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                       g_hash_table_new(g_str_hash, g_str_equal)};
-    g_ptr_array_add(places->modules, module);
+    KnownModule *module = g_new(KnownModule, 1);
+    *module = (KnownModule){keep(registry, path),
+                            g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                            g_hash_table_new(g_str_hash, g_str_equal)};
+    g_ptr_array_add(registry->modules, module);
     return module;
 }
 
-static void remember(MergePlaces *places, Module *module, const Profile *profile,
+static void remember(KnownModules *registry, KnownModule *module, const Profile *profile,
                      const GPtrArray *rows)
 {
     for (uint32_t i = 0; i < rows->len; i++) {
         const ProfileInstruction *row = rows->pdata[i];
         if (g_hash_table_contains(module->code, &row->offset))
             continue;
-        const Code code = {row->offset, keep(places, row->bytes),
-                           keep(places, source_of(profile, row))};
+        const KnownInstruction code = {row->offset, keep(registry, row->bytes),
+                                       keep(registry, source_of(profile, row))};
         g_hash_table_add(module->code, g_memdup2(&code, sizeof code));
         if (function_of(profile, row))
-            g_hash_table_add(module->functions, keep(places, function_of(profile, row)));
+            g_hash_table_add(module->functions, keep(registry, function_of(profile, row)));
     }
 }
 
@@ -205,13 +205,13 @@ static GPtrArray *split_code(const Profile *profile)
     return code;
 }
 
-/* Code from no file may differ in every run. */
+/* KnownInstruction from no file may differ in every run. */
 static bool is_file(const ProfileModule *module)
 {
     return module->path && *module->path != '[';
 }
 
-const char *merge_places_adopt(MergePlaces *places, Profile *profile)
+const char *known_modules_adopt(KnownModules *registry, Profile *profile)
 {
     g_autoptr(GPtrArray) code = split_code(profile);
     g_autoptr(GHashTable) moves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -220,8 +220,8 @@ const char *merge_places_adopt(MergePlaces *places, Profile *profile)
     for (uint32_t i = 0; i < profile->modules->len; i++) {
         ProfileModule *module = &g_array_index(profile->modules, ProfileModule, i);
         bool differs = false;
-        Module *known = is_file(module)
-                            ? recognise(places, module->path, profile, code->pdata[i], &differs)
+        KnownModule *known =
+            is_file(module) ? recognise(registry, module->path, profile, code->pdata[i], &differs)
                             : NULL;
         g_ptr_array_add(matches, known);
         if (differs && !other_build)
@@ -235,15 +235,15 @@ const char *merge_places_adopt(MergePlaces *places, Profile *profile)
         ProfileFile *file = &g_array_index(profile->files, ProfileFile, i);
         if (!file->path)
             continue;
-        move_file(places, moves, profile, file);
-        g_hash_table_add(places->files, keep(places, file->path));
+        move_file(registry, moves, profile, file);
+        g_hash_table_add(registry->files, keep(registry, file->path));
     }
     /* Only now, so that no two modules of one profile are taken for each other. */
     for (uint32_t i = 0; i < profile->modules->len; i++) {
         const ProfileModule *module = &g_array_index(profile->modules, ProfileModule, i);
         if (is_file(module))
-            remember(places,
-                     matches->pdata[i] ? matches->pdata[i] : add_module(places, module->path),
+            remember(registry,
+                     matches->pdata[i] ? matches->pdata[i] : add_module(registry, module->path),
                      profile, code->pdata[i]);
     }
     return other_build;

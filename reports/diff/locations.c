@@ -1,5 +1,5 @@
-/* The rows that stand for a place in the program: functions, lines, sites and data objects. */
-#include "reports/diff/places.h"
+/* The rows that stand for a location in the program: functions, lines, sites and data objects. */
+#include "reports/diff/locations.h"
 
 #include "reports/diff/match.h"
 
@@ -9,46 +9,46 @@
 
 typedef struct {
     Diff *diff;
-    GArray *places;
+    GArray *locations;
     int side;
     const Labels *labels;
     const char *root; /* the name of the function that pairs with the other side's, or NULL */
 } Collector;
 
-/* Where one of a place's counts goes. Without a `measure`, the row has the place's detail. */
+/* Where one of a location's counts goes. Without a `measure`, the row has the location's detail. */
 typedef struct {
     DiffSectionId section;
     const char *measure, *missing;
-} Outlet;
+} CountTarget;
 
 static const char *group_of(const Collector *collector, const char *function)
 {
     return function && g_strcmp0(function, collector->root) == 0 ? "" : function;
 }
 
-static void add(Collector *collector, Place place)
+static void add(Collector *collector, DiffLocation location)
 {
-    place.side = collector->side;
-    g_array_append_val(collector->places, place);
+    location.side = collector->side;
+    g_array_append_val(collector->locations, location);
 }
 
-static Place place_function(Collector *collector, uint32_t index)
+static DiffLocation locate_function(Collector *collector, uint32_t index)
 {
     const ProfileFunction *function = diff_function(collector->labels->profile, index);
     const char *path = labels_file_path(collector->labels, function->file);
-    return (Place){.group = group_of(collector, function->name),
-                   .mark = path ? diff_keep(collector->diff, g_path_get_basename(path))
-                                : labels_module(collector->labels, function->module),
-                   .position = function->line,
-                   .is_loose = true,
-                   .label = labels_function(collector->labels, index)};
+    return (DiffLocation){.group = group_of(collector, function->name),
+                          .mark = path ? diff_keep(collector->diff, g_path_get_basename(path))
+                                       : labels_module(collector->labels, function->module),
+                          .position = function->line,
+                          .is_loose = true,
+                          .label = labels_function(collector->labels, index)};
 }
 
 /* What no function has is a row too, so that the changes add up to those of the totals. */
 static void collect_by_function(Collector *collector, bool misses)
 {
     const Profile *profile = collector->labels->profile;
-    Place rest = {.group = NO_FUNCTION, .label = NO_FUNCTION};
+    DiffLocation rest = {.group = NO_FUNCTION, .label = NO_FUNCTION};
     const uint64_t totals[] = {misses ? profile->counters.cache.d1 : profile->totals.instructions,
                                profile->counters.cache.ll, profile->counters.cache.i1};
     memcpy(rest.counts, totals, sizeof totals);
@@ -56,13 +56,13 @@ static void collect_by_function(Collector *collector, bool misses)
         const ProfileFunction *function = diff_function(profile, i);
         if (function->self.instructions == 0)
             continue;
-        Place place = place_function(collector, i);
-        place.counts[0] = misses ? function->counters.cache.d1 : function->self.instructions;
-        place.counts[1] = function->counters.cache.ll;
-        place.counts[2] = function->counters.cache.i1;
-        for (size_t k = 0; k < PLACE_COUNTS; k++)
-            rest.counts[k] -= MIN(rest.counts[k], place.counts[k]);
-        add(collector, place);
+        DiffLocation location = locate_function(collector, i);
+        location.counts[0] = misses ? function->counters.cache.d1 : function->self.instructions;
+        location.counts[1] = function->counters.cache.ll;
+        location.counts[2] = function->counters.cache.i1;
+        for (size_t k = 0; k < LOCATION_COUNTS; k++)
+            rest.counts[k] -= MIN(rest.counts[k], location.counts[k]);
+        add(collector, location);
     }
     add(collector, rest);
 }
@@ -77,10 +77,10 @@ static void collect_misses(Collector *collector)
     collect_by_function(collector, true);
 }
 
-static Place place_frame(Collector *collector, const ProfileFrame *frame)
+static DiffLocation locate_frame(Collector *collector, const ProfileFrame *frame)
 {
     const Labels *labels = collector->labels;
-    return (Place){
+    return (DiffLocation){
         .group = group_of(collector, frame->function),
         .mark = diff_keep(collector->diff, labels_source(labels, frame->file, frame->line)),
         .position = labels_has_line(frame->file, frame->line) ? frame->line : frame->offset,
@@ -89,7 +89,7 @@ static Place place_frame(Collector *collector, const ProfileFrame *frame)
     };
 }
 
-/* Code without lines has one place for each function. */
+/* Code without lines has one location for each function. */
 static void collect_branches(Collector *collector)
 {
     const Profile *profile = collector->labels->profile;
@@ -105,15 +105,15 @@ static void collect_branches(Collector *collector)
             const ProfileFrame frame = {is_known ? diff_function(profile, row->function)->name
                                                  : NO_FUNCTION,
                                         PROFILE_NONE, row->file, row->line};
-            Place place = place_frame(collector, &frame);
-            place.detail = is_known ? labels_function(collector->labels, row->function) : NULL;
-            add(collector, place);
-            number = collector->places->len;
+            DiffLocation location = locate_frame(collector, &frame);
+            location.detail = is_known ? labels_function(collector->labels, row->function) : NULL;
+            add(collector, location);
+            number = collector->locations->len;
         }
         g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
-        Place *place = &g_array_index(collector->places, Place, number - 1);
-        place->counts[0] += row->cost.branches_taken;
-        place->counts[1] += row->counters.branch.mispredicts;
+        DiffLocation *location = &g_array_index(collector->locations, DiffLocation, number - 1);
+        location->counts[0] += row->cost.branches_taken;
+        location->counts[1] += row->counters.branch.mispredicts;
     }
 }
 
@@ -122,11 +122,11 @@ static void collect_sites(Collector *collector)
     const GArray *sites = collector->labels->profile->heap.sites;
     for (uint32_t i = 0; i < sites->len; i++) {
         const ProfileSite *site = &g_array_index(sites, ProfileSite, i);
-        Place place = place_frame(collector, &site->frame);
-        place.counts[0] = traffic_accesses(&site->totals.traffic);
-        place.counts[1] = site->totals.blocks;
-        place.counts[2] = site->totals.bytes;
-        add(collector, place);
+        DiffLocation location = locate_frame(collector, &site->frame);
+        location.counts[0] = traffic_accesses(&site->totals.traffic);
+        location.counts[1] = site->totals.blocks;
+        location.counts[2] = site->totals.bytes;
+        add(collector, location);
     }
 }
 
@@ -135,18 +135,18 @@ static void collect_objects(Collector *collector)
     const GArray *objects = collector->labels->profile->objects.rows;
     for (uint32_t i = 0; i < objects->len; i++) {
         const ProfileObject *object = &g_array_index(objects, ProfileObject, i);
-        Place place = place_frame(collector, &object->frame);
-        place.group =
-            diff_printf(collector->diff, "%s %s", object->area, place.group ? place.group : "");
-        place.label = labels_object_brief(collector->labels, i);
+        DiffLocation location = locate_frame(collector, &object->frame);
+        location.group = diff_printf(collector->diff, "%s %s", object->area,
+                                     location.group ? location.group : "");
+        location.label = labels_object_brief(collector->labels, i);
         if (object->name) {
-            place.mark = object->name;
-            place.is_loose = false;
+            location.mark = object->name;
+            location.is_loose = false;
         }
-        place.counts[0] = traffic_accesses(&object->traffic);
-        place.counts[1] = object->misses.d1;
-        place.counts[2] = object->misses.ll;
-        add(collector, place);
+        location.counts[0] = traffic_accesses(&object->traffic);
+        location.counts[1] = object->misses.d1;
+        location.counts[2] = object->misses.ll;
+        add(collector, location);
     }
 }
 
@@ -173,45 +173,46 @@ static const char *join(Diff *diff, const char *old, const char *new)
     return diff_printf(diff, "%s -> %s", old, new);
 }
 
-static void add_rows(Diff *diff, const Place *old, const Place *new, const Outlet *outlets,
-                     size_t count)
+static void add_rows(Diff *diff, const DiffLocation *old, const DiffLocation *new,
+                     const CountTarget *targets, size_t count)
 {
     const char *name = join(diff, old->label, new->label);
     const char *detail = join(diff, old->detail, new->detail);
     for (size_t i = 0; i < count; i++) {
         const DiffRow row = {name ? name : "(no line)",
-                             outlets[i].measure ? outlets[i].measure : detail,
+                             targets[i].measure ? targets[i].measure : detail,
                              .counts = {old->counts[i], new->counts[i]}};
-        if (!outlets[i].missing)
-            g_array_append_val(diff->sections[outlets[i].section].rows, row);
+        if (!targets[i].missing)
+            g_array_append_val(diff->sections[targets[i].section].rows, row);
     }
 }
 
-static void compare(Diff *diff, void (*collect)(Collector *), const Outlet *outlets, size_t count)
+static void compare(Diff *diff, void (*collect)(Collector *), const CountTarget *targets,
+                    size_t count)
 {
-    static const Place none;
-    g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
+    static const DiffLocation none;
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(DiffLocation));
     const bool has_roots = roots_pair(diff);
     for (int s = OLD; s < SIDES; s++) {
         const DiffSide *side = &diff->sides[s];
-        collect(&(Collector){diff, places, s, side->labels,
+        collect(&(Collector){diff, locations, s, side->labels,
                              has_roots ? diff_function(side->profile, side->root)->name : NULL});
     }
-    diff_match(places);
-    for (uint32_t i = 0; i < places->len; i++) {
-        const Place *place = &g_array_index(places, Place, i);
-        if (place->side == OLD)
-            add_rows(diff, place, place->partner ? place->partner : &none, outlets, count);
-        else if (!place->partner)
-            add_rows(diff, &none, place, outlets, count);
+    diff_match(locations);
+    for (uint32_t i = 0; i < locations->len; i++) {
+        const DiffLocation *location = &g_array_index(locations, DiffLocation, i);
+        if (location->side == OLD)
+            add_rows(diff, location, location->partner ? location->partner : &none, targets, count);
+        else if (!location->partner)
+            add_rows(diff, &none, location, targets, count);
     }
 }
 
-#define COMPARE_PLACES(diff, collect, ...)                                                         \
-    compare(diff, collect, (const Outlet[]){__VA_ARGS__},                                          \
-            sizeof((Outlet[]){__VA_ARGS__}) / sizeof(Outlet))
+#define COMPARE_LOCATIONS(diff, collect, ...)                                                      \
+    compare(diff, collect, (const CountTarget[]){__VA_ARGS__},                                     \
+            sizeof((CountTarget[]){__VA_ARGS__}) / sizeof(CountTarget))
 
-void diff_add_places(Diff *diff, const DiffGaps *gaps)
+void diff_add_locations(Diff *diff, const DiffGaps *gaps)
 {
     const char *no_code = NULL;
     for (int s = OLD; s < SIDES; s++)
@@ -224,13 +225,13 @@ void diff_add_places(Diff *diff, const DiffGaps *gaps)
     diff->sections[DIFF_MISSES].missing = gaps->of[PART_CACHE];
     diff->sections[DIFF_SITES].missing = gaps->of[PART_HEAP];
     diff->sections[DIFF_OBJECTS].missing = gaps->of[PART_OBJECTS];
-    COMPARE_PLACES(diff, collect_functions, {DIFF_FUNCTIONS});
-    COMPARE_PLACES(diff, collect_branches, {DIFF_BRANCHES}, {DIFF_MISPREDICTS});
-    COMPARE_PLACES(diff, collect_misses, {DIFF_MISSES, "d1_misses"}, {DIFF_MISSES, "ll_misses"},
-                   {DIFF_MISSES, "i1_misses"});
-    COMPARE_PLACES(diff, collect_sites, {DIFF_SITES, "accesses"}, {DIFF_SITES, "blocks"},
-                   {DIFF_SITES, "bytes"});
-    COMPARE_PLACES(diff, collect_objects, {DIFF_OBJECTS, "accesses"},
-                   {DIFF_OBJECTS, "d1_misses", gaps->of[PART_CACHE]},
-                   {DIFF_OBJECTS, "ll_misses", gaps->of[PART_CACHE]});
+    COMPARE_LOCATIONS(diff, collect_functions, {DIFF_FUNCTIONS});
+    COMPARE_LOCATIONS(diff, collect_branches, {DIFF_BRANCHES}, {DIFF_MISPREDICTS});
+    COMPARE_LOCATIONS(diff, collect_misses, {DIFF_MISSES, "d1_misses"}, {DIFF_MISSES, "ll_misses"},
+                      {DIFF_MISSES, "i1_misses"});
+    COMPARE_LOCATIONS(diff, collect_sites, {DIFF_SITES, "accesses"}, {DIFF_SITES, "blocks"},
+                      {DIFF_SITES, "bytes"});
+    COMPARE_LOCATIONS(diff, collect_objects, {DIFF_OBJECTS, "accesses"},
+                      {DIFF_OBJECTS, "d1_misses", gaps->of[PART_CACHE]},
+                      {DIFF_OBJECTS, "ll_misses", gaps->of[PART_CACHE]});
 }

@@ -7,9 +7,9 @@
 #include "driver/analysis/dataflow/roles.h"
 #include "driver/decode/dependences.h"
 
-enum { STEP_MAX_PIECES = MAX_DEPENDENCES + 1 };
+enum { MAX_PIECES = MAX_DEPENDENCES + 1 };
 
-typedef struct Step {
+typedef struct StaticInstruction {
     const Site *site;
     uint32_t latency, load_latency; /* the second comes first, for what it takes from memory */
     uint32_t value_count;
@@ -25,14 +25,15 @@ typedef struct Step {
         bool reads, writes;
     } operands[INSTRUCTION_MAX_OPERANDS];
     uint32_t offset; /* of a piece's bytes, in its instruction's operand */
-    struct Step *pieces;
+    struct StaticInstruction *pieces;
     Dependences dependences;
     /* Sources that the graph has heard of: the last of each input, of the load, and of memory. */
     uint32_t known[MAX_DEPENDENCES], known_load, known_stored;
     uint64_t loaded_from, loaded_in; /* its last address, and that call's number */
     bool knows_result, has_result;   /* of the function that it returns from */
-} Step;
+} StaticInstruction;
 
 /* Adds its sources to the graph, and leaves the latencies at 0. g_free() frees it, pieces and all.
  */
-Step *step_new(Graph *graph, const Site *site, const Dependences *dependences);
+StaticInstruction *static_instruction_new(SourceGraph *graph, const Site *site,
+                                          const Dependences *dependences);
