@@ -76,6 +76,13 @@ record() {
     done
 }
 
+@test "the saved profiles together have a row in every array of structs" {
+    jq -rs '[.[] | paths(type == "array") as $path | {rows: getpath($path) | length,
+            name: $path | map(strings) | join(".")}]
+        | group_by(.name)[] | select(all(.rows == 0)) | .[0].name' "$SAVED"/*.json >empty
+    holds empty notes # which are plain strings
+}
+
 @test "saved profiles open in every format, and in diff and merge" {
     local file format formats total
     IFS=', ' read -ra formats < <("$STEPCOUNT" report --help | sed -n 's/^Formats: //p')
