@@ -108,9 +108,11 @@ static char *describe_doubt(const CallMark *mark, const Site *site, const Routin
 {
     const char *name = mark->copy->inlined->source.function;
     if (mark->kind == MARK_INFERS)
-        return g_strdup_printf("'%s' is vector code in a loop of '%s', so its number of calls is "
-                               "inferred; mark '%s' noinline to be sure",
-                               name, host->start.function, name);
+        return g_strdup_printf(
+            "the number of calls of '%s' is inferred, because the optimised code "
+            "of '%s' does not show where each begins; mark '%s' noinline to be "
+            "sure",
+            name, host->start.function, name);
     return g_strdup_printf("the debug information does not say whether the %s at %#" PRIx64
                            " belongs to '%s', so it is taken for part of '%s'; mark '%s' noinline "
                            "to be sure",

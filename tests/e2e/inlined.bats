@@ -163,7 +163,7 @@ END
 }
 
 @test "a note says that the calls in vector code are inferred" {
-    local note="'map' is vector code in a loop of 'main'"
+    local note="calls of 'map' is inferred, because the optimised code of 'main'"
     trace_mapping -O3 double 'v * v' count
     expect .calls 399
     has err "$note"
