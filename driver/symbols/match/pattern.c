@@ -3,10 +3,13 @@
  * that gives an error with a suggestion, while a guess could count the wrong function. */
 #include "driver/symbols/match/pattern.h"
 
+#include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/inlined/copy_search.h"
+#include "driver/symbols/names/demangle.h"
 #include "driver/symbols/names/paths.h"
 #include "driver/symbols/names/symbol_name.h"
 
@@ -157,7 +160,45 @@ static bool is_fortran(Binary *binary, DwarfUnit *unit)
     return binary_needs_library(binary, "libgfortran.");
 }
 
-static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symbol *symbol)
+/* The symbol of a Fortran program is MAIN__, and that of a bind(c) procedure can be anything, so
+ * only DWARF has their names. */
+static bool matches_fortran_entry(const NameQuery *query, const Dwarf_Die *function)
+{
+    Dwarf_Die declaration = scopes_declaration(function), *scopes = NULL;
+    const char *name = dwarf_diename(&declaration);
+    if (!name || !strstr(query->text, "::"))
+        return name && name_query_match_fortran(query, name);
+    const char *module =
+        dwarf_getscopes_die(&declaration, &scopes) > 1 && dwarf_tag(&scopes[1]) == DW_TAG_module
+            ? dwarf_diename(&scopes[1])
+            : NULL;
+    free(scopes);
+    g_autofree char *qualified = module ? g_strconcat(module, "::", name, NULL) : NULL;
+    return qualified && name_query_match_fortran(query, qualified);
+}
+
+/* This test spares other programs the reading of their DWARF for every symbol. */
+static bool may_have_fortran(Binary *binary)
+{
+    size_t count;
+    const Symbol *symbols = functions_symbols(binary, &count);
+    for (size_t i = 0; i < count; i++)
+        if (symbols[i].name[0] == '_' && g_str_has_prefix(symbols[i].name, "_gfortran_"))
+            return true;
+    return binary_needs_library(binary, "libgfortran.");
+}
+
+static bool matches_fortran_function(const NameQuery *query, Binary *binary, const Symbol *symbol)
+{
+    DwarfUnit *unit = debug_info_unit_at(binary, symbol->address);
+    Dwarf_Die function;
+    return unit && is_fortran(binary, unit) && mangling_of(symbol->name) == MANGLING_NONE &&
+           scopes_function_at(binary, symbol->address, &function) &&
+           matches_fortran_entry(query, &function);
+}
+
+static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symbol *symbol,
+                              bool has_fortran)
 {
     if (!symbol->function)
         return MATCH_NONE;
@@ -167,6 +208,9 @@ static NameMatch match_symbol(const Pattern *pattern, Binary *binary, const Symb
     NameMatch match = name_query_match(&pattern->name, symbol->name);
     if (match == MATCH_NONE && name_query_match_fortran(&pattern->name, symbol->name) &&
         is_fortran(binary, debug_info_unit_at(binary, symbol->address)))
+        match = MATCH_FULL;
+    if (match == MATCH_NONE && has_fortran &&
+        matches_fortran_function(&pattern->name, binary, symbol))
         match = MATCH_FULL;
     if (match != MATCH_NONE && pattern->file && !is_in_file(pattern->file, binary, symbol))
         return MATCH_NONE;
@@ -185,9 +229,10 @@ GPtrArray *pattern_match(const Pattern *pattern, Binary *binary)
 
     size_t count;
     const Symbol *symbols = functions_symbols(binary, &count);
+    const bool has_fortran = may_have_fortran(binary);
     NameMatch best = MATCH_UNQUALIFIED;
     for (size_t i = 0; i < count; i++) {
-        NameMatch match = match_symbol(pattern, binary, &symbols[i]);
+        NameMatch match = match_symbol(pattern, binary, &symbols[i], has_fortran);
         if (match == MATCH_UNQUALIFIED && pattern_is_glob(pattern))
             match = MATCH_FULL;
         if (match < best)
@@ -209,15 +254,17 @@ typedef struct {
     GPtrArray *copies[MATCH_FULL + 1];
 } InlinedSearch;
 
-static NameMatch match_inlined_name(InlinedSearch *search, DwarfUnit *unit, const char *symbol)
+static NameMatch match_inlined_name(InlinedSearch *search, const InlinedSubroutine *subroutine,
+                                    const char *symbol)
 {
     void *known;
     if (!g_hash_table_lookup_extended(search->matches, symbol, NULL, &known)) {
         /* A name that DWARF gives unmangled has no parameters to compare. */
         const NameQuery *query = name_is_mangled(symbol) ? &search->pattern->name : &search->bare;
         NameMatch match = name_query_match(query, symbol);
-        if (match == MATCH_NONE && name_query_match_fortran(query, symbol) &&
-            is_fortran(search->binary, unit))
+        if (match == MATCH_NONE && is_fortran(search->binary, subroutine->unit) &&
+            (name_query_match_fortran(query, symbol) ||
+             matches_fortran_entry(query, &subroutine->die)))
             match = MATCH_FULL;
         known = GINT_TO_POINTER(match);
         g_hash_table_insert(search->matches, (void *)symbol, known);
@@ -239,8 +286,7 @@ static void match_copy(const InlinedSubroutine *subroutine, void *context)
     InlinedSearch *search = context;
     Binary *binary = search->binary;
     const char *symbol = inlined_symbol(binary, subroutine), *file = search->pattern->file;
-    const NameMatch match =
-        symbol ? match_inlined_name(search, subroutine->unit, symbol) : MATCH_NONE;
+    const NameMatch match = symbol ? match_inlined_name(search, subroutine, symbol) : MATCH_NONE;
     const InlinedCopy *copy = match != MATCH_NONE ? inlined_copy(binary, subroutine) : NULL;
     if (!copy || is_within_itself(copy, subroutine->host_name))
         return;
@@ -254,8 +300,9 @@ static bool has_full_match(const Pattern *pattern, Binary *binary)
 {
     size_t count;
     const Symbol *symbols = functions_symbols(binary, &count);
+    const bool has_fortran = may_have_fortran(binary);
     for (size_t i = 0; i < count; i++)
-        if (match_symbol(pattern, binary, &symbols[i]) == MATCH_FULL)
+        if (match_symbol(pattern, binary, &symbols[i], has_fortran) == MATCH_FULL)
             return true;
     return false;
 }

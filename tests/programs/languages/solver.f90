@@ -17,6 +17,11 @@ contains
       end do
     end subroutine
   end subroutine
+  subroutine Exported() bind(c, name="c_entry")
+    do i = 1, 16
+      x = x * 1.006d0
+    end do
+  end subroutine
 end module
 
 submodule (solver) default
@@ -44,4 +49,5 @@ program steps
   call relax()
   call smooth()
   call outside()
+  call exported()
 end
