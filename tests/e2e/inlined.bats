@@ -4,6 +4,9 @@
 
 load helpers
 
+# This filter gives the functions whose calls are said to be inferred.
+INFERRED='.notes[] | capture("calls of .(?<name>\\w+). is inferred").name'
+
 setup_file() {
     build copies gcc -O2 -g -pthread inlined/copies.c
 }
@@ -106,29 +109,82 @@ copies_and_calls() {
     expect .complete false
 }
 
-# COMPILER FLAG...: each kernel has the calls and FLOPs that it has as a real function, which are
-# counted with the quickest engine.
+# PROGRAM DOUBTFUL COMPILER FLAG...: each kernel has the calls and FLOPs that it has as a real
+# function, which are counted with the quickest engine. A kernel that matches the regex DOUBTFUL may
+# instead have a note that its calls are inferred.
 agrees_with_real_calls() {
+    local source=$PROGRAMS/inlined/$1.c doubtful=$2 wanted noted
     local kernels='[.functions[] | select(.name | test("^k_")) | {(.name): [.calls, .flops]}] | add'
-    local wanted
-    "$@" -g -DCALLED -o called "$PROGRAMS/inlined/kernels.c" -lm &&
-        "$@" -g -o inlined "$PROGRAMS/inlined/kernels.c" -lm &&
+    shift 2
+    "$@" -g -DCALLED -o called "$source" -lm &&
+        "$@" -g -o inlined "$source" -lm &&
         exits 0 limited "$STEPCOUNT" --gdb "$GDB" -o profile.json --func 'k_*' ./called &&
         wanted=$(query "$kernels") &&
-        expect "$kernels | length" "$(grep -c '^HOST' "$PROGRAMS/inlined/kernels.c")" &&
-        trace --func 'k_*' ./inlined && expect "$kernels" "$wanted"
+        expect "$kernels | length" "$(grep -c '^HOST' "$source")" &&
+        trace --func 'k_*' ./inlined &&
+        noted=$(query "[$INFERRED | select(test(\"^($doubtful)$\"))]") &&
+        expect "$kernels | del(.[${noted}[]])" "$wanted | del(.[${noted}[]])"
+}
+
+# No kernel that is called once, or once in each turn of a loop that stays as it is, has a note.
+plain_kernels_have_no_note() {
+    local plain='roots|smooth|clamp|relax|dot|root|rare|find|pick|horner|step|guarded|chase|odd'
+    expect "[$INFERRED | select(test(\"^k_($plain)$\"))]" '[]'
 }
 
 @test "inlined kernels count as they do when called: GCC" {
-    agrees_with_real_calls gcc -O1
-    agrees_with_real_calls gcc -O2
-    agrees_with_real_calls gcc -O3 -fno-loop-unroll-and-jam -fno-loop-interchange # they mix calls
+    agrees_with_real_calls kernels '' gcc -O1
+    expect "[$INFERRED]" '[]'
+    agrees_with_real_calls kernels '' gcc -O2
+    plain_kernels_have_no_note
+    # GCC 14 leaves no trace of the call of k_case whose loop is empty.
+    agrees_with_real_calls kernels k_case gcc -O3 -fno-loop-unroll-and-jam -fno-loop-interchange
 }
 
 @test "inlined kernels count as they do when called: Clang" {
     needs_tool clang
-    agrees_with_real_calls clang -O2
-    agrees_with_real_calls clang -Os
+    agrees_with_real_calls kernels '' clang -O2
+    plain_kernels_have_no_note
+    agrees_with_real_calls kernels '' clang -Os
+}
+
+@test "calls that the compiler has rearranged are right, or have a note: GCC" {
+    agrees_with_real_calls kernels 'k_case|k_repeat|k_threaded' gcc -O3
+    agrees_with_real_calls rearranged 'k_triangle' gcc -O2
+    agrees_with_real_calls rearranged 'k_triangle|k_square' gcc -O3
+}
+
+@test "calls that the compiler has rearranged are right, or have a note: Clang" {
+    needs_tool clang
+    agrees_with_real_calls rearranged 'k_.*' clang -O2
+}
+
+@test "a single call whose entry GCC has dropped gets no note" {
+    gcc -O2 -g -xc - -o once <<END
+volatile int size = 20;
+double table[20][20];
+static inline void scale(int n)
+{
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            table[i][j] *= 3;
+}
+int main(void)
+{
+    const int n = size;
+    if (n > 3)
+        scale(n);
+}
+END
+    gives 'scale=20*20' 1 --func scale ./once
+    lacks err inferred
+}
+
+@test "a vector store in a loop that was not vectorised gets no note" {
+    gcc -O2 -g -o hash_table "$PROGRAMS/../../examples/hash_table.c"
+    trace --func find_or_add ./hash_table
+    expect .calls 200
+    lacks err inferred
 }
 
 @test "a note names arithmetic that may be the copy's or the host's" {

@@ -42,6 +42,14 @@ cpp_coroutines() {
     expect .calls '1 + 3 + 1'
 }
 
+@test "a coroutine that GCC inlines, with the start of its body, is called once" {
+    sed 's/^Task produce(double)/static &/' "$PROGRAMS/languages/coroutines.cpp" >static.cpp
+    g++ -std=c++20 -O2 -g -w -o inlined static.cpp
+    trace --func 'produce(double)' ./inlined
+    has err 'inlined cop'
+    expect .calls '1 + 3 + 1'
+}
+
 @test "Clang's coroutines" {
     needs_tool clang++
     cpp_coroutines clang++ unmangled
@@ -109,6 +117,18 @@ rust_tasks() {
         chosen_rows app inner '"inner": 2' helper '"solver::helper": 4' outside '"outside_": 8'
     done
     refuses 125 "did you mean 'solver::relax'" --func relx "$BIN/app"
+}
+
+@test "a Fortran program and a bind(c) procedure have their source names" {
+    local level name
+    needs_tool gfortran
+    for level in -O0 -O2; do
+        build app gfortran "$level" -g -J "$PWD" languages/solver.f90
+        multiplies app Steps '1 + 2 + 1 + 4 + 8 + 16'
+        for name in exported Solver::Exported c_entry; do
+            multiplies app "$name" 16
+        done
+    done
 }
 
 @test "a C function is not chosen by Fortran's rules" {

@@ -4,16 +4,9 @@
  * part of a call. Such a call lasts until a loop of the host goes round. */
 #include "driver/program/inlining/call_marks.h"
 
+#include "driver/program/inlining/certainty.h"
 #include "driver/program/inlining/unrolling.h"
 #include "driver/program/inlining/vector_loops.h"
-
-typedef struct {
-    bool is_entry;
-    bool implies_call; /* The node is an indicator. */
-    bool ends_calls;   /* The back edges of host loops that lead to the node end calls. */
-    bool follows_end;  /* Some edge that leads to the node ends a call. */
-    bool is_unfinished;
-} NodeMarks;
 
 typedef struct {
     const FlowGraph *graph;
@@ -146,8 +139,8 @@ static void mark_vector_blocks(const MarkBuilder *builder)
 }
 
 /* The entries that GCC has recorded are used except in vectorised code, where it records one for
- * all lanes. Returns whether they were used. */
-static bool mark_entries(const MarkBuilder *builder, const GArray *recorded)
+ * all lanes. */
+static EntrySource mark_entries(const MarkBuilder *builder, const GArray *recorded)
 {
     const GArray *blocks = builder->vector_blocks;
     g_autoptr(GArray) inferred = unrolling_find_entries(builder->loops);
@@ -170,7 +163,11 @@ static bool mark_entries(const MarkBuilder *builder, const GArray *recorded)
              !vector_blocks_cover(blocks, first[i].node) && call < first[i].calls; call++)
             mark_entry(builder, first[i].node);
     mark_vector_blocks(builder);
-    return is_recorded;
+    if (is_recorded)
+        return ENTRIES_RECORDED;
+    return is_vectorised       ? ENTRIES_FROM_LANES
+           : inferred->len > 0 ? ENTRIES_FROM_DUPLICATES
+                               : ENTRIES_NONE;
 }
 
 /* An instruction that was hoisted out of a host loop is no indicator. One in a peeled iteration is,
@@ -194,6 +191,9 @@ static void find_call_indicators(const MarkBuilder *builder, bool is_recorded)
         builder->nodes[i].implies_call =
             is_reliable && (facts->depth == loops->deepest ||
                             (node->has_position && g_hash_table_contains(positions, node->row)));
+        /* A call may leave one of its loops at the first test, which often has no position. */
+        builder->nodes[i].implies_call |= facts->is_inside && facts->is_in_own_loop &&
+                                          node->branches && facts->depth == loops->deepest;
     }
 }
 
@@ -362,12 +362,91 @@ static void mark_call_indicators(const MarkBuilder *builder)
             paths[i].arrivals == 1 << AFTER_CALL)
             continue;
         add_mark(builder, i, MARK_FROM_ANYWHERE, MARK_BELONGS);
+        builder->nodes[i].may_begin_call = true;
         FOR_EACH_NEIGHBOUR(before, graph->predecessors, i)
         {
             const uint8_t departures = paths[before].departures & ~(1 << AFTER_CALL);
             if (departures == 1 << AFTER_SIBLING && shares_tail(builder, paths[before].sibling, i))
                 add_edge_mark(builder, before, i, MARK_JOINS);
         }
+    }
+}
+
+/* Tells whether control runs straight from the node to an entry. The compiler has then merely moved
+ * the node ahead of that entry. */
+static bool precedes_entry(const MarkBuilder *builder, uint32_t node)
+{
+    const FlowGraph *graph = builder->graph;
+    while (!builder->nodes[node].is_entry && node + 1 < graph->count &&
+           !graph->nodes[node].branches && flow_graph_falls(graph, node, node + 1) &&
+           adjacency_count(&graph->predecessors, node + 1) == 1)
+        node++;
+    return builder->nodes[node].is_entry;
+}
+
+static bool needs_indicators(const MarkBuilder *builder)
+{
+    for (uint32_t i = 0; i < builder->graph->count; i++)
+        if (builder->nodes[i].may_begin_call && !precedes_entry(builder, i))
+            return true;
+    return false;
+}
+
+/* An entry does not count if an indicator has begun the call. That is right only within one turn of
+ * a host loop, so an entry that no such indicator leads to ends the call before it. */
+static void end_calls_before_entries(const MarkBuilder *builder)
+{
+    const FlowGraph *graph = builder->graph;
+    g_autofree bool *is_reached = flow_graph_array(graph, sizeof(bool));
+    g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (builder->nodes[i].may_begin_call)
+            g_array_append_val(work, i);
+    for (uint32_t i = 0; i < work->len; i++) {
+        const uint32_t node = g_array_index(work, uint32_t, i);
+        FOR_EACH_NEIGHBOUR(next, graph->successors, node)
+        {
+            if (is_reached[next] || is_host_back_edge(builder->loops, node, next))
+                continue;
+            is_reached[next] = true;
+            if (!builder->nodes[next].is_entry)
+                g_array_append_val(work, next);
+        }
+    }
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (builder->nodes[i].is_entry && !is_reached[i] &&
+            !builder->loops->nodes[i].is_in_own_loop)
+            add_mark(builder, i, MARK_FROM_ANYWHERE, MARK_ENDS);
+}
+
+/* A host loop may have only instructions of the copy, and would then be a single basic block. */
+static void split_host_loops(const MarkBuilder *builder)
+{
+    for (uint32_t i = 0; i < builder->graph->count; i++) {
+        if (!builder->nodes[i].is_entry || !builder->loops->nodes[i].is_header)
+            continue;
+        uint32_t last = i;
+        while (builder->loops->nodes[last].is_inside &&
+               flow_graph_block_continues(builder->graph, last))
+            last++;
+        if (builder->loops->nodes[last].is_inside &&
+            builder->graph->nodes[last].target == builder->graph->nodes[i].address)
+            add_mark(builder, last, MARK_FROM_ANYWHERE, MARK_SPLITS);
+    }
+}
+
+/* The marks lie wherever control comes into the copy, since any other code of it may not run. */
+static void mark_inferred(const MarkBuilder *builder)
+{
+    const LoopFacts *facts = builder->loops->nodes;
+    for (uint32_t i = 0; i < builder->graph->count; i++) {
+        bool is_way_in = starts_host(builder, i);
+        FOR_EACH_NEIGHBOUR(before, builder->graph->predecessors, i)
+        {
+            is_way_in |= !facts[before].is_inside;
+        }
+        if (is_way_in && facts[i].is_inside)
+            add_mark(builder, i, MARK_FROM_ANYWHERE, MARK_INFERS);
     }
 }
 
@@ -405,18 +484,25 @@ static void find_unfinished(const MarkBuilder *builder)
 void copy_marks_add(const FlowGraph *graph, const InlinedHost *host, const MarkedCopy *copy,
                     GArray *marks)
 {
-    g_autofree CopyLoops *loops = copy_loops_find(graph, copy);
+    g_autofree CopyLoops *loops = copy_loops_find(graph, host, copy);
     g_autofree NodeMarks *nodes = flow_graph_array(graph, sizeof(NodeMarks));
     g_autoptr(GArray) vector_blocks = vector_loops_find_blocks(loops, host->entries);
     MarkBuilder builder = {graph, loops, marks, nodes, .vector_blocks = vector_blocks};
-    const bool is_recorded = mark_entries(&builder, host->entries);
+    const EntrySource source = mark_entries(&builder, host->entries);
+    const bool is_recorded = source == ENTRIES_RECORDED;
     builder.iterations = is_recorded ? g_array_new(FALSE, FALSE, sizeof(FlowEdge))
                                      : unrolling_find_iterations(loops);
     if (!is_recorded)
         add_vector_exits(&builder);
     find_call_indicators(&builder, is_recorded);
     mark_ends(&builder);
+    split_host_loops(&builder);
     mark_call_indicators(&builder);
+    const bool lacks_entries = !is_recorded || needs_indicators(&builder);
+    if (is_recorded && lacks_entries)
+        end_calls_before_entries(&builder);
+    if (!calls_are_certain(&(CallEvidence){loops, host, nodes, source, lacks_entries}))
+        mark_inferred(&builder);
     find_unfinished(&builder);
     for (uint32_t i = 0; i < graph->count; i++)
         if (graph->nodes[i].possible_owner == copy)

@@ -1,5 +1,7 @@
 #include "driver/program/inlining/copy_loops.h"
 
+#include "driver/symbols/inlined/caller_lines.h"
+
 /* A vector load may be the host's, folded into an operation of the copy's or scheduled among them.
  * The scalar form of the same loop then has no such work. */
 static bool only_loads_vector(const FlowNode *node)
@@ -31,9 +33,33 @@ static void find_representatives(CopyLoops *loops)
             loops->nodes[i].is_inside && confidence(&graph->nodes[i]) == highest;
 }
 
+/* A statement at a label is left out, since it may lie before the label. */
+static void find_caller_statements(CopyLoops *loops, const GArray *statements)
+{
+    const FlowGraph *graph = loops->graph;
+    const LineRange lines = inlined_caller_lines(graph->binary, loops->copy->inlined);
+    for (uint32_t i = 0; i < statements->len; i++) {
+        const LineRow *row = &g_array_index(statements, LineRow, i);
+        if (row->line < lines.first || row->line > lines.last ||
+            g_strcmp0(row->file, lines.file) != 0)
+            continue;
+        const uint32_t node = flow_graph_find(graph, row->address);
+        if (node != NODE_NONE && adjacency_count(&graph->predecessors, node) == 1)
+            loops->nodes[node].begins_caller_statement = true;
+    }
+}
+
+/* LLVM does not repeat a row for a basic block that has the position of the one before it. */
 static bool belongs_to_host(const CopyLoops *loops, uint32_t index)
 {
-    return !loops->nodes[index].is_inside && loops->graph->nodes[index].has_position;
+    const FlowGraph *graph = loops->graph;
+    const FlowNode *node = &graph->nodes[index];
+    if (loops->nodes[index].is_inside || node->has_position)
+        return !loops->nodes[index].is_inside;
+    const uint32_t start = graph->is_from_llvm && node->row && node->row->line != 0
+                               ? flow_graph_find(graph, node->row->address)
+                               : NODE_NONE;
+    return start != NODE_NONE && !loops->nodes[start].is_inside;
 }
 
 /* GCC gives the host's positions to branches that it makes up inside the copy, such as tests for
@@ -63,9 +89,10 @@ static void find_own_loops(CopyLoops *loops)
     g_autofree bool *is_decision = flow_graph_array(graph, sizeof(bool));
     for (uint32_t i = 0; i < graph->count; i++) {
         const FlowNode *node = &graph->nodes[i];
-        is_decision[i] = belongs_to_host(loops, i) &&
-                         ((node->branches && graph->is_from_llvm) || node->flow == FLOW_CALL ||
-                          flow_node_jumps_indirectly(node));
+        is_decision[i] = loops->nodes[i].begins_caller_statement ||
+                         (belongs_to_host(loops, i) &&
+                          ((node->branches && graph->is_from_llvm) || node->flow == FLOW_CALL ||
+                           flow_node_jumps_indirectly(node)));
     }
     g_autofree uint32_t *ranks = NULL;
     do {
@@ -130,11 +157,13 @@ static void find_host_loops(CopyLoops *loops)
     }
 }
 
-CopyLoops *copy_loops_find(const FlowGraph *graph, const MarkedCopy *copy)
+CopyLoops *copy_loops_find(const FlowGraph *graph, const InlinedHost *host, const MarkedCopy *copy)
 {
     CopyLoops *loops = g_malloc(sizeof *loops + graph->count * sizeof(LoopFacts));
     *loops = (CopyLoops){graph, copy};
     find_representatives(loops);
+    if (host->marks_statements)
+        find_caller_statements(loops, host->statements);
     find_own_loops(loops);
     find_host_loops(loops);
     return loops;

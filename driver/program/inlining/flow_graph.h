@@ -93,3 +93,11 @@ static inline bool flow_graph_falls(const FlowGraph *graph, uint32_t from, uint3
     const FlowNode *node = &graph->nodes[from];
     return node->goes_on && node->address + node->length == graph->nodes[to].address;
 }
+
+/* Tells whether the next node is in the same basic block. A call ends a block. */
+static inline bool flow_graph_block_continues(const FlowGraph *graph, uint32_t node)
+{
+    return node + 1 < graph->count && graph->nodes[node].flow == FLOW_NEXT &&
+           flow_graph_falls(graph, node, node + 1) &&
+           adjacency_count(&graph->predecessors, node + 1) == 1;
+}

@@ -29,7 +29,7 @@ typedef enum {
     /* The mark only starts a basic block, so that a loop with a mark is not one block. */
     MARK_SPLITS,
     MARK_DOUBTS, /* The instruction is not counted as the copy's, but may belong to it. */
-    MARK_INFERS, /* The calls here are inferred from vector code, and may be more or fewer. */
+    MARK_INFERS, /* The calls here are inferred, and may be more or fewer. */
 } MarkKind;
 
 #define MARK_FROM_ANYWHERE UINT64_MAX

@@ -3,96 +3,14 @@
  * rule here looks for a sign that the loop was the host's. */
 #include "driver/program/inlining/unrolling.h"
 
+#include "driver/program/inlining/instances.h"
 #include "driver/symbols/inlined/lexical_blocks.h"
-
-/* The instances of one operation of the source. */
-typedef struct {
-    const FlowNode *first;
-    const void *scope;
-    GArray *nodes; /* uint32_t */
-    bool is_in_own_loop;
-} Instances;
-
-static guint hash_instances(const void *data)
-{
-    return line_row_hash(((const Instances *)data)->first->row);
-}
-
-static gboolean instances_equal(const void *a, const void *b)
-{
-    const Instances *left = a, *right = b;
-    const FlowNode *one = left->first, *other = right->first;
-    if (left->scope != right->scope || !line_rows_equal(one->row, other->row))
-        return false;
-    if (one->is_arithmetic || other->is_arithmetic)
-        return one->is_arithmetic == other->is_arithmetic &&
-               one->operation.kind == other->operation.kind &&
-               one->operation.type == other->operation.type;
-    return one->class == other->class && one->stores == other->stores;
-}
-
-static void free_instances(void *instances)
-{
-    g_array_unref(((Instances *)instances)->nodes);
-    g_free(instances);
-}
-
-/* Returns the set of Instances of the copy's work if `is_inside`, or else of the host's. Code in a
- * lexical block of the copy is left out, as the block may be a loop that was unrolled. */
-static GHashTable *gather(const CopyLoops *loops, bool is_inside)
-{
-    const FlowGraph *graph = loops->graph;
-    GHashTable *set = g_hash_table_new_full(hash_instances, instances_equal, free_instances, NULL);
-    for (uint32_t i = 0; i < graph->count; i++) {
-        const FlowNode *node = &graph->nodes[i];
-        if (!node->has_position || loops->nodes[i].is_inside != is_inside ||
-            !(is_inside ? loops->nodes[i].is_representative : node->is_work))
-            continue;
-        Instances key = {node, node->copy};
-        if (is_inside && !(key.scope = inlined_scope_at(loops->copy->inlined, node->address)))
-            continue;
-        Instances *instances = g_hash_table_lookup(set, &key);
-        if (!instances) {
-            key.nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-            g_hash_table_add(set, instances = g_memdup2(&key, sizeof key));
-        }
-        g_array_append_val(instances->nodes, i);
-        instances->is_in_own_loop |= loops->nodes[i].is_in_own_loop;
-        if (node->rank < instances->first->rank)
-            instances->first = node;
-    }
-    return set;
-}
-
-static uint32_t lanes_of(const CopyLoops *loops, uint32_t node)
-{
-    const FlowNode *instance = &loops->graph->nodes[node];
-    return instance->is_arithmetic ? MAX(instance->operation.count, 1) : 1;
-}
-
-typedef struct {
-    uint32_t count, narrowest;
-} InstanceCount;
-
-/* Counts the instances whose innermost host loop is `loop`. */
-static InstanceCount count_in_loop(const CopyLoops *loops, const Instances *instances,
-                                   uint32_t loop)
-{
-    InstanceCount instances_here = {0, UINT32_MAX};
-    for (uint32_t i = 0; i < instances->nodes->len; i++) {
-        const uint32_t node = g_array_index(instances->nodes, uint32_t, i);
-        if (loops->nodes[node].loop == loop)
-            instances_here = (InstanceCount){instances_here.count + 1,
-                                             MIN(instances_here.narrowest, lanes_of(loops, node))};
-    }
-    return instances_here;
-}
 
 static uint32_t count_deepest(const CopyLoops *loops, const Instances *instances)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < instances->nodes->len; i++)
-        count += loops->nodes[g_array_index(instances->nodes, uint32_t, i)].depth == loops->deepest;
+        count += loops->nodes[instances_node(instances, i)].depth == loops->deepest;
     return count;
 }
 
@@ -110,12 +28,10 @@ static bool is_better(const CopyLoops *loops, const Instances *one, const Instan
 static const Instances *choose(const CopyLoops *loops, GHashTable *set)
 {
     const Instances *best = NULL;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, set);
-    for (Instances *one; g_hash_table_iter_next(&iterator, (void **)&one, NULL);)
-        if (!one->is_in_own_loop && count_deepest(loops, one) > 0 &&
-            (!best || is_better(loops, one, best)))
-            best = one;
+    FOR_EACH_INSTANCES(one, set)
+    if (!one->is_in_own_loop && count_deepest(loops, one) > 0 &&
+        (!best || is_better(loops, one, best)))
+        best = one;
     return best;
 }
 
@@ -130,12 +46,11 @@ static bool host_repeats(const CopyLoops *loops, uint32_t loop, uint32_t count)
         if (values == count || values == count + 1)
             return true;
     }
-    g_autoptr(GHashTable) set = gather(loops, false);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, set);
+    g_autoptr(GHashTable) set = instances_gather(loops, WORK_OF_HOST);
     uint32_t alike = 0, fewer = 0;
-    for (Instances *one; g_hash_table_iter_next(&iterator, (void **)&one, NULL);) {
-        const uint32_t times = count_in_loop(loops, one, loop).count;
+    FOR_EACH_INSTANCES(one, set)
+    {
+        const uint32_t times = instances_in_loop(loops, one, loop).count;
         alike += times == count;
         fewer += times > 0 && times < count && !one->first->branches;
     }
@@ -146,10 +61,11 @@ static bool runs_once_in_a_call(const CopyLoops *loops, const Instances *instanc
 {
     uint32_t most = 0, fullest = NODE_NONE;
     for (uint32_t i = 0; i < instances->nodes->len; i++) {
-        const uint32_t loop = loops->nodes[g_array_index(instances->nodes, uint32_t, i)].loop;
-        const InstanceCount instances_here = count_in_loop(loops, instances, loop);
+        const uint32_t loop = loops->nodes[instances_node(instances, i)].loop;
+        const InstanceCount instances_here = instances_in_loop(loops, instances, loop);
         /* A loop of the copy's own would have been duplicated alike in each of the host's. */
-        if (loop != NODE_NONE && (instances_here.count == 1 || instances_here.narrowest > unit))
+        if (loop != NODE_NONE ? instances_here.count == 1 || instances_here.narrowest > unit
+                              : instances_here.count == 1 && loops->deepest > 0)
             return true;
         if (instances_here.count > most) {
             most = instances_here.count;
@@ -162,18 +78,19 @@ static bool runs_once_in_a_call(const CopyLoops *loops, const Instances *instanc
 GArray *unrolling_find_entries(const CopyLoops *loops)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(CallEntry));
-    g_autoptr(GHashTable) set = gather(loops, true);
+    g_autoptr(GHashTable) set = instances_gather(loops, WORK_OF_COPY_OUTSIDE_BLOCKS);
     const Instances *instances = choose(loops, set);
     if (!instances || instances->nodes->len == 1)
         return entries;
     const uint32_t *nodes = (const uint32_t *)(void *)instances->nodes->data;
     uint32_t unit = UINT32_MAX;
     for (uint32_t i = 0; i < instances->nodes->len; i++)
-        unit = MIN(unit, lanes_of(loops, nodes[i]));
+        unit = MIN(unit, instance_lanes(loops, nodes[i]));
     if (!runs_once_in_a_call(loops, instances, unit))
         return entries;
     for (uint32_t i = 0; i < instances->nodes->len; i++)
-        g_array_append_vals(entries, &(CallEntry){nodes[i], lanes_of(loops, nodes[i]) / unit}, 1);
+        g_array_append_vals(entries, &(CallEntry){nodes[i], instance_lanes(loops, nodes[i]) / unit},
+                            1);
     return entries;
 }
 

@@ -8,6 +8,8 @@
  * entries, so there too the code for a left-over iteration is the measure. */
 #include "driver/program/inlining/vector_loops.h"
 
+#include "driver/program/inlining/instances.h"
+
 enum { SOURCE_LOAD = -1, SOURCE_STORE = -2 };
 
 typedef struct {
@@ -91,13 +93,6 @@ static GHashTable *gather_operations(const CopyLoops *loops)
     return operations;
 }
 
-static bool block_continues(const FlowGraph *graph, uint32_t node)
-{
-    return node + 1 < graph->count && graph->nodes[node].flow == FLOW_NEXT &&
-           flow_graph_falls(graph, node, node + 1) &&
-           adjacency_count(&graph->predecessors, node + 1) == 1;
-}
-
 /* Returns the copy's first node in the block, or NODE_NONE. */
 static uint32_t find_entry(const CopyLoops *loops, const VectorBlock *block)
 {
@@ -117,7 +112,7 @@ static GArray *find_candidates(const CopyLoops *loops)
     bool has_vector = false;
     for (uint32_t i = 0; i < graph->count; i++) {
         has_vector |= is_vector(&graph->nodes[i]);
-        if (block_continues(graph, i))
+        if (flow_graph_block_continues(graph, i))
             continue;
         block.last = i;
         block.entry = has_vector ? find_entry(loops, &block) : NODE_NONE;
@@ -158,7 +153,7 @@ static uint32_t find_unit(const FlowGraph *graph, const SourceOperation *operati
     uint32_t least = 0;
     for (uint32_t i = 0; i < operation->occurrences->len;) {
         uint32_t end = occurrences[i].node, total = 0;
-        while (block_continues(graph, end))
+        while (flow_graph_block_continues(graph, end))
             end++;
         CodeForm found = FORM_SCALAR;
         for (; i < operation->occurrences->len && occurrences[i].node <= end; i++) {
@@ -236,21 +231,70 @@ static uint32_t most_common_factor(const GPtrArray *samples, const VectorBlock *
     return best;
 }
 
-static uint32_t count_entries(const CopyLoops *loops, const GArray *recorded)
+/* Counts the copy's recorded entries whose innermost host loop is `loop`. */
+static uint32_t count_entries(const CopyLoops *loops, const GArray *recorded, uint32_t loop)
 {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < recorded->len; i++)
-        count += g_array_index(recorded, InlinedEntry, i).copy == loops->copy->inlined;
+    for (uint32_t i = 0; i < recorded->len; i++) {
+        const InlinedEntry *entry = &g_array_index(recorded, InlinedEntry, i);
+        const uint32_t node = entry->copy == loops->copy->inlined
+                                  ? flow_graph_find(loops->graph, entry->address)
+                                  : NODE_NONE;
+        count += node != NODE_NONE && loops->nodes[node].loop == loop;
+    }
     return count;
 }
 
-/* Tells whether the block has vector code of the copy, and a loop of the host repeats it. */
-static bool repeats_vector_code(const CopyLoops *loops, const VectorBlock *block, bool is_unrolled)
+/* Vector code that does several calls at once has to repeat, for each of them, a call, a store or
+ * arithmetic that it leaves scalar. Only a vector math library is called once for all lanes. */
+static bool is_repeated_for_each_lane(const FlowNode *node, bool has_vector_arithmetic)
 {
+    return !is_vector(node) &&
+           (node->flow == FLOW_CALL ? !has_vector_arithmetic : node->stores || node->is_arithmetic);
+}
+
+/* Tells whether the host loop around the block was surely not vectorised. */
+static bool is_in_scalar_loop(const CopyLoops *loops, GHashTable *work, const VectorBlock *block,
+                              uint32_t entries)
+{
+    const uint32_t loop = loops->nodes[block->entry].loop;
+    bool has_vector_arithmetic = false;
     for (uint32_t i = block->first; i <= block->last; i++)
-        if (loops->nodes[i].is_inside && is_vector(&loops->graph->nodes[i]))
-            return is_unrolled || loops->nodes[i].depth > 0 || is_whole_loop(loops->graph, block);
+        has_vector_arithmetic |=
+            loops->graph->nodes[i].is_arithmetic && is_vector(&loops->graph->nodes[i]);
+    FOR_EACH_INSTANCES(instances, work)
+    {
+        uint32_t scalar = 0, others = 0;
+        for (uint32_t i = 0; i < instances->nodes->len; i++) {
+            const uint32_t node = instances_node(instances, i);
+            if (loops->nodes[node].loop != loop)
+                continue;
+            /* LLVM vectorises only innermost loops. */
+            if (loops->nodes[node].is_in_own_loop && loops->graph->is_from_llvm)
+                return true;
+            if (is_repeated_for_each_lane(&loops->graph->nodes[node], has_vector_arithmetic))
+                scalar++;
+            else
+                others++;
+        }
+        if (others == 0 && scalar == MAX(entries, 1))
+            return true;
+    }
     return false;
+}
+
+/* Tells whether the block has vector code of the copy that may be that of several calls. A loop of
+ * the host that was unrolled completely leaves several entries. */
+static bool may_hold_several_calls(const CopyLoops *loops, GHashTable *work,
+                                   const VectorBlock *block, const GArray *recorded)
+{
+    const LoopFacts *facts = &loops->nodes[block->entry];
+    const uint32_t entries = count_entries(loops, recorded, facts->loop);
+    bool has_vector = false;
+    for (uint32_t i = block->first; i <= block->last; i++)
+        has_vector |= loops->nodes[i].is_inside && is_vector(&loops->graph->nodes[i]);
+    return has_vector && (entries > 1 || facts->depth > 0 || is_whole_loop(loops->graph, block)) &&
+           !is_in_scalar_loop(loops, work, block, entries);
 }
 
 GArray *vector_loops_find_blocks(const CopyLoops *loops, const GArray *recorded)
@@ -263,12 +307,11 @@ GArray *vector_loops_find_blocks(const CopyLoops *loops, const GArray *recorded)
     add_samples(samples, loops->graph, operations, blocks, FORM_SCALAR);
     if (samples->len == 0 && loops->graph->is_from_llvm)
         add_samples(samples, loops->graph, operations, blocks, FORM_VECTOR);
-    /* A loop that was unrolled completely leaves several blocks and several entries. */
-    const bool is_unrolled = blocks->len > 1 && count_entries(loops, recorded) > 1;
+    g_autoptr(GHashTable) work = instances_gather(loops, WORK_OF_COPY);
     for (uint32_t i = blocks->len; i-- > 0;) {
         VectorBlock *block = &g_array_index(blocks, VectorBlock, i);
         block->calls = most_common_factor(samples, block);
-        if (block->calls == 0 && !repeats_vector_code(loops, block, is_unrolled))
+        if (block->calls == 0 && !may_hold_several_calls(loops, work, block, recorded))
             g_array_remove_index(blocks, i);
     }
     return blocks;

@@ -23,6 +23,19 @@ Dwarf_Die inlined_die(const InlinedCopy *copy)
     return ((const DescribedCopy *)copy)->die;
 }
 
+/* Entries lie in order, so the copy is under the last child that does not start after it. */
+Dwarf_Die inlined_child_towards(Dwarf_Die *scope, const InlinedCopy *copy)
+{
+    const Dwarf_Die target = inlined_die(copy);
+    Dwarf_Die last = target, child;
+    FOR_EACH_CHILD(child, scope)
+    {
+        if (child.addr <= target.addr)
+            last = child;
+    }
+    return last;
+}
+
 /* Returns the part of a function that is called. A .cold part is only jumped to, unless it is a
  * function by itself, as Clang's are. */
 static const Function *called_part(Binary *binary, Dwarf_Die *subprogram)
@@ -99,6 +112,7 @@ const InlinedCopy *inlined_copy(Binary *binary, const InlinedSubroutine *subrout
         .own = out_of_line_instance(binary, subroutine->unit, &die),
         .host = subroutine->host,
         .spans = g_array_new(false, false, sizeof(Span)),
+        .has_entry = dwarf_hasattr(&die, DW_AT_entry_pc),
         .lacks_parameters = !name_is_mangled(symbol) && is_cpp(subroutine->unit, binary),
     };
     for (const InlinedSubroutine *outer = subroutine->outer; outer && !copy->outer;

@@ -21,6 +21,8 @@ void inlined_visit_all(Binary *binary, InlinedVisitor *visit, void *context);
  * mangled symbol of a static C++ function from GCC, if the function also has out-of-line code. */
 const char *inlined_symbol(Binary *binary, const InlinedSubroutine *subroutine);
 Dwarf_Die inlined_die(const InlinedCopy *copy);
+/* Returns the child of `scope` that is the copy's entry or holds it. */
+Dwarf_Die inlined_child_towards(Dwarf_Die *scope, const InlinedCopy *copy);
 /* Returns NULL if the copy has no name, or if no function holds it. */
 const InlinedCopy *inlined_copy(Binary *binary, const InlinedSubroutine *subroutine);
 

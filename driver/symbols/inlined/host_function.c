@@ -22,8 +22,9 @@ typedef struct {
     Binary *binary;
     DwarfUnit *unit;
     InlinedHost *host;
-    GArray *statements;     /* LineRow */
-    GHashTable *candidates; /* This maps position_key() to a GArray of Candidate. */
+    GHashTable
+        *artificial_entries; /* Functions that the compiler made up begin at these addresses. */
+    GHashTable *candidates;  /* This maps position_key() to a GArray of Candidate. */
 } HostReader;
 
 guint line_row_hash(const void *row)
@@ -70,7 +71,9 @@ static void read_row(HostReader *reader, Dwarf_Line *source, uint64_t address)
         !line_rows_equal(&row, &g_array_index(rows, LineRow, rows->len - 1)))
         g_array_append_val(rows, row);
     if (is_statement)
-        g_array_append_val(reader->statements, row);
+        g_array_append_val(reader->host->statements, row);
+    else
+        reader->host->marks_statements = !reader->host->is_from_llvm;
 }
 
 static void read_rows(HostReader *reader)
@@ -110,9 +113,12 @@ static void add_candidate(HostReader *reader, Dwarf_Die *die)
     Dwarf_Attribute attribute;
     Dwarf_Addr entry;
     int line, column;
-    if (dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &entry) != 0 ||
-        dwarf_decl_line(die, &line) != 0 || dwarf_decl_column(die, &column) != 0)
+    if (dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &entry) != 0)
         return;
+    if (dwarf_decl_line(die, &line) != 0 || dwarf_decl_column(die, &column) != 0) {
+        g_hash_table_add(reader->artificial_entries, GSIZE_TO_POINTER(entry));
+        return;
+    }
     Candidate candidate = {
         *die, {entry, scopes_defining_file(reader->binary, die), (uint32_t)line, (uint32_t)column}};
     if (!has_other_position(reader, &candidate))
@@ -159,6 +165,9 @@ static Candidate *entered_copy(const HostReader *reader, GArray *alike, const Li
             return candidate;
         }
     }
+    /* The entry of a coroutine's body has the position of the coroutine's own name. */
+    if (g_hash_table_contains(reader->artificial_entries, GSIZE_TO_POINTER(statement->address)))
+        return NULL;
     uint64_t least = UINT64_MAX;
     for (Candidate *candidate = first; candidate < first + alike->len; candidate++) {
         if (!line_rows_equal(statement, &candidate->name))
@@ -174,8 +183,8 @@ static Candidate *entered_copy(const HostReader *reader, GArray *alike, const Li
 
 static void find_entries(const HostReader *reader)
 {
-    for (uint32_t i = 0; i < reader->statements->len; i++) {
-        const LineRow *statement = &g_array_index(reader->statements, LineRow, i);
+    for (uint32_t i = 0; i < reader->host->statements->len; i++) {
+        const LineRow *statement = &g_array_index(reader->host->statements, LineRow, i);
         GArray *alike = g_hash_table_lookup(reader->candidates, position_key(statement));
         const Candidate *candidate = alike ? entered_copy(reader, alike, statement) : NULL;
         const InlinedEntry entry = {statement->address,
@@ -201,6 +210,7 @@ InlinedHost *inlined_host_read(Binary *binary, const Function *function)
     InlinedHost *host = g_new(InlinedHost, 1);
     *host = (InlinedHost){g_array_new(FALSE, FALSE, sizeof(Span)),
                           g_array_new(FALSE, FALSE, sizeof(LineRow)),
+                          g_array_new(FALSE, FALSE, sizeof(LineRow)),
                           g_array_new(FALSE, FALSE, sizeof(InlinedEntry))};
     Dwarf_Die die;
     if (!scopes_function_at(binary, function->address, &die))
@@ -209,11 +219,11 @@ InlinedHost *inlined_host_read(Binary *binary, const Function *function)
         g_array_append_val(host->spans, range.span);
     spans_sort(host->spans);
 
-    g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(LineRow));
+    g_autoptr(GHashTable) artificial_entries = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) candidates =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    HostReader reader = {binary, debug_info_unit_at(binary, function->address), host, statements,
-                         candidates};
+    HostReader reader = {binary, debug_info_unit_at(binary, function->address), host,
+                         artificial_entries, candidates};
     host->is_from_llvm = is_from_llvm(&die);
     read_rows(&reader);
     find_candidates(&reader, &die, 0);
@@ -225,6 +235,7 @@ void inlined_host_free(InlinedHost *host)
 {
     g_array_unref(host->spans);
     g_array_unref(host->rows);
+    g_array_unref(host->statements);
     g_array_unref(host->entries);
     g_free(host);
 }

@@ -22,13 +22,17 @@ typedef struct {
     const InlinedCopy *copy;
 } InlinedEntry;
 
-/* The three arrays are sorted by address. */
+/* The arrays are sorted by address. */
 typedef struct {
-    GArray *spans; /* The Spans cover all of the host's code, a cold part included. */
-    GArray *rows;  /* LineRow */
+    GArray *spans;      /* The Spans cover all of the host's code, a cold part included. */
+    GArray *rows;       /* LineRow */
+    GArray *statements; /* These LineRows mark where a statement of the source begins. */
     /* There are InlinedEntries only for the copies that inlined_copy() has made. */
     GArray *entries;
     bool is_from_llvm;
+    /* GCC has optimised the host, and has marked statements and entries even where they have no
+     * instruction. */
+    bool marks_statements;
 } InlinedHost;
 
 /* The result is never NULL, though its arrays may be empty. The caller frees it. */

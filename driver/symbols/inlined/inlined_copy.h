@@ -11,6 +11,7 @@ typedef struct InlinedCopy {
     const Function *host; /* Every path to the copy leads through the start of this function. */
     const struct InlinedCopy *outer; /* This is the copy that it lies in, or NULL. */
     GArray *spans;         /* The array of Spans is empty if no instruction of the copy is left. */
+    bool has_entry;        /* DWARF gives an address at which a call begins. */
     bool lacks_parameters; /* DWARF gives only a name, so overloads look alike. */
 } InlinedCopy;
 

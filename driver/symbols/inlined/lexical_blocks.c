@@ -72,17 +72,12 @@ GPtrArray *inlined_counters(Binary *binary, const InlinedCopy *copy)
     Dwarf_Die scope, child;
     if (!scopes_function_at(binary, copy->host->address, &scope))
         return counters;
-    /* Entries lie in order, so the copy is under the last child that does not start after it. */
-    while (scope.addr != target.addr) {
-        Dwarf_Die last = target;
+    for (; scope.addr != target.addr; scope = inlined_child_towards(&scope, copy)) {
         FOR_EACH_CHILD(child, &scope)
         {
             if (scopes_is_block(dwarf_tag(&scope)) && dwarf_tag(&child) == DW_TAG_variable)
                 add_counter(&child, counters);
-            if (child.addr <= target.addr)
-                last = child;
         }
-        scope = last;
     }
     return counters;
 }

@@ -5,14 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifndef CALLED
-#define KERNEL static inline __attribute__((always_inline))
-#elif defined __clang__
-#define KERNEL __attribute__((noinline))
-#else
-#define KERNEL __attribute__((noipa))
-#endif
-#define HOST __attribute__((noinline)) void
+#include "kernels.h"
 
 enum { SIZE = 12 };
 volatile int rounds = 5, size = SIZE;
@@ -464,13 +457,64 @@ HOST h_smooth(void)
     k_smooth(a, b, rounds);
 }
 
+/* GCC tests n once for each row, and the later turns of the row bypass the entry. */
+KERNEL void k_threaded(double add, int n)
+{
+    for (int i = 0; i < n; i++)
+        z[i] = z[i] * 0.5 + add;
+}
+
+HOST h_threaded(void)
+{
+    const int n = size, side = rounds;
+    for (int row = 0; row < side; row++)
+        for (int column = 0; column < side; column++)
+            k_threaded(row * side + column, n);
+}
+
+typedef struct Link {
+    int key, hits;
+    struct Link *next;
+} Link;
+Link links[] = {{0, 0, links + 1}, {1, 0, links + 2}, {2, 0, NULL}}, *head = links;
+
+/* The first call leaves the loop at its first test. */
+KERNEL void k_chase(int key)
+{
+    Link *link = head;
+    while (link && link->key != key)
+        link = link->next;
+    if (link)
+        link->hits++;
+}
+
+HOST h_chase(void)
+{
+    for (int i = 0, n = size; i < n; i++)
+        k_chase(i);
+}
+
+/* Clang gives the branch of this host's loop no row of its own. */
+KERNEL void k_odd(int i)
+{
+    if (keys[i] & 1)
+        change();
+}
+
+HOST h_odd(void)
+{
+    int i = size;
+    while (i--)
+        k_odd(i);
+}
+
 int main(void)
 {
     static void (*const hosts[])(void) = {
-        h_roots, h_relax, h_dot,   h_norm,   h_root, h_axpy,    h_newton,  h_rare,
-        h_find,  h_pick,  h_case,  h_horner, h_step, h_stencil, h_guarded, h_repeat,
-        h_mix,   h_few,   h_lanes, h_either, h_sum,  h_sort,    h_smooth,  h_scramble,
-        h_put,   h_hash,  h_grow,  h_clamp,  h_shift};
+        h_roots, h_relax, h_dot,   h_norm,   h_root,  h_axpy,     h_newton,  h_rare,
+        h_find,  h_pick,  h_case,  h_horner, h_step,  h_stencil,  h_guarded, h_repeat,
+        h_mix,   h_few,   h_lanes, h_either, h_sum,   h_sort,     h_smooth,  h_scramble,
+        h_put,   h_hash,  h_grow,  h_clamp,  h_shift, h_threaded, h_chase,   h_odd};
     for (size_t h = 0; h < sizeof hosts / sizeof *hosts; h++) {
         for (int i = 0; i < SIZE * SIZE; i++)
             x[i] = y[i] = z[i] = i + 2;
