@@ -5,7 +5,7 @@
 # make examples    build examples/ into $(BUILD)/examples
 # make test        run the tests; TESTS=... names some, and tests/run has more settings
 # make test-random compare the engines on many random programs; SEEDS=... names some: '7 20-29'
-# make stress      repeat the tests of threads and signals under load; REPEATS=... times (200)
+# make stress      repeat the tests of threads and signals under load; REPEATS=... times (20)
 # make fuzz        fuzz the MI parser with Clang's libFuzzer, for FUZZ_SECONDS=... (60)
 # make bench       measure speed and memory; BENCHMARKS=... names some
 # make lint        check with clang-format, clang-tidy and shellcheck; `make format` lays out the C
