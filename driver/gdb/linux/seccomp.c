@@ -58,6 +58,8 @@ bool seccomp_allows(const GArray *filter, const struct seccomp_data *call)
                 BPF_CLASS(rule->code) == BPF_ST ? state.a : state.x;
             break;
         case BPF_ALU:
+            if (BPF_OP(rule->code) == BPF_DIV && operand == 0)
+                return false; /* The kernel kills the thread. */
             state.a = calculate(BPF_OP(rule->code), state.a, operand);
             break;
         case BPF_JMP:

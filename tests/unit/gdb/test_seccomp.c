@@ -130,11 +130,20 @@ static void only_actions_that_run_the_call_allow_it(void **state)
     assert_false(is_allowed_by(SECCOMP_RET_KILL_PROCESS));
 }
 
+static void a_division_by_zero_forbids_the_call(void **state)
+{
+    g_autoptr(GArray) filter = g_array_new(FALSE, FALSE, sizeof(struct sock_filter));
+    ADD(filter, BPF_ALU | BPF_DIV | BPF_X, .k = 1);
+    ADD(filter, BPF_RET, .k = SECCOMP_RET_ALLOW);
+    assert_false(seccomp_allows(filter, &(struct seccomp_data){0}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_filters_decide_as_in_the_kernel),
         cmocka_unit_test(only_actions_that_run_the_call_allow_it),
+        cmocka_unit_test(a_division_by_zero_forbids_the_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
