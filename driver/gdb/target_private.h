@@ -3,9 +3,7 @@
 
 #include "driver/decode/decoder.h"
 #include "driver/gdb/launch.h"
-#include "driver/gdb/local/local_private.h"
 #include "driver/gdb/machines.h"
-#include "driver/gdb/remote/remote_private.h"
 #include "mi/session.h"
 
 typedef struct Target Target;

@@ -43,7 +43,8 @@ dead_links() {
     local name
     (cd "$ROOT" && find .ci docs driver mi packaging reports tests -printf '/%p\n' -type d -printf '/%p/\n') >paths
     # shellcheck disable=SC2016 # Markdown's quotes
-    grep -oE '`[a-z_./0-9]*(/[a-z_./0-9]*|\.[ch])`' "$ROOT/docs/architecture.md" | tr -d '`' >names
+    grep -oE '`[a-z_./0-9]*(/[a-z_./0-9]*|\.[ch])`' "$ROOT/docs/architecture.md" | tr -d '`' |
+        grep -v '^x\.' >names
     has names '^driver/cli/$'
     while read -r name; do
         grep -q -- "/$name\$" paths || fail "there is no $name"

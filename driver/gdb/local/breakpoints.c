@@ -6,8 +6,8 @@
 
 #include "driver/gdb/launch.h"
 #include "driver/gdb/linux/host.h"
-#include "driver/gdb/local/local_private.h"
 #include "driver/gdb/local/memory.h"
+#include "driver/gdb/local/state.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/stops.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "driver/gdb/linux/procfs.h"
-#include "driver/gdb/local/local_private.h"
+#include "driver/gdb/local/state.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 

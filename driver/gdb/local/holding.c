@@ -1,7 +1,7 @@
 #include "driver/gdb/local/holding.h"
 
 #include "driver/gdb/linux/procfs.h"
-#include "driver/gdb/local/local_private.h"
+#include "driver/gdb/local/state.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/stops.h"
 #include "driver/gdb/target.h"

@@ -5,7 +5,7 @@
 
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/linux/seccomp.h"
-#include "driver/gdb/local/local_private.h"
+#include "driver/gdb/local/state.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/resume.h"

@@ -8,7 +8,7 @@
 #include "driver/gdb/launch.h"
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/linux/procfs.h"
-#include "driver/gdb/local/local_private.h"
+#include "driver/gdb/local/state.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"

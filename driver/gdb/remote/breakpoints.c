@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/remote/state.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 

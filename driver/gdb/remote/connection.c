@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "driver/gdb/linux/procfs.h"
-#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/remote/state.h"
 #include "driver/gdb/signals.h"
 #include "driver/gdb/stops.h"
 #include "driver/gdb/target.h"

@@ -9,7 +9,7 @@
 #include "driver/gdb/launch.h"
 #include "driver/gdb/linux/process.h"
 #include "driver/gdb/linux/procfs.h"
-#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/remote/state.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 #include "mi/environment.h"

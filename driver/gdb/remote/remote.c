@@ -8,7 +8,7 @@
 #include "driver/gdb/remote/breakpoints.h"
 #include "driver/gdb/remote/connect.h"
 #include "driver/gdb/remote/connection.h"
-#include "driver/gdb/remote/remote_private.h"
+#include "driver/gdb/remote/state.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 
