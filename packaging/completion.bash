@@ -2,8 +2,8 @@
 # function names from --complete. Nothing on the line, and no name, is ever evaluated.
 # It does not need the bash-completion package, whose words are cut at the colons of C++ names.
 
-# TEXT: sets `words` to its words without their quoting, the last of which may be empty; and `open`
-# to the quote that is left open, if any.
+# Splits its argument as the shell would. Sets `words` to the words without their quoting, of which
+# the last may be empty, and sets `open` to the quote that is left open, if any.
 _stepcount_split() {
     local text=$1 word='' char begun='' i
     words=() open=''
@@ -26,8 +26,8 @@ _stepcount_split() {
     words+=("$word")
 }
 
-# NAME...: offers those that start with `value`. Bash replaces `typed`, which may be only the end of
-# that, so a reply is `typed` and the rest of the name, quoted to suit.
+# Offers those of its arguments that start with `value`. Bash replaces `typed`, which may be only the
+# end of `value`, so each reply is `typed` followed by the rest of the name, quoted to suit.
 _stepcount_offer() {
     local name rest names=()
     for name; do
@@ -43,19 +43,19 @@ _stepcount_offer() {
         *) [[ $rest ]] && printf -v rest %q "$rest" ;;
         esac
         rest=$typed$rest
-        # Readline takes a quote at the start for the one that is open.
+        # Readline would take a quote at the start of a reply for the open quote, so it is doubled.
         [[ $open && $rest == "$open"* ]] && rest=$open$rest
         COMPREPLY+=("$rest")
     done
-    # It would close that only at the end of the line.
+    # Readline closes the open quote only at the end of the line, so a single reply closes it.
     ((${#names[@]} == 1)) && COMPREPLY[0]+=$open
-    # A second Tab only shows them.
+    # A second Tab only lists the replies, so they are the whole names, unquoted.
     if ((${COMP_TYPE:-0} == 63 && ${#names[@]} > 1)); then
         COMPREPLY=("${names[@]}")
     fi
 }
 
-# TITLE: offers a list of the help, such as "Formats: text, csv".
+# Offers the names in the list of the help that has this title, such as "Formats: text, csv".
 _stepcount_offer_list() {
     local names pattern=$'\n'"$1:(([^"$'\n'"]|"$'\n'" )*)"
     [[ $help =~ $pattern ]] || return 0
@@ -63,7 +63,7 @@ _stepcount_offer_list() {
     _stepcount_offer "${names[@]}"
 }
 
-# FILE...
+# Offers the names of the functions in the programs or profiles that are its arguments.
 _stepcount_offer_functions() {
     local file names
     mapfile -t names < <(for file; do
@@ -169,7 +169,7 @@ _stepcount() {
     fi
     [[ ${#words[@]} -gt $((cursor + 1)) && ! ${words[-1]} ]] && unset 'words[-1]'
     open=$quote
-    # What several escaped names have in common may end in the backslash.
+    # The common prefix of several escaped names may end in a lone backslash, which is dropped.
     [[ $open != \' && $typed =~ (^|[^\\])(\\\\)*\\$ ]] && typed=${typed%?}
 
     _stepcount_read_options

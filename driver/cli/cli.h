@@ -1,4 +1,5 @@
-/* What the subcommands share. Only this folder prints or decides an exit status. */
+/* What all commands share: messages, exit statuses and the parsing of options. Only driver/cli/
+ * prints or decides an exit status. */
 #pragma once
 
 #include <glib.h>
@@ -14,17 +15,18 @@ GQuark cli_error_quark(void);
 /* Prints "stepcount: " and one line on standard error. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Parses options, adding --help, which prints and exits. What is left is returned, without the
- * command's name or a `--`; the caller frees it. */
+/* Parses options, and adds --help, which prints and exits. Returns the remaining words, without the
+ * command's name or a `--`. The caller frees them. */
 GStrv cli_parse(GOptionContext *context, char **argv, GError **error);
 
-/* Says so if the program is given one of the long options of `context`, unless `--` came before the
- * program. `command` is what cli_parse() left of `argv`. */
+/* Warns if one of the program's arguments is a long option of `context`, unless `--` came before
+ * the program. `command` is what cli_parse() left of `argv`. */
 void cli_mention_late_option(GOptionContext *context, char **argv, char **command);
 
 /* Adds a line to the help, such as "Formats: text, csv". */
 void cli_add_list(GOptionContext *context, const char *title, const char *names);
 
-/* Leaves `value` alone if `text` is NULL. Allows digits to be grouped as the reports do. */
+/* Parses an option's whole number, whose digits may be grouped as in the reports. Leaves `value`
+ * alone if `text` is NULL. */
 bool cli_parse_count(const char *option, const char *text, uint64_t least, uint64_t *value,
                      GError **error);

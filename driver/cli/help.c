@@ -6,7 +6,7 @@
 
 enum { PROSE_WIDTH = 88 };
 
-/* GLib keeps the program's name for the help in the same way. */
+/* This is global, like the program's name that GLib keeps for the help. */
 static struct {
     const Command *running, *subcommands;
     size_t count;
@@ -41,7 +41,7 @@ static void append_examples(GString *out, const Command *command)
                          "build them.\n");
 }
 
-/* A list goes on in indented lines. */
+/* A list that is too long for one line goes on in indented lines. */
 static void append_lists(GString *out, const char *lists)
 {
     g_auto(GStrv) each = g_strsplit(lists, "\n", -1);

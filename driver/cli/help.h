@@ -1,5 +1,5 @@
-/* What --help says of a command beyond its options: the subcommands, lists of names, and examples.
- */
+/* Builds the text of --help, which has the subcommands, lists of names and examples as well as the
+ * options. */
 #pragma once
 
 #include <glib.h>
@@ -17,10 +17,9 @@ typedef struct {
     } examples[HELP_MAX_EXAMPLES];
 } Command;
 
-/* Says which command is running, and which subcommands there are. It must come before help_text().
- */
+/* Sets which command is running, and which subcommands there are. Call it before help_text(). */
 void help_set_commands(const Command *running, const Command *subcommands, size_t count);
 
-/* The help of the running command, whose options are in `context`. The caller frees it. Bash
- * completion reads the options, the subcommands and lines such as "Formats: a, b" from it. */
+/* Returns the help of the running command, whose options are in `context`. The caller frees it.
+ * Bash completion reads the options, the subcommands and lines such as "Formats: a, b" from it. */
 char *help_text(GOptionContext *context);

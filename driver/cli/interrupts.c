@@ -7,7 +7,7 @@
 #include "driver/cli/cli.h"
 #include "driver/tracer/options.h"
 
-/* A handler can only reach what is global. */
+/* These are global because a signal handler can reach nothing else. */
 static int pipe_ends[2];
 static sigset_t ignored_at_start;
 
@@ -15,12 +15,12 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     const Interrupt interrupt = {number, info->si_code == SI_KERNEL};
     const bool asks_to_stop = number == SIGINT || number == SIGTERM || number == SIGHUP;
-    /* A background job, or one under nohup, is not meant to hear from the terminal. */
+    /* A background job, or one under nohup, is meant to ignore the terminal's signals. */
     const bool unwanted =
         sigismember(&ignored_at_start, number) && (interrupt.from_terminal || number == SIGHUP);
     const int saved = errno;
     if (asks_to_stop && !unwanted && write(pipe_ends[1], &interrupt, sizeof interrupt) < 0)
-        errno = saved; /* the pipe is full of them already */
+        errno = saved; /* The pipe is full of interrupts already. */
 }
 
 int interrupts_catch(sigset_t *ignored, GError **error)

@@ -30,7 +30,8 @@ static char *resolve(const char *path)
     return real ? real : g_canonicalize_filename(path, NULL);
 }
 
-/* Permission bits are no guide for root, or on a read-only file system. */
+/* Tries to create a file, because permission bits are no guide for root or on a read-only file
+ * system. */
 static bool check_creation(const char *directory, const char *path, GError **error)
 {
     g_autofree char *probe = g_build_filename(directory, ".stepcount-XXXXXX", NULL);
@@ -88,7 +89,7 @@ bool output_write_fd(int fd, const char *name, const GString *text, GError **err
 {
     for (size_t done = 0; done < text->len;) {
         const ssize_t count = TEMP_FAILURE_RETRY(write(fd, text->str + done, text->len - done));
-        if (count < 0 && errno == EAGAIN) /* the program may have left the terminal so */
+        if (count < 0 && errno == EAGAIN) /* The program may have left the terminal non-blocking. */
             g_poll(&(GPollFD){fd, G_IO_OUT}, 1, -1);
         else if (count < 0)
             return refuse(name, errno, error);
@@ -125,8 +126,8 @@ bool output_make_directory(const char *path, GError **error)
 struct OutputStream {
     int fd;
     char *name;
-    char *destination; /* NULL if nothing is replaced */
-    char *temporary;   /* the name that it has meanwhile, if any */
+    char *destination; /* The file to replace, or NULL if the output is a stream. */
+    char *temporary;   /* The new file's name until it is finished, or NULL. */
 };
 
 static char *temporary_name(const char *destination)
@@ -136,7 +137,7 @@ static char *temporary_name(const char *destination)
     return g_strdup_printf("%s/.stepcount-%s", directory, unique);
 }
 
-/* A file without a name is not seen by the program, nor left behind if we are killed. */
+/* A file without a name is not seen by the program, nor left behind if stepcount is killed. */
 static int open_replacement(OutputStream *stream)
 {
     g_autofree char *directory = g_path_get_dirname(stream->destination);
@@ -181,7 +182,7 @@ bool output_stream_finish(OutputStream *stream, GError **error)
         if (linkat(AT_FDCWD, nameless, AT_FDCWD, stream->temporary, AT_SYMLINK_FOLLOW) != 0)
             return refuse(stream->name, errno, error);
     }
-    /* Some file systems only admit to being full at the close. */
+    /* Some file systems report that they are full only at the close. */
     const int closed = close(stream->fd);
     stream->fd = -1;
     if (closed != 0 || rename(stream->temporary, stream->destination) != 0)

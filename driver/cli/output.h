@@ -1,10 +1,10 @@
-/* Files that the user asked for. A regular file is replaced whole or not at all. The path "-" is
- * standard output. */
+/* Writes the files that the user asked for. A regular file is replaced whole or not at all. The
+ * path "-" is standard output. */
 #pragma once
 
 #include "driver/cli/cli.h"
 
-/* These find out, before a long run, whether writing will work; they leave nothing behind. */
+/* These find out, before a long run, whether writing will work. They leave nothing behind. */
 bool output_check_file(const char *path, GError **error);
 bool output_check_directory(const char *path, GError **error);
 /* Fails if writing `path` would replace `other`, which `what` describes. Either may be NULL. */
@@ -14,7 +14,7 @@ bool output_write(const char *path, const GString *text, GError **error);
 bool output_write_fd(int fd, const char *name, const GString *text, GError **error);
 bool output_make_directory(const char *path, GError **error);
 
-/* A file that is written bit by bit. It replaces the old one only when it is finished. */
+/* A file that is written piece by piece. It replaces the old file only when it is finished. */
 typedef struct OutputStream OutputStream;
 
 OutputStream *output_stream_open(const char *path, GError **error);

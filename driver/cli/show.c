@@ -12,7 +12,7 @@
 #include "reports/profile/json/read.h"
 #include "reports/profile/json/write.h"
 
-enum { PLAIN_WIDTH = 100 }; /* where there is no terminal to ask */
+enum { PLAIN_WIDTH = 100 }; /* The width of a report that does not go to a terminal. */
 
 void show_add_lists(GOptionContext *context, const char *formats, const char *tables)
 {
@@ -159,7 +159,8 @@ static const char *format_name(const Show *show)
     return show->report_path && g_str_has_suffix(show->report_path, ".html") ? "html" : "text";
 }
 
-/* A long run must not end in markup that scrolls away. */
+/* Refuses to send HTML to a terminal, so that a long run does not end in markup that scrolls
+ * away. */
 static bool check_destination(const Show *show, int fd, GError **error)
 {
     if (!report_is_page(&show->options) || !isatty(destination(show, fd)))
@@ -196,7 +197,7 @@ static void fit_terminal(ReportOptions *options, int fd)
     options->colour =
         is_terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     options->width = size.ws_col ? size.ws_col : PLAIN_WIDTH;
-    /* Whoever asks a pipe for every row wants every name whole too. */
+    /* Someone who sends every row to a pipe or a file wants every name in full too. */
     if (!is_terminal && options->top == 0)
         options->width = 0;
 }
@@ -214,7 +215,8 @@ bool show_write(const Show *show, const GString *text, int fd, GError **error)
                   : output_write_fd(fd, name, text, error);
 }
 
-/* It is written all the same: the run may have been long, and other tools can read it. */
+/* The JSON is written in spite of the warning: the run may have been long, and other tools can read
+ * it. */
 static void warn_of_size(const GString *json)
 {
     g_autoptr(GError) error = NULL;
@@ -233,7 +235,7 @@ bool show_save(const Profile *profile, const char *path, GError **error)
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
 {
     show_fit(show, fd);
-    /* Without that estimate, the rest is still shown. */
+    /* If the estimate for --cpu fails, the rest of the report is still shown. */
     g_autoptr(GError) failure = NULL;
     g_autoptr(CpuEstimate) cpu = show->cpu ? cpu_estimate_new(profile, show->cpu, &failure) : NULL;
     ReportOptions options = show->options;

@@ -1,4 +1,5 @@
-/* The options that say how a profile is shown, which a run and `report` share. */
+/* Parses the report options, such as --format, --table and --model, and writes a profile's report
+ * and charts as they ask. A run and the subcommands share this. */
 #pragma once
 
 #include "driver/cli/cli.h"
@@ -15,21 +16,24 @@ typedef struct {
 } Show;
 
 void show_add_options(Show *show, GOptionContext *context);
-/* Its two halves. The help for a sweep leaves out what needs one profile. */
+/* These are the two halves of show_add_options(). The help for a sweep leaves out the options that
+ * need a single profile. */
 void show_add_lists(GOptionContext *context, const char *formats, const char *tables);
 void show_add_entries(Show *show, bool for_sweep, GOptionContext *context);
-/* The names in the lists of --table. */
+/* Returns the names in the comma-separated lists of --table. The caller frees them. */
 GStrv show_split_tables(GStrv lists);
 /* Checks the options and that their files can be written, and opens the models. The report is to
  * go to `fd`, unless the user named a file. */
 bool show_prepare(Show *show, int fd, GError **error);
-/* After that, the first --model, or NULL. All of them are in `options.hardware`. */
+/* After show_prepare(), returns the first --model, or NULL. All of them are in
+ * `options.hardware`. */
 const Model *show_model(const Show *show);
 /* Writes the report, to `fd` unless the user named a file, and then the charts. */
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error);
-/* Saves the profile for -o. Like a report in JSON, it warns if that is too large to be loaded. */
+/* Saves the profile for -o, and warns if the file is too large to be loaded again. */
 bool show_save(const Profile *profile, const char *path, GError **error);
-/* The two halves of writing any report: the first fits `options` to where it is going. */
+/* Any report is written in two steps. show_fit() adapts `options` to the width and colours of the
+ * destination, and show_write() writes the rendered text there. */
 void show_fit(Show *show, int fd);
 bool show_write(const Show *show, const GString *text, int fd, GError **error);
 void show_clear(Show *show);

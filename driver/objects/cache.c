@@ -34,7 +34,7 @@ char *cache_geometry_fault(const CacheGeometry *geometry)
 CacheLevel cache_level_make(const CacheGeometry *geometry)
 {
     const size_t count = geometry->size / geometry->line;
-    /* No address is in the line whose number is all ones. */
+    /* All ones marks an empty way, since no address has that line number. */
     return (CacheLevel){memset(g_new(uint64_t, count), 0xff, count * sizeof(uint64_t)),
                         count / geometry->ways - 1, geometry->ways,
                         (uint32_t)__builtin_ctzll(geometry->line)};

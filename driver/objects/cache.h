@@ -1,26 +1,26 @@
-/* A cache as Cachegrind models one: virtual addresses, true LRU, and stores that allocate as loads
- * do. There is no prefetching, no write-back traffic and no timing.
+/* Simulates a cache as Cachegrind does: with virtual addresses, true LRU, and stores that allocate
+ * as loads do. There is no prefetching, no write-back traffic and no timing.
  *
- * An access is one access however many lines it spans: it touches them all, and misses if any of
- * them does. A first-level miss passes the whole access on to the last level. */
+ * An access counts once however many lines it spans: it touches them all, and misses if any of them
+ * does. A first-level miss passes the whole access on to the last level. */
 #pragma once
 
 #include "reports/profile/profile.h"
 
 typedef struct {
-    uint64_t *lines; /* each set's line numbers, the most recently used first */
+    uint64_t *lines; /* The line numbers that each set holds, the most recently used first. */
     uint64_t set_mask;
     uint64_t ways;
     uint32_t line_bits;
 } CacheLevel;
 
-/* How far an access got. */
+/* The levels in which an access missed. */
 typedef enum { MISSED_NONE, MISSED_FIRST, MISSED_BOTH } Missed;
 
-/* What is wrong with a geometry and what would do instead, or NULL. The caller frees it. */
+/* Returns what is wrong with a geometry and what would do instead, or NULL. The caller frees it. */
 char *cache_geometry_fault(const CacheGeometry *geometry);
 
-/* An empty cache, of a geometry that has no fault. */
+/* Returns an empty cache. The geometry must have passed cache_geometry_fault(). */
 CacheLevel cache_level_make(const CacheGeometry *geometry);
 void cache_level_clear(CacheLevel *level);
 
@@ -38,7 +38,8 @@ static inline bool cache_holds(const CacheLevel *level, uint64_t line)
     return false;
 }
 
-/* Ages a set by one way, and tells whether that held the line. */
+/* One step of an LRU update: puts `*newer` into `way`, and leaves the line that was there in
+ * `*newer`. Returns whether that was `line`. */
 static inline __attribute__((always_inline)) bool cache_pass_down(uint64_t *way, uint64_t *newer,
                                                                   uint64_t line)
 {
@@ -58,7 +59,7 @@ static inline __attribute__((always_inline)) bool cache_misses_line(CacheLevel *
         return false;
     *way++ = line;
     uint64_t left = level->ways - 1;
-    /* The usual numbers of ways need no loop counter. */
+    /* The first eight ways are unrolled, so that the usual caches need no loop counter. */
     if (G_LIKELY(left >= UNROLLED - 1)) {
         left -= UNROLLED - 1;
 #pragma GCC unroll 8

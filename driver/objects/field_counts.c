@@ -6,15 +6,17 @@
 #include "driver/objects/typing.h"
 #include "driver/util/compare.h"
 
-/* Beyond this a struct within a struct counts as one field, so that no type can fill the memory. */
+/* Once a type has this many nodes, a nested struct counts as one field, so that no type can exhaust
+ * the memory. */
 enum { MAX_NODES = 1 << 16 };
 
-/* A member, or the type itself. One without children is a field. */
+/* A type's members form a tree, whose root is the type itself and whose leaves are its fields. */
 typedef struct Node {
     const Member *member;
-    uint64_t offset, end; /* in its parent; a last member that takes the rest has no end */
-    uint64_t reach;       /* the highest end of itself and the siblings before it */
-    uint64_t period;      /* the size of an element, if it is an array of structs; else 0 */
+    /* Its bounds in its parent. `end` is UINT64_MAX for an open-ended last member. */
+    uint64_t offset, end;
+    uint64_t reach;  /* The highest `end` of this node and of the siblings before it. */
+    uint64_t period; /* The size of an element if the member is an array of structs, or 0. */
     struct Node *children;
     uint32_t child_count;
     Heat heat;
@@ -22,7 +24,7 @@ typedef struct Node {
 
 struct StructCounts {
     const Type *type;
-    Node root; /* its heat is that of the accesses that cover no field */
+    Node root; /* The root counts the accesses that cover no field. */
     uint64_t instances;
 };
 
@@ -119,7 +121,8 @@ void struct_counts_add_instances(StructCounts *struct_counts, uint64_t count)
 static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t end,
                            const ByteRange *accessed, const Heat *heat);
 
-/* `start` and `end` are the node's place in the object. These tell whether a field was covered. */
+/* `start` and `end` are the node's bounds in the data object. This and count_elements() return
+ * whether the access covered any field. */
 static bool count_members(Node *node, uint64_t start, uint64_t end, const ByteRange *accessed,
                           const Heat *heat)
 {
@@ -175,8 +178,9 @@ static const char *without_keyword(const char *name)
     return name;
 }
 
-/* `path` ends in a dot or is empty, and `base` is the class that the node is a member of, if that
- * is a base. `row` has the parent's offset. */
+/* Writes a row for each field at or below `node`. `path` is the prefix of their names, which is
+ * empty or ends in a dot. `base` names the base class that the node is a member of, or is NULL.
+ * `row` has the parent's offset. */
 static void write_fields(Profile *profile, const Node *node, const char *path, const char *base,
                          ProfileField row)
 {

@@ -18,11 +18,11 @@ struct Objects {
     Overrides *overrides;
     SharedUsage shared_usage;
     GPtrArray *all;
-    GHashTable *by_key;      /* a text that tells it from the others → Object */
-    GHashTable *by_identity; /* Origin or Declaration → Object */
+    GHashTable *by_key;      /* This maps the key that find_object() makes to its Object. */
+    GHashTable *by_identity; /* This maps an Origin or a Declaration to its Object. */
     Object *rests[AREA_COUNT];
-    const Module
-        *undescribed; /* one of the user's that has data objects, but no debug information */
+    /* One of the user's modules that has data objects but no debug information, or NULL. */
+    const Module *undescribed;
 };
 
 static void free_object(void *object)
@@ -69,7 +69,7 @@ static ProfileObject *row_of(const Objects *objects, const Object *object)
     return &g_array_index(objects->profile->objects.rows, ProfileObject, object->id);
 }
 
-/* As --type takes it; NULL if there is none. */
+/* Returns a frame's location in the form that --type takes, or NULL if it has none. */
 static char *describe_location(const Profile *profile, const ProfileFrame *frame)
 {
     if (frame->file != PROFILE_NONE && frame->line) {
@@ -88,7 +88,8 @@ static char *describe_location(const Profile *profile, const ProfileFrame *frame
     return place;
 }
 
-/* Rows that are alike, and have the same `detail`, are one object. */
+/* Finds or makes the data object for `row`. Rows with the same place, name and `detail` share
+ * one. */
 static Object *find_object(Objects *objects, Area area, ProfileObject row, const char *detail)
 {
     Profile *profile = objects->profile;
@@ -205,7 +206,8 @@ static bool is_received_in(const AllocationName *naming, const OriginFrame *fram
     return false;
 }
 
-/* The user's call that asked for the block, past any wrapper that only handed it on; or NULL. */
+/* Returns the user's call that asked for the heap block, or NULL. Wrappers that only returned the
+ * pointer to their callers are passed over. */
 static const OriginFrame *find_request(const GArray *backtrace, const AllocationName *naming)
 {
     const OriginFrame *found = NULL;
@@ -223,8 +225,9 @@ static const OriginFrame *find_request(const GArray *backtrace, const Allocation
     return found;
 }
 
-/* Tells apart the blocks that a library makes for itself during one call. NULL if the user's code
- * got this one. */
+/* Names a heap block that a library allocated for itself by the place in the library that keeps it,
+ * which tells apart several from one call by the user. Returns NULL if the user's code got the heap
+ * block. */
 static char *name_by_library(Objects *objects, const GArray *backtrace,
                              const AllocationName *naming)
 {
@@ -294,7 +297,8 @@ static Object *find_for_heap_block(Objects *objects, const Extent *extent)
     return object;
 }
 
-/* Narrows some bytes of a stack to the variable at `address`, or to the gap before the next. */
+/* Narrows a span of a stack to the local variable at `address`, or to the gap before the next
+ * one. */
 static void look_in_frames(Objects *objects, const EventContext *context, const Site *site,
                            uint64_t address, ObjectSpan *object_span)
 {
@@ -324,7 +328,8 @@ static void look_in_frames(Objects *objects, const EventContext *context, const 
     }
 }
 
-/* Puts off making an object for the stack's rest until something is found there. */
+/* The data object for the rest of the stack is made only once an access falls outside all
+ * variables. */
 static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, const Site *site,
                                 Extent *stack, uint64_t address, uint64_t end)
 {
@@ -349,7 +354,8 @@ ObjectSpan objects_find(Objects *objects, const EventContext *context, const Sit
         return (ObjectSpan){address_map->allocators.object, &address_map->allocators, .end = end,
                             .is_all = true};
     }
-    /* Only a stack whose variables are told apart is ever a hint without an object. */
+    /* A hint is always a stack whose variables are told apart, so the address map can be
+     * skipped. */
     if (hint && address - hint->start < hint->size)
         return find_on_stack(objects, context, site, hint, address,
                              MIN(end, hint->start + hint->size));

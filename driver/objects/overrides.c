@@ -7,15 +7,15 @@
 
 typedef struct {
     char *site, *type;
-    /* The site's parts, if it is FILE:LINE or MODULE+0xOFFSET. */
+    /* These are the parts of `site`, if it has the form FILE:LINE or MODULE+0xOFFSET. */
     char *path;
     uint64_t line, offset;
     bool has_matched;
 } Override;
 
 struct Overrides {
-    GArray *all;        /* Override */
-    GPtrArray *modules; /* Module */
+    GArray *all;        /* The Overrides, in the order given. */
+    GPtrArray *modules; /* The Modules that have been loaded. */
 };
 
 static void clear_override(void *data)
@@ -32,7 +32,7 @@ static Override parse(const char *text)
     const size_t length = strcspn(text, "=");
     Override override = {g_strstrip(g_strndup(text, length)),
                          g_strstrip(g_strdup(text + length + (text[length] == '=')))};
-    /* As reports show an array. */
+    /* Reports show an array as "TYPE[]", so the user may write it that way. */
     if (g_str_has_suffix(override.type, "[]")) {
         override.type[strlen(override.type) - 2] = '\0';
         g_strchomp(override.type);
@@ -97,7 +97,7 @@ static const Type *find_type(const Overrides *overrides, const Override *overrid
     return type;
 }
 
-/* Whether `tail` is the end of `path`, in whole names. */
+/* Returns whether `path` ends in `tail`, comparing whole components. */
 static bool ends_path(const char *path, const char *tail)
 {
     while (g_str_has_prefix(tail, "./"))
@@ -117,7 +117,7 @@ static bool names_frame(const Override *override, const OriginFrame *frame)
            ends_path(builder_module_path(frame->module), override->path);
 }
 
-/* The last that matches holds, as with other options. */
+/* If several overrides match, the last one wins, as with other options. */
 static const Type *find_override(Overrides *overrides, const char *name, const OriginFrame *frame,
                                  const Module *module)
 {

@@ -6,21 +6,22 @@
 
 typedef struct Overrides Overrides;
 
-/* What is wrong with the form of one, or NULL. */
+/* Returns what is wrong with the form of one value of --type, or NULL. */
 const char *override_fault(const char *text);
 
-/* `texts` have no such fault, and may be NULL. */
+/* `texts` are the values of --type, and may be NULL. Each must have passed override_fault(). */
 Overrides *overrides_new(const char *const *texts);
 void overrides_free(Overrides *overrides);
 
-/* Types are looked for in the modules that have been loaded. */
+/* Adds a module to those in which the types are looked for. */
 void overrides_add_module(Overrides *overrides, const Module *module);
 
-/* The type for an object of this name, which may be NULL, in `module`; or NULL. */
+/* Returns the type that the user gave to the data object called `name`, or NULL. The type is looked
+ * for in `module` first. Either of the two may be NULL. */
 const Type *overrides_for_name(Overrides *overrides, const char *name, const Module *module);
-/* The same for blocks that were allocated by way of a frame. */
+/* Returns the type that the user gave to heap blocks allocated by way of `frame`, or NULL. */
 const Type *overrides_for_frame(Overrides *overrides, const OriginFrame *frame);
 
-/* Adds a message to `faults` for each that named no type or no object. `examples` of sites may be
- * empty. */
+/* Adds a message to `faults` for each override whose type or site was not found. `examples` lists
+ * some valid sites for that message, and may be empty. */
 void overrides_check(const Overrides *overrides, const char *examples, GPtrArray *faults);

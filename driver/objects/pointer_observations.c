@@ -1,7 +1,7 @@
-/* An exact Use gives the pointer's value. To an inexact one an unknown amount was added, which may
- * be an index into an array of its type, an index into a member, or a walk through a payload; and
- * where paths join, its type may be another path's. So that is believed only when it moves by whole
- * elements. */
+/* An exact PointerUse gives the pointer's value. In an inexact one, an unknown amount was added to
+ * the pointer. That may be an index into an array of its type, an index into a member, or a walk
+ * through a payload; and where paths join, the type may be another path's. So an inexact use is
+ * believed only when it moves by whole elements. */
 #include "driver/objects/pointer_observations.h"
 
 #include <stdlib.h>
@@ -54,8 +54,8 @@ bool use_is_at_start(const PointerUse *use, uint64_t offset)
                                      is_in_array(target, offset));
 }
 
-/* Whether `inner` may lie at `offset` in `outer`. An array of bytes may hold anything, and so may a
- * gap, since virtual bases are not among the members. */
+/* Returns whether `inner` may lie at `offset` in `outer`. An array of bytes may hold anything, and
+ * so may a gap, since virtual bases are not among the members. */
 static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
 {
     if (outer->kind == KIND_ARRAY) {
@@ -78,7 +78,7 @@ static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
     return is_gap;
 }
 
-/* Whether its places are those of structs. */
+/* Returns whether the observed positions can be trusted to be the starts of structs. */
 static bool is_firm(const PointerObservation *observation)
 {
     const Type *type = observation_type(observation);
@@ -123,7 +123,8 @@ uint64_t observations_reach(const GPtrArray *observations, const Type *type, uin
     return last + type->size;
 }
 
-/* Whether `added` to one of its places is a place past the first element that cannot hold it. */
+/* Returns whether an observed position, plus `added`, lies past the first element at a place where
+ * an array of `type` cannot hold the observed type. */
 static bool is_misplaced(const PointerObservation *observation, int64_t added, const Type *type,
                          uint64_t start)
 {
@@ -137,8 +138,9 @@ static bool is_misplaced(const PointerObservation *observation, int64_t added, c
     return false;
 }
 
-/* Code may well copy or hash an array as bytes or words, so these only count where no element is
- * known to be. */
+/* Returns whether the accesses look like a walk through a payload, and not through an array of
+ * `type`. Code may well copy or hash an array as bytes or words, so only accesses from `reach` on
+ * count, where no element is known to be. */
 static bool steps_through_payload(const PointerObservation *observation, const Type *type,
                                   uint64_t start, uint64_t reach)
 {
@@ -158,7 +160,7 @@ const PointerObservation *observations_find_rival(const GPtrArray *observations,
     const uint64_t reach = observations_reach(observations, type, start);
     for (uint32_t i = 0; i < observations->len; i++) {
         const PointerObservation *observation = observations->pdata[i];
-        /* An index may also have brought in a field's offset. */
+        /* In an inexact use of the same struct, the index may include a field's offset. */
         const bool is_sure =
             is_firm(observation) &&
             (observation->use->is_exact || !type_same(observation_type(observation), type));

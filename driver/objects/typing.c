@@ -1,12 +1,14 @@
-/* A pointer to the start of a block says little by itself: it may point to the first field, to a
- * base class, or to raw bytes. So of the types that fit the blocks, the one wins that begins with
- * the others. Where two rule each other out, only what they have in common is believed. */
+/* A pointer to the start of a heap block says little by itself: it may point to the first field, to
+ * a base class, or to raw bytes. So among the types that fit the sizes, the winner is the one that
+ * begins with the others. Where two types rule each other out, only what they have in common is
+ * believed. */
 #include "driver/objects/typing.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* The most that an allocator's wrapper, new[] or alignment is taken to put before a struct. */
+/* The most bytes that an allocator's wrapper, new[] or alignment is taken to put before a
+ * struct. */
 enum { MAX_PREFIX = 64 };
 
 void sizes_add(Sizes *sizes, uint64_t size)
@@ -27,7 +29,7 @@ bool typing_is_open_ended(const Type *type)
     const Member *last = &type->members[type->member_count - 1];
     if (last->type->kind != KIND_ARRAY)
         return typing_is_open_ended(last->type);
-    /* Behind a typedef, as in mpz_t and jmp_buf, an array of one is just that. */
+    /* Behind a typedef, as in mpz_t and jmp_buf, an array of one element really has only one. */
     return g_str_has_suffix(last->type_name, "[1]");
 }
 
@@ -74,7 +76,7 @@ static bool is_better(const TypeHint *hint, const TypeHint *best, const Sizes *s
                                       type->size == sizes->largest && old->size != type->size);
 }
 
-/* The largest struct that both begin with, or NULL. */
+/* Returns the hint of the largest struct that both types begin with, or NULL. */
 static const TypeHint *find_common(const GArray *hints, const Type *a, const Type *b)
 {
     const TypeHint *common = NULL;
@@ -111,14 +113,16 @@ static char *describe_observation(const PointerObservation *observation)
     return describe(&(TypeHint){HINT_USED, observation->use->pointer});
 }
 
-/* Records of varying length lie one after another, so the first does not take the rest. */
+/* Returns whether an open-ended struct is followed by another of its type. These are then records
+ * of varying length, and the first does not take up the rest of the heap block. */
 static bool has_successor(const GPtrArray *observations, const Type *type, uint64_t start)
 {
     return typing_is_open_ended(type) && observations_recur(observations, type, start);
 }
 
-/* A struct, or an array of them, that fills the blocks after `header` or after a few bytes of
- * something else. It must be `wanted`, unless that is NULL. */
+/* Looks for a struct, or an array of structs, that fills the heap blocks after `header` or after a
+ * few bytes of something else. Its type must be `wanted`, unless that is NULL. If there is one, it
+ * replaces `inferred`. */
 static bool find_payload(const GPtrArray *observations, const Sizes *sizes, const Type *header,
                          const Type *wanted, InferredType *inferred)
 {
@@ -149,7 +153,7 @@ static bool find_payload(const GPtrArray *observations, const Sizes *sizes, cons
     return true;
 }
 
-/* Blocks that begin with a struct, and go on after it. */
+/* Decides on heap blocks that begin with a struct, but are larger than it. */
 static InferredType explain_rest(const TypeHint *best, const GPtrArray *observations,
                                  const Sizes *sizes)
 {
@@ -171,7 +175,8 @@ static InferredType explain_rest(const TypeHint *best, const GPtrArray *observat
     return inferred;
 }
 
-/* Blocks that are used as two kinds of struct. False if no hint goes against `best`. */
+/* Decides on heap blocks that are used as two different structs. Returns false if no hint
+ * contradicts `best`. */
 static bool settle_dispute(const GArray *hints, const TypeHint *best, const Sizes *sizes,
                            InferredType *inferred)
 {
@@ -232,7 +237,8 @@ static InferredType infer(const GArray *hints, const GPtrArray *observations, co
     return inferred;
 }
 
-/* It may only be a copy word by word, or some of the blocks may not be that struct at all. */
+/* Adds to the reason that the struct was also accessed as plain numbers. That may only be a copy
+ * word by word, or some of the heap blocks may not hold that struct at all. */
 static void mention_numbers(const GArray *hints, InferredType *inferred)
 {
     for (uint32_t i = 0; i < hints->len; i++) {

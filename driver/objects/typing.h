@@ -3,34 +3,39 @@
 
 #include "driver/objects/pointer_observations.h"
 
+/* A reason to think that a data object has some type. The type was given with --type, or declared
+ * in the debug information, or is that of a pointer which received the new heap block or through
+ * which it was used. */
 typedef struct {
     enum { HINT_GIVEN, HINT_DECLARED, HINT_RECEIVED, HINT_USED } source;
-    TypedPointer pointer; /* only `target` for the first two */
+    TypedPointer pointer; /* A given or declared type sets only `target`. */
 } TypeHint;
 
-/* Of the blocks of an object. A variable is one block. */
+/* The sizes of a data object's heap blocks. A variable counts as one heap block. */
 typedef struct {
     uint64_t blocks, bytes, smallest, largest;
-    uint64_t divisor; /* the greatest that they have in common */
-    uint64_t stride;  /* likewise, of their differences */
+    uint64_t divisor; /* The greatest common divisor of the sizes. */
+    uint64_t stride;  /* The greatest common divisor of their differences. */
 } Sizes;
 
 void sizes_add(Sizes *sizes, uint64_t size);
 
 typedef struct {
-    const Type *element; /* never an array; NULL if there is no telling */
-    bool repeats;        /* the object is an array of them */
-    uint64_t start;      /* of the first, if the block begins with something else */
-    const Type *header;  /* that, if it is a known struct */
-    bool is_tentative;   /* a number read from its start may well be a struct's first field */
-    char *name;          /* of the whole; NULL without an element */
-    char *reason;        /* NULL without a hint */
+    const Type *element; /* The type, which is never an array, or NULL if it is unknown. */
+    bool repeats;        /* The data object is an array of `element`. */
+    uint64_t start;      /* The offset of the first element, if something else comes before it. */
+    const Type *header;  /* The struct that comes before `start`, if it is known. */
+    /* The type is only that of a number read at the start, which may be a struct's first field. */
+    bool is_tentative;
+    char *name;   /* The name of the whole type, or NULL if there is no `element`. */
+    char *reason; /* An explanation for the user, or NULL if there was no evidence. */
 } InferredType;
 
-/* `hints` come by their source, the most trusted first; NULL if there are none. */
+/* `hints` holds TypeHints in the order of their sources, the most trusted first. It is NULL if
+ * there are none. */
 InferredType typing_decide(const GArray *hints, const GPtrArray *observations, const Sizes *sizes);
 void inferred_type_clear(InferredType *inferred);
 
-/* Whether a struct's last member takes up the rest of a larger block: it is flexible, or an array
- * of one, as was the custom before there were flexible ones. */
+/* Returns whether a struct's last member takes up the rest of a larger heap block. Such a member is
+ * a flexible array, or an array of one element, as was the custom before C99. */
 bool typing_is_open_ended(const Type *type);

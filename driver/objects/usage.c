@@ -6,7 +6,8 @@
 enum {
     MAX_RANGES = 256,
     MAX_OFFSET_ROWS = 1024,
-    /* How many offsets may wait for a type: with a good hint, without one, and in all objects. */
+    /* These limit the offsets that wait for a type: in a data object with a good hint, in one
+     * without, and in all of them together. */
     PATIENCE = 1 << 13,
     LONG_PATIENCE = 1 << 17,
     SHARED_PATIENCE = 1 << 20,
@@ -180,8 +181,8 @@ static GArray *list_ranges(const ObjectUsage *usage)
     return rows;
 }
 
-/* Cuts the object wherever an access began or ended, and counts the pieces as fields. NULL if there
- * are too many. */
+/* Cuts the data object wherever an access began or ended, and returns the pieces with their counts,
+ * to stand in for fields. Returns NULL if there are too many. */
 static GArray *list_pieces(const ObjectUsage *usage)
 {
     g_autoptr(GList) all = g_hash_table_get_keys(usage->waiting);

@@ -1,5 +1,6 @@
-/* What an analysis declares: its options, and how it takes the event stream. Each analysis is a
- * folder of driver/analysis/, and a row in the registry there. */
+/* The interface of an analysis: the options that it declares, and the functions through which it
+ * takes the event stream. Each analysis is a folder of driver/analysis/, and a row in the registry
+ * there. */
 #pragma once
 
 #include "driver/record/call_stack.h"
@@ -13,28 +14,35 @@ typedef struct {
     const RecorderOptions *options;
     const Code *code;
     ProfileBuilder *builder;
-    AddressMap *address_map; /* once the analysis of memory has started; NULL without addresses */
-    GPtrArray *faults;       /* char *: what turned out to be wrong with the options */
+    /* The analysis of memory sets this when it starts. It stays NULL if no addresses are
+     * recorded. */
+    AddressMap *address_map;
+    /* An analysis adds a message (char *) here if the run shows that one of its options was
+     * wrong. */
+    GPtrArray *faults;
 } AnalysisSetup;
 
-/* What the gate knows of the thread that an event comes from. */
+/* What the recorder knows of the thread that an event comes from. */
 typedef struct {
-    bool in_region; /* and not in a skipped function */
-    bool counted;   /* which --self narrows further */
+    bool in_region; /* The thread is in a region, and not in a skipped function. */
+    /* Its instructions are counted: it is in a region, and --self does not leave them out. */
+    bool counted;
     bool in_allocator;
-    uint64_t clock; /* instructions counted so far, in all threads */
+    uint64_t clock; /* The instructions counted so far, in all threads. */
     uint32_t thread;
-    uint64_t calls;         /* that the thread has begun */
-    const CallStack *stack; /* with runs; its frames are theirs only if fields are counted */
-    /* With runs and arrivals, these are the region's counters so far. What an analysis adds to them
-     * goes into the inclusive counters of the calls under way. */
+    uint64_t calls; /* The number of calls of chosen functions that the thread has begun. */
+    /* The thread's call stack, or NULL outside a region. Its frames are sure to be those of the
+     * runs being delivered only if an option has `needs_frames`. */
+    const CallStack *stack;
+    /* The region's counters so far, for `runs` and `arrive` to add to. What they add goes into the
+     * inclusive counters of the calls under way. */
     Counters *counters;
 } EventContext;
 
 /* A command-line option. Giving it records `part`. */
 typedef struct {
     PartId part;
-    const char *help; /* a row without one ends an array of options */
+    const char *help; /* A row whose `help` is NULL ends an array of options. */
     /* The name without its dashes. The option that the ProfilePart names needs none here. */
     const char *name;
     /* An option that takes a value has a placeholder for the help, and a function that returns what
@@ -44,12 +52,11 @@ typedef struct {
     char *(*check)(const char *value);
 
     /* The remaining members are read only from the part's own option, which has no `name`. */
-    bool is_in_all;       /* --all-analyses gives this option too */
-    bool needs_addresses; /* --counts-only rules it out */
-    /* The analysis looks at the call stack, so the frames must be those of each run that it gets.
-     */
+    bool is_in_all;       /* --all-analyses gives this option too. */
+    bool needs_addresses; /* The option cannot be used with --counts-only. */
+    /* The analysis reads the call stack, so the frames must match each run that it gets. */
     bool needs_frames;
-    PartId implies; /* a further part that is recorded with this one */
+    PartId implies; /* A further part that is recorded with this one. */
 } AnalysisOption;
 
 /* Every member but `start` and `free` is optional. */
@@ -71,14 +78,14 @@ struct Analysis {
     void (*arrive)(void *state, const EventContext *context, const BasicBlock *from,
                    uint64_t target);
     /* An analysis that needs no order has these two in place of `runs`, which lets an engine
-     * deliver totals. The first takes each run of an irregular block. The second learns, just
-     * before `finish`, how often each block ran. */
+     * deliver totals. `irregular` takes each run of an irregular basic block. `total` learns, just
+     * before `finish`, how often each basic block ran. */
     void (*irregular)(void *state, const Run *run, const Cost *cost);
     void (*total)(void *state, const BasicBlock *block, uint64_t runs, uint64_t taken);
     /* Writes the analysis's part of the profile. builder_row() gives the row of a counted
      * instruction. */
     void (*finish)(void *state, const EventContext *context);
     void (*free)(void *state);
-    /* `runs` also takes the runs that the gate leaves out. */
+    /* If this is set, `runs` also takes the runs in a region that are not counted. */
     bool sees_uncounted;
 };

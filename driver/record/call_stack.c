@@ -4,33 +4,37 @@
 #include "driver/util/array_slot.h"
 #include "driver/util/compare.h"
 
-/* A call from a site to a routine, or a region's start if there is no site; or, with `to`, an
- * indirect jump. */
+/* An edge of the call graph: a call from a site to a routine, or the start of a region if `from` is
+ * NULL. An edge with `to` is an indirect jump instead. */
 typedef struct {
     const Site *from, *to;
     Routine *routine;
     uint64_t count;
-    uint64_t calls; /* leaves out those between the parts of one function */
+    uint64_t calls; /* This is `count` without the transfers between the parts of one function. */
     Cost inclusive;
-    Counters counters; /* inclusive; while a frame is open, less those of its stack at entry */
+    /* The inclusive counters. The stack's counters are subtracted at a push, and added at the
+     * pop. */
+    Counters counters;
 } Edge;
 
-/* A call of a copy that has begun, and is not known to have ended. */
+/* A call of an inlined copy that has begun, and is not known to have ended. */
 typedef struct {
     const MarkedCopy *copy;
-    bool has_entered; /* it has passed its MARK_ENTERS */
+    bool has_entered; /* The call has passed a MARK_ENTERS. */
 } CopyCall;
 
 typedef struct Frame {
     Routine *routine;
-    uint64_t sp;            /* at its entry */
-    const BasicBlock *call; /* what made that stack pointer; NULL for the region's first */
+    uint64_t sp; /* The stack pointer at the function's entry. */
+    /* The basic block whose call set `sp`, or NULL in the region's first frame. */
+    const BasicBlock *call;
     uint32_t flags;
     bool is_stub;
-    bool has_copy_calls;    /* if not, `copy_calls` is NULL or left over from an earlier frame */
-    GArray *copy_calls;     /* CopyCall, in a host's frame */
-    const MarkedCopy *copy; /* NULL for a real function */
-    Edge *edge;             /* NULL outside */
+    /* If this is false, `copy_calls` is NULL or left over from an earlier frame. */
+    bool has_copy_calls;
+    GArray *copy_calls;     /* In a host's frame, the CopyCalls under way. */
+    const MarkedCopy *copy; /* The inlined copy, or NULL for a real function. */
+    Edge *edge;             /* The edge that led here, or NULL with FRAME_OUTSIDE. */
     Cost at_entry;
 } Frame;
 
@@ -38,9 +42,11 @@ struct CallGraph {
     ProfileBuilder *builder;
     const Convention *convention;
     bool self, has_counters;
-    uint64_t calls_left; /* how many more may come from outside */
+    uint64_t calls_left; /* The number of calls that FRAME_OUTSIDE code may still begin. */
     GHashTable *edges;
-    GArray *recent; /* by block id: the last call and the last jump from it, which mostly repeat */
+    /* Each basic block's last call edge and last jump edge, which mostly repeat and save a
+     * lookup. */
+    GArray *recent;
     Edge *recent_start;
     GPtrArray *stacks, *spare;
 };
@@ -128,7 +134,8 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
         g_ptr_array_add(graph->spare, fresh);
     }
     CallStack *stack = g_ptr_array_steal_index_fast(graph->spare, graph->spare->len - 1);
-    stack->flags = FRAME_COUNTED; /* with totals for runs, it may never get a frame */
+    /* If the engine delivers totals in place of runs, the stack may never get a frame. */
+    stack->flags = FRAME_COUNTED;
     stack->scope = NULL;
     stack->last = stack->leaving = NULL;
     stack->sp = entry->region.sp;
@@ -138,7 +145,7 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     return stack;
 }
 
-/* Apart, so that push() and pop() stay small for runs that simulate nothing. */
+/* These two are not inlined, so that push() and pop() stay small when nothing is simulated. */
 static G_GNUC_NO_INLINE void open_counters(Edge *edge, const CallStack *stack)
 {
     counters_subtract(&edge->counters, &stack->counters);
@@ -152,7 +159,7 @@ static G_GNUC_NO_INLINE void close_counters(Edge *edge, const CallStack *stack)
 static void pop(CallStack *stack)
 {
     const Frame *frame = &stack->frames[--stack->depth];
-    /* Only the outermost frame of a recursion, so that nothing is counted twice. */
+    /* Only the outermost frame of a recursion adds its cost, so that nothing is counted twice. */
     if (!frame->edge || --g_array_index(stack->active, uint32_t, frame->routine->id) > 0)
         return;
     cost_add_since(&frame->edge->inclusive, &stack->cost, &frame->at_entry);
@@ -177,7 +184,7 @@ static void pop_below(CallStack *stack, uint64_t sp)
 void call_stack_unwind(CallStack *stack, uint64_t sp)
 {
     if (stack->last && stack->last->has_sp && stack->sp < sp)
-        stack->last = NULL; /* a call that has been and gone */
+        stack->last = NULL; /* The call that ended the last run has already returned. */
     pop_below(stack, sp);
     stack->scope = NULL;
 }
@@ -199,7 +206,7 @@ uint32_t call_stack_outside_allocator(const CallStack *stack)
     uint32_t depth = stack->depth;
     while (depth > 0 && stack->frames[depth - 1].flags & FRAME_IN_ALLOCATOR)
         depth--;
-    /* The stub that led to it is skipped with it. */
+    /* The PLT stub that led to the allocator is passed over too. */
     for (uint32_t i = depth; depth < stack->depth && i-- > 0;) {
         if (stack->frames[i].sp != stack->frames[depth].sp)
             break;
@@ -216,7 +223,8 @@ static inline Frame *top_of(const CallStack *stack)
 
 static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t roles)
 {
-    /* As if the thread were not followed there, which it would not be but for inlining. */
+    /* Such code is traced only because a chosen function was inlined into it, so --skip and the
+     * allocators' roles do not apply. */
     if (caller & FRAME_OUTSIDE && !(roles & ROLE_CHOSEN))
         return FRAME_OUTSIDE;
     uint32_t flags = caller & ~(uint32_t)(FRAME_COUNTED | FRAME_OUTSIDE);
@@ -259,7 +267,7 @@ static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallS
     return frame;
 }
 
-/* Returns whether the call came from outside. */
+/* Counts the call that pushed `frame`, and returns whether it came from FRAME_OUTSIDE code. */
 static inline bool count_call(CallGraph *graph, const Frame *frame, uint32_t caller)
 {
     const bool is_from_outside = caller & FRAME_OUTSIDE && !(frame->flags & FRAME_OUTSIDE);
@@ -280,7 +288,8 @@ static void push_first(CallGraph *graph, CallStack *stack, const Site *site, Rou
         count_call(graph, frame, 0);
 }
 
-/* The frame of the real function that is running; those above it are its copies'. */
+/* Returns the index of the real function that is running. The frames above it are inlined
+ * copies. */
 static inline uint32_t host_index(const CallStack *stack)
 {
     uint32_t index = stack->depth - 1;
@@ -289,8 +298,9 @@ static inline uint32_t host_index(const CallStack *stack)
     return index;
 }
 
-/* Whether the routine is running, or a copy of its first lines has begun a call. The instruction
- * that goes on from such a copy to the rest of the function may be the host's. */
+/* Returns whether a call of the routine is under way: it is running, or an inlined copy of its
+ * first lines has begun a call. The instruction that goes on from such a copy to the rest of the
+ * function may be the host's. */
 static G_GNUC_NO_INLINE bool has_begun(const CallGraph *graph, const CallStack *stack,
                                        const Routine *routine)
 {
@@ -316,7 +326,9 @@ static bool push_function(CallGraph *graph, CallStack *stack, const Site *site, 
     return !is_part && count_call(graph, frame, caller);
 }
 
-/* Functions that jump to each other in a cycle would otherwise grow the stack for ever. */
+/* Handles a jump to a routine that already has a frame at this stack pointer by popping back to
+ * that frame, and returns whether it did. Functions that jump to each other in a cycle would
+ * otherwise grow the stack for ever. */
 static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
 {
     const uint64_t sp = top_of(stack)->sp;
@@ -324,7 +336,8 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
         Frame *frame = &stack->frames[i];
         if (frame->routine != routine || frame->copy)
             continue;
-        /* What a skipped function jumps to stays skipped, and so with a chosen one. */
+        /* Whatever a skipped function jumps to stays skipped, and whatever a chosen function jumps
+         * to stays inside its call. */
         if ((frame->flags ^ top_of(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
             return false;
         while (stack->depth > i + 1)
@@ -338,7 +351,8 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
     return false;
 }
 
-/* Makes `copy` and those around it the frames above `host`. The first that is new takes `from`. */
+/* Makes `copy` and the copies around it the frames above `host`. The edge of the first new frame
+ * starts at `*from`, which is then set to NULL. */
 static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const Site *site,
                          const MarkedCopy *copy, const BasicBlock **from)
 {
@@ -383,7 +397,8 @@ static bool pass_mark(Frame *host, const CallMark *mark)
     return mark->kind != MARK_JOINS;
 }
 
-/* Returns how many calls begin from outside. */
+/* Brings the frames of inlined copies up to date for a run of `block`. Returns the number of calls
+ * that FRAME_OUTSIDE code begins there. */
 static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stack,
                                                const BasicBlock *block)
 {
@@ -443,7 +458,8 @@ uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *b
     return calls;
 }
 
-/* That of the frames which share the stack pointer of the one at `index`, the last of them. */
+/* Returns the activation of the frame at `index`, which must be the innermost of the frames that
+ * share its stack pointer. */
 static Activation activation_at(const CallStack *stack, const Site *site, uint32_t index)
 {
     const BasicBlock *call = index + 1 < stack->depth ? stack->frames[index + 1].call : NULL;
@@ -451,14 +467,14 @@ static Activation activation_at(const CallStack *stack, const Site *site, uint32
                         convention_cfa(stack->convention, stack->frames[index].sp)};
 }
 
-/* Counts the frames that reach above `address`. */
+/* Counts the frames whose CFA is above `address`. */
 static uint32_t frames_above(const CallStack *stack, uint64_t address)
 {
     return (uint32_t)PARTITION_POINT(
         i, stack->depth, convention_cfa(stack->convention, stack->frames[i].sp) > address);
 }
 
-/* The one that shares the stack pointer of the frame at `index`. */
+/* Returns the activation of the frame at `index`, which any frames with its stack pointer share. */
 static Activation activation_from(const CallStack *stack, const Site *site, uint32_t index)
 {
     while (index + 1 < stack->depth && stack->frames[index + 1].sp == stack->frames[index].sp)
@@ -512,11 +528,12 @@ static void write_edge(void *key, void *value, void *builder)
         builder_add_jump(builder, from, builder_instruction(builder, edge->to), edge->count);
         return;
     }
-    /* All the instructions of a function may be those of its copies. */
+    /* A function that was called needs a row even if all its instructions belong to inlined
+     * copies. */
     if (edge->calls > 0 && edge->inclusive.instructions > 0)
         builder_function(builder, edge->routine);
     if (edge->routine->row == PROFILE_NONE)
-        return; /* none of it was counted */
+        return; /* None of the routine's instructions was counted. */
     ProfileFunction *function =
         &g_array_index(profile->functions, ProfileFunction, edge->routine->row);
     function->calls += edge->calls;

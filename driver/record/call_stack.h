@@ -1,8 +1,9 @@
-/* The call stack of one region, and the call graph that all of them add to.
+/* The shadow call stack of one region, and the call graph that the stacks of all regions add to.
  *
  * Frames are popped by stack pointer, so exceptions and longjmp need no special care. A jump into
- * another function is a call that shares its caller's stack pointer. So is an inlined copy, whose
- * frame lasts until its host runs an instruction outside it. */
+ * another function is a call that shares its caller's stack pointer. So is entering an inlined
+ * copy, whose frame lasts until its host (the function that it was inlined into) runs an
+ * instruction outside it. */
 #pragma once
 
 #include "driver/program/event.h"
@@ -10,69 +11,78 @@
 
 typedef struct CallGraph CallGraph;
 
-/* What holds for a frame, and so for the instructions that run in it. */
+/* These flags describe a frame, and so the instructions that run in it. */
 enum {
     FRAME_COUNTED = 1,
     FRAME_SKIPPED = 2,
     FRAME_IN_ALLOCATOR = 4,
-    FRAME_OUTSIDE = 8, /* no chosen function is on the stack, only a host and what it calls */
+    /* No chosen function is on the stack, only the host of an inlined one and what that calls. */
+    FRAME_OUTSIDE = 8,
 };
 
 typedef struct {
-    Cost cost;      /* of the region so far; the owner adds to it */
-    uint32_t flags; /* of the top frame */
-    /* While runs stay in this scope and `last` has no stack pointer, the frames stay as they are.
-     * The owner keeps these three up to date, and sets `scope` to NULL when it sets `sp`. */
+    Cost cost;      /* The cost of the region so far. The recorder adds to it. */
+    uint32_t flags; /* The FRAME_ flags of the top frame. */
+    /* The recorder keeps these three up to date. `scope` is the call_stack_scope() of the last run,
+     * `last` is its basic block, and `sp` is the last stack pointer that a run reported. The frames
+     * cannot change while runs stay in one scope and report no stack pointer, so the recorder sets
+     * `scope` to NULL whenever it sets `sp`. */
     const void *scope;
     const BasicBlock *last;
     uint64_t sp;
-    const BasicBlock *leaving; /* the owner's: a counted block whose target is not known yet */
+    /* The recorder keeps here a counted basic block whose last instruction's target is not yet
+     * known. */
+    const BasicBlock *leaving;
 
     const Convention *convention;
     Callers callers;
     bool is_call;
     struct Frame *frames;
     uint32_t depth, capacity;
-    GArray *active; /* by routine id: how many frames it has */
+    GArray *active; /* The number of frames that each routine has on the stack, by routine id. */
     bool has_counters;
-    Counters counters; /* like `cost`, and as up to date whenever the frames change */
+    /* The region's counters so far. They must be up to date whenever the frames change. */
+    Counters counters;
 } CallStack;
 
 CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
                           bool has_counters);
 void call_graph_free(CallGraph *graph);
-/* Writes inclusive costs, call edges and indirect jumps; instructions must have their rows. */
+/* Writes inclusive costs, call edges and indirect jumps. The instructions must have their rows. */
 void call_graph_write(CallGraph *graph);
-/* Only so many more calls from outside count. The owner closes a stack in which another begins. */
+/* Counts at most `left` more calls of chosen functions from FRAME_OUTSIDE code. If a further one
+ * begins, the recorder must close that stack. */
 void call_graph_limit_calls(CallGraph *graph, uint64_t left);
 
-/* The graph owns the stacks, and uses them again. */
+/* Begins and ends the stack of a region. The graph owns the stacks, and reuses closed ones. */
 CallStack *call_stack_open(CallGraph *graph, const Event *entry);
 void call_stack_close(CallGraph *graph, CallStack *stack);
 
-/* What tells apart the blocks that need different frames. `routine` is that of its function. */
+/* Returns a key that is equal for basic blocks that run in the same frames. `routine` is that of
+ * the basic block's function. */
 const void *call_stack_scope(const BasicBlock *block, const Routine *routine);
-/* Brings the frames up to date for a run of `block`. Returns how many calls of chosen functions
- * begin there from outside, in a region that a host began. */
+/* Brings the frames up to date for a run of `block`. Returns the number of calls of chosen
+ * functions that FRAME_OUTSIDE code begins there. */
 uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,
                          Routine *routine);
-/* Whether a call of a chosen function is under way. That of a copy is, too, while instructions of
- * its host run between its own. */
+/* Returns whether a call of a chosen function is under way. The call of an inlined copy is still
+ * under way while instructions of its host run between its own. */
 bool call_stack_is_in_call(const CallStack *stack);
-/* The flags of the innermost frame that is not an allocator's. */
+/* Returns the flags of the innermost frame that is not an allocator's. */
 uint32_t call_stack_outside_allocator(const CallStack *stack);
-/* The frames whose stack pointers lie from `low` up to `high` move by `distance`, and those inside
- * them end. */
+/* Adds `distance` to the stack pointers that lie from `low` up to `high`, and pops any frames on
+ * top of those. */
 void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance);
-/* The stack pointer has come to `sp` by way of code that was not seen. */
+/* Pops the frames below `sp`, after code that was not traced has moved the stack pointer there. */
 void call_stack_unwind(CallStack *stack, uint64_t sp);
 
-/* A function's frame in memory, and an address within the instruction that it is at. */
+/* A function's frame in memory: an address within the instruction that the function is at, and the
+ * frame's canonical frame address (CFA). */
 typedef struct {
     uint64_t address, cfa;
 } Activation;
 
-/* Finds the frame that holds `address` while `site` runs, and then the one that it called, whose
- * parameters may lie there. Returns how many of the two are known. */
+/* Finds the frame that holds `address` while `site` runs, and then its callee's frame, since the
+ * callee's parameters may lie there. Returns how many of the two are known. */
 uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t address,
                          Activation found[2]);

@@ -1,10 +1,11 @@
-/* The counting rules for one execution, as sums. */
+/* Works out the Cost (instructions, memory traffic, branches and FLOPs) of executing an instruction
+ * or a basic block once, and adds costs up. */
 #pragma once
 
 #include "driver/program/event.h"
 #include "reports/profile/profile.h"
 
-/* Leaves `branches_taken` at 0. `values` is only read for an irregular instruction. */
+/* These two leave `branches_taken` at 0, and read `values` only for an irregular instruction. */
 Cost cost_of_instruction(const Instruction *instruction, const uint64_t *values);
 Cost cost_of_block(const BasicBlock *block, const uint64_t *values);
 
@@ -23,7 +24,8 @@ static inline void cost_add_since(Cost *sum, const Cost *now, const Cost *before
                           now->flops - before->flops});
 }
 
-/* A Cost in 32-bit counters, which two instructions can add. It holds so many runs of any block. */
+/* A SmallCost is a Cost in vectors of 32-bit counters, so that adding one takes two instructions.
+ * It can hold SMALL_COST_MAX_RUNS runs of any basic block without overflow. */
 enum { SMALL_COST_MAX_RUNS = 1024 };
 typedef struct {
     uint32_t __attribute__((vector_size(16))) traffic, rest;

@@ -1,5 +1,5 @@
-/* The analyses that the options ask for, as one. Each function calls its namesake in analysis.h for
- * all that have it. */
+/* Starts the analyses that the options ask for, and passes events on to them. Each dispatch_X()
+ * calls the member X of every running Analysis that has one; analysis.h describes those. */
 #pragma once
 
 #include "driver/record/analysis.h"
@@ -9,11 +9,11 @@ typedef struct Dispatch Dispatch;
 Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder);
 void dispatch_free(Dispatch *dispatch);
 
-/* What the analyses that run need of the gate. */
+/* What the running analyses need from the recorder. */
 typedef struct {
-    bool order;    /* single runs, and not totals */
-    bool arrivals; /* the targets of returns and of indirect jumps and calls */
-    bool frames;   /* the call stack as it is during each run, and the region's callers */
+    bool order;    /* They need single runs in order, and cannot use totals. */
+    bool arrivals; /* They need the targets of returns and of indirect jumps and calls. */
+    bool frames; /* They need the call stack as it is during each run, and the region's callers. */
 } DispatchNeeds;
 
 DispatchNeeds dispatch_needs(const Dispatch *dispatch);
@@ -27,5 +27,5 @@ void dispatch_arrive(Dispatch *dispatch, const EventContext *context, const Basi
                      uint64_t target);
 void dispatch_finish(Dispatch *dispatch, const EventContext *context);
 
-/* The first of the setup's faults, or NULL. */
+/* Returns the first message that an analysis added to AnalysisSetup.faults, or NULL. */
 const char *dispatch_fault(const Dispatch *dispatch);

@@ -8,8 +8,8 @@ typedef struct Analysis Analysis;
 
 /* The values that were given to one option of an analysis, such as --type. */
 typedef struct {
-    const char *name;         /* without the dashes */
-    const char *const *texts; /* in the order given, ending in NULL */
+    const char *name;         /* The option's name, without the dashes. */
+    const char *const *texts; /* The values in the order given, ending in NULL. */
 } OptionValues;
 
 /* The latencies of a cost model, by which the critical path is measured in cycles. */
@@ -29,13 +29,14 @@ typedef struct {
     const OptionValues *values;
 
     bool self;
-    bool skips;                           /* some function may have ROLE_SKIPPED */
-    uint64_t max_calls, max_instructions; /* 0 for no limit */
-    uint32_t max_allocations;             /* rows kept in the profile */
+    bool skips;                           /* Some function may have ROLE_SKIPPED. */
+    uint64_t max_calls, max_instructions; /* Each is 0 for no limit. */
+    uint32_t max_allocations;             /* The most rows of heap blocks that the profile keeps. */
 
     /* PART_TIMED_PATH needs these. */
     Latencies latencies;
-    /* If set, this is called as each listed heap block ends. The row has a site, but no stack. */
+    /* If set, this is called when a heap block ends that the region allocated or accessed. The row
+     * has a site, but no stack. */
     void (*on_allocation)(void *context, const Profile *profile,
                           const ProfileAllocation *allocation);
     void *on_allocation_context;

@@ -12,13 +12,13 @@
 
 struct ProfileBuilder {
     Profile *profile;
-    GHashTable *modules;     /* path → row + 1 */
-    GHashTable *files;       /* path → row + 1 */
-    GHashTable *lines;       /* a file's row and a line, packed */
-    GHashTable *routines;    /* module, file and name → Routine */
-    GHashTable *by_function; /* Function → Routine */
-    GArray *by_copy;         /* copy id → Routine */
-    GArray *site_rows;       /* site id → row + 1 */
+    GHashTable *modules;  /* This maps a module's path to its row plus 1. */
+    GHashTable *files;    /* This maps a source file's path to its row plus 1. */
+    GHashTable *lines;    /* The set of lines to keep, each as its file's row << 32 | its number. */
+    GHashTable *routines; /* This maps a module, name and file, as text, to their Routine. */
+    GHashTable *by_function; /* This maps a Function to its Routine. */
+    GArray *by_copy;         /* The Routine of each inlined copy, by copy id. */
+    GArray *site_rows;       /* The row plus 1 of each site, by site id. */
     const Site *last_site;
 };
 
@@ -124,7 +124,8 @@ static Routine *routine_from(ProfileBuilder *builder, const Module *module, Sour
         *routine = (Routine){g_hash_table_size(builder->routines), PROFILE_NONE, module, start};
         g_hash_table_insert(builder->routines, g_steal_pointer(&key), routine);
     }
-    routine->start.line = MIN(routine->start.line, start.line); /* its parts begin further down */
+    /* The parts that were split off a function begin further down than the function does. */
+    routine->start.line = MIN(routine->start.line, start.line);
     return routine;
 }
 

@@ -1,5 +1,5 @@
-/* Gives the things of a live program their rows in the profile: modules, files, functions and
- * instructions. A row is made when its index is first asked for. */
+/* Builds the profile's rows for the modules, files, functions and instructions of the running
+ * program. A row is made when its index is first asked for. */
 #pragma once
 
 #include "driver/program/code.h"
@@ -7,12 +7,13 @@
 
 typedef struct ProfileBuilder ProfileBuilder;
 
-/* A function of the source: all its clones and parts together, and its copies if it is chosen. */
+/* A function as the source has it. It unites all the clones and parts that the compiler made, and
+ * the inlined copies too if the function is chosen. */
 typedef struct {
-    uint32_t id;  /* from 0, without gaps */
-    uint32_t row; /* PROFILE_NONE until it has one */
+    uint32_t id;  /* Ids count from 0, without gaps. */
+    uint32_t row; /* Its row in the profile, or PROFILE_NONE until it has one. */
     const Module *module;
-    SourceFrame start; /* its name, and where it begins */
+    SourceFrame start; /* Its name, and the place where it begins. */
 } Routine;
 
 ProfileBuilder *builder_new(void);
@@ -24,29 +25,32 @@ Profile *builder_finish(ProfileBuilder *builder);
 
 const char *builder_module_path(const Module *module);
 uint32_t builder_module(ProfileBuilder *builder, const Module *module);
-/* Also has the line's text kept. A NULL path gives PROFILE_NONE. */
+/* Returns the row of a source file, and arranges for the text of `line` to be kept in the profile.
+ * A NULL path gives PROFILE_NONE. */
 uint32_t builder_line(ProfileBuilder *builder, const char *path, uint32_t line);
-/* That of the function whose code a site is in, and that of one of the module's copies. */
+/* These return the routine of the function that holds a site, and the routine of an inlined
+ * copy. */
 Routine *builder_routine(ProfileBuilder *builder, const Site *site);
 Routine *builder_copy_routine(ProfileBuilder *builder, const Module *module,
                               const MarkedCopy *copy);
 uint32_t builder_function(ProfileBuilder *builder, Routine *routine);
 
-/* The system's libraries only give names, unless a chosen function is there: their debug
- * information is slow to open, and their source is absent. */
+/* Returns whether the module's debug information is used. For a system library it is not, unless a
+ * chosen function is there, because it is slow to open and the source is absent. */
 bool builder_reads_debug_info(const Module *module);
-/* As binary_frames_at(), for any module. */
+/* Works like binary_frames_at(), but takes an address in the running program. Where debug
+ * information is not used, it gives one frame with only a name. */
 size_t builder_frames(const Module *module, uint64_t address, SourceFrame *frames, size_t capacity);
 
-/* Sites must come in the order of builder_compare_sites(). The same instruction, loaded twice, gets
- * one row. */
+/* Sites must be added in the order of builder_compare_sites(). An instruction that was loaded twice
+ * gets one row. */
 int builder_compare_sites(const Site *a, const Site *b);
 ProfileInstruction *builder_add_instruction(ProfileBuilder *builder, const Site *site);
-/* The row of the instruction at an address of a module, or PROFILE_NONE. */
+/* These two return the index of an instruction's row, or PROFILE_NONE if it was not counted. */
 uint32_t builder_find_instruction(const ProfileBuilder *builder, const Module *module,
                                   uint64_t address);
 uint32_t builder_instruction(const ProfileBuilder *builder, const Site *site);
-/* Of a site that was counted. */
+/* Returns the row of a site, which must have been counted. */
 ProfileInstruction *builder_row(const ProfileBuilder *builder, const Site *site);
 
 void builder_add_jump(ProfileBuilder *builder, uint32_t from, uint32_t to, uint64_t count);

@@ -1,5 +1,5 @@
-/* The gate: follows each thread's region and call stack, stops at the limits, and passes on to the
- * analyses only the runs that count. */
+/* The recorder follows each thread's region and call stack, and stops at the limits. gate_runs() is
+ * its hot loop, which decides for each run whether it counts. */
 #include "driver/record/recorder.h"
 
 #include <inttypes.h>
@@ -8,10 +8,12 @@
 #include "driver/record/cost.h"
 #include "driver/record/dispatch.h"
 
-/* A block has two: for when it ends in a branch that is taken, and for when it does not. */
+/* Each basic block has two outcomes: its last instruction is a branch that is taken, or it is
+ * not. */
 typedef struct {
-    SmallCost cost; /* of a regular block */
-    /* Its scope, if a run of it leaves the call stack as it is and has that cost. */
+    SmallCost cost; /* The cost of one run, if the basic block is regular. */
+    /* The basic block's scope, if a run only adds `cost` and cannot change the call stack.
+     * Otherwise this is NULL. */
     const void *stays_in;
     uint64_t runs;
 } Outcome;
@@ -19,7 +21,7 @@ typedef struct {
 typedef struct {
     Outcome outcomes[2];
     const BasicBlock *block;
-    Routine *routine; /* NULL until the block is prepared */
+    Routine *routine; /* This is NULL until the basic block is prepared. */
     const void *scope;
 } BlockFacts;
 
@@ -28,7 +30,7 @@ typedef struct {
     uint32_t id;
     uint64_t calls;
     Cost cost;
-    CallStack *stack; /* of the region that it counts in, or NULL */
+    CallStack *stack; /* The stack of the region that the thread is in, or NULL. */
 } ThreadRecord;
 
 struct Recorder {
@@ -36,21 +38,22 @@ struct Recorder {
     Code *code;
     ProfileBuilder *builder;
     Dispatch *dispatch;
-    /* Runs are passed on before each change of frames, for those who look at the stack or add
-     * to its counters. */
+    /* Runs are passed on before each change of frames, because an analysis reads the call stack or
+     * adds to its counters. */
     bool is_eager;
     bool wants_arrivals;
     CallGraph *graph;
-    GArray *facts;         /* BlockFacts, by block id */
-    GArray *threads;       /* ThreadRecord, by id */
-    GHashTable *suspended; /* region id → CallStack */
-    GHashTable *seen;      /* Function, InlinedCopy */
-    GHashTable *doubted;   /* the names of the functions that have a note for MARK_DOUBTS */
-    GHashTable *inferred;  /* likewise for MARK_INFERS */
+    GArray *facts;         /* The BlockFacts of each basic block, by its id. */
+    GArray *threads;       /* The ThreadRecord of each thread, by its id. */
+    GHashTable *suspended; /* This maps the id of a suspended region to its CallStack. */
+    GHashTable *seen;      /* The set of the Functions and InlinedCopies that have run. */
+    GHashTable *doubted;   /* The names of the functions that have a note for MARK_DOUBTS. */
+    GHashTable *inferred;  /* The names of the functions that have a note for MARK_INFERS. */
     RecorderProgress progress;
     uint64_t calls, open_regions;
-    bool is_stopping; /* --calls has been reached, and only the calls under way are waited for */
-    char *limit;      /* the one that was reached */
+    /* --calls has been reached, and the recorder only waits for the calls under way to end. */
+    bool is_stopping;
+    char *limit; /* A description of the limit that was reached, or NULL. */
 };
 
 static bool records_counters(const RecorderOptions *options)
@@ -187,7 +190,7 @@ static void pass_runs(Recorder *recorder, const ThreadRecord *thread, uint32_t f
     dispatch_runs(recorder->dispatch, &context, first, (size_t)(end - first));
 }
 
-/* Tells where the block that was leaving led, if there is one. */
+/* Tells the analyses the target of the last return or indirect jump or call, if one is pending. */
 static void pass_arrival(Recorder *recorder, const ThreadRecord *thread, uint64_t target)
 {
     const BasicBlock *from = g_steal_pointer(&thread->stack->leaving);
@@ -241,7 +244,8 @@ static void add_calls(Recorder *recorder, ThreadRecord *thread, uint64_t count)
     call_graph_limit_calls(recorder->graph, calls_left(recorder));
 }
 
-/* A host that another thread is in may never return, so only calls are waited for. */
+/* Ends the recording if no call of a chosen function is under way. It does not wait for regions in
+ * which only a host is running, since a host may never return. */
 static G_GNUC_NO_INLINE void stop_after_last_call(Recorder *recorder)
 {
     uint64_t idle = 0;
@@ -263,7 +267,7 @@ static void leave_region(Recorder *recorder, ThreadRecord *thread)
         stop_after_last_call(recorder);
 }
 
-/* Most runs change nothing but the cost. Returns the first that does. */
+/* Most runs change nothing but the cost. Adds those, and returns the first run that does more. */
 static inline const Run *add_plain_runs(const Recorder *recorder, CallStack *stack,
                                         const Run *first, const Run *end)
 {
@@ -324,7 +328,8 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
                 waiting = run;
             }
             if (G_UNLIKELY(calls > 0)) {
-                /* An inlined call has no return: one too many tells that the last has ended. */
+                /* An inlined call has no return, so the end of the last call that --calls allows
+                 * only shows when another begins. */
                 is_refused = calls_left(recorder) == 0;
                 if (is_refused)
                     break;
@@ -441,7 +446,8 @@ static bool deliver(void *data, const Event *event)
     }
     follow(recorder, thread, event);
     EventContext context = context_for(recorder, thread, thread->stack ? thread->stack->flags : 0);
-    /* A block is its caller's, even if the allocator is skipped. */
+    /* A heap block is made in the region if the allocator's caller is in it, even if the allocator
+     * itself is skipped. */
     if (event->kind == EVENT_ALLOCATE && thread->stack)
         context.in_region =
             context_for(recorder, thread, call_stack_outside_allocator(thread->stack)).in_region;

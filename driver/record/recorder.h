@@ -1,4 +1,5 @@
-/* The sink that turns events into a profile, by way of the gate and the analyses. */
+/* The recorder is the event sink that builds a profile. It decides which runs count, and passes the
+ * events on to the analyses. */
 #pragma once
 
 #include "driver/program/event.h"
@@ -17,11 +18,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 EventSink recorder_sink(Recorder *recorder);
 RecorderProgress recorder_progress(const Recorder *recorder);
 
-/* Whether any instruction of a Function or InlinedCopy has run in a region, counted or not. */
+/* Returns whether any instruction of `code`, which is a Function or an InlinedCopy, has run in a
+ * region, counted or not. */
 bool recorder_saw(const Recorder *recorder, const void *code);
 
-/* Ends the recording and hands over the profile, marked incomplete if a limit was reached. How the
- * run was made is left for the caller to fill in. */
+/* Ends the recording and hands over the profile, marked incomplete if a limit was reached. The
+ * caller fills in the description of the run, such as its command and engine. */
 Profile *recorder_finish(Recorder *recorder);
-/* Then, the first thing that the run showed to be wrong with the options, or NULL. */
+/* After recorder_finish(), returns the first thing that the run showed to be wrong with the
+ * options, or NULL. */
 const char *recorder_fault(const Recorder *recorder);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_LINE_BYTES = 400 }; /* generated code can be one enormous line */
+enum { MAX_LINE_BYTES = 400 }; /* Generated code can be one enormous line. */
 
 void source_fill_lines(Profile *profile, const char *path, GArray *lines)
 {

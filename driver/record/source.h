@@ -3,6 +3,6 @@
 
 #include "reports/profile/profile.h"
 
-/* Sorts `lines`, ProfileSourceLines with only their numbers, and fills in their text. Those that
- * cannot be read are dropped. */
+/* `lines` holds ProfileSourceLines that have only their numbers. Sorts them, fills in their text,
+ * and drops those that cannot be read. */
 void source_fill_lines(Profile *profile, const char *path, GArray *lines);

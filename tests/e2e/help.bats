@@ -7,7 +7,7 @@ load once
 setup_file() {
     install_tested "$BIN/prefix"
     groff -man -Tascii -P-cbou -rLL=200n "$BIN/prefix/share/man/man1/stepcount.1" >"$BIN/page"
-    # The first block of the page's examples builds the programs.
+    # The page's examples begin with the commands that build the programs.
     page_examples | grep -v '^ *\(stepcount\|--\)' | (cd "$BIN" && bash -e)
 }
 
@@ -19,13 +19,15 @@ subcommands() {
     "$STEPCOUNT" --help | sed -n '/^Subcommands/,/^$/s/^  \([a-z]*\) .*/\1/p'
 }
 
-# [SUBCOMMAND]: a line for each option, such as "-f --func NAME".
+# Prints a line for each option in the help of stepcount, or of the given subcommand, such as
+# "-f --func NAME".
 help_options() {
     "$STEPCOUNT" "$@" --help | sed -En 's/^  ((-[a-z]), )?(--[a-z0-9-]+)(=([^ ]+))? .*/\2 \3 \5/p' |
         sed 's/^ //; s/ $//' | sort
 }
 
-# HEADING...: the same from those parts of the man page. In "--a, --b X", both take X.
+# Prints the same lines for the sections of the man page that have the given headings. In
+# "--a, --b X", both options take X.
 page_options() {
     local IFS='|'
     sed -e 's/\\f[BIR]//g' -e 's/\\-/-/g' "$BATS_TEST_DIRNAME/../../packaging/stepcount.1" |
@@ -45,7 +47,7 @@ page_options() {
             { previous = $0 }' | sort
 }
 
-# Runs the commands on standard input where the example programs are, and no other file.
+# Runs the commands on standard input in a new folder that holds only the example programs.
 run_examples() {
     cd "$(mktemp -dp "$BATS_TEST_TMPDIR")" && cp "$BIN"/{fir,matmul,particles} . && cat >script &&
         has script '^stepcount ' &&

@@ -1,5 +1,5 @@
-/* Takes the accesses one by one, in order: through the caches, and on to their data object's
- * strides, footprint and fields, and to the trace. */
+/* Takes the accesses one by one, in order. Each goes through the simulated caches, is added to its
+ * data object's strides, footprint and fields, and is written to the trace. */
 #include "driver/analysis/accesses/accesses.h"
 
 #include "driver/analysis/accesses/cores.h"
@@ -11,7 +11,7 @@
 
 enum { LOOKAHEAD = 4, USUAL_WAYS = 8, USUAL_LINE_BITS = 6 };
 
-/* The bytes of an access, `from` its start up `to` there, that one object holds. */
+/* The part of an access that one data object holds. `from` and `to` are offsets in the access. */
 typedef struct {
     ObjectSpan object_span;
     uint64_t from, to;
@@ -28,7 +28,7 @@ typedef struct {
     Footprint *footprint;
     GArray *pieces;
     ProfileCaches caches;
-    /* Those of the runs in hand. */
+    /* These two belong to the runs that are being handled. */
     const EventContext *context;
     Core *core;
 } Accesses;
@@ -94,7 +94,8 @@ static void count_fields(Accesses *accesses, AccessStream *stream, Object *objec
                       &(Heat){operand->reads, operand->writes, missed_counts(missed)});
 }
 
-/* Returns the share that decides the area: a heap block's, or else the first. */
+/* Splits an access into `accesses->pieces`. Returns the piece that decides the access's area: the
+ * first that is in a heap block, or else the very first. */
 static const AccessPiece *split_by_object(Accesses *accesses, const Probe *probe, const Site *site,
                                           const Access *access)
 {
@@ -118,6 +119,7 @@ static const AccessPiece *split_by_object(Accesses *accesses, const Probe *probe
     return &g_array_index(pieces, AccessPiece, main);
 }
 
+/* Points a probe at the extent, and at the stream, of the data object that it now accesses. */
 static void retarget(Accesses *accesses, Probe *probe, const Site *site,
                      const ObjectSpan *object_span, uint64_t address)
 {
@@ -163,7 +165,8 @@ static void count_piece(Accesses *accesses, AccessStream *stream, const Access *
                      &(ByteRange){address - piece->object_span.base, size, mask}, missed);
 }
 
-/* The owner of an access in one piece has just been found, and needs no second lookup. */
+/* Charges an access to its extents. If it is in one piece, its owner has just been found and needs
+ * no second lookup. */
 static void charge(const Accesses *accesses, const Access *access, const AccessPiece *main)
 {
     if (accesses->pieces->len > 1 || access->count > 1) {
@@ -174,7 +177,7 @@ static void charge(const Accesses *accesses, const Access *access, const AccessP
     traffic_add(&main->object_span.extent->traffic, &traffic);
 }
 
-/* One access, which may be masked and may span objects. */
+/* The slow path, which takes any access, even one that is masked or spans several data objects. */
 static G_GNUC_NO_INLINE void take_any(Accesses *accesses, Probe *probe, const BasicBlock *block,
                                       const Access *access)
 {
@@ -210,6 +213,8 @@ static inline bool is_within(const InlineCacheEntry *entry, uint64_t address)
     return extent && address - extent->start <= extent->size - entry->size;
 }
 
+/* Adds an access to the footprint, and lets the probe hit wherever the extent is known to be in
+ * it. */
 static G_GNUC_NO_INLINE void mark(Accesses *accesses, Probe *probe, uint64_t address)
 {
     InlineCacheEntry *entry = &probe->entry;
@@ -221,8 +226,9 @@ static G_GNUC_NO_INLINE void mark(Accesses *accesses, Probe *probe, uint64_t add
     entry->span = end < entry->start + entry->size ? 0 : end - entry->start - entry->size + 1;
 }
 
-/* Most probes that leave their extent only go on to another block of the same object. If not, this
- * takes the access, and returns false. */
+/* Handles an access outside the probe's extent. Most only go on to another extent, such as the next
+ * heap block; the probe then moves there, and this returns true. Otherwise this takes the access by
+ * the slow path, and returns false. */
 static G_GNUC_NO_INLINE bool follow(Accesses *accesses, Probe *probe, const BasicBlock *block,
                                     uint64_t address)
 {
@@ -246,14 +252,14 @@ static G_GNUC_NO_INLINE bool follow(Accesses *accesses, Probe *probe, const Basi
     return false;
 }
 
-/* What the inner loop depends on. It is compiled once more for the commonest case, with all but the
- * caches' sizes as constants. */
+/* The settings that the inner loop depends on. The loop is compiled a second time for the commonest
+ * case, with everything but the caches' sizes as constants. */
 typedef struct {
     CacheLevel d1, ll;
-    bool only_caches; /* neither fields nor a trace are asked for */
+    bool only_caches; /* Caches are simulated, and neither fields nor a trace are asked for. */
 } Variant;
 
-/* One whole access. */
+/* The fast path, which takes one unmasked access. */
 static inline __attribute__((always_inline)) void
 take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_t address)
 {
@@ -273,7 +279,8 @@ take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_
     if ((variant->only_caches || variant->d1.lines) &&
         cache_misses(&variant->d1, address, entry->size)) {
         CacheLevel *ll = &variant->ll;
-        /* That level's sets are too many for the real cache. */
+        /* The simulated last level does not fit in the real cache, so this prefetches a set that
+         * the stride will soon reach. */
         __builtin_prefetch(cache_set(
             ll, (address + LOOKAHEAD * (uint64_t)stream->strides.current) >> ll->line_bits));
         missed = G_UNLIKELY(cache_misses(ll, address, entry->size)) ? MISSED_BOTH : MISSED_FIRST;
@@ -304,14 +311,16 @@ static G_GNUC_NO_INLINE void take_one(Accesses *accesses, Probe *probe, const Ru
     take(accesses, &variant, probe, run, address);
 }
 
-/* The elements of a repeated instruction's operands take turns. */
+/* Takes the accesses of an irregular instruction. If it repeats, its operands take turns, element
+ * by element. */
 static void take_irregular(Accesses *accesses, InstrumentedBlock *instrumented, const Run *run)
 {
     const Instruction *instruction = &run->block->sites[0]->instruction;
     Access all[INSTRUCTION_MAX_ACCESSES];
     const uint32_t count = instruction_accesses(instruction, run->values, true, all);
     if (instruction->shape != SHAPE_REPEATED) {
-        /* A gather's are all its one operand's, and nothing else under a mask has two. */
+        /* There is only one probe: all of a gather's accesses belong to one operand, and no other
+         * masked instruction has two. */
         for (uint32_t i = 0; i < count; i++)
             take_any(accesses, instrumented->probes, run->block, &all[i]);
         return;
@@ -325,8 +334,9 @@ static void take_irregular(Accesses *accesses, InstrumentedBlock *instrumented, 
     }
 }
 
-/* Fetches the block, and returns true. Or else it takes the whole run, instruction by instruction,
- * since fetches and data meet in the last level. */
+/* Simulates the fetch of a basic block. If all of it hits, this returns true and leaves the data
+ * accesses to the caller. Otherwise fetches and data meet in the last level, where their order
+ * matters, so this takes the whole run, instruction by instruction, and returns false. */
 static G_GNUC_NO_INLINE bool fetch(Accesses *accesses, InstrumentedBlock *instrumented,
                                    const Run *run)
 {
@@ -358,7 +368,7 @@ static inline __attribute__((always_inline)) void take_all(Accesses *accesses, c
     InstrumentedBlock *instrumented = NULL;
     bool is_fetched = false;
     for (const Run *run = runs; run < runs + count; run++) {
-        /* A loop of one block has nothing to look up or fetch again. */
+        /* A loop of one basic block has nothing to look up or fetch again. */
         if (!is_fetched || run->block != run[-1].block) {
             InstrumentedBlock **slot = &instrumented_blocks[2 * (size_t)run->block->id];
             instrumented =

@@ -14,10 +14,10 @@ static void add_fetches(Counters *sum, DataMisses misses)
 struct Cores {
     const ProfileCaches *caches;
     CacheLevel ll;
-    GArray *by_thread;      /* Core * */
-    GArray *spare_core_ids; /* uint32_t */
+    GArray *by_thread;      /* A pointer to each thread's Core, by thread id. */
+    GArray *spare_core_ids; /* The core ids (uint32_t) of threads that have ended. */
     uint32_t next_core_id;
-    GArray *fetches; /* by site id */
+    GArray *fetches; /* The Fetches of each site, by site id. */
 };
 
 Cores *cores_new(const ProfileCaches *caches)

@@ -9,11 +9,12 @@
 enum { PAGE_BYTES = 4096, WORD_BYTES = 64, WORDS = PAGE_BYTES / WORD_BYTES, RECENT = 1 << 12 };
 
 typedef struct {
-    uint64_t key[2]; /* the page's number, and the object's */
+    uint64_t key[2]; /* The page's number, and the data object's id. */
     uint64_t words[WORDS];
 } Page;
 
-/* With the key beside it, which spares a look at the page's first cache line. */
+/* An entry in the cache of recent pages. It repeats the key, so that checking it need not read the
+ * page. */
 typedef struct {
     uint64_t number;
     uint32_t object;
@@ -95,7 +96,7 @@ void footprint_mark_in(Footprint *footprint, uint32_t object, Extent *extent, ui
     if (address > extent->marked_to || address + size < extent->marked_from)
         return;
     extent->marked_from = MIN(extent->marked_from, address);
-    /* On through the bytes that were marked before. */
+    /* The range also grows over any following bytes that were marked earlier. */
     const uint64_t end = extent->start + extent->size;
     for (uint64_t gaps = 0; !gaps && extent->marked_to < end;) {
         const uint32_t bit = extent->marked_to % WORD_BYTES;

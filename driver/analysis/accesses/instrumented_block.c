@@ -12,7 +12,8 @@ static void locate_lines(InstrumentedBlock *instrumented, const BasicBlock *bloc
         i1->lines ? cache_set(i1, instrumented->first_line) : &instrumented->first_line;
     instrumented->last_way =
         i1->lines ? cache_set(i1, instrumented->last_line) : &instrumented->last_line;
-    /* Those never take the short way. */
+    /* instrumented_block_is_fetched() must always fail for a basic block that is irregular or spans
+     * more than two lines. */
     if (block->irregular || (i1->lines && instrumented->last_line - instrumented->first_line > 1))
         instrumented->first_way = &no_line;
 }

@@ -5,11 +5,13 @@
 #include "driver/objects/cache.h"
 #include "driver/objects/overrides.h"
 
-/* Not this machine's, so that results travel. */
+/* The defaults are fixed, and not read from the processor, so that results are the same
+ * everywhere. */
 #define DEFAULT_FIRST_LEVEL "32K,8,64"
 #define DEFAULT_LAST_LEVEL "8M,16,64"
 
-/* Capped where it is too large anyway, so that a unit cannot make it wrap. */
+/* Returns a number from the match. One that is too large anyway is capped, so that multiplying it
+ * by a unit cannot overflow. */
 static uint64_t matched_number(const GMatchInfo *match, int group)
 {
     g_autofree char *digits = g_match_info_fetch(match, group);

@@ -1,4 +1,5 @@
-/* What each memory operand did to each data object. */
+/* An access stream is the sequence of accesses that one memory operand makes to one data object in
+ * one thread. Strides and misses are counted by stream. */
 #pragma once
 
 #include "driver/analysis/accesses/strides.h"
@@ -13,12 +14,14 @@ typedef struct {
 
 typedef struct {
     StreamKey key;
-    uint32_t thread; /* the last that had the core id */
-    bool is_store;   /* an update misses as a load */
+    uint32_t thread; /* The last thread that had the core id. */
+    bool is_store;   /* The operand only writes. One that also reads misses as a load. */
     Strides strides;
-    PointerObservation *observation; /* of its typed pointer, or NULL */
+    PointerObservation *observation; /* The observation of the operand's typed pointer, or NULL. */
     bool has_given_hint;
-    uint64_t uneven; /* how many of the accesses are already in the object's traffic */
+    /* The number of accesses that took the slow path, and so are in the data object's traffic
+     * already. */
+    uint64_t uneven;
 } AccessStream;
 
 typedef struct AccessStreams AccessStreams;
@@ -26,8 +29,8 @@ typedef struct AccessStreams AccessStreams;
 AccessStreams *streams_new(void);
 void streams_free(AccessStreams *streams);
 
-/* A new one has thread 0. */
+/* Finds or makes the stream with this key. A new one has thread 0. */
 AccessStream *streams_find(AccessStreams *streams, const StreamKey *key);
 
-/* Writes the strides, and adds the streams to their objects and instructions. */
+/* Writes the strides, and adds each stream's counts to its data object and its instruction. */
 void streams_write(const AccessStreams *streams, ProfileBuilder *builder);

@@ -5,10 +5,11 @@
 #include "driver/record/profile_builder.h"
 #include "driver/util/compare.h"
 
-/* A stride with a smaller share of its operand's accesses to an object gets no row. */
+/* A stride gets no row if it has less than 1 / RAREST of its operand's accesses to a data
+ * object. */
 enum { RAREST = 1000 };
 
-/* No two addresses are this far apart. */
+/* This stride stands for a first access, since no two addresses are this far apart. */
 #define FIRST_ACCESS INT64_MIN
 
 static void add_count(StrideCount *sum, const StrideCount *part)
@@ -24,7 +25,7 @@ void strides_restart(Strides *strides, uint64_t address)
     strides->recent = &strides->irregular;
 }
 
-/* Never 0, which is that of an unused slot. */
+/* A digest is never 0, because 0 marks an unused slot. */
 static uint64_t digest_of(int64_t stride)
 {
     return (uint64_t)stride * UINT64_C(0x9e3779b97f4a7c15) >> 57 | 0x80;
@@ -48,7 +49,8 @@ StrideCount *strides_change(Strides *strides, int64_t stride)
 {
     const uint64_t ones = UINT64_MAX / 0xff;
     const uint64_t differences = strides->digests ^ digest_of(stride) * ones;
-    /* A bit for each byte that is zero, and perhaps for some that are one. */
+    /* `hits` has a bit for each byte of `differences` that is 0, and perhaps for some that are
+     * 1. */
     for (uint64_t hits = (differences - ones) & ~differences & ones << 7; hits; hits &= hits - 1) {
         const uint32_t slot = (uint32_t)__builtin_ctzll(hits) / 8;
         if (strides->strides[slot] == stride)

@@ -1,8 +1,10 @@
-/* The distances between the successive accesses of one memory operand to one data object.
+/* Counts strides: the distances between the successive accesses of one memory operand to one data
+ * object.
  *
- * A few strides are followed at a time, so the counts are exact while there are no more than that.
- * Beyond it a rare stride gives way to a new one, as in the algorithm of Misra and Gries: a count
- * may then be too low, never too high, and what it lacks is among the irregular accesses. */
+ * Up to STRIDES_FOLLOWED strides are followed at a time, and the counts are exact while there are
+ * no more than that. Beyond it, a rare stride gives way to a new one, as in the algorithm of Misra
+ * and Gries. A count may then be too low, but never too high, and what it lacks is among the
+ * irregular accesses. */
 #pragma once
 
 #include "reports/profile/profile.h"
@@ -14,25 +16,29 @@ typedef struct {
     DataMisses misses;
 } StrideCount;
 
-/* It starts as all zeros. */
+/* A Strides starts as all zeros. */
 typedef struct {
     uint64_t last;
-    int64_t current; /* the stride of `recent` */
+    int64_t current; /* The stride that `recent` counts. */
     StrideCount *recent;
     uint32_t used, hand;
-    uint64_t digests; /* a byte for each stride, so that all can be compared at once */
+    uint64_t digests; /* A one-byte hash of each stride, so that all can be compared at once. */
     int64_t strides[STRIDES_FOLLOWED];
     StrideCount counts[STRIDES_FOLLOWED];
-    uint64_t doubts[STRIDES_FOLLOWED]; /* when they equal its count, a stride is dropped */
+    /* A stride that has no slot adds one to each of these in turn. When one reaches its slot's
+     * count, that slot's stride is dropped. */
+    uint64_t doubts[STRIDES_FOLLOWED];
     StrideCount irregular;
 } Strides;
 
-/* Makes the next access, which is to be at `address`, a first one. */
+/* Makes the next access, which must be at `address`, count as a first access, which has no
+ * stride. */
 void strides_restart(Strides *strides, uint64_t address);
 
+/* The slow path of strides_step(), for a stride that differs from the last one. */
 StrideCount *strides_change(Strides *strides, int64_t stride);
 
-/* Counts an access, and returns where its misses go. */
+/* Counts an access, and returns the count to which the caller adds its misses. */
 static inline StrideCount *strides_step(Strides *strides, uint64_t address)
 {
     const int64_t stride = (int64_t)(address - strides->last);
@@ -45,7 +51,9 @@ static inline StrideCount *strides_step(Strides *strides, uint64_t address)
 
 StrideCount strides_total(const Strides *strides);
 
-/* Appends copies of `row` with the counts filled in. */
+/* Appends a copy of `row` for each stride, and one for the irregular accesses, with their
+ * counts. */
 void strides_list(const Strides *strides, ProfileStride row, GArray *rows);
-/* Puts such rows in order, sums those that belong together, and folds in the rare. */
+/* Sorts such rows, sums those of the same operand, data object and stride, and counts rare strides
+ * as irregular. */
 void strides_settle(GArray *rows);

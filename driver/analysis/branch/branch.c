@@ -1,19 +1,19 @@
-/* Shows each thread's branches to a predictor of its own. */
+/* Each thread has a predictor of its own, which sees that thread's counted branches in order. */
 #include "driver/analysis/branch/branch.h"
 
 #include "driver/analysis/branch/predictor.h"
 
-/* What ends a block. */
+/* The last instruction of a basic block, and its counts. */
 typedef struct {
-    uint64_t condition; /* the address of a conditional branch, or 0 */
+    uint64_t condition; /* The instruction's address if it is a conditional branch, or 0. */
     uint64_t mispredicts, indirect_runs;
     const Site *site;
 } Exit;
 
 typedef struct {
     ProfileBuilder *builder;
-    GArray *exits;      /* Exit, by block id */
-    GArray *predictors; /* Predictor *, by thread */
+    GArray *exits;      /* The Exit of each basic block, by its id. */
+    GArray *predictors; /* A pointer to each thread's Predictor, by thread id. */
 } Branches;
 
 static void free_predictor(void *slot)

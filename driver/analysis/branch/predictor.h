@@ -2,7 +2,8 @@
  *
  * A conditional branch has a two-bit counter, picked by the outcomes of the branches before it and
  * by the low bits of its address. An indirect jump or call is expected to go where the last one
- * with the same low bits went. Returns are always right, and so are not shown to it. */
+ * with the same low bits went. Returns are taken to be predicted correctly, and never reach the
+ * predictor. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,16 +16,16 @@ enum {
     PREDICTOR_TARGETS = 512,
 };
 
-/* It starts as all zeros. */
+/* A Predictor starts as all zeros. */
 typedef struct {
     uint32_t history;
-    uint8_t counters[PREDICTOR_COUNTERS]; /* 2 and 3 predict taken */
+    uint8_t counters[PREDICTOR_COUNTERS]; /* The values 2 and 3 predict a taken branch. */
     uint64_t targets[PREDICTOR_TARGETS];
 } Predictor;
 
 static inline bool predictor_misses_branch(Predictor *predictor, uint64_t address, bool taken)
 {
-    /* A table, since the processor that runs this would mispredict the same branches. */
+    /* A table avoids branches here, which the real processor would mispredict just as often. */
     static const uint8_t after[2][4] = {{0, 0, 1, 2}, {1, 2, 3, 3}};
     const uint32_t history = predictor->history;
     uint8_t *counter =

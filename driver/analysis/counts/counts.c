@@ -1,4 +1,4 @@
-/* Spreads how often each block ran over its instructions. */
+/* Counts are kept by basic block during the run, and spread over the instructions at the end. */
 #include "driver/analysis/counts/counts.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     ProfileBuilder *builder;
     bool jumps;
-    GArray *blocks; /* BlockCount, by block id */
+    GArray *blocks; /* The BlockCount of each basic block, by its id. */
 } Counts;
 
 static void clear_count(void *count)
@@ -76,7 +76,7 @@ static int compare_sites(const void *a, const void *b)
     return builder_compare_sites(((const SiteCount *)a)->site, ((const SiteCount *)b)->site);
 }
 
-/* A site appears once for each block that holds it. */
+/* Returns the sorted SiteCounts. A site appears once for each basic block that holds it. */
 static GArray *list_sites(const Counts *counts)
 {
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(SiteCount));

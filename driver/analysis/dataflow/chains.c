@@ -28,7 +28,7 @@ void chains_clear(Chains *chains)
     g_array_unref(chains->contributions);
 }
 
-/* Of a node that is not old. */
+/* Returns the mark of a node, which must not be old. */
 static inline uint32_t *mark_of(const Chains *chains, uint32_t node)
 {
     return &g_array_index(chains->marks, uint32_t, node - chains->old);
@@ -66,7 +66,7 @@ void chains_keep(Chains *chains, uint32_t *node)
     mark(chains, *node);
 }
 
-/* Adds one node to its site's share, and tells whether that is the first. */
+/* Adds one node to its site's contribution, and returns whether it is the site's first. */
 static bool add_contribution(GArray *contributions, const ChainNode *nodes, const ChainNode *node)
 {
     PathContribution *contribution = ARRAY_SLOT(contributions, PathContribution, node->site);
@@ -75,14 +75,15 @@ static bool add_contribution(GArray *contributions, const ChainNode *nodes, cons
     return contribution->count == node->count;
 }
 
-/* A fork's mark becomes its new place, which is told from ON_CHAIN by adding FORK. */
+/* Compaction replaces a fork's mark by its new index plus FORK, so that it cannot be taken for
+ * ON_CHAIN. */
 void chains_forward(Chains *chains, uint32_t *node)
 {
     if (*node >= chains->old)
         *node = *mark_of(chains, *node) - FORK;
 }
 
-/* Parents come before their children, so each stretch finds the fork above it moved already. */
+/* Parents come before their children, so the fork above each stretch of nodes has already moved. */
 void chains_compact(Chains *chains)
 {
     const ChainNode *nodes = chains->nodes;

@@ -1,33 +1,35 @@
-/* For every value in the program, the longest chain of dependences that leads to it.
+/* Keeps, for every value in the program, the longest chain of dependences that leads to it.
  *
- * The chains form a tree, with a node for each instruction executed. Now and then the nodes that no
- * value leads back to are dropped, and those between two forks are summed by instruction. So its
- * size follows the number of values, and a chain still tells how often each instruction is on it.
- */
+ * The chains form a tree, with a node for each instruction executed. A generational collector drops
+ * the nodes that no value leads back to, and sums the nodes between two forks by instruction. So
+ * the tree's size follows the number of values, and a chain still tells how often each instruction
+ * is on it. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The nodes between two collections, which fit in the real cache. */
+/* The most nodes that are made between two collections. This many fit in the real cache. */
 enum { CHAINS_YOUNG = 1 << 13 };
 
-/* Node 0 is the root, with length 0. */
+/* A node of the tree. Node 0 is the root, with length 0. */
 typedef struct {
     uint32_t parent, site;
-    uint64_t count;  /* executions that it stands for */
-    uint64_t length; /* from the root */
+    uint64_t count;  /* The number of executions that the node stands for. */
+    uint64_t length; /* The length of the chain from the root. */
 } ChainNode;
 
 typedef struct {
     ChainNode *nodes;
     uint32_t count, capacity;
-    uint32_t old;       /* the nodes below this have been through a collection */
-    uint32_t old_limit; /* and when they reach this, all are collected again */
-    uint32_t floor;     /* the end of the calls so far, where whatever depends on nothing starts */
-    uint32_t longest;   /* of all */
-    /* For collections, and kept between them, since fresh pages are slow. */
+    uint32_t old;       /* The nodes below this index have been through a collection. */
+    uint32_t old_limit; /* When `old` reaches this, the next collection is a whole one. */
+    /* The node at which the earlier calls end. An instruction that depends on nothing starts
+     * there. */
+    uint32_t floor;
+    uint32_t longest; /* The node at the end of the longest chain. */
+    /* Scratch space for collections. It is kept between them, since fresh pages are slow. */
     GArray *marks, *kept, *contributions;
 } Chains;
 
@@ -44,7 +46,7 @@ static inline uint32_t chains_longer(const Chains *chains, uint32_t a, uint32_t 
     return chains_length(chains, b) > chains_length(chains, a) ? b : a;
 }
 
-/* There must be room. */
+/* Adds a node after `parent`, and returns it. The caller must have checked chains_have_room(). */
 static inline uint32_t chains_extend(Chains *chains, uint32_t parent, uint32_t site,
                                      uint64_t weight)
 {
@@ -59,9 +61,10 @@ static inline bool chains_have_room(const Chains *chains, uint32_t nodes)
     return chains->count + nodes <= chains->old + CHAINS_YOUNG;
 }
 
-/* A collection: begin it, keep each node that a value has, compact, replace each of those nodes by
- * its forwarding, and end it. Unless it is `whole`, values that have not changed since the last one
- * need no visit. A whole one takes time for each of the `values`, and so puts off the next. */
+/* To collect, call these in order, with chains_keep() and chains_forward() once for each node that
+ * a value holds. Unless the collection is `whole`, values that have not changed since the last one
+ * need no visit. A whole collection takes time for each of the `values`, so the more there are, the
+ * later the next one comes. */
 void chains_begin_collection(Chains *chains, bool whole);
 void chains_keep(Chains *chains, uint32_t *node);
 void chains_compact(Chains *chains);
@@ -72,7 +75,6 @@ typedef struct {
     uint64_t count, length;
 } PathContribution;
 
-/* What each site adds to the longest chain: an array of PathContribution by site id, which the
- * caller frees.
- */
+/* Returns what each site adds to the longest chain, as an array of PathContribution by site id. The
+ * caller frees it. */
 GArray *chains_describe(const Chains *chains);

@@ -9,29 +9,29 @@
 #include "driver/symbols/variables/locals.h"
 
 typedef struct {
-    ThreadState *thread_state; /* NULL until it runs in a region */
+    ThreadState *thread_state; /* This is NULL until the thread runs in a region. */
     uint64_t stack_low, stack_high, region_sp;
-    uint64_t calls;     /* as the gate last said */
-    bool is_entering;   /* a region has begun, and nothing has run in it */
-    const Site *latest; /* the last instruction that ran */
+    uint64_t calls;     /* The thread's EventContext.calls at its last runs. */
+    bool is_entering;   /* A region has begun, and nothing has run in it yet. */
+    const Site *latest; /* The last instruction that ran. */
 } ThreadFlow;
 
 typedef struct {
     uint64_t length, calls;
-    GArray *contributions; /* NULL until a thread has ended */
+    GArray *contributions; /* This is NULL until a thread has ended. */
 } Path;
 
 typedef struct {
-    const Latencies *latencies; /* NULL unless the path is also measured in cycles */
+    const Latencies *latencies; /* This is NULL unless the path is also measured in cycles. */
     ProfileBuilder *builder;
     Decoder *decoder;
     SourceGraph graph;
-    GArray *insns;   /* StaticInstruction *, by site id */
-    GArray *blocks;  /* StaticInstruction **, by block id */
-    GArray *threads; /* ThreadFlow */
+    GArray *insns;   /* A pointer to each site's StaticInstruction, by site id. */
+    GArray *blocks;  /* An array of such pointers for each basic block, by its id. */
+    GArray *threads; /* The ThreadFlow of each thread, by its id. */
     uint64_t calls;
     Path paths[MEASURES];
-    GString *unknown; /* the latencies that the model lacks, each between two ", " */
+    GString *unknown; /* The latencies that the model lacks, each with ", " before and after it. */
 } Dataflow;
 
 static void free_slot(void *slot)
@@ -67,7 +67,7 @@ static uint32_t latency_of(Dataflow *dataflow, const char *op, const char *type)
     return 1;
 }
 
-/* An instruction's operations come one after another, and its lanes side by side. */
+/* The latencies of an instruction's operations add up, while its vector lanes run in parallel. */
 static void assign_latencies(Dataflow *dataflow, StaticInstruction *insn)
 {
     const Instruction *instruction = &insn->site->instruction;
@@ -139,7 +139,8 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     thread->latest = block_last(runs[count - 1].block);
 }
 
-/* Only debug information tells a result from whatever a void function leaves in that register. */
+/* Returns whether `site` returns from a function that has a result. Only debug information tells a
+ * result from whatever a void function leaves in that register. */
 static bool returns_value(Dataflow *dataflow, const Site *site)
 {
     StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, site->id);

@@ -1,9 +1,9 @@
-/* The rules, which docs/dataflow.md explains:
+/* These are the rules, which docs/dataflow.md explains.
  *
- * A counter is a cycle of additions with steps that do not vary. Values vary if they come from
- * memory at changing addresses or from floating point, by any way but a counter. The data path is
- * all that leads to floating point, to an output, or to a decision on values that vary or that took
- * some computing, up to the counters. The rest serves addresses or loops. */
+ * A counter is a cycle of additions whose steps do not vary. A value varies if it comes from memory
+ * at changing addresses, or from floating point, by any way but a counter. The data path is
+ * everything that leads to floating point, to an output, or to a decision on values that vary or
+ * that took some computing; it stops at the counters. The rest serves addresses or loops. */
 #include "driver/analysis/dataflow/roles.h"
 
 #include "driver/util/array_slot.h"
@@ -18,10 +18,10 @@ typedef struct Edge {
 
 typedef struct Node {
     Edge *in, *out;
-    uint32_t kinds; /* a bit for each OperationKind */
+    uint32_t kinds; /* A bit for each OperationKind. */
     uint8_t uses;
     bool is_float;
-    struct Node *cycle; /* the same in all nodes that lead to one another */
+    struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed;
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
@@ -51,7 +51,8 @@ uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds)
     return graph->kinds->len - 1;
 }
 
-/* GLib hashes the low half of a key, so that has some of each part. */
+/* An edge is packed into a pointer. GLib hashes only the low half of that, so `to` is mixed into
+ * it. */
 void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t operand)
 {
     const uint64_t mixed = (from + to * 40503U) % (1U << SOURCE_BITS);
@@ -86,7 +87,8 @@ static Node *make_nodes(const SourceGraph *graph)
     return nodes;
 }
 
-/* Each node comes after all that it leads to, cycles aside. */
+/* Returns the nodes in depth-first postorder: each comes after all that it leads to, cycles
+ * aside. */
 static GPtrArray *order_nodes(Node *nodes, uint32_t count)
 {
     typedef struct {
@@ -115,7 +117,8 @@ static GPtrArray *order_nodes(Node *nodes, uint32_t count)
     return order;
 }
 
-/* The operands of a node that have a value from its own cycle, or else one that varies. */
+/* Returns a bit for each operand of the node that gets a value from the node's own cycle or,
+ * without `is_own`, a value that varies. */
 static uint32_t operands_with(const Node *node, bool is_own)
 {
     uint32_t operands = 0;
@@ -125,7 +128,8 @@ static uint32_t operands_with(const Node *node, bool is_own)
     return operands;
 }
 
-/* All that leads to the members has been described. */
+/* Classifies one strongly connected component. All nodes that lead to it must be classified
+ * already. */
 static void describe_cycle(const GPtrArray *members)
 {
     uint32_t kinds = 0;
@@ -153,7 +157,8 @@ static void describe_cycle(const GPtrArray *members)
     }
 }
 
-/* Kosaraju's algorithm, which also meets the cycles in the order of the edges. */
+/* Finds the strongly connected components by Kosaraju's algorithm, which meets them in topological
+ * order. */
 static void find_cycles(const GPtrArray *order)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
@@ -187,7 +192,8 @@ static bool is_data(const Node *node)
     return node->is_data;
 }
 
-/* Sets a flag in all that leads to a node which has it, short of those that `stops` picks. */
+/* Sets a flag, given by its offset in Node, in every node that leads to a node which has it. The
+ * flag does not spread to or through the nodes for which `stops` is true. */
 static void spread_back(const GPtrArray *order, size_t flag, bool (*stops)(const Node *))
 {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
@@ -217,7 +223,8 @@ static bool is_unused_pointer(const Node *node)
     return false;
 }
 
-/* Whether it only scales an index, or adds one to a base. Its consumers have been judged. */
+/* Returns whether the node only scales an index, or adds an index to a base. The nodes that use its
+ * result must have been judged already. */
 static bool ends_address(const Node *node)
 {
     if (node->kinds & ~(KIND(ADD) | KIND(SUB) | KIND(SHIFT)) || node->is_float || node->is_cyclic ||
@@ -272,7 +279,8 @@ static void find_computed(const GPtrArray *order)
     }
 }
 
-/* Whether it is on the data path for its own sake, not just for what it leads to. */
+/* Returns whether the node is on the data path for its own sake, and not just for what it leads
+ * to. */
 static bool is_data_itself(const Node *node)
 {
     if (node->is_float || node->is_computed)

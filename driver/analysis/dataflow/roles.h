@@ -1,4 +1,5 @@
-/* Tells what each instruction's operations are for, from where their results went.
+/* Decides whether each instruction's operations serve data, addresses or loop control, from where
+ * their results went.
  *
  * A value's "source" is the operation that computed it, or the load that brought it from memory
  * other than a local variable. Moves and the stack pass a source on unchanged, so the graph of
@@ -11,28 +12,28 @@
 typedef enum {
     USE_ADDRESS = 1,
     USE_BRANCH = 2,
-    USE_OUTPUT = 4,  /* stored outside the region's frames, or returned */
-    USE_VARYING = 8, /* a load that had several addresses in one call */
+    USE_OUTPUT = 4,  /* The value was stored outside the region's frames, or returned. */
+    USE_VARYING = 8, /* The source is a load that had several addresses in one call. */
 } SourceUse;
 
-/* What a load's own source, and a value from memory, count as among an instruction's operands. */
+/* The operand number of an edge by which a value comes from memory. */
 enum { OPERAND_MEMORY = 15 };
 
 typedef struct {
-    uint32_t operations; /* a bit for each OperationKind */
+    uint32_t operations; /* A bit for each OperationKind. */
     bool is_float;
 } SourceKinds;
 
 typedef struct {
-    GArray *uses;  /* uint8_t of SourceUse, by source */
-    GArray *kinds; /* SourceKinds, by source */
+    GArray *uses;  /* The SourceUse bits (uint8_t) of each source. */
+    GArray *kinds; /* The SourceKinds of each source. */
     GHashTable *edges;
 } SourceGraph;
 
 SourceGraph graph_make(void);
 void graph_clear(SourceGraph *graph);
 
-/* Returns its number, which is one more than the last. */
+/* Adds a source and returns its number, which is one more than the last one's. */
 uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds);
 
 static inline void graph_use(SourceGraph *graph, uint32_t source, SourceUse use)
@@ -48,8 +49,8 @@ typedef enum { FOR_CONTROL, FOR_ADDRESS, FOR_DATA } OperationRole;
 
 typedef struct {
     OperationRole role;
-    bool is_recurrent; /* its result comes back to it, and not by way of an array */
+    bool is_recurrent; /* Its result comes back to it as an input, and not by way of an array. */
 } SourceRole;
 
-/* An array by source, which the caller frees. */
+/* Returns an array with the role of each source. The caller frees it. */
 SourceRole *graph_find_roles(const SourceGraph *graph);

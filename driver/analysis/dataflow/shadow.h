@@ -1,29 +1,32 @@
-/* What is known of the value in each byte of memory that has been written. A page has one
- * ShadowValue for each eight bytes, or for fewer once a narrower store has come. */
+/* Shadow memory, which keeps a ShadowValue for each byte that the program has written. A page
+ * starts with one ShadowValue for each eight bytes, and gets finer when a narrower store comes. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The length of a chain is measured in instructions, and optionally in cycles too. */
 enum { BY_COUNT, BY_LATENCY, MEASURES };
 
-/* All zeros for one that came from outside. */
+/* What is known of one value. It is all zeros for a value that came from outside the region. */
 typedef struct {
+    /* The node at the end of its longest chain, in each measure. */
     uint32_t nodes[MEASURES];
-    uint32_t source; /* see roles.h */
+    uint32_t source; /* The value's source, as roles.h defines it. */
 } ShadowValue;
 
 enum { SHADOW_PAGE = 4096, SHADOW_RECENT = 1024 };
 
 typedef struct {
     uint32_t grain_bits;
-    uint64_t changed;    /* a bit for each 64th of it that has been written lately */
-    ShadowValue *values; /* NULL until the page is written */
+    /* A bit for each 64th of the page that was written since shadow_forget_changes(). */
+    uint64_t changed;
+    ShadowValue *values; /* This is NULL until the page is written. */
 } ShadowPage;
 
 typedef struct {
-    GHashTable *pages; /* number → ShadowPage */
+    GHashTable *pages; /* This maps a page's number to its ShadowPage. */
     GPtrArray *changed;
     uint64_t value_count;
     ShadowPage blank;
@@ -48,6 +51,6 @@ static inline ShadowPage *shadow_page(Shadow *shadow, uint64_t address)
 void shadow_write(Shadow *shadow, uint64_t address, uint64_t size, ShadowValue value);
 
 typedef void ValueVisitor(ShadowValue *values, size_t count, void *context);
-/* Visits them all, or at least those that have been written since shadow_forget_changes(). */
+/* Visits `all` values, or else at least those that were written since shadow_forget_changes(). */
 void shadow_visit(Shadow *shadow, bool all, ValueVisitor *visit, void *context);
 void shadow_forget_changes(Shadow *shadow);

@@ -5,7 +5,8 @@
 static void add_sources(SourceGraph *graph, StaticInstruction *insn)
 {
     const Instruction *instruction = &insn->site->instruction;
-    /* An operand's shift is to its sum or comparison what the scale is to a lea. */
+    /* A shift of an operand within a sum or a comparison only scales it, as in x86's lea, so it
+     * does not count as a kind of operation. */
     const bool shift_is_free =
         instruction->class == CLASS_INTEGER || instruction->class == CLASS_COMPARE;
     SourceKinds kinds = {0};
@@ -21,7 +22,8 @@ static void add_sources(SourceGraph *graph, StaticInstruction *insn)
         graph_use(graph, insn->source, USE_ADDRESS);
 }
 
-/* Keeps the cells of one part, of which the last may have none. Returns their number. */
+/* Narrows a list of cells to those of part `index`, and returns their number. The last part may
+ * have none. */
 static uint8_t slice(uint8_t *list, uint32_t count, uint32_t index, uint32_t each)
 {
     const uint32_t first = MIN(index * each, count), kept = MIN(each, count - first);
@@ -29,7 +31,7 @@ static uint8_t slice(uint8_t *list, uint32_t count, uint32_t index, uint32_t eac
     return (uint8_t)kept;
 }
 
-/* If the instruction goes anywhere, that is the last part's doing. */
+/* Narrows a copy of an instruction to its part `index`. Only the last part transfers control. */
 static void cut_part(StaticInstruction *part, uint32_t index, uint32_t count)
 {
     Dependences *cells = &part->dependences;
@@ -42,7 +44,8 @@ static void cut_part(StaticInstruction *part, uint32_t index, uint32_t count)
         part->has_target = part->transfers = false;
 }
 
-/* It is an addition to the base, though it counts as no operation. */
+/* Returns the piece that writes the base register back. It is an addition in the graph, though it
+ * counts as no operation. */
 static StaticInstruction make_update(SourceGraph *graph, const StaticInstruction *whole)
 {
     const Dependences *from = &whole->dependences;

@@ -1,7 +1,9 @@
-/* What all threads know of one site.
+/* What the dataflow analysis knows of one instruction of the code, shared by all its executions in
+ * all threads.
  *
- * Most instructions have one result. One that moves several registers, or writes its base back, is
- * cut into "pieces" that have one each, and that all start from the state before it. */
+ * Most instructions have one result. One that moves several registers, or writes its base register
+ * back, is cut into "pieces" that have one result each, and that all start from the state before
+ * the instruction. */
 #pragma once
 
 #include "driver/analysis/dataflow/roles.h"
@@ -11,29 +13,34 @@ enum { MAX_PIECES = MAX_DEPENDENCES + 1 };
 
 typedef struct StaticInstruction {
     const Site *site;
-    uint32_t latency, load_latency; /* the second comes first, for what it takes from memory */
+    /* `load_latency` delays only the inputs that come from memory, and `latency` follows all
+     * inputs. */
+    uint32_t latency, load_latency;
     uint32_t value_count;
-    uint32_t source; /* of its operation; that of its load is the next */
-    bool is_move;    /* it passes a source on. What goes into the stack pointer stops there. */
+    uint32_t source; /* The source of its operation. That of its load is the next number. */
+    bool is_move;    /* It passes its input's source on. A move into the stack pointer does not. */
     bool is_regular;
-    bool is_branch, has_target; /* the second is an indirect jump or call */
-    bool transfers;             /* control, in any way */
-    bool is_update;             /* of a base register */
+    bool is_branch, has_target; /* `has_target` is set for an indirect jump or call. */
+    bool transfers;             /* It transfers control, in any way. */
+    bool is_update;             /* It is the piece that writes a base register back. */
     uint8_t piece_count, operand_count;
     struct {
         uint16_t size;
         bool reads, writes;
     } operands[INSTRUCTION_MAX_OPERANDS];
-    uint32_t offset; /* of a piece's bytes, in its instruction's operand */
+    uint32_t offset; /* The offset of a piece's bytes in its instruction's memory operand. */
     struct StaticInstruction *pieces;
     Dependences dependences;
-    /* Sources that the graph has heard of: the last of each input, of the load, and of memory. */
+    /* The last source from which the graph got an edge: for each input, for the loaded value, and
+     * for the value in memory. These save adding the same edge again. */
     uint32_t known[MAX_DEPENDENCES], known_load, known_stored;
-    uint64_t loaded_from, loaded_in; /* its last address, and that call's number */
-    bool knows_result, has_result;   /* of the function that it returns from */
+    /* The address of its last load, and the number of that load's call. */
+    uint64_t loaded_from, loaded_in;
+    /* For a return, these cache whether its function has a result. */
+    bool knows_result, has_result;
 } StaticInstruction;
 
-/* Adds its sources to the graph, and leaves the latencies at 0. g_free() frees it, pieces and all.
- */
+/* Adds the instruction's sources to the graph, and leaves its latencies at 0. One g_free() frees
+ * the result and its pieces. */
 StaticInstruction *static_instruction_new(SourceGraph *graph, const Site *site,
                                           const Dependences *dependences);

@@ -4,11 +4,11 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* What an execution has taken in so far. */
+/* The inputs that one execution of an instruction has gathered so far. */
 typedef struct {
-    uint32_t values[MEASURES];   /* the longest chain among its operands in registers */
-    uint32_t accesses[MEASURES]; /* and among its addresses and what it loads */
-    uint32_t loaded;             /* the source of that */
+    uint32_t values[MEASURES];   /* The longest chain among its operands in registers. */
+    uint32_t accesses[MEASURES]; /* The longest chain among its addresses and loaded values. */
+    uint32_t loaded;             /* The source of the loaded value. */
 } Inputs;
 
 ThreadState *thread_state_new(SourceGraph *graph, uint32_t measures)
@@ -101,7 +101,8 @@ INLINE void load(ThreadState *thread_state, StaticInstruction *insn, uint64_t ad
     const uint64_t floor = chains_length(chains, chains->floor);
     const bool is_local = is_on_stack(thread_state, address);
     const uint64_t start = address;
-    /* A local variable that one store of this call has written passes its source on. */
+    /* If a single store in this call wrote a local variable, the load passes that store's source
+     * on. */
     uint32_t source = own;
     bool is_first = true;
     for (const uint64_t end = address + size; address < end; is_first = false) {
@@ -138,7 +139,8 @@ INLINE void store(ThreadState *thread_state, uint64_t address, uint64_t size, Sh
         graph_use(thread_state->graph, result.source, USE_OUTPUT);
 }
 
-/* Loads into `inputs`, or if that is NULL stores `result`. */
+/* Does an irregular instruction's loads into `inputs` or, if that is NULL, its stores of
+ * `result`. */
 static G_GNUC_NO_INLINE void access_irregular(ThreadState *thread_state, StaticInstruction *insn,
                                               const uint64_t *values, Inputs *inputs,
                                               const ShadowValue *result)
@@ -158,7 +160,7 @@ static G_GNUC_NO_INLINE void access_irregular(ThreadState *thread_state, StaticI
     }
 }
 
-/* The one source that a move has, or UINT32_MAX if it mixes several. */
+/* Returns the one source of a move's inputs, or UINT32_MAX if the move mixes several. */
 INLINE uint32_t moved_source(const ThreadState *thread_state, const Dependences *dependences,
                              uint32_t source)
 {
@@ -202,6 +204,7 @@ INLINE uint32_t extend(Chains *chains, const StaticInstruction *insn, const Inpu
                          measure == BY_LATENCY ? insn->latency + waits * wait : 1);
 }
 
+/* Rotates the x87 register stack. */
 static G_GNUC_NO_INLINE void turn_stack(ShadowValue *stack, uint32_t down)
 {
     ShadowValue before[CELL_STACK_DEPTH];
@@ -247,7 +250,8 @@ INLINE ShadowValue evaluate(ThreadState *thread_state, StaticInstruction *insn,
         lengthen(thread_state, inputs.accesses, part, measures);
         graph_use(thread_state->graph, part->source, USE_ADDRESS);
     }
-    /* By way of copies, so that the compiler can keep these two in registers. */
+    /* The irregular path gets copies of `inputs` and `result`, so that the compiler can keep the
+     * originals in registers. */
     if (G_UNLIKELY(!insn->is_regular)) {
         Inputs copy = inputs;
         access_irregular(thread_state, insn, values, &copy, NULL);
@@ -277,7 +281,8 @@ INLINE void commit(ThreadState *thread_state, StaticInstruction *insn, const uin
             store(thread_state, values[i], insn->operands[i].size, result);
 }
 
-/* Leaves room for the rest of a block. */
+/* Executes an instruction that has pieces, and leaves room in the chains for the rest of its basic
+ * block. */
 static G_GNUC_NO_INLINE void execute_pieces(ThreadState *thread_state,
                                             const StaticInstruction *insn, uint64_t address,
                                             bool counted)
@@ -299,7 +304,7 @@ static G_GNUC_NO_INLINE void execute_pieces(ThreadState *thread_state,
 void thread_state_run(ThreadState *thread_state, StaticInstruction *const *insns, uint32_t length,
                       const uint64_t *values, bool counted)
 {
-    /* Each measure has as many young nodes. */
+    /* All measures have the same number of young nodes, so checking one is enough. */
     if (G_UNLIKELY(!chains_have_room(&thread_state->chains[BY_COUNT], length)))
         collect(thread_state);
     for (StaticInstruction *const *insn = insns; insn < insns + length;

@@ -1,4 +1,5 @@
-/* Takes one thread's instructions in order, and gives each value its chains and its source. */
+/* Takes one thread's instructions in order, and gives each value in its registers and memory a
+ * chain of dependences and a source. */
 #pragma once
 
 #include "driver/analysis/dataflow/chains.h"
@@ -7,8 +8,8 @@
 
 typedef struct {
     SourceGraph *graph;
-    uint32_t measures; /* 1, or 2 with latencies */
-    uint64_t call;     /* a number that no other call has, in any thread */
+    uint32_t measures; /* This is 1, or 2 if there are latencies. */
+    uint64_t call;     /* A number for the current call that no other call has, in any thread. */
     uint64_t stack_low, stack_high, region_sp;
     Chains chains[MEASURES];
     Shadow *shadow;
@@ -18,10 +19,11 @@ typedef struct {
 ThreadState *thread_state_new(SourceGraph *graph, uint32_t measures);
 void thread_state_free(ThreadState *thread_state);
 
-/* What follows comes after all that went before, and knows none of its values. */
+/* Begins a call. Its chains start where the longest earlier chain ends, and it depends on no
+ * earlier value. */
 void thread_state_begin_call(ThreadState *thread_state, uint64_t call);
 
-/* `insns` are those of the run's block. Code that is not `counted` passes dependences on, and adds
- * nothing to their length. */
+/* Executes one run, whose basic block has the instructions `insns`. Code that is not `counted`
+ * passes dependences on, but adds nothing to their length. */
 void thread_state_run(ThreadState *thread_state, StaticInstruction *const *insns, uint32_t length,
                       const uint64_t *values, bool counted);

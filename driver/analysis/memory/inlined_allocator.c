@@ -1,5 +1,5 @@
-/* An inlined __rust_alloc that makes a call may well reach a function that is watched. One that
- * runs and calls nothing has made its block by itself. */
+/* An inlined __rust_alloc that makes a call may well reach a function that is hooked. One that runs
+ * and calls nothing has allocated its heap block by itself. */
 #include "driver/analysis/memory/inlined_allocator.h"
 
 #include <string.h>
@@ -10,8 +10,8 @@
 enum { MAX_FRAMES = 64 };
 
 struct InlinedAllocator {
-    GHashTable *modules; /* Module → whether it may have such an allocator */
-    const char *host;    /* a function that holds it, or NULL */
+    GHashTable *modules; /* This maps a Module to whether it may have such an allocator. */
+    const char *host;    /* A function that holds the inlined allocator, or NULL. */
     bool has_call;
 };
 
@@ -28,7 +28,7 @@ void inlined_allocator_free(InlinedAllocator *finder)
     g_free(finder);
 }
 
-/* It is Rust, and does not have the default allocator, which leads to malloc. */
+/* Returns whether the module is Rust, and lacks the default allocator, which leads to malloc. */
 static bool may_have_allocator(const Module *module)
 {
     size_t count = 0;

@@ -12,7 +12,7 @@ typedef struct {
     AddressMap address_map;
     Heap *heap;
     InlinedAllocator *inlined_allocator;
-    GArray *blocks; /* InlineCache, by block id */
+    GArray *blocks; /* The InlineCache of each basic block, by its id. */
 } Memory;
 
 static void *start(AnalysisSetup *setup)

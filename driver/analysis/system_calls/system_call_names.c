@@ -1,5 +1,6 @@
-/* Linux numbers its system calls by architecture. The build lists two tables from the kernel's
- * headers: this machine's, and the generic one. Only an Arm machine has the header for Arm. */
+/* Linux numbers its system calls by architecture. The build makes two tables from the kernel's
+ * headers: the host's, and the generic one. Only an Arm machine has the header for 32-bit Arm, so
+ * that table is written out here. */
 #include "driver/analysis/system_calls/system_call_names.h"
 
 #include <glib.h>
@@ -16,10 +17,10 @@ static const char *const generic[] = {
 #include "generic_calls.inc"
 };
 
-/* From here on, all architectures agree. */
+/* From FIRST_SHARED on, all architectures use the same numbers. */
 enum { FIRST_SHARED = 403, ARM_CACHEFLUSH = 0xf0002, ARM_SET_TLS = 0xf0005 };
 
-/* The common ones. */
+/* This table has only the common calls. */
 static const char *const arm[] = {[1] = "exit",
                                   [2] = "fork",
                                   [3] = "read",

@@ -1,6 +1,7 @@
+/* The names of Linux's system calls on each architecture. */
 #pragma once
 
 #include <stdint.h>
 
-/* What Linux calls it on `arch`, which is named as in a profile; NULL if that is not known. */
+/* Returns the name of a system call, or NULL if it is unknown. `arch` is spelt as in a profile. */
 const char *system_call_name(const char *arch, uint32_t number);

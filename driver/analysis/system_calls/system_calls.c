@@ -1,4 +1,5 @@
-/* Lists the system calls and vDSO calls of the region, whose own instructions are not counted. */
+/* Counts the system calls and vDSO calls that counted code makes. The instructions inside those
+ * calls are not counted. */
 #include "driver/analysis/system_calls/system_calls.h"
 
 #include <inttypes.h>
@@ -38,7 +39,8 @@ static void take_event(void *state, const EventContext *context, const Event *ev
         count_call(profile, profile->vdso_calls, event->vdso.name);
     if (event->kind != EVENT_SYSTEM_CALL || !context->counted)
         return;
-    const uint32_t number = (uint32_t)event->system_call; /* all that the kernel looks at */
+    /* The kernel looks only at the low 32 bits. */
+    const uint32_t number = (uint32_t)event->system_call;
     const char *name = system_call_name(code_arch(calls->code), number);
     g_autofree char *unknown = name ? NULL : g_strdup_printf("syscall_%" PRIu32, number);
     count_call(profile, profile->system_calls, name ? name : unknown);

@@ -1,7 +1,7 @@
-/* stepcount --complete PREFIX FILE: the names for --func that start so, for a shell to offer.
+/* stepcount --complete PREFIX FILE
  *
- * Pressing Tab must be quick and offer little, so of the libraries' functions only those are
- * offered that the program calls through its PLT. */
+ * Pressing Tab must be quick and offer few names, so a library's function is offered only if the
+ * program calls it through its PLT. */
 #include "driver/cli/commands/complete.h"
 
 #include <string.h>
@@ -18,10 +18,11 @@
 typedef struct {
     const char *prefix;
     GHashTable *names;
-    GHashTable *overloads; /* the signatures that those stand for */
+    GHashTable *overloads; /* The full signatures that the short names in `names` stand for. */
 } Offer;
 
-/* A name with a control character would be more than one line, or speak to the terminal. */
+/* Adds `name` if it starts with `prefix`, and returns whether it does. A name with a control
+ * character is left out, since it could span lines or control the terminal. */
 static bool add_if_fitting(GHashTable *set, const char *name, const char *prefix)
 {
     if (!*name || !g_str_has_prefix(name, prefix))
@@ -86,7 +87,7 @@ static bool offer_profile(Offer *offer, const char *path, GError **error)
 static bool offer_file(Offer *offer, const char *name, GError **error)
 {
     g_autofree char *path = strchr(name, '/') ? g_strdup(name) : executable_find_path(name, NULL);
-    /* A pipe would keep the shell waiting. */
+    /* Only a regular file is read, since a pipe would keep the shell waiting. */
     if (!g_file_test(path ? path : name, G_FILE_TEST_IS_REGULAR)) {
         g_set_error(error, CLI_ERROR, 0, "no program or profile '%s' to take names from", name);
         return false;

@@ -4,5 +4,5 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* `file` is a program or a profile. */
+/* Prints the function names in `file`, a program or a profile, that start with `prefix`. */
 bool complete_functions(const char *prefix, const char *file, GError **error);

@@ -17,7 +17,7 @@ typedef struct {
     Show show;
     GStrv paths, functions, conditions, tables;
     gboolean self;
-    GPtrArray *gates; /* Gate */
+    GPtrArray *gates; /* The parsed conditions of --fail-if, each a Gate. */
 } Request;
 
 static void request_clear(Request *request)
@@ -31,7 +31,7 @@ static void request_clear(Request *request)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
-/* Of the report options, only those that mean something for a diff. */
+/* A diff has only those report options that mean something for it. */
 static GStrv parse_options(Request *request, char **argv, GError **error)
 {
     const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;

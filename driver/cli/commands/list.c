@@ -70,7 +70,7 @@ static void append_function(GString *out, Binary *binary, const Function *functi
         g_string_append_printf(line, " [%s]", suffix);
     if (function->kind == FUNCTION_RESOLVER)
         g_string_append(line, " [ifunc]");
-    /* The first instruction may be of an inlined function; the last frame is this one's. */
+    /* The first instruction may belong to an inlined function, so the outermost frame is used. */
     SourceFrame frames[MAX_INLINED];
     const size_t count = binary_frames_at(binary, function->address, frames, MAX_INLINED);
     append_line(out, line, &frames[count - 1]);
@@ -86,7 +86,7 @@ static int compare_sources(const void *a, const void *b)
     return order ? order : COMPARE(left->line, right->line);
 }
 
-/* A line for each function, with the bytes of all its copies. */
+/* Appends a line for each inlined function, with the bytes of all its copies. */
 static void append_copies(GString *out, GPtrArray *copies)
 {
     g_ptr_array_sort(copies, compare_sources);
@@ -108,7 +108,8 @@ static void append_copies(GString *out, GPtrArray *copies)
     }
 }
 
-/* The system's headers would drown the user's own functions. */
+/* Returns the inlined copies, but for those from system headers, which would drown the user's
+ * own. */
 static GPtrArray *all_copies(Module *module)
 {
     g_autoptr(Choice) everything = choice_new("*", ROLE_CHOSEN, NULL);
@@ -148,7 +149,7 @@ static void append_modules(GString *out, const GPtrArray *modules, Choice *choic
     }
 }
 
-/* A word that names nothing as it stands is looked for inside names. */
+/* Appends the functions that `name` chooses or, if there are none, those whose names contain it. */
 static bool append_matches(GString *out, const GPtrArray *modules, const char *name,
                            const char *program, GError **error)
 {

@@ -10,7 +10,7 @@
 #include "reports/profile/json/read.h"
 #include "reports/profile/merge/runs.h"
 
-/* What is equal for all the names of one file; NULL if there is none. */
+/* Returns a key that is equal for all names of one regular file, or NULL if `path` names none. */
 static char *identify(const char *path)
 {
     struct stat status;
@@ -19,7 +19,7 @@ static char *identify(const char *path)
     return g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
-/* Sets `replaces_input` if `output` is one of them. */
+/* Checks the profiles to merge, and sets `replaces_input` if `output` is one of them. */
 static bool check_inputs(char **paths, const char *output, const Show *show, bool *replaces_input,
                          GError **error)
 {
@@ -66,7 +66,7 @@ static Profile *sum_files(char **paths, uint64_t allocation_rows, GError **error
     return sum;
 }
 
-/* `replaced` is the input that `output` is, or NULL. */
+/* `replaced` is the input profile that writing `output` overwrites, or NULL. */
 static bool save(const Profile *sum, const Profile *replaced, const char *output, GError **error)
 {
     const char *lost = replaced ? merge_runs_lost_part(replaced, sum) : NULL;

@@ -1,4 +1,4 @@
-/* stepcount --version: ours, and those of the tools that decide what a run can count. */
+/* The versions of GDB and Capstone are shown because they decide what a run can count. */
 #include "driver/cli/commands/version.h"
 
 #include <string.h>

@@ -4,5 +4,5 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* `gdb` may be NULL. */
+/* `gdb` is the value of --gdb, and may be NULL. */
 bool version_print(const char *gdb, GError **error);

@@ -1,3 +1,4 @@
+/* The entry point of stepcount. */
 #include <locale.h>
 
 #include "driver/cli/cli.h"

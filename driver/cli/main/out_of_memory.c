@@ -25,10 +25,11 @@ typedef struct {
     uint32_t count;
 } Children;
 
-/* A shell that executes stepcount leaves it its own jobs, which are not ours to kill. */
+/* The children that existed at the start. A shell that executes stepcount hands it the shell's own
+ * jobs, which must not be killed. */
 static Children inherited;
 
-/* Those of the main thread, oldest first. */
+/* Lists the children of the main thread, oldest first. */
 static void list_children(Children *children)
 {
     char path[64], text[MAX_CHILDREN * PID_WIDTH] = {0};
@@ -53,8 +54,8 @@ static bool is_inherited(GPid pid)
     return false;
 }
 
-/* Tells whether there were any. The program is younger than its GDB and so goes first; let go by
- * GDB, it would run into its breakpoints. */
+/* Kills stepcount's own children, and returns whether there were any. The youngest goes first, so
+ * the program dies before its GDB; if GDB let it go, it would run into its breakpoints. */
 static bool kill_children(void)
 {
     Children children;
@@ -83,14 +84,15 @@ static G_GNUC_NORETURN void give_up(const char *what)
                 "stepcount: %s; raise 'ulimit -v' from %ju, or count less, as with --calls or "
                 "--counts-only\n",
                 what, (uintmax_t)space.rlim_cur / 1024);
-    /* Each process that dies hands its own children to us. */
+    /* As a subreaper, stepcount inherits the children of each process that dies. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (uint32_t round = 0; round < KILL_ROUNDS && kill_children(); round++)
         usleep(ROUND_US);
     _exit(STATUS_FAILURE);
 }
 
-/* A thread's stack does not come from malloc. Any other fatal error of GLib's takes its course. */
+/* A thread's stack does not come from malloc, so a failure to get one is caught here. Any other
+ * fatal error of GLib's takes its usual course. */
 static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *text, void *data)
 {
     if (g_str_has_prefix(text, "creating thread"))
@@ -107,7 +109,8 @@ void out_of_memory_catch(void)
 /* AddressSanitizer defines these functions itself. */
 #ifndef __SANITIZE_ADDRESS__
 
-/* The definition that ours hides: the C library's, or that of a preloaded allocator. */
+/* Gives the definition that the wrapper hides: the C library's, or that of a preloaded
+ * allocator. */
 #define NEXT(function)                                                                             \
     ({                                                                                             \
         static __typeof__(&(function)) _Atomic next;                                               \

@@ -1,12 +1,12 @@
-/* The options that ask for further analyses. The analyses declare them, all but --all-analyses and
- * --trace. */
+/* Parses the options that ask for further analyses. The analyses themselves declare all of them but
+ * --all-analyses and --trace. */
 #pragma once
 
 #include "driver/cli/cli.h"
 #include "driver/record/options.h"
 
 typedef struct {
-    GPtrArray *declared; /* what was given for each AnalysisOption in the registry */
+    GPtrArray *declared; /* What the user gave for each AnalysisOption in the registry. */
     OptionValues *values;
     gboolean all;
     char *trace_path;

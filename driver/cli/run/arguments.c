@@ -136,7 +136,7 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
         return "--pool-free needs --pool-alloc";
     if (arguments->remote_commands && !arguments->remote)
         return "--remote-command needs --remote";
-    /* GDB would give the rest of a pipe to a shell. */
+    /* GDB would take an endpoint that starts with '|' for a command, and give it to a shell. */
     if (arguments->remote && (strspn(arguments->remote, " \t|") > 0 || !*arguments->remote ||
                               strchr(arguments->remote, '\n')))
         return "--remote takes HOST:PORT, or the path of a socket or a serial device";

@@ -1,11 +1,11 @@
-/* The options that say what a run records, which `sweep` shares. */
+/* Parses the options that say what a run records. A single run and `sweep` share them. */
 #pragma once
 
 #include "driver/cli/run/analyses.h"
 #include "driver/cli/run/record.h"
 #include "driver/symbols/binary.h"
 
-/* Text is taken as file names are, which is to say as bytes, whatever the locale. */
+/* The options as given. GLib parses their text as file names, so it stays bytes in any locale. */
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free, remote_commands;
     char *output, *engine, *gdb, *calls, *seed, *max_instructions, *allocation_rows,
@@ -18,9 +18,10 @@ typedef struct {
 
 /* The help for a sweep leaves out what only a single run can do, and its -o is a folder. */
 void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *context);
-/* Checks them, and fills in `options`, which then borrows from them. */
+/* Checks the arguments and fills in `options`, which then borrows from them. */
 bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GError **error);
-/* Then, fits `options` to the processor that the program is for, and to where it runs. */
+/* After arguments_prepare(), adapts `options` to the program's processor, and to whether it runs
+ * natively, emulated or remotely. */
 bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOptions *options,
                            GError **error);
 void arguments_clear(Arguments *arguments);

@@ -18,7 +18,7 @@ typedef struct {
     const RecordOptions *options;
     RecorderProgress progress;
     GMutex lock;
-    GPtrArray *members; /* FamilyProcess, in order of birth */
+    GPtrArray *members; /* The FamilyProcess of each process, in order of creation. */
     Interrupt interrupt;
 } Family;
 
@@ -26,7 +26,8 @@ typedef struct {
     Family *family;
     RecordOptions options;
     GThread *thread;
-    int interrupts[2]; /* closed once it is done */
+    /* The pipe that passes interrupts on. It is closed once the recording has ended. */
+    int interrupts[2];
     Recording recording;
     GError *error;
 } FamilyProcess;
@@ -90,7 +91,8 @@ static void free_member(void *data)
     g_free(member);
 }
 
-/* Tells whether any child is still being recorded. */
+/* Passes on a new interrupt and joins the threads that have finished. Returns whether any child is
+ * still being recorded. */
 static bool tend(Family *family, Interrupt interrupt)
 {
     g_mutex_lock(&family->lock);
@@ -121,7 +123,8 @@ static void await_children(Family *family, const FamilyProcess *program)
             TEMP_FAILURE_RETRY(read(watched.fd, &interrupt, sizeof interrupt));
 }
 
-/* A real failure; or else, if nothing was counted, the reason that is most to the point. */
+/* Returns the first real failure or, if nothing was counted, the most relevant reason for that.
+ * Otherwise it returns NULL. */
 static const GError *choose_error(const Family *family, bool counted)
 {
     const GError *reason = ((const FamilyProcess *)family->members->pdata[0])->error;

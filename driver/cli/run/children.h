@@ -3,5 +3,5 @@
 
 #include "driver/cli/run/record.h"
 
-/* As record_run(). It ends when the program and all its descendants have. */
+/* Works like record_run(), but returns only when the program and all its descendants have ended. */
 bool children_run(const RecordOptions *options, Recording *recording, GError **error);

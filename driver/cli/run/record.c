@@ -11,7 +11,8 @@ typedef struct {
     const RecordOptions *options;
     const Recorder *recorder;
     Progress progress;
-    RecorderProgress shared; /* what has been added to the family's */
+    /* The progress that has already been added to that of all processes. */
+    RecorderProgress shared;
 } Ticker;
 
 static RecorderProgress share_progress(Ticker *ticker)
@@ -85,7 +86,7 @@ static bool has_run(const Choice *choice, const Recorder *recorder)
     return false;
 }
 
-/* What the user should know about one name, or NULL. */
+/* Returns what the user should know about one name given to an option such as --func, or NULL. */
 static char *remark_on(const Choice *choice, const Recorder *recorder, const TraceResult *result,
                        const char *program)
 {
@@ -119,13 +120,15 @@ static void set_found(const Allocator *allocator, const Function *function, void
     *(bool *)found = true;
 }
 
-/* A program with symbols and no allocator simply has no heap. */
+/* Returns whether the program is stripped and no allocator was found. A program that has symbols
+ * and no allocator simply has no heap. */
 static bool hides_allocator(const GPtrArray *modules)
 {
     Binary *executable = modules->len ? ((const Module *)modules->pdata[0])->binary : NULL;
     if (!executable || !binary_is_stripped(executable))
         return false;
-    /* Beside a static program, the others may be those of one that it replaced. */
+    /* If the program is static, any other modules may be left from a program that it replaced by
+     * exec. */
     const uint32_t count = binary_interpreter(executable) ? modules->len : 1;
     bool found = false;
     for (uint32_t m = 0; !found && m < count; m++)
@@ -209,7 +212,8 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     }
 }
 
-/* The counts are good all the same. Among several processes, the option may be for another. */
+/* Reports an option that the run showed to be wrong, though the counts are still good. With several
+ * processes this is only a note, since the option may be meant for another of them. */
 static void report_fault(Profile *profile, const char *fault, bool has_family, GError **error)
 {
     if (!fault)

@@ -1,4 +1,5 @@
-/* Makes one run of a program into a profile. */
+/* Records one run of a program: it connects the tracer to a recorder, and adds the description of
+ * the run and its notes to the profile. */
 #pragma once
 
 #include "driver/record/recorder.h"
@@ -9,19 +10,21 @@ typedef struct {
     const char *arch;
 
     RecorderOptions recorder;
-    TraceOptions trace; /* all but the choices and the tick */
-    /* If set, is called once the program has inherited our descriptors, and again now and then. */
+    TraceOptions trace; /* record_run() fills in the choices and the tick. */
+    /* If set, this is called once the program has inherited stepcount's descriptors, and then again
+     * at intervals. */
     void (*on_start)(void *context);
     void *on_start_context;
-    RecorderProgress *family_progress; /* of all processes, if children are followed */
+    /* The progress of all processes together if children are followed, or NULL. */
+    RecorderProgress *family_progress;
 } RecordOptions;
 
 typedef struct {
-    Profile *profile; /* NULL if nothing was counted */
-    int exit_status;  /* the program's */
-    int interrupt;    /* the signal that ended the run, or 0 */
-    bool is_empty;    /* the only failure is that nothing was counted */
-    bool is_users;    /* the executable is not one of the system's */
+    Profile *profile; /* This is NULL if nothing was counted. */
+    int exit_status;  /* The program's exit status. */
+    int interrupt;    /* The signal that interrupted the run, or 0. */
+    bool is_empty;    /* The only failure is that nothing was counted. */
+    bool is_users;    /* The executable is the user's, and not one of the system's. */
 } Recording;
 
 /* After a failure there may still be a profile, marked incomplete. The caller frees it. */

@@ -12,25 +12,28 @@
 enum {
     OUTPUTS = 2,
     CHUNK_SIZE = 1 << 16,
-    WRITER_MS = 250, /* for a command that writes nothing to our pipe to end */
+    /* This long is allowed for a command that writes nothing to the input pipe to end. */
+    WRITER_MS = 250,
 };
 
-/* Descriptors are -1 where there is none. */
+/* Standard output or standard error. A descriptor that is not open is -1. */
 typedef struct {
     int fd;
     const char *name;
-    int original; /* a copy of `fd` as we got it */
+    int original; /* A duplicate of `fd` as stepcount inherited it. */
     int file;
 } Output;
 
 struct Replay {
-    off_t input_start; /* -1 if there is no need to seek */
+    off_t input_start; /* The offset to rewind standard input to, or -1 if there is no need. */
     Output outputs[OUTPUTS];
-    bool is_joined; /* both go to one place, so they share a file, which keeps their order */
+    /* Output and error go to the same place, so they share one file, which keeps their order. */
+    bool is_joined;
     bool is_redirected;
 };
 
-/* If we were started without it, its number may have gone to a file of our own. */
+/* If stepcount was started without this descriptor, one of its own files may have got the number.
+ * Those files are close-on-exec, which an inherited one is not. */
 static bool is_inherited(int fd)
 {
     return fcntl(fd, F_GETFD) == 0;
@@ -54,7 +57,7 @@ static bool has_ended(const struct stat *status)
     return !(input.revents & POLLIN);
 }
 
-/* Returns what standard input is, if it cannot be replayed. */
+/* Returns a description of standard input if it cannot be replayed, and otherwise NULL. */
 static const char *examine_input(off_t *start)
 {
     struct stat status;
@@ -169,7 +172,7 @@ void replay_restore(Replay *replay)
     replay->is_redirected = false;
 }
 
-/* False at the end. */
+/* Reads the next chunk of what was printed, and returns false at the end. */
 static bool read_chunk(const Output *output, off_t *offset, GString *chunk)
 {
     g_string_set_size(chunk, CHUNK_SIZE);

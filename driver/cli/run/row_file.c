@@ -11,7 +11,8 @@ struct RowFile {
     GString *buffer;
     AllocationCsv *allocations;
     TraceCsv *trace;
-    GError *error; /* the run goes on, since its other results are still good */
+    /* The first failed write. The run goes on, since its other results are still good. */
+    GError *error;
 };
 
 static void flush(RowFile *file)

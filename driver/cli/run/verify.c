@@ -1,5 +1,6 @@
 /* The fast engine goes first, so that a mistake in the command shows before the long wait. If the
- * profiles differ, each engine runs again: an engine is only blamed if both repeat themselves. */
+ * profiles differ, each engine runs again, and an engine is blamed only if both repeat their own
+ * results. */
 #include "driver/cli/run/verify.h"
 
 #include <string.h>
@@ -19,8 +20,10 @@ typedef struct {
 
 typedef struct {
     Recording recording;
-    GError *emptiness; /* why nothing was counted, which the other engine may yet contradict */
-    char *digest;      /* of the program's output */
+    /* The reason why nothing was counted, or NULL. It is held back, since the other engine may
+     * disagree. */
+    GError *emptiness;
+    char *digest; /* The checksum of the program's output. */
 } Attempt;
 
 static void clear_attempt(Attempt *attempt)
@@ -36,7 +39,7 @@ static void take_back_output(void *replay)
     replay_restore(replay);
 }
 
-/* False if the run failed or was interrupted. */
+/* Returns false if the run failed or was interrupted. */
 static bool run_once(Verifier *verifier, Engine *(*engine)(Trace *), Attempt *attempt,
                      GError **error)
 {
@@ -67,7 +70,7 @@ static char *compare(const Attempt *first, const char *first_label, const Attemp
     return compare_profiles(a ? a : nothing, first_label, b ? b : nothing, second_label);
 }
 
-/* Sets `variation` to how another run differs from `earlier`, or NULL. */
+/* Runs again, and sets `variation` to how that run differs from `earlier`, or to NULL. */
 static bool repeat(Verifier *verifier, Engine *(*engine)(Trace *), const Attempt *earlier,
                    char **variation, GError **error)
 {
@@ -78,7 +81,7 @@ static bool repeat(Verifier *verifier, Engine *(*engine)(Trace *), const Attempt
     return true;
 }
 
-/* Always sets `error`. */
+/* Finds out why the profiles differ, and always sets `error` to say so. */
 static void find_cause(Verifier *verifier, const Attempt *fast, const Attempt *stepped,
                        GError **error)
 {
@@ -107,7 +110,8 @@ static void find_cause(Verifier *verifier, const Attempt *fast, const Attempt *s
                 "report this as a bug unless the program examines its own code, mappings or speed");
 }
 
-/* A trace brings data objects into the profile, so later runs have one too. */
+/* --trace brings data objects into the profile, so the later runs need a trace too, and discard
+ * it. */
 static void ignore_row(void *context, const TraceRow *row)
 {
 }
@@ -134,7 +138,7 @@ static bool check(Verifier *verifier, Attempt *fast, GError **error)
     g_autofree char *instructions =
         display_quantity(fast->recording.profile->totals.instructions, "instruction");
     cli_say("verified: both engines give the same profile of %s", instructions);
-    /* No failure, since programs print times and process ids. */
+    /* Different output is no failure, since programs print times and process ids. */
     if (strcmp(fast->digest, stepped.digest) != 0)
         cli_say("the program printed something else when stepped; the fast run's output is shown");
     return true;

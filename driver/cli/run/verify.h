@@ -3,6 +3,7 @@
 
 #include "driver/cli/run/record.h"
 
-/* As record_run() with the fast engine, but also fails unless stepping gives the same profile.
- * One that stepping contradicts is not handed over. The program's output is shown once. */
+/* Works like record_run() with the fast engine, but also fails unless stepping gives the same
+ * profile. A profile that stepping contradicts is not handed over. The program's output is shown
+ * once. */
 bool verify_run(const RecordOptions *options, Recording *recording, GError **error);

@@ -24,16 +24,17 @@ enum { TAIL_SIZE = 4096, QUOTE_WIDTH = 200, LONGEST_NAME = 200, PATIENCE_MS = 10
 typedef struct {
     uint32_t point;
     GPid pid;
-    int errors;    /* the standard error of the run and its program, or -1 after its end */
-    GString *tail; /* the last of that */
+    /* The pipe with the standard error of the run and its program, or -1 once that has ended. */
+    int errors;
+    GString *tail; /* The last TAIL_SIZE bytes from that pipe. */
 } Job;
 
 typedef struct {
     Sweep *sweep;
     const SweepPlan *plan;
     char *executable;
-    char *scratch; /* a folder for the runs' profiles and whatever a killed run leaves */
-    GArray *jobs;  /* Job: those running */
+    char *scratch; /* A folder for the runs' profiles, and for whatever a killed run leaves. */
+    GArray *jobs;  /* The Jobs that are running. */
     sigset_t ignored;
     int interrupt_fd, interrupt;
     GError *keep_error;
@@ -48,7 +49,7 @@ char *sweep_jobs_path(const Sweep *sweep, uint32_t point, const char *directory)
                            strlen(name) > LONGEST_NAME ? digest : "");
 }
 
-/* In the child. It ends with us even if we are killed outright. */
+/* This runs in the child, and makes it end with the sweep even if the sweep gets SIGKILL. */
 static void prepare_child(gpointer data)
 {
     const Runner *runner = data;
@@ -85,7 +86,7 @@ static void start(Runner *runner, uint32_t point)
     g_array_append_val(runner->jobs, job);
 }
 
-/* One read takes all that a pipe holds. */
+/* Reads a job's standard error. One read takes all that a pipe can hold. */
 static void listen_to(Job *job)
 {
     char text[1 << 16];
@@ -109,7 +110,7 @@ static char *explain_exit(int status, char *said)
                            *quote ? " after saying: " : "", quote);
 }
 
-/* Why the point does not count, or NULL if it does. `profile` may be NULL. */
+/* Returns why the point does not count, or NULL if it does. `profile` may be NULL. */
 static char *find_failure(const Runner *runner, const Job *job, int wait_status,
                           const Profile *profile)
 {
@@ -125,7 +126,8 @@ static char *find_failure(const Runner *runner, const Job *job, int wait_status,
     }
     if (!profile)
         return g_strdup_printf("the run ended with status %d and no readable profile", status);
-    /* The first N calls are as good a subject as all of them. */
+    /* A run that stopped at --calls counts, since the first N calls can be compared as well as
+     * all. */
     const char *reason = profile->incomplete_reason;
     const bool at_limit = reason && g_str_has_prefix(reason, "stopped at --calls");
     if (!profile->complete && !at_limit)
@@ -135,7 +137,8 @@ static char *find_failure(const Runner *runner, const Job *job, int wait_status,
     return NULL;
 }
 
-/* An earlier sweep's profile must not pass for that of a point that now has none. */
+/* Moves a point's profile to the folder of -o. If the point has none, any profile from an earlier
+ * sweep is removed, so that it is not taken for this one's. */
 static void keep(Runner *runner, uint32_t point, const char *path, bool exists)
 {
     g_autofree char *kept = sweep_jobs_path(runner->sweep, point, runner->plan->directory);
@@ -163,8 +166,9 @@ static void finish(Runner *runner, Job *job, int wait_status)
     g_string_free(job->tail, true);
 }
 
-/* Even the terminal's signal is passed on, for a run that started just after it. As SIGTERM, which
- * a run always catches, so that it ends its program first. */
+/* Passes an interrupt on to the runs, even one from the terminal, which a run that started just
+ * after it has missed. It is sent as SIGTERM, which a run always catches, so that the run ends its
+ * program first. */
 static void take_interrupt(Runner *runner)
 {
     Interrupt interrupt;
@@ -174,7 +178,8 @@ static void take_interrupt(Runner *runner)
         kill(g_array_index(runner->jobs, Job, i).pid, SIGTERM);
 }
 
-/* SIGCHLD ends the wait; the time limit is for one that came just before it. */
+/* Waits for output, an interrupt or the end of a job, and handles them. SIGCHLD ends the wait, and
+ * the time limit covers one that came just before the wait began. */
 static void tend(Runner *runner)
 {
     const uint32_t count = runner->jobs->len;
@@ -217,7 +222,8 @@ static void run_points(Runner *runner)
         sweep_fail(runner->sweep, next, "not run, as the sweep was interrupted");
 }
 
-/* Beside the kept profiles, if any, so that they can be renamed into place. */
+/* Makes the scratch folder. It lies beside the kept profiles, if any, so that they can be renamed
+ * into place. */
 static char *make_scratch(const char *directory, GError **error)
 {
     if (directory && !output_make_directory(directory, error))

@@ -37,7 +37,8 @@ static void clear_request(Request *request)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
-/* The options that are not handed on to the runs, but for -o. */
+/* Returns a parser for the options that are not handed on to the runs. -o is one of those too, but
+ * is declared with the recording options. */
 static GOptionContext *own_options(Request *into)
 {
     const GOptionEntry entries[] = {
@@ -54,7 +55,7 @@ static GOptionContext *own_options(Request *into)
     return context;
 }
 
-/* What is left of the first `count` words when a parser has taken all that is the sweep's own. */
+/* Returns the options to hand on to the runs: the first `count` words, without the sweep's own. */
 static GStrv recording_options(char **words, uint32_t count, GError **error)
 {
     g_auto(Request) ignored = {0};
@@ -81,7 +82,8 @@ static bool parse(Request *into, int argc, char **argv, GError **error)
     g_option_context_set_strict_posix(context, TRUE);
     arguments_add_options(&into->run, true, context);
 
-    /* GLib does not know -j4. The program's words are taken from `argv`, as they were. */
+    /* GLib does not understand -j4, so that is rewritten in a copy. The program's own words are
+     * later taken from `argv`, unchanged. */
     g_auto(GStrv) words = g_strdupv(argv);
     for (int i = 1; i < argc; i++) {
         if (g_regex_match_simple("^-j\\d+$", argv[i], G_REGEX_RAW, 0)) {
@@ -156,7 +158,7 @@ static bool check_values(const Request *request, const Sweep *sweep, GError **er
     return !*error;
 }
 
-/* As the point's run will, but before any has started. */
+/* Checks a point's options as its run will, so that a mistake shows before any run has started. */
 static bool check_point(const Request *request, const Sweep *sweep, uint32_t point, GError **error)
 {
     g_auto(Arguments) arguments = {0};
@@ -262,7 +264,7 @@ static bool deliver(const Sweep *sweep, Show *show)
     return !write_error && !plot_error;
 }
 
-/* The tables may have gone to a file or a pipe. */
+/* Says on standard error that points failed, since the tables may have gone to a file or a pipe. */
 static void mention_failures(const Sweep *sweep)
 {
     const SweepPoint *first = sweep_point(sweep, 0);

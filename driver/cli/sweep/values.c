@@ -52,7 +52,7 @@ static bool add_list(const char *option, GPtrArray *values, const char *list, GE
             g_set_error(error, CLI_ERROR, 0, "%s has an empty value in '%s'", option, list);
             return false;
         }
-        /* As in 1,000, which is likelier meant than the values 1 and 0. */
+        /* The user who writes 1,000 more likely means a thousand than the values 1 and 0. */
         if (item > items && g_regex_match_simple("^0\\d\\d$", *item, G_REGEX_RAW, 0) &&
             item[-1][0] != '0') {
             g_set_error(error, CLI_ERROR, 0,

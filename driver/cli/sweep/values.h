@@ -1,4 +1,4 @@
-/* The values of a sweep's parameter, and their place in a command. */
+/* Parses the values of a sweep's parameter, and puts them into a command. */
 #pragma once
 
 #include "driver/cli/cli.h"
@@ -9,5 +9,5 @@
 Sweep *sweep_values_parse(const char *parameter, char *const *predictions, GError **error);
 
 bool sweep_values_mentioned(const Sweep *sweep, const char *word);
-/* The words with each {NAME} replaced by the point's value. The caller frees them. */
+/* Returns the words with each {NAME} replaced by the point's value. The caller frees them. */
 GStrv sweep_values_fill(const Sweep *sweep, uint32_t point, char *const *words);

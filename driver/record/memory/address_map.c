@@ -18,13 +18,13 @@ AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, 
     return owner;
 }
 
-/* In the totals by area, an access counts only once: for the heap if it touches a block, and else
- * for where it starts. */
+/* In the totals by area, an access counts only once: for the heap if it touches a heap block, and
+ * otherwise for the area where it starts. */
 Extent *address_map_charge(AddressMap *address_map, const Access *access)
 {
     const uint64_t length = access->count * access->size;
     AddressOwner owner = {.extent = &address_map->nowhere};
-    uint64_t counted = 0; /* elements */
+    uint64_t counted = 0; /* The number of the access's elements that have been charged. */
     Area counted_in = AREA_OTHER;
     for (uint64_t from = 0; from < length; from = owner.end - access->address) {
         owner = address_map_owner(address_map, access->address + from, access->address + length);

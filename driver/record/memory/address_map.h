@@ -1,25 +1,27 @@
-/* The program's memory as the analyses share it: what owns each address at the moment. */
+/* Tells what owns each address of the program's memory at the moment: a heap block, a stack, a
+ * global variable or other memory. To "charge" an access is to add it to its owner's traffic. */
 #pragma once
 
 #include "driver/record/memory/origins.h"
 
-/* The analysis of memory traffic owns these, and keeps them up to date. */
+/* The analysis of memory owns the map and keeps it up to date. Other analyses share it. */
 typedef struct AddressMap {
     StaticAreas *static_areas;
     HeapMaps maps;
     Origins *origins;
-    Extent allocators; /* takes the misses of whatever they access */
-    Extent nowhere;
-    /* The allocators' traffic; and, as negative counts, the accesses that several extents share. */
+    Extent allocators; /* This extent takes the cache misses of the allocators' own accesses. */
+    Extent nowhere;    /* This extent has no size, so an inline cache never remembers it. */
+    /* The allocators' traffic by area. An access that several extents share is also subtracted
+     * here, so that the sum over the extents counts it once. */
     ProfileArea areas[AREA_COUNT];
     /* The analysis of single accesses is running. It finds each access's owner anyway, so it
      * charges the extents too, and the analysis of memory looks nothing up. */
     bool is_charged_singly;
 } AddressMap;
 
-/* What owns the bytes from `address` on, up to `end` at most. */
+/* Returns the owner of `address`, and how far it goes on owning the bytes, up to `end` at most. */
 AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, uint64_t end);
 
-/* Charges every extent that the access overlaps, and returns the last, or `nowhere` if that may not
- * be remembered. */
+/* Charges every extent that the access overlaps. Returns the last of them, or `nowhere` if an
+ * inline cache must not remember that one. */
 Extent *address_map_charge(AddressMap *address_map, const Access *access);

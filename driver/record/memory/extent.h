@@ -1,5 +1,6 @@
-/* A range of the program's memory that accesses are charged to, and the cache entries through which
- * single loads and stores do that without looking it up. */
+/* An extent is a range of the program's memory that accesses are charged to, such as a heap block,
+ * a stack or a variable. An inline cache entry remembers the extent that some operands last
+ * touched, so that most accesses are charged without a lookup. */
 #pragma once
 
 #include "reports/profile/profile.h"
@@ -8,29 +9,33 @@ typedef enum { AREA_STACK, AREA_HEAP, AREA_ALLOCATOR, AREA_GLOBALS, AREA_OTHER, 
 
 extern const char *const area_names[AREA_COUNT];
 
-/* An extent is never freed while recording goes on: it is closed when it stops holding. */
+/* An extent is never freed during a recording, because caches may still point to it. When its range
+ * stops being valid it is closed instead, which sets its size to 0. */
 typedef struct {
     uint64_t start, size;
-    Traffic traffic; /* whole only once it is closed */
-    struct InlineCacheEntry *entries;
-    /* For the analysis of single accesses. */
-    struct Object *object; /* NULL until it is first touched */
+    Traffic traffic; /* This lacks the hits of its cache entries until the extent is closed. */
+    struct InlineCacheEntry *entries; /* The list of the cache entries that remember it. */
+    /* The remaining members belong to the analysis of single accesses. */
+    struct Object *object; /* Its data object, or NULL until it is first accessed. */
     DataMisses misses;
-    uint64_t marked_from, marked_to; /* these addresses are all in that object's footprint */
+    uint64_t marked_from, marked_to; /* All of this range is in that object's footprint already. */
 } Extent;
 
-/* Memory operands of one block that move together, and the extent that they last touched. */
+/* Memory operands of one basic block that are a fixed distance apart, and the extent that they last
+ * touched. */
 typedef struct InlineCacheEntry {
-    uint64_t start, span; /* they are within the extent if the first begins in this range */
+    /* All the operands are within the extent if the first one's address is in this range. */
+    uint64_t start, span;
     uint64_t hits;
-    uint16_t value;  /* which of a run's is the address of the first */
-    uint16_t below;  /* from there down to the lowest */
-    uint32_t size;   /* from the lowest to the end of the highest */
-    Traffic traffic; /* of one hit */
+    uint16_t value;  /* The index of the first operand's address among a run's values. */
+    uint16_t below;  /* The distance from that address down to the lowest operand. */
+    uint32_t size;   /* The distance from the lowest operand to the end of the highest. */
+    Traffic traffic; /* The traffic of one hit. */
     Extent *extent;
     struct InlineCacheEntry *next, **previous;
 } InlineCacheEntry;
 
+/* Adds the entry's hits to its extent, and empties the entry. */
 static inline void inline_cache_flush(InlineCacheEntry *entry)
 {
     if (!entry->extent)
@@ -47,6 +52,7 @@ static inline void inline_cache_flush(InlineCacheEntry *entry)
     entry->span = entry->hits = 0;
 }
 
+/* Flushes the entry, and makes it remember `extent` if its operands fit in that. */
 static inline void inline_cache_fill(InlineCacheEntry *entry, Extent *extent)
 {
     inline_cache_flush(entry);

@@ -9,9 +9,9 @@ enum { SLAB_BLOCKS = 1024 };
 
 typedef struct HeapBlock {
     Extent extent;
-    uint64_t id; /* 0 while the record is spare */
+    uint64_t id; /* This is 0 while the record is spare. */
     uint64_t replaces, born;
-    GHashTable *owner; /* the set of the allocator's heap that it was asked of, or NULL */
+    GHashTable *owner; /* The entry of Heap.owners that the heap block is in, or NULL. */
     const char *allocator;
     union {
         Origin *origin;
@@ -20,11 +20,11 @@ typedef struct HeapBlock {
     uint32_t thread;
     bool made_in_region;
     bool is_pool;
-    bool is_nested; /* in an arena, whose bytes are live already */
+    bool is_nested; /* It lies in an arena, whose bytes already count as live. */
     bool is_arena;
 } HeapBlock;
 
-/* A block that is in realloc's hands: no longer live, but back again if realloc fails. */
+/* A heap block that realloc is working on. It is not live, but comes back if realloc fails. */
 typedef struct {
     HeapBlock *heap_block;
     uint32_t thread;
@@ -38,13 +38,16 @@ struct Heap {
     Origins *origins;
     HeapStatistics *statistics;
     GPtrArray *slabs;
-    /* By is_arena. A map remembers records that have left it, so none may turn up in the other. */
+    /* The lists of spare records, indexed by `is_arena`. A HeapMap's hints still point to records
+     * that have left it, so a record must never be reused in the other map. */
     HeapBlock *spare[2];
     GArray *resizing;
-    GArray *latest;     /* by thread: the id of the last block that it made */
-    GHashTable *owners; /* the address of an allocator's heap → the set of its HeapBlocks */
+    GArray *latest; /* The id of the last heap block that each thread allocated. */
+    /* For allocators that have several heaps, this maps a heap's address to the set of its
+     * HeapBlocks. */
+    GHashTable *owners;
     uint64_t made, live_blocks, live_bytes;
-    uint64_t clock; /* of the event in hand */
+    uint64_t clock; /* The clock of the event that is being handled. */
 };
 
 Heap *heap_new(const RecorderOptions *options, ProfileBuilder *builder, AddressMap *address_map)
@@ -131,7 +134,7 @@ static void make_live(Heap *heap, HeapBlock *heap_block, uint64_t size)
     }
 }
 
-/* Returns its size. */
+/* Takes a heap block out of the map and out of the live totals, and returns its size. */
 static uint64_t withdraw(Heap *heap, HeapBlock *heap_block)
 {
     const uint64_t size = heap_block->extent.size;
@@ -165,7 +168,8 @@ static void end_block(Heap *heap, HeapBlock *heap_block, uint64_t size, uint64_t
     spare_record(heap, heap_block);
 }
 
-/* Withdraws a block that is being given back, and ends the pool's blocks in it. */
+/* Withdraws a heap block that is being freed, and returns its size. If it is an arena, the pool's
+ * heap blocks inside it end too. */
 static uint64_t give_back(Heap *heap, HeapBlock *heap_block, uint64_t clock)
 {
     const uint64_t start = heap_block->extent.start;
@@ -187,7 +191,9 @@ static void make_arena(Heap *heap, HeapBlock *heap_block)
     make_live(heap, keep_record(heap, &arena), size);
 }
 
-/* An arena and its first block may have one address, so it matters who releases it. */
+/* Returns the heap block that the event frees or resizes, or NULL. An arena and the first heap
+ * block in it may have the same address, so it matters whether the pool or the allocator is
+ * freeing. */
 static HeapBlock *released_block(const Heap *heap, const Event *event)
 {
     const uint64_t address = event->address;
@@ -201,7 +207,7 @@ static HeapBlock *released_block(const Heap *heap, const Event *event)
                : NULL;
 }
 
-/* Returns the id of the block that realloc has ended, or 0. */
+/* Returns the id of the heap block that realloc was given, or 0. */
 static uint64_t finish_resize(Heap *heap, uint32_t thread, const Allocation *allocation)
 {
     for (uint32_t i = 0; allocation->resized && i < heap->resizing->len; i++) {
@@ -219,8 +225,8 @@ static uint64_t finish_resize(Heap *heap, uint32_t thread, const Allocation *all
     return 0;
 }
 
-/* Whether the stack at which a block was made ends before it meets that of an allocation. The
- * walk then stopped inside an allocator that has no unwinding tables, as musl's has not. */
+/* Returns whether the call stack of `origin` ends before it meets that of `allocation`. The
+ * unwinder then stopped inside an allocator that has no unwinding tables, such as musl's. */
 static bool ends_short_of(const Origin *origin, const Allocation *allocation)
 {
     if (origin->frame_count == 0 || origin->frame_count == EVENT_MAX_FRAMES)
@@ -231,18 +237,20 @@ static bool ends_short_of(const Origin *origin, const Allocation *allocation)
     return true;
 }
 
-/* Whether the allocator that has just returned got `heap_block` from another one, as new does. */
+/* Returns whether the allocator that has just returned got `heap_block` from another allocator, as
+ * operator new does from malloc. */
 static bool is_inner(const Heap *heap, const HeapBlock *heap_block, const Event *event)
 {
     const Allocation *outer = &event->allocation;
     if (heap_block->id != *ARRAY_SLOT(heap->latest, uint64_t, event->thread) || !outer->frame_count)
         return false;
-    /* After a tail call the two have one caller, and return at the same moment. */
+    /* After a tail call, both allocators have the same caller and return at the same moment. */
     for (uint32_t i = 0; i < heap_block->origin->frame_count; i++)
         if (heap_block->origin->frames[i] == outer->frames[0])
             return i > 0 || strcmp(heap_block->allocator, outer->allocator) != 0 ||
                    (heap_block->made_in_region && heap_block->born == heap->clock);
-    /* A block that the program has used was freed by a function that is not hooked. */
+    /* A heap block that the program has accessed is an older one, freed by a function without a
+     * hook. */
     return ends_short_of(heap_block->origin, outer) && heap_block->extent.traffic.loads == 0 &&
            heap_block->extent.traffic.stores == 0;
 }
@@ -260,7 +268,8 @@ static int compare_ids(const void *a, const void *b)
     return COMPARE(((const HeapBlock *)a)->id, ((const HeapBlock *)b)->id);
 }
 
-/* A heap's address may be used again, so none of its blocks stays in the set. */
+/* Handles the end of one of an allocator's heaps. Another heap may get the same address, so the set
+ * is emptied even if its heap blocks live on. */
 static void end_owner(Heap *heap, const Event *event)
 {
     GHashTable *owner = owner_at(heap, event->address);
@@ -291,14 +300,15 @@ static void allocate(Heap *heap, const EventContext *context, const Event *event
     const uint64_t end = allocation->address + MAX(allocation->size, 1);
     if (!allocation->address || end < allocation->address)
         return;
-    /* Any other block in the way must have been freed by a function that is not hooked. */
+    /* A live heap block in the way is a pool's arena, or is the same allocation as an inner
+     * allocator reported it, or was freed by a function that is not hooked. */
     for (HeapBlock *old; (old = first_in(heap->maps->innermost, allocation->address, end));) {
         if (made.is_pool && !old->is_pool) {
             make_arena(heap, old);
             continue;
         }
         if (old->is_pool && !made.is_pool && is_inner(heap, old, event))
-            return; /* an operator new that draws on the pool */
+            return; /* This is an operator new that got its memory from the pool. */
         const uint64_t size = withdraw(heap, old);
         if (is_inner(heap, old, event)) {
             made.id = old->id;

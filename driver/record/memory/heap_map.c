@@ -1,5 +1,6 @@
-/* Small blocks are listed, in order, in each kilobyte that they overlap, and those lists are found
- * as in a page table. Large blocks, which are few, are in a tree. */
+/* Each kilobyte of the address space has a bucket, which lists in order the small heap blocks that
+ * overlap it. The buckets are found as in a page table. Large heap blocks, which are few, are in a
+ * tree. A direct-mapped table of hints comes before both. */
 #include "driver/record/memory/heap_map.h"
 
 #include "driver/util/compare.h"
@@ -27,11 +28,12 @@ typedef struct {
 } Bucket;
 
 struct HeapMap {
-    GHashTable *chunks; /* address >> CHUNK_BITS → Bucket[BUCKETS] */
+    GHashTable *chunks; /* This maps address >> CHUNK_BITS to an array of BUCKETS buckets. */
     uint64_t recent_key;
     Bucket *recent;
-    GTree *large;         /* end → Extent */
-    Extent *hints[HINTS]; /* by address; a block that has left the map has no size */
+    GTree *large; /* This maps the end of each large heap block to its Extent. */
+    /* A hint may be stale, but a heap block that has left the map has size 0 and never matches. */
+    Extent *hints[HINTS];
 };
 
 static uint64_t end_of(const Extent *heap_block)
@@ -79,7 +81,8 @@ static inline Bucket *find_bucket(HeapMap *map, uint64_t index, bool create)
     return &map->recent[index % BUCKETS];
 }
 
-/* The place of the first entry that ends after `address`, found without a branch to mispredict. */
+/* Returns the index of the first entry that ends after `address`. The search is branchless, since
+ * its branches would be mispredicted. */
 static inline uint32_t position(const Bucket *bucket, uint64_t address)
 {
     uint32_t low = 0;

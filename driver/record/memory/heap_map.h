@@ -1,26 +1,30 @@
-/* Finds the live heap blocks by address. Blocks do not overlap; an empty one takes up a byte. */
+/* Finds the live heap blocks by address. They do not overlap, and an empty one takes up one
+ * byte. */
 #pragma once
 
 #include "driver/record/memory/extent.h"
 
 typedef struct HeapMap HeapMap;
 
-/* A block moves to `arenas` once a pool makes a block inside it, so that what is found in
- * `innermost` needs no second look. */
+/* An arena is a heap block inside which the program's own pool allocates. It moves to `arenas` at
+ * the pool's first allocation there, so that a heap block found in `innermost` never has others
+ * inside it. */
 typedef struct {
     HeapMap *innermost;
-    HeapMap *arenas; /* NULL until there is one */
+    HeapMap *arenas; /* This is NULL until there is an arena. */
 } HeapMaps;
 
 HeapMap *heap_map_new(void);
 void heap_map_free(HeapMap *map);
 
-/* The block stays the caller's, and its bounds must not change while it is in the map. Once
- * removed it must be closed, and not be freed. */
+/* The caller still owns the heap block, and must not change its bounds while it is in the map.
+ * After removing it, the caller must close it and must not free it, because hints still point to
+ * it. */
 void heap_map_insert(HeapMap *map, Extent *heap_block);
 void heap_map_remove(HeapMap *map, const Extent *heap_block);
 
-/* The block that holds all of an access, if it was lately inserted or found there; else NULL. */
+/* A quick lookup that returns the heap block which holds the whole access, if that was recently
+ * inserted or found at this address. Otherwise it returns NULL. */
 Extent *heap_map_recent(const HeapMap *map, uint64_t address, uint64_t size);
-/* The lowest block that overlaps start..end, or NULL. */
+/* Returns the lowest heap block that overlaps the range from `start` up to `end`, or NULL. */
 Extent *heap_map_first(HeapMap *map, uint64_t start, uint64_t end);

@@ -14,11 +14,12 @@ struct HeapStatistics {
     Origins *origins;
     RecorderOptions options;
     uint32_t capacity;
-    GArray *kept;   /* Kept: when it fills, it is cut back to the best `capacity` */
-    Kept threshold; /* the worst that survived the last cut */
-    HeapBlockTotals classes[CLASSES]; /* class n holds sizes up to 2^n */
-    GPtrArray *listed;                /* the origins of listed blocks */
-    uint64_t peaks;                   /* that the heap has had */
+    /* The Kept rows. At twice `capacity`, the array is cut back to the most accessed. */
+    GArray *kept;
+    Kept threshold;                   /* The least accessed row that survived the last cut. */
+    HeapBlockTotals classes[CLASSES]; /* Class n holds the sizes up to 2^n. */
+    GPtrArray *listed;                /* The Origins of the heap blocks that have been added. */
+    uint64_t peaks;                   /* The number of peaks that the heap has had. */
 };
 
 HeapStatistics *heap_statistics_new(const RecorderOptions *options, ProfileBuilder *builder,
@@ -42,7 +43,8 @@ void heap_statistics_free(HeapStatistics *statistics)
     g_free(statistics);
 }
 
-/* A peak does not visit every origin. Each looks back before it changes, and at the end. */
+/* Visiting every origin at each peak would be slow. Instead, an origin checks whether there has
+ * been a peak just before its live amount changes, and once more at the end. */
 static void catch_up(const HeapStatistics *statistics, Origin *origin)
 {
     if (origin->peaks_seen != statistics->peaks)
@@ -77,7 +79,7 @@ static int compare_ids(const void *a, const void *b)
     return COMPARE(((const Kept *)a)->row.id, ((const Kept *)b)->row.id);
 }
 
-/* The most accessed first; among equals, the oldest. */
+/* Orders the most accessed first, and among equals the oldest first. */
 static int compare_worth(const void *a, const void *b)
 {
     const int order = COMPARE(traffic_accesses(&((const Kept *)b)->row.traffic),
@@ -149,7 +151,7 @@ static int most_bytes_first(const void *a, const void *b)
                    (*(Origin *const *)a)->sums.totals.bytes);
 }
 
-/* Frames take much room, so there are no more stacks than there may be blocks. */
+/* Call stacks take much room, so the limit on rows of heap blocks limits their number too. */
 static void write_origins(HeapStatistics *statistics)
 {
     Profile *profile = statistics->profile;

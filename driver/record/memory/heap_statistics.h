@@ -1,5 +1,5 @@
-/* The record of heap blocks that have ended: exact totals for all, and rows for the most accessed.
- */
+/* Sums up the heap blocks that have ended. All of them go into exact totals by site, origin and
+ * size, but only the most accessed keep a row of their own. */
 #pragma once
 
 #include "driver/record/memory/origins.h"
@@ -11,12 +11,13 @@ HeapStatistics *heap_statistics_new(const RecorderOptions *options, ProfileBuild
                                     Origins *origins);
 void heap_statistics_free(HeapStatistics *statistics);
 
-/* Any block has become live, or has ceased to be. */
+/* These two are called whenever any heap block becomes live, or stops being live. */
 void heap_statistics_enter(HeapStatistics *statistics, Origin *origin, uint64_t size);
 void heap_statistics_leave(HeapStatistics *statistics, Origin *origin, uint64_t size);
-/* The heap is as large now as it has ever been. */
+/* Notes that the heap is now at least as large as it has ever been. */
 void heap_statistics_mark_peak(HeapStatistics *statistics, uint64_t clock);
 
-/* Fills in the row's site itself, and ignores a block that the region neither made nor touched. */
+/* Adds a heap block that has ended, and fills in the row's site. One that the region neither
+ * allocated nor accessed is ignored. */
 void heap_statistics_add(HeapStatistics *statistics, ProfileAllocation *row, Origin *origin);
 void heap_statistics_write(HeapStatistics *statistics);

@@ -7,7 +7,7 @@ enum { MAX_REACH = 8192 };
  * value. */
 typedef struct {
     InlineCacheEntry *entry;
-    int64_t origin; /* the displacement that would now lead to the cache entry's first operand */
+    int64_t origin; /* The displacement that would now lead to the entry's first operand. */
 } Joinable;
 
 static bool can_share(const MemoryOperand *operand)

@@ -1,6 +1,6 @@
-/* Shares out a block's memory operands among cache entries. Operands that are a known distance
- * apart, such as the fields of a struct or a row of pushes, get one cache entry, and so cost one
- * check of bounds. */
+/* The inline cache of a basic block remembers the extent that each of its memory operands last
+ * touched. Operands that are a known distance apart, such as the fields of a struct or a row of
+ * pushes, share one entry, and so cost one bounds check. */
 #pragma once
 
 #include "driver/program/code.h"
@@ -12,12 +12,13 @@ typedef struct {
 } CachedOperand;
 
 typedef struct {
-    /* A block without operands has one cache entry of no size that always hits, and an irregular
-     * block one that never does: that saves two branches. */
+    /* There is always an entry, which saves the hot loop two branches. A basic block without
+     * operands has one of size 0 that always hits, and an irregular basic block has one that never
+     * hits. */
     InlineCacheEntry *entries, *end;
-    CachedOperand *operands; /* in the order of a run's values */
+    CachedOperand *operands; /* These are in the order of a run's values. */
     uint32_t operand_count;
-    Traffic traffic; /* of one run */
+    Traffic traffic; /* The traffic of one run. */
 } InlineCache;
 
 InlineCache inline_cache_make(const BasicBlock *block);

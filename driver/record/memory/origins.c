@@ -7,7 +7,7 @@
 
 enum { MAX_INLINED = 32 };
 
-/* What the source has at a return address. */
+/* The source frames at one return address, of which there are several if calls were inlined. */
 typedef struct {
     const Module *module;
     size_t count;
@@ -17,10 +17,10 @@ typedef struct {
 struct Origins {
     ProfileBuilder *builder;
     const StaticAreas *static_areas;
-    GHashTable *current; /* Origin */
+    GHashTable *current; /* The set of the Origins that origins_find() may still return. */
     GPtrArray *all;
-    GHashTable *sites;   /* a frame as text → row + 1 */
-    GHashTable *callers; /* address → Caller */
+    GHashTable *sites;   /* This maps a frame, as text, to its site's row plus 1. */
+    GHashTable *callers; /* This maps a return address to its Caller. */
     const char *depth_note;
     bool has_example;
 };
@@ -65,7 +65,7 @@ void origins_free(Origins *origins)
 
 Origin *origins_find(Origins *origins, const Allocation *allocation)
 {
-    Origin key; /* clearing all of it would slow every allocation */
+    Origin key; /* The key is not cleared, because that would slow every allocation. */
     key.frame_count = allocation->frame_count;
     memcpy(key.frames, allocation->frames, key.frame_count * sizeof *key.frames);
     Origin *origin = g_hash_table_lookup(origins->current, &key);
@@ -95,7 +95,8 @@ static bool has_any(const char *text, const char *const *parts, bool at_start)
     return false;
 }
 
-/* #[global_allocator] defines these, at a line of the user's. */
+/* Rust's #[global_allocator] defines these functions, and gives them a line in the user's
+ * source. */
 static bool is_rust_shim(const char *function)
 {
     static const char *const prefixes[] = {"__rustc::", "__rust_alloc", "__rust_realloc", "__rg_",
@@ -113,7 +114,7 @@ static bool is_users(const Module *module, const SourceFrame *frame)
         return false;
     if (frame->file)
         return !has_any(frame->file, folders, true) && !has_any(frame->file, library_parts, false);
-    /* Code without lines, beside code with them, is a library that was linked in. */
+    /* If a binary has debug information, its code without lines is a library that was linked in. */
     if (!module->binary || binary_has_debug_info(module->binary))
         return !module->binary;
     const char *name = frame->function ? frame->function : "";
@@ -121,7 +122,7 @@ static bool is_users(const Module *module, const SourceFrame *frame)
     return !has_any(head, prefixes, true) && !has_any(head, namespaces, false);
 }
 
-/* One byte before a return address is the call. */
+/* The lookup is one byte before the return address, which is within the call instruction. */
 static const Caller *find_caller(Origins *origins, const Origin *origin, uint32_t index)
 {
     void *key = GSIZE_TO_POINTER(origin->frames[index]);
@@ -178,7 +179,8 @@ static ProfileFrame frame_row(Origins *origins, const Origin *origin, uint32_t i
     return origins_frame_row(origins, &origin_frame);
 }
 
-/* One note serves all such sites, and names the first that has a line. */
+/* Notes that a stack was too deep to reach the user's code. One note serves all such sites, and
+ * names the first of them that has a source line. */
 static void note_depth(Origins *origins, const SourceFrame *site)
 {
     if (origins->has_example || (origins->depth_note && !site->file))
@@ -196,7 +198,7 @@ static void note_depth(Origins *origins, const SourceFrame *site)
     g_ptr_array_add(profile->notes, (void *)origins->depth_note);
 }
 
-/* If no frame is the user's, the allocator's own caller has to do. */
+/* Returns the innermost frame in the user's code or, if there is none, the allocator's caller. */
 static ProfileFrame find_site(Origins *origins, const Origin *origin)
 {
     for (uint32_t i = 0; i < origin->frame_count; i++) {
@@ -219,7 +221,7 @@ uint32_t origins_site(Origins *origins, Origin *origin)
     if (origin->site != PROFILE_NONE)
         return origin->site;
     const ProfileFrame frame = find_site(origins, origin);
-    /* A line is one site, however often the compiler has copied it. */
+    /* A source line is one site, however often the compiler has copied it. */
     g_autofree char *key = g_strdup_printf("%u %u %" PRIu64 " %s", frame.module, frame.file,
                                            frame.line ? frame.line : frame.offset,
                                            frame.function ? frame.function : "");

@@ -18,20 +18,23 @@ typedef struct {
 typedef struct {
     uint64_t start, end;
     const Module *module;
-    GHashTable *globals; /* start → Global */
+    GHashTable *globals; /* This maps the start address of each Global to that Global. */
     uint32_t thread;
     Extent stack;
-    bool holds_heap; /* an allocator has handed out some of it */
+    bool holds_heap; /* An allocator has handed out part of the range. */
 } MappedRange;
 
 struct StaticAreas {
-    GPtrArray *mappings; /* the current ones, by address */
+    GPtrArray *mappings; /* The MappedRanges that exist now, sorted by address. */
     GPtrArray *all_mappings;
-    /* Pages of other memory with nothing else in them; the last never has bounds. */
+    /* Each of these extents stands for one page that holds nothing but other memory, and they are
+     * reused in turn. The last one never has bounds, and serves pages that hold something else
+     * too. */
     Extent windows[WINDOWS + 1];
     uint32_t windows_opened;
-    /* The part of a stack that a thread was seen to use. It comes before all mappings, and moves;
-     * so once there is one, no extent has bounds. */
+    /* Where a stack's bounds are not known, this is the part of it that a thread was seen to use.
+     * It takes precedence over all mappings and it moves, so once it exists no extent here has
+     * bounds. */
     struct {
         uint64_t low, high;
         Extent extent;
@@ -60,7 +63,7 @@ void static_areas_free(StaticAreas *static_areas)
     g_free(static_areas);
 }
 
-/* The index of the first mapping that ends after `address`. */
+/* Returns the index of the first mapping that ends after `address`. */
 static uint32_t mapping_index(const StaticAreas *static_areas, uint64_t address)
 {
     return (uint32_t)PARTITION_POINT(i, static_areas->mappings->len,
@@ -68,7 +71,7 @@ static uint32_t mapping_index(const StaticAreas *static_areas, uint64_t address)
                                          address);
 }
 
-/* The first mapping that overlaps start..end, or NULL. */
+/* Returns the first mapping that overlaps the range from `start` up to `end`, or NULL. */
 static MappedRange *first_mapping(const StaticAreas *static_areas, uint64_t start, uint64_t end)
 {
     const uint32_t index = mapping_index(static_areas, start);
@@ -97,7 +100,7 @@ static void close_windows(StaticAreas *static_areas, uint64_t start, uint64_t en
 
 static void add_mapping(StaticAreas *static_areas, MappedRange mapping)
 {
-    /* A stack that the program made out of a variable, or out of another stack, stays that. */
+    /* If the program made a stack inside a variable or another stack, the first owner keeps it. */
     if (first_mapping(static_areas, mapping.start, mapping.end))
         return;
     mapping.globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -249,7 +252,8 @@ static void list_global(void *start, void *global, void *list)
     g_ptr_array_add(list, global);
 }
 
-/* Equal for the same variable loaded twice, and for all the gaps of a module. */
+/* Globals compare equal, and so share a row, if they are the same variable loaded twice, or are
+ * gaps of the same module. */
 static int compare_globals(const void *a, const void *b)
 {
     const Global *left = *(Global *const *)a;

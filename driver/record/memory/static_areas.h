@@ -1,4 +1,5 @@
-/* What lies outside the heap: stacks, the variables of modules, and everything else. */
+/* Finds the owner of an address outside the heap: a thread's stack, a module's variable, or other
+ * memory. */
 #pragma once
 
 #include "driver/program/event.h"
@@ -9,28 +10,30 @@
 typedef struct StaticAreas StaticAreas;
 
 typedef struct {
-    Extent *extent; /* to be charged; its own bounds say whether it may be remembered */
+    /* The extent to charge. If its size is 0, an inline cache cannot remember it. */
+    Extent *extent;
     Area area;
-    uint64_t end;  /* of the addresses that go there, heap blocks aside */
-    bool is_arena; /* other blocks lie within those bounds, so it may not */
+    uint64_t end; /* The end of the addresses that it owns, unless a heap block begins earlier. */
+    /* Other heap blocks lie inside the extent, so an inline cache must not remember it. */
+    bool is_arena;
 } AddressOwner;
 
 StaticAreas *static_areas_new(void);
 void static_areas_free(StaticAreas *static_areas);
 
-/* Follows modules and threads. */
+/* Takes the events that add or remove a module or a stack, and ignores the others. */
 void static_areas_event(StaticAreas *static_areas, const Event *event);
-/* A heap block now covers this range, which no remembered extent may. */
+/* Closes the extents that overlap a new heap block, so that no inline cache charges them for it. */
 void static_areas_give_way(StaticAreas *static_areas, uint64_t start, uint64_t size);
 
-/* `address` is in none of the blocks in `heap`. */
+/* Returns the owner of `address`, which must not be in any heap block of `heap`. */
 AddressOwner static_areas_find(StaticAreas *static_areas, const HeapMaps *heap, uint64_t address);
-/* A module without a binary if there is none. */
+/* Returns the module that holds `address`, or a placeholder without a binary if none does. */
 const Module *static_areas_module(const StaticAreas *static_areas, uint64_t address);
 
-/* The variable that an extent of AREA_GLOBALS is, or NULL for a gap. */
+/* Returns the variable of an extent of AREA_GLOBALS, or NULL if the extent is a gap between two. */
 const Variable *static_areas_variable(const Extent *extent, const Module **module);
 
-/* Writes the globals, and adds all that was charged to its area. */
+/* Writes the rows of the globals, and adds every extent's traffic and misses to its area. */
 void static_areas_write(StaticAreas *static_areas, ProfileBuilder *builder,
                         ProfileArea areas[AREA_COUNT]);

@@ -7,8 +7,8 @@
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/functions/functions.h"
 
-/* Never run: it gives the test's own executable the symbols and instructions that events refer to.
- * Every function has every instruction, and a call and a jump to every other. */
+/* This code is never run. It gives the test's own executable the symbols and instructions that
+ * events refer to. Every function has every instruction, and a call and a jump to every other. */
 #define FUNCTIONS "kernel, kernel.cold, second_kernel, helper, leaf, skipped, allocator"
 __asm__(".pushsection .text\n"
         "fake_text:\n"
@@ -58,7 +58,7 @@ static const struct {
 
 typedef struct {
     const Function *function;
-    uint64_t region; /* its id, if this is a region's first frame */
+    uint64_t region; /* The region's id if this is its first frame, or 0. */
 } Frame;
 
 typedef struct {
@@ -72,7 +72,7 @@ struct FakeEngine {
     Binary *binary;
     Code *code;
     GPtrArray *sites;
-    GHashTable *blocks; /* first site and length, packed → BasicBlock */
+    GHashTable *blocks; /* This maps a first site and a length, packed, to their BasicBlock. */
     Recorder *recorder;
     Profile *profile;
     bool satisfied;
@@ -218,7 +218,7 @@ static uint64_t stack_top(const FakeEngine *engine)
     return STACK_TOP - (uint64_t)(engine->current - 1) * 2 * STACK_SIZE;
 }
 
-/* The top frame's stack pointer at its entry, where its return address lies. */
+/* Returns the top frame's stack pointer at its entry, where its return address lies. */
 static uint64_t entry_sp(FakeEngine *engine)
 {
     return stack_top(engine) - (uint64_t)thread_of(engine)->depth * FRAME_SIZE;
@@ -267,8 +267,8 @@ void resume(FakeEngine *engine)
     signal_region(engine, EVENT_REGION_RESUME);
 }
 
-/* The block of the current function that starts at its first such opcode; with a `target`, at the
- * one that leads directly there. */
+/* Returns the basic block that starts at the current function's first instruction with this opcode.
+ * With a `target`, the instruction must lead directly there. */
 static const BasicBlock *find_block(FakeEngine *engine, const char *opcode, const char *target,
                                     uint32_t length)
 {
@@ -289,7 +289,7 @@ static const BasicBlock *find_block(FakeEngine *engine, const char *opcode, cons
     g_error("the engine has no %s", opcode);
 }
 
-/* The block takes as many of the two values as it has. */
+/* The basic block uses as many of the two values as it needs. */
 static Run *add_run(FakeEngine *engine, const BasicBlock *block, uint64_t first, uint64_t second)
 {
     assert_true(code_has_addresses(engine->code));
@@ -352,7 +352,8 @@ void jump_indirectly(FakeEngine *engine, const char *function)
 
 void long_jump(FakeEngine *engine, uint32_t frames_left)
 {
-    /* To where the stack pointer would be once the outermost of them had returned. */
+    /* The stack pointer goes to where it would be once the outermost of those frames had
+     * returned. */
     execute(engine, "jmp", entry_sp(engine) + (uint64_t)(frames_left - 1) * FRAME_SIZE + 8, 0);
     thread_of(engine)->depth -= frames_left;
 }

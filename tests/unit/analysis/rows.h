@@ -3,17 +3,17 @@
 
 #include "tests/unit/analysis/fake_engine.h"
 
-/* The row of `rows` whose first member is this name, or NULL. */
+/* Returns the row of `rows` whose first member is this name, or NULL. */
 const void *find_named(const GArray *rows, const char *name);
 
 const ProfileFunction *function_row(const Profile *profile, const char *name);
 const ProfileAllocation *block_row(const Profile *profile, uint64_t id);
 Traffic area_traffic(const Profile *profile, const char *name);
 Traffic global_traffic(const Profile *profile, const char *name);
-/* The sum of the call edges from one function to another. */
+/* Returns the sum of the call edges from one function to another. */
 ProfileCall edges_between(const Profile *profile, const char *caller, const char *callee);
 
-/* Macros, so that a failure names the test's line. */
+/* These are macros so that a failure names the test's line. */
 #define assert_function(profile, name, own, with_callees, times)                                   \
     do {                                                                                           \
         const ProfileFunction *row = function_row(profile, name);                                  \

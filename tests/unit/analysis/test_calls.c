@@ -29,7 +29,7 @@ static void test_callee_of_two_callers(void **state)
     assert_function(profile, "leaf", 4 * 2, 8, 4);
     assert_function(profile, "helper", 3 + 1, 4 + 3 * 2, 1);
     assert_function(profile, "kernel", 2 + 1, 3 + 4 + 8, 1);
-    /* Three loads and four returns; three calls. */
+    /* The reads are three loads and four returns, and the writes are three calls. */
     assert_traffic(function_row(profile, "helper")->inclusive.traffic, READS(7, 7 * 8),
                    WRITES(3, 3 * 8));
     assert_int_equal(edges_between(profile, "kernel", "leaf").count, 1);
@@ -48,7 +48,7 @@ static void test_recursion_counts_once(void **state)
     for (int i = 0; i < DEPTH + 1; i++)
         ret(engine);
     const Profile *profile = finish(engine);
-    const uint64_t own = DEPTH * (3 + 1) + DEPTH - 1; /* the last makes no call */
+    const uint64_t own = DEPTH * (3 + 1) + DEPTH - 1; /* The innermost makes no call. */
     assert_function(profile, "helper", own, own, DEPTH);
     assert_function(profile, "kernel", 2, 2 + own, 1);
     assert_int_equal(edges_between(profile, "helper", "helper").count, DEPTH - 1);
@@ -79,7 +79,7 @@ static void test_tail_calls(void **state)
         work(engine, 2);
         jumps[i](engine, "leaf");
         work(engine, 4);
-        ret(engine); /* for both */
+        ret(engine); /* This returns from both helper and leaf. */
         work(engine, 8);
         ret(engine);
         const Profile *profile = finish(engine);
@@ -170,7 +170,7 @@ static void test_each_thread_has_its_own_stack(void **state)
     FakeEngine *engine = start_in_kernel(state);
     call(engine, "helper");
     work(engine, 2);
-    switch_to(engine, 3); /* enters nothing */
+    switch_to(engine, 3); /* Thread 3 enters no region. */
     switch_to(engine, 2);
     enter(engine, "kernel");
     work(engine, 8);

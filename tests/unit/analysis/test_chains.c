@@ -15,7 +15,8 @@ typedef struct {
     uint64_t floor, longest;
 } Depths;
 
-/* Some move two registers, of a cell each; some write their base back; some have a condition. */
+/* Returns a random instruction. Some move two registers of one cell each, some write their base
+ * register back, and some have a condition. */
 static StaticInstruction *draw_insn(GRand *random, uint32_t id, Site *site, SourceGraph *graph)
 {
     enum { STORES, LOADS, BOTH };
@@ -83,8 +84,8 @@ static void execute_naively(Depths *depths, const StaticInstruction *insn, uint6
         depths->cells[cells->updates[0]] = MAX(base, decided) + weight;
 }
 
-/* The shares must make up the path, and each must be what so many executions of its site can add.
- */
+/* The contributions must add up to the path, and each must be a length that its number of
+ * executions can have. */
 static void check_path(const Chains *chains, StaticInstruction *const *insns, uint32_t measure,
                        uint64_t expected)
 {
@@ -120,7 +121,8 @@ static void run_seed(uint32_t seed)
                 depths[m].floor = depths[m].longest;
         }
         StaticInstruction *insn = insns[g_rand_int_range(random, 0, SITES)];
-        /* Aligned at first, so that pages are refined when they hold values. */
+        /* The first accesses are aligned, so that pages already hold values when they are
+         * refined. */
         const uint64_t address =
             (FIRST_BYTE + 8 + (uint64_t)g_rand_int_range(random, 0, BYTES - 8)) &
             (i < 500 ? ~UINT64_C(7) : UINT64_MAX);

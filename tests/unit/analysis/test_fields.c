@@ -1,5 +1,5 @@
-/* Counting by field, on random types against a list of all their fields; and the choice of a type.
- */
+/* Tests counting by field, on random types against a naive count, and the choice of a data object's
+ * type. */
 #include "driver/objects/usage.h"
 #include "tests/unit/analysis/fake_engine.h"
 
@@ -13,7 +13,7 @@ static void *keep(GPtrArray *kept, void *memory)
     return memory;
 }
 
-/* Members may leave holes. */
+/* Returns a random type, whose members may leave holes. */
 static const Type *draw_type(GRand *random, GPtrArray *kept, int32_t depth, bool needs_members)
 {
     const int32_t choice = needs_members ? 3 : g_rand_int_range(random, 0, depth > 0 ? 5 : 2);
@@ -95,7 +95,8 @@ static void run_seed(uint32_t seed)
     g_array_set_size(profile->objects.rows, 1);
     usage_write(&shared_usage, &usage, profile, 0, true);
     field_counts_write(shared_usage.field_counts, builder);
-    assert_in_range(profile->fields.rows->len, fields, fields + 1); /* and the holes' */
+    /* The accesses that cover only holes may have one more row. */
+    assert_in_range(profile->fields.rows->len, fields, fields + 1);
     for (uint32_t i = 0; i < fields; i++)
         assert_int_equal(g_array_index(profile->fields.rows, ProfileField, i).heat.loads,
                          counts[i]);
@@ -123,7 +124,8 @@ static void each_field_counts_the_accesses_that_cover_it(void **state)
 static const Type base = STRUCT("base", &word, 16), other = STRUCT("other", &word, 16);
 static const Type left = STRUCT("left", &base, 32), right = STRUCT("right", &base, 32);
 
-/* The first `received` of the types were received, and the rest used. */
+/* The first `received` of the types are HINT_RECEIVED, and the rest HINT_USED. `blocks` are the
+ * sizes of the heap blocks. */
 static void check_inferred(const char *expected, uint32_t received, const Type *const *types,
                            const uint64_t *blocks)
 {
@@ -154,7 +156,7 @@ static void the_type_that_explains_the_others_wins(void **state)
 {
     check_inferred("base", 1, TYPES(&base), BLOCKS(16));
     check_inferred("base[]", 1, TYPES(&base), BLOCKS(16, 160));
-    check_inferred("base", 1, TYPES(&base), BLOCKS(32, 40)); /* a header */
+    check_inferred("base", 1, TYPES(&base), BLOCKS(32, 40)); /* The struct is a header. */
     check_inferred("none", 1, TYPES(&base), BLOCKS(16, 8));
     check_inferred("long[]", 2, TYPES(&byte, &word), BLOCKS(80));
     check_inferred("base[]", 1, TYPES(&byte, &word, &base), BLOCKS(80));

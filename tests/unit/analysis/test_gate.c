@@ -3,7 +3,7 @@
 
 #include <sys/syscall.h>
 
-/* The callee's own instructions are these and its return. */
+/* Calls a function that executes `instructions` and its return. */
 static void visit(FakeEngine *engine, const char *function, uint32_t instructions)
 {
     call(engine, function);
@@ -115,7 +115,7 @@ static void test_skip_follows_tail_calls(void **state)
     work(engine, 4);
     ret(engine);
     const Profile *profile = finish(engine);
-    assert_function(profile, "helper", 1, 1, 1); /* its jump */
+    assert_function(profile, "helper", 1, 1, 1); /* Only its jump counts. */
     assert_function(profile, "kernel", 1 + 4 + 1, 6 + 1, 1);
 }
 
@@ -187,7 +187,7 @@ static void test_call_limit(void **state)
 {
     FakeEngine *engine = start(state, (RecorderOptions){.max_calls = 2});
     enter(engine, "kernel");
-    visit(engine, "kernel", 1); /* from inside, so not one of the two */
+    visit(engine, "kernel", 1); /* A recursive call is not one of the two. */
     ret(engine);
     assert_true(wants_more(engine));
     run_kernel(engine, 3);

@@ -11,12 +11,12 @@ typedef struct {
     Traffic traffic;
 } ModelBlock;
 
-/* StaticAreas are offsets from FREE_MEMORY. Blocks lie in MARGIN..MARGIN + arena. */
+/* Positions are offsets from FREE_MEMORY. Heap blocks lie from MARGIN up to MARGIN + arena. */
 typedef struct {
     FakeEngine *engine;
     GRand *random;
     uint32_t arena, count;
-    uint32_t owners[MAX_ARENA + 2 * MARGIN]; /* a block's id, or 0 */
+    uint32_t owners[MAX_ARENA + 2 * MARGIN]; /* The id of each byte's heap block, or 0. */
     ModelBlock blocks[STEPS + 1];
     Traffic heap, other;
     HeapAmount live, peak;
@@ -27,14 +27,14 @@ static uint32_t below(HeapModel *model, uint32_t limit)
     return (uint32_t)g_rand_int_range(model->random, 0, (int32_t)limit);
 }
 
-/* Often a recent one, so that what the recorder remembers of the last access goes stale. */
+/* Returns a random heap block. It is often a recent one, so that the recorder's caches go stale. */
 static ModelBlock *any_block(HeapModel *model)
 {
     const uint32_t choices = below(model, 2) ? MIN(model->count, 3) : model->count;
     return &model->blocks[model->count ? model->count - below(model, choices) : 0];
 }
 
-/* An empty block still has an address of its own. */
+/* An empty heap block still has an address of its own. */
 static void set_live(HeapModel *model, ModelBlock *block, bool live)
 {
     block->live = live;
@@ -46,7 +46,7 @@ static void set_live(HeapModel *model, ModelBlock *block, bool live)
         model->owners[block->start + i] = live ? (uint32_t)(block - model->blocks) : 0;
 }
 
-/* Returns the address, or 0 if the place that it picked is taken. */
+/* Places a new heap block at random. Returns its address, or 0 if that place is taken. */
 static uint64_t try_block(HeapModel *model, uint32_t size, uint32_t replaces)
 {
     const ModelBlock *near = any_block(model);
@@ -84,7 +84,7 @@ static void change_heap(HeapModel *model)
     reallocate(model->engine, FREE_MEMORY + old->start, address, size + 1);
 }
 
-/* One access of the bytes from `start` on whose bits are set. */
+/* Charges one access. `bytes` has a bit for each byte from `start` on that it touches. */
 static void charge(HeapModel *model, uint32_t start, uint32_t bytes, bool reads, bool writes)
 {
     const Traffic one_access = {.loads = reads, .stores = writes};

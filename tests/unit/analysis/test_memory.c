@@ -1,4 +1,5 @@
-/* Which block, variable or area an access is charged to. Blocks are numbered from 1. */
+/* Tests which heap block, variable or area an access is charged to. Heap blocks are numbered from
+ * 1. */
 #include "tests/unit/analysis/rows.h"
 
 #define A FREE_MEMORY
@@ -20,7 +21,7 @@ static void test_areas(void **state)
     store(engine, STACK_TOP - 64);
     load(engine, address_of_global(engine, "first_global") + 8);
     store(engine, address_of_global(engine, "second_global"));
-    load(engine, address_of_global(engine, "second_global") + 16); /* no symbol covers this */
+    load(engine, address_of_global(engine, "second_global") + 16); /* No symbol covers this. */
     fill(engine, B, 5);
     const Profile *profile = finish(engine);
     assert_traffic(area_traffic(profile, "heap"), READS(1, 8), WRITES(1, 8));
@@ -47,7 +48,7 @@ static void test_stack_lasts_as_long_as_its_thread(void **state)
     FakeEngine *engine = start(state, (RecorderOptions){0});
     switch_to(engine, 2);
     enter(engine, "kernel");
-    load(engine, STACK_TOP - 8); /* thread 1's */
+    load(engine, STACK_TOP - 8); /* This is on thread 1's stack. */
     switch_to(engine, 1);
     emit(engine, (Event){EVENT_THREAD_EXIT});
     switch_to(engine, 2);
@@ -69,7 +70,7 @@ static void test_allocator_has_its_own_area(void **state)
     ret(engine);
     load(engine, A);
     const Profile *profile = finish(engine);
-    /* A load and two returns; a call and the fill. */
+    /* The reads are a load and two returns, and the writes are a call and the fill. */
     assert_traffic(area_traffic(profile, "allocator"), READS(3, 24), WRITES(1 + 16, 8 + 64));
     assert_traffic(block_row(profile, 1)->traffic, READS(1, 8));
 }
@@ -79,10 +80,10 @@ static void test_clipping(void **state)
     FakeEngine *engine = start_in_kernel(state);
     allocate(engine, A, 10);
     allocate(engine, A + 12, 20);
-    load(engine, A - 3);   /* 3 before, 5 in the first */
-    store(engine, A + 7);  /* 3 in the first, 2 between, 3 in the second */
-    load(engine, A - 8);   /* ends where the first begins */
-    store(engine, A + 32); /* begins where the second ends */
+    load(engine, A - 3);   /* 3 bytes lie before the first heap block, and 5 in it. */
+    store(engine, A + 7);  /* 3 bytes lie in the first, 2 between them, and 3 in the second. */
+    load(engine, A - 8);   /* This ends where the first begins. */
+    store(engine, A + 32); /* This begins where the second ends. */
     const Profile *profile = finish(engine);
     assert_traffic(block_row(profile, 1)->traffic, READS(1, 5), WRITES(1, 3));
     assert_traffic(block_row(profile, 2)->traffic, WRITES(1, 3));
@@ -94,8 +95,8 @@ static void test_repeated_stores_go_by_element(void **state)
 {
     for (int downwards = 0; downwards < 2; downwards++) {
         FakeEngine *engine = start_in_kernel(state);
-        allocate(engine, A, 10);      /* elements 0, 1 and half of 2 */
-        allocate(engine, A + 16, 64); /* elements 4 to 9 */
+        allocate(engine, A, 10);      /* This holds elements 0, 1 and half of 2. */
+        allocate(engine, A + 16, 64); /* This holds elements 4 to 9. */
         fill(engine, downwards ? A + 9 * 4 : A, downwards ? -10 : 10);
         const Profile *profile = finish(engine);
         assert_traffic(block_row(profile, 1)->traffic, WRITES(3, 10));
@@ -107,9 +108,9 @@ static void test_repeated_stores_go_by_element(void **state)
 static void test_inactive_lanes_touch_nothing(void **state)
 {
     FakeEngine *engine = start_in_kernel(state);
-    allocate(engine, A, 8);       /* lanes 0 and 1 */
-    allocate(engine, A + 8, 8);   /* 2 and 3 */
-    allocate(engine, A + 16, 16); /* 4 to 7 */
+    allocate(engine, A, 8);       /* This holds lanes 0 and 1. */
+    allocate(engine, A + 8, 8);   /* This holds lanes 2 and 3. */
+    allocate(engine, A + 16, 16); /* This holds lanes 4 to 7. */
     load_masked(engine, A, 1 << 0 | 1 << 5 | 1 << 7);
     load_masked(engine, A, 0);
     const Profile *profile = finish(engine);
@@ -152,7 +153,7 @@ static void test_listed_if_made_or_touched(void **state)
     enter(engine, "kernel");
     load(engine, A + 100);
     allocate(engine, B, 17);
-    allocate(engine, 0, 1000); /* fails */
+    allocate(engine, 0, 1000); /* This allocation fails. */
     ret(engine);
     release(engine, A);
     allocate(engine, A, 50);
@@ -197,9 +198,9 @@ static void test_realloc_that_returns_null(void **state)
 {
     FakeEngine *engine = start_in_kernel(state);
     allocate(engine, A, 8);
-    reallocate(engine, A, 0, UINT64_MAX); /* fails, and keeps the block */
+    reallocate(engine, A, 0, UINT64_MAX); /* This fails, and keeps the heap block. */
     load(engine, A);
-    reallocate(engine, A, 0, 0); /* frees it */
+    reallocate(engine, A, 0, 0); /* This frees it. */
     store(engine, A);
     const Profile *profile = finish(engine);
     assert_int_equal(profile->heap.allocations->len, 1);
@@ -240,8 +241,8 @@ static void test_nested_allocators_make_one_block(void **state)
         emit(engine,
              (Event){EVENT_ALLOCATE, .allocation = {"operator new", A, 24, 0, 1, frames + 1}});
         store(engine, A);
-        release(engine, A); /* operator delete */
-        release(engine, A); /* and the free that it calls */
+        release(engine, A); /* This is operator delete. */
+        release(engine, A); /* This is the free that it calls. */
     }
     const Profile *profile = finish(engine);
     assert_int_equal(profile->heap.totals.blocks, 2);
@@ -271,7 +272,7 @@ static void test_only_the_most_accessed_keep_their_rows(void **state)
     FakeEngine *engine = start(state, (RecorderOptions){.max_allocations = 2});
     enter(engine, "kernel");
     work(engine, 1);
-    /* 7 id mod 31 takes each value from 1 to 30 once: 30 for block 22, and 29 for block 13. */
+    /* 7 * id mod 31 takes each value from 1 to 30 once: 30 for id 22, and 29 for id 13. */
     for (int64_t id = 1; id <= 30; id++) {
         allocate(engine, A, 128);
         fill(engine, A, 7 * id % 31);

@@ -11,7 +11,7 @@ enum { SEEDS = 40, STEPS = 1500, THREADS = 3, SPAN = 3000 };
  * used since. */
 typedef struct {
     CacheGeometry geometry;
-    GArray *uses; /* line numbers, oldest first */
+    GArray *uses; /* The numbers of the lines that were used, oldest first. */
 } NaiveCache;
 
 static bool naive_misses_line(NaiveCache *cache, uint64_t line)
@@ -42,7 +42,7 @@ static bool naive_misses(NaiveCache *cache, uint64_t address, uint64_t size)
 }
 
 typedef struct {
-    int counters[128][128]; /* by the last seven outcomes, and the address */
+    int counters[128][128]; /* These are indexed by the last seven outcomes, and by the address. */
     bool outcomes[7];
 } NaivePredictor;
 
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef enum { LOAD, STORE, UPDATE, BRANCH, FILL, MASKED, KINDS } Kind;
 
-/* What the engine does, and where each of its functions has that instruction. */
+/* The offset and length of each kind of instruction in the fake engine's functions. */
 static const struct {
     uint32_t offset, length;
 } encodings[KINDS] = {[BRANCH] = {8, 2},  [LOAD] = {10, 3}, [STORE] = {13, 4},
@@ -217,7 +217,7 @@ static void the_recorder_agrees_with_naive_models(void **state)
         run_seed(state, seed);
 }
 
-/* Many branches, so that they share counters and targets. */
+/* The test has many branches, so that they share counters and targets. */
 static void the_predictor_agrees_with_a_naive_one(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -236,7 +236,7 @@ static void the_predictor_agrees_with_a_naive_one(void **state)
     }
 }
 
-/* Takes `steps` steps, of which `noise` in a hundred are random and the rest one of `kinds`. */
+/* Takes WALKED steps. `noise` in a hundred are random, and the rest have one of `kinds` strides. */
 static void check_strides(uint32_t seed, int32_t kinds, int32_t noise)
 {
     enum { WALKED = 20000, UNIT = 24 };
@@ -248,7 +248,7 @@ static void check_strides(uint32_t seed, int32_t kinds, int32_t noise)
     strides_step(&strides, address);
     for (uint32_t i = 0; i < WALKED; i++) {
         const int32_t kind = g_rand_int_range(random, 0, kinds);
-        /* Noise comes first too, to take every slot. */
+        /* The first steps are noise too, so that noise takes every slot. */
         const bool is_noise = noise && (i < 100 || g_rand_int_range(random, 0, 100) < noise);
         truth[kind] += !is_noise;
         address -= is_noise ? 1 + UNIT * (uint64_t)g_rand_int_range(random, 0, 1 << 20)

@@ -11,7 +11,8 @@
 
 enum { NUMBERS = 1024 };
 
-/* The cross compiler checks each name that is known, and then that a few are. */
+/* The cross compiler checks the number of each known name, and that a few common names are
+ * known. */
 static void check_names(const char *arch, const char *compiler)
 {
     char *found = g_find_program_in_path(compiler);
