@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "driver/decode/bits.h"
-#include "driver/objects/typing.h"
+#include "driver/objects/type_choice.h"
 #include "driver/util/compare.h"
 
 /* Once a type has this many nodes, a nested struct counts as one field, so that no type can exhaust

@@ -79,7 +79,7 @@ static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
 }
 
 /* Returns whether the observed positions can be trusted to be the starts of structs. */
-static bool is_firm(const PointerObservation *observation)
+static bool is_reliable(const PointerObservation *observation)
 {
     const Type *type = observation_type(observation);
     const PointerUse *use = observation->use;
@@ -93,7 +93,7 @@ bool observations_recur(const GPtrArray *observations, const Type *type, uint64_
 {
     for (uint32_t i = 0; i < observations->len; i++) {
         const PointerObservation *observation = observations->pdata[i];
-        if (is_firm(observation) && observation->highest >= (int64_t)(start + type->size) &&
+        if (is_reliable(observation) && observation->highest >= (int64_t)(start + type->size) &&
             type_same(observation_type(observation), type))
             return true;
     }
@@ -104,7 +104,7 @@ bool observations_go_past(const GPtrArray *observations, uint64_t end)
 {
     for (uint32_t i = 0; i < observations->len; i++) {
         const PointerObservation *observation = observations->pdata[i];
-        if (is_firm(observation) && observation->highest >= (int64_t)end)
+        if (is_reliable(observation) && observation->highest >= (int64_t)end)
             return true;
     }
     return false;
@@ -115,7 +115,7 @@ uint64_t observations_reach(const GPtrArray *observations, const Type *type, uin
     uint64_t last = start;
     for (uint32_t i = 0; i < observations->len; i++) {
         const PointerObservation *observation = observations->pdata[i];
-        if (is_firm(observation) && observation->highest > (int64_t)last &&
+        if (is_reliable(observation) && observation->highest > (int64_t)last &&
             ((uint64_t)observation->highest - start) % type->size == 0 &&
             observation->stride % type->size == 0 && type_same(observation_type(observation), type))
             last = (uint64_t)observation->highest;
@@ -128,9 +128,9 @@ uint64_t observations_reach(const GPtrArray *observations, const Type *type, uin
 static bool is_misplaced(const PointerObservation *observation, int64_t added, const Type *type,
                          uint64_t start)
 {
-    const int64_t static_areas[] = {observation->lowest, observation->highest, observation->last};
-    for (size_t i = 0; i < G_N_ELEMENTS(static_areas); i++) {
-        const int64_t offset = static_areas[i] + added - (int64_t)start;
+    const int64_t positions[] = {observation->lowest, observation->highest, observation->last};
+    for (size_t i = 0; i < G_N_ELEMENTS(positions); i++) {
+        const int64_t offset = positions[i] + added - (int64_t)start;
         if (offset >= (int64_t)type->size &&
             !may_hold(type, (uint64_t)offset % type->size, observation_type(observation)))
             return true;
@@ -154,15 +154,15 @@ static bool steps_through_payload(const PointerObservation *observation, const T
            (use->offset >= (int64_t)type->size || !is_in_array(type, (uint64_t)use->offset));
 }
 
-const PointerObservation *observations_find_rival(const GPtrArray *observations, const Type *type,
-                                                  uint64_t start)
+const PointerObservation *observations_find_conflict(const GPtrArray *observations,
+                                                     const Type *type, uint64_t start)
 {
     const uint64_t reach = observations_reach(observations, type, start);
     for (uint32_t i = 0; i < observations->len; i++) {
         const PointerObservation *observation = observations->pdata[i];
         /* In an inexact use of the same struct, the index may include a field's offset. */
         const bool is_sure =
-            is_firm(observation) &&
+            is_reliable(observation) &&
             (observation->use->is_exact || !type_same(observation_type(observation), type));
         if (is_sure ? is_misplaced(observation, 0, type, start)
                     : steps_through_payload(observation, type, start, reach))
@@ -176,7 +176,7 @@ const PointerObservation *observations_find_first(const GPtrArray *observations,
     const PointerObservation *first = NULL;
     for (uint32_t i = 0; i < observations->len; i++) {
         const PointerObservation *observation = observations->pdata[i];
-        if (!is_firm(observation) || observation->lowest < (int64_t)from)
+        if (!is_reliable(observation) || observation->lowest < (int64_t)from)
             continue;
         if (!first || observation->lowest < first->lowest ||
             (observation->lowest == first->lowest &&

@@ -29,8 +29,8 @@ bool use_is_at_start(const PointerUse *use, uint64_t offset);
  * assumed. */
 uint64_t observations_reach(const GPtrArray *observations, const Type *type, uint64_t start);
 /* Returns an observation past the first element that such an array does not explain, or NULL. */
-const PointerObservation *observations_find_rival(const GPtrArray *observations, const Type *type,
-                                                  uint64_t start);
+const PointerObservation *observations_find_conflict(const GPtrArray *observations,
+                                                     const Type *type, uint64_t start);
 
 /* Returns whether the struct was seen anywhere past the first element. */
 bool observations_recur(const GPtrArray *observations, const Type *type, uint64_t start);

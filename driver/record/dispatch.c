@@ -3,16 +3,16 @@
 typedef struct {
     const Analysis *analysis;
     void *state;
-} Started;
+} RunningAnalysis;
 
 struct Dispatch {
     AnalysisSetup setup;
     DispatchNeeds needs;
-    Started *started, *end;
+    RunningAnalysis *started, *end;
 };
 
 #define CALL_EACH(dispatch, function, ...)                                                         \
-    for (const Started *each = (dispatch)->started; each != (dispatch)->end; each++)               \
+    for (const RunningAnalysis *each = (dispatch)->started; each != (dispatch)->end; each++)       \
         if (each->analysis->function)                                                              \
     each->analysis->function(each->state, __VA_ARGS__)
 
@@ -32,13 +32,13 @@ Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, Profile
     Dispatch *dispatch = g_new0(Dispatch, 1);
     dispatch->setup =
         (AnalysisSetup){options, code, builder, .faults = g_ptr_array_new_with_free_func(g_free)};
-    dispatch->started = dispatch->end = g_new(Started, count);
+    dispatch->started = dispatch->end = g_new(RunningAnalysis, count);
     for (size_t i = 0; i < count; i++) {
         const Analysis *analysis = options->analyses[i];
         void *state = options->parts[analysis->part] ? analysis->start(&dispatch->setup) : NULL;
         if (!state)
             continue;
-        *dispatch->end++ = (Started){analysis, state};
+        *dispatch->end++ = (RunningAnalysis){analysis, state};
         add_needs(&dispatch->needs, analysis, options->parts);
     }
     return dispatch;
@@ -46,7 +46,7 @@ Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, Profile
 
 void dispatch_free(Dispatch *dispatch)
 {
-    for (const Started *each = dispatch->end; each != dispatch->started; each--)
+    for (const RunningAnalysis *each = dispatch->end; each != dispatch->started; each--)
         each[-1].analysis->free(each[-1].state);
     g_free(dispatch->started);
     g_ptr_array_unref(dispatch->setup.faults);
@@ -65,7 +65,7 @@ void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block)
 
 void dispatch_runs(Dispatch *dispatch, const EventContext *context, const Run *runs, size_t count)
 {
-    for (const Started *each = dispatch->started; each != dispatch->end; each++)
+    for (const RunningAnalysis *each = dispatch->started; each != dispatch->end; each++)
         if (each->analysis->runs && (context->counted || each->analysis->sees_uncounted))
             each->analysis->runs(each->state, context, runs, count);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "driver/record/source.h"
+#include "driver/record/source_lines.h"
 #include "driver/symbols/dwarf/lines.h"
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/functions/source_frames.h"

@@ -2,7 +2,7 @@
  * data object's strides, footprint and fields, and is written to the trace. */
 #include "driver/analysis/accesses/accesses.h"
 
-#include "driver/analysis/accesses/cores.h"
+#include "driver/analysis/accesses/core_caches.h"
 #include "driver/analysis/accesses/footprint.h"
 #include "driver/analysis/accesses/options.h"
 #include "driver/analysis/accesses/trace.h"
@@ -79,7 +79,7 @@ static inline void count_misses(const Accesses *accesses, const AccessStream *st
     }
 }
 
-static void count_fields(Accesses *accesses, AccessStream *stream, Object *object,
+static void count_fields(Accesses *accesses, AccessStream *stream, DataObject *object,
                          const ByteRange *accessed, Missed missed)
 {
     const MemoryOperand *operand = &stream->key.site->instruction.operands[stream->key.operand];
@@ -147,7 +147,7 @@ static void retarget(Accesses *accesses, Probe *probe, const Site *site,
 static void count_piece(Accesses *accesses, AccessStream *stream, const Access *access,
                         const AccessPiece *piece, Missed missed)
 {
-    Object *object = piece->object_span.object;
+    DataObject *object = piece->object_span.object;
     const uint64_t address = access->address + piece->from;
     const uint64_t size = piece->to - piece->from;
     const uint64_t mask =
@@ -185,7 +185,7 @@ static G_GNUC_NO_INLINE void take_any(Accesses *accesses, Probe *probe, const Ba
     const AccessPiece *main = split_by_object(accesses, probe, site, access);
     retarget(accesses, probe, site, &main->object_span, access->address);
     AccessStream *stream = probe->stream;
-    stream->uneven++;
+    stream->already_counted++;
     if (!accesses->context->in_allocator)
         charge(accesses, access, main);
 
@@ -257,11 +257,11 @@ static G_GNUC_NO_INLINE bool follow(Accesses *accesses, Probe *probe, const Basi
 typedef struct {
     CacheLevel d1, ll;
     bool only_caches; /* Caches are simulated, and neither fields nor a trace are asked for. */
-} Variant;
+} LoopSettings;
 
 /* The fast path, which takes one unmasked access. */
 static inline __attribute__((always_inline)) void
-take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_t address)
+take(Accesses *accesses, LoopSettings *settings, Probe *probe, const Run *run, uint64_t address)
 {
     InlineCacheEntry *entry = &probe->entry;
     if (address - entry->start >= entry->span) {
@@ -276,9 +276,9 @@ take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_
     entry->hits++;
     StrideCount *stride = strides_step(&stream->strides, address);
     Missed missed = MISSED_NONE;
-    if ((variant->only_caches || variant->d1.lines) &&
-        cache_misses(&variant->d1, address, entry->size)) {
-        CacheLevel *ll = &variant->ll;
+    if ((settings->only_caches || settings->d1.lines) &&
+        cache_misses(&settings->d1, address, entry->size)) {
+        CacheLevel *ll = &settings->ll;
         /* The simulated last level does not fit in the real cache, so this prefetches a set that
          * the stride will soon reach. */
         __builtin_prefetch(cache_set(
@@ -286,9 +286,9 @@ take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_
         missed = G_UNLIKELY(cache_misses(ll, address, entry->size)) ? MISSED_BOTH : MISSED_FIRST;
         count_misses(accesses, stream, stride, entry->extent, missed);
     }
-    if (variant->only_caches)
+    if (settings->only_caches)
         return;
-    Object *object = stream->key.object;
+    DataObject *object = stream->key.object;
     if (accesses->options->parts[PART_FIELDS])
         count_fields(accesses, stream, object,
                      &(ByteRange){address - entry->extent->start + object->bias, entry->size},
@@ -297,18 +297,18 @@ take(Accesses *accesses, Variant *variant, Probe *probe, const Run *run, uint64_
         trace_access(accesses, stream, address, entry->size);
 }
 
-static inline Variant variant_for(const Accesses *accesses)
+static inline LoopSettings settings_for(const Accesses *accesses)
 {
     const Core *core = accesses->core;
-    return (Variant){core->d1, core->ll ? *core->ll : (CacheLevel){0},
-                     !accesses->options->parts[PART_FIELDS] && !accesses->options->on_trace};
+    return (LoopSettings){core->d1, core->ll ? *core->ll : (CacheLevel){0},
+                          !accesses->options->parts[PART_FIELDS] && !accesses->options->on_trace};
 }
 
 static G_GNUC_NO_INLINE void take_one(Accesses *accesses, Probe *probe, const Run *run,
                                       uint64_t address)
 {
-    Variant variant = variant_for(accesses);
-    take(accesses, &variant, probe, run, address);
+    LoopSettings settings = settings_for(accesses);
+    take(accesses, &settings, probe, run, address);
 }
 
 /* Takes the accesses of an irregular instruction. If it repeats, its operands take turns, element
@@ -357,7 +357,7 @@ static G_GNUC_NO_INLINE bool fetch(Accesses *accesses, InstrumentedBlock *instru
 }
 
 static inline __attribute__((always_inline)) void take_all(Accesses *accesses, const Run *runs,
-                                                           size_t count, Variant variant)
+                                                           size_t count, LoopSettings settings)
 {
     Core *core = accesses->core;
     (void)ARRAY_SLOT(core->instrumented_blocks, InstrumentedBlock *,
@@ -377,8 +377,8 @@ static inline __attribute__((always_inline)) void take_all(Accesses *accesses, c
         }
         if (G_LIKELY(is_fetched) || fetch(accesses, instrumented, run))
             for (Probe *probe = instrumented->probes; probe != instrumented->end; probe++)
-                take(accesses, &variant, probe, run, run->values[probe->entry.value]);
-        if (!variant.only_caches && accesses->options->on_trace)
+                take(accesses, &settings, probe, run, run->values[probe->entry.value]);
+        if (!settings.only_caches && accesses->options->on_trace)
             trace_add_exit(accesses->options, accesses->context, run);
     }
 }
@@ -393,12 +393,12 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     Accesses *accesses = state;
     accesses->context = context;
     accesses->core = cores_find(accesses->cores, context->thread);
-    const Variant any = variant_for(accesses);
+    const LoopSettings any = settings_for(accesses);
     const CacheLevel usual_d1 = {any.d1.lines, any.d1.set_mask, USUAL_WAYS, USUAL_LINE_BITS};
     const CacheLevel usual_ll = {any.ll.lines, any.ll.set_mask, (uint64_t)2 * USUAL_WAYS,
                                  USUAL_LINE_BITS};
     if (any.only_caches && have_one_shape(&any.d1, &usual_d1) && have_one_shape(&any.ll, &usual_ll))
-        take_all(accesses, runs, count, (Variant){usual_d1, usual_ll, true});
+        take_all(accesses, runs, count, (LoopSettings){usual_d1, usual_ll, true});
     else
         take_all(accesses, runs, count, any);
 }

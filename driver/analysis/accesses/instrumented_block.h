@@ -2,8 +2,8 @@
  * memory operand, and a quick test of whether the code is in the instruction cache. */
 #pragma once
 
-#include "driver/analysis/accesses/streams.h"
-#include "driver/objects/cache.h"
+#include "driver/analysis/accesses/access_streams.h"
+#include "driver/objects/cache_model.h"
 
 /* One memory operand of a basic block, and what it last accessed. */
 typedef struct {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "driver/objects/cache.h"
-#include "driver/objects/overrides.h"
+#include "driver/objects/cache_model.h"
+#include "driver/objects/type_overrides.h"
 
 /* The defaults are fixed, and not read from the processor, so that results are the same
  * everywhere. */

@@ -58,12 +58,12 @@ StrideCount *strides_change(Strides *strides, int64_t stride)
     }
     if (strides->used < STRIDES_FOLLOWED)
         return admit(strides, strides->used++, stride);
-    const uint32_t slot = strides->hand++ % STRIDES_FOLLOWED;
-    if (++strides->doubts[slot] < strides->counts[slot].count)
+    const uint32_t slot = strides->next_victim++ % STRIDES_FOLLOWED;
+    if (++strides->decrements[slot] < strides->counts[slot].count)
         return &strides->irregular;
     add_count(&strides->irregular, &strides->counts[slot]);
     strides->counts[slot] = (StrideCount){0};
-    strides->doubts[slot] = 0;
+    strides->decrements[slot] = 0;
     return admit(strides, slot, stride);
 }
 
@@ -120,7 +120,7 @@ static void sum_equal_rows(GArray *rows)
     g_array_set_size(rows, kept);
 }
 
-void strides_settle(GArray *rows)
+void strides_combine(GArray *rows)
 {
     sum_equal_rows(rows);
     ProfileStride *all = (ProfileStride *)(void *)rows->data;

@@ -21,13 +21,13 @@ typedef struct {
     uint64_t last;
     int64_t current; /* The stride that `recent` counts. */
     StrideCount *recent;
-    uint32_t used, hand;
+    uint32_t used, next_victim;
     uint64_t digests; /* A one-byte hash of each stride, so that all can be compared at once. */
     int64_t strides[STRIDES_FOLLOWED];
     StrideCount counts[STRIDES_FOLLOWED];
     /* A stride that has no slot adds one to each of these in turn. When one reaches its slot's
      * count, that slot's stride is dropped. */
-    uint64_t doubts[STRIDES_FOLLOWED];
+    uint64_t decrements[STRIDES_FOLLOWED];
     StrideCount irregular;
 } Strides;
 
@@ -56,4 +56,4 @@ StrideCount strides_total(const Strides *strides);
 void strides_list(const Strides *strides, ProfileStride row, GArray *rows);
 /* Sorts such rows, sums those of the same operand, data object and stride, and counts rare strides
  * as irregular. */
-void strides_settle(GArray *rows);
+void strides_combine(GArray *rows);

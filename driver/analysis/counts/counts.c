@@ -9,18 +9,18 @@
 typedef struct {
     Cost cost;
     uint64_t operations[INSTRUCTION_MAX_OPERATIONS];
-} Uneven;
+} IrregularSums;
 
 typedef struct {
     uint64_t runs, taken;
     const BasicBlock *block;
-    Uneven *uneven;
+    IrregularSums *irregular;
 } BlockCount;
 
 typedef struct {
     const Site *site;
     uint64_t runs, taken;
-    const Uneven *uneven;
+    const IrregularSums *irregular;
 } SiteCount;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 
 static void clear_count(void *count)
 {
-    g_free(((BlockCount *)count)->uneven);
+    g_free(((BlockCount *)count)->irregular);
 }
 
 static void *start(AnalysisSetup *setup)
@@ -48,7 +48,7 @@ static void prepare(void *state, const BasicBlock *block)
     BlockCount *count = ARRAY_SLOT(((Counts *)state)->blocks, BlockCount, block->id);
     count->block = block;
     if (block->irregular)
-        count->uneven = g_new0(Uneven, 1);
+        count->irregular = g_new0(IrregularSums, 1);
 }
 
 static BlockCount *count_of(void *state, const BasicBlock *block)
@@ -56,9 +56,9 @@ static BlockCount *count_of(void *state, const BasicBlock *block)
     return &g_array_index(((Counts *)state)->blocks, BlockCount, block->id);
 }
 
-static void add_uneven(void *state, const Run *run, const Cost *cost)
+static void add_irregular(void *state, const Run *run, const Cost *cost)
 {
-    Uneven *sums = count_of(state, run->block)->uneven;
+    IrregularSums *sums = count_of(state, run->block)->irregular;
     const Instruction *instruction = &run->block->sites[0]->instruction;
     cost_add(&sums->cost, cost);
     for (uint32_t i = 0; i < instruction->operation_count; i++)
@@ -85,7 +85,7 @@ static GArray *list_sites(const Counts *counts)
         const uint64_t runs = count->runs;
         for (uint32_t i = 0; runs > 0 && i < count->block->length; i++) {
             const uint64_t taken = i + 1 == count->block->length ? count->taken : 0;
-            const SiteCount site = {count->block->sites[i], runs, taken, count->uneven};
+            const SiteCount site = {count->block->sites[i], runs, taken, count->irregular};
             g_array_append_val(sites, site);
         }
     }
@@ -112,13 +112,14 @@ static void add_operation(ProfileInstruction *row, const Operation *operation, u
 static void add_to_row(ProfileInstruction *row, const SiteCount *count)
 {
     const Instruction *instruction = &count->site->instruction;
-    const Cost cost = count->uneven ? count->uneven->cost : cost_of_instruction(instruction, NULL);
-    cost_add_times(&row->cost, &cost, count->uneven ? 1 : count->runs);
+    const Cost cost =
+        count->irregular ? count->irregular->cost : cost_of_instruction(instruction, NULL);
+    cost_add_times(&row->cost, &cost, count->irregular ? 1 : count->runs);
     row->cost.branches_taken += count->taken;
     row->skipped += instruction->is_skipped ? count->runs : 0;
     for (uint32_t i = 0; i < instruction->operation_count; i++) {
-        const uint64_t times = count->uneven ? count->uneven->operations[i]
-                                             : count->runs * instruction->operations[i].count;
+        const uint64_t times = count->irregular ? count->irregular->operations[i]
+                                                : count->runs * instruction->operations[i].count;
         if (times > 0)
             add_operation(row, &instruction->operations[i], times);
     }
@@ -155,7 +156,7 @@ static void free_counts(void *state)
 const Analysis counts_analysis = {
     .start = start,
     .prepare = prepare,
-    .irregular = add_uneven,
+    .irregular = add_irregular,
     .total = take_total,
     .finish = finish,
     .free = free_counts,

@@ -6,7 +6,7 @@
  * the instruction. */
 #pragma once
 
-#include "driver/analysis/dataflow/roles.h"
+#include "driver/analysis/dataflow/operation_roles.h"
 #include "driver/decode/dependences.h"
 
 enum { MAX_PIECES = MAX_DEPENDENCES + 1 };

@@ -205,7 +205,7 @@ INLINE uint32_t extend(Chains *chains, const StaticInstruction *insn, const Inpu
 }
 
 /* Rotates the x87 register stack. */
-static G_GNUC_NO_INLINE void turn_stack(ShadowValue *stack, uint32_t down)
+static G_GNUC_NO_INLINE void rotate_x87_stack(ShadowValue *stack, uint32_t down)
 {
     ShadowValue before[CELL_STACK_DEPTH];
     memcpy(before, stack, sizeof before);
@@ -218,11 +218,11 @@ INLINE void write_cells(ThreadState *thread_state, const Dependences *dependence
 {
     ShadowValue *stack = &thread_state->cells[CELL_STACK];
     if (G_UNLIKELY(dependences->pushes))
-        turn_stack(stack, dependences->pushes);
+        rotate_x87_stack(stack, dependences->pushes);
     for (uint32_t i = 0, count = dependences->output_count; i < count; i++)
         thread_state->cells[dependences->outputs[i]] = result;
     if (G_UNLIKELY(dependences->pops))
-        turn_stack(stack, CELL_STACK_DEPTH - dependences->pops);
+        rotate_x87_stack(stack, CELL_STACK_DEPTH - dependences->pops);
     if (G_UNLIKELY(dependences->swaps)) {
         const ShadowValue top = stack[0];
         stack[0] = stack[dependences->swaps];

@@ -2,8 +2,8 @@
  * chain of dependences and a source. */
 #pragma once
 
-#include "driver/analysis/dataflow/chains.h"
-#include "driver/analysis/dataflow/shadow.h"
+#include "driver/analysis/dataflow/dependence_chains.h"
+#include "driver/analysis/dataflow/shadow_memory.h"
 #include "driver/analysis/dataflow/static_instruction.h"
 
 typedef struct {

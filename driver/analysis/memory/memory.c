@@ -3,7 +3,7 @@
 
 #include "driver/analysis/memory/inlined_allocator.h"
 #include "driver/record/cost.h"
-#include "driver/record/memory/heap.h"
+#include "driver/record/memory/heap_tracker.h"
 #include "driver/record/memory/inline_cache.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ static void *start(AnalysisSetup *setup)
     Memory *memory = g_new(Memory, 1);
     *memory = (Memory){.builder = setup->builder,
                        .has_heap = setup->options->parts[PART_HEAP],
-                       .address_map.static_areas = static_areas_new(),
+                       .address_map.non_heap = non_heap_map_new(),
                        .inlined_allocator = inlined_allocator_new(),
                        .blocks = g_array_new(FALSE, TRUE, sizeof(InlineCache))};
     memory->heap = heap_new(setup->options, setup->builder, &memory->address_map);
@@ -104,7 +104,7 @@ static void charge_runs(void *state, const EventContext *context, const Run *run
 static void take_event(void *state, const EventContext *context, const Event *event)
 {
     Memory *memory = state;
-    static_areas_event(memory->address_map.static_areas, event);
+    non_heap_map_event(memory->address_map.non_heap, event);
     heap_event(memory->heap, context, event);
 }
 
@@ -125,8 +125,7 @@ static void finish(void *state, const EventContext *context)
     traffic_add(&memory->address_map.areas[AREA_HEAP].traffic, &profile->heap.totals.traffic);
     memory->address_map.areas[AREA_HEAP].misses = profile->heap.totals.misses;
     memory->address_map.areas[AREA_ALLOCATOR].misses = memory->address_map.allocators.misses;
-    static_areas_write(memory->address_map.static_areas, memory->builder,
-                       memory->address_map.areas);
+    non_heap_map_write(memory->address_map.non_heap, memory->builder, memory->address_map.areas);
     for (Area area = 0; area < AREA_COUNT; area++) {
         memory->address_map.areas[area].name = area_names[area];
         if (memory->has_heap || (area != AREA_HEAP && area != AREA_ALLOCATOR))
@@ -139,7 +138,7 @@ static void free_memory(void *state)
     Memory *memory = state;
     heap_free(memory->heap);
     inlined_allocator_free(memory->inlined_allocator);
-    static_areas_free(memory->address_map.static_areas);
+    non_heap_map_free(memory->address_map.non_heap);
     g_array_unref(memory->blocks);
     g_free(memory);
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "driver/cli/output.h"
+#include "driver/cli/output_file.h"
 #include "driver/gdb/linux/executable.h"
 #include "driver/symbols/functions/functions.h"
 #include "driver/symbols/match/pattern.h"
@@ -19,7 +19,7 @@ typedef struct {
     const char *prefix;
     GHashTable *names;
     GHashTable *overloads; /* The full signatures that the short names in `names` stand for. */
-} Offer;
+} Completions;
 
 /* Adds `name` if it starts with `prefix`, and returns whether it does. A name with a control
  * character is left out, since it could span lines or control the terminal. */
@@ -34,7 +34,7 @@ static bool add_if_fitting(GHashTable *set, const char *name, const char *prefix
 }
 
 /* The short name chooses every overload, and is enough until the prefix goes beyond it. */
-static void offer_signature(Offer *offer, const char *demangled)
+static void offer_signature(Completions *offer, const char *demangled)
 {
     const Signature parts = signature_parse(demangled);
     g_autoptr(GString) brief = g_string_new(NULL);
@@ -45,7 +45,7 @@ static void offer_signature(Offer *offer, const char *demangled)
     add_if_fitting(is_enough ? offer->overloads : offer->names, whole->str, offer->prefix);
 }
 
-static void offer_function(Offer *offer, const Function *function)
+static void offer_function(Completions *offer, const Function *function)
 {
     const bool is_stub = function->kind == FUNCTION_STUB;
     if (function->kind == FUNCTION_UNNAMED || (is_stub && !strchr(function->symbol, '@')))
@@ -59,7 +59,7 @@ static void offer_function(Offer *offer, const Function *function)
         add_if_fitting(offer->names, name, offer->prefix);
 }
 
-static void offer_program(Offer *offer, Binary *program)
+static void offer_program(Completions *offer, Binary *program)
 {
     size_t count = 0;
     const Function *functions = binary_functions(program, &count);
@@ -75,7 +75,7 @@ static void offer_program(Offer *offer, Binary *program)
     }
 }
 
-static bool offer_profile(Offer *offer, const char *path, GError **error)
+static bool offer_profile(Completions *offer, const char *path, GError **error)
 {
     g_autoptr(Profile) profile = profile_load(path, error);
     for (uint32_t i = 0; profile && i < profile->functions->len; i++)
@@ -84,7 +84,7 @@ static bool offer_profile(Offer *offer, const char *path, GError **error)
     return profile;
 }
 
-static bool offer_file(Offer *offer, const char *name, GError **error)
+static bool offer_file(Completions *offer, const char *name, GError **error)
 {
     g_autofree char *path = strchr(name, '/') ? g_strdup(name) : executable_find_path(name, NULL);
     /* Only a regular file is read, since a pipe would keep the shell waiting. */
@@ -107,7 +107,7 @@ bool complete_functions(const char *prefix, const char *file, GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) overloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!offer_file(&(Offer){prefix, names, overloads}, file, error))
+    if (!offer_file(&(Completions){prefix, names, overloads}, file, error))
         return false;
     g_autoptr(GList) list = g_hash_table_get_keys(names);
     if (g_hash_table_size(names) == 1 && g_hash_table_size(overloads) > 1) {

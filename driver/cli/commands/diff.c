@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "driver/cli/output.h"
-#include "driver/cli/show.h"
+#include "driver/cli/output_file.h"
+#include "driver/cli/show_report.h"
 #include "reports/charts/plot.h"
 #include "reports/diff/build.h"
 #include "reports/diff/chart.h"

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "driver/cli/output.h"
+#include "driver/cli/output_file.h"
 #include "driver/gdb/linux/executable.h"
 #include "driver/gdb/machines.h"
 #include "driver/program/choice/choice.h"

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "driver/cli/output.h"
-#include "driver/cli/show.h"
+#include "driver/cli/output_file.h"
+#include "driver/cli/show_report.h"
 #include "reports/profile/json/read.h"
 #include "reports/profile/merge/runs.h"
 

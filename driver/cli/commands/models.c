@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "driver/cli/cli.h"
-#include "driver/cli/output.h"
+#include "driver/cli/output_file.h"
 #include "reports/models/builtin.h"
 #include "reports/models/model.h"
 #include "reports/models/open.h"

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "driver/cli/output.h"
-#include "driver/cli/show.h"
+#include "driver/cli/output_file.h"
+#include "driver/cli/show_report.h"
 #include "reports/profile/json/read.h"
 
 int report_command(int argc, char **argv, GError **error)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "driver/cli/output.h"
+#include "driver/cli/output_file.h"
 #include "driver/decode/decoder.h"
 #include "mi/environment.h"
 #include "reports/util/display.h"

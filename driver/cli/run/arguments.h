@@ -1,8 +1,8 @@
 /* Parses the options that say what a run records. A single run and `sweep` share them. */
 #pragma once
 
-#include "driver/cli/run/analyses.h"
-#include "driver/cli/run/record.h"
+#include "driver/cli/run/analysis_arguments.h"
+#include "driver/cli/run/record_run.h"
 #include "driver/symbols/binary.h"
 
 /* The options as given. GLib parses their text as file names, so it stays bytes in any locale. */

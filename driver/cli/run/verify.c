@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "driver/cli/run/replay.h"
+#include "driver/cli/run/stdio_replay.h"
 #include "driver/engine/fast/fast.h"
 #include "driver/engine/step/step.h"
 #include "driver/tracer/options.h"

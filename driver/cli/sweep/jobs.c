@@ -11,13 +11,13 @@
 #include <unistd.h>
 
 #include "driver/cli/interrupts.h"
-#include "driver/cli/output.h"
-#include "driver/cli/sweep/values.h"
+#include "driver/cli/output_file.h"
+#include "driver/cli/sweep/parameter_values.h"
 #include "driver/tracer/options.h"
 #include "reports/profile/json/read.h"
 #include "reports/util/display.h"
 
-enum { TAIL_SIZE = 4096, QUOTE_WIDTH = 200, LONGEST_NAME = 200, PATIENCE_MS = 100 };
+enum { TAIL_SIZE = 4096, QUOTE_WIDTH = 200, LONGEST_NAME = 200, POLL_MS = 100 };
 
 #define OUR_PREFIX "stepcount: "
 
@@ -87,7 +87,7 @@ static void start(Runner *runner, uint32_t point)
 }
 
 /* Reads a job's standard error. One read takes all that a pipe can hold. */
-static void listen_to(Job *job)
+static void read_errors(Job *job)
 {
     char text[1 << 16];
     const ssize_t count = job->errors < 0 ? -1 : read(job->errors, text, sizeof text);
@@ -150,7 +150,7 @@ static void keep(Runner *runner, uint32_t point, const char *path, bool exists)
 
 static void finish(Runner *runner, Job *job, int wait_status)
 {
-    listen_to(job);
+    read_errors(job);
     g_autofree char *path = sweep_jobs_path(runner->sweep, job->point, runner->scratch);
     g_autoptr(Profile) profile = profile_load(path, NULL);
     g_autofree char *failure = find_failure(runner, job, wait_status, profile);
@@ -180,7 +180,7 @@ static void take_interrupt(Runner *runner)
 
 /* Waits for output, an interrupt or the end of a job, and handles them. SIGCHLD ends the wait, and
  * the time limit covers one that came just before the wait began. */
-static void tend(Runner *runner)
+static void wait_for_jobs(Runner *runner)
 {
     const uint32_t count = runner->jobs->len;
     g_autoptr(GArray) room = g_array_sized_new(false, false, sizeof(struct pollfd), count + 1);
@@ -188,12 +188,12 @@ static void tend(Runner *runner)
     for (uint32_t i = 0; i < count; i++)
         waits[i] = (struct pollfd){g_array_index(runner->jobs, Job, i).errors, POLLIN};
     waits[count] = (struct pollfd){runner->interrupt_fd, POLLIN};
-    poll(waits, count + 1, PATIENCE_MS);
+    poll(waits, count + 1, POLL_MS);
     take_interrupt(runner);
     for (uint32_t i = count; i-- > 0;) {
         Job *job = &g_array_index(runner->jobs, Job, i);
         int status = 0;
-        listen_to(job);
+        read_errors(job);
         if (waitpid(job->pid, &status, WNOHANG) == job->pid) {
             finish(runner, job, status);
             g_array_remove_index(runner->jobs, i);
@@ -214,7 +214,7 @@ static void run_points(Runner *runner)
             shown = next - runner->jobs->len;
             fprintf(stderr, "\r" OUR_PREFIX "%u of %u points done", shown, count);
         }
-        tend(runner);
+        wait_for_jobs(runner);
     }
     if (shows_progress)
         fputs("\r\033[K", stderr);

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "driver/cli/output.h"
+#include "driver/cli/output_file.h"
 #include "driver/cli/run/arguments.h"
-#include "driver/cli/show.h"
+#include "driver/cli/show_report.h"
 #include "driver/cli/sweep/jobs.h"
-#include "driver/cli/sweep/values.h"
+#include "driver/cli/sweep/parameter_values.h"
 #include "driver/gdb/linux/executable.h"
 #include "reports/sweep/chart.h"
 #include "reports/sweep/render.h"

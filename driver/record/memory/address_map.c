@@ -13,7 +13,7 @@ AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, 
         if (heap_block)
             end = MAX(heap_block->start, address + 1);
     }
-    AddressOwner owner = static_areas_find(address_map->static_areas, &address_map->maps, address);
+    AddressOwner owner = non_heap_map_find(address_map->non_heap, &address_map->maps, address);
     owner.end = MIN(owner.end, end);
     return owner;
 }

@@ -2,11 +2,11 @@
  * global variable or other memory. To "charge" an access is to add it to its owner's traffic. */
 #pragma once
 
-#include "driver/record/memory/origins.h"
+#include "driver/record/memory/allocation_origins.h"
 
 /* The analysis of memory owns the map and keeps it up to date. Other analyses share it. */
 typedef struct AddressMap {
-    StaticAreas *static_areas;
+    NonHeapMap *non_heap;
     HeapMaps maps;
     Origins *origins;
     Extent allocators; /* This extent takes the cache misses of the allocators' own accesses. */

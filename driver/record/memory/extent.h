@@ -16,7 +16,7 @@ typedef struct {
     Traffic traffic; /* This lacks the hits of its cache entries until the extent is closed. */
     struct InlineCacheEntry *entries; /* The list of the cache entries that remember it. */
     /* The remaining members belong to the analysis of single accesses. */
-    struct Object *object; /* Its data object, or NULL until it is first accessed. */
+    struct DataObject *object; /* Its data object, or NULL until it is first accessed. */
     DataMisses misses;
     uint64_t marked_from, marked_to; /* All of this range is in that object's footprint already. */
 } Extent;

@@ -7,16 +7,16 @@ enum { SMALLEST_CLASS_BITS = 4, CLASSES = 65 };
 typedef struct {
     ProfileAllocation row;
     Origin *origin;
-} Kept;
+} KeptRow;
 
 struct HeapStatistics {
     Profile *profile;
     Origins *origins;
     RecorderOptions options;
     uint32_t capacity;
-    /* The Kept rows. At twice `capacity`, the array is cut back to the most accessed. */
+    /* The KeptRows. At twice `capacity`, the array is cut back to the most accessed. */
     GArray *kept;
-    Kept threshold;                   /* The least accessed row that survived the last cut. */
+    KeptRow threshold;                /* The least accessed row that survived the last cut. */
     HeapBlockTotals classes[CLASSES]; /* Class n holds the sizes up to 2^n. */
     GPtrArray *listed;                /* The Origins of the heap blocks that have been added. */
     uint64_t peaks;                   /* The number of peaks that the heap has had. */
@@ -30,7 +30,7 @@ HeapStatistics *heap_statistics_new(const RecorderOptions *options, ProfileBuild
                                    .origins = origins,
                                    .options = *options,
                                    .capacity = options->max_allocations,
-                                   .kept = g_array_new(FALSE, FALSE, sizeof(Kept)),
+                                   .kept = g_array_new(FALSE, FALSE, sizeof(KeptRow)),
                                    .threshold.row.id = UINT64_MAX,
                                    .listed = g_ptr_array_new()};
     return statistics;
@@ -76,14 +76,14 @@ void heap_statistics_mark_peak(HeapStatistics *statistics, uint64_t clock)
 
 static int compare_ids(const void *a, const void *b)
 {
-    return COMPARE(((const Kept *)a)->row.id, ((const Kept *)b)->row.id);
+    return COMPARE(((const KeptRow *)a)->row.id, ((const KeptRow *)b)->row.id);
 }
 
 /* Orders the most accessed first, and among equals the oldest first. */
-static int compare_worth(const void *a, const void *b)
+static int most_accessed_first(const void *a, const void *b)
 {
-    const int order = COMPARE(traffic_accesses(&((const Kept *)b)->row.traffic),
-                              traffic_accesses(&((const Kept *)a)->row.traffic));
+    const int order = COMPARE(traffic_accesses(&((const KeptRow *)b)->row.traffic),
+                              traffic_accesses(&((const KeptRow *)a)->row.traffic));
     return order ? order : compare_ids(a, b);
 }
 
@@ -91,9 +91,9 @@ static void cut(HeapStatistics *statistics)
 {
     if (statistics->kept->len <= statistics->capacity)
         return;
-    g_array_sort(statistics->kept, compare_worth);
+    g_array_sort(statistics->kept, most_accessed_first);
     g_array_set_size(statistics->kept, statistics->capacity);
-    statistics->threshold = g_array_index(statistics->kept, Kept, statistics->capacity - 1);
+    statistics->threshold = g_array_index(statistics->kept, KeptRow, statistics->capacity - 1);
 }
 
 static void add_block(HeapBlockTotals *totals, const ProfileAllocation *row)
@@ -138,8 +138,8 @@ void heap_statistics_add(HeapStatistics *statistics, ProfileAllocation *row, Ori
         statistics->options.on_allocation(statistics->options.on_allocation_context,
                                           statistics->profile, row);
 
-    const Kept candidate = {*row, origin};
-    if (compare_worth(&candidate, &statistics->threshold) < 0)
+    const KeptRow candidate = {*row, origin};
+    if (most_accessed_first(&candidate, &statistics->threshold) < 0)
         g_array_append_val(statistics->kept, candidate);
     if (statistics->kept->len / 2 > statistics->capacity)
         cut(statistics);
@@ -176,7 +176,7 @@ void heap_statistics_write(HeapStatistics *statistics)
     cut(statistics);
     g_array_sort(statistics->kept, compare_ids);
     for (uint32_t i = 0; i < statistics->kept->len; i++) {
-        Kept *kept = &g_array_index(statistics->kept, Kept, i);
+        KeptRow *kept = &g_array_index(statistics->kept, KeptRow, i);
         kept->row.allocator = profile_string(profile, kept->row.allocator);
         kept->row.stack = origins_stack(statistics->origins, kept->origin);
         g_array_append_val(profile->heap.allocations, kept->row);

@@ -2,7 +2,7 @@
  * size, but only the most accessed keep a row of their own. */
 #pragma once
 
-#include "driver/record/memory/origins.h"
+#include "driver/record/memory/allocation_origins.h"
 #include "driver/record/options.h"
 
 typedef struct HeapStatistics HeapStatistics;

@@ -59,13 +59,13 @@ static const struct {
 typedef struct {
     const Function *function;
     uint64_t region; /* The region's id if this is its first frame, or 0. */
-} Frame;
+} FakeFrame;
 
 typedef struct {
     bool started;
     uint32_t depth;
-    Frame frames[MAX_DEPTH];
-} Thread;
+    FakeFrame frames[MAX_DEPTH];
+} FakeThread;
 
 struct FakeEngine {
     uint32_t batch_size;
@@ -78,7 +78,7 @@ struct FakeEngine {
     bool satisfied;
     uint64_t regions;
     uint32_t current;
-    Thread threads[THREADS + 1];
+    FakeThread threads[THREADS + 1];
     uint32_t waiting;
     Run runs[MAX_BATCH];
     uint64_t values[MAX_BATCH][2];
@@ -94,7 +94,7 @@ static void clear(FakeEngine *engine)
     *engine = (FakeEngine){.batch_size = engine->batch_size, .binary = engine->binary};
 }
 
-int run_with_puppet(const struct CMUnitTest *tests, size_t count)
+int run_with_fake_engine(const struct CMUnitTest *tests, size_t count)
 {
     g_autoptr(Binary) binary = binary_open("/proc/self/exe", NULL);
     g_autofree FakeEngine *engine = g_new0(FakeEngine, 1);
@@ -203,12 +203,12 @@ const Profile *finish(FakeEngine *engine)
     return engine->profile = recorder_finish(recorder_of(engine));
 }
 
-static Thread *thread_of(FakeEngine *engine)
+static FakeThread *thread_of(FakeEngine *engine)
 {
     return &engine->threads[engine->current];
 }
 
-static Frame *top_frame(FakeEngine *engine)
+static FakeFrame *top_frame(FakeEngine *engine)
 {
     return &thread_of(engine)->frames[thread_of(engine)->depth - 1];
 }
@@ -239,12 +239,12 @@ void switch_to(FakeEngine *engine, uint32_t thread)
 static void push_frame(FakeEngine *engine, const char *function, uint64_t region)
 {
     assert_true(thread_of(engine)->depth++ < MAX_DEPTH);
-    *top_frame(engine) = (Frame){function_named(engine, function), region};
+    *top_frame(engine) = (FakeFrame){function_named(engine, function), region};
 }
 
 static void signal_region(FakeEngine *engine, EventKind kind)
 {
-    const Frame *frame = top_frame(engine);
+    const FakeFrame *frame = top_frame(engine);
     while (!frame->region)
         frame--;
     emit(engine,

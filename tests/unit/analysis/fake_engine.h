@@ -22,7 +22,7 @@ typedef struct FakeEngine FakeEngine;
 
 /* Runs the tests twice, since batching must make no difference: with an event for each run, and
  * with as many runs in an event as there can be. A test's state is the engine. */
-int run_with_puppet(const struct CMUnitTest *tests, size_t count);
+int run_with_fake_engine(const struct CMUnitTest *tests, size_t count);
 
 /* Starts a recording, with thread 1 outside any region. What `options` leaves at zero is as in a
  * run with no options: calls, heap and addresses are recorded. */

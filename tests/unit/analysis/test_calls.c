@@ -1,6 +1,6 @@
 /* Call stacks and inclusive costs. A call, a jump or a return is one instruction of the function
  * that it leaves. assert_function() takes self cost, inclusive cost and calls. */
-#include "tests/unit/analysis/rows.h"
+#include "tests/unit/analysis/profile_rows.h"
 
 static FakeEngine *start_in_kernel(void **state)
 {
@@ -202,5 +202,5 @@ int main(void)
         cmocka_unit_test(test_region_inside_a_suspended_one),
         cmocka_unit_test(test_each_thread_has_its_own_stack),
     };
-    return run_with_puppet(tests, G_N_ELEMENTS(tests));
+    return run_with_fake_engine(tests, G_N_ELEMENTS(tests));
 }

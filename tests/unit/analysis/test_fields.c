@@ -1,6 +1,6 @@
 /* Tests counting by field, on random types against a naive count, and the choice of a data object's
  * type. */
-#include "driver/objects/usage.h"
+#include "driver/objects/object_usage.h"
 #include "tests/unit/analysis/fake_engine.h"
 
 enum { SEEDS = 150, ACCESSES = 200, ELEMENTS = 5 };
@@ -133,7 +133,7 @@ static void check_inferred(const char *expected, uint32_t received, const Type *
     for (; *types; types++)
         g_array_append_vals(
             hints, &(TypeHint){hints->len < received ? HINT_RECEIVED : HINT_USED, {*types}}, 1);
-    Sizes sizes = {0};
+    ObjectSizes sizes = {0};
     for (; *blocks; blocks++)
         sizes_add(&sizes, *blocks);
     InferredType inferred = typing_decide(hints, &(GPtrArray){0}, &sizes);
@@ -165,7 +165,7 @@ static void the_type_that_explains_the_others_wins(void **state)
     check_inferred("base", 1, TYPES(&base, &other), BLOCKS(16));
 }
 
-static void rivals_leave_what_they_share(void **state)
+static void conflicting_types_leave_what_they_share(void **state)
 {
     check_inferred("base", 1, TYPES(&base, &left, &right), BLOCKS(32, 32));
     check_inferred("base", 1, TYPES(&base, &left), BLOCKS(16, 32));
@@ -178,7 +178,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_field_counts_the_accesses_that_cover_it),
         cmocka_unit_test(the_type_that_explains_the_others_wins),
-        cmocka_unit_test(rivals_leave_what_they_share),
+        cmocka_unit_test(conflicting_types_leave_what_they_share),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

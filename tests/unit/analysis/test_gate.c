@@ -1,5 +1,5 @@
 /* What counts: regions, --self, --skip and the limits. A call or a return is one instruction. */
-#include "tests/unit/analysis/rows.h"
+#include "tests/unit/analysis/profile_rows.h"
 
 #include <sys/syscall.h>
 
@@ -231,5 +231,5 @@ int main(void)
         cmocka_unit_test(test_call_limit),
         cmocka_unit_test(test_call_limit_waits_for_the_last_call),
     };
-    return run_with_puppet(tests, G_N_ELEMENTS(tests));
+    return run_with_fake_engine(tests, G_N_ELEMENTS(tests));
 }

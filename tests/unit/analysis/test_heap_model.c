@@ -1,5 +1,5 @@
 /* Random allocations and accesses, against a model that keeps the owner of every byte. */
-#include "tests/unit/analysis/rows.h"
+#include "tests/unit/analysis/profile_rows.h"
 
 #include <string.h>
 
@@ -190,5 +190,5 @@ static void test_against_the_model(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_against_the_model)};
-    return run_with_puppet(tests, G_N_ELEMENTS(tests));
+    return run_with_fake_engine(tests, G_N_ELEMENTS(tests));
 }

@@ -1,6 +1,6 @@
 /* Tests which heap block, variable or area an access is charged to. Heap blocks are numbered from
  * 1. */
-#include "tests/unit/analysis/rows.h"
+#include "tests/unit/analysis/profile_rows.h"
 
 #define A FREE_MEMORY
 #define B (FREE_MEMORY + 0x10000)
@@ -305,5 +305,5 @@ int main(void)
         cmocka_unit_test(test_block_whose_free_was_not_seen),
         cmocka_unit_test(test_only_the_most_accessed_keep_their_rows),
     };
-    return run_with_puppet(tests, G_N_ELEMENTS(tests));
+    return run_with_fake_engine(tests, G_N_ELEMENTS(tests));
 }

@@ -1,0 +1,338 @@
+/* These are the rules, which docs/dataflow.md explains.
+ *
+ * A counter is a cycle of additions whose steps do not vary. A value varies if it comes from memory
+ * at changing addresses, or from floating point, by any way but a counter. The data path is
+ * everything that leads to floating point, to an output, or to a decision on values that vary or
+ * that took some computing; it stops at the counters. The rest serves addresses or loops. */
+#include "driver/analysis/dataflow/operation_roles.h"
+
+#include "driver/util/array_slot.h"
+
+enum { SOURCE_BITS = 30 };
+
+typedef struct Edge {
+    struct Node *from, *to;
+    uint32_t operand;
+    struct Edge *next_in, *next_out;
+} Edge;
+
+typedef struct Node {
+    Edge *in, *out;
+    uint32_t kinds; /* A bit for each OperationKind. */
+    uint8_t uses;
+    bool is_float;
+    struct Node *cycle; /* The head of the node's strongly connected component. */
+    bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed;
+    bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
+} Node;
+
+#define KIND(name) (1U << OPERATION_##name)
+
+SourceGraph graph_make(void)
+{
+    SourceGraph graph = {g_array_new(FALSE, TRUE, sizeof(uint8_t)),
+                         g_array_new(FALSE, TRUE, sizeof(SourceKinds)),
+                         g_hash_table_new(NULL, NULL)};
+    graph_add_source(&graph, (SourceKinds){0});
+    return graph;
+}
+
+void graph_clear(SourceGraph *graph)
+{
+    g_array_unref(graph->uses);
+    g_array_unref(graph->kinds);
+    g_hash_table_unref(graph->edges);
+}
+
+uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds)
+{
+    g_array_append_val(graph->kinds, kinds);
+    g_array_set_size(graph->uses, graph->kinds->len);
+    return graph->kinds->len - 1;
+}
+
+/* An edge is packed into a pointer. GLib hashes only the low half of that, so `to` is mixed into
+ * it. */
+void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t operand)
+{
+    const uint64_t mixed = (from + to * 40503U) % (1U << SOURCE_BITS);
+    if (from)
+        g_hash_table_add(graph->edges, GSIZE_TO_POINTER((uint64_t)to << (SOURCE_BITS + 4) |
+                                                        mixed << 4 | operand));
+}
+
+static void link_nodes(const SourceGraph *graph, Node *nodes, Edge *edges)
+{
+    Edge *edge = edges;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, graph->edges);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL); edge++) {
+        const uint64_t bits = GPOINTER_TO_SIZE(key);
+        const uint32_t to = (uint32_t)(bits >> (SOURCE_BITS + 4));
+        Node *from = &nodes[((uint32_t)(bits >> 4) - to * 40503U) % (1U << SOURCE_BITS)];
+        *edge = (Edge){from, &nodes[to], bits % 16, nodes[to].in, from->out};
+        nodes[to].in = from->out = edge;
+    }
+}
+
+static Node *make_nodes(const SourceGraph *graph)
+{
+    Node *nodes = g_new0(Node, graph->uses->len);
+    for (uint32_t i = 0; i < graph->uses->len; i++) {
+        const SourceKinds *kinds = &g_array_index(graph->kinds, SourceKinds, i);
+        nodes[i].uses = g_array_index(graph->uses, uint8_t, i);
+        nodes[i].kinds = kinds->operations;
+        nodes[i].is_float = kinds->is_float;
+    }
+    return nodes;
+}
+
+/* Returns the nodes in depth-first postorder: each comes after all that it leads to, cycles
+ * aside. */
+static GPtrArray *order_nodes(Node *nodes, uint32_t count)
+{
+    typedef struct {
+        Node *node;
+        const Edge *next;
+    } Visit;
+    GPtrArray *order = g_ptr_array_new();
+    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(Visit));
+    for (Node *root = nodes; root < nodes + count; root++) {
+        for (Node *node = root; node;) {
+            if (!node->is_visited)
+                g_array_append_vals(stack, &(Visit){node, node->out}, 1);
+            node->is_visited = true;
+            for (node = NULL; !node && stack->len > 0;) {
+                Visit *top = &g_array_index(stack, Visit, stack->len - 1);
+                if (top->next) {
+                    node = top->next->to;
+                    top->next = top->next->next_out;
+                } else {
+                    g_ptr_array_add(order, top->node);
+                    g_array_set_size(stack, stack->len - 1);
+                }
+            }
+        }
+    }
+    return order;
+}
+
+/* Returns a bit for each operand of the node that gets a value from the node's own cycle or,
+ * without `is_own`, a value that varies. */
+static uint32_t operands_with(const Node *node, bool is_own)
+{
+    uint32_t operands = 0;
+    for (const Edge *edge = node->in; edge; edge = edge->next_in)
+        if (is_own ? edge->from->cycle == node->cycle : edge->from->varies)
+            operands |= 1U << edge->operand;
+    return operands;
+}
+
+/* Classifies one strongly connected component. All nodes that lead to it must be classified
+ * already. */
+static void describe_cycle(const GPtrArray *members)
+{
+    uint32_t kinds = 0;
+    bool is_cyclic = false, starts_varying = false, steps_varying = false, walks = false;
+    for (uint32_t i = 0; i < members->len; i++) {
+        const Node *node = members->pdata[i];
+        const uint32_t own = operands_with(node, true);
+        const uint32_t varying = operands_with(node, false);
+        kinds |= node->kinds;
+        is_cyclic |= own != 0;
+        walks |= node->uses & USE_VARYING;
+        starts_varying |= varying != 0;
+        steps_varying |= varying & ~own || node->is_float || node->uses & USE_VARYING;
+    }
+    const bool is_counter =
+        is_cyclic && kinds && !(kinds & ~(KIND(ADD) | KIND(SUB))) && !steps_varying;
+    for (uint32_t i = 0; i < members->len; i++) {
+        Node *node = members->pdata[i];
+        node->is_cyclic = is_cyclic;
+        node->is_counter = is_counter;
+        node->is_recurrent = is_cyclic && !walks;
+        /* A cycle that multiplies makes its own data, as a random number generator does. */
+        node->varies =
+            !is_counter && (starts_varying || steps_varying || (is_cyclic && kinds & KIND(MUL)));
+    }
+}
+
+/* Finds the strongly connected components by Kosaraju's algorithm, which meets them in topological
+ * order. */
+static void find_cycles(const GPtrArray *order)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    for (uint32_t i = order->len; i-- > 0;) {
+        Node *head = order->pdata[i];
+        if (head->cycle)
+            continue;
+        head->cycle = head;
+        g_ptr_array_set_size(members, 0);
+        g_ptr_array_add(members, head);
+        for (uint32_t k = 0; k < members->len; k++) {
+            const Node *node = members->pdata[k];
+            for (const Edge *edge = node->in; edge; edge = edge->next_in) {
+                if (!edge->from->cycle) {
+                    edge->from->cycle = head;
+                    g_ptr_array_add(members, edge->from);
+                }
+            }
+        }
+        describe_cycle(members);
+    }
+}
+
+static bool is_loop_counter(const Node *node)
+{
+    return node->is_counter && (node->reaches_address || node->reaches_branch);
+}
+
+static bool is_data(const Node *node)
+{
+    return node->is_data;
+}
+
+/* Sets a flag, given by its offset in Node, in every node that leads to a node which has it. The
+ * flag does not spread to or through the nodes for which `stops` is true. */
+static void spread_back(const GPtrArray *order, size_t flag, bool (*stops)(const Node *))
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    for (uint32_t i = 0; i < order->len; i++)
+        if (G_STRUCT_MEMBER(bool, order->pdata[i], flag))
+            g_ptr_array_add(waiting, order->pdata[i]);
+    while (waiting->len > 0) {
+        const Node *node = g_ptr_array_steal_index_fast(waiting, waiting->len - 1);
+        for (const Edge *edge = node->in; edge; edge = edge->next_in) {
+            if (!G_STRUCT_MEMBER(bool, edge->from, flag) && !(stops && stops(edge->from))) {
+                G_STRUCT_MEMBER(bool, edge->from, flag) = true;
+                g_ptr_array_add(waiting, edge->from);
+            }
+        }
+    }
+}
+
+/* A counter that nothing uses, but whose start or step serves an address, is a pointer for code
+ * that did not run, such as the remainder of an unrolled loop. */
+static bool is_unused_pointer(const Node *node)
+{
+    if (!node->is_counter || node->reaches_branch || node->reaches_output)
+        return false;
+    for (const Edge *edge = node->in; edge; edge = edge->next_in)
+        if (edge->from->cycle != node->cycle && edge->from->reaches_address)
+            return true;
+    return false;
+}
+
+/* Returns whether the node only scales an index, or adds an index to a base. The nodes that use its
+ * result must have been judged already. */
+static bool ends_address(const Node *node)
+{
+    if (node->kinds & ~(KIND(ADD) | KIND(SUB) | KIND(SHIFT)) || node->is_float || node->is_cyclic ||
+        node->uses & USE_OUTPUT)
+        return false;
+    for (const Edge *edge = node->out; edge; edge = edge->next_out)
+        if (!edge->to->ends_address && !is_loop_counter(edge->to))
+            return false;
+    const bool is_direct = node->uses & USE_ADDRESS;
+    return node->reaches_address &&
+           (is_direct || __builtin_popcount(operands_with(node, false)) < 2);
+}
+
+/* A compiler also tests a counter's first value, to skip an empty loop. */
+static bool is_or_starts_counter(const Node *node)
+{
+    for (const Edge *edge = node->out; edge; edge = edge->next_out)
+        if (is_loop_counter(edge->to))
+            return true;
+    return is_loop_counter(node);
+}
+
+static bool tests_counter(const Node *node)
+{
+    const bool only_sets_flags = node->kinds == KIND(SUB) && node->uses == USE_BRANCH && !node->out;
+    if ((node->kinds != KIND(COMPARE) && !only_sets_flags) || !(node->uses & USE_BRANCH))
+        return false;
+    for (const Edge *edge = node->in; edge; edge = edge->next_in)
+        if (is_or_starts_counter(edge->from))
+            return true;
+    return false;
+}
+
+/* Finds the work behind decisions such as `n % i == 0`, which use no data from memory: products,
+ * quotients and recurrences that serve no address and no loop's counter, and what is made of them.
+ */
+static void find_computed(const GPtrArray *order)
+{
+    for (uint32_t i = 0; i < order->len; i++) {
+        Node *node = order->pdata[i];
+        node->reaches_loop = is_loop_counter(node) || tests_counter(node);
+    }
+    spread_back(order, offsetof(Node, reaches_loop), NULL);
+    for (uint32_t i = order->len; i-- > 0;) {
+        Node *node = order->pdata[i];
+        if (node->reaches_address || node->reaches_loop)
+            continue;
+        node->is_computed =
+            node->kinds & (KIND(MUL) | KIND(DIV)) || (node->kinds && node->is_cyclic);
+        for (const Edge *edge = node->in; edge; edge = edge->next_in)
+            node->is_computed |= edge->from->is_computed;
+    }
+}
+
+/* Returns whether the node is on the data path for its own sake, and not just for what it leads
+ * to. */
+static bool is_data_itself(const Node *node)
+{
+    if (node->is_float || node->is_computed)
+        return true;
+    if (is_loop_counter(node) || !node->kinds)
+        return false;
+    if (node->varies)
+        return !node->ends_address && !tests_counter(node);
+    return !node->reaches_address &&
+           (node->uses & USE_OUTPUT || !node->reaches_branch || node->is_cyclic);
+}
+
+SourceRole *graph_find_roles(const SourceGraph *graph)
+{
+    const uint32_t count = graph->uses->len;
+    Node *nodes = make_nodes(graph);
+    Edge *edges = g_new(Edge, g_hash_table_size(graph->edges));
+    link_nodes(graph, nodes, edges);
+    g_autoptr(GPtrArray) order = order_nodes(nodes, count);
+    find_cycles(order);
+    for (Node *node = nodes; node < nodes + count; node++) {
+        node->reaches_address = node->uses & USE_ADDRESS;
+        node->reaches_branch = node->uses & USE_BRANCH;
+        node->reaches_output = node->uses & USE_OUTPUT || node->is_float;
+    }
+    spread_back(order, offsetof(Node, reaches_address), NULL);
+    spread_back(order, offsetof(Node, reaches_branch), NULL);
+    spread_back(order, offsetof(Node, reaches_output), NULL);
+    for (Node *node = nodes; node < nodes + count; node++)
+        node->reaches_address |= is_unused_pointer(node);
+    spread_back(order, offsetof(Node, reaches_address), NULL);
+    find_computed(order);
+    for (uint32_t i = 0; i < order->len; i++) {
+        Node *node = order->pdata[i];
+        node->ends_address = ends_address(node);
+        node->is_data = is_data_itself(node);
+    }
+    spread_back(order, offsetof(Node, is_data), is_loop_counter);
+
+    /* A counter controls its loop only if no data lies between it and the branch. */
+    for (Node *node = nodes; node < nodes + count; node++)
+        node->reaches_branch = node->uses & USE_BRANCH && !node->is_data;
+    spread_back(order, offsetof(Node, reaches_branch), is_data);
+    SourceRole *roles = g_new(SourceRole, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *node = &nodes[i];
+        const bool is_address =
+            node->reaches_address && !(node->is_counter && node->reaches_branch);
+        const OperationRole role = is_address ? FOR_ADDRESS : FOR_CONTROL;
+        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent};
+    }
+    g_free(edges);
+    g_free(nodes);
+    return roles;
+}

@@ -1,0 +1,454 @@
+#include "driver/objects/data_objects.h"
+
+#include <inttypes.h>
+
+#include "driver/objects/type_overrides.h"
+#include "driver/record/memory/heap_tracker.h"
+#include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/variables/globals.h"
+#include "driver/util/compare.h"
+
+enum { EXAMPLE_SITES = 3 };
+
+struct Objects {
+    AnalysisSetup *setup;
+    Profile *profile;
+    TypeInference *inference;
+    Overrides *overrides;
+    SharedUsage shared_usage;
+    GPtrArray *all;
+    GHashTable *by_key;      /* This maps the key that find_object() makes to its DataObject. */
+    GHashTable *by_identity; /* This maps an Origin or a Declaration to its DataObject. */
+    DataObject *rests[AREA_COUNT];
+    /* One of the user's modules that has data objects but no debug information, or NULL. */
+    const Module *undescribed;
+};
+
+static void free_object(void *object)
+{
+    usage_clear(&((DataObject *)object)->usage);
+    g_free(object);
+}
+
+Objects *objects_new(AnalysisSetup *setup)
+{
+    Objects *objects = g_new(Objects, 1);
+    *objects = (Objects){
+        .setup = setup,
+        .profile = builder_profile(setup->builder),
+        .inference = inference_new(),
+        .overrides = overrides_new(recorder_option_values(setup->options, "type")),
+        .shared_usage.field_counts = field_counts_new(),
+        .all = g_ptr_array_new_with_free_func(free_object),
+        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_identity = g_hash_table_new(NULL, NULL),
+    };
+    return objects;
+}
+
+void objects_free(Objects *objects)
+{
+    inference_free(objects->inference);
+    overrides_free(objects->overrides);
+    field_counts_free(objects->shared_usage.field_counts);
+    g_ptr_array_unref(objects->all);
+    g_hash_table_unref(objects->by_key);
+    g_hash_table_unref(objects->by_identity);
+    g_free(objects);
+}
+
+void objects_event(Objects *objects, const Event *event)
+{
+    if (event->kind == EVENT_MODULE_LOAD)
+        overrides_add_module(objects->overrides, event->module);
+}
+
+static ProfileObject *row_of(const Objects *objects, const DataObject *object)
+{
+    return &g_array_index(objects->profile->objects.rows, ProfileObject, object->id);
+}
+
+/* Returns a frame's location in the form that --type takes, or NULL if it has none. */
+static char *describe_location(const Profile *profile, const ProfileFrame *frame)
+{
+    if (frame->file != PROFILE_NONE && frame->line) {
+        g_autofree char *file =
+            g_path_get_basename(g_array_index(profile->files, ProfileFile, frame->file).path);
+        return g_strdup_printf("%s:%u", file, frame->line);
+    }
+    if (frame->module == PROFILE_NONE)
+        return NULL;
+    char *module =
+        g_path_get_basename(g_array_index(profile->modules, ProfileModule, frame->module).path);
+    if (!frame->offset)
+        return module;
+    char *place = g_strdup_printf("%s+0x%" PRIx64, module, frame->offset);
+    g_free(module);
+    return place;
+}
+
+/* Finds or makes the data object for `row`. Rows with the same place, name and `detail` share
+ * one. */
+static DataObject *find_object(Objects *objects, Area area, ProfileObject row, const char *detail)
+{
+    Profile *profile = objects->profile;
+    const ProfileFrame *frame = &row.frame;
+    g_autofree char *key =
+        g_strdup_printf("%d %u %u %u %" PRIu64 "\n%s\n%s\n%s", area, row.site, frame->module,
+                        frame->file, frame->line ? frame->line : frame->offset,
+                        frame->function ? frame->function : "", row.name ? row.name : "", detail);
+    DataObject *object = g_hash_table_lookup(objects->by_key, key);
+    if (object)
+        return object;
+    row.area = area_names[area];
+    row.name = profile_string(profile, row.name);
+    g_autofree char *place = describe_location(profile, frame);
+    g_autofree char *label =
+        g_strdup_printf(place ? "%s (%s)" : "%s", row.name ? row.name : row.area, place);
+    object = g_new(DataObject, 1);
+    *object = (DataObject){profile->objects.rows->len, profile_string(profile, label),
+                           .has_offsets = area == AREA_HEAP || row.name};
+    g_array_append_val(profile->objects.rows, row);
+    g_ptr_array_add(objects->all, object);
+    g_hash_table_insert(objects->by_key, g_steal_pointer(&key), object);
+    return object;
+}
+
+static DataObject *find_rest(Objects *objects, Area area, uint32_t module)
+{
+    return find_object(objects, area,
+                       (ProfileObject){.frame = {.module = module, PROFILE_NONE}, PROFILE_NONE},
+                       "");
+}
+
+static DataObject *rest_of(Objects *objects, Area area)
+{
+    if (!objects->rests[area])
+        objects->rests[area] = find_rest(objects, area, PROFILE_NONE);
+    return objects->rests[area];
+}
+
+static void note_module(Objects *objects, const Module *module)
+{
+    if (!objects->undescribed && module->binary && !module->is_system &&
+        !binary_has_debug_info(module->binary))
+        objects->undescribed = module;
+}
+
+/* `declaration` may be NULL. */
+static DataObject *find_variable(Objects *objects, Area area, const Module *module,
+                                 const char *name, const Declaration *declaration, uint64_t address,
+                                 uint64_t size)
+{
+    ProfileBuilder *builder = objects->setup->builder;
+    const SourceFrame place = declaration ? declaration->declared : (SourceFrame){0};
+    const ProfileFrame frame = {profile_string(objects->profile, place.function),
+                                builder_module(builder, module),
+                                builder_line(builder, place.file, place.line), place.line, address};
+    g_autofree char *detail =
+        g_strdup_printf("%" PRIx64 " %s", address, declaration ? declaration->type->name : "");
+    DataObject *object =
+        find_object(objects, area, (ProfileObject){.name = name, frame, PROFILE_NONE}, detail);
+    if (object->usage.sizes.blocks > 0)
+        return object;
+    sizes_add(&object->usage.sizes, size);
+    const Type *given = overrides_for_name(objects->overrides, name, module);
+    const Type *at_line =
+        overrides_for_frame(objects->overrides, &(OriginFrame){.module = module, address, place});
+    if (given || at_line)
+        usage_add_hint(&object->usage, &(TypeHint){HINT_GIVEN, {given ? given : at_line}});
+    else if (declaration)
+        usage_add_hint(&object->usage, &(TypeHint){HINT_DECLARED, {declaration->type}});
+    return object;
+}
+
+static DataObject *find_global(Objects *objects, const Extent *extent)
+{
+    const Module *module = NULL;
+    const Variable *variable = non_heap_map_variable(extent, &module);
+    if (!variable)
+        return find_rest(objects, AREA_GLOBALS, builder_module(objects->setup->builder, module));
+    uint64_t bias = 0;
+    const Declaration *declaration =
+        builder_reads_debug_info(module)
+            ? binary_declaration_at(module->binary, variable->address, &bias)
+            : NULL;
+    note_module(objects, module);
+    const char *name = declaration && declaration->name
+                           ? declaration->name
+                           : binary_variable_name(module->binary, variable);
+    DataObject *object = find_variable(objects, AREA_GLOBALS, module, name, declaration,
+                                       variable->address, variable->size);
+    object->bias = declaration ? bias : 0;
+    return object;
+}
+
+static DataObject *find_local(Objects *objects, const Module *module, const Declaration *variable)
+{
+    DataObject *object = g_hash_table_lookup(objects->by_identity, variable);
+    if (!object) {
+        object = find_variable(objects, AREA_STACK, module,
+                               variable->name ? variable->name : "(unnamed)", variable, 0,
+                               variable->type->size);
+        g_hash_table_insert(objects->by_identity, (void *)variable, object);
+    }
+    return object;
+}
+
+static bool is_received_in(const AllocationName *naming, const OriginFrame *frame)
+{
+    for (uint32_t i = 0; i < naming->pointers->len; i++) {
+        const TypedPointer *pointer = &g_array_index(naming->pointers, TypedPointer, i);
+        if (g_strcmp0(pointer->place.function, frame->source.function) == 0 &&
+            type_innermost(pointer->target)->size > 1)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the user's call that asked for the heap block, or NULL. Wrappers that only returned the
+ * pointer to their callers are passed over. */
+static const OriginFrame *find_request(const GArray *backtrace, const AllocationName *naming)
+{
+    const OriginFrame *found = NULL;
+    for (uint32_t i = 0; i < backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
+        if (!frame->is_users)
+            continue;
+        if (found && frame->index >= naming->frame_count)
+            break;
+        if (frame->index + 1 >= naming->frame_count && is_received_in(naming, frame))
+            return frame;
+        if (!found || frame->index != found->index)
+            found = frame;
+    }
+    return found;
+}
+
+/* Names a heap block that a library allocated for itself by the place in the library that keeps it,
+ * which tells apart several from one call by the user. Returns NULL if the user's code got the heap
+ * block. */
+static char *name_by_library(Objects *objects, const GArray *backtrace,
+                             const AllocationName *naming)
+{
+    const OriginFrame *keeper = NULL;
+    for (uint32_t i = 0; naming->pointers->len == 0 && i < backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
+        if (frame->is_users && frame->index < naming->frame_count)
+            return NULL;
+        keeper = frame->index + 1 == naming->frame_count ? frame : keeper;
+    }
+    if (!keeper)
+        return NULL;
+    const ProfileFrame row = origins_frame_row(objects->setup->address_map->origins, keeper);
+    return describe_location(objects->profile, &row);
+}
+
+static DataObject *make_for_origin(Objects *objects, Origin *origin, const char *allocator)
+{
+    Origins *origins = objects->setup->address_map->origins;
+    const AllocationName *naming = inference_allocation_name(
+        objects->inference,
+        &(AllocationFrames){origin->frame_count, origin->frames, origin->modules},
+        g_str_equal(allocator, "posix_memalign"));
+    g_autoptr(GArray) backtrace = origins_backtrace(origins, origin);
+    const OriginFrame *request = find_request(backtrace, naming);
+    g_autofree char *name =
+        naming->name ? g_strdup(naming->name) : name_by_library(objects, backtrace, naming);
+    const Type *given =
+        overrides_for_name(objects->overrides, name, request ? request->module : NULL);
+    for (uint32_t i = 0; i < backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
+        const Type *type = overrides_for_frame(objects->overrides, frame);
+        given = type ? type : given;
+        request = type && (!request || frame > request) ? frame : request;
+    }
+    if (request)
+        note_module(objects, request->module);
+
+    ProfileObject row = {.name = name, .site = origins_site(origins, origin)};
+    row.frame = request ? origins_frame_row(origins, request)
+                        : g_array_index(objects->profile->heap.sites, ProfileSite, row.site).frame;
+    g_autoptr(GString) types = g_string_new(given ? given->name : "");
+    for (uint32_t i = 0; !given && i < naming->pointers->len; i++) {
+        const Type *type = type_innermost(g_array_index(naming->pointers, TypedPointer, i).target);
+        if (type->size > 1 && !strstr(types->str, type->name))
+            g_string_append_printf(types, "%s\n", type->name);
+    }
+    DataObject *object = find_object(objects, AREA_HEAP, row, types->str);
+    if (given)
+        usage_add_hint(&object->usage, &(TypeHint){HINT_GIVEN, {given}});
+    for (uint32_t i = 0; i < naming->pointers->len; i++)
+        usage_add_hint(&object->usage, &(TypeHint){HINT_RECEIVED, g_array_index(naming->pointers,
+                                                                                TypedPointer, i)});
+    return object;
+}
+
+static DataObject *find_for_heap_block(Objects *objects, const Extent *extent)
+{
+    const char *allocator = NULL;
+    Origin *origin = heap_block_origin(extent, &allocator);
+    DataObject *object = g_hash_table_lookup(objects->by_identity, origin);
+    if (!object) {
+        object = make_for_origin(objects, origin, allocator);
+        g_hash_table_insert(objects->by_identity, origin, object);
+    }
+    sizes_add(&object->usage.sizes, extent->size);
+    return object;
+}
+
+/* Narrows a span of a stack to the local variable at `address`, or to the gap before the next
+ * one. */
+static void look_in_frames(Objects *objects, const EventContext *context, const Site *site,
+                           uint64_t address, ObjectSpan *object_span)
+{
+    Activation frames[2];
+    const uint32_t count = call_stack_find(context->stack, site, address, frames);
+    const uint64_t end = object_span->end;
+    if (count > 0)
+        object_span->end = MIN(end, frames[0].cfa);
+    for (const Activation *frame = frames; frame < frames + count; frame++) {
+        const Module *module =
+            frame->address == site->address
+                ? site->module
+                : non_heap_map_module(objects->setup->address_map->non_heap, frame->address);
+        const GArray *slots = inference_slots(objects->inference, module, frame->address);
+        for (uint32_t i = 0; i < slots->len; i++) {
+            const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
+            const uint64_t start = frame_address_resolve(&slot->address, frame->cfa);
+            if (address - start < slot->part_size) {
+                object_span->object = find_local(objects, module, slot->variable);
+                object_span->base = start - slot->part_offset;
+                object_span->end = MIN(end, start + slot->part_size);
+                return;
+            }
+            if (start > address)
+                object_span->end = MIN(object_span->end, start);
+        }
+    }
+}
+
+/* The data object for the rest of the stack is made only once an access falls outside all
+ * variables. */
+static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, const Site *site,
+                                Extent *stack, uint64_t address, uint64_t end)
+{
+    const bool has_variables = objects->setup->options->parts[PART_FIELDS];
+    ObjectSpan object_span = {.extent = stack, .end = end, .is_all = !has_variables};
+    if (has_variables)
+        look_in_frames(objects, context, site, address, &object_span);
+    if (!object_span.object)
+        object_span.object = rest_of(objects, AREA_STACK);
+    if (!has_variables)
+        stack->object = object_span.object;
+    return object_span;
+}
+
+ObjectSpan objects_find(Objects *objects, const EventContext *context, const Site *site,
+                        Extent *hint, uint64_t address, uint64_t end)
+{
+    AddressMap *address_map = objects->setup->address_map;
+    if (context->in_allocator) {
+        address_map->allocators.size = UINT64_MAX;
+        address_map->allocators.object = rest_of(objects, AREA_ALLOCATOR);
+        return (ObjectSpan){address_map->allocators.object, &address_map->allocators, .end = end,
+                            .is_all = true};
+    }
+    /* A hint is always a stack whose variables are told apart, so the address map can be
+     * skipped. */
+    if (hint && address - hint->start < hint->size)
+        return find_on_stack(objects, context, site, hint, address,
+                             MIN(end, hint->start + hint->size));
+    const AddressOwner owner = address_map_owner(address_map, address, end);
+    Extent *extent = owner.extent;
+    if (owner.area == AREA_STACK)
+        return find_on_stack(objects, context, site, extent, address, owner.end);
+    if (!extent->object && owner.area == AREA_HEAP)
+        extent->object = find_for_heap_block(objects, extent);
+    else if (!extent->object)
+        extent->object = owner.area == AREA_GLOBALS ? find_global(objects, extent)
+                                                    : rest_of(objects, owner.area);
+    return (ObjectSpan){
+        extent->object,          extent,         extent->start - extent->object->bias, owner.end,
+        owner.area == AREA_HEAP, !owner.is_arena};
+}
+
+PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
+                                    uint32_t operand)
+{
+    ObjectUsage *usage = &object->usage;
+    if (!object->has_offsets ||
+        (usage->hints && g_array_index(usage->hints, TypeHint, 0).source == HINT_DECLARED))
+        return NULL;
+    const PointerUse *use = inference_use(objects->inference, site, operand);
+    return use ? usage_observe(usage, use) : NULL;
+}
+
+bool object_learn(DataObject *object, const PointerUse *use, uint64_t offset)
+{
+    if (!use_is_at_start(use, offset))
+        return false;
+    usage_add_hint(&object->usage, &(TypeHint){HINT_USED, use->pointer});
+    return true;
+}
+
+void objects_count(Objects *objects, DataObject *object, const ByteRange *accessed,
+                   const Heat *heat)
+{
+    usage_count(&objects->shared_usage, &object->usage, accessed, heat);
+}
+
+static int most_accessed_first(const void *a, const void *b)
+{
+    return COMPARE(traffic_accesses(&(*(DataObject *const *)b)->traffic),
+                   traffic_accesses(&(*(DataObject *const *)a)->traffic));
+}
+
+static void check_overrides(Objects *objects)
+{
+    g_autoptr(GString) examples = g_string_new(NULL);
+    g_ptr_array_sort(objects->all, most_accessed_first);
+    for (uint32_t i = 0, count = 0; i < objects->all->len && count < EXAMPLE_SITES; i++) {
+        const ProfileObject *row = row_of(objects, objects->all->pdata[i]);
+        g_autofree char *place =
+            row->site != PROFILE_NONE ? describe_location(objects->profile, &row->frame) : NULL;
+        if (place)
+            g_string_append_printf(examples, "%s%s", count++ ? ", " : "", place);
+    }
+    overrides_check(objects->overrides, examples->str, objects->setup->faults);
+}
+
+static void note_outdated(Profile *profile, const DataObject *object)
+{
+    g_autofree char *note =
+        g_strdup_printf("%s is counted as %s, but its later use goes against that; check its "
+                        "fields, or choose its type with --type",
+                        object->label, object->usage.inferred.name);
+    g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
+}
+
+void objects_write(Objects *objects)
+{
+    Profile *profile = objects->profile;
+
+    for (uint32_t i = 0; i < objects->all->len; i++) {
+        DataObject *object = objects->all->pdata[i];
+        row_of(objects, object)->traffic = object->traffic;
+        row_of(objects, object)->misses = object->misses;
+        if (usage_is_outdated(&object->usage))
+            note_outdated(profile, object);
+        usage_write(profile->has[PART_FIELDS] ? &objects->shared_usage : NULL, &object->usage,
+                    profile, i, object->bias == 0);
+    }
+    field_counts_write(objects->shared_usage.field_counts, objects->setup->builder);
+    check_overrides(objects);
+    if (profile->has[PART_FIELDS] && objects->undescribed) {
+        g_autofree char *name = g_path_get_basename(builder_module_path(objects->undescribed));
+        g_autofree char *note =
+            g_strdup_printf("%s has no debug information, so its data is counted by offset; build "
+                            "it with -g to see fields by name",
+                            name);
+        g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
+    }
+}

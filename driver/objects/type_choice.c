@@ -1,0 +1,287 @@
+/* A pointer to the start of a heap block says little by itself: it may point to the first field, to
+ * a base class, or to raw bytes. So among the types that fit the sizes, the winner is the one that
+ * begins with the others. Where two types rule each other out, only what they have in common is
+ * believed. */
+#include "driver/objects/type_choice.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The most bytes that an allocator's wrapper, new[] or alignment is taken to put before a
+ * struct. */
+enum { MAX_PREFIX = 64 };
+
+void sizes_add(ObjectSizes *sizes, uint64_t size)
+{
+    if (sizes->blocks > 0)
+        sizes->stride =
+            common_divisor(MAX(size, sizes->smallest) - MIN(size, sizes->smallest), sizes->stride);
+    sizes->smallest = sizes->blocks++ ? MIN(sizes->smallest, size) : size;
+    sizes->largest = MAX(sizes->largest, size);
+    sizes->bytes += size;
+    sizes->divisor = common_divisor(size, sizes->divisor);
+}
+
+bool typing_is_open_ended(const Type *type)
+{
+    if (type->is_flexible || type->kind != KIND_STRUCT || type->member_count < 2)
+        return type->is_flexible;
+    const Member *last = &type->members[type->member_count - 1];
+    if (last->type->kind != KIND_ARRAY)
+        return typing_is_open_ended(last->type);
+    /* Behind a typedef, as in mpz_t and jmp_buf, an array of one element really has only one. */
+    return g_str_has_suffix(last->type_name, "[1]");
+}
+
+static const Type *element_of(const TypeHint *hint)
+{
+    return type_innermost(hint->pointer.target);
+}
+
+static bool begins_with(const Type *outer, const Type *inner)
+{
+    outer = type_innermost(outer);
+    if (type_same(outer, inner))
+        return true;
+    for (uint32_t i = 0; i < outer->member_count && outer->members[i].offset == 0; i++)
+        if (begins_with(outer->members[i].type, inner))
+            return true;
+    return false;
+}
+
+static bool divides(const Type *type, const ObjectSizes *sizes)
+{
+    return type->size > 0 && sizes->divisor % type->size == 0;
+}
+
+static bool fits(const Type *type, const ObjectSizes *sizes)
+{
+    if (!type_has_members(type))
+        return divides(type, sizes);
+    return type->member_count > 0 &&
+           sizes->smallest >= (typing_is_open_ended(type)
+                                   ? type->members[type->member_count - 1].offset
+                                   : type->size);
+}
+
+static bool is_better(const TypeHint *hint, const TypeHint *best, const ObjectSizes *sizes)
+{
+    const Type *type = element_of(hint);
+    const Type *old = element_of(best);
+    if (!type_has_members(old))
+        return type_has_members(type) || (old->size == 1 && type->size > 1);
+    if (!type_has_members(type) || begins_with(old, type))
+        return false;
+    return begins_with(type, old) || (hint->source == best->source &&
+                                      type->size == sizes->largest && old->size != type->size);
+}
+
+/* Returns the hint of the largest struct that both types begin with, or NULL. */
+static const TypeHint *find_common(const GArray *hints, const Type *a, const Type *b)
+{
+    const TypeHint *common = NULL;
+    for (uint32_t i = 0; i < hints->len; i++) {
+        const TypeHint *hint = &g_array_index(hints, TypeHint, i);
+        const Type *type = element_of(hint);
+        if (type_has_members(type) && begins_with(a, type) && begins_with(b, type) &&
+            (!common || type->size > element_of(common)->size))
+            common = hint;
+    }
+    return common;
+}
+
+static char *describe(const TypeHint *hint)
+{
+    const TypedPointer *pointer = &hint->pointer;
+    GString *text = g_string_new(hint->source == HINT_USED ? "used through " : "received by ");
+    g_string_append(text, pointer->name ? pointer->name : "a pointer");
+    if (pointer->place.file && pointer->place.line) {
+        g_autofree char *file = g_path_get_basename(pointer->place.file);
+        g_string_append_printf(text, " at %s:%u", file, pointer->place.line);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static InferredType conclude(const Type *element, bool repeats, char *reason)
+{
+    return (InferredType){element, repeats,
+                          .name = g_strconcat(element->name, repeats ? "[]" : "", NULL), reason};
+}
+
+static char *describe_observation(const PointerObservation *observation)
+{
+    return describe(&(TypeHint){HINT_USED, observation->use->pointer});
+}
+
+/* Returns whether an open-ended struct is followed by another of its type. These are then records
+ * of varying length, and the first does not take up the rest of the heap block. */
+static bool has_successor(const GPtrArray *observations, const Type *type, uint64_t start)
+{
+    return typing_is_open_ended(type) && observations_recur(observations, type, start);
+}
+
+/* Looks for a struct, or an array of structs, that fills the heap blocks after `header` or after a
+ * few bytes of something else. Its type must be `wanted`, unless that is NULL. If there is one, it
+ * replaces `inferred`. */
+static bool find_payload(const GPtrArray *observations, const ObjectSizes *sizes,
+                         const Type *header, const Type *wanted, InferredType *inferred)
+{
+    const uint64_t from = header ? header->size : 0;
+    const PointerObservation *first = observations_find_first(observations, from);
+    if (!first || first->lowest == 0 || (uint64_t)first->lowest > from + MAX_PREFIX)
+        return false;
+    const Type *type = observation_type(first);
+    const uint64_t start = (uint64_t)first->lowest;
+    if (sizes->smallest < start + type->size ||
+        (wanted ? !type_same(type, wanted) : has_successor(observations, type, start)))
+        return false;
+    const bool repeats = sizes->largest > start + type->size && !typing_is_open_ended(type);
+    if (repeats &&
+        ((sizes->smallest - start) % type->size != 0 || sizes->stride % type->size != 0 ||
+         (!wanted && (observations_reach(observations, type, start) == start + type->size ||
+                      observations_find_conflict(observations, type, start)))))
+        return false;
+    g_autofree char *how = wanted ? g_strdup("--type") : describe_observation(first);
+    inferred_type_clear(inferred);
+    *inferred = (InferredType){type,
+                               repeats,
+                               start,
+                               header,
+                               .name = g_strconcat(header ? header->name : "", header ? " + " : "",
+                                                   type->name, repeats ? "[]" : "", NULL),
+                               g_strdup_printf("%s, from offset %" PRIu64, how, start)};
+    return true;
+}
+
+/* Decides on heap blocks that begin with a struct, but are larger than it. */
+static InferredType explain_rest(const TypeHint *best, const GPtrArray *observations,
+                                 const ObjectSizes *sizes)
+{
+    const Type *type = element_of(best);
+    g_autofree char *how = describe(best);
+    const bool is_shown = observations_reach(observations, type, 0) > type->size;
+    const PointerObservation *conflict = observations_find_conflict(observations, type, 0);
+    if (conflict && observations_recur(observations, type, 0))
+        return (InferredType){
+            .reason = g_strdup_printf("%s as %s, but not as an array of it", how, type->name)};
+    if (is_shown ||
+        (!conflict && divides(type, sizes) && observations_go_past(observations, type->size)))
+        return conclude(type, true, g_steal_pointer(&how));
+    if (!conflict && divides(type, sizes))
+        return conclude(type, true, g_strconcat(how, ", an array by its size alone", NULL));
+    InferredType inferred =
+        conclude(type, false, g_strconcat(how, ", for the first bytes only", NULL));
+    find_payload(observations, sizes, type, NULL, &inferred);
+    return inferred;
+}
+
+/* Decides on heap blocks that are used as two different structs. Returns false if no hint
+ * contradicts `best`. */
+static bool resolve_conflict(const GArray *hints, const TypeHint *best, const ObjectSizes *sizes,
+                             InferredType *inferred)
+{
+    const TypeHint *agreed = best;
+    const Type *conflict = NULL;
+    for (uint32_t i = 0; agreed && i < hints->len; i++) {
+        const TypeHint *hint = &g_array_index(hints, TypeHint, i);
+        const Type *type = element_of(hint);
+        if (!type_has_members(type) || begins_with(element_of(best), type))
+            continue;
+        const TypeHint *common = find_common(hints, element_of(agreed), type);
+        const bool is_equal = hint->source == best->source && fits(type, sizes) &&
+                              (hint->source == HINT_USED || type->size == element_of(best)->size);
+        if (common || is_equal) {
+            agreed = common;
+            conflict = type;
+        }
+    }
+    if (!conflict)
+        return false;
+    g_autofree char *how = describe(best);
+    if (agreed)
+        *inferred = conclude(element_of(agreed), false, NULL);
+    inferred->reason =
+        g_strdup_printf("%s as %s, but also as %s", how, element_of(best)->name, conflict->name);
+    return true;
+}
+
+static InferredType infer(const GArray *hints, const GPtrArray *observations,
+                          const ObjectSizes *sizes)
+{
+    const TypeHint *best = NULL;
+    for (uint32_t i = 0; i < hints->len; i++) {
+        const TypeHint *hint = &g_array_index(hints, TypeHint, i);
+        if (fits(element_of(hint), sizes) && (!best || is_better(hint, best, sizes)))
+            best = hint;
+    }
+    InferredType inferred = {0};
+    if (!best) {
+        const TypeHint *first = &g_array_index(hints, TypeHint, 0);
+        g_autofree char *how = describe(first);
+        inferred.reason =
+            g_strdup_printf("%s, but %s does not fit its size", how, element_of(first)->name);
+        return inferred;
+    }
+    const Type *element = element_of(best);
+    if (type_has_members(element) && resolve_conflict(hints, best, sizes, &inferred))
+        return inferred;
+    const bool is_longer = sizes->largest > element->size && !typing_is_open_ended(element);
+    if (is_longer && type_has_members(element))
+        return explain_rest(best, observations, sizes);
+    if (has_successor(observations, element, 0)) {
+        g_autofree char *how = describe(best);
+        return (InferredType){
+            .reason = g_strdup_printf("%s as %s, but more of them follow", how, element->name)};
+    }
+    inferred = conclude(element, is_longer, describe(best));
+    inferred.is_tentative = best->source == HINT_USED && !type_has_members(element);
+    return inferred;
+}
+
+/* Adds to the reason that the struct was also accessed as plain numbers. That may only be a copy
+ * word by word, or some of the heap blocks may not hold that struct at all. */
+static void mention_numbers(const GArray *hints, InferredType *inferred)
+{
+    for (uint32_t i = 0; i < hints->len; i++) {
+        const Type *type = element_of(&g_array_index(hints, TypeHint, i));
+        if (type->kind == KIND_SCALAR && type->size > 1 && !begins_with(inferred->element, type)) {
+            g_autofree char *reason = inferred->reason;
+            inferred->reason = g_strdup_printf("%s, but also used as %s", reason, type->name);
+            return;
+        }
+    }
+}
+
+InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
+                           const ObjectSizes *sizes)
+{
+    InferredType inferred = {0};
+    if (!hints) {
+        find_payload(observations, sizes, NULL, NULL, &inferred);
+        return inferred;
+    }
+    const TypeHint *first = &g_array_index(hints, TypeHint, 0);
+    const Type *type = first->pointer.target;
+    const Type *element = type_innermost(type);
+    if (first->source == HINT_DECLARED)
+        return (InferredType){element, type != element, .name = g_strdup(type->name),
+                              g_strdup("declared")};
+    if (first->source == HINT_GIVEN) {
+        inferred = conclude(element, sizes->largest > element->size && !element->is_flexible,
+                            g_strdup("--type"));
+        find_payload(observations, sizes, NULL, element, &inferred);
+        return inferred;
+    }
+    inferred = infer(hints, observations, sizes);
+    if (!inferred.element || !type_has_members(inferred.element))
+        find_payload(observations, sizes, NULL, NULL, &inferred);
+    else
+        mention_numbers(hints, &inferred);
+    return inferred;
+}
+
+void inferred_type_clear(InferredType *inferred)
+{
+    g_clear_pointer(&inferred->name, g_free);
+    g_clear_pointer(&inferred->reason, g_free);
+}

@@ -1,0 +1,44 @@
+/* Tells where heap blocks come from. An origin is the call stack of an allocation, and its site is
+ * the innermost frame of that stack which is in the user's own code. */
+#pragma once
+
+#include "driver/record/memory/non_heap_map.h"
+
+/* One distinct call stack. Its source lines are not looked up until the profile needs them. */
+typedef struct {
+    uint32_t frame_count;
+    uint64_t frames[EVENT_MAX_FRAMES];
+    const Module *modules[EVENT_MAX_FRAMES];
+    uint32_t site, stack; /* Its rows in the profile, or PROFILE_NONE until it has them. */
+    /* The remaining members belong to the heap statistics. */
+    ProfileOrigin sums;
+    HeapAmount live;
+    uint64_t peaks_seen; /* The number of peaks that the heap had had when `live` last changed. */
+} Origin;
+
+typedef struct Origins Origins;
+
+Origins *origins_new(ProfileBuilder *builder, const NonHeapMap *non_heap);
+void origins_free(Origins *origins);
+
+Origin *origins_find(Origins *origins, const Allocation *allocation);
+/* Makes later allocations get new origins, because a module was unloaded and its addresses may be
+ * reused. The origins found so far stay valid. */
+void origins_forget(Origins *origins);
+
+/* One frame of an origin's stack, inlined or not. */
+typedef struct {
+    uint32_t index; /* Its index in Origin.frames, which inlined frames share with their host. */
+    const Module *module;
+    uint64_t offset; /* The return address, as an address in the module's file. */
+    SourceFrame source;
+    bool is_users;
+} OriginFrame;
+
+/* Returns all the OriginFrames of an origin, innermost first. The caller frees the array. */
+GArray *origins_backtrace(Origins *origins, const Origin *origin);
+ProfileFrame origins_frame_row(Origins *origins, const OriginFrame *origin_frame);
+
+/* These return the origin's row in the profile's sites or stacks, and add the row if it is new. */
+uint32_t origins_site(Origins *origins, Origin *origin);
+uint32_t origins_stack(Origins *origins, Origin *origin);

@@ -1,0 +1,298 @@
+#include "driver/record/memory/non_heap_map.h"
+
+#include <string.h>
+
+#include "driver/symbols/elf/data_symbols.h"
+#include "driver/util/compare.h"
+
+enum { PAGE = 4096, OTHER_PAGES = 16 };
+
+/* A variable, or the gap between two. */
+typedef struct {
+    Extent extent;
+    const Module *module;
+    const Variable *variable;
+} Global;
+
+/* A module or a stack. */
+typedef struct {
+    uint64_t start, end;
+    const Module *module;
+    GHashTable *globals; /* This maps the start address of each Global to that Global. */
+    uint32_t thread;
+    Extent stack;
+    bool holds_heap; /* An allocator has handed out part of the range. */
+} MappedRange;
+
+struct NonHeapMap {
+    GPtrArray *mappings; /* The MappedRanges that exist now, sorted by address. */
+    GPtrArray *all_mappings;
+    /* Each of these extents stands for one page that holds nothing but other memory, and they are
+     * reused in turn. The last one never has bounds, and serves pages that hold something else
+     * too. */
+    Extent other_pages[OTHER_PAGES + 1];
+    uint32_t other_pages_opened;
+    /* Where a stack's bounds are not known, this is the part of it that a thread was seen to use.
+     * It takes precedence over all mappings and it moves, so once it exists no extent here has
+     * bounds. */
+    struct {
+        uint64_t low, high;
+        Extent extent;
+    } seen;
+};
+
+static void free_mapping(void *data)
+{
+    MappedRange *mapping = data;
+    g_hash_table_unref(mapping->globals);
+    g_free(mapping);
+}
+
+NonHeapMap *non_heap_map_new(void)
+{
+    NonHeapMap *non_heap = g_new0(NonHeapMap, 1);
+    non_heap->mappings = g_ptr_array_new();
+    non_heap->all_mappings = g_ptr_array_new_with_free_func(free_mapping);
+    return non_heap;
+}
+
+void non_heap_map_free(NonHeapMap *non_heap)
+{
+    g_ptr_array_unref(non_heap->mappings);
+    g_ptr_array_unref(non_heap->all_mappings);
+    g_free(non_heap);
+}
+
+/* Returns the index of the first mapping that ends after `address`. */
+static uint32_t mapping_index(const NonHeapMap *non_heap, uint64_t address)
+{
+    return (uint32_t)PARTITION_POINT(i, non_heap->mappings->len,
+                                     ((const MappedRange *)non_heap->mappings->pdata[i])->end <=
+                                         address);
+}
+
+/* Returns the first mapping that overlaps the range from `start` up to `end`, or NULL. */
+static MappedRange *first_mapping(const NonHeapMap *non_heap, uint64_t start, uint64_t end)
+{
+    const uint32_t index = mapping_index(non_heap, start);
+    MappedRange *mapping =
+        index < non_heap->mappings->len ? non_heap->mappings->pdata[index] : NULL;
+    return mapping && mapping->start < end ? mapping : NULL;
+}
+
+static void forget_global(void *start, void *global, void *unused)
+{
+    extent_close(&((Global *)global)->extent);
+}
+
+static void forget_mapping(MappedRange *mapping)
+{
+    extent_close(&mapping->stack);
+    g_hash_table_foreach(mapping->globals, forget_global, NULL);
+}
+
+static void close_other_pages(NonHeapMap *non_heap, uint64_t start, uint64_t end)
+{
+    for (uint32_t i = 0; i < MIN(non_heap->other_pages_opened, OTHER_PAGES); i++)
+        if (non_heap->other_pages[i].start < end && start < non_heap->other_pages[i].start + PAGE)
+            extent_close(&non_heap->other_pages[i]);
+}
+
+static void add_mapping(NonHeapMap *non_heap, MappedRange mapping)
+{
+    /* If the program made a stack inside a variable or another stack, the first owner keeps it. */
+    if (first_mapping(non_heap, mapping.start, mapping.end))
+        return;
+    mapping.globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    MappedRange *kept = g_memdup2(&mapping, sizeof mapping);
+    g_ptr_array_add(non_heap->all_mappings, kept);
+    g_ptr_array_insert(non_heap->mappings, (int)mapping_index(non_heap, mapping.start), kept);
+    close_other_pages(non_heap, mapping.start, mapping.end);
+}
+
+/* The kernel leaves the pages between a dynamic linker's segments free for other mappings. */
+static void add_module(NonHeapMap *non_heap, const Module *module)
+{
+    size_t count = 0;
+    const Segment *segments =
+        module->is_system && module->binary ? binary_segments(module->binary, &count) : NULL;
+    uint64_t start = module->start;
+    for (size_t i = 1; i < count; i++) {
+        const uint64_t last = module->bias + segments[i - 1].address + segments[i - 1].size - 1;
+        const uint64_t end = (last / PAGE + 1) * PAGE;
+        const uint64_t next = (module->bias + segments[i].address) / PAGE * PAGE;
+        if (end < next) {
+            add_mapping(non_heap, (MappedRange){start, end, module});
+            start = next;
+        }
+    }
+    add_mapping(non_heap, (MappedRange){start, module->end, module});
+}
+
+static bool ends_mapping(const Event *event, const MappedRange *mapping)
+{
+    if (event->kind == EVENT_MODULE_UNLOAD)
+        return mapping->module == event->module;
+    return !mapping->module && (event->kind == EVENT_EXEC || mapping->thread == event->thread);
+}
+
+static void see_stack(NonHeapMap *non_heap, uint64_t low, uint64_t high)
+{
+    for (uint32_t i = 0; !non_heap->seen.high && i < non_heap->mappings->len; i++)
+        forget_mapping(non_heap->mappings->pdata[i]);
+    close_other_pages(non_heap, 0, UINT64_MAX);
+    non_heap->seen.low = low;
+    non_heap->seen.high = high;
+}
+
+void non_heap_map_event(NonHeapMap *non_heap, const Event *event)
+{
+    if (event->kind == EVENT_MODULE_LOAD) {
+        add_module(non_heap, event->module);
+    } else if (event->kind == EVENT_THREAD_STACK && event->stack.is_seen) {
+        see_stack(non_heap, event->stack.low, event->stack.high);
+    } else if (event->kind == EVENT_THREAD_STACK) {
+        const uint64_t low = event->stack.low;
+        add_mapping(non_heap, (MappedRange){low, event->stack.high, .thread = event->thread,
+                                            .stack = {low, event->stack.high - low}});
+    } else if (event->kind == EVENT_MODULE_UNLOAD || event->kind == EVENT_EXEC ||
+               event->kind == EVENT_THREAD_EXIT) {
+        for (uint32_t i = non_heap->mappings->len; i-- > 0;)
+            if (ends_mapping(event, non_heap->mappings->pdata[i]))
+                forget_mapping(g_ptr_array_remove_index(non_heap->mappings, i));
+    }
+}
+
+void non_heap_map_exclude(NonHeapMap *non_heap, uint64_t start, uint64_t size)
+{
+    close_other_pages(non_heap, start, start + size);
+    MappedRange *mapping = first_mapping(non_heap, start, start + size);
+    if (mapping && !mapping->holds_heap) {
+        mapping->holds_heap = true;
+        forget_mapping(mapping);
+    }
+}
+
+static AddressOwner find_global(const NonHeapMap *non_heap, MappedRange *mapping, uint64_t address)
+{
+    const Module *module = mapping->module;
+    uint64_t low = 0;
+    uint64_t high = 0;
+    const Variable *variable =
+        binary_variable_at(module->binary, address - module->bias, &low, &high);
+    low = module->bias + MAX(low, mapping->start - module->bias);
+    high = module->bias + MIN(high, mapping->end - module->bias);
+    Global *global = g_hash_table_lookup(mapping->globals, GSIZE_TO_POINTER(low));
+    if (!global) {
+        global = g_new(Global, 1);
+        *global = (Global){
+            {low, mapping->holds_heap || non_heap->seen.high ? 0 : high - low}, module, variable};
+        g_hash_table_insert(mapping->globals, GSIZE_TO_POINTER(low), global);
+    }
+    return (AddressOwner){&global->extent, AREA_GLOBALS, high};
+}
+
+static AddressOwner find_other(NonHeapMap *non_heap, const HeapMaps *heap, uint64_t address)
+{
+    const uint64_t page = address / PAGE * PAGE;
+    const MappedRange *next = first_mapping(non_heap, address, UINT64_MAX);
+    AddressOwner owner = {&non_heap->other_pages[OTHER_PAGES], AREA_OTHER,
+                          next ? next->start : UINT64_MAX};
+    if (!non_heap->seen.high && !first_mapping(non_heap, page, page + PAGE) &&
+        !heap_map_first(heap->innermost, page, page + PAGE) &&
+        !(heap->arenas && heap_map_first(heap->arenas, page, page + PAGE))) {
+        owner.extent = &non_heap->other_pages[non_heap->other_pages_opened++ % OTHER_PAGES];
+        extent_close(owner.extent);
+        owner.extent->start = page;
+        owner.extent->size = PAGE;
+        if (non_heap->other_pages_opened == 2 * OTHER_PAGES)
+            non_heap->other_pages_opened = OTHER_PAGES;
+    }
+    return owner;
+}
+
+AddressOwner non_heap_map_find(NonHeapMap *non_heap, const HeapMaps *heap, uint64_t address)
+{
+    if (address >= non_heap->seen.low && address < non_heap->seen.high)
+        return (AddressOwner){&non_heap->seen.extent, AREA_STACK, non_heap->seen.high};
+    MappedRange *mapping = first_mapping(non_heap, address, address + 1);
+    AddressOwner owner = !mapping ? find_other(non_heap, heap, address)
+                         : mapping->module
+                             ? find_global(non_heap, mapping, address)
+                             : (AddressOwner){&mapping->stack, AREA_STACK, mapping->end};
+    if (address < non_heap->seen.low)
+        owner.end = MIN(owner.end, non_heap->seen.low);
+    return owner;
+}
+
+const Module *non_heap_map_module(const NonHeapMap *non_heap, uint64_t address)
+{
+    static const Module none = {0};
+    const MappedRange *mapping = first_mapping(non_heap, address, address + 1);
+    return mapping && mapping->module ? mapping->module : &none;
+}
+
+const Variable *non_heap_map_variable(const Extent *extent, const Module **module)
+{
+    *module = ((const Global *)extent)->module;
+    return ((const Global *)extent)->variable;
+}
+
+static void add_extent(ProfileArea *area, const Extent *extent)
+{
+    traffic_add(&area->traffic, &extent->traffic);
+    data_misses_add(&area->misses, &extent->misses);
+}
+
+static void list_global(void *start, void *global, void *list)
+{
+    g_ptr_array_add(list, global);
+}
+
+/* Globals compare equal, and so share a row, if they are the same variable loaded twice, or are
+ * gaps of the same module. */
+static int compare_globals(const void *a, const void *b)
+{
+    const Global *left = *(Global *const *)a;
+    const Global *right = *(Global *const *)b;
+    const int order = strcmp(builder_module_path(left->module), builder_module_path(right->module));
+    const uint64_t left_address = left->variable ? left->variable->address : UINT64_MAX;
+    const uint64_t right_address = right->variable ? right->variable->address : UINT64_MAX;
+    return order ? order : COMPARE(left_address, right_address);
+}
+
+void non_heap_map_write(NonHeapMap *non_heap, ProfileBuilder *builder,
+                        ProfileArea areas[AREA_COUNT])
+{
+    g_autoptr(GPtrArray) globals = g_ptr_array_new();
+    for (uint32_t i = 0; i < non_heap->all_mappings->len; i++) {
+        MappedRange *mapping = non_heap->all_mappings->pdata[i];
+        forget_mapping(mapping);
+        add_extent(&areas[AREA_STACK], &mapping->stack);
+        g_hash_table_foreach(mapping->globals, list_global, globals);
+    }
+    add_extent(&areas[AREA_STACK], &non_heap->seen.extent);
+    close_other_pages(non_heap, 0, UINT64_MAX);
+    for (size_t i = 0; i < G_N_ELEMENTS(non_heap->other_pages); i++)
+        add_extent(&areas[AREA_OTHER], &non_heap->other_pages[i]);
+
+    Profile *profile = builder_profile(builder);
+    g_ptr_array_sort(globals, compare_globals);
+    for (uint32_t i = 0; i < globals->len; i++) {
+        const Global *global = globals->pdata[i];
+        const Variable *variable = global->variable;
+        if (i == 0 || compare_globals(&globals->pdata[i - 1], &globals->pdata[i]) != 0) {
+            const char *name =
+                variable ? binary_variable_name(global->module->binary, variable) : "(unnamed)";
+            const ProfileGlobal row = {profile_string(profile, name),
+                                       builder_module(builder, global->module),
+                                       variable ? variable->size : 0};
+            g_array_append_val(profile->addresses.globals, row);
+        }
+        ProfileGlobal *row = &g_array_index(profile->addresses.globals, ProfileGlobal,
+                                            profile->addresses.globals->len - 1);
+        traffic_add(&row->traffic, &global->extent.traffic);
+        data_misses_add(&row->misses, &global->extent.misses);
+        add_extent(&areas[AREA_GLOBALS], &global->extent);
+    }
+}
