@@ -63,8 +63,8 @@ void cli_mention_late_option(GOptionContext *context, char **argv, char **comman
     g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
     for (char **word = command + 1; *word; word++) {
         if (is_long_option(help, *word)) {
-            cli_say("%.*s goes to %s, as it comes after it; put stepcount's options before the "
-                    "program, or -- there if this is meant",
+            cli_say("%.*s goes to %s, because it comes after the program's name; put stepcount's "
+                    "options before the program, or put -- before the program if you meant this",
                     (int)strcspn(*word, "="), *word, command[0]);
             return;
         }

@@ -53,7 +53,7 @@ const char *override_fault(const char *text)
     if (!*override.site || !*override.type)
         return "it takes SITE=TYPE, such as 'list.c:12=struct node'";
     if (g_str_has_suffix(override.type, "*"))
-        return "name what the block holds, not the pointer to it: leave out the *";
+        return "name what the heap block holds, not the pointer to it: leave out the *";
     return NULL;
 }
 

@@ -284,7 +284,7 @@ END
     gcc -O1 -g -o app first.c
     exits 0 stepcount --list mai ./app
     has out ' main  first\.c:2$'
-    has err "'mai' itself chooses no function"
+    has err "no function is named 'mai'"
 }
 
 @test "a missing .dwo file is named where it may hold the function" {

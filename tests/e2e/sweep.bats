@@ -86,7 +86,7 @@ is_refused() {
     is_refused 'at most 1000 values' --param n=1..999999999999 "$BIN/matmul" '{n}'
     is_refused '--trace .* one run' --param n=1,2 --trace t "$BIN/matmul" '{n}'
     is_refused '--cpu.* one profile' --param n=1,2 --cpu skylake "$BIN/matmul" '{n}'
-    is_refused 'no possible cache' --param n=32,48 --d1 '{n}K,8,64' "$BIN/matmul"
+    is_refused 'not a possible cache' --param n=32,48 --d1 '{n}K,8,64' "$BIN/matmul"
 }
 
 @test "a crash and an exit status are each a point's reason, and no point gets our input" {

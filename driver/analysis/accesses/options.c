@@ -34,7 +34,7 @@ static char *parse_geometry(const char *text, CacheGeometry *geometry)
     *geometry = (CacheGeometry){matched_number(match, 1) << shift, matched_number(match, 3),
                                 matched_number(match, 4)};
     g_autofree char *fault = cache_geometry_fault(geometry);
-    return fault ? g_strdup_printf("%s is no possible cache: %s", text, fault) : NULL;
+    return fault ? g_strdup_printf("%s is not a possible cache: %s", text, fault) : NULL;
 }
 
 static char *check_geometry(const char *text)
@@ -51,16 +51,16 @@ static char *check_type(const char *text)
 const AnalysisOption accesses_options[] = {
     {PART_FIELDS, "Count accesses by struct field", .is_in_all = true, .needs_addresses = true,
      .needs_frames = true, .implies = PART_OBJECTS},
-    {PART_FIELDS, "What a site's blocks hold: 'list.c:12=struct node'", "type", "SITE=TYPE",
-     check_type},
-    {PART_CACHE, "Simulate caches, and find strides", .is_in_all = true, .needs_addresses = true,
-     .implies = PART_OBJECTS},
-    {PART_CACHE, "The instruction cache (" DEFAULT_FIRST_LEVEL ")", "i1", "SIZE,WAYS,LINE",
-     check_geometry},
-    {PART_CACHE, "The data cache (" DEFAULT_FIRST_LEVEL ")", "d1", "SIZE,WAYS,LINE",
-     check_geometry},
-    {PART_CACHE, "The last-level cache (" DEFAULT_LAST_LEVEL ")", "ll", "SIZE,WAYS,LINE",
-     check_geometry},
+    {PART_FIELDS, "Give the type of a site's heap blocks: 'list.c:12=struct node'", "type",
+     "SITE=TYPE", check_type},
+    {PART_CACHE, "Simulate caches, and find the strides of accesses", .is_in_all = true,
+     .needs_addresses = true, .implies = PART_OBJECTS},
+    {PART_CACHE, "Set the first-level instruction cache (default " DEFAULT_FIRST_LEVEL ")", "i1",
+     "SIZE,WAYS,LINE", check_geometry},
+    {PART_CACHE, "Set the first-level data cache (default " DEFAULT_FIRST_LEVEL ")", "d1",
+     "SIZE,WAYS,LINE", check_geometry},
+    {PART_CACHE, "Set the last-level cache (default " DEFAULT_LAST_LEVEL ")", "ll",
+     "SIZE,WAYS,LINE", check_geometry},
     {0},
 };
 

@@ -70,9 +70,9 @@ void inlined_allocator_write(const InlinedAllocator *finder, Profile *profile)
 {
     if (!finder->host || finder->has_call)
         return;
-    g_autofree char *note =
-        g_strdup_printf("the global allocator was inlined into '%s', so the blocks that it makes "
-                        "there are missing; mark its methods #[inline(never)]",
-                        finder->host);
+    g_autofree char *note = g_strdup_printf(
+        "the global allocator was inlined into '%s', so the heap blocks that it makes "
+        "there are missing; mark its methods #[inline(never)]",
+        finder->host);
     g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
 }

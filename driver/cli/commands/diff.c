@@ -37,15 +37,17 @@ static GStrv parse_options(Request *request, char **argv, GError **error)
     const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
     Show *show = &request->show;
     const GOptionEntry entries[] = {
-        {"func", 'f', 0, list, &request->functions, "Compare this function; twice, old and new",
-         "NAME"},
-        {"self", 0, 0, G_OPTION_ARG_NONE, &request->self, "Leave out what those functions call"},
+        {"func", 'f', 0, list, &request->functions,
+         "Compare this function; given twice, it names the old and the new", "NAME"},
+        {"self", 0, 0, G_OPTION_ARG_NONE, &request->self,
+         "Leave out what the functions of --func call"},
         {"fail-if", 0, 0, list, &request->conditions,
-         "Exit with 1 on a change such as 'instructions>2%'", "CONDITION"},
-        {"model", 0, 0, list, &show->model_lists, "Compare the cost in this hardware", "NAME|FILE"},
+         "Exit with 1 if the change meets a condition such as 'instructions>2%'", "CONDITION"},
+        {"model", 0, 0, list, &show->model_lists, "Compare the costs with this hardware model",
+         "NAME|FILE"},
         {"format", 0, 0, text, &show->format, "Show the tables in this format", "FORMAT"},
         {"table", 0, 0, list, &request->tables, "Show only these tables, or all", "NAME,..."},
-        {"top", 0, 0, text, &show->top, "Rows in a table; 0 for all", "N"},
+        {"top", 0, 0, text, &show->top, "Show N rows of each table; 0 for all", "N"},
         {"report", 0, 0, text, &show->report_path, "Write the tables to FILE", "FILE"},
         {"plot", 0, 0, text, &show->plot_directory, "Draw a chart into DIR with gnuplot", "DIR"},
         {0},
@@ -53,8 +55,9 @@ static GStrv parse_options(Request *request, char **argv, GError **error)
     g_autofree char *formats = report_format_names(true);
     g_autofree char *tables = diff_table_names();
     g_autoptr(GOptionContext) context = g_option_context_new("OLD [NEW]");
-    g_option_context_set_summary(context, "Compares two profiles, or two functions of one or two; "
-                                          "- is standard input.");
+    g_option_context_set_summary(context,
+                                 "Compares two profiles, one function in both, or two functions.\n"
+                                 "A profile named - is read from standard input.");
     show_add_lists(context, formats, tables);
     g_option_context_add_main_entries(context, entries, NULL);
     return cli_parse(context, argv, error);
@@ -66,11 +69,12 @@ static const char *find_misuse(const Request *request)
     const uint32_t functions = request->functions ? g_strv_length(request->functions) : 0;
     const GPtrArray *models = request->show.options.hardware.models;
     if (functions > SIDES || (paths != SIDES && (paths != 1 || functions != SIDES)))
-        return "diff takes two things: OLD NEW, OLD NEW --func NAME, or PROFILE --func OLD --func "
+        return "diff takes two things to compare: OLD NEW, OLD NEW --func NAME, or PROFILE --func "
+               "OLD --func "
                "NEW";
     if (paths == SIDES && g_str_equal(request->paths[OLD], "-") &&
         g_str_equal(request->paths[NEW], "-"))
-        return "standard input holds one profile; name - once";
+        return "standard input can hold only one profile; give '-' only once";
     if (request->self && functions == 0)
         return "--self needs --func, to say whose callees to leave out";
     if (models && models->len > 1)

@@ -162,7 +162,7 @@ static bool append_matches(GString *out, const GPtrArray *modules, const char *n
     if (wider)
         append_modules(out, modules, wider);
     if (wider && out->len > 0)
-        cli_say("'%s' itself chooses no function; these names contain it", name);
+        cli_say("no function is named '%s'; these names contain it", name);
     if (out->len > 0)
         return true;
     g_autofree char *message = choice_explain_missing(choice, modules, program);

@@ -39,10 +39,11 @@ static bool check_inputs(char **paths, const char *output, const Show *show, boo
         if (!identity || g_hash_table_add(seen, identity))
             continue;
         if (is_input) {
-            g_set_error(error, CLI_ERROR, 0, "standard input holds one profile; name - once");
+            g_set_error(error, CLI_ERROR, 0,
+                        "standard input can hold only one profile; give '-' only once");
             return false;
         }
-        cli_say("%s is named again, and so counts again", *paths);
+        cli_say("%s is given more than once, and is added each time", *paths);
     }
     return true;
 }
@@ -120,15 +121,16 @@ int merge_command(int argc, char **argv, GError **error)
     g_autofree char *output = NULL;
     g_autofree char *row_limit = NULL;
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Save the sum; - is standard output",
-         "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Save the sum to FILE; - is standard output", "FILE"},
         {"allocation-rows", 0, 0, G_OPTION_ARG_FILENAME, &row_limit,
-         "Keep the N most accessed blocks (10,000); 0 for all", "N"},
+         "Keep the N most accessed heap blocks (default 10,000; 0 for all)", "N"},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("PROFILE...");
-    g_option_context_set_summary(context, "Sums profiles; - is standard input. The sum is shown "
-                                          "unless -o is given with no report option.");
+    g_option_context_set_summary(
+        context, "Sums profiles, and shows the sum. With -o, it is shown only if a report option\n"
+                 "asks for it. A profile named - is read from standard input.");
     g_option_context_add_main_entries(context, entries, NULL);
     show_add_options(&show, context);
     g_auto(GStrv) words = cli_parse(context, argv, error);

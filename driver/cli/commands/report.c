@@ -11,8 +11,8 @@ int report_command(int argc, char **argv, GError **error)
 {
     g_auto(Show) show = {0};
     g_autoptr(GOptionContext) context = g_option_context_new("PROFILE");
-    g_option_context_set_summary(context,
-                                 "Shows a profile that was saved with -o; - is standard input.");
+    g_option_context_set_summary(context, "Shows a profile that was saved with -o.\n"
+                                          "A profile named - is read from standard input.");
     show_add_options(&show, context);
     g_auto(GStrv) words = cli_parse(context, argv, error);
     if (!words)

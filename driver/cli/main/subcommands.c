@@ -11,30 +11,30 @@
 
 // clang-format off
 static const Command tracing = {NULL, run_command, NULL, {
-    {"Which functions are there?", "--list ./matmul"},
-    {"Count one, and all that it calls", "--func matmul ./matmul"},
+    {"List the functions that can be counted", "--list ./matmul"},
+    {"Count a function, and all that it calls", "--func matmul ./matmul"},
     {"Save a run for 'stepcount report', and draw charts",
      "--func 'mat*' -o run.json --plot charts ./matmul 16"},
     {"Find hot struct fields and cache misses", "--func simulate --fields --cache ./particles"},
-    {"Estimate what it would cost in hardware", "--func fir --dataflow --model asic-45nm ./fir"},
+    {"Estimate what a function would cost in hardware", "--func fir --dataflow --model asic-45nm ./fir"},
 }};
 
 static const Command subcommands[] = {
     {"report", report_command, "Show a saved profile", {
         {"Save a run", "--func matmul -o run.json ./matmul"},
         {"Show its disassembly beside its source", "report run.json --annotate"},
-        {"One table, for a spreadsheet", "report run.json --table opcodes --format csv"},
+        {"Write one table as CSV, for a spreadsheet", "report run.json --table opcodes --format csv"},
         {"Compare two kinds of hardware, with charts",
          "report run.json --model asic-45nm,asic-7nm --plot charts"},
     }},
-    {"diff", diff_command, "Compare two profiles or functions, or hold a build to a budget", {
+    {"diff", diff_command, "Compare two profiles or functions, and optionally fail on a change", {
         {"Save two runs", "--func matmul -o old.json ./matmul 12"},
         {NULL, "--func matmul -o new.json ./matmul 8"},
-        {"What changed, and why?", "diff old.json new.json"},
-        {"Exit with 1 if it has grown", "diff old.json new.json --fail-if 'instructions>2%'"},
+        {"Show what changed, and why", "diff old.json new.json"},
+        {"Exit with 1 if the instructions grew by more than 2%", "diff old.json new.json --fail-if 'instructions>2%'"},
     }},
     {"sweep", sweep_command, "Fit how counts grow with a parameter, and extrapolate", {
-        {"Predict a size that is too large to trace",
+        {"Predict the counts for a size that is too large to trace",
          "sweep --param n=4,8,16,32 --predict 4096 --func matmul -- ./matmul {n}"},
         {"Vary the cache, two runs at a time",
          "sweep --param k=1..8*2 -j 2 --d1 {k}K,4,64 --func matmul -- ./matmul 16"},
@@ -43,11 +43,11 @@ static const Command subcommands[] = {
         {"Save two runs", "--func fir -o short.json ./fir 16"},
         {NULL, "--func fir -o long.json ./fir 64"},
         {"Show their sum", "merge short.json long.json"},
-        {"Save it", "merge short.json long.json -o total.json"},
+        {"Save their sum", "merge short.json long.json -o total.json"},
     }},
     {"models", models_command, "List the built-in cost models, or print one", {
-        {"List them", "models"},
-        {"Copy one to edit, and use the copy", "models asic-45nm > my.model"},
+        {"List the built-in models", "models"},
+        {"Copy a model to edit, and use the copy", "models asic-45nm > my.model"},
         {NULL, "--func fir --model my.model ./fir"},
     }},
 };

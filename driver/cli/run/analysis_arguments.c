@@ -43,10 +43,10 @@ void analyses_add_options(AnalysisArguments *arguments, bool for_sweep, GOptionC
             declare(arguments->declared, option, group);
     arguments->values = g_new0(OptionValues, arguments->declared->len + 1);
     const GOptionEntry entries[] = {
-        {"all-analyses", 0, 0, G_OPTION_ARG_NONE, &arguments->all, "All of the analyses above",
-         NULL},
+        {"all-analyses", 0, 0, G_OPTION_ARG_NONE, &arguments->all,
+         "Turn on all of the analyses above", NULL},
         {"trace", 0, for_sweep ? G_OPTION_FLAG_HIDDEN : 0, G_OPTION_ARG_FILENAME,
-         &arguments->trace_path, "Write every access and branch to FILE as CSV", "FILE"},
+         &arguments->trace_path, "Write every access and branch to FILE, as CSV", "FILE"},
         {0},
     };
     g_option_group_add_entries(group, entries);

@@ -58,46 +58,49 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
     const GOptionEntry entries[] = {
         {"func", 'f', 0, texts, &into->functions,
          "Count this function: a name, glob, file.c:name or 0xOFFSET", "NAME"},
-        {"list", 0, single, flag, &into->list, "List the functions: --list [PATTERN] PROGRAM",
-         NULL},
+        {"list", 0, single, flag, &into->list,
+         "List the functions and run nothing: --list [PATTERN] PROGRAM", NULL},
         {"complete", 0, single, text, &into->complete,
-         "Print the names for --func that start so, for a shell", "PREFIX"},
+         "Print the function names that start with PREFIX, for a shell", "PREFIX"},
         {"output", 'o', 0, text, &into->output,
-         for_sweep ? "Keep each point's profile in DIR" : "Save the profile",
+         for_sweep ? "Keep each run's profile in DIR" : "Save the profile to FILE, as JSON",
          for_sweep ? "DIR" : "FILE"},
         {"self", 0, 0, flag, &into->self, "Leave out what the chosen functions call", NULL},
-        {"skip", 0, 0, texts, &into->skip, "Leave out NAME and what it calls", "NAME"},
-        {"calls", 0, 0, text, &into->calls, "Stop counting after N calls", "N"},
+        {"skip", 0, 0, texts, &into->skip, "Leave out this function and what it calls", "NAME"},
+        {"calls", 0, 0, text, &into->calls, "Stop counting once N calls have returned", "N"},
         {"max-instructions", 0, 0, text, &into->max_instructions,
          "Stop counting after N instructions", "N"},
-        {"kill", 0, 0, flag, &into->kill, "End the program at that limit", NULL},
+        {"kill", 0, 0, flag, &into->kill,
+         "End the program when --calls or --max-instructions is reached", NULL},
         {"allocation-rows", 0, 0, text, &into->allocation_rows,
-         "Keep the N most accessed blocks (10,000); 0 for all", "N"},
+         "Keep the N most accessed heap blocks (default 10,000; 0 for all)", "N"},
         {"allocations-csv", 0, single, text, &into->allocations_csv,
-         "Write every block's row to FILE", "FILE"},
+         "Write a row for every heap block to FILE, as CSV", "FILE"},
         {"pool-alloc", 0, 0, texts, &into->pool_alloc,
-         "NAME returns blocks of SIZE: arg2, arg1*arg2, 64", "NAME=SIZE"},
-        {"pool-free", 0, 0, texts, &into->pool_free, "NAME frees the block in ARG, such as arg2",
-         "NAME=ARG"},
+         "Treat NAME as allocating SIZE bytes, such as arg2, arg1*arg2 or 64", "NAME=SIZE"},
+        {"pool-free", 0, 0, texts, &into->pool_free,
+         "Treat NAME as freeing its argument ARG, such as arg2", "NAME=ARG"},
         {"no-heap", 0, 0, flag, &into->no_heap, "Do not track allocations", NULL},
         {"counts-only", 0, 0, flag, &into->counts_only,
-         "No addresses or call graph either: the quickest run", NULL},
+         "Record no allocations, addresses or call graph; the quickest run", NULL},
         {"follow-children", 0, 0, flag, &into->follow_children,
          "Count in the processes that the program starts, too", NULL},
-        {"engine", 0, 0, text, &into->engine, "fast, step, or auto: fast where it can start",
-         "ENGINE"},
-        {"verify", 0, 0, flag, &into->verify, "Run both engines and compare their profiles", NULL},
-        {"gdb", 0, 0, text, &into->gdb, "The GDB to use", "PATH"},
+        {"engine", 0, 0, text, &into->engine,
+         "Use this engine; the default, auto, is fast wherever it can start", "ENGINE"},
+        {"verify", 0, 0, flag, &into->verify, "Run both engines, and fail if their profiles differ",
+         NULL},
+        {"gdb", 0, 0, text, &into->gdb, "Use this GDB", "PATH"},
         {"remote", 0, single, text, &into->remote,
          "Trace through the GDB server at HOST:PORT, a socket or a device", "ENDPOINT"},
         {"remote-command", 0, single, texts, &into->remote_commands,
-         "Give GDB this command once it has connected: 'load'", "COMMAND"},
+         "Give GDB a command, such as 'load', once it has connected", "COMMAND"},
         {"sysroot", 0, 0, text, &into->sysroot,
-         "Where the libraries of an emulated or remote program are", "DIR"},
+         "Find the libraries of an emulated or remote program in DIR", "DIR"},
         {"aslr", 0, 0, flag, &into->aslr, "Leave address randomisation on", NULL},
-        {"seed", 0, 0, text, &into->seed, "Make getrandom and AT_RANDOM repeat", "N"},
+        {"seed", 0, 0, text, &into->seed,
+         "Make the bytes from getrandom and AT_RANDOM the same in each run", "N"},
         {"lazy-binding", 0, 0, flag, &into->lazy_binding,
-         "Count the dynamic linker's lookup at a first call", NULL},
+         "Also count the dynamic linker's lookup at a symbol's first call", NULL},
         {"version", 0, single, flag, &into->version,
          "Show the versions of stepcount, GDB and Capstone", NULL},
         {0},
@@ -146,7 +149,7 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
         return "--verify needs the same addresses in every run; leave out --aslr";
     if (arguments->follow_children &&
         (arguments->verify || arguments->allocations_csv || arguments->analyses.trace_path))
-        return "--verify, --trace and --allocations-csv take one process; leave out "
+        return "--verify, --trace and --allocations-csv work on only one process; leave out "
                "--follow-children";
     return NULL;
 }
@@ -214,15 +217,16 @@ bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOp
     const bool is_foreign = strcmp(options->arch, HOST_ARCH) != 0;
     if (!is_foreign && !arguments->remote) {
         if (arguments->sysroot)
-            g_set_error(error, CLI_ERROR, 0,
-                        "--sysroot is for a program of another processor, or for --remote");
+            g_set_error(
+                error, CLI_ERROR, 0,
+                "--sysroot applies only to a program for another processor, or with --remote");
         return !arguments->sysroot;
     }
     const char *native_option = find_native_option(arguments, trace);
     if (native_option) {
         g_set_error(error, CLI_ERROR, 0, "%s only works on a native program, and %s is %s",
                     native_option, trace->launch.path,
-                    arguments->remote ? "behind a server" : "emulated");
+                    arguments->remote ? "traced with --remote" : "emulated");
         return false;
     }
     if (arguments->remote && trace->launch.argv[1]) {

@@ -160,7 +160,7 @@ bool children_run(const RecordOptions *options, Recording *recording, GError **e
                                       options->recorder.max_allocations, failure ? NULL : error)
                       : NULL;
     if (sum) {
-        g_autofree char *note = g_strdup_printf("the counts are those of %u of %u processes",
+        g_autofree char *note = g_strdup_printf("%u of the %u processes ran code that was counted",
                                                 profiles->len, tree.members->len);
         g_ptr_array_add(sum->notes, (void *)profile_string(sum, note));
         sum->run.exit_status = (uint32_t)recording->exit_status;

@@ -269,7 +269,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
         if (trace.heap && hides_allocator(result.modules))
             add_remark(&result, &trace,
                        "the program is stripped and no allocator was found, so any heap accesses "
-                       "count as 'other'; trace a build with symbols to see its blocks");
+                       "count as 'other'; trace a build with symbols to see its heap blocks");
         recording->profile = recorder_finish(recorder);
         remark_on_unread(&result, &trace);
         describe_run(recording->profile, options, &result, failure);

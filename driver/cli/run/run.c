@@ -23,8 +23,8 @@ static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
     g_autoptr(GOptionContext) context = g_option_context_new("[--] PROGRAM [ARG...]");
     g_option_context_set_summary(
         context,
-        "Runs a program and counts exactly what the chosen functions did; without --func,\n"
-        "the whole program. The tables go to standard error.");
+        "Runs a program and counts exactly what the chosen functions did. Without --func,\n"
+        "it counts the whole program. The tables go to standard error.");
     g_option_context_set_strict_posix(context, TRUE);
     arguments_add_options(into, false, context);
     show_add_options(show, context);

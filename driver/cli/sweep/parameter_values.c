@@ -33,7 +33,7 @@ static bool add_range(const char *option, GPtrArray *values, const char *text, G
         !matched_number(match, 2, &last) || !matched_number(match, 3, &step) || first > last ||
         (multiplies ? step < 2 || first == 0 : step == 0)) {
         g_set_error(error, CLI_ERROR, 0,
-                    "%s: '%s' is no rising range of whole numbers, such as 1..8, 8..64+8 or "
+                    "%s: '%s' is not a rising range of whole numbers, such as 1..8, 8..64+8 or "
                     "8..1024*2",
                     option, text);
         return false;
@@ -56,8 +56,8 @@ static bool add_list(const char *option, GPtrArray *values, const char *list, GE
         if (item > items && g_regex_match_simple("^0\\d\\d$", *item, G_REGEX_RAW, 0) &&
             item[-1][0] != '0') {
             g_set_error(error, CLI_ERROR, 0,
-                        "%s: commas part the values in '%s'; write numbers without them", option,
-                        list);
+                        "%s: commas separate the values in '%s'; write each number without commas",
+                        option, list);
             return false;
         }
         const bool is_range = g_regex_match_simple("^-?\\d+\\.\\.", *item, G_REGEX_RAW, 0);

@@ -43,10 +43,11 @@ static GOptionContext *own_options(Request *into)
 {
     const GOptionEntry entries[] = {
         {"param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->parameters,
-         "The values for {NAME}: n=8,16,32, n=8..64+8, n=8..1024*2", "NAME=VALUES"},
+         "Put these values for {NAME}: n=8,16,32, n=8..64+8 or n=8..1024*2", "NAME=VALUES"},
         {"predict", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->predictions,
-         "Extrapolate to these values", "N,..."},
-        {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &into->jobs, "Run N points at a time (1)", "N"},
+         "Extrapolate the counts to these values", "N,..."},
+        {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &into->jobs, "Run N values at a time (default 1)",
+         "N"},
         {0},
     };
     GOptionContext *context = g_option_context_new("--param NAME=VALUES [--] PROGRAM [ARG...]");
@@ -109,20 +110,23 @@ static const char *find_refusal(const Request *request)
     if (run->list || run->complete || run->version)
         return "--complete, --list and --version run nothing; use them without 'sweep'";
     if (run->remote)
-        return "a sweep starts the program once for each point, which --remote cannot";
+        return "a sweep starts the program once for each point, which is not possible with "
+               "--remote";
     if (run->analyses.trace_path || run->allocations_csv)
         return "--trace and --allocations-csv write the rows of one run; use them without 'sweep'";
     if (request->show.annotate)
-        return "--annotate shows one profile; keep the points' with -o DIR, and use 'stepcount "
+        return "--annotate shows one profile; keep each run's profile with -o DIR, and use "
+               "'stepcount "
                "report'";
     if (request->show.cpu || request->show.clock || request->show.rate)
-        return "--cpu, --clock and --rate are for one profile; keep the points' with -o DIR, and "
+        return "--cpu, --clock and --rate are for one profile; keep each run's profile with -o "
+               "DIR, and "
                "use 'stepcount report'";
     if (!request->parameters || !request->plan.command[0])
         return "a sweep takes a parameter and a program: stepcount sweep --param n=8,16,32 "
                "--func NAME -- ./app {n}";
     if (request->parameters[1])
-        return "a sweep varies one --param; run a sweep for each value of the other";
+        return "a sweep varies only one --param; run a separate sweep for each value of the other";
     if (g_strcmp0(run->output, "-") == 0)
         return "a sweep's -o is a folder for the profiles; --format json prints the results";
     return NULL;
