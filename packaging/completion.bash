@@ -26,8 +26,8 @@ _stepcount_split() {
     words+=("$word")
 }
 
-# Offers those of its arguments that start with `value`. Bash replaces `typed`, which may be only the
-# end of `value`, so each reply is `typed` followed by the rest of the name, quoted to suit.
+# Offers those of its arguments that start with `value`. Bash replaces `typed`, which may be only
+# the end of `value`, so each reply is `typed` followed by the rest of the name, quoted to suit.
 _stepcount_offer() {
     local name rest names=()
     for name; do

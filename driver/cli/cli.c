@@ -38,7 +38,7 @@ GStrv cli_parse(GOptionContext *context, char **argv, GError **error)
     if (help) {
         char *text = help_text(context);
         fputs(text, stdout);
-        g_free(text); /* exit runs no cleanup */
+        g_free(text); /* exit() would not run an automatic cleanup. */
         exit(0);
     }
     return g_strdupv(words + 1 + (g_strcmp0(words[1], "--") == 0));
