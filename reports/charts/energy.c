@@ -110,7 +110,7 @@ bool charts_energy(Chart *chart, const Labels *labels)
         }
         Energy energy = {0};
         add_energy(&energy, row);
-        g_autofree char *name = estimate_row_name(row);
+        g_autofree char *name = estimate_row_title(row);
         add_share(&bars, name, energy, estimate);
     }
     g_autofree char *others = display_quantity(rest_rows, "other");
@@ -119,7 +119,7 @@ bool charts_energy(Chart *chart, const Labels *labels)
 
     g_autofree char *total = quantity_format(estimate->energy_pj / 1e12, "J");
     chart->title = "Energy by operation and memory level";
-    g_ptr_array_add(chart->notes, g_strdup_printf("A first-order estimate for %s: %s in all",
+    g_ptr_array_add(chart->notes, g_strdup_printf("A first-order estimate for %s: %s in total",
                                                   model_name(estimate->model), total));
     charts_note_estimate(chart, estimate);
     return finish(&bars);
@@ -131,8 +131,9 @@ bool charts_models(Chart *chart, const Labels *labels)
         return false;
     Bars bars = {chart};
     chart->title = "Energy by model";
-    g_ptr_array_add(chart->notes,
-                    g_strdup("First-order estimates; cycles are for one thing at a time"));
+    g_ptr_array_add(
+        chart->notes,
+        g_strdup("First-order estimates; cycles are summed as if nothing ran in parallel"));
     for (uint32_t i = 0; i < labels->estimates->len; i++) {
         const Estimate *estimate = labels->estimates->pdata[i];
         charts_note_estimate(chart, estimate);

@@ -79,7 +79,7 @@ static void append_title(GString *out, const Labels *labels, const ProfileObject
     g_string_append_printf(out, "set label \"%s in all", accesses);
     if (object->blocks > 1)
         g_string_append_printf(out, ", over %s blocks", blocks);
-    g_string_append_printf(out, "; %s to a bar\" at 1, %u right textcolor rgb 0x444444\n", width,
+    g_string_append_printf(out, "; %s per bar\" at 1, %u right textcolor rgb 0x444444\n", width,
                            top + TITLE_MIDDLE);
 }
 
@@ -154,7 +154,8 @@ bool charts_offsets(Chart *chart, const Labels *labels)
                         g_strdup_printf("%u of %s objects: the heap's most accessed, then globals",
                                         panels, count));
     }
-    g_ptr_array_add(chart->notes, g_strdup("A wide access counts where it begins"));
+    g_ptr_array_add(chart->notes,
+                    g_strdup("Each access is counted at the offset of its first byte"));
     chart->title = "Accesses by offset";
     chart->height = panels * PANEL_PITCH + BOTTOM;
     return true;

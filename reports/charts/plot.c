@@ -65,7 +65,7 @@ static char *describe_run(const Labels *labels)
     g_autofree char *clean = charts_clean(region);
     g_autofree char *brief = display_elide(clean, NOTE_LENGTH, ELIDE_NAME);
     g_autofree char *program = g_path_get_basename(command->pdata[0]);
-    return g_strdup_printf("%s: %s (%s)", program, brief, labels->profile->arch);
+    return g_strdup_printf("Counted: %s. Program: %s (%s)", brief, program, labels->profile->arch);
 }
 
 /* Returns the heading's height. `labels` may be NULL. */

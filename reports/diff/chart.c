@@ -27,11 +27,11 @@ static const struct {
 } groups[] = {
     {DIFF_OPERATIONS, "Operations", DETAIL_ALWAYS},
     {DIFF_OPCODES, "Opcodes"},
-    {DIFF_FUNCTIONS, "Instructions in"},
+    {DIFF_FUNCTIONS, "Instructions by function"},
     {DIFF_PATH, "On the critical path"},
-    {DIFF_MISSES, "Cache misses in", DETAIL_ALWAYS},
-    {DIFF_BRANCHES, "Taken branches at"},
-    {DIFF_MISPREDICTS, "Mispredictions at"},
+    {DIFF_MISSES, "Cache misses by function", DETAIL_ALWAYS},
+    {DIFF_BRANCHES, "Taken branches by line"},
+    {DIFF_MISPREDICTS, "Mispredictions by line"},
 };
 
 typedef struct {
@@ -72,14 +72,17 @@ static void add_bar(Bars *bars, const char *label, double change, const char *ca
     bars->caption_width = MAX(bars->caption_width, display_width(caption));
 }
 
-static void add_group(Bars *bars, const DiffSection *section, const char *heading, Detail detail)
+static void add_group(Bars *bars, const Diff *diff, DiffSectionId id, const char *heading,
+                      Detail detail)
 {
+    const DiffSection *section = &diff->sections[id];
     if (section->rows->len)
         add_bar(bars, heading, 0, "", BAR_HEADING);
     for (uint32_t i = 0; i < MIN(section->rows->len, GROUP_BARS); i++) {
         const DiffRow *row = diff_row(section, i);
         const bool has_detail = detail == DETAIL_ALWAYS || has_namesake(section, row);
-        g_autofree char *name = make_label(row->name, has_detail ? row->detail : NULL);
+        g_autofree char *name =
+            make_label(row->name, has_detail ? diff_detail_title(id, row) : NULL);
         g_autofree char *caption = diff_describe(row, "");
         add_bar(bars, name, (double)diff_change(row), caption,
                 diff_change(row) > 0 ? BAR_MORE : BAR_FEWER);
@@ -140,7 +143,7 @@ bool diff_chart(Chart *chart, const void *subject)
     Bars bars = {chart->data};
     g_string_append(chart->data, "# label\tchange\tcaption\tseries\n");
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
-        add_group(&bars, &diff->sections[groups[i].section], groups[i].heading, groups[i].detail);
+        add_group(&bars, diff, groups[i].section, groups[i].heading, groups[i].detail);
     if (bars.count == 0)
         return false;
     chart->title = "The biggest changes";

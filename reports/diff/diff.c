@@ -39,6 +39,21 @@ const DiffRow *diff_total(const Diff *diff, const char *name)
     return NULL;
 }
 
+const char *diff_detail_title(DiffSectionId section, const DiffRow *row)
+{
+    static const char *const titles[][2] = {
+        {"bytes_read", "bytes read"}, {"bytes_written", "bytes written"},
+        {"d1_misses", "D1 misses"},   {"ll_misses", "LL misses"},
+        {"i1_misses", "I1 misses"},
+    };
+    const bool is_measure =
+        section == DIFF_MEMORY || section == DIFF_OBJECTS || section == DIFF_MISSES;
+    for (size_t i = 0; is_measure && i < G_N_ELEMENTS(titles); i++)
+        if (g_strcmp0(row->detail, titles[i][0]) == 0)
+            return titles[i][1];
+    return row->detail;
+}
+
 static char *display_value(const DiffRow *row, int side)
 {
     const double estimate = row->estimates[side];

@@ -22,6 +22,9 @@ typedef enum {
     DIFF_SECTIONS,
 } DiffSectionId;
 
+/* This joins the old and the new name of a row whose name changed. */
+#define DIFF_ARROW " -> "
+
 typedef struct {
     const char *name;
     const char *detail; /* an operation's type, what is counted, or a line's function; or NULL */
@@ -70,6 +73,9 @@ static inline long double diff_change(const DiffRow *row)
 {
     return diff_value(row, NEW) - diff_value(row, OLD);
 }
+
+/* Returns a row's detail as people read it, such as "D1 misses" for "d1_misses". It may be NULL. */
+const char *diff_detail_title(DiffSectionId section, const DiffRow *row);
 
 /* "1,000 to 1,100 pJ (+10.0%)" for a `unit` of " pJ". The caller frees it. */
 char *diff_describe(const DiffRow *row, const char *unit);

@@ -60,6 +60,16 @@ static const DiffRow *find_cause(const Diff *diff, DiffSectionId id, const DiffR
     return NULL;
 }
 
+/* Tells whether the row pairs the two functions that are being compared, as "f -> g" does. To name
+ * that row as the cause of their difference would tell nothing. */
+static bool is_compared_pair(const Diff *diff, const DiffRow *row)
+{
+    const char *old = labels_function(diff->sides[OLD].labels, diff->sides[OLD].root);
+    const char *new = labels_function(diff->sides[NEW].labels, diff->sides[NEW].root);
+    g_autofree char *pair = old && new ? g_strconcat(old, DIFF_ARROW, new, NULL) : NULL;
+    return row && g_strcmp0(row->name, pair) == 0;
+}
+
 static void say_change(Diff *diff, const char *subject, const DiffRow *total, const char *where,
                        const DiffRow *cause)
 {
@@ -74,13 +84,15 @@ static void say_change(Diff *diff, const char *subject, const DiffRow *total, co
 static void explain_instructions(Diff *diff)
 {
     const DiffRow *total = diff_total(diff, "instructions");
-    const bool by_function = diff->sections[DIFF_FUNCTIONS].rows->len > 1;
+    const DiffRow *function = find_cause(diff, DIFF_FUNCTIONS, total, NULL);
+    const bool by_function =
+        diff->sections[DIFF_FUNCTIONS].rows->len > 1 && !is_compared_pair(diff, function);
     if (diff_change(total) == 0)
         SAY(diff, "Both run %s.",
             diff_keep(diff, display_quantity(total->counts[OLD], "instruction")));
     else
         say_change(diff, "Instructions", total, by_function ? "in" : "in the opcode",
-                   find_cause(diff, by_function ? DIFF_FUNCTIONS : DIFF_OPCODES, total, NULL));
+                   by_function ? function : find_cause(diff, DIFF_OPCODES, total, NULL));
     const DiffRow *inclusive = diff_total(diff, "inclusive_instructions");
     if (diff->scope == SCOPE_SELF && !inclusive->missing && diff_change(inclusive) != 0)
         say_change(diff, "With callees, instructions", inclusive, NULL, NULL);
@@ -280,6 +292,8 @@ static bool explain_simulations(Diff *diff)
         const DiffRow *object = find_cause(diff, DIFF_OBJECTS, total, kinds[i].name);
         const DiffRow *place =
             find_cause(diff, kinds[i].section, total, kinds[i].by_measure ? kinds[i].name : NULL);
+        if (is_compared_pair(diff, place))
+            place = NULL;
         say_change(diff, kinds[i].subject, total,
                    object                ? "on"
                    : kinds[i].by_measure ? "in"

@@ -170,7 +170,7 @@ static const char *join(Diff *diff, const char *old, const char *new)
 {
     if (!old || !new || g_str_equal(old, new))
         return new ? new : old;
-    return diff_printf(diff, "%s -> %s", old, new);
+    return diff_printf(diff, "%s" DIFF_ARROW "%s", old, new);
 }
 
 static void add_rows(Diff *diff, const DiffLocation *old, const DiffLocation *new,

@@ -22,10 +22,10 @@ static const SectionKind kinds[DIFF_SECTIONS] = {
     [DIFF_OPCODES] = {"opcodes", "Opcodes", "Opcode"},
     [DIFF_FUNCTIONS] = {"functions", "Instructions by function, without callees", "Function"},
     [DIFF_PATH] = {"path", "Instructions on the critical path", "Opcode"},
-    [DIFF_MEMORY] = {"memory", "Memory traffic", "Area", "Count"},
-    [DIFF_SITES] = {"sites", "Allocations by site", "Site", "Count"},
-    [DIFF_OBJECTS] = {"objects", "Data objects", "Object", "Count"},
-    [DIFF_MISSES] = {"misses", "Cache misses by function", "Function", "Count"},
+    [DIFF_MEMORY] = {"memory", "Memory traffic", "Area", "Measure"},
+    [DIFF_SITES] = {"sites", "Allocations by site", "Site", "Measure"},
+    [DIFF_OBJECTS] = {"objects", "Data objects", "Object", "Measure"},
+    [DIFF_MISSES] = {"misses", "Cache misses by function", "Function", "Measure"},
     [DIFF_BRANCHES] = {"branches", "Taken branches by line", "Line", "Function"},
     [DIFF_MISPREDICTS] = {"mispredicts", "Mispredicted branches by line", "Line", "Function"},
     [DIFF_ENERGY] = {"energy", "Estimated energy in pJ", "Item", "Type"},
@@ -90,7 +90,7 @@ static Cell rounded(Cell cell)
                                                                : cell;
 }
 
-static void add_row(Table *table, const DiffRow *row)
+static void add_row(Table *table, DiffSectionId id, const DiffRow *row)
 {
     const Cell old = value_cell(row, OLD), new = value_cell(row, NEW);
     const Cell change =
@@ -98,8 +98,9 @@ static void add_row(Table *table, const DiffRow *row)
     const Cell percent = diff_value(row, OLD) > 0 ? cell_real(percent_of(row)) : cell_empty();
     const bool has_changed = diff_change(row) != 0;
     TABLE_ADD(table, cell_text(row->name), cell_text(row->detail), old, new, change, percent,
-              cell_text(row->title ? row->title : row->name), cell_text(row->detail), rounded(old),
-              rounded(new), cell_if(has_changed, rounded(change)), cell_if(has_changed, percent));
+              cell_text(row->title ? row->title : row->name), cell_text(diff_detail_title(id, row)),
+              rounded(old), rounded(new), cell_if(has_changed, rounded(change)),
+              cell_if(has_changed, percent));
 }
 
 static Table *build_table(const Diff *diff, DiffSectionId id)
@@ -117,7 +118,7 @@ static Table *build_table(const Diff *diff, DiffSectionId id)
         {.title = "Old"},
         {.title = "New"},
         {.title = "Change"},
-        {.title = "Percent"},
+        {.title = "Change (%)"},
     };
     Table *table = table_new(kind->name, kind->title);
     table_set_columns(table, table_keep(table, g_memdup2(columns, sizeof columns)),
@@ -128,7 +129,7 @@ static Table *build_table(const Diff *diff, DiffSectionId id)
         const bool repeats = diff->scope == SCOPE_INCLUSIVE && row->title &&
                              g_str_has_prefix(row->name, "inclusive_");
         if (!row->missing && !repeats)
-            add_row(table, row);
+            add_row(table, id, row);
     }
     return table;
 }
@@ -168,8 +169,8 @@ static void render_tables(const Diff *diff, const GPtrArray *gates, const Report
         if (diff->sections[id].missing || (names && !is_named && !g_strv_contains(names, ALL)))
             continue;
         if (!is_named && diff->sections[id].rows->len == 0) {
-            g_string_append_printf(unchanged, "%s%s", unchanged->len ? ", " : "No change in ",
-                                   kinds[id].name);
+            g_string_append_printf(unchanged, "%s%s",
+                                   unchanged->len ? "; " : "No change in: ", kinds[id].title);
             continue;
         }
         Table *table = build_table(diff, id);

@@ -338,8 +338,8 @@ static void compare_isas(Estimate *estimate)
 {
     const char *isa = model_isa(estimate->model), *arch = estimate->profile->arch;
     if (!isa)
-        SAY(estimate->assumptions, "The counts of code compiled for %s stand in for the design.",
-            arch);
+        SAY(estimate->assumptions,
+            "The design is assumed to do the same operations as the code compiled for %s.", arch);
     else if (!model_runs(estimate->model, arch))
         SAY(estimate->warnings,
             "The counts come from %s code, but %s has another ISA, %s: code compiled for it "
@@ -426,6 +426,12 @@ void estimate_free(Estimate *estimate)
 char *estimate_row_name(const EstimateRow *row)
 {
     return g_strjoin(" ", row->op, row->group == ESTIMATE_MEMORY ? "bytes" : row->type, NULL);
+}
+
+char *estimate_row_title(const EstimateRow *row)
+{
+    return row->group == ESTIMATE_MEMORY ? g_strconcat(row->op, " traffic (bytes)", NULL)
+                                         : estimate_row_name(row);
 }
 
 bool estimate_is_access(const EstimateRow *row)

@@ -60,8 +60,10 @@ static inline void estimate_sum_add(EstimateSum *sum, double count, Figure each)
 /* Whether it is a memory level, or a CPU's loads or stores. */
 bool estimate_is_access(const EstimateRow *row);
 
-/* "mul f32", "load", "dram bytes". The caller frees it. */
+/* Names a row for a sentence: "mul f32", "load", "dram bytes". The caller frees the name. */
 char *estimate_row_name(const EstimateRow *row);
+/* Names a row for a table or a chart, where a memory level is "dram traffic (bytes)". */
+char *estimate_row_title(const EstimateRow *row);
 
 /* Whether the profile has a path in cycles that was recorded with this model's latencies. */
 bool estimate_path_is_timed_by(const Profile *profile, const Model *model);

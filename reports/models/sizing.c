@@ -80,10 +80,10 @@ static char *describe_verdict(const Sizing *sizing)
     g_autofree char *budget = quantity_number(sizing->budget);
     const bool fits = sizing->verdict == VERDICT_FITS;
     if (model_is_cpu(model))
-        return g_strdup_printf("One core %s: a call takes %s cycles, and has %s.",
+        return g_strdup_printf("One core %s: a call takes %s cycles, and the budget is %s.",
                                fits ? "keeps up" : "is too slow", cycles, budget);
     return g_strdup_printf(
-        "The critical path %s this rate: it takes %s cycles, and a call has %s.%s",
+        "The critical path %s this rate: it takes %s cycles, and the budget is %s.%s",
         fits ? "allows" : "does not allow", cycles, budget,
         fits ? "" : " Shorten the path, or overlap calls if they are independent.");
 }

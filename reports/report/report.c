@@ -295,7 +295,7 @@ static char *title_of(const Labels *labels)
     if (command->len == 0)
         return g_steal_pointer(&region);
     g_autofree char *program = g_path_get_basename(command->pdata[0]);
-    return g_strdup_printf("%s: %s", program, region);
+    return g_strdup_printf("Profile of %s, counting %s", program, region);
 }
 
 void report_render(const Profile *profile, const ReportOptions *options, GString *out)

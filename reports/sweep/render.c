@@ -95,7 +95,7 @@ static void add_points(GPtrArray *tables, const Sweep *sweep, const ReportOption
 {
     static const char *const titles[] = {[GROUP_TOTALS] = "Points",
                                          [GROUP_OPERATIONS] = "Operations",
-                                         [GROUP_SIMULATED] = "Simulated",
+                                         [GROUP_SIMULATED] = "Simulated misses",
                                          [GROUP_ESTIMATE] = "First-order estimate"};
     const bool whole = options->format == report_format_find("csv", NULL);
     const uint32_t width = report_is_page(options) ? UINT32_MAX
@@ -136,8 +136,8 @@ static const char *describe_check(Table *table, const Law *law)
 static Table *fits_table(const Sweep *sweep)
 {
     static const Column columns[] = {
-        {"measure"},      {NULL, "measure"}, {"law", "law"},  {"fit", "fit"},
-        {"confirmed_by"}, {"error_percent"}, {NULL, "check"},
+        {"measure"},      {NULL, "Measure"}, {"law", "Law"},  {"fit", "Fit"},
+        {"confirmed_by"}, {"error_percent"}, {NULL, "Check"},
     };
     Table *table = table_new("fits", "Growth");
     TABLE_SET_COLUMNS(table, columns);
@@ -159,7 +159,7 @@ static Table *fits_table(const Sweep *sweep)
                      "An approximate law is fitted without the largest point, and checked on "
                      "it. More points may show an exact one: a cubic can take five.");
     if (seen[LAW_NONE])
-        table_remark(table, "An approximate law takes three points above 0.");
+        table_remark(table, "An approximate law needs at least three points above 0.");
     if (once)
         table_remark(table, "One point is little confirmation; add another to be surer.");
     return table;
@@ -198,10 +198,10 @@ static Table *predictions_table(const Sweep *sweep)
 {
     const Column columns[] = {{"value", sweep->parameter},
                               {"measure"},
-                              {NULL, "measure"},
+                              {NULL, "Measure"},
                               {"predicted"},
-                              {NULL, "predicted", .sorted_by = "predicted"},
-                              {"fit", "fit"}};
+                              {NULL, "Predicted", .sorted_by = "predicted"},
+                              {"fit", "Fit"}};
     Table *table = table_new("predictions", "Predictions");
     table_set_columns(table, table_keep(table, g_memdup2(columns, sizeof columns)),
                       G_N_ELEMENTS(columns));

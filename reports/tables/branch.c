@@ -6,7 +6,7 @@ static void tables_branches(Table *table, const Labels *labels)
         {.key = "kind", .title = "Branches"},
         {.key = "count", .title = "Count"},
         {.key = "mispredicts", .title = "Mispredicts"},
-        {.key = "mispredict_percent", .title = "Rate"},
+        {.key = "mispredict_percent", .title = "Mispredict rate"},
     };
     const Counters *misses = &labels->profile->counters;
     const uint64_t conditional = labels->profile->totals.branches;
@@ -25,11 +25,11 @@ static void tables_mispredicts(Table *table, const Labels *labels)
         {.key = "mispredicts", .title = "Mispredicts"},
         {.key = "percent", .title = "Share"},
         {.key = "count"},
-        {.key = "mispredict_percent", .title = "Rate"},
+        {.key = "mispredict_percent", .title = "Miss rate"},
         {.key = "taken_percent", .title = "Taken"},
         {.key = "kind"},
         {.key = "instruction"},
-        {.title = "Op"},
+        {.title = "Opcode"},
         PLACE_COLUMNS,
         {.key = "source"},
         {.title = "Source", .elision = ELIDE_END},

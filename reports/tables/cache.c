@@ -14,11 +14,11 @@ static void tables_cache(Table *table, const Labels *labels)
         {.key = "name", .title = "Cache"},
         {.key = "size", .title = "Size"},
         {.key = "ways", .title = "Ways"},
-        {.key = "line_size", .title = "Line"},
+        {.key = "line_size", .title = "Line size"},
         {.key = "accesses", .title = "Accesses"},
         {.key = "misses", .title = "Misses"},
-        {.key = "miss_percent", .title = "Rate"},
-        {.key = "store_misses", .title = "By stores", .optional = true},
+        {.key = "miss_percent", .title = "Miss rate"},
+        {.key = "store_misses", .title = "Store misses", .optional = true},
     };
     const Profile *profile = labels->profile;
     const Counters *misses = &profile->counters;
@@ -39,7 +39,7 @@ static void tables_misses(Table *table, const Labels *labels)
         {.key = "d1_misses", .title = "D1 misses"},
         {.key = "ll_misses", .title = "LL misses"},
         {.key = "i1_misses", .title = "I1 misses", .optional = true, .lingers = true},
-        {.key = "count", .title = "Count", .optional = true},
+        {.key = "count", .title = "Executed", .optional = true},
         {.key = "instruction", .title = "Instruction", .elision = ELIDE_END},
         PLACE_COLUMNS,
     };

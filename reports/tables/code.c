@@ -25,9 +25,9 @@ void tables_functions(Table *table, const Labels *labels)
     static const Column columns[] = {
         {.key = "function"},
         {.key = "instructions", .title = "Self"},
-        {.key = "percent", .title = "Share"},
+        {.key = "percent", .title = "Self %"},
         {.key = "inclusive_instructions", .title = "Inclusive"},
-        {.key = "inclusive_percent", .title = "Share"},
+        {.key = "inclusive_percent", .title = "Incl. %"},
         {.key = "calls", .title = "Calls"},
         COST_COLUMNS,
         MISS_COLUMNS(),

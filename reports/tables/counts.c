@@ -47,7 +47,7 @@ static void tables_software(Table *table, const Labels *labels)
         {.key = "type", .title = "Type"},
         {.key = "count", .title = "Count"},
         {.key = "instructions", .title = "Instructions"},
-        {.key = "instructions_each", .title = "Each"},
+        {.key = "instructions_each", .title = "Instructions each"},
         {.key = "percent", .title = "Share"},
         {.key = "function", .title = "Helper", .elision = ELIDE_END},
     };
@@ -63,7 +63,8 @@ static void tables_software(Table *table, const Labels *labels)
     }
     table_sort(table, "instructions");
     if (table->rows->len)
-        table_remark(table, "The other tables, and FLOPs, have the helpers' instructions instead.");
+        table_remark(table, "The other tables and the FLOPs count the helpers' instructions, "
+                            "not these operations.");
 }
 
 void tables_classes(Table *table, const Labels *labels)

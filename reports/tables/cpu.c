@@ -37,7 +37,7 @@ static void tables_blocks(Table *table, const Labels *labels)
         {.key = "cycles", .title = "Cycles"},
         {.key = "percent", .title = "Share"},
         {.key = "runs", .title = "Runs"},
-        {.key = "cycles_each", .title = "Cycles each"},
+        {.key = "cycles_each", .title = "Cycles per run"},
         {.key = "instructions", .title = "Instructions"},
         {.key = "module"},
         {.key = "offset", .title = "Offset", .optional = true},
@@ -68,6 +68,7 @@ static void tables_blocks(Table *table, const Labels *labels)
 const TableKind cpu_tables[] = {
     {"cpu", "Cycles on a real processor", tables_cpu, .on_screen = tables_always, .whole = true,
      .needs = NEEDS_CPU},
-    {"blocks", "Cycles by block", tables_blocks, .on_screen = tables_always, .needs = NEEDS_CPU},
+    {"blocks", "Cycles by basic block", tables_blocks, .on_screen = tables_always,
+     .needs = NEEDS_CPU},
     {0},
 };

@@ -38,11 +38,11 @@ static void tables_roles(Table *table, const Labels *labels)
 static void tables_parallelism(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
-        {.key = "model", .title = "Latencies of"},
-        {.key = "critical_path", .title = "Instructions on it"},
-        {.key = "per_call", .title = "Per call"},
+        {.key = "model", .title = "Latency model"},
+        {.key = "critical_path", .title = "Length in instructions"},
+        {.key = "per_call", .title = "Instructions per call"},
         {.key = "parallelism", .title = "Parallelism"},
-        {.key = "cycles", .title = "Cycles"},
+        {.key = "cycles", .title = "Length in cycles"},
         {.key = "cycles_per_call", .title = "Cycles per call"},
     };
     const Profile *profile = labels->profile;
@@ -60,9 +60,10 @@ static void tables_parallelism(Table *table, const Labels *labels)
               cell_if(is_timed && profile->calls > 1, cell_ratio(cycles, timed_calls)));
     table_remark(
         table,
-        "Parallelism is all instructions over those on the path: how many could run at once.");
+        "Parallelism is the instruction count divided by this length: how many could run at once.");
     if (calls < profile->calls)
-        table_remark(table, "The path is that of the longest thread, with its own calls.");
+        table_remark(table, "This is the longest path of any thread, and is divided by that "
+                            "thread's calls.");
     if (profile->has[PART_TIMED_PATH] && !is_timed)
         table_remark(table,
                      "The path in cycles is left out: it was recorded with the latencies of %s.",
@@ -73,10 +74,10 @@ static void tables_path(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
         {.key = "cycles", .title = "Cycles"},
-        {.key = "on_path", .title = "On path"},
+        {.key = "on_path", .title = "Times on path"},
         {.key = "percent", .title = "Share"},
         {.key = "count", .title = "Executed", .optional = true},
-        {.key = "role", .title = "For", .optional = true},
+        {.key = "role", .title = "Role", .optional = true},
         {.key = "function"},
         {.key = "module"},
         {.key = "offset"},

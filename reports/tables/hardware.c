@@ -64,7 +64,6 @@ static Basis resource_basis(const ModelEntry *entry)
 
 static void add_estimate_row(Table *table, const Estimate *estimate, const EstimateRow *row)
 {
-    static const char letters[] = "-PDA";
     const Figure energy = row->unit->figures[FIGURE_ENERGY];
     const Figure cycles = row->unit->figures[FIGURE_CYCLES];
     const Basis resources = resource_basis(row->unit);
@@ -73,40 +72,86 @@ static void add_estimate_row(Table *table, const Estimate *estimate, const Estim
     const Cell unpriced = cell_text("not priced");
     TABLE_ADD(
         table, cell_text(model_name(estimate->model)), cell_text(row->op), cell_text(row->type),
-        cell_text(table_keep(table, estimate_row_name(row))), cell_count(row->count),
+        cell_text(table_keep(table, estimate_row_title(row))), cell_count(row->count),
         AMOUNT_CELLS(energy.basis, energy.value), cell_if(energy.basis, cell_real(row->energy_pj)),
         energy.basis ? rounded(row->energy_pj) : unpriced,
         cell_fraction(energy.basis && estimate->energy_pj > 0,
                       row->energy_pj / estimate->energy_pj),
         AMOUNT_CELLS(cycles.basis, cycles.value), cell_if(cycles.basis, cell_real(row->cycles)),
-        cycles.basis ? rounded(row->cycles) : unpriced,
-        cell_text(table_printf(table, "%c%c%c", letters[energy.basis], letters[cycles.basis],
-                               letters[resources])),
-        RESOURCE_CELLS(sums), cell_text(model_basis_name(energy.basis)),
-        cell_text(model_basis_name(cycles.basis)), cell_text(model_basis_name(resources)));
+        cycles.basis ? rounded(row->cycles) : unpriced, RESOURCE_CELLS(sums),
+        cell_text(model_basis_name(energy.basis)), cell_text(model_basis_name(cycles.basis)),
+        cell_text(model_basis_name(resources)));
+}
+
+static Basis row_basis(const EstimateRow *row, FigureKind kind)
+{
+    return kind == FIGURE_AREA ? resource_basis(row->unit) : row->unit->figures[kind].basis;
+}
+
+/* Returns the basis that most rows have for a figure, or BASIS_NONE if no row has the figure. */
+static Basis usual_basis(const GArray *rows, FigureKind kind)
+{
+    uint32_t counts[BASIS_ASSUMED + 1] = {0};
+    for (uint32_t i = 0; i < rows->len; i++)
+        counts[row_basis(&g_array_index(rows, EstimateRow, i), kind)]++;
+    counts[BASIS_NONE] = 0;
+    Basis usual = BASIS_NONE;
+    for (Basis basis = BASIS_PUBLISHED; basis <= BASIS_ASSUMED; basis++)
+        if (counts[basis] > counts[usual])
+            usual = basis;
+    return usual;
+}
+
+/* Appends the rows whose figure has this basis, as in " assumed for d1, add i64;". */
+static void append_rows_with_basis(GString *text, const GArray *rows, FigureKind kind, Basis basis)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (uint32_t i = 0; i < rows->len; i++) {
+        const EstimateRow *row = &g_array_index(rows, EstimateRow, i);
+        if (row_basis(row, kind) != basis)
+            continue;
+        g_string_append_printf(names, ", %s", row->op);
+        if (row->group == ESTIMATE_OPERATION)
+            g_string_append_printf(names, " %s", row->type);
+    }
+    if (names->len)
+        g_string_append_printf(text, " %s for%s;", model_basis_name(basis), names->str + 1);
+}
+
+/* Says which of the model's figures are published, derived or assumed. */
+static void remark_on_basis(Table *table, const GArray *rows, FigureKind kind, const char *subject)
+{
+    const Basis usual = usual_basis(rows, kind);
+    if (usual == BASIS_NONE)
+        return;
+    g_autoptr(GString) exceptions = g_string_new(NULL);
+    for (Basis basis = BASIS_PUBLISHED; basis <= BASIS_ASSUMED; basis++)
+        if (basis != usual)
+            append_rows_with_basis(exceptions, rows, kind, basis);
+    table_remark(table, "%s figures:%s %s %s.", subject, exceptions->str,
+                 exceptions->len ? "the rest" : "all", model_basis_name(usual));
 }
 
 static void remark_on_omissions(Table *table, const Estimate *estimate)
 {
-    static const char *const roles[][2] = {{"address", "address arithmetic"},
-                                           {"control", "control"},
-                                           {"wiring", "wiring"},
-                                           {"shared", "sharing the cycle of another"}};
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t role = 0; role < G_N_ELEMENTS(roles); role++) {
+    static const char *const reasons[][2] = {
+        {"address", "as address arithmetic"},
+        {"control", "as loop control and other control flow"},
+        {"wiring", "as register moves, which are only wires in a circuit"},
+        {"shared", "because they share a cycle with another operation"},
+    };
+    for (size_t role = 0; role < G_N_ELEMENTS(reasons); role++) {
         g_autoptr(GString) list = g_string_new(NULL);
         for (uint32_t i = 0; i < estimate->left_out->len; i++) {
             const EstimateOmission *row = &g_array_index(estimate->left_out, EstimateOmission, i);
             g_autofree char *name = g_strjoin(" ", row->op, row->type, NULL);
             g_autofree char *count = display_count(row->count);
-            if (g_str_equal(row->role, roles[role][0]))
+            if (g_str_equal(row->role, reasons[role][0]))
                 g_string_append_printf(list, ", %s (%s)", name, count);
         }
         if (list->len)
-            g_string_append_printf(text, "; as %s%s", roles[role][1], list->str);
+            table_remark(table, "Left out %s:%s.", reasons[role][1], list->str + 1);
     }
-    if (text->len)
-        table_remark(table, "Left out:%s.", text->str + 1);
 }
 
 static void tables_estimate(Table *table, const Labels *labels)
@@ -115,14 +160,13 @@ static void tables_estimate(Table *table, const Labels *labels)
         {.key = "model"},
         {.key = "op"},
         {.key = "type"},
-        {.title = "For"},
+        {.title = "Item"},
         {.key = "count", .title = "Count"},
-        AMOUNT_COLUMNS("unit_energy_pj", "x pJ"),
+        AMOUNT_COLUMNS("unit_energy_pj", "pJ each"),
         AMOUNT_COLUMNS("energy_pj", "Energy (pJ)"),
         {.key = "percent", .title = "Share", .optional = true},
-        AMOUNT_COLUMNS("unit_cycles", "x cycles"),
+        AMOUNT_COLUMNS("unit_cycles", "Cycles each"),
         AMOUNT_COLUMNS("cycles", "Cycles"),
-        {.title = "Basis", .optional = true},
         RESOURCE_COLUMNS,
         {.key = "energy_basis"},
         {.key = "cycles_basis"},
@@ -137,14 +181,15 @@ static void tables_estimate(Table *table, const Labels *labels)
     const Cell none = cell_empty();
     TABLE_ADD(table, none, none, none, cell_text(estimate->unpriced ? "Total priced" : "Total"),
               none, none, none, SUM_CELLS(sums[FIGURE_ENERGY]), none, none, none,
-              SUM_CELLS(sums[FIGURE_CYCLES]), none, RESOURCE_CELLS(sums), none, none, none)
+              SUM_CELLS(sums[FIGURE_CYCLES]), RESOURCE_CELLS(sums), none, none, none)
         ->decoration = true;
 
-    table_remark(table,
-                 "Basis, of the energy, cycles and area: P published, D derived, A assumed.");
+    remark_on_basis(table, estimate->rows, FIGURE_ENERGY, "Energy");
+    remark_on_basis(table, estimate->rows, FIGURE_CYCLES, "Cycle");
+    remark_on_basis(table, estimate->rows, FIGURE_AREA, "Area");
     if (!model_is_cpu(estimate->model))
-        table_remark(table, "Cycles are for one thing at a time, and area for one unit of each "
-                            "kind; --clock and --rate size a design.");
+        table_remark(table, "Cycles are summed as if nothing ran in parallel, and area is for one "
+                            "unit of each kind; --clock and --rate size a design.");
     remark_on_omissions(table, estimate);
     add_sentences(table->remarks, estimate->assumptions);
     table_warn(table, ESTIMATE_CAVEAT);
@@ -163,9 +208,10 @@ static void tables_models(Table *table, const Labels *labels)
         {.key = "model", .title = "Model", .elision = ELIDE_START},
         {.key = "energy_pj"},
         {.title = "Energy", .sorted_by = "energy_pj"},
-        {.key = "relative", .title = "x first"},
+        {.key = "relative", .title = "Energy ratio"},
         AMOUNT_COLUMNS("cycles", "Cycles"),
-        {.key = "unpriced", .title = "Unpriced", .blank_zero = true},
+        {.key = "unpriced"},
+        {.title = "Unpriced"},
         {.key = "power_mw"},
         {.title = "Power", .sorted_by = "power_mw"},
         {.key = "fits", .title = "Fits"},
@@ -188,6 +234,7 @@ static void tables_models(Table *table, const Labels *labels)
                   cell_quantity(table, known, estimate->energy_pj / 1e12, "J"),
                   cell_if(known && first > 0, cell_real(estimate->energy_pj / first)),
                   SUM_CELLS(estimate->sums[FIGURE_CYCLES]), cell_count(estimate->unpriced),
+                  cell_if(estimate->unpriced, cell_count(estimate->unpriced)),
                   cell_if(known && sized, cell_real(sizing->power_mw)),
                   cell_quantity(table, known && sized, sizing->power_mw / 1e3, "W"),
                   cell_verdict(sizing), RESOURCE_CELLS(resources));
@@ -196,11 +243,14 @@ static void tables_models(Table *table, const Labels *labels)
             table_warn(table, "%s: %s", model_name(estimate->model),
                        (const char *)sized->warnings->pdata[k]);
     }
-    table_remark(table, "Cycles are for one thing at a time, and area for %s.",
+    table_remark(table,
+                 "The energy ratio is to the first model. Cycles are summed as if nothing ran in "
+                 "parallel, and area is for %s.",
                  hardware->rate > 0 ? "the sized design" : "one unit of each kind");
     if (hardware->rate > 0)
-        table_remark(table, "Whether an accelerator fits is known only from a run with --dataflow "
-                            "and its latencies.");
+        table_remark(table,
+                     "A design fits if a call ends within its cycle budget. For an accelerator, "
+                     "that is known only from a run with --dataflow and that --model.");
 }
 
 static Sizing *size_first(const Labels *labels)
@@ -217,14 +267,16 @@ static const char *describe_storage(Table *table, const Estimate *estimate)
 static void remark_on_storage(Table *table, const Profile *profile)
 {
     if (profile->has[PART_OBJECTS])
-        table_remark(table, "The storage is the working set of all the calls.");
+        table_remark(table, "The storage is the working set: all the bytes that any call touched.");
     else if (profile->has[PART_HEAP])
-        table_remark(table, "The storage is the heap blocks and globals that were touched, whole "
-                            "and without the stack; --cache records the working set.");
+        table_remark(
+            table,
+            "The storage is the full size of every heap block and global that was accessed, and "
+            "leaves out the stack. Record with --cache to count only the bytes touched.");
     else
         table_warn(table, "The storage is unknown; --cache records the working set.");
     if (profile->run.summed > 1 && (profile->has[PART_OBJECTS] || profile->has[PART_HEAP]))
-        table_remark(table, "That is for the mean of the processes that were summed.");
+        table_remark(table, "The storage is the mean over the merged processes.");
 }
 
 static void tables_sizing(Table *table, const Labels *labels)
@@ -233,10 +285,10 @@ static void tables_sizing(Table *table, const Labels *labels)
         {.key = "model"},
         {.key = "clock_hz"},
         {.title = "Clock"},
-        AMOUNT_COLUMNS("rate", "Calls a second"),
-        AMOUNT_COLUMNS("budget_cycles", "Cycles a call has"),
-        AMOUNT_COLUMNS("call_cycles", "Cycles it takes"),
-        AMOUNT_COLUMNS("max_rate", "Most calls a second"),
+        AMOUNT_COLUMNS("rate", "Calls per second"),
+        AMOUNT_COLUMNS("budget_cycles", "Cycle budget per call"),
+        AMOUNT_COLUMNS("call_cycles", "Cycles needed per call"),
+        AMOUNT_COLUMNS("max_rate", "Highest call rate"),
         {.key = "fits"},
         {.key = "bytes_per_second"},
         {.title = "Memory bandwidth"},
@@ -275,7 +327,7 @@ static const char *unit_name(Table *table, const SizedUnit *unit)
     static const char *const nouns[][2] = {
         {"add", "adder"}, {"mul", "multiplier"}, {"div", "divider"}, {"compare", "comparator"}};
     if (unit->is_port)
-        return table_printf(table, "%s port (bytes)", unit->op);
+        return table_printf(table, "%s memory port", unit->op);
     for (size_t i = 0; i < G_N_ELEMENTS(nouns); i++)
         if (g_str_equal(unit->op, nouns[i][0]))
             return table_printf(table, "%s %s", unit->type, nouns[i][1]);
@@ -288,8 +340,8 @@ static void tables_units(Table *table, const Labels *labels)
         {.key = "op"},
         {.key = "type"},
         {.title = "Unit"},
-        AMOUNT_COLUMNS("per_call", "Per call"),
-        AMOUNT_COLUMNS("interval", "x cycles"),
+        AMOUNT_COLUMNS("per_call", "Work per call"),
+        AMOUNT_COLUMNS("interval", "Cycles each"),
         {.key = "needed", .title = "Needed"},
         {.key = "busy_percent", .title = "Busy"},
         RESOURCE_COLUMNS,
@@ -308,6 +360,9 @@ static void tables_units(Table *table, const Labels *labels)
     }
     if (model_is_cpu(sizing->estimate->model))
         table_remark(table, "A CPU's units are not sized.");
+    else if (table->rows->len)
+        table_remark(table, "Work is in operations, or in bytes for a port. Each keeps a unit busy "
+                            "for the cycles shown.");
 }
 
 static bool with_several_models(const Labels *labels)

@@ -21,7 +21,7 @@ static char *command_line(const GPtrArray *command)
 static char *describe_working_set(const ProfileWorkingSet *set)
 {
     g_autofree char *bytes = display_quantity(set->bytes, "byte");
-    g_autofree char *lines = display_quantity(set->lines, "line");
+    g_autofree char *lines = display_quantity(set->lines, "cache line");
     g_autofree char *line_size = display_quantity(set->line_size, "byte");
     return g_strdup_printf("%s in %s of %s", bytes, lines, line_size);
 }

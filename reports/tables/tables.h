@@ -51,7 +51,7 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
     {.key = "stores", .title = "Stores"},                                                          \
     {.key = "percent", .title = "Share"},                                                          \
     {.key = "bytes_read", .title = "Bytes read", .optional = true},                                \
-    {.key = "bytes_written", .title = "Written", .optional = true}
+    {.key = "bytes_written", .title = "Bytes written", .optional = true}
 #define TRAFFIC_CELLS(traffic, all_accesses)                                                       \
     cell_count(traffic_accesses(traffic)),                                                         \
     cell_count((traffic)->loads),                                                                  \

@@ -151,7 +151,7 @@ fails() {
     exits 0 "$STEPCOUNT" "${pair[@]}" --fail-if 'instructions>0' --fail-if 'mul>4,000'
     holds err
     exits 1 "$STEPCOUNT" "${pair[@]}" --fail-if 'div>0' --fail-if ' MUL.i64 > 900 % '
-    holds err "stepcount: 'MUL.i64 > 900 %' holds: mul.i64 went from 0 to 4,000"
+    holds err "stepcount: limit 'MUL.i64 > 900 %' exceeded: mul.i64 went from 0 to 4,000"
     has out '^From four_adds to chain_imul, with callees$' '^  imul +0 +4,000 +4,000$'
 }
 
@@ -174,7 +174,17 @@ fails() {
     jq '.totals.instructions *= 2 | .functions[0].instructions *= 2' long-far.json >more.json
     compare long-near.json more.json --plot charts
     has said 'biggest change in walk\(\.\.\.\) '
-    has charts/diff.dat '^"walk\(\.\.\.\) d1_misses"'
+    has charts/diff.dat '^"walk\(\.\.\.\) D1 misses"'
+}
+
+@test "the two functions that are compared are not named as the cause of their difference" {
+    jq '.functions += [{name: "other", instructions: 1}]' near.json >walk.json
+    jq '(.functions[] | select(.name == "walk")) |= (.name = "stroll" | .instructions *= 2)
+        | .run.functions = ["stroll"] | .totals.instructions *= 2
+        | .functions += [{name: "other", instructions: 2}]' far.json >stroll.json
+    "$STEPCOUNT" diff walk.json stroll.json --format json >pair.json
+    jq -e '.functions[0].name == "walk -> stroll"' pair.json
+    jq -e '.explanation | (.[0] | startswith("Instructions go")) and all(contains("->") | not)' pair.json
 }
 
 @test "what cannot be compared says why" {

@@ -82,7 +82,7 @@ recost() {
     # 100 additions of 5 cycles, and at most a load before them.
     expect .calls '4 * 2' '.estimate.sizing | (.call_cycles / 5 | floor), .fits' '100, false'
     exits 0 stepcount report profile.json --table parallelism
-    has out 'Per call +10[0-9]\.' 'Cycles per call +50[0-4]\.'
+    has out 'Instructions per call +10[0-9]\.' 'Cycles per call +50[0-4]\.'
 }
 
 @test "storage does not grow with the runs that are summed, or with blocks that were freed" {

@@ -85,7 +85,7 @@ saw() {
 }
 
 @test "an incomplete run and its notes are at the top, in the contents and in the title" {
-    saw "title: INCOMPLETE: app: $ODD - stepcount" "alarm: INCOMPLETE RUN | INCOMPLETE RUN: why$ODD"
+    saw "title: INCOMPLETE: Profile of app, counting $ODD - stepcount" "alarm: INCOMPLETE RUN | INCOMPLETE RUN: why$ODD"
     grep -qF "notes: note$ODD | This is a first-order estimate" "$BIN/seen"
 }
 
@@ -163,7 +163,7 @@ saw() {
     exits 0 stepcount --engine fast --func work --report page.html "$BIN/point" 5 </dev/null
     holds out 'product 7.59375'
     holds err
-    has page.html '^<!DOCTYPE html>' '<h1>point: work</h1>' '<dt>FLOPs</dt><dd>5</dd>'
+    has page.html '^<!DOCTYPE html>' '<h1>Profile of point, counting work</h1>' '<dt>FLOPs</dt><dd>5</dd>'
 }
 
 @test "a page for a terminal is refused before the run" {

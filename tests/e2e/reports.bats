@@ -157,7 +157,7 @@ trace_named() {
     mv new/charts moved
     local chart
     for chart in "${CHARTS[@]}"; do
-        has "moved/$chart.svg" '</svg>' 'gone: axpy'
+        has "moved/$chart.svg" '</svg>' 'Counted: axpy\. Program: gone'
         [ "$(head -c 4 "moved/$chart.png")" = $'\x89PNG' ]
     done
     has moved/operations.dat $'mul.*\t64(\t|$)'

@@ -150,7 +150,7 @@ static int compare(Request *request, const Profile *old, const Profile *new, GEr
         if (!gate->holds)
             continue;
         g_autofree char *change = diff_describe(&gate->row, "");
-        cli_say("'%s' holds: %s went from %s", gate->text, gate->row.name, change);
+        cli_say("limit '%s' exceeded: %s went from %s", gate->text, gate->row.name, change);
         status = STATUS_CONDITION_HOLDS;
     }
     return is_shown ? status : STATUS_FAILURE;

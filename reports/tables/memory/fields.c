@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+/* Rewords a profile's `typed_by`, which may be NULL, for people. */
+static const char *describe_evidence(Table *table, const char *typed_by)
+{
+    static const char received[] = "received by ";
+    if (!typed_by || !g_str_has_prefix(typed_by, received))
+        return typed_by;
+    return table_printf(table, "assigned to %s", typed_by + strlen(received));
+}
+
 /* A doubt comes last in its reason, which is where a narrow table cuts it. */
 static void remark_on_doubts(Table *table)
 {
@@ -14,7 +23,8 @@ static void remark_on_doubts(Table *table)
         for (size_t i = 0; reason->type == CELL_TEXT && !doubt && i < G_N_ELEMENTS(signs); i++)
             doubt = strstr(reason->text, signs[i]);
         if (doubt && object->type == CELL_TEXT) {
-            table_remark(table, "Check %s: %s.", object->text, reason->text);
+            table_remark(table, "Check %s: %s.", object->text,
+                         describe_evidence(table, reason->text));
             count++;
         }
     }
@@ -29,7 +39,8 @@ static void tables_types(Table *table, const Labels *labels)
         {.key = "site"},
         {.key = "type"},
         {.title = "Type", .elision = ELIDE_NAME},
-        {.key = "typed_by", .title = "Known from", .elision = ELIDE_END},
+        {.key = "typed_by"},
+        {.title = "Evidence", .elision = ELIDE_END},
     };
     const GArray *objects = labels->profile->objects.rows;
     TABLE_SET_COLUMNS(table, columns);
@@ -46,7 +57,8 @@ static void tables_types(Table *table, const Labels *labels)
         TABLE_ADD(table, cell_count(accesses), cell_text(label),
                   cell_text(object->type ? labels_object_brief(labels, i) : label), cell_text(site),
                   cell_text(object->type), cell_text(object->type ? object->type : "(no type)"),
-                  cell_text(object->typed_by));
+                  cell_text(object->typed_by),
+                  cell_text(describe_evidence(table, object->typed_by)));
         if (!object->type && site && accesses > untyped_accesses) {
             untyped_site = site;
             untyped_accesses = accesses;

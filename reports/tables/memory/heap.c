@@ -42,13 +42,13 @@ static void remark_on_heap(Table *table, const ProfileHeap *heap)
 {
     if (heap->totals.blocks == 0)
         return;
-    g_autofree char *blocks = display_quantity(heap->totals.blocks, "block");
+    g_autofree char *blocks = display_quantity(heap->totals.blocks, "heap block");
     g_autofree char *bytes = display_quantity(heap->totals.bytes, "byte");
-    g_autofree char *untouched = display_count(heap->totals.untouched_blocks);
+    g_autofree char *untouched = display_quantity(heap->totals.untouched_blocks, "block");
     g_autofree char *peak = display_quantity(heap->peak_bytes, "byte");
     table_remark(
-        table, "In all %s of %s%s; the program's peak was %s.", blocks, bytes,
-        heap->totals.untouched_blocks ? table_printf(table, ", %s never accessed", untouched) : "",
+        table, "%s, %s in total%s; the program's heap peaked at %s.", blocks, bytes,
+        heap->totals.untouched_blocks ? table_printf(table, " (%s never accessed)", untouched) : "",
         peak);
 }
 
@@ -132,7 +132,7 @@ static void tables_untouched(Table *table, const Labels *labels)
     static const Column columns[] = {
         {.key = "untouched_blocks", .title = "Blocks"},
         {.key = "untouched_bytes", .title = "Bytes"},
-        {.key = "blocks", .title = "Of blocks"},
+        {.key = "blocks", .title = "All blocks of site"},
         SITE_COLUMNS,
     };
     const GArray *sites = labels->profile->heap.sites;
@@ -175,12 +175,12 @@ static void add_chain(Table *table, const Labels *labels, GHashTable *blocks,
 static void tables_reallocs(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
-        {.key = "first_id", .title = "First"},
-        {.key = "last_id", .title = "Last"},
+        {.key = "first_id", .title = "First id"},
+        {.key = "last_id", .title = "Last id"},
         {.key = "reallocations", .title = "Reallocs"},
         {.key = "moves", .title = "Moves"},
-        {.key = "first_size", .title = "From size"},
-        {.key = "last_size", .title = "To size"},
+        {.key = "first_size", .title = "First size"},
+        {.key = "last_size", .title = "Last size"},
         {.key = "loads", .title = "Loads", .optional = true},
         {.key = "stores", .title = "Stores", .optional = true},
         SITE_COLUMNS,

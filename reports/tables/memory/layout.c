@@ -67,7 +67,7 @@ static void mark_line(View *view, uint64_t offset)
     view->line = offset / view->line_size;
     g_autofree char *number = display_count(view->line);
     add_mark(view, view->line * view->line_size, cell_empty(),
-             table_printf(view->table, "-- line %s --", number));
+             table_printf(view->table, "-- cache line %s --", number));
 }
 
 /* Marks what lies in no member before `offset`, and returns its size. */
@@ -142,12 +142,12 @@ static char *describe_gain(const LineFootprint *now, const LineFootprint *then)
 {
     g_autofree char *size = display_quantity(then->size, "byte");
     if (then->lines == now->lines)
-        return g_strdup_printf("%s, but no fewer lines", size);
+        return g_strdup_printf("%s, but no fewer cache lines", size);
     g_autofree char *each = display_decimal(then->lines_each, 2);
     g_autofree char *saved = display_quantity(now->lines - then->lines, "line");
     g_autofree char *share = display_share(1 - (double)then->lines / (double)now->lines);
-    return g_strdup_printf("%s and %s lines per struct, which saves %s (%s)", size, each, saved,
-                           share);
+    return g_strdup_printf("%s and %s cache lines per struct, which saves %s (%s)", size, each,
+                           saved, share);
 }
 
 static void add_findings(const View *view)
@@ -161,7 +161,7 @@ static void add_findings(const View *view)
     g_autofree char *each = display_decimal(advice->now.lines_each, 2);
     g_autofree char *all = display_count(advice->now.lines);
     g_ptr_array_add(findings, g_strdup_printf("In an array, the hot members occupy %s cache lines "
-                                              "per struct, %s in all.",
+                                              "per struct, %s in total.",
                                               each, all));
     uint32_t cold = 0;
     for (uint32_t i = 0; i < view->heat->layout->members->len; i++)
@@ -243,6 +243,12 @@ static const char *verdict_of(const LayoutAdvice *advice)
     return advice->reordering_helps ? "reorder" : advice->obstacle ? "none" : "keep";
 }
 
+static const char *describe_verdict(const LayoutAdvice *advice)
+{
+    return advice->reordering_helps && advice->splitting_helps ? "reorder or split"
+                                                               : verdict_of(advice);
+}
+
 static void tables_advice(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
@@ -255,10 +261,11 @@ static void tables_advice(Table *table, const Labels *labels)
         {.key = "lines_each"},
         {.key = "reordered_lines_each"},
         {.key = "split_lines_each"},
-        {.key = "lines", .title = "Now"},
-        {.key = "reordered_lines", .title = "Reordered"},
-        {.key = "split_lines", .title = "Split"},
-        {.key = "advice", .title = "Advice"},
+        {.key = "lines", .title = "Lines now"},
+        {.key = "reordered_lines", .title = "If reordered"},
+        {.key = "split_lines", .title = "If split"},
+        {.key = "advice"},
+        {.title = "Advice"},
         {.key = "obstacle"},
         {.title = "Type", .elision = ELIDE_NAME},
     };
@@ -279,7 +286,8 @@ static void tables_advice(Table *table, const Labels *labels)
                   cell_if(known, cell_count(advice.now.lines)),
                   cell_if(known, cell_count(advice.reordered.lines)),
                   cell_if(known, cell_count(advice.split.lines)), cell_text(verdict_of(&advice)),
-                  cell_text(advice.obstacle), cell_text(heat->layout->name));
+                  cell_text(describe_verdict(&advice)), cell_text(advice.obstacle),
+                  cell_text(heat->layout->name));
     }
 }
 

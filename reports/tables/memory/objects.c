@@ -8,8 +8,8 @@ void tables_objects(Table *table, const Labels *labels)
         {.key = "loads"},
         {.key = "stores"},
         DATA_MISS_COLUMNS,
-        {.key = "touched_bytes", .title = "Bytes"},
-        {.key = "touched_lines", .title = "Lines"},
+        {.key = "touched_bytes", .title = "Bytes touched"},
+        {.key = "touched_lines", .title = "Cache lines"},
         {.key = "area", .title = "Area", .optional = true},
         {.key = "object", .title = "Object", .elision = ELIDE_END},
         {.key = "type", .title = "Type", .elision = ELIDE_NAME, .optional = true},
@@ -38,7 +38,7 @@ void tables_objects(Table *table, const Labels *labels)
     table_sort_by_two(table, "d1_misses", "accesses");
     table->shares_overlap = true;
     if (table->rows->len)
-        table_remark(table, "Bytes and lines are those touched, each counted once.");
+        table_remark(table, "Each byte and cache line counts once, however often it was touched.");
 }
 
 const TableKind object_tables[] = {

@@ -141,11 +141,11 @@ static void tables_strides(Table *table, const Labels *labels)
         {.key = "d1_misses", .title = "D1 misses", .needs = PART_CACHE},
         {.key = "d1_percent", .title = "Share", .needs = PART_CACHE},
         {.key = "ll_misses", .needs = PART_CACHE},
-        {.key = "count", .title = "Count"},
+        {.key = "count", .title = "Accesses"},
         {.key = "percent"},
-        {.key = "operand_percent", .title = "Of op"},
+        {.key = "operand_percent", .title = "Of instruction"},
         STRIDE_COLUMNS,
-        {.key = "kind", .title = "Op", .optional = true},
+        {.key = "kind", .title = "Kind", .optional = true},
         {.key = "object", .title = "Object", .elision = ELIDE_END},
         {.key = "instruction"},
         PLACE_COLUMNS,
@@ -172,8 +172,8 @@ static void tables_strides(Table *table, const Labels *labels)
     table_sort_by_two(table, "d1_misses", "count");
     table->subtitle = table_keep(table, headline(labels, all_accesses));
     if (table->rows->len)
-        table_remark(table, "Strides are in bytes. 'Of op' is the share of that load's or store's "
-                            "accesses.");
+        table_remark(table, "Strides are in bytes. 'Of instruction' is the stride's share of that "
+                            "instruction's accesses.");
 }
 
 static void tables_patterns(Table *table, const Labels *labels)
@@ -181,12 +181,12 @@ static void tables_patterns(Table *table, const Labels *labels)
     static const Column columns[] = {
         {.key = "object", .title = "Object", .elision = ELIDE_END},
         STRIDE_COLUMNS,
-        {.key = "count", .title = "Count"},
+        {.key = "count", .title = "Accesses"},
         {.key = "object_count"},
-        {.key = "object_percent", .title = "Of its accesses"},
+        {.key = "object_percent", .title = "Of object's accesses"},
         {.key = "d1_misses", .needs = PART_CACHE},
         {.key = "object_d1_misses", .needs = PART_CACHE},
-        {.key = "object_d1_percent", .title = "Of its D1 misses", .needs = PART_CACHE},
+        {.key = "object_d1_percent", .title = "Of object's D1 misses", .needs = PART_CACHE},
     };
     TABLE_SET_COLUMNS(table, columns);
     table->shares_overlap = true;

@@ -80,7 +80,7 @@ static void what_was_not_recorded_is_named_only_on_request(void **state)
         assert_true(g_str_has_suffix(error->message, options[i][1]));
     }
     g_autofree char *full = sample_screen(analysed, "text");
-    assert_contains(full, "Working set     10,080 bytes in 252 lines of 64 bytes\n");
+    assert_contains(full, "Working set     10,080 bytes in 252 cache lines of 64 bytes\n");
     assert_contains(full, "Layout of struct item\n");
     assert_contains(full, "untouched,misses,advice\n");
 }
@@ -159,7 +159,7 @@ static void fields_and_layouts(void **state)
 
     profile->objects.working_set.line_size = 32;
     assert_shown(profile, "markdown", "layout",
-                 "| 32 |  |  |  |  |  | `-- line 1 --` |  |\n| 48 |");
+                 "| 32 |  |  |  |  |  | `-- cache line 1 --` |  |\n| 48 |");
     ROW(profile->fields.rows, ProfileField, 3)->member = 5;
     assert_shown(profile, "csv", "layout", "\nstruct item,(no field),,,,,,100,100,0,10.0000,");
     sample_add_layout(profile, "struct tight", 8, 8, 100);

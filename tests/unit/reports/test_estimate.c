@@ -93,7 +93,8 @@ static void only_an_accelerator_drops_loop_control(void **state)
     g_autoptr(Estimate) estimate = estimate_new(profile, asic);
     assert_near(estimate->energy_pj, 1000 * 12.95 + 16088 * 2.5);
     g_autofree char *text = render(profile, asic, "text", "estimate");
-    assert_contains(text, "as control, add i64 (1,000)");
+    assert_contains(text, "Left out as loop control and other control flow: add i64 (1,000)");
+    assert_contains(text, "Energy figures: derived for mul f64; the rest published.\n");
     g_autofree char *csv = render(profile, cpu, "csv", "estimate");
     assert_contains(csv, "cortex-m4,add,i64,1000,200.0000,200000.0000,");
 }
@@ -162,7 +163,7 @@ static void only_a_path_with_these_latencies_decides(void **state)
     profile->has[PART_DATAFLOW] = profile->has[PART_TIMED_PATH] = true;
     profile->timed_path = (ProfileTimedPath){"asic-45nm", model_latency_digest(asic), 1005};
     g_autofree char *slow = render(profile, asic, "text", "sizing");
-    assert_contains(slow, "does not allow this rate: it takes 201 cycles, and a call has 200.");
+    assert_contains(slow, "does not allow this rate: it takes 201 cycles, and the budget is 200.");
     profile->timed_path.cycles = 1000;
     g_autofree char *fits = render(profile, asic, "json", "sizing");
     assert_contains(fits, "\"fits\": true");
