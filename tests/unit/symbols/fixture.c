@@ -64,23 +64,25 @@ Binary *build(const char *command)
     return open_binary("app");
 }
 
-static uint64_t nm_column(const char *path, const char *symbol, int column)
+/* readelf starts far sooner than nm, which loads every linker plugin that is installed. */
+static uint64_t symbol_column(const char *path, const char *symbol, int column, unsigned base)
 {
     g_autofree char *text =
-        shell_output("nm -P %s | awk '$1 == \"%s\" { print $%d }'", path, symbol, column);
+        shell_output("readelf -sW %s | awk '$8 == \"%s\" { print $%d }'", path, symbol, column);
     if (!*text)
-        fail_msg("nm finds no %s in %s", symbol, path);
-    return g_ascii_strtoull(text, NULL, 16);
+        fail_msg("readelf finds no %s in %s", symbol, path);
+    return g_ascii_strtoull(text, NULL, base);
 }
 
 uint64_t address_of(const char *path, const char *symbol)
 {
-    return nm_column(path, symbol, 3);
+    return symbol_column(path, symbol, 2, 16);
 }
 
 uint64_t size_of(const char *path, const char *symbol)
 {
-    return nm_column(path, symbol, 4);
+    /* A size is in decimal, unless it is large and has a prefix. */
+    return symbol_column(path, symbol, 3, 0);
 }
 
 uint32_t line_of(const char *source, const char *comment)

@@ -24,7 +24,7 @@ Binary *open_binary(const char *path);
 /* Runs a compiler's command with -o app, and opens the result. */
 Binary *build(const char *command);
 
-/* Returns a symbol's address according to nm. */
+/* Returns a symbol's address according to readelf. */
 uint64_t address_of(const char *path, const char *symbol);
 uint64_t size_of(const char *path, const char *symbol);
 /* Returns the number of the line of `source` that has this comment. */
