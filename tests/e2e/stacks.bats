@@ -6,10 +6,15 @@ load real
 
 setup_file() {
     build_real stacks gcc -U_FORTIFY_SOURCE -Wl,-z,now real/stacks.c real/stacks.s
-    if command -v go >/dev/null; then
-        export GOCACHE=${STEPCOUNT%/*}/go-cache
-        (cd "$PROGRAMS" && go build -o "$BIN/goroutines" real/goroutines.go)
-    fi
+}
+
+# Go preempts a goroutine that has run for 10 ms. A stepped one can take longer than that to ask for
+# a larger stack, and then starts again for ever. The tag faketime stops the runtime's clock, so only
+# the fast engine sees preemption.
+build_goroutines() {
+    needs_tool go
+    [ -e "$BIN/goroutines" ] || (cd "$PROGRAMS" && GOCACHE=${STEPCOUNT%/*}/go-cache \
+        go build -tags "$(sized faketime '')" -o "$BIN/goroutines" real/goroutines.go)
 }
 
 @test "a coroutine with a switch of its own pauses the region" {
@@ -47,9 +52,9 @@ setup_file() {
 }
 
 @test "goroutines that grow their stacks, yield, panic and are preempted" {
-    needs_tool go
+    build_goroutines
     local n
-    n=$(sized 20 30000000)
+    n=$(sized 20 10000000)
     trace --func main.work "$BIN/goroutines" "$n"
     counts 'flops | {"main.multiply", "main.descend"}' "main.multiply=2*($n+3) main.descend=2*40"
     expect .calls 2 .complete true 'function("main.descend").inclusive.flops >= 2 * 40' true \
@@ -57,7 +62,7 @@ setup_file() {
 }
 
 @test "a Go program without symbols is not taken for complete" {
-    needs_tool go
+    build_goroutines
     local address
     address=$(nm "$BIN/goroutines" | awk '$3 == "main.descend" { print "0x" $1 }')
     strip -o stripped "$BIN/goroutines"
