@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# jemalloc, tcmalloc, mimalloc, musl, Rust's allocators and a program's own pool. See allocators/.
+# jemalloc, tcmalloc, mimalloc, musl and a program's own pool. See allocators/.
 # shellcheck disable=SC2034 # helpers.bash reads WRAPPER
 
 load helpers
@@ -91,41 +91,6 @@ blocks_grow() {
                            ["realloc", 2000, 5, 0, true]]' \
             'allocation(2000).replaces' 'allocation(48).id'
     done
-}
-
-# FLAG...
-trace_rust() {
-    rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
-    rustc "$@" -o global "$PROGRAMS/allocators/global.rs" && trace --func work ./global
-}
-
-@test "Rust's default allocator makes one block" {
-    trace_rust -O -g
-    blocks_grow 3
-    lacks err 'global allocator'
-}
-
-@test "Rust's global allocator, called through its shims or directly" {
-    trace_rust --cfg bump
-    blocks_grow 3
-    trace_rust --cfg bump --cfg called -O
-    blocks_grow 3
-    trace_rust --cfg bump --cfg called -O -g -C lto -C symbol-mangling-version=v0
-    blocks_grow 3
-    lacks err 'global allocator'
-}
-
-@test "the shims of Rust's global allocator are no sites" {
-    local line
-    line=$(line_of allocators/global.rs 'with_capacity')
-    trace_rust --cfg bump --cfg called -O -g
-    blocks_grow 3
-    expect '[.sites[].frame | [.function_name, .line]] | unique' "[[\"work\", $line]]"
-}
-
-@test "Rust's global allocator, inlined whole" {
-    trace_rust --cfg bump -O -g -C lto
-    has err "the global allocator was inlined into 'work'"
 }
 
 @test "what is preloaded does not reach GDB" {

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # Operations by type and lane. See arithmetic.s and avx2.s. Every ret is a load of 8 bytes.
+# engines.bats checks that both engines count arithmetic.s and avx2.s alike.
 
 load helpers
+load once
 
 setup_file() {
     build arithmetic gcc arithmetic.s run_cases.c

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # C at several levels of optimisation: the operations and bytes that follow from its source.
+# engines.bats checks that both engines count kernels.c and the examples alike.
 
 load helpers
+load once
 
 EXAMPLES=$PROGRAMS/../../examples
 KERNELS=(--func axpy --func energy --func roots --func horner --func divide)

@@ -22,14 +22,33 @@ engines_agree() {
         fail "the profiles differ for: $*" "$(head -n 30 differences)"
 }
 
-# agree_in_all_modes OPTION... -- PROGRAM ARG...
-agree_in_all_modes() {
-    local mode command=("$@")
+# OPTION... -- PROGRAM ARG...: runs the program natively.
+natively_without_options() {
+    local command=("$@")
     while [ "${command[0]}" != -- ]; do
         command=("${command[@]:1}")
     done
     natively "${command[@]:1}"
+}
+
+# agree_in_all_modes OPTION... -- PROGRAM ARG...
+agree_in_all_modes() {
+    local mode
+    natively_without_options "$@"
     for mode in --counts-only --no-heap ''; do
         engines_agree ${mode:+"$mode"} "$@" || return
+    done
+}
+
+# agree_stepping_once OPTION... -- PROGRAM ARG...: for a program that takes long to step. The fast
+# engine's other modes must have the counts of the one stepped run. Leaves profile.json.
+agree_stepping_once() {
+    local parts='[totals, opcodes, classes, operations, self_costs, system_calls, .calls]'
+    local mode stepped
+    natively_without_options "$@"
+    engines_agree "$@" && cp step.json profile.json && stepped=$(query "$parts") || return
+    for mode in --counts-only --no-heap; do
+        trace "-$native_status" --engine fast $mode "$@" </dev/null &&
+            diff -u native out && expect "$parts" "$stepped" || return
     done
 }

@@ -22,13 +22,12 @@ cases_agree() {
 # NAME FUNCTION SIZE
 example_agrees() {
     gcc -O2 -g -o "$1" "$PROGRAMS/../../examples/$1.c" -lm &&
-        agree_in_all_modes --func "$2" -- "./$1" "$3"
+        agree_stepping_once --func "$2" -- "./$1" "$3"
 }
 
-# PROGRAM LIBRARY: these take long to step, so that is done once.
+# PROGRAM LIBRARY
 library_agrees() {
-    natively "$1"
-    engines_agree --func work "$1" && counts_only_agrees --engine fast --func work "$1" &&
+    agree_stepping_once --func work -- "$1" &&
         expect "[.modules[.instructions[].module].path | contains(\"/$2\")] | any" true
 }
 
@@ -91,7 +90,16 @@ only_stepping_works() {
 @test "a whole program with shared libraries" {
     gcc -O1 -g -shared -fPIC -o libfir.so "$PROGRAMS/finding/fir.c"
     gcc -O1 -g -o app "$PROGRAMS/finding/main.c" -L. -lfir -Wl,-rpath,"$PWD"
-    agree_in_all_modes -- ./app
+    agree_stepping_once -- ./app
+}
+
+# Stepping a static C library's start-up takes seconds, and shows no more than the test above.
+@test "a whole static program is counted from its entry to its exit" {
+    gcc -O1 -g -static -o app "$PROGRAMS"/finding/{main,fir}.c
+    trace --engine fast --counts-only ./app
+    holds out finished
+    counts flops 'fir_low=3*2 fir_high=4 helper=1+8 host=32' \
+        'system_calls | {write, exit_group}' 'write=1 exit_group=1'
 }
 
 @test "a library that is loaded where another was" {
@@ -111,18 +119,18 @@ only_stepping_works() {
 
 @test "kernels.c, vectorised for this processor" {
     gcc -O3 -march=native -g -fno-math-errno -o kernels "$PROGRAMS/kernels.c"
-    agree_in_all_modes --func main -- ./kernels
+    agree_stepping_once --func main -- ./kernels
 }
 
 @test "heap.c" {
     gcc -O1 -g -fno-builtin -o heap "$PROGRAMS/heap.c"
-    agree_in_all_modes --func main -- ./heap
+    agree_stepping_once --func main -- ./heap
     engines_agree --func touch ./heap
 }
 
 @test "heap.cpp" {
     g++ -std=c++17 -O0 -g -o heap "$PROGRAMS/heap.cpp"
-    agree_in_all_modes --func forms --func containers --func after_failure -- ./heap
+    agree_stepping_once --func forms --func containers --func after_failure -- ./heap
 }
 
 @test "calls into the vDSO" {

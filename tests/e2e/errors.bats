@@ -4,6 +4,7 @@
 # shellcheck disable=SC2034 # helpers.bash reads WRAPPER
 
 load helpers
+load once
 
 setup_file() {
     build app gcc -O1 -g finding/main.c finding/fir.c

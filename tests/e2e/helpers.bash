@@ -48,6 +48,11 @@ line_of() {
     grep -nF -- "$2" "$PROGRAMS/$1" | cut -d: -f1
 }
 
+# address_of FILE SYMBOL: written as stepcount writes it.
+address_of() {
+    nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "0x", $1); print $1 }'
+}
+
 limited() {
     timeout --foreground --kill-after 5 "$TIMEOUT" "$@" 3>&-
 }

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # Loads, stores and their addresses. See memory.s. Every ret is a load of 8 bytes.
+# engines.bats checks that both engines count memory.s alike.
 
 load helpers
+load once
 
 setup_file() {
     build memory gcc memory.s run_cases.c
