@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
-# Installed in each way, the program works with its sources gone. Only the tarball is compiled, at
-# -O0; the package and the clone take over its objects.
+# Installed in each way, the program works with its sources gone. Compiling takes most of the time,
+# so every way takes over the build that is being tested. With COMPILE_TARBALL=1, which .ci/run sets,
+# the tarball is compiled afresh at -O0, and the other ways take over that build.
 
 load helpers
 load once
@@ -12,12 +13,21 @@ make_in() {
     make --silent --jobs="$(nproc)" -C "$1" CFLAGS=-O0 LDFLAGS= BUILD=build "${@:2}"
 }
 
-# Set-up, with a git that fails, and a umask that must not reach what is installed.
+# FOLDER: gives the sources there the build that is being tested, dated so that make keeps it.
+take_over_build() {
+    mkdir "$1/build"
+    cp -r "${STEPCOUNT%/*}"/{stepcount,capstone-prefix,*.inc,driver,mi,reports} "$1/build"
+    find "$1/build" -name '*.d' -delete
+    find "$1/build" -exec touch -r "$1" {} +
+}
+
+# Installs with a git that fails, and with a umask that must not reach what is installed.
 setup_file() {
     cd "$BIN" || return
     make --silent -C "$CHECKOUT" dist BUILD="$BIN" >/dev/null
     tar -xzf stepcount-*.tar.gz
     mv stepcount-*/ sources
+    [ "${COMPILE_TARBALL-}" ] || take_over_build sources
     mkdir tools
     ln -s /bin/false tools/git
     (
@@ -109,12 +119,8 @@ works_from() {
 @test "from a clone; and uninstalling leaves no file" {
     in_git
     git clone --quiet "$CHECKOUT" clone
-    if [ -z "$(git -C "$CHECKOUT" status --porcelain driver mi reports)" ]; then
-        cp -r "$BIN/objects" clone/build
-        rm clone/build/stepcount
-        find clone/build -exec touch -r clone/build {} +
-    fi
-    make_in clone install DESTDIR="$PWD/staged" PREFIX=/opt/tools
+    install -D "$BIN/objects/stepcount" clone/build/stepcount
+    make_in clone --assume-old=all install DESTDIR="$PWD/staged" PREFIX=/opt/tools
     cp -a staged removed
     make_in clone uninstall DESTDIR="$PWD/removed" PREFIX=/opt/tools
     [ -z "$(find removed ! -type d)" ]
