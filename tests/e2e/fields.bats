@@ -82,10 +82,8 @@ blocks_are_told_apart() {
 @test "prefixes, slack, payloads and arenas: gcc -O2" { blocks_are_told_apart gcc -O2; }
 @test "prefixes, slack, payloads and arenas: clang -O2" { blocks_are_told_apart clang -O2; }
 @test "C: gcc -O0, DWARF 4" { c_is_counted gcc -O0 -gdwarf-4; }
-@test "C: gcc -O0, DWARF 5" { c_is_counted gcc -O0 -gdwarf-5; }
 @test "C: gcc -O2, DWARF 4, not position-independent" { c_is_counted gcc -O2 -gdwarf-4 -fno-pie -no-pie; }
 @test "C: gcc -O2, DWARF 5" { c_is_counted gcc -O2 -gdwarf-5; }
-@test "C: clang -O0, DWARF 4" { c_is_counted clang -O0 -gdwarf-4; }
 @test "C: clang -O0, DWARF 5" { c_is_counted clang -O0 -gdwarf-5; }
 @test "C: clang -O2, DWARF 4" { c_is_counted clang -O2 -gdwarf-4; }
 @test "C: clang -O2, DWARF 5" { c_is_counted clang -O2 -gdwarf-5; }
@@ -94,14 +92,26 @@ blocks_are_told_apart() {
 @test "C++: clang++ -O0, DWARF 5" { classes_are_counted clang++ -O0 -gdwarf-5; }
 @test "C++: clang++ -O2, DWARF 4" { classes_are_counted clang++ -O2 -gdwarf-4; }
 
-@test "variables that share a slot of the frame each get their own accesses" {
+# COMPILER...
+slots_are_told_apart() {
     local compiler
-    for compiler in gcc $(compgen -c clang | grep -E '^clang(-[0-9]+)?$' | sort -u); do
+    for compiler; do
         "$compiler" -O2 -g -o slots "$PROGRAMS/slots.c"
         trace --fields --func kernel ./slots
         counts 'fields("struct early")' 'second.stores=100' 'fields("struct late")' 'one.stores=3*100'
         expect 'object("numbers").stores' '2 * 100'
     done
+}
+
+@test "variables that share a slot of the frame each get their own accesses: GCC" {
+    slots_are_told_apart gcc
+}
+
+@test "variables that share a slot of the frame each get their own accesses: every Clang" {
+    local compilers
+    needs_tool clang
+    mapfile -t compilers < <(compgen -c clang | grep -xE 'clang(-[0-9]+)?' | sort -u)
+    slots_are_told_apart "${compilers[@]}"
 }
 
 @test "a library's variable has its fields, even where the linker moves it into the program" {

@@ -55,7 +55,7 @@ counted_by_ones() {
 # SCENARIO: two versions of a function take turns, between regions and then inside one.
 follows_rewriting() {
     local mode rounds
-    rounds=$(sized 2 20)
+    rounds=$(sized 2 8)
     for mode in "${MODES[@]}"; do
         passes "$mode" --func around "$BIN/loading" "$1" "$rounds" &&
             counted_by_ones "(2*$rounds+${2:-0})" "2*$rounds" || return

@@ -11,9 +11,10 @@ setup_file() {
     build main.o gcc -O1 -c random/main.c
 }
 
+# Four seeds in a row take in every way of linking and every mode.
 seeds() {
     local range
-    for range in ${SEEDS:-1-6}; do
+    for range in ${SEEDS:-1-4}; do
         seq "${range%-*}" "${range#*-}"
     done
 }
@@ -28,7 +29,7 @@ check_seed() {
     natively ./random
     has native '^[0-9a-f]{16}$' &&
         engines_agree --func program ./random &&
-        engines_agree --counts-only --func program ./random &&
+        counts_only_agrees --engine fast --func program ./random &&
         engines_agree ${mode:+"$mode"} --func 'chosen_*' ./random || return
 
     # Too long to step, and long enough to fill the ring. Counters and records check each other.

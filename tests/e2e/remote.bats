@@ -5,6 +5,7 @@ load helpers
 load isa
 
 EXAMPLES=$BATS_TEST_DIRNAME/../../examples
+TAPS=8 # in place of the example's 64, since each instruction is a round trip to the server
 # A real probe's server tells GDB where the flash is.
 IN_FLASH=(--remote probe --remote-command 'mem 0 0x40000 ro')
 
@@ -17,9 +18,10 @@ build_firmware() {
     needs_tool gdb-multiarch
     needs_tool qemu-system-arm
     needs_tool arm-none-eabi-gcc
+    sed "s/TAPS = 64/TAPS = $TAPS/" "$EXAMPLES/cortex_m4/firmware.c" >"$BIN/firmware.c"
     [ -e "$BIN/$1" ] || build "$1" arm-none-eabi-gcc -g -mcpu=cortex-m4 -mfloat-abi=hard -nostartfiles \
         --specs=nano.specs --specs=nosys.specs -T "$EXAMPLES/cortex_m4/board.ld" "${@:2}" \
-        "$EXAMPLES/cortex_m4/firmware.c"
+        "$BIN/firmware.c"
 }
 
 # OPTION...: QEMU's. The board waits at its reset, with the file LOADED or else the example.
@@ -47,10 +49,11 @@ has_sent() {
     sed -i '/ on_tick$/d; / filter_frame$/,/ main$/{/ main$/q}' qemu.log
     agrees_with_log filter_frame main
     expect .arch '"arm"' .calls 1 .incomplete_reason '"stopped at --calls 1"' \
-        'operations["fma.f32"]' '8 * 64' 'sites(.allocations[])' \
+        'operations["fma.f32"]' "8 * $TAPS" 'sites(.allocations[])' \
         "[\"filter_frame firmware.c:$(grep -n '= malloc' "$EXAMPLES/cortex_m4/firmware.c" | cut -d: -f1)\"]"
-    counts 'block((8 + 64) * 4)' 'loads=8*64 bytes_read=8*64*4 stores=72 bytes_written=72*4' \
-        'global("taps")' 'loads=8*64 bytes_read=8*64*4' 'area("other")' 'stores=1 bytes_written=4'
+    counts "block((8 + $TAPS) * 4)" \
+        "loads=8*$TAPS bytes_read=8*$TAPS*4 stores=8+$TAPS bytes_written=(8+$TAPS)*4" \
+        'global("taps")' "loads=8*$TAPS bytes_read=8*$TAPS*4" 'area("other")' 'stores=1 bytes_written=4'
 }
 
 # BREAKPOINTS [STEPS]: for the next run.
@@ -68,7 +71,7 @@ start_probe() {
     start_probe 3
     trace "${flash[@]}" "$FIRMWARE"
     # What fir stores is on its caller's stack.
-    expect '.allocations | map(.loads)' '[8 * 64, 8 * 64]' 'area("stack").stores >= 2 * 8' true \
+    expect '.allocations | map(.loads)' "[8 * $TAPS, 8 * $TAPS]" 'area("stack").stores >= 2 * 8' true \
         'area("other") | nonzero' '{}'
     start_probe 2
     refuses 125 'probe cannot set the 3 breakpoints.*--no-heap' "${flash[@]}" "$FIRMWARE"
@@ -127,7 +130,7 @@ disturb() {
     disturb KILL "$server"
     ends_with 125
     has disturbed '^stepcount: the connection to board was lost'
-    expect .complete false 'operations["fma.f32"] >= 8 * 64' true discrepancies '[]'
+    expect .complete false "operations[\"fma.f32\"] >= 8 * $TAPS" true discrepancies '[]'
 }
 
 @test "a server that falls silent is given up, in a run and before one" {
@@ -148,7 +151,7 @@ disturb() {
     start_board
     disturb TERM
     ends_with 143
-    expect .incomplete_reason '"interrupted by SIGTERM"' 'operations["fma.f32"] >= 8 * 64' true
+    expect .incomplete_reason '"interrupted by SIGTERM"' "operations[\"fma.f32\"] >= 8 * $TAPS" true
     await has_sent $(($(wc -c <serial) + 20))
 }
 

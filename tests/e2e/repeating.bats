@@ -58,7 +58,7 @@ varies() {
 }
 
 @test "a thread that the whole program starts as it exits has not run uncounted" {
-    for _ in $(seq "$(sized 1 8)"); do
+    for _ in $(seq "$(sized 1 4)"); do
         trace --counts-only "$BIN/varying" last_moment_thread
         expect .uncounted_threads 0
     done

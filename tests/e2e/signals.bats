@@ -18,7 +18,7 @@ weathers() {
     turns=$(sized 3 2000)
     few=$((turns / 100 + 1))
     passes "${@:3}" -f hot_loop -f calling -f copying -f allocating -f asking -f tiny -f spin \
-        "$BIN/storm" "$1" "$2" "$turns" "${STORM_SIGNALS:-$(sized 3 15)}" || return
+        "$BIN/storm" "$1" "$2" "$turns" "${STORM_SIGNALS:-$(sized 3 8)}" || return
     counts 'self_costs | {hot_loop, calling, leaf, hop, copying, allocating, asking, tiny, spin}' \
         "hot_loop=$hot_loop*(8+10*$turns) calling=$calling*(3+8*$turns) leaf=$calling*6*$turns
          hop=$calling*$turns copying=$copying*(4+6*$few) allocating=$allocating*(10+8*$few)

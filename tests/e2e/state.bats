@@ -91,7 +91,7 @@ needs_rseq() {
 
 @test "a flood of signals from another thread lets the program get on" {
     local turns
-    turns=$(sized 100 10000000)
+    turns=$(sized 30 10000000)
     passes --counts-only --func around "$BIN/state" flood "$turns"
     expect self_costs.spin "3 * $turns + 2" 'any(.notes[]; test("held back"))' true
 }

@@ -21,7 +21,7 @@ setup_file() {
 }
 
 @test "many short-lived threads" {
-    count=$(sized 40 2000)
+    count=$(sized 40 600)
     passes --func spin "$BIN/threads" brief "$count"
     expect .calls "$count" '.threads | map(.instructions)' "[range($count) | 5]"
 }

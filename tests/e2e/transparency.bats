@@ -36,11 +36,11 @@ numbers() {
 }
 
 @test "python3, with threads and an extension" {
-    runs_as_alone PyDict_SetItem -- /usr/bin/python3 -c 'import json, sys, threading
+    runs_as_alone PyDict_SetItem -- /usr/bin/python3 -S -c 'import _json, sys, threading
 done = []
 threads = [threading.Thread(target=lambda n=n: done.append(sum(range(n)))) for n in (10, 10000)]
 [t.start() for t in threads]; [t.join() for t in threads]
-print(json.dumps(sorted(done))); sys.exit(4)'
+print(_json.encode_basestring(str(sorted(done)))); sys.exit(4)'
 }
 
 @test "java, with its compiler and collector" {
@@ -61,7 +61,7 @@ public class Sum {
     }
 }
 END
-    javac Sum.java
+    javac -J-XX:TieredStopAtLevel=1 Sum.java
     runs_as_alone JVM_GC -- java -Xshare:auto -XX:TieredStopAtLevel=1 -cp . Sum
 }
 
@@ -74,7 +74,7 @@ END
 
 @test "ripgrep, a Rust program, with threads" {
     numbers 20000 && cp input one && cp input two
-    runs_as_alone memcpy -- rg --threads 2 --no-filename --count '^7.*9$' one two
+    runs_as_alone read -- rg --threads 2 --no-filename --count '^7.*9$' one two
 }
 
 @test "sqlite3" {

@@ -44,6 +44,7 @@ upper(struct pair *pair)
 int main(void)
 {
     struct pair pair = {1, 2};
+    free(malloc(1)); /* The first allocation takes thousands of steps. */
     upper(&pair);
     return pair.second != 1;
 }

@@ -18,6 +18,7 @@ __attribute__((noinline)) int work(sqlite3 *database)
 int main(void)
 {
     sqlite3 *database;
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD); /* Mutexes would take a sixth of the steps. */
     if (sqlite3_open(":memory:", &database) != SQLITE_OK ||
         sqlite3_exec(database, "CREATE TABLE t(n); INSERT INTO t VALUES (1), (2), (4)", NULL, NULL,
                      NULL) != SQLITE_OK)

@@ -23,6 +23,7 @@ static void churn(long unused)
 
 static void *churn_in_region(void *unused)
 {
+    free(malloc(1)); /* A thread's first allocation takes thousands of steps. */
     return (void *)around(churn, 0);
 }
 

@@ -62,6 +62,12 @@ void warm_up()
     }
 }
 
+/* The C library sets up its own use of the unwinder when a thread first exits or is cancelled. */
+void warm_up_threads()
+{
+    join_thread(start_thread([](void *) -> void * { pthread_exit(nullptr); }, 0));
+}
+
 void leave_program(long status)
 {
     atexit([] { spin(10); });
@@ -169,7 +175,7 @@ SCENARIO(exit)
 
 SCENARIO(pthread_exit)
 {
-    join_thread(start_thread([](void *) -> void * { pthread_exit(nullptr); }, 0));
+    warm_up_threads();
     const auto routine = [](void *) -> void * {
         struct Outer {
             ~Outer()
@@ -184,6 +190,7 @@ SCENARIO(pthread_exit)
 
 SCENARIO(cancel_sleeping)
 {
+    warm_up_threads();
     const auto routine = [](void *) -> void * {
         const Guard guard;
         return (void *)around(sleep_forever, 0);
@@ -198,6 +205,7 @@ SCENARIO(cancel_sleeping)
 
 SCENARIO(cancel_running)
 {
+    warm_up_threads();
     const auto routine = [](void *) -> void * {
         const Guard guard;
         pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);

@@ -177,8 +177,8 @@ SCENARIO(emulate)
 
 static void look_back(int number, siginfo_t *info, void *context)
 {
-    void *frames[16];
-    const int count = backtrace(frames, 16);
+    void *frames[5]; /* The handler, its trampoline, system_call, send_to_self and around. */
+    const int count = backtrace(frames, 5);
     bool found = false;
     for (int i = 0; i < count; i++)
         found |= (uintptr_t)frames[i] - (uintptr_t)around < 16;

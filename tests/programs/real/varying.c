@@ -33,21 +33,23 @@ SCENARIO(addresses)
     spin(1);
 }
 
+static uint32_t words[3];
+
 static void draw(long is_bare)
 {
-    uint32_t words[3];
     CHECK((is_bare ? system_call((long)words, sizeof words, 0, 0, SYS_getrandom)
                    : getrandom(words, sizeof words, 0)) == sizeof words);
-    fact(is_bare ? "bare" : "drawn", words[2]);
 }
 
 SCENARIO(random)
 {
     fact("given", *(uint32_t *)getauxval(AT_RANDOM));
-    draw(0);
-    draw(1);
-    around(draw, 0);
-    around(draw, 1);
+    for (long is_bare = 0; is_bare <= 1; is_bare++) {
+        draw(is_bare);
+        fact("outside", words[2]);
+        around(draw, is_bare);
+        fact("inside", words[2]);
+    }
 }
 
 static void read_source(long which)
