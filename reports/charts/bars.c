@@ -1,5 +1,5 @@
-/* Bar charts of the tables' rows. Bars lie on their side, so that long names read level, and each
- * has its exact count at its end, so that one too short to see still says what it is. */
+/* Draws a table's rows as bars. The bars are horizontal, so that long names are easy to read. Each
+ * ends in its exact count, which matters when a bar is too short to see. */
 #include "reports/charts/bars.h"
 
 #include "reports/charts/charts.h"
@@ -25,11 +25,14 @@ typedef struct {
     TableBuilder *build;
     const char *count_key, *axis_label;
     char *(*label)(const Table *table, uint32_t row);
-    /* For a chart of two series: their titles, and whether a row belongs to the second. */
+    /* A chart of two series has their titles, and a function that tells whether a row belongs to
+     * the second. */
     const char *series[2];
     bool (*in_second_series)(const Table *table, uint32_t row);
-    bool (*is_kept)(const Table *table, uint32_t row); /* out of the others, however small */
-    /* A part of each count that is drawn over its bar, as the second series; and its short name. */
+    /* Such a row keeps its own bar, however small it is. */
+    bool (*is_kept)(const Table *table, uint32_t row);
+    /* The column `part_key` holds a part of each count, which is drawn over the bar as the second
+     * series. Captions call it `part_name`. */
     const char *part_key, *part_name;
 } BarChart;
 
@@ -72,7 +75,7 @@ static void add_bars(Bars *bars, const BarChart *kind, const Table *table)
         bars->whole += table_cell(table, rows, column)->integer;
     if (bars->whole == 0)
         return;
-    /* Kept bars take the places of others, but never of the largest few. */
+    /* Rows that keep their bar displace other rows, but never the FEWEST_BARS largest. */
     uint32_t shown = rows > MOST_BARS ? MOST_BARS - 1 : rows;
     for (uint32_t i = rows; rows > MOST_BARS && kind->is_kept && i-- > shown;)
         shown -= shown > FEWEST_BARS && kind->is_kept(table, i);
@@ -100,7 +103,7 @@ static void add_bars(Bars *bars, const BarChart *kind, const Table *table)
     }
 }
 
-/* The least of 1, 2, 5, 10, 20... that divides the axis into at most six steps. */
+/* Returns the smallest of 1, 2, 5, 10, 20... that divides the axis into at most six steps. */
 static double tick_step(double length)
 {
     double decade = pow(10, floor(log10(MAX(length / 6, 1))));
@@ -221,7 +224,7 @@ bool charts_operations(Chart *chart, const Labels *labels)
     return build_bars(chart, labels, &kind);
 }
 
-/* The label for people, which tells namesakes apart, is the one column that has no key. */
+/* The only column without a key has the label that tells functions of the same name apart. */
 static char *function_label(const Table *table, uint32_t row)
 {
     return cell_display(table_cell(table, row, table_column(table, NULL)));

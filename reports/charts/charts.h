@@ -1,17 +1,18 @@
-/* The charts. Each writes the data and the gnuplot commands for one picture, and knows nothing of
- * files or terminals. */
+/* What every chart has in common. A chart's builder writes the data and the gnuplot commands for
+ * one picture, and knows nothing of files or terminals. */
 #pragma once
 
 #include "reports/labels/labels.h"
 #include "reports/util/display.h"
 
-/* Lengths are in the SVG's pixels. The PNG is the same picture at a finer grain. */
+/* Lengths are in the SVG's pixels. The PNG is the same picture at a higher resolution. */
 enum { CHART_WIDTH = 800, CHART_FONT_SIZE = 12 };
 
-/* Of monospaced text, and of digits in any. */
+/* This is the width of a monospaced character, and of a digit in any font. */
 #define CHART_CHARACTER_WIDTH (0.62 * CHART_FONT_SIZE)
 
-/* From the Okabe-Ito palette, which stays distinct with every common colour blindness. */
+/* These colours are from the Okabe-Ito palette, which stays distinct with every common colour
+ * blindness. */
 #define CHART_BLUE "0x0072b2"
 #define CHART_ORANGE "0xe69f00"
 #define CHART_VERMILION "0xd55e00"
@@ -19,10 +20,10 @@ enum { CHART_WIDTH = 800, CHART_FONT_SIZE = 12 };
 
 typedef struct {
     const char *title;
-    GString *data;     /* tab-separated; the commands know the file as `data` */
-    GString *commands; /* they end in one `plot`; the top margin is not theirs to set */
-    GPtrArray *notes;  /* char *: lines under the title */
-    uint32_t height;   /* below the notes */
+    GString *data;     /* The data is tab-separated. The commands refer to its file as `data`. */
+    GString *commands; /* The commands end in one `plot`, and must not set the top margin. */
+    GPtrArray *notes;  /* These lines (char *) go under the title. */
+    uint32_t height;   /* This is the height without the title and the notes. */
 } Chart;
 
 /* Returns false if the profile has no data for the chart. */

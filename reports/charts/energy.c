@@ -1,4 +1,4 @@
-/* Bars of estimated energy, each in two parts: what is spent on computing and on memory. */
+/* Draws estimated energy as bars in two parts: the energy of computing, and that of memory. */
 #include "reports/charts/energy.h"
 
 #include "reports/charts/charts.h"
@@ -10,7 +10,7 @@
 enum { MOST_BARS = 20, LONGEST_LABEL = 30, BAR_PITCH = 24, BOTTOM = 82, MARGIN = 24 };
 
 typedef struct {
-    double computing, memory; /* pJ */
+    double computing, memory; /* Both are in pJ. */
 } Energy;
 
 typedef struct {

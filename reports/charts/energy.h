@@ -5,5 +5,5 @@
 
 ChartBuilder charts_energy, charts_models;
 
-/* Adds those of the estimate's warnings that the chart's notes lack. */
+/* Adds the estimate's warnings to the chart's notes, without repeating any. */
 void charts_note_estimate(Chart *chart, const Estimate *estimate);

@@ -1,5 +1,5 @@
-/* A heat map of the hottest structs, to scale, with a row for each cache line. In the plot, x is in
- * bytes from the start of a line, and y in pixels from the top. */
+/* Draws a heat map of the hottest structs, to scale, with a row for each cache line. In the plot, x
+ * is in bytes from the start of a line, and y is in pixels from the top. */
 #include "reports/charts/fields.h"
 
 #include "reports/charts/charts.h"
@@ -13,8 +13,9 @@
 
 enum {
     MOST_STRUCTS = 6,
-    MOST_ROWS = 16, /* of one struct */
-    DECADES = 2,    /* whole ones, of the colours: with more, cold fields would look warm */
+    MOST_ROWS = 16, /* One struct shows at most this many cache lines. */
+    /* The colours span this many whole decades. With more, cold fields would look warm. */
+    DECADES = 2,
     TITLE_PITCH = 36,
     ROW_PITCH = 38,
     ROW_HEIGHT = 34,
@@ -28,20 +29,22 @@ enum {
     LARGEST_LINE = 1 << 16,
 };
 
-/* A field; or a whole member that has an array of structs, whose fields recur all over it. */
+/* A box is one field. A member that holds an array of structs is a single box, because its fields
+ * recur all through it. */
 typedef struct {
     const char *name;
-    uint64_t start, end; /* in bits */
+    uint64_t start, end; /* These are in bits. */
     uint64_t accesses;
 } Box;
 
 typedef struct {
     Chart *chart;
-    uint64_t line_bits, least, most; /* the last two of the boxes drawn that were accessed */
-    uint32_t top;                    /* of what comes next */
+    /* `least` and `most` are the extremes among the accessed boxes drawn so far. */
+    uint64_t line_bits, least, most;
+    uint32_t top; /* The next row is drawn at this height. */
 } Map;
 
-/* Keeps the arithmetic on a damaged profile's numbers within 64 bits. */
+/* The cap keeps the arithmetic on a damaged profile's numbers within 64 bits. */
 static uint64_t bits_of(uint64_t bytes)
 {
     return 8 * MIN(bytes, UINT64_C(1) << 56);
@@ -61,7 +64,8 @@ static int coldest_first(gconstpointer left, gconstpointer right)
     return ORDER(a->accesses, b->accesses);
 }
 
-/* In the order of drawing: in a union, the hottest comes out on top. */
+/* Returns the boxes in drawing order, coldest first, so that a union's hottest member comes out on
+ * top. */
 static GArray *gather_boxes(const Map *map, const GArray *fields, const LayoutHeat *heat)
 {
     const GArray *members = heat->layout->members;
@@ -110,7 +114,8 @@ static void add_line(GArray *lines, uint64_t number)
         g_array_append_val(lines, number);
 }
 
-/* All the lines of a small struct; of a large one, those where the hottest boxes start and end. */
+/* Chooses the cache lines to draw: all those of a small struct and, for a large one, those where
+ * the hottest boxes start and end. */
 static GArray *choose_lines(const Map *map, const GArray *boxes, uint64_t last_line)
 {
     GArray *lines = g_array_new(false, false, sizeof(uint64_t));
@@ -146,7 +151,7 @@ static void append_caption(GString *out, const char *text, uint32_t room, Elisio
                        elision);
 }
 
-/* Draws what lies in the line that starts at bit `base`. */
+/* Draws the part of the box that lies in the cache line starting at bit `base`. */
 static void draw(Map *map, const Box *box, uint64_t base, bool is_struct, bool is_named)
 {
     if (box->end <= base || box->start >= base + map->line_bits)
@@ -216,7 +221,8 @@ static void add_struct(Map *map, const GArray *fields, const LayoutHeat *heat)
     mark_skip(map, next > last_line ? 0 : last_line + 1 - next);
 }
 
-/* The colours are ColorBrewer's YlOrRd, which darkens all the way and so needs no sense of hue. */
+/* The colours are ColorBrewer's YlOrRd, which darkens steadily and so can be read without telling
+ * hues apart. */
 static void append_scale(GString *out, const Map *map)
 {
     const double top = MAX(log10((double)MAX(map->most, 1)), 1);

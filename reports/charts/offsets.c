@@ -1,5 +1,6 @@
-/* Accesses over the offsets of the most accessed objects: a panel for each, with its own scales.
- * The panels share one plot, in which x runs from 0 to 1 and y is in pixels from the top. */
+/* Draws accesses by offset for the most accessed objects. Each object has a panel with its own
+ * scales. The panels share one plot, in which x runs from 0 to 1 and y is in pixels from the
+ * top. */
 #include "reports/charts/offsets.h"
 
 #include "reports/charts/charts.h"
@@ -11,7 +12,7 @@
 enum {
     MOST_PANELS = 6,
     PANEL_PITCH = 128,
-    TITLE_MIDDLE = 12, /* from a panel's top, as are the next two */
+    TITLE_MIDDLE = 12, /* This and the next two are measured from a panel's top. */
     PEAK = 26,
     BASE = 100,
     LEFT = 120,
@@ -50,7 +51,8 @@ static void append_axes(GString *out, uint32_t top, uint64_t extent, uint64_t pe
                            top + BASE, top + BASE, top + BASE, top + PEAK);
     append_count_label(out, peak);
     g_string_append_printf(out, "0, %u right offset -0.7, 0\n", top + PEAK + 4);
-    /* Small objects are structs, whose fields lie at powers of two. */
+    /* Small objects are usually structs, so their ticks are at multiples of a power of two, as
+     * fields are. */
     uint64_t step = extent > LARGEST_STRUCT ? extent / TICK_STEPS : 1;
     while (extent / step > TICK_STEPS)
         step *= 2;

@@ -21,7 +21,7 @@
 G_DEFINE_QUARK(stepcount_plot_error, plot_error)
 
 enum { TITLE_HEIGHT = 40, NOTE_HEIGHT = 18, NOTE_LENGTH = 100, PNG_GRAIN = 3 };
-enum { GNUPLOT_MISSING = 1 }; /* an error's code */
+enum { GNUPLOT_MISSING = 1 }; /* This is a code of PLOT_ERROR. */
 
 typedef struct {
     const char *name;
@@ -176,8 +176,8 @@ static void chart_clear(Chart *chart)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chart, chart_clear)
 
-/* `chart` is NULL if there is no data. Pictures from an earlier run go even if gnuplot then fails,
- * lest they pass for this run's. */
+/* Writes a chart's data and script, or removes them if `chart` is NULL. Pictures from an earlier
+ * run are always removed, so that they cannot pass for this run's if gnuplot fails. */
 static bool write_chart(const char *name, const Chart *chart, const Labels *labels,
                         const char *directory, GError **error)
 {
@@ -204,7 +204,7 @@ static bool run_gnuplot(const char *script, const char *directory, GError **erro
     }
     if (g_spawn_check_wait_status(status, &failure))
         return true;
-    /* Its last line has the cause; those before quote the script. */
+    /* The last line of gnuplot's errors has the cause. The lines before it quote the script. */
     const char *last_line = strrchr(g_strstrip(complaints), '\n');
     g_autofree char *cause = display_clean(last_line     ? last_line + 1
                                            : *complaints ? complaints

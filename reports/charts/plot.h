@@ -1,4 +1,4 @@
-/* Charts, drawn by gnuplot. */
+/* Has gnuplot draw charts, either into files or for the HTML page. */
 #pragma once
 
 #include "reports/charts/charts.h"
@@ -12,12 +12,13 @@ GQuark plot_error_quark(void);
 bool plot_profile(const Profile *profile, const Hardware *hardware, const char *directory,
                   GError **error);
 
-/* The same for a chart of other things than one profile. `build` is as a ChartBuilder, and names
- * its subject in the chart's notes. */
+/* Does the same as plot_profile() for one chart of a diff or a sweep. `build` works like a
+ * ChartBuilder, and must name its subject in the chart's notes. */
 bool plot_chart(const char *name, bool (*build)(Chart *chart, const void *subject),
                 const void *subject, const char *directory, GError **error);
 
-/* The same charts for a page, which leave no files. Each that has data adds a Picture. */
+/* These draw charts for the HTML page, and leave no files. Each chart that has data adds a Picture
+ * to the array. */
 GPtrArray *plot_pictures_new(void);
 void plot_add_profile_pictures(GPtrArray *pictures, const Labels *labels);
 void plot_add_picture(GPtrArray *pictures, bool (*build)(Chart *chart, const void *subject),

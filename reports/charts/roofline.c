@@ -1,5 +1,5 @@
-/* The roofline: work per cycle against work per byte. The flat roof is what the units can do with
- * this mix of operations, and each memory level has a slope and a point at its own intensity. */
+/* Draws work per cycle against work per byte. The flat roof is what the units can do with this mix
+ * of operations. Each memory level has a slope, and a point at its own arithmetic intensity. */
 #include "reports/charts/roofline.h"
 
 #include "reports/charts/charts.h"
@@ -14,7 +14,7 @@ enum { HEIGHT = 440, LEFT = 90, RIGHT = 32, BOTTOM = 104, MOST_LEVELS = 3 };
 
 typedef struct {
     const char *name;
-    double bytes, cycles; /* over the whole profile, with all the ports at work */
+    double bytes, cycles; /* These are totals for the whole profile, with all the ports in use. */
 } Level;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     uint32_t level_count;
 } Roofs;
 
-/* One of each, unless the design is sized. */
+/* Returns how many such units or ports the design has. That is 1 unless the design is sized. */
 static double units_of(const Sizing *sizing, const char *op, const char *type)
 {
     for (uint32_t i = 0; sizing && i < sizing->units->len; i++) {
@@ -78,7 +78,8 @@ static void append_range(GString *out, char axis, double low, double high)
     charts_append_log_ticks(out, axis, low, high);
 }
 
-/* The axes reach every point and every ridge. `needed` is 0 for a design that is not sized. */
+/* The axes cover every point, and every corner where a slope meets the roof. `needed` is 0 for a
+ * design that is not sized. */
 static void append_axes(GString *out, const Roofs *roofs, double needed)
 {
     const double peak = roofs->work / roofs->compute_cycles;
@@ -108,7 +109,8 @@ static void append_axes(GString *out, const Roofs *roofs, double needed)
     append_real(out, "peak = ", peak, "\nroof(limit) = limit < peak ? limit : peak\n");
 }
 
-/* Levels often share an intensity, so each one's label has a height of its own. */
+/* Returns a level's distance from the core, from 0 to 2. Levels often share an intensity, so this
+ * gives each label its own height. */
 static int distance(const Level *level)
 {
     return g_str_equal(level->name, "dram") ? 2 : g_str_equal(level->name, "ll");

@@ -1,5 +1,6 @@
-/* Allocation size against accesses, on logarithmic axes. Zero has no logarithm, and a block that
- * was never accessed is just what one looks for, so each axis has a place for 0 before its 1. */
+/* Draws the accesses of heap blocks against their sizes, on logarithmic axes. Blocks that were
+ * never accessed matter most, but zero has no logarithm, so each axis has an extra position for 0
+ * before its 1. */
 #include "reports/charts/scatter.h"
 
 #include "reports/charts/charts.h"
@@ -21,7 +22,8 @@ static int compare_points(gconstpointer left, gconstpointer right)
     return ORDER(a->accesses, b->accesses);
 }
 
-/* Ticks at the powers of ten around the values. Superscripts need no enhanced text. */
+/* Puts ticks at the powers of ten around the values. The exponents are Unicode superscripts,
+ * because enhanced text is off. */
 static void append_axis(GString *out, char axis, uint64_t least, uint64_t most)
 {
     static const char *const superscripts[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};

@@ -8,8 +8,8 @@
 
 #define WORD_JOINER "\u2060"
 
-/* ASCII and the common Latin, Greek and Cyrillic letters. For a character that no installed font
- * has, gnuplot's PNG driver draws a placeholder so large that it covers the chart. */
+/* Accepts ASCII and the common Latin, Greek and Cyrillic letters. For a character that no installed
+ * font has, gnuplot's PNG driver draws a placeholder so large that it covers the chart. */
 static bool is_in_every_font(gunichar c)
 {
     return (c >= ' ' && c <= '~') || (c >= 0xc0 && c <= 0x17f) || (c >= 0x391 && c <= 0x3a1) ||
@@ -21,8 +21,9 @@ char *charts_clean(const char *text)
     return display_spell_out(text, is_in_every_font);
 }
 
-/* Sequences that reach the terminal driver intact and are misread there: the SVG driver copies
- * "&#x" and "]]>" into its XML unescaped, and "\U+" starts a code point. */
+/* Finds the sequences that gnuplot's terminal driver misreads, so that an invisible character can
+ * break them up. The SVG driver copies "&#x" and "]]>" into its XML unescaped, and "\U+" starts a
+ * code point. */
 static bool needs_joiner(const char *at)
 {
     return g_str_has_prefix(at, "&#") || g_str_has_prefix(at, "]>") || g_str_has_prefix(at, "\\U+");

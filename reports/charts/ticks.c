@@ -1,5 +1,6 @@
-/* Ticks for logarithmic axes. Left to itself, gnuplot 6 spaces them linearly on an axis that has
- * fewer than three powers of ten, and draws none at all if it is given their ratio. */
+/* The ticks of a logarithmic axis are listed one by one. Left to itself, gnuplot 6 spaces them
+ * linearly on an axis that has fewer than three powers of ten, and draws none at all if it is given
+ * their ratio. */
 #include "reports/charts/ticks.h"
 
 #include "reports/charts/charts.h"

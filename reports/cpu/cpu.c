@@ -54,11 +54,13 @@ static GArray *find_hot_blocks(const Profile *profile)
     return g_array_set_size(blocks, kept);
 }
 
-/* Text that is no plain instruction is left out, so a profile cannot give the assembler orders. */
+/* Appends an instruction to llvm-mca's input. Text that is not a plain instruction is left out, so
+ * that a profile cannot pass directives to the assembler. */
 static void append_instruction(GString *source, const ProfileInstruction *row)
 {
     const char *text = row->text ? row->text : "";
-    const char *colon = strchr(text, ':'); /* of a segment, and not of a label */
+    /* A colon is allowed only after a segment register, not after a label. */
+    const char *colon = strchr(text, ':');
     if (!g_ascii_islower(*text) ||
         text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789 ,:+-*[](){}")] ||
         (colon && !memchr(text, ' ', (size_t)(colon - text))))
@@ -74,7 +76,8 @@ static void append_instruction(GString *source, const ProfileInstruction *row)
         g_string_append_printf(source, "%s\n", text);
 }
 
-/* `result` gets NULL, and `complaint` the reason, if llvm-mca ran but failed. */
+/* If llvm-mca starts but then fails, this still returns true, with NULL in `result` and the reason
+ * in `complaint`. */
 static bool run_mca(const char *cpu, const char *source, json_t **result, char **complaint,
                     GError **error)
 {
@@ -97,7 +100,8 @@ static bool run_mca(const char *cpu, const char *source, json_t **result, char *
                     failure->message);
         return false;
     }
-    /* It numbers the units of a group, such as those of Zen 3, with raw bytes from 0. */
+    /* llvm-mca numbers the units of a group, such as those of Zen 3, with raw bytes from 0, so its
+     * JSON may contain NULs. */
     *result =
         g_subprocess_get_successful(process) ? json_loads(output, JSON_ALLOW_NUL, NULL) : NULL;
     return true;
@@ -109,7 +113,7 @@ bool cpu_check(const char *cpu, GError **error)
     g_autofree char *complaint = NULL;
     if (!run_mca(cpu, "nop\n", &result, &complaint, error))
         return false;
-    /* For a host that is newer than itself, it silently simulates some old processor. */
+    /* On a host processor that it does not know, llvm-mca silently simulates a generic old one. */
     const json_t *taken = json_object_get(json_object_get(result, "TargetInfo"), "CPUName");
     const bool is_stand_in = g_strcmp0(json_string_value(taken), "generic") == 0 &&
                              g_ascii_strcasecmp(cpu, "generic") != 0;
@@ -123,7 +127,8 @@ bool cpu_check(const char *cpu, GError **error)
     return false;
 }
 
-/* llvm-mca goes on without an instruction that it cannot parse, and such a block is no use. */
+/* llvm-mca skips an instruction that it cannot parse, so a basic block that came back shorter is
+ * ignored. */
 static void read_region(CpuEstimate *estimate, const json_t *region)
 {
     const char *name = json_string_value(json_object_get(region, "Name"));
@@ -145,7 +150,8 @@ static void read_region(CpuEstimate *estimate, const json_t *region)
             (int32_t)json_integer_value(json_object_get(json_array_get(list, i), "Latency"));
 }
 
-/* One instruction that the processor lacks fails the whole run, so the blocks are then halved. */
+/* One instruction that the processor lacks fails the whole run of llvm-mca. The range of basic
+ * blocks is then halved, and each half is tried again. */
 static bool simulate(CpuEstimate *estimate, const Profile *profile, uint32_t first, uint32_t end,
                      GError **error)
 {

@@ -1,4 +1,5 @@
-/* Cycles on a real processor: llvm-mca's figure for each hot block, times how often it ran. */
+/* Estimates cycles on a real processor, for --cpu. llvm-mca gives the cycles of each hot basic
+ * block, and those are multiplied by how often it ran. */
 #pragma once
 
 #include "reports/profile/profile.h"
@@ -6,22 +7,23 @@
 #define CPU_ERROR (cpu_error_quark())
 GQuark cpu_error_quark(void);
 
-/* Instructions that always ran one after another. */
+/* A basic block: instructions that always ran one after another. */
 typedef struct {
-    uint32_t first, length; /* in the profile's instructions */
+    uint32_t first, length; /* These give a range of the profile's instructions. */
     uint64_t runs;
-    double cycles; /* of one run; 0 if llvm-mca could not take it */
+    double cycles; /* One run takes this long. It is 0 if llvm-mca could not simulate the block. */
 } CpuBlock;
 
 typedef struct {
     char *cpu;
     double cycles;
-    uint64_t simulated; /* how many executed instructions those stand for */
-    GArray *blocks;     /* CpuBlock: those that were tried, the most executed first */
-    int32_t *latencies; /* by instruction; -1 if unknown */
+    uint64_t simulated; /* `cycles` covers this many executed instructions. */
+    GArray *blocks;     /* Each CpuBlock that was tried is here, the most executed first. */
+    /* Each of the profile's instructions has a latency, or -1 if it is unknown. */
+    int32_t *latencies;
 } CpuEstimate;
 
-/* Whether llvm-mca is there, and has a model of that processor. */
+/* Fails unless llvm-mca is installed and has a model of the processor. */
 bool cpu_check(const char *cpu, GError **error);
 
 CpuEstimate *cpu_estimate_new(const Profile *profile, const char *cpu, GError **error);

@@ -11,8 +11,8 @@
 
 struct AllocationCsv {
     GString *out;
-    GHashTable *allocators; /* a name, by its address → its cell */
-    GHashTable *sites;      /* a row → its cells */
+    GHashTable *allocators; /* This maps the address of a name to its escaped cell. */
+    GHashTable *sites;      /* This maps the index of a site to its escaped cells. */
     bool with_misses;
 };
 

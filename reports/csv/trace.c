@@ -5,7 +5,7 @@
 
 struct TraceCsv {
     GString *out;
-    GHashTable *objects; /* a name, by its address → the cell that ends the line */
+    GHashTable *objects; /* This maps the address of a name to the escaped cell that ends a row. */
 };
 
 TraceCsv *trace_csv_new(GString *out)

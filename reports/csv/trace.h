@@ -1,4 +1,5 @@
-/* Accesses and branches as CSV, a row at a time, in the order in which they happened. */
+/* Writes accesses and branches as CSV for --trace, a row at a time, in the order in which they
+ * happened. */
 #pragma once
 
 #include <glib.h>
@@ -7,7 +8,8 @@
 
 typedef struct TraceCsv TraceCsv;
 
-/* Appends the header to `out`, which it borrows for the rows. The caller may empty that at will. */
+/* Appends the header to `out`, and keeps `out` for the rows. The caller may empty it at any
+ * time. */
 TraceCsv *trace_csv_new(GString *out);
 void trace_csv_free(TraceCsv *csv);
 void trace_csv_add(TraceCsv *csv, const TraceRow *row);

@@ -3,5 +3,6 @@
 
 #include "reports/diff/diff.h"
 
-/* Borrows the inputs and the model. Fails only if a function cannot be chosen. */
+/* The diff borrows the inputs and the model. This fails only if a function's name does not select
+ * exactly one function that can be compared. */
 Diff *diff_new(const DiffInput inputs[SIDES], bool self, const Model *model, GError **error);

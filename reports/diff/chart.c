@@ -1,4 +1,4 @@
-/* The biggest changes as bars on either side of zero, with their exact counts in a column. */
+/* Draws the biggest changes as bars on either side of zero, with their exact counts in a column. */
 #include "reports/diff/chart.h"
 
 #include "reports/charts/string.h"
@@ -17,7 +17,8 @@ enum {
 
 typedef enum { BAR_MORE, BAR_FEWER, BAR_HEADING } BarKind;
 
-/* Without its function, a line that was inlined in several would have bars with one label. */
+/* A label gets its detail at least where two labels would be equal, as for a line that was inlined
+ * into several functions. */
 typedef enum { DETAIL_IF_ALIKE, DETAIL_ALWAYS } Detail;
 
 static const struct {
@@ -46,7 +47,8 @@ static char *shorten(const char *name, uint32_t width)
     return display_elide(clean, width, ELIDE_NAME);
 }
 
-/* Each part is shortened by itself, or a long name would lose the detail with its parameters. */
+/* The name and the detail are shortened separately, or eliding a long name's parameters would
+ * remove the detail too. */
 static char *make_label(const char *name, const char *detail)
 {
     g_autofree char *last = detail ? shorten(detail, LONGEST_DETAIL) : NULL;
@@ -93,7 +95,8 @@ static void append_axes(Chart *chart, const Bars *bars)
 {
     static const char *const units[] = {"", " (thousands)", " (millions)", " (billions)",
                                         " (trillions)"};
-    /* One step of 1, 2 or 5 on each side, since the labels leave little room. */
+    /* Each side of zero has one tick, at 1, 2 or 5 times a power of ten, since the labels leave
+     * little room. */
     const double decade = pow(10, floor(log10(bars->reach))), multiple = bars->reach / decade;
     const double step = decade * (multiple >= 5 ? 5 : multiple >= 2 ? 2 : 1);
     const uint32_t unit = MIN((uint32_t)log10(step) / 3, G_N_ELEMENTS(units) - 1);

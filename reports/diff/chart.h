@@ -3,5 +3,5 @@
 
 #include "reports/charts/charts.h"
 
-/* For plot_chart(), with a Diff as the subject. */
+/* Builds the chart for plot_chart(). `subject` is a Diff. */
 bool diff_chart(Chart *chart, const void *subject);

@@ -1,4 +1,3 @@
-/* What of two sides can be compared, and what the reader must know of how they differ. */
 #include "reports/diff/check.h"
 
 #include "reports/util/display.h"
@@ -41,7 +40,7 @@ static const char *check_timed_path(const Diff *diff)
     return is_alike ? NULL : "both runs must be recorded with --dataflow and the same --model";
 }
 
-/* Returns why a part that both sides have cannot be compared all the same, or NULL. */
+/* Returns why a part cannot be compared although both sides have it, or NULL. */
 static const char *find_difference(Diff *diff, PartId id)
 {
     const Profile *old = diff->sides[OLD].profile, *new = diff->sides[NEW].profile;

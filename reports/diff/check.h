@@ -1,12 +1,14 @@
-/* Finds what of two sides can be compared, and warns of how they differ. */
+/* Finds which parts of two profiles can be compared, and warns where the runs are not alike. */
 #pragma once
 
 #include "reports/diff/diff.h"
 
-/* Why each part of the profiles cannot be compared, or NULL. */
+/* For each part of the profiles, this holds the reason why it cannot be compared, or NULL if it
+ * can. */
 typedef struct {
     const char *of[PART_COUNT];
 } DiffGaps;
 
-/* Also warns of all else that makes the sides unlike. */
+/* Returns the gaps, and adds a warning to the diff for everything that makes the comparison
+ * unfair. */
 DiffGaps diff_check(Diff *diff);

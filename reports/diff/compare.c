@@ -11,7 +11,8 @@
 typedef struct {
     const Profile *profiles[2];
     const char *labels[2];
-    /* One row too many shifts the indexes in many others, which would then take the blame. */
+    /* Indexes are ignored at first, because one extra row shifts them in many other rows, which
+     * would then be reported in its place. */
     bool ignores_indexes;
 } Comparison;
 
@@ -74,7 +75,8 @@ static char *compare_strings(const Comparison *comparison, const char *key, cons
     return NULL;
 }
 
-/* A row goes by its name if that comes first in it and both profiles agree on it. */
+/* A row is named by its first member if that is a string on which both profiles agree, and
+ * otherwise by its index. */
 static char *name_row(const Schema *schema, const void *a, const void *b, uint32_t index)
 {
     const SchemaField *first = &schema->fields[0];
@@ -135,9 +137,9 @@ static char *compare_objects(const Comparison *comparison, const Schema *schema,
     return difference;
 }
 
-/* Rows that have an identity of their own, by which they are matched and described. */
+/* A kind of row that has an identity of its own, by which it is matched and described. */
 typedef struct {
-    const char *array; /* its JSON key */
+    const char *array; /* This is the JSON key of the rows' array. */
     bool (*is_same)(const Profile *, const void *, const Profile *, const void *);
     char *(*describe)(const Labels *labels, const void *row);
     char *(*contrast_lone)(const Comparison *comparison, const void *row, int side);
@@ -259,14 +261,14 @@ static const Subject subjects[] = {
     {"strides", is_same_stride, describe_stride, contrast_lone_row},
 };
 
-/* NULL past the last. */
+/* Returns NULL for an index past the last row. */
 static const void *row_of(const SchemaField *array, const Profile *profile, uint32_t index)
 {
     const GArray *rows = G_STRUCT_MEMBER(const GArray *, profile, array->offset);
     return index < rows->len ? schema_row(array->schema, rows, index) : NULL;
 }
 
-/* Whether one side has a row at `index` that the other has neither there nor later. */
+/* Tells whether one side has a row at `index` that the other side has neither there nor later. */
 static bool is_lone(const Comparison *comparison, const Subject *subject, const SchemaField *array,
                     int side, uint32_t index)
 {
@@ -300,7 +302,7 @@ static char *compare_subject(const Comparison *comparison, const Subject *subjec
                 return blame(subject, profiles[side], rows[side],
                              subject->contrast_lone(comparison, rows[side], side));
         if (!rows[0] || !rows[1] || !subject->is_same(profiles[0], rows[0], profiles[1], rows[1]))
-            return NULL; /* at most the order differs */
+            return NULL; /* The rows have ended, or differ only in their order. */
         char *difference = compare_objects(comparison, array->schema, rows[0], rows[1]);
         if (difference)
             return blame(subject, profiles[0], rows[0], difference);

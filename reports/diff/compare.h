@@ -1,12 +1,11 @@
-/* Finds where two profiles that should be equal are not. */
+/* Finds the first difference between two profiles that should be equal, as --verify needs. */
 #pragma once
 
 #include "reports/profile/profile.h"
 
-/* NULL if the profiles differ in nothing but their engine's name. Otherwise a description, which
- * the caller frees, of the first instruction whose counts differ, in order of module and offset; or
- * else of the first such heap block, data object, field or stride; or else of the first other
- * value. `first_label` and `second_label` follow each one's value in it: "count is 3 when stepped
- * and 4 when not". */
+/* Returns NULL if the profiles differ only in their engine's name. Otherwise it describes the first
+ * difference, and the caller frees the text. Instructions are searched first, by module and offset;
+ * then heap blocks, data objects, fields and strides; and then all other values. The labels follow
+ * each profile's value, as in "count is 3 when stepped and 4 when not". */
 char *compare_profiles(const Profile *first, const char *first_label, const Profile *second,
                        const char *second_label);

@@ -1,10 +1,10 @@
-/* The rows that are matched by their names alone: totals, operations, opcodes, areas and the
+/* Adds the rows that are matched by name alone: totals, operations, opcodes, memory areas and the
  * estimate. */
 #include "reports/diff/counts.h"
 
 typedef struct {
     const char *name, *title;
-    size_t offset; /* of a uint64_t */
+    size_t offset; /* The counter is the uint64_t at this offset in its struct. */
 } Counter;
 
 static const Counter costs[] = {
@@ -32,7 +32,8 @@ static void add_counter(Diff *diff, Counter counter, const void *old, const void
                               .missing = missing});
 }
 
-/* Totals with callees are exact even where their parts cannot be told. */
+/* A function's inclusive totals are exact even where its callees' instructions cannot be
+ * separated. */
 static void add_inclusive_totals(Diff *diff, const char *missing)
 {
     const DiffSide *old = &diff->sides[OLD], *new = &diff->sides[NEW];
@@ -192,7 +193,8 @@ void diff_add_estimate(Diff *diff, const DiffGaps *gaps)
         add_total(diff, cycles);
         return;
     }
-    /* Both are priced from only what both have, or the analyses would pass for a change. */
+    /* Both sides are priced from only the analyses that both have. Otherwise an extra analysis
+     * would look like a change in cost. */
     const bool has_roles = diff->sides[OLD].profile->has[PART_DATAFLOW] &&
                            diff->sides[NEW].profile->has[PART_DATAFLOW];
     Profile views[SIDES];

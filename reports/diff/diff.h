@@ -1,5 +1,5 @@
-/* What changed between two profiles or two functions, and why that may matter. docs/diff.md has the
- * rules. */
+/* A diff holds what changed between two profiles or two functions, and sentences on why that may
+ * matter. docs/diff.md has the rules. */
 #pragma once
 
 #include "reports/diff/side.h"
@@ -27,35 +27,41 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const char *detail; /* an operation's type, what is counted, or a line's function; or NULL */
-    const char *title;  /* of a total, for people */
+    /* The detail is an operation's type, the name of a measure, a line's function, or NULL. */
+    const char *detail;
+    const char *title; /* People see a total under this title. */
     uint64_t counts[SIDES];
-    bool is_estimate; /* and so has `estimates` in place of `counts` */
+    bool is_estimate; /* The row has `estimates` in place of `counts`. */
     double estimates[SIDES];
-    /* Of a total: why it cannot be compared; and why a gate cannot rest on it. Or NULL. */
+    /* For a total, `missing` says why it cannot be compared, and `doubt` why --fail-if cannot rely
+     * on it. Each is NULL if there is no such reason. */
     const char *missing, *doubt;
 } DiffRow;
 
 typedef struct {
-    GArray *rows;        /* DiffRow: every total; elsewhere what changed, the most first */
-    const char *missing; /* why it cannot be compared, or NULL */
+    /* The summary has a DiffRow for every total. Other sections have only the rows that changed,
+     * the biggest change first. */
+    GArray *rows;
+    const char *missing; /* This says why the section cannot be compared, or is NULL. */
 } DiffSection;
 
 typedef struct {
     DiffSide sides[SIDES];
     DiffScope scope;
-    const Model *model; /* may be NULL */
+    const Model *model; /* The model may be NULL. */
     DiffSection sections[DIFF_SECTIONS];
-    const char *incomplete;            /* which side is, and why; or NULL */
-    GPtrArray *explanation, *warnings; /* const char *: sentences */
-    uint32_t count_warnings; /* how many of those, the first, are not about the estimate */
+    /* This says which run is incomplete and why. It is NULL if both are complete. */
+    const char *incomplete;
+    GPtrArray *explanation, *warnings; /* Both hold sentences (const char *). */
+    /* This many warnings, the first ones, are about the counts. The rest are about the estimate. */
+    uint32_t count_warnings;
     GPtrArray *owned;
 } Diff;
 
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
-/* The summary's row of that name, or NULL. */
+/* Returns the summary's row with that name, or NULL. */
 const DiffRow *diff_total(const Diff *diff, const char *name);
 
 static inline const DiffRow *diff_row(const DiffSection *section, uint32_t index)
@@ -77,15 +83,18 @@ static inline long double diff_change(const DiffRow *row)
 /* Returns a row's detail as people read it, such as "D1 misses" for "d1_misses". It may be NULL. */
 const char *diff_detail_title(DiffSectionId section, const DiffRow *row);
 
-/* "1,000 to 1,100 pJ (+10.0%)" for a `unit` of " pJ". The caller frees it. */
+/* Describes a change, as in "1,000 to 1,100 pJ (+10.0%)" for the unit " pJ". The caller frees the
+ * text. */
 char *diff_describe(const DiffRow *row, const char *unit);
 
-/* These return text that lives as long as the diff. The first takes over `text`, or NULL. */
+/* These return text that lives as long as the diff. diff_keep() takes ownership of `text`, which
+ * may be NULL. */
 const char *diff_keep(Diff *diff, char *text);
 const char *diff_printf(Diff *diff, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #define DIFF_WARN(diff, ...)                                                                       \
     g_ptr_array_add((diff)->warnings, (gpointer)diff_printf(diff, __VA_ARGS__))
 
-/* The row with these names, which is appended if there is none. It moves when another is. */
+/* Returns the row with this name and detail, and appends one if there is none. The pointer is valid
+ * until the next row is appended. */
 DiffRow *diff_find_row(DiffSection *section, const char *name, const char *detail);

@@ -1,5 +1,5 @@
-/* A few sentences on what changed that could change the speed. They claim no more than the profiles
- * show: a chain is named only if it was recorded. */
+/* Writes a few sentences on the changes that could affect speed. They claim no more than the
+ * profiles show: a chain of dependences is named only if it was recorded. */
 #include "reports/diff/explain.h"
 
 #include "reports/diff/latency.h"
@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* A change is worth a sentence if it is this part of its old value, and of the instructions. */
+/* A change gets a sentence only if it is at least these fractions of its old value and of the old
+ * instruction count. */
 #define NOTABLE 0.05
 #define NOTABLE_PER_INSTRUCTION 0.001
 
@@ -46,7 +47,8 @@ static bool is_notable(const Diff *diff, const DiffRow *row, double weight)
                NOTABLE_PER_INSTRUCTION * diff_value(diff_total(diff, "instructions"), OLD);
 }
 
-/* The row that went furthest in the direction of `total`, among those with `detail` if given. */
+/* Returns the row that changed most in the same direction as `total`, or NULL. If `detail` is
+ * given, only rows with that detail count. */
 static const DiffRow *find_cause(const Diff *diff, DiffSectionId id, const DiffRow *total,
                                  const char *detail)
 {
@@ -107,8 +109,8 @@ static const char *latency_source(Diff *diff, bool is_timed)
                  : "latencies typical of current x86-64 cores";
 }
 
-/* A side's critical path in cycles, the instruction that adds most to it, and the part of all those
- * with its opcode. */
+/* A side's critical path in cycles. `heaviest` is the instruction that adds most to it. `times` and
+ * `own_cycles` sum all the instructions on the path that have the same opcode. */
 typedef struct {
     uint64_t cycles, times, own_cycles;
     const ProfileInstruction *heaviest;
@@ -162,7 +164,8 @@ static bool explain_paths(Diff *diff, bool is_timed)
         return false;
     const bool is_length =
         is_notable(diff, length, 1) && diff_change(length) * diff_change(&cycles) > 0;
-    /* A chain may grow while the work beside it grows faster. */
+    /* The claim about overlap is made only if the instruction count is about the same, since a
+     * chain may grow while the work beside it grows faster. */
     const char *overlap =
         diff_change(length) > 0 ? ", so less can overlap" : ", so more can overlap";
     if (is_length)
@@ -179,7 +182,8 @@ static bool explain_paths(Diff *diff, bool is_timed)
     return true;
 }
 
-/* The operation whose growth, or else fall, is worth the most cycles. */
+/* Returns the operation whose growth (for a `sign` of 1) or fall (for -1) amounts to the most
+ * cycles, or NULL. */
 static const DiffRow *find_heaviest(const Diff *diff, int sign, uint32_t *latency)
 {
     const DiffSection *section = &diff->sections[DIFF_OPERATIONS];
@@ -198,8 +202,8 @@ static const DiffRow *find_heaviest(const Diff *diff, int sign, uint32_t *latenc
     return best;
 }
 
-/* How many operations like those of `kind` are done by instructions that wait for their own earlier
- * results, and the instruction with the most. */
+/* Counts the operations of one kind in instructions that wait for their own earlier results.
+ * `busiest` is the instruction that does the most of them. */
 typedef struct {
     uint64_t count;
     const ProfileInstruction *busiest;
@@ -223,8 +227,8 @@ static Recurrences find_recurrences(const Profile *profile, const DiffRow *kind)
     return found;
 }
 
-/* Returns whether most of the change in the slower operations, of which `side` has more, is in a
- * chain. */
+/* `side` is the side that has more of the slower operations. If most of its extra ones form a
+ * chain, this says so and returns true. */
 static bool explain_recurrence(Diff *diff, const DiffRow *slower, int side)
 {
     const Recurrences more = find_recurrences(diff->sides[side].profile, slower);
@@ -306,7 +310,8 @@ static bool explain_simulations(Diff *diff)
     return diff->explanation->len > before;
 }
 
-/* For sides that run about as many instructions, and that nothing else has told apart. */
+/* Explains two sides that run about as many instructions, and for which no other explanation was
+ * found. */
 static void explain_likeness(Diff *diff, const DiffGaps *gaps)
 {
     static const char *const names[] = {"loads", "stores", "branches_taken", "flops"};

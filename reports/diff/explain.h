@@ -3,5 +3,5 @@
 
 #include "reports/diff/check.h"
 
-/* All sections must have been added. */
+/* Fills in the diff's explanation. All its sections must have been added first. */
 void diff_explain(Diff *diff, const DiffGaps *gaps);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* So that the products in a comparison fit 128 bits. */
+/* This limit keeps the products in a comparison within 128 bits. */
 enum { MOST_DECIMALS = 9 };
 
 static const char pattern[] =
@@ -75,7 +75,8 @@ void gate_free(Gate *gate)
     g_free(gate);
 }
 
-/* "div" or "mul.f64". One that never ran counts as 0, so its name has to be known. */
+/* Sets the row for a key such as "div" or "mul.f64". An operation that never ran counts as 0, so
+ * the name is checked against the known operations, and not against the profiles. */
 static bool find_operation(Gate *gate, const Diff *diff)
 {
     g_auto(GStrv) words = g_strsplit_set(gate->key, "._", 2);
@@ -109,7 +110,7 @@ static char *describe_unknown(const Gate *gate, const Diff *diff)
     return g_string_free(g_string_append(text, "or an operation such as div or mul.f64"), false);
 }
 
-/* Sets the gate's row. Returns why it cannot be judged, or NULL. */
+/* Sets the condition's row. Returns why the condition cannot be judged, or NULL. */
 static char *find_row(Gate *gate, const Diff *diff)
 {
     const DiffRow *total =
@@ -131,11 +132,11 @@ static char *find_row(Gate *gate, const Diff *diff)
     return NULL;
 }
 
-/* Whether the change is above the limit (1), at it (0) or below (-1). */
+/* Returns 1 if the change is above the limit, 0 if it is at the limit, and -1 if it is below. */
 static int compare_with_limit(const Gate *gate)
 {
     const DiffRow *row = &gate->row;
-    /* From zero, any growth is beyond every percentage, and none is 0%. */
+    /* If the old value is zero, any growth exceeds every percentage, and no growth counts as 0%. */
     if (gate->is_percent && diff_value(row, OLD) == 0)
         return diff_value(row, NEW) > 0 ? 1 : ORDER(0, gate->limit);
     const int64_t factor = gate->scale * (gate->is_percent ? 100 : 1);

@@ -1,15 +1,18 @@
-/* A condition on a diff, such as "instructions>2%", on which a build should fail. */
+/* A condition of --fail-if, such as "instructions>2%", under which a build should fail. */
 #pragma once
 
 #include "reports/diff/diff.h"
 
 typedef struct {
-    char *text, *key; /* as it was given; its subject, in lower case */
-    int sign;         /* 1 for > and -1 for < */
+    /* `text` is the condition as it was given, and `key` is the name of its count, in lower
+     * case. */
+    char *text, *key;
+    int sign; /* The sign is 1 for > and -1 for <. */
     bool or_equal, is_percent;
-    int64_t limit, scale; /* the bound on the change is their quotient */
+    /* The bound on the change is limit / scale, which keeps decimals exact. */
+    int64_t limit, scale;
 
-    DiffRow row; /* these two once it is judged */
+    DiffRow row; /* Judging the condition sets `row` and `holds`. */
     bool holds;
 } Gate;
 
@@ -17,5 +20,6 @@ Gate *gate_parse(const char *text, GError **error);
 void gate_free(Gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
 
-/* Fails wherever the diff cannot tell, so that a gate never passes for want of a count. */
+/* Decides whether the condition holds. It fails if the diff cannot tell, so that a build never
+ * passes just because a count is missing. */
 bool gate_judge(Gate *gate, const Diff *diff, GError **error);

@@ -1,8 +1,9 @@
-/* Latencies with which to explain a difference. Without a model they are round figures from
- * llvm-mca 14's tables for Zen 3 and Ice Lake; those of integer division are Zen 3's. */
+/* Without a model, latencies are round figures from llvm-mca 14's tables for Zen 3 and Ice Lake.
+ * Those of integer division are Zen 3's. */
 #include "reports/diff/latency.h"
 
-/* The first row that fits applies. A type is a prefix. */
+/* The first matching row applies. A NULL `op` matches any operation, and `type` is matched as a
+ * prefix. */
 static const struct {
     const char *op, *type;
     uint32_t cycles;
@@ -33,7 +34,8 @@ static uint32_t latency_or_one(const Diff *diff, const char *op, const char *typ
     return diff_latency(diff, op, type, &cycles) ? cycles : 1;
 }
 
-/* The load of an instruction that also computes is mostly beside the chain, and not in it. */
+/* If an instruction both loads and computes, its load is left out, because the load usually does
+ * not depend on the chain. */
 uint64_t diff_instruction_latency(const Diff *diff, const ProfileInstruction *instruction)
 {
     const Traffic *traffic = &instruction->cost.traffic;

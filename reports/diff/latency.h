@@ -3,8 +3,10 @@
 
 #include "reports/diff/diff.h"
 
-/* The diff's model's, or else one typical of x86-64; false if that source has none. `op` may also
- * be "load", "store", "move" or "branch", with no type. */
+/* Looks up a latency in the diff's model or, without a model, among figures typical of x86-64.
+ * Returns false if the model has none. `op` may also be "load", "store", "move" or "branch", with a
+ * NULL type. */
 bool diff_latency(const Diff *diff, const char *op, const char *type, uint32_t *cycles);
-/* That of an instruction's operations and its store, or else of its load or move. */
+/* Returns the summed latency of an instruction's operations and its store. An instruction with
+ * neither has the latency of its load, branch or move. */
 uint64_t diff_instruction_latency(const Diff *diff, const ProfileInstruction *instruction);

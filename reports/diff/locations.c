@@ -1,4 +1,5 @@
-/* The rows that stand for a location in the program: functions, lines, sites and data objects. */
+/* Collects the locations of both sides, pairs them, and makes a row of each pair and of each
+ * location that has no partner. */
 #include "reports/diff/locations.h"
 
 #include "reports/diff/match.h"
@@ -12,10 +13,12 @@ typedef struct {
     GArray *locations;
     int side;
     const Labels *labels;
-    const char *root; /* the name of the function that pairs with the other side's, or NULL */
+    /* The function of this name pairs with the other side's root. It may be NULL. */
+    const char *root;
 } Collector;
 
-/* Where one of a location's counts goes. Without a `measure`, the row has the location's detail. */
+/* Says which section gets one of a location's counts. The row's detail is `measure` or, if that is
+ * NULL, the location's own detail. */
 typedef struct {
     DiffSectionId section;
     const char *measure, *missing;
@@ -44,7 +47,7 @@ static DiffLocation locate_function(Collector *collector, uint32_t index)
                           .label = labels_function(collector->labels, index)};
 }
 
-/* What no function has is a row too, so that the changes add up to those of the totals. */
+/* Code outside all functions gets a row too, so that the changes add up to those of the totals. */
 static void collect_by_function(Collector *collector, bool misses)
 {
     const Profile *profile = collector->labels->profile;
@@ -150,7 +153,8 @@ static void collect_objects(Collector *collector)
     }
 }
 
-/* Two functions of different names are a pair if they were chosen, or if one replaces the other. */
+/* Tells whether the sides' roots pair whatever their names are. They do if the user chose them, or
+ * if neither occurs in the other profile. */
 static bool roots_pair(const Diff *diff)
 {
     for (int s = OLD; s < SIDES; s++) {

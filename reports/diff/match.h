@@ -1,8 +1,8 @@
 /* Pairs the locations of two versions of a program, whose lines may have moved or been edited.
  *
- * Only locations of one group pair. Those with the same mark pair in order if both sides have
- * equally many, and else if they are at the same position. Then the loose ones that are left pair
- * in order, if both sides have equally many. */
+ * Only locations of the same group can pair. Those with the same anchor pair in order if both sides
+ * have equally many, and otherwise if their positions are equal. The remaining ones whose anchor
+ * may change then pair in order, again if both sides have equally many. */
 #pragma once
 
 #include "reports/diff/side.h"
@@ -11,10 +11,12 @@ enum { LOCATION_COUNTS = 3 };
 
 typedef struct DiffLocation {
     int side;
-    const char *group; /* such as its function */
-    const char *mark;  /* what stays when it moves, such as its text; may be NULL */
+    const char *group; /* The group is usually the location's function. */
+    /* The anchor stays the same when the location moves, as a line's text does. It may be NULL. */
+    const char *mark;
     uint64_t position;
-    bool is_loose; /* its mark may change while it stays the same thing */
+    /* The location can get another anchor and still be the same thing, as an edited line can. */
+    bool is_loose;
     const char *label, *detail;
     uint64_t counts[LOCATION_COUNTS];
     const struct DiffLocation *partner;

@@ -82,7 +82,7 @@ static Cell value_cell(const DiffRow *row, int side)
     return row->is_estimate ? cell_real(row->estimates[side]) : cell_count(row->counts[side]);
 }
 
-/* People are spared the decimals of an estimate that is large or whole. */
+/* An estimate that is large or whole is shown to people without decimals. */
 static Cell rounded(Cell cell)
 {
     const double size = cell.type == CELL_RATIO ? fabs(cell.real) : INFINITY;
@@ -146,7 +146,8 @@ static void introduce(Table *table, const Diff *diff)
         table_remark(table, "%s: %s", model_name(diff->model), ESTIMATE_CAVEAT);
 }
 
-/* A report that a CI job hands on must say by itself why the job failed. */
+/* The verdicts are in the report, so that a report saved by a CI job says by itself why the job
+ * failed. */
 static void add_verdicts(Table *table, const GPtrArray *gates)
 {
     for (uint32_t i = 0; i < gates->len; i++) {

@@ -4,12 +4,13 @@
 #include "reports/diff/gate.h"
 #include "reports/report/report.h"
 
-/* Separated by ", ". The caller frees them. */
+/* Returns the names of a diff's tables, separated by ", ". The caller frees the text. */
 char *diff_table_names(void);
 
-/* Fails on a name that is no table. With a diff, also on one that it could not compare. */
+/* Fails on an unknown table name. If `diff` is not NULL, it also fails on a table that could not be
+ * compared. */
 bool diff_check_tables(const char *const *names, const Diff *diff, GError **error);
 
-/* Appends the report to `out`. The gates (Gate) have been judged. */
+/* Appends the report to `out`. Each Gate in `gates` must have been judged. */
 void diff_render(const Diff *diff, const GPtrArray *gates, const ReportOptions *options,
                  GString *out);

@@ -11,7 +11,8 @@ G_DEFINE_QUARK(stepcount_diff_error, diff_error)
 
 enum { MOST_SUGGESTIONS = 8 };
 
-/* "f" also names "f(int)", and "a.c:f" the one of that file. */
+/* Tells whether `wanted` names a function. "f" also matches "f(int)", and "a.c:f" matches the f in
+ * that file. */
 static bool is_named(const Labels *labels, uint32_t index, const char *wanted)
 {
     const ProfileFunction *function = diff_function(labels->profile, index);
@@ -55,7 +56,8 @@ static char *list_functions(const Labels *labels, const char *wanted)
                          false);
 }
 
-/* The function that a run was told to count, if that is just one. */
+/* Returns the function that the run was told to count, or PROFILE_NONE unless there is exactly
+ * one. */
 static uint32_t traced_function(const Labels *labels)
 {
     const GPtrArray *names = labels->profile->run.functions;
@@ -88,7 +90,7 @@ static bool choose_function(DiffSide *side, const char *wanted, GError **error)
     return true;
 }
 
-/* A set of functions. PROFILE_NONE may be a member. */
+/* Tells whether a set of function indexes has this one. PROFILE_NONE may be a member. */
 static bool has(GHashTable *set, uint32_t function)
 {
     return g_hash_table_contains(set, GUINT_TO_POINTER(function));
@@ -112,7 +114,7 @@ static void add_callees(GHashTable *set, const Profile *profile)
     }
 }
 
-/* A call into the set from outside, to another function than `except`; or NULL. */
+/* Returns a call from outside the set to any member other than `except`, or NULL. */
 static const ProfileCall *find_entry(const Profile *profile, GHashTable *set, uint32_t except)
 {
     for (uint32_t i = 0; i < profile->call_edges->len; i++) {
@@ -124,7 +126,8 @@ static const ProfileCall *find_entry(const Profile *profile, GHashTable *set, ui
     return NULL;
 }
 
-/* Fills `set` with the root and its callees. Returns why they cannot stand for it, or NULL. */
+/* Fills `set` with the root and its callees. Returns why their counts are not the root's inclusive
+ * cost, or NULL if they are. */
 static char *find_family(const DiffSide *side, GHashTable *set)
 {
     const Profile *profile = side->profile;
@@ -152,7 +155,7 @@ static char *find_family(const DiffSide *side, GHashTable *set)
                            labels_function(side->labels, side->root));
 }
 
-/* Leaves the software operations that are both asked for and done within `set`. */
+/* Keeps only the software operations whose caller and helper are both in `set`. */
 static void narrow_software(Profile *profile, GHashTable *set)
 {
     uint32_t kept = 0;
@@ -166,11 +169,13 @@ static void narrow_software(Profile *profile, GHashTable *set)
     software_derive(profile);
 }
 
-/* Leaves only the instructions of `set`, and the parts that follow from instructions. */
+/* Keeps only the instructions of the functions in `set`, and the parts of the profile that can be
+ * derived from instructions. */
 static void narrow(DiffSide *side, GHashTable *set, bool lacks_callees)
 {
     Profile *profile = side->copy;
-    /* The path is the sum of each call's own, so it splits only where a call begins. */
+    /* The critical path is the sum of each counted call's own path, so it can be split only between
+     * such calls. */
     const bool keeps_path =
         !lacks_callees && !profile->run.self && !find_entry(profile, set, PROFILE_NONE);
     narrow_software(profile, set);

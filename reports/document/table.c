@@ -1,4 +1,4 @@
-/* What can be done to any table, whatever it counts: sorting, cutting and pivoting. */
+/* The operations on any table, whatever it counts: sorting, cutting and pivoting. */
 #include "reports/document/table.h"
 
 #include "reports/profile/schema/order.h"
@@ -125,7 +125,7 @@ void table_sort_by_two(Table *table, const char *key, const char *second_key)
     g_ptr_array_sort_with_data(table->rows, compare_rows, &order);
 }
 
-/* A row's first share is its part of the whole table. */
+/* Returns the row's share of the whole table, which by convention is its first CELL_SHARE. */
 static double row_share(const Table *table, const Row *row)
 {
     for (uint32_t i = 0; i < table->column_count && !table->shares_overlap; i++)

@@ -1,14 +1,14 @@
-/* A table: columns, and rows of typed cells. It is built once, and every format renders it. */
+/* A table has columns, and rows of typed cells. It is built once, and every format renders it. */
 #pragma once
 
 #include "reports/util/display.h"
 
 typedef enum {
-    CELL_EMPTY, /* unknown, or does not apply; never the same as 0 */
+    CELL_EMPTY, /* The value is unknown or does not apply, which differs from 0. */
     CELL_TEXT,
     CELL_COUNT,
     CELL_SIGNED,
-    CELL_NUMBER, /* an id or a line: no separators */
+    CELL_NUMBER, /* An id or a line number is shown without thousands separators. */
     CELL_ADDRESS,
     CELL_SHARE,
     CELL_RATIO,
@@ -20,62 +20,70 @@ typedef struct {
         const char *text;
         uint64_t integer;
         int64_t signed_integer;
-        double real; /* a share is a fraction of 1 */
+        double real; /* A share is held as a fraction of 1. */
     };
 } Cell;
 
-/* A column without a key is only for people, and one without a title only for scripts. People are
- * not shown a column whose cells are all empty. */
+/* CSV shows the columns that have a key, and the formats for people show those that have a title.
+ * The latter also hide a column whose cells are all empty. */
 typedef struct {
     const char *key, *title;
     Elision elision;
-    /* The column exists only if this need is met, and then comes last in CSV. 0 is no need. */
+    /* The column exists only if this need (see TableKind) is met, and then comes last in CSV. With
+     * 0 it always exists. */
     uint32_t needs;
-    bool optional;   /* may be left out where there is no room */
-    bool lingers;    /* but only after the optional ones that do not */
-    bool yields;     /* is optional beside one that lingers */
-    bool blank_zero; /* in text, where most cells are 0 and would hide the others */
-    bool caption;    /* the last column only: may go above its row where there is no room */
-    /* The rest is for a page, whose reader scrolls and sorts. */
-    bool leads;            /* goes before the columns that do not */
-    bool heat;             /* its counts shade the rows */
-    bool bar;              /* its text is a row of '#' */
-    const char *sorted_by; /* the key of the number that its text stands for */
+    bool optional; /* Text may drop the column if the table is too wide. */
+    bool lingers;  /* Text drops this optional column only after the other optional ones. */
+    bool yields;   /* The column is optional in a table that shows a `dropped_last` column. */
+    /* Zeros are left blank, because there are so many that they would hide the other counts. */
+    bool blank_zero;
+    /* If the table is too wide, this cell moves above its row. Only the last column can be a
+     * caption. */
+    bool caption;
+    /* The remaining members are for HTML, whose reader can scroll and sort. */
+    bool leads;            /* The column moves in front of those without this flag. */
+    bool heat;             /* Rows are shaded by their count in this column. */
+    bool bar;              /* The cells are runs of '#', which are drawn as bars. */
+    const char *sorted_by; /* The column sorts by the numbers in the column with this key. */
 } Column;
 
 typedef struct {
-    bool pinned;     /* stands for something unknown, and so is never cut */
-    bool decoration; /* only for people */
+    bool pinned;     /* The row counts something unknown, so --top never hides it. */
+    bool decoration; /* The row is for people only, and CSV leaves it out. */
     Cell cells[];
 } Row;
 
 typedef enum {
     LAYOUT_LIST,
-    LAYOUT_RECORD, /* one row, which people read as labels and values */
-    LAYOUT_MATRIX, /* rows of two names and a count, which people read as table_pivot() has them */
+    LAYOUT_RECORD, /* The table has one row, which people see as labels and values. */
+    /* Each row has two names and a count. People see the matrix that table_pivot() makes of
+     * them. */
+    LAYOUT_MATRIX,
 } Layout;
 
 typedef struct {
     const char *name, *title;
-    const char *subtitle; /* may be NULL */
-    const char *chapter;  /* its heading in a list of contents; may be NULL */
-    const char *series;   /* if it is one of many with its name, the title of them all */
+    const char *subtitle; /* The subtitle may be NULL. */
+    const char *chapter;  /* HTML lists the table under this heading. It may be NULL. */
+    const char *series;   /* If several tables share this one's name, this is their common title. */
     const Column *columns;
     uint32_t column_count;
-    uint64_t needs_met; /* a bit for each value of a column's `needs` */
+    uint64_t needs_met; /* Bit N is set if the columns whose `needs` is N exist. */
     GPtrArray *rows;    /* Row */
     Layout layout;
-    bool whole;                /* misleading in part, so never cut */
-    bool shares_overlap;       /* they make no sum, so none is given for the rows that are cut */
-    GCompareFunc matrix_order; /* of a matrix's second names */
-    const char *beside;  /* the name of a table whose lines it may share, if that comes before it */
-    GPtrArray *warnings; /* char *: what every reader must know to trust the numbers */
-    GPtrArray *findings; /* char *: what follows from the rows, for people */
-    GPtrArray *remarks;  /* char *: asides for people */
+    bool whole; /* A part of the table would mislead, so --top does not apply. */
+    /* The rows' shares overlap, so the share of the hidden rows cannot be summed. */
+    bool shares_overlap;
+    GCompareFunc matrix_order; /* This orders the columns of a matrix by their names. */
+    /* Text may put this table to the right of the preceding table, if that has this name. */
+    const char *beside;
+    GPtrArray *warnings; /* Warnings (char *) qualify the numbers, so CSV has them too. */
+    GPtrArray *findings; /* Findings (char *) are conclusions from the rows, for people. */
+    GPtrArray *remarks;  /* Remarks (char *) help people to read the table. */
     GPtrArray *owned;
 } Table;
 
-/* The name, title and columns must outlive the table: see table_keep(). */
+/* The name, title and columns must live as long as the table. table_keep() can own them. */
 Table *table_new(const char *name, const char *title);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
@@ -83,7 +91,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 void table_set_columns(Table *table, const Column *columns, uint32_t count);
 #define TABLE_SET_COLUMNS(table, columns) table_set_columns(table, columns, G_N_ELEMENTS(columns))
 
-/* Copies the cells, one for each column, but not their text. */
+/* Appends a row with one cell for each column. The cells are copied, but their text is not. */
 Row *table_add(Table *table, const Cell *cells, size_t count);
 #define TABLE_ADD(table, ...)                                                                      \
     table_add(table, (const Cell[]){__VA_ARGS__}, sizeof((Cell[]){__VA_ARGS__}) / sizeof(Cell))
@@ -95,7 +103,7 @@ const char *table_printf(Table *table, const char *format, ...) G_GNUC_PRINTF(2,
 void table_warn(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_remark(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The index of a column that the table is known to have. */
+/* Returns the index of the column with this key, which must exist. */
 uint32_t table_column(const Table *table, const char *key);
 
 static inline const Cell *table_cell(const Table *table, uint32_t row, uint32_t column)
@@ -103,16 +111,18 @@ static inline const Cell *table_cell(const Table *table, uint32_t row, uint32_t 
     return &((const Row *)table->rows->pdata[row])->cells[column];
 }
 
-/* Largest first in the column `key`; ties go by the text cells, and then stay as they were. */
+/* Sorts the rows by the column `key`, largest first. Ties are ordered by their text cells, and
+ * otherwise keep their order. */
 void table_sort(Table *table, const char *key);
-/* The same, but ties go first by the column `second_key`. */
+/* Sorts like table_sort(), but breaks ties by the column `second_key` first. */
 void table_sort_by_two(Table *table, const char *key, const char *second_key);
 
-/* Keeps the first `top` rows (0 for all) and the pinned ones, and remarks on the rest. */
+/* Keeps the first `top` rows (0 for all) and the pinned ones, and adds a remark that counts the
+ * hidden rows. */
 void table_cut(Table *table, uint64_t top);
 
-/* A matrix with a row for each first name, a column for each second, and the rows' totals. It
- * borrows the text of `table`. */
+/* Turns a LAYOUT_MATRIX table into one with a row for each first name, a column for each second
+ * name, and the rows' totals. The result borrows the text of `table`. */
 Table *table_pivot(const Table *table);
 
 static inline bool table_has_column(const Table *table, uint32_t column)
@@ -121,10 +131,12 @@ static inline bool table_has_column(const Table *table, uint32_t column)
     return need == 0 || table->needs_met >> need & 1;
 }
 
-bool table_shows_column(const Table *table, uint32_t column);   /* to people */
-bool table_column_is_text(const Table *table, uint32_t column); /* and has no numbers */
+/* Tells whether the formats for people show the column. */
+bool table_shows_column(const Table *table, uint32_t column);
+/* Tells whether the column has text and no numbers. */
+bool table_column_is_text(const Table *table, uint32_t column);
 
-/* The cell as people read it, cleaned. The caller frees it. */
+/* Formats a cell for people, with control characters escaped. The caller frees the text. */
 char *cell_display(const Cell *cell);
 
 static inline Cell cell_empty(void)

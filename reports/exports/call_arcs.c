@@ -7,7 +7,7 @@ static CallArc *arc_at(const GArray *arcs, uint32_t index)
     return &g_array_index(arcs, CallArc, index);
 }
 
-/* Its caller and callee. */
+/* Returns a hash key made of the arc's calling and called functions. */
 static void *pair_of(const Profile *profile, const CallArc *arc)
 {
     const uint64_t caller =
@@ -27,7 +27,8 @@ static void add_edges(GArray *arcs, const Profile *profile)
     }
 }
 
-/* Moves the cost of each arc that has no calls to one between the same functions that has. */
+/* Moves the cost of each arc without calls to an arc between the same two functions that has
+ * calls. */
 static void join_reentries(GArray *arcs, const Profile *profile)
 {
     g_autoptr(GHashTable) with_calls = g_hash_table_new(NULL, NULL);
@@ -44,7 +45,8 @@ static void join_reentries(GArray *arcs, const Profile *profile)
     }
 }
 
-/* What each function has beyond its arcs. */
+/* Adds an arc from uncounted code to each function, for the calls and cost that its other arcs do
+ * not explain. */
 static void add_remainders(GArray *arcs, const Profile *profile)
 {
     const uint32_t edges = arcs->len;

@@ -18,9 +18,9 @@ typedef struct {
     const Labels *labels;
     GString *out;
     EventChoice events;
-    GHashTable *numbers[NAME_KINDS]; /* the names that have been written, and their numbers */
-    uint64_t *starts;                /* by function: the offset of its first instruction */
-    /* What the next line of costs would belong to. */
+    GHashTable *numbers[NAME_KINDS]; /* These map each name that has been written to its number. */
+    uint64_t *starts; /* This holds the offset of each function's first instruction. */
+    /* A reader of the file would give the next line of costs to this function, module and file. */
     bool in_function;
     uint32_t function, module, file;
 } Writer;
@@ -35,7 +35,7 @@ static const ProfileFunction *function_at(const Writer *writer, uint32_t index)
     return &g_array_index(writer->profile->functions, ProfileFunction, index);
 }
 
-/* Every name gets a number, which also keeps one such as "(1) x" from being taken for a number. */
+/* Every name gets a number, which also keeps a name such as "(1) x" from being misread as one. */
 static void write_name(Writer *writer, const char *key, NameKind kind, const char *name)
 {
     g_autofree char *clean = g_strchug(display_clean(name ? name : ""));
@@ -75,7 +75,8 @@ static void begin_function(Writer *writer, const char *name, uint32_t module, ui
     write_name(writer, "fn", NAMES_FUNCTION, name);
 }
 
-/* A function is known by its own file; code that was inlined into it may be in another. */
+/* Switches the output to the row's function and file. Viewers identify a function by its own file,
+ * but inlined code may come from another. */
 static void move_to(Writer *writer, const ProfileInstruction *row)
 {
     const ProfileFunction *function =
@@ -109,7 +110,8 @@ static void write_arc(Writer *writer, const CallArc *arc, uint64_t offset, uint3
     events_append_counts(writer->out, writer->events, &arc->inclusive);
 }
 
-/* Each function has a caller of its own: one for all could seem to cost more than the whole. */
+/* Each function gets its own made-up caller, because a shared one could seem to cost more than the
+ * whole run. */
 static void write_outside_arc(Writer *writer, const CallArc *arc)
 {
     const ProfileFunction *callee = function_at(writer, arc->function);
@@ -119,8 +121,8 @@ static void write_outside_arc(Writer *writer, const CallArc *arc)
     write_arc(writer, arc, 0, 0);
 }
 
-/* A jump into another function is a call. Callgrind and its viewers have "jcnd=taken/executed",
- * whatever the manual says. */
+/* A jump into another function is written as a call, not here. Callgrind and its viewers use
+ * "jcnd=taken/executed", although the manual says otherwise. */
 static void write_jump(Writer *writer, const ProfileJump *jump)
 {
     const ProfileInstruction *from = instruction_at(writer, jump->from);

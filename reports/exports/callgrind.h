@@ -1,9 +1,9 @@
-/* A profile in Callgrind's format, for KCachegrind. docs/viewers.md says what each figure means
- * there. */
+/* Writes a profile in Callgrind's format, for KCachegrind. docs/viewers.md says what each figure
+ * means there. */
 #pragma once
 
 #include "reports/models/hardware.h"
 #include "reports/profile/profile.h"
 
-/* Appends a whole file to `out`, and has no use for the hardware. */
+/* Appends a whole file to `out`. `hardware` is ignored. */
 void exports_callgrind(const Profile *profile, const Hardware *hardware, GString *out);

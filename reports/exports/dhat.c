@@ -9,14 +9,16 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-enum { SHORT_LIFETIME = 500 }; /* instructions, as in DHAT */
+/* A lifetime is counted in instructions, and this threshold is DHAT's own. */
+enum { SHORT_LIFETIME = 500 };
 
 typedef struct {
     const Profile *profile;
     const Labels *labels;
-    json_t *frames;     /* their texts */
-    json_t *numbers;    /* a frame's text → its index in `frames` */
-    GHashTable *stacks; /* a list of indexes, as text → how many points have it */
+    json_t *frames;  /* This array holds the text of each distinct frame. */
+    json_t *numbers; /* This maps a frame's text to its index in `frames`. */
+    /* This maps a list of indexes, as text, to how many program points have it. */
+    GHashTable *stacks;
 } Writer;
 
 static json_t *count_json(uint64_t count)
@@ -34,7 +36,7 @@ static void add_text(Writer *writer, json_t *stack, const char *text)
     json_array_append(stack, json_object_get(writer->numbers, clean));
 }
 
-/* As Valgrind words it: "0x11A3: grow (list.c:12)". */
+/* Adds a frame in Valgrind's wording: "0x11A3: grow (list.c:12)". */
 static void add_frame(Writer *writer, json_t *stack, const ProfileFrame *frame)
 {
     g_autofree char *line = labels_line(writer->labels, frame->file, frame->line);
@@ -48,7 +50,8 @@ static void add_frame(Writer *writer, json_t *stack, const ProfileFrame *frame)
     add_text(writer, stack, text);
 }
 
-/* The viewer rejects a file in which two points have one stack, and their peaks cannot be added. */
+/* Makes a repeated stack unique with an extra frame. The viewer rejects two points with one stack,
+ * and such points cannot be merged, because their peaks do not add up. */
 static void tell_apart(Writer *writer, json_t *stack)
 {
     char *key = json_dumps(stack, JSON_COMPACT);
@@ -118,7 +121,8 @@ static json_t *points_json(Writer *writer)
     return points;
 }
 
-/* The command is the only free text that the viewer shows, so these lines line up under it. */
+/* The command is the only free text that the viewer shows, so the description of the run is
+ * appended to it. */
 static void describe(void *command, const char *topic, const char *text)
 {
     g_string_append_printf(command, "\n  %s: %s", topic, text);

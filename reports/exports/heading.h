@@ -1,12 +1,14 @@
-/* What an export says about the run. Each string is one clean line. */
+/* Describes the run for the header of an exported file. Each string is one line, with control
+ * characters escaped. */
 #pragma once
 
 #include "reports/labels/labels.h"
 
-/* The caller frees it. */
+/* Returns the traced command line. The caller frees it. */
 char *heading_command(const Profile *profile);
 
 typedef void HeadingVisitor(void *context, const char *topic, const char *text);
 
-/* Visits what a reader must know about the counts: what was counted, and what qualifies it. */
+/* Calls `visit` for each fact that a reader needs: what was counted, and the notes that qualify the
+ * counts. */
 void heading_visit(const Labels *labels, HeadingVisitor *visit, void *context);

@@ -1,4 +1,4 @@
-/* An unknown figure is null. */
+/* Appends the estimates to the profile's JSON. An unknown figure is written as null. */
 #include "reports/exports/json.h"
 
 #include "reports/models/sizing.h"
@@ -25,7 +25,8 @@ static json_t *sentences_json(const GPtrArray *sentences)
     return array;
 }
 
-/* Only those that the model has, and the names of those that are too low. */
+/* Sets the sums that the model has figures for, and lists under "partial" those that leave
+ * something out. */
 static void set_sums(json_t *object, const EstimateSum *sums)
 {
     json_t *partial = json_array();
@@ -134,7 +135,8 @@ static json_t *estimate_json(const Profile *profile, const Model *model, const H
     return object;
 }
 
-/* Takes `value`. Fifteen digits hide the binary fractions in 0.1 * 3. */
+/* Takes ownership of `value`. Numbers get fifteen digits, which hides rounding errors such as that
+ * of 0.1 * 3. */
 static void append_member(GString *out, const char *key, json_t *value)
 {
     char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));

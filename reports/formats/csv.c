@@ -1,6 +1,6 @@
-/* CSV is always one header and its rows. Several tables share a header that has all their keys,
- * after a column that names each row's table. Whatever qualifies the numbers travels in further
- * columns, which are there only when needed: a comment line would break most readers. */
+/* The output is always one header and its rows. Several tables share a header that has all their
+ * keys, after a column that names each row's table. Warnings go in further columns, which exist
+ * only when needed, because a comment line would break most readers. */
 #include "reports/formats/csv.h"
 
 #include "reports/document/document.h"
@@ -71,13 +71,14 @@ static Header gather_header(const Document *document)
         header.has_notes |= table->warnings->len > 0;
         add_keys(header.keys, table, false);
     }
-    /* Last, so that an analysis moves no column that a script relies on. */
+    /* The columns of analyses come last, so that turning one on moves no column that a script
+     * relies on. */
     for (uint32_t i = 0; i < document->tables->len; i++)
         add_keys(header.keys, document->tables->pdata[i], true);
     return header;
 }
 
-/* An empty cell for each key. */
+/* Returns an array with an empty cell for each key. */
 static GArray *new_record(const Header *header)
 {
     return g_array_set_size(g_array_new(false, true, sizeof(Cell)), header->keys->len);
@@ -115,7 +116,8 @@ static char *join_warnings(const Table *table)
     return g_string_free(note, false);
 }
 
-/* For each of the table's columns its cell in `record`, or NULL if it has no key. */
+/* Returns, for each of the table's columns, a pointer to its cell in `record`, or NULL if it has no
+ * key. */
 static GPtrArray *place_columns(const Header *header, const Table *table, GArray *record)
 {
     GPtrArray *places = g_ptr_array_new();
@@ -133,7 +135,8 @@ static void append_table(GString *out, const Header *header, const Table *table)
     g_autoptr(GArray) record = new_record(header);
     g_autoptr(GPtrArray) places = place_columns(header, table, record);
     g_autofree char *note = join_warnings(table);
-    /* A script must not take a table that is empty for a reason as a count of none. */
+    /* A table that is empty for a stated reason still gets a row, so that a script does not take it
+     * for a count of zero. */
     if (table->rows->len == 0 && (*note || header->incomplete))
         append_record(out, header, table->name, record, note);
     for (uint32_t i = 0; i < table->rows->len; i++) {

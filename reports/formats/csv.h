@@ -5,13 +5,13 @@
 
 Renderer formats_csv;
 
-/* For CSV that is no table: appends a cell and its comma; turns the last comma into a line's end.
- */
+/* The remaining functions write CSV without a table. This one appends a cell and its comma. */
 void formats_csv_field(GString *out, Cell cell);
+/* Ends a row by turning its last comma into a newline. */
 void formats_csv_end_record(GString *out);
 
-/* The same for a number in base 10, or an address in base 16. It bypasses printf, for files that
- * may have millions of rows. */
+/* Appends a number in base 10, or an address in base 16, and its comma. It avoids printf, because
+ * some files have millions of rows. */
 static inline void formats_csv_number(GString *out, uint64_t number, uint32_t base)
 {
     char cell[sizeof "18446744073709551615,"];

@@ -1,6 +1,7 @@
-/* Where a table is too wide, it gives way in this order: a caption moves above its row; names are
- * elided to a comfortable width; optional columns go, from the right, and a line says so; names are
- * elided further. Width is always taken from the widest name. */
+/* A table that is too wide is narrowed in these steps, until it fits. First a caption moves above
+ * its row. Then names are elided to a comfortable width. Then optional columns are dropped from the
+ * right, and a line says so. Last, names are elided further. The widest name is always shortened
+ * first. */
 #include "reports/formats/grid.h"
 
 enum { GUTTER = 2, COMFORTABLE_NAME = 28, SHORTEST_NAME = 10, RECORD_ROWS = 4 };
@@ -84,7 +85,7 @@ static uint32_t capped_width(const Slot *slot, uint32_t cap)
     return slot->column->elision == ELIDE_NEVER ? slot->width : MIN(slot->width, cap);
 }
 
-/* Whether the columns fit if no name is wider than `cap`. */
+/* Tells whether the columns fit in `width` when no name is wider than `cap`. */
 static bool fits(const GArray *slots, uint32_t cap, uint32_t width)
 {
     uint64_t total = 0;
@@ -93,7 +94,7 @@ static bool fits(const GArray *slots, uint32_t cap, uint32_t width)
     return width == 0 || total <= width;
 }
 
-/* Returns the titles of the columns that had to go. */
+/* Drops optional columns until the rest fit, and returns the titles of those dropped. */
 static char *drop_optional_slots(GArray *slots, uint32_t width)
 {
     g_autoptr(GArray) all = g_array_copy(slots);
@@ -131,7 +132,7 @@ static void narrow_names(GArray *slots, uint32_t width)
     }
 }
 
-/* Adds the row, or the titles for NULL. */
+/* Adds the line for a row, or the line of titles if `row` is NULL. */
 static void add_row(GArray *lines, const GArray *slots, const Row *row)
 {
     GString *line = g_string_new(NULL);
@@ -175,7 +176,7 @@ static void add_list(GArray *lines, const Table *table, uint32_t width)
     }
 }
 
-/* A matrix that does not fit is shown as the list that it is. */
+/* A matrix that does not fit is shown as the plain list of its rows. */
 static void add_matrix(GArray *lines, const Table *table, uint32_t width)
 {
     g_autoptr(Table) matrix = table_pivot(table);
@@ -183,7 +184,7 @@ static void add_matrix(GArray *lines, const Table *table, uint32_t width)
     add_list(lines, fits(slots, UINT32_MAX, width) ? matrix : table, width);
 }
 
-/* Labelled numbers, running down and then across. */
+/* Lays out labelled numbers in columns of `rows` lines, running down and then across. */
 static GArray *lay_out_numbers(const GArray *slots, const Row *record, uint32_t rows,
                                uint32_t first_label_width)
 {

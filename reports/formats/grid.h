@@ -13,11 +13,11 @@ typedef enum {
 } Style;
 
 typedef struct {
-    char *text; /* cleaned, with no colour codes */
+    char *text; /* The text is cleaned, and has no colour codes. */
     Style style;
 } Line;
 
-/* An array of Line that frees their text. */
+/* Returns an empty array of Line, which owns the lines' text. */
 GArray *grid_lines_new(void);
 
 /* Takes ownership of `text`. */

@@ -1,5 +1,6 @@
-/* One page that needs no other file: the alarm and the notes, a section for each table or series of
- * tables, the charts after the first of those, and a list of contents that stays in sight. */
+/* Writes one page that needs no other file. It starts with any warning of an incomplete run, and
+ * the notes. Each table or series of tables is then a section, and the charts follow the first
+ * section. A list of contents stays in sight. */
 #include "reports/formats/html.h"
 
 #include "reports/formats/html_svg.h"
@@ -17,10 +18,10 @@ enum { OPEN_PARTS = 3, LISTED_PARTS = 12, LONGEST_TITLE = 120 };
 
 typedef struct {
     GString *contents, *notes, *sections;
-    GString *rows;       /* of all the tables, in their order */
-    const char *chapter; /* of the last section */
+    GString *rows;       /* This holds the rows of all the tables, in order, for the script. */
+    const char *chapter; /* This is the chapter of the last section. */
     GHashTable *ids;
-    GHashTable *noted; /* the warnings that are in `notes` */
+    GHashTable *noted; /* This is the set of warnings that are already in `notes`. */
 } Page;
 
 static void append_link(GString *out, const char *id, const char *text)
@@ -94,7 +95,7 @@ static void append_part(Page *page, const Table *table, uint32_t index)
     g_string_append(out, "</details>\n");
 }
 
-/* Adds the table at `first`, and the rest of its series. Returns where they end. */
+/* Adds the table at `first`, and the rest of its series. Returns the index of the next table. */
 static uint32_t add_section(Page *page, const GPtrArray *all, uint32_t first)
 {
     Table *const *tables = (Table *const *)all->pdata;
@@ -120,7 +121,8 @@ static uint32_t add_section(Page *page, const GPtrArray *all, uint32_t first)
     for (uint32_t i = first; i < end; i++) {
         append_paragraphs(out, "p class=remark", tables[i]->remarks);
         add_notes(page, tables[i], id);
-        /* The first table has the list of notes right above it. */
+        /* The first table does not repeat its warnings, because the list of notes is right above
+         * it. */
         if (first > 0)
             append_paragraphs(out, "p class=note", tables[i]->warnings);
     }
@@ -195,7 +197,7 @@ static void append_main(GString *out, const Document *document, const Page *page
     g_string_append(out, "<p>Written by stepcount " STEPCOUNT_VERSION "</p></footer></main>\n");
 }
 
-/* Compressed, since a large profile's would be too much for a mail. */
+/* The rows are compressed, so that the page of a large profile can still be sent by mail. */
 static void append_rows(GString *out, const GString *rows)
 {
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);

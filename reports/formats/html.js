@@ -8,8 +8,8 @@ const collator = new Intl.Collator("en", {numeric: true});
 
 const count = number => number.toLocaleString("en");
 const decode = text => text.includes("&") ? text.replace(/&[^;]+;/g, name => ENTITIES[name]) : text;
-const nameIn = element => element.title || element.textContent; // whole, if it was elided
-// So that 1000 finds 1,000.
+const nameIn = element => element.title || element.textContent; // An elided name is whole in title.
+// Filters ignore case and separators, so that 1000 finds 1,000.
 const fold = text => text.toLowerCase().replace(/(\d),/g, "$1");
 
 function make(tag, properties, ...children) {
@@ -20,7 +20,8 @@ function make(tag, properties, ...children) {
 
 const button = (text, onclick, disabled = false) => make("button", {onclick, disabled}, text);
 
-// Null for an empty cell. A count is a BigInt if a double would round it; < compares the two kinds.
+// Returns what a cell sorts by, or null if it is empty. A count is a BigInt if a double would round
+// it; the operator < compares the two kinds.
 function sortKey(line, column) {
     const cell = line.split("<td", column + 2)[column + 1], end = cell.indexOf(">");
     const given = /^[^"]*?(?:data-v="?|--v:|(title="))/.exec(cell.slice(0, end));
@@ -60,7 +61,7 @@ class Table {
         this.column = -1;
     }
 
-    // Only when the rows are first needed.
+    // Parsing waits until the rows are first needed, so that a large page opens quickly.
     parse() {
         if (this.rows)
             return;
@@ -96,7 +97,7 @@ class Table {
         this.column = this.sign ? column : -1;
         this.heads.forEach((head, k) =>
             head.ariaSort = k !== this.column ? null : this.sign > 0 ? "ascending" : "descending");
-        // Gaps and holes mean nothing out of order, but a total does.
+        // Rows for gaps and holes mean nothing once sorted, and are dropped. A total stays last.
         const total = this.rows.slice(-1).filter(row => row.aside);
         this.sorted = !this.sign ? this.rows
             : sortRows(this.rows.filter(row => !row.aside), column, this.sign).concat(total);
@@ -118,7 +119,7 @@ class Table {
             this.build();
         const end = Math.min(this.start + this.size, this.shown.length);
         const page = this.shown.slice(this.start, end);
-        // What stands for something unknown is never out of sight.
+        // Pinned rows count something unknown, so the first page always shows them.
         const pinned = this.start ? []
             : this.shown.slice(end).filter(row => row.line.startsWith("<tr class=pinned>"));
         this.body.innerHTML = page.concat(pinned.slice(0, PAGE_ROWS)).map((row, i) =>
@@ -165,7 +166,7 @@ class Table {
     }
 }
 
-// A table for each function, file or struct, under one filter.
+// A series has a table for each function, file or struct, and one filter for them all.
 class Series {
     constructor(element) {
         this.first = Number(element.dataset.first);
@@ -184,7 +185,7 @@ class Series {
             details.firstChild.onclick = () => { details.open || table.draw(); };
     }
 
-    // A word that is in a part's title is in each of its rows.
+    // A word in a part's title matches all the rows of that part.
     filter(words) {
         this.words = words;
         this.size = this.first;
@@ -240,9 +241,9 @@ class Series {
     }
 }
 
-const views = new Map(); // by the id of their section
+const views = new Map(); // This maps a section's id to its Table or Series.
 
-// From a function to its disassembly, and from FILE:LINE to the source.
+// Links each function to its disassembly, and each FILE:LINE to its source.
 function addLinks(table) {
     table.heads.forEach((head, column) => {
         const id = {Function: "annotate", Line: "source", Site: "source"}[head.textContent];

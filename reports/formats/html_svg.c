@@ -1,5 +1,6 @@
-/* Copies gnuplot's SVG into a page. Every chart has the same ids, so each gets a prefix. It is
- * parsed and written anew, so that a label which looks like an id or a tag stays as it is. */
+/* Copies gnuplot's SVG into a page. Every chart uses the same ids, so each chart's ids get a
+ * prefix. The SVG is parsed and written anew, so that a label that looks like an id or a tag stays
+ * as it is. */
 #include "reports/formats/html_svg.h"
 
 #include <string.h>

@@ -1,8 +1,10 @@
-/* A table in a page. A browser takes many seconds to lay out 100,000 rows, so html.js gets them as
- * data and shows a part: a line of markup for the headings, one for each row, and an empty one. The
- * first rows are also written as a plain table, for a viewer that runs no script.
+/* A browser takes many seconds to lay out 100,000 rows, so html.js gets a table's rows as data, and
+ * shows only some of them. The data has a line of markup for the headings, a line for each row, and
+ * then an empty line. The first rows are also written as a plain table, for a viewer that runs no
+ * script.
  *
- * A cell sorts by its data-v or --v if it has one, and else by its text, where counts are exact. */
+ * A cell sorts by its data-v or --v if it has one. Otherwise it sorts by its text, in which counts
+ * are exact. */
 #include "reports/formats/html_table.h"
 
 #include "reports/formats/html_text.h"
@@ -16,12 +18,12 @@ typedef struct {
     const Column *column;
     uint32_t index;
     bool is_text;
-    uint32_t width; /* beyond which its text is elided; 0 if it never is */
+    uint32_t width; /* Longer text is elided to this width; 0 means never. */
 } Slot;
 
 typedef struct {
     const Table *table;
-    GArray *slots; /* Slot, in the page's order */
+    GArray *slots; /* Each Slot is here in the order of the page. */
     const Column *caption, *heat;
     uint64_t hottest;
 } View;
@@ -37,7 +39,8 @@ static bool is_blank(const Cell *cell, const Column *column)
            (column->blank_zero && cell->type == CELL_COUNT && cell->integer == 0);
 }
 
-/* Text puts a long name last. Here the numbers scroll, and the name must stay in sight. */
+/* The text format puts a long name last. On a page the numbers may scroll out of sight, so the name
+ * goes first. */
 static void put_name_first(GArray *slots)
 {
     for (uint32_t k = 0; k < slots->len; k++) {
@@ -148,7 +151,8 @@ static void append_cell(GString *out, const View *view, const Row *row, const Sl
         html_text(g_string_append_c(out, '>'), text);
 }
 
-/* From 0 for under 1/12 of the hottest row's count, to HEAT_LEVELS. */
+/* Returns a row's shade, from 0 to HEAT_LEVELS. It is 0 below a twelfth of the hottest row's
+ * count. */
 static long heat_level(const View *view, const Row *row)
 {
     if (view->hottest == 0)
@@ -213,7 +217,7 @@ static uint32_t count_first_rows(const View *view)
 {
     const uint32_t all = view->table->rows->len;
     const uint32_t usual = view->heat ? FIRST_HEATED_ROWS : FIRST_ROWS;
-    /* It is not worth a click to see a few more. */
+    /* A table that is only a little longer than usual is shown whole, to save a click. */
     return view->table->whole || all <= 2 * usual ? all : usual;
 }
 

@@ -3,6 +3,6 @@
 
 #include "reports/document/document.h"
 
-/* Appends a table that has rows: to `data` all of them, for the script; to `out` their place, and
- * the first of them if `is_shown`. */
+/* Appends a table, which must have rows. `data` gets all the rows, for the script. `out` gets the
+ * element that will hold them and, if `is_shown`, the first rows. */
 void html_table(GString *out, GString *data, const Table *table, bool is_shown);

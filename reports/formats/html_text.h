@@ -1,13 +1,13 @@
-/* Puts text on the HTML page. All text goes through html_text(), so that what it writes holds no
- * '<', quote or line end, and may go in an element or an attribute. */
+/* Puts text on the HTML page. All text goes through html_text(), whose output has no '<', quote or
+ * line end, and so is safe in an element or an attribute. */
 #pragma once
 
 #include "reports/util/display.h"
 
 void html_text(GString *out, const char *text);
 
-/* Ends an opening tag, and appends a clean name. One beyond `width` is elided, and whole in the
- * title. */
+/* html_name() closes an opening tag, and appends a name that has been cleaned. A name wider than
+ * `width` is elided, and the tag's title attribute then has it whole. */
 enum { HTML_NAME_WIDTH = 90 };
 void html_name(GString *out, const char *name, uint32_t width, Elision elision);
 

@@ -1,4 +1,4 @@
-/* Markdown with GitHub's tables. Nothing is elided, since the viewer wraps the cells. */
+/* Writes Markdown with GitHub's tables. Nothing is elided, since the viewer wraps the cells. */
 #include "reports/formats/markdown.h"
 
 #include "reports/document/document.h"
@@ -23,8 +23,9 @@ static void append_escaped(GString *out, const char *text)
     }
 }
 
-/* A code span reads well in the source, and only it stops GitHub from finding an emoji in
- * "std::thread::join". Parsers differ over backticks and bars in one, so those get escapes. */
+/* A name becomes a code span, which is readable in the source and is the only way to stop GitHub
+ * from finding an emoji in "std::thread::join". Parsers disagree about backticks and bars inside a
+ * span, so a name with those is escaped instead. */
 static void append_name(GString *out, const char *name)
 {
     g_autofree char *clean = display_clean(name);

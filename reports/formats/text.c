@@ -1,5 +1,5 @@
-/* Text for a terminal. Each table becomes a block of lines, its title first, and two narrow blocks
- * may stand side by side. Colour is added last, so that it never upsets a width. */
+/* Each table becomes a block of lines, its title first, and two narrow blocks may stand side by
+ * side. Colour is added last, so that its codes never count towards a width. */
 #include "reports/formats/text.h"
 
 #include "reports/document/document.h"
@@ -43,7 +43,7 @@ static GArray *build_block(const Table *table, uint32_t width)
     return lines;
 }
 
-/* `right` may be NULL. */
+/* Appends two blocks side by side, or only `left` if `right` is NULL. */
 static void append_blocks(GString *out, const Document *document, const GArray *left,
                           const GArray *right)
 {
@@ -70,7 +70,8 @@ static void append_paragraph(GString *out, const Document *document, Style style
     append_blocks(out, document, lines, NULL);
 }
 
-/* The block of table `index`, if it may stand to the right of `left` and has the room. */
+/* Returns the block of table `index` if that may stand to the right of `left` and fits there, and
+ * otherwise NULL. */
 static GArray *build_neighbour(const Document *document, uint32_t index, const GArray *left)
 {
     if (index >= document->tables->len)
@@ -103,7 +104,7 @@ void formats_text(const Document *requested, GString *out)
         append_blocks(out, &document, left, right);
         i += right != NULL;
     }
-    /* By now the first line may have scrolled away. */
+    /* The warning of an incomplete run is repeated, as the first line may have scrolled away. */
     bool repeat_alarm = alarm && document.tables->len > 1;
     if (repeat_alarm || document.footer)
         g_string_append_c(out, '\n');

@@ -1,4 +1,3 @@
-/* Names files, functions and places. A label is short unless that would make it ambiguous. */
 #include "reports/labels/labels.h"
 
 #include <inttypes.h>
@@ -55,7 +54,7 @@ static void label_functions(Labels *labels)
     }
 }
 
-/* NULL for heap blocks that have only a place. */
+/* Returns NULL for heap blocks that are known only by their allocation site. */
 static const char *object_name(const ProfileObject *object)
 {
     static const char *const rests[][2] = {
@@ -73,7 +72,8 @@ static const char *object_name(const ProfileObject *object)
     return "(other memory)";
 }
 
-/* The place, if there is one, goes between `before` and `after`. */
+/* Returns the object's name, followed by its location between `before` and `after`. Either of the
+ * two may be missing. */
 static char *name_and_place(const Labels *labels, const ProfileObject *object, const char *before,
                             const char *after)
 {
@@ -220,6 +220,7 @@ char *labels_indented_source(const Labels *labels, uint32_t file, uint32_t line)
     if (!text)
         return NULL;
     GString *spaced = g_string_new(text);
-    g_string_replace(spaced, "\t", "        ", 0); /* as files that mix tabs and spaces assume */
+    /* Files that mix tabs and spaces assume that a tab is eight columns. */
+    g_string_replace(spaced, "\t", "        ", 0);
     return g_strchomp(g_string_free(spaced, false));
 }

@@ -1,7 +1,9 @@
-/* What a profile's rows are called in reports: as briefly as tells them apart.
+/* Labels are the names that reports give to a profile's files, functions and data objects, each as
+ * short as it can be without ambiguity. The struct also carries the profile and its estimates, so
+ * it is all that a table or a chart needs.
  *
- * Every function accepts PROFILE_NONE, and returns NULL for what is unknown. Constant strings live
- * as long as the Labels; the caller frees the others. */
+ * Every function accepts PROFILE_NONE, and returns NULL for what is unknown. A const string lives
+ * as long as the Labels, and the caller frees the others. */
 #pragma once
 
 #include "reports/models/estimate.h"
@@ -9,9 +11,9 @@
 
 typedef struct {
     const Profile *profile;
-    GPtrArray *files, *functions, *objects; /* char * */
+    GPtrArray *files, *functions, *objects; /* Each holds a label (char *) for each row. */
     Hardware hardware;
-    GPtrArray *estimates; /* Estimate, one for each model */
+    GPtrArray *estimates; /* There is an Estimate for each model. */
 } Labels;
 
 Labels *labels_new(const Profile *profile);
@@ -21,37 +23,41 @@ void labels_free(Labels *labels);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labels, labels_free)
 
 const char *labels_module_path(const Labels *labels, uint32_t module);
-const char *labels_module(const Labels *labels, uint32_t module); /* "libc.so.6" */
+/* Returns the module's file name, such as "libc.so.6". */
+const char *labels_module(const Labels *labels, uint32_t module);
 const char *labels_file_path(const Labels *labels, uint32_t file);
 
-/* "kernel", or "helper [a.c:3]" if another function has the same name. */
+/* Returns "kernel", or "helper [a.c:3]" if another function has the same name. */
 const char *labels_function(const Labels *labels, uint32_t function);
 
 bool labels_has_line(uint32_t file, uint32_t line);
 
-/* "fir.c:12", with the whole path if another file has the same name. */
+/* Returns "fir.c:12", with the whole path if another file has the same name. */
 char *labels_line(const Labels *labels, uint32_t file, uint32_t line);
 
-/* The frame's line, or else "libfoo.so+0x1234". */
+/* Returns the frame's source line or, if it has none, an address such as "libfoo.so+0x1234". */
 char *labels_frame(const Labels *labels, const ProfileFrame *frame);
 
-/* "b  matmul.c:27", or the site alone of blocks without a name, or "(rest of stack)". */
+/* Returns an object's name and location. Heap blocks without a name get only their site, and the
+ * rest of an area gets a label such as "(rest of stack)". */
 char *labels_object(const Labels *labels, const ProfileObject *object);
 
-/* For a sentence or a narrow column: "b", or "b [matmul.c:27]" if another object has that name. */
+/* Returns a label for a sentence or a narrow column: "b", or "b [matmul.c:27]" if another object
+ * has that name. */
 const char *labels_object_brief(const Labels *labels, uint32_t object);
 
-/* The line's text, without its indentation; and with it, in spaces. */
+/* These return the text of a source line. The first strips its indentation, and the second turns
+ * tabs into spaces. */
 char *labels_source(const Labels *labels, uint32_t file, uint32_t line);
 char *labels_indented_source(const Labels *labels, uint32_t file, uint32_t line);
 
-/* That of the first model, or NULL. */
+/* Returns the first model's estimate, or NULL if there is no model. */
 static inline const Estimate *labels_estimate(const Labels *labels)
 {
     return labels->estimates->len ? labels->estimates->pdata[0] : NULL;
 }
 
-/* Whether the profile has a path in cycles that the report may show. */
+/* Tells whether the profile has a critical path in cycles that is valid for this report's model. */
 static inline bool labels_has_timed_path(const Labels *labels)
 {
     const Estimate *estimate = labels_estimate(labels);

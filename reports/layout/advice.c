@@ -4,7 +4,7 @@
 
 #include "reports/profile/schema/order.h"
 
-/* Beyond these a profile is damaged; within them, no arithmetic here overflows. */
+/* A profile that exceeds these limits is damaged. Within them, no arithmetic here overflows. */
 #define LARGEST_STRUCT (UINT64_C(1) << 40)
 #define LARGEST_ARRAY (UINT64_C(1) << 60)
 enum { LARGEST_LINE = 1 << 16, MOST_MEMBERS = 1 << 14 };
@@ -12,12 +12,13 @@ enum { LARGEST_LINE = 1 << 16, MOST_MEMBERS = 1 << 14 };
 typedef enum { GROUP_FIXED, GROUP_HOT, GROUP_COLD, GROUP_FLEXIBLE, GROUP_COUNT } Group;
 
 typedef struct {
-    uint64_t start, length, alignment; /* in bits */
+    uint64_t start, length, alignment; /* These are in bits. */
     bool is_bit_field;
-    bool is_counted; /* its lines are: it is hot, and no flexible array */
+    /* The member's cache lines are counted: it is hot, and not a flexible array. */
+    bool is_counted;
 } Piece;
 
-/* What moves as one: a member, or a run of bit-fields. */
+/* A unit is moved as a whole. It is one member, or a run of adjacent bit-fields. */
 typedef struct {
     uint32_t first, count;
     uint64_t accesses;
@@ -27,11 +28,11 @@ typedef struct {
 
 typedef struct {
     const ProfileLayout *layout;
-    uint64_t line_size, alignment; /* in bytes */
+    uint64_t line_size, alignment; /* These are in bytes. */
     uint32_t count, unit_count;
     Piece *pieces;
     Unit *units;
-    bool packs_bits; /* a bit-field may cross a boundary of its type */
+    bool packs_bits; /* The struct is packed, so a bit-field may cross a boundary of its type. */
 } Reordering;
 
 static const ProfileMember *member_at(const Reordering *reordering, uint32_t index)
@@ -80,7 +81,7 @@ static bool is_plausible(const Reordering *reordering)
     return true;
 }
 
-/* False if members overlap. */
+/* Finds each member's position and alignment in bits. Returns false if members overlap. */
 static bool measure_pieces(Reordering *reordering)
 {
     reordering->alignment = alignment_kept(reordering->layout->alignment, reordering->layout->size);
@@ -129,7 +130,7 @@ static int ascending(const void *left, const void *right)
     return ORDER(a, b);
 }
 
-/* The fewest accesses that make a unit hot, or 0 if none has any. */
+/* Returns the fewest accesses that make a unit hot, or 0 if no unit was accessed. */
 static uint64_t find_threshold(const Reordering *reordering)
 {
     g_autoptr(GArray) counts = g_array_new(false, false, sizeof(uint64_t));
@@ -189,7 +190,8 @@ static uint64_t rank_of(const Reordering *reordering, const Unit *unit)
     return piece->is_bit_field ? 0 : piece->alignment;
 }
 
-/* The one that leaves the smallest hole; of those the most aligned, and then the first. */
+/* Returns the group's unplaced unit that leaves the smallest hole. Ties go to the most aligned, and
+ * then to the first. */
 static Unit *choose_unit(const Reordering *reordering, Group group, uint64_t end)
 {
     Unit *best = NULL;
@@ -210,7 +212,8 @@ static Unit *choose_unit(const Reordering *reordering, Group group, uint64_t end
     return best;
 }
 
-/* Where the member starts if it is the `position`th, and those before it end at `end`. */
+/* Returns the bit at which a member starts if it has this position in the order, and the members
+ * before it end at `end`. */
 static uint64_t place(const Reordering *reordering, uint32_t index, uint32_t position, uint64_t end)
 {
     const Piece *piece = &reordering->pieces[index];
@@ -234,7 +237,8 @@ static void choose_order(Reordering *reordering, uint32_t *order)
     }
 }
 
-/* The lines that the counted pieces, which ascend, occupy in the first `structs` of an array. */
+/* Counts the cache lines that the counted members occupy in the first `structs` elements of an
+ * array. The members must be in ascending order. */
 static uint64_t count_lines(const Reordering *reordering, const GArray *pieces, uint64_t size,
                             uint64_t structs)
 {
@@ -256,7 +260,7 @@ static uint64_t count_lines(const Reordering *reordering, const GArray *pieces, 
 
 static LineFootprint measure(const Reordering *reordering, const GArray *pieces, uint64_t size)
 {
-    /* After so many structs, the next starts on a line's boundary again. */
+    /* After this many structs, the next one starts on a cache line's boundary again. */
     const uint64_t period = reordering->line_size / alignment_kept(reordering->line_size, size);
     const uint64_t lines = count_lines(reordering, pieces, size, period);
     const uint64_t instances = MAX(reordering->layout->instances, 1);
@@ -283,7 +287,7 @@ static LineFootprint lay_out(const Reordering *reordering, LayoutAdvice *advice,
         end = piece.start + piece.length;
         g_array_append_val(pieces, piece);
     }
-    /* More than the members need was asked of the struct itself. */
+    /* An alignment above that of every member was declared on the struct itself, and so is kept. */
     const uint64_t alignment =
         8 * reordering->alignment > of_all ? 8 * reordering->alignment : of_kept;
     return measure(reordering, pieces, round_up(MAX(end, 1), alignment) / 8);

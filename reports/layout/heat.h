@@ -1,15 +1,16 @@
-/* The heat of each struct and of its members, summed from their innermost fields. */
+/* Sums the accesses and misses of the innermost fields for each struct and each of its members. */
 #pragma once
 
 #include "reports/profile/profile.h"
 
 typedef struct {
-    uint32_t index; /* among the profile's layouts */
+    uint32_t index; /* This is the layout's index in the profile. */
     const ProfileLayout *layout;
     Heat total;
-    Heat *members; /* one for each of the layout's */
-    Heat rest;     /* of what lies in no member */
+    Heat *members; /* There is one for each member of the layout. */
+    Heat rest;     /* This sums the accesses that lie in no member. */
 } LayoutHeat;
 
-/* LayoutHeat for each layout that was accessed, the hottest first. It borrows from the profile. */
+/* Returns a LayoutHeat for each layout that was accessed, the most accessed first. They borrow from
+ * the profile. */
 GArray *layout_heat_gather(const Profile *profile);

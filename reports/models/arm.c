@@ -1,6 +1,6 @@
-/* Pricing every operation and word suits code that stands in for another ISA's. In Arm's own, a
- * multiply-accumulate, a shifted operand and the lanes of a DSP instruction take the one cycle that
- * they share, and only the first word of a list takes a whole load. */
+/* To price every operation and every word separately suits code that was compiled for another ISA,
+ * but overprices Arm's own. There a multiply-accumulate, a shifted operand or the lanes of a DSP
+ * instruction share one cycle, and only the first word of a register list costs a whole load. */
 #include "reports/models/arm.h"
 
 #include "reports/util/display.h"
@@ -17,7 +17,7 @@ static bool is_among(const char *word, const char *const *words)
 }
 #define IS_AMONG(word, ...) is_among(word, (const char *const[]){__VA_ARGS__, NULL})
 
-/* A step has no type. */
+/* Adds `count` to a row of the estimate. `type` is NULL for a step. */
 static void charge(Itemization *items, const char *op, const char *type, uint64_t count)
 {
     for (uint32_t i = 0; i < items->rows->len; i++) {
@@ -50,11 +50,13 @@ static void charge_accesses(Itemization *items, const char *step, uint64_t acces
     charge(items, "word", NULL, MAX(bytes / WORD_BYTES, accesses) - accesses);
 }
 
-/* The first operation is the one that an instruction is named for. */
+/* An integer instruction is priced as its first operation, which is the one that it is named
+ * for. */
 static void charge_integer(Itemization *items, const GArray *operations, uint64_t times)
 {
     const ProfileOperation *parts = (const ProfileOperation *)(void *)operations->data;
-    /* A model's figures for the rest are those of a sequence that does without the instruction. */
+    /* A model's figures for these operations are for a sequence of simpler instructions, so the
+     * real instruction is priced as "alu". */
     if (IS_AMONG(parts->op, "select", "convert", "bitcount"))
         charge(items, "alu", NULL, times);
     else
@@ -91,7 +93,7 @@ static void charge_instruction(Itemization *items, const ProfileInstruction *row
     charge_accesses(items, "store", traffic->stores, traffic->bytes_written);
 
     if (IS_AMONG(class, "jump", "call", "return")) {
-        /* What loads the pc has paid for its first cycle. */
+        /* An instruction that loads the pc has already paid for its first cycle as a load. */
         charge(items, traffic->loads ? "taken" : class, NULL, times);
     } else if (g_str_equal(class, "branch")) {
         charge(items, "branch", NULL, times);
@@ -102,7 +104,7 @@ static void charge_instruction(Itemization *items, const ProfileInstruction *row
         else
             charge_integer(items, row->operations, times);
     } else if (IS_AMONG(row->opcode, "vmrs")) {
-        waive(items, "vmrs", NULL, times); /* it is the second cycle of a comparison */
+        waive(items, "vmrs", NULL, times); /* The price of the comparison includes this cycle. */
     } else if (traffic_accesses(traffic) == 0) {
         const bool has_step =
             IS_AMONG(class, "nop", "system", "atomic", "unclassified", "undecoded") &&

@@ -1,10 +1,10 @@
-/* What each instruction of real Arm code costs a core like the Cortex-M4. */
+/* Prices 32-bit Arm code on a core such as the Cortex-M4, instruction by instruction. */
 #pragma once
 
 #include "reports/models/estimate_row.h"
 #include "reports/profile/profile.h"
 
-/* Adds the operations and steps to `rows`, with nothing but their names and counts, and to
- * `left_out` the operations that come free with another. `warnings` owns the sentences that it
- * gets. */
+/* Appends an EstimateRow to `rows` for each operation and step, with only its name and count set.
+ * Operations that share a cycle with another go to `left_out`. `warnings` takes ownership of the
+ * sentences that are added to it. */
 void arm_itemize(const Profile *profile, GArray *rows, GArray *left_out, GPtrArray *warnings);

@@ -3,8 +3,9 @@
 
 #include <stdint.h>
 
-/* The name of a built-in model, or NULL past the last; and its text, or NULL if there is none. */
+/* Returns the name of a built-in model, or NULL past the last. */
 const char *model_builtin_name(uint32_t index);
+/* Returns the text of a built-in model, or NULL if none has this name. */
 const char *model_builtin_text(const char *name);
-/* Separated by ", ". The caller frees them. */
+/* Returns all the names, separated by ", ". The caller frees the text. */
 char *model_builtin_names(void);

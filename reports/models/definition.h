@@ -1,5 +1,5 @@
-/* The vocabulary of a model, and the struct that the parser fills in. Only this folder includes it.
- */
+/* The words of a model's text, and the struct that the parser fills in. This header is private to
+ * its folder. */
 #pragma once
 
 #include "reports/models/entry.h"
@@ -12,7 +12,7 @@ enum {
     MODEL_TYPES = 11,
 };
 
-/* Each ends in NULL. */
+/* Each of these arrays ends in NULL. */
 extern const char *const model_subjects[MODEL_SUBJECTS + 1], *const model_types[MODEL_TYPES + 1];
 extern const char *const model_figure_keys[FIGURE_KINDS + 1], *const model_bases[];
 
@@ -20,8 +20,9 @@ struct Model {
     char *name, *path, *description, *isa, *digest;
     bool is_cpu;
     uint32_t word_bytes;
-    ModelEntry entries[MODEL_SUBJECTS][MODEL_TYPES]; /* a subject without types has the first */
+    /* A subject that has no types uses column 0. */
+    ModelEntry entries[MODEL_SUBJECTS][MODEL_TYPES];
 };
 
-/* The index of `word` in `words`, or -1. */
+/* Returns the index of `word` in `words`, or -1. */
 int model_find_word(const char *const *words, const char *word);

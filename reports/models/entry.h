@@ -4,28 +4,30 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* From the firmest to the weakest, so that what follows from two figures has the greater. */
+/* A basis says where a figure comes from. The order is from the most to the least reliable, so a
+ * figure computed from two others takes the greater basis. */
 typedef enum { BASIS_NONE, BASIS_PUBLISHED, BASIS_DERIVED, BASIS_ASSUMED } Basis;
 
 typedef struct {
     double value;
-    Basis basis; /* BASIS_NONE if the model does not say, which is not the same as 0 */
+    Basis basis; /* BASIS_NONE means that the model has no figure, which differs from 0. */
 } Figure;
 
 typedef enum {
     FIGURE_ENERGY,
     FIGURE_CYCLES,
-    FIGURE_INTERVAL, /* cycles until a unit takes its next operation */
-    FIGURE_AREA,     /* this and the rest are resources, which a unit occupies */
+    FIGURE_INTERVAL, /* A unit can start its next operation after this many cycles. */
+    FIGURE_AREA,     /* This and the following kinds are resources that a unit occupies. */
     FIGURE_DSP,
     FIGURE_LUT,
     FIGURE_FF,
     FIGURE_KINDS,
 } FigureKind;
 
-/* Those of a memory level are per byte. */
+/* The figures of one subject and type. Those of a memory level are per byte. */
 typedef struct {
     Figure figures[FIGURE_KINDS];
-    uint32_t line; /* 0 if the text has no such entry */
-    bool is_split; /* an fma that is a multiplier and an adder */
+    /* This is the entry's line in the model's text, or 0 if the text has no such entry. */
+    uint32_t line;
+    bool is_split; /* The entry is an fma that is built from a multiplier and an adder. */
 } ModelEntry;

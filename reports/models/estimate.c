@@ -33,7 +33,8 @@ static void leave_out(Estimate *estimate, EstimateOmission omission)
         g_array_append_val(estimate->left_out, omission);
 }
 
-/* Takes from `operation` those that have this role. */
+/* Subtracts from `operation` its count in `parts`, and lists that count as left out for this
+ * role. */
 static void leave_out_role(Estimate *estimate, ProfileOperation *operation, const GArray *parts,
                            const char *role)
 {
@@ -65,7 +66,7 @@ static void add_operations(Estimate *estimate)
             "price only the data path.");
 }
 
-/* An access wider than the CPU's word is several. */
+/* An access wider than the CPU's word counts as several. */
 static uint64_t count_words(uint64_t accesses, uint64_t bytes, uint32_t word)
 {
     return word ? MAX(accesses, bytes / word + (bytes % word != 0)) : accesses;
@@ -77,7 +78,8 @@ static void add_words(Traffic *words, const Traffic *traffic, uint32_t word)
     words->stores += count_words(traffic->stores, traffic->bytes_written, word);
 }
 
-/* Whether an instruction does nothing that has a row of its own. */
+/* Tells whether an instruction only moves data between registers, so that no other row prices
+ * it. */
 static bool is_bare_move(const ProfileInstruction *row)
 {
     static const char *const classes[] = {"move", "shuffle", "stack", NULL};
@@ -145,7 +147,8 @@ static void add_instructions(Estimate *estimate)
         add_row(estimate, g_array_index(rows, EstimateRow, i));
 }
 
-/* Each of the processes in a sum had its own memory, but one design would serve them in turn. */
+/* Each process in a merged profile had its own memory, but one design would serve them in turn, so
+ * it needs only their mean. */
 static uint64_t per_process(const Profile *profile, uint64_t bytes)
 {
     const uint64_t processes = MAX(profile->run.summed, 1);
@@ -161,7 +164,8 @@ static void find_storage(Estimate *estimate)
     } else if (profile->has[PART_HEAP]) {
         const HeapBlockTotals *heap = &profile->heap.totals;
         const uint64_t touched = heap->bytes - MIN(heap->untouched_bytes, heap->bytes);
-        /* A block that is freed makes room for the next. */
+        /* A freed heap block makes room for the next, so the heap's peak is the most that is
+         * needed. */
         estimate->storage_bytes = MIN(per_process(profile, touched), profile->heap.peak_bytes);
         for (uint32_t i = 0; i < profile->addresses.globals->len; i++)
             estimate->storage_bytes +=
@@ -347,7 +351,8 @@ static void compare_isas(Estimate *estimate)
             arch, model_name(estimate->model), isa);
 }
 
-/* A CPU of the traced ISA would run the helpers too. Any other hardware has its own way. */
+/* Decides how software operations are priced. A CPU of the traced ISA would run the same helpers,
+ * while any other hardware pays for the operations themselves. */
 static void settle_software(Estimate *estimate)
 {
     const Profile *profile = estimate->profile;

@@ -1,4 +1,5 @@
-/* A first-order estimate: a profile's counts times a model's unit costs. It borrows from both. */
+/* A first-order estimate multiplies a profile's counts by a model's unit costs. It borrows from
+ * both. */
 #pragma once
 
 #include "reports/models/estimate_row.h"
@@ -13,32 +14,38 @@ typedef struct {
     const char *op, *type;
     double count;
     const ModelEntry *entry;
-    double interval; /* cycles that each keeps it busy; 0 if unknown */
+    double interval; /* Each operation keeps the unit busy for this many cycles; 0 means unknown. */
 } EstimateUnit;
 
 typedef struct {
     double value;
-    bool is_known;   /* the model has the figure for some of the parts */
-    bool is_partial; /* and lacks it for some, so that the true sum is larger */
+    bool is_known;   /* The model has the figure for at least one term of the sum. */
+    bool is_partial; /* The model lacks the figure for some term, so the true sum is larger. */
 } EstimateSum;
 
 typedef struct {
-    const Profile *profile; /* what is priced: the one given, or else `substitute` */
-    Profile *substitute;    /* with operations in place of the helpers that did them */
+    /* This is the profile that is priced: `substitute` if there is one, and otherwise the one
+     * given. */
+    const Profile *profile;
+    /* In this copy, operations replace the helper functions that did them. It may be NULL. */
+    Profile *substitute;
     const Model *model;
-    GArray *rows;     /* EstimateRow, priced or not, the most energy first */
+    GArray *rows;     /* Every EstimateRow is here, priced or not, with the most energy first. */
     GArray *left_out; /* EstimateOmission */
-    GArray *units;    /* EstimateUnit; none for a CPU */
+    GArray *units;    /* Each is an EstimateUnit. A CPU has none. */
 
-    double energy_pj, cycles; /* the sums of the rows: cycles are those of one thing at a time */
-    uint32_t unpriced;        /* rows that lack either, and so make a sum too low */
-    /* By FigureKind, but no interval. Resources are for one unit of each kind, and the memory. */
+    /* These sum the rows, so the cycles assume that nothing runs in parallel. */
+    double energy_pj, cycles;
+    uint32_t unpriced; /* This many rows lack their energy or cycles, and so make a sum too low. */
+    /* The sums are indexed by FigureKind; FIGURE_INTERVAL is unused. Resources are those of one
+     * unit of each kind, plus the memory. */
     EstimateSum sums[FIGURE_KINDS];
 
     uint64_t storage_bytes;
-    const char *storage_source; /* "working set", "blocks and globals"; NULL if unknown */
-    GPtrArray *warnings;        /* char *: why the sums may be far off */
-    GPtrArray *assumptions;     /* char * */
+    /* This is "working set" or "blocks and globals", or NULL if the storage is unknown. */
+    const char *storage_source;
+    GPtrArray *warnings;    /* These sentences (char *) say why the sums may be far off. */
+    GPtrArray *assumptions; /* These sentences (char *) say what the estimate takes for granted. */
 } Estimate;
 
 Estimate *estimate_new(const Profile *profile, const Model *model);
@@ -57,7 +64,7 @@ static inline void estimate_sum_add(EstimateSum *sum, double count, Figure each)
     sum->is_partial |= each.basis == BASIS_NONE;
 }
 
-/* Whether it is a memory level, or a CPU's loads or stores. */
+/* Tells whether the row is a memory level, or a CPU's loads or stores. */
 bool estimate_is_access(const EstimateRow *row);
 
 /* Names a row for a sentence: "mul f32", "load", "dram bytes". The caller frees the name. */
@@ -65,7 +72,8 @@ char *estimate_row_name(const EstimateRow *row);
 /* Names a row for a table or a chart, where a memory level is "dram traffic (bytes)". */
 char *estimate_row_title(const EstimateRow *row);
 
-/* Whether the profile has a path in cycles that was recorded with this model's latencies. */
+/* Tells whether the profile has a critical path in cycles that was recorded with this model's
+ * latencies. */
 bool estimate_path_is_timed_by(const Profile *profile, const Model *model);
 
 static inline bool estimate_has_timed_path(const Estimate *estimate)

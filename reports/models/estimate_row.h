@@ -5,22 +5,25 @@
 
 typedef enum {
     ESTIMATE_OPERATION,
-    ESTIMATE_STEP,   /* what else an instruction does: "load", "taken", "system" */
-    ESTIMATE_MEMORY, /* `op` is the level and `type` is "byte" */
+    /* A step is work other than an operation, such as "load", "taken" or "system". */
+    ESTIMATE_STEP,
+    ESTIMATE_MEMORY, /* In such a row, `op` is the memory level and `type` is "byte". */
 } EstimateGroup;
 
 typedef struct {
     EstimateGroup group;
-    const char *op, *type; /* a step has no type */
+    const char *op, *type; /* The type of a step is NULL. */
     uint64_t count;
-    const ModelEntry *unit;   /* never NULL, though it may have no figures */
-    double energy_pj, cycles; /* the count times those, where estimate_has() them; else 0 */
-    uint64_t capacity;        /* of a memory level on the chip: the bytes it holds; 0 if unknown */
+    const ModelEntry *unit; /* The unit cost is never NULL, though it may have no figures. */
+    /* Each is the count times the unit cost, or 0 if the model has no figure. */
+    double energy_pj, cycles;
+    uint64_t capacity; /* An on-chip memory level holds this many bytes; 0 means unknown. */
 } EstimateRow;
 
-/* What an accelerator has no need of, or a CPU does in the time of something else. */
+/* Work that is left out of the estimate, because an accelerator does not need it, or because a CPU
+ * does it in the same cycle as other work. */
 typedef struct {
-    const char *op, *type; /* `type` is NULL for a class of instructions */
-    const char *role;      /* "address", "control", "wiring" or "shared" */
+    const char *op, *type; /* `type` is NULL for a class of instructions. */
+    const char *role;      /* The role is "address", "control", "wiring" or "shared". */
     uint64_t count;
 } EstimateOmission;

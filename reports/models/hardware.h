@@ -1,12 +1,14 @@
-/* What the user asked to have estimated. */
+/* The options that ask for estimates: --model, --clock, --rate and --cpu. */
 #pragma once
 
 #include "reports/cpu/cpu.h"
 
 typedef struct {
-    GPtrArray *models;      /* Model, in the order given; NULL if there are none */
-    double clock_hz;        /* these two are 0 unless a design is to be sized */
-    double rate;            /* calls a second */
-    const char *cpu_name;   /* NULL if there is none */
-    const CpuEstimate *cpu; /* of the profile that is being shown; NULL until it is known */
+    /* Each Model is here in the order given. The array is NULL if there are none. */
+    GPtrArray *models;
+    double clock_hz;      /* The clock and the rate are 0 unless a design is to be sized. */
+    double rate;          /* The rate is in calls per second. */
+    const char *cpu_name; /* This is NULL without --cpu. */
+    /* This is the estimate for the profile being shown. It is NULL until llvm-mca has run. */
+    const CpuEstimate *cpu;
 } Hardware;

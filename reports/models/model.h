@@ -1,5 +1,5 @@
-/* A cost model: what each operation and each byte moved costs in some hardware. It is read from a
- * text that docs/hardware.md describes, and never changes afterwards. */
+/* A cost model says what each operation and each byte moved costs in some hardware. It is read from
+ * a text that docs/hardware.md describes, and its figures never change afterwards. */
 #pragma once
 
 #include "reports/models/entry.h"
@@ -19,33 +19,41 @@ void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 const char *model_name(const Model *model);
-/* For two models of one name. */
+/* Changes the name that reports show, as is needed when two models have the same one. */
 void model_rename(Model *model, const char *name);
-const char *model_path(const Model *model);        /* NULL for a built-in one */
-const char *model_description(const Model *model); /* may be NULL */
-const char *model_isa(const Model *model);         /* may be NULL */
-bool model_is_cpu(const Model *model);             /* or else an accelerator */
-uint32_t model_word_bytes(const Model *model);     /* the most that one load moves; 0 if any */
-bool model_has_figure(const Model *model, FigureKind kind); /* in any entry */
+/* A built-in model has a NULL path. */
+const char *model_path(const Model *model);
+/* The description and the ISA are NULL if the text gives none. */
+const char *model_description(const Model *model);
+const char *model_isa(const Model *model);
+/* A model that is not a CPU is an accelerator. */
+bool model_is_cpu(const Model *model);
+/* Returns the most bytes that one load moves, or 0 if there is no limit. */
+uint32_t model_word_bytes(const Model *model);
+/* Tells whether any entry has this figure. */
+bool model_has_figure(const Model *model, FigureKind kind);
 
-/* Whether its `isa` is that of a profile's `arch`, or one version of it: armv7e-m, rv32imc. */
+/* Tells whether the model's ISA is a profile's `arch`, or a version of it such as armv7e-m or
+ * rv32imc. */
 bool model_runs(const Model *model, const char *arch);
 
-/* `op` is a kind of operation with its type; or, with a NULL type, a step such as "load", "store",
- * "move" and "branch", or a memory level. What the model does not know has no figures. */
+/* Returns the entry for an operation and its type. With a NULL type, `op` is a memory level or a
+ * step such as "load", "store", "move" or "branch". An unknown subject gives an entry with no
+ * figures. */
 const ModelEntry *model_entry(const Model *model, const char *op, const char *type);
 
-/* False if the model does not say. */
+/* Returns false if the model has no cycles for the operation. */
 bool model_latency(const Model *model, const char *op, const char *type, uint32_t *cycles);
-/* Equal for models that give the same latencies to operations, loads, stores, moves and branches.
- */
+/* Returns a digest that is equal for models that give the same latencies to operations, loads,
+ * stores, moves and branches. */
 const char *model_latency_digest(const Model *model);
 
-/* Whether these name a kind of operation and a type. The type may be NULL. */
+/* Tells whether these name a kind of operation and a type. The type may be NULL. */
 bool model_is_operation(const char *op, const char *type);
 
-const char *model_figure_key(FigureKind kind); /* "energy_pj" */
-const char *model_basis_name(Basis basis);     /* NULL for none */
+const char *model_figure_key(FigureKind kind); /* An example is "energy_pj". */
+const char *model_basis_name(Basis basis);     /* BASIS_NONE gives NULL. */
 
-/* For the parser: adds the figures that follow from those in the text, and the digest. */
+/* The parser calls this last. It adds the figures that follow from those in the text, and computes
+ * the digest. */
 void model_complete(Model *model);

@@ -3,5 +3,6 @@
 
 #include "reports/models/model.h"
 
-/* A built-in model, or else a file. A fault in the text is named with its line. */
+/* Opens the built-in model of that name or, if there is none, the file. An error in the text is
+ * reported with its line. */
 Model *model_open(const char *name_or_path, GError **error);

@@ -13,7 +13,7 @@
 #include "reports/util/display.h"
 
 #define VERSION_KEY "stepcount-model"
-/* Within these, no product with a 64-bit count overflows, and cycles fit 32 bits. */
+/* Within these limits, no product with a 64-bit count overflows, and cycles fit in 32 bits. */
 #define LEAST_FIGURE 1e-9
 #define MOST_FIGURE 1e9
 
@@ -59,7 +59,7 @@ static char *join(const char *const *words)
     return g_strjoinv(", ", (char **)words);
 }
 
-/* In lower case, and none empty. */
+/* Splits the text into lower-case words, and drops the empty ones. */
 static GStrv split_words(const char *text, const char *separators)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -162,7 +162,8 @@ static bool parse_figures(Parser *parser, const char *text, ModelEntry *entry)
     return true;
 }
 
-/* A figure that no estimate would read is a mistake. */
+/* Tells whether any estimate reads this figure of the subject. The parser refuses other figures as
+ * mistakes. */
 static bool takes_figure(int subject, FigureKind kind)
 {
     if (subject < MODEL_OPERATIONS || kind == FIGURE_ENERGY)
@@ -219,7 +220,7 @@ static bool refuse_key(Parser *parser, const char *word)
                   shown, subjects, types, others);
 }
 
-/* Each of the subjects among `keys` gets the figures, for each of the types among them. */
+/* Gives the figures to every combination of a subject and a type among `keys`. */
 static bool parse_entry(Parser *parser, char **keys, const char *figures)
 {
     g_autoptr(GPtrArray) subjects = g_ptr_array_new();
@@ -264,7 +265,8 @@ static bool parse_line(Parser *parser, char *line)
                        : parse_property(parser, (ModelProperty)setting, g_strstrip(halves[1]));
 }
 
-/* As UTF-8 with plain spaces and line ends. Other bytes are harmless in a comment. */
+/* Converts the text to UTF-8 with plain spaces and line ends. Invalid bytes are replaced and not
+ * refused, since they are harmless in a comment. */
 static GString *decode(const char *text, size_t size)
 {
     const bool is_wide =

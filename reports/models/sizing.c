@@ -1,5 +1,5 @@
-/* Sizes by throughput alone: a call's work is taken to spread evenly over its cycles. The critical
- * path then says whether it can. */
+/* Units are sized by throughput alone, as if a call's work were spread evenly over its cycles. The
+ * critical path then tells whether the call can end in time. */
 #include "reports/models/sizing.h"
 
 #include <math.h>
@@ -88,7 +88,8 @@ static char *describe_verdict(const Sizing *sizing)
         fits ? "" : " Shorten the path, or overlap calls if they are independent.");
 }
 
-/* An accelerator's path passes through its operations, but not through the memory levels. */
+/* Tells whether the model lacks cycles that a call's time depends on. An accelerator's critical
+ * path passes through its operations, but not through the memory levels. */
 static bool lacks_cycles(const Estimate *estimate)
 {
     for (uint32_t i = 0; i < estimate->rows->len; i++) {

@@ -1,18 +1,18 @@
-/* The least hardware that keeps up with a rate of calls at a clock. It borrows from the estimate.
- */
+/* A sizing is the least hardware that keeps up with a rate of calls at a given clock. It borrows
+ * from the estimate. */
 #pragma once
 
 #include "reports/models/estimate.h"
 
 /* Functional units of one kind, or the ports of a memory level. */
 typedef struct {
-    const char *op, *type; /* for ports, the level and "byte" */
+    const char *op, *type; /* For ports, these are the memory level and "byte". */
     bool is_port;
     const ModelEntry *entry;
-    double per_call; /* operations or bytes */
-    double interval; /* cycles that each keeps one busy */
-    double load;     /* how many would be busy all the time */
-    double needed;   /* that, rounded up; 0 if the model does not say enough */
+    double per_call; /* A call needs this many operations or bytes. */
+    double interval; /* Each operation or byte keeps a unit busy for this many cycles. */
+    double load;     /* This many units are busy on average. */
+    double needed;   /* This is the load rounded up, or 0 if the model lacks the cycles. */
 } SizedUnit;
 
 typedef enum { VERDICT_UNKNOWN, VERDICT_FITS, VERDICT_TOO_SLOW } Verdict;
@@ -20,19 +20,20 @@ typedef enum { VERDICT_UNKNOWN, VERDICT_FITS, VERDICT_TOO_SLOW } Verdict;
 typedef struct {
     const Estimate *estimate;
     double clock_hz, rate;
-    double calls;  /* in the profile, and at least 1 */
-    double budget; /* cycles from one call to the next */
+    double calls;  /* This is the profile's number of calls, and at least 1. */
+    double budget; /* There are this many cycles from the start of one call to the next. */
 
-    GArray *units;                       /* SizedUnit; none for a CPU */
-    EstimateSum resources[FIGURE_KINDS]; /* from FIGURE_AREA on: the units and the storage */
+    GArray *units; /* Each is a SizedUnit. A CPU has none. */
+    /* The kinds from FIGURE_AREA on sum the units and the storage. */
+    EstimateSum resources[FIGURE_KINDS];
     double bytes_per_second, power_mw;
 
-    /* The cycles of a mean call: its critical path, or on a CPU all of them. */
+    /* An average call takes the cycles of its critical path or, on a CPU, all its cycles. */
     bool has_call_cycles;
     double call_cycles;
-    Verdict verdict;     /* whether a call ends before the next begins */
-    char *finding;       /* that in words, or how to find out */
-    GPtrArray *warnings; /* char * */
+    Verdict verdict;     /* The verdict says whether a call ends before the next begins. */
+    char *finding;       /* This gives the verdict in words, or says how to get one. */
+    GPtrArray *warnings; /* These sentences (char *) say what the sizing leaves out. */
 } Sizing;
 
 Sizing *sizing_new(const Estimate *estimate, double clock_hz, double rate);

@@ -3,7 +3,8 @@
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/software.h"
 
-/* All but a few tables of constants is on the stack. */
+/* Subtracts a helper's traffic from the stack, which is where helpers access everything except a
+ * few tables of constants. */
 static void take_from_stack(Profile *profile, const Traffic *traffic)
 {
     for (uint32_t i = 0; i < profile->addresses.areas->len; i++) {
@@ -15,7 +16,7 @@ static void take_from_stack(Profile *profile, const Traffic *traffic)
     }
 }
 
-/* A row that does the operations, and is no instruction. */
+/* Returns an instruction row that carries the operations, but counts as no executed instruction. */
 static ProfileInstruction stand_in(const ProfileSoftware *row)
 {
     static const char *const with_flops[] = {"add", "sub", "mul", "div", NULL};

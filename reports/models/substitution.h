@@ -3,6 +3,7 @@
 
 #include "reports/profile/profile.h"
 
-/* A copy in which the operations stood for have taken the place of the helpers' instructions, but
- * for the critical path. NULL if there are none, or if they are not accounted for. */
+/* Returns a copy of the profile in which the software operations replace their helpers'
+ * instructions. The critical path is unchanged. Returns NULL if there are no software operations,
+ * or if software_is_accounted_for() is false. */
 Profile *software_substitute(const Profile *profile);

@@ -60,7 +60,8 @@ static const SchemaField file_keys[] = {
 };
 static const Schema file_schema = SCHEMA(ProfileFile, file_keys);
 
-/* A run that entered only a split-off part of a function saw it begin further down. */
+/* Keeps the lowest line, because a run that entered only a split-off part of a function saw it
+ * begin further down. */
 static void merge_first_line(Merger *merger, void *sum, const void *input)
 {
     ProfileFunction *function = sum;

@@ -1,4 +1,4 @@
-/* A profile's memory, and the sums that follow from its instructions. */
+/* Creates and frees a profile, and derives the sums that follow from its instructions. */
 #include "reports/profile/profile.h"
 
 #include "reports/profile/schema/order.h"
@@ -9,7 +9,7 @@ G_DEFINE_QUARK(stepcount_profile_error, profile_error)
     [id] = {&name##_part, offsetof(Profile, name), offsetof(Counters, name)},
 static const struct {
     const ProfilePart *part;
-    size_t data, counters; /* offsets in Profile and in Counters */
+    size_t data, counters; /* These are the part's offsets in Profile and in Counters. */
 } parts[PART_COUNT] = {PROFILE_PARTS(PART_ROW)};
 
 const ProfilePart *profile_part(PartId id)
@@ -73,7 +73,7 @@ void profile_add_note(Profile *profile, const char *text)
 char *profile_region(const Profile *profile)
 {
     const ProfileRun *run = &profile->run;
-    /* A profile with only the fixed keys does not say what was counted. */
+    /* A profile that has only the required keys does not say what was counted. */
     if (run->functions->len == 0 && run->command->len == 0)
         return NULL;
     GString *out = g_string_new(run->functions->len ? "" : "the whole program");
@@ -118,7 +118,8 @@ int profile_software_order(const void *left, const void *right)
     return ORDER_BY_TWO(b->count, a->count, a->function, b->function);
 }
 
-/* A set of ProfileOperation, summed by their two names. Opcodes and classes have no second one. */
+/* The sums are a set of ProfileOperation, keyed by `op` and `type`. For opcodes and classes, `type`
+ * is NULL. */
 static guint sums_hash(gconstpointer key)
 {
     const ProfileOperation *entry = key;

@@ -15,23 +15,25 @@
 #include "reports/profile/parts/heap.h"
 #include "reports/profile/parts/objects.h"
 
-/* What the analyses counted for some code, with a member for each part, as in counters.cache.d1. */
+/* The counts that the analyses attribute to some code. Each part has a member, as in
+ * counters.cache.d1. */
 #define PART_COUNTERS(id, name, Data, PartCounters) PartCounters name;
 typedef struct {
     PROFILE_PARTS(PART_COUNTERS)
 } Counters;
 #undef PART_COUNTERS
 
-/* The calls to one helper from code that is no helper: see software.h. */
+/* The calls to one helper function from code outside all helpers. software_operations.h explains
+ * helpers. */
 typedef struct {
     const char *op, *type;
     uint64_t count;
     uint32_t function;
-    uint64_t instructions; /* that they took in all */
+    uint64_t instructions; /* The calls took this many instructions in total. */
 } ProfileSoftware;
 
 typedef struct {
-    const char *path; /* "[anonymous]" for code that comes from no file */
+    const char *path; /* Code that comes from no file has the path "[anonymous]". */
 } ProfileModule;
 
 typedef struct {
@@ -41,97 +43,112 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    GArray *lines; /* ProfileSourceLine, by number: those that ran or allocated, if readable */
+    /* Each line that ran or allocated has a ProfileSourceLine, in order of number, if the file was
+     * readable. */
+    GArray *lines;
 } ProfileFile;
 
 typedef struct {
-    const char *name; /* clones are merged into their function; two statics may share a name */
+    /* A compiler's clones count as their original. Two static functions may share a name. */
+    const char *name;
     uint32_t module, file, line;
-    Cost self;         /* derived */
-    Counters counters; /* derived: those of its own code */
+    /* These two are derived, and cover only the function's own code. */
+    Cost self;
+    Counters counters;
     /* The remaining members belong to PART_CALLS. */
     Cost inclusive;
     Counters inclusive_counters;
     uint64_t calls;
-    bool is_helper; /* it does software operations, or a part of one */
+    bool is_helper; /* The function does software operations, or a part of one. */
 } ProfileFunction;
 
 typedef struct {
     uint32_t module, function, file, line;
-    uint64_t offset;   /* its address in the module's file, as objdump shows it */
-    const char *bytes; /* in hexadecimal */
+    uint64_t offset;   /* This is the address in the module's file, as objdump shows it. */
+    const char *bytes; /* The encoding is in hexadecimal. */
     const char *text, *opcode;
-    const char *class;  /* "undecoded" and "unclassified" mean that its operations are unknown */
-    Cost cost;          /* cost.instructions is the number of times that it ran */
-    uint64_t skipped;   /* of those, how often its condition failed, so that it did nothing */
-    GArray *operations; /* ProfileOperation; NULL if it has none */
+    /* The classes "undecoded" and "unclassified" mean that the operations are unknown. */
+    const char *class;
+    Cost cost;          /* cost.instructions is the number of times that the instruction ran. */
+    uint64_t skipped;   /* In this many executions its condition failed, so that it did nothing. */
+    GArray *operations; /* Each is a ProfileOperation. The array is NULL if there are none. */
     Counters counters;
-    const char *role; /* what its operations are for: "data", "address" or "control"; else NULL */
-    bool recurrent;   /* its result comes back to it, through registers or single variables */
-    uint64_t on_path; /* how many of its executions are on the critical path */
-    uint64_t on_timed_path, path_cycles; /* the same by latency, and what they add to that path */
+    /* The role of its operations is "data", "address" or "control", or NULL if it has none. */
+    const char *role;
+    /* The instruction depends on its own earlier result, through registers or single variables. */
+    bool recurrent;
+    uint64_t on_path; /* This many of its executions are on the critical path. */
+    /* For the critical path in cycles, these count its executions on the path and the cycles that
+     * they add. */
+    uint64_t on_timed_path, path_cycles;
 } ProfileInstruction;
 
 /* A jump or branch that was taken. */
 typedef struct {
-    uint32_t from, to; /* instructions */
+    uint32_t from, to; /* Both are indexes of instructions. */
     uint64_t count;
 } ProfileJump;
 
 /* A call, or a jump into another function. */
 typedef struct {
-    uint32_t from;     /* instruction */
-    uint32_t function; /* the one called */
+    uint32_t from;     /* This is the index of the calling instruction. */
+    uint32_t function; /* This is the index of the called function. */
     uint64_t count;
-    /* Of the times when the function was not running yet, so that recursion counts once. */
+    /* The inclusive costs cover only calls made while the function was not yet running, so that
+     * recursion counts once. */
     Cost inclusive;
     Counters inclusive_counters;
-    uint64_t reentries; /* the part of `count` that adds nothing to the function's `calls` */
+    uint64_t reentries; /* This many of `count` add nothing to the function's `calls`. */
 } ProfileCall;
 
 typedef struct {
-    uint32_t number; /* from 1, in order of creation */
+    uint32_t number; /* Threads are numbered from 1, in order of creation. */
     uint64_t calls;
     Cost cost;
 } ProfileThread;
 
 typedef struct {
     const char *stepcount_version;
-    GPtrArray *command, *functions, *skip; /* const char *; no functions means the whole program */
+    /* These hold strings (const char *). An empty `functions` means the whole program. */
+    GPtrArray *command, *functions, *skip;
     bool self;
-    uint32_t exit_status; /* the program's; 128+N for a signal */
-    uint64_t summed;      /* how many processes' profiles this is the sum of; 0 if it is no sum */
+    uint32_t exit_status; /* This is the program's exit status, or 128 + N if signal N ended it. */
+    uint64_t summed;      /* A merged profile sums this many processes. Any other profile has 0. */
 } ProfileRun;
 
 #define PART_DATA(id, name, Data, PartCounters) Data name;
 typedef struct {
     bool complete;
-    const char *incomplete_reason; /* NULL if complete */
+    const char *incomplete_reason; /* The reason is NULL if the run is complete. */
     const char *engine, *arch;
     ProfileRun run;
-    GPtrArray *notes; /* const char *: sentences that the reader of the counts should see */
+    GPtrArray *notes; /* These sentences (const char *) qualify the counts. */
     uint64_t calls;
     uint64_t uncounted_threads;
 
     /* These say what was recorded. A part that was not is empty, and absent from the JSON. */
     bool has[PART_COUNT];
 
-    Cost totals;            /* derived */
-    Counters counters;      /* derived */
-    uint64_t critical_path; /* derived: in instructions, with the calls one after another */
-    GArray *opcodes;        /* ProfileCount, derived */
-    GArray *classes;        /* ProfileCount, derived */
-    GArray *operations;     /* ProfileOperation, derived */
+    /* These six members are derived. */
+    Cost totals;
+    Counters counters;
+    /* The length is in instructions, with the calls taken one after another. */
+    uint64_t critical_path;
+    GArray *opcodes;    /* ProfileCount */
+    GArray *classes;    /* ProfileCount */
+    GArray *operations; /* ProfileOperation */
 
-    GArray *software_operations; /* ProfileSoftware, with PART_CALLS; not among `operations` */
+    /* With PART_CALLS, each helper that was called has a ProfileSoftware. `operations` does not
+     * include these. */
+    GArray *software_operations;
 
     GArray *modules;      /* ProfileModule */
     GArray *files;        /* ProfileFile */
     GArray *functions;    /* ProfileFunction */
-    GArray *instructions; /* ProfileInstruction, by module and offset */
+    GArray *instructions; /* Each is a ProfileInstruction, ordered by module and offset. */
     GArray *jumps;        /* ProfileJump */
     GArray *call_edges;   /* ProfileCall */
-    GArray *threads;      /* ProfileThread: those that were counted */
+    GArray *threads;      /* Each thread that was counted has a ProfileThread. */
     GArray *system_calls; /* ProfileCount */
     GArray *vdso_calls;   /* ProfileCount */
 
@@ -148,18 +165,22 @@ extern const Schema profile_schema;
 #define PROFILE_ERROR (profile_error_quark())
 GQuark profile_error_quark(void);
 
-/* An empty, complete profile. The arrays inside rows are freed with it. */
+/* Returns an empty profile that is marked complete. profile_free() also frees the arrays inside its
+ * rows. */
 Profile *profile_new(void);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
-/* A copy of `text` that lives as long as the profile, made valid UTF-8. NULL stays NULL. */
+/* Returns a copy of `text`, made valid UTF-8, that lives as long as the profile. NULL stays
+ * NULL. */
 const char *profile_string(Profile *profile, const char *text);
 
-/* Computes the parts marked "derived" from `instructions`. Counts come out largest first. */
+/* Computes the members that are described as derived, from `instructions`. Counts come out largest
+ * first. */
 void profile_derive(Profile *profile);
 
-/* How many calls a path runs through, given those of its thread: a worker of OpenMP has none. */
+/* Returns how many calls a critical path runs through, given the calls of its thread. A thread that
+ * made none, such as an OpenMP worker, is taken to run through them all. */
 static inline uint64_t profile_calls_on_path(const Profile *profile, uint64_t thread_calls)
 {
     return thread_calls ? thread_calls : profile->calls;
@@ -175,16 +196,17 @@ char *profile_region(const Profile *profile);
 /* Returns why the run is incomplete, or NULL if it is complete. */
 const char *profile_incomplete(const Profile *profile);
 
-/* These take any part but PART_CORE. The last two return its Data, and its member of `counters`. */
+/* These accept any part except PART_CORE. They return its description, its data in `profile`, and
+ * its member of `counters`. */
 const ProfilePart *profile_part(PartId id);
 const void *profile_part_data(const Profile *profile, PartId id);
 const void *profile_part_counters(const Counters *counters, PartId id);
 
-/* Given a part that `has` lacks, returns the part whose option is the cause. That is the part
- * itself, unless it went with a default part that it depends on. */
+/* Given a part that `has` lacks, returns the part whose option caused that. It is the part itself,
+ * unless the part is a default one that was lost with a part that it depends on. */
 PartId profile_part_to_blame(const bool has[PART_COUNT], PartId id);
 
-/* These give the orders that the rows have in a profile. */
+/* These comparators give the orders that the rows have in a profile. */
 int profile_source_line_order(const void *left, const void *right);
 int profile_jump_order(const void *left, const void *right);
 int profile_call_order(const void *left, const void *right);
@@ -197,7 +219,7 @@ static inline void counters_add(Counters *sum, const Counters *part)
         ((uint64_t *)sum)[i] += ((const uint64_t *)part)[i];
 }
 
-/* The result may wrap around, for counters_add() to bring it back. */
+/* The result may wrap around, which a later counters_add() undoes. */
 static inline void counters_subtract(Counters *sum, const Counters *part)
 {
     for (size_t i = 0; i < sizeof *sum / sizeof(uint64_t); i++)

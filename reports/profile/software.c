@@ -1,10 +1,10 @@
-/* Helpers call each other, fall into each other and share code, so only an edge that comes from
- * outside all of them is an operation, and all that runs until its return is what that costs. */
+/* Helpers call each other, fall through into each other and share code. So only a call from outside
+ * all helpers counts as an operation, and its cost is everything that runs until it returns. */
 #include "reports/profile/software.h"
 
 #include <string.h>
 
-/* In a name, libgcc has two letters for a type, and Arm's run-time ABI one. */
+/* A helper's name gives its type with two letters in libgcc, and with one in Arm's run-time ABI. */
 static const char *const types[][2] = {
     {"si", "i32"}, {"di", "i64"}, {"ti", "i128"}, {"hf", "f16"},  {"bf", "bf16"},
     {"sf", "f32"}, {"df", "f64"}, {"xf", "f80"},  {"tf", "f128"}, {"i", "i32"},
@@ -15,7 +15,8 @@ static const char *const types[][2] = {
 #define FLOAT "[hbsdxt]f"
 #define ANY INTEGER "|" FLOAT
 
-/* What follows the two underscores. The group is the type. */
+/* Each pattern matches a name after its two underscores, and its group captures the type's
+ * letters. */
 static const struct {
     const char *op, *pattern;
 } helpers[] = {
@@ -38,7 +39,7 @@ static GRegex *regex_of(size_t helper)
 {
     static GRegex *regexes[G_N_ELEMENTS(helpers)];
     if (g_once_init_enter(&regexes[helper])) {
-        /* With (?| the group of each alternative is the first. */
+        /* Inside (?|...), each alternative's group is group 1. */
         g_autofree char *pattern = g_strdup_printf("^__(?|%s)(?:@plt)?$", helpers[helper].pattern);
         g_once_init_leave(&regexes[helper], g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
     }
@@ -81,7 +82,8 @@ bool software_is_in_helper(const Profile *profile, uint32_t instruction)
     return function != PROFILE_NONE && function_at(profile, function)->is_helper;
 }
 
-/* What only helpers call is part of them, whatever its name. Returns whether it found more. */
+/* Marks as a helper each function that only helpers call, whatever its name. Returns whether it
+ * marked any. */
 static bool mark_parts(Profile *profile)
 {
     const ProfileCall *calls = (const ProfileCall *)(void *)profile->call_edges->data;

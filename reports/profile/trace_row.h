@@ -6,9 +6,11 @@
 
 typedef struct {
     uint32_t thread;
-    uint64_t instruction; /* its address in the running program */
-    const char *kind;     /* "load", "store", "taken", "not_taken", "jump", "call", "return" */
-    uint64_t address;     /* of the data, or where a branch leads if it is taken; 0 if unknown */
-    uint64_t size;        /* 0 for a branch */
-    const char *object;   /* NULL for a branch; it lives as long as the recording */
+    uint64_t instruction; /* This is the instruction's address in the running program. */
+    /* The kind is "load", "store", "taken", "not_taken", "jump", "call" or "return". */
+    const char *kind;
+    /* This is the data's address, or a branch's target when taken. It is 0 if unknown. */
+    uint64_t address;
+    uint64_t size;      /* The size is 0 for a branch. */
+    const char *object; /* The name is NULL for a branch. It lives as long as the recording. */
 } TraceRow;

@@ -1,5 +1,5 @@
-/* Chooses the tables, builds those and no others, and hands them to a format. A new format is one
- * row here. */
+/* Chooses the tables, builds only those, and hands them to a format. A new format needs one row in
+ * `formats`. */
 #include "reports/report/report.h"
 
 #include "reports/charts/plot.h"
@@ -21,15 +21,18 @@ G_DEFINE_QUARK(stepcount_report_error, report_error)
 #define ANNOTATE "annotate"
 #define SOURCE "source"
 
-enum { SCREEN_SERIES = 3 }; /* tables of one kind on the default screen */
+enum { SCREEN_SERIES = 3 }; /* The default report shows this many tables of a series. */
 
 struct ReportFormat {
     const char *name;
-    Renderer *render;                                             /* of tables; or else */
-    void (*export)(const Profile *, const Hardware *, GString *); /* of the whole profile */
-    uint32_t screen_top, named_top; /* rows by default, without and with --table */
-    bool is_page;                   /* has room for every table, and for the charts */
-    const char *viewer;             /* another program's, which shows nothing but one profile */
+    /* A format either renders tables, or exports the whole profile. */
+    Renderer *render;
+    void (*export)(const Profile *, const Hardware *, GString *);
+    uint32_t screen_top, named_top; /* These are the defaults of --top, without and with --table. */
+    bool is_page; /* The format is a web page, with room for every table and for the charts. */
+    /* This names the other program that reads the format. Such a format can hold only a single
+     * profile. */
+    const char *viewer;
     bool needs_heap;
 };
 
@@ -170,7 +173,7 @@ static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *lab
     table_cut(table, top);
 }
 
-/* Returns the line that names the further tables. */
+/* Adds the tables of the default report. Returns the footer that names the other tables. */
 static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top, uint64_t series_top)
 {
     GString *further = g_string_new(NULL);
@@ -191,7 +194,8 @@ static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top, u
     return g_string_free(g_string_prepend(further, "More with --annotate or --table "), false);
 }
 
-/* Every table that was recorded and has something to say. Returns the line that names the rest. */
+/* Adds every table that was recorded and is not empty. Returns the footer that names the empty
+ * ones, or NULL. */
 static char *add_page(GPtrArray *tables, const Labels *labels, uint64_t top)
 {
     GString *empty = g_string_new(NULL);
@@ -223,7 +227,8 @@ static void add_listings(GPtrArray *tables, const Labels *labels, const ReportOp
         add_series(tables, &annotate, labels, report_top(options));
 }
 
-/* "all" takes in a table that a default run has, even if only to say that this one lacks it. */
+/* "all" includes the tables of a default run even if this run lacks them, so that a note can say
+ * so. */
 static bool is_in_all(const TableKind *kind, const Labels *labels)
 {
     return needs_met(labels->profile->has, &labels->hardware) >> kind->needs & 1 ||

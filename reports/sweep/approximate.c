@@ -6,15 +6,17 @@
 
 #include <math.h>
 
-/* Each is tried alone, with a constant, and with the next lower power. */
+/* Each of these leading terms is tried alone, with a constant, and with the next lower power. */
 static const Term leaders[] = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {2, 0}, {2, 1}, {3, 0}, {4, 0}};
 
-/* The error that is put down to a form with as many unknowns as samples, which shows none. */
+/* A form with as many unknowns as samples always fits exactly, so it is given this error
+ * instead. */
 #define UNTESTED_ERROR 0.01
 #define SMALL_OVERHEAD 0.25
-/* Below this, a second term would be chosen for its rounding alone, as in "11 n + 0". */
+/* Errors are raised to this floor. Otherwise a second term could be chosen for its rounding alone,
+ * as in "11 n + 0". */
 #define ROUNDING_ERROR 1e-9
-/* A second unknown must earn its place by dividing the error by this. */
+/* A form with two unknowns wins only if its error is smaller by this factor. */
 #define SECOND_UNKNOWN_PRICE 2.0
 
 static double scale_of(const Sample *sample)
@@ -27,7 +29,7 @@ static double relative_error(const Law *law, const Sample *sample)
     return (law_real(law, (double)sample->n) - (double)sample->count) / scale_of(sample);
 }
 
-/* The normal equations, for one term or two. */
+/* Solves the normal equations for a law of one or two terms. */
 static bool fit_terms(Law *law, const Sample *samples, uint32_t count)
 {
     double aa = 0, ab = 0, bb = 0, ay = 0, by = 0;
@@ -52,7 +54,7 @@ static bool fit_terms(Law *law, const Sample *samples, uint32_t count)
     return determinant > 0 && law->terms[1].coefficient > 0;
 }
 
-/* c n^p for any p, from the straight line through the logarithms. */
+/* Fits c n^p for any p, by linear regression on the logarithms. */
 static bool fit_power(Law *law, const Sample *samples, uint32_t count)
 {
     double mean = 0, xx = 0, xy = 0;
@@ -63,7 +65,8 @@ static bool fit_power(Law *law, const Sample *samples, uint32_t count)
         xx += x * x;
         xy += x * log(scale_of(&samples[i]));
     }
-    /* Rounded as it is shown, since a small change in it is a large one in the law. */
+    /* The power is rounded to the digits that are shown before the coefficient is fitted, since a
+     * small change in it changes the law greatly. */
     law->terms[0].power = round(100 * xy / xx) / 100;
     return fit_terms(law, samples, count);
 }
@@ -75,8 +78,8 @@ typedef struct {
     double score;
 } BestFit;
 
-/* Two samples fit any form of two terms. One is still likelier than a broken power if its lower
- * term is only a small overhead, as an outer loop's is. */
+/* Any form of two terms fits two samples. Such a form is still likelier than a fractional power if
+ * its lower term is only a small overhead, as that of an outer loop is. */
 static double untested_error(const Law *law, const Sample *largest)
 {
     if (law->term_count == 1)
@@ -111,7 +114,7 @@ static void enter_terms(BestFit *fit, Law law)
 
 Law law_fit_approximate(const Sample *samples, uint32_t count)
 {
-    if (count && samples[0].n == 0) /* it has no logarithm */
+    if (count && samples[0].n == 0) /* Zero has no logarithm. */
         return law_fit_approximate(samples + 1, count - 1);
     if (count < 3)
         return (Law){0};

@@ -1,4 +1,4 @@
-/* Growth: the points as dots, each law as a line that is dashed beyond them, and the predictions as
+/* Draws the points as dots, each law as a line that is dashed beyond them, and the predictions as
  * rings. On logarithmic axes a power is a straight line, and its slope is the exponent. */
 #include "reports/sweep/chart.h"
 
@@ -12,10 +12,11 @@
 enum { PLOT_HEIGHT = 380, LEFT = 90, RIGHT = 40, AXIS_HEIGHT = 60, KEY_LINE = 19 };
 enum { CURVE_STEPS = 64, TITLE_LENGTH = 84, LOGARITHMIC_RATIO = 4, MAX_TICKS = 9 };
 
-/* Okabe-Ito. The markers differ too, so that equal series can both be seen. */
+/* The colours are from the Okabe-Ito palette. The markers differ too, so that two equal series can
+ * both be seen. */
 static const struct {
     const char *colour;
-    int marker; /* filled; the one before it is its outline */
+    int marker; /* This is gnuplot's filled point type; marker - 1 is its outline. */
 } styles[] = {{CHART_BLUE, 7},       {CHART_ORANGE, 5}, {"0x009e73", 9},
               {CHART_VERMILION, 11}, {"0xcc79a7", 13},  {"0x56b4e9", 15}};
 
@@ -43,9 +44,9 @@ typedef struct {
 typedef struct {
     const Sweep *sweep;
     Chart *chart;
-    AxisRange measured, x, y; /* `y` leaves out 0 */
+    AxisRange measured, x, y; /* The range `y` leaves out counts of 0. */
     bool logarithmic;
-    uint32_t blocks; /* in the data so far */
+    uint32_t blocks; /* The data file has this many blocks so far. */
     GString *series;
 } Drawing;
 
@@ -69,7 +70,8 @@ static int compare_peaks(gconstpointer left, gconstpointer right, gpointer sweep
     return ORDER(b, a);
 }
 
-/* Only the C locale's numbers are in use. A logarithmic axis has no place for 0. */
+/* A logarithmic axis cannot show 0, so such a row is dropped. printf is safe for the numbers,
+ * because they are always in the C locale. */
 static void add_row(Drawing *drawing, GString *rows, double x, double y)
 {
     if (!isfinite(y) || y < 0 || (drawing->logarithmic && y == 0))
@@ -152,7 +154,7 @@ static void append_tick(GString *out, double value, bool first)
                            value);
 }
 
-/* At the values themselves, as far as their labels have room. */
+/* Puts ticks at the swept and predicted values, as far as their labels have room. */
 static void append_x_ticks(GString *out, const Drawing *drawing)
 {
     const Sweep *sweep = drawing->sweep;
@@ -258,7 +260,7 @@ static bool build(Chart *chart, const void *data)
     return true;
 }
 
-/* Without gnuplot, every script is still written. */
+/* A failure does not end the loop, so that every script is written even without gnuplot. */
 bool sweep_plot(const Sweep *sweep, const char *directory, GError **error)
 {
     bool drawn = true;

@@ -9,13 +9,15 @@
 #include "reports/sweep/law.h"
 
 enum {
-    MAX_PICKED = 4, /* a form with more terms is a full polynomial */
-    /* Of the first rows, those for n = 0 and n = 1 may say nothing about some terms. */
+    MAX_PICKED = 4, /* With more terms than this, only full polynomials are tried. */
+    /* Two spare rows are needed, because the samples at n = 0 and n = 1 may say nothing about some
+     * terms. */
     MAX_ROWS = LAW_MAX_TERMS + 2,
     ODDS = 16,
 };
 
-/* By growth. A form is a set of these, as bits. */
+/* These are the possible terms, slowest-growing first. A form is a subset of them, held as a bit
+ * mask. */
 static const Term basis[] = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}, {2, 0},
                              {2, 1}, {3, 0}, {3, 1}, {4, 0}, {5, 0}, {LAW_MAX_DEGREE, 0}};
 
@@ -23,8 +25,8 @@ typedef struct {
     const Sample *samples;
     uint32_t count;
     bool powers_of_two;
-    uint64_t step;   /* the largest that leads from each n to the next */
-    uint64_t spread; /* between the least count and the most */
+    uint64_t step;   /* This is the greatest common divisor of the gaps between the values of n. */
+    uint64_t spread; /* This is the largest count minus the smallest. */
 } Evidence;
 
 static Evidence weigh(const Sample *samples, uint32_t count)
@@ -57,7 +59,7 @@ static bool make_form(uint32_t bits, const Evidence *evidence, Law *law, bool *i
     return *is_full || law->term_count <= MAX_PICKED;
 }
 
-/* Gauss-Jordan elimination. An overflow leaves a coefficient invalid. */
+/* Finds the coefficients by Gauss-Jordan elimination. An overflow leaves a coefficient invalid. */
 static bool solve(Law *law, const Evidence *evidence)
 {
     const uint32_t size = law->term_count;
@@ -112,7 +114,8 @@ static bool confirm(Law *law, const Evidence *evidence)
     return law->confirmations > 0;
 }
 
-/* At the sizes that would come next: n^3/4 is whole if the samples are all even. */
+/* Tells whether the law also gives whole counts at the sizes that would come next. For example,
+ * n^3/4 passes if the samples are all even. */
 static bool stays_whole(const Law *law, const Evidence *evidence)
 {
     uint64_t n = evidence->samples[evidence->count - 1].n;
@@ -135,8 +138,8 @@ static void drop_zero_terms(Law *law)
     law->term_count = kept;
 }
 
-/* For a form that was picked from many, of which it was number `rank`. A wrong one hits a sample
- * about once in as many tries as the counts have room to differ. */
+/* Tells whether a match is unlikely to be luck, given that its form was number `rank` among those
+ * tried. A wrong form hits a sample about once in `spread` tries. */
 static bool is_credible(const Law *law, uint32_t size, uint32_t rank, const Evidence *evidence)
 {
     return law->term_count == size && law->terms[size - 1].coefficient > 0 &&

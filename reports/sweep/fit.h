@@ -3,5 +3,5 @@
 
 #include "reports/sweep/law.h"
 
-/* The samples ascend strictly in n. */
+/* The samples must be in strictly ascending order of n. */
 Law law_fit(const Sample *samples, uint32_t count);

@@ -45,7 +45,7 @@ static json_t *fit_json(const Sweep *sweep, const Measure *measure)
     return fit;
 }
 
-/* Most readers round a large number, so an exact one comes as a string too. */
+/* Most JSON readers round a large number, so an exact prediction is also given as a string. */
 static json_t *prediction_json(const Measure *measure, uint64_t n)
 {
     const Prediction prediction = sweep_predict(measure, n);

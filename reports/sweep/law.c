@@ -49,7 +49,7 @@ static void append_wide(GString *out, Wide number)
     g_string_append(out, digits);
 }
 
-/* Without its sign. */
+/* Appends a term without its sign. */
 static void append_term(GString *out, const Term *term, bool exact, const char *variable,
                         uint32_t parts)
 {

@@ -1,4 +1,4 @@
-/* How a count grows with a size n: a sum of terms c n^p (log2 n)^q. */
+/* A law says how a count grows with a size n. It is a sum of terms of the form c n^p (log2 n)^q. */
 #pragma once
 
 #include <glib.h>
@@ -9,14 +9,14 @@
 enum { LAW_MAX_DEGREE = 6, LAW_MAX_TERMS = LAW_MAX_DEGREE + 1 };
 
 typedef struct {
-    uint64_t n, count; /* both below 2^63 */
+    uint64_t n, count; /* Both are below 2^63. */
 } Sample;
 
 typedef struct {
-    double power; /* whole in an exact law */
+    double power; /* The power is a whole number in an exact law. */
     uint32_t logs;
     double coefficient;
-    Rational fraction; /* the coefficient of an exact law */
+    Rational fraction; /* An exact law also has its coefficient as this fraction. */
 } Term;
 
 typedef enum { LAW_NONE, LAW_EXACT, LAW_APPROXIMATE } LawKind;
@@ -24,24 +24,28 @@ typedef enum { LAW_NONE, LAW_EXACT, LAW_APPROXIMATE } LawKind;
 typedef struct {
     LawKind kind;
     uint32_t term_count;
-    Term terms[LAW_MAX_TERMS]; /* the fastest growing last */
-    uint32_t confirmations;    /* if exact: the samples beyond those that it took to find it */
-    double error; /* if approximate: by what fraction it overshoots the sample that was held out */
+    Term terms[LAW_MAX_TERMS]; /* The fastest-growing term is last. */
+    /* An exact law matched this many samples beyond those that fixed its coefficients. */
+    uint32_t confirmations;
+    /* An approximate law is too high by this fraction at the largest sample, which was left out of
+     * the fit. */
+    double error;
 } Law;
 
-/* These leave out the coefficient. The fraction is invalid if it overflows, or takes the logarithm
- * of what is no power of two. */
+/* These evaluate a term without its coefficient. The exact result is invalid if it overflows, or if
+ * the term has a logarithm and n is not a power of two. */
 double term_real(const Term *term, double n);
 Rational term_exact(const Term *term, uint64_t n);
 
 double law_real(const Law *law, double n);
-Rational law_exact(const Law *law, uint64_t n); /* invalid too unless the law is exact */
+Rational law_exact(const Law *law, uint64_t n); /* The result is invalid unless the law is exact. */
 
-/* "n^2/2 - n/2", "2 n log2 n", "1.25 n^1.58", or NULL for no law. Where the counts are in parts of
- * a unit, `parts` says how many make one, and the text is in units. The caller frees it. */
+/* Returns the law as text, such as "n^2/2 - n/2", "2 n log2 n" or "1.25 n^1.58", or NULL for
+ * LAW_NONE. The coefficients are divided by `parts`, the number of counts in one unit. The caller
+ * frees the text. */
 char *law_text(const Law *law, const char *variable, uint32_t parts);
 
-const char *law_kind_name(LawKind kind); /* "none", "exact", "approximate" */
+const char *law_kind_name(LawKind kind); /* The name is "none", "exact" or "approximate". */
 
 static inline bool is_power_of_two(uint64_t n)
 {

@@ -4,7 +4,7 @@
 
 static const Rational invalid = {0, 0};
 
-/* It has no negative, and so counts as an overflow. */
+/* The lowest integer cannot be negated, so it counts as an overflow. */
 static const Wide lowest = (Wide)((unsigned __int128)1 << 127);
 
 Wide wide_gcd(Wide a, Wide b)

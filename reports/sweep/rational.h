@@ -1,12 +1,13 @@
-/* Exact fractions of 128-bit integers. A result that does not fit, or a division by zero, is
- * invalid, and so is all that is computed from it. */
+/* Exact fractions of 128-bit integers. An overflow or a division by zero gives an invalid number,
+ * and so does any operation on an invalid number. */
 #pragma once
 
 #include <stdbool.h>
 
 typedef __int128 Wide;
 
-/* In lowest terms. `under` is positive, or 0 if the number is invalid. */
+/* A fraction is kept in lowest terms. Its denominator is positive, or 0 if the number is
+ * invalid. */
 typedef struct {
     Wide over, under;
 } Rational;
@@ -37,5 +38,6 @@ Rational rational_multiply(Rational a, Rational b);
 Rational rational_divide(Rational a, Rational b);
 
 Wide wide_gcd(Wide a, Wide b);
-/* In decimal, with commas between the thousands if `grouped`. The caller frees it. */
+/* Formats a number in decimal, with commas between the thousands if `grouped`. The caller frees the
+ * text. */
 char *wide_digits(Wide number, bool grouped);

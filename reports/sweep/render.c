@@ -29,7 +29,8 @@ static uint32_t cell_width(Cell cell)
     return display_width(text);
 }
 
-/* Where the measures from `first` on stop fitting in `width`, or change their subject. */
+/* Returns the end of the run of measures, starting at `first`, that belong to one group and fit in
+ * `width`. */
 static uint32_t end_of_part(const Sweep *sweep, uint32_t first, uint32_t width)
 {
     uint32_t used = display_width(sweep->parameter), end = first;
@@ -74,7 +75,7 @@ static Table *points_part(const Sweep *sweep, const char *title, uint32_t first,
     return table;
 }
 
-/* Neighbours that failed alike share a line. */
+/* Neighbouring points that failed for the same reason share one warning. */
 static void warn_of_failures(Table *table, const Sweep *sweep)
 {
     g_autoptr(GString) values = g_string_new(NULL);
@@ -90,7 +91,8 @@ static void warn_of_failures(Table *table, const Sweep *sweep)
     }
 }
 
-/* A script gets one row for each point. People get it in parts that fit their screen. */
+/* CSV gets one table with all the measures. People get it split into parts that fit their
+ * screen. */
 static void add_points(GPtrArray *tables, const Sweep *sweep, const ReportOptions *options)
 {
     static const char *const titles[] = {[GROUP_TOTALS] = "Points",
@@ -165,7 +167,7 @@ static Table *fits_table(const Sweep *sweep)
     return table;
 }
 
-/* Digits that an approximation does not have are not shown. */
+/* An approximate prediction is rounded to four digits, since further ones would mean nothing. */
 static const char *predicted_text(Table *table, const Measure *measure, Prediction prediction,
                                   bool grouped)
 {
@@ -181,7 +183,8 @@ static const char *predicted_text(Table *table, const Measure *measure, Predicti
     return table_keep(table, wide_digits(llround(rounded), grouped));
 }
 
-/* Numbers of any length can only be text, which is set to the left unless it is padded. */
+/* Predictions may exceed 64 bits, so they are text cells. Text is aligned to the left, so they are
+ * padded. */
 static void align_right(Table *table, uint32_t column)
 {
     uint32_t widest = 0;

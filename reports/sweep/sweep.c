@@ -7,7 +7,7 @@
 #include "reports/sweep/fit.h"
 #include "reports/tables/tables.h"
 
-/* An approximate law that misses its check by more is of little use. */
+/* An approximate law that misses the largest point by more than this fraction is of little use. */
 #define POOR_ERROR 0.1
 
 static void clear_point(gpointer data)
@@ -63,7 +63,8 @@ void sweep_free(Sweep *sweep)
     g_free(sweep);
 }
 
-/* Makes it if need be. At the points that never mention it, it is 0. */
+/* Returns the measure with this key, and creates it if need be. It is 0 at the points that never
+ * set it. */
 static Measure *find_measure(Sweep *sweep, MeasureGroup group, const char *key, const char *title)
 {
     for (uint32_t i = 0; i < sweep->measures->len; i++)
@@ -100,7 +101,7 @@ static void take_notes(Sweep *sweep, uint32_t point, const Profile *profile)
         sweep_note(sweep, "some threads ran uncounted");
 }
 
-/* In thousandths, so that sums of decimal costs can have exact laws too. */
+/* Estimates are counted in thousandths, so that sums of decimal costs can have exact laws too. */
 static void take_estimate(Sweep *sweep, uint32_t point, const Profile *profile)
 {
     enum { PARTS = 1000 };
@@ -225,7 +226,8 @@ Prediction sweep_predict(const Measure *measure, uint64_t n)
     return (Prediction){exact ? LAW_EXACT : LAW_APPROXIMATE, count.over, value};
 }
 
-/* Unrolled and vectorised loops do other work for a remainder that no point had. */
+/* Warns if a prediction leaves a remainder that no point had, because unrolled and vectorised loops
+ * handle a remainder with other code. */
 static void add_remainder_caveats(const Sweep *sweep, GPtrArray *caveats)
 {
     uint64_t factor = 0;
@@ -280,7 +282,8 @@ GPtrArray *sweep_caveats(const Sweep *sweep)
 char *sweep_digits(const Measure *measure, Wide count, bool grouped)
 {
     g_autofree char *whole = wide_digits(count / measure->parts, grouped);
-    /* The leading 1 holds the place of the zeros. */
+    /* Adding the scale gives a leading 1, which keeps the leading zeros of the decimals and is then
+     * skipped. */
     g_autofree char *decimals = wide_digits(measure->parts + count % measure->parts, false);
     return g_strconcat(whole, decimals[1] ? "." : "", decimals + 1, NULL);
 }

@@ -1,5 +1,6 @@
-/* The disassembly that ran, a table for each function. People see a source line where it changes
- * and a row for each gap; scripts get the same facts as columns of every instruction. */
+/* Builds a table of the executed instructions for each function. People see the source line
+ * wherever it changes, and a row for each gap in the code. CSV has the same facts as columns of
+ * every instruction. */
 #include "reports/tables/annotate.h"
 
 #include "reports/profile/schema/order.h"
@@ -9,7 +10,7 @@
 typedef struct {
     uint32_t function;
     uint64_t executed;
-    GArray *instructions; /* their indices, ascending */
+    GArray *instructions; /* These are ascending indexes into the profile's instructions. */
 } Listing;
 
 static const Column columns[] = {
@@ -42,7 +43,8 @@ static void add_gap(Table *table, const char *text)
     table_add(table, cells, G_N_ELEMENTS(cells))->decoration = true;
 }
 
-/* Marks what lies between two of a function's instructions. Returns its size if none of it ran. */
+/* Adds a row for the gap between two of a function's instructions, if there is one. Returns the
+ * gap's size in bytes, or an empty cell if that is unknown or other code ran there. */
 static Cell mark_gap(Table *table, const Labels *labels, uint32_t before, uint32_t after)
 {
     const ProfileInstruction *a = instruction_at(labels, before);
@@ -121,7 +123,7 @@ static int hottest_first(gconstpointer left, gconstpointer right)
     return ORDER(b->executed, a->executed);
 }
 
-/* One for each function, and one for the code that is in none. */
+/* Returns a Listing for each function and one for the code outside all functions, hottest first. */
 static GArray *gather_listings(const Labels *labels)
 {
     uint32_t functions = labels->profile->functions->len;

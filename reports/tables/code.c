@@ -1,5 +1,5 @@
-/* Where the instructions ran: by function, by source line and by thread. What cannot be attributed
- * has a row of its own, so that each table adds up to the totals. */
+/* Counts instructions by function, by source line and by thread. Instructions that cannot be
+ * attributed have a row of their own, so that each table adds up to the totals. */
 #include "reports/tables/code.h"
 
 #include "reports/profile/schema/order.h"
@@ -59,7 +59,7 @@ void tables_functions(Table *table, const Labels *labels)
         table_remark(table, "Inclusive costs and calls were not recorded (--counts-only).");
 }
 
-/* A source line; or, for code that has none, a function. */
+/* The cost of one source line. Code without line information is summed by function instead. */
 typedef struct {
     uint32_t file, line, function;
     Cost cost;
@@ -88,7 +88,8 @@ static void add_line_cost(Table *table, const Labels *labels, const LineCost *li
               cell_text(function ? table_printf(table, "in %s", function) : source));
 }
 
-/* A LineCost for each line that ran, by file and line; and then those of the code without lines. */
+/* Returns a LineCost for each line that ran, ordered by file and line. Those of code without lines
+ * come last. */
 static GArray *gather_line_costs(const Profile *profile)
 {
     const GArray *instructions = profile->instructions;
@@ -147,7 +148,7 @@ static const Column source_columns[] = {
     {.key = "source", .title = "Source", .elision = ELIDE_END, .leads = true},
 };
 
-/* The places of one file. */
+/* The consecutive LineCosts that belong to one file. */
 typedef struct {
     const LineCost *first;
     uint32_t count;

@@ -5,7 +5,7 @@
 
 extern const TableKind code_tables[];
 
-/* A chart is drawn from this. */
+/* This table is exported because a chart is drawn from it. */
 TableBuilder tables_functions;
-/* This gives the annotated source of each file. */
+/* Builds the annotated source, with a table for each file. */
 SeriesBuilder tables_source;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Integers before floats, and narrow before wide. */
+/* Orders integer types before floating-point types, and narrow types before wide ones. */
 static int compare_types(gconstpointer left, gconstpointer right)
 {
     const char *a = left, *b = right;

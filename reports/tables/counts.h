@@ -5,5 +5,5 @@
 
 extern const TableKind count_tables[];
 
-/* Charts are drawn from these. */
+/* These tables are exported because charts are drawn from them. */
 TableBuilder tables_operations, tables_classes;

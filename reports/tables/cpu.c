@@ -1,4 +1,3 @@
-/* Cycles on a real processor: in all, and by block. */
 #include "reports/tables/cpu.h"
 
 static void tables_cpu(Table *table, const Labels *labels)

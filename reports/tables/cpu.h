@@ -1,4 +1,4 @@
-/* The tables of --cpu. */
+/* The tables of --cpu: llvm-mca's estimate of the cycles, in total and by basic block. */
 #pragma once
 
 #include "reports/tables/tables.h"

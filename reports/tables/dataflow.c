@@ -1,5 +1,3 @@
-/* What the dependences between instructions tell: what each operation is for, and the critical
- * path. */
 #include "reports/tables/dataflow.h"
 
 static uint64_t count_of(const GArray *operations, const ProfileOperation *wanted)

@@ -1,4 +1,4 @@
-/* The tables of --dataflow. */
+/* The tables of --dataflow: the roles of operations, and the critical path. */
 #pragma once
 
 #include "reports/tables/tables.h"

@@ -1,5 +1,5 @@
-/* What the counts would cost in hardware: one model's rows, several models side by side, and a
- * sized design. */
+/* Shows what the counts would cost in hardware: one model's estimate, several models side by side,
+ * and a sized design. */
 #include "reports/tables/hardware.h"
 
 #include "reports/models/quantity.h"
@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* A figure has two columns: scripts get it as it is, and people rounded and with separators. */
+/* Each figure has two columns, because CSV gets it unrounded, while people get it rounded and with
+ * separators. */
 /* clang-format off */
 #define AMOUNT_COLUMNS(name, heading, ...) {.key = (name)}, {.title = (heading), __VA_ARGS__}
 #define AMOUNT_CELLS(known, value)                                                                 \
@@ -47,7 +48,8 @@ static void add_sentences(GPtrArray *to, const GPtrArray *sentences)
             g_ptr_array_add(to, g_strdup(sentences->pdata[i]));
 }
 
-/* The resources of `count` times the entry; unknown for none. */
+/* Adds the area and FPGA resources of `count` copies of the entry to `sums`. With a count of 0 they
+ * stay unknown. */
 static void multiply_resources(const ModelEntry *entry, double count, EstimateSum *sums)
 {
     for (FigureKind kind = FIGURE_AREA; count > 0 && kind < FIGURE_KINDS; kind++)

@@ -1,5 +1,4 @@
-/* The summary: what ran, the totals, and all that qualifies them. It is a single row, so that the
- * CSV of several runs stacks into one sheet. */
+/* The summary is a single row, so that the CSV of several runs stacks into one sheet. */
 #include "reports/tables/summary.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The summary: what ran, the totals, and all that qualifies them. */
+/* The summary table: what ran, its totals, and the notes that qualify them. */
 #pragma once
 
 #include "reports/tables/tables.h"

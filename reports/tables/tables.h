@@ -1,6 +1,6 @@
-/* What a table declares, and what several tables share. Each file in this folder defines some
- * tables, and reports/report/table_registry.c lists the files. A table borrows text from the labels
- * and from their profile. */
+/* This header says how a kind of table is declared, and has the helpers that several tables share.
+ * Each other file in this folder defines some tables, and reports/report/table_registry.c lists
+ * them. A table borrows text from the labels and from their profile. */
 #pragma once
 
 #include "reports/document/table.h"
@@ -18,23 +18,23 @@ typedef void TableBuilder(Table *table, const Labels *labels);
 typedef void SeriesBuilder(GPtrArray *tables, const char *name, const Labels *labels, uint64_t top);
 
 typedef struct {
-    const char *name; /* for --table; a row without one ends an array of kinds */
+    const char *name; /* --table takes this name. A NULL name ends an array of kinds. */
     const char *title;
     TableBuilder *build;
-    /* The table exists only with this: a PartId, NEEDS_MODEL or the like, or 0 for nothing. */
+    /* The table exists only if this need is met: a PartId, NEEDS_MODEL or the like. With 0 it
+     * always exists. */
     uint32_t needs;
-    /* Tells whether the table is on the default screen, given that it has rows. NULL means never.
-     */
+    /* Tells whether a report without --table shows the table, if it has rows. NULL means never. */
     bool (*on_screen)(const Labels *);
-    /* The table is short by nature and misleading in part, so it is never cut. */
+    /* The table is always short and a part of it would mislead, so --top does not apply. */
     bool whole;
     /* A kind that makes several tables has this in place of `build`. */
     SeriesBuilder *build_series;
-    /* The heading in a page's contents. NULL continues the chapter of the kind before. */
+    /* HTML lists the table under this heading. NULL continues the previous kind's chapter. */
     const char *chapter;
 } TableKind;
 
-/* The `on_screen` of most tables. */
+/* Returns true. Most tables use this as their `on_screen`. */
 bool tables_always(const Labels *labels);
 
 /* Fills a table with an array of ProfileCount. `title` heads the column of names. */
@@ -43,7 +43,8 @@ void tables_list_counts(Table *table, const char *title, const GArray *counts);
 /* Warns if some instructions were not understood, so that the counts of operations may be low. */
 void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
 
-/* Groups of columns that several tables have, and the cells that go with them. */
+/* These macros come in pairs: some columns that several tables have, and the cells that fill
+ * them. */
 /* clang-format off */
 #define TRAFFIC_COLUMNS                                                                            \
     {.key = "accesses"},                                                                           \
@@ -60,7 +61,7 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
     cell_count((traffic)->bytes_read),                                                             \
     cell_count((traffic)->bytes_written)
 
-/* All of a Cost but its instructions. */
+/* These columns show every member of a Cost except its instructions. */
 #define COST_COLUMNS                                                                               \
     {.key = "loads", .title = "Loads", .optional = true},                                          \
     {.key = "stores", .title = "Stores", .optional = true},                                        \
@@ -83,7 +84,7 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
     {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .lingers = true}
 #define DATA_MISS_CELLS(misses) cell_count((misses)->d1), cell_count((misses)->ll)
 
-/* The arguments are further members of the columns that people see. */
+/* The arguments set further members of the columns that have a title. */
 #define MISS_COLUMNS(...)                                                                          \
     {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .lingers = true,         \
      __VA_ARGS__},                                                                                 \
@@ -102,7 +103,8 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
     cell_count((counters)->branch.mispredicts),                                                             \
     cell_count((counters)->branch.indirect_mispredicts)
 
-/* Where an instruction is. People get its line, or else its module and offset. */
+/* These columns say where an instruction is. People see its source line or, if it has none, its
+ * module and offset. */
 #define PLACE_COLUMNS                                                                              \
     {.key = "function"}, {.key = "module"}, {.key = "offset"}, LINE_COLUMNS,                       \
     {.title = "Line", .elision = ELIDE_START}

@@ -9,7 +9,8 @@
 #define ELLIPSIS "..."
 enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1, DEEPEST_BRACKETS_KEPT = 3 };
 
-/* Format characters are not, because some of them reverse the text that follows. */
+/* Unicode's format characters count as unprintable, because some of them reverse the text that
+ * follows. */
 static bool is_printable(gunichar c)
 {
     GUnicodeType type = g_unichar_type(c);
@@ -56,7 +57,7 @@ uint32_t display_width(const char *text)
     return width;
 }
 
-/* Where the longest beginning that fits in `width` ends. */
+/* Returns the end of the longest prefix that fits in `width`. */
 static const char *head_end(const char *text, uint32_t width)
 {
     for (; *text && character_width(text) <= width; text = g_utf8_next_char(text))
@@ -64,7 +65,8 @@ static const char *head_end(const char *text, uint32_t width)
     return text;
 }
 
-/* Where the longest ending that fits in `width` starts: never at a combining mark. */
+/* Returns the start of the longest suffix that fits in `width` and does not begin with a combining
+ * mark. */
 static const char *tail_start(const char *text, uint32_t width)
 {
     uint32_t rest = display_width(text);
@@ -79,7 +81,8 @@ static char *cut(const char *text, uint32_t head, uint32_t tail)
                            tail_start(text, tail));
 }
 
-/* The length of the token at `at`. The brackets in "operator<<" and "->" open and close nothing. */
+/* Returns the length of the token at `at`. "operator<<", "->" and their like are single tokens, so
+ * that their characters are not taken for brackets. */
 static size_t token_length(const char *at)
 {
     static const char *const words[] = {
@@ -92,10 +95,11 @@ static size_t token_length(const char *at)
     return 1;
 }
 
-/* Replaces what lies inside more than `kept` pairs of brackets, where that makes it shorter. */
+/* Replaces text that is nested in more than `kept` pairs of brackets with "...", where that is
+ * shorter. */
 static char *collapse_brackets(const char *name, uint32_t kept)
 {
-    /* What stands apart at the start, as in "(no type) buffer", is no list of parameters. */
+    /* A leading tag, as in "(no type) buffer", is not a list of parameters, and is kept. */
     const size_t first = strcspn(name, ")");
     const size_t tag = *name == '(' && g_str_has_prefix(name + first, ") ") ? first + 1 : 0;
     GString *out = g_string_new_len(name, (gssize)tag);
@@ -130,7 +134,8 @@ static char *elide_name(const char *name, uint32_t width)
     const char *last_scope = g_strrstr(shorter, "::");
     if (!last_scope)
         return cut(shorter, room / 2, room - room / 2);
-    /* A C++ function's own name comes last. Start at a whole word, if its class stays in view. */
+    /* A C++ function's own name comes last, so the end is kept. It starts at a whole word if the
+     * class's name then still shows. */
     const char *tail = tail_start(shorter, room);
     const char *word = tail - 1 + strcspn(tail - 1, ": ");
     word += strspn(word, ": ");

@@ -1,4 +1,4 @@
-/* Text and numbers as people read them. Widths are in terminal cells, and the caller frees every
+/* Formats text and numbers for people. Widths are in terminal cells, and the caller frees every
  * string that is returned. */
 #pragma once
 
@@ -6,35 +6,40 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* An elision says which part of a text that is too long is replaced by "...". */
 typedef enum {
     ELIDE_NEVER,
-    ELIDE_END,   /* prose and source text */
-    ELIDE_START, /* paths, which end in what matters */
-    ELIDE_NAME,  /* symbols: template arguments and parameters go first, then scopes */
+    ELIDE_END,   /* This suits prose and source text. */
+    ELIDE_START, /* This suits paths, whose end matters most. */
+    /* A symbol loses its template arguments and parameters first, and then its scopes. */
+    ELIDE_NAME,
 } Elision;
 
-/* Valid UTF-8 in which control characters are spelt out, as \n, \x1b or \u202e. The functions
- * below take such text. */
+/* Returns valid UTF-8 in which control characters are escaped, as \n, \x1b or \u202e. The functions
+ * that measure, elide and wrap text need it cleaned in this way. */
 char *display_clean(const char *text);
 
-/* The same for any choice of characters to keep. */
+/* Escapes like display_clean(), but keeps exactly the characters that `keep` accepts. */
 char *display_spell_out(const char *text, bool (*keep)(gunichar));
 
 uint32_t display_width(const char *text);
 
-/* The text, with "..." in place of as little as brings it down to `width`, which is at least 4. */
+/* Shortens the text to `width`, which must be at least 4, by putting "..." in place of as little as
+ * possible. */
 char *display_elide(const char *text, uint32_t width, Elision elision);
 
 /* Appends the text's lines, broken at spaces to `width` (0 for no limit), to `lines`. */
 void display_wrap(const char *text, uint32_t width, GPtrArray *lines);
 
-char *display_count(uint64_t count);                      /* "1,234,567" */
-char *display_signed(int64_t number);                     /* "-3,200" */
-char *display_quantity(uint64_t count, const char *noun); /* "1 block", "1,024 blocks" */
+/* These add thousands separators, as in "1,234,567", "-3,200", "1 block" and "1,024 blocks". */
+char *display_count(uint64_t count);
+char *display_signed(int64_t number);
+char *display_quantity(uint64_t count, const char *noun);
 
-/* "12.3%". Only none is "0.0%" and only all is "100.0%": near them come "<0.1%" and ">99.9%". */
+/* Formats a fraction as "12.3%". Only 0 gives "0.0%" and only 1 gives "100.0%"; values near them
+ * give "<0.1%" and ">99.9%". */
 char *display_share(double fraction);
 
-/* With a point whatever the locale, and never an exponent: `decimals` places, or more if it takes
- * more to show three digits. */
+/* Formats a number with `decimals` places, or with more if three significant digits need them. It
+ * uses a decimal point in every locale, and never an exponent. */
 char *display_decimal(double value, int decimals);

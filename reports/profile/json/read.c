@@ -14,7 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 typedef struct {
     Profile *profile;
     const json_t *root;
-    GString *complaint; /* each level puts its key in front on the way out */
+    /* Each level of the JSON prepends its key as the error returns through it. */
+    GString *complaint;
 } Reader;
 
 static bool complain(Reader *reader, const char *problem)
@@ -249,7 +250,8 @@ bool profile_check_size(uint64_t bytes, const char *name, GError **error)
     return bytes <= PROFILE_MAX_BYTES;
 }
 
-/* The version, if the text begins as stepcount begins a profile; else 0. */
+/* Returns the version if the text begins the way that stepcount writes a profile, and otherwise
+ * 0. */
 static double peek_version(const char *text)
 {
     g_autoptr(GRegex) start = g_regex_new("^\\s*{\\s*\"format\"\\s*:\\s*\"" SCHEMA_FORMAT

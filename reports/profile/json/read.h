@@ -9,7 +9,7 @@ enum { PROFILE_MAX_MEBIBYTES = 1024, PROFILE_MAX_BYTES = PROFILE_MAX_MEBIBYTES <
 /* Fails, with the remedy, if a profile of so many bytes is too large to load. */
 bool profile_check_size(uint64_t bytes, const char *name, GError **error);
 
-/* Fails, naming the file and the cause, on one that is unreadable, cut short, not a profile, from a
- * newer version, too large, or inconsistent. Every index in a loaded profile is in range. A path of
- * - is standard input. */
+/* Loads a profile from a file, or from standard input if the path is "-". It fails, naming the file
+ * and the cause, if that is unreadable, cut short, not a profile, from a newer version, too large
+ * or inconsistent. Every index in a loaded profile is in range. */
 Profile *profile_load(const char *path, GError **error);

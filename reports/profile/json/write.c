@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-/* What comes before an array's first row, between rows, and after the last. */
+/* The text before an array's first row, between its rows, and after the last. */
 typedef struct {
     const char *first, *between, *last;
 } Spacing;
@@ -24,7 +24,7 @@ static int append_chunk(const char *chunk, size_t size, void *out)
 static void append_string(GString *out, const char *text)
 {
     json_t *json = text ? json_string(text) : json_null();
-    g_assert(json); /* profile_string() has made it valid UTF-8 */
+    g_assert(json); /* profile_string() has made the text valid UTF-8. */
     json_dump_callback(json, append_chunk, out, JSON_ENCODE_ANY);
     json_decref(json);
 }
@@ -43,7 +43,7 @@ static void append_count(GString *out, uint64_t count)
     g_string_append_len(out, digits, g_snprintf(digits, sizeof digits, "%" PRIu64, count));
 }
 
-/* What comes before an object's first key, before each further key, and after a key. */
+/* The text before an object's first key, before each further key, and after a key. */
 typedef struct {
     const char *first, *between, *after;
     const Spacing *rows;

@@ -5,5 +5,5 @@
 
 /* Appends the profile to `out`. */
 void profile_to_json(const Profile *profile, GString *out);
-/* The same without the closing brace, so that further keys can follow. */
+/* Appends the profile without its closing brace, so that further keys can follow. */
 void profile_to_open_json(const Profile *profile, GString *out);

@@ -9,14 +9,14 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    GHashTable *code;      /* KnownInstruction, by offset: the first that was seen there */
-    GHashTable *functions; /* their names */
+    GHashTable *code; /* This set has the first KnownInstruction that was seen at each offset. */
+    GHashTable *functions; /* This is the set of the functions' names. */
 } KnownModule;
 
 struct KnownModules {
     GPtrArray *modules;    /* KnownModule */
-    GHashTable *files;     /* paths */
-    GStringChunk *strings; /* which the two above share */
+    GHashTable *files;     /* This is the set of source files' paths. */
+    GStringChunk *strings; /* This holds the strings of `modules` and `files`. */
 };
 
 /* How a profile's module compares with a known one. */
@@ -90,12 +90,14 @@ static Evidence weigh(const KnownModule *known, const Profile *profile, const GP
         evidence.agreeing += code != NULL;
         evidence.is_other_build = code && g_strcmp0(code->bytes, row->bytes) != 0;
     }
-    /* A function that has moved by more than its length contradicts no instruction. */
+    /* A module is also another build if it shares a function but no instruction's offset: a
+     * function that moved by more than its length contradicts no instruction. */
     evidence.is_other_build |= shares_function && evidence.agreeing == 0;
     return evidence;
 }
 
-/* The known module that `rows` belong to, or NULL. One path is one module, whatever was there. */
+/* Returns the known module that `rows` belong to, or NULL. A module with the same path always
+ * matches, even if it is another build. */
 static KnownModule *recognise(const KnownModules *registry, const char *path,
                               const Profile *profile, const GPtrArray *rows, bool *is_other_build)
 {
@@ -123,7 +125,8 @@ static KnownModule *recognise(const KnownModules *registry, const char *path,
     return renamed;
 }
 
-/* From /a/src/f.c and /b/c/src/f.c, learns that /a/ is /b/c/. */
+/* Learns how a source tree was moved. From /a/src/f.c and /b/c/src/f.c, it learns that /a/ is the
+ * same as /b/c/. */
 static void learn_move(GHashTable *moves, const char *from, const char *to)
 {
     size_t from_end = strlen(from), to_end = strlen(to), common = 0;
@@ -191,7 +194,7 @@ static void remember(KnownModules *registry, KnownModule *module, const Profile 
     }
 }
 
-/* For each module, its instructions. */
+/* Returns an array of pointers to instructions for each module. */
 static GPtrArray *split_code(const Profile *profile)
 {
     GPtrArray *code = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -205,7 +208,7 @@ static GPtrArray *split_code(const Profile *profile)
     return code;
 }
 
-/* KnownInstruction from no file may differ in every run. */
+/* Code that comes from no file may differ in every run, so it is never matched. */
 static bool is_file(const ProfileModule *module)
 {
     return module->path && *module->path != '[';
@@ -238,7 +241,8 @@ const char *known_modules_adopt(KnownModules *registry, Profile *profile)
         move_file(registry, moves, profile, file);
         g_hash_table_add(registry->files, keep(registry, file->path));
     }
-    /* Only now, so that no two modules of one profile are taken for each other. */
+    /* The modules are remembered only now, so that no two modules of one profile are taken for each
+     * other. */
     for (uint32_t i = 0; i < profile->modules->len; i++) {
         const ProfileModule *module = &g_array_index(profile->modules, ProfileModule, i);
         if (is_file(module))

@@ -12,9 +12,10 @@ typedef struct KnownModules KnownModules;
 KnownModules *known_modules_new(void);
 void known_modules_free(KnownModules *registry);
 
-/* How many different modules there have been. */
+/* Returns how many different modules have been seen. */
 uint32_t known_modules_count(const KnownModules *registry);
 
 /* Gives the profile's modules and source files the paths that they had in the earlier profiles.
- * Returns the path of a module that is another build than an earlier one of its name, or NULL. */
+ * Returns the path of a module that is a different build from an earlier one of the same name, or
+ * NULL. */
 const char *known_modules_adopt(KnownModules *registry, Profile *profile);

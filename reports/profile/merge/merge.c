@@ -143,7 +143,8 @@ static void sort_rows(Profile *sum)
         moved_to[row - rows] = i;
         g_array_append_vals(sorted, row, 1);
     }
-    /* The instructions are out of the profile meanwhile: they are many, and need neither visit. */
+    /* The instructions are taken out of the profile during these visits, because they are many and
+     * need neither. */
     schema_visit(&profile_schema, sum, renumber_instruction, moved_to);
     schema_visit(&profile_schema, sum, sort_array, NULL);
     sum->instructions = sorted;

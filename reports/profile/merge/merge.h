@@ -10,8 +10,8 @@
 
 #include "reports/profile/profile.h"
 
-/* A new profile that shares nothing with the inputs. It has rows for the `max_allocations` most
- * accessed blocks; among equals, the oldest.
+/* Returns a new profile that shares nothing with the inputs. It has rows for the `max_allocations`
+ * most accessed heap blocks, and prefers the oldest among equals.
  *
  * Fails with a PROFILE_ERROR if there is no profile, if architectures differ, or if a sum passes
  * 2^63 - 1, which is the most that a saved profile can hold. */

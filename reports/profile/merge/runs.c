@@ -15,7 +15,7 @@ typedef enum {
     MISMATCH_KINDS
 } MismatchKind;
 
-/* The first run that differs from the first of all in some way, and how many do. */
+/* `count` runs differ from the first run in one way, and `text` describes the earliest of them. */
 typedef struct {
     char *text;
     uint64_t count;
@@ -24,11 +24,12 @@ typedef struct {
 struct MergeRuns {
     uint32_t max_allocations;
     KnownModules *registry;
-    GPtrArray *profiles; /* the sum so far, and then the runs that wait to be added to it */
+    /* This holds the sum so far, followed by the runs that wait to be added to it. */
+    GPtrArray *profiles;
     uint64_t waiting_rows;
     GHashTable *given_notes;
     char *first_name, *last_name, *region, *program;
-    Profile first; /* a shallow copy, whose arrays and strings must not be read */
+    Profile first; /* This is a shallow copy, whose arrays and strings must not be read. */
     Mismatch mismatches[MISMATCH_KINDS];
 };
 
@@ -159,7 +160,8 @@ bool merge_runs_add(MergeRuns *runs, Profile *profile, const char *name, GError 
         g_hash_table_add(runs->given_notes, g_strdup(profile->notes->pdata[i]));
     g_free(runs->last_name);
     runs->last_name = g_strdup(name);
-    /* Adding copies the sum, so runs wait until they are as large: the time stays linear. */
+    /* Each merge copies the sum, so runs wait until together they are as large as the sum. That
+     * keeps the total time linear. */
     runs->waiting_rows += rows_of(profile);
     return runs->waiting_rows < rows_of(sum) || add_waiting(runs, error);
 }

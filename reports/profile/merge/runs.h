@@ -11,12 +11,12 @@ MergeRuns *merge_runs_new(uint32_t max_allocations);
 void merge_runs_free(MergeRuns *runs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MergeRuns, merge_runs_free)
 
-/* Takes the profile over, even if it fails. Messages call it `name`. */
+/* Takes ownership of the profile, even on failure. Messages call it `name`. */
 bool merge_runs_add(MergeRuns *runs, Profile *profile, const char *name, GError **error);
 
-/* The sum of at least one run, which the caller frees. The notes that no run had are also appended
- * to `warnings`, and live as long as the sum. */
+/* Returns the sum, which the caller frees. At least one run must have been added. The notes that
+ * the merge itself added are also appended to `warnings`, and live as long as the sum. */
 Profile *merge_runs_finish(MergeRuns *runs, GPtrArray *warnings, GError **error);
 
-/* The name of a part that `before` has and `after` lacks, or NULL. */
+/* Returns the name of a part that `before` has and `after` lacks, or NULL. */
 const char *merge_runs_lost_part(const Profile *before, const Profile *after);

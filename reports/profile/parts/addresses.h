@@ -5,15 +5,17 @@
 #include "reports/profile/parts/cache.h"
 #include "reports/profile/parts/common.h"
 
-/* Each access counts in one area, the heap if it touches a block; its bytes go where they lie. */
+/* Each access counts in one area, which is the heap if it touches a heap block. Its bytes count in
+ * the areas where they lie. */
 typedef struct {
-    const char *name; /* "stack", "heap", "allocator", "globals" or "other" */
+    const char *name; /* The name is "stack", "heap", "allocator", "globals" or "other". */
     Traffic traffic;
     DataMisses misses;
 } ProfileArea;
 
 typedef struct {
-    const char *name; /* "(unnamed)" sums the rest of a module: constants, the GOT */
+    /* The row "(unnamed)" sums the rest of a module, such as constants and the GOT. */
+    const char *name;
     uint32_t module;
     uint64_t size;
     Traffic traffic;

@@ -9,7 +9,7 @@ typedef struct {
 } ProfilePredictors;
 
 typedef struct {
-    uint64_t mispredicts; /* of conditional branches */
+    uint64_t mispredicts; /* This counts only conditional branches. */
     uint64_t indirect_branches, indirect_mispredicts;
 } BranchCounters;
 

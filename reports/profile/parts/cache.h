@@ -11,14 +11,14 @@ typedef struct {
     CacheGeometry i1, d1, ll;
 } ProfileCaches;
 
-/* The misses that some code caused. An update of memory misses as a load. */
+/* The misses that some code caused. A read-modify-write misses as a load. */
 typedef struct {
     uint64_t i1, d1, ll;
     /* These are included in the three above. */
     uint64_t d1_stores, ll_stores, ll_fetches;
 } CacheCounters;
 
-/* What accesses to some data did to the simulated caches. */
+/* The misses that the accesses to some data caused. */
 typedef struct {
     uint64_t d1, ll;
 } DataMisses;

@@ -32,8 +32,8 @@ static const SchemaField operation_keys[] = {
 };
 const Schema operation_schema = SCHEMA(ProfileOperation, operation_keys);
 
-/* A line is one place, however often the compiler has copied it. Only a frame without a line is
- * told from others by its offset. */
+/* A source line is one frame, however often the compiler has copied its code. Only frames without a
+ * line are told apart by their offsets. */
 static uint64_t identify_frame(Merger *merger, const void *row)
 {
     const ProfileFrame *frame = row;

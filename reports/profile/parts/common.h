@@ -24,9 +24,9 @@ typedef struct {
 } ProfileOperation;
 
 typedef struct {
-    const char *function; /* NULL if unknown */
+    const char *function; /* The name is NULL if it is unknown. */
     uint32_t module, file, line;
-    uint64_t offset; /* of the return address */
+    uint64_t offset; /* This is the offset of the return address. */
 } ProfileFrame;
 
 extern const Schema traffic_schema, count_schema, operation_schema, frame_schema;

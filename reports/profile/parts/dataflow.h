@@ -5,19 +5,19 @@
 #include "reports/profile/parts/common.h"
 
 typedef struct {
-    /* The profile's operations (ProfileOperation) by their instructions' roles. They are derived.
-     */
+    /* These derived arrays of ProfileOperation split the profile's operations by their
+     * instructions' roles. */
     GArray *data, *address, *control;
-    /* The calls of the thread that has the critical path. */
+    /* The thread that has the critical path made this many calls. */
     uint64_t path_calls;
 } ProfileDataflow;
 
 /* The longest chain of dependences when each instruction takes a model's latency. */
 typedef struct {
     const char *model;
-    const char *latencies; /* a digest, which is equal for models with the same ones */
-    uint64_t cycles;       /* derived */
-    uint64_t calls;        /* those of the thread that has it */
+    const char *latencies; /* This digest is equal for models with the same latencies. */
+    uint64_t cycles;       /* This is derived. */
+    uint64_t calls;        /* The thread that has the path made this many calls. */
 } ProfileTimedPath;
 
 extern const ProfilePart dataflow_part, timed_path_part;

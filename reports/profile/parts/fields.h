@@ -4,14 +4,15 @@
 
 #include "reports/profile/parts/objects.h"
 
-/* What a declaration of a struct lists, and so what can be reordered. */
+/* A member is what a struct's declaration lists, and so what can be reordered. */
 typedef struct {
-    const char *name; /* "(base)" for a base class, "(anonymous)" for a nameless struct or union */
+    /* A base class is named "(base)", and a nameless struct or union "(anonymous)". */
+    const char *name;
     const char *type;
-    uint64_t offset, size; /* the bytes that it lies in */
+    uint64_t offset, size; /* These give the bytes that the member lies in. */
     uint32_t alignment, bit_offset, bit_size;
-    bool fixed;    /* a base class or the compiler's own: it stays in front */
-    bool flexible; /* it stays last, and its size is 0 or that of its declaration */
+    bool fixed;    /* A base class, or a member that the compiler added, must stay in front. */
+    bool flexible; /* A flexible array must stay last. Its size is 0, or the declared one. */
 } ProfileMember;
 
 /* A struct, class or union that a data object is, or is an array of. */
@@ -20,27 +21,35 @@ typedef struct {
     bool is_union;
     uint64_t size;
     uint32_t alignment, file, line;
-    uint64_t instances; /* in all the blocks and variables that were accessed */
-    GArray *members;    /* ProfileMember, by offset */
+    /* This counts the instances in all the heap blocks and variables that were accessed. */
+    uint64_t instances;
+    GArray *members; /* Each is a ProfileMember, in order of offset. */
 } ProfileLayout;
 
-/* An innermost field, summed over all objects of its type; cold ones have rows too. Or some bytes
- * of one object that has no type. An access counts for each field that it covers. */
+/* The accesses to an innermost field, summed over all objects of its type. Fields that were never
+ * accessed have rows too. For an object that has no type, a row is a range of its bytes instead. An
+ * access counts for each field that it covers. */
 typedef struct {
-    const char *type;  /* "struct node"; "(no type)" */
-    const char *field; /* "next", "pos.x", "points[].x", "Base::id", "(no field)"; "+16" */
+    const char *type; /* Examples are "struct node" and "(no type)". */
+    /* Examples are "next", "pos.x", "points[].x", "Base::id", "(no field)" and, with no type,
+     * "+16". */
+    const char *field;
     const char *field_type;
-    uint32_t layout;       /* PROFILE_NONE with no type */
-    uint32_t member;       /* of the layout, or PROFILE_NONE; a loaded one may be out of range */
-    uint32_t object;       /* only with no type */
-    uint64_t offset, size; /* in an array of structs, those in the first */
+    uint32_t layout; /* The layout is PROFILE_NONE if there is no type. */
+    /* This indexes the layout's members, or is PROFILE_NONE. In a loaded profile it may be out of
+     * range. */
+    uint32_t member;
+    uint32_t object; /* The object is set only if there is no type. */
+    /* For a field inside an array of structs, these are for the first element. */
+    uint64_t offset, size;
     uint32_t bit_offset, bit_size;
     Heat heat;
 } ProfileField;
 
 typedef struct {
     GArray *layouts; /* ProfileLayout */
-    GArray *rows;    /* ProfileField: those of a layout or object together, by offset */
+    /* Each is a ProfileField. Those of one layout or object are adjacent, in order of offset. */
+    GArray *rows;
 } ProfileFields;
 
 extern const ProfilePart fields_part;

@@ -138,7 +138,8 @@ typedef struct {
     Merger *merger;
     ProfileHeap *sum;
     const ProfileHeap *input;
-    uint32_t *stacks; /* the sum's row + 1 for each stack of the input that has been copied */
+    /* For each stack of the input, this is its index in the sum plus 1, or 0 until it is copied. */
+    uint32_t *stacks;
 } HeapMerge;
 
 /* A stack is copied only once a row that is kept refers to it. */
@@ -159,7 +160,7 @@ static void add_allocations(const HeapMerge *merge)
     Merger *merger = merge->merger;
     uint64_t last_id = merger->id_base;
     for (uint32_t i = 0; i < merge->input->allocations->len; i++) {
-        /* Rows that are dropped take up numbers too, so that the limit renumbers nothing. */
+        /* Dropped rows use up their ids too, so that the limit changes no other row's id. */
         ProfileAllocation allocation =
             g_array_index(merge->input->allocations, ProfileAllocation, i);
         allocation.thread = merger_thread(merger, allocation.thread);

@@ -6,7 +6,7 @@
 #include "reports/profile/parts/cache.h"
 #include "reports/profile/parts/common.h"
 
-/* How much some bytes were used. */
+/* The accesses to some bytes, and the misses that they caused. */
 typedef struct {
     uint64_t loads, stores;
     DataMisses misses;
@@ -18,44 +18,56 @@ typedef struct {
     Heat heat;
 } ProfileRange;
 
-/* A data object: the heap blocks that one place in the code made for one purpose, a variable, or
- * the rest of an area. An access counts for each that it overlaps, and its misses for the one that
- * decides its area. */
+/* A data object is a variable, the heap blocks that one place in the code allocated for one
+ * purpose, or the rest of an area. An access counts for each object that it overlaps, but its
+ * misses count only for the object that decides its area. */
 typedef struct {
-    const char *area; /* as in ProfileArea */
-    const char *name; /* of the variable, or of the pointer that holds the blocks; NULL if none */
-    /* Where the blocks were asked for, or the variable declared. `module` is PROFILE_NONE for the
-     * rest of an area, though each module has its own rest of "globals". */
+    const char *area; /* This is the name of a ProfileArea. */
+    /* This names the variable, or the pointer that holds the heap blocks. It may be NULL. */
+    const char *name;
+    /* The blocks were allocated here, or the variable was declared here. `module` is PROFILE_NONE
+     * for the rest of an area, except that each module has its own rest of "globals". */
     ProfileFrame frame;
-    uint32_t site;         /* of heap blocks */
-    uint64_t blocks, size; /* how many were accessed (1 for a variable), and the largest */
-    const char *type;      /* NULL if unknown */
-    const char *typed_by;  /* "declared", "received by nodes at list.c:12", "--type" */
+    uint32_t site; /* Only heap blocks have a site. */
+    /* `blocks` counts the accessed blocks, and is 1 for a variable. `size` is that of the
+     * largest. */
+    uint64_t blocks, size;
+    const char *type; /* The type is NULL if it is unknown. */
+    /* This is the evidence for the type: "declared", "--type", "received by nodes at list.c:12" or
+     * the like. */
+    const char *typed_by;
     Traffic traffic;
     DataMisses misses;
-    uint64_t touched_bytes, touched_lines; /* distinct addresses */
-    GArray
-        *ranges; /* ProfileRange, with PART_FIELDS: ascending, equal in size, none cold; or NULL */
+    uint64_t touched_bytes, touched_lines; /* These count distinct bytes and cache lines. */
+    /* With PART_FIELDS, each accessed range has a ProfileRange. They ascend, and are equal in size.
+     * The array may be NULL. */
+    GArray *ranges;
 } ProfileObject;
 
-/* The accesses of one memory operand to one object that came a fixed distance after the last. */
+/* The accesses of one memory operand to one object that lay `stride` bytes after the previous
+ * access. */
 typedef struct {
     uint32_t instruction, object;
-    const char *kind; /* "load", "store", or "update" for one that is both and counts once */
-    bool regular;     /* if not, the row sums all the rest: first accesses and rare strides */
+    /* The kind is "load", "store" or "update". An update is both, and counts once. */
+    const char *kind;
+    /* A row that is not regular sums all other accesses: first ones, and those with rare
+     * strides. */
+    bool regular;
     int64_t stride;
     uint64_t count;
     DataMisses misses;
 } ProfileStride;
 
 typedef struct {
-    uint64_t bytes, lines, line_size; /* distinct addresses of data */
+    uint64_t bytes, lines, line_size; /* These count the distinct bytes and cache lines of data. */
 } ProfileWorkingSet;
 
 typedef struct {
     ProfileWorkingSet working_set;
-    GArray *rows;    /* ProfileObject */
-    GArray *strides; /* ProfileStride, by instruction, object and kind; the irregular last */
+    GArray *rows; /* ProfileObject */
+    /* Each is a ProfileStride, ordered by instruction, object and kind, with the irregular row
+     * last. */
+    GArray *strides;
 } ProfileObjects;
 
 extern const ProfilePart objects_part;

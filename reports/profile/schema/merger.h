@@ -5,29 +5,31 @@
 #include "reports/profile/schema/schema.h"
 
 struct Merger {
-    /* The parts that the sum has, and those that it lacks although some input has them. */
+    /* `has` marks the parts that the sum has, and `has_lost` those that it lacks although some
+     * input has them. */
     bool has[PART_COUNT], has_lost[PART_COUNT];
     /* A sum has passed 2^63 - 1, which is the most that a saved profile can hold. */
     bool overflowed;
 
-    /* The calls of the current input. */
+    /* The current input made this many calls. */
     uint64_t input_calls;
     /* The input's clocks, allocation ids and thread numbers continue from these. */
     uint64_t clock_base, id_base;
     uint32_t thread_base, last_thread;
-    /* An allocation is kept if it has more accesses than the cutoff, or as many while ties are
-     * left. */
+    /* An allocation is kept if it has more accesses than the cutoff. Up to `ties_left` with exactly
+     * that many are kept too. */
     uint64_t cutoff;
     uint32_t ties_left;
 
     /* The remaining members are private. */
     GStringChunk *strings;
-    GHashTable *rows;      /* a row's key → its index in the sum + 1 */
-    GHashTable *namesakes; /* a row's key → how many rows of the input have had it */
-    GHashTable *indexes;   /* an array's JSON key → the sum's index for each row of the input */
+    GHashTable *rows;      /* This maps a row's key to its index in the sum, plus 1. */
+    GHashTable *namesakes; /* This maps a row's key to how many rows of the input have had it. */
+    /* This maps an array's JSON key to the sum's index for each row of the input. */
+    GHashTable *indexes;
 };
 
-/* `strings` are the sum's, and stay the caller's. */
+/* `strings` holds the sum's strings, and the caller still owns it. */
 Merger merger_make(GStringChunk *strings);
 void merger_clear(Merger *merger);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merger, merger_clear)
@@ -35,13 +37,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merger, merger_clear)
 /* Begins the next input, which made `calls`. The earlier inputs ran for `clock` instructions. */
 void merger_next_input(Merger *merger, uint64_t calls, uint64_t clock);
 
-/* Adds a struct that is no row. `is_first` says that nothing has been added to `sum` yet. */
+/* Adds a struct that is not a row of an array. `is_first` says that nothing has been added to `sum`
+ * yet. */
 void merger_add(Merger *merger, const Schema *schema, void *sum, const void *input, bool is_first);
 /* Adds a top-level array, after which indexes into it can be translated. */
 void merger_add_array(Merger *merger, const SchemaField *array, GArray *sums, const GArray *inputs);
 
 typedef struct {
-    void *row; /* valid until its array grows */
+    void *row; /* The pointer is valid until its array grows. */
     uint32_t index;
     bool is_new;
 } MergedRow;

@@ -14,9 +14,10 @@
 #define SCHEMA_FORMAT "stepcount-profile"
 enum { SCHEMA_VERSION = 1 };
 
-/* The index that refers to no row, and the number that is unknown. */
+/* As an index this refers to no row, and as a number it means unknown. */
 #define PROFILE_NONE UINT32_MAX
 
+/* The comments give each member's C type and, where it is not obvious, its form in JSON. */
 typedef enum {
     FIELD_COUNT,   /* uint64_t */
     FIELD_SIGNED,  /* int64_t */
@@ -77,7 +78,7 @@ typedef struct Merger Merger;
 struct Schema {
     const SchemaField *fields;
     size_t field_count;
-    size_t size; /* of the struct */
+    size_t size; /* This is the size of the struct. */
 
     /* The remaining members are for merging, and are optional. */
 

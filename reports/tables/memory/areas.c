@@ -1,4 +1,3 @@
-/* Where the accesses went: by area of memory, and by global variable. */
 #include "reports/tables/memory/areas.h"
 
 static void tables_memory(Table *table, const Labels *labels)

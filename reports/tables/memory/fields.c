@@ -11,7 +11,8 @@ static const char *describe_evidence(Table *table, const char *typed_by)
     return table_printf(table, "assigned to %s", typed_by + strlen(received));
 }
 
-/* A doubt comes last in its reason, which is where a narrow table cuts it. */
+/* Repeats in full the evidence for types that are in doubt. The doubt is at the end of the
+ * evidence, which a narrow table cuts off. */
 static void remark_on_doubts(Table *table)
 {
     enum { MOST = 4 };
@@ -53,7 +54,8 @@ static void tables_types(Table *table, const Labels *labels)
         const uint64_t accesses = traffic_accesses(&object->traffic);
         const char *site = table_keep(table, labels_frame(labels, &object->frame));
         const char *label = table_keep(table, labels_object(labels, object));
-        /* How a type is known names a place already. */
+        /* The evidence for a type already names a source line, so a typed object needs only its
+         * short label. */
         TABLE_ADD(table, cell_count(accesses), cell_text(label),
                   cell_text(object->type ? labels_object_brief(labels, i) : label), cell_text(site),
                   cell_text(object->type), cell_text(object->type ? object->type : "(no type)"),

@@ -1,4 +1,5 @@
-/* The heap: by block, by site, by size, by chain of reallocations, and what was never used.
+/* Shows heap blocks one by one, by site, by size and by chain of reallocations, and those that were
+ * never accessed.
  *
  * A profile may list only the most accessed blocks, while its sums by site and by size cover them
  * all. Tables use the sums where they can, and warn where they cannot. */
@@ -126,7 +127,8 @@ static void tables_sizes(Table *table, const Labels *labels)
     }
 }
 
-/* By site, because these are the first blocks that a long list leaves out. */
+/* Untouched blocks are shown by site, because they are the first that a profile drops from its list
+ * of blocks. */
 static void tables_untouched(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
@@ -147,7 +149,8 @@ static void tables_untouched(Table *table, const Labels *labels)
     table_sort(table, "untouched_bytes");
 }
 
-/* Follows a chain back from its last block, taking the older ones out of `blocks`. */
+/* Adds the row for a chain of reallocations. It follows the chain back from its last block, and
+ * removes the older blocks from `blocks`. */
 static void add_chain(Table *table, const Labels *labels, GHashTable *blocks,
                       const ProfileAllocation *last)
 {

@@ -1,5 +1,6 @@
-/* The hot structs, a table for each, and the advice on them. People see a row for each hole and for
- * each cache line that begins, and read the advice in sentences; scripts get columns. */
+/* Builds a table for each accessed struct, with advice on its layout. People see a row for each
+ * hole and for the start of each cache line, and read the advice as sentences. CSV has the same
+ * facts as columns. */
 #include "reports/tables/memory/layout.h"
 
 #include "reports/layout/advice.h"
@@ -36,7 +37,9 @@ typedef struct {
     const LayoutHeat *heat;
     const LayoutAdvice *advice;
     uint64_t line_size, hottest;
-    uint64_t end, line; /* of the rows so far: where they end, and the last line that was marked */
+    /* The rows so far end at the offset `end`, and `line` is the last cache line that was
+     * marked. */
+    uint64_t end, line;
 } View;
 
 static const ProfileMember *member_at(const LayoutHeat *heat, uint32_t index)
@@ -53,13 +56,13 @@ static void add_mark(View *view, uint64_t offset, Cell size, const char *text)
 {
     Cell cells[G_N_ELEMENTS(member_columns)] = {0};
     cells[table_column(view->table, "offset")] = cell_count(offset);
-    /* The columns for people stand next to those for scripts. */
+    /* The columns for people have no key, so they are found through their neighbours. */
     cells[table_column(view->table, "size") + 1] = size;
     cells[table_column(view->table, "member_type") - 1] = cell_text(text);
     table_add(view->table, cells, G_N_ELEMENTS(cells))->decoration = true;
 }
 
-/* Marks the line that `offset` is in, if it is a new one. */
+/* Adds a row for the start of the cache line that holds `offset`, unless it has one already. */
 static void mark_line(View *view, uint64_t offset)
 {
     if (view->line_size == 0 || offset / view->line_size <= view->line)
@@ -70,7 +73,7 @@ static void mark_line(View *view, uint64_t offset)
              table_printf(view->table, "-- cache line %s --", number));
 }
 
-/* Marks what lies in no member before `offset`, and returns its size. */
+/* Adds a row for any unused bytes before `offset`, and returns how many there are. */
 static uint64_t mark_hole(View *view, uint64_t offset, const char *text)
 {
     if (offset <= view->end)
@@ -125,7 +128,7 @@ static void add_rest(View *view)
               DATA_MISS_CELLS(&rest->misses), none, none, name, none);
 }
 
-/* In the advised order. */
+/* Lists the members' names in the advised order. */
 static char *list_members(const View *view, bool with_cold)
 {
     GString *list = g_string_new(NULL);

@@ -5,5 +5,5 @@
 
 extern const TableKind object_tables[];
 
-/* A chart is drawn from this. */
+/* This table is exported because a chart is drawn from it. */
 TableBuilder tables_objects;

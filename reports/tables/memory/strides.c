@@ -1,9 +1,9 @@
-/* How the data objects were walked: by load and store, and by object. */
+/* Shows the strides with which data objects were accessed, by instruction and by object. */
 #include "reports/tables/memory/strides.h"
 
 #include "reports/profile/schema/order.h"
 
-/* What rows of the profile's strides are summed by. Unused members are zero. */
+/* Rows of the profile's strides are summed if their keys are equal. Unused members are zero. */
 typedef struct {
     uint32_t instruction, function, file, line, object;
     const char *kind;
@@ -33,7 +33,7 @@ static int compare_sums(gconstpointer left, gconstpointer right)
     return 0;
 }
 
-/* A Sum for each key, in their order. */
+/* Returns a Sum for each distinct key, in the order of compare_sums(). */
 static GArray *sum_by(const Profile *profile, KeyMaker *key_of)
 {
     GArray *sums = g_array_sized_new(false, false, sizeof(Sum), profile->objects.strides->len);
@@ -76,7 +76,7 @@ static Key by_object_and_stride(const Profile *profile, const ProfileStride *row
         .object = row->object, .regular = row->regular, .stride = row->regular ? row->stride : 0};
 }
 
-/* Code without lines goes by function. */
+/* Code without line information is grouped by function. */
 static Key by_line_object_and_stride(const Profile *profile, const ProfileStride *row)
 {
     const ProfileInstruction *at = instruction_of(profile, row);
@@ -94,7 +94,9 @@ static const char *object_label(const Labels *labels, uint32_t object)
     return label ? label : "(unknown)";
 }
 
-/* `all_accesses` are those of the strides, where an update counts once. */
+/* Returns a sentence on the source line and stride with the most D1 misses or, without misses, the
+ * most accesses. `all_accesses` is the sum over all strides, in which a read-modify-write counts
+ * once. */
 static char *headline(const Labels *labels, uint64_t all_accesses)
 {
     const uint64_t all_misses = labels->profile->counters.cache.d1;
