@@ -118,7 +118,7 @@ static bool open_models(Show *show, GError **error)
 
 static bool parse_sizing(Show *show, GError **error)
 {
-    Hardware *hardware = &show->options.hardware;
+    HardwareOptions *hardware = &show->options.hardware;
     if (!show->clock && !show->rate)
         return true;
     if (show->clock && !quantity_parse_frequency(show->clock, &hardware->clock_hz))

@@ -8,7 +8,7 @@
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/util/array_slot.h"
 #include "driver/util/compare.h"
-#include "reports/profile/software.h"
+#include "reports/profile/software_operations.h"
 
 struct ProfileBuilder {
     Profile *profile;

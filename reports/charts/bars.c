@@ -2,10 +2,10 @@
  * ends in its exact count, which matters when a bar is too short to see. */
 #include "reports/charts/bars.h"
 
-#include "reports/charts/charts.h"
-#include "reports/charts/string.h"
-#include "reports/tables/code.h"
-#include "reports/tables/counts.h"
+#include "reports/charts/chart.h"
+#include "reports/charts/gnuplot_text.h"
+#include "reports/tables/code_locations.h"
+#include "reports/tables/instruction_mix.h"
 #include "reports/tables/memory/objects.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Bar charts of instruction classes, operations, functions and cache misses. */
 #pragma once
 
-#include "reports/charts/charts.h"
+#include "reports/charts/chart.h"
 
 ChartBuilder charts_mix, charts_operations, charts_functions, charts_misses;

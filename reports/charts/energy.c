@@ -1,8 +1,8 @@
 /* Draws estimated energy as bars in two parts: the energy of computing, and that of memory. */
 #include "reports/charts/energy.h"
 
-#include "reports/charts/charts.h"
-#include "reports/charts/string.h"
+#include "reports/charts/chart.h"
+#include "reports/charts/gnuplot_text.h"
 #include "reports/models/quantity.h"
 
 #include <math.h>

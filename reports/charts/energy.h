@@ -1,7 +1,7 @@
 /* Bar charts of estimated energy, by operation and by model. */
 #pragma once
 
-#include "reports/charts/charts.h"
+#include "reports/charts/chart.h"
 
 ChartBuilder charts_energy, charts_models;
 

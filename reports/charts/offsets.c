@@ -3,8 +3,8 @@
  * top. */
 #include "reports/charts/offsets.h"
 
-#include "reports/charts/charts.h"
-#include "reports/charts/string.h"
+#include "reports/charts/chart.h"
+#include "reports/charts/gnuplot_text.h"
 #include "reports/profile/schema/order.h"
 
 #include <inttypes.h>

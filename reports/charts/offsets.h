@@ -1,6 +1,6 @@
 /* A chart of accesses over the offsets of the most accessed data objects. */
 #pragma once
 
-#include "reports/charts/charts.h"
+#include "reports/charts/chart.h"
 
 ChartBuilder charts_offsets;

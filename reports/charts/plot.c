@@ -4,15 +4,15 @@
  * name never has to be quoted and the files can be moved together. */
 #include "reports/charts/plot.h"
 
+#include "reports/charts/allocation_scatter.h"
 #include "reports/charts/bars.h"
 #include "reports/charts/energy.h"
-#include "reports/charts/fields.h"
+#include "reports/charts/field_heat_map.h"
+#include "reports/charts/gnuplot_text.h"
 #include "reports/charts/offsets.h"
 #include "reports/charts/roofline.h"
-#include "reports/charts/scatter.h"
-#include "reports/charts/string.h"
 #include "reports/document/document.h"
-#include "reports/util/environment.h"
+#include "reports/util/tool_environment.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -230,7 +230,7 @@ static bool draw_chart(const char *name, const char *directory, GError **error)
     return false;
 }
 
-bool plot_profile(const Profile *profile, const Hardware *hardware, const char *directory,
+bool plot_profile(const Profile *profile, const HardwareOptions *hardware, const char *directory,
                   GError **error)
 {
     g_autoptr(Labels) labels = labels_new(profile);

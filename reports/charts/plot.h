@@ -1,7 +1,7 @@
 /* Has gnuplot draw charts, either into files or for the HTML page. */
 #pragma once
 
-#include "reports/charts/charts.h"
+#include "reports/charts/chart.h"
 
 #define PLOT_ERROR (plot_error_quark())
 GQuark plot_error_quark(void);
@@ -9,7 +9,7 @@ GQuark plot_error_quark(void);
 /* Writes NAME.gp and NAME.dat into `directory`, which exists, for each chart that the profile has
  * data for, and then has gnuplot draw NAME.svg and NAME.png. If gnuplot is missing or fails, the
  * scripts stay and the error says how to run them. */
-bool plot_profile(const Profile *profile, const Hardware *hardware, const char *directory,
+bool plot_profile(const Profile *profile, const HardwareOptions *hardware, const char *directory,
                   GError **error);
 
 /* Does the same as plot_profile() for one chart of a diff or a sweep. `build` works like a

@@ -2,9 +2,9 @@
  * of operations. Each memory level has a slope, and a point at its own arithmetic intensity. */
 #include "reports/charts/roofline.h"
 
-#include "reports/charts/charts.h"
+#include "reports/charts/chart.h"
 #include "reports/charts/energy.h"
-#include "reports/charts/ticks.h"
+#include "reports/charts/log_ticks.h"
 #include "reports/models/quantity.h"
 #include "reports/models/sizing.h"
 
@@ -151,7 +151,7 @@ static void append_plot(Chart *chart, const Roofs *roofs, double needed)
 bool charts_roofline(Chart *chart, const Labels *labels)
 {
     const Estimate *estimate = labels_estimate(labels);
-    const Hardware *hardware = &labels->hardware;
+    const HardwareOptions *hardware = &labels->hardware;
     if (!estimate)
         return false;
     g_autoptr(Sizing) sizing =

@@ -1,6 +1,6 @@
 /* The roofline chart of a sized design. */
 #pragma once
 
-#include "reports/charts/charts.h"
+#include "reports/charts/chart.h"
 
 ChartBuilder charts_roofline;

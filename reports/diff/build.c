@@ -1,9 +1,9 @@
 #include "reports/diff/build.h"
 
-#include "reports/diff/check.h"
-#include "reports/diff/counts.h"
+#include "reports/diff/comparability.h"
+#include "reports/diff/count_rows.h"
 #include "reports/diff/explain.h"
-#include "reports/diff/locations.h"
+#include "reports/diff/location_rows.h"
 #include "reports/profile/schema/order.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Draws the biggest changes as bars on either side of zero, with their exact counts in a column. */
 #include "reports/diff/chart.h"
 
-#include "reports/charts/string.h"
+#include "reports/charts/gnuplot_text.h"
 #include "reports/diff/diff.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Says in sentences why the two sides of a diff differ. */
 #pragma once
 
-#include "reports/diff/check.h"
+#include "reports/diff/comparability.h"
 
 /* Fills in the diff's explanation. All its sections must have been added first. */
 void diff_explain(Diff *diff, const DiffGaps *gaps);

@@ -148,19 +148,20 @@ static void introduce(Table *table, const Diff *diff)
 
 /* The verdicts are in the report, so that a report saved by a CI job says by itself why the job
  * failed. */
-static void add_verdicts(Table *table, const GPtrArray *gates)
+static void add_verdicts(Table *table, const GPtrArray *conditions)
 {
-    for (uint32_t i = 0; i < gates->len; i++) {
-        const Gate *gate = gates->pdata[i];
-        g_autofree char *change = diff_describe(&gate->row, "");
-        g_ptr_array_add(table->findings, g_strdup_printf("%s --fail-if '%s': %s went from %s.",
-                                                         gate->holds ? "FAILED" : "Passed",
-                                                         gate->text, gate->row.name, change));
+    for (uint32_t i = 0; i < conditions->len; i++) {
+        const DiffCondition *condition = conditions->pdata[i];
+        g_autofree char *change = diff_describe(&condition->row, "");
+        g_ptr_array_add(table->findings,
+                        g_strdup_printf("%s --fail-if '%s': %s went from %s.",
+                                        condition->holds ? "FAILED" : "Passed", condition->text,
+                                        condition->row.name, change));
     }
 }
 
-static void render_tables(const Diff *diff, const GPtrArray *gates, const ReportOptions *options,
-                          GString *out)
+static void render_tables(const Diff *diff, const GPtrArray *conditions,
+                          const ReportOptions *options, GString *out)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     g_autoptr(GString) unchanged = g_string_new(NULL);
@@ -181,7 +182,7 @@ static void render_tables(const Diff *diff, const GPtrArray *gates, const Report
         else
             table_cut(table, report_top(options));
     }
-    add_verdicts(tables->pdata[0], gates);
+    add_verdicts(tables->pdata[0], conditions);
     for (uint32_t i = 0; i < diff->warnings->len; i++)
         table_warn(tables->pdata[0], "%s", (const char *)diff->warnings->pdata[i]);
     g_autoptr(GPtrArray) pictures = plot_pictures_new();
@@ -239,20 +240,20 @@ static json_t *side_to_json(const Diff *diff, const DiffSide *side)
                      side->profile->complete);
 }
 
-static json_t *gates_to_json(const GPtrArray *gates)
+static json_t *conditions_to_json(const GPtrArray *conditions)
 {
     json_t *array = json_array();
-    for (uint32_t i = 0; i < gates->len; i++) {
-        const Gate *gate = gates->pdata[i];
-        json_t *object = row_to_json(&gate->row);
-        json_object_set_new(object, "condition", text_to_json(gate->text));
-        json_object_set_new(object, "holds", json_boolean(gate->holds));
+    for (uint32_t i = 0; i < conditions->len; i++) {
+        const DiffCondition *condition = conditions->pdata[i];
+        json_t *object = row_to_json(&condition->row);
+        json_object_set_new(object, "condition", text_to_json(condition->text));
+        json_object_set_new(object, "holds", json_boolean(condition->holds));
         json_array_append_new(array, object);
     }
     return array;
 }
 
-static void render_json(const Diff *diff, const GPtrArray *gates, GString *out)
+static void render_json(const Diff *diff, const GPtrArray *conditions, GString *out)
 {
     static const char *const scopes[] = {
         [SCOPE_PROFILE] = "profile", [SCOPE_INCLUSIVE] = "inclusive", [SCOPE_SELF] = "self"};
@@ -263,7 +264,7 @@ static void render_json(const Diff *diff, const GPtrArray *gates, GString *out)
                   side_to_json(diff, &diff->sides[NEW]), "scope", scopes[diff->scope], "model",
                   text_to_json(diff->model ? model_name(diff->model) : NULL), "explanation",
                   texts_to_json(diff->explanation), "warnings", texts_to_json(diff->warnings),
-                  "conditions", gates_to_json(gates), "left_out", left_out);
+                  "conditions", conditions_to_json(conditions), "left_out", left_out);
     for (DiffSectionId id = 0; id < DIFF_SECTIONS; id++) {
         const DiffSection *section = &diff->sections[id];
         if (section->missing) {
@@ -282,11 +283,11 @@ static void render_json(const Diff *diff, const GPtrArray *gates, GString *out)
     json_decref(root);
 }
 
-void diff_render(const Diff *diff, const GPtrArray *gates, const ReportOptions *options,
+void diff_render(const Diff *diff, const GPtrArray *conditions, const ReportOptions *options,
                  GString *out)
 {
     if (report_wants_json(options))
-        render_json(diff, gates, out);
+        render_json(diff, conditions, out);
     else
-        render_tables(diff, gates, options, out);
+        render_tables(diff, conditions, options, out);
 }

@@ -1,7 +1,7 @@
 /* Shows a diff as tables, JSON or a chart. */
 #pragma once
 
-#include "reports/diff/gate.h"
+#include "reports/diff/condition.h"
 #include "reports/report/report.h"
 
 /* Returns the names of a diff's tables, separated by ", ". The caller frees the text. */
@@ -11,6 +11,6 @@ char *diff_table_names(void);
  * compared. */
 bool diff_check_tables(const char *const *names, const Diff *diff, GError **error);
 
-/* Appends the report to `out`. Each Gate in `gates` must have been judged. */
-void diff_render(const Diff *diff, const GPtrArray *gates, const ReportOptions *options,
+/* Appends the report to `out`. Each DiffCondition in `conditions` must have been judged. */
+void diff_render(const Diff *diff, const GPtrArray *conditions, const ReportOptions *options,
                  GString *out);

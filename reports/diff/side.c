@@ -2,7 +2,7 @@
 
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/schema/order.h"
-#include "reports/profile/software.h"
+#include "reports/profile/software_operations.h"
 #include "reports/util/display.h"
 
 #include <string.h>
@@ -128,7 +128,7 @@ static const ProfileCall *find_entry(const Profile *profile, GHashTable *set, ui
 
 /* Fills `set` with the root and its callees. Returns why their counts are not the root's inclusive
  * cost, or NULL if they are. */
-static char *find_family(const DiffSide *side, GHashTable *set)
+static char *find_root_and_callees(const DiffSide *side, GHashTable *set)
 {
     const Profile *profile = side->profile;
     g_hash_table_add(set, GUINT_TO_POINTER(side->root));
@@ -238,7 +238,7 @@ bool diff_sides_open(DiffSide sides[SIDES], const DiffInput inputs[SIDES], bool 
     GHashTable *sets[SIDES];
     for (int s = OLD; s < SIDES; s++) {
         sets[s] = g_hash_table_new(NULL, NULL);
-        sides[s].obstacle = find_family(&sides[s], sets[s]);
+        sides[s].obstacle = find_root_and_callees(&sides[s], sets[s]);
     }
     *scope = self || sides[OLD].obstacle || sides[NEW].obstacle ? SCOPE_SELF : SCOPE_INCLUSIVE;
     for (int s = OLD; s < SIDES; s++) {

@@ -136,7 +136,7 @@ static double row_share(const Table *table, const Row *row)
 
 void table_cut(Table *table, uint64_t top)
 {
-    if (top == 0 || table->whole || top >= table->rows->len)
+    if (top == 0 || table->never_cut || top >= table->rows->len)
         return;
     uint32_t kept = (uint32_t)top;
     double hidden_share = 0;
@@ -167,7 +167,7 @@ Table *table_pivot(const Table *table)
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(column_of), table->matrix_order);
 
     Table *matrix = table_new(table->name, table->title);
-    matrix->whole = table->whole;
+    matrix->never_cut = table->never_cut;
     Column *columns = table_keep(matrix, g_new0(Column, g_hash_table_size(column_of) + 3));
     uint32_t total = 0;
     columns[total++] = table->columns[0];

@@ -32,16 +32,17 @@ typedef struct {
     /* The column exists only if this need (see TableKind) is met, and then comes last in CSV. With
      * 0 it always exists. */
     uint32_t needs;
-    bool optional; /* Text may drop the column if the table is too wide. */
-    bool lingers;  /* Text drops this optional column only after the other optional ones. */
-    bool yields;   /* The column is optional in a table that shows a `dropped_last` column. */
+    bool optional;     /* Text may drop the column if the table is too wide. */
+    bool dropped_last; /* Text drops this optional column only after the other optional ones. */
+    bool optional_if_crowded; /* The column is optional in a table that shows a `dropped_last`
+                                 column. */
     /* Zeros are left blank, because there are so many that they would hide the other counts. */
     bool blank_zero;
     /* If the table is too wide, this cell moves above its row. Only the last column can be a
      * caption. */
     bool caption;
     /* The remaining members are for HTML, whose reader can scroll and sort. */
-    bool leads;            /* The column moves in front of those without this flag. */
+    bool goes_first;       /* The column moves in front of those without this flag. */
     bool heat;             /* Rows are shaded by their count in this column. */
     bool bar;              /* The cells are runs of '#', which are drawn as bars. */
     const char *sorted_by; /* The column sorts by the numbers in the column with this key. */
@@ -59,7 +60,7 @@ typedef enum {
     /* Each row has two names and a count. People see the matrix that table_pivot() makes of
      * them. */
     LAYOUT_MATRIX,
-} Layout;
+} TableLayout;
 
 typedef struct {
     const char *name, *title;
@@ -70,8 +71,8 @@ typedef struct {
     uint32_t column_count;
     uint64_t needs_met; /* Bit N is set if the columns whose `needs` is N exist. */
     GPtrArray *rows;    /* Row */
-    Layout layout;
-    bool whole; /* A part of the table would mislead, so --top does not apply. */
+    TableLayout layout;
+    bool never_cut; /* A part of the table would mislead, so --top does not apply. */
     /* The rows' shares overlap, so the share of the hidden rows cannot be summed. */
     bool shares_overlap;
     GCompareFunc matrix_order; /* This orders the columns of a matrix by their names. */

@@ -6,7 +6,7 @@
  * calls. */
 #pragma once
 
-#include "reports/exports/events.h"
+#include "reports/exports/callgrind_events.h"
 
 typedef struct {
     uint32_t from; /* This is the calling instruction, or PROFILE_NONE for uncounted code. */

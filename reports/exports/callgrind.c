@@ -3,7 +3,7 @@
 #include "reports/exports/callgrind.h"
 
 #include "reports/exports/call_arcs.h"
-#include "reports/exports/heading.h"
+#include "reports/exports/run_description.h"
 #include "reports/profile/schema/order.h"
 #include "reports/util/display.h"
 
@@ -189,11 +189,11 @@ static void write_header(Writer *writer)
 {
     const Profile *profile = writer->profile;
     GString *out = writer->out;
-    g_autofree char *command = heading_command(profile);
+    g_autofree char *command = run_description_command(profile);
     g_string_append_printf(
         out, "# callgrind format\nversion: 1\ncreator: stepcount " STEPCOUNT_VERSION "\ncmd: %s\n",
         command);
-    heading_visit(writer->labels, describe, out);
+    run_description_visit(writer->labels, describe, out);
     if (!profile->has[PART_CALLS])
         describe(out, "Note", "no calls were recorded, so inclusive costs leave out callees");
     if (profile->has[PART_CACHE]) {
@@ -207,7 +207,7 @@ static void write_header(Writer *writer)
     events_append_counts(g_string_append(out, "summary:"), writer->events, &totals);
 }
 
-void exports_callgrind(const Profile *profile, const Hardware *hardware, GString *out)
+void exports_callgrind(const Profile *profile, const HardwareOptions *hardware, GString *out)
 {
     g_autoptr(Labels) labels = labels_new(profile);
     Writer writer = {profile,

@@ -2,8 +2,8 @@
  * means there. */
 #pragma once
 
-#include "reports/models/hardware.h"
+#include "reports/models/hardware_options.h"
 #include "reports/profile/profile.h"
 
 /* Appends a whole file to `out`. `hardware` is ignored. */
-void exports_callgrind(const Profile *profile, const Hardware *hardware, GString *out);
+void exports_callgrind(const Profile *profile, const HardwareOptions *hardware, GString *out);

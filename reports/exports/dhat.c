@@ -3,7 +3,7 @@
  * no lifetimes. */
 #include "reports/exports/dhat.h"
 
-#include "reports/exports/heading.h"
+#include "reports/exports/run_description.h"
 #include "reports/util/display.h"
 
 #include <inttypes.h>
@@ -134,14 +134,14 @@ static int append_chunk(const char *chunk, size_t size, void *out)
     return 0;
 }
 
-void exports_dhat(const Profile *profile, const Hardware *hardware, GString *out)
+void exports_dhat(const Profile *profile, const HardwareOptions *hardware, GString *out)
 {
     g_autoptr(Labels) labels = labels_new(profile);
     g_autoptr(GHashTable) stacks = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     Writer writer = {profile, labels, json_pack("[s]", "[root]"), json_object(), stacks};
-    g_autofree char *words = heading_command(profile);
+    g_autofree char *words = run_description_command(profile);
     g_autoptr(GString) command = g_string_new(words);
-    heading_visit(labels, describe, command);
+    run_description_visit(labels, describe, command);
 
     json_t *points = points_json(&writer);
     json_t *file =

@@ -118,7 +118,8 @@ static json_t *sizing_json(const Sizing *sizing)
     return object;
 }
 
-static json_t *estimate_json(const Profile *profile, const Model *model, const Hardware *hardware)
+static json_t *estimate_json(const Profile *profile, const Model *model,
+                             const HardwareOptions *hardware)
 {
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
     json_t *object = json_pack("{ss ss ss sf sf}", "model", model_name(model), "kind",
@@ -163,7 +164,7 @@ static json_t *cpu_json(const Profile *profile, const CpuEstimate *estimate)
                      blocks);
 }
 
-void exports_json(const Profile *profile, const Hardware *hardware, GString *out)
+void exports_json(const Profile *profile, const HardwareOptions *hardware, GString *out)
 {
     const GPtrArray *models = hardware->models;
     Profile shown = *profile;

@@ -19,11 +19,11 @@ typedef struct {
     uint32_t index;
     bool is_text;
     uint32_t width; /* Longer text is elided to this width; 0 means never. */
-} Slot;
+} ShownColumn;
 
 typedef struct {
     const Table *table;
-    GArray *slots; /* Each Slot is here in the order of the page. */
+    GArray *shown_columns; /* Each ShownColumn is here in the order of the page. */
     const Column *caption, *heat;
     uint64_t hottest;
 } View;
@@ -41,31 +41,31 @@ static bool is_blank(const Cell *cell, const Column *column)
 
 /* The text format puts a long name last. On a page the numbers may scroll out of sight, so the name
  * goes first. */
-static void put_name_first(GArray *slots)
+static void put_name_first(GArray *shown_columns)
 {
-    for (uint32_t k = 0; k < slots->len; k++) {
-        const Slot slot = g_array_index(slots, Slot, k);
-        if (slot.is_text && (k == 0 || slot.column->elision != ELIDE_NEVER)) {
-            g_array_prepend_val(g_array_remove_index(slots, k), slot);
+    for (uint32_t k = 0; k < shown_columns->len; k++) {
+        const ShownColumn shown = g_array_index(shown_columns, ShownColumn, k);
+        if (shown.is_text && (k == 0 || shown.column->elision != ELIDE_NEVER)) {
+            g_array_prepend_val(g_array_remove_index(shown_columns, k), shown);
             return;
         }
     }
 }
 
-static bool is_name(const Slot *slot)
+static bool is_name(const ShownColumn *shown)
 {
-    return slot->column->elision == ELIDE_NAME || slot->column->elision == ELIDE_START;
+    return shown->column->elision == ELIDE_NAME || shown->column->elision == ELIDE_START;
 }
 
 /* The names that stand before the first number share their room, or they would push the numbers
  * out of sight. */
-static void set_widths(GArray *slots)
+static void set_widths(GArray *shown_columns)
 {
-    Slot *all = (Slot *)slots->data;
+    ShownColumn *all = (ShownColumn *)shown_columns->data;
     uint32_t leading = 0, names = 0;
-    for (; leading < slots->len && all[leading].is_text; leading++)
+    for (; leading < shown_columns->len && all[leading].is_text; leading++)
         names += is_name(&all[leading]);
-    for (uint32_t k = 0; k < slots->len; k++) {
+    for (uint32_t k = 0; k < shown_columns->len; k++) {
         if (k < leading && is_name(&all[k]))
             all[k].width = LEADING_WIDTH / MAX(names, 1);
         else if (all[k].column->elision == ELIDE_NAME)
@@ -75,34 +75,35 @@ static void set_widths(GArray *slots)
 
 static View view_make(const Table *table)
 {
-    View view = {table, g_array_new(false, false, sizeof(Slot))};
+    View view = {table, g_array_new(false, false, sizeof(ShownColumn))};
     uint32_t leaders = 0;
     for (uint32_t k = 0; k < table->column_count; k++) {
         if (!table_shows_column(table, k))
             continue;
         const Column *column = &table->columns[k];
-        const Slot slot = {column, k,
-                           table_column_is_text(table, k) && (!column->sorted_by || column->bar)};
+        const ShownColumn shown = {
+            column, k, table_column_is_text(table, k) && (!column->sorted_by || column->bar)};
         if (column->heat)
             view.heat = column;
         if (column->caption)
             view.caption = column;
         else
-            g_array_insert_val(view.slots, column->leads ? leaders++ : view.slots->len, slot);
+            g_array_insert_val(view.shown_columns,
+                               column->goes_first ? leaders++ : view.shown_columns->len, shown);
     }
     if (leaders == 0)
-        put_name_first(view.slots);
-    set_widths(view.slots);
+        put_name_first(view.shown_columns);
+    set_widths(view.shown_columns);
     for (uint32_t i = 0; view.heat && i < table->rows->len; i++)
         view.hottest = MAX(view.hottest, cell_of(&view, table->rows->pdata[i], view.heat)->integer);
     return view;
 }
 
-static const char *class_of(const Slot *slot)
+static const char *class_of(const ShownColumn *shown)
 {
-    if (slot->column->bar)
+    if (shown->column->bar)
         return " class=bar";
-    return !slot->is_text ? "" : slot->column->elision == ELIDE_NEVER ? " class=t" : " class=c";
+    return !shown->is_text ? "" : shown->column->elision == ELIDE_NEVER ? " class=t" : " class=c";
 }
 
 static void append_real(GString *out, const char *attribute, const char *format, double value)
@@ -131,12 +132,12 @@ static void append_bar(GString *out, const char *text)
     html_text(g_string_append_c(out, '>'), text + length);
 }
 
-static void append_cell(GString *out, const View *view, const Row *row, const Slot *slot)
+static void append_cell(GString *out, const View *view, const Row *row, const ShownColumn *shown)
 {
-    const Column *column = slot->column;
-    const Cell *cell = &row->cells[slot->index];
+    const Column *column = shown->column;
+    const Cell *cell = &row->cells[shown->index];
     g_autofree char *text = is_blank(cell, column) ? g_strdup("") : cell_display(cell);
-    g_string_append(g_string_append(out, "<td"), class_of(slot));
+    g_string_append(g_string_append(out, "<td"), class_of(shown));
     if (column->sorted_by)
         append_sort_value(out, &row->cells[table_column(view->table, column->sorted_by)]);
     if (column->bar) {
@@ -145,8 +146,8 @@ static void append_cell(GString *out, const View *view, const Row *row, const Sl
     }
     if (cell->type == CELL_SHARE)
         append_real(out, " class=s style=--v:", "%.6g", cell->real);
-    if (slot->width)
-        html_name(out, text, slot->width, column->elision);
+    if (shown->width)
+        html_name(out, text, shown->width, column->elision);
     else
         html_text(g_string_append_c(out, '>'), text);
 }
@@ -165,7 +166,7 @@ static void append_row(GString *out, const View *view, const Row *row)
 {
     const Cell *caption = view->caption ? cell_of(view, row, view->caption) : NULL;
     if (caption && caption->type == CELL_TEXT) {
-        g_string_append_printf(out, "<tr class=caption><td colspan=%u>", view->slots->len);
+        g_string_append_printf(out, "<tr class=caption><td colspan=%u>", view->shown_columns->len);
         html_text(out, caption->text);
         g_string_append_c(out, '\n');
     }
@@ -176,19 +177,19 @@ static void append_row(GString *out, const View *view, const Row *row)
         g_string_append_printf(out, "<tr class=h%ld>", level);
     else
         g_string_append(out, "<tr>");
-    for (uint32_t k = 0; k < view->slots->len; k++)
-        append_cell(out, view, row, &g_array_index(view->slots, Slot, k));
+    for (uint32_t k = 0; k < view->shown_columns->len; k++)
+        append_cell(out, view, row, &g_array_index(view->shown_columns, ShownColumn, k));
     g_string_append_c(out, '\n');
 }
 
 static void append_headings(GString *out, const View *view)
 {
     g_string_append(out, "<tr>");
-    for (uint32_t k = 0; k < view->slots->len; k++) {
-        const Slot *slot = &g_array_index(view->slots, Slot, k);
-        g_string_append_printf(out, "<th%s%s>", slot->is_text ? " class=t" : "",
-                               slot->column->heat ? " data-heat" : "");
-        html_text(out, slot->column->title);
+    for (uint32_t k = 0; k < view->shown_columns->len; k++) {
+        const ShownColumn *shown = &g_array_index(view->shown_columns, ShownColumn, k);
+        g_string_append_printf(out, "<th%s%s>", shown->is_text ? " class=t" : "",
+                               shown->column->heat ? " data-heat" : "");
+        html_text(out, shown->column->title);
     }
     g_string_append_c(out, '\n');
 }
@@ -218,7 +219,7 @@ static uint32_t count_first_rows(const View *view)
     const uint32_t all = view->table->rows->len;
     const uint32_t usual = view->heat ? FIRST_HEATED_ROWS : FIRST_ROWS;
     /* A table that is only a little longer than usual is shown whole, to save a click. */
-    return view->table->whole || all <= 2 * usual ? all : usual;
+    return view->table->never_cut || all <= 2 * usual ? all : usual;
 }
 
 static void append_list(GString *out, GString *data, const Table *table, bool is_shown)
@@ -233,7 +234,7 @@ static void append_list(GString *out, GString *data, const Table *table, bool is
     if (is_shown)
         append_first_rows(out, &view, first);
     g_string_append(out, "</div>\n");
-    g_array_unref(view.slots);
+    g_array_unref(view.shown_columns);
 }
 
 static void append_record(GString *out, const Table *table)

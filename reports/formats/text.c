@@ -3,11 +3,11 @@
 #include "reports/formats/text.h"
 
 #include "reports/document/document.h"
-#include "reports/formats/grid.h"
+#include "reports/formats/text_grid.h"
 
 enum { INDENT = 2, BLOCK_GAP = 5, NARROWEST = 20, WIDEST_PAIR = 100 };
 
-static void append_styled(GString *out, const Document *document, const Line *line, int indent)
+static void append_styled(GString *out, const Document *document, const TextLine *line, int indent)
 {
     static const char *const codes[] = {
         [STYLE_TITLE] = "1",    [STYLE_QUIET] = "2",    [STYLE_SOURCE] = "36",
@@ -52,18 +52,19 @@ static void append_blocks(GString *out, const Document *document, const GArray *
     for (uint32_t i = 0; i < MAX(left->len, right_length); i++) {
         uint32_t indent = i ? INDENT : 0, used = 0;
         if (i < left->len) {
-            const Line *line = &g_array_index(left, Line, i);
+            const TextLine *line = &g_array_index(left, TextLine, i);
             append_styled(out, document, line, (int)indent);
             used = indent + display_width(line->text);
         }
         if (i < right_length)
-            append_styled(out, document, &g_array_index(right, Line, i),
+            append_styled(out, document, &g_array_index(right, TextLine, i),
                           (int)(right_start - used + indent));
         g_string_append_c(out, '\n');
     }
 }
 
-static void append_paragraph(GString *out, const Document *document, Style style, const char *text)
+static void append_paragraph(GString *out, const Document *document, TextStyle style,
+                             const char *text)
 {
     g_autoptr(GArray) lines = grid_lines_new();
     grid_add_paragraph(lines, style, text, document->width ? document->width - INDENT : 0);

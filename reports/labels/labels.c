@@ -129,7 +129,7 @@ Labels *labels_new(const Profile *profile)
     return labels;
 }
 
-void labels_apply_hardware(Labels *labels, const Hardware *hardware)
+void labels_apply_hardware(Labels *labels, const HardwareOptions *hardware)
 {
     labels->hardware = *hardware;
     for (uint32_t i = 0; hardware->models && i < hardware->models->len; i++)

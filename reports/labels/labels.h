@@ -7,18 +7,18 @@
 #pragma once
 
 #include "reports/models/estimate.h"
-#include "reports/models/hardware.h"
+#include "reports/models/hardware_options.h"
 
 typedef struct {
     const Profile *profile;
     GPtrArray *files, *functions, *objects; /* Each holds a label (char *) for each row. */
-    Hardware hardware;
+    HardwareOptions hardware;
     GPtrArray *estimates; /* There is an Estimate for each model. */
 } Labels;
 
 Labels *labels_new(const Profile *profile);
 /* Prices the profile with each of the models, which must outlive the labels. */
-void labels_apply_hardware(Labels *labels, const Hardware *hardware);
+void labels_apply_hardware(Labels *labels, const HardwareOptions *hardware);
 void labels_free(Labels *labels);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labels, labels_free)
 

@@ -6,11 +6,11 @@
 
 /* A basis says where a figure comes from. The order is from the most to the least reliable, so a
  * figure computed from two others takes the greater basis. */
-typedef enum { BASIS_NONE, BASIS_PUBLISHED, BASIS_DERIVED, BASIS_ASSUMED } Basis;
+typedef enum { BASIS_NONE, BASIS_PUBLISHED, BASIS_DERIVED, BASIS_ASSUMED } FigureBasis;
 
 typedef struct {
     double value;
-    Basis basis; /* BASIS_NONE means that the model has no figure, which differs from 0. */
+    FigureBasis basis; /* BASIS_NONE means that the model has no figure, which differs from 0. */
 } Figure;
 
 typedef enum {

@@ -2,10 +2,10 @@
  * all that its instructions do; an accelerator for its operations and the bytes that it moves. */
 #include "reports/models/estimate.h"
 
-#include "reports/models/arm.h"
-#include "reports/models/substitution.h"
+#include "reports/models/arm_pricing.h"
+#include "reports/models/helper_substitution.h"
 #include "reports/profile/schema/order.h"
-#include "reports/profile/software.h"
+#include "reports/profile/software_operations.h"
 #include "reports/util/display.h"
 
 enum { NOTABLE_STACK_PERCENT = 10 };

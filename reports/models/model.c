@@ -1,7 +1,7 @@
 /* Looks up a model's figures, and adds those that its text only implies. */
 #include "reports/models/model.h"
 
-#include "reports/models/definition.h"
+#include "reports/models/model_internal.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ const char *model_figure_key(FigureKind kind)
     return model_figure_keys[kind];
 }
 
-const char *model_basis_name(Basis basis)
+const char *model_basis_name(FigureBasis basis)
 {
     return basis == BASIS_NONE ? NULL : model_bases[basis - BASIS_PUBLISHED];
 }

@@ -51,8 +51,8 @@ const char *model_latency_digest(const Model *model);
 /* Tells whether these name a kind of operation and a type. The type may be NULL. */
 bool model_is_operation(const char *op, const char *type);
 
-const char *model_figure_key(FigureKind kind); /* An example is "energy_pj". */
-const char *model_basis_name(Basis basis);     /* BASIS_NONE gives NULL. */
+const char *model_figure_key(FigureKind kind);   /* An example is "energy_pj". */
+const char *model_basis_name(FigureBasis basis); /* BASIS_NONE gives NULL. */
 
 /* The parser calls this last. It adds the figures that follow from those in the text, and computes
  * the digest. */

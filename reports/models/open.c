@@ -1,7 +1,7 @@
 #include "reports/models/open.h"
 
 #include "reports/models/builtin.h"
-#include "reports/models/definition.h"
+#include "reports/models/model_internal.h"
 #include "reports/models/parse.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
  */
 #include "reports/models/parse.h"
 
-#include "reports/models/definition.h"
+#include "reports/models/model_internal.h"
 
 #include <errno.h>
 #include <math.h>
@@ -156,7 +156,7 @@ static bool parse_figures(Parser *parser, const char *text, ModelEntry *entry)
         if (!parse_number(parser, word[0], word[1], &figure->value))
             return false;
         const int basis = model_find_word(model_bases, word[2]);
-        figure->basis = basis < 0 ? BASIS_ASSUMED : (Basis)(BASIS_PUBLISHED + basis);
+        figure->basis = basis < 0 ? BASIS_ASSUMED : (FigureBasis)(BASIS_PUBLISHED + basis);
         word += basis < 0 ? 2 : 3;
     }
     return true;

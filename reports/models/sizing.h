@@ -15,7 +15,7 @@ typedef struct {
     double needed;   /* This is the load rounded up, or 0 if the model lacks the cycles. */
 } SizedUnit;
 
-typedef enum { VERDICT_UNKNOWN, VERDICT_FITS, VERDICT_TOO_SLOW } Verdict;
+typedef enum { VERDICT_UNKNOWN, VERDICT_FITS, VERDICT_TOO_SLOW } SizingVerdict;
 
 typedef struct {
     const Estimate *estimate;
@@ -31,9 +31,9 @@ typedef struct {
     /* An average call takes the cycles of its critical path or, on a CPU, all its cycles. */
     bool has_call_cycles;
     double call_cycles;
-    Verdict verdict;     /* The verdict says whether a call ends before the next begins. */
-    char *finding;       /* This gives the verdict in words, or says how to get one. */
-    GPtrArray *warnings; /* These sentences (char *) say what the sizing leaves out. */
+    SizingVerdict verdict; /* The verdict says whether a call ends before the next begins. */
+    char *finding;         /* This gives the verdict in words, or says how to get one. */
+    GPtrArray *warnings;   /* These sentences (char *) say what the sizing leaves out. */
 } Sizing;
 
 Sizing *sizing_new(const Estimate *estimate, double clock_hz, double rate);

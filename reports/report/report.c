@@ -13,7 +13,7 @@
 #include "reports/formats/text.h"
 #include "reports/report/table_registry.h"
 #include "reports/tables/annotate.h"
-#include "reports/tables/code.h"
+#include "reports/tables/code_locations.h"
 
 G_DEFINE_QUARK(stepcount_report_error, report_error)
 
@@ -27,7 +27,7 @@ struct ReportFormat {
     const char *name;
     /* A format either renders tables, or exports the whole profile. */
     Renderer *render;
-    void (*export)(const Profile *, const Hardware *, GString *);
+    void (*export)(const Profile *, const HardwareOptions *, GString *);
     uint32_t screen_top, named_top; /* These are the defaults of --top, without and with --table. */
     bool is_page; /* The format is a web page, with room for every table and for the charts. */
     /* This names the other program that reads the format. Such a format can hold only a single
@@ -49,7 +49,7 @@ static const ReportFormat formats[] = {
 G_STATIC_ASSERT(NEED_COUNT <= 64);
 
 /* Returns a bit for each need that is met. */
-static uint64_t needs_met(const bool has[PART_COUNT], const Hardware *hardware)
+static uint64_t needs_met(const bool has[PART_COUNT], const HardwareOptions *hardware)
 {
     uint64_t met = UINT64_C(1) << PART_CORE | (uint64_t)(hardware->models != NULL) << NEEDS_MODEL |
                    (uint64_t)(hardware->rate > 0) << NEEDS_SIZING |
@@ -110,7 +110,7 @@ bool report_check_tables(const char *const *tables, GError **error)
 
 /* Returns how a run or a report must differ to meet a need, as in "with --cache" or "without
  * --no-heap". Returns NULL if the need is met. */
-static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const Hardware *hardware)
+static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const HardwareOptions *hardware)
 {
     static const char *const options[NEED_COUNT] = {[NEEDS_MODEL] = "--model",
                                                     [NEEDS_SIZING] = "--model, --clock and --rate",
@@ -169,7 +169,7 @@ static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *lab
         return;
     }
     kind->build(table, labels);
-    table->whole = kind->whole;
+    table->never_cut = kind->never_cut;
     table_cut(table, top);
 }
 

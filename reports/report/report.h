@@ -1,7 +1,7 @@
 /* Shows a profile in one of the formats. */
 #pragma once
 
-#include "reports/models/hardware.h"
+#include "reports/models/hardware_options.h"
 #include "reports/profile/profile.h"
 
 #define REPORT_ERROR (report_error_quark())
@@ -19,7 +19,7 @@ typedef struct {
     int64_t top;   /* A table shows this many rows: 0 means all, and -1 the format's default. */
     bool colour;
     uint32_t width; /* Text is fitted to this many columns; 0 means no limit. */
-    Hardware hardware;
+    HardwareOptions hardware;
 } ReportOptions;
 
 /* These fail on an unknown name, with a message that lists the valid ones. "all" names every

@@ -2,11 +2,11 @@
 
 #include "reports/tables/branch.h"
 #include "reports/tables/cache.h"
-#include "reports/tables/code.h"
-#include "reports/tables/counts.h"
+#include "reports/tables/code_locations.h"
 #include "reports/tables/cpu.h"
 #include "reports/tables/dataflow.h"
 #include "reports/tables/hardware.h"
+#include "reports/tables/instruction_mix.h"
 #include "reports/tables/memory/areas.h"
 #include "reports/tables/memory/fields.h"
 #include "reports/tables/memory/heap.h"
@@ -19,8 +19,8 @@
 // clang-format off
 static const TableKind *const registry[] = {
     summary_tables,
-    count_tables,
-    code_tables,
+    instruction_mix_tables,
+    code_location_tables,
     area_tables,
     heap_tables,
     system_call_tables,

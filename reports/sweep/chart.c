@@ -4,9 +4,9 @@
 
 #include <math.h>
 
+#include "reports/charts/gnuplot_text.h"
+#include "reports/charts/log_ticks.h"
 #include "reports/charts/plot.h"
-#include "reports/charts/string.h"
-#include "reports/charts/ticks.h"
 #include "reports/profile/schema/order.h"
 
 enum { PLOT_HEIGHT = 380, LEFT = 90, RIGHT = 40, AXIS_HEIGHT = 60, KEY_LINE = 19 };
@@ -110,7 +110,7 @@ static void add_curve(Drawing *drawing, const Measure *measure, AxisRange span, 
         const double part = (double)i / CURVE_STEPS;
         const double x = drawing->logarithmic ? span.least * pow(span.most / span.least, part)
                                               : span.least + (span.most - span.least) * part;
-        add_row(drawing, rows, x, law_real(&measure->law, x) / measure->parts);
+        add_row(drawing, rows, x, law_real(&measure->law, x) / measure->scale);
     }
     add_block(drawing, measure, "law", rows, style, colour, "");
 }
@@ -129,7 +129,7 @@ static void add_measure(Drawing *drawing, const Measure *measure, uint32_t index
     for (uint32_t i = 0; i < sweep->points->len; i++)
         if (!sweep_point(sweep, i)->failure)
             add_mark(drawing, rows, (double)sweep_point(sweep, i)->n, measure_real(measure, i));
-    g_autofree char *law = law_text(&measure->law, sweep->parameter, measure->parts);
+    g_autofree char *law = law_text(&measure->law, sweep->parameter, measure->scale);
     g_autofree char *title = g_strconcat(measure->title,
                                          !law                             ? ""
                                          : measure->law.kind == LAW_EXACT ? " = "
@@ -251,7 +251,7 @@ static bool build(Chart *chart, const void *data)
         add_measure(&drawing, measures->pdata[i], i);
     append_commands(&drawing, subject->kind->unit, shown);
     add_notes(chart, sweep, shown, measures->len);
-    if (sweep->targets->len && ((const Measure *)measures->pdata[0])->jumps)
+    if (sweep->targets->len && ((const Measure *)measures->pdata[0])->is_discontinuous)
         g_ptr_array_add(
             chart->notes,
             g_strdup("No law holds past the size at which a cache or predictor is outgrown"));

@@ -4,4 +4,4 @@
 #include "reports/sweep/law.h"
 
 /* The samples must be in strictly ascending order of n. */
-Law law_fit(const Sample *samples, uint32_t count);
+Law law_fit(const LawSample *samples, uint32_t count);

@@ -20,7 +20,7 @@ static json_t *point_json(const Sweep *sweep, uint32_t index)
     for (uint32_t m = 0; m < sweep->measures->len; m++) {
         const Measure *measure = sweep->measures->pdata[m];
         json_object_set_new(measures, measure->key,
-                            measure->parts == 1 ? json_integer((json_int_t)measure->counts[index])
+                            measure->scale == 1 ? json_integer((json_int_t)measure->counts[index])
                                                 : json_real(measure_real(measure, index)));
     }
     return json_pack("{so ss so}", "value", value, "status", "ok", "measures", measures);
@@ -32,10 +32,10 @@ static json_t *fit_json(const Sweep *sweep, const Measure *measure)
     json_t *terms = json_array();
     for (uint32_t i = law->term_count; i-- > 0;)
         json_array_append_new(terms, json_pack("{sf sf si}", "coefficient",
-                                               law->terms[i].coefficient / measure->parts, "power",
+                                               law->terms[i].coefficient / measure->scale, "power",
                                                law->terms[i].power, "log2_power",
                                                (int)law->terms[i].logs));
-    g_autofree char *text = law_text(law, sweep->parameter, measure->parts);
+    g_autofree char *text = law_text(law, sweep->parameter, measure->scale);
     json_t *fit = json_pack("{ss ss ss? so}", "measure", measure->key, "fit",
                             law_kind_name(law->kind), "law", text, "terms", terms);
     if (law->kind == LAW_EXACT)
@@ -50,7 +50,7 @@ static json_t *prediction_json(const Measure *measure, uint64_t n)
 {
     const Prediction prediction = sweep_predict(measure, n);
     const bool is_integer =
-        prediction.kind == LAW_EXACT && measure->parts == 1 && prediction.count <= INT64_MAX;
+        prediction.kind == LAW_EXACT && measure->scale == 1 && prediction.count <= INT64_MAX;
     json_t *number = is_integer                    ? json_integer((json_int_t)prediction.count)
                      : prediction.kind != LAW_NONE ? json_real(prediction.value)
                                                    : json_null();

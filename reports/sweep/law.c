@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-double term_real(const Term *term, double n)
+double term_real(const LawTerm *term, double n)
 {
     return pow(n, term->power) * pow(log2(n), term->logs);
 }
 
-Rational term_exact(const Term *term, uint64_t n)
+Rational term_exact(const LawTerm *term, uint64_t n)
 {
     if (term->logs && !is_power_of_two(n))
         return (Rational){0, 0};
@@ -31,7 +31,7 @@ Rational law_exact(const Law *law, uint64_t n)
 {
     Rational sum = {0, law->kind == LAW_EXACT};
     for (uint32_t i = 0; i < law->term_count && rational_is_valid(sum); i++) {
-        const Term *term = &law->terms[i];
+        const LawTerm *term = &law->terms[i];
         sum = rational_add(sum, rational_multiply(term->fraction, term_exact(term, n)));
     }
     return sum;
@@ -43,23 +43,23 @@ static void append_real(GString *out, const char *format, double value)
     g_string_append(out, g_ascii_formatd(text, sizeof text, format, value));
 }
 
-static void append_wide(GString *out, Wide number)
+static void append_int128(GString *out, Int128 number)
 {
-    g_autofree char *digits = wide_digits(number, false);
+    g_autofree char *digits = int128_digits(number, false);
     g_string_append(out, digits);
 }
 
 /* Appends a term without its sign. */
-static void append_term(GString *out, const Term *term, bool exact, const char *variable,
-                        uint32_t parts)
+static void append_term(GString *out, const LawTerm *term, bool exact, const char *variable,
+                        uint32_t scale)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    const double size = fabs(term->coefficient) / parts;
-    const bool is_fraction = exact && parts == 1;
+    const double size = fabs(term->coefficient) / scale;
+    const bool is_fraction = exact && scale == 1;
     if (!is_fraction)
         append_real(text, exact ? "%.12g" : size >= 1e4 && size < 1e9 ? "%.0f" : "%.4g", size);
-    else if (ABS(term->fraction.over) != 1 || (term->power == 0 && !term->logs))
-        append_wide(text, ABS(term->fraction.over));
+    else if (ABS(term->fraction.numerator) != 1 || (term->power == 0 && !term->logs))
+        append_int128(text, ABS(term->fraction.numerator));
     if (term->power != 0)
         g_string_append_printf(text, " %s", variable);
     if (term->power != 0 && term->power != 1)
@@ -70,14 +70,14 @@ static void append_term(GString *out, const Term *term, bool exact, const char *
         g_string_append_printf(text, " (log2 %s)^%u", variable, term->logs);
 
     /* "log2 n/2" would read as the logarithm of a half. */
-    const bool divides = is_fraction && term->fraction.under != 1;
+    const bool divides = is_fraction && term->fraction.denominator != 1;
     g_string_append_printf(out, divides && term->logs ? "(%s)" : "%s",
                            text->str + (text->str[0] == ' '));
     if (divides)
-        append_wide(g_string_append_c(out, '/'), term->fraction.under);
+        append_int128(g_string_append_c(out, '/'), term->fraction.denominator);
 }
 
-char *law_text(const Law *law, const char *variable, uint32_t parts)
+char *law_text(const Law *law, const char *variable, uint32_t scale)
 {
     if (law->kind == LAW_NONE)
         return NULL;
@@ -88,7 +88,7 @@ char *law_text(const Law *law, const char *variable, uint32_t parts)
             g_string_append(text, negative ? " - " : " + ");
         else if (negative)
             g_string_append_c(text, '-');
-        append_term(text, &law->terms[i], law->kind == LAW_EXACT, variable, parts);
+        append_term(text, &law->terms[i], law->kind == LAW_EXACT, variable, scale);
     }
     return g_string_free(text, false);
 }

@@ -10,21 +10,21 @@ enum { LAW_MAX_DEGREE = 6, LAW_MAX_TERMS = LAW_MAX_DEGREE + 1 };
 
 typedef struct {
     uint64_t n, count; /* Both are below 2^63. */
-} Sample;
+} LawSample;
 
 typedef struct {
     double power; /* The power is a whole number in an exact law. */
     uint32_t logs;
     double coefficient;
     Rational fraction; /* An exact law also has its coefficient as this fraction. */
-} Term;
+} LawTerm;
 
 typedef enum { LAW_NONE, LAW_EXACT, LAW_APPROXIMATE } LawKind;
 
 typedef struct {
     LawKind kind;
     uint32_t term_count;
-    Term terms[LAW_MAX_TERMS]; /* The fastest-growing term is last. */
+    LawTerm terms[LAW_MAX_TERMS]; /* The fastest-growing term is last. */
     /* An exact law matched this many samples beyond those that fixed its coefficients. */
     uint32_t confirmations;
     /* An approximate law is too high by this fraction at the largest sample, which was left out of
@@ -34,16 +34,16 @@ typedef struct {
 
 /* These evaluate a term without its coefficient. The exact result is invalid if it overflows, or if
  * the term has a logarithm and n is not a power of two. */
-double term_real(const Term *term, double n);
-Rational term_exact(const Term *term, uint64_t n);
+double term_real(const LawTerm *term, double n);
+Rational term_exact(const LawTerm *term, uint64_t n);
 
 double law_real(const Law *law, double n);
 Rational law_exact(const Law *law, uint64_t n); /* The result is invalid unless the law is exact. */
 
 /* Returns the law as text, such as "n^2/2 - n/2", "2 n log2 n" or "1.25 n^1.58", or NULL for
- * LAW_NONE. The coefficients are divided by `parts`, the number of counts in one unit. The caller
+ * LAW_NONE. The coefficients are divided by `scale`, the number of counts in one unit. The caller
  * frees the text. */
-char *law_text(const Law *law, const char *variable, uint32_t parts);
+char *law_text(const Law *law, const char *variable, uint32_t scale);
 
 const char *law_kind_name(LawKind kind); /* The name is "none", "exact" or "approximate". */
 

@@ -5,23 +5,23 @@
 static const Rational invalid = {0, 0};
 
 /* The lowest integer cannot be negated, so it counts as an overflow. */
-static const Wide lowest = (Wide)((unsigned __int128)1 << 127);
+static const Int128 lowest = (Int128)((unsigned __int128)1 << 127);
 
-Wide wide_gcd(Wide a, Wide b)
+Int128 int128_gcd(Int128 a, Int128 b)
 {
     while (b != 0) {
-        const Wide rest = a % b;
+        const Int128 rest = a % b;
         a = b;
         b = rest;
     }
     return ABS(a);
 }
 
-char *wide_digits(Wide number, bool grouped)
+char *int128_digits(Int128 number, bool grouped)
 {
     GString *text = g_string_new(NULL);
     int count = 0;
-    for (Wide rest = number; rest != 0 || count == 0; rest /= 10, count++) {
+    for (Int128 rest = number; rest != 0 || count == 0; rest /= 10, count++) {
         if (grouped && count && count % 3 == 0)
             g_string_prepend_c(text, ',');
         g_string_prepend_c(text, (char)('0' + ABS(rest % 10)));
@@ -33,37 +33,40 @@ Rational rational_add(Rational a, Rational b)
 {
     if (!rational_is_valid(a) || !rational_is_valid(b))
         return invalid;
-    const Wide shared = wide_gcd(a.under, b.under);
-    Wide left, right, over, under;
-    if (__builtin_mul_overflow(a.over, b.under / shared, &left) ||
-        __builtin_mul_overflow(b.over, a.under / shared, &right) ||
-        __builtin_add_overflow(left, right, &over) || over == lowest ||
-        __builtin_mul_overflow(a.under, b.under / shared, &under))
+    const Int128 shared = int128_gcd(a.denominator, b.denominator);
+    Int128 left, right, numerator, denominator;
+    if (__builtin_mul_overflow(a.numerator, b.denominator / shared, &left) ||
+        __builtin_mul_overflow(b.numerator, a.denominator / shared, &right) ||
+        __builtin_add_overflow(left, right, &numerator) || numerator == lowest ||
+        __builtin_mul_overflow(a.denominator, b.denominator / shared, &denominator))
         return invalid;
-    const Wide common = wide_gcd(over, under);
-    return (Rational){over / common, under / common};
+    const Int128 common = int128_gcd(numerator, denominator);
+    return (Rational){numerator / common, denominator / common};
 }
 
 Rational rational_subtract(Rational a, Rational b)
 {
-    return rational_add(a, (Rational){-b.over, b.under});
+    return rational_add(a, (Rational){-b.numerator, b.denominator});
 }
 
 Rational rational_multiply(Rational a, Rational b)
 {
     if (!rational_is_valid(a) || !rational_is_valid(b))
         return invalid;
-    const Wide first = wide_gcd(a.over, b.under), second = wide_gcd(b.over, a.under);
-    Wide over, under;
-    if (__builtin_mul_overflow(a.over / first, b.over / second, &over) || over == lowest ||
-        __builtin_mul_overflow(a.under / second, b.under / first, &under))
+    const Int128 first = int128_gcd(a.numerator, b.denominator),
+                 second = int128_gcd(b.numerator, a.denominator);
+    Int128 numerator, denominator;
+    if (__builtin_mul_overflow(a.numerator / first, b.numerator / second, &numerator) ||
+        numerator == lowest ||
+        __builtin_mul_overflow(a.denominator / second, b.denominator / first, &denominator))
         return invalid;
-    return (Rational){over, under};
+    return (Rational){numerator, denominator};
 }
 
 Rational rational_divide(Rational a, Rational b)
 {
     if (!rational_is_valid(b))
         return invalid;
-    return rational_multiply(a, (Rational){b.over < 0 ? -b.under : b.under, ABS(b.over)});
+    return rational_multiply(
+        a, (Rational){b.numerator < 0 ? -b.denominator : b.denominator, ABS(b.numerator)});
 }

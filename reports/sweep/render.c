@@ -19,7 +19,7 @@ static Cell value_cell(const Sweep *sweep, const SweepPoint *point)
 static Cell measure_cell(const Sweep *sweep, const Measure *measure, uint32_t point)
 {
     return cell_if(!sweep_point(sweep, point)->failure,
-                   measure->parts == 1 ? cell_count(measure->counts[point])
+                   measure->scale == 1 ? cell_count(measure->counts[point])
                                        : cell_real(measure_real(measure, point)));
 }
 
@@ -150,7 +150,7 @@ static Table *fits_table(const Sweep *sweep)
         seen[law->kind] = true;
         once |= law->confirmations == 1;
         TABLE_ADD(table, cell_text(measure->key), cell_text(measure->title),
-                  cell_text(table_keep(table, law_text(law, sweep->parameter, measure->parts))),
+                  cell_text(table_keep(table, law_text(law, sweep->parameter, measure->scale))),
                   cell_text(law_kind_name(law->kind)),
                   cell_if(law->kind == LAW_EXACT, cell_count(law->confirmations)),
                   cell_if(law->kind == LAW_APPROXIMATE, cell_real(100 * law->error)),
@@ -178,9 +178,9 @@ static const char *predicted_text(Table *table, const Measure *measure, Predicti
         return table_keep(table, sweep_digits(measure, prediction.count, grouped));
     g_ascii_formatd(text, sizeof text, "%.4g", prediction.value);
     const double rounded = g_ascii_strtod(text, NULL);
-    if (rounded >= 1e15 || (measure->parts > 1 && rounded < 1e3))
+    if (rounded >= 1e15 || (measure->scale > 1 && rounded < 1e3))
         return table_printf(table, "%s", text);
-    return table_keep(table, wide_digits(llround(rounded), grouped));
+    return table_keep(table, int128_digits(llround(rounded), grouped));
 }
 
 /* Predictions may exceed 64 bits, so they are text cells. Text is aligned to the left, so they are

@@ -76,7 +76,7 @@ static Measure *find_measure(Sweep *sweep, MeasureGroup group, const char *key, 
                          group,
                          1,
                          g_new0(uint64_t, sweep->points->len),
-                         .jumps = group == GROUP_SIMULATED};
+                         .is_discontinuous = group == GROUP_SIMULATED};
     g_ptr_array_add(sweep->measures, measure);
     return measure;
 }
@@ -104,7 +104,7 @@ static void take_notes(Sweep *sweep, uint32_t point, const Profile *profile)
 /* Estimates are counted in thousandths, so that sums of decimal costs can have exact laws too. */
 static void take_estimate(Sweep *sweep, uint32_t point, const Profile *profile)
 {
-    enum { PARTS = 1000 };
+    enum { SCALE = 1000 };
     static const struct {
         FigureKind kind;
         const char *title;
@@ -116,11 +116,11 @@ static void take_estimate(Sweep *sweep, uint32_t point, const Profile *profile)
             continue;
         Measure *measure = find_measure(sweep, GROUP_ESTIMATE, model_figure_key(figures[i].kind),
                                         figures[i].title);
-        measure->parts = PARTS;
-        measure->jumps = profile->has[PART_CACHE] || profile->has[PART_BRANCH];
-        measure->counts[point] = (uint64_t)MIN(round(sum->value * PARTS), 0x1p62);
+        measure->scale = SCALE;
+        measure->is_discontinuous = profile->has[PART_CACHE] || profile->has[PART_BRANCH];
+        measure->counts[point] = (uint64_t)MIN(round(sum->value * SCALE), 0x1p62);
         g_autofree char *note =
-            sum->value * PARTS > 0x1p62
+            sum->value * SCALE > 0x1p62
                 ? g_strdup_printf("%s is too large to hold, and was cut", figures[i].title)
             : sum->is_partial ? g_strdup_printf("%s is too low: %s does not price all that ran",
                                                 figures[i].title, model_name(sweep->model))
@@ -202,14 +202,14 @@ static int compare_measures(gconstpointer left, gconstpointer right)
 void sweep_fit(Sweep *sweep)
 {
     g_ptr_array_sort(sweep->measures, compare_measures);
-    g_autoptr(GArray) room = g_array_sized_new(false, false, sizeof(Sample), sweep->points->len);
-    Sample *samples = (Sample *)g_array_set_size(room, sweep->points->len)->data;
+    g_autoptr(GArray) room = g_array_sized_new(false, false, sizeof(LawSample), sweep->points->len);
+    LawSample *samples = (LawSample *)g_array_set_size(room, sweep->points->len)->data;
     for (uint32_t m = 0; sweep->numeric && m < sweep->measures->len; m++) {
         Measure *measure = sweep->measures->pdata[m];
         uint32_t count = 0;
         for (uint32_t i = 0; i < sweep->points->len; i++)
             if (!sweep_point(sweep, i)->failure)
-                samples[count++] = (Sample){sweep_point(sweep, i)->n, measure->counts[i]};
+                samples[count++] = (LawSample){sweep_point(sweep, i)->n, measure->counts[i]};
         measure->law = law_fit(samples, count);
     }
 }
@@ -219,11 +219,11 @@ Prediction sweep_predict(const Measure *measure, uint64_t n)
     const Rational count = law_exact(&measure->law, n);
     const double value =
         (rational_is_valid(count) ? rational_real(count) : law_real(&measure->law, (double)n)) /
-        measure->parts;
+        measure->scale;
     if (measure->law.kind == LAW_NONE || !isfinite(value) || value < 0)
         return (Prediction){0};
-    const bool exact = count.under == 1 && !measure->jumps;
-    return (Prediction){exact ? LAW_EXACT : LAW_APPROXIMATE, count.over, value};
+    const bool exact = count.denominator == 1 && !measure->is_discontinuous;
+    return (Prediction){exact ? LAW_EXACT : LAW_APPROXIMATE, count.numerator, value};
 }
 
 /* Warns if a prediction leaves a remainder that no point had, because unrolled and vectorised loops
@@ -233,7 +233,7 @@ static void add_remainder_caveats(const Sweep *sweep, GPtrArray *caveats)
     uint64_t factor = 0;
     for (uint32_t i = 0; i < sweep->points->len; i++)
         if (!sweep_point(sweep, i)->failure)
-            factor = (uint64_t)wide_gcd(factor, sweep_point(sweep, i)->n);
+            factor = (uint64_t)int128_gcd(factor, sweep_point(sweep, i)->n);
     factor &= -factor;
     for (uint32_t i = 0; factor && i < sweep->targets->len; i++) {
         const uint64_t n = g_array_index(sweep->targets, uint64_t, i);
@@ -262,7 +262,7 @@ GPtrArray *sweep_caveats(const Sweep *sweep)
     bool simulated = false;
     for (uint32_t m = 0; m < sweep->measures->len; m++) {
         const Measure *measure = sweep->measures->pdata[m];
-        simulated |= measure->jumps;
+        simulated |= measure->is_discontinuous;
         if (sweep_is_poor(measure))
             g_string_append_printf(poor, "%s%s", poor->len ? ", " : "", measure->title);
     }
@@ -279,11 +279,11 @@ GPtrArray *sweep_caveats(const Sweep *sweep)
     return caveats;
 }
 
-char *sweep_digits(const Measure *measure, Wide count, bool grouped)
+char *sweep_digits(const Measure *measure, Int128 count, bool grouped)
 {
-    g_autofree char *whole = wide_digits(count / measure->parts, grouped);
+    g_autofree char *whole = int128_digits(count / measure->scale, grouped);
     /* Adding the scale gives a leading 1, which keeps the leading zeros of the decimals and is then
      * skipped. */
-    g_autofree char *decimals = wide_digits(measure->parts + count % measure->parts, false);
+    g_autofree char *decimals = int128_digits(measure->scale + count % measure->scale, false);
     return g_strconcat(whole, decimals[1] ? "." : "", decimals + 1, NULL);
 }

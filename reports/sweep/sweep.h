@@ -16,10 +16,10 @@ typedef enum { GROUP_TOTALS, GROUP_OPERATIONS, GROUP_SIMULATED, GROUP_ESTIMATE }
 typedef struct {
     char *key, *title; /* Examples are "mul_f64" and "mul f64". */
     MeasureGroup group;
-    uint32_t parts;   /* This many counts make one unit. It is a power of ten. */
+    uint32_t scale;   /* This many counts make one unit. It is a power of ten. */
     uint64_t *counts; /* There is a count for each point. */
     /* The measure jumps when a cache or predictor is outgrown, so no prediction of it is exact. */
-    bool jumps;
+    bool is_discontinuous;
     Law law;
 } Measure;
 
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     LawKind kind; /* The kind is also LAW_NONE if the law gives a negative or infinite count. */
-    Wide count;   /* An exact prediction is this count, on the measure's scale. */
+    Int128 count; /* An exact prediction is this count, on the measure's scale. */
     double value; /* This is the prediction in the measure's units. */
 } Prediction;
 
@@ -60,7 +60,7 @@ uint32_t sweep_failures(const Sweep *sweep);
 Prediction sweep_predict(const Measure *measure, uint64_t n);
 /* Formats an exact prediction's count in the measure's units, with every digit. The caller frees
  * the text. */
-char *sweep_digits(const Measure *measure, Wide count, bool grouped);
+char *sweep_digits(const Measure *measure, Int128 count, bool grouped);
 /* Tells whether the measure's law is approximate, and misses the largest point by too much to be
  * relied on. */
 bool sweep_is_poor(const Measure *measure);
@@ -70,5 +70,5 @@ GPtrArray *sweep_caveats(const Sweep *sweep);
 
 static inline double measure_real(const Measure *measure, uint32_t point)
 {
-    return (double)measure->counts[point] / measure->parts;
+    return (double)measure->counts[point] / measure->scale;
 }

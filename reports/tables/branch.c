@@ -30,7 +30,7 @@ static void tables_mispredicts(Table *table, const Labels *labels)
         {.key = "kind"},
         {.key = "instruction"},
         {.title = "Opcode"},
-        PLACE_COLUMNS,
+        LOCATION_COLUMNS,
         {.key = "source"},
         {.title = "Source", .elision = ELIDE_END},
     };
@@ -52,7 +52,7 @@ static void tables_mispredicts(Table *table, const Labels *labels)
                   cell_share(wrong, count),
                   cell_share(row->cost.branches_taken, row->cost.branches),
                   cell_text(row->cost.branches ? "conditional" : "indirect"), cell_text(row->text),
-                  cell_text(row->opcode), PLACE_CELLS(table, labels, row), cell_text(source),
+                  cell_text(row->opcode), LOCATION_CELLS(table, labels, row), cell_text(source),
                   cell_text(source || !function ? source : table_printf(table, "in %s", function)));
     }
     table_sort(table, "mispredicts");
@@ -60,7 +60,7 @@ static void tables_mispredicts(Table *table, const Labels *labels)
 
 const TableKind branch_tables[] = {
     {"branches", "Simulated branch prediction", tables_branches, .on_screen = tables_always,
-     .whole = true, .needs = PART_BRANCH, .chapter = "Branches and caches"},
+     .never_cut = true, .needs = PART_BRANCH, .chapter = "Branches and caches"},
     {"mispredicts", "Most mispredicted branches", tables_mispredicts, .on_screen = tables_always,
      .needs = PART_BRANCH},
     {0},

@@ -38,10 +38,10 @@ static void tables_misses(Table *table, const Labels *labels)
         {.key = "percent"},
         {.key = "d1_misses", .title = "D1 misses"},
         {.key = "ll_misses", .title = "LL misses"},
-        {.key = "i1_misses", .title = "I1 misses", .optional = true, .lingers = true},
+        {.key = "i1_misses", .title = "I1 misses", .optional = true, .dropped_last = true},
         {.key = "count", .title = "Executed", .optional = true},
         {.key = "instruction", .title = "Instruction", .elision = ELIDE_END},
-        PLACE_COLUMNS,
+        LOCATION_COLUMNS,
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
@@ -55,13 +55,13 @@ static void tables_misses(Table *table, const Labels *labels)
                 cell_share(first_level, profile->counters.cache.d1 + profile->counters.cache.i1),
                 DATA_MISS_CELLS(&row->counters.cache), cell_count(row->counters.cache.i1),
                 cell_count(row->cost.instructions), cell_text(row->text),
-                PLACE_CELLS(table, labels, row));
+                LOCATION_CELLS(table, labels, row));
     }
     table_sort_by_two(table, "l1_misses", "ll_misses");
 }
 
 const TableKind cache_tables[] = {
-    {"cache", "Simulated caches", tables_cache, .on_screen = tables_always, .whole = true,
+    {"cache", "Simulated caches", tables_cache, .on_screen = tables_always, .never_cut = true,
      .needs = PART_CACHE},
     {"misses", "Cache misses by instruction", tables_misses, .needs = PART_CACHE},
     {0},

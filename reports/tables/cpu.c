@@ -65,7 +65,7 @@ static void tables_blocks(Table *table, const Labels *labels)
 }
 
 const TableKind cpu_tables[] = {
-    {"cpu", "Cycles on a real processor", tables_cpu, .on_screen = tables_always, .whole = true,
+    {"cpu", "Cycles on a real processor", tables_cpu, .on_screen = tables_always, .never_cut = true,
      .needs = NEEDS_CPU},
     {"blocks", "Cycles by basic block", tables_blocks, .on_screen = tables_always,
      .needs = NEEDS_CPU},

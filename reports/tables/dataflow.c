@@ -108,9 +108,9 @@ static void tables_path(Table *table, const Labels *labels)
 
 const TableKind dataflow_tables[] = {
     {"roles", "What the operations are for", tables_roles, .on_screen = tables_always,
-     .whole = true, .needs = PART_DATAFLOW, .chapter = "Dataflow"},
-    {"parallelism", "Critical path", tables_parallelism, .on_screen = tables_always, .whole = true,
-     .needs = PART_DATAFLOW},
+     .never_cut = true, .needs = PART_DATAFLOW, .chapter = "Dataflow"},
+    {"parallelism", "Critical path", tables_parallelism, .on_screen = tables_always,
+     .never_cut = true, .needs = PART_DATAFLOW},
     {"path", "Instructions on the critical path", tables_path, .on_screen = tables_always,
      .needs = PART_DATAFLOW},
     {0},

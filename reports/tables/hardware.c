@@ -56,9 +56,9 @@ static void multiply_resources(const ModelEntry *entry, double count, EstimateSu
         estimate_sum_add(&sums[kind], count, entry->figures[kind]);
 }
 
-static Basis resource_basis(const ModelEntry *entry)
+static FigureBasis resource_basis(const ModelEntry *entry)
 {
-    Basis basis = BASIS_NONE;
+    FigureBasis basis = BASIS_NONE;
     for (FigureKind kind = FIGURE_AREA; kind < FIGURE_KINDS; kind++)
         basis = MAX(basis, entry->figures[kind].basis);
     return basis;
@@ -68,7 +68,7 @@ static void add_estimate_row(Table *table, const Estimate *estimate, const Estim
 {
     const Figure energy = row->unit->figures[FIGURE_ENERGY];
     const Figure cycles = row->unit->figures[FIGURE_CYCLES];
-    const Basis resources = resource_basis(row->unit);
+    const FigureBasis resources = resource_basis(row->unit);
     EstimateSum sums[FIGURE_KINDS] = {0};
     multiply_resources(row->unit, row->group == ESTIMATE_MEMORY ? (double)row->capacity : 1, sums);
     const Cell unpriced = cell_text("not priced");
@@ -85,27 +85,28 @@ static void add_estimate_row(Table *table, const Estimate *estimate, const Estim
         cell_text(model_basis_name(resources)));
 }
 
-static Basis row_basis(const EstimateRow *row, FigureKind kind)
+static FigureBasis row_basis(const EstimateRow *row, FigureKind kind)
 {
     return kind == FIGURE_AREA ? resource_basis(row->unit) : row->unit->figures[kind].basis;
 }
 
 /* Returns the basis that most rows have for a figure, or BASIS_NONE if no row has the figure. */
-static Basis usual_basis(const GArray *rows, FigureKind kind)
+static FigureBasis usual_basis(const GArray *rows, FigureKind kind)
 {
     uint32_t counts[BASIS_ASSUMED + 1] = {0};
     for (uint32_t i = 0; i < rows->len; i++)
         counts[row_basis(&g_array_index(rows, EstimateRow, i), kind)]++;
     counts[BASIS_NONE] = 0;
-    Basis usual = BASIS_NONE;
-    for (Basis basis = BASIS_PUBLISHED; basis <= BASIS_ASSUMED; basis++)
+    FigureBasis usual = BASIS_NONE;
+    for (FigureBasis basis = BASIS_PUBLISHED; basis <= BASIS_ASSUMED; basis++)
         if (counts[basis] > counts[usual])
             usual = basis;
     return usual;
 }
 
 /* Appends the rows whose figure has this basis, as in " assumed for d1, add i64;". */
-static void append_rows_with_basis(GString *text, const GArray *rows, FigureKind kind, Basis basis)
+static void append_rows_with_basis(GString *text, const GArray *rows, FigureKind kind,
+                                   FigureBasis basis)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (uint32_t i = 0; i < rows->len; i++) {
@@ -123,11 +124,11 @@ static void append_rows_with_basis(GString *text, const GArray *rows, FigureKind
 /* Says which of the model's figures are published, derived or assumed. */
 static void remark_on_basis(Table *table, const GArray *rows, FigureKind kind, const char *subject)
 {
-    const Basis usual = usual_basis(rows, kind);
+    const FigureBasis usual = usual_basis(rows, kind);
     if (usual == BASIS_NONE)
         return;
     g_autoptr(GString) exceptions = g_string_new(NULL);
-    for (Basis basis = BASIS_PUBLISHED; basis <= BASIS_ASSUMED; basis++)
+    for (FigureBasis basis = BASIS_PUBLISHED; basis <= BASIS_ASSUMED; basis++)
         if (basis != usual)
             append_rows_with_basis(exceptions, rows, kind, basis);
     table_remark(table, "%s figures:%s %s %s.", subject, exceptions->str,
@@ -220,7 +221,7 @@ static void tables_models(Table *table, const Labels *labels)
         RESOURCE_COLUMNS,
     };
     static const Sizing unsized;
-    const Hardware *hardware = &labels->hardware;
+    const HardwareOptions *hardware = &labels->hardware;
     const double first = labels_estimate(labels)->energy_pj;
     TABLE_SET_COLUMNS(table, columns);
     table_warn(table, ESTIMATE_CAVEAT);
@@ -373,13 +374,13 @@ static bool with_several_models(const Labels *labels)
 }
 
 const TableKind hardware_tables[] = {
-    {"estimate", "Estimate", tables_estimate, .on_screen = tables_always, .whole = true,
+    {"estimate", "Estimate", tables_estimate, .on_screen = tables_always, .never_cut = true,
      .needs = NEEDS_MODEL, .chapter = "Hardware"},
-    {"sizing", "Sizing", tables_sizing, .on_screen = tables_always, .whole = true,
+    {"sizing", "Sizing", tables_sizing, .on_screen = tables_always, .never_cut = true,
      .needs = NEEDS_SIZING},
-    {"units", "Units needed", tables_units, .on_screen = tables_always, .whole = true,
+    {"units", "Units needed", tables_units, .on_screen = tables_always, .never_cut = true,
      .needs = NEEDS_SIZING},
     {"models", "Models side by side", tables_models, .on_screen = with_several_models,
-     .whole = true, .needs = NEEDS_MODEL},
+     .never_cut = true, .needs = NEEDS_MODEL},
     {0},
 };

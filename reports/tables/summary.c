@@ -96,6 +96,6 @@ static void tables_summary(Table *table, const Labels *labels)
 }
 
 const TableKind summary_tables[] = {
-    {"summary", "Summary", tables_summary, .on_screen = tables_always, .whole = true},
+    {"summary", "Summary", tables_summary, .on_screen = tables_always, .never_cut = true},
     {0},
 };

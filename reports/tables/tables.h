@@ -27,7 +27,7 @@ typedef struct {
     /* Tells whether a report without --table shows the table, if it has rows. NULL means never. */
     bool (*on_screen)(const Labels *);
     /* The table is always short and a part of it would mislead, so --top does not apply. */
-    bool whole;
+    bool never_cut;
     /* A kind that makes several tables has this in place of `build`. */
     SeriesBuilder *build_series;
     /* HTML lists the table under this heading. NULL continues the previous kind's chapter. */
@@ -80,35 +80,35 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
     cell_count((cost)->flops)
 
 #define DATA_MISS_COLUMNS                                                                          \
-    {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .lingers = true},        \
-    {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .lingers = true}
+    {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .dropped_last = true},       \
+    {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .dropped_last = true}
 #define DATA_MISS_CELLS(misses) cell_count((misses)->d1), cell_count((misses)->ll)
 
 /* The arguments set further members of the columns that have a title. */
 #define MISS_COLUMNS(...)                                                                          \
-    {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .lingers = true,         \
+    {"d1_misses", "D1 misses", .needs = PART_CACHE, .optional = true, .dropped_last = true,        \
      __VA_ARGS__},                                                                                 \
-    {"mispredicts", "Mispredicts", .needs = PART_BRANCH, .optional = true, .lingers = true,    \
+    {"mispredicts", "Mispredicts", .needs = PART_BRANCH, .optional = true, .dropped_last = true,   \
      __VA_ARGS__},                                                                                 \
-    {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .lingers = true,         \
+    {"ll_misses", "LL misses", .needs = PART_CACHE, .optional = true, .dropped_last = true,        \
      __VA_ARGS__},                                                                                 \
-    {"i1_misses", "I1 misses", .needs = PART_CACHE, .optional = true, __VA_ARGS__},            \
-    {"branch_mispredicts", .needs = PART_BRANCH},                                              \
+    {"i1_misses", "I1 misses", .needs = PART_CACHE, .optional = true, __VA_ARGS__},                \
+    {"branch_mispredicts", .needs = PART_BRANCH},                                                  \
     {"indirect_mispredicts", .needs = PART_BRANCH}
 #define MISS_CELLS(counters)                                                                       \
-    cell_count((counters)->cache.d1),                                                                      \
-    cell_count((counters)->branch.mispredicts + (counters)->branch.indirect_mispredicts),                            \
-    cell_count((counters)->cache.ll),                                                                      \
-    cell_count((counters)->cache.i1),                                                                      \
-    cell_count((counters)->branch.mispredicts),                                                             \
+    cell_count((counters)->cache.d1),                                                              \
+    cell_count((counters)->branch.mispredicts + (counters)->branch.indirect_mispredicts),          \
+    cell_count((counters)->cache.ll),                                                              \
+    cell_count((counters)->cache.i1),                                                              \
+    cell_count((counters)->branch.mispredicts),                                                    \
     cell_count((counters)->branch.indirect_mispredicts)
 
 /* These columns say where an instruction is. People see its source line or, if it has none, its
  * module and offset. */
-#define PLACE_COLUMNS                                                                              \
+#define LOCATION_COLUMNS                                                                           \
     {.key = "function"}, {.key = "module"}, {.key = "offset"}, LINE_COLUMNS,                       \
     {.title = "Line", .elision = ELIDE_START}
-#define PLACE_CELLS(table, labels, at)                                                             \
+#define LOCATION_CELLS(table, labels, at)                                                          \
     cell_text(labels_function(labels, (at)->function)),                                            \
     cell_text(labels_module_path(labels, (at)->module)),                                           \
     cell_address((at)->offset),                                                                    \

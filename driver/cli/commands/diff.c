@@ -17,7 +17,7 @@ typedef struct {
     Show show;
     GStrv paths, functions, conditions, tables;
     gboolean self;
-    GPtrArray *gates; /* The parsed conditions of --fail-if, each a Gate. */
+    GPtrArray *parsed_conditions; /* The parsed conditions of --fail-if, each a DiffCondition. */
 } Request;
 
 static void request_clear(Request *request)
@@ -27,7 +27,7 @@ static void request_clear(Request *request)
     g_strfreev(request->functions);
     g_strfreev(request->conditions);
     g_strfreev(request->tables);
-    g_ptr_array_unref(request->gates);
+    g_ptr_array_unref(request->parsed_conditions);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
@@ -95,10 +95,10 @@ static bool prepare(Request *request, GError **error)
         !report_check_general(&request->show.options, "diff", error))
         return false;
     for (char **text = request->conditions; text && *text; text++) {
-        Gate *gate = gate_parse(*text, error);
-        if (!gate)
+        DiffCondition *condition = diff_condition_parse(*text, error);
+        if (!condition)
             return false;
-        g_ptr_array_add(request->gates, gate);
+        g_ptr_array_add(request->parsed_conditions, condition);
     }
     const char *misuse = find_misuse(request);
     if (misuse) {
@@ -120,7 +120,7 @@ static bool show_diff(Request *request, const Diff *diff, GError **error)
     Show *show = &request->show;
     show_fit(show, STDOUT_FILENO);
     g_autoptr(GString) text = g_string_new(NULL);
-    diff_render(diff, request->gates, &show->options, text);
+    diff_render(diff, request->parsed_conditions, &show->options, text);
     if (!show_write(show, text, STDOUT_FILENO, error))
         return false;
     const char *directory = show->plot_directory;
@@ -140,17 +140,18 @@ static int compare(Request *request, const Profile *old, const Profile *new, GEr
     g_autoptr(Diff) diff = diff_new(inputs, request->self, show_model(&request->show), error);
     if (!diff || !diff_check_tables(request->show.options.tables, diff, error))
         return STATUS_FAILURE;
-    for (uint32_t i = 0; i < request->gates->len; i++)
-        if (!gate_judge(request->gates->pdata[i], diff, error))
+    for (uint32_t i = 0; i < request->parsed_conditions->len; i++)
+        if (!diff_condition_judge(request->parsed_conditions->pdata[i], diff, error))
             return STATUS_FAILURE;
     const bool is_shown = show_diff(request, diff, error);
     int status = 0;
-    for (uint32_t i = 0; i < request->gates->len; i++) {
-        const Gate *gate = request->gates->pdata[i];
-        if (!gate->holds)
+    for (uint32_t i = 0; i < request->parsed_conditions->len; i++) {
+        const DiffCondition *condition = request->parsed_conditions->pdata[i];
+        if (!condition->holds)
             continue;
-        g_autofree char *change = diff_describe(&gate->row, "");
-        cli_say("limit '%s' exceeded: %s went from %s", gate->text, gate->row.name, change);
+        g_autofree char *change = diff_describe(&condition->row, "");
+        cli_say("limit '%s' exceeded: %s went from %s", condition->text, condition->row.name,
+                change);
         status = STATUS_CONDITION_HOLDS;
     }
     return is_shown ? status : STATUS_FAILURE;
@@ -158,7 +159,8 @@ static int compare(Request *request, const Profile *old, const Profile *new, GEr
 
 int diff_command(int argc, char **argv, GError **error)
 {
-    g_auto(Request) request = {.gates = g_ptr_array_new_with_free_func((GDestroyNotify)gate_free)};
+    g_auto(Request) request = {
+        .parsed_conditions = g_ptr_array_new_with_free_func((GDestroyNotify)diff_condition_free)};
     request.paths = parse_options(&request, argv, error);
     if (!request.paths || !prepare(&request, error))
         return STATUS_FAILURE;

@@ -1,8 +1,8 @@
 #include "driver/cli/run/csv_row_file.h"
 
 #include "driver/cli/output_file.h"
-#include "reports/csv/allocations.h"
-#include "reports/csv/trace.h"
+#include "reports/streamed_csv/allocations.h"
+#include "reports/streamed_csv/trace.h"
 
 enum { BUFFER_SIZE = 1 << 16 };
 

@@ -9,7 +9,7 @@
 #include "driver/engine/fast/fast.h"
 #include "driver/engine/step/step.h"
 #include "driver/tracer/options.h"
-#include "reports/diff/compare.h"
+#include "reports/diff/first_difference.h"
 #include "reports/util/display.h"
 
 typedef struct {

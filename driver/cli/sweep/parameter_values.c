@@ -38,8 +38,8 @@ static bool add_range(const char *option, GPtrArray *values, const char *text, G
                     option, text);
         return false;
     }
-    for (Wide n = first; n <= last; n = multiplies ? n * step : n + step)
-        if (!add_value(option, values, wide_digits(n, false), error))
+    for (Int128 n = first; n <= last; n = multiplies ? n * step : n + step)
+        if (!add_value(option, values, int128_digits(n, false), error))
             return false;
     return true;
 }

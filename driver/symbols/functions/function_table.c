@@ -23,7 +23,7 @@ typedef struct {
     FunctionTable *table;
     /* If the last function has no known size, this is its symbol. The next function will end it. */
     const Symbol *open;
-} TableBuilder;
+} FunctionTableBuilder;
 
 static Function *function_number(const FunctionTable *table, size_t number)
 {
@@ -45,7 +45,7 @@ static uint32_t number_around(const FunctionTable *table, uint32_t number, uint6
 }
 
 /* Tells whether a local label is part of the function of unknown size before it. */
-static bool continues_open_function(const TableBuilder *builder, const Symbol *label)
+static bool continues_open_function(const FunctionTableBuilder *builder, const Symbol *label)
 {
     const FunctionTable *table = builder->table;
     if (!builder->open || !covers(function_number(table, table->functions->len), label->address))
@@ -54,7 +54,8 @@ static bool continues_open_function(const TableBuilder *builder, const Symbol *l
     return !builder->open->file || g_strcmp0(builder->open->file, label->file) == 0;
 }
 
-static bool starts_function(const TableBuilder *builder, const Candidate *candidate, bool is_inside)
+static bool starts_function(const FunctionTableBuilder *builder, const Candidate *candidate,
+                            bool is_inside)
 {
     if (candidate->stub || (candidate->aliases && !symbol_is_local_label(candidate->aliases)))
         return true;
@@ -86,7 +87,7 @@ static Function make_function(Binary *binary, const Candidate *candidate)
     return function;
 }
 
-static void add_if_function(TableBuilder *builder, const Candidate *candidate)
+static void add_if_function(FunctionTableBuilder *builder, const Candidate *candidate)
 {
     FunctionTable *table = builder->table;
     const uint64_t address = candidate->address;
@@ -148,7 +149,7 @@ static void find_functions(Binary *binary, FunctionTable *table)
     MergeInput stubs = input_over(all_stubs);
     MergeInput extents = input_over(all_extents);
 
-    TableBuilder builder = {.binary = binary, .table = table};
+    FunctionTableBuilder builder = {.binary = binary, .table = table};
     for (;;) {
         Candidate candidate = {.address = MIN(input_address(&stubs), input_address(&extents))};
         candidate.address = MIN(candidate.address, input_address(&symbols));

@@ -44,7 +44,7 @@ static void tables_globals(Table *table, const Labels *labels)
 
 const TableKind area_tables[] = {
     {"memory", "Memory traffic", tables_memory, .needs = PART_ADDRESSES, .on_screen = tables_always,
-     .whole = true, .chapter = "Memory"},
+     .never_cut = true, .chapter = "Memory"},
     {"globals", "Global variables", tables_globals, .needs = PART_ADDRESSES},
     {0},
 };

@@ -91,8 +91,8 @@ static void tables_fields(Table *table, const Labels *labels)
         {.key = "bit_size"},
         {.key = "field_type"},
         {.key = "object"},
-        {.title = "Type", .elision = ELIDE_NAME, .leads = true},
-        {.title = "Field", .elision = ELIDE_START, .leads = true},
+        {.title = "Type", .elision = ELIDE_NAME, .goes_first = true},
+        {.title = "Field", .elision = ELIDE_START, .goes_first = true},
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);

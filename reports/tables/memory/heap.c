@@ -210,7 +210,7 @@ const TableKind heap_tables[] = {
     {"allocations", "Most accessed allocations", tables_allocations, .needs = PART_HEAP,
      .on_screen = tables_always},
     {"sites", "Allocations by site", tables_sites, .needs = PART_HEAP},
-    {"sizes", "Allocations by size in bytes", tables_sizes, .needs = PART_HEAP, .whole = true},
+    {"sizes", "Allocations by size in bytes", tables_sizes, .needs = PART_HEAP, .never_cut = true},
     {"reallocs", "Chains of reallocations", tables_reallocs, .needs = PART_HEAP},
     {"untouched", "Allocations never accessed", tables_untouched, .needs = PART_HEAP},
     {0},

@@ -3,7 +3,7 @@
  * facts as columns. */
 #include "reports/tables/memory/layout.h"
 
-#include "reports/layout/advice.h"
+#include "reports/struct_layout/advice.h"
 
 #include <math.h>
 

@@ -150,7 +150,7 @@ static void tables_strides(Table *table, const Labels *labels)
         {.key = "kind", .title = "Kind", .optional = true},
         {.key = "object", .title = "Object", .elision = ELIDE_END},
         {.key = "instruction"},
-        PLACE_COLUMNS,
+        LOCATION_COLUMNS,
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
@@ -169,7 +169,7 @@ static void tables_strides(Table *table, const Labels *labels)
             cell_count(row->count), cell_share(row->count, all_accesses),
             cell_share(row->count, g_array_index(operands, Sum, operand).count), STRIDE_CELLS(row),
             cell_text(row->kind), cell_text(object_label(labels, row->object)), cell_text(at->text),
-            PLACE_CELLS(table, labels, at));
+            LOCATION_CELLS(table, labels, at));
     }
     table_sort_by_two(table, "d1_misses", "count");
     table->subtitle = table_keep(table, headline(labels, all_accesses));

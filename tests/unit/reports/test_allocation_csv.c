@@ -1,5 +1,5 @@
 /* The rows of --allocations-csv. */
-#include "reports/csv/allocations.h"
+#include "reports/streamed_csv/allocations.h"
 #include "tests/unit/reports/sample.h"
 
 static void assert_row(const Profile *profile, const ProfileAllocation *block, const char *expected)

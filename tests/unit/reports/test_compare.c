@@ -1,5 +1,5 @@
 /* Each test changes one of two sample profiles, and reads the verdict. */
-#include "reports/diff/compare.h"
+#include "reports/diff/first_difference.h"
 #include "tests/unit/reports/sample.h"
 
 #define INSTRUCTION(profile, index) ROW((profile)->instructions, ProfileInstruction, index)

@@ -1,7 +1,7 @@
 #include "tests/unit/reports/sample.h"
 
 #include "reports/diff/build.h"
-#include "reports/diff/match.h"
+#include "reports/diff/location_matching.h"
 #include "reports/diff/render.h"
 #include "reports/models/open.h"
 
@@ -18,11 +18,11 @@ static int judge(const char *condition, uint64_t old_count, uint64_t new_count)
     old->totals.instructions = old_count;
     new->totals.instructions = new_count;
     g_autoptr(Diff) diff = compare(old, new);
-    g_autoptr(Gate) gate = gate_parse(condition, NULL);
-    return gate && gate_judge(gate, diff, NULL) ? gate->holds : -1;
+    g_autoptr(DiffCondition) parsed = diff_condition_parse(condition, NULL);
+    return parsed && diff_condition_judge(parsed, diff, NULL) ? parsed->holds : -1;
 }
 
-static void a_gate_is_exact_at_its_boundary(void **state)
+static void a_condition_is_exact_at_its_boundary(void **state)
 {
     const uint64_t huge = UINT64_C(9000000000000000000), above = huge + huge / 50;
     const struct {
@@ -54,7 +54,7 @@ static void a_gate_is_exact_at_its_boundary(void **state)
             fail_msg("case %zu: %s", i, cases[i].condition);
 }
 
-static void a_gate_refuses_what_it_cannot_judge(void **state)
+static void a_condition_refuses_what_it_cannot_judge(void **state)
 {
     static const char *const conditions[] = {
         "",
@@ -168,8 +168,8 @@ static void an_analysis_on_one_side_changes_no_estimate(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_gate_is_exact_at_its_boundary),
-        cmocka_unit_test(a_gate_refuses_what_it_cannot_judge),
+        cmocka_unit_test(a_condition_is_exact_at_its_boundary),
+        cmocka_unit_test(a_condition_refuses_what_it_cannot_judge),
         cmocka_unit_test(locations_pair_by_text_and_then_in_order),
         cmocka_unit_test(a_profile_equals_itself),
         cmocka_unit_test(changes_descend_and_add_up_to_that_of_the_total),

@@ -1,6 +1,6 @@
 /* The advice on structs worked out by hand or laid out by the compiler, and on seeded random ones
  * whose lines are counted byte by byte. Lines are of 64 bytes unless a test says otherwise. */
-#include "reports/layout/advice.h"
+#include "reports/struct_layout/advice.h"
 #include "tests/unit/reports/sample.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Merges of the sample run with every analysis, whose numbers are in sample_analyses.c. */
-#include "reports/diff/compare.h"
+#include "reports/diff/first_difference.h"
 #include "reports/profile/merge/merge.h"
 #include "tests/unit/reports/sample.h"
 

@@ -16,7 +16,7 @@ static Model *parse(const char *text, GError **error)
 }
 
 static void assert_figure(const Model *model, const char *op, const char *type, FigureKind kind,
-                          double value, Basis basis)
+                          double value, FigureBasis basis)
 {
     assert_non_null(model);
     const Figure *figure = &model_entry(model, op, type)->figures[kind];

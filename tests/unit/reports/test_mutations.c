@@ -1,7 +1,7 @@
 /* Whatever is done to a saved profile, it is refused with a message or shown in every format. */
 #include "reports/charts/bars.h"
-#include "reports/charts/charts.h"
-#include "reports/charts/fields.h"
+#include "reports/charts/chart.h"
+#include "reports/charts/field_heat_map.h"
 #include "reports/charts/offsets.h"
 #include "reports/models/open.h"
 #include "reports/profile/merge/merge.h"

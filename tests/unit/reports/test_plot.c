@@ -27,7 +27,7 @@ static char *read_file(const char *directory, const char *name)
 static void plot(const Profile *profile, const char *directory)
 {
     g_autoptr(GError) error = NULL;
-    if (!plot_profile(profile, &(Hardware){0}, directory, &error))
+    if (!plot_profile(profile, &(HardwareOptions){0}, directory, &error))
         fail_msg("%s", error->message);
 }
 
@@ -169,7 +169,7 @@ static GError *plot_with_path(const Profile *profile, const char *directory, con
     g_autofree char *usual = g_strdup(g_getenv("PATH"));
     GError *error = NULL;
     g_setenv("PATH", path, true);
-    bool drawn = plot_profile(profile, &(Hardware){0}, directory, &error);
+    bool drawn = plot_profile(profile, &(HardwareOptions){0}, directory, &error);
     g_setenv("PATH", usual, true);
     assert_false(drawn);
     return error;

@@ -1,10 +1,10 @@
 /* Operations in software: their names, their derivation from call edges, and what is priced. */
 #include "reports/diff/build.h"
-#include "reports/diff/gate.h"
+#include "reports/diff/condition.h"
 #include "reports/models/estimate.h"
 #include "reports/models/open.h"
 #include "reports/profile/merge/merge.h"
-#include "reports/profile/software.h"
+#include "reports/profile/software_operations.h"
 #include "tests/unit/reports/sample.h"
 
 #include <string.h>
@@ -135,7 +135,7 @@ static void shared_code_is_not_exchanged(void **state)
     assert_contains(estimate->warnings->pdata[0], "priced as their own");
 }
 
-static void a_diff_and_its_gates_see_them(void **state)
+static void a_diff_and_its_conditions_see_them(void **state)
 {
     g_autoptr(Profile) old = soft_profile();
     g_autoptr(Profile) new = profile_merge((const Profile *[]){old, old}, 2, 0, NULL);
@@ -144,11 +144,11 @@ static void a_diff_and_its_gates_see_them(void **state)
     assert_string_equal(row->name, "sub");
     assert_int_equal(diff_change(row), 10);
 
-    g_autoptr(Gate) gate = gate_parse("div>0", NULL);
-    assert_true(gate_judge(gate, diff, NULL));
-    assert_int_equal(diff_change(&gate->row), 2);
+    g_autoptr(DiffCondition) parsed = diff_condition_parse("div>0", NULL);
+    assert_true(diff_condition_judge(parsed, diff, NULL));
+    assert_int_equal(diff_change(&parsed->row), 2);
     g_array_set_size(old->software_operations, 0); /* as with --counts-only */
-    assert_false(gate_judge(gate, diff, NULL));
+    assert_false(diff_condition_judge(parsed, diff, NULL));
 }
 
 int main(void)
@@ -160,7 +160,7 @@ int main(void)
         cmocka_unit_test(an_accelerator_pays_for_what_is_stood_for),
         cmocka_unit_test(its_own_processor_pays_for_the_instructions),
         cmocka_unit_test(shared_code_is_not_exchanged),
-        cmocka_unit_test(a_diff_and_its_gates_see_them),
+        cmocka_unit_test(a_diff_and_its_conditions_see_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

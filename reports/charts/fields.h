@@ -1,6 +1,0 @@
-/* A heat map of the hottest structs. */
-#pragma once
-
-#include "reports/charts/charts.h"
-
-ChartBuilder charts_fields;

@@ -1,6 +1,0 @@
-/* A scatter chart of heap blocks' accesses against their sizes. */
-#pragma once
-
-#include "reports/charts/charts.h"
-
-ChartBuilder charts_allocations;

@@ -1,8 +1,0 @@
-/* Adds the sections of a diff whose rows are matched by their names. */
-#pragma once
-
-#include "reports/diff/check.h"
-
-void diff_add_totals(Diff *diff, const DiffGaps *gaps);
-void diff_add_counts(Diff *diff, const DiffGaps *gaps);
-void diff_add_estimate(Diff *diff, const DiffGaps *gaps);

@@ -1,7 +1,0 @@
-/* Finds the law that comes closest to the samples. */
-#pragma once
-
-#include "reports/sweep/law.h"
-
-/* The samples must be in strictly ascending order of n. */
-Law law_fit_approximate(const Sample *samples, uint32_t count);
