@@ -15,7 +15,7 @@ typedef struct {
     SourceFrame frames[MAX_INLINED];
 } CallFrames;
 
-/* A Destination, considered as a name for the block. */
+/* A ValueDestination, considered as a name for the block. */
 typedef struct {
     SourceFrame source;
     const char *name; /* This is NULL if the destination gives no name. */
@@ -34,7 +34,7 @@ static bool is_library_header(const char *file)
             g_str_has_prefix(file, "/rustc/") || strstr(file, "/include/c++/"));
 }
 
-static Candidate make_candidate(const CallFrames *call, const Destination *destination)
+static Candidate make_candidate(const CallFrames *call, const ValueDestination *destination)
 {
     ModuleContext *context = call->context;
     Candidate candidate = {.address = destination->address};
@@ -91,7 +91,8 @@ static bool add_slice(AllocationName *allocation, ModuleContext *context, uint64
     call.count = binary_frames_at(context->binary, return_address - 1, call.frames, MAX_INLINED);
     bool has_members = false;
     for (uint32_t i = 0; i < slice->destinations->len; i++) {
-        const Destination *destination = &g_array_index(slice->destinations, Destination, i);
+        const ValueDestination *destination =
+            &g_array_index(slice->destinations, ValueDestination, i);
         const Candidate candidate = make_candidate(&call, destination);
         if (outranks(&candidate, best))
             *best = candidate;

@@ -37,12 +37,12 @@ typedef struct {
 static const ForwardSlice *slice_in_callee(ModuleContext *context, uint64_t entry,
                                            uint32_t arguments, uint32_t depth);
 
-static void add_destination(ForwardSlice *slice, Destination destination)
+static void add_destination(ForwardSlice *slice, ValueDestination destination)
 {
     if (!destination.path.name)
         return;
     for (uint32_t i = 0; i < slice->destinations->len; i++) {
-        const Destination *known = &g_array_index(slice->destinations, Destination, i);
+        const ValueDestination *known = &g_array_index(slice->destinations, ValueDestination, i);
         if (known->kind == destination.kind && known->path.target == destination.path.target &&
             known->variable == destination.variable &&
             strcmp(known->path.name, destination.path.name) == 0)
@@ -62,8 +62,8 @@ static void find_in_registers(const Slicer *slicer, const SliceState *state)
                               location->span.low <= slicer->call &&
                               slicer->call < location->span.high;
         if (register_in(state->registers, range->number) && location->offset == 0 && !is_stale)
-            add_destination(slicer->slice, (Destination){DESTINATION_OWN, range->path,
-                                                         state->address, location->variable});
+            add_destination(slicer->slice, (ValueDestination){DESTINATION_OWN, range->path,
+                                                              state->address, location->variable});
     }
 }
 
@@ -92,8 +92,8 @@ static void record_store(const Slicer *slicer, SliceState *state, const Abstract
         path = live_range_pointer_at(slicer->context->names, range, lvalue);
     else if (lvalue->kind != VALUE_FRAME)
         path = facts_pointer_at(facts, address, lvalue);
-    add_destination(slicer->slice, (Destination){DESTINATION_OWN, path, address,
-                                                 range ? range->location->variable : NULL});
+    add_destination(slicer->slice, (ValueDestination){DESTINATION_OWN, path, address,
+                                                      range ? range->location->variable : NULL});
     if (value_is_fixed(lvalue) && state->lvalue_count < MAX_LVALUES)
         state->lvalues[state->lvalue_count++] = *lvalue;
 }
@@ -117,7 +117,7 @@ static void find_virtual_table(const Slicer *slicer, const SliceState *state,
         const AccessPath path = {"its virtual table",
                                  binary_find_type(binary, name + strlen(prefix))};
         add_destination(slicer->slice,
-                        (Destination){DESTINATION_TYPE_ONLY, path, instruction->address});
+                        (ValueDestination){DESTINATION_TYPE_ONLY, path, instruction->address});
     }
 }
 
@@ -200,7 +200,7 @@ static bool follow_call(const Slicer *slicer, const SliceState *state, uint64_t 
     const ForwardSlice *inner =
         slice_in_callee(context, callee_entry(context, callee), arguments, slicer->depth + 1);
     for (uint32_t i = 0; i < inner->destinations->len; i++) {
-        Destination destination = g_array_index(inner->destinations, Destination, i);
+        ValueDestination destination = g_array_index(inner->destinations, ValueDestination, i);
         if (destination.kind == DESTINATION_OWN)
             destination.kind = DESTINATION_IN_CALLEE;
         add_destination(slicer->slice, destination);
@@ -218,7 +218,7 @@ static void record_return(const Slicer *slicer, uint64_t address)
         const AccessPath result = returned_pointer(slicer->context, locals->entry);
         if (!result.name && !type_has_members(locals->returns))
             return;
-        add_destination(slicer->slice, (Destination){DESTINATION_TYPE_ONLY, result, address});
+        add_destination(slicer->slice, (ValueDestination){DESTINATION_TYPE_ONLY, result, address});
     }
     slicer->slice->is_returned = true;
 }
@@ -287,7 +287,7 @@ static bool add_slice_once(ModuleContext *context, uint64_t address, uint32_t de
     if (*slice)
         return false;
     *slice = g_new(ForwardSlice, 1);
-    **slice = (ForwardSlice){g_array_new(FALSE, FALSE, sizeof(Destination))};
+    **slice = (ForwardSlice){g_array_new(FALSE, FALSE, sizeof(ValueDestination))};
     g_hash_table_insert(context->slices, key, *slice);
     return true;
 }
@@ -332,7 +332,8 @@ const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_add
     if (!is_stored && callee.kind == VALUE_GLOBAL) {
         const AccessPath result =
             returned_pointer(context, callee_entry(context, (uint64_t)callee.offset));
-        add_destination(slicer.slice, (Destination){DESTINATION_TYPE_ONLY, result, slicer.call});
+        add_destination(slicer.slice,
+                        (ValueDestination){DESTINATION_TYPE_ONLY, result, slicer.call});
     }
     walk(&slicer, &state);
     return slicer.slice;

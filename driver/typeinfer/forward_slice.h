@@ -9,17 +9,17 @@ typedef enum {
     DESTINATION_IN_CALLEE, /* A function that is passed the block does so. */
     /* A return type or a virtual table gives the block a type, but no name. */
     DESTINATION_TYPE_ONLY,
-} DestinationKind;
+} ValueDestinationKind;
 
 typedef struct {
-    DestinationKind kind;
+    ValueDestinationKind kind;
     AccessPath path;
     uint64_t address;            /* The destination was found at this instruction. */
     const Declaration *variable; /* This is NULL unless the destination is a local variable. */
-} Destination;
+} ValueDestination;
 
 typedef struct {
-    GArray *destinations; /* The Destinations are in the order found, nearest first. */
+    GArray *destinations; /* The ValueDestinations are in the order found, nearest first. */
     bool is_returned;
 } ForwardSlice;
 

@@ -2,6 +2,7 @@
 # `stepcount diff` and `stepcount merge`. Each loop of chains.s is 1 + 1,000 * 6 + 1 instructions.
 
 load helpers
+load once
 
 LOOP=6002
 

@@ -55,14 +55,21 @@ cpp_coroutines() {
     cpp_coroutines clang++ unmangled
 }
 
-@test "overloads for _Float16, and constrained templates" {
-    local compiler
-    for compiler in g++ $(compgen -c clang++- | grep -E -- '-(1[5-9]|[2-9][0-9])$' | sort -u); do
-        build app "$compiler" -std=c++20 languages/overloads.cpp
-        multiplies app scale '1 + 2'
-        chosen_rows app 'scale(_Float16 value)' '"scale(_Float16)": 1'
-        multiplies app constrained '1 + 1'
-    done
+# COMPILER
+overloads() {
+    build app "$1" -std=c++20 languages/overloads.cpp
+    multiplies app scale '1 + 2'
+    chosen_rows app 'scale(_Float16 value)' '"scale(_Float16)": 1'
+    multiplies app constrained '1 + 1'
+}
+
+@test "overloads for _Float16, and constrained templates: GCC" {
+    overloads g++
+}
+
+@test "overloads for _Float16, and constrained templates: Clang 19" {
+    needs_tool clang++-19
+    overloads clang++-19
 }
 
 # OPTION...

@@ -3,6 +3,7 @@
 # kernels.c: 64 times y[i] += a * x[i].
 
 load helpers
+load once
 
 SAVED=$BIN/profile.json
 CHARTS=(allocations functions mix operations)

@@ -32,17 +32,23 @@ record() {
 }
 
 @test "profiles of every kind follow the schema" {
-    local small=(--func hoard "$BIN/lives") cpu=()
+    local small=(--func hoard "$BIN/lives")
     record plain "${small[@]}"
     record counts --counts-only "${small[@]}"
     record addresses --no-heap --engine step --max-instructions 20 "${small[@]}"
     record cut --allocation-rows 1 --func churn "${small[@]}"
     record analysed --all-analyses --model asic-45nm "${small[@]}"
     "$STEPCOUNT" merge plain.json analysed.json "$SAVED/first.json" -o sum.json 2>notes
-    ! command -v llvm-mca >/dev/null || cpu=(--cpu skylake)
     stepcount report "$SAVED/analysed.json" --format json --model asic-45nm,fpga-zynq7,cortex-m4 \
-        --clock 200MHz --rate 48k "${cpu[@]}" >estimated.json
+        --clock 200MHz --rate 48k >estimated.json
     validate {plain,counts,addresses,cut,analysed,sum,estimated}.json "$SAVED"/*.json >faults
+    holds faults
+}
+
+@test "so does an estimate for a processor" {
+    needs_tool llvm-mca
+    stepcount report "$SAVED/analysed.json" --format json --cpu skylake >estimated.json
+    validate estimated.json >faults
     holds faults
 }
 

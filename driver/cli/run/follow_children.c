@@ -160,7 +160,7 @@ bool children_run(const RecordOptions *options, Recording *recording, GError **e
                                       options->recorder.max_allocations, failure ? NULL : error)
                       : NULL;
     if (sum) {
-        g_autofree char *note = g_strdup_printf("%u of the %u processes ran code that was counted",
+        g_autofree char *note = g_strdup_printf("processes that ran counted code: %u of %u",
                                                 profiles->len, tree.members->len);
         g_ptr_array_add(sum->notes, (void *)profile_string(sum, note));
         sum->run.exit_status = (uint32_t)recording->exit_status;
