@@ -1,7 +1,7 @@
 /* A pointer to the start of a heap block says little by itself: it may point to the first field, to
  * a base class, or to raw bytes. So among the types that fit the sizes, the winner is the one that
- * begins with the others. Where two types rule each other out, only what they have in common is
- * believed. */
+ * has all the others as its first member or base. Where two types rule each other out, only what
+ * they have in common is believed. */
 #include "driver/objects/type_choice.h"
 
 #include <inttypes.h>

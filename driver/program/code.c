@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "driver/program/inlining/call_marks.h"
+#include "driver/program/inlining/call_boundaries.h"
 #include "driver/program/inlining/copy_owners.h"
 #include "driver/program/inlining/flow_graph_builder.h"
 #include "driver/util/compare.h"

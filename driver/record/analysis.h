@@ -74,7 +74,7 @@ struct Analysis {
     /* Takes all other events, whether or not their thread counts. */
     void (*event)(void *state, const EventContext *context, const Event *event);
     /* Learns where a counted return, or indirect jump or call, led; `target` is 0 if the region
-     * ended there. The run itself is sure to have come first only if there is a trace. */
+     * ended there. Without --trace, this may come before `runs` has had that run. */
     void (*arrive)(void *state, const EventContext *context, const BasicBlock *from,
                    uint64_t target);
     /* An analysis that needs no order has these two in place of `runs`, which lets an engine

@@ -1,7 +1,7 @@
 /* The table of hooks: the addresses in the program at which something of interest begins. */
 #pragma once
 
-#include "driver/program/choice/allocator.h"
+#include "driver/program/choice/allocator_signature.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/syscall_filter.h"
 

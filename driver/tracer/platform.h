@@ -6,7 +6,7 @@
 #include "driver/gdb/backend.h"
 #include "driver/gdb/target.h"
 #include "driver/program/code.h"
-#include "driver/program/image/source.h"
+#include "driver/program/image/program_reader.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 

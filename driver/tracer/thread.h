@@ -1,8 +1,8 @@
-/* What the tracer knows of one thread, above all the scopes that say whether it counts. */
+/* What the tracer knows of one thread. Its scopes say whether it counts. */
 #pragma once
 
 #include "driver/gdb/target.h"
-#include "driver/program/choice/allocator.h"
+#include "driver/program/choice/allocator_signature.h"
 #include "driver/program/event.h"
 #include "driver/tracer/syscall_filter.h"
 

@@ -12,6 +12,7 @@
 #include "driver/program/image/image.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/loading.h"
+#include "driver/tracer/nondeterminism.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/platform.h"
 #include "driver/tracer/quiet_signals.h"
@@ -20,7 +21,6 @@
 #include "driver/tracer/scopes/switches.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
-#include "driver/tracer/variation.h"
 
 enum {
     TICK_MS = 100,

@@ -57,7 +57,8 @@ static void find_in_registers(const Slicer *slicer, const SliceState *state)
     for (uint32_t i = 0; i < found->len; i++) {
         const LiveRange *range = found->pdata[i];
         const Location *location = range->location;
-        /* No variable stays in the result's register through the call. */
+        /* The call overwrites the result's register, so a variable said to be there from before
+         * the call does not hold the result. */
         const bool is_stale = range->number == slicer->context->convention->result &&
                               location->span.low <= slicer->call &&
                               slicer->call < location->span.high;

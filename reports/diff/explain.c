@@ -2,7 +2,7 @@
  * profiles show: a chain of dependences is named only if it was recorded. */
 #include "reports/diff/explain.h"
 
-#include "reports/diff/latency.h"
+#include "reports/diff/latency_weights.h"
 #include "reports/util/display.h"
 
 #include <math.h>

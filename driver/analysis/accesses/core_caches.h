@@ -2,7 +2,7 @@
  * instructions (I1) and data (D1), and all cores share the last level (LL). */
 #pragma once
 
-#include "driver/analysis/accesses/instrumented_block.h"
+#include "driver/analysis/accesses/block_probes.h"
 
 /* One thread's core. If caches are not simulated, `i1` and `d1` have no lines and `ll` is NULL. */
 typedef struct {

@@ -8,7 +8,7 @@
 #include "driver/cli/output_file.h"
 #include "driver/cli/show_report.h"
 #include "reports/profile/json/read.h"
-#include "reports/profile/merge/runs.h"
+#include "reports/profile/merge/running_sum.h"
 
 /* Returns a key that is equal for all names of one regular file, or NULL if `path` names none. */
 static char *identify(const char *path)

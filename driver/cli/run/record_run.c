@@ -2,7 +2,7 @@
 
 #include "driver/cli/cli.h"
 #include "driver/cli/run/progress.h"
-#include "driver/program/choice/allocators.h"
+#include "driver/program/choice/known_allocators.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/trace.h"

@@ -12,7 +12,7 @@
 enum {
     OUTPUTS = 2,
     CHUNK_SIZE = 1 << 16,
-    /* This long is allowed for a command that writes nothing to the input pipe to end. */
+    /* How long to wait for the other end of an empty input pipe to be closed. */
     WRITER_MS = 250,
 };
 

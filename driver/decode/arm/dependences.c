@@ -1,6 +1,6 @@
 /* The vector registers are 64 cells of 32 bits, which single, double and quad registers share. */
 #include "driver/decode/arm/decoded.h"
-#include "driver/decode/cells.h"
+#include "driver/decode/dependence_lists.h"
 
 enum {
     CELL_SIGN_AND_ZERO = CELL_OWN,

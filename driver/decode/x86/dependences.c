@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "driver/decode/cells.h"
+#include "driver/decode/dependence_lists.h"
 #include "driver/decode/x86/decoded.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "driver/engine/step/remote.h"
 
-#include "driver/engine/step/stepping.h"
+#include "driver/engine/step/step_block.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/machines.h"
 #include "driver/gdb/registers.h"

@@ -1,6 +1,6 @@
 #include "driver/engine/step/rseq_step.h"
 
-#include "driver/engine/step/stepping.h"
+#include "driver/engine/step/step_block.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/program/image/idioms.h"

@@ -8,7 +8,7 @@
 
 #include "driver/engine/step/exclusive.h"
 #include "driver/engine/step/rseq_step.h"
-#include "driver/engine/step/stepping.h"
+#include "driver/engine/step/step_block.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/machines.h"

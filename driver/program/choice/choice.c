@@ -5,7 +5,7 @@
 
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/functions/functions.h"
-#include "driver/symbols/match/folding.h"
+#include "driver/symbols/match/identical_code.h"
 #include "driver/symbols/match/suggest.h"
 #include "driver/symbols/names/signature.h"
 #include "driver/util/compare.h"

@@ -2,7 +2,7 @@
  * matched. */
 #pragma once
 
-#include "driver/program/choice/allocator.h"
+#include "driver/program/choice/allocator_signature.h"
 #include "driver/program/code.h"
 #include "driver/symbols/match/pattern.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/program/code.h"
-#include "driver/program/image/source.h"
+#include "driver/program/image/program_reader.h"
 
 typedef struct Image Image;
 

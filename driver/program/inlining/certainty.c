@@ -3,7 +3,7 @@
  * for one way in which the compiler may have broken that rule. */
 #include "driver/program/inlining/certainty.h"
 
-#include "driver/program/inlining/instances.h"
+#include "driver/program/inlining/duplicated_operations.h"
 #include "driver/symbols/inlined/lexical_blocks.h"
 
 static bool has_mixed_lanes(const CopyLoops *loops, const Instances *instances)
@@ -68,7 +68,8 @@ static bool leaves_own_loops(const CopyLoops *loops, uint32_t node)
     return false;
 }
 
-/* Tells whether the branch repeats an inner loop of a nest of own loops. */
+/* Tells whether the branch goes back to the start of a loop of the copy's that lies inside another
+ * loop of the copy's. */
 static bool repeats_inner_loop(const CopyLoops *loops, uint32_t node)
 {
     FOR_EACH_NEIGHBOUR(next, loops->graph->successors, node)
@@ -80,7 +81,8 @@ static bool repeats_inner_loop(const CopyLoops *loops, uint32_t node)
     return false;
 }
 
-/* GCC may give the branch of a host loop the position of the branch of the copy's loop in it. */
+/* GCC may give a host loop's branch the same source position as the branch of the copy's own loop.
+ * That one source loop then seems to be nested in itself. */
 static bool nests_loop_in_itself(const CopyLoops *loops)
 {
     const FlowGraph *graph = loops->graph;
@@ -163,7 +165,7 @@ static bool repeats_own_loops(const CopyLoops *loops)
     g_autoptr(GHashTable) work = instances_gather(loops, WORK_OF_COPY);
     FOR_EACH_INSTANCES(instances, work)
     {
-        /* The test before a loop has the position of the test in it. */
+        /* Branches are left out: a loop's test is compiled twice, before the loop and in it. */
         if (!instances->first->branches && repeats_own_loop(loops, instances))
             return true;
     }
@@ -237,7 +239,8 @@ static bool is_in_vanished_loop(const CopyLoops *loops)
     return counters->len > 0;
 }
 
-/* Tells whether the rest of the node's basic block has an indicator before any entry. */
+/* Tells whether the rest of the node's basic block reaches an instruction that implies a call
+ * before it reaches a marked entry. */
 static bool leads_to_indicator(const CallEvidence *evidence, uint32_t node)
 {
     while (!evidence->nodes[node].is_entry && !evidence->nodes[node].implies_call &&

@@ -1,8 +1,8 @@
 /* Decides whether the marks of a copy can be trusted to give its true number of calls. */
 #pragma once
 
-#include "driver/program/inlining/copy_loops.h"
-#include "driver/program/inlining/node_marks.h"
+#include "driver/program/inlining/instruction_roles.h"
+#include "driver/program/inlining/loop_ownership.h"
 
 typedef enum {
     ENTRIES_NONE,

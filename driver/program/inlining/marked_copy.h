@@ -22,7 +22,7 @@ typedef struct MarkedCopy {
  * Several at one address apply in this order. */
 typedef enum {
     MARK_ENDS, /* The call that is under way, if any, is over. */
-    /* A call begins, unless one has begun at a MARK_BELONGS and has had no MARK_ENTERS yet. */
+    /* A call begins. If a MARK_BELONGS has just begun one, this mark only confirms that call. */
     MARK_ENTERS,
     MARK_JOINS,   /* A call that another copy of the function has begun goes on in this copy. */
     MARK_BELONGS, /* A call begins unless one is under way. */

@@ -3,7 +3,7 @@
  * rule here looks for a sign that the loop was the host's. */
 #include "driver/program/inlining/unrolling.h"
 
-#include "driver/program/inlining/instances.h"
+#include "driver/program/inlining/duplicated_operations.h"
 #include "driver/symbols/inlined/lexical_blocks.h"
 
 static uint32_t count_deepest(const CopyLoops *loops, const Instances *instances)

@@ -2,7 +2,7 @@
  * information describes all of them as one copy. */
 #pragma once
 
-#include "driver/program/inlining/copy_loops.h"
+#include "driver/program/inlining/loop_ownership.h"
 
 /* `calls` calls begin each time that the node runs. */
 typedef struct {

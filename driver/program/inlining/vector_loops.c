@@ -8,7 +8,7 @@
  * entries, so there too the code for a left-over iteration is the measure. */
 #include "driver/program/inlining/vector_loops.h"
 
-#include "driver/program/inlining/instances.h"
+#include "driver/program/inlining/duplicated_operations.h"
 
 enum { SOURCE_LOAD = -1, SOURCE_STORE = -2 };
 

@@ -2,7 +2,7 @@
  * one call there, however many lanes the instructions have. */
 #pragma once
 
-#include "driver/program/inlining/copy_loops.h"
+#include "driver/program/inlining/loop_ownership.h"
 
 /* A basic block of a vectorised loop, or of its vector epilogue. */
 typedef struct {

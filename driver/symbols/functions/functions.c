@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "driver/symbols/functions/coroutines.h"
-#include "driver/symbols/functions/outlined.h"
+#include "driver/symbols/functions/openmp_bodies.h"
 #include "driver/symbols/names/symbol_name.h"
 
 static FunctionTable *function_table(Binary *binary)

@@ -7,7 +7,7 @@
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/local/injection.h"
-#include "driver/gdb/local/watching.h"
+#include "driver/gdb/local/optional_stops.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"

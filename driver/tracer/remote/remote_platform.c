@@ -14,6 +14,7 @@
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/initial_stack.h"
 #include "driver/tracer/loading.h"
+#include "driver/tracer/nondeterminism.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/platform.h"
 #include "driver/tracer/remote/modules.h"
@@ -21,7 +22,6 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/syscall_filter.h"
 #include "driver/tracer/thread.h"
-#include "driver/tracer/variation.h"
 
 static ImageSource begin(Trace *trace)
 {

@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-/* Returns the lower bound for the scope of a call that is made from `sp`, on another stack than the
- * one that reaches up to `outer_sp`. It is never 0, which would mean the bound of the enclosing
- * scope. */
+/* A thread has moved from a stack at `outer_sp` to another at `sp`, and makes a call there. Returns
+ * the stack pointer below which it has left that call. The result is never 0, which would mean the
+ * bound of the enclosing scope. */
 static inline __attribute__((always_inline)) uint64_t other_stack_low(uint64_t outer_sp,
                                                                       uint64_t sp)
 {

@@ -6,13 +6,13 @@
 #include "driver/gdb/memory.h"
 #include "driver/program/image/image.h"
 #include "driver/symbols/functions/functions.h"
+#include "driver/tracer/nondeterminism.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/platform.h"
 #include "driver/tracer/scopes/link_stack.h"
 #include "driver/tracer/scopes/other_stack.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
-#include "driver/tracer/variation.h"
 
 /* While a call runs on a higher stack, its callers' frames are moved this much further up for the
  * sink, so that they do not seem to have ended. */

@@ -14,6 +14,7 @@
 #include "driver/program/image/image.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
+#include "driver/tracer/nondeterminism.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/scopes/link_stack.h"
 #include "driver/tracer/scopes/scope.h"
@@ -25,7 +26,6 @@
 #include "driver/tracer/syscalls/seed.h"
 #include "driver/tracer/syscalls/traps.h"
 #include "driver/tracer/thread.h"
-#include "driver/tracer/variation.h"
 
 typedef struct {
     const char *symbol;

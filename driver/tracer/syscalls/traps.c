@@ -7,7 +7,7 @@
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/local/injection.h"
-#include "driver/gdb/local/watching.h"
+#include "driver/gdb/local/optional_stops.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/resume.h"

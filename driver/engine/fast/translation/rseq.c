@@ -4,8 +4,8 @@
 
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/emit.h"
+#include "driver/engine/fast/translation/instrumentation.h"
 #include "driver/engine/fast/translation/spec.h"
-#include "driver/engine/fast/translation/writer.h"
 #include "driver/program/image/rseq_section.h"
 
 static void for_each_register(TranslationWriter *writer, uint32_t which,

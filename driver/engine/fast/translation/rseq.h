@@ -7,8 +7,8 @@
  * abort handler. */
 #pragma once
 
+#include "driver/engine/fast/translation/instrumentation.h"
 #include "driver/engine/fast/translation/spec.h"
-#include "driver/engine/fast/translation/writer.h"
 
 /* These two write the code before and after a basic block. Outside a sequence they write
  * nothing. */

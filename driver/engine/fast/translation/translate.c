@@ -16,8 +16,8 @@
 #include "driver/engine/fast/runtime/runtime.h"
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/emit.h"
+#include "driver/engine/fast/translation/instrumentation.h"
 #include "driver/engine/fast/translation/rseq.h"
-#include "driver/engine/fast/translation/writer.h"
 
 /* Jumps, calls and returns need rax and rcx for themselves, once the record is committed. */
 #define SCRATCH_REGISTERS (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))

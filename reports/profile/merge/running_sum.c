@@ -1,4 +1,4 @@
-#include "reports/profile/merge/runs.h"
+#include "reports/profile/merge/running_sum.h"
 
 #include "reports/profile/merge/known_modules.h"
 #include "reports/profile/merge/merge.h"

@@ -1,4 +1,4 @@
-#include "driver/analysis/accesses/instrumented_block.h"
+#include "driver/analysis/accesses/block_probes.h"
 
 #include "driver/record/memory/inline_cache.h"
 

@@ -1,4 +1,4 @@
-#include "driver/program/choice/allocator.h"
+#include "driver/program/choice/allocator_signature.h"
 
 #include <string.h>
 

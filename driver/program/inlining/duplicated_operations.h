@@ -2,7 +2,7 @@
  * several instances if the compiler has duplicated it. */
 #pragma once
 
-#include "driver/program/inlining/copy_loops.h"
+#include "driver/program/inlining/loop_ownership.h"
 
 typedef struct {
     const FlowNode *first; /* This instance has the least rank. */
@@ -33,7 +33,7 @@ static inline uint32_t instances_node(const Instances *instances, uint32_t index
     return g_array_index(instances->nodes, uint32_t, index);
 }
 
-/* Only arithmetic tells its lanes. Any other instruction is given 1. */
+/* Returns the number of vector lanes of an arithmetic instruction, and 1 for any other. */
 uint32_t instance_lanes(const CopyLoops *loops, uint32_t node);
 
 typedef struct {

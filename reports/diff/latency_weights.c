@@ -1,6 +1,6 @@
 /* Without a model, latencies are round figures from llvm-mca 14's tables for Zen 3 and Ice Lake.
  * Those of integer division are Zen 3's. */
-#include "reports/diff/latency.h"
+#include "reports/diff/latency_weights.h"
 
 /* The first matching row applies. A NULL `op` matches any operation, and `type` is matched as a
  * prefix. */

@@ -1,4 +1,4 @@
-#include "driver/engine/fast/translation/scan.h"
+#include "driver/engine/fast/translation/byte_search.h"
 
 #include <asm/prctl.h>
 #include <string.h>

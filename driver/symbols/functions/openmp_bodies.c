@@ -1,7 +1,7 @@
 /* An outlined body's owner is the code that calls it or passes its address to the runtime. Such
  * references are recognised by their bytes. The order of the functions cannot tell the owner, which
  * may have been inlined elsewhere and removed. */
-#include "driver/symbols/functions/outlined.h"
+#include "driver/symbols/functions/openmp_bodies.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * copy's duplicated code shows. Clang records none, and GCC drops some as it reroutes branches. So
  * a call also begins with the first "indicator" to run, which is an instruction that runs only as
  * part of a call. Such a call lasts until a loop of the host goes round. */
-#include "driver/program/inlining/call_marks.h"
+#include "driver/program/inlining/call_boundaries.h"
 
 #include "driver/program/inlining/certainty.h"
 #include "driver/program/inlining/unrolling.h"

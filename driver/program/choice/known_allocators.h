@@ -1,7 +1,7 @@
 /* Finds the functions that allocate and free in a binary, from tables of the known allocators. */
 #pragma once
 
-#include "driver/program/choice/allocator.h"
+#include "driver/program/choice/allocator_signature.h"
 #include "driver/symbols/binary.h"
 
 /* Calls `found` for each allocator that a binary defines. Where several symbols are one function,

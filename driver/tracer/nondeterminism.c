@@ -1,4 +1,4 @@
-#include "driver/tracer/variation.h"
+#include "driver/tracer/nondeterminism.h"
 
 #include <sys/random.h>
 

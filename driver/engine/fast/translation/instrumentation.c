@@ -1,4 +1,4 @@
-#include "driver/engine/fast/translation/writer.h"
+#include "driver/engine/fast/translation/instrumentation.h"
 
 #include "driver/engine/fast/memory/record.h"
 #include "driver/engine/fast/runtime/shared.h"

@@ -1,4 +1,4 @@
-#include "driver/engine/step/stepping.h"
+#include "driver/engine/step/step_block.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "driver/program/inlining/instances.h"
+#include "driver/program/inlining/duplicated_operations.h"
 
 #include "driver/symbols/inlined/lexical_blocks.h"
 

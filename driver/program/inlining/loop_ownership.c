@@ -1,4 +1,4 @@
-#include "driver/program/inlining/copy_loops.h"
+#include "driver/program/inlining/loop_ownership.h"
 
 #include "driver/symbols/inlined/caller_lines.h"
 

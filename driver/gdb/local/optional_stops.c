@@ -1,4 +1,4 @@
-#include "driver/gdb/local/watching.h"
+#include "driver/gdb/local/optional_stops.h"
 
 #include <inttypes.h>
 #include <sys/syscall.h>

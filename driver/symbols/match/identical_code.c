@@ -1,4 +1,4 @@
-#include "driver/symbols/match/folding.h"
+#include "driver/symbols/match/identical_code.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "driver/program/choice/allocators.h"
+#include "driver/program/choice/known_allocators.h"
 
 #include <string.h>
 
