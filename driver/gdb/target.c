@@ -109,19 +109,20 @@ GPid target_pid(const Target *target)
     return target->pid;
 }
 
-void target_resume_again(Target *target, uint32_t id)
+void target_resume_again(Target *target, uint32_t thread)
 {
-    TargetThread *thread = target_thread(target, id);
-    if (!thread)
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject)
         return;
-    thread->running = true;
-    thread->known = 0;
+    subject->running = true;
+    subject->known = 0;
     if (target->note_resume)
-        target->note_resume(target, thread->steps > 0);
-    if (thread->steps)
-        target_command(target, id, "-exec-step-instruction --thread %u %u", id, thread->steps);
+        target->note_resume(target, subject->steps > 0);
+    if (subject->steps)
+        target_command(target, thread, "-exec-step-instruction --thread %u %u", thread,
+                       subject->steps);
     else
-        target_command(target, id, "-exec-continue --thread %u", id);
+        target_command(target, thread, "-exec-continue --thread %u", thread);
 }
 
 bool target_was_stepped(Target *target, uint32_t thread)

@@ -269,6 +269,7 @@ static void refresh(Trace *trace, const Thread *thread, Thread *starting)
 {
     g_autoptr(GPtrArray) loaded = g_ptr_array_new();
     g_autoptr(GPtrArray) unloaded = g_ptr_array_new();
+    const uint32_t id = thread->id;
     trace->platform->find_modules(trace, thread, loaded, unloaded);
     g_ptr_array_sort(loaded, compare_system); /* The sort is stable. */
     unhook_modules(trace, unloaded);
@@ -277,7 +278,7 @@ static void refresh(Trace *trace, const Thread *thread, Thread *starting)
     for (uint32_t i = 0; i < loaded->len; i++) {
         Module *module = loaded->pdata[i];
         g_ptr_array_insert(trace->result->modules, module->is_executable ? 0 : -1, module);
-        hook_module(trace, module, target_auxv(trace->target, thread->id, AT_BASE));
+        hook_module(trace, module, target_auxv(trace->target, id, AT_BASE));
         trace_emit(trace, &(Event){EVENT_MODULE_LOAD, .module = module});
     }
     for (uint32_t i = 0; loaded->len > 0 && i < trace->options->choices->len; i++)

@@ -38,7 +38,7 @@ static inline int compare_direct(const void *a, const void *b, void *unused)
         for (size_t high_ = (count); low_ < high_;) {                                              \
             const size_t index = low_ + (high_ - low_) / 2;                                        \
             if (condition)                                                                         \
-                low_ = index + 1;                                                                  \
+                low_ = (index) + 1;                                                                \
             else                                                                                   \
                 high_ = index;                                                                     \
         }                                                                                          \

@@ -22,11 +22,13 @@ typedef enum {
 /* Returns a set of Instances. The caller frees it. */
 GHashTable *instances_gather(const CopyLoops *loops, WorkSelection selection);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared, so it cannot have any.
 #define FOR_EACH_INSTANCES(instances, set)                                                         \
     for (GHashTableIter iterator, *once = (g_hash_table_iter_init(&iterator, set), &iterator);     \
          once; once = NULL)                                                                        \
         for (const Instances *instances;                                                           \
              g_hash_table_iter_next(&iterator, (void **)&instances, NULL);)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint32_t instances_node(const Instances *instances, uint32_t index)
 {
