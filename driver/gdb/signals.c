@@ -47,6 +47,8 @@ void target_move_signal(Target *target, uint32_t thread, uint64_t from, uint64_t
 void target_drop_signal(Target *target, uint32_t thread)
 {
     TargetThread *subject = target_thread(target, thread);
+    if (subject)
+        subject->signal = 0;
     if (subject && subject->takes_trap)
         subject->takes_trap = false;
     else

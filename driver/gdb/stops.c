@@ -64,6 +64,7 @@ void target_note_stop(Target *target, const MiValue *results, const char *id_key
         return; /* The end of the program has a record of its own. */
 
     Stop stop = describe_stop(results, (uint32_t)id, reason);
+    thread->signal = stop.signal;
     if (stop.kind == STOP_SIGNAL)
         thread->takes_trap = stop.signal == SIGTRAP;
     const bool unmoved = thread->will_rehit && stop.kind == STOP_REACHED &&

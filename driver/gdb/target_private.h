@@ -16,6 +16,7 @@ typedef struct {
     bool running;
     /* The number of steps that it was last resumed for, or 0 if it was continued. */
     uint32_t steps;
+    int signal;         /* GDB will deliver this signal when the thread is resumed, or it is 0. */
     bool will_rehit;    /* The thread stands on a breakpoint that GDB will not step over. */
     bool in_place;      /* The thread is stepping over a breakpoint with displaced stepping off. */
     bool takes_trap;    /* A SIGTRAP is to be delivered when the thread is resumed. */

@@ -194,3 +194,8 @@ weathers() {
         has err "^INCOMPLETE RUN: .*SIG$signal"
     done
 }
+
+@test "SIGSTOP at a function's first instruction does not count that twice" {
+    passes --func kill_at_entry --func after_kill "$BIN/signals" stop_at_entry
+    counts self_costs 'kill_at_entry=2 after_kill=1'
+}

@@ -239,6 +239,16 @@ static void report_stop(Target *target, const Stop *stop)
     }
 }
 
+/* GDB makes no displaced step while it delivers a signal, but leaves the breakpoint in place.
+ * After a signal that has no handler and does not kill, such as SIGSTOP, the thread therefore hits
+ * the breakpoint without having moved. */
+static bool signal_causes_rehit(Target *target, uint32_t id)
+{
+    const int signal = target_thread(target, id)->signal;
+    return signal && signal != SIGTRAP && target_has_trap_byte(target, target_pc(target, id)) &&
+           !procfs_catches_signal(target_task(target, id), signal);
+}
+
 static uint32_t prepare_resume(Target *target, uint32_t id, uint32_t steps,
                                const uint64_t *addresses, size_t count)
 {
@@ -246,8 +256,12 @@ static uint32_t prepare_resume(Target *target, uint32_t id, uint32_t steps,
     const uint64_t pc = target_pc(target, id);
     const bool on_breakpoint = target_has_breakpoint(target, pc);
     thread->will_rehit = on_breakpoint && pc != thread->stop_pc;
-    if (!on_breakpoint || !host_copy_would_be_wrong(target, pc))
-        return target->local->checks_steps ? MIN(steps, 1) : steps;
+    if (!on_breakpoint || !host_copy_would_be_wrong(target, pc)) {
+        const bool rehits = (steps || count) && signal_causes_rehit(target, id);
+        thread->will_rehit |= rehits;
+        /* Only after a single step does the same pc show that the thread has not moved. */
+        return target->local->checks_steps || rehits ? MIN(steps, 1) : steps;
+    }
     /* With displaced stepping off, GDB interrupts the other threads' system calls, so it is only
      * off for this one step. */
     target_command(target, 0, "-gdb-set displaced-stepping off");

@@ -17,7 +17,7 @@ enum { PAGE = 4096, STACK = 64 * 1024 };
 
 /* traps.s */
 long poke(void *page), call_through(long argument, void *pointer), stumble(void);
-void wipe(void *start, long bytes), descend(void);
+void wipe(void *start, long bytes), descend(void), kill_at_entry(long pid, long signal);
 extern char *poke_fault, *call_through_fault, *wipe_fault, *divide_fault, *illegal_fault;
 extern char *descend_fault;
 extern long depth;
@@ -417,4 +417,10 @@ SCENARIO(wild_call)
 SCENARIO(raise)
 {
     around(send_to_self, first);
+}
+
+/* GDB lets a stopped program go on, so no SIGCONT is needed. */
+SCENARIO(stop_at_entry)
+{
+    kill_at_entry(getpid(), SIGSTOP);
 }

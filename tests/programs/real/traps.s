@@ -59,3 +59,13 @@ function descend
 label descend_fault
     call descend
 end descend
+
+# Makes the system call kill(pid, signal), and so takes the signal at the entry of after_kill.
+function kill_at_entry
+    mov eax, 62
+    syscall
+end kill_at_entry
+
+function after_kill
+    ret
+end after_kill
