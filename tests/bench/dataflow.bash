@@ -3,6 +3,7 @@
 
 cc -O2 -g -o "$work/compress" tests/bench/programs/compress.c -lz
 cc -O2 -g -o "$work/calls" tests/bench/programs/calls.c
+cc -O2 -g -o "$work/sparse" tests/bench/programs/sparse.c
 
 following() {
     "$STEPCOUNT" --dataflow -o "$work/profile.json" "${command[@]}"
@@ -30,3 +31,4 @@ measure "the same, with a model's latencies too" --model asic-45nm --func matmul
 measure "zlib, 1 MB" --func kernel "$work/compress" 1000000
 measure "600,000 calls" --func kernel "$work/calls" 600000
 measure "ten times the calls, on the same data" --func kernel "$work/calls" 6000000
+measure "8 bytes in each of 100,000 pages" --func kernel "$work/sparse" 100000

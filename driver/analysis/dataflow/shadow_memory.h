@@ -1,5 +1,6 @@
 /* Shadow memory, which keeps a ShadowValue for each byte that the program has written. A page
- * starts with one ShadowValue for each eight bytes, and gets finer when a narrower store comes. */
+ * starts with one ShadowValue for each eight bytes, and gets finer when a narrower store comes. It
+ * has values only for those of its lines that have been written. */
 #pragma once
 
 #include <glib.h>
@@ -16,13 +17,15 @@ typedef struct {
     uint32_t source; /* The value's source, as operation_roles.h defines it. */
 } ShadowValue;
 
-enum { SHADOW_PAGE = 4096, SHADOW_RECENT = 1024 };
+enum { SHADOW_PAGE = 4096, SHADOW_LINE = 64, SHADOW_RECENT = 1024 };
 
 typedef struct {
-    uint32_t grain_bits;
-    /* A bit for each 64th of the page that was written since shadow_forget_changes(). */
+    uint32_t grain_bits, line_count;
+    /* A bit for each line of `values` that was written since shadow_forget_changes(). */
     uint64_t changed;
-    ShadowValue *values; /* This is NULL until the page is written. */
+    ShadowValue *values; /* The lines' values, in the order in which they were first written. */
+    /* For each line of the page, its position in `values` plus one, or 0 until it is written. */
+    uint8_t positions[SHADOW_PAGE / SHADOW_LINE];
 } ShadowPage;
 
 typedef struct {
@@ -48,7 +51,34 @@ static inline ShadowPage *shadow_page(Shadow *shadow, uint64_t address)
     return G_LIKELY(recent->number == number) ? recent->page : shadow_look_up(shadow, number);
 }
 
-void shadow_write(Shadow *shadow, uint64_t address, uint64_t size, ShadowValue value);
+/* Returns the value at an address in the page, or NULL if its line has never been written. */
+static inline ShadowValue *shadow_value(const ShadowPage *page, uint64_t address)
+{
+    const size_t position = page->positions[address % SHADOW_PAGE / SHADOW_LINE];
+    if (position == 0)
+        return NULL;
+    return &page->values[((position - 1) * SHADOW_LINE + address % SHADOW_LINE) >>
+                         page->grain_bits];
+}
+
+/* Does the same as shadow_write(), without its short cut. */
+void shadow_write_range(Shadow *shadow, uint64_t address, uint64_t size, ShadowValue value);
+
+/* Most stores replace whole values within a line that is already marked as changed. */
+static inline void shadow_write(Shadow *shadow, uint64_t address, uint64_t size, ShadowValue value)
+{
+    const ShadowPage *page = shadow_page(shadow, address);
+    const uint32_t position = page->positions[address % SHADOW_PAGE / SHADOW_LINE];
+    if (G_UNLIKELY(!position || !(page->changed >> (position - 1) & 1) ||
+                   (address | size) % (1U << page->grain_bits) ||
+                   size > SHADOW_LINE - address % SHADOW_LINE)) {
+        shadow_write_range(shadow, address, size, value);
+        return;
+    }
+    ShadowValue *values = shadow_value(page, address);
+    for (size_t i = 0, count = size >> page->grain_bits; i < count; i++)
+        values[i] = value;
+}
 
 typedef void ValueVisitor(ShadowValue *values, size_t count, void *context);
 /* Visits `all` values, or else at least those that were written since shadow_forget_changes(). */

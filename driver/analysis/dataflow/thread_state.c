@@ -107,12 +107,12 @@ INLINE void load(ThreadState *thread_state, StaticInstruction *insn, uint64_t ad
     bool is_first = true;
     for (const uint64_t end = address + size; address < end; is_first = false) {
         const ShadowPage *page = shadow_page(thread_state->shadow, address);
-        if (!page->values) {
+        const ShadowValue *value = shadow_value(page, address);
+        if (!value) {
             source = own;
-            address = (address | (SHADOW_PAGE - 1)) + 1;
+            address = (address | (SHADOW_LINE - 1)) + 1;
             continue;
         }
-        const ShadowValue *value = &page->values[address % SHADOW_PAGE >> page->grain_bits];
         address = ((address >> page->grain_bits) + 1) << page->grain_bits;
         const bool is_fresh = chains_length(chains, value->nodes[BY_COUNT]) > floor;
         source =
