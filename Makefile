@@ -140,7 +140,7 @@ $(eval $(call unit_tests,typeinfer,driver/typeinfer driver/program/code.c driver
 $(eval $(call unit_tests,reports,reports))
 $(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util \
                                    reports/profile))
-$(eval $(call unit_tests,gdb,driver/gdb/linux/seccomp.c))
+$(eval $(call unit_tests,gdb,driver/gdb/linux/seccomp.c driver/gdb/linux/procfs.c))
 # These tests run x86-64 code. Those of the tracer have a fake in place of mi/session.c.
 ifeq ($(HOST),x86_64)
 TRACING := driver/tracer driver/gdb driver/program driver/decode driver/symbols driver/util

@@ -67,6 +67,7 @@ typedef struct {
     Rings *rings;
     GPtrArray *waiting; /* The Threads whose stops are held back. */
     bool has_seccomp;   /* The program has a seccomp filter, so it cannot wake us. */
+    bool is_idle;       /* The last poll left nothing to do until a thread wakes us. */
     int64_t asked_at;
 } FastEngine;
 
@@ -354,6 +355,11 @@ static int poll_engine(Engine *engine, bool wholly)
         return INT_MAX;
     if (g_hash_table_size(fast->trace->threads) > 1)
         code_cache_order_threads(fast->cache);
+    /* A poll takes time for every thread, so one thread's start or stop must not cause it. */
+    if (fast->is_idle && !wholly && !fast->has_seccomp && fast->waiting->len == 0 &&
+        SHARED_LOAD(fast->arena->shared->is_asleep))
+        return INT_MAX;
+    fast->is_idle = false;
     const GPtrArray *readers = rings_readers(fast->rings);
     SHARED_STORE(fast->arena->shared->is_asleep, 0);
     for (uint32_t i = 0; !fast->trace->counting_ended && i < readers->len; i++)
@@ -380,7 +386,8 @@ static int poll_engine(Engine *engine, bool wholly)
     }
     if (fast->has_seccomp && g_get_monotonic_time() - fast->asked_at < BUSY_US)
         return 0;
-    return blocked || fast->waiting->len || fast->has_seccomp ? BLOCKED_MS : INT_MAX;
+    fast->is_idle = !blocked && fast->waiting->len == 0 && !fast->has_seccomp;
+    return fast->is_idle ? INT_MAX : BLOCKED_MS;
 }
 
 static void release(Engine *engine)

@@ -1,6 +1,20 @@
 #include "driver/gdb/linux/procfs.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+
+/* The argument of the ioctl PROCMAP_QUERY of Linux 6.11, which older headers lack. */
+typedef struct {
+    uint64_t size, query_flags, query_address;
+    uint64_t start, end, flags, page_size, offset, inode;
+    uint32_t device_major, device_minor, name_size, build_id_size;
+    uint64_t name_address, build_id_address;
+} MappingQuery;
+
+#define MAPPING_QUERY _IOWR('f', 17, MappingQuery)
+enum { QUERY_READABLE = 1, QUERY_EXECUTABLE = 4 };
 
 /* Returns an empty string if the file cannot be read. */
 static char *read_entry(GPid task, const char *name, size_t *size)
@@ -51,6 +65,52 @@ const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address)
             return mapping;
     }
     return NULL;
+}
+
+static bool query_mapping(FILE *maps, uint64_t address, Mapping *mapping)
+{
+    char name[PATH_MAX] = "";
+    MappingQuery query = {sizeof query, .query_address = address, .name_size = sizeof name,
+                          .name_address = (uintptr_t)name};
+    if (ioctl(fileno(maps), MAPPING_QUERY, &query) != 0)
+        return false;
+    *mapping = (Mapping){query.start,
+                         query.end,
+                         query.offset,
+                         query.inode,
+                         query.flags & QUERY_READABLE,
+                         query.flags & QUERY_EXECUTABLE,
+                         g_strdup(name)};
+    return true;
+}
+
+/* The kernel writes the list as it is read, and the newest mappings tend to come first. */
+static bool scan_for_mapping(FILE *maps, uint64_t address, Mapping *mapping)
+{
+    g_autofree char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, maps) > 0;) {
+        char *dash = NULL;
+        if (address < g_ascii_strtoull(line, &dash, 16))
+            break;
+        if (address < g_ascii_strtoull(dash + 1, NULL, 16)) {
+            line[strcspn(line, "\n")] = '\0';
+            *mapping = parse_mapping(line);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool procfs_find_mapping(GPid task, uint64_t address, Mapping *mapping)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return false;
+    const bool found =
+        query_mapping(maps, address, mapping) || scan_for_mapping(maps, address, mapping);
+    fclose(maps);
+    return found;
 }
 
 uint64_t procfs_auxv(GPid task, uint64_t type)

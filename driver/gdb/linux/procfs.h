@@ -15,6 +15,9 @@ typedef struct {
  * array. */
 GArray *procfs_mappings(GPid task);
 const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address);
+/* Finds the one mapping that has the address, without listing all others. On success, the caller
+ * frees the path. */
+bool procfs_find_mapping(GPid task, uint64_t address, Mapping *mapping);
 
 /* Returns an entry of the auxiliary vector, or 0. */
 uint64_t procfs_auxv(GPid task, uint64_t type);

@@ -143,8 +143,22 @@ static void note_child(Target *target, const char *text)
         target_end_vfork(target);
 }
 
+/* GDB names a new thread's task in the record after the one that announces the thread. Asking for
+ * it later would have GDB go through all threads. */
+static void note_task(Target *target, const MiRecord *record)
+{
+    static const char prefix[] = "[New LWP ";
+    TargetThread *thread = target_thread(target, (uint32_t)target->local->announced_thread);
+    if (thread && record->kind == MI_CONSOLE && g_str_has_prefix(record->text, prefix))
+        thread->task = (GPid)g_ascii_strtoll(record->text + strlen(prefix), NULL, 10);
+    target->local->announced_thread = 0;
+    if (mi_record_is(record, MI_NOTIFY, "thread-created"))
+        mi_number(&record->results, "id", &target->local->announced_thread);
+}
+
 static bool note_record(Target *target, const MiRecord *record)
 {
+    note_task(target, record);
     uint64_t id = 0;
     if (mi_record_is(record, MI_NOTIFY, "thread-exited") &&
         mi_number(&record->results, "id", &id)) {

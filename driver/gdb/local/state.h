@@ -28,6 +28,7 @@ typedef struct LocalState {
     void *take_child_context;
     GArray *deferred; /* The deferred signals, or NULL unless target_defer_signals() is on. */
     bool executed, checks_steps, is_adopted, was_killed;
-    bool is_executing; /* GDB has announced an exec, and not yet its stop. */
-    bool is_waking;    /* The SIGCONT that ends an adopted child's stop is still to come. */
+    bool is_executing;         /* GDB has announced an exec, and not yet its stop. */
+    bool is_waking;            /* The SIGCONT that ends an adopted child's stop is still to come. */
+    uint64_t announced_thread; /* The thread that GDB's latest record has announced, or 0. */
 } LocalState;

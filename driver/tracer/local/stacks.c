@@ -44,7 +44,6 @@ static uint64_t thread_storage_size(const Trace *trace)
 
 void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t pointer)
 {
-    g_autoptr(GArray) mappings = procfs_mappings(task);
     /* The C library puts a thread's own data at the top of its stack, so the thread pointer finds
      * that stack even while a coroutine or a handler runs on another. */
     const uint64_t inside = pointer ? pointer : sp;
@@ -56,14 +55,15 @@ void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t 
         thread->stack_low = thread->stack_high = UINT64_MAX;
         return;
     }
-    const Mapping *mapping = procfs_mapping_at(mappings, inside);
-    if (!mapping)
+    Mapping mapping;
+    if (!procfs_find_mapping(task, inside, &mapping))
         return;
-    thread->stack_low = mapping->start;
-    thread->stack_high = mapping->end;
+    g_autofree char *path = mapping.path;
+    thread->stack_low = mapping.start;
+    thread->stack_high = mapping.end;
     struct rlimit limit;
-    if (strcmp(mapping->path, "[stack]") == 0 && prlimit(task, RLIMIT_STACK, NULL, &limit) == 0)
-        thread->stack_low = mapping->end - MIN(limit.rlim_cur, MAX_MAIN_STACK);
+    if (strcmp(path, "[stack]") == 0 && prlimit(task, RLIMIT_STACK, NULL, &limit) == 0)
+        thread->stack_low = mapping.end - MIN(limit.rlim_cur, MAX_MAIN_STACK);
     else if (pointer)
         thread->stack_high = MAX(pointer - thread_storage_size(trace), sp < pointer ? sp + 8 : 0);
     trace_emit(trace, &(Event){EVENT_THREAD_STACK, thread->id,

@@ -23,6 +23,7 @@
 #include "driver/util/host_facts.h"
 
 enum { NEAR_SIZE = 2 << 20, ALIGNMENT = 16, LAST_ERROR = 4095 };
+enum { CONTEXT_GROWTH = 16 }; /* The room for contexts grows by one part in so many. */
 #define FIXED_SIZE (ARENA_CONTEXTS - ARENA_CODE)
 /* A forked child needs only the runtime, through which it passes at each hook. */
 #define INHERITED_SIZE (64 << 10)
@@ -218,13 +219,29 @@ void arena_free(Arena *arena)
     g_free(arena);
 }
 
-/* The program has closed the arena's file, but mremap can still make its mapping longer. */
+/* The program has closed the arena's file, but mremap can still make its mapping longer. That call
+ * takes a step in GDB, so a program with many threads gets room for several more, unless its
+ * address space is limited. */
+static bool add_context_room(Arena *arena, uint32_t thread)
+{
+    struct rlimit limit;
+    const bool is_unlimited = prlimit(target_pid(arena->target), RLIMIT_AS, NULL, &limit) == 0 &&
+                              limit.rlim_cur == RLIM_INFINITY;
+    const uint32_t more = is_unlimited ? MAX(arena->context_room / CONTEXT_GROWTH, 1) : 1;
+    const uint64_t size =
+        ARENA_CONTEXTS - ARENA_SHARED + (uint64_t)arena->context_room * CONTEXT_SIZE;
+    if (!CALL(arena, thread, NULL, SYS_mremap, ARENA_SHARED, size,
+              size + (uint64_t)more * CONTEXT_SIZE))
+        return false;
+    arena->context_room += more;
+    return true;
+}
+
 static ThreadContext *map_context(Arena *arena, uint32_t thread)
 {
     const uint64_t self = ARENA_CONTEXTS + (uint64_t)arena->contexts->len * CONTEXT_SIZE;
-    const uint64_t size = self - ARENA_SHARED;
     ThreadContext *context = MAP_FAILED;
-    if (CALL(arena, thread, NULL, SYS_mremap, ARENA_SHARED, size, size + CONTEXT_SIZE))
+    if (arena->contexts->len < arena->context_room || add_context_room(arena, thread))
         context = mmap(NULL, CONTEXT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, arena->file,
                        (off_t)(self - ARENA_CODE));
     if (context == MAP_FAILED) {

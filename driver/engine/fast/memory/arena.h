@@ -24,7 +24,8 @@ typedef struct {
     /* These hold trampolines. One is within a 32-bit jump of the executable, the other of the
      * libraries. */
     CodeSpace near[ARENA_NEAR_SPACES];
-    GPtrArray *contexts; /* Every ThreadContext that is mapped. */
+    uint32_t context_room; /* The program has mapped memory for this many contexts. */
+    GPtrArray *contexts;   /* Every ThreadContext that is mapped. */
     /* The mapped contexts that no thread is using. */
     GPtrArray *spare;
 } Arena;
