@@ -141,7 +141,8 @@ static char *temporary_name(const char *destination)
 static int open_replacement(OutputStream *stream)
 {
     g_autofree char *directory = g_path_get_dirname(stream->destination);
-    const int fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const bool can_be_named = access("/proc/self/fd", F_OK) == 0;
+    const int fd = can_be_named ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
     if (fd >= 0)
         return fd;
     stream->temporary = temporary_name(stream->destination);
@@ -170,6 +171,16 @@ OutputStream *output_stream_open(const char *path, GError **error)
 bool output_stream_write(OutputStream *stream, const GString *text, GError **error)
 {
     return output_write_fd(stream->fd, stream->name, text, error);
+}
+
+bool output_stream_sync(OutputStream *stream, GError **error)
+{
+    struct stat old;
+    if (!stream->destination || stat(stream->destination, &old) != 0 || old.st_size == 0)
+        return true;
+    /* EINVAL means that the file system cannot do it. */
+    return TEMP_FAILURE_RETRY(fsync(stream->fd)) == 0 || errno == EINVAL ||
+           refuse(stream->name, errno, error);
 }
 
 bool output_stream_finish(OutputStream *stream, GError **error)

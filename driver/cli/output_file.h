@@ -19,5 +19,8 @@ typedef struct OutputStream OutputStream;
 
 OutputStream *output_stream_open(const char *path, GError **error);
 bool output_stream_write(OutputStream *stream, const GString *text, GError **error);
+/* Waits for the disk if there is an old file, so that a crash of the machine cannot lose both. */
+bool output_stream_sync(OutputStream *stream, GError **error);
 bool output_stream_finish(OutputStream *stream, GError **error);
 void output_stream_free(OutputStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputStream, output_stream_free)

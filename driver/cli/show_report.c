@@ -9,6 +9,7 @@
 #include "reports/models/builtin.h"
 #include "reports/models/open.h"
 #include "reports/models/quantity.h"
+#include "reports/profile/json/gzip.h"
 #include "reports/profile/json/read.h"
 #include "reports/profile/json/write.h"
 
@@ -218,19 +219,44 @@ bool show_write(const Show *show, const GString *text, int fd, GError **error)
 
 /* The JSON is written in spite of the warning: the run may have been long, and other tools can read
  * it. */
-static void warn_of_size(const GString *json)
+static void warn_of_size(uint64_t bytes)
 {
     g_autoptr(GError) error = NULL;
-    if (!profile_check_size(json->len, "this JSON", &error))
+    if (!profile_check_size(bytes, "this JSON", &error))
         cli_say("warning: %s", error->message);
+}
+
+typedef struct {
+    OutputStream *stream;
+    Gzip *gzip; /* This is NULL unless the file is compressed. */
+    GString *piece;
+    uint64_t bytes; /* This is the size of the JSON so far, before compression. */
+    GError **error;
+} SavedFile;
+
+/* An empty piece ends the file. */
+static bool save_piece(const char *data, size_t size, void *context)
+{
+    SavedFile *file = context;
+    file->bytes += size;
+    g_string_truncate(file->piece, 0);
+    if (!file->gzip)
+        g_string_append_len(file->piece, data, (gssize)size);
+    else if (!gzip_convert(file->gzip, data, size, file->piece, file->error))
+        return false;
+    return output_stream_write(file->stream, file->piece, file->error);
 }
 
 bool show_save(const Profile *profile, const char *path, GError **error)
 {
-    g_autoptr(GString) json = g_string_new(NULL);
-    profile_to_json(profile, json);
-    warn_of_size(json);
-    return output_write(path, json, error);
+    g_autoptr(OutputStream) stream = output_stream_open(path, error);
+    g_autoptr(Gzip) gzip = g_str_has_suffix(path, ".gz") ? gzip_new_compressor() : NULL;
+    g_autoptr(GString) piece = g_string_new(NULL);
+    SavedFile file = {stream, gzip, piece, .error = error};
+    if (!stream || !profile_write_json(profile, save_piece, &file) || !save_piece("", 0, &file))
+        return false;
+    warn_of_size(file.bytes);
+    return output_stream_sync(stream, error) && output_stream_finish(stream, error);
 }
 
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
@@ -245,7 +271,7 @@ bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
     report_render(profile, &options, text);
     if (report_wants_json(&options))
-        warn_of_size(text);
+        warn_of_size(text->len);
     if (!show_write(show, text, fd, error))
         return false;
     if (failure) {

@@ -30,7 +30,8 @@ bool show_prepare(Show *show, int fd, GError **error);
 const Model *show_model(const Show *show);
 /* Writes the report, to `fd` unless the user named a file, and then the charts. */
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error);
-/* Saves the profile for -o, and warns if the file is too large to be loaded again. */
+/* Saves the profile for -o, compressed if the path ends in ".gz". Warns if it is too large to be
+ * loaded again. */
 bool show_save(const Profile *profile, const char *path, GError **error);
 /* Any report is written in two steps. show_fit() adapts `options` to the width and colours of the
  * destination, and show_write() writes the rendered text there. */

@@ -22,8 +22,13 @@ needs_plain_build() {
 
 @test "a profile that does not fit is not called damaged" {
     needs_plain_build
-    # Each of two million objects takes more than 100 bytes once it is read.
-    { echo '[' && yes '{},' | head -n 2000000 && echo '{}]'; } >profile.json
+    # Each of two million instructions takes more than 100 bytes once it is read.
+    {
+        jq -c 'del(.instructions) | .jumps = [] | .call_edges = []' \
+            "$BATS_TEST_DIRNAME/../data/saved/first.json" | sed 's/}$/,"instructions":[/'
+        yes '{},' | head -n 2000000
+        echo '{}]}'
+    } >profile.json
     WRAPPER=(prlimit --as=$((100 << 20)))
     refuses 125 'out of memory' report profile.json
 }

@@ -144,3 +144,55 @@ all_refuse() {
     truncate -s 1T large.json
     refuses 125 'standard input is over 1024 MiB' report - <large.json
 }
+
+@test "-o compresses a name that ends in .gz, as gzip would" {
+    exits 0 stepcount --func main -o run.json.gz --format json --report shown.json "$BIN/lives"
+    gzip --test run.json.gz
+    zcat run.json.gz | cmp - shown.json
+    "$STEPCOUNT" merge run.json.gz run.json.gz -o sum.json.gz
+    "$STEPCOUNT" merge shown.json shown.json -o sum.json
+    zcat sum.json.gz | cmp - sum.json
+}
+
+@test "every command reads what gzip wrote, under any name" {
+    local plain=$SAVED/analysed.json file
+    gzip -9 <"$plain" >packed.json
+    { head -c 1000 "$plain" | gzip && tail -c +1001 "$plain" | gzip && head -c 9 /dev/zero; } >joined.gz
+    "$STEPCOUNT" report "$plain" --format json >expected
+    for file in packed.json joined.gz; do
+        "$STEPCOUNT" report "$file" --format json | cmp - expected
+        "$STEPCOUNT" report - --format json <"$file" | cmp - expected
+        exits 0 "$STEPCOUNT" diff "$plain" "$file" --fail-if 'instructions>0%'
+        exits 0 "$STEPCOUNT" --complete '' "./$file"
+        has out "^$(jq -r '.functions[0].name' "$plain")$"
+    done
+}
+
+@test "a compressed profile that is cut or damaged is refused" {
+    gzip <"$SAVED/first.json" >whole.gz
+    head -c 500 whole.gz >cut.gz
+    all_refuse cut.gz 'cannot decompress cut.gz: the gzip data is cut short'
+    head -c -1 whole.gz >cut.gz
+    all_refuse cut.gz 'cannot decompress cut.gz: the gzip data is cut short'
+    { head -c -8 whole.gz && printf 'sum?' && tail -c 4 whole.gz; } >checksum.gz
+    all_refuse checksum.gz 'cannot decompress checksum.gz: the gzip data is damaged'
+    { cat whole.gz && echo more; } >longer.gz
+    all_refuse longer.gz 'cannot decompress longer.gz: the gzip data is damaged'
+}
+
+@test "a save that fails part of the way leaves the old file" {
+    local name
+    mkdir folder
+    for name in sum.json sum.json.gz; do
+        echo precious >"folder/$name"
+        (
+            trap '' XFSZ
+            ulimit -f 1
+            exits 125 "$STEPCOUNT" merge "$SAVED/analysed.json" "$SAVED/analysed.json" -o "folder/$name"
+        )
+        has err "cannot write folder/$name: File too large"
+        holds "folder/$name" precious
+    done
+    ls -A folder >files
+    holds files sum.json sum.json.gz
+}

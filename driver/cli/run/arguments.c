@@ -63,7 +63,8 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
         {"complete", 0, single, text, &into->complete,
          "Print the function names that start with PREFIX, for a shell", "PREFIX"},
         {"output", 'o', 0, text, &into->output,
-         for_sweep ? "Keep each run's profile in DIR" : "Save the profile to FILE, as JSON",
+         for_sweep ? "Keep each run's profile in DIR"
+                   : "Save the profile to FILE, as JSON; FILE.gz is compressed",
          for_sweep ? "DIR" : "FILE"},
         {"self", 0, 0, flag, &into->self, "Leave out what the chosen functions call", NULL},
         {"skip", 0, 0, texts, &into->skip, "Leave out this function and what it calls", "NAME"},

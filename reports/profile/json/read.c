@@ -2,18 +2,20 @@
  * user can look at it: ".functions[3].instructions is negative". */
 #include "reports/profile/json/read.h"
 
+#include "reports/profile/json/gzip.h"
+#include "reports/profile/json/scanner.h"
+
 #include <errno.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
 typedef struct {
     Profile *profile;
-    const json_t *root;
+    JsonScanner *scanner;
+    JsonValue root;
+    GHashTable *row_counts; /* This caches row_count(), by the address of the key. */
     /* Each level of the JSON prepends its key as the error returns through it. */
     GString *complaint;
 } Reader;
@@ -37,32 +39,52 @@ static bool blame_key(Reader *reader, const char *key)
     return false;
 }
 
-static bool read_signed(Reader *reader, const json_t *json, int64_t *number)
+/* Returns 0 for a value that is not a number. */
+static double number_value(const JsonValue *json)
 {
-    if (!json_is_number(json))
-        return complain(reader, "is not a number");
-    if (json_is_integer(json)) {
-        *number = json_integer_value(json);
+    return json->kind == JSON_KIND_INTEGER ? (double)json->integer
+           : json->kind == JSON_KIND_REAL  ? json->real
+                                           : 0;
+}
+
+/* Returns the length of a top-level array, whose rows may not have been read yet. */
+static uint32_t row_count(Reader *reader, const char *key)
+{
+    gpointer count;
+    if (!g_hash_table_lookup_extended(reader->row_counts, key, NULL, &count)) {
+        const JsonValue rows = json_scanner_member(reader->scanner, &reader->root, key);
+        count = GUINT_TO_POINTER(rows.kind == JSON_KIND_ARRAY ? rows.count : 0);
+        g_hash_table_insert(reader->row_counts, (gpointer)key, count);
+    }
+    return GPOINTER_TO_UINT(count);
+}
+
+static bool read_signed(Reader *reader, const JsonValue *json, int64_t *number)
+{
+    if (json->kind == JSON_KIND_INTEGER) {
+        *number = json->integer;
         return true;
     }
+    if (json->kind != JSON_KIND_REAL)
+        return complain(reader, "is not a number");
     /* Other tools write 1e3 or 1000.0, which is exact up to 2^53. */
-    const double value = json_number_value(json);
+    const double value = json->real;
     if (value != floor(value) || fabs(value) > 0x1p53)
         return complain(reader, "is not an exact whole number");
     *number = (int64_t)value;
     return true;
 }
 
-static bool read_count(Reader *reader, const json_t *json, uint64_t *count)
+static bool read_count(Reader *reader, const JsonValue *json, uint64_t *count)
 {
-    if (json_number_value(json) < 0)
+    if (number_value(json) < 0)
         return complain(reader, "is negative");
     return read_signed(reader, json, (int64_t *)count);
 }
 
-static bool read_address(Reader *reader, const json_t *json, uint64_t *address)
+static bool read_address(Reader *reader, const JsonValue *json, uint64_t *address)
 {
-    const char *text = json_string_value(json);
+    const char *text = json_scanner_string(reader->scanner, json);
     if (text && g_str_has_prefix(text, "0x") &&
         g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, address, NULL))
         return true;
@@ -70,10 +92,10 @@ static bool read_address(Reader *reader, const json_t *json, uint64_t *address)
 }
 
 /* Reads a number below `limit`, or null. */
-static bool read_number(Reader *reader, const json_t *json, uint64_t limit, uint32_t *number)
+static bool read_number(Reader *reader, const JsonValue *json, uint64_t limit, uint32_t *number)
 {
     uint64_t value = PROFILE_NONE;
-    if (!json_is_null(json)) {
+    if (json->kind != JSON_KIND_NULL) {
         if (!read_count(reader, json, &value))
             return false;
         if (value >= limit)
@@ -83,48 +105,52 @@ static bool read_number(Reader *reader, const json_t *json, uint64_t limit, uint
     return true;
 }
 
-static bool read_string(Reader *reader, const json_t *json, const char **text)
+static bool read_string(Reader *reader, const JsonValue *json, const char **text)
 {
-    if (!json_is_string(json))
+    if (json->kind != JSON_KIND_STRING)
         return complain(reader, "is not a string");
-    *text = profile_string(reader->profile, json_string_value(json));
+    *text = profile_string(reader->profile, json_scanner_string(reader->scanner, json));
     return true;
 }
 
-static bool read_strings(Reader *reader, const json_t *json, GPtrArray *strings)
+static bool read_strings(Reader *reader, const JsonValue *json, GPtrArray *strings)
 {
-    if (!json_is_array(json))
+    if (json->kind != JSON_KIND_ARRAY)
         return complain(reader, "is not an array");
-    for (size_t i = 0; i < json_array_size(json); i++) {
+    const char *next = json_first_element(json);
+    for (uint32_t i = 0; i < json->count; i++) {
+        const JsonValue element = json_scanner_open(reader->scanner, next);
         const char *text = NULL;
-        if (!read_string(reader, json_array_get(json, i), &text))
+        if (!read_string(reader, &element, &text))
             return blame_element(reader, i);
+        next = json_next_element(&element);
         g_ptr_array_add(strings, (gpointer)text);
     }
     return true;
 }
 
-static bool read_object(Reader *reader, const json_t *json, const Schema *schema, void *object);
+static bool read_object(Reader *reader, const char **position, const Schema *schema, void *object);
 
-static bool read_rows(Reader *reader, const json_t *json, const Schema *schema, GArray **rows)
+static bool read_rows(Reader *reader, const JsonValue *json, const Schema *schema, GArray **rows)
 {
-    if (!json_is_array(json))
+    if (json->kind != JSON_KIND_ARRAY)
         return complain(reader, "is not an array");
-    for (uint32_t i = 0; i < json_array_size(json); i++) {
+    const char *next = json_first_element(json);
+    for (uint32_t i = 0; i < json->count; i++) {
         if (!*rows)
             *rows = g_array_new(false, true, schema->size);
         void *row = schema_row(schema, g_array_set_size(*rows, i + 1), i);
         schema_init(schema, row);
-        if (!read_object(reader, json_array_get(json, i), schema, row))
+        if (!read_object(reader, &next, schema, row))
             return blame_element(reader, i);
     }
     return true;
 }
 
-static bool read_field(Reader *reader, const json_t *json, const SchemaField *field,
+static bool read_field(Reader *reader, const JsonValue *json, const SchemaField *field,
                        bool is_required, void *member)
 {
-    if (!json)
+    if (json->kind == JSON_KIND_ABSENT)
         return !is_required || complain(reader, "is missing");
     switch (field->type) {
     case FIELD_COUNT:
@@ -135,18 +161,18 @@ static bool read_field(Reader *reader, const json_t *json, const SchemaField *fi
         return read_address(reader, json, member);
     case FIELD_NUMBER:
         return read_number(reader, json, PROFILE_NONE, member);
-    case FIELD_INDEX: /* The rows that it refers to may not have been read yet. */
-        return read_number(reader, json,
-                           json_array_size(json_object_get(reader->root, field->target)), member);
+    case FIELD_INDEX:
+        return read_number(reader, json, row_count(reader, field->target), member);
     case FIELD_FLAG:
-        *(bool *)member = json_is_true(json);
-        return json_is_boolean(json) || complain(reader, "is neither true nor false");
+        *(bool *)member = json->kind == JSON_KIND_TRUE;
+        return json->kind == JSON_KIND_TRUE || json->kind == JSON_KIND_FALSE ||
+               complain(reader, "is neither true nor false");
     case FIELD_STRING:
-        return (json_is_null(json) && !is_required) || read_string(reader, json, member);
+        return (json->kind == JSON_KIND_NULL && !is_required) || read_string(reader, json, member);
     case FIELD_STRINGS:
         return read_strings(reader, json, *(GPtrArray **)member);
     case FIELD_OBJECT:
-        return read_object(reader, json, field->schema, member);
+        return read_object(reader, &(const char *){json->start}, field->schema, member);
     case FIELD_ROWS:
         return read_rows(reader, json, field->schema, member);
     case FIELD_GROUP:
@@ -155,7 +181,7 @@ static bool read_field(Reader *reader, const json_t *json, const SchemaField *fi
     g_assert_not_reached();
 }
 
-static bool read_members(Reader *reader, const json_t *json, const Schema *schema, void *object,
+static bool read_members(Reader *reader, JsonValue *json, const Schema *schema, void *object,
                          bool are_required)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
@@ -167,19 +193,25 @@ static bool read_members(Reader *reader, const json_t *json, const Schema *schem
         if (field->type == FIELD_GROUP) {
             if (!read_members(reader, json, field->schema, member, is_required))
                 return false;
-        } else if (!read_field(reader, json_object_get(json, field->key), field, is_required,
-                               member)) {
-            return blame_key(reader, field->key);
+            continue;
         }
+        const JsonValue value = json_scanner_member(reader->scanner, json, field->key);
+        if (!read_field(reader, &value, field, is_required, member))
+            return blame_key(reader, field->key);
     }
     return true;
 }
 
-static bool read_object(Reader *reader, const json_t *json, const Schema *schema, void *object)
+/* Reads the object at `position`, and moves that to the next element if it is in an array. */
+static bool read_object(Reader *reader, const char **position, const Schema *schema, void *object)
 {
-    if (!json_is_object(json))
+    JsonValue json = json_scanner_open(reader->scanner, *position);
+    if (json.kind != JSON_KIND_OBJECT)
         return complain(reader, "is not an object");
-    return read_members(reader, json, schema, object, false);
+    const bool is_read = read_members(reader, &json, schema, object, false);
+    json_scanner_close(reader->scanner, &json);
+    *position = json_next_element(&json);
+    return is_read;
 }
 
 static bool check_version(double version, const char *name, GError **error)
@@ -192,33 +224,47 @@ static bool check_version(double version, const char *name, GError **error)
     return version <= SCHEMA_VERSION;
 }
 
-static Profile *read_profile(const json_t *root, const char *name, GError **error)
+static void find_parts(JsonScanner *scanner, JsonValue *root, bool has[PART_COUNT])
 {
-    if (g_strcmp0(json_string_value(json_object_get(root, "format")), SCHEMA_FORMAT) != 0) {
+    JsonValue totals = json_scanner_member(scanner, root, "totals");
+    if (totals.kind == JSON_KIND_OBJECT)
+        totals = json_scanner_open(scanner, totals.start);
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
+        const char *marker = profile_part(id)->marker;
+        has[id] = json_scanner_member(scanner, root, marker).kind != JSON_KIND_ABSENT ||
+                  json_scanner_member(scanner, &totals, marker).kind != JSON_KIND_ABSENT;
+    }
+    json_scanner_close(scanner, &totals);
+}
+
+static Profile *read_profile(JsonScanner *scanner, JsonValue *root, const char *name,
+                             GError **error)
+{
+    const JsonValue format = json_scanner_member(scanner, root, "format");
+    if (g_strcmp0(json_scanner_string(scanner, &format), SCHEMA_FORMAT) != 0) {
         g_set_error(error, PROFILE_ERROR, 0,
                     "%s is JSON, but not a stepcount profile; 'stepcount -o FILE' saves one", name);
         return NULL;
     }
-    double version = json_number_value(json_object_get(root, "version"));
+    const JsonValue stated = json_scanner_member(scanner, root, "version");
+    const double version = number_value(&stated);
     if (!check_version(version, name, error))
         return NULL;
 
     g_autoptr(Profile) profile = profile_new();
-    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
-        const char *marker = profile_part(id)->marker;
-        profile->has[id] = json_object_get(root, marker) ||
-                           json_object_get(json_object_get(root, "totals"), marker);
-    }
+    find_parts(scanner, root, profile->has);
+    g_autoptr(GHashTable) row_counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) complaint = g_string_new(".version is missing or not a known version");
-    Reader reader = {profile, root, complaint};
-    if (version != SCHEMA_VERSION || !read_object(&reader, root, &profile_schema, profile)) {
+    Reader reader = {profile, scanner, *root, row_counts, complaint};
+    if (version != SCHEMA_VERSION ||
+        !read_members(&reader, root, &profile_schema, profile, false)) {
         g_set_error(error, PROFILE_ERROR, 0, "%s is a damaged profile: %s", name, complaint->str);
         return NULL;
     }
     return g_steal_pointer(&profile);
 }
 
-static json_t *parse(const char *text, size_t size, const char *name, GError **error)
+static Profile *parse(const char *text, size_t size, const char *name, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (g_str_has_prefix(text, byte_order_mark)) {
@@ -230,14 +276,15 @@ static json_t *parse(const char *text, size_t size, const char *name, GError **e
                     name);
         return NULL;
     }
-    json_error_t failure;
-    json_t *root = json_loadb(text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &failure);
-    if (!root)
-        g_set_error(
-            error, PROFILE_ERROR, 0,
-            "%s is not a stepcount profile, or not a whole one: it is not valid JSON (line %d: %s)",
-            name, failure.line, failure.text);
-    return root;
+    g_autoptr(JsonScanner) scanner = json_scanner_new(text, size);
+    g_autoptr(GError) fault = NULL;
+    JsonValue root;
+    if (json_scanner_check(scanner, &root, &fault))
+        return read_profile(scanner, &root, name, error);
+    g_set_error(error, PROFILE_ERROR, 0,
+                "%s is not a stepcount profile, or not a whole one: it is not valid JSON (%s)",
+                name, fault->message);
+    return NULL;
 }
 
 bool profile_check_size(uint64_t bytes, const char *name, GError **error)
@@ -271,24 +318,42 @@ static bool cannot_read(const char *name, GError **error)
     return false;
 }
 
+/* Appends a piece of the file to its text. An empty piece is the end of the file. */
+static bool add_piece(Gzip *gzip, const char *piece, size_t size, const char *name, GString *text,
+                      GError **error)
+{
+    if (!gzip)
+        g_string_append_len(text, piece, (gssize)size);
+    else if (!gzip_convert(gzip, piece, size, text, error)) {
+        g_prefix_error(error, "cannot decompress %s: the gzip data ", name);
+        return false;
+    }
+    return true;
+}
+
 /* Gives up as soon as it can tell that the profile is too new or too large. */
 static bool read_text(FILE *file, const char *name, GString *text, GError **error)
 {
     struct stat status;
     const uint64_t size =
         fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-    while (!feof(file)) {
-        char buffer[BUFSIZ];
-        const bool is_first = text->len == 0;
-        const size_t length = fread(buffer, 1, sizeof buffer, file);
+    g_autoptr(Gzip) gzip = NULL;
+    for (uint64_t total = 0;;) {
+        char buffer[1 << 16];
+        const bool is_first = total == 0;
+        const size_t length = fread(buffer, 1, is_first ? BUFSIZ : sizeof buffer, file);
         if (ferror(file))
             return cannot_read(name, error);
-        g_string_append_len(text, buffer, (gssize)length);
-        if ((is_first && !check_version(peek_version(text->str), name, error)) ||
-            !profile_check_size(MAX(size, text->len), name, error))
+        total += length;
+        if (is_first && gzip_has_magic(buffer, length))
+            gzip = gzip_new_decompressor();
+        if (!add_piece(gzip, buffer, length, name, text, error) ||
+            (is_first && !check_version(peek_version(text->str), name, error)) ||
+            !profile_check_size(MAX(MAX(size, total), text->len), name, error))
             return false;
+        if (length == 0)
+            return true;
     }
-    return true;
 }
 
 Profile *profile_load(const char *path, GError **error)
@@ -300,8 +365,5 @@ Profile *profile_load(const char *path, GError **error)
     const bool is_read = file ? read_text(file, name, text, error) : cannot_read(name, error);
     if (file && !is_input)
         fclose(file);
-    if (!is_read)
-        return NULL;
-    g_autoptr(json_t) root = parse(text->str, text->len, name, error);
-    return root ? read_profile(root, name, error) : NULL;
+    return is_read ? parse(text->str, text->len, name, error) : NULL;
 }

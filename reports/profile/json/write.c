@@ -1,9 +1,19 @@
-/* Writes a profile with one row to a line, which suits grep and diff. Jansson quotes the strings.
- * The rest is streamed, as building a value for each counter takes several times as long. */
+/* Writes a profile with one row to a line, which suits grep and diff. A large profile has tens of
+ * millions of values, so they are formatted by hand, straight into a buffer. */
 #include "reports/profile/json/write.h"
 
-#include <inttypes.h>
-#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    const Profile *profile;
+    JsonSink *sink;
+    void *context;
+    bool has_failed;
+    bool is_first_key; /* The innermost object has no key yet. */
+    size_t used;
+    char buffer[1 << 16];
+} Writer;
 
 /* The text before an array's first row, between its rows, and after the last. */
 typedef struct {
@@ -12,133 +22,207 @@ typedef struct {
 
 static const Spacing inline_rows = {"", ",", ""}, row_to_a_line = {"\n    ", ",\n    ", "\n  "};
 
-static void append_value(GString *out, const Profile *profile, const SchemaField *field,
-                         const void *object, const Spacing *spacing);
+static void put_value(Writer *out, const SchemaField *field, const void *object,
+                      const Spacing *spacing);
 
-static int append_chunk(const char *chunk, size_t size, void *out)
+static void flush(Writer *out)
 {
-    g_string_append_len(out, chunk, (gssize)size);
-    return 0;
+    if (out->used && !out->has_failed)
+        out->has_failed = !out->sink(out->buffer, out->used, out->context);
+    out->used = 0;
 }
 
-static void append_string(GString *out, const char *text)
+/* Returns the place for the next `size` bytes, which must be fewer than the buffer holds. */
+static inline char *reserve(Writer *out, size_t size)
 {
-    json_t *json = text ? json_string(text) : json_null();
-    g_assert(json); /* profile_string() has made the text valid UTF-8. */
-    json_dump_callback(json, append_chunk, out, JSON_ENCODE_ANY);
-    json_decref(json);
+    if (out->used + size > sizeof out->buffer)
+        flush(out);
+    out->used += size;
+    return out->buffer + out->used - size;
 }
 
-static void append_strings(GString *out, const GPtrArray *strings)
+static inline void put_char(Writer *out, char c)
 {
-    g_string_append_c(out, '[');
-    for (uint32_t i = 0; i < strings->len; i++)
-        append_string(g_string_append(out, i ? "," : ""), strings->pdata[i]);
-    g_string_append_c(out, ']');
+    *reserve(out, 1) = c;
 }
 
-static void append_count(GString *out, uint64_t count)
+/* The text is a key or punctuation, and so is short. */
+static inline void put(Writer *out, const char *text)
 {
-    char digits[sizeof "18446744073709551615"];
-    g_string_append_len(out, digits, g_snprintf(digits, sizeof digits, "%" PRIu64, count));
+    const size_t size = strlen(text);
+    memcpy(reserve(out, size), text, size);
 }
 
-/* The text before an object's first key, before each further key, and after a key. */
-typedef struct {
-    const char *first, *between, *after;
-    const Spacing *rows;
-} KeySpacing;
+static void put_escape(Writer *out, char c)
+{
+    static const char meanings[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+    const char *meaning = strchr(meanings, c);
+    char escape[sizeof "\\u0000"];
+    if (meaning)
+        snprintf(escape, sizeof escape, "\\%c", letters[meaning - meanings]);
+    else
+        snprintf(escape, sizeof escape, "\\u%04X", (uint8_t)c);
+    put(out, escape);
+}
 
-static const KeySpacing inline_keys = {"\"", ",\"", "\":", &inline_rows},
-                        key_to_a_line = {",\n  \"", ",\n  \"", "\": ", &row_to_a_line};
+/* profile_string() has made the text valid UTF-8. */
+static void put_string(Writer *out, const char *text)
+{
+    if (!text) {
+        put(out, "null");
+        return;
+    }
+    put_char(out, '"');
+    for (; *text; text++)
+        if ((uint8_t)*text < ' ' || *text == '"' || *text == '\\')
+            put_escape(out, *text);
+        else
+            put_char(out, *text);
+    put_char(out, '"');
+}
 
-static void append_members(GString *out, const Profile *profile, const Schema *schema,
-                           const void *object, const KeySpacing *spacing)
+static void put_strings(Writer *out, const GPtrArray *strings)
+{
+    put_char(out, '[');
+    for (uint32_t i = 0; i < strings->len; i++) {
+        put(out, i ? "," : "");
+        put_string(out, strings->pdata[i]);
+    }
+    put_char(out, ']');
+}
+
+static inline void put_number(Writer *out, uint64_t number, uint32_t base)
+{
+    size_t length = 1;
+    for (uint64_t rest = number; rest >= base; rest /= base)
+        length++;
+    for (char *digits = reserve(out, length); length > 0; number /= base)
+        digits[--length] = "0123456789abcdef"[number % base];
+}
+
+static void put_signed(Writer *out, int64_t number)
+{
+    if (number < 0)
+        put_char(out, '-');
+    put_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number, 10);
+}
+
+/* Only the profile's own keys, which are at the top level, have a line each. */
+static void put_members(Writer *out, const Schema *schema, const void *object, bool is_top_level)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
         const SchemaField *field = &schema->fields[i];
-        if (!profile->has[field->part])
+        if (!out->profile->has[field->part])
             continue;
         if (field->type == FIELD_GROUP) {
-            append_members(out, profile, field->schema, (const char *)object + field->offset,
-                           spacing);
+            put_members(out, field->schema, (const char *)object + field->offset, is_top_level);
             continue;
         }
-        g_string_append(out, out->str[out->len - 1] == '{' ? spacing->first : spacing->between);
-        g_string_append(g_string_append(out, field->key), spacing->after);
-        append_value(out, profile, field, object, spacing->rows);
+        if (is_top_level)
+            put(out, ",\n  ");
+        else if (!out->is_first_key)
+            put_char(out, ',');
+        put_char(out, '"');
+        put(out, field->key);
+        put(out, "\":");
+        if (is_top_level)
+            put_char(out, ' ');
+        put_value(out, field, object, is_top_level ? &row_to_a_line : &inline_rows);
+        out->is_first_key = false;
     }
 }
 
-static void append_object(GString *out, const Profile *profile, const Schema *schema,
-                          const void *object)
+static void put_object(Writer *out, const Schema *schema, const void *object)
 {
-    append_members(g_string_append_c(out, '{'), profile, schema, object, &inline_keys);
-    g_string_append_c(out, '}');
+    put_char(out, '{');
+    out->is_first_key = true;
+    put_members(out, schema, object, false);
+    put_char(out, '}');
 }
 
-static void append_rows(GString *out, const Profile *profile, const Schema *schema,
-                        const GArray *rows, const Spacing *spacing)
+static void put_rows(Writer *out, const Schema *schema, const GArray *rows, const Spacing *spacing)
 {
-    uint32_t count = rows ? rows->len : 0;
-    g_string_append_c(out, '[');
-    for (uint32_t i = 0; i < count; i++) {
-        g_string_append(out, i ? spacing->between : spacing->first);
-        append_object(out, profile, schema, schema_row(schema, rows, i));
+    const uint32_t count = rows ? rows->len : 0;
+    put_char(out, '[');
+    for (uint32_t i = 0; i < count && !out->has_failed; i++) {
+        put(out, i ? spacing->between : spacing->first);
+        put_object(out, schema, schema_row(schema, rows, i));
     }
-    g_string_append_c(g_string_append(out, count ? spacing->last : ""), ']');
+    put(out, count ? spacing->last : "");
+    put_char(out, ']');
 }
 
-static void append_value(GString *out, const Profile *profile, const SchemaField *field,
-                         const void *object, const Spacing *spacing)
+static void put_value(Writer *out, const SchemaField *field, const void *object,
+                      const Spacing *spacing)
 {
     const void *member = (const char *)object + field->offset;
     switch (field->type) {
     case FIELD_COUNT:
-        append_count(out, *(const uint64_t *)member);
+        put_number(out, *(const uint64_t *)member, 10);
         break;
     case FIELD_SIGNED:
-        g_string_append_printf(out, "%" PRId64, *(const int64_t *)member);
+        put_signed(out, *(const int64_t *)member);
         break;
     case FIELD_ADDRESS:
-        g_string_append_printf(out, "\"0x%" PRIx64 "\"", *(const uint64_t *)member);
+        put(out, "\"0x");
+        put_number(out, *(const uint64_t *)member, 16);
+        put_char(out, '"');
         break;
     case FIELD_NUMBER:
     case FIELD_INDEX:
         if (*(const uint32_t *)member == PROFILE_NONE)
-            g_string_append(out, "null");
+            put(out, "null");
         else
-            append_count(out, *(const uint32_t *)member);
+            put_number(out, *(const uint32_t *)member, 10);
         break;
     case FIELD_FLAG:
-        g_string_append(out, *(const bool *)member ? "true" : "false");
+        put(out, *(const bool *)member ? "true" : "false");
         break;
     case FIELD_STRING:
-        append_string(out, *(const char *const *)member);
+        put_string(out, *(const char *const *)member);
         break;
     case FIELD_STRINGS:
-        append_strings(out, *(GPtrArray *const *)member);
+        put_strings(out, *(GPtrArray *const *)member);
         break;
     case FIELD_OBJECT:
-        append_object(out, profile, field->schema, member);
+        put_object(out, field->schema, member);
         break;
     case FIELD_ROWS:
-        append_rows(out, profile, field->schema, *(GArray *const *)member, spacing);
+        put_rows(out, field->schema, *(GArray *const *)member, spacing);
         break;
     case FIELD_GROUP:
         g_assert_not_reached();
     }
 }
 
-void profile_to_open_json(const Profile *profile, GString *out)
+static bool write_profile(const Profile *profile, const char *ending, JsonSink *sink, void *context)
 {
-    g_string_append_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d", SCHEMA_FORMAT,
-                           SCHEMA_VERSION);
-    append_members(out, profile, &profile_schema, profile, &key_to_a_line);
+    Writer out = {profile, sink, context};
+    put(&out, "{\n  \"format\": \"" SCHEMA_FORMAT "\",\n  \"version\": ");
+    put_number(&out, SCHEMA_VERSION, 10);
+    put_members(&out, &profile_schema, profile, true);
+    put(&out, ending);
+    flush(&out);
+    return !out.has_failed;
+}
+
+bool profile_write_json(const Profile *profile, JsonSink *sink, void *context)
+{
+    return write_profile(profile, "\n}\n", sink, context);
+}
+
+static bool append_piece(const char *data, size_t size, void *out)
+{
+    g_string_append_len(out, data, (gssize)size);
+    return true;
 }
 
 void profile_to_json(const Profile *profile, GString *out)
 {
-    profile_to_open_json(profile, out);
-    g_string_append(out, "\n}\n");
+    profile_write_json(profile, append_piece, out);
+}
+
+void profile_to_open_json(const Profile *profile, GString *out)
+{
+    write_profile(profile, "", append_piece, out);
 }
