@@ -71,7 +71,7 @@ roles_follow_source() {
     # A thousand times a load, an addition and a store, and before the last store a multiplication.
     expect .timed_path.cycles '1000 * (4 + 2 + 3) + 7'
     exits 0 stepcount report profile.json --table parallelism
-    has out 'Cycles +9,007'
+    has out 'Length in cycles +9,007'
     exits 0 stepcount report profile.json --table parallelism --model asic-7nm
     has out 'left out: it was recorded with the latencies of slow'
     lacks out 9,007
