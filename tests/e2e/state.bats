@@ -93,7 +93,7 @@ needs_rseq() {
     local turns
     turns=$(sized 30 10000000)
     passes --counts-only --func around "$BIN/state" flood "$turns"
-    expect self_costs.spin "3 * $turns + 2" 'any(.notes[]; test("held back"))' true
+    expect self_costs.spin "3 * $turns + 2" .complete true
 }
 
 @test "an ignored timer does not keep sigtimedwait from timing out" {
