@@ -172,7 +172,7 @@ bench: all examples
 SOURCES = $(sort $(shell find mi driver reports examples tests -name '*.[ch]' -o -name '*.cpp'))
 SCRIPTS = .ci/run tests/run tests/stress tests/bench/run $(wildcard scripts/*) \
           packaging/make-deb packaging/completion.bash $(wildcard examples/*.sh examples/*/*.sh) \
-          $(sort $(shell find tests -name '*.bash' -o -name '*.bats'))
+          $(sort $(shell find tests -name '*.bash' -o -name '*.bats' -o -name '*.sh'))
 
 # The programs that tests trace are odd on purpose.
 TIDY := $(addprefix tidy/,$(filter-out tests/programs/% $(FOREIGN),$(filter %.c,$(SOURCES))))

@@ -1,45 +1,18 @@
 # The fast engine against Callgrind and DHAT, and against no tool at all.
 # shellcheck disable=SC2154 # tests/bench/run sets $work
 
+# shellcheck source=peers.sh
+source tests/bench/peers.sh
+
 for source in tests/bench/programs/*.c; do
     cc -O2 -g -o "$work/$(basename "$source" .c)" "$source" -Wl,--as-needed -lz -lsqlite3
 done
 cp "$EXAMPLES/matmul" "$work"
 
-fast() {
-    "${pinned[@]}" "$STEPCOUNT" --engine fast "${options[@]}" "${program[@]}"
-}
-
-callgrind() {
-    "${pinned[@]}" valgrind --tool=callgrind --toggle-collect="$kernel" --dump-instr=yes \
-        --callgrind-out-file="$work/callgrind.out" "${program[@]}"
-}
-
-simulating() {
-    "${pinned[@]}" valgrind --tool=callgrind --toggle-collect="$kernel" --dump-instr=yes \
-        --cache-sim=yes --branch-sim=yes --I1=32768,8,64 --D1=32768,8,64 --LL=8388608,16,64 \
-        --callgrind-out-file="$work/callgrind.out" "${program[@]}"
-}
-
-dhat() {
-    "${pinned[@]}" valgrind --tool=dhat --dhat-out-file="$work/dhat.out" "${program[@]}"
-}
-
-native() {
-    "${pinned[@]}" "${program[@]}"
-}
-
 # LABEL PEER FUNCTION PROGRAM SIZE [OPTION]... An empty function is the whole program.
-compare() {
-    local cells=()
+compare_kernel() {
     kernel=$3 program=("$work/$4" "$5") options=(${3:+--func "$3"} "${@:6}")
-    for pin in "" "taskset -c $(($(nproc) - 1))"; do
-        read -ra pinned <<<"$pin"
-        race fast "$2"
-        cells+=("${seconds[fast]}" "${seconds[$2]}" "$(ratio "${seconds[$2]}" "${seconds[fast]}")")
-    done
-    expect "the output of $4" "$(grep -cxFf <(native) "$work/fast.log")" "$(native | wc -l)"
-    row "$1" "${cells[@]}"
+    compare "$1" "$2"
 }
 
 # LABEL FUNCTION PROGRAM SIZE
@@ -54,18 +27,17 @@ scale() {
     row "$1" "${cells[@]}"
 }
 
-echo "Seconds, and the peer's over ours: on all cores, then on one"
-row "" stepcount peer speed stepcount peer speed
-compare "matrix product, --counts-only; Callgrind" callgrind matmul matmul 500 --counts-only
-compare "zlib, --counts-only; Callgrind" callgrind kernel compress 4000000 --counts-only
-compare "6 million calls, --counts-only; Callgrind" callgrind kernel calls 6000000 --counts-only
-compare "matrix product, --cache --branch; Callgrind" simulating matmul matmul 500 --cache --branch
-compare "zlib, --cache --branch; Callgrind" simulating kernel compress 4000000 --cache --branch
-compare "matrix product; DHAT" dhat matmul matmul 500
-compare "800,000 tree nodes; DHAT" dhat kernel trees 800000
-compare "zlib, the whole program; DHAT" dhat "" compress 4000000
-compare "one SQLite query; Callgrind" callgrind kernel query 1
-compare "a tiny region; no tool" native kernel idle 1200000000
+comparison_heading
+compare_kernel "matrix product, --counts-only; Callgrind" callgrind matmul matmul 500 --counts-only
+compare_kernel "zlib, --counts-only; Callgrind" callgrind kernel compress 4000000 --counts-only
+compare_kernel "6 million calls, --counts-only; Callgrind" callgrind kernel calls 6000000 --counts-only
+compare_kernel "matrix product, --cache --branch; Callgrind" simulating matmul matmul 500 --cache --branch
+compare_kernel "zlib, --cache --branch; Callgrind" simulating kernel compress 4000000 --cache --branch
+compare_kernel "matrix product; DHAT" dhat matmul matmul 500
+compare_kernel "800,000 tree nodes; DHAT" dhat kernel trees 800000
+compare_kernel "zlib, the whole program; DHAT" dhat "" compress 4000000
+compare_kernel "one SQLite query; Callgrind" callgrind kernel query 1
+compare_kernel "a tiny region; no tool" native kernel idle 1200000000
 
 echo
 echo "Seconds and stepcount's peak resident KiB, then the same for ten times the work"
