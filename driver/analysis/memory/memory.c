@@ -9,11 +9,19 @@
 typedef struct {
     ProfileBuilder *builder;
     bool has_heap;
+    bool misses_often; /* The inline caches did so in the last batch of runs. */
     AddressMap address_map;
     Heap *heap;
     InlinedAllocator *inlined_allocator;
     GArray *blocks; /* The InlineCache of each basic block, by its id. */
 } Memory;
+
+enum { MISS_BATCH = 128, MISSES_BEFORE_REFILL = 8, RUNS_PER_RARE_MISS = 32 };
+
+typedef struct {
+    InlineCacheEntry *entry;
+    const Run *run;
+} CacheMiss;
 
 static void *start(AnalysisSetup *setup)
 {
@@ -21,6 +29,7 @@ static void *start(AnalysisSetup *setup)
     *memory = (Memory){.builder = setup->builder,
                        .has_heap = setup->options->parts[PART_HEAP],
                        .address_map.non_heap = non_heap_map_new(),
+                       .address_map.shadow = g_new0(ShadowTable, 1),
                        .inlined_allocator = inlined_allocator_new(),
                        .blocks = g_array_new(FALSE, TRUE, sizeof(InlineCache))};
     memory->heap = heap_new(setup->options, setup->builder, &memory->address_map);
@@ -43,18 +52,17 @@ static void charge_irregular(Memory *memory, const Run *run)
         address_map_charge(&memory->address_map, &accesses[i]);
 }
 
-static G_GNUC_NO_INLINE void refill_entry(Memory *memory, InlineCacheEntry *entry, uint64_t address,
-                                          const Run *run)
+/* Charges the entry's operands one by one, as they may have several owners. */
+static G_GNUC_NO_INLINE void charge_operands(Memory *memory, InlineCacheEntry *entry,
+                                             const Run *run)
 {
     if (entry->size == 0) {
         charge_irregular(memory, run);
         return;
     }
     const InlineCache *cache = &g_array_index(memory->blocks, InlineCache, run->block->id);
-    Extent *heap_block =
-        heap_map_recent(memory->address_map.maps.innermost, address - entry->below, entry->size);
-    Extent *extent = heap_block ? heap_block : &memory->address_map.nowhere;
-    for (uint32_t i = entry->value; !heap_block && i < cache->operand_count; i++) {
+    Extent *extent = &memory->address_map.nowhere;
+    for (uint32_t i = entry->value; i < cache->operand_count; i++) {
         const MemoryOperand *operand = cache->operands[i].operand;
         if (cache->operands[i].entry == entry)
             extent = address_map_charge(
@@ -62,7 +70,28 @@ static G_GNUC_NO_INLINE void refill_entry(Memory *memory, InlineCacheEntry *entr
                 &(Access){run->values[i], 1, 0, operand->size, operand->reads, operand->writes});
     }
     inline_cache_fill(entry, extent);
-    entry->hits = heap_block != NULL;
+}
+
+/* Refilling an entry costs more than charging an extent, and is wasted on operands that go from
+ * one heap block to the next. So it waits until one extent has been missed several times in a row.
+ */
+static void charge_misses(Memory *memory, const CacheMiss *miss, const CacheMiss *end)
+{
+    const ShadowTable *shadow = memory->address_map.shadow;
+    for (; miss < end; miss++) {
+        InlineCacheEntry *entry = miss->entry;
+        const uint64_t address = miss->run->values[entry->value] - entry->below;
+        Extent *extent = entry->size ? shadow_table_find(shadow, address, entry->size) : NULL;
+        if (G_UNLIKELY(!extent)) {
+            charge_operands(memory, entry, miss->run);
+            continue;
+        }
+        traffic_add(&extent->traffic, &entry->traffic);
+        entry->last_missed_count = (entry->last_missed == extent) * (entry->last_missed_count + 1);
+        entry->last_missed = extent;
+        if (G_UNLIKELY(entry->last_missed_count == MISSES_BEFORE_REFILL))
+            inline_cache_fill(entry, extent);
+    }
 }
 
 static void charge_allocator(Memory *memory, const Run *runs, size_t count)
@@ -78,6 +107,38 @@ static void charge_allocator(Memory *memory, const Run *runs, size_t count)
     traffic_add(&memory->address_map.areas[AREA_ALLOCATOR].traffic, &sum);
 }
 
+/* Returns the number of misses. They are listed and charged afterwards, in any order, as no owner
+ * changes during a batch of runs. Where they come often, a branch on each would be mispredicted. */
+static inline __attribute__((always_inline)) size_t charge_batch(Memory *memory, const Run *runs,
+                                                                 size_t count, bool avoids_branches)
+{
+    const InlineCache *blocks = (const InlineCache *)(void *)memory->blocks->data;
+    CacheMiss misses[MISS_BATCH + BLOCK_MAX_VALUES];
+    size_t total = 0;
+    for (const Run *run = runs; run < runs + count;) {
+        CacheMiss *next = misses;
+        for (; run < runs + count && next < misses + MISS_BATCH; run++) {
+            const InlineCache *block = &blocks[run->block->id];
+            const uint64_t *values = run->values;
+            InlineCacheEntry *entry = block->entries;
+            const InlineCacheEntry *end = block->end;
+            do {
+                const bool hits = values[entry->value] - entry->start < entry->span;
+                if (!avoids_branches && G_LIKELY(hits)) {
+                    entry->hits++;
+                    continue;
+                }
+                entry->hits += hits;
+                *next = (CacheMiss){entry, run};
+                next += !hits;
+            } while (++entry != end);
+        }
+        charge_misses(memory, misses, next);
+        total += (size_t)(next - misses);
+    }
+    return total;
+}
+
 static void charge_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     Memory *memory = state;
@@ -87,18 +148,9 @@ static void charge_runs(void *state, const EventContext *context, const Run *run
     }
     if (memory->address_map.is_charged_singly)
         return;
-    const InlineCache *blocks = (const InlineCache *)(void *)memory->blocks->data;
-    for (const Run *run = runs; run < runs + count; run++) {
-        const InlineCache *block = &blocks[run->block->id];
-        const uint64_t *values = run->values;
-        InlineCacheEntry *entry = block->entries;
-        do {
-            if (G_LIKELY(values[entry->value] - entry->start < entry->span))
-                entry->hits++;
-            else
-                refill_entry(memory, entry, values[entry->value], run);
-        } while (++entry != block->end);
-    }
+    const size_t misses = memory->misses_often ? charge_batch(memory, runs, count, true)
+                                               : charge_batch(memory, runs, count, false);
+    memory->misses_often = misses > count / RUNS_PER_RARE_MISS;
 }
 
 static void take_event(void *state, const EventContext *context, const Event *event)
@@ -139,6 +191,7 @@ static void free_memory(void *state)
     heap_free(memory->heap);
     inlined_allocator_free(memory->inlined_allocator);
     non_heap_map_free(memory->address_map.non_heap);
+    g_free(memory->address_map.shadow);
     g_array_unref(memory->blocks);
     g_free(memory);
 }

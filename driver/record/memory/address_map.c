@@ -2,7 +2,7 @@
 
 #include "driver/record/memory/inline_cache.h"
 
-AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, uint64_t end)
+static AddressOwner search(const AddressMap *address_map, uint64_t address, uint64_t end)
 {
     HeapMap *const maps[] = {address_map->maps.innermost, address_map->maps.arenas};
     for (size_t i = 0; i < G_N_ELEMENTS(maps) && maps[i]; i++) {
@@ -15,6 +15,19 @@ AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, 
     }
     AddressOwner owner = non_heap_map_find(address_map->non_heap, &address_map->maps, address);
     owner.end = MIN(owner.end, end);
+    return owner;
+}
+
+AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, uint64_t end)
+{
+    Extent *known = shadow_table_find(address_map->shadow, address, end - address);
+    if (known)
+        return (AddressOwner){known, known->area, end};
+    const AddressOwner owner = search(address_map, address, end);
+    if (!owner.is_arena && owner.extent->size > 0) {
+        owner.extent->area = owner.area;
+        shadow_table_enter(address_map->shadow, owner.extent, address);
+    }
     return owner;
 }
 

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "driver/record/memory/allocation_origins.h"
+#include "driver/record/memory/shadow_table.h"
 
 /* The analysis of memory owns the map and keeps it up to date. Other analyses share it. */
 typedef struct AddressMap {
     NonHeapMap *non_heap;
     HeapMaps maps;
+    ShadowTable *shadow; /* It remembers the answers of those two. */
     Origins *origins;
     Extent allocators; /* This extent takes the cache misses of the allocators' own accesses. */
     Extent nowhere;    /* This extent has no size, so an inline cache never remembers it. */

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t start, size;
     Traffic traffic; /* This lacks the hits of its cache entries until the extent is closed. */
     struct InlineCacheEntry *entries; /* The list of the cache entries that remember it. */
+    Area area;
     /* The remaining members belong to the analysis of single accesses. */
     struct DataObject *object; /* Its data object, or NULL until it is first accessed. */
     DataMisses misses;
@@ -32,6 +33,8 @@ typedef struct InlineCacheEntry {
     uint32_t size;   /* The distance from the lowest operand to the end of the highest. */
     Traffic traffic; /* The traffic of one hit. */
     Extent *extent;
+    const Extent *last_missed;  /* The extent of the last access that was outside `extent`. */
+    uint64_t last_missed_count; /* How many accesses before that one had the same extent. */
     struct InlineCacheEntry *next, **previous;
 } InlineCacheEntry;
 

@@ -1,6 +1,6 @@
 /* Each kilobyte of the address space has a bucket, which lists in order the small heap blocks that
  * overlap it. The buckets are found as in a page table. Large heap blocks, which are few, are in a
- * tree. A direct-mapped table of hints comes before both. */
+ * tree. */
 #include "driver/record/memory/heap_map.h"
 
 #include "driver/util/compare.h"
@@ -12,9 +12,6 @@ enum {
     CHUNK_BITS = 22,
     BUCKETS = 1 << (CHUNK_BITS - BUCKET_BITS),
     MAX_SMALL = 16 << BUCKET_BITS,
-    HINT_BITS = 4,
-    HINTS = 1 << 15,
-    HINTED_BYTES = 64,
 };
 
 typedef struct {
@@ -32,8 +29,6 @@ struct HeapMap {
     uint64_t recent_key;
     Bucket *recent;
     GTree *large; /* This maps the end of each large heap block to its Extent. */
-    /* A hint may be stale, but a heap block that has left the map has size 0 and never matches. */
-    Extent *hints[HINTS];
 };
 
 static uint64_t end_of(const Extent *heap_block)
@@ -91,24 +86,9 @@ static inline uint32_t position(const Bucket *bucket, uint64_t address)
     return low + (bucket->count > 0 && bucket->entries[low].end <= address);
 }
 
-static size_t hint_for(uint64_t address)
-{
-    return (address >> HINT_BITS) % HINTS;
-}
-
-Extent *heap_map_recent(const HeapMap *map, uint64_t address, uint64_t size)
-{
-    Extent *heap_block = map->hints[hint_for(address)];
-    const uint64_t offset = heap_block ? address - heap_block->start : 0;
-    return heap_block && offset < heap_block->size && heap_block->size - offset >= size ? heap_block
-                                                                                        : NULL;
-}
-
 void heap_map_insert(HeapMap *map, Extent *heap_block)
 {
     const uint64_t end = end_of(heap_block);
-    for (uint64_t at = 0; at < MIN(heap_block->size, HINTED_BYTES); at += 1 << HINT_BITS)
-        map->hints[hint_for(heap_block->start + at)] = heap_block;
     if (heap_block->size > MAX_SMALL) {
         g_tree_insert(map->large, GSIZE_TO_POINTER(end), heap_block);
         return;
@@ -159,12 +139,9 @@ static Extent *first_small(HeapMap *map, uint64_t start, uint64_t end)
 
 Extent *heap_map_first(HeapMap *map, uint64_t start, uint64_t end)
 {
-    Extent *small = heap_map_recent(map, start, 1);
-    if (small)
-        return small;
-    small = first_small(map, start, end);
+    Extent *small = first_small(map, start, end);
     if (small && small->start <= start)
-        return map->hints[hint_for(start)] = small;
+        return small;
     GTreeNode *node = g_tree_upper_bound(map->large, GSIZE_TO_POINTER(start));
     Extent *large = node ? g_tree_node_value(node) : NULL;
     return large && large->start < (small ? small->start : end) ? large : small;

@@ -17,14 +17,9 @@ typedef struct {
 HeapMap *heap_map_new(void);
 void heap_map_free(HeapMap *map);
 
-/* The caller still owns the heap block, and must not change its bounds while it is in the map.
- * After removing it, the caller must close it and must not free it, because hints still point to
- * it. */
+/* The caller still owns the heap block, and must not change its bounds while it is in the map. */
 void heap_map_insert(HeapMap *map, Extent *heap_block);
 void heap_map_remove(HeapMap *map, const Extent *heap_block);
 
-/* A quick lookup that returns the heap block which holds the whole access, if that was recently
- * inserted or found at this address. Otherwise it returns NULL. */
-Extent *heap_map_recent(const HeapMap *map, uint64_t address, uint64_t size);
 /* Returns the lowest heap block that overlaps the range from `start` up to `end`, or NULL. */
 Extent *heap_map_first(HeapMap *map, uint64_t start, uint64_t end);

@@ -35,6 +35,7 @@ struct Heap {
     Profile *profile;
     NonHeapMap *non_heap;
     HeapMaps *maps;
+    ShadowTable *shadow;
     Origins *origins;
     HeapStatistics *statistics;
     GPtrArray *slabs;
@@ -59,6 +60,7 @@ Heap *heap_new(const RecorderOptions *options, ProfileBuilder *builder, AddressM
         .profile = builder_profile(builder),
         .non_heap = address_map->non_heap,
         .maps = &address_map->maps,
+        .shadow = address_map->shadow,
         .origins = address_map->origins,
         .slabs = g_ptr_array_new_with_free_func(g_free),
         .owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
@@ -121,7 +123,10 @@ static void make_live(Heap *heap, HeapBlock *heap_block, uint64_t size)
     heap_block->extent.size = size;
     if (heap_block->owner)
         g_hash_table_add(heap_block->owner, heap_block);
+    heap_block->extent.area = AREA_HEAP;
     heap_map_insert(map_of(heap, heap_block), &heap_block->extent);
+    if (!heap_block->is_arena)
+        shadow_table_enter_start(heap->shadow, &heap_block->extent);
     non_heap_map_exclude(heap->non_heap, heap_block->extent.start, size);
     ProfileHeap *peaks = &heap->profile->heap;
     heap->live_blocks++;

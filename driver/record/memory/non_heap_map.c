@@ -5,7 +5,7 @@
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/util/compare.h"
 
-enum { PAGE = 4096, OTHER_PAGES = 16 };
+enum { PAGE = 4096, OTHER_PAGES = 1 << 14 };
 
 /* A variable, or the gap between two. */
 typedef struct {
@@ -21,17 +21,18 @@ typedef struct {
     GHashTable *globals; /* This maps the start address of each Global to that Global. */
     uint32_t thread;
     Extent stack;
-    bool holds_heap; /* An allocator has handed out part of the range. */
+    bool holds_heap;   /* An allocator has handed out part of the range. */
+    bool was_searched; /* `holds_heap` also covers the heap blocks that are older than it. */
 } MappedRange;
 
 struct NonHeapMap {
     GPtrArray *mappings; /* The MappedRanges that exist now, sorted by address. */
     GPtrArray *all_mappings;
-    /* Each of these extents stands for one page that holds nothing but other memory, and they are
-     * reused in turn. The last one never has bounds, and serves pages that hold something else
-     * too. */
+    /* Each of these extents stands for one page that holds nothing but other memory, and is chosen
+     * by the low bits of the page's number. The last one never has bounds, and serves pages that
+     * hold something else too. */
     Extent other_pages[OTHER_PAGES + 1];
-    uint32_t other_pages_opened;
+    uint64_t opened[OTHER_PAGES / 64]; /* A bit for each of them that has ever had bounds. */
     /* Where a stack's bounds are not known, this is the part of it that a thread was seen to use.
      * It takes precedence over all mappings and it moves, so once it exists no extent here has
      * bounds. */
@@ -91,11 +92,23 @@ static void forget_mapping(MappedRange *mapping)
     g_hash_table_foreach(mapping->globals, forget_global, NULL);
 }
 
+static bool was_opened(const NonHeapMap *non_heap, uint64_t index)
+{
+    return non_heap->opened[index / 64] >> index % 64 & 1;
+}
+
 static void close_other_pages(NonHeapMap *non_heap, uint64_t start, uint64_t end)
 {
-    for (uint32_t i = 0; i < MIN(non_heap->other_pages_opened, OTHER_PAGES); i++)
-        if (non_heap->other_pages[i].start < end && start < non_heap->other_pages[i].start + PAGE)
-            extent_close(&non_heap->other_pages[i]);
+    const uint64_t first = start / PAGE;
+    const uint64_t last = first + MIN((MAX(end, start + 1) - 1) / PAGE - first, OTHER_PAGES - 1);
+    for (uint64_t page = first; page <= last; page++) {
+        const uint64_t index = page % OTHER_PAGES;
+        Extent *extent = &non_heap->other_pages[index];
+        if (!non_heap->opened[index / 64])
+            page |= 63;
+        else if (was_opened(non_heap, index) && extent->start < end && start < extent->start + PAGE)
+            extent_close(extent);
+    }
 }
 
 static void add_mapping(NonHeapMap *non_heap, MappedRange mapping)
@@ -140,7 +153,8 @@ static void see_stack(NonHeapMap *non_heap, uint64_t low, uint64_t high)
 {
     for (uint32_t i = 0; !non_heap->seen.high && i < non_heap->mappings->len; i++)
         forget_mapping(non_heap->mappings->pdata[i]);
-    close_other_pages(non_heap, 0, UINT64_MAX);
+    if (!non_heap->seen.high)
+        close_other_pages(non_heap, 0, UINT64_MAX);
     non_heap->seen.low = low;
     non_heap->seen.high = high;
 }
@@ -201,14 +215,28 @@ static AddressOwner find_other(NonHeapMap *non_heap, const HeapMaps *heap, uint6
     if (!non_heap->seen.high && !first_mapping(non_heap, page, page + PAGE) &&
         !heap_map_first(heap->innermost, page, page + PAGE) &&
         !(heap->arenas && heap_map_first(heap->arenas, page, page + PAGE))) {
-        owner.extent = &non_heap->other_pages[non_heap->other_pages_opened++ % OTHER_PAGES];
-        extent_close(owner.extent);
+        const uint64_t index = page / PAGE % OTHER_PAGES;
+        non_heap->opened[index / 64] |= UINT64_C(1) << index % 64;
+        owner.extent = &non_heap->other_pages[index];
+        if (owner.extent->start != page) {
+            extent_close(owner.extent);
+            owner.extent->marked_to = 0;
+        }
         owner.extent->start = page;
         owner.extent->size = PAGE;
-        if (non_heap->other_pages_opened == 2 * OTHER_PAGES)
-            non_heap->other_pages_opened = OTHER_PAGES;
     }
     return owner;
+}
+
+/* A thread may be given a stack that reaches over heap blocks which were made before it. */
+static void search_for_heap(MappedRange *mapping, const HeapMaps *heap)
+{
+    mapping->was_searched = true;
+    if (heap_map_first(heap->innermost, mapping->start, mapping->end) ||
+        (heap->arenas && heap_map_first(heap->arenas, mapping->start, mapping->end))) {
+        mapping->holds_heap = true;
+        forget_mapping(mapping);
+    }
 }
 
 AddressOwner non_heap_map_find(NonHeapMap *non_heap, const HeapMaps *heap, uint64_t address)
@@ -216,6 +244,8 @@ AddressOwner non_heap_map_find(NonHeapMap *non_heap, const HeapMaps *heap, uint6
     if (address >= non_heap->seen.low && address < non_heap->seen.high)
         return (AddressOwner){&non_heap->seen.extent, AREA_STACK, non_heap->seen.high};
     MappedRange *mapping = first_mapping(non_heap, address, address + 1);
+    if (mapping && !mapping->was_searched)
+        search_for_heap(mapping, heap);
     AddressOwner owner = !mapping ? find_other(non_heap, heap, address)
                          : mapping->module
                              ? find_global(non_heap, mapping, address)
@@ -274,7 +304,8 @@ void non_heap_map_write(NonHeapMap *non_heap, ProfileBuilder *builder,
     add_extent(&areas[AREA_STACK], &non_heap->seen.extent);
     close_other_pages(non_heap, 0, UINT64_MAX);
     for (size_t i = 0; i < G_N_ELEMENTS(non_heap->other_pages); i++)
-        add_extent(&areas[AREA_OTHER], &non_heap->other_pages[i]);
+        if (i == OTHER_PAGES || was_opened(non_heap, i))
+            add_extent(&areas[AREA_OTHER], &non_heap->other_pages[i]);
 
     Profile *profile = builder_profile(builder);
     g_ptr_array_sort(globals, compare_globals);
