@@ -6,11 +6,15 @@
 #include "driver/program/inlining/copy_owners.h"
 #include "driver/program/inlining/flow_graph_builder.h"
 #include "driver/util/compare.h"
+#include "driver/util/slabs.h"
 
 struct Code {
     Decoder *decoder;
     bool addresses;
-    GPtrArray *binaries, *modules, *copies, *sites, *blocks;
+    GPtrArray *binaries, *modules, *copies;
+    /* Basic blocks are kept apart from the much larger sites, as they are read far more often. */
+    Slabs sites, blocks;
+    uint32_t site_count, block_count;
     /* This maps a basic block's id, `first` and `length`, packed together, to the slice. */
     GHashTable *slices;
 };
@@ -43,8 +47,6 @@ Code *code_new(Decoder *decoder, bool addresses)
         .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
         .modules = g_ptr_array_new_with_free_func(free_module),
         .copies = g_ptr_array_new_with_free_func(free_copy),
-        .sites = g_ptr_array_new_with_free_func(g_free),
-        .blocks = g_ptr_array_new_with_free_func(g_free),
         .slices = g_hash_table_new(NULL, NULL),
     };
     return code;
@@ -53,8 +55,8 @@ Code *code_new(Decoder *decoder, bool addresses)
 void code_free(Code *code)
 {
     g_hash_table_unref(code->slices);
-    g_ptr_array_unref(code->blocks);
-    g_ptr_array_unref(code->sites);
+    slabs_clear(&code->blocks);
+    slabs_clear(&code->sites);
     g_ptr_array_unref(code->copies);
     g_ptr_array_unref(code->modules);
     g_ptr_array_unref(code->binaries);
@@ -79,7 +81,7 @@ bool code_has_addresses(const Code *code)
 
 uint32_t code_block_count(const Code *code)
 {
-    return code->blocks->len;
+    return code->block_count;
 }
 
 void code_keep_binary(Code *code, Binary *binary)
@@ -210,16 +212,15 @@ bool site_enters_any(const Site *site)
 
 Site *code_add_site(Code *code)
 {
-    Site *site = g_new0(Site, 1);
-    site->id = code->sites->len;
-    g_ptr_array_add(code->sites, site);
+    Site *site = slabs_take(&code->sites, sizeof *site);
+    site->id = code->site_count++;
     return site;
 }
 
 const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t length)
 {
-    BasicBlock *block = g_malloc0(sizeof *block + length * sizeof *sites);
-    block->id = code->blocks->len;
+    BasicBlock *block = slabs_take(&code->blocks, sizeof *block + length * sizeof *sites);
+    block->id = code->block_count++;
     block->length = (uint16_t)length;
     memcpy(block->sites, sites, length * sizeof *sites);
 
@@ -227,11 +228,15 @@ const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t 
     block->irregular = last->shape != SHAPE_REGULAR;
     block->has_sp = last->flow == FLOW_CALL || last->flow == FLOW_RETURN ||
                     (last->flow == FLOW_JUMP && last->indirect);
+    block->flow = (uint8_t)last->flow;
+    block->has_unknown_target = last->indirect || last->flow == FLOW_RETURN;
+    block->roles = (uint8_t)sites[0]->roles;
+    block->kind = (uint8_t)(sites[0]->function ? sites[0]->function->kind : FUNCTION_PLAIN);
+    block->is_in_copy = sites[0]->copy != NULL;
     block->marks = marks_at(sites[0]);
     block->value_count = block->has_sp;
     for (uint32_t i = 0; i < length; i++)
         block->value_count += instruction_value_count(&sites[i]->instruction, code->addresses);
-    g_ptr_array_add(code->blocks, block);
     return block;
 }
 

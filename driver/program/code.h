@@ -57,6 +57,11 @@ typedef struct {
     uint16_t value_count;
     bool has_sp;
     bool irregular;
+    /* These repeat what its sites say, for code that runs too often to read those. */
+    uint8_t flow;            /* The Flow of the last instruction. */
+    bool has_unknown_target; /* That instruction is indirect, or a return. */
+    uint8_t roles, kind;     /* The Role bits and the FunctionKind of its function. */
+    bool is_in_copy;
     const CallMark *marks; /* The first of the marks at its address, or NULL. */
     const Site *sites[];
 } BasicBlock;

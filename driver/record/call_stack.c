@@ -38,16 +38,22 @@ typedef struct Frame {
     Cost at_entry;
 } Frame;
 
+enum { FIRST_SLOT_BITS = 8 };
+
+typedef struct {
+    uint64_t key; /* This is 0 in an empty slot. */
+    Edge *edge;
+} EdgeSlot;
+
 struct CallGraph {
     ProfileBuilder *builder;
     const Convention *convention;
     bool self, has_counters;
     uint64_t calls_left; /* The number of calls that FRAME_OUTSIDE code may still begin. */
     GHashTable *edges;
-    /* Each basic block's last call edge and last jump edge, which mostly repeat and save a
-     * lookup. */
-    GArray *recent;
-    Edge *recent_start;
+    /* An open-addressed table that finds an edge from ids alone. It is at most half full. */
+    EdgeSlot *slots;
+    uint32_t slot_bits, slots_used;
     GPtrArray *stacks, *spare;
 };
 
@@ -86,7 +92,8 @@ CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention,
         .has_counters = has_counters,
         .calls_left = UINT64_MAX,
         .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
-        .recent = g_array_new(FALSE, TRUE, sizeof(Edge *)),
+        .slots = g_new0(EdgeSlot, 1 << FIRST_SLOT_BITS),
+        .slot_bits = FIRST_SLOT_BITS,
         .stacks = g_ptr_array_new_with_free_func(free_stack),
         .spare = g_ptr_array_new(),
     };
@@ -96,7 +103,7 @@ CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention,
 void call_graph_free(CallGraph *graph)
 {
     g_hash_table_unref(graph->edges);
-    g_array_unref(graph->recent);
+    g_free(graph->slots);
     g_ptr_array_unref(graph->stacks);
     g_ptr_array_unref(graph->spare);
     g_free(graph);
@@ -107,20 +114,52 @@ void call_graph_limit_calls(CallGraph *graph, uint64_t left)
     graph->calls_left = left;
 }
 
-static Edge *count_edge(CallGraph *graph, const BasicBlock *from, const Site *to, Routine *routine)
+static inline EdgeSlot *find_slot(const CallGraph *graph, uint64_t key)
 {
-    Edge **recent = from ? ARRAY_SLOT(graph->recent, Edge *, 2 * from->id + (to != NULL))
-                         : &graph->recent_start;
-    if (!*recent || (*recent)->to != to || (*recent)->routine != routine) {
-        const Edge key = {.from = from ? block_last(from) : NULL, .to = to, .routine = routine};
-        *recent = g_hash_table_lookup(graph->edges, &key);
-        if (!*recent) {
-            *recent = g_memdup2(&key, sizeof key);
-            g_hash_table_add(graph->edges, *recent);
-        }
+    uint64_t index = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - graph->slot_bits);
+    while (G_UNLIKELY(graph->slots[index].key != key) && graph->slots[index].key != 0)
+        index = (index + 1) & ((UINT64_C(1) << graph->slot_bits) - 1);
+    return &graph->slots[index];
+}
+
+static void double_slots(CallGraph *graph)
+{
+    g_autofree EdgeSlot *old = graph->slots;
+    const size_t count = (size_t)1 << graph->slot_bits++;
+    graph->slots = g_new0(EdgeSlot, 2 * count);
+    for (size_t i = 0; i < count; i++)
+        if (old[i].key)
+            *find_slot(graph, old[i].key) = old[i];
+}
+
+/* Basic blocks may overlap, so several slots can lead to one edge. */
+static G_GNUC_NO_INLINE Edge *add_slot(CallGraph *graph, uint64_t key, const BasicBlock *from,
+                                       const BasicBlock *to, Routine *routine)
+{
+    const Edge wanted = {
+        .from = from ? block_last(from) : NULL, .to = to ? to->sites[0] : NULL, .routine = routine};
+    Edge *edge = g_hash_table_lookup(graph->edges, &wanted);
+    if (!edge) {
+        edge = g_memdup2(&wanted, sizeof wanted);
+        g_hash_table_add(graph->edges, edge);
     }
-    (*recent)->count++;
-    return *recent;
+    if (++graph->slots_used > 1U << (graph->slot_bits - 1))
+        double_slots(graph);
+    *find_slot(graph, key) = (EdgeSlot){key, edge};
+    return edge;
+}
+
+/* Counts a call of `routine`, or with `to` an indirect jump. */
+static inline Edge *count_edge(CallGraph *graph, const BasicBlock *from, const BasicBlock *to,
+                               Routine *routine)
+{
+    const uint64_t source = from ? from->id + UINT64_C(2) : 1;
+    const uint64_t key = source << 32 | (to ? 2 * to->id + 1 : 2 * routine->id);
+    Edge *edge = find_slot(graph, key)->edge;
+    if (G_UNLIKELY(!edge))
+        edge = add_slot(graph, key, from, to, routine);
+    edge->count++;
+    return edge;
 }
 
 CallStack *call_stack_open(CallGraph *graph, const Event *entry)
@@ -313,15 +352,15 @@ static G_GNUC_NO_INLINE bool has_begun(const CallGraph *graph, const CallStack *
     return top_of(stack)->routine == routine;
 }
 
-static bool push_function(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine,
-                          uint64_t sp)
+static bool push_function(CallGraph *graph, CallStack *stack, const BasicBlock *block,
+                          Routine *routine, uint64_t sp)
 {
     const uint32_t caller = top_of(stack)->flags;
-    const FunctionKind kind = site->function ? site->function->kind : FUNCTION_PLAIN;
+    const FunctionKind kind = block->kind;
     const bool is_part =
         kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && has_begun(graph, stack, routine));
     Frame *frame = push(graph, stack, caller & FRAME_OUTSIDE ? NULL : stack->last, routine, sp,
-                        flags_for(graph, caller, site->roles));
+                        flags_for(graph, caller, block->roles));
     frame->is_stub = kind == FUNCTION_STUB;
     return !is_part && count_call(graph, frame, caller);
 }
@@ -438,21 +477,19 @@ const void *call_stack_scope(const BasicBlock *block, const Routine *routine)
 uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,
                          Routine *routine)
 {
-    const Site *site = block->sites[0];
-    const Flow flow =
-        stack->last && stack->last->has_sp ? block_last(stack->last)->instruction.flow : FLOW_NEXT;
+    const Flow flow = stack->last && stack->last->has_sp ? stack->last->flow : FLOW_NEXT;
     if (flow != FLOW_NEXT)
         pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
-        count_edge(graph, stack->last, site, NULL);
+        count_edge(graph, stack->last, block, NULL);
     uint32_t calls = 0;
     if (stack->depth == 0)
-        push_first(graph, stack, site, routine);
+        push_first(graph, stack, block->sites[0], routine);
     else if (flow == FLOW_CALL)
-        calls = push_function(graph, stack, site, routine, stack->sp);
+        calls = push_function(graph, stack, block, routine, stack->sp);
     else if (stack->frames[host_index(stack)].routine != routine && !rejoin(graph, stack, routine))
-        calls = push_function(graph, stack, site, routine, top_of(stack)->sp);
-    if (G_UNLIKELY(site->copy || block->marks || top_of(stack)->copy))
+        calls = push_function(graph, stack, block, routine, top_of(stack)->sp);
+    if (G_UNLIKELY(block->is_in_copy || block->marks || top_of(stack)->copy))
         calls += follow_copies(graph, stack, block);
     stack->flags = top_of(stack)->flags;
     return calls;

@@ -289,12 +289,6 @@ static inline const Run *add_plain_runs(const Recorder *recorder, CallStack *sta
     return run;
 }
 
-static bool has_unknown_target(const BasicBlock *block)
-{
-    const Instruction *last = &block_last(block)->instruction;
-    return last->indirect || last->flow == FLOW_RETURN;
-}
-
 static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs, size_t count)
 {
     CallStack *stack = thread->stack;
@@ -320,7 +314,8 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
                 pass_runs(recorder, thread, flags, waiting, run);
                 waiting = run;
             }
-            pass_arrival(recorder, thread, block->sites[0]->address);
+            if (stack->leaving)
+                pass_arrival(recorder, thread, block->sites[0]->address);
             const uint32_t calls = call_stack_move(recorder->graph, stack, block, facts->routine);
             stack->scope = facts->scope;
             if (stack->flags != flags || calls > 0) {
@@ -346,7 +341,7 @@ static void gate_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
             stack->sp = run->values[block->value_count - 1];
             stack->scope = NULL;
             if (recorder->wants_arrivals && stack->flags & FRAME_COUNTED &&
-                has_unknown_target(block))
+                block->has_unknown_target)
                 stack->leaving = block;
         }
     }

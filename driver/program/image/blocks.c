@@ -60,8 +60,36 @@ static bool ends_block(const Image *image, const Site *site, bool is_fixed)
            instruction->stores_flags || instruction->class == CLASS_ATOMIC;
 }
 
-static size_t read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size)
+void image_batch_reads(Image *image, bool on)
 {
+    image->is_in_batch = on;
+    image->reads_ahead = 0;
+}
+
+static size_t read_in_batch(Image *image, uint64_t address, uint8_t *bytes, size_t size)
+{
+    ReadAhead *found = NULL;
+    for (uint32_t i = 0; i < MIN(image->reads_ahead, READ_AHEAD_SLOTS); i++)
+        if (address >= image->ahead[i].start &&
+            address - image->ahead[i].start + size <= image->ahead[i].size)
+            found = &image->ahead[i];
+    if (!found) {
+        /* Code that lies a little before is likely to be needed too. */
+        const uint64_t start = address - address % (READ_AHEAD_BYTES / 2);
+        found = &image->ahead[image->reads_ahead++ % READ_AHEAD_SLOTS];
+        found->start = start;
+        found->size = image_read(image, start, found->bytes, READ_AHEAD_BYTES);
+    }
+    const size_t offset = address - found->start;
+    size = MIN(size, found->size - MIN(offset, found->size));
+    memcpy(bytes, found->bytes + offset, size);
+    return size;
+}
+
+size_t image_read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size)
+{
+    if (image->is_in_batch && image_is_fixed(image, address))
+        return read_in_batch(image, address, bytes, size);
     if (!image->source.verify || !image_is_fixed(image, address))
         return image_read(image, address, bytes, size);
     const Module *module = image_module_at(image, address);
@@ -100,7 +128,7 @@ const BasicBlock *image_skipped(Image *image, const BasicBlock *block)
 const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode)
 {
     uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
-    const size_t size = read_code(image, address, bytes, sizeof bytes);
+    const size_t size = image_read_code(image, address, bytes, sizeof bytes);
     const Site *sites[BLOCK_MAX_LENGTH];
     const bool is_fixed = image_is_fixed(image, address);
     uint32_t length = 0;

@@ -19,3 +19,9 @@ bool image_recalls_mode(const Image *image, uint64_t address, DecodeMode *mode);
 const BasicBlock *image_skipped(Image *image, const BasicBlock *block);
 /* Decodes the basic block at `address` if need be, and tells which idiom begins there. */
 Idiom image_idiom_at(Image *image, uint64_t address);
+
+/* While this is on, fixed code is read a page at a time and kept. The program must not be able to
+ * change such code in that time. */
+void image_batch_reads(Image *image, bool on);
+/* Reads code as the decoding of basic blocks does. Returns the number of bytes read. */
+size_t image_read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size);

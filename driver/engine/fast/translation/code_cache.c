@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/decode/x86/flag_liveness.h"
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/runtime/runtime.h"
 #include "driver/engine/fast/runtime/shared.h"
@@ -22,6 +23,7 @@
 #include "driver/tracer/syscalls/syscalls.h"
 #include "driver/util/compare.h"
 #include "driver/util/host_facts.h"
+#include "driver/util/slabs.h"
 
 /* Waking up for a request costs as much as translating several basic blocks, so each request
  * translates BLOCKS_AHEAD more, even though some of them will never run. */
@@ -50,28 +52,21 @@ struct CodeCache {
     GHashTable *modules;                   /* The Modules that have a translation. */
     GPtrArray *blocks;                     /* See code_cache_blocks(). */
     GPtrArray *counted;
+    Slabs slabs; /* It holds the entries, their incoming jumps, and the Translations. */
     bool stamps;
 };
-
-static void free_entry(void *data)
-{
-    CodeCacheEntry *entry = data;
-    for (IncomingJump *incoming; (incoming = entry->incoming); g_free(incoming))
-        entry->incoming = incoming->next;
-    g_free(entry);
-}
 
 CodeCache *code_cache_new(Trace *trace, Arena *arena)
 {
     CodeCache *cache = g_new(CodeCache, 1);
     *cache = (CodeCache){trace,
                          arena,
-                         .translations = g_ptr_array_new_with_free_func(g_free),
+                         .translations = g_ptr_array_new(),
                          .modules = g_hash_table_new(NULL, NULL),
                          .blocks = g_ptr_array_new(),
                          .counted = g_ptr_array_new()};
     for (size_t i = 0; i < TRANSLATED_MODES; i++)
-        cache->entries[i] = g_hash_table_new_full(NULL, NULL, NULL, free_entry);
+        cache->entries[i] = g_hash_table_new(NULL, NULL);
     return cache;
 }
 
@@ -83,6 +78,7 @@ void code_cache_free(CodeCache *cache)
     g_hash_table_unref(cache->modules);
     g_ptr_array_unref(cache->blocks);
     g_ptr_array_unref(cache->counted);
+    slabs_clear(&cache->slabs);
     g_free(cache);
 }
 
@@ -107,7 +103,7 @@ static CodeCacheEntry *entry_at(CodeCache *cache, uint64_t address, FastMode mod
 {
     CodeCacheEntry *entry = g_hash_table_lookup(cache->entries[mode], GSIZE_TO_POINTER(address));
     if (!entry) {
-        entry = g_new0(CodeCacheEntry, 1);
+        entry = slabs_take(&cache->slabs, sizeof *entry);
         g_hash_table_insert(cache->entries[mode], GSIZE_TO_POINTER(address), entry);
     }
     return entry;
@@ -130,15 +126,9 @@ static void set_translation(CodeCacheEntry *entry, Translation *translation)
 static bool flags_are_dead(const CodeCache *cache, uint64_t address)
 {
     Image *image = cache->trace->image;
-    const BasicBlock *block = image_is_fixed(image, address) ? image_block(image, address) : NULL;
-    for (uint32_t i = 0; block && i < block->length; i++) {
-        const Instruction *instruction = &block->sites[i]->instruction;
-        if (instruction->reads & REGISTER_BIT(X86_FLAGS))
-            return false;
-        if (instruction->overwrites & REGISTER_BIT(X86_FLAGS))
-            return true;
-    }
-    return false;
+    uint8_t bytes[BLOCK_MAX_LENGTH * 2];
+    return image_is_fixed(image, address) &&
+           x86_flags_are_dead(bytes, image_read_code(image, address, bytes, sizeof bytes));
 }
 
 static void use_counters(CodeCache *cache, TranslationSpec *spec)
@@ -266,14 +256,15 @@ static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode, G
     spec.start = arena->space.address;
     const TranslationLayout layout = translate(&spec, arena->space.bytes);
     code_space_use(&arena->space, layout.end - spec.start);
-    Translation *translation = g_new(Translation, 1);
+    Translation *translation = slabs_take(&cache->slabs, sizeof *translation);
     *translation = (Translation){spec, layout.entry, layout.body, layout.end};
     g_ptr_array_add(cache->translations, translation);
 
     for (uint32_t i = 0; i < layout.exit_count; i++) {
         CodeCacheEntry *target = entry_at(cache, layout.exits[i].target, mode);
-        target->incoming =
-            g_memdup2(&(IncomingJump){layout.exits[i], target->incoming}, sizeof(IncomingJump));
+        IncomingJump *incoming = slabs_take(&cache->slabs, sizeof *incoming);
+        *incoming = (IncomingJump){layout.exits[i], target->incoming};
+        target->incoming = incoming;
         link_jump(target, target->incoming);
         g_array_append_val(next, layout.exits[i].target);
     }
@@ -295,7 +286,8 @@ const Translation *code_cache_translate(CodeCache *cache, uint64_t address, Fast
     if (entry->translation)
         return entry->translation;
     g_autoptr(GArray) next = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    const Image *image = cache->trace->image;
+    Image *image = cache->trace->image;
+    image_batch_reads(image, true);
     bool ok = add_translation(cache, address, mode, task, next);
     for (uint32_t i = 0, made = 0; ok && i < next->len; i++) {
         const uint64_t ahead = g_array_index(next, uint64_t, i);
@@ -307,6 +299,7 @@ const Translation *code_cache_translate(CodeCache *cache, uint64_t address, Fast
         ok = add_translation(cache, ahead, mode, task, next);
         made++;
     }
+    image_batch_reads(image, false);
     return entry->translation;
 }
 
