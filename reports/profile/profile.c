@@ -58,6 +58,8 @@ const char *profile_string(Profile *profile, const char *text)
 {
     if (!text)
         return NULL;
+    if (g_utf8_validate(text, -1, NULL))
+        return g_string_chunk_insert_const(profile->strings, text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return g_string_chunk_insert_const(profile->strings, valid);
 }

@@ -1,6 +1,7 @@
 #include "driver/analysis/accesses/access_streams.h"
 
 #include "driver/record/memory/inline_cache.h"
+#include "driver/util/compare.h"
 
 struct AccessStreams {
     GHashTable *all;
@@ -45,9 +46,8 @@ AccessStream *streams_find(AccessStreams *streams, const StreamKey *key)
     return stream;
 }
 
-static void write_stream(void *data, void *unused, void *builder)
+static void write_stream(const AccessStream *stream, ProfileBuilder *builder, GArray *rows)
 {
-    const AccessStream *stream = data;
     const StreamKey *key = &stream->key;
     const MemoryOperand *operand = &key->site->instruction.operands[key->operand];
     const StrideCount total = strides_total(&stream->strides);
@@ -64,11 +64,39 @@ static void write_stream(void *data, void *unused, void *builder)
     const char *kind = !operand->writes ? "load" : operand->reads ? "update" : "store";
     strides_list(&stream->strides,
                  (ProfileStride){builder_instruction(builder, key->site), key->object->id, kind},
-                 builder_profile(builder)->objects.strides);
+                 rows);
 }
 
+typedef struct {
+    uint64_t order; /* The instruction's row, and then the data object's id. */
+    const AccessStream *stream;
+} SortedStream;
+
+static int compare_orders(const void *a, const void *b)
+{
+    return COMPARE(((const SortedStream *)a)->order, ((const SortedStream *)b)->order);
+}
+
+/* The rows are combined for one instruction and data object at a time, since sorting all of them
+ * together takes seconds for a large program. */
 void streams_write(const AccessStreams *streams, ProfileBuilder *builder)
 {
-    g_hash_table_foreach(streams->all, write_stream, builder);
-    strides_combine(builder_profile(builder)->objects.strides);
+    g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof(SortedStream));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, streams->all);
+    for (const AccessStream *stream; g_hash_table_iter_next(&all, (void **)&stream, NULL);) {
+        const uint64_t row = builder_instruction(builder, stream->key.site);
+        g_array_append_vals(sorted, &(SortedStream){row << 32 | stream->key.object->id, stream}, 1);
+    }
+    g_array_sort(sorted, compare_orders);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(ProfileStride));
+    for (uint32_t i = 0; i < sorted->len; i++) {
+        const SortedStream *one = &g_array_index(sorted, SortedStream, i);
+        write_stream(one->stream, builder, rows);
+        if (i + 1 < sorted->len && one[1].order == one->order)
+            continue;
+        strides_combine(rows);
+        g_array_append_vals(builder_profile(builder)->objects.strides, rows->data, rows->len);
+        g_array_set_size(rows, 0);
+    }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "driver/record/cost.h"
+#include "driver/util/compare.h"
 
 /* The sums for an irregular instruction, whose executions differ. */
 typedef struct {
@@ -19,6 +20,9 @@ typedef struct {
 
 typedef struct {
     const Site *site;
+    /* These two are the site's own, so that sorting need not read it. */
+    const Module *module;
+    uint64_t address;
     uint64_t runs, taken;
     const IrregularSums *irregular;
 } SiteCount;
@@ -73,7 +77,10 @@ static void take_total(void *state, const BasicBlock *block, uint64_t runs, uint
 
 static int compare_sites(const void *a, const void *b)
 {
-    return builder_compare_sites(((const SiteCount *)a)->site, ((const SiteCount *)b)->site);
+    const SiteCount *left = a, *right = b;
+    return left->module == right->module && left->address != right->address
+               ? COMPARE(left->address, right->address)
+               : builder_compare_sites(left->site, right->site);
 }
 
 /* Returns the sorted SiteCounts. A site appears once for each basic block that holds it. */
@@ -85,8 +92,10 @@ static GArray *list_sites(const Counts *counts)
         const uint64_t runs = count->runs;
         for (uint32_t i = 0; runs > 0 && i < count->block->length; i++) {
             const uint64_t taken = i + 1 == count->block->length ? count->taken : 0;
-            const SiteCount site = {count->block->sites[i], runs, taken, count->irregular};
-            g_array_append_val(sites, site);
+            const Site *site = count->block->sites[i];
+            const SiteCount row = {site, site->module, site->address,
+                                   runs, taken,        count->irregular};
+            g_array_append_val(sites, row);
         }
     }
     g_array_sort(sites, compare_sites);

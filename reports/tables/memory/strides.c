@@ -21,10 +21,11 @@ typedef Key KeyMaker(const Profile *profile, const ProfileStride *row);
 static int compare_sums(gconstpointer left, gconstpointer right)
 {
     const Key *a = &((const Sum *)left)->key, *b = &((const Sum *)right)->key;
+    if (a->object != b->object || a->instruction != b->instruction)
+        return ORDER_BY_TWO(a->object, b->object, a->instruction, b->instruction);
     const int orders[] = {
-        ORDER(a->object, b->object),     ORDER(a->instruction, b->instruction),
         ORDER(a->function, b->function), ORDER(a->file, b->file),
-        ORDER(a->line, b->line),         g_strcmp0(a->kind, b->kind),
+        ORDER(a->line, b->line),         a->kind == b->kind ? 0 : g_strcmp0(a->kind, b->kind),
         ORDER(b->regular, a->regular),   ORDER(a->stride, b->stride),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
