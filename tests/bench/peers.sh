@@ -38,6 +38,7 @@ compare() {
         race fast "$2"
         cells+=("${seconds[fast]}" "${seconds[$2]}" "$(ratio "${seconds[$2]}" "${seconds[fast]}")")
     done
-    expect "the output of ${program[0]}" "$(grep -cxFf <(native) "$work/fast.log")" "$(native | wc -l)"
+    expect "the number of lines of ${program[0]}'s output that the traced run lacks" \
+        "$(native | grep -cvxFf "$work/fast.log")" 0
     row "$1" "${cells[@]}"
 }
