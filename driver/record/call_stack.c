@@ -1,21 +1,9 @@
 #include "driver/record/call_stack.h"
 
+#include "driver/record/call_edges.h"
 #include "driver/record/cost.h"
 #include "driver/util/array_slot.h"
 #include "driver/util/compare.h"
-
-/* An edge of the call graph: a call from a site to a routine, or the start of a region if `from` is
- * NULL. An edge with `to` is an indirect jump instead. */
-typedef struct {
-    const Site *from, *to;
-    Routine *routine;
-    uint64_t count;
-    uint64_t calls; /* This is `count` without the transfers between the parts of one function. */
-    Cost inclusive;
-    /* The inclusive counters. The stack's counters are subtracted at a push, and added at the
-     * pop. */
-    Counters counters;
-} Edge;
 
 /* A call of an inlined copy that has begun, and is not known to have ended. */
 typedef struct {
@@ -34,42 +22,18 @@ typedef struct Frame {
     bool has_copy_calls;
     GArray *copy_calls;     /* In a host's frame, the CopyCalls under way. */
     const MarkedCopy *copy; /* The inlined copy, or NULL for a real function. */
-    Edge *edge;             /* The edge that led here, or NULL with FRAME_OUTSIDE. */
+    CallEdge *edge;         /* The edge that led here, or NULL with FRAME_OUTSIDE. */
     Cost at_entry;
 } Frame;
-
-enum { FIRST_SLOT_BITS = 8 };
-
-typedef struct {
-    uint64_t key; /* This is 0 in an empty slot. */
-    Edge *edge;
-} EdgeSlot;
 
 struct CallGraph {
     ProfileBuilder *builder;
     const Convention *convention;
     bool self, has_counters;
     uint64_t calls_left; /* The number of calls that FRAME_OUTSIDE code may still begin. */
-    GHashTable *edges;
-    /* An open-addressed table that finds an edge from ids alone. It is at most half full. */
-    EdgeSlot *slots;
-    uint32_t slot_bits, slots_used;
+    CallEdges edges;
     GPtrArray *stacks, *spare;
 };
-
-static guint hash_edge(const void *data)
-{
-    const Edge *edge = data;
-    return (edge->from ? edge->from->id : 0) * 2654435761U +
-           (edge->to ? edge->to->id : edge->routine->id);
-}
-
-static gboolean edges_equal(const void *a, const void *b)
-{
-    const Edge *left = a;
-    const Edge *right = b;
-    return left->from == right->from && left->to == right->to && left->routine == right->routine;
-}
 
 static void free_stack(void *data)
 {
@@ -91,9 +55,7 @@ CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention,
         .self = self,
         .has_counters = has_counters,
         .calls_left = UINT64_MAX,
-        .edges = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
-        .slots = g_new0(EdgeSlot, 1 << FIRST_SLOT_BITS),
-        .slot_bits = FIRST_SLOT_BITS,
+        .edges = call_edges_make(),
         .stacks = g_ptr_array_new_with_free_func(free_stack),
         .spare = g_ptr_array_new(),
     };
@@ -102,8 +64,7 @@ CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention,
 
 void call_graph_free(CallGraph *graph)
 {
-    g_hash_table_unref(graph->edges);
-    g_free(graph->slots);
+    call_edges_clear(&graph->edges);
     g_ptr_array_unref(graph->stacks);
     g_ptr_array_unref(graph->spare);
     g_free(graph);
@@ -112,54 +73,6 @@ void call_graph_free(CallGraph *graph)
 void call_graph_limit_calls(CallGraph *graph, uint64_t left)
 {
     graph->calls_left = left;
-}
-
-static inline EdgeSlot *find_slot(const CallGraph *graph, uint64_t key)
-{
-    uint64_t index = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - graph->slot_bits);
-    while (G_UNLIKELY(graph->slots[index].key != key) && graph->slots[index].key != 0)
-        index = (index + 1) & ((UINT64_C(1) << graph->slot_bits) - 1);
-    return &graph->slots[index];
-}
-
-static void double_slots(CallGraph *graph)
-{
-    g_autofree EdgeSlot *old = graph->slots;
-    const size_t count = (size_t)1 << graph->slot_bits++;
-    graph->slots = g_new0(EdgeSlot, 2 * count);
-    for (size_t i = 0; i < count; i++)
-        if (old[i].key)
-            *find_slot(graph, old[i].key) = old[i];
-}
-
-/* Basic blocks may overlap, so several slots can lead to one edge. */
-static G_GNUC_NO_INLINE Edge *add_slot(CallGraph *graph, uint64_t key, const BasicBlock *from,
-                                       const BasicBlock *to, Routine *routine)
-{
-    const Edge wanted = {
-        .from = from ? block_last(from) : NULL, .to = to ? to->sites[0] : NULL, .routine = routine};
-    Edge *edge = g_hash_table_lookup(graph->edges, &wanted);
-    if (!edge) {
-        edge = g_memdup2(&wanted, sizeof wanted);
-        g_hash_table_add(graph->edges, edge);
-    }
-    if (++graph->slots_used > 1U << (graph->slot_bits - 1))
-        double_slots(graph);
-    *find_slot(graph, key) = (EdgeSlot){key, edge};
-    return edge;
-}
-
-/* Counts a call of `routine`, or with `to` an indirect jump. */
-static inline Edge *count_edge(CallGraph *graph, const BasicBlock *from, const BasicBlock *to,
-                               Routine *routine)
-{
-    const uint64_t source = from ? from->id + UINT64_C(2) : 1;
-    const uint64_t key = source << 32 | (to ? 2 * to->id + 1 : 2 * routine->id);
-    Edge *edge = find_slot(graph, key)->edge;
-    if (G_UNLIKELY(!edge))
-        edge = add_slot(graph, key, from, to, routine);
-    edge->count++;
-    return edge;
 }
 
 CallStack *call_stack_open(CallGraph *graph, const Event *entry)
@@ -185,12 +98,12 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
 }
 
 /* These two are not inlined, so that push() and pop() stay small when nothing is simulated. */
-static G_GNUC_NO_INLINE void open_counters(Edge *edge, const CallStack *stack)
+static G_GNUC_NO_INLINE void open_counters(CallEdge *edge, const CallStack *stack)
 {
     counters_subtract(&edge->counters, &stack->counters);
 }
 
-static G_GNUC_NO_INLINE void close_counters(Edge *edge, const CallStack *stack)
+static G_GNUC_NO_INLINE void close_counters(CallEdge *edge, const CallStack *stack)
 {
     counters_add(&edge->counters, &stack->counters);
 }
@@ -297,7 +210,8 @@ static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallS
     frame->flags = flags;
     frame->is_stub = frame->has_copy_calls = false;
     frame->copy = NULL;
-    frame->edge = flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine);
+    frame->edge =
+        flags & FRAME_OUTSIDE ? NULL : call_edges_count(&graph->edges, from, NULL, routine);
     if (frame->edge && (*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0) {
         frame->at_entry = stack->cost;
         if (G_UNLIKELY(stack->has_counters))
@@ -383,7 +297,7 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
             pop(stack);
         frame->has_copy_calls = false;
         if (frame->edge)
-            count_edge(graph, stack->last, NULL, routine)->calls +=
+            call_edges_count(&graph->edges, stack->last, NULL, routine)->calls +=
                 (frame->flags & FRAME_COUNTED) != 0;
         return true;
     }
@@ -481,7 +395,7 @@ uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *b
     if (flow != FLOW_NEXT)
         pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
-        count_edge(graph, stack->last, block, NULL);
+        call_edges_count(&graph->edges, stack->last, block, NULL);
     uint32_t calls = 0;
     if (stack->depth == 0)
         push_first(graph, stack, block->sites[0], routine);
@@ -556,35 +470,7 @@ uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t addr
     return 0;
 }
 
-static void write_edge(void *key, void *value, void *builder)
-{
-    const Edge *edge = key;
-    Profile *profile = builder_profile(builder);
-    const uint32_t from = edge->from ? builder_instruction(builder, edge->from) : PROFILE_NONE;
-    if (edge->to) {
-        builder_add_jump(builder, from, builder_instruction(builder, edge->to), edge->count);
-        return;
-    }
-    /* A function that was called needs a row even if all its instructions belong to inlined
-     * copies. */
-    if (edge->calls > 0 && edge->inclusive.instructions > 0)
-        builder_function(builder, edge->routine);
-    if (edge->routine->row == PROFILE_NONE)
-        return; /* None of the routine's instructions was counted. */
-    ProfileFunction *function =
-        &g_array_index(profile->functions, ProfileFunction, edge->routine->row);
-    function->calls += edge->calls;
-    cost_add(&function->inclusive, &edge->inclusive);
-    counters_add(&function->inclusive_counters, &edge->counters);
-    const ProfileCall call = {from,           edge->routine->row,
-                              edge->count,    edge->inclusive,
-                              edge->counters, .reentries = edge->count - edge->calls};
-    if (from != PROFILE_NONE)
-        g_array_append_val(profile->call_edges, call);
-}
-
 void call_graph_write(CallGraph *graph)
 {
-    g_hash_table_foreach(graph->edges, write_edge, graph->builder);
-    g_array_sort(builder_profile(graph->builder)->call_edges, profile_call_order);
+    call_edges_write(&graph->edges, graph->builder);
 }

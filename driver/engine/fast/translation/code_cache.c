@@ -199,11 +199,13 @@ static Prologue choose_prologue(const CodeCache *cache, const TranslationSpec *s
  * and executable: a jump into data has to fault, which it does when it is stepped. */
 static bool can_guard(const CodeCache *cache, uint64_t address, GPid task)
 {
-    g_autoptr(GArray) mappings = procfs_mappings(task);
-    const Mapping *mapping = procfs_mapping_at(mappings, address);
-    if (!mapping || !mapping->executable || !mapping->readable)
+    Mapping mapping;
+    if (!procfs_find_mapping(task, address, &mapping))
         return false;
-    syscalls_watch_code(cache->trace, (CodeRange){mapping->start, mapping->end});
+    g_free(mapping.path);
+    if (!mapping.executable || !mapping.readable)
+        return false;
+    syscalls_watch_code(cache->trace, (CodeRange){mapping.start, mapping.end});
     return true;
 }
 
