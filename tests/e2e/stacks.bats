@@ -41,6 +41,8 @@ build_goroutines() {
         passes --func leave_and_return "$BIN/stacks" neighbours $is_above
         expect .complete false '.incomplete_reason | test("another stack")' true
     done
+    passes --func leave_and_return "$BIN/stacks" array
+    expect .complete false '.incomplete_reason | test("another stack")' true
     passes --func jump_within "$BIN/stacks" within
     expect .complete true self_costs.spin '3 * 10 + 2'
 }

@@ -212,6 +212,10 @@ void switches_check_jump(Trace *trace, Thread *thread, const Site *from, uint64_
     const Scope *region = thread_top_scope(thread);
     if (!before || !from || !region || region->kind != SCOPE_REGION)
         return;
+    /* On the thread's own stack, only a longjmp downwards is sure to be a switch: it leads from an
+     * array that serves as a coroutine's stack. */
+    if (region->low && (sp >= before || !module_is_c_library(from->module)))
+        return;
     const char *name = from->function ? from->function->symbol : "";
     const bool unwinds = strstr(name, "_Unwind_") || strstr(name, "libunwind");
     if (sp >= before && (unwinds || sp <= link_stack_after_return(trace, region->sp)))
@@ -309,8 +313,7 @@ bool switches_begin(Trace *trace, Thread *thread, uint64_t pc)
     static const Hook none;
     const Hook *hook = hooks_find(trace, pc) ? hooks_find(trace, pc) : &none;
     Idiom idiom = thread_skips_call(thread) ? IDIOM_NONE : image_idiom_at(trace->image, pc);
-    if (idiom == IDIOM_STACK_JUMP &&
-        (!switches_watch_jumps(trace) || thread_top_scope(thread)->low))
+    if (idiom == IDIOM_STACK_JUMP && !switches_watch_jumps(trace))
         idiom = IDIOM_NONE;
     const bool preempts = hook->preempts && thread_mode(thread) == MODE_COUNTED;
     if (!hook->switches && !hook->yields && !preempts && idiom == IDIOM_NONE)

@@ -26,7 +26,8 @@ bool switches_await_handler(const Trace *trace);
 void switches_free_suspended(void *suspended);
 
 /* The bounds of a stack that is not the thread's own are unknown. A jump from it that loads the
- * stack pointer therefore has to be stepped and checked, if this returns true. */
+ * stack pointer therefore has to be stepped and checked, if this returns true. The fast
+ * engine also has the first few such jumps on a thread's own stack checked. */
 bool switches_watch_jumps(const Trace *trace);
 /* Makes that check. Call this after each return or indirect jump. */
 void switches_check_jump(Trace *trace, Thread *thread, const Site *from, uint64_t pc, uint64_t sp);

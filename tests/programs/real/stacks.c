@@ -91,6 +91,13 @@ SCENARIO(neighbours)
     call_on_stack((long)(stacks + 2 - first), wait_for_jump, stacks + 1 + first);
 }
 
+/* The region's stack is an array on the thread's own, above the frame that it jumps to. */
+SCENARIO(array)
+{
+    _Alignas(16) long stack[STACK_WORDS];
+    call_on_stack((long)(stack + STACK_WORDS), wait_for_jump, stack + STACK_WORDS / 2);
+}
+
 NOINLINE long jump_within(long unused)
 {
     if (!_setjmp(inside))

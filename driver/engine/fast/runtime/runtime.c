@@ -383,6 +383,14 @@ static RUNTIME bool must_step_call(ThreadContext *context)
     return call_changes_threads(call.number) || is_wanted(&call);
 }
 
+/* See switches_watch_jumps(). Coroutines switch all the time, so their first jumps give them away.
+ */
+SHARED_INLINE bool must_check_jump(ThreadContext *context)
+{
+    enum { CHECKED_JUMPS = 16 };
+    return !context->scopes[context->depth].low || context->jumps_seen++ < CHECKED_JUMPS;
+}
+
 RUNTIME uint64_t runtime_dispatch(ThreadContext *context)
 {
     const uint64_t pc = context->pc;
@@ -407,7 +415,7 @@ RUNTIME uint64_t runtime_dispatch(ThreadContext *context)
     if (SHARED_LOAD(SHARED->is_released))
         return go_native(context, pc);
     if (mode == FAST_UNKNOWN ||
-        (hook.hook.is_stack_jump && mode == FAST_COUNTED && !context->scopes[context->depth].low))
+        (hook.hook.is_stack_jump && mode == FAST_COUNTED && must_check_jump(context)))
         return (uintptr_t)runtime_trap;
     if (mode == FAST_NATIVE)
         return hook.hook.is_wrapper ? enter_wrapper(context, hook.hook.wrapper)

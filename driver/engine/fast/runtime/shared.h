@@ -214,6 +214,7 @@ typedef struct {
     /* The bounds of the innermost scope, in a form that can be added to rsp to compare them. */
     uint64_t not_sp, minus_low;
     uint64_t cursor;
+    uint64_t jumps_seen; /* The jumps that have loaded a pointer into the thread's own stack. */
     uint32_t depth;
     /* The first stands for all that is outside the others. */
     RuntimeScope scopes[MAX_RUNTIME_SCOPES];
