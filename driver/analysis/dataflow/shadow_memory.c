@@ -60,7 +60,7 @@ static void refine(Shadow *shadow, ShadowPage *page, uint32_t grain_bits)
 static void add_line(Shadow *shadow, ShadowPage *page, uint64_t address)
 {
     const size_t count = count_values(1, page->grain_bits);
-    if (page->line_count == room_for(page->line_count))
+    if (!page->values || page->line_count == room_for(page->line_count))
         page->values = g_renew(ShadowValue, page->values, count * room_for(page->line_count + 1));
     memset(page->values + count * page->line_count, 0, count * sizeof *page->values);
     page->positions[address % SHADOW_PAGE / SHADOW_LINE] = (uint8_t)++page->line_count;

@@ -88,8 +88,8 @@ static void mutated_texts_read_as_in_jansson(void **state)
                 g_string_erase(text, at, 1);
             if (action > 2)
                 g_string_insert_c(text, at,
-                                  below(random, 4) ? bytes[below(random, sizeof bytes)]
-                                                   : (char)below(random, 256));
+                                  (char)(below(random, 4) ? bytes[below(random, sizeof bytes)]
+                                                          : below(random, 256)));
         }
         valid += assert_agrees(text);
     }
