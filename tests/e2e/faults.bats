@@ -119,7 +119,7 @@ has_ended() {
 @test "a closed pipe under the tables does not cost the profile" {
     WRAPPER=(env --default-signal)
     exec {pipe}> >(:)
-    wait $!
+    wait $! || true # The shell may have reaped the reader already.
     status=0
     stepcount -o profile.json --func fill "$BIN/busy" brief >out 2>&"$pipe" || status=$?
     [[ $status == @(0|125|141) ]] || fail "status $status"
