@@ -88,8 +88,9 @@ static void mutated_texts_read_as_in_jansson(void **state)
                 g_string_erase(text, at, 1);
             if (action > 2)
                 g_string_insert_c(text, at,
-                                  (char)(below(random, 4) ? bytes[below(random, sizeof bytes)]
-                                                          : below(random, 256)));
+                                  (char)(below(random, 4)
+                                             ? (uint8_t)bytes[below(random, sizeof bytes)]
+                                             : below(random, 256)));
         }
         valid += assert_agrees(text);
     }
