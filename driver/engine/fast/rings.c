@@ -4,15 +4,12 @@
 
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/memory/record.h"
+#include "driver/engine/fast/replay.h"
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/code_cache.h"
-#include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"
-#include "driver/tracer/scopes/scope.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
-
-G_STATIC_ASSERT((int)CALL_ARGUMENTS == ALLOCATOR_ARGUMENTS && (int)CALL_FRAMES == EVENT_MAX_FRAMES);
 
 enum { BATCH = 1024, RAW_BATCH = 16, PREFETCHED_WORDS = 256 };
 
@@ -108,69 +105,12 @@ static void flush(Rings *rings, const RingReader *reader)
     rings->count = rings->raw_count = 0;
 }
 
-static void replay_call(Trace *trace, Thread *thread, const RuntimeRecord *record)
-{
-    const Hook *hook = hooks_find(trace, record->pc);
-    if (!hook)
-        return;
-    const size_t size = (record->header.tag & RECORD_WORDS) * sizeof(uint64_t);
-    const size_t frames = size - offsetof(RuntimeRecord, call.frames);
-    Scope scope = {SCOPE_ALLOCATOR, .sp = record->sp, .call.allocator = hook->allocator};
-    memcpy(scope.call.arguments, record->call.arguments, sizeof scope.call.arguments);
-    memcpy(scope.call.frames, record->call.frames, frames);
-    scope.call.frame_count = (uint32_t)(frames / sizeof(uint64_t));
-    scope.return_address = scope.call.frames[0];
-    scope_enter_allocator(trace, thread, &scope);
-}
-
-static void replay_enter(Trace *trace, Thread *thread, const RuntimeRecord *record)
-{
-    const bool is_call = record->header.tag & RECORD_TAKEN;
-    if (!trace->sink->needs_callers) {
-        scope_enter_region(trace, thread, record->sp, is_call, NULL);
-        return;
-    }
-    const size_t size = (record->header.tag & RECORD_WORDS) * sizeof(uint64_t) -
-                        offsetof(RuntimeRecord, enter.frames);
-    Callers callers = {(uint32_t)(size / sizeof(uint64_t))};
-    memcpy(callers.addresses, record->enter.frames, size);
-    memcpy(callers.cfas, record->enter.cfas, size);
-    scope_enter_region(trace, thread, record->sp, is_call, &callers);
-}
-
-static void replay(Trace *trace, Thread *thread, const RuntimeRecord *record)
-{
-    switch (record->header.tag >> RECORD_ID_SHIFT) {
-    case RECORD_ENTER:
-        replay_enter(trace, thread, record);
-        break;
-    case RECORD_CALL:
-        replay_call(trace, thread, record);
-        break;
-    case RECORD_VDSO:
-        scope_enter_vdso(trace, thread, record->pc, record->sp, record->vdso_returns_to);
-        break;
-    case RECORD_BINDING:
-        scope_enter_binding(trace, thread, record->sp);
-        break;
-    case RECORD_OTHER_STACK:
-        scope_enter_other_stack(trace, thread, record->sp);
-        break;
-    case RECORD_PADDING:
-        break;
-    default:
-        scope_unwind(
-            trace, thread,
-            &(Destination){record->pc, record->sp, record->leave.result, &record->leave.stored});
-    }
-}
-
 static void take_special(Rings *rings, const RingReader *reader, const uint64_t *record)
 {
     const uint32_t tag = ((const RecordHeader *)record)->tag;
     if (tag & RECORD_RUNTIME) {
         flush(rings, reader);
-        replay(rings->trace, reader->thread, (const RuntimeRecord *)record);
+        replay_record(rings->trace, reader->thread, (const RuntimeRecord *)record);
         return;
     }
     const BasicBlock *block = code_cache_blocks(rings->cache)[tag >> RECORD_ID_SHIFT];
