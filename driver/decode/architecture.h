@@ -12,9 +12,10 @@ typedef struct {
     void *(*open)(GError **error);
     void (*close)(void *state);
     /* Fills in all but the `bytes` of an instruction that is zeroed except for its `mode`. If the
-     * bytes cannot be decoded, it returns false, and only `length` and `next_mode` matter. */
+     * bytes cannot be decoded, it returns false, and only `length` and `next_mode` matter. The
+     * opcode and the text go into `strings`. */
     bool (*decode)(void *state, const uint8_t *bytes, size_t size, uint64_t address,
-                   Instruction *instruction);
+                   GStringChunk *strings, Instruction *instruction);
     /* Fills in `dependences`, which is zeroed. */
     void (*find_dependences)(void *state, const Instruction *instruction, Dependences *dependences);
     bool (*condition_holds)(const Instruction *instruction, const Registers *registers);

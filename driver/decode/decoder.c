@@ -9,6 +9,7 @@
 struct Decoder {
     const Architecture *architecture;
     void *state;
+    GStringChunk *strings;
 };
 
 static const Architecture *const architectures[] = {
@@ -46,7 +47,7 @@ Decoder *decoder_new(const char *arch, GError **error)
         return NULL;
 
     Decoder *decoder = g_new(Decoder, 1);
-    *decoder = (Decoder){architecture, state};
+    *decoder = (Decoder){architecture, state, g_string_chunk_new(1 << 16)};
     return decoder;
 }
 
@@ -55,6 +56,7 @@ void decoder_free(Decoder *decoder)
     if (!decoder)
         return;
     decoder->architecture->close(decoder->state);
+    g_string_chunk_free(decoder->strings);
     g_free(decoder);
 }
 
@@ -97,7 +99,8 @@ void decoder_decode_in(Decoder *decoder, DecodeMode mode, const uint8_t *bytes, 
     const Architecture *architecture = decoder->architecture;
     memset(instruction, 0, sizeof *instruction);
     instruction->mode = mode;
-    if (!size || !architecture->decode(decoder->state, bytes, size, address, instruction)) {
+    if (!size || !architecture->decode(decoder->state, bytes, size, address, decoder->strings,
+                                       instruction)) {
         *instruction = (Instruction){.length = (uint8_t)MAX(MIN(instruction->length, size), 1),
                                      .mode = mode,
                                      .next_mode = instruction->next_mode,

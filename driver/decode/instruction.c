@@ -87,14 +87,14 @@ uint32_t operation_flops(const Operation *operation)
 Instruction instruction_skipped(const Instruction *instruction)
 {
     Instruction skipped = {.length = instruction->length,
+                           .opcode = instruction->opcode,
+                           .text = instruction->text,
                            .class = instruction->class,
                            .mode = instruction->mode,
                            .next_mode = instruction->next_mode,
                            .is_predicated = true,
                            .is_skipped = true};
     memcpy(skipped.bytes, instruction->bytes, sizeof skipped.bytes);
-    memcpy(skipped.opcode, instruction->opcode, sizeof skipped.opcode);
-    memcpy(skipped.text, instruction->text, sizeof skipped.text);
     return skipped;
 }
 

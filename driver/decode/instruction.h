@@ -1,7 +1,8 @@
 /* One machine instruction, in terms that do not depend on the instruction set.
  *
- * An Instruction is plain data that owns nothing, and holds wherever its code is loaded. What
- * differs between two executions of it is a few 64-bit "values":
+ * An Instruction is plain data that owns nothing, and holds wherever its code is loaded. Its two
+ * strings belong to the decoder. What differs between two executions of it is a few 64-bit
+ * "values":
  *
  *   regular instruction   the address of each memory operand, in order
  *   masked                the active lanes as bits, then the addresses
@@ -31,39 +32,24 @@ enum {
     WIDE_REGISTER_MAX_BYTES = 64,
 };
 
-typedef enum {
-    CLASS_UNDECODED,
-    CLASS_UNCLASSIFIED,
-    CLASS_MOVE,
-    CLASS_STACK,
-    CLASS_INTEGER,
+/* A large program has a million instructions, so the enumerations in one take a byte each. */
+#define BYTE_ENUM enum __attribute__((packed))
+
+typedef BYTE_ENUM{
+    CLASS_UNDECODED, CLASS_UNCLASSIFIED, CLASS_MOVE,         CLASS_STACK,          CLASS_INTEGER,
     CLASS_LOGIC, /* This includes shifts and bit counts. */
-    CLASS_COMPARE,
-    CLASS_FLOAT,
-    CLASS_VECTOR_FLOAT,
-    CLASS_VECTOR_INTEGER,
-    CLASS_SHUFFLE,
-    CLASS_CONVERT,
-    CLASS_BRANCH,
-    CLASS_JUMP,
-    CLASS_CALL,
-    CLASS_RETURN,
-    CLASS_STRING,
-    CLASS_ATOMIC, /* This includes fences. */
-    CLASS_CRYPTO,
-    CLASS_SYSTEM,
-    CLASS_NOP, /* This includes hints and prefetches. */
+    CLASS_COMPARE,   CLASS_FLOAT,        CLASS_VECTOR_FLOAT, CLASS_VECTOR_INTEGER, CLASS_SHUFFLE,
+    CLASS_CONVERT,   CLASS_BRANCH,       CLASS_JUMP,         CLASS_CALL,           CLASS_RETURN,
+    CLASS_STRING,    CLASS_ATOMIC,                  /* This includes fences. */
+    CLASS_CRYPTO,    CLASS_SYSTEM,       CLASS_NOP, /* This includes hints and prefetches. */
     CLASS_COUNT,
 } InstructionClass;
 
-typedef enum {
-    FLOW_NEXT,
-    FLOW_BRANCH, /* A branch is conditional. */
-    FLOW_JUMP,
-    FLOW_CALL,
-    FLOW_RETURN,
-    FLOW_SYSCALL,
-    FLOW_TRAP, /* The instruction raises a signal, or goes somewhere that its bytes do not tell. */
+typedef BYTE_ENUM{
+    FLOW_NEXT,    FLOW_BRANCH, /* A branch is conditional. */
+    FLOW_JUMP,    FLOW_CALL,   FLOW_RETURN,
+    FLOW_SYSCALL, FLOW_TRAP, /* The instruction raises a signal, or goes somewhere that its bytes do
+                                not tell. */
 } Flow;
 
 typedef enum {
@@ -120,7 +106,7 @@ typedef uint64_t RegisterSet;
 
 /* A vector or mask register. */
 typedef struct {
-    enum { WIDE_NONE, WIDE_PREDICATE, WIDE_VECTOR, WIDE_MMX } kind;
+    BYTE_ENUM{WIDE_NONE, WIDE_PREDICATE, WIDE_VECTOR, WIDE_MMX} kind;
     uint8_t number;
     uint8_t bytes; /* Only this many of the register's low bytes matter. */
 } WideRegister;
@@ -168,9 +154,8 @@ typedef struct {
     uint8_t element_size;
 } MemoryOperand;
 
-typedef enum {
-    SHAPE_REGULAR,
-    SHAPE_MASKED,
+typedef BYTE_ENUM{
+    SHAPE_REGULAR,  SHAPE_MASKED,
     SHAPE_PACKED, /* The active lanes lie side by side in memory, as for compress and expand. */
     SHAPE_GATHER, /* This includes scatters. */
     SHAPE_REPEATED,
@@ -189,7 +174,7 @@ typedef enum {
 
 /* What an instruction does with a value of the size of a pointer. `from` may be REGISTER_PC, or
  * REGISTER_NONE for 0. */
-typedef struct {
+typedef struct __attribute__((packed, aligned(4))) {
     int64_t constant;
     uint8_t kind; /* MoveKind */
     uint8_t to, from, other;
@@ -198,17 +183,24 @@ typedef struct {
 typedef struct {
     uint8_t bytes[INSTRUCTION_MAX_BYTES];
     uint8_t length;
-    char opcode[32]; /* Examples are "imul", "rep movsb", "lock xadd" and "(undecoded)". */
-    char text[112];  /* The text has the opcode and the operands. */
-    InstructionClass class;
+    const char *opcode; /* Examples are "imul", "rep movsb", "lock xadd" and "(undecoded)". */
+    const char *text;   /* The text has the opcode and the operands. */
     DecodeMode mode, next_mode; /* `next_mode` is the mode of the next instruction in memory. */
-    bool is_32_bit;             /* The instruction's addresses wrap at 32 bits. */
+    InstructionClass class;
+    bool is_32_bit; /* The instruction's addresses wrap at 32 bits. */
     /* A predicated instruction does nothing unless decoder_condition_holds(), and the other fields
      * describe what it does then. This is never set for FLOW_BRANCH. */
     bool is_predicated;
     bool is_skipped; /* instruction_skipped() sets this. */
     /* A stop between an exclusive load and its store makes the store fail. */
-    enum { EXCLUSIVE_NONE, EXCLUSIVE_LOAD, EXCLUSIVE_STORE } exclusive;
+    BYTE_ENUM{EXCLUSIVE_NONE, EXCLUSIVE_LOAD, EXCLUSIVE_STORE} exclusive;
+
+    /* If a memory operand, even lea's, is relative to the next instruction, its 32-bit displacement
+     * is at this index in `bytes`. Otherwise this is 0. */
+    uint8_t relative_at;
+    /* The instruction copies the flags to the stack, a debugger's trap flag included. */
+    bool stores_flags;
+    bool loads_flags;
 
     Flow flow;
     bool indirect; /* The target of the jump or call is in a register or in memory. */
@@ -234,6 +226,8 @@ typedef struct {
     RegisterSet writes; /* The instruction may change these. */
     /* The old values of these never survive. For the flags, that holds for all status flags. */
     RegisterSet overwrites;
+    /* ldm and stm have no moves for these, which they transfer in order from the lowest address. */
+    RegisterSet listed;
     /* The instruction only adds a constant to this register, as a push does. */
     struct {
         uint8_t which;
@@ -245,20 +239,11 @@ typedef struct {
      * order of their addresses. */
     uint8_t move_count;
     Move moves[INSTRUCTION_MAX_MOVES];
-    /* ldm and stm have no moves for these, which they transfer in order from the lowest address. */
-    RegisterSet listed;
     /* This says when a conditional branch is taken, or a MOVE_CHOICE chooses its `from`. */
     struct {
-        enum { TAKEN_OTHERWISE, TAKEN_IF_ZERO, TAKEN_UNLESS_ZERO } when;
+        BYTE_ENUM{TAKEN_OTHERWISE, TAKEN_IF_ZERO, TAKEN_UNLESS_ZERO} when;
         uint8_t which; /* This is the register that is tested, or the flags that a MOVE_TEST set. */
     } taken;
-
-    /* If a memory operand, even lea's, is relative to the next instruction, its 32-bit displacement
-     * is at this index in `bytes`. Otherwise this is 0. */
-    uint8_t relative_at;
-    /* The instruction copies the flags to the stack, a debugger's trap flag included. */
-    bool stores_flags;
-    bool loads_flags;
 } Instruction;
 
 /* `count` accesses of `size` bytes each, side by side from `address` up. */

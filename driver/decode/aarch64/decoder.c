@@ -1,6 +1,7 @@
 /* The AArch64 decoder, which runs the steps that decoded.h declares. */
 #include "driver/decode/aarch64/decoded.h"
 #include "driver/decode/architecture.h"
+#include "driver/decode/instruction_text.h"
 
 #if CS_API_MAJOR >= 6
 #define ARCH_AARCH64 CS_ARCH_AARCH64
@@ -54,15 +55,14 @@ static void find_dependences(void *state, const Instruction *instruction, Depend
 }
 
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
-                   Instruction *instruction)
+                   GStringChunk *strings, Instruction *instruction)
 {
     A64Decoded decoded;
     instruction->length = A64_LENGTH;
     if (size < A64_LENGTH || !take_apart(state, bytes, address, &decoded))
         return false;
-    g_strlcpy(instruction->opcode, decoded.name, sizeof instruction->opcode);
-    g_snprintf(instruction->text, sizeof instruction->text, "%s%s%s", decoded.name,
-               *decoded.operand_text ? " " : "", decoded.operand_text);
+    instruction_set_opcode(instruction, strings, decoded.name);
+    instruction_set_text(instruction, strings, decoded.name, decoded.operand_text);
     a64_describe_memory(&decoded, instruction);
     a64_describe_operations(&decoded, instruction);
     a64_describe_flow(&decoded, instruction);

@@ -4,6 +4,7 @@
 #include "driver/decode/architecture.h"
 #include "driver/decode/arm/decoded.h"
 #include "driver/decode/arm/encoding.h"
+#include "driver/decode/instruction_text.h"
 
 typedef struct {
     ArmText text;
@@ -160,16 +161,16 @@ static bool take_apart(ArmDecoder *decoder, ArmDecoded *decoded)
     return true;
 }
 
-static void describe_text(ArmDecoder *decoder, const ArmDecoded *decoded, Instruction *instruction)
+static void describe_text(ArmDecoder *decoder, const ArmDecoded *decoded, GStringChunk *strings,
+                          Instruction *instruction)
 {
     ArmWords words = decoded->words;
     if (decoded->encoding.condition != ARM_ALWAYS || arm_is_it(&decoded->encoding))
         arm_text_read(&decoder->text, &decoded->encoding, decoded->address, &words);
-    g_strlcpy(instruction->opcode,
-              instruction->flow == FLOW_BRANCH ? words.mnemonic : decoded->words.mnemonic,
-              sizeof instruction->opcode);
-    g_snprintf(instruction->text, sizeof instruction->text, "%s%s%s", words.mnemonic,
-               *words.operands ? " " : "", words.operands);
+    instruction_set_opcode(instruction, strings,
+                           instruction->flow == FLOW_BRANCH ? words.mnemonic
+                                                            : decoded->words.mnemonic);
+    instruction_set_text(instruction, strings, words.mnemonic, words.operands);
 }
 
 static void describe_unclassified(const ArmDecoded *decoded, Instruction *instruction)
@@ -182,7 +183,7 @@ static void describe_unclassified(const ArmDecoded *decoded, Instruction *instru
 }
 
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
-                   Instruction *instruction)
+                   GStringChunk *strings, Instruction *instruction)
 {
     ArmDecoded decoded = {.address = (uint32_t)address};
     const bool is_whole = arm_read_encoding(bytes, size, instruction->mode, &decoded.encoding);
@@ -202,7 +203,7 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     } else {
         describe_unclassified(&decoded, instruction);
     }
-    describe_text(state, &decoded, instruction);
+    describe_text(state, &decoded, strings, instruction);
     return true;
 }
 

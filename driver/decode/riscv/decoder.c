@@ -188,7 +188,7 @@ static bool shifts_too_far(const RiscvRule *rule, uint32_t word, bool is_32_bit)
 }
 
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
-                   Instruction *instruction)
+                   GStringChunk *strings, Instruction *instruction)
 {
     const RiscvDecoder *decoder = state;
     instruction->length = (uint8_t)riscv_length(bytes[0]);
@@ -197,7 +197,7 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     const uint32_t word = word_of(bytes, instruction->length, decoder->is_32_bit);
     const RiscvRule *rule = riscv_rule(word);
     if (!rule || shifts_too_far(rule, word, decoder->is_32_bit) ||
-        !riscv_describe_text(decoder->text, word, address, instruction))
+        !riscv_describe_text(decoder->text, word, address, strings, instruction))
         return false;
 
     instruction->class = rule->class;

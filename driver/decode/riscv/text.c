@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "driver/decode/decoder_error.h"
+#include "driver/decode/instruction_text.h"
 #include "driver/decode/riscv/encoding.h"
 
 struct RiscvText {
@@ -60,7 +61,8 @@ static void show_target(GString *operands, uint64_t target)
     g_string_append_printf(operands, "0x%" PRIx64, target);
 }
 
-bool riscv_describe_text(RiscvText *text, uint32_t word, uint64_t address, Instruction *instruction)
+bool riscv_describe_text(RiscvText *text, uint32_t word, uint64_t address, GStringChunk *strings,
+                         Instruction *instruction)
 {
     g_autoptr(GString) operands = g_string_new("");
     const char *name = name_of_fence(word);
@@ -82,8 +84,7 @@ bool riscv_describe_text(RiscvText *text, uint32_t word, uint64_t address, Instr
         g_string_truncate(operands, strcspn(operands->str, ","));
         g_string_append_printf(operands, ", %" PRId64, riscv_immediate(word));
     }
-    g_strlcpy(instruction->opcode, name, sizeof instruction->opcode);
-    g_snprintf(instruction->text, sizeof instruction->text, "%s%s%s", name,
-               operands->len ? " " : "", operands->str);
+    instruction_set_opcode(instruction, strings, name);
+    instruction_set_text(instruction, strings, name, operands->str);
     return true;
 }

@@ -12,5 +12,5 @@ RiscvText *riscv_text_open(bool is_32_bit, GError **error);
 void riscv_text_close(RiscvText *text);
 
 /* Returns false if `word` is not a valid 32-bit instruction. */
-bool riscv_describe_text(RiscvText *text, uint32_t word, uint64_t address,
+bool riscv_describe_text(RiscvText *text, uint32_t word, uint64_t address, GStringChunk *strings,
                          Instruction *instruction);

@@ -1,5 +1,6 @@
 /* The x86-64 decoder: Zydis takes the bytes apart, and the steps of decoded.h describe them. */
 #include "driver/decode/architecture.h"
+#include "driver/decode/x86/decode_cache.h"
 #include "driver/decode/x86/decoded.h"
 #include "driver/decode/x86/text.h"
 
@@ -7,6 +8,7 @@ typedef struct {
     ZydisDecoder zydis;
     X86Text text;
     X86Rules rules;
+    X86DecodeCache *cache;
 } X86Decoder;
 
 static void *open_decoder(GError **error)
@@ -20,12 +22,14 @@ static void *open_decoder(GError **error)
     /* Linux does not enable MPX, which leaves its instructions the no-ops that they were before. */
     ZydisDecoderEnableMode(&decoder->zydis, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
     x86_rules_init(&decoder->rules);
+    decoder->cache = x86_cache_new();
     return decoder;
 }
 
 static void close_decoder(void *state)
 {
     X86Decoder *decoder = state;
+    x86_cache_free(decoder->cache);
     x86_text_close(&decoder->text);
     g_free(decoder);
 }
@@ -56,9 +60,11 @@ static void find_dependences(void *state, const Instruction *instruction, Depend
 }
 
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
-                   Instruction *instruction)
+                   GStringChunk *strings, Instruction *instruction)
 {
     X86Decoder *decoder = state;
+    if (x86_cache_find(decoder->cache, bytes, size, address, strings, instruction))
+        return true;
     X86Decoded decoded;
     if (!take_apart(decoder, bytes, size, &decoded))
         return false;
@@ -69,7 +75,8 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     x86_describe_flow(&decoded, instruction);
     x86_describe_registers(&decoded, instruction);
     x86_describe_moves(&decoded, instruction);
-    x86_describe_text(&decoder->text, &decoded, bytes, address, instruction);
+    x86_describe_text(&decoder->text, &decoded, bytes, address, strings, instruction);
+    x86_cache_add(decoder->cache, bytes, instruction, decoded.info.raw.imm[0].is_relative);
     return true;
 }
 

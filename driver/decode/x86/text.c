@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "driver/decode/decoder_error.h"
+#include "driver/decode/instruction_text.h"
 
 /* These settings bring Zydis as near to Capstone's style as it gets. */
 static const struct {
@@ -88,9 +89,9 @@ static const char *ask_zydis(const X86Text *text, const X86Decoded *decoded, boo
 }
 
 void x86_describe_text(X86Text *text, const X86Decoded *decoded, const uint8_t *bytes,
-                       uint64_t address, Instruction *instruction)
+                       uint64_t address, GStringChunk *strings, Instruction *instruction)
 {
-    char buffer[256];
+    char buffer[sizeof text->scratch->op_str];
     const char *zydis_name = ZydisMnemonicGetString(decoded->info.mnemonic);
     const char *name = ask_capstone(text, decoded, zydis_name, bytes, address);
     const char *operands = text->scratch->op_str;
@@ -100,11 +101,8 @@ void x86_describe_text(X86Text *text, const X86Decoded *decoded, const uint8_t *
         operands = ask_zydis(text, decoded, aliased, address, buffer, sizeof buffer);
     }
 
-    g_strlcpy(instruction->opcode, prefix_of(decoded, instruction), sizeof instruction->opcode);
-    g_strlcat(instruction->opcode, name ? name : zydis_name, sizeof instruction->opcode);
-    char *end = g_stpcpy(instruction->text, instruction->opcode);
-    if (*operands) {
-        *end++ = ' ';
-        g_strlcpy(end, operands, sizeof instruction->text - (size_t)(end - instruction->text));
-    }
+    char opcode[sizeof "repne " + sizeof text->scratch->mnemonic];
+    stpcpy(stpcpy(opcode, prefix_of(decoded, instruction)), name ? name : zydis_name);
+    instruction_set_opcode(instruction, strings, opcode);
+    instruction_set_text(instruction, strings, opcode, operands);
 }

@@ -19,4 +19,4 @@ void x86_text_close(X86Text *text);
 
 /* The rest of the instruction must have been described. */
 void x86_describe_text(X86Text *text, const X86Decoded *decoded, const uint8_t *bytes,
-                       uint64_t address, Instruction *instruction);
+                       uint64_t address, GStringChunk *strings, Instruction *instruction);

@@ -11,7 +11,7 @@
 static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, const uint8_t *bytes,
                            size_t size)
 {
-    const Site *known = g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(address));
+    const Site *known = address_table_get(image->sites, address);
     if (known && known->instruction.mode == mode && known->instruction.length <= size &&
         memcmp(known->instruction.bytes, bytes, known->instruction.length) == 0)
         return known;
@@ -25,7 +25,7 @@ static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, cons
     site->roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, site->function));
     site->copy = module_copy_at(site->module, address);
     decoder_decode_in(code_decoder(image->code), mode, bytes, size, offset, &site->instruction);
-    g_hash_table_insert(image->sites, GSIZE_TO_POINTER(address), site);
+    address_table_set(image->sites, address, site);
     return site;
 }
 
@@ -103,7 +103,7 @@ size_t image_read_code(Image *image, uint64_t address, uint8_t *bytes, size_t si
 
 bool image_recalls_mode(const Image *image, uint64_t address, DecodeMode *mode)
 {
-    const Site *known = g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(address));
+    const Site *known = address_table_get(image->sites, address);
     if (!known || !image_is_fixed(image, address))
         return false;
     *mode = known->instruction.mode;
@@ -134,7 +134,7 @@ const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode
     uint32_t length = 0;
     StackUse use = idioms_begin_block(image, address);
     for (size_t at = 0; at < size && length < BLOCK_MAX_LENGTH;) {
-        if (at > 0 && g_hash_table_contains(image->boundaries, GSIZE_TO_POINTER(address + at)))
+        if (at > 0 && address_table_get(image->boundaries, address + at))
             break;
         const Site *site = site_at(image, address + at, mode, bytes + at, size - at);
         idioms_find_section(image, site);
@@ -153,11 +153,11 @@ const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode
         return NULL;
     idioms_end_block(image, sites, length, &use);
 
-    const BasicBlock *block = g_hash_table_lookup(image->blocks, GSIZE_TO_POINTER(address));
+    const BasicBlock *block = address_table_get(image->blocks, address);
     if (!block || block->length != length ||
         memcmp(block->sites, sites, length * sizeof *sites) != 0) {
         block = code_add_block(image->code, sites, length);
-        g_hash_table_insert(image->blocks, GSIZE_TO_POINTER(address), (void *)block);
+        address_table_set(image->blocks, address, block);
     }
     return block;
 }
@@ -165,7 +165,7 @@ const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode
 Idiom image_idiom_at(Image *image, uint64_t address)
 {
     if (image_convention(image)->link == REGISTER_NONE &&
-        !g_hash_table_contains(image->blocks, GSIZE_TO_POINTER(address)))
+        !address_table_get(image->blocks, address))
         image_block(image, address);
     return GPOINTER_TO_UINT(g_hash_table_lookup(image->idioms, GSIZE_TO_POINTER(address)));
 }

@@ -16,10 +16,10 @@ Image *image_new(const ImageSource *source, Code *code)
         .modules = g_ptr_array_new(),
         .anonymous = code_add_module(code, &(Module){0}),
         .roles = g_hash_table_new(NULL, NULL),
-        .boundaries = g_hash_table_new(NULL, NULL),
+        .boundaries = address_table_new(),
         .unfixed = g_hash_table_new(NULL, NULL),
-        .sites = g_hash_table_new(NULL, NULL),
-        .blocks = g_hash_table_new(NULL, NULL),
+        .sites = address_table_new(),
+        .blocks = address_table_new(),
         .skipped = g_hash_table_new(NULL, NULL),
         .after_loads = g_hash_table_new(NULL, NULL),
         .idioms = g_hash_table_new(NULL, NULL),
@@ -36,10 +36,10 @@ void image_free(Image *image)
     g_hash_table_unref(image->idioms);
     g_hash_table_unref(image->after_loads);
     g_hash_table_unref(image->skipped);
-    g_hash_table_unref(image->blocks);
-    g_hash_table_unref(image->sites);
+    address_table_free(image->blocks);
+    address_table_free(image->sites);
     g_hash_table_unref(image->unfixed);
-    g_hash_table_unref(image->boundaries);
+    address_table_free(image->boundaries);
     g_hash_table_unref(image->roles);
     g_ptr_array_unref(image->modules);
     g_free(image);
@@ -68,8 +68,8 @@ static gboolean key_in_range(void *key, void *value, void *data)
 static void image_forget(Image *image, uint64_t start, uint64_t end)
 {
     Range range = {start, end};
-    g_hash_table_foreach_remove(image->sites, key_in_range, &range);
-    g_hash_table_foreach_remove(image->blocks, key_in_range, &range);
+    address_table_remove(image->sites, start, end);
+    address_table_remove(image->blocks, start, end);
     g_hash_table_foreach_remove(image->idioms, key_in_range, &range);
     g_hash_table_foreach_remove(image->after_loads, key_in_range, &range);
     g_hash_table_foreach_remove(image->descriptors, key_in_range, &range);
@@ -85,13 +85,13 @@ void image_add_role(Image *image, const Module *module, const Function *function
         return;
     g_hash_table_insert(image->roles, (void *)function, GUINT_TO_POINTER(roles | role));
     const uint64_t start = module->bias + function->address;
-    if (g_hash_table_contains(image->sites, GSIZE_TO_POINTER(start)))
+    if (address_table_get(image->sites, start))
         image_forget(image, start, start + function->size);
 }
 
 void image_add_boundary(Image *image, uint64_t address)
 {
-    g_hash_table_add(image->boundaries, GSIZE_TO_POINTER(address));
+    address_table_set(image->boundaries, address, image);
 }
 
 bool image_read_word(Image *image, uint64_t address, uint64_t *word)
@@ -124,7 +124,7 @@ void image_clear(Image *image, GPtrArray *unloaded)
     while (image->modules->len > 0)
         image_unload(image, image->modules->len - 1, unloaded);
     image_forget(image, 0, UINT64_MAX);
-    g_hash_table_remove_all(image->boundaries);
+    address_table_remove(image->boundaries, 0, UINT64_MAX);
     g_hash_table_remove_all(image->unfixed);
 }
 

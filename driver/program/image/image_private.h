@@ -3,6 +3,7 @@
 
 #include "driver/program/code.h"
 #include "driver/program/image/program_reader.h"
+#include "driver/util/address_table.h"
 
 typedef struct Image Image;
 
@@ -20,13 +21,13 @@ struct Image {
     Code *code;
     GPtrArray *modules; /* The loaded Modules. */
     Module *anonymous;
-    GHashTable *roles;      /* Function → Role bits */
-    GHashTable *boundaries; /* The addresses before which basic blocks must end. */
-    GHashTable *unfixed;    /* The numbers of the pages whose code is no longer fixed. */
-    GHashTable *sites;      /* address → Site */
-    GHashTable *blocks;     /* address → BasicBlock */
-    GHashTable *skipped;    /* BasicBlock → BasicBlock */
-    GHashTable *idioms;     /* address → Idiom */
+    GHashTable *roles;        /* Function → Role bits */
+    AddressTable *boundaries; /* The addresses before which basic blocks must end have a value. */
+    GHashTable *unfixed;      /* The numbers of the pages whose code is no longer fixed. */
+    AddressTable *sites;      /* address → Site */
+    AddressTable *blocks;     /* address → BasicBlock */
+    GHashTable *skipped;      /* BasicBlock → BasicBlock */
+    GHashTable *idioms;       /* address → Idiom */
     /* The addresses that follow the loading of a stack pointer and then a branch. */
     GHashTable *after_loads;
     GHashTable *descriptors; /* start → RseqDescriptor, for the sequences that code has named */

@@ -1,12 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "driver/decode/flag_liveness.h"
+#include "tests/unit/decode/support.h"
 
-#include <cmocka.h>
-
-#include "driver/decode/x86/flag_liveness.h"
-
-#define ARE_DEAD(bytes) x86_flags_are_dead((const uint8_t *)(bytes), sizeof(bytes) - 1)
+#define ARE_DEAD(bytes) flags_are_dead(*state, (const uint8_t *)(bytes), sizeof(bytes) - 1)
 #define CMP "\x48\x39\xc8"
 #define MOV "\x48\x89\xc8"
 
@@ -46,5 +41,5 @@ int main(void)
         cmocka_unit_test(flags_are_live_before_anything_that_may_read_them),
         cmocka_unit_test(flags_are_live_where_the_code_may_go_elsewhere),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, open_decoder, close_decoder);
 }

@@ -35,7 +35,6 @@ static void check_description(const Instruction *instruction)
 {
     const bool masked = instruction->shape != SHAPE_REGULAR && instruction->shape != SHAPE_REPEATED;
     REQUIRE(instruction->opcode[0] && g_str_has_prefix(instruction->text, instruction->opcode));
-    REQUIRE(strlen(instruction->text) < sizeof instruction->text - 1);
     REQUIRE(!(instruction->needs & ~instruction->reads));
     REQUIRE(!(instruction->overwrites & ~instruction->writes));
     REQUIRE(!((instruction->reads | instruction->writes) >> X86_REGISTER_COUNT));

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "driver/decode/x86/flag_liveness.h"
+#include "driver/decode/flag_liveness.h"
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/runtime/runtime.h"
 #include "driver/engine/fast/runtime/shared.h"
@@ -21,6 +21,7 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/syscall_filter.h"
 #include "driver/tracer/syscalls/syscalls.h"
+#include "driver/util/address_table.h"
 #include "driver/util/compare.h"
 #include "driver/util/host_facts.h"
 #include "driver/util/slabs.h"
@@ -47,10 +48,10 @@ typedef struct {
 struct CodeCache {
     Trace *trace;
     Arena *arena;
-    GHashTable *entries[TRANSLATED_MODES]; /* address → CodeCacheEntry */
-    GPtrArray *translations;               /* Every Translation, in the order of their addresses. */
-    GHashTable *modules;                   /* The Modules that have a translation. */
-    GPtrArray *blocks;                     /* See code_cache_blocks(). */
+    AddressTable *entries[TRANSLATED_MODES]; /* address → CodeCacheEntry */
+    GPtrArray *translations; /* Every Translation, in the order of their addresses. */
+    GHashTable *modules;     /* The Modules that have a translation. */
+    GPtrArray *blocks;       /* See code_cache_blocks(). */
     GPtrArray *counted;
     Slabs slabs; /* It holds the entries, their incoming jumps, and the Translations. */
     bool stamps;
@@ -66,14 +67,14 @@ CodeCache *code_cache_new(Trace *trace, Arena *arena)
                          .blocks = g_ptr_array_new(),
                          .counted = g_ptr_array_new()};
     for (size_t i = 0; i < TRANSLATED_MODES; i++)
-        cache->entries[i] = g_hash_table_new(NULL, NULL);
+        cache->entries[i] = address_table_new();
     return cache;
 }
 
 void code_cache_free(CodeCache *cache)
 {
     for (size_t i = 0; i < TRANSLATED_MODES; i++)
-        g_hash_table_unref(cache->entries[i]);
+        address_table_free(cache->entries[i]);
     g_ptr_array_unref(cache->translations);
     g_hash_table_unref(cache->modules);
     g_ptr_array_unref(cache->blocks);
@@ -101,10 +102,10 @@ const GPtrArray *code_cache_counted(const CodeCache *cache)
 
 static CodeCacheEntry *entry_at(CodeCache *cache, uint64_t address, FastMode mode)
 {
-    CodeCacheEntry *entry = g_hash_table_lookup(cache->entries[mode], GSIZE_TO_POINTER(address));
+    CodeCacheEntry *entry = address_table_get(cache->entries[mode], address);
     if (!entry) {
         entry = slabs_take(&cache->slabs, sizeof *entry);
-        g_hash_table_insert(cache->entries[mode], GSIZE_TO_POINTER(address), entry);
+        address_table_set(cache->entries[mode], address, entry);
     }
     return entry;
 }
@@ -123,12 +124,13 @@ static void set_translation(CodeCacheEntry *entry, Translation *translation)
 }
 
 /* Returns whether the code at `address` overwrites the status flags before it can read them. */
-static bool flags_are_dead(const CodeCache *cache, uint64_t address)
+static bool has_dead_flags(const CodeCache *cache, uint64_t address)
 {
     Image *image = cache->trace->image;
     uint8_t bytes[BLOCK_MAX_LENGTH * 2];
     return image_is_fixed(image, address) &&
-           x86_flags_are_dead(bytes, image_read_code(image, address, bytes, sizeof bytes));
+           flags_are_dead(code_decoder(cache->trace->code), bytes,
+                          image_read_code(image, address, bytes, sizeof bytes));
 }
 
 static void use_counters(CodeCache *cache, TranslationSpec *spec)
@@ -141,9 +143,9 @@ static void use_counters(CodeCache *cache, TranslationSpec *spec)
     if (flow == FLOW_RETURN || last->instruction.indirect)
         return;
     const bool jumps = flow == FLOW_JUMP || flow == FLOW_CALL;
-    spec->dead_flags = flags_are_dead(cache, jumps ? site_target(last) : site_next(last));
+    spec->dead_flags = has_dead_flags(cache, jumps ? site_target(last) : site_next(last));
     if (flow == FLOW_BRANCH)
-        spec->dead_flags |= flags_are_dead(cache, site_target(last)) << 1;
+        spec->dead_flags |= has_dead_flags(cache, site_target(last)) << 1;
 }
 
 static void choose_block(CodeCache *cache, TranslationSpec *spec, const BasicBlock *block)
@@ -315,7 +317,7 @@ const Translation *code_cache_find(const CodeCache *cache, uint64_t address)
 
 static void drop(CodeCache *cache, uint64_t address, FastMode mode, uint64_t after)
 {
-    CodeCacheEntry *entry = g_hash_table_lookup(cache->entries[mode], GSIZE_TO_POINTER(address));
+    CodeCacheEntry *entry = address_table_get(cache->entries[mode], address);
     const TranslationSpec *spec = entry && entry->translation ? &entry->translation->spec : NULL;
     if (spec && (spec->block ? site_next(block_last(spec->block)) : address + 1) <= after)
         return;
