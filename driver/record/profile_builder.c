@@ -8,6 +8,7 @@
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/util/array_slot.h"
 #include "driver/util/compare.h"
+#include "driver/util/huge_pages.h"
 #include "reports/profile/software_operations.h"
 
 struct ProfileBuilder {
@@ -17,6 +18,7 @@ struct ProfileBuilder {
     GHashTable *lines;    /* The set of lines to keep, each as its file's row << 32 | its number. */
     GHashTable *routines; /* This maps a module, name and file, as text, to their Routine. */
     GHashTable *by_function; /* This maps a Function to its Routine. */
+    GHashTable *opcodes;     /* This maps the decoder's copy of an opcode to the profile's. */
     GArray *by_copy;         /* The Routine of each inlined copy, by copy id. */
     GArray *site_rows;       /* The row plus 1 of each site, by site id. */
     const Site *last_site;
@@ -32,6 +34,7 @@ ProfileBuilder *builder_new(void)
         .lines = g_hash_table_new(NULL, NULL),
         .routines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .by_function = g_hash_table_new(NULL, NULL),
+        .opcodes = g_hash_table_new(NULL, NULL),
         .by_copy = g_array_new(FALSE, TRUE, sizeof(Routine *)),
         .site_rows = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
     };
@@ -46,6 +49,7 @@ void builder_free(ProfileBuilder *builder)
     g_hash_table_unref(builder->lines);
     g_hash_table_unref(builder->routines);
     g_hash_table_unref(builder->by_function);
+    g_hash_table_unref(builder->opcodes);
     g_array_unref(builder->by_copy);
     g_array_unref(builder->site_rows);
     g_free(builder);
@@ -191,6 +195,40 @@ int builder_compare_sites(const Site *a, const Site *b)
                  : memcmp(a->instruction.bytes, b->instruction.bytes, a->instruction.length);
 }
 
+void builder_expect_instructions(ProfileBuilder *builder, uint32_t count)
+{
+    GArray **rows = &builder->profile->instructions;
+    g_array_unref(*rows);
+    *rows = g_array_sized_new(FALSE, TRUE, sizeof(ProfileInstruction), count);
+    huge_pages_advise((*rows)->data, count * sizeof(ProfileInstruction));
+}
+
+static const char *opcode_of(ProfileBuilder *builder, const Instruction *instruction)
+{
+    const char *opcode = g_hash_table_lookup(builder->opcodes, instruction->opcode);
+    if (!opcode) {
+        opcode = profile_string(builder->profile, instruction->opcode);
+        g_hash_table_insert(builder->opcodes, (void *)instruction->opcode, (void *)opcode);
+    }
+    return opcode;
+}
+
+/* Most instructions are in the same function as the one before. */
+static void place_in_function(ProfileBuilder *builder, const Site *site, ProfileInstruction *row)
+{
+    const Site *last = builder->last_site;
+    if (last && last->module == site->module && last->function == site->function &&
+        last->copy == site->copy) {
+        row->module = builder_row(builder, last)->module;
+        row->function = builder_row(builder, last)->function;
+        return;
+    }
+    row->module = builder_module(builder, site->module);
+    row->function = builder_function(
+        builder, site->copy ? builder_copy_routine(builder, site->module, site->copy)
+                            : builder_routine(builder, site));
+}
+
 static ProfileInstruction describe_instruction(ProfileBuilder *builder, const Site *site)
 {
     static const char digits[] = "0123456789abcdef";
@@ -203,15 +241,12 @@ static ProfileInstruction describe_instruction(ProfileBuilder *builder, const Si
     }
     ProfileInstruction row = {
         .offset = site->address - site->module->bias,
-        .bytes = profile_string(profile, bytes),
-        .text = profile_string(profile, instruction->text),
-        .opcode = profile_string(profile, instruction->opcode),
-        .class = profile_string(profile, instruction_class_name(instruction->class)),
+        .bytes = profile_copy_ascii(profile, bytes),
+        .text = profile_copy_ascii(profile, instruction->text),
+        .opcode = opcode_of(builder, instruction),
+        .class = instruction_class_name(instruction->class),
     };
-    row.module = builder_module(builder, site->module);
-    row.function = builder_function(
-        builder, site->copy ? builder_copy_routine(builder, site->module, site->copy)
-                            : builder_routine(builder, site));
+    place_in_function(builder, site, &row);
     SourceFrame place = {0};
     if (builder_reads_debug_info(site->module))
         binary_line_at(site->module->binary, row.offset, &place);

@@ -42,6 +42,8 @@ bool builder_reads_debug_info(const Module *module);
  * information is not used, it gives one frame with only a name. */
 size_t builder_frames(const Module *module, uint64_t address, SourceFrame *frames, size_t capacity);
 
+/* Makes room for up to `count` instructions. It has to come before the first is added. */
+void builder_expect_instructions(ProfileBuilder *builder, uint32_t count);
 /* Sites must be added in the order of builder_compare_sites(). An instruction that was loaded twice
  * gets one row. */
 int builder_compare_sites(const Site *a, const Site *b);

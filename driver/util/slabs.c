@@ -1,8 +1,8 @@
 #include "driver/util/slabs.h"
 
-#include <sys/mman.h>
+#include "driver/util/huge_pages.h"
 
-enum { LEAST_SIZE = 64 << 10, HUGE_PAGE = 2 << 20, MOST_SIZE = 32 * HUGE_PAGE };
+enum { LEAST_SIZE = 64 << 10, MOST_SIZE = 64 << 20 };
 
 static void add_slab(Slabs *slabs, size_t size)
 {
@@ -10,9 +10,7 @@ static void add_slab(Slabs *slabs, size_t size)
     slabs->left = MAX(slabs->last_size, size);
     slabs->next = g_malloc0(slabs->left);
     slabs->all = g_slist_prepend(slabs->all, slabs->next);
-    const size_t skipped = -(uintptr_t)slabs->next % HUGE_PAGE;
-    if (slabs->left >= skipped + HUGE_PAGE)
-        madvise(slabs->next + skipped, slabs->left - skipped, MADV_HUGEPAGE);
+    huge_pages_advise(slabs->next, slabs->left);
 }
 
 void *slabs_take(Slabs *slabs, size_t size)

@@ -1,6 +1,7 @@
 /* Creates and frees a profile, and derives the sums that follow from its instructions. */
 #include "reports/profile/profile.h"
 
+#include "reports/profile/named_sums.h"
 #include "reports/profile/schema/order.h"
 
 G_DEFINE_QUARK(stepcount_profile_error, profile_error)
@@ -64,9 +65,14 @@ const char *profile_string(Profile *profile, const char *text)
     return g_string_chunk_insert_const(profile->strings, valid);
 }
 
+const char *profile_copy_ascii(Profile *profile, const char *text)
+{
+    return g_string_chunk_insert(profile->strings, text);
+}
+
 void profile_add_note(Profile *profile, const char *text)
 {
-    /* A profile holds each string once, so equal notes are equal pointers. */
+    /* profile_string() keeps each text once, so equal notes are equal pointers. */
     gpointer note = (gpointer)profile_string(profile, text);
     if (!g_ptr_array_find(profile->notes, note, NULL))
         g_ptr_array_add(profile->notes, note);
@@ -120,76 +126,30 @@ int profile_software_order(const void *left, const void *right)
     return ORDER_BY_TWO(b->count, a->count, a->function, b->function);
 }
 
-/* The sums are a set of ProfileOperation, keyed by `op` and `type`. For opcodes and classes, `type`
- * is NULL. */
-static guint sums_hash(gconstpointer key)
+static void add_operations(NamedSums *sums, const ProfileInstruction *row)
 {
-    const ProfileOperation *entry = key;
-    return g_str_hash(entry->op) * 31 + (entry->type ? g_str_hash(entry->type) : 0);
+    for (uint32_t k = 0; row->operations && k < row->operations->len; k++)
+        named_sums_add(sums, &g_array_index(row->operations, ProfileOperation, k));
 }
 
-static gboolean sums_equal(gconstpointer left, gconstpointer right)
+static void derive_role(const Profile *profile, bool any_has_role, const char *role,
+                        GArray *operations)
 {
-    const ProfileOperation *a = left, *b = right;
-    return g_str_equal(a->op, b->op) && g_strcmp0(a->type, b->type) == 0;
-}
-
-static GHashTable *sums_new(void)
-{
-    return g_hash_table_new_full(sums_hash, sums_equal, g_free, NULL);
-}
-
-static void sums_add(GHashTable *sums, ProfileOperation part)
-{
-    if (part.count == 0)
-        return;
-    ProfileOperation *sum = g_hash_table_lookup(sums, &part);
-    if (sum)
-        sum->count += part.count;
-    else
-        g_hash_table_add(sums, g_memdup2(&part, sizeof part));
-}
-
-static void sums_to_operations(GHashTable *sums, GArray *operations)
-{
-    g_array_set_size(operations, 0);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, sums);
-    for (gpointer entry; g_hash_table_iter_next(&iterator, &entry, NULL);)
-        g_array_append_vals(operations, entry, 1);
-    g_array_sort(operations, profile_operation_order);
-}
-
-static void sums_to_counts(GHashTable *sums, GArray *counts)
-{
-    g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(ProfileOperation));
-    sums_to_operations(sums, sorted);
-    g_array_set_size(counts, 0);
-    for (uint32_t i = 0; i < sorted->len; i++) {
-        const ProfileOperation *entry = &g_array_index(sorted, ProfileOperation, i);
-        ProfileCount count = {entry->op, entry->count};
-        g_array_append_val(counts, count);
-    }
-}
-
-static void derive_role(const Profile *profile, const char *role, GArray *operations)
-{
-    g_autoptr(GHashTable) sums = sums_new();
-    for (uint32_t i = 0; i < profile->instructions->len; i++) {
+    g_autoptr(NamedSums) sums = named_sums_new();
+    for (uint32_t i = 0; any_has_role && i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
-        for (uint32_t k = 0;
-             g_strcmp0(row->role, role) == 0 && row->operations && k < row->operations->len; k++)
-            sums_add(sums, g_array_index(row->operations, ProfileOperation, k));
+        if (g_strcmp0(row->role, role) == 0)
+            add_operations(sums, row);
     }
-    sums_to_operations(sums, operations);
+    named_sums_to_operations(sums, operations);
 }
 
 void profile_derive(Profile *profile)
 {
-    g_autoptr(GHashTable) opcodes = sums_new();
-    g_autoptr(GHashTable) classes = sums_new();
-    g_autoptr(GHashTable) operations = sums_new();
+    g_autoptr(NamedSums) opcodes = named_sums_new();
+    g_autoptr(NamedSums) classes = named_sums_new();
+    g_autoptr(NamedSums) operations = named_sums_new();
     profile->totals = (Cost){0};
     profile->counters = (Counters){};
     profile->critical_path = profile->timed_path.cycles = 0;
@@ -199,6 +159,7 @@ void profile_derive(Profile *profile)
         functions[i].counters = (Counters){};
     }
 
+    bool any_has_role = false;
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
@@ -212,15 +173,15 @@ void profile_derive(Profile *profile)
         }
         const char *opcode = row->opcode ? row->opcode : "(undecoded)";
         const char *class = row->class ? row->class : "unclassified";
-        sums_add(opcodes, (ProfileOperation){opcode, NULL, row->cost.instructions});
-        sums_add(classes, (ProfileOperation){class, NULL, row->cost.instructions});
-        for (uint32_t k = 0; row->operations && k < row->operations->len; k++)
-            sums_add(operations, g_array_index(row->operations, ProfileOperation, k));
+        named_sums_add(opcodes, &(ProfileOperation){opcode, NULL, row->cost.instructions});
+        named_sums_add(classes, &(ProfileOperation){class, NULL, row->cost.instructions});
+        add_operations(operations, row);
+        any_has_role |= row->role != NULL;
     }
-    sums_to_counts(opcodes, profile->opcodes);
-    sums_to_counts(classes, profile->classes);
-    sums_to_operations(operations, profile->operations);
-    derive_role(profile, "data", profile->dataflow.data);
-    derive_role(profile, "address", profile->dataflow.address);
-    derive_role(profile, "control", profile->dataflow.control);
+    named_sums_to_counts(opcodes, profile->opcodes);
+    named_sums_to_counts(classes, profile->classes);
+    named_sums_to_operations(operations, profile->operations);
+    derive_role(profile, any_has_role, "data", profile->dataflow.data);
+    derive_role(profile, any_has_role, "address", profile->dataflow.address);
+    derive_role(profile, any_has_role, "control", profile->dataflow.control);
 }

@@ -174,6 +174,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 /* Returns a copy of `text`, made valid UTF-8, that lives as long as the profile. NULL stays
  * NULL. */
 const char *profile_string(Profile *profile, const char *text);
+/* Works like profile_string(), but is quicker for a text that is ASCII and seldom repeats. Equal
+ * texts get separate copies. */
+const char *profile_copy_ascii(Profile *profile, const char *text);
 
 /* Computes the members that are described as derived, from `instructions`. Counts come out largest
  * first. */

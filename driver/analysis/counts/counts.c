@@ -18,13 +18,13 @@ typedef struct {
     IrregularSums *irregular;
 } BlockCount;
 
+/* One instruction of a basic block that ran. */
 typedef struct {
-    const Site *site;
     /* These two are the site's own, so that sorting need not read it. */
     const Module *module;
     uint64_t address;
-    uint64_t runs, taken;
-    const IrregularSums *irregular;
+    const BlockCount *count;
+    uint32_t index;
 } SiteCount;
 
 typedef struct {
@@ -75,31 +75,65 @@ static void take_total(void *state, const BasicBlock *block, uint64_t runs, uint
     count_of(state, block)->taken = taken;
 }
 
+static SiteCount site_count(const BlockCount *count, uint32_t index)
+{
+    const Site *site = count->block->sites[index];
+    return (SiteCount){site->module, site->address, count, index};
+}
+
+static const Site *site_of(const SiteCount *counted)
+{
+    return counted->count->block->sites[counted->index];
+}
+
+/* Equal instructions go in the order of their basic blocks' ids. */
 static int compare_sites(const void *a, const void *b)
 {
     const SiteCount *left = a, *right = b;
-    return left->module == right->module && left->address != right->address
-               ? COMPARE(left->address, right->address)
-               : builder_compare_sites(left->site, right->site);
+    if (left->module == right->module && left->address != right->address)
+        return COMPARE(left->address, right->address);
+    const int order = builder_compare_sites(site_of(left), site_of(right));
+    return order ? order : COMPARE(left->count, right->count);
 }
 
-/* Returns the sorted SiteCounts. A site appears once for each basic block that holds it. */
-static GArray *list_sites(const Counts *counts)
+/* Returns the first instruction of each basic block that ran, in order. */
+static GArray *list_starts(const Counts *counts, uint32_t *site_total)
 {
-    GArray *sites = g_array_new(FALSE, FALSE, sizeof(SiteCount));
+    GArray *starts = g_array_sized_new(FALSE, FALSE, sizeof(SiteCount), counts->blocks->len);
     for (uint32_t b = 0; b < counts->blocks->len; b++) {
         const BlockCount *count = &g_array_index(counts->blocks, BlockCount, b);
-        const uint64_t runs = count->runs;
-        for (uint32_t i = 0; runs > 0 && i < count->block->length; i++) {
-            const uint64_t taken = i + 1 == count->block->length ? count->taken : 0;
-            const Site *site = count->block->sites[i];
-            const SiteCount row = {site, site->module, site->address,
-                                   runs, taken,        count->irregular};
-            g_array_append_val(sites, row);
-        }
+        if (count->runs == 0)
+            continue;
+        const SiteCount start = site_count(count, 0);
+        g_array_append_val(starts, start);
+        *site_total += count->block->length;
     }
-    g_array_sort(sites, compare_sites);
-    return sites;
+    g_array_sort(starts, compare_sites);
+    return starts;
+}
+
+/* Fills `sites` with the instructions, in order, of the basic block at `first` and of all that
+ * overlap it, directly or through others. Returns the index of the next basic block. */
+static uint32_t list_overlapping(const GArray *starts, uint32_t first, GArray *sites)
+{
+    g_array_set_size(sites, 0);
+    const Site *last = NULL;
+    uint32_t next = first;
+    for (; next < starts->len; next++) {
+        const BlockCount *count = g_array_index(starts, SiteCount, next).count;
+        const BasicBlock *block = count->block;
+        if (last && builder_compare_sites(block->sites[0], last) > 0)
+            break;
+        if (!last || builder_compare_sites(block_last(block), last) > 0)
+            last = block_last(block);
+        const uint32_t at = sites->len;
+        g_array_set_size(sites, at + block->length);
+        for (uint32_t i = 0; i < block->length; i++)
+            g_array_index(sites, SiteCount, at + i) = site_count(count, i);
+    }
+    if (next > first + 1)
+        g_array_sort(sites, compare_sites);
+    return next;
 }
 
 static void add_operation(ProfileInstruction *row, const Operation *operation, uint64_t count)
@@ -118,13 +152,14 @@ static void add_operation(ProfileInstruction *row, const Operation *operation, u
     g_array_append_val(row->operations, added);
 }
 
-static void add_to_row(ProfileInstruction *row, const SiteCount *count)
+static void add_to_row(ProfileInstruction *row, const SiteCount *counted)
 {
-    const Instruction *instruction = &count->site->instruction;
+    const BlockCount *count = counted->count;
+    const Instruction *instruction = &site_of(counted)->instruction;
     const Cost cost =
         count->irregular ? count->irregular->cost : cost_of_instruction(instruction, NULL);
     cost_add_times(&row->cost, &cost, count->irregular ? 1 : count->runs);
-    row->cost.branches_taken += count->taken;
+    row->cost.branches_taken += counted->index + 1 == count->block->length ? count->taken : 0;
     row->skipped += instruction->is_skipped ? count->runs : 0;
     for (uint32_t i = 0; i < instruction->operation_count; i++) {
         const uint64_t times = count->irregular ? count->irregular->operations[i]
@@ -134,9 +169,9 @@ static void add_to_row(ProfileInstruction *row, const SiteCount *count)
     }
 }
 
-static void add_direct_jump(ProfileBuilder *builder, const SiteCount *count)
+static void add_direct_jump(ProfileBuilder *builder, const BlockCount *count)
 {
-    const Site *site = count->site;
+    const Site *site = block_last(count->block);
     const Flow flow = site->instruction.flow;
     if (flow == FLOW_BRANCH || (flow == FLOW_JUMP && !site->instruction.indirect))
         builder_add_jump(builder, builder_instruction(builder, site),
@@ -147,13 +182,19 @@ static void add_direct_jump(ProfileBuilder *builder, const SiteCount *count)
 static void finish(void *state, const EventContext *context)
 {
     const Counts *counts = state;
-    g_autoptr(GArray) sites = list_sites(counts);
-    for (uint32_t i = 0; i < sites->len; i++) {
-        const SiteCount *count = &g_array_index(sites, SiteCount, i);
-        add_to_row(builder_add_instruction(counts->builder, count->site), count);
+    uint32_t site_total = 0;
+    g_autoptr(GArray) starts = list_starts(counts, &site_total);
+    builder_expect_instructions(counts->builder, site_total);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(SiteCount));
+    for (uint32_t next = 0; next < starts->len;) {
+        next = list_overlapping(starts, next, sites);
+        for (uint32_t i = 0; i < sites->len; i++) {
+            const SiteCount *counted = &g_array_index(sites, SiteCount, i);
+            add_to_row(builder_add_instruction(counts->builder, site_of(counted)), counted);
+        }
     }
-    for (uint32_t i = 0; counts->jumps && i < sites->len; i++)
-        add_direct_jump(counts->builder, &g_array_index(sites, SiteCount, i));
+    for (uint32_t i = 0; counts->jumps && i < starts->len; i++)
+        add_direct_jump(counts->builder, g_array_index(starts, SiteCount, i).count);
 }
 
 static void free_counts(void *state)

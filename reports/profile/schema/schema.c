@@ -24,40 +24,30 @@ void schema_init(const Schema *schema, void *object)
     init_members(schema, object);
 }
 
-/* Most kinds of row own nothing, and a large profile has millions of them. */
-static bool has_arrays(const Schema *schema)
+/* Frees the arrays of `count` structs that lie `stride` bytes apart. It goes by field and then by
+ * struct, since most fields own nothing, and a large profile has millions of rows. */
+static void clear_each(const Schema *schema, char *first, size_t stride, uint32_t count)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
         const SchemaField *field = &schema->fields[i];
-        if (field->type == FIELD_ROWS || field->type == FIELD_STRINGS ||
-            (schema_is_struct(field) && has_arrays(field->schema)))
-            return true;
+        char *members = first + field->offset;
+        if (schema_is_struct(field))
+            clear_each(field->schema, members, stride, count);
+        for (uint32_t k = 0; field->type == FIELD_STRINGS && k < count; k++)
+            g_ptr_array_unref(*(GPtrArray **)(void *)(members + k * stride));
+        for (uint32_t k = 0; field->type == FIELD_ROWS && k < count; k++) {
+            GArray *rows = *(GArray **)(void *)(members + k * stride);
+            if (rows && rows->len > 0)
+                clear_each(field->schema, rows->data, field->schema->size, rows->len);
+            if (rows)
+                g_array_unref(rows);
+        }
     }
-    return false;
-}
-
-static void free_rows(const Schema *schema, GArray *rows)
-{
-    if (!rows)
-        return;
-    const uint32_t count = has_arrays(schema) ? rows->len : 0;
-    for (uint32_t i = 0; i < count; i++)
-        schema_clear(schema, schema_row(schema, rows, i));
-    g_array_unref(rows);
 }
 
 void schema_clear(const Schema *schema, void *object)
 {
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const SchemaField *field = &schema->fields[i];
-        void *member = (char *)object + field->offset;
-        if (field->type == FIELD_STRINGS)
-            g_ptr_array_unref(*(GPtrArray **)member);
-        else if (schema_is_struct(field))
-            schema_clear(field->schema, member);
-        else if (field->type == FIELD_ROWS)
-            free_rows(field->schema, *(GArray **)member);
-    }
+    clear_each(schema, object, 0, 1);
 }
 
 /* The result has no key if there is no such field. */
