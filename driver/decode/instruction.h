@@ -10,7 +10,9 @@
  *   repeated (rep)        the elements processed, negated if it went downwards; then the
  *                         addresses of the first element
  *
- * The last three kinds are "irregular", and their first value is their "extent". */
+ * The last three kinds are "irregular", and their first value is their "extent".
+ *
+ * A large program has a million instructions, which is why some of these types are packed. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,24 +34,39 @@ enum {
     WIDE_REGISTER_MAX_BYTES = 64,
 };
 
-/* A large program has a million instructions, so the enumerations in one take a byte each. */
-#define BYTE_ENUM enum __attribute__((packed))
-
-typedef BYTE_ENUM{
-    CLASS_UNDECODED, CLASS_UNCLASSIFIED, CLASS_MOVE,         CLASS_STACK,          CLASS_INTEGER,
+typedef enum __attribute__((packed)) {
+    CLASS_UNDECODED,
+    CLASS_UNCLASSIFIED,
+    CLASS_MOVE,
+    CLASS_STACK,
+    CLASS_INTEGER,
     CLASS_LOGIC, /* This includes shifts and bit counts. */
-    CLASS_COMPARE,   CLASS_FLOAT,        CLASS_VECTOR_FLOAT, CLASS_VECTOR_INTEGER, CLASS_SHUFFLE,
-    CLASS_CONVERT,   CLASS_BRANCH,       CLASS_JUMP,         CLASS_CALL,           CLASS_RETURN,
-    CLASS_STRING,    CLASS_ATOMIC,                  /* This includes fences. */
-    CLASS_CRYPTO,    CLASS_SYSTEM,       CLASS_NOP, /* This includes hints and prefetches. */
+    CLASS_COMPARE,
+    CLASS_FLOAT,
+    CLASS_VECTOR_FLOAT,
+    CLASS_VECTOR_INTEGER,
+    CLASS_SHUFFLE,
+    CLASS_CONVERT,
+    CLASS_BRANCH,
+    CLASS_JUMP,
+    CLASS_CALL,
+    CLASS_RETURN,
+    CLASS_STRING,
+    CLASS_ATOMIC, /* This includes fences. */
+    CLASS_CRYPTO,
+    CLASS_SYSTEM,
+    CLASS_NOP, /* This includes hints and prefetches. */
     CLASS_COUNT,
 } InstructionClass;
 
-typedef BYTE_ENUM{
-    FLOW_NEXT,    FLOW_BRANCH, /* A branch is conditional. */
-    FLOW_JUMP,    FLOW_CALL,   FLOW_RETURN,
-    FLOW_SYSCALL, FLOW_TRAP, /* The instruction raises a signal, or goes somewhere that its bytes do
-                                not tell. */
+typedef enum __attribute__((packed)) {
+    FLOW_NEXT,
+    FLOW_BRANCH, /* A branch is conditional. */
+    FLOW_JUMP,
+    FLOW_CALL,
+    FLOW_RETURN,
+    FLOW_SYSCALL,
+    FLOW_TRAP, /* The instruction raises a signal, or goes somewhere that its bytes do not tell. */
 } Flow;
 
 typedef enum {
@@ -106,7 +123,7 @@ typedef uint64_t RegisterSet;
 
 /* A vector or mask register. */
 typedef struct {
-    BYTE_ENUM{WIDE_NONE, WIDE_PREDICATE, WIDE_VECTOR, WIDE_MMX} kind;
+    enum __attribute__((packed)) { WIDE_NONE, WIDE_PREDICATE, WIDE_VECTOR, WIDE_MMX } kind;
     uint8_t number;
     uint8_t bytes; /* Only this many of the register's low bytes matter. */
 } WideRegister;
@@ -154,8 +171,9 @@ typedef struct {
     uint8_t element_size;
 } MemoryOperand;
 
-typedef BYTE_ENUM{
-    SHAPE_REGULAR,  SHAPE_MASKED,
+typedef enum __attribute__((packed)) {
+    SHAPE_REGULAR,
+    SHAPE_MASKED,
     SHAPE_PACKED, /* The active lanes lie side by side in memory, as for compress and expand. */
     SHAPE_GATHER, /* This includes scatters. */
     SHAPE_REPEATED,
@@ -193,7 +211,7 @@ typedef struct {
     bool is_predicated;
     bool is_skipped; /* instruction_skipped() sets this. */
     /* A stop between an exclusive load and its store makes the store fail. */
-    BYTE_ENUM{EXCLUSIVE_NONE, EXCLUSIVE_LOAD, EXCLUSIVE_STORE} exclusive;
+    enum __attribute__((packed)) { EXCLUSIVE_NONE, EXCLUSIVE_LOAD, EXCLUSIVE_STORE } exclusive;
 
     /* If a memory operand, even lea's, is relative to the next instruction, its 32-bit displacement
      * is at this index in `bytes`. Otherwise this is 0. */
@@ -241,7 +259,7 @@ typedef struct {
     Move moves[INSTRUCTION_MAX_MOVES];
     /* This says when a conditional branch is taken, or a MOVE_CHOICE chooses its `from`. */
     struct {
-        BYTE_ENUM{TAKEN_OTHERWISE, TAKEN_IF_ZERO, TAKEN_UNLESS_ZERO} when;
+        enum __attribute__((packed)) { TAKEN_OTHERWISE, TAKEN_IF_ZERO, TAKEN_UNLESS_ZERO } when;
         uint8_t which; /* This is the register that is tested, or the flags that a MOVE_TEST set. */
     } taken;
 } Instruction;

@@ -42,7 +42,8 @@ static ProfileOperation *sum_named(NamedSums *sums, const ProfileOperation *name
 {
     ProfileOperation *sum = g_hash_table_lookup(sums->all, names);
     if (!sum) {
-        sum = g_memdup2(&(ProfileOperation){names->op, names->type}, sizeof *sum);
+        sum = g_new(ProfileOperation, 1);
+        *sum = (ProfileOperation){names->op, names->type};
         g_hash_table_add(sums->all, sum);
     }
     return sum;

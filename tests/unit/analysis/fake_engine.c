@@ -119,7 +119,7 @@ static const Function *function_named(FakeEngine *engine, const char *symbol)
 
 static void decode_functions(FakeEngine *engine, const Module *module)
 {
-    g_autoptr(Decoder) decoder = decoder_new("x86-64", NULL);
+    Decoder *decoder = code_decoder(engine->code);
     const uint64_t text = function_named(engine, functions[0].symbol)->address;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         const Function *function = function_named(engine, functions[i].symbol);
