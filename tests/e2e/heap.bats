@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Blocks, their accesses and their sites. See heap.c and heap.cpp.
+# Blocks, their accesses and their sites. See heap.c, heap.cpp and call_stacks/.
 
 load helpers
 
@@ -7,6 +7,9 @@ setup_file() {
     build heap.o gcc -O1 -g -fno-builtin -c heap.c
     build heap gcc "$BIN/heap.o"
     build heap++ g++ -std=c++17 -O0 -g heap.cpp
+    build call_stacks gcc -O0 -g -Wl,-z,now call_stacks/main.c call_stacks/makers.s
+    build makers.so gcc -shared call_stacks/makers.s
+    build outermost.so gcc -shared -Wa,--defsym,OUTERMOST=1 call_stacks/makers.s
 }
 
 # FUNCTION FILE TEXT: a site as `sites` gives it.
@@ -185,4 +188,20 @@ END
     gcc -g -o deep deep.c
     trace --func main ./deep
     expect 'any(.notes[]; test("such as deep.h:7, are only the allocator.s caller"))' true
+}
+
+# The names of the functions in each heap block's call stack, as far as main.
+CALLERS='[.stacks[.allocations[].stack] | [.frames[].function_name] | join(" ") | sub(" main .*"; "")]'
+
+@test "allocations from one place and stack pointer have their own callers" {
+    trace --func other_callers "$BIN/call_stacks"
+    expect "$CALLERS" '"ababcdefaf" / "" | map("make \(.) call_each other_callers")'
+    trace --func other_frame_pointer "$BIN/call_stacks"
+    expect "$CALLERS" '["at_stack_pointer through_another_frame call_each other_frame_pointer",
+                        "at_stack_pointer call_each other_frame_pointer"]'
+}
+
+@test "a library is unwound by its own rules, and not by those of the last at its address" {
+    trace --func in_library "$BIN/call_stacks" "$BIN"/{makers,outermost,makers}.so
+    expect "$CALLERS" '["plain in_library", "plain", "plain in_library"]'
 }

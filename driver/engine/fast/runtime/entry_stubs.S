@@ -200,7 +200,15 @@ label runtime_registers_saved
 label runtime_flags_saved
     mov rbx, FIELD(CONTEXT_SELF)
     lea rsp, [rbx + CONTEXT_RING]
-    mov rdi, rbx
+    /* A thread outside all scopes has come by a trampoline's call, which will not return. This
+     * takes that call off the processor's stack of return addresses, as it would otherwise make
+     * every later return of the program's callers be mispredicted. */
+    cmp dword ptr [rbx + CONTEXT_DEPTH], 0
+    jne 1f
+    lea rax, [rip + 1f]
+    push rax
+    ret
+1:  mov rdi, rbx
     call runtime_dispatch
     mov [rbx + CONTEXT_DESTINATION], rax
     mov rax, [rbx + CONTEXT_FLAGS]
@@ -228,6 +236,11 @@ label runtime_restore_gs
     wrgsbase rax
     mov rax, [rsp - RED_ZONE_SIZE - 16]
     jmp [rsp - RED_ZONE_SIZE - 8]
+
+/* The call that began the scope was native, so the processor expects a return that matches it. */
+label runtime_return
+    lea rsp, [rsp - 8]
+    ret
 
 label runtime_trap
     int3

@@ -3,98 +3,15 @@
  * no static data and no vector registers. */
 #include "driver/engine/fast/runtime/runtime.h"
 
-#include <linux/futex.h>
-#include <signal.h>
-#include <sys/syscall.h>
-
 #include "driver/decode/x86/x86.h"
+#include "driver/engine/fast/runtime/requests.h"
 #include "driver/engine/fast/runtime/shared.h"
-#include "driver/symbols/dwarf/unwind_rule.h"
+#include "driver/engine/fast/runtime/stack_walk.h"
 #include "driver/tracer/scopes/other_stack.h"
 #include "driver/tracer/syscall_filter.h"
 
-#define RUNTIME __attribute__((section("stepcount_runtime")))
-#define POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)
-#define SHARED ((SharedState *)POINTER(ARENA_SHARED))
-
-enum { SECTION_ROOM = 4096 };
+enum { SECTION_ROOM = 4096, PREFETCHED_BYTES = 1024 };
 enum { HALF_RING = SEGMENTS / 2 * SEGMENT_SIZE, FULL_RING = (SEGMENTS - 2) * SEGMENT_SIZE };
-
-SHARED_INLINE uint64_t word_at(uint64_t address)
-{
-    return *(const volatile uint64_t *)POINTER(address);
-}
-
-SHARED_INLINE void system_call(int64_t number, int64_t first, int64_t second, int64_t third,
-                               const void *pointer)
-{
-    register const void *fourth __asm__("r10") = pointer;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(first), "S"(second), "d"(third), "r"(fourth)
-                     : "rcx", "r11", "memory");
-}
-
-/* Under a seccomp filter the runtime avoids futex calls: stepcount polls for work, and the runtime
- * spins where it would sleep. */
-SHARED_INLINE bool has_seccomp(void)
-{
-    return *(const volatile bool *)POINTER(ARENA_PRIVATE + PRIVATE_HAS_SECCOMP);
-}
-
-static RUNTIME void wake_host(void)
-{
-    if (has_seccomp() || !SHARED_SWAP(SHARED->is_asleep, 0))
-        return;
-    SHARED_STORE(SHARED->wakeups, 1);
-    system_call(SYS_futex, (intptr_t)&SHARED->wakeups, FUTEX_WAKE, 1, NULL);
-}
-
-/* The wait has a timeout, because a child of the program does not die with stepcount and must not
- * wait for it for ever. */
-static RUNTIME void sleep_until_woken(ThreadContext *context)
-{
-    volatile int64_t timeout[2];
-    timeout[0] = 1;
-    timeout[1] = 0;
-    wake_host();
-    if (has_seccomp())
-        __builtin_ia32_pause();
-    else
-        system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout);
-    if (SHARED_LOAD(SHARED->host_lock[0]) & FUTEX_OWNER_DIED)
-        system_call(SYS_exit_group, 128 + SIGKILL, 0, 0, NULL);
-}
-
-#define WAIT_UNTIL(context, condition)                                                             \
-    while (SHARED_SWAP((context)->waiting, 1), !(condition) && !SHARED_LOAD(SHARED->is_released))  \
-        sleep_until_woken(context);                                                                \
-    SHARED_STORE((context)->waiting, 0)
-
-SHARED_INLINE DirectoryValue look_up(uint32_t topic, uint64_t address)
-{
-    const DirectoryNode *node = directory_node(SHARED, POINTER(ARENA_CODE), topic, address);
-    return (DirectoryValue){node ? SHARED_LOAD(node->value) : 0};
-}
-
-static RUNTIME DirectoryValue request(ThreadContext *context, uint32_t topic, uint64_t address)
-{
-    DirectoryValue value;
-    while (!(value = look_up(topic, address)).bits && !SHARED_LOAD(SHARED->is_released)) {
-        context->request_address = address;
-        SHARED_STORE(context->request, topic + 1);
-        WAIT_UNTIL(context, !SHARED_LOAD(context->request));
-    }
-    return value;
-}
-
-/* Looks a value up, and asks stepcount for it if it is missing. The result is 0 only once the
- * program has been released. */
-SHARED_INLINE DirectoryValue demand(ThreadContext *context, uint32_t topic, uint64_t address)
-{
-    const DirectoryValue value = look_up(topic, address);
-    return value.bits ? value : request(context, topic, address);
-}
 
 SHARED_INLINE uint64_t unread(const ThreadContext *context)
 {
@@ -128,6 +45,10 @@ SHARED_INLINE RuntimeRecord *begin_record(ThreadContext *context)
     if (ring_is_full(context->cursor))
         open_segment(context);
     RuntimeRecord *record = POINTER(context->cursor);
+    /* stepcount's core has the ring's cache lines, and taking a stamp waits for every store. */
+#pragma GCC unroll 4
+    for (uint32_t at = 0; at < RECORD_MAX_WORDS * sizeof(uint64_t); at += CACHE_LINE)
+        __asm__("prefetchw %a0" : : "p"((uint8_t *)record + PREFETCHED_BYTES + at));
     record->sp = context->registers[X86_RSP];
     record->pc = context->pc;
     return record;
@@ -151,6 +72,12 @@ SHARED_INLINE void commit(ThreadContext *context, RuntimeRecord *record, uint32_
     SHARED_STORE(context->cursor, (uintptr_t)end);
 }
 
+/* One hook can begin several scopes. */
+SHARED_INLINE bool has_room_for_scopes(const ThreadContext *context)
+{
+    return context->depth + 3 <= MAX_RUNTIME_SCOPES;
+}
+
 SHARED_INLINE RuntimeScope *push(ThreadContext *context, FastMode mode)
 {
     const RuntimeScope *outer = &context->scopes[context->depth];
@@ -163,36 +90,6 @@ SHARED_INLINE RuntimeScope *push(ThreadContext *context, FastMode mode)
     scope->has_deciding_scope = outer->has_deciding_scope;
     scope->allocates = false;
     return scope;
-}
-
-/* Unwinds as image_backtrace() does, and returns the end of the frames. `cfas` may be NULL. If a
- * load faults, stepcount takes over. */
-SHARED_INLINE uint64_t *walk_stack(ThreadContext *context, uint64_t *frames, uint64_t *cfas)
-{
-    const uint64_t *end = frames + CALL_FRAMES;
-    uint64_t fp = context->registers[X86_RBP];
-    for (uint64_t sp = context->registers[X86_RSP] + 8; frames < end && word_at(sp - 8);) {
-        *frames = word_at(sp - 8);
-        if (cfas)
-            *cfas = 0;
-        const DirectoryValue rule = demand(context, TOPIC_UNWIND, *frames++);
-        if (rule.unwind.kind == UNWIND_STOP)
-            break;
-        uint64_t caller =
-            (rule.unwind.kind == UNWIND_FROM_SP ? sp : fp) + (uint64_t)rule.unwind.offset;
-        if (rule.unwind.kind == UNWIND_THROUGH_FP)
-            caller = word_at(caller);
-        if (caller <= sp)
-            break;
-        if (rule.unwind.kind == UNWIND_THROUGH_FP)
-            fp = word_at(fp);
-        else if (rule.unwind.saved_fp)
-            fp = word_at(caller + (uint64_t)rule.unwind.saved_fp);
-        sp = caller;
-        if (cfas)
-            *cfas++ = caller;
-    }
-    return frames;
 }
 
 /* `fourth` is the register of the fourth argument, the only one in which functions and system calls
@@ -208,16 +105,20 @@ SHARED_INLINE void take_arguments(const ThreadContext *context, uint32_t fourth,
     arguments[5] = context->registers[X86_R9];
 }
 
-static RUNTIME void enter_allocator(ThreadContext *context, DirectoryValue hook)
+SHARED_INLINE FastMode allocator_mode(const ThreadContext *context)
+{
+    return context->scopes[context->depth].mode == FAST_COUNTED ? FAST_COUNTED : FAST_FOLLOWED;
+}
+
+SHARED_INLINE void enter_allocator(ThreadContext *context, DirectoryValue hook)
 {
     RuntimeRecord *record = begin_record(context);
     uint64_t *arguments = record->call.arguments;
     take_arguments(context, X86_RCX, arguments);
     uint64_t *end = record->call.frames;
     if (hook.hook.allocates) {
-        end = walk_stack(context, end, NULL);
-        const bool counts = context->scopes[context->depth].mode == FAST_COUNTED;
-        RuntimeScope *scope = push(context, counts ? FAST_COUNTED : FAST_FOLLOWED);
+        end = list_frames(context, record);
+        RuntimeScope *scope = push(context, allocator_mode(context));
         scope->allocates = true;
         scope->stores_at = hook.hook.stores ? arguments[0] : 0;
         scope->copies = hook.hook.copies;
@@ -227,11 +128,6 @@ static RUNTIME void enter_allocator(ThreadContext *context, DirectoryValue hook)
     if (hook.hook.releases)
         take_stamp(record);
     commit(context, record, RECORD_CALL, false, end);
-}
-
-static RUNTIME uint64_t *list_callers(ThreadContext *context, RuntimeRecord *record)
-{
-    return walk_stack(context, record->enter.frames, record->enter.cfas);
 }
 
 SHARED_INLINE bool restores_gs(const ThreadContext *context)
@@ -354,6 +250,14 @@ SHARED_INLINE uint64_t go_native(ThreadContext *context, uint64_t pc)
     return restores_gs(context) ? (uintptr_t)runtime_restore_gs : pc;
 }
 
+/* Returns whether a thread that has just left its outermost scope did so by a plain return, which
+ * runtime_return can repeat. */
+SHARED_INLINE bool can_return(const ThreadContext *context)
+{
+    const uint64_t slot = context->registers[X86_RSP] - 8;
+    return slot == context->scopes[1].sp && !restores_gs(context) && word_at(slot) == context->pc;
+}
+
 /* Returns whether the tracer has to see the call. If reading its path faults, stepcount takes
  * over. */
 static RUNTIME bool is_wanted(const SystemCall *call)
@@ -391,26 +295,11 @@ SHARED_INLINE bool must_check_jump(ThreadContext *context)
     return !context->scopes[context->depth].low || context->jumps_seen++ < CHECKED_JUMPS;
 }
 
-RUNTIME uint64_t runtime_dispatch(ThreadContext *context)
+/* Returns the address at which the thread goes on, in the mode of its innermost scope. */
+static RUNTIME uint64_t resume(ThreadContext *context, DirectoryValue hook)
 {
     const uint64_t pc = context->pc;
     const uint64_t reason = context->reason;
-    const DirectoryValue hook =
-        reason == REASON_HOOK ? look_up(TOPIC_HOOK, pc) : (DirectoryValue){0};
-    if (context->entries_and_exits % 2)
-        log_deferred_exit(context);
-    if (reason == REASON_LEAVE)
-        leave(context);
-    else if (reason == REASON_HOOK && context->depth + 3 > MAX_RUNTIME_SCOPES)
-        return (uintptr_t)runtime_trap;
-    else if (reason == REASON_HOOK)
-        handle_hook(context, hook);
-    else if (reason == REASON_FULL)
-        open_segment(context);
-    else if (reason == REASON_SECTION)
-        make_room_for_section(context);
-    context_load_bounds(context);
-
     const FastMode mode = context->scopes[context->depth].mode;
     if (SHARED_LOAD(SHARED->is_released))
         return go_native(context, pc);
@@ -431,4 +320,68 @@ RUNTIME uint64_t runtime_dispatch(ThreadContext *context)
     if (value.translation.is_system_call && must_step_call(context))
         return (uintptr_t)runtime_trap;
     return SHARED_LOAD(SHARED->is_released) ? go_native(context, pc) : pad + value.translation.body;
+}
+
+static RUNTIME uint64_t dispatch_any(ThreadContext *context)
+{
+    const uint64_t reason = context->reason;
+    const DirectoryValue hook =
+        reason == REASON_HOOK ? look_up(TOPIC_HOOK, context->pc) : (DirectoryValue){0};
+    if (context->entries_and_exits % 2)
+        log_deferred_exit(context);
+    if (reason == REASON_LEAVE)
+        leave(context);
+    else if (reason == REASON_HOOK && !has_room_for_scopes(context))
+        return (uintptr_t)runtime_trap;
+    else if (reason == REASON_HOOK)
+        handle_hook(context, hook);
+    else if (reason == REASON_FULL)
+        open_segment(context);
+    else if (reason == REASON_SECTION)
+        make_room_for_section(context);
+    context_load_bounds(context);
+    return resume(context, hook);
+}
+
+/* Returns whether the hook is an allocator's, and has no other purpose. */
+SHARED_INLINE bool is_only_allocator(DirectoryValue hook)
+{
+    const DirectoryValue allocator = {
+        .hook = {.allocates = true, .releases = true, .stores = true, .copies = true}};
+    return hook.bits && !(hook.bits & ~allocator.bits);
+}
+
+/* Both lookups come first, so that their cache misses overlap. A full ring takes the general path,
+ * because the translation may be dropped during a long wait. */
+static RUNTIME uint64_t dispatch_hook(ThreadContext *context)
+{
+    const DirectoryValue hook = look_up(TOPIC_HOOK, context->pc);
+    const DirectoryValue value = look_up(allocator_mode(context), context->pc);
+    if (!is_only_allocator(hook) || !value.bits || value.translation.is_system_call ||
+        !has_room_for_scopes(context) || ring_is_full(context->cursor))
+        return dispatch_any(context);
+    enter_allocator(context, hook);
+    context_load_bounds(context);
+    return SHARED_LOAD(SHARED->is_released)
+               ? go_native(context, context->pc)
+               : (uint64_t)ARENA_CODE + value.translation.pad + value.translation.body;
+}
+
+static RUNTIME uint64_t dispatch_leave(ThreadContext *context)
+{
+    leave(context);
+    context_load_bounds(context);
+    return context->scopes[context->depth].mode == FAST_NATIVE && can_return(context)
+               ? (uintptr_t)runtime_return
+               : resume(context, (DirectoryValue){0});
+}
+
+/* Every call of an allocator comes here twice, so its entry and its exit have shorter paths. */
+RUNTIME uint64_t runtime_dispatch(ThreadContext *context)
+{
+    if (context->entries_and_exits % 2)
+        return dispatch_any(context);
+    return context->reason == REASON_HOOK    ? dispatch_hook(context)
+           : context->reason == REASON_LEAVE ? dispatch_leave(context)
+                                             : dispatch_any(context);
 }

@@ -28,6 +28,8 @@ extern const uint8_t
 extern const uint8_t runtime_registers_saved[], runtime_flags_saved[];
 /* A thread that needs its own gs base returns to native code through this label. */
 extern const uint8_t runtime_restore_gs[] __attribute__((visibility("hidden")));
+/* A thread whose outermost scope has returned goes back to native code through this label. */
+extern const uint8_t runtime_return[] __attribute__((visibility("hidden")));
 /* A thread traps here when it needs something that only stepcount can do. */
 extern const uint8_t runtime_trap[] __attribute__((visibility("hidden")));
 

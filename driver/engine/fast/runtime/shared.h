@@ -46,7 +46,9 @@
 #define CONTEXT_STACK_LOW 232
 #define CONTEXT_STACK_HIGH 240
 #define CONTEXT_NATIVE_PC 248
-#define CONTEXT_RING 0x10000 /* The runtime's stack grows down from here. */
+#define CONTEXT_DEPTH 312
+#define CONTEXT_RING 0x10000   /* The runtime's stack grows down from here. */
+#define CONTEXT_WALKS 0x1c0000 /* See walk_cache.h. */
 #define CONTEXT_COUNTERS 0x200000
 #define CONTEXT_SIZE 0x600000
 
@@ -260,6 +262,7 @@ SHARED_CHECK(program_gs, CONTEXT_PROGRAM_GS);
 SHARED_CHECK(stack_low, CONTEXT_STACK_LOW);
 SHARED_CHECK(stack_high, CONTEXT_STACK_HIGH);
 SHARED_CHECK(native_pc, CONTEXT_NATIVE_PC);
+SHARED_CHECK(depth, CONTEXT_DEPTH);
 SHARED_CHECK(entries_and_exits, CONTEXT_ENTRIES_AND_EXITS);
 SHARED_CHECK(deferred_pc, CONTEXT_DEFERRED_PC);
 SHARED_CHECK(deferred_sp, CONTEXT_DEFERRED_SP);
