@@ -1,10 +1,5 @@
 #include "driver/tracer/thread.h"
 
-Scope *thread_top_scope(const Thread *thread)
-{
-    return thread->scopes->len ? thread_scope_at(thread, thread->scopes->len - 1) : NULL;
-}
-
 bool thread_skips_call(const Thread *thread)
 {
     const Scope *top = thread_top_scope(thread);

@@ -132,7 +132,6 @@ typedef struct {
 } Thread;
 
 ThreadMode thread_mode(const Thread *thread);
-Scope *thread_top_scope(const Thread *thread); /* Returns the innermost scope, or NULL. */
 /* Returns whether the thread is in a call that is to run to its return without being stepped. */
 bool thread_skips_call(const Thread *thread);
 /* Returns the innermost scope that decides whether the thread counts, or NULL. */
@@ -141,4 +140,10 @@ const Scope *thread_deciding_scope(const Thread *thread);
 static inline Scope *thread_scope_at(const Thread *thread, uint32_t index)
 {
     return &g_array_index(thread->scopes, Scope, index);
+}
+
+/* Returns the innermost scope, or NULL. */
+static inline Scope *thread_top_scope(const Thread *thread)
+{
+    return thread->scopes->len ? thread_scope_at(thread, thread->scopes->len - 1) : NULL;
 }

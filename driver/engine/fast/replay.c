@@ -14,13 +14,10 @@ static void replay_call(Trace *trace, Thread *thread, const RuntimeRecord *recor
     if (!hook)
         return;
     const size_t size = (record->header.tag & RECORD_WORDS) * sizeof(uint64_t);
-    const size_t frames = size - offsetof(RuntimeRecord, call.frames);
-    Scope scope = {SCOPE_ALLOCATOR, .sp = record->sp, .call.allocator = hook->allocator};
-    memcpy(scope.call.arguments, record->call.arguments, sizeof scope.call.arguments);
-    memcpy(scope.call.frames, record->call.frames, frames);
-    scope.call.frame_count = (uint32_t)(frames / sizeof(uint64_t));
-    scope.return_address = scope.call.frames[0];
-    scope_enter_allocator(trace, thread, &scope);
+    const size_t frames = (size - offsetof(RuntimeRecord, call.frames)) / sizeof(uint64_t);
+    scope_call_allocator(trace, thread,
+                         &(AllocatorCall){hook->allocator, record->sp, record->call.arguments,
+                                          record->call.frames, (uint32_t)frames});
 }
 
 static void replay_enter(Trace *trace, Thread *thread, const RuntimeRecord *record)

@@ -64,13 +64,16 @@ static void drop(Trace *trace, Thread *thread, uint32_t index)
 {
     if (thread_scope_at(thread, index)->has_breakpoint)
         target_remove_breakpoint(trace->target, thread_scope_at(thread, index)->return_address);
-    g_array_remove_index(thread->scopes, index);
+    if (index + 1 == thread->scopes->len)
+        thread->scopes->len--;
+    else
+        g_array_remove_index(thread->scopes, index);
 }
 
-void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
+/* Sends the event for what a call frees or resizes, if anything. */
+static void report_release(Trace *trace, const Thread *thread, const Allocator *allocator,
+                           uint64_t block)
 {
-    const Allocator *allocator = call->call.allocator;
-    const uint64_t block = argument(call, allocator->block);
     if (allocator->kind == ALLOCATOR_FREES && allocator->takes_heap) {
         const EventKind kind = allocator->spares_blocks ? EVENT_FORGET_HEAP : EVENT_FREE_HEAP;
         trace_emit(trace, &(Event){kind, thread->id, .address = block});
@@ -79,18 +82,46 @@ void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
         trace_emit(trace,
                    &(Event){kind, thread->id, .address = block, .is_pool = allocator->is_pool});
     }
+}
+
+void scope_call_allocator(Trace *trace, Thread *thread, const AllocatorCall *call)
+{
+    const Allocator *allocator = call->allocator;
+    report_release(trace, thread, allocator,
+                   allocator->block ? call->arguments[allocator->block - 1] : 0);
     /* Freeing has no result to wait for, but a thread that is followed needs a scope to be in. */
     if (allocator->kind == ALLOCATOR_FREES && (!thread->follows_calls || thread->scopes->len > 0))
         return;
+    const uint64_t return_address = call->frame_count ? call->frames[0] : 0;
     /* An old scope at this stack pointer is the same call seen again after a signal, or an earlier
      * one that ended in an exception. */
     for (uint32_t i = thread->scopes->len; i-- > 0;) {
         const Scope *old = thread_scope_at(thread, i);
         if (old->kind == SCOPE_ALLOCATOR && old->sp == call->sp &&
-            (old->call.allocator == allocator || old->return_address != call->return_address))
+            (old->call.allocator == allocator || old->return_address != return_address))
             drop(trace, thread, i);
     }
-    push(thread, *call);
+    /* The scope is filled in where it lies, because copying it would slow every allocation. */
+    const uint64_t low = thread->scopes->len ? thread_top_scope(thread)->low : 0;
+    g_array_set_size(thread->scopes, thread->scopes->len + 1);
+    Scope *scope = thread_top_scope(thread);
+    scope->kind = SCOPE_ALLOCATOR;
+    scope->low = low;
+    scope->sp = call->sp;
+    scope->return_address = return_address;
+    scope->has_breakpoint = false;
+    scope->call.allocator = allocator;
+    scope->call.frame_count = call->frame_count;
+    memcpy(scope->call.arguments, call->arguments, sizeof scope->call.arguments);
+    if (call->frame_count)
+        memcpy(scope->call.frames, call->frames, sizeof scope->call.frames);
+}
+
+void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call)
+{
+    scope_call_allocator(trace, thread,
+                         &(AllocatorCall){call->call.allocator, call->sp, call->call.arguments,
+                                          call->call.frames, call->call.frame_count});
 }
 
 /* The size includes the terminator. */
@@ -110,25 +141,25 @@ static void report_allocation(Trace *trace, const Thread *thread, const Scope *s
 {
     const uint64_t result = destination->result;
     const Allocator *allocator = scope->call.allocator;
-    Allocation allocation = {
-        .allocator = allocator->name,
-        .address = allocator_address(allocator, scope->call.arguments, result),
-        .size = allocator_size(allocator, scope->call.arguments, result),
-        .resized = argument(scope, allocator->block),
-        .heap = argument(scope, allocator->takes_heap),
-        .frame_count = scope->call.frame_count,
-        .frames = scope->call.frames,
-    };
+    uint64_t address = allocator_address(allocator, scope->call.arguments, result);
+    uint64_t size = allocator_size(allocator, scope->call.arguments, result);
     if (allocator->kind == ALLOCATOR_COPIES && result)
-        allocation.size = destination->stored ? *destination->stored : string_size(trace, result);
+        size = destination->stored ? *destination->stored : string_size(trace, result);
     if (allocator->kind == ALLOCATOR_STORES) {
-        allocation.address = 0;
+        address = 0;
         if ((int32_t)result == 0 && destination->stored)
-            allocation.address = *destination->stored;
+            address = *destination->stored;
         else if ((int32_t)result == 0)
-            image_read_word(trace->image, argument(scope, 1), &allocation.address);
+            image_read_word(trace->image, argument(scope, 1), &address);
     }
-    trace_emit(trace, &(Event){EVENT_ALLOCATE, thread->id, .allocation = allocation,
+    trace_emit(trace, &(Event){EVENT_ALLOCATE, thread->id,
+                               .allocation = {.allocator = allocator->name,
+                                              .address = address,
+                                              .size = size,
+                                              .resized = argument(scope, allocator->block),
+                                              .heap = argument(scope, allocator->takes_heap),
+                                              .frame_count = scope->call.frame_count,
+                                              .frames = scope->call.frames},
                                .is_pool = allocator->is_pool});
 }
 

@@ -12,8 +12,18 @@ typedef struct {
     const uint64_t *stored;
 } Destination;
 
+typedef struct {
+    const Allocator *allocator;
+    uint64_t sp;
+    const uint64_t *arguments; /* There are ALLOCATOR_ARGUMENTS of them. */
+    const uint64_t *frames; /* Unless their count is 0, EVENT_MAX_FRAMES words can be read here. */
+    uint32_t frame_count;
+} AllocatorCall;
+
 void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
                         const Callers *callers);
+void scope_call_allocator(Trace *trace, Thread *thread, const AllocatorCall *call);
+/* Does the same for a call that is described by the members of a Scope. */
 void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);
 void scope_enter_vdso(Trace *trace, Thread *thread, uint64_t pc, uint64_t sp, uint64_t returns_to);
 /* `sp` points to the signal's context, and `low` is the base of the alternate stack or 0. */
