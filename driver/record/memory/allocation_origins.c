@@ -4,87 +4,150 @@
 #include <string.h>
 
 #include "driver/symbols/dwarf/debug_info.h"
+#include "driver/util/slabs.h"
 
-enum { MAX_INLINED = 32 };
+enum { MAX_INLINED = 32, FIRST_SLOTS = 256 };
+
+/* A source frame, and what has been worked out about it. Many origins share one. */
+typedef struct {
+    SourceFrame source;
+    bool is_users, has_row;
+    ProfileFrame row;
+    uint32_t site; /* This is PROFILE_NONE until the frame is some origin's site. */
+} CallerFrame;
 
 /* The source frames at one return address, of which there are several if calls were inlined. */
 typedef struct {
     const Module *module;
+    uint64_t offset;
     size_t count;
-    SourceFrame frames[];
+    CallerFrame frames[];
 } Caller;
+
+typedef struct {
+    uint64_t hash;
+    Origin *origin; /* This is NULL in an empty slot. */
+} Slot;
 
 struct Origins {
     ProfileBuilder *builder;
     const NonHeapMap *non_heap;
-    GHashTable *current; /* The set of the Origins that origins_find() may still return. */
-    GPtrArray *all;
+    /* The Origins that origins_find() may still return, in a hash table with linear probing. Its
+     * size is a power of two, and it is at most half full. */
+    Slot *slots;
+    size_t slot_count, used_slots;
+    Origin *latest;      /* The origin that was found last, or NULL. */
+    Slabs slabs;         /* It holds every Origin. */
     GHashTable *sites;   /* This maps a frame, as text, to its site's row plus 1. */
     GHashTable *callers; /* This maps a return address to its Caller. */
     const char *depth_note;
     bool has_example;
 };
 
-static guint hash_origin(const void *data)
-{
-    const Origin *origin = data;
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < origin->frame_count; i++)
-        hash = (hash ^ origin->frames[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (guint)(hash >> 32);
-}
-
-static gboolean origins_equal(const void *a, const void *b)
-{
-    const Origin *left = a;
-    const Origin *right = b;
-    return left->frame_count == right->frame_count &&
-           memcmp(left->frames, right->frames, left->frame_count * sizeof *left->frames) == 0;
-}
-
 Origins *origins_new(ProfileBuilder *builder, const NonHeapMap *non_heap)
 {
     Origins *origins = g_new(Origins, 1);
     *origins = (Origins){builder,
                          non_heap,
-                         g_hash_table_new(hash_origin, origins_equal),
-                         g_ptr_array_new_with_free_func(g_free),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                         g_new0(Slot, FIRST_SLOTS),
+                         FIRST_SLOTS,
+                         .sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .callers = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return origins;
 }
 
 void origins_free(Origins *origins)
 {
-    g_hash_table_unref(origins->current);
-    g_ptr_array_unref(origins->all);
+    g_free(origins->slots);
+    slabs_clear(&origins->slabs);
     g_hash_table_unref(origins->sites);
     g_hash_table_unref(origins->callers);
     g_free(origins);
 }
 
+static uint64_t hash_frames(const Allocation *allocation)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < allocation->frame_count; i++)
+        hash = (hash << 11 | hash >> 53) + allocation->frames[i];
+    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static void place(Origins *origins, Slot slot)
+{
+    size_t index = slot.hash;
+    while (origins->slots[index & (origins->slot_count - 1)].origin)
+        index++;
+    origins->slots[index & (origins->slot_count - 1)] = slot;
+}
+
+static void grow(Origins *origins)
+{
+    g_autofree Slot *old = origins->slots;
+    const size_t old_count = origins->slot_count;
+    origins->slot_count *= 2;
+    origins->slots = g_new0(Slot, origins->slot_count);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].origin)
+            place(origins, old[i]);
+}
+
+static G_GNUC_NO_INLINE Origin *add_origin(Origins *origins, const Allocation *allocation,
+                                           uint64_t hash)
+{
+    Origin *origin = slabs_take(&origins->slabs, sizeof *origin);
+    *origin = (Origin){allocation->frame_count, .site = PROFILE_NONE, .stack = PROFILE_NONE};
+    for (uint32_t i = 0; i < origin->frame_count; i++) {
+        origin->frames[i] = allocation->frames[i];
+        origin->modules[i] = non_heap_map_module(origins->non_heap, origin->frames[i] - 1);
+    }
+    if (++origins->used_slots > origins->slot_count / 2)
+        grow(origins);
+    place(origins, (Slot){hash, origin});
+    return origin;
+}
+
+static bool is_origin_of(const Origin *origin, const Allocation *allocation)
+{
+    const uint32_t count = allocation->frame_count;
+    return origin->frame_count == count && (count == 0 || memcmp(origin->frames, allocation->frames,
+                                                                 count * sizeof(uint64_t)) == 0);
+}
+
+static Origin *look_up(Origins *origins, const Allocation *allocation)
+{
+    const uint64_t hash = hash_frames(allocation);
+    for (size_t index = hash;; index++) {
+        const Slot slot = origins->slots[index & (origins->slot_count - 1)];
+        if (!slot.origin)
+            return add_origin(origins, allocation, hash);
+        if (slot.hash == hash && is_origin_of(slot.origin, allocation))
+            return slot.origin;
+    }
+}
+
+/* Programs repeat their sequences of allocations, so the next origin can often be guessed, and
+ * loaded before it is needed. */
 Origin *origins_find(Origins *origins, const Allocation *allocation)
 {
-    Origin key; /* The key is not cleared, because that would slow every allocation. */
-    key.frame_count = allocation->frame_count;
-    memcpy(key.frames, allocation->frames, key.frame_count * sizeof *key.frames);
-    Origin *origin = g_hash_table_lookup(origins->current, &key);
-    if (origin)
-        return origin;
-    origin = g_new(Origin, 1);
-    *origin = (Origin){key.frame_count, .site = PROFILE_NONE, .stack = PROFILE_NONE};
-    for (uint32_t i = 0; i < key.frame_count; i++) {
-        origin->frames[i] = key.frames[i];
-        origin->modules[i] = non_heap_map_module(origins->non_heap, key.frames[i] - 1);
-    }
-    g_ptr_array_add(origins->all, origin);
-    g_hash_table_add(origins->current, origin);
+    Origin *latest = origins->latest;
+    Origin *origin = latest ? latest->successor : NULL;
+    if (!origin || !is_origin_of(origin, allocation))
+        origin = look_up(origins, allocation);
+    if (latest)
+        latest->successor = origin;
+    if (origin->successor)
+        origin_prefetch(origin->successor);
+    origins->latest = origin;
     return origin;
 }
 
 void origins_forget(Origins *origins)
 {
-    g_hash_table_remove_all(origins->current);
+    memset(origins->slots, 0, origins->slot_count * sizeof(Slot));
+    origins->used_slots = 0;
+    origins->latest = NULL;
 }
 
 static bool has_any(const char *text, const char *const *parts, bool at_start)
@@ -123,27 +186,22 @@ static bool is_users(const Module *module, const SourceFrame *frame)
 }
 
 /* The lookup is one byte before the return address, which is within the call instruction. */
-static const Caller *find_caller(Origins *origins, const Origin *origin, uint32_t index)
-{
-    void *key = GSIZE_TO_POINTER(origin->frames[index]);
-    Caller *caller = g_hash_table_lookup(origins->callers, key);
-    if (!caller || caller->module != origin->modules[index]) {
-        SourceFrame frames[MAX_INLINED];
-        const size_t count =
-            builder_frames(origin->modules[index], origin->frames[index] - 1, frames, MAX_INLINED);
-        caller = g_malloc(sizeof *caller + count * sizeof *frames);
-        *caller = (Caller){origin->modules[index], count};
-        memcpy(caller->frames, frames, count * sizeof *frames);
-        g_hash_table_insert(origins->callers, key, caller);
-    }
-    return caller;
-}
-
-static OriginFrame origin_frame_at(const Origin *origin, uint32_t index, const SourceFrame *frame)
+static Caller *find_caller(Origins *origins, const Origin *origin, uint32_t index)
 {
     const Module *module = origin->modules[index];
-    return (OriginFrame){index, module, origin->frames[index] - module->bias, *frame,
-                         is_users(module, frame)};
+    const uint64_t address = origin->frames[index];
+    Caller *caller = g_hash_table_lookup(origins->callers, GSIZE_TO_POINTER(address));
+    if (!caller || caller->module != module) {
+        SourceFrame frames[MAX_INLINED];
+        const size_t count = builder_frames(module, address - 1, frames, MAX_INLINED);
+        caller = g_malloc(sizeof *caller + count * sizeof *caller->frames);
+        *caller = (Caller){module, address - module->bias, count};
+        for (size_t f = 0; f < count; f++)
+            caller->frames[f] =
+                (CallerFrame){frames[f], is_users(module, &frames[f]), .site = PROFILE_NONE};
+        g_hash_table_insert(origins->callers, GSIZE_TO_POINTER(address), caller);
+    }
+    return caller;
 }
 
 GArray *origins_backtrace(Origins *origins, const Origin *origin)
@@ -152,7 +210,8 @@ GArray *origins_backtrace(Origins *origins, const Origin *origin)
     for (uint32_t i = 0; i < origin->frame_count; i++) {
         const Caller *caller = find_caller(origins, origin, i);
         for (size_t f = 0; f < caller->count; f++) {
-            const OriginFrame origin_frame = origin_frame_at(origin, i, &caller->frames[f]);
+            const OriginFrame origin_frame = {i, caller->module, caller->offset,
+                                              caller->frames[f].source, caller->frames[f].is_users};
             g_array_append_val(backtrace, origin_frame);
         }
     }
@@ -172,11 +231,13 @@ ProfileFrame origins_frame_row(Origins *origins, const OriginFrame *origin_frame
     };
 }
 
-static ProfileFrame frame_row(Origins *origins, const Origin *origin, uint32_t index,
-                              const SourceFrame *frame)
+static ProfileFrame frame_row(Origins *origins, const Caller *caller, CallerFrame *frame)
 {
-    const OriginFrame origin_frame = origin_frame_at(origin, index, frame);
-    return origins_frame_row(origins, &origin_frame);
+    if (!frame->has_row)
+        frame->row = origins_frame_row(
+            origins, &(OriginFrame){0, caller->module, caller->offset, frame->source});
+    frame->has_row = true;
+    return frame->row;
 }
 
 /* Notes that a stack was too deep to reach the user's code. One note serves all such sites, and
@@ -198,40 +259,50 @@ static void note_depth(Origins *origins, const SourceFrame *site)
     g_ptr_array_add(profile->notes, (void *)origins->depth_note);
 }
 
-/* Returns the innermost frame in the user's code or, if there is none, the allocator's caller. */
-static ProfileFrame find_site(Origins *origins, const Origin *origin)
+/* A source line is one site, however often the compiler has copied it. */
+static uint32_t site_at(Origins *origins, ProfileFrame frame)
 {
-    for (uint32_t i = 0; i < origin->frame_count; i++) {
-        const Caller *caller =
-            origin->modules[i]->is_system ? NULL : find_caller(origins, origin, i);
-        for (size_t f = 0; caller && f < caller->count; f++)
-            if (is_users(caller->module, &caller->frames[f]))
-                return frame_row(origins, origin, i, &caller->frames[f]);
-    }
-    if (origin->frame_count == 0)
-        return (ProfileFrame){.module = PROFILE_NONE, .file = PROFILE_NONE};
-    const SourceFrame *frames = find_caller(origins, origin, 0)->frames;
-    if (origin->frame_count == EVENT_MAX_FRAMES)
-        note_depth(origins, &frames[0]);
-    return frame_row(origins, origin, 0, &frames[0]);
-}
-
-uint32_t origins_site(Origins *origins, Origin *origin)
-{
-    if (origin->site != PROFILE_NONE)
-        return origin->site;
-    const ProfileFrame frame = find_site(origins, origin);
-    /* A source line is one site, however often the compiler has copied it. */
     g_autofree char *key = g_strdup_printf("%u %u %" PRIu64 " %s", frame.module, frame.file,
                                            frame.line ? frame.line : frame.offset,
                                            frame.function ? frame.function : "");
     GArray *sites = builder_profile(origins->builder)->heap.sites;
-    origin->site = GPOINTER_TO_UINT(g_hash_table_lookup(origins->sites, key)) - 1;
-    if (origin->site == PROFILE_NONE) {
-        origin->site = sites->len;
-        g_array_append_vals(sites, &(ProfileSite){.frame = frame}, 1);
-        g_hash_table_insert(origins->sites, g_steal_pointer(&key), GUINT_TO_POINTER(sites->len));
+    const uint32_t site = GPOINTER_TO_UINT(g_hash_table_lookup(origins->sites, key)) - 1;
+    if (site != PROFILE_NONE)
+        return site;
+    g_array_append_vals(sites, &(ProfileSite){.frame = frame}, 1);
+    g_hash_table_insert(origins->sites, g_steal_pointer(&key), GUINT_TO_POINTER(sites->len));
+    return sites->len - 1;
+}
+
+static uint32_t frame_site(Origins *origins, const Caller *caller, CallerFrame *frame)
+{
+    if (frame->site == PROFILE_NONE)
+        frame->site = site_at(origins, frame_row(origins, caller, frame));
+    return frame->site;
+}
+
+/* The site is the innermost frame in the user's code or, if there is none, the allocator's caller.
+ */
+static G_GNUC_NO_INLINE uint32_t find_site(Origins *origins, const Origin *origin)
+{
+    for (uint32_t i = 0; i < origin->frame_count; i++) {
+        Caller *caller = origin->modules[i]->is_system ? NULL : find_caller(origins, origin, i);
+        for (size_t f = 0; caller && f < caller->count; f++)
+            if (caller->frames[f].is_users)
+                return frame_site(origins, caller, &caller->frames[f]);
     }
+    if (origin->frame_count == 0)
+        return site_at(origins, (ProfileFrame){.module = PROFILE_NONE, .file = PROFILE_NONE});
+    Caller *caller = find_caller(origins, origin, 0);
+    if (origin->frame_count == EVENT_MAX_FRAMES)
+        note_depth(origins, &caller->frames[0].source);
+    return frame_site(origins, caller, &caller->frames[0]);
+}
+
+uint32_t origins_site(Origins *origins, Origin *origin)
+{
+    if (origin->site == PROFILE_NONE)
+        origin->site = find_site(origins, origin);
     return origin->site;
 }
 
@@ -239,12 +310,14 @@ uint32_t origins_stack(Origins *origins, Origin *origin)
 {
     if (origin->stack != PROFILE_NONE)
         return origin->stack;
-    const ProfileStack stack = {g_array_new(FALSE, FALSE, sizeof(ProfileFrame))};
-    g_autoptr(GArray) backtrace = origins_backtrace(origins, origin);
-    for (uint32_t i = 0; i < backtrace->len; i++) {
-        const ProfileFrame row =
-            origins_frame_row(origins, &g_array_index(backtrace, OriginFrame, i));
-        g_array_append_val(stack.frames, row);
+    const ProfileStack stack = {
+        g_array_sized_new(FALSE, FALSE, sizeof(ProfileFrame), origin->frame_count)};
+    for (uint32_t i = 0; i < origin->frame_count; i++) {
+        Caller *caller = find_caller(origins, origin, i);
+        for (size_t f = 0; f < caller->count; f++) {
+            const ProfileFrame row = frame_row(origins, caller, &caller->frames[f]);
+            g_array_append_val(stack.frames, row);
+        }
     }
     GArray *stacks = builder_profile(origins->builder)->heap.stacks;
     origin->stack = stacks->len;

@@ -4,17 +4,30 @@
 
 #include "driver/record/memory/non_heap_map.h"
 
-/* One distinct call stack. Its source lines are not looked up until the profile needs them. */
-typedef struct {
+/* One distinct call stack. Its source lines are not looked up until the profile needs them. The
+ * members that every allocation reads come first, so that they take few cache lines. */
+typedef struct Origin {
     uint32_t frame_count;
+    uint32_t site; /* Its row in the profile's sites, or PROFILE_NONE until it has one. */
     uint64_t frames[EVENT_MAX_FRAMES];
-    const Module *modules[EVENT_MAX_FRAMES];
-    uint32_t site, stack; /* Its rows in the profile, or PROFILE_NONE until it has them. */
-    /* The remaining members belong to the heap statistics. */
-    ProfileOrigin sums;
+    struct Origin *successor; /* The origin that was found after this one last time, or NULL. */
+    /* These four belong to the heap statistics. */
     HeapAmount live;
     uint64_t peaks_seen; /* The number of peaks that the heap had had when `live` last changed. */
+    uint64_t reallocations;
+    ProfileOrigin sums;
+    uint32_t stack; /* Its row in the profile's stacks, or PROFILE_NONE until it has one. */
+    const Module *modules[EVENT_MAX_FRAMES];
 } Origin;
+
+/* Starts to load what an allocation or a free needs of an origin, so that the misses overlap. */
+static inline void origin_prefetch(const Origin *origin)
+{
+    enum { LINE = 64 };
+#pragma GCC unroll 8
+    for (size_t at = 0; at < offsetof(Origin, stack) + LINE - 1; at += LINE)
+        __builtin_prefetch((const char *)origin + at);
+}
 
 typedef struct Origins Origins;
 

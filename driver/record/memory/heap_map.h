@@ -6,6 +6,11 @@
 
 typedef struct HeapMap HeapMap;
 
+typedef struct HeapMapEntry {
+    Extent extent;
+    struct HeapMapEntry *next; /* This belongs to the map. */
+} HeapMapEntry;
+
 /* An arena is a heap block inside which the program's own pool allocates. It moves to `arenas` at
  * the pool's first allocation there, so that a heap block found in `innermost` never has others
  * inside it. */
@@ -18,8 +23,11 @@ HeapMap *heap_map_new(void);
 void heap_map_free(HeapMap *map);
 
 /* The caller still owns the heap block, and must not change its bounds while it is in the map. */
-void heap_map_insert(HeapMap *map, Extent *heap_block);
-void heap_map_remove(HeapMap *map, const Extent *heap_block);
+void heap_map_insert(HeapMap *map, HeapMapEntry *entry);
+void heap_map_remove(HeapMap *map, HeapMapEntry *entry);
 
-/* Returns the lowest heap block that overlaps the range from `start` up to `end`, or NULL. */
+/* Returns the lowest heap block that overlaps the range from `start` up to `end`, or NULL. The
+ * range must not be empty. */
 Extent *heap_map_first(HeapMap *map, uint64_t start, uint64_t end);
+/* Returns the heap block that begins at `start`, or NULL. */
+Extent *heap_map_at(HeapMap *map, uint64_t start);

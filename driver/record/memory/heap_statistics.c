@@ -5,7 +5,7 @@
 enum { SMALLEST_CLASS_BITS = 4, CLASSES = 65 };
 
 typedef struct {
-    ProfileAllocation row;
+    ProfileAllocation row; /* This comes first, so that the comparators take either type. */
     Origin *origin;
 } KeptRow;
 
@@ -76,14 +76,14 @@ void heap_statistics_mark_peak(HeapStatistics *statistics, uint64_t clock)
 
 static int compare_ids(const void *a, const void *b)
 {
-    return COMPARE(((const KeptRow *)a)->row.id, ((const KeptRow *)b)->row.id);
+    return COMPARE(((const ProfileAllocation *)a)->id, ((const ProfileAllocation *)b)->id);
 }
 
 /* Orders the most accessed first, and among equals the oldest first. */
 static int most_accessed_first(const void *a, const void *b)
 {
-    const int order = COMPARE(traffic_accesses(&((const KeptRow *)b)->row.traffic),
-                              traffic_accesses(&((const KeptRow *)a)->row.traffic));
+    const int order = COMPARE(traffic_accesses(&((const ProfileAllocation *)b)->traffic),
+                              traffic_accesses(&((const ProfileAllocation *)a)->traffic));
     return order ? order : compare_ids(a, b);
 }
 
@@ -96,7 +96,7 @@ static void cut(HeapStatistics *statistics)
     statistics->threshold = g_array_index(statistics->kept, KeptRow, statistics->capacity - 1);
 }
 
-static void add_block(HeapBlockTotals *totals, const ProfileAllocation *row)
+static inline void add_block(HeapBlockTotals *totals, const ProfileAllocation *row)
 {
     const bool untouched = traffic_accesses(&row->traffic) == 0;
     totals->blocks++;
@@ -117,6 +117,7 @@ static void add_to_origin(HeapStatistics *statistics, const ProfileAllocation *r
         sums->allocator = NULL;
     }
     add_block(&sums->totals, row);
+    origin->reallocations += row->replaces != 0;
     sums->lifetimes = lifetimes_sum(sums->lifetimes, row->died - row->born);
     sums->unfreed.blocks += !row->freed;
     sums->unfreed.bytes += row->freed ? 0 : row->size;
@@ -124,25 +125,42 @@ static void add_to_origin(HeapStatistics *statistics, const ProfileAllocation *r
 
 void heap_statistics_add(HeapStatistics *statistics, ProfileAllocation *row, Origin *origin)
 {
-    if (!row->made_in_region && traffic_accesses(&row->traffic) == 0)
-        return;
     row->site = origins_site(statistics->origins, origin);
-    ProfileSite *site = &g_array_index(statistics->profile->heap.sites, ProfileSite, row->site);
-    site->reallocations += row->replaces != 0;
-    add_block(&site->totals, row);
     add_to_origin(statistics, row, origin);
-    add_block(&statistics->profile->heap.totals, row);
     add_block(&statistics->classes[g_bit_storage(MAX(row->size, 1 << SMALLEST_CLASS_BITS) - 1)],
               row);
     if (statistics->options.on_allocation)
         statistics->options.on_allocation(statistics->options.on_allocation_context,
                                           statistics->profile, row);
 
-    const KeptRow candidate = {*row, origin};
-    if (most_accessed_first(&candidate, &statistics->threshold) < 0)
-        g_array_append_val(statistics->kept, candidate);
+    if (most_accessed_first(row, &statistics->threshold) >= 0)
+        return;
+    g_array_append_vals(statistics->kept, &(KeptRow){*row, origin}, 1);
     if (statistics->kept->len / 2 > statistics->capacity)
         cut(statistics);
+}
+
+static void add_totals(HeapBlockTotals *sum, const HeapBlockTotals *part)
+{
+    sum->blocks += part->blocks;
+    sum->bytes += part->bytes;
+    sum->untouched_blocks += part->untouched_blocks;
+    sum->untouched_bytes += part->untouched_bytes;
+    traffic_add(&sum->traffic, &part->traffic);
+    data_misses_add(&sum->misses, &part->misses);
+}
+
+/* The totals of the sites and of the whole heap are the sums of their origins'. */
+static void sum_origins(const HeapStatistics *statistics)
+{
+    ProfileHeap *heap = &statistics->profile->heap;
+    for (uint32_t i = 0; i < statistics->listed->len; i++) {
+        const Origin *origin = statistics->listed->pdata[i];
+        ProfileSite *site = &g_array_index(heap->sites, ProfileSite, origin->site);
+        site->reallocations += origin->reallocations;
+        add_totals(&site->totals, &origin->sums.totals);
+        add_totals(&heap->totals, &origin->sums.totals);
+    }
 }
 
 static int most_bytes_first(const void *a, const void *b)
@@ -181,6 +199,7 @@ void heap_statistics_write(HeapStatistics *statistics)
         kept->row.stack = origins_stack(statistics->origins, kept->origin);
         g_array_append_val(profile->heap.allocations, kept->row);
     }
+    sum_origins(statistics);
     write_origins(statistics);
     for (uint32_t bits = SMALLEST_CLASS_BITS; bits < CLASSES - 1; bits++) {
         const uint64_t top = UINT64_C(1) << bits;

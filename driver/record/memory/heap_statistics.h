@@ -17,7 +17,6 @@ void heap_statistics_leave(HeapStatistics *statistics, Origin *origin, uint64_t 
 /* Notes that the heap is now at least as large as it has ever been. */
 void heap_statistics_mark_peak(HeapStatistics *statistics, uint64_t clock);
 
-/* Adds a heap block that has ended, and fills in the row's site. One that the region neither
- * allocated nor accessed is ignored. */
+/* Adds a heap block that has ended, and fills in the row's site. */
 void heap_statistics_add(HeapStatistics *statistics, ProfileAllocation *row, Origin *origin);
 void heap_statistics_write(HeapStatistics *statistics);

@@ -5,10 +5,10 @@
 #include "driver/record/memory/heap_statistics.h"
 #include "driver/util/compare.h"
 
-enum { SLAB_BLOCKS = 1024 };
+enum { SLAB_BLOCKS = 1024, CACHE_LINE_SIZE = 64 };
 
 typedef struct HeapBlock {
-    Extent extent;
+    HeapMapEntry entry;
     uint64_t id; /* This is 0 while the record is spare. */
     uint64_t replaces, born;
     GHashTable *owner; /* The entry of Heap.owners that the heap block is in, or NULL. */
@@ -23,6 +23,14 @@ typedef struct HeapBlock {
     bool is_nested; /* It lies in an arena, whose bytes already count as live. */
     bool is_arena;
 } HeapBlock;
+
+/* What a new heap block takes over from realloc's argument, or from an inner allocator's report. */
+typedef struct {
+    uint64_t id, replaces;
+    GHashTable *owner;
+    Traffic traffic;
+    DataMisses misses;
+} History;
 
 /* A heap block that realloc is working on. It is not live, but comes back if realloc fails. */
 typedef struct {
@@ -42,6 +50,7 @@ struct Heap {
     /* The lists of spare records, indexed by `is_arena`. A HeapMap's hints still point to records
      * that have left it, so a record must never be reused in the other map. */
     HeapBlock *spare[2];
+    Extent blank; /* Copying this is quicker than the `rep stos` with which GCC clears one. */
     GArray *resizing;
     GArray *latest; /* The id of the last heap block that each thread allocated. */
     /* For allocators that have several heaps, this maps a heap's address to the set of its
@@ -87,24 +96,30 @@ void heap_free(Heap *heap)
 static void release_record(Heap *heap, HeapBlock *heap_block)
 {
     HeapBlock **spare = &heap->spare[heap_block->is_arena];
-    *heap_block = (HeapBlock){.next_spare = *spare};
+    heap_block->id = 0;
+    heap_block->next_spare = *spare;
     *spare = heap_block;
 }
 
-static HeapBlock *store_record(Heap *heap, const HeapBlock *contents)
+static G_GNUC_NO_INLINE void add_slab(Heap *heap, bool is_arena)
 {
-    HeapBlock **spare = &heap->spare[contents->is_arena];
-    if (!*spare) {
-        HeapBlock *slab = g_new(HeapBlock, SLAB_BLOCKS);
-        g_ptr_array_add(heap->slabs, slab);
-        for (size_t i = SLAB_BLOCKS; i-- > 0;) {
-            slab[i].is_arena = contents->is_arena;
-            release_record(heap, &slab[i]);
-        }
+    HeapBlock *slab = g_new0(HeapBlock, SLAB_BLOCKS);
+    g_ptr_array_add(heap->slabs, slab);
+    for (size_t i = SLAB_BLOCKS; i-- > 0;) {
+        slab[i].is_arena = is_arena;
+        release_record(heap, &slab[i]);
     }
-    HeapBlock *heap_block = *spare;
-    *spare = heap_block->next_spare;
-    *heap_block = *contents;
+}
+
+/* The record still holds what its last heap block left in it. */
+static HeapBlock *take_record(Heap *heap, bool is_arena)
+{
+    if (!heap->spare[is_arena])
+        add_slab(heap, is_arena);
+    HeapBlock *heap_block = heap->spare[is_arena];
+    heap->spare[is_arena] = heap_block->next_spare;
+    for (size_t at = 0; heap_block->next_spare && at < sizeof *heap_block; at += CACHE_LINE_SIZE)
+        __builtin_prefetch((const char *)heap_block->next_spare + at);
     return heap_block;
 }
 
@@ -120,14 +135,14 @@ static HeapBlock *first_in(HeapMap *map, uint64_t start, uint64_t end)
 
 static void make_live(Heap *heap, HeapBlock *heap_block, uint64_t size)
 {
-    heap_block->extent.size = size;
+    heap_block->entry.extent.size = size;
     if (heap_block->owner)
         g_hash_table_add(heap_block->owner, heap_block);
-    heap_block->extent.area = AREA_HEAP;
-    heap_map_insert(map_of(heap, heap_block), &heap_block->extent);
-    if (!heap_block->is_arena)
-        shadow_table_enter_start(heap->shadow, &heap_block->extent);
-    non_heap_map_exclude(heap->non_heap, heap_block->extent.start, size);
+    heap_block->entry.extent.area = AREA_HEAP;
+    heap_map_insert(map_of(heap, heap_block), &heap_block->entry);
+    if (heap_block->made_in_region && !heap_block->is_arena)
+        shadow_table_enter_start(heap->shadow, &heap_block->entry.extent);
+    non_heap_map_exclude(heap->non_heap, heap_block->entry.extent.start, size);
     ProfileHeap *peaks = &heap->profile->heap;
     heap->live_blocks++;
     heap->live_bytes += heap_block->is_nested ? 0 : size;
@@ -142,9 +157,10 @@ static void make_live(Heap *heap, HeapBlock *heap_block, uint64_t size)
 /* Takes a heap block out of the map and out of the live totals, and returns its size. */
 static uint64_t withdraw(Heap *heap, HeapBlock *heap_block)
 {
-    const uint64_t size = heap_block->extent.size;
-    heap_map_remove(map_of(heap, heap_block), &heap_block->extent);
-    extent_close(&heap_block->extent);
+    const uint64_t size = heap_block->entry.extent.size;
+    origin_prefetch(heap_block->origin);
+    heap_map_remove(map_of(heap, heap_block), &heap_block->entry);
+    extent_close(&heap_block->entry.extent);
     if (heap_block->owner)
         g_hash_table_remove(heap_block->owner, heap_block);
     heap_statistics_leave(heap->statistics, heap_block->origin, size);
@@ -153,11 +169,12 @@ static uint64_t withdraw(Heap *heap, HeapBlock *heap_block)
     return size;
 }
 
-static void end_block(Heap *heap, HeapBlock *heap_block, uint64_t size, uint64_t clock, bool freed)
+static void add_to_statistics(Heap *heap, const HeapBlock *heap_block, uint64_t size,
+                              uint64_t clock, bool freed)
 {
     ProfileAllocation row = {
         .id = heap_block->id,
-        .address = heap_block->extent.start,
+        .address = heap_block->entry.extent.start,
         .size = size,
         .allocator = heap_block->allocator,
         .thread = heap_block->thread,
@@ -166,10 +183,17 @@ static void end_block(Heap *heap, HeapBlock *heap_block, uint64_t size, uint64_t
         .died = clock,
         .made_in_region = heap_block->made_in_region,
         .freed = freed,
-        .traffic = heap_block->extent.traffic,
-        .misses = heap_block->extent.misses,
+        .traffic = heap_block->entry.extent.traffic,
+        .misses = heap_block->entry.extent.misses,
     };
     heap_statistics_add(heap->statistics, &row, heap_block->origin);
+}
+
+/* A heap block that the region neither allocated nor accessed is left out of the statistics. */
+static void end_block(Heap *heap, HeapBlock *heap_block, uint64_t size, uint64_t clock, bool freed)
+{
+    if (heap_block->made_in_region || traffic_accesses(&heap_block->entry.extent.traffic) > 0)
+        add_to_statistics(heap, heap_block, size, clock, freed);
     release_record(heap, heap_block);
 }
 
@@ -177,7 +201,7 @@ static void end_block(Heap *heap, HeapBlock *heap_block, uint64_t size, uint64_t
  * heap blocks inside it end too. */
 static uint64_t withdraw_freed(Heap *heap, HeapBlock *heap_block, uint64_t clock)
 {
-    const uint64_t start = heap_block->extent.start;
+    const uint64_t start = heap_block->entry.extent.start;
     const uint64_t size = withdraw(heap, heap_block);
     for (HeapBlock *inner; heap_block->is_arena &&
                            (inner = first_in(heap->maps->innermost, start, start + MAX(size, 1)));)
@@ -190,10 +214,11 @@ static void make_arena(Heap *heap, HeapBlock *heap_block)
     if (!heap->maps->arenas)
         heap->maps->arenas = heap_map_new();
     const uint64_t size = withdraw(heap, heap_block);
-    HeapBlock arena = *heap_block;
-    arena.is_arena = true;
+    HeapBlock *arena = take_record(heap, true);
+    *arena = *heap_block;
+    arena->is_arena = true;
     release_record(heap, heap_block);
-    make_live(heap, store_record(heap, &arena), size);
+    make_live(heap, arena, size);
 }
 
 /* Returns the heap block that the event frees or resizes, or NULL. An arena and the first heap
@@ -201,15 +226,11 @@ static void make_arena(Heap *heap, HeapBlock *heap_block)
  * freeing. */
 static HeapBlock *released_block(const Heap *heap, const Event *event)
 {
-    const uint64_t address = event->address;
+    HeapMap *arenas = event->is_pool ? NULL : heap->maps->arenas;
+    Extent *arena = arenas ? heap_map_at(arenas, event->address) : NULL;
     HeapBlock *heap_block =
-        event->is_pool ? NULL : first_in(heap->maps->arenas, address, address + 1);
-    if (!heap_block || heap_block->extent.start != address)
-        heap_block = first_in(heap->maps->innermost, address, address + 1);
-    return heap_block && heap_block->extent.start == address &&
-                   (heap_block->is_pool || !event->is_pool)
-               ? heap_block
-               : NULL;
+        (HeapBlock *)(arena ? arena : heap_map_at(heap->maps->innermost, event->address));
+    return heap_block && (heap_block->is_pool || !event->is_pool) ? heap_block : NULL;
 }
 
 /* Returns the id of the heap block that realloc was given, or 0. */
@@ -256,8 +277,9 @@ static bool is_inner(const Heap *heap, const HeapBlock *heap_block, const Event 
                    (heap_block->made_in_region && heap_block->born == heap->clock);
     /* A heap block that the program has accessed is an older one, freed by a function without a
      * hook. */
-    return ends_short_of(heap_block->origin, outer) && heap_block->extent.traffic.loads == 0 &&
-           heap_block->extent.traffic.stores == 0;
+    return ends_short_of(heap_block->origin, outer) &&
+           heap_block->entry.extent.traffic.loads == 0 &&
+           heap_block->entry.extent.traffic.stores == 0;
 }
 
 static GHashTable *owner_at(const Heap *heap, uint64_t address)
@@ -289,52 +311,64 @@ static void end_owner(Heap *heap, const Event *event)
     g_hash_table_remove_all(owner);
 }
 
-static void allocate(Heap *heap, const EventContext *context, const Event *event)
+/* Clears a new heap block's range. A live heap block in the way is a pool's arena, or is the same
+ * allocation as an inner allocator reported it, or was freed by a function that is not hooked.
+ * Returns false if the event adds no heap block. */
+static bool make_room(Heap *heap, const Event *event, uint64_t end, History *history)
 {
-    const Allocation *allocation = &event->allocation;
-    HeapBlock made = {
-        .extent.start = allocation->address,
-        .replaces = finish_resize(heap, event->thread, allocation),
-        .born = context->clock,
-        .owner = allocation->heap ? owner_at(heap, allocation->heap) : NULL,
-        .allocator = allocation->allocator,
-        .thread = event->thread,
-        .made_in_region = context->in_region,
-        .is_pool = event->is_pool,
-    };
-    const uint64_t end = allocation->address + MAX(allocation->size, 1);
-    if (!allocation->address || end < allocation->address)
-        return;
-    /* A live heap block in the way is a pool's arena, or is the same allocation as an inner
-     * allocator reported it, or was freed by a function that is not hooked. */
-    for (HeapBlock *old; (old = first_in(heap->maps->innermost, allocation->address, end));) {
-        if (made.is_pool && !old->is_pool) {
+    const uint64_t start = event->allocation.address;
+    for (HeapBlock *old; (old = first_in(heap->maps->innermost, start, end));) {
+        if (event->is_pool && !old->is_pool) {
             make_arena(heap, old);
             continue;
         }
-        if (old->is_pool && !made.is_pool && is_inner(heap, old, event))
-            return; /* This is an operator new that got its memory from the pool. */
+        if (old->is_pool && !event->is_pool && is_inner(heap, old, event))
+            return false; /* This is an operator new that got its memory from the pool. */
         const uint64_t size = withdraw(heap, old);
+        const bool is_last =
+            old->entry.extent.start <= start && old->entry.extent.start + size >= end;
         if (is_inner(heap, old, event)) {
-            made.id = old->id;
-            made.owner = made.owner ? made.owner : old->owner;
-            made.replaces = MAX(made.replaces, old->replaces);
-            made.extent.traffic = old->extent.traffic;
-            made.extent.misses = old->extent.misses;
+            *history = (History){old->id, MAX(history->replaces, old->replaces),
+                                 history->owner ? history->owner : old->owner,
+                                 old->entry.extent.traffic, old->entry.extent.misses};
             release_record(heap, old);
         } else {
-            end_block(heap, old, size, context->clock, true);
+            end_block(heap, old, size, heap->clock, true);
         }
+        if (is_last)
+            break;
     }
-    HeapBlock *arena = first_in(heap->maps->arenas, allocation->address, end);
-    for (; arena && !made.is_pool; arena = first_in(heap->maps->arenas, allocation->address, end))
-        end_block(heap, arena, withdraw_freed(heap, arena, context->clock), context->clock, true);
-    made.is_nested = arena != NULL;
-    if (!made.id)
-        made.id = ++heap->made;
-    made.origin = origins_find(heap->origins, allocation);
-    *ARRAY_SLOT(heap->latest, uint64_t, event->thread) = made.id;
-    make_live(heap, store_record(heap, &made), allocation->size);
+    for (HeapBlock *arena; !event->is_pool && (arena = first_in(heap->maps->arenas, start, end));)
+        end_block(heap, arena, withdraw_freed(heap, arena, heap->clock), heap->clock, true);
+    return true;
+}
+
+static void allocate(Heap *heap, const EventContext *context, const Event *event)
+{
+    const Allocation *allocation = &event->allocation;
+    History history = {.replaces = finish_resize(heap, event->thread, allocation),
+                       .owner = allocation->heap ? owner_at(heap, allocation->heap) : NULL};
+    const uint64_t start = allocation->address;
+    const uint64_t end = start + MAX(allocation->size, 1);
+    if (!start || end < start || !make_room(heap, event, end, &history))
+        return;
+    HeapBlock *made = take_record(heap, false);
+    made->entry.extent = heap->blank;
+    made->entry.extent.start = start;
+    made->entry.extent.traffic = history.traffic;
+    made->entry.extent.misses = history.misses;
+    made->id = history.id ? history.id : ++heap->made;
+    made->replaces = history.replaces;
+    made->born = context->clock;
+    made->owner = history.owner;
+    made->allocator = allocation->allocator;
+    made->origin = origins_find(heap->origins, allocation);
+    made->thread = event->thread;
+    made->made_in_region = context->in_region;
+    made->is_pool = event->is_pool;
+    made->is_nested = event->is_pool && first_in(heap->maps->arenas, start, end);
+    *ARRAY_SLOT(heap->latest, uint64_t, event->thread) = made->id;
+    make_live(heap, made, allocation->size);
 }
 
 static void end_all(Heap *heap, uint64_t clock)

@@ -28,6 +28,8 @@ typedef struct {
 struct NonHeapMap {
     GPtrArray *mappings; /* The MappedRanges that exist now, sorted by address. */
     GPtrArray *all_mappings;
+    /* No mapping lies in this range. It is the gap in which the last heap block was made. */
+    uint64_t gap_start, gap_end;
     /* Each of these extents stands for one page that holds nothing but other memory, and is chosen
      * by the low bits of the page's number. The last one never has bounds, and serves pages that
      * hold something else too. */
@@ -121,6 +123,7 @@ static void add_mapping(NonHeapMap *non_heap, MappedRange mapping)
     g_ptr_array_add(non_heap->all_mappings, kept);
     g_ptr_array_insert(non_heap->mappings, (int)mapping_index(non_heap, mapping.start), kept);
     close_other_pages(non_heap, mapping.start, mapping.end);
+    non_heap->gap_end = 0;
 }
 
 /* The kernel leaves the pages between a dynamic linker's segments free for other mappings. */
@@ -180,6 +183,12 @@ void non_heap_map_event(NonHeapMap *non_heap, const Event *event)
 void non_heap_map_exclude(NonHeapMap *non_heap, uint64_t start, uint64_t size)
 {
     close_other_pages(non_heap, start, start + size);
+    if (start >= non_heap->gap_start && start + size < non_heap->gap_end)
+        return;
+    MappedRange *const *mappings = (MappedRange *const *)non_heap->mappings->pdata;
+    const uint32_t index = mapping_index(non_heap, start);
+    non_heap->gap_start = index > 0 ? mappings[index - 1]->end : 0;
+    non_heap->gap_end = index < non_heap->mappings->len ? mappings[index]->start : UINT64_MAX;
     MappedRange *mapping = first_mapping(non_heap, start, start + size);
     if (mapping && !mapping->holds_heap) {
         mapping->holds_heap = true;

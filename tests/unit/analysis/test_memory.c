@@ -267,6 +267,32 @@ static void test_block_whose_free_was_not_seen(void **state)
     assert_int_equal(profile->heap.peak_blocks, 1);
 }
 
+static void test_large_block_where_small_ones_were(void **state)
+{
+    FakeEngine *engine = start_in_kernel(state);
+    allocate(engine, A + 64, 16);
+    release(engine, A + 64);
+    load(engine, A + 512);
+    allocate(engine, A, 1 << 20);
+    store(engine, A + 512);
+    const Profile *profile = finish(engine);
+    assert_traffic(area_traffic(profile, "other"), READS(1, 8));
+    assert_traffic(block_row(profile, 2)->traffic, WRITES(1, 8));
+}
+
+static void test_block_in_a_stack_that_is_newer_than_the_last_block(void **state)
+{
+    FakeEngine *engine = start_in_kernel(state);
+    allocate(engine, A, 16);
+    emit(engine, (Event){EVENT_THREAD_STACK, .stack = {A + 0x10000, A + 0x20000}});
+    load(engine, A + 0x18000);
+    allocate(engine, A + 0x18000, 16);
+    store(engine, A + 0x18000);
+    const Profile *profile = finish(engine);
+    assert_traffic(area_traffic(profile, "stack"), READS(1, 8));
+    assert_traffic(block_row(profile, 2)->traffic, WRITES(1, 8));
+}
+
 static void test_only_the_most_accessed_keep_their_rows(void **state)
 {
     FakeEngine *engine = start(state, (RecorderOptions){.max_allocations = 2});
@@ -303,6 +329,8 @@ int main(void)
         cmocka_unit_test(test_address_reused_before_realloc_returns),
         cmocka_unit_test(test_nested_allocators_make_one_block),
         cmocka_unit_test(test_block_whose_free_was_not_seen),
+        cmocka_unit_test(test_large_block_where_small_ones_were),
+        cmocka_unit_test(test_block_in_a_stack_that_is_newer_than_the_last_block),
         cmocka_unit_test(test_only_the_most_accessed_keep_their_rows),
     };
     return run_with_fake_engine(tests, G_N_ELEMENTS(tests));
