@@ -1,8 +1,9 @@
 #include "driver/util/slabs.h"
 
 #include "driver/util/huge_pages.h"
+#include "driver/util/prefault.h"
 
-enum { LEAST_SIZE = 64 << 10, MOST_SIZE = 64 << 20 };
+enum { LEAST_SIZE = 64 << 10, MOST_SIZE = 16 << 20 };
 
 static void add_slab(Slabs *slabs, size_t size)
 {
@@ -11,6 +12,7 @@ static void add_slab(Slabs *slabs, size_t size)
     slabs->next = g_malloc0(slabs->left);
     slabs->all = g_slist_prepend(slabs->all, slabs->next);
     huge_pages_advise(slabs->next, slabs->left);
+    prefault(slabs->next, slabs->left);
 }
 
 void *slabs_take(Slabs *slabs, size_t size)

@@ -55,8 +55,11 @@ void named_sums_add(NamedSums *sums, const ProfileOperation *part)
         return;
     Recent *recent =
         &sums->recent[((uintptr_t)part->op * 31 + (uintptr_t)part->type) % RECENT_COUNT];
-    if (!recent->sum || recent->op != part->op || recent->type != part->type)
-        *recent = (Recent){part->op, part->type, sum_named(sums, part)};
+    if (!recent->sum || recent->op != part->op || recent->type != part->type) {
+        recent->op = part->op;
+        recent->type = part->type;
+        recent->sum = sum_named(sums, part);
+    }
     recent->sum->count += part->count;
 }
 

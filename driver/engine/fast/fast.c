@@ -9,6 +9,7 @@
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/memory/wakeup.h"
 #include "driver/engine/fast/recover.h"
+#include "driver/engine/fast/request_handler.h"
 #include "driver/engine/fast/rings.h"
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/thread_context.h"
@@ -24,7 +25,6 @@
 #include "driver/gdb/resume.h"
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
-#include "driver/program/image/backtrace.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/options.h"
@@ -42,6 +42,7 @@ enum {
     SECCOMP_CONTEXTS = 16,
     /* A program that cannot wake us is polled without a pause for so long after each request. */
     BUSY_US = 10000,
+    TURN_US = 500, /* A burst of requests keeps GDB's stops waiting for no longer. */
 };
 
 typedef struct {
@@ -65,10 +66,10 @@ typedef struct {
     CodeCache *cache;
     Patcher *patcher;
     Rings *rings;
+    RequestHandler requests;
     GPtrArray *waiting; /* The Threads whose stops are held back. */
     bool has_seccomp;   /* The program has a seccomp filter, so it cannot wake us. */
     bool is_idle;       /* The last poll left nothing to do until a thread wakes us. */
-    int64_t asked_at;
 } FastEngine;
 
 static FastThread *fast_thread_of(Thread *thread)
@@ -117,6 +118,7 @@ static void start(Engine *engine, Thread *thread)
     fast->cache = code_cache_new(trace, fast->arena);
     fast->patcher = patcher_new(trace->image, code_decoder(trace->code), fast->arena);
     fast->rings = rings_new(trace, fast->arena, fast->cache);
+    fast->requests = (RequestHandler){trace, fast->arena, fast->cache, fast->rings};
     syscalls_move_filter(trace, &fast->arena->shared->filter);
     if (fast->has_seccomp)
         arena_set_flag(fast->arena, PRIVATE_HAS_SECCOMP);
@@ -235,6 +237,8 @@ static bool accept_stop(Engine *engine, Thread *thread, Stop *stop)
 {
     FastEngine *fast = (FastEngine *)engine;
     FastThread *state = fast_thread_of(thread);
+    if (fast->arena)
+        code_cache_note_stop(fast->cache);
     if (!fast->arena || stop->kind == STOP_FORK || stop->kind == STOP_RANDOM ||
         stop->kind == STOP_EXEC)
         return true;
@@ -320,25 +324,6 @@ static void advance(Engine *engine, Thread *thread)
         target_continue(target, thread->id);
 }
 
-static void answer_request(FastEngine *fast, const RingReader *reader)
-{
-    ThreadContext *context = reader->context;
-    const uint32_t request = SHARED_LOAD(context->request);
-    if (!request)
-        return;
-    fast->asked_at = g_get_monotonic_time();
-    const uint64_t address = context->request_address;
-    if (request - 1 == TOPIC_UNWIND) {
-        const UnwindRule rule = image_unwind_rule(fast->trace->image, address);
-        arena_publish(fast->arena, TOPIC_UNWIND, address,
-                      (DirectoryValue){.unwind = {rule.offset, rule.saved_fp, rule.kind, true}});
-    } else {
-        code_cache_translate(fast->cache, address, request - 1, reader->task);
-    }
-    SHARED_STORE(context->request, 0);
-    arena_wake(context);
-}
-
 static bool is_awaited(const RingReader *reader)
 {
     return SHARED_LOAD(reader->context->request) || SHARED_LOAD(reader->context->waiting) ||
@@ -362,10 +347,16 @@ static int poll_engine(Engine *engine, bool wholly)
     fast->is_idle = false;
     const GPtrArray *readers = rings_readers(fast->rings);
     SHARED_STORE(fast->arena->shared->is_asleep, 0);
-    for (uint32_t i = 0; !fast->trace->counting_ended && i < readers->len; i++)
-        answer_request(fast, readers->pdata[i]);
-    bool blocked = false;
-    const uint32_t delivered = rings_drain(fast->rings, &blocked);
+    const int64_t turn_end = g_get_monotonic_time() + TURN_US;
+    bool blocked = false, has_more = false;
+    uint32_t delivered = 0;
+    do {
+        if (!fast->trace->counting_ended)
+            request_handler_answer(&fast->requests);
+        delivered = rings_drain(fast->rings, &blocked);
+        has_more = !fast->trace->counting_ended && !blocked && fast->waiting->len == 0 &&
+                   request_handler_await(&fast->requests);
+    } while (has_more && g_get_monotonic_time() < turn_end);
     for (uint32_t i = 0; wholly && i < readers->len; i++)
         rings_report_counters(fast->rings, readers->pdata[i]);
     for (uint32_t i = 0; i < fast->waiting->len;) {
@@ -377,6 +368,8 @@ static int poll_engine(Engine *engine, bool wholly)
             i++;
         }
     }
+    if (has_more)
+        return 0;
 
     SHARED_SWAP(fast->arena->shared->is_asleep, 1);
     for (uint32_t i = 0; !fast->trace->counting_ended && i < readers->len; i++) {
@@ -384,7 +377,7 @@ static int poll_engine(Engine *engine, bool wholly)
         if (blocked ? SHARED_LOAD(reader->context->request) : is_awaited(reader))
             return 0;
     }
-    if (fast->has_seccomp && g_get_monotonic_time() - fast->asked_at < BUSY_US)
+    if (fast->has_seccomp && g_get_monotonic_time() - fast->requests.worked_at < BUSY_US)
         return 0;
     fast->is_idle = !blocked && fast->waiting->len == 0 && !fast->has_seccomp;
     return fast->is_idle ? INT_MAX : BLOCKED_MS;

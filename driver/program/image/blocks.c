@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/decode/flag_liveness.h"
 #include "driver/program/image/idioms.h"
 #include "driver/program/image/image.h"
 #include "driver/program/image/image_private.h"
@@ -63,42 +64,47 @@ static bool ends_block(const Image *image, const Site *site, bool is_fixed)
 void image_batch_reads(Image *image, bool on)
 {
     image->is_in_batch = on;
-    image->reads_ahead = 0;
 }
 
-static size_t read_in_batch(Image *image, uint64_t address, uint8_t *bytes, size_t size)
+void image_forget_reads(Image *image)
 {
-    ReadAhead *found = NULL;
-    for (uint32_t i = 0; i < MIN(image->reads_ahead, READ_AHEAD_SLOTS); i++)
-        if (address >= image->ahead[i].start &&
-            address - image->ahead[i].start + size <= image->ahead[i].size)
-            found = &image->ahead[i];
-    if (!found) {
-        /* Code that lies a little before is likely to be needed too. */
-        const uint64_t start = address - address % (READ_AHEAD_BYTES / 2);
-        found = &image->ahead[image->reads_ahead++ % READ_AHEAD_SLOTS];
-        found->start = start;
-        found->size = image_read(image, start, found->bytes, READ_AHEAD_BYTES);
+    page_cache_clear(image->pages);
+}
+
+/* Returns the code at `address`, which may have been put in `buffer`. `size` is the number of bytes
+ * that are wanted, and becomes the number that could be read. */
+static const uint8_t *read_code(Image *image, uint64_t address, bool is_fixed, uint8_t *buffer,
+                                size_t *size)
+{
+    if (image->is_in_batch && is_fixed)
+        return page_cache_read(image->pages, &image->source, address, size);
+    if (!image->source.verify || !is_fixed) {
+        *size = image_read(image, address, buffer, *size);
+        return buffer;
     }
-    const size_t offset = address - found->start;
-    size = MIN(size, found->size - MIN(offset, found->size));
-    memcpy(bytes, found->bytes + offset, size);
-    return size;
-}
-
-size_t image_read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size)
-{
-    if (image->is_in_batch && image_is_fixed(image, address))
-        return read_in_batch(image, address, bytes, size);
-    if (!image->source.verify || !image_is_fixed(image, address))
-        return image_read(image, address, bytes, size);
     const Module *module = image_module_at(image, address);
     size_t left = 0;
     const uint8_t *file = binary_bytes_at(module->binary, address - module->bias, &left);
-    if (!file || !image->source.verify(image->source.context, address))
-        return 0;
-    memcpy(bytes, file, MIN(size, left));
-    return MIN(size, left);
+    *size = file && image->source.verify(image->source.context, address) ? MIN(*size, left) : 0;
+    return file;
+}
+
+/* The sites that this makes are seldom wasted, as it is asked about code that is likely to run. */
+bool image_flags_are_dead(Image *image, uint64_t address)
+{
+    enum { LOOKAHEAD = 64 };
+    if (!image_is_fixed(image, address))
+        return false;
+    uint8_t buffer[LOOKAHEAD + INSTRUCTION_MAX_BYTES];
+    size_t size = sizeof buffer;
+    const uint8_t *bytes = read_code(image, address, true, buffer, &size);
+    FlagLiveness liveness = FLAGS_UNDECIDED;
+    for (size_t at = 0; liveness == FLAGS_UNDECIDED && at + INSTRUCTION_MAX_BYTES <= size;) {
+        const Site *site = site_at(image, address + at, 0, bytes + at, size - at);
+        liveness = flag_liveness(&site->instruction, image_convention(image));
+        at += site->instruction.length;
+    }
+    return liveness == FLAGS_DEAD;
 }
 
 bool image_recalls_mode(const Image *image, uint64_t address, DecodeMode *mode)
@@ -127,10 +133,12 @@ const BasicBlock *image_skipped(Image *image, const BasicBlock *block)
 
 const BasicBlock *image_block_in(Image *image, uint64_t address, DecodeMode mode)
 {
-    uint8_t bytes[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
-    const size_t size = image_read_code(image, address, bytes, sizeof bytes);
-    const Site *sites[BLOCK_MAX_LENGTH];
     const bool is_fixed = image_is_fixed(image, address);
+    uint8_t buffer[BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES];
+    G_STATIC_ASSERT(sizeof buffer <= PAGE_CACHE_REACH);
+    size_t size = sizeof buffer;
+    const uint8_t *bytes = read_code(image, address, is_fixed, buffer, &size);
+    const Site *sites[BLOCK_MAX_LENGTH];
     uint32_t length = 0;
     StackUse use = idioms_begin_block(image, address);
     for (size_t at = 0; at < size && length < BLOCK_MAX_LENGTH;) {

@@ -20,8 +20,11 @@ const BasicBlock *image_skipped(Image *image, const BasicBlock *block);
 /* Decodes the basic block at `address` if need be, and tells which idiom begins there. */
 Idiom image_idiom_at(Image *image, uint64_t address);
 
-/* While this is on, fixed code is read a page at a time and kept. The program must not be able to
- * change such code in that time. */
+/* Returns true only if the code at `address` is fixed, and overwrites all the status flags before
+ * it can read one or branch. */
+bool image_flags_are_dead(Image *image, uint64_t address);
+
+/* While this is on, fixed code is read a page at a time, and kept until image_forget_reads(). */
 void image_batch_reads(Image *image, bool on);
-/* Reads code as the decoding of basic blocks does. Returns the number of bytes read. */
-size_t image_read_code(Image *image, uint64_t address, uint8_t *bytes, size_t size);
+/* Call this whenever the program may have changed fixed code unseen, or has loaded other code. */
+void image_forget_reads(Image *image);

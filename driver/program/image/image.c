@@ -25,12 +25,14 @@ Image *image_new(const ImageSource *source, Code *code)
         .idioms = g_hash_table_new(NULL, NULL),
         .descriptors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sections = g_array_new(FALSE, FALSE, sizeof(RseqSection)),
+        .pages = page_cache_new(),
     };
     return image;
 }
 
 void image_free(Image *image)
 {
+    page_cache_free(image->pages);
     g_array_unref(image->sections);
     g_hash_table_unref(image->descriptors);
     g_hash_table_unref(image->idioms);

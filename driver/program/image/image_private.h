@@ -2,19 +2,11 @@
 #pragma once
 
 #include "driver/program/code.h"
+#include "driver/program/image/page_cache.h"
 #include "driver/program/image/program_reader.h"
 #include "driver/util/address_table.h"
 
 typedef struct Image Image;
-
-enum { READ_AHEAD_BYTES = 4096, READ_AHEAD_SLOTS = 4 };
-
-/* Bytes of the program that were read earlier in the same batch. */
-typedef struct {
-    uint64_t start;
-    size_t size;
-    uint8_t bytes[READ_AHEAD_BYTES];
-} ReadAhead;
 
 struct Image {
     ImageSource source;
@@ -33,8 +25,7 @@ struct Image {
     GHashTable *descriptors; /* start → RseqDescriptor, for the sequences that code has named */
     GArray *sections;        /* The RseqSections that were found. */
     bool is_in_batch;        /* See image_batch_reads(). */
-    uint32_t reads_ahead;
-    ReadAhead ahead[READ_AHEAD_SLOTS];
+    PageCache *pages;
 };
 
 static inline const Convention *image_convention(const Image *image)

@@ -179,7 +179,7 @@ static void link_symbols(FunctionTable *table)
 
 FunctionTable *function_table_new(Binary *binary)
 {
-    FunctionTable *table = g_new(FunctionTable, 1);
+    FunctionTable *table = g_new0(FunctionTable, 1);
     table->symbols = symbol_table_read(binary, SYMBOLS_OF_CODE);
     table->functions = g_array_new(false, false, sizeof(Function));
     table->outer = g_array_new(false, false, sizeof(uint32_t));
@@ -198,13 +198,17 @@ void function_table_free(FunctionTable *table)
     g_free(table);
 }
 
-static const Function *known_function_at(const FunctionTable *table, uint64_t address)
+/* Most addresses are near the one before, which spares the search. */
+static const Function *known_function_at(FunctionTable *table, uint64_t address)
 {
-    const uint32_t nearest = (uint32_t)addresses_up_to(table->functions, address);
-    return function_number(table, number_around(table, nearest, address));
+    const Function *last = function_number(table, table->nearest);
+    if (!last || address < last->address || table->nearest == table->functions->len ||
+        address >= last[1].address)
+        table->nearest = (uint32_t)addresses_up_to(table->functions, address);
+    return function_number(table, number_around(table, table->nearest, address));
 }
 
-const Function *function_table_at(const FunctionTable *table, uint64_t address)
+const Function *function_table_at(FunctionTable *table, uint64_t address)
 {
     const Function *function = known_function_at(table, address);
     for (guint i = 0; !function && i < table->assumed->len; i++)

@@ -35,7 +35,7 @@ static void find_references(const Binary *binary, const ElfSection *section, GHa
 }
 
 /* Returns the symbol of the function's owner, or NULL if that cannot be told. */
-static const char *find_owner(Binary *binary, const FunctionTable *table, GHashTable *references,
+static const char *find_owner(Binary *binary, FunctionTable *table, GHashTable *references,
                               const Function *function)
 {
     for (int depth = 0; function && depth < MAX_NESTING; depth++) {

@@ -1,9 +1,20 @@
 #include "driver/decode/flag_liveness.h"
 #include "tests/unit/decode/support.h"
 
-#define ARE_DEAD(bytes) flags_are_dead(*state, (const uint8_t *)(bytes), sizeof(bytes) - 1)
+#define ARE_DEAD(bytes) are_dead(*state, (const uint8_t *)(bytes), sizeof(bytes) - 1)
 #define CMP "\x48\x39\xc8"
 #define MOV "\x48\x89\xc8"
+
+static bool are_dead(Decoder *decoder, const uint8_t *bytes, size_t size)
+{
+    FlagLiveness liveness = FLAGS_UNDECIDED;
+    Instruction instruction;
+    for (size_t at = 0; at < size && liveness == FLAGS_UNDECIDED; at += instruction.length) {
+        decoder_decode(decoder, bytes + at, size - at, CODE_ADDRESS, &instruction);
+        liveness = flag_liveness(&instruction, decoder_convention(decoder));
+    }
+    return liveness == FLAGS_DEAD;
+}
 
 static void flags_are_dead_before_a_comparison(void **state)
 {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "driver/decode/flag_liveness.h"
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/runtime/runtime.h"
 #include "driver/engine/fast/runtime/shared.h"
@@ -26,10 +25,8 @@
 #include "driver/util/host_facts.h"
 #include "driver/util/slabs.h"
 
-/* Waking up for a request costs as much as translating several basic blocks, so each request
- * translates BLOCKS_AHEAD more, even though some of them will never run. */
 enum {
-    BLOCKS_AHEAD = 6,
+    BLOCKS_AHEAD = 24, /* Code that is further from a request is too unlikely to run. */
     TRANSLATED_MODES = FAST_FOLLOWED + 1,
     BLOCK_MAX_BYTES = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_BYTES
 };
@@ -55,6 +52,12 @@ struct CodeCache {
     GPtrArray *counted;
     Slabs slabs; /* It holds the entries, their incoming jumps, and the Translations. */
     bool stamps;
+    /* The code that may follow the last request, nearest first. */
+    struct {
+        GArray *addresses;
+        uint32_t next, made;
+        FastMode mode;
+    } ahead;
 };
 
 CodeCache *code_cache_new(Trace *trace, Arena *arena)
@@ -65,7 +68,8 @@ CodeCache *code_cache_new(Trace *trace, Arena *arena)
                          .translations = g_ptr_array_new(),
                          .modules = g_hash_table_new(NULL, NULL),
                          .blocks = g_ptr_array_new(),
-                         .counted = g_ptr_array_new()};
+                         .counted = g_ptr_array_new(),
+                         .ahead.addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     for (size_t i = 0; i < TRANSLATED_MODES; i++)
         cache->entries[i] = address_table_new();
     return cache;
@@ -79,6 +83,7 @@ void code_cache_free(CodeCache *cache)
     g_hash_table_unref(cache->modules);
     g_ptr_array_unref(cache->blocks);
     g_ptr_array_unref(cache->counted);
+    g_array_unref(cache->ahead.addresses);
     slabs_clear(&cache->slabs);
     g_free(cache);
 }
@@ -123,16 +128,6 @@ static void set_translation(CodeCacheEntry *entry, Translation *translation)
         link_jump(entry, incoming);
 }
 
-/* Returns whether the code at `address` overwrites the status flags before it can read them. */
-static bool has_dead_flags(const CodeCache *cache, uint64_t address)
-{
-    Image *image = cache->trace->image;
-    uint8_t bytes[BLOCK_MAX_LENGTH * 2];
-    return image_is_fixed(image, address) &&
-           flags_are_dead(code_decoder(cache->trace->code), bytes,
-                          image_read_code(image, address, bytes, sizeof bytes));
-}
-
 static void use_counters(CodeCache *cache, TranslationSpec *spec)
 {
     const Site *last = block_last(spec->block);
@@ -142,10 +137,11 @@ static void use_counters(CodeCache *cache, TranslationSpec *spec)
     g_ptr_array_add(cache->counted, (void *)spec->block);
     if (flow == FLOW_RETURN || last->instruction.indirect)
         return;
+    Image *image = cache->trace->image;
     const bool jumps = flow == FLOW_JUMP || flow == FLOW_CALL;
-    spec->dead_flags = has_dead_flags(cache, jumps ? site_target(last) : site_next(last));
+    spec->dead_flags = image_flags_are_dead(image, jumps ? site_target(last) : site_next(last));
     if (flow == FLOW_BRANCH)
-        spec->dead_flags |= has_dead_flags(cache, site_target(last)) << 1;
+        spec->dead_flags |= image_flags_are_dead(image, site_target(last)) << 1;
 }
 
 static void choose_block(CodeCache *cache, TranslationSpec *spec, const BasicBlock *block)
@@ -211,7 +207,9 @@ static bool can_guard(const CodeCache *cache, uint64_t address, GPid task)
     return true;
 }
 
-static TranslationSpec make_spec(CodeCache *cache, uint64_t address, FastMode mode, GPid task)
+/* `block` is NULL if the code cannot be read or guarded. */
+static TranslationSpec make_spec(CodeCache *cache, uint64_t address, FastMode mode,
+                                 const BasicBlock *block)
 {
     const Trace *trace = cache->trace;
     TranslationSpec spec = {
@@ -227,9 +225,6 @@ static TranslationSpec make_spec(CodeCache *cache, uint64_t address, FastMode mo
         spec.prologue = PROLOGUE_HOOK;
         return spec;
     }
-    const BasicBlock *block = !spec.is_guarded || can_guard(cache, address, task)
-                                  ? image_block(trace->image, address)
-                                  : NULL;
     if (block)
         choose_block(cache, &spec, block);
     const RseqSection *section = image_section_at(trace->image, address);
@@ -248,18 +243,19 @@ static TranslationSpec make_spec(CodeCache *cache, uint64_t address, FastMode mo
     return spec;
 }
 
-/* Translates one basic block, and appends to `next` the addresses that are likely to be needed
- * next. */
-static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode, GPid task,
-                            GArray *next)
+/* Translates one basic block, and notes the addresses that are likely to be needed next. */
+static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode,
+                            const BasicBlock *block)
 {
+    GArray *next = cache->ahead.addresses;
     Arena *arena = cache->arena;
-    TranslationSpec spec = make_spec(cache, address, mode, task);
+    TranslationSpec spec = make_spec(cache, address, mode, block);
     if (!arena_has_room(arena, TRANSLATION_MAX_BYTES))
         return false;
     spec.start = arena->space.address;
     const TranslationLayout layout = translate(&spec, arena->space.bytes);
     code_space_use(&arena->space, layout.end - spec.start);
+    arena_prefault_code(arena);
     Translation *translation = slabs_take(&cache->slabs, sizeof *translation);
     *translation = (Translation){spec, layout.entry, layout.body, layout.end};
     g_ptr_array_add(cache->translations, translation);
@@ -283,28 +279,68 @@ static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode, G
     return true;
 }
 
+static bool translate_now(CodeCache *cache, uint64_t address, FastMode mode, GPid task)
+{
+    Image *image = cache->trace->image;
+    const bool is_usable = image_is_fixed(image, address) || can_guard(cache, address, task);
+    return add_translation(cache, address, mode, is_usable ? image_block(image, address) : NULL);
+}
+
 const Translation *code_cache_translate(CodeCache *cache, uint64_t address, FastMode mode,
                                         GPid task)
 {
     const CodeCacheEntry *entry = entry_at(cache, address, mode);
     if (entry->translation)
         return entry->translation;
-    g_autoptr(GArray) next = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     Image *image = cache->trace->image;
+    /* Outside a region, a raw system call can change code unseen. */
+    if (!cache->trace->whole_program)
+        image_forget_reads(image);
+    GArray *next = g_array_set_size(cache->ahead.addresses, 0);
+    cache->ahead.next = cache->ahead.made = 0;
+    cache->ahead.mode = mode;
     image_batch_reads(image, true);
-    bool ok = add_translation(cache, address, mode, task, next);
-    for (uint32_t i = 0, made = 0; ok && i < next->len; i++) {
+    bool ok = translate_now(cache, address, mode, task);
+    /* A missing translation would abort a restartable sequence, so all of one is translated. */
+    for (uint32_t i = 0; ok && i < next->len; i++) {
         const uint64_t ahead = g_array_index(next, uint64_t, i);
-        /* A missing translation would abort a restartable sequence, so all of one is translated. */
-        const bool is_due = section_contains(image_section_at(image, ahead), ahead) ||
-                            (made < BLOCKS_AHEAD && image_is_fixed(image, ahead));
-        if (!is_due || entry_at(cache, ahead, mode)->translation)
-            continue;
-        ok = add_translation(cache, ahead, mode, task, next);
-        made++;
+        if (section_contains(image_section_at(image, ahead), ahead) &&
+            !entry_at(cache, ahead, mode)->translation)
+            ok = translate_now(cache, ahead, mode, task);
     }
     image_batch_reads(image, false);
     return entry->translation;
+}
+
+/* A restartable sequence is left for a request, since a running thread must not enter one that is
+ * only partly translated. It is found as its first basic block is decoded. */
+static bool try_translating(CodeCache *cache, uint64_t address, FastMode mode)
+{
+    Image *image = cache->trace->image;
+    if (entry_at(cache, address, mode)->translation || !image_is_fixed(image, address))
+        return false;
+    const BasicBlock *block = image_block(image, address);
+    return block && !image_section_at(image, address) &&
+           add_translation(cache, address, mode, block);
+}
+
+bool code_cache_translate_ahead(CodeCache *cache)
+{
+    const GArray *addresses = cache->ahead.addresses;
+    bool is_made = false;
+    image_batch_reads(cache->trace->image, true);
+    while (!is_made && cache->ahead.next < addresses->len && cache->ahead.made < BLOCKS_AHEAD)
+        is_made = try_translating(cache, g_array_index(addresses, uint64_t, cache->ahead.next++),
+                                  cache->ahead.mode);
+    image_batch_reads(cache->trace->image, false);
+    cache->ahead.made += is_made;
+    return is_made;
+}
+
+void code_cache_note_stop(CodeCache *cache)
+{
+    g_array_set_size(cache->ahead.addresses, 0);
+    image_forget_reads(cache->trace->image);
 }
 
 const Translation *code_cache_find(const CodeCache *cache, uint64_t address)

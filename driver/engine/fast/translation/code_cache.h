@@ -21,6 +21,11 @@ void code_cache_free(CodeCache *cache);
  * `task` is any live thread. */
 const Translation *code_cache_translate(CodeCache *cache, uint64_t address, FastMode mode,
                                         GPid task);
+/* Translates one more basic block that may follow the last one that was asked for. Returns false if
+ * none is likely enough. */
+bool code_cache_translate_ahead(CodeCache *cache);
+/* Call this at each stop of the program, which may have loaded or changed code. */
+void code_cache_note_stop(CodeCache *cache);
 /* Returns the translation that contains an address of the arena, or NULL. */
 const Translation *code_cache_find(const CodeCache *cache, uint64_t address);
 /* Drops the translations of the code in a range. A thread that is inside one may still finish
