@@ -29,15 +29,6 @@ static inline uint64_t *cache_set(const CacheLevel *level, uint64_t line)
     return &level->lines[(line & level->set_mask) * level->ways];
 }
 
-static inline bool cache_holds(const CacheLevel *level, uint64_t line)
-{
-    const uint64_t *set = cache_set(level, line);
-    for (uint32_t way = 0; way < level->ways; way++)
-        if (set[way] == line)
-            return true;
-    return false;
-}
-
 /* One step of an LRU update: puts `*newer` into `way`, and leaves the line that was there in
  * `*newer`. Returns whether that was `line`. */
 static inline __attribute__((always_inline)) bool cache_pass_down(uint64_t *way, uint64_t *newer,
@@ -82,14 +73,6 @@ static inline __attribute__((always_inline)) bool cache_misses(CacheLevel *level
     const uint64_t last = (address + size - 1) >> level->line_bits;
     return G_LIKELY(line == last) ? cache_misses_line(level, line)
                                   : cache_misses_lines(*level, line, last);
-}
-
-static inline __attribute__((always_inline)) Missed
-cache_access(CacheLevel *first, CacheLevel *last, uint64_t address, uint32_t size)
-{
-    if (G_LIKELY(!cache_misses(first, address, size)))
-        return MISSED_NONE;
-    return cache_misses(last, address, size) ? MISSED_BOTH : MISSED_FIRST;
 }
 
 static inline DataMisses missed_counts(Missed missed)

@@ -3,13 +3,17 @@
 #include <inttypes.h>
 
 #include "driver/objects/type_overrides.h"
+#include "driver/record/activations.h"
 #include "driver/record/memory/heap_tracker.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/variables/globals.h"
 #include "driver/util/compare.h"
 
-enum { EXAMPLE_SITES = 3 };
+enum {
+    EXAMPLE_SITES = 3,
+    CFA_ROUNDED_BITS = 3, /* convention_cfa() may round these bits of the stack pointer. */
+};
 
 struct Objects {
     AnalysisSetup *setup;
@@ -56,6 +60,11 @@ void objects_free(Objects *objects)
     g_hash_table_unref(objects->by_key);
     g_hash_table_unref(objects->by_identity);
     g_free(objects);
+}
+
+DataObject *objects_at(const Objects *objects, uint32_t id)
+{
+    return objects->all->pdata[id];
 }
 
 void objects_event(Objects *objects, const Event *event)
@@ -298,16 +307,26 @@ static DataObject *find_for_heap_block(Objects *objects, const Extent *extent)
     return object;
 }
 
-/* Narrows a span of a stack to the local variable at `address`, or to the gap before the next
- * one. */
-static void look_in_frames(Objects *objects, const EventContext *context, const Site *site,
-                           uint64_t address, ObjectSpan *object_span)
+/* A local variable, or the gap between two. */
+typedef struct {
+    DataObject *object; /* This is NULL for a gap. */
+    uint64_t start, end, base;
+    uint64_t limit;     /* Every address from `start` up to this one has the same span. */
+    bool is_own;        /* It is in the frame of the function that is running. */
+    uint64_t alignment; /* The bits of that frame's CFA on which its layout depends. */
+} StackSpan;
+
+/* Returns the part of a stack around `address`. */
+static StackSpan look_in_frames(Objects *objects, const EventContext *context, const Run *run,
+                                const Site *site, const Extent *stack, uint64_t address,
+                                uint64_t end)
 {
     Activation frames[2];
-    const uint32_t count = call_stack_find(context->stack, site, address, frames);
-    const uint64_t end = object_span->end;
-    if (count > 0)
-        object_span->end = MIN(end, frames[0].cfa);
+    const uint32_t count = activations_find(context->stack, run, site, address, frames);
+    StackSpan span = {.start = stack->start,
+                      .end = count > 0 ? MIN(end, frames[0].cfa) : end,
+                      .is_own = count == 1,
+                      .alignment = CFA_ROUNDED_BITS};
     for (const Activation *frame = frames; frame < frames + count; frame++) {
         const Module *module =
             frame->address == site->address
@@ -317,61 +336,82 @@ static void look_in_frames(Objects *objects, const EventContext *context, const 
         for (uint32_t i = 0; i < slots->len; i++) {
             const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
             const uint64_t start = frame_address_resolve(&slot->address, frame->cfa);
+            span.alignment |= ~slot->address.mask;
             if (address - start < slot->part_size) {
-                object_span->object = find_local(objects, module, slot->variable);
-                object_span->base = start - slot->part_offset;
-                object_span->end = MIN(end, start + slot->part_size);
-                return;
+                span.object = find_local(objects, module, slot->variable);
+                span.base = start - slot->part_offset;
+                span.start = MAX(span.start, start);
+                span.limit = span.end;
+                span.end = MIN(end, start + slot->part_size);
+                return span;
             }
             if (start > address)
-                object_span->end = MIN(object_span->end, start);
+                span.end = MIN(span.end, start);
+            else
+                span.start = MAX(span.start, start + slot->part_size);
         }
     }
+    span.limit = span.end;
+    return span;
 }
 
 /* The data object for the rest of the stack is made only once an access falls outside all
  * variables. */
-static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, const Site *site,
-                                Extent *stack, uint64_t address, uint64_t end)
+static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, const Run *run,
+                                const Site *site, Extent *stack, uint64_t address, uint64_t end)
 {
-    const bool has_variables = objects->setup->options->parts[PART_FIELDS];
-    ObjectSpan object_span = {.extent = stack, .end = end, .is_all = !has_variables};
-    if (has_variables)
-        look_in_frames(objects, context, site, address, &object_span);
-    if (!object_span.object)
-        object_span.object = rest_of(objects, AREA_STACK);
-    if (!has_variables)
-        stack->object = object_span.object;
-    return object_span;
+    if (!objects->setup->options->parts[PART_FIELDS]) {
+        stack->object = rest_of(objects, AREA_STACK);
+        return (ObjectSpan){stack->object, stack, .end = end};
+    }
+    const StackSpan span = look_in_frames(objects, context, run, site, stack, address, end);
+    return (ObjectSpan){span.object ? span.object : rest_of(objects, AREA_STACK), stack, span.base,
+                        span.end};
 }
 
-ObjectSpan objects_find(Objects *objects, const EventContext *context, const Site *site,
-                        Extent *hint, uint64_t address, uint64_t end)
+ObjectPlace objects_find_local(Objects *objects, const EventContext *context, const Run *run,
+                               const Site *site, Extent *stack, const Access *access,
+                               ObjectRange *range)
+{
+    const uint64_t end = access->address + access->size;
+    const StackSpan span =
+        look_in_frames(objects, context, run, site, stack, access->address, UINT64_MAX);
+    *range = (ObjectRange){0};
+    if (span.end < end)
+        return (ObjectPlace){0};
+    const ObjectPlace place = {span.object ? span.object : rest_of(objects, AREA_STACK), span.base};
+    const uint64_t sp = frame_log_sp(context->stack->log, run);
+    if (span.is_own && span.alignment <= UINT32_MAX)
+        *range = (ObjectRange){.sp_mask = UINT64_MAX,
+                               .from = span.start - sp,
+                               .span = MIN(span.limit, span.end - access->size + 1) - span.start,
+                               .base = span.base - sp,
+                               .low_mask = (uint32_t)span.alignment,
+                               .low_bits = (uint32_t)(sp & span.alignment),
+                               .object = place.object};
+    return place;
+}
+
+ObjectSpan objects_find(Objects *objects, const EventContext *context, const Run *run,
+                        const Site *site, uint64_t address, uint64_t end)
 {
     AddressMap *address_map = objects->setup->address_map;
     if (context->in_allocator) {
         address_map->allocators.size = UINT64_MAX;
         address_map->allocators.object = rest_of(objects, AREA_ALLOCATOR);
-        return (ObjectSpan){address_map->allocators.object, &address_map->allocators, .end = end,
-                            .is_all = true};
+        return (ObjectSpan){address_map->allocators.object, &address_map->allocators, .end = end};
     }
-    /* A hint is always a stack whose variables are told apart, so the address map can be
-     * skipped. */
-    if (hint && address - hint->start < hint->size)
-        return find_on_stack(objects, context, site, hint, address,
-                             MIN(end, hint->start + hint->size));
     const AddressOwner owner = address_map_owner(address_map, address, end);
     Extent *extent = owner.extent;
     if (owner.area == AREA_STACK)
-        return find_on_stack(objects, context, site, extent, address, owner.end);
+        return find_on_stack(objects, context, run, site, extent, address, owner.end);
     if (!extent->object && owner.area == AREA_HEAP)
         extent->object = find_for_heap_block(objects, extent);
     else if (!extent->object)
         extent->object = owner.area == AREA_GLOBALS ? find_global(objects, extent)
                                                     : rest_of(objects, owner.area);
-    return (ObjectSpan){
-        extent->object,          extent,         extent->start - extent->object->bias, owner.end,
-        owner.area == AREA_HEAP, !owner.is_arena};
+    return (ObjectSpan){extent->object, extent, extent->start - extent->object->bias, owner.end,
+                        owner.area == AREA_HEAP};
 }
 
 PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
@@ -385,18 +425,22 @@ PointerObservation *objects_observe(Objects *objects, DataObject *object, const 
     return use ? usage_observe(usage, use) : NULL;
 }
 
-bool object_learn(DataObject *object, const PointerUse *use, uint64_t offset)
+void object_learn(DataObject *object, PointerObservation *observation, uint64_t offset)
 {
-    if (!use_is_at_start(use, offset))
-        return false;
-    usage_add_hint(&object->usage, &(TypeHint){HINT_USED, use->pointer});
-    return true;
+    if (!observation)
+        return;
+    observation_add(observation, offset);
+    if (observation->has_given_hint || !use_is_at_start(observation->use, offset))
+        return;
+    observation->has_given_hint = true;
+    usage_add_hint(&object->usage, &(TypeHint){HINT_USED, observation->use->pointer});
 }
 
 void objects_count(Objects *objects, DataObject *object, const ByteRange *accessed,
                    const Heat *heat)
 {
-    usage_count(&objects->shared_usage, &object->usage, accessed, heat);
+    if (object->has_offsets)
+        usage_count(&objects->shared_usage, &object->usage, accessed, heat);
 }
 
 static int most_accessed_first(const void *a, const void *b)

@@ -26,28 +26,57 @@ typedef struct {
     uint64_t base;  /* The address of the data object's offset 0. */
     uint64_t end;
     bool is_heap;
-    /* The whole extent belongs to the data object, for as long as Extent.object points to it. */
-    bool is_all;
 } ObjectSpan;
 
 Objects *objects_new(AnalysisSetup *setup);
 void objects_free(Objects *objects);
 
+DataObject *objects_at(const Objects *objects, uint32_t id);
 void objects_event(Objects *objects, const Event *event);
 
-/* Returns the data object that holds `address` when `site` accesses it, and how far it goes on, up
- * to `end` at most. `hint` is NULL, or a stack's extent that may hold the address. */
-ObjectSpan objects_find(Objects *objects, const EventContext *context, const Site *site,
-                        Extent *hint, uint64_t address, uint64_t end);
+/* Returns the data object that holds `address` when `site` accesses it in `run`, and how far it
+ * goes on, up to `end` at most. If it has all of the extent, this sets Extent.object. */
+ObjectSpan objects_find(Objects *objects, const EventContext *context, const Run *run,
+                        const Site *site, uint64_t address, uint64_t end);
+
+typedef struct {
+    DataObject *object;
+    uint64_t base; /* The address of the data object's offset 0. */
+} ObjectPlace;
+
+/* The addresses at which an operand lies wholly in one data object. */
+typedef struct {
+    /* `from` and `base` count from the stack pointer at the entry of the operand's function, ANDed
+     * with this: all ones for that function's own frame, and 0 for memory that does not move. */
+    uint64_t sp_mask;
+    uint64_t from, span, base;
+    uint32_t low_mask, low_bits; /* In a realigned frame, it matters what these bits of sp are. */
+    DataObject *object;
+} ObjectRange;
+
+/* This has no branch. */
+static inline bool object_range_holds(const ObjectRange *range, uint64_t sp, uint64_t address)
+{
+    return (address - (sp & range->sp_mask) - range->from < range->span) &
+           ((sp & range->low_mask) == range->low_bits);
+}
+
+/* Works like objects_find(), for an unmasked access to a stack with --fields. The result has no
+ * object if the access spans several. `range` is filled in, and is empty outside the site's own
+ * frame. */
+ObjectPlace objects_find_local(Objects *objects, const EventContext *context, const Run *run,
+                               const Site *site, Extent *stack, const Access *access,
+                               ObjectRange *range);
 
 /* Starts to observe the typed pointer from which an operand's address comes. Returns NULL if there
  * is none, or if nothing can be learnt about the data object's type. */
 PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
                                     uint32_t operand);
-/* Takes an access at `offset` through a typed pointer as a hint to the data object's type, if the
- * pointer was to the object's start. Returns whether it was. */
-bool object_learn(DataObject *object, const PointerUse *use, uint64_t offset);
+/* Adds an access at `offset` to an observation, which may be NULL. If the pointer was to the data
+ * object's start, that is also a hint to the object's type. */
+void object_learn(DataObject *object, PointerObservation *observation, uint64_t offset);
 
+/* Counts accesses by offset and by field, if the data object has offsets. */
 void objects_count(Objects *objects, DataObject *object, const ByteRange *accessed,
                    const Heat *heat);
 

@@ -11,6 +11,8 @@
 typedef struct {
     const PointerUse *use;
     bool has_any;
+    bool has_given_hint;
+    /* `last` is the last position that changed one of the others, so a repeat changes nothing. */
     int64_t lowest, highest, last;
     uint64_t stride; /* The greatest common divisor of the distances between the positions. */
 } PointerObservation;

@@ -13,8 +13,33 @@ enum { EVENT_MAX_FRAMES = 12 };
 typedef struct {
     const BasicBlock *block;
     const uint64_t *values; /* values[0] can be read even if the basic block has no values. */
-    bool taken;             /* The run ended in a conditional branch, which jumped. */
+    /* Twice the basic block's id, plus one if the run ended in a conditional branch that jumped.
+     * Hot loops index their tables with this, and need not read the basic block. */
+    uint32_t outcome;
 } Run;
+
+static inline Run run_make(const BasicBlock *block, const uint64_t *values, bool taken)
+{
+    return (Run){block, values, 2 * block->id + taken};
+}
+
+static inline uint32_t run_block_id(const Run *run)
+{
+    return run->outcome / 2;
+}
+
+static inline bool run_is_taken(const Run *run)
+{
+    return run->outcome % 2;
+}
+
+/* Further runs that are like a thread's last one, but for their values: the turns of a loop that is
+ * one regular basic block, without `has_sp`. */
+typedef struct {
+    Run first;
+    size_t count;
+    size_t stride; /* The values of each run begin so many words after those of the one before. */
+} Repeats;
 
 typedef enum {
     EVENT_MODULE_LOAD,
@@ -31,6 +56,7 @@ typedef enum {
     EVENT_REGION_RESUME,
     EVENT_REGION_MOVE, /* Frames of a region have new stack pointers; any inside them have ended. */
     EVENT_RUNS,        /* Calls and returns are among the runs whose basic block has_sp. */
+    EVENT_REPEATS,     /* If the sink takes this, it may follow EVENT_RUNS or itself directly. */
     /* This replaces the runs of a regular basic block, if the sink needs neither order nor
      * addresses. */
     EVENT_TOTAL,
@@ -88,6 +114,7 @@ typedef struct {
             const Run *items;
             size_t count;
         } runs;
+        Repeats repeats;
         struct {
             const BasicBlock *block;
             uint64_t count, taken;
@@ -111,4 +138,5 @@ typedef struct {
     uint64_t (*headroom)(const void *context);
     bool needs_order; /* The sink needs every run in order, and cannot use totals. */
     bool needs_callers;
+    bool takes_repeats;
 } EventSink;

@@ -31,13 +31,18 @@ typedef struct {
     uint64_t clock; /* The instructions counted so far, in all threads. */
     uint32_t thread;
     uint64_t calls; /* The number of calls of chosen functions that the thread has begun. */
-    /* The thread's call stack, or NULL outside a region. Its frames are sure to be those of the
-     * runs being delivered only if an option has `needs_frames`. */
-    const CallStack *stack;
-    /* The region's counters so far, for `runs` and `arrive` to add to. What they add goes into the
-     * inclusive counters of the calls under way. */
-    Counters *counters;
+    /* The thread's call stack, or NULL outside a region. Its frames are those at the end of the
+     * batch, but an option with `needs_frames` gets each run's own from activations_find(). */
+    CallStack *stack;
 } EventContext;
+
+/* Returns the counters to which an analysis adds what it counts for one of the runs that it has
+ * been given. They go into the inclusive counters of the calls that were under way. */
+static inline Counters *context_counters(const EventContext *context, const Run *run)
+{
+    FrameLog *log = context->stack->log;
+    return &log->counters[frame_log_interval(log, run)];
+}
 
 /* A command-line option. Giving it records `part`. */
 typedef struct {
@@ -54,7 +59,7 @@ typedef struct {
     /* The remaining members are read only from the part's own option, which has no `name`. */
     bool is_in_all;       /* --all-analyses gives this option too. */
     bool needs_addresses; /* The option cannot be used with --counts-only. */
-    /* The analysis reads the call stack, so the frames must match each run that it gets. */
+    /* The analysis calls activations_find(). */
     bool needs_frames;
     PartId implies; /* A further part that is recorded with this one. */
 } AnalysisOption;
@@ -69,14 +74,17 @@ struct Analysis {
     void *(*start)(AnalysisSetup *setup);
     /* This is called once for each basic block, before its first run or total. */
     void (*prepare)(void *state, const BasicBlock *block);
-    /* Takes the counted runs of one thread, in order. */
+    /* Takes up to BATCH_MAX_RUNS counted runs of one thread, in order. */
     void (*runs)(void *state, const EventContext *context, const Run *runs, size_t count);
+    /* This is a quicker form of `runs`. It is only used if all analyses with `runs` or `arrive`
+     * have it. Where a function needs a run of the batch, `first` stands for all. */
+    void (*repeats)(void *state, const EventContext *context, const Repeats *repeats);
     /* Takes all other events, whether or not their thread counts. */
     void (*event)(void *state, const EventContext *context, const Event *event);
-    /* Learns where a counted return, or indirect jump or call, led; `target` is 0 if the region
-     * ended there. Without --trace, this may come before `runs` has had that run. */
+    /* Learns where the last of the runs that `runs` had led, if it ended in a return, or in an
+     * indirect jump or call. `target` is 0 if the region ended there. `counters` are that run's. */
     void (*arrive)(void *state, const EventContext *context, const BasicBlock *from,
-                   uint64_t target);
+                   uint64_t target, Counters *counters);
     /* An analysis that needs no order has these two in place of `runs`, which lets an engine
      * deliver totals. `irregular` takes each run of an irregular basic block. `total` learns, just
      * before `finish`, how often each basic block ran. */

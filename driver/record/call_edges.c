@@ -42,8 +42,10 @@ static void double_slots(CallEdges *edges)
 CallEdge *call_edges_add(CallEdges *edges, uint64_t key, const BasicBlock *from,
                          const BasicBlock *to, Routine *routine)
 {
-    const CallEdge wanted = {
-        .from = from ? block_last(from) : NULL, .to = to ? to->sites[0] : NULL, .routine = routine};
+    const CallEdge wanted = {.from = from ? block_last(from) : NULL,
+                             .to = to ? to->sites[0] : NULL,
+                             .routine = routine,
+                             .routine_id = routine ? routine->id : 0};
     CallEdge *edge = g_hash_table_lookup(edges->all, &wanted);
     if (!edge) {
         edge = g_memdup2(&wanted, sizeof wanted);

@@ -8,12 +8,11 @@
 typedef struct {
     const Site *from, *to;
     Routine *routine;
+    uint32_t routine_id;
     uint64_t count;
     uint64_t calls; /* This is `count` without the transfers between the parts of one function. */
     Cost inclusive;
-    /* The inclusive counters. The stack's counters are subtracted at a push, and added at the
-     * pop. */
-    Counters counters;
+    Counters counters; /* The inclusive counters. */
 } CallEdge;
 
 typedef struct {
@@ -33,7 +32,7 @@ void call_edges_clear(CallEdges *edges);
 /* Writes inclusive costs, call edges and indirect jumps. Instructions must have their rows. */
 void call_edges_write(const CallEdges *edges, ProfileBuilder *builder);
 
-/* The slow path of call_edges_count(), for a key that has no slot yet. */
+/* The slow path of call_edges_find(), for a key that has no slot yet. */
 CallEdge *call_edges_add(CallEdges *edges, uint64_t key, const BasicBlock *from,
                          const BasicBlock *to, Routine *routine);
 
@@ -45,15 +44,14 @@ static inline EdgeSlot *call_edges_find_slot(const CallEdges *edges, uint64_t ke
     return &edges->slots[index];
 }
 
-/* Counts a call of `routine`, or with `to` an indirect jump. */
-static inline CallEdge *call_edges_count(CallEdges *edges, const BasicBlock *from,
-                                         const BasicBlock *to, Routine *routine)
+/* Returns the edge of a call of `routine`, or with `to` of an indirect jump. */
+static inline CallEdge *call_edges_find(CallEdges *edges, const BasicBlock *from,
+                                        const BasicBlock *to, Routine *routine)
 {
     const uint64_t source = from ? from->id + UINT64_C(2) : 1;
     const uint64_t key = source << 32 | (to ? 2 * to->id + 1 : 2 * routine->id);
     CallEdge *edge = call_edges_find_slot(edges, key)->edge;
     if (G_UNLIKELY(!edge))
         edge = call_edges_add(edges, key, from, to, routine);
-    edge->count++;
     return edge;
 }

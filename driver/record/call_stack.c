@@ -1,9 +1,6 @@
 #include "driver/record/call_stack.h"
 
 #include "driver/record/call_edges.h"
-#include "driver/record/cost.h"
-#include "driver/util/array_slot.h"
-#include "driver/util/compare.h"
 
 /* A call of an inlined copy that has begun, and is not known to have ended. */
 typedef struct {
@@ -11,27 +8,14 @@ typedef struct {
     bool has_entered; /* The call has passed a MARK_ENTERS. */
 } CopyCall;
 
-typedef struct Frame {
-    Routine *routine;
-    uint64_t sp; /* The stack pointer at the function's entry. */
-    /* The basic block whose call set `sp`, or NULL in the region's first frame. */
-    const BasicBlock *call;
-    uint32_t flags;
-    bool is_stub;
-    /* If this is false, `copy_calls` is NULL or left over from an earlier frame. */
-    bool has_copy_calls;
-    GArray *copy_calls;     /* In a host's frame, the CopyCalls under way. */
-    const MarkedCopy *copy; /* The inlined copy, or NULL for a real function. */
-    CallEdge *edge;         /* The edge that led here, or NULL with FRAME_OUTSIDE. */
-    Cost at_entry;
-} Frame;
-
 struct CallGraph {
     ProfileBuilder *builder;
     const Convention *convention;
-    bool self, has_counters;
+    bool self;
+    FrameLog *log;       /* This is NULL if nothing needs it. */
     uint64_t calls_left; /* The number of calls that FRAME_OUTSIDE code may still begin. */
     CallEdges edges;
+    CallEdge discarded;
     GPtrArray *stacks, *spare;
 };
 
@@ -41,19 +25,20 @@ static void free_stack(void *data)
     for (uint32_t i = 0; i < stack->capacity; i++)
         g_clear_pointer(&stack->frames[i].copy_calls, g_array_unref);
     g_free(stack->frames);
+    g_free(stack->replayed.frames);
     g_array_unref(stack->active);
     g_free(stack);
 }
 
 CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
-                          bool has_counters)
+                          FrameLog *log)
 {
     CallGraph *graph = g_new(CallGraph, 1);
     *graph = (CallGraph){
         .builder = builder,
         .convention = convention,
         .self = self,
-        .has_counters = has_counters,
+        .log = log->has_counters || log->has_frames ? log : NULL,
         .calls_left = UINT64_MAX,
         .edges = call_edges_make(),
         .stacks = g_ptr_array_new_with_free_func(free_stack),
@@ -70,6 +55,11 @@ void call_graph_free(CallGraph *graph)
     g_free(graph);
 }
 
+CallEdges *call_graph_edges(CallGraph *graph)
+{
+    return &graph->edges;
+}
+
 void call_graph_limit_calls(CallGraph *graph, uint64_t left)
 {
     graph->calls_left = left;
@@ -80,7 +70,8 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     if (graph->spare->len == 0) {
         CallStack *fresh = g_new0(CallStack, 1);
         fresh->convention = graph->convention;
-        fresh->has_counters = graph->has_counters;
+        fresh->log = graph->log;
+        fresh->discarded = &graph->discarded;
         fresh->active = g_array_new(FALSE, TRUE, sizeof(uint32_t));
         g_ptr_array_add(graph->stacks, fresh);
         g_ptr_array_add(graph->spare, fresh);
@@ -97,57 +88,44 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     return stack;
 }
 
-/* These two are not inlined, so that push() and pop() stay small when nothing is simulated. */
-static G_GNUC_NO_INLINE void open_counters(CallEdge *edge, const CallStack *stack)
-{
-    counters_subtract(&edge->counters, &stack->counters);
-}
-
-static G_GNUC_NO_INLINE void close_counters(CallEdge *edge, const CallStack *stack)
-{
-    counters_add(&edge->counters, &stack->counters);
-}
-
 static void pop(CallStack *stack)
 {
-    const Frame *frame = &stack->frames[--stack->depth];
-    /* Only the outermost frame of a recursion adds its cost, so that nothing is counted twice. */
-    if (!frame->edge || --g_array_index(stack->active, uint32_t, frame->routine->id) > 0)
-        return;
-    cost_add_since(&frame->edge->inclusive, &stack->cost, &frame->at_entry);
-    if (G_UNLIKELY(stack->has_counters))
-        close_counters(frame->edge, stack);
+    frames_pop(stack);
+}
+
+static void settle(CallStack *stack)
+{
+    if (stack->log)
+        frame_log_settle(stack->log, &stack->replayed);
 }
 
 void call_stack_close(CallGraph *graph, CallStack *stack)
 {
     while (stack->depth > 0)
         pop(stack);
+    settle(stack);
     g_ptr_array_add(graph->spare, stack);
-}
-
-/* The first frame stays until the region ends. */
-static void pop_below(CallStack *stack, uint64_t sp)
-{
-    while (stack->depth > 1 && stack->frames[stack->depth - 1].sp < sp)
-        pop(stack);
 }
 
 void call_stack_unwind(CallStack *stack, uint64_t sp)
 {
     if (stack->last && stack->last->has_sp && stack->sp < sp)
         stack->last = NULL; /* The call that ended the last run has already returned. */
-    pop_below(stack, sp);
+    frames_pop_below(stack, sp);
+    settle(stack);
     stack->scope = NULL;
 }
 
 void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance)
 {
-    while (stack->depth > 1 && stack->frames[stack->depth - 1].sp - low >= high - low)
+    while (stack->depth > 1 && frames_top(stack)->position.sp - low >= high - low)
         pop(stack);
+    settle(stack);
     for (uint32_t i = 0; i < stack->depth; i++)
-        if (stack->frames[i].sp - low < high - low)
-            stack->frames[i].sp += distance;
+        if (stack->frames[i].position.sp - low < high - low)
+            stack->frames[i].position.sp += distance;
+    for (uint32_t i = 0; i < stack->replayed.depth; i++)
+        stack->replayed.frames[i] = stack->frames[i].position;
     if (stack->sp - low < high - low)
         stack->sp += distance;
     stack->scope = NULL;
@@ -160,17 +138,12 @@ uint32_t call_stack_outside_allocator(const CallStack *stack)
         depth--;
     /* The PLT stub that led to the allocator is passed over too. */
     for (uint32_t i = depth; depth < stack->depth && i-- > 0;) {
-        if (stack->frames[i].sp != stack->frames[depth].sp)
+        if (stack->frames[i].position.sp != stack->frames[depth].position.sp)
             break;
         if (stack->frames[i].is_stub)
             return i ? stack->frames[i - 1].flags : 0;
     }
     return depth ? stack->frames[depth - 1].flags : 0;
-}
-
-static inline Frame *top_of(const CallStack *stack)
-{
-    return &stack->frames[stack->depth - 1];
 }
 
 static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t roles)
@@ -189,35 +162,22 @@ static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t role
     return flags;
 }
 
-static G_GNUC_NO_INLINE void grow(CallStack *stack)
+static inline CallEdge *count_edge(CallGraph *graph, const BasicBlock *from, const BasicBlock *to,
+                                   Routine *routine)
 {
-    stack->capacity = 2 * stack->capacity + 16;
-    stack->frames = g_renew(Frame, stack->frames, stack->capacity);
-    for (uint32_t i = stack->depth; i < stack->capacity; i++)
-        stack->frames[i].copy_calls = NULL;
+    CallEdge *edge = call_edges_find(&graph->edges, from, to, routine);
+    edge->count++;
+    return edge;
 }
 
 static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallStack *stack,
                                                          const BasicBlock *from, Routine *routine,
                                                          uint64_t sp, uint32_t flags)
 {
-    if (stack->depth == stack->capacity)
-        grow(stack);
-    Frame *frame = &stack->frames[stack->depth++];
-    frame->routine = routine;
-    frame->sp = sp;
-    frame->call = stack->depth > 1 && frame[-1].sp == sp ? frame[-1].call : stack->last;
-    frame->flags = flags;
-    frame->is_stub = frame->has_copy_calls = false;
-    frame->copy = NULL;
-    frame->edge =
-        flags & FRAME_OUTSIDE ? NULL : call_edges_count(&graph->edges, from, NULL, routine);
-    if (frame->edge && (*ARRAY_SLOT(stack->active, uint32_t, routine->id))++ == 0) {
-        frame->at_entry = stack->cost;
-        if (G_UNLIKELY(stack->has_counters))
-            open_counters(frame->edge, stack);
-    }
-    return frame;
+    const bool shares_sp = stack->depth > 0 && frames_top(stack)->position.sp == sp;
+    return frames_push(
+        stack, shares_sp ? frames_top(stack)->position : (FramePosition){sp, stack->last}, routine,
+        flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine), flags);
 }
 
 /* Counts the call that pushed `frame`, and returns whether it came from FRAME_OUTSIDE code. */
@@ -263,13 +223,13 @@ static G_GNUC_NO_INLINE bool has_begun(const CallGraph *graph, const CallStack *
         if (builder_copy_routine(graph->builder, copy->module, copy) == routine)
             return true;
     }
-    return top_of(stack)->routine == routine;
+    return frames_top(stack)->routine == routine;
 }
 
 static bool push_function(CallGraph *graph, CallStack *stack, const BasicBlock *block,
                           Routine *routine, uint64_t sp)
 {
-    const uint32_t caller = top_of(stack)->flags;
+    const uint32_t caller = frames_top(stack)->flags;
     const FunctionKind kind = block->kind;
     const bool is_part =
         kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && has_begun(graph, stack, routine));
@@ -284,20 +244,20 @@ static bool push_function(CallGraph *graph, CallStack *stack, const BasicBlock *
  * otherwise grow the stack for ever. */
 static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
 {
-    const uint64_t sp = top_of(stack)->sp;
-    for (uint32_t i = stack->depth; i-- > 0 && stack->frames[i].sp == sp;) {
+    const uint64_t sp = frames_top(stack)->position.sp;
+    for (uint32_t i = stack->depth; i-- > 0 && stack->frames[i].position.sp == sp;) {
         Frame *frame = &stack->frames[i];
         if (frame->routine != routine || frame->copy)
             continue;
         /* Whatever a skipped function jumps to stays skipped, and whatever a chosen function jumps
          * to stays inside its call. */
-        if ((frame->flags ^ top_of(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
+        if ((frame->flags ^ frames_top(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
             return false;
         while (stack->depth > i + 1)
             pop(stack);
         frame->has_copy_calls = false;
         if (frame->edge)
-            call_edges_count(&graph->edges, stack->last, NULL, routine)->calls +=
+            count_edge(graph, stack->last, NULL, routine)->calls +=
                 (frame->flags & FRAME_COUNTED) != 0;
         return true;
     }
@@ -319,7 +279,7 @@ static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, cons
     const uint32_t caller = stack->frames[index - 1].flags;
     const BasicBlock *last = g_steal_pointer(from);
     push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last,
-         builder_copy_routine(graph->builder, site->module, copy), stack->frames[host].sp,
+         builder_copy_routine(graph->builder, site->module, copy), stack->frames[host].position.sp,
          flags_for(graph, caller, copy->roles))
         ->copy = copy;
 }
@@ -393,44 +353,30 @@ uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *b
 {
     const Flow flow = stack->last && stack->last->has_sp ? stack->last->flow : FLOW_NEXT;
     if (flow != FLOW_NEXT)
-        pop_below(stack, stack->sp + (flow == FLOW_CALL));
+        frames_pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
-        call_edges_count(&graph->edges, stack->last, block, NULL);
+        count_edge(graph, stack->last, block, NULL);
     uint32_t calls = 0;
     if (stack->depth == 0)
         push_first(graph, stack, block->sites[0], routine);
     else if (flow == FLOW_CALL)
         calls = push_function(graph, stack, block, routine, stack->sp);
     else if (stack->frames[host_index(stack)].routine != routine && !rejoin(graph, stack, routine))
-        calls = push_function(graph, stack, block, routine, top_of(stack)->sp);
-    if (G_UNLIKELY(block->is_in_copy || block->marks || top_of(stack)->copy))
+        calls = push_function(graph, stack, block, routine, frames_top(stack)->position.sp);
+    if (G_UNLIKELY(block->is_in_copy || block->marks || frames_top(stack)->copy))
         calls += follow_copies(graph, stack, block);
-    stack->flags = top_of(stack)->flags;
+    stack->flags = frames_top(stack)->flags;
     return calls;
 }
 
-/* Returns the activation of the frame at `index`, which must be the innermost of the frames that
- * share its stack pointer. */
-static Activation activation_at(const CallStack *stack, const Site *site, uint32_t index)
+/* Returns the instruction that the function of the frame at `index` is at. */
+static const Site *site_of_frame(const CallStack *stack, uint32_t index)
 {
-    const BasicBlock *call = index + 1 < stack->depth ? stack->frames[index + 1].call : NULL;
-    return (Activation){(call ? block_last(call) : site)->address,
-                        convention_cfa(stack->convention, stack->frames[index].sp)};
-}
-
-/* Counts the frames whose CFA is above `address`. */
-static uint32_t frames_above(const CallStack *stack, uint64_t address)
-{
-    return (uint32_t)PARTITION_POINT(
-        i, stack->depth, convention_cfa(stack->convention, stack->frames[i].sp) > address);
-}
-
-/* Returns the activation of the frame at `index`, which any frames with its stack pointer share. */
-static Activation activation_from(const CallStack *stack, const Site *site, uint32_t index)
-{
-    while (index + 1 < stack->depth && stack->frames[index + 1].sp == stack->frames[index].sp)
+    const uint64_t sp = stack->frames[index].position.sp;
+    while (index < stack->depth && stack->frames[index].position.sp == sp)
         index++;
-    return activation_at(stack, site, index);
+    const BasicBlock *call = index < stack->depth ? stack->frames[index].position.call : NULL;
+    return block_last(call ? call : stack->last);
 }
 
 bool call_stack_is_in_call(const CallStack *stack)
@@ -441,33 +387,13 @@ bool call_stack_is_in_call(const CallStack *stack)
         const Frame *frame = &stack->frames[i];
         for (uint32_t c = 0; frame->has_copy_calls && c < frame->copy_calls->len; c++) {
             const CopyCall *call = &g_array_index(frame->copy_calls, CopyCall, c);
-            const uint64_t address = activation_from(stack, block_last(stack->last), i).address;
+            const uint64_t address = site_of_frame(stack, i)->address;
             if (call->copy->roles & ROLE_CHOSEN &&
                 spans_find(call->copy->unfinished, address - call->copy->module->bias))
                 return true;
         }
     }
     return false;
-}
-
-uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t address,
-                         Activation found[2])
-{
-    const uint32_t above = frames_above(stack, address);
-    if (above < stack->depth)
-        found[1] = activation_from(stack, site, above);
-    if (above > 0) {
-        found[0] = activation_at(stack, site, above - 1);
-        return 1 + (above < stack->depth);
-    }
-    const Callers *callers = &stack->callers;
-    for (uint32_t i = 0; i < callers->count; i++) {
-        found[0] = (Activation){callers->addresses[i] - 1, callers->cfas[i]};
-        if (found[0].cfa > address)
-            return 2;
-        found[1] = found[0];
-    }
-    return 0;
 }
 
 void call_graph_write(CallGraph *graph)

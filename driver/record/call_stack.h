@@ -7,47 +7,15 @@
 #pragma once
 
 #include "driver/program/event.h"
+#include "driver/record/frames.h"
 #include "driver/record/profile_builder.h"
 
 typedef struct CallGraph CallGraph;
 
-/* These flags describe a frame, and so the instructions that run in it. */
-enum {
-    FRAME_COUNTED = 1,
-    FRAME_SKIPPED = 2,
-    FRAME_IN_ALLOCATOR = 4,
-    /* No chosen function is on the stack, only the host of an inlined one and what that calls. */
-    FRAME_OUTSIDE = 8,
-};
-
-typedef struct {
-    Cost cost;      /* The cost of the region so far. The recorder adds to it. */
-    uint32_t flags; /* The FRAME_ flags of the top frame. */
-    /* The recorder keeps these three up to date. `scope` is the call_stack_scope() of the last run,
-     * `last` is its basic block, and `sp` is the last stack pointer that a run reported. The frames
-     * cannot change while runs stay in one scope and report no stack pointer, so the recorder sets
-     * `scope` to NULL whenever it sets `sp`. */
-    const void *scope;
-    const BasicBlock *last;
-    uint64_t sp;
-    /* The recorder keeps here a counted basic block whose last instruction's target is not yet
-     * known. */
-    const BasicBlock *leaving;
-
-    const Convention *convention;
-    Callers callers;
-    bool is_call;
-    struct Frame *frames;
-    uint32_t depth, capacity;
-    GArray *active; /* The number of frames that each routine has on the stack, by routine id. */
-    bool has_counters;
-    /* The region's counters so far. They must be up to date whenever the frames change. */
-    Counters counters;
-} CallStack;
-
 CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
-                          bool has_counters);
+                          FrameLog *log);
 void call_graph_free(CallGraph *graph);
+CallEdges *call_graph_edges(CallGraph *graph);
 /* Writes inclusive costs, call edges and indirect jumps. The instructions must have their rows. */
 void call_graph_write(CallGraph *graph);
 /* Counts at most `left` more calls of chosen functions from FRAME_OUTSIDE code. If a further one
@@ -62,7 +30,7 @@ void call_stack_close(CallGraph *graph, CallStack *stack);
  * the basic block's function. */
 const void *call_stack_scope(const BasicBlock *block, const Routine *routine);
 /* Brings the frames up to date for a run of `block`. Returns the number of calls of chosen
- * functions that FRAME_OUTSIDE code begins there. */
+ * functions that FRAME_OUTSIDE code begins there. The caller settles the FrameLog. */
 uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,
                          Routine *routine);
 /* Returns whether a call of a chosen function is under way. The call of an inlined copy is still
@@ -75,14 +43,3 @@ uint32_t call_stack_outside_allocator(const CallStack *stack);
 void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance);
 /* Pops the frames below `sp`, after code that was not traced has moved the stack pointer there. */
 void call_stack_unwind(CallStack *stack, uint64_t sp);
-
-/* A function's frame in memory: an address within the instruction that the function is at, and the
- * frame's canonical frame address (CFA). */
-typedef struct {
-    uint64_t address, cfa;
-} Activation;
-
-/* Finds the frame that holds `address` while `site` runs, and then its callee's frame, since the
- * callee's parameters may lie there. Returns how many of the two are known. */
-uint32_t call_stack_find(const CallStack *stack, const Site *site, uint64_t address,
-                         Activation found[2]);

@@ -38,11 +38,10 @@ void cost_add_times(Cost *sum, const Cost *part, uint64_t times)
                           part->flops * times});
 }
 
-SmallCost small_cost_of_block(const BasicBlock *block, bool taken)
+SmallCost small_cost_of_block(const BasicBlock *block)
 {
     const Cost cost = cost_of_block(block, NULL);
     const Traffic *traffic = &cost.traffic;
-    return (SmallCost){
-        {traffic->loads, traffic->stores, traffic->bytes_read, traffic->bytes_written},
-        {cost.instructions, cost.branches, taken, cost.flops}};
+    return (SmallCost){{cost.instructions, traffic->loads, traffic->stores, traffic->bytes_read},
+                       {traffic->bytes_written, cost.branches, 0, cost.flops}};
 }

@@ -19,6 +19,7 @@ struct Dispatch {
 static void add_needs(DispatchNeeds *needs, const Analysis *analysis, const bool parts[PART_COUNT])
 {
     needs->order |= analysis->runs || analysis->arrive;
+    needs->single_runs |= (analysis->runs || analysis->arrive) && !analysis->repeats;
     needs->arrivals |= analysis->arrive != NULL;
     for (const AnalysisOption *option = analysis->options; option && option->help; option++)
         needs->frames |= option->needs_frames && parts[option->part];
@@ -70,6 +71,11 @@ void dispatch_runs(Dispatch *dispatch, const EventContext *context, const Run *r
             each->analysis->runs(each->state, context, runs, count);
 }
 
+void dispatch_repeats(Dispatch *dispatch, const EventContext *context, const Repeats *repeats)
+{
+    CALL_EACH(dispatch, repeats, context, repeats);
+}
+
 void dispatch_event(Dispatch *dispatch, const EventContext *context, const Event *event)
 {
     CALL_EACH(dispatch, event, context, event);
@@ -86,9 +92,9 @@ void dispatch_total(Dispatch *dispatch, const BasicBlock *block, uint64_t runs, 
 }
 
 void dispatch_arrive(Dispatch *dispatch, const EventContext *context, const BasicBlock *from,
-                     uint64_t target)
+                     uint64_t target, Counters *counters)
 {
-    CALL_EACH(dispatch, arrive, context, from, target);
+    CALL_EACH(dispatch, arrive, context, from, target, counters);
 }
 
 void dispatch_finish(Dispatch *dispatch, const EventContext *context)

@@ -15,3 +15,12 @@ typedef struct {
 /* Returns zeroed memory that is aligned for any integer or pointer. */
 void *slabs_take(Slabs *slabs, size_t size);
 void slabs_clear(Slabs *slabs);
+
+/* Works like slabs_take(), for an alignment that is a power of two. */
+static inline void *slabs_take_aligned(Slabs *slabs, size_t size, size_t alignment)
+{
+    const size_t padding = -(uintptr_t)slabs->next % alignment;
+    uint8_t *taken =
+        slabs_take(slabs, size + (size + padding <= slabs->left ? padding : alignment));
+    return taken + -(uintptr_t)taken % alignment;
+}

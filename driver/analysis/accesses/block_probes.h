@@ -1,42 +1,80 @@
-/* What the analysis of single accesses keeps for one basic block in one thread: a probe for each
- * memory operand, and a quick test of whether the code is in the instruction cache. */
+/* What the analysis of single accesses keeps for a basic block: a probe for each memory operand in
+ * each thread, and the instructions whose fetch may miss. */
 #pragma once
 
-#include "driver/analysis/accesses/access_streams.h"
+#include "driver/analysis/accesses/strides.h"
 #include "driver/objects/cache_model.h"
+#include "driver/objects/data_objects.h"
+#include "driver/util/id_table.h"
 
-/* One memory operand of a basic block, and what it last accessed. */
+/* One memory operand. A hit of its entry needs only the first 32 bytes. */
 typedef struct {
-    /* If the entry has an extent, all of that belongs to the stream's data object. The entry's span
-     * is narrowed to bytes that are in the footprint already. */
+    Strides *strides; /* Those of the stream of accesses to the entry's extent. */
     InlineCacheEntry entry;
-    AccessStream *stream;
-    /* The stack that it last accessed, if that stack's variables are told apart, or NULL. */
-    Extent *stack;
-    /* The instruction's index in the basic block, and the operand's index in the instruction. */
-    uint8_t position, operand;
+    uint32_t key;     /* Twice its site's id, plus its index among the instruction's operands. */
+    uint8_t position; /* The instruction's index in the basic block. */
+    bool reads : 1, writes : 1;
+    uint16_t fields_distance; /* The distance in bytes to its FieldProbe. */
+    /* The stream that was looked up last: its data object, and its strides. */
+    DataObject *last_object;
+    Strides *last_strides;
 } Probe;
 
+/* What else a probe needs with --fields. */
 typedef struct {
-    /* While these two ways of I1 hold these lines, a fetch of the basic block hits and changes
-     * nothing. */
-    const uint64_t *first_way, *last_way;
+    ObjectRange range;    /* Within this and the probe's entry, `strides` is the access's stream. */
+    uint64_t offset_mask; /* This is 0 if that stream's data object has no offsets. */
+    PointerObservation *observation; /* That of the stream that was looked up last. */
+} FieldProbe;
+
+/* An instruction that is the first of its basic block to touch some line of I1. The others always
+ * hit, and change nothing. */
+typedef struct {
+    uint64_t address;
+    const Site *site;
+    DataMisses misses;
+    uint8_t length;
+    uint8_t probes_before; /* So many of the basic block's probes come before it. */
+    bool is_last;
+} Fetch;
+
+/* What all threads share of a basic block. */
+typedef struct {
+    /* Its lines in I1. If there are more than two, the first is one that no cache holds. */
     uint64_t first_line, last_line;
-    Probe *end;
-    Probe probes[]; /* These are ordered by instruction, with loads before stores. */
-} InstrumentedBlock;
+    uint32_t first_fetch;
+    uint8_t probe_count;
+    /* It is regular, and its accesses happen in the order of their values. */
+    bool is_in_order;
+} BlockShape;
 
-/* `i1` has no lines if caches are not simulated. */
-InstrumentedBlock *instrumented_block_new(const BasicBlock *block, const CacheLevel *i1);
-/* The extents that its probes remember must still exist. */
-void instrumented_block_free(InstrumentedBlock *instrumented);
+typedef struct {
+    IdTable shapes, fetches;
+    uint32_t count, fetch_count; /* The first is above the id of every basic block in `shapes`. */
+} BlockShapes;
 
-static inline bool instrumented_block_is_fetched(const InstrumentedBlock *instrumented)
+/* `i1` is NULL if caches are not simulated. */
+void shapes_add(BlockShapes *all, const BasicBlock *block, const CacheGeometry *i1);
+void shapes_clear(BlockShapes *all);
+/* Adds the misses of each fetch to its instruction's row. */
+void shapes_write(const BlockShapes *all, ProfileBuilder *builder);
+
+/* The probes of one thread. It starts as all zeros. */
+typedef struct {
+    /* Two pointers to a first probe for each basic block id, which are NULL until they are needed.
+     * The second is used when an allocator runs the basic block. */
+    IdTable firsts;
+    Slabs slabs;
+} ProbeSet;
+
+/* Makes a basic block's probes, ordered by instruction, with loads before stores. With
+ * `has_fields`, they are followed by a FieldProbe for each. */
+Probe *probes_make(ProbeSet *set, const BasicBlock *block, const BlockShape *shape,
+                   bool has_fields);
+/* The extents that the probes remember must still exist. */
+void probes_clear(ProbeSet *set, const BlockShapes *shapes);
+
+static inline FieldProbe *probe_fields(Probe *probe)
 {
-    return *instrumented->first_way == instrumented->first_line &&
-           *instrumented->last_way == instrumented->last_line;
+    return (FieldProbe *)(void *)((uint8_t *)probe + (size_t)probe->fields_distance);
 }
-
-/* Fetches the basic block if all of it hits, and returns whether it did. The order of such a fetch
- * among the data accesses does not matter. */
-bool instrumented_block_fetch_if_held(const InstrumentedBlock *instrumented, CacheLevel *i1);

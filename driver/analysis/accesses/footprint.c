@@ -3,28 +3,18 @@
 #include <string.h>
 
 #include "driver/decode/bits.h"
-#include "driver/record/profile_builder.h"
 #include "driver/util/compare.h"
 
-enum { PAGE_BYTES = 4096, WORD_BYTES = 64, WORDS = PAGE_BYTES / WORD_BYTES, RECENT = 1 << 12 };
+enum {
+    PAGE_BYTES = FOOTPRINT_PAGE_BYTES,
+    WORD_BYTES = FOOTPRINT_WORD_BYTES,
+    WORDS = PAGE_BYTES / WORD_BYTES
+};
 
 typedef struct {
     uint64_t key[2]; /* The page's number, and the data object's id. */
     uint64_t words[WORDS];
 } Page;
-
-/* An entry in the cache of recent pages. It repeats the key, so that checking it need not read the
- * page. */
-typedef struct {
-    uint64_t number;
-    uint32_t object;
-    Page *page;
-} Recent;
-
-struct Footprint {
-    GHashTable *pages;
-    Recent recent[RECENT];
-};
 
 static guint hash_page(const void *data)
 {
@@ -40,8 +30,8 @@ static gboolean pages_equal(const void *a, const void *b)
 Footprint *footprint_new(void)
 {
     Footprint *footprint = g_new0(Footprint, 1);
-    footprint->pages = g_hash_table_new_full(hash_page, pages_equal, g_free, NULL);
-    for (size_t i = 0; i < RECENT; i++)
+    footprint->pages = g_hash_table_new(hash_page, pages_equal);
+    for (size_t i = 0; i < FOOTPRINT_RECENT; i++)
         footprint->recent[i].number = UINT64_MAX;
     return footprint;
 }
@@ -49,6 +39,7 @@ Footprint *footprint_new(void)
 void footprint_free(Footprint *footprint)
 {
     g_hash_table_unref(footprint->pages);
+    slabs_clear(&footprint->slabs);
     g_free(footprint);
 }
 
@@ -57,7 +48,7 @@ static G_GNUC_NO_INLINE Page *find_page(Footprint *footprint, uint32_t object, u
     const uint64_t key[] = {number, object};
     Page *page = g_hash_table_lookup(footprint->pages, key);
     if (!page) {
-        page = g_new0(Page, 1);
+        page = slabs_take(&footprint->slabs, sizeof *page);
         memcpy(page->key, key, sizeof key);
         g_hash_table_add(footprint->pages, page);
     }
@@ -67,41 +58,20 @@ static G_GNUC_NO_INLINE Page *find_page(Footprint *footprint, uint32_t object, u
 static inline uint64_t *find_word(Footprint *footprint, uint32_t object, uint64_t address)
 {
     const uint64_t number = address / PAGE_BYTES;
-    Recent *recent = &footprint->recent[(number + (uint64_t)object * 1237) % RECENT];
-    if (G_UNLIKELY(recent->number != number || recent->object != object))
-        *recent = (Recent){number, object, find_page(footprint, object, number)};
-    return &recent->page->words[address % PAGE_BYTES / WORD_BYTES];
+    RecentPage *recent = footprint_recent(footprint, object, number);
+    if (recent->number != number || recent->object != object)
+        *recent = (RecentPage){number, object, find_page(footprint, object, number)->words};
+    return &recent->words[address % PAGE_BYTES / WORD_BYTES];
 }
 
-void footprint_mark(Footprint *footprint, uint32_t object, uint64_t address, uint64_t size)
+void footprint_mark_any(Footprint *footprint, uint32_t object, uint64_t address, uint64_t size)
 {
     while (size > 0) {
         const uint32_t bit = address % WORD_BYTES;
         const uint32_t count = (uint32_t)MIN(size, WORD_BYTES - bit);
-        uint64_t *word = find_word(footprint, object, address);
-        const uint64_t bits = bits_low(count) << bit;
-        if (bits & ~*word)
-            *word |= bits;
+        *find_word(footprint, object, address) |= bits_low(count) << bit;
         address += count;
         size -= count;
-    }
-}
-
-void footprint_mark_in(Footprint *footprint, uint32_t object, Extent *extent, uint64_t address,
-                       uint64_t size)
-{
-    footprint_mark(footprint, object, address, size);
-    if (extent->marked_to == 0)
-        extent->marked_from = extent->marked_to = address;
-    if (address > extent->marked_to || address + size < extent->marked_from)
-        return;
-    extent->marked_from = MIN(extent->marked_from, address);
-    /* The range also grows over any following bytes that were marked earlier. */
-    const uint64_t end = extent->start + extent->size;
-    for (uint64_t gaps = 0; !gaps && extent->marked_to < end;) {
-        const uint32_t bit = extent->marked_to % WORD_BYTES;
-        gaps = ~*find_word(footprint, object, extent->marked_to) >> bit;
-        extent->marked_to += gaps ? (uint32_t)__builtin_ctzll(gaps) : WORD_BYTES - bit;
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "driver/record/profile_builder.h"
 #include "driver/util/compare.h"
 
 /* A stride gets no row if it has less than 1 / RAREST of its operand's accesses to a data
@@ -12,66 +11,56 @@ enum { RAREST = 1000 };
 /* This stride stands for a first access, since no two addresses are this far apart. */
 #define FIRST_ACCESS INT64_MIN
 
-static void add_count(StrideCount *sum, const StrideCount *part)
-{
-    sum->count += part->count;
-    data_misses_add(&sum->misses, &part->misses);
-}
-
 void strides_restart(Strides *strides, uint64_t address)
 {
     strides->last = address - (uint64_t)FIRST_ACCESS;
-    strides->current = FIRST_ACCESS;
-    strides->recent = &strides->irregular;
 }
 
-/* A digest is never 0, because 0 marks an unused slot. */
-static uint64_t digest_of(int64_t stride)
+static uint32_t admit(Strides *strides, uint32_t slot, int64_t stride)
 {
-    return (uint64_t)stride * UINT64_C(0x9e3779b97f4a7c15) >> 57 | 0x80;
+    strides->slots[slot].stride = stride;
+    strides->digests &= ~(UINT64_C(0xff) << 8 * slot);
+    strides->digests |= stride_digest(stride) << 8 * slot;
+    return slot;
 }
 
-static StrideCount *follow(Strides *strides, uint32_t slot, int64_t stride)
+uint32_t strides_find_slot(Strides *strides, int64_t stride)
 {
-    strides->current = stride;
-    return strides->recent = &strides->counts[slot];
-}
-
-static StrideCount *admit(Strides *strides, uint32_t slot, int64_t stride)
-{
-    strides->strides[slot] = stride;
-    strides->digests = (strides->digests & ~(UINT64_C(0xff) << 8 * slot)) | digest_of(stride)
-                                                                                << 8 * slot;
-    return follow(strides, slot, stride);
-}
-
-StrideCount *strides_change(Strides *strides, int64_t stride)
-{
-    const uint64_t ones = UINT64_MAX / 0xff;
-    const uint64_t differences = strides->digests ^ digest_of(stride) * ones;
-    /* `hits` has a bit for each byte of `differences` that is 0, and perhaps for some that are
-     * 1. */
-    for (uint64_t hits = (differences - ones) & ~differences & ones << 7; hits; hits &= hits - 1) {
-        const uint32_t slot = (uint32_t)__builtin_ctzll(hits) / 8;
-        if (strides->strides[slot] == stride)
-            return follow(strides, slot, stride);
+    if (stride == FIRST_ACCESS)
+        return STRIDES_IRREGULAR;
+    for (uint64_t matches = strides_match(strides, stride); matches; matches &= matches - 1) {
+        const uint32_t slot = (uint32_t)__builtin_ctzll(matches) / 8;
+        if (strides->slots[slot].stride == stride)
+            return slot;
     }
     if (strides->used < STRIDES_FOLLOWED)
         return admit(strides, strides->used++, stride);
     const uint32_t slot = strides->next_victim++ % STRIDES_FOLLOWED;
-    if (++strides->decrements[slot] < strides->counts[slot].count)
-        return &strides->irregular;
-    add_count(&strides->irregular, &strides->counts[slot]);
-    strides->counts[slot] = (StrideCount){0};
-    strides->decrements[slot] = 0;
+    if (++strides->decrements[slot] < strides->slots[slot].count)
+        return STRIDES_IRREGULAR;
+    strides->slots[STRIDES_IRREGULAR].count += strides->slots[slot].count;
+    strides->slots[slot].count = strides->decrements[slot] = 0;
+    if (strides->misses) {
+        data_misses_add(&strides->misses[STRIDES_IRREGULAR], &strides->misses[slot]);
+        strides->misses[slot] = (DataMisses){0};
+    }
     return admit(strides, slot, stride);
+}
+
+static StrideCount count_of(const Strides *strides, uint32_t slot)
+{
+    return (StrideCount){strides->slots[slot].count,
+                         strides->misses ? strides->misses[slot] : (DataMisses){0}};
 }
 
 StrideCount strides_total(const Strides *strides)
 {
-    StrideCount total = strides->irregular;
-    for (uint32_t slot = 0; slot < strides->used; slot++)
-        add_count(&total, &strides->counts[slot]);
+    StrideCount total = count_of(strides, STRIDES_IRREGULAR);
+    for (uint32_t slot = 0; slot < strides->used; slot++) {
+        const StrideCount count = count_of(strides, slot);
+        total.count += count.count;
+        data_misses_add(&total.misses, &count.misses);
+    }
     return total;
 }
 
@@ -79,10 +68,10 @@ void strides_list(const Strides *strides, ProfileStride row, GArray *rows)
 {
     for (uint32_t slot = 0; slot <= strides->used; slot++) {
         row.regular = slot < strides->used;
-        const StrideCount *count = row.regular ? &strides->counts[slot] : &strides->irregular;
-        row.stride = row.regular ? strides->strides[slot] : 0;
-        row.count = count->count;
-        row.misses = count->misses;
+        const StrideCount count = count_of(strides, row.regular ? slot : STRIDES_IRREGULAR);
+        row.stride = row.regular ? strides->slots[slot].stride : 0;
+        row.count = count.count;
+        row.misses = count.misses;
         g_array_append_val(rows, row);
     }
 }

@@ -22,15 +22,19 @@ static const char *name_flow(Flow flow)
     return flow == FLOW_CALL ? "call" : flow == FLOW_RETURN ? "return" : "jump";
 }
 
-void trace_add_exit(const RecorderOptions *options, const EventContext *context, const Run *run)
+void trace_add_exit(const RecorderOptions *options, const EventContext *context, const Run *run,
+                    bool has_next)
 {
     const Site *site = block_last(run->block);
     const Flow flow = site->instruction.flow;
     if (flow == FLOW_BRANCH)
         add_row(options, context, site,
-                (TraceRow){.kind = run->taken ? "taken" : "not_taken", site_target(site)});
+                (TraceRow){.kind = run_is_taken(run) ? "taken" : "not_taken", site_target(site)});
     else if ((flow == FLOW_JUMP || flow == FLOW_CALL) && !site->instruction.indirect)
         add_row(options, context, site, (TraceRow){.kind = name_flow(flow), site_target(site)});
+    else if (has_next && run->block->has_unknown_target)
+        add_row(options, context, site,
+                (TraceRow){.kind = name_flow(flow), run[1].block->sites[0]->address});
 }
 
 static void *start(AnalysisSetup *setup)
@@ -39,7 +43,7 @@ static void *start(AnalysisSetup *setup)
 }
 
 static void arrive(void *options, const EventContext *context, const BasicBlock *from,
-                   uint64_t target)
+                   uint64_t target, Counters *counters)
 {
     const Site *site = block_last(from);
     add_row(options, context, site, (TraceRow){.kind = name_flow(site->instruction.flow), target});

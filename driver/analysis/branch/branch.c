@@ -2,17 +2,26 @@
 #include "driver/analysis/branch/branch.h"
 
 #include "driver/analysis/branch/predictor.h"
+#include "driver/util/id_table.h"
 
-/* The last instruction of a basic block, and its counts. */
+/* How a basic block ends. */
 typedef struct {
-    uint64_t condition; /* The instruction's address if it is a conditional branch, or 0. */
-    uint64_t mispredicts, indirect_runs;
-    const Site *site;
+    _Alignas(uint32_t) uint8_t low_bits; /* The low bits of the last instruction's address. */
+    bool is_conditional;
+    bool is_indirect; /* It ends in an indirect jump or call that is not conditional. */
 } Exit;
+
+/* A basic block's counts, with the rest of what is only needed to add to them. */
+typedef struct {
+    uint64_t mispredicts, indirect_runs;
+    uint64_t start, address; /* The addresses of its first and its last instruction. */
+    const Site *site;        /* Its last instruction. */
+} ExitCounts;
 
 typedef struct {
     ProfileBuilder *builder;
-    GArray *exits;      /* The Exit of each basic block, by its id. */
+    IdTable exits, counts; /* The Exit and the ExitCounts of each basic block, by its id. */
+    uint32_t block_count;
     GArray *predictors; /* A pointer to each thread's Predictor, by thread id. */
 } Branches;
 
@@ -24,8 +33,8 @@ static void free_predictor(void *slot)
 static void *start(AnalysisSetup *setup)
 {
     Branches *branches = g_new(Branches, 1);
-    *branches = (Branches){setup->builder, g_array_new(FALSE, TRUE, sizeof(Exit)),
-                           g_array_new(FALSE, TRUE, sizeof(Predictor *))};
+    *branches =
+        (Branches){setup->builder, .predictors = g_array_new(FALSE, TRUE, sizeof(Predictor *))};
     g_array_set_clear_func(branches->predictors, free_predictor);
     return branches;
 }
@@ -33,8 +42,14 @@ static void *start(AnalysisSetup *setup)
 static void prepare(void *state, const BasicBlock *block)
 {
     const Site *site = block_last(block);
-    *ARRAY_SLOT(((Branches *)state)->exits, Exit, block->id) =
-        (Exit){instruction_branches(&site->instruction) ? site->address : 0, .site = site};
+    Branches *branches = state;
+    const bool is_conditional = instruction_branches(&site->instruction);
+    *ID_TABLE_SLOT(&branches->exits, Exit, block->id) =
+        (Exit){(uint8_t)site->address, is_conditional,
+               !is_conditional && block->has_unknown_target && block->flow != FLOW_RETURN};
+    *ID_TABLE_SLOT(&branches->counts, ExitCounts, block->id) =
+        (ExitCounts){.start = block->sites[0]->address, site->address, site};
+    branches->block_count = MAX(branches->block_count, block->id + 1);
 }
 
 static Predictor *predictor_of(Branches *branches, uint32_t thread)
@@ -45,36 +60,79 @@ static Predictor *predictor_of(Branches *branches, uint32_t thread)
     return *slot;
 }
 
+static inline void predict_target(Predictor *predictor, ExitCounts *counts, uint64_t target,
+                                  Counters *counters)
+{
+    const bool missed = predictor_misses_target(predictor, counts->address, target);
+    counts->indirect_runs++;
+    counts->mispredicts += missed;
+    counters->branch.indirect_branches++;
+    counters->branch.indirect_mispredicts += missed;
+}
+
+static G_GNUC_NO_INLINE void add_mispredict(const Branches *branches, const EventContext *context,
+                                            const Run *run)
+{
+    ((ExitCounts *)branches->counts.items)[run_block_id(run)].mispredicts++;
+    context_counters(context, run)->branch.mispredicts++;
+}
+
+/* A branch on how each run ends would often be mispredicted, so the runs are first sorted into
+ * lists without one. */
 static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     Branches *branches = state;
-    Predictor *predictor = predictor_of(branches, context->thread);
-    Exit *exits = (Exit *)(void *)branches->exits->data;
-    uint64_t mispredicts = 0;
-    for (const Run *run = runs; run < runs + count; run++) {
-        Exit *exit = &exits[run->block->id];
-        if (!exit->condition)
-            continue;
-        const bool missed = predictor_misses_branch(predictor, exit->condition, run->taken);
-        exit->mispredicts += missed;
-        mispredicts += missed;
+    const Exit *exits = branches->exits.items;
+    struct {
+        uint8_t low_bits;
+        bool taken;
+        uint16_t run;
+    } conditional[BATCH_MAX_RUNS];
+    const Run *indirect[BATCH_MAX_RUNS];
+    size_t conditionals = 0, indirects = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Exit *exit = &exits[run_block_id(&runs[i])];
+        conditional[conditionals] =
+            (typeof(*conditional)){exit->low_bits, run_is_taken(&runs[i]), (uint16_t)i};
+        conditionals += exit->is_conditional;
+        indirect[indirects] = &runs[i];
+        indirects += exit->is_indirect;
     }
-    context->counters->branch.mispredicts += mispredicts;
+
+    Predictor *predictor = predictor_of(branches, context->thread);
+    uint32_t history = predictor->history;
+    for (size_t i = 0; i < conditionals; i++)
+        if (predictor_misses_branch(predictor, &history, conditional[i].low_bits,
+                                    conditional[i].taken))
+            add_mispredict(branches, context, &runs[conditional[i].run]);
+    predictor->history = history;
+
+    ExitCounts *counts = branches->counts.items;
+    for (size_t i = 0; i < indirects && indirect[i] + 1 < runs + count; i++)
+        predict_target(predictor, &counts[run_block_id(indirect[i])],
+                       counts[run_block_id(indirect[i] + 1)].start,
+                       context_counters(context, indirect[i]));
+}
+
+static void take_repeats(void *state, const EventContext *context, const Repeats *repeats)
+{
+    Branches *branches = state;
+    const Run *run = &repeats->first;
+    const Exit *exit = (const Exit *)branches->exits.items + run_block_id(run);
+    Predictor *predictor = predictor_of(branches, context->thread);
+    for (size_t i = 0; exit->is_conditional && i < MIN(repeats->count, PREDICTOR_SETTLES); i++)
+        if (predictor_misses_branch(predictor, &predictor->history, exit->low_bits,
+                                    run_is_taken(run)))
+            add_mispredict(branches, context, run);
 }
 
 static void arrive(void *state, const EventContext *context, const BasicBlock *from,
-                   uint64_t target)
+                   uint64_t target, Counters *counters)
 {
     Branches *branches = state;
-    Exit *exit = &g_array_index(branches->exits, Exit, from->id);
-    if (!target || exit->condition || exit->site->instruction.flow == FLOW_RETURN)
-        return;
-    const bool missed = predictor_misses_target(predictor_of(branches, context->thread),
-                                                exit->site->address, target);
-    exit->indirect_runs++;
-    exit->mispredicts += missed;
-    context->counters->branch.indirect_branches++;
-    context->counters->branch.indirect_mispredicts += missed;
+    if (target && ((const Exit *)branches->exits.items)[from->id].is_indirect)
+        predict_target(predictor_of(branches, context->thread),
+                       (ExitCounts *)branches->counts.items + from->id, target, counters);
 }
 
 static void take_event(void *state, const EventContext *context, const Event *event)
@@ -93,12 +151,12 @@ static void finish(void *state, const EventContext *context)
 
     profile->branch =
         (ProfilePredictors){PREDICTOR_COUNTERS, PREDICTOR_HISTORY_BITS, PREDICTOR_TARGETS};
-    for (uint32_t i = 0; i < branches->exits->len; i++) {
-        const Exit *exit = &g_array_index(branches->exits, Exit, i);
+    for (uint32_t i = 0; i < branches->block_count; i++) {
+        const ExitCounts *exit = (const ExitCounts *)branches->counts.items + i;
         if (exit->mispredicts == 0 && exit->indirect_runs == 0)
             continue;
         BranchCounters *counters = &builder_row(branches->builder, exit->site)->counters.branch;
-        *(exit->condition ? &counters->mispredicts : &counters->indirect_mispredicts) +=
+        *(exit->indirect_runs ? &counters->indirect_mispredicts : &counters->mispredicts) +=
             exit->mispredicts;
         counters->indirect_branches += exit->indirect_runs;
     }
@@ -107,7 +165,8 @@ static void finish(void *state, const EventContext *context)
 static void free_branches(void *state)
 {
     Branches *branches = state;
-    g_array_unref(branches->exits);
+    id_table_clear(&branches->exits);
+    id_table_clear(&branches->counts);
     g_array_unref(branches->predictors);
     g_free(branches);
 }
@@ -123,6 +182,7 @@ const Analysis branch_analysis = {
     .start = start,
     .prepare = prepare,
     .runs = take_runs,
+    .repeats = take_repeats,
     .event = take_event,
     .arrive = arrive,
     .finish = finish,

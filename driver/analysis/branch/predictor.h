@@ -14,6 +14,9 @@ enum {
     PREDICTOR_ADDRESS_BITS = 7,
     PREDICTOR_COUNTERS = 1 << (PREDICTOR_HISTORY_BITS + PREDICTOR_ADDRESS_BITS),
     PREDICTOR_TARGETS = 512,
+    /* After a branch has gone the same way so often in a row, doing so again changes nothing: the
+     * history is full of it, and then the counter has had three steps. */
+    PREDICTOR_SETTLES = PREDICTOR_HISTORY_BITS + 3,
 };
 
 /* A Predictor starts as all zeros. */
@@ -23,17 +26,19 @@ typedef struct {
     uint64_t targets[PREDICTOR_TARGETS];
 } Predictor;
 
-static inline bool predictor_misses_branch(Predictor *predictor, uint64_t address, bool taken)
+/* Only the low byte of `address` matters. `history` is the predictor's, or a copy that the caller
+ * keeps in a register. */
+static inline bool predictor_misses_branch(Predictor *predictor, uint32_t *history,
+                                           uint64_t address, bool taken)
 {
     /* A table avoids branches here, which the real processor would mispredict just as often. */
     static const uint8_t after[2][4] = {{0, 0, 1, 2}, {1, 2, 3, 3}};
-    const uint32_t history = predictor->history;
     uint8_t *counter =
-        &predictor->counters[(history << PREDICTOR_ADDRESS_BITS) % PREDICTOR_COUNTERS +
+        &predictor->counters[(*history << PREDICTOR_ADDRESS_BITS) % PREDICTOR_COUNTERS +
                              address % (1 << PREDICTOR_ADDRESS_BITS)];
     const uint8_t before = *counter;
     *counter = after[taken][before];
-    predictor->history = history << 1 | taken;
+    *history = *history << 1 | taken;
     return before >> 1 != taken;
 }
 

@@ -134,7 +134,7 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     thread->calls = context->calls;
     for (const Run *run = runs; run < runs + count; run++)
         thread_state_run(thread_state,
-                         g_array_index(dataflow->blocks, StaticInstruction **, run->block->id),
+                         g_array_index(dataflow->blocks, StaticInstruction **, run_block_id(run)),
                          run->block->length, run->values, context->counted);
     thread->latest = block_last(runs[count - 1].block);
 }

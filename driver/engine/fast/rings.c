@@ -11,7 +11,14 @@
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
-enum { BATCH = 1024, RAW_BATCH = 16, PREFETCHED_WORDS = 256 };
+enum {
+    BATCH = 1024,
+    RAW_BATCH = 16,
+    PREFETCHED_WORDS = 256,
+    /* After so many records in a row with one tag, it is worth looking for more. */
+    REPEATS_BEFORE_LOOKING = 12,
+    LEAST_REPEATS = 16, /* An EVENT_REPEATS of fewer runs would cost more than it saves. */
+};
 
 struct Rings {
     Trace *trace;
@@ -115,7 +122,7 @@ static void take_special(Rings *rings, const RingReader *reader, const uint64_t 
     }
     const BasicBlock *block = code_cache_blocks(rings->cache)[tag >> RECORD_ID_SHIFT];
     uint64_t *values = rings->raw_values[rings->raw_count++];
-    rings->runs[rings->count++] = (Run){block, values};
+    rings->runs[rings->count++] = run_make(block, values, false);
     if (block->sites[0]->instruction.flow == FLOW_SYSCALL) {
         flush(rings, reader);
         trace_emit(rings->trace,
@@ -132,27 +139,60 @@ static inline bool is_later(RecordHeader header, uint32_t last)
     return stamp_before(last, header.stamp) && header.stamp != 0;
 }
 
+/* Delivers the records from `record` on that have the tag of the batch's last, if there are enough.
+ * Returns the first record that it has not delivered. */
+static G_GNUC_NO_INLINE const uint64_t *take_repeats(Rings *rings, const RingReader *reader,
+                                                     const uint64_t *record, const uint64_t *end,
+                                                     const uint32_t *last)
+{
+    Run first = rings->runs[rings->count - 1];
+    const uint32_t tag = ((const RecordHeader *)(first.values - 1))->tag;
+    const size_t stride = tag & RECORD_WORDS;
+    const uint64_t *next = record;
+    size_t count = 0;
+    for (; next < end; next += stride, count++) {
+        const RecordHeader header = *(const RecordHeader *)next;
+        __builtin_prefetch(next + PREFETCHED_WORDS);
+        if (header.tag != tag || (last && is_later(header, *last)))
+            break;
+    }
+    if (count < LEAST_REPEATS || first.block->has_sp || first.block->irregular)
+        return record;
+    flush(rings, reader);
+    first.values = record + 1;
+    trace_emit(rings->trace,
+               &(Event){EVENT_REPEATS, reader->thread->id, .repeats = {first, count, stride}});
+    return next;
+}
+
 /* Adds ordinary records to the batch. It is inlined so that a lone thread, for which `last` is
  * NULL, pays nothing for stamps. */
 static inline __attribute__((always_inline)) const uint64_t *
-take_plain(Rings *rings, const uint64_t *record, const uint64_t *end, const uint32_t *last)
+take_plain(Rings *rings, const RingReader *reader, const uint64_t *record, const uint64_t *end,
+           const uint32_t *last)
 {
     const BasicBlock *const *blocks = code_cache_blocks(rings->cache);
     /* No record is shorter than a word, so the records before `stop` fit in the batch. */
     const uint64_t *stop = record + MIN(end - record, (ptrdiff_t)(BATCH - rings->count));
     Run *run = &rings->runs[rings->count];
-    for (; record < stop; run++) {
+    uint32_t previous = 0;
+    uint32_t streak = 0;
+    for (; record < stop && streak < REPEATS_BEFORE_LOOKING; run++) {
         const RecordHeader header = *(const RecordHeader *)record;
         /* The ring's cache lines are in the writing core's cache. */
         __builtin_prefetch(record + PREFETCHED_WORDS);
         if (G_UNLIKELY(header.tag & RECORD_SPECIAL || (last && is_later(header, *last))))
             break;
         run->block = blocks[header.tag >> RECORD_ID_SHIFT];
-        run->taken = header.tag & RECORD_TAKEN;
+        run->outcome = 2 * (header.tag >> RECORD_ID_SHIFT) + !!(header.tag & RECORD_TAKEN);
         run->values = record + 1;
         record += header.tag & RECORD_WORDS;
+        streak = (streak + 1) & -(uint32_t)(header.tag == previous);
+        previous = header.tag;
     }
     rings->count = (size_t)(run - rings->runs);
+    if (streak == REPEATS_BEFORE_LOOKING && rings->trace->sink->takes_repeats)
+        return take_repeats(rings, reader, record, end, last);
     return record;
 }
 
@@ -163,8 +203,8 @@ static const uint64_t *take_records(Rings *rings, const RingReader *reader, cons
 {
     const bool is_alone = rings->readers->len == 1;
     while (record < end) {
-        record =
-            is_alone ? take_plain(rings, record, end, NULL) : take_plain(rings, record, end, &last);
+        record = is_alone ? take_plain(rings, reader, record, end, NULL)
+                          : take_plain(rings, reader, record, end, &last);
         const RecordHeader *header = (const RecordHeader *)record;
         if (record >= end || (!is_alone && is_later(*header, last)))
             break;

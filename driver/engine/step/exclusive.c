@@ -96,7 +96,7 @@ void exclusive_report(Trace *trace, const Thread *thread, const ExclusiveSequenc
         instruction_capture(instruction, site->address,
                             instruction->needs & changed ? after : &sequence->before, values);
         changed |= block->sites[0]->instruction.writes;
-        const Run run = {block, values, i == taken};
+        const Run run = run_make(block, values, i == taken);
         if (thread_mode(thread) == MODE_COUNTED)
             trace_emit(trace, &(Event){EVENT_RUNS, thread->id, .runs = {&run, 1}});
     }

@@ -58,7 +58,7 @@ void stepping_report(Trace *trace, Thread *thread, bool taken)
     const BasicBlock *block = g_steal_pointer(&state->block);
     if (state->done == 0 || thread_mode(thread) != MODE_COUNTED)
         return;
-    const Run run = {code_slice(trace->code, block, 0, state->done), state->values, taken};
+    const Run run = run_make(code_slice(trace->code, block, 0, state->done), state->values, taken);
     trace_emit(trace, &(Event){EVENT_RUNS, thread->id, .runs = {&run, 1}});
     if (block_last(run.block)->instruction.flow == FLOW_SYSCALL && !target_is_bare(trace->target))
         trace_emit(trace,

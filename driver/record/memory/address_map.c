@@ -1,7 +1,5 @@
 #include "driver/record/memory/address_map.h"
 
-#include "driver/record/memory/inline_cache.h"
-
 static AddressOwner search(const AddressMap *address_map, uint64_t address, uint64_t end)
 {
     HeapMap *const maps[] = {address_map->maps.innermost, address_map->maps.arenas};
@@ -33,10 +31,10 @@ AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, 
 
 /* In the totals by area, an access counts only once: for the heap if it touches a heap block, and
  * otherwise for the area where it starts. */
-Extent *address_map_charge(AddressMap *address_map, const Access *access)
+void address_map_charge(AddressMap *address_map, const Access *access)
 {
     const uint64_t length = access->count * access->size;
-    AddressOwner owner = {.extent = &address_map->nowhere};
+    AddressOwner owner = {0};
     uint64_t counted = 0; /* The number of the access's elements that have been charged. */
     Area counted_in = AREA_OTHER;
     for (uint64_t from = 0; from < length; from = owner.end - access->address) {
@@ -59,5 +57,4 @@ Extent *address_map_charge(AddressMap *address_map, const Access *access)
             counted_in = owner.area;
         counted = end;
     }
-    return owner.is_arena ? &address_map->nowhere : owner.extent;
 }

@@ -12,7 +12,7 @@ typedef struct AddressMap {
     ShadowTable *shadow; /* It remembers the answers of those two. */
     Origins *origins;
     Extent allocators; /* This extent takes the cache misses of the allocators' own accesses. */
-    Extent nowhere;    /* This extent has no size, so an inline cache never remembers it. */
+    Extent nowhere;    /* This extent has no size, so it holds no access. */
     /* The allocators' traffic by area. An access that several extents share is also subtracted
      * here, so that the sum over the extents counts it once. */
     ProfileArea areas[AREA_COUNT];
@@ -24,6 +24,5 @@ typedef struct AddressMap {
 /* Returns the owner of `address`, and how far it goes on owning the bytes, up to `end` at most. */
 AddressOwner address_map_owner(const AddressMap *address_map, uint64_t address, uint64_t end);
 
-/* Charges every extent that the access overlaps. Returns the last of them, or `nowhere` if an
- * inline cache must not remember that one. */
-Extent *address_map_charge(AddressMap *address_map, const Access *access);
+/* Charges every extent that the access overlaps. */
+void address_map_charge(AddressMap *address_map, const Access *access);

@@ -1,6 +1,6 @@
 /* An extent is a range of the program's memory that accesses are charged to, such as a heap block,
- * a stack or a variable. An inline cache entry remembers the extent that some operands last
- * touched, so that most accesses are charged without a lookup. */
+ * a stack or a variable. An inline cache entry remembers the extent that some operands keep
+ * touching, so that most accesses are charged without a lookup. */
 #pragma once
 
 #include "reports/profile/profile.h"
@@ -9,71 +9,115 @@ typedef enum { AREA_STACK, AREA_HEAP, AREA_ALLOCATOR, AREA_GLOBALS, AREA_OTHER, 
 
 extern const char *const area_names[AREA_COUNT];
 
+/* A Traffic in four fields of 16 bits, so that adding one takes one instruction. Each field is at
+ * most SMALL_TRAFFIC_MAX, so the sum of two cannot overflow. */
+typedef uint64_t SmallTraffic;
+enum { SMALL_TRAFFIC_MAX = 0x7fff };
+
 /* An extent is never freed during a recording, because caches may still point to it. When its range
  * stops being valid it is closed instead, which sets its size to 0. */
 typedef struct {
     uint64_t start, size;
-    Traffic traffic; /* This lacks the hits of its cache entries until the extent is closed. */
+    SmallTraffic pending; /* This is added to `traffic` when it is full, or the extent is closed. */
+    /* Its data object, or NULL until the analysis of single accesses has seen it accessed. */
+    struct DataObject *object;
     struct InlineCacheEntry *entries; /* The list of the cache entries that remember it. */
-    Area area;
-    /* The remaining members belong to the analysis of single accesses. */
-    struct DataObject *object; /* Its data object, or NULL until it is first accessed. */
+    Traffic traffic; /* This lacks `pending` and the entries' hits until the extent is closed. */
     DataMisses misses;
-    uint64_t marked_from, marked_to; /* All of this range is in that object's footprint already. */
+    Area area;
 } Extent;
 
-/* Memory operands of one basic block that are a fixed distance apart, and the extent that they last
- * touched. */
+/* Memory operands of one basic block that are a fixed distance apart, and the extent that they are
+ * expected in. It fills one cache line, and what a hit needs comes first. */
 typedef struct InlineCacheEntry {
     /* All the operands are within the extent if the first one's address is in this range. */
-    uint64_t start, span;
+    uint64_t start;
     uint64_t hits;
-    uint16_t value;  /* The index of the first operand's address among a run's values. */
-    uint16_t below;  /* The distance from that address down to the lowest operand. */
-    uint32_t size;   /* The distance from the lowest operand to the end of the highest. */
-    Traffic traffic; /* The traffic of one hit. */
+    uint32_t span;
+    uint16_t size;  /* The distance from the lowest operand to the end of the highest. */
+    uint8_t value;  /* The index of the first operand's address among a run's values. */
+    bool has_next;  /* The basic block has another entry, just after this one. */
+    uint16_t below; /* The distance from the first operand's address down to the lowest. */
+    /* The last `streak` + 1 misses were in one extent, and these are the low bits of its address.
+     */
+    uint16_t streak;
+    uint32_t last_missed;
+    /* The traffic of one hit. If it is 0, the operands are always charged one by one. */
+    SmallTraffic traffic;
     Extent *extent;
-    const Extent *last_missed;  /* The extent of the last access that was outside `extent`. */
-    uint64_t last_missed_count; /* How many accesses before that one had the same extent. */
     struct InlineCacheEntry *next, **previous;
 } InlineCacheEntry;
 
-/* Adds the entry's hits to its extent, and empties the entry. */
-static inline void inline_cache_flush(InlineCacheEntry *entry)
+static inline Traffic traffic_of(bool reads, bool writes, uint64_t accesses, uint64_t bytes)
 {
-    if (!entry->extent)
-        return;
-    const Traffic *one = &entry->traffic;
-    const uint64_t hits = entry->hits;
-    traffic_add(&entry->extent->traffic,
-                &(Traffic){one->loads * hits, one->stores * hits, one->bytes_read * hits,
-                           one->bytes_written * hits});
-    *entry->previous = entry->next;
-    if (entry->next)
-        entry->next->previous = entry->previous;
-    entry->extent = NULL;
-    entry->span = entry->hits = 0;
+    return (Traffic){reads * accesses, writes * accesses, reads * bytes, writes * bytes};
 }
 
-/* Flushes the entry, and makes it remember `extent` if its operands fit in that. */
-static inline void inline_cache_fill(InlineCacheEntry *entry, Extent *extent)
+/* Returns 0 if the traffic is too large. */
+static inline SmallTraffic traffic_pack(const Traffic *traffic)
 {
-    inline_cache_flush(entry);
-    if (extent->size < entry->size)
-        return;
-    entry->start = extent->start + entry->below;
-    entry->span = extent->size - entry->size + 1;
-    entry->extent = extent;
-    entry->next = extent->entries;
-    entry->previous = &extent->entries;
-    if (entry->next)
-        entry->next->previous = &entry->next;
-    extent->entries = entry;
+    if (MAX(traffic->bytes_read, traffic->bytes_written) > SMALL_TRAFFIC_MAX)
+        return 0;
+    return traffic->loads | traffic->stores << 16 | traffic->bytes_read << 32 |
+           traffic->bytes_written << 48;
+}
+
+static inline Traffic traffic_unpack(SmallTraffic traffic)
+{
+    return (Traffic){(uint16_t)traffic, (uint16_t)(traffic >> 16), (uint16_t)(traffic >> 32),
+                     traffic >> 48};
+}
+
+static inline void extent_flush(Extent *extent)
+{
+    const Traffic pending = traffic_unpack(extent->pending);
+    traffic_add(&extent->traffic, &pending);
+    extent->pending = 0;
+}
+
+static inline void extent_charge(Extent *extent, SmallTraffic traffic)
+{
+    /* An access has at least one byte, so the fields of the bytes fill up first. */
+    if (G_UNLIKELY((extent->pending += traffic) & UINT64_C(0x8000800000000000)))
+        extent_flush(extent);
+}
+
+static inline bool extent_is_accessed(const Extent *extent)
+{
+    return extent->pending || extent->entries || traffic_accesses(&extent->traffic) > 0;
+}
+
+/* Returns whether all of `size` bytes, at least one, are in the extent. This has no branch. */
+static inline bool extent_holds(const Extent *extent, uint64_t address, uint64_t size)
+{
+    const uint64_t offset = address - extent->start;
+    return MAX(offset, offset + size - 1) < extent->size;
+}
+
+/* Adds the entry's hits to its extent, and empties the entry. */
+void inline_cache_flush(InlineCacheEntry *entry);
+/* Flushes the entry, and makes it remember an extent that holds its operands when the first is at
+ * `address`. */
+void inline_cache_fill(InlineCacheEntry *entry, Extent *extent, uint64_t address);
+
+/* Charges operands that missed their entry to the extent that holds them. Returns whether the entry
+ * should now be filled. Filling costs more than charging, and is wasted on operands that go from
+ * one heap block to the next, so it waits until one extent has been missed several times in a row.
+ */
+static inline bool inline_cache_miss(InlineCacheEntry *entry, Extent *extent)
+{
+    enum { MISSES_BEFORE_FILLING = 4 };
+    extent_charge(extent, entry->traffic);
+    const uint32_t bits = (uint32_t)(uintptr_t)extent;
+    entry->streak = (uint16_t)((entry->streak + 1) & -(entry->last_missed == bits));
+    entry->last_missed = bits;
+    return entry->streak == MISSES_BEFORE_FILLING && entry->extent != extent;
 }
 
 static inline void extent_close(Extent *extent)
 {
     while (extent->entries)
         inline_cache_flush(extent->entries);
+    extent_flush(extent);
     extent->size = 0;
 }

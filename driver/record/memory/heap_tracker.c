@@ -278,8 +278,7 @@ static bool is_inner(const Heap *heap, const HeapBlock *heap_block, const Event 
     /* A heap block that the program has accessed is an older one, freed by a function without a
      * hook. */
     return ends_short_of(heap_block->origin, outer) &&
-           heap_block->entry.extent.traffic.loads == 0 &&
-           heap_block->entry.extent.traffic.stores == 0;
+           !extent_is_accessed(&heap_block->entry.extent);
 }
 
 static GHashTable *owner_at(const Heap *heap, uint64_t address)

@@ -227,10 +227,8 @@ static AddressOwner find_other(NonHeapMap *non_heap, const HeapMaps *heap, uint6
         const uint64_t index = page / PAGE % OTHER_PAGES;
         non_heap->opened[index / 64] |= UINT64_C(1) << index % 64;
         owner.extent = &non_heap->other_pages[index];
-        if (owner.extent->start != page) {
+        if (owner.extent->start != page)
             extent_close(owner.extent);
-            owner.extent->marked_to = 0;
-        }
         owner.extent->start = page;
         owner.extent->size = PAGE;
     }

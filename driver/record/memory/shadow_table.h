@@ -29,20 +29,21 @@ static inline size_t shadow_granule(uint64_t address)
     return (address >> SHADOW_GRANULE_BITS) % SHADOW_GRANULES;
 }
 
-static inline bool extent_holds(const Extent *extent, uint64_t address, uint64_t size)
+/* Returns the extent that is likeliest to hold an address, or NULL. This has no branch. */
+static inline Extent *shadow_table_guess(const ShadowTable *table, uint64_t address)
 {
-    return extent && address - extent->start < extent->size &&
-           extent->size - (address - extent->start) >= size;
+    static const Extent none;
+    Extent *const found[] = {table->granules[shadow_granule(address)],
+                             table->pages[shadow_page(address)]};
+    const Extent *const pages[] = {&none, found[1]};
+    return found[extent_holds(pages[found[1] != NULL], address, 1)];
 }
 
 /* Returns the extent that holds all of an access, or NULL if the table does not know it. */
 static inline Extent *shadow_table_find(const ShadowTable *table, uint64_t address, uint64_t size)
 {
-    Extent *extent = table->pages[shadow_page(address)];
-    if (extent_holds(extent, address, size))
-        return extent;
-    extent = table->granules[shadow_granule(address)];
-    return extent_holds(extent, address, size) ? extent : NULL;
+    Extent *extent = shadow_table_guess(table, address);
+    return extent && extent_holds(extent, address, size) ? extent : NULL;
 }
 
 /* The extent has to own all the addresses within its bounds, `address` among them. */

@@ -298,7 +298,7 @@ static Run *add_run(FakeEngine *engine, const BasicBlock *block, uint64_t first,
     uint64_t *values = engine->values[engine->waiting];
     values[0] = first;
     values[1] = second;
-    engine->runs[engine->waiting] = (Run){block, values};
+    engine->runs[engine->waiting] = run_make(block, values, false);
     return &engine->runs[engine->waiting++];
 }
 
@@ -360,7 +360,7 @@ void long_jump(FakeEngine *engine, uint32_t frames_left)
 
 void branch(FakeEngine *engine, bool taken)
 {
-    execute(engine, "jne", 0, 0)->taken = taken;
+    execute(engine, "jne", 0, 0)->outcome += taken;
 }
 
 void load(FakeEngine *engine, uint64_t address)

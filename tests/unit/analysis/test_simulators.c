@@ -228,7 +228,7 @@ static void the_predictor_agrees_with_a_naive_one(void **state)
     for (uint32_t i = 0; i < 100000; i++) {
         const uint64_t address = 0x401000 + (uint64_t)g_rand_int_range(random, 0, 40) * 48;
         const bool taken = g_rand_int_range(random, 0, 10) < (int32_t)(address / 48 % 11);
-        assert_int_equal(predictor_misses_branch(predictor, address, taken),
+        assert_int_equal(predictor_misses_branch(predictor, &predictor->history, address, taken),
                          naive_mispredicts(naive, address, taken));
         const uint64_t target = 0x500000 + taken;
         assert_int_equal(predictor_misses_target(predictor, address, target),

@@ -122,7 +122,7 @@ static void describe_run(Log *log, const Run *run, GString *words)
 {
     log->runs++;
     g_string_append_printf(words, " %s:%u%s", run->block->sites[0]->function->symbol,
-                           run->block->length, run->taken ? "+" : "");
+                           run->block->length, run_is_taken(run) ? "+" : "");
     for (uint32_t i = 0; log->scenario->addresses && i < run->block->value_count; i++)
         g_string_append_printf(words, "%c%" PRIx64, i ? ',' : '@', run->values[i]);
 }

@@ -1,0 +1,112 @@
+/* The frames of a CallStack, and the commonest changes to them. These functions are inline for the
+ * gate's loop; call_stack.c has the general case. */
+#pragma once
+
+#include "driver/record/call_edges.h"
+#include "driver/record/cost.h"
+#include "driver/record/frame_log.h"
+#include "driver/util/array_slot.h"
+
+/* These flags describe a frame, and so the instructions that run in it. */
+enum {
+    FRAME_COUNTED = 1,
+    FRAME_SKIPPED = 2,
+    FRAME_IN_ALLOCATOR = 4,
+    /* No chosen function is on the stack, only the host of an inlined one and what that calls. */
+    FRAME_OUTSIDE = 8,
+};
+
+typedef struct {
+    Cost at_entry;
+    FramePosition position;
+    Routine *routine;
+    const MarkedCopy *copy; /* The inlined copy, or NULL for a real function. */
+    CallEdge *edge;         /* The edge that led here, or NULL with FRAME_OUTSIDE. */
+    /* The edge that gets the frame's cost. That is `edge` only in the outermost frame of a
+     * recursion, so that nothing is counted twice, and otherwise CallStack.discarded. */
+    CallEdge *charged;
+    GArray *copy_calls; /* In a host's frame, the CopyCalls under way. */
+    uint32_t slot;      /* Its index in CallStack.active. */
+    uint8_t flags;
+    bool is_stub;
+    /* If this is false, `copy_calls` is NULL or left over from an earlier frame. */
+    bool has_copy_calls;
+} Frame;
+
+typedef struct {
+    Cost cost;      /* The cost of the region so far. The gate adds to it. */
+    uint32_t flags; /* The FRAME_ flags of the top frame. */
+    /* The gate keeps these three up to date. `scope` is the call_stack_scope() of the last run,
+     * `last` is its basic block, and `sp` is the last stack pointer that a run reported. The frames
+     * cannot change while runs stay in one scope and report no stack pointer, so the gate sets
+     * `scope` to NULL whenever it sets `sp`. */
+    const void *scope;
+    const BasicBlock *last;
+    uint64_t sp;
+    /* The gate keeps here a counted basic block whose last instruction's target is not yet known.
+     */
+    const BasicBlock *leaving;
+
+    Frame *frames;
+    uint32_t depth, capacity;
+    /* The number of frames that each routine has on the stack, by its id plus 1. The first element
+     * is for the frames that have no edge. */
+    GArray *active;
+    CallEdge *discarded; /* An edge that is never written to the profile. */
+    FrameLog *log;       /* This is NULL if nothing needs it. */
+    ReplayedStack replayed;
+
+    const Convention *convention;
+    Callers callers;
+    bool is_call;
+} CallStack;
+
+void frames_grow(CallStack *stack);
+
+static inline Frame *frames_top(const CallStack *stack)
+{
+    return &stack->frames[stack->depth - 1];
+}
+
+/* Pushes a real function's frame. `edge` is NULL with FRAME_OUTSIDE. */
+static inline __attribute__((always_inline)) Frame *frames_push(CallStack *stack,
+                                                                FramePosition position,
+                                                                Routine *routine, CallEdge *edge,
+                                                                uint32_t flags)
+{
+    if (G_UNLIKELY(stack->depth == stack->capacity))
+        frames_grow(stack);
+    const uint32_t index = stack->depth++;
+    const uint32_t slot = edge ? edge->routine_id + 1 : 0;
+    const bool is_outermost = (*ARRAY_SLOT(stack->active, uint32_t, slot))++ == 0;
+    CallEdge *const choices[] = {stack->discarded, edge};
+    Frame *frame = &stack->frames[index];
+    frame->at_entry = stack->cost;
+    frame->position = position;
+    frame->routine = routine;
+    frame->copy = NULL;
+    frame->edge = edge;
+    frame->charged = choices[edge && is_outermost];
+    frame->slot = slot;
+    frame->flags = (uint8_t)flags;
+    frame->is_stub = frame->has_copy_calls = false;
+    if (stack->log)
+        frame_log_add(stack->log, &frame->charged->counters, position, index, true);
+    return frame;
+}
+
+static inline __attribute__((always_inline)) void frames_pop(CallStack *stack)
+{
+    const Frame *frame = &stack->frames[--stack->depth];
+    g_array_index(stack->active, uint32_t, frame->slot)--;
+    cost_add_since(&frame->charged->inclusive, &stack->cost, &frame->at_entry);
+    if (stack->log)
+        frame_log_add(stack->log, &frame->charged->counters, frame->position, stack->depth, false);
+}
+
+/* The first frame stays until the region ends. */
+static inline __attribute__((always_inline)) void frames_pop_below(CallStack *stack, uint64_t sp)
+{
+    while (stack->depth > 1 && frames_top(stack)->position.sp < sp)
+        frames_pop(stack);
+}
