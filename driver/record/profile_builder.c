@@ -9,7 +9,6 @@
 #include "driver/util/array_slot.h"
 #include "driver/util/compare.h"
 #include "driver/util/huge_pages.h"
-#include "driver/util/prefault.h"
 #include "reports/profile/software_operations.h"
 
 struct ProfileBuilder {
@@ -202,7 +201,6 @@ void builder_expect_instructions(ProfileBuilder *builder, uint32_t count)
     g_array_unref(*rows);
     *rows = g_array_sized_new(FALSE, TRUE, sizeof(ProfileInstruction), count);
     huge_pages_advise((*rows)->data, count * sizeof(ProfileInstruction));
-    prefault((*rows)->data, count * sizeof(ProfileInstruction));
 }
 
 static const char *opcode_of(ProfileBuilder *builder, const Instruction *instruction)

@@ -1,18 +1,18 @@
 #include "driver/util/slabs.h"
 
 #include "driver/util/huge_pages.h"
-#include "driver/util/prefault.h"
 
-enum { LEAST_SIZE = 64 << 10, MOST_SIZE = 16 << 20 };
+enum { LEAST_SIZE = 64 << 10, MOST_SIZE = 64 << 20 };
 
 static void add_slab(Slabs *slabs, size_t size)
 {
     slabs->last_size = CLAMP(2 * slabs->last_size, LEAST_SIZE, MOST_SIZE);
     slabs->left = MAX(slabs->last_size, size);
-    slabs->next = g_malloc0(slabs->left);
-    slabs->all = g_slist_prepend(slabs->all, slabs->next);
+    const size_t alignment = slabs->left >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : 1;
+    uint8_t *slab = g_malloc0(slabs->left + alignment - 1);
+    slabs->all = g_slist_prepend(slabs->all, slab);
+    slabs->next = slab + -(uintptr_t)slab % alignment;
     huge_pages_advise(slabs->next, slabs->left);
-    prefault(slabs->next, slabs->left);
 }
 
 void *slabs_take(Slabs *slabs, size_t size)

@@ -112,6 +112,25 @@ static GArray *list_starts(const Counts *counts, uint32_t *site_total)
     return starts;
 }
 
+/* In the order of addresses, everything that a row is made from misses the cache. So each link from
+ * a count to its texts is fetched some basic blocks before the next link is read. */
+static void prefetch_after(const GArray *starts, uint32_t index)
+{
+    enum { DISTANCE = 3, CACHE_LINE = 64 };
+    if (index + 4 * DISTANCE >= starts->len)
+        return;
+    const SiteCount *start = &g_array_index(starts, SiteCount, index);
+    const BasicBlock *nearest = (start += DISTANCE)->count->block;
+    for (uint32_t i = 0; i < nearest->length; i++)
+        __builtin_prefetch(nearest->sites[i]->instruction.text);
+    const BasicBlock *further = (start += DISTANCE)->count->block;
+    for (uint32_t i = 0; i < further->length; i++)
+        for (size_t at = 0; at < offsetof(Site, instruction.needs); at += CACHE_LINE)
+            __builtin_prefetch((const char *)further->sites[i] + at);
+    __builtin_prefetch((start += DISTANCE)->count->block);
+    __builtin_prefetch(start[DISTANCE].count);
+}
+
 /* Fills `sites` with the instructions, in order, of the basic block at `first` and of all that
  * overlap it, directly or through others. Returns the index of the next basic block. */
 static uint32_t list_overlapping(const GArray *starts, uint32_t first, GArray *sites)
@@ -126,6 +145,7 @@ static uint32_t list_overlapping(const GArray *starts, uint32_t first, GArray *s
             break;
         if (!last || builder_compare_sites(block_last(block), last) > 0)
             last = block_last(block);
+        prefetch_after(starts, next);
         const uint32_t at = sites->len;
         g_array_set_size(sites, at + block->length);
         for (uint32_t i = 0; i < block->length; i++)

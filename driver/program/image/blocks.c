@@ -89,6 +89,21 @@ static const uint8_t *read_code(Image *image, uint64_t address, bool is_fixed, u
     return file;
 }
 
+bool image_block_is_stale(Image *image, const BasicBlock *block)
+{
+    const uint64_t start = block->sites[0]->address;
+    size_t size = PAGE_CACHE_REACH;
+    const uint8_t *bytes = page_cache_read(image->pages, &image->source, start, &size);
+    for (uint32_t i = 0; i < block->length; i++) {
+        const Instruction *instruction = &block->sites[i]->instruction;
+        const uint64_t at = block->sites[i]->address - start;
+        if (at + instruction->length <= size &&
+            memcmp(bytes + at, instruction->bytes, instruction->length) != 0)
+            return true;
+    }
+    return false;
+}
+
 /* The sites that this makes are seldom wasted, as it is asked about code that is likely to run. */
 bool image_flags_are_dead(Image *image, uint64_t address)
 {

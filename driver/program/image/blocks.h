@@ -28,3 +28,6 @@ bool image_flags_are_dead(Image *image, uint64_t address);
 void image_batch_reads(Image *image, bool on);
 /* Call this whenever the program may have changed fixed code unseen, or has loaded other code. */
 void image_forget_reads(Image *image);
+/* Returns whether the memory differs from a basic block. It is read a page at a time, and kept
+ * until image_forget_reads(). Memory that cannot be read does not differ. */
+bool image_block_is_stale(Image *image, const BasicBlock *block);

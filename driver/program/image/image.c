@@ -13,6 +13,7 @@ Image *image_new(const ImageSource *source, Code *code)
     *image = (Image){
         .source = *source,
         .code = code,
+        .convention = decoder_convention(code_decoder(code)),
         .modules = g_ptr_array_new(),
         .anonymous = code_add_module(code, &(Module){0}),
         .roles = g_hash_table_new(NULL, NULL),

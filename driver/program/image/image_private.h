@@ -11,6 +11,7 @@ typedef struct Image Image;
 struct Image {
     ImageSource source;
     Code *code;
+    const Convention *convention;
     GPtrArray *modules; /* The loaded Modules. */
     Module *anonymous;
     GHashTable *roles;        /* Function → Role bits */
@@ -30,7 +31,7 @@ struct Image {
 
 static inline const Convention *image_convention(const Image *image)
 {
-    return decoder_convention(code_decoder(image->code));
+    return image->convention;
 }
 
 static inline size_t image_read(const Image *image, uint64_t address, void *buffer, size_t size)

@@ -21,7 +21,6 @@
 #include "driver/gdb/registers.h"
 #include "driver/gdb/target.h"
 #include "driver/util/host_facts.h"
-#include "driver/util/prefault.h"
 
 enum { NEAR_SIZE = 2 << 20, ALIGNMENT = 16, LAST_ERROR = 4095 };
 enum { CONTEXT_GROWTH = 16 }; /* The room for contexts grows by one part in so many. */
@@ -292,16 +291,6 @@ void code_space_use(CodeSpace *space, uint64_t size)
 {
     size = MIN((size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, space->left);
     *space = (CodeSpace){space->address + size, space->bytes + size, space->left - size};
-}
-
-/* A program whose translations fit in the first chunk is not worth a thread. */
-void arena_prefault_code(Arena *arena)
-{
-    enum { CHUNK = 2 << 20 };
-    const uint64_t chunk = (arena->space.address - ARENA_CODE) / CHUNK;
-    if (chunk > arena->prefaulted && arena->space.left > 2 * (uint64_t)CHUNK)
-        prefault(arena->code + (chunk + 1) * CHUNK, CHUNK);
-    arena->prefaulted = chunk;
 }
 
 bool arena_has_room(Arena *arena, uint64_t size)

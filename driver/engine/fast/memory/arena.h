@@ -21,7 +21,6 @@ typedef struct {
     uint8_t *code;
     SharedState *shared;
     CodeSpace space;
-    uint64_t prefaulted; /* The number of chunks of `space` that have been reached. */
     /* These hold trampolines. One is within a 32-bit jump of the executable, the other of the
      * libraries. */
     CodeSpace near[ARENA_NEAR_SPACES];
@@ -63,9 +62,6 @@ static inline void *context_at(ThreadContext *context, uint64_t address)
 
 /* Marks the next `size` bytes as used. */
 void code_space_use(CodeSpace *space, uint64_t size);
-
-/* Prepares the pages after those that the code space is now filling. */
-void arena_prefault_code(Arena *arena);
 
 /* These two read and write the directory. A value of 0 means that there is no entry. */
 DirectoryValue arena_look_up(const Arena *arena, uint32_t topic, uint64_t address);

@@ -1,7 +1,5 @@
 #include "driver/engine/fast/translation/code_cache.h"
 
-#include <string.h>
-
 #include "driver/engine/fast/memory/arena.h"
 #include "driver/engine/fast/runtime/runtime.h"
 #include "driver/engine/fast/runtime/shared.h"
@@ -9,7 +7,6 @@
 #include "driver/engine/fast/translation/translate.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/local/breakpoints.h"
-#include "driver/gdb/memory.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/blocks.h"
 #include "driver/program/image/idioms.h"
@@ -22,7 +19,6 @@
 #include "driver/tracer/syscalls/syscalls.h"
 #include "driver/util/address_table.h"
 #include "driver/util/compare.h"
-#include "driver/util/host_facts.h"
 #include "driver/util/slabs.h"
 
 enum {
@@ -255,7 +251,6 @@ static bool add_translation(CodeCache *cache, uint64_t address, FastMode mode,
     spec.start = arena->space.address;
     const TranslationLayout layout = translate(&spec, arena->space.bytes);
     code_space_use(&arena->space, layout.end - spec.start);
-    arena_prefault_code(arena);
     Translation *translation = slabs_take(&cache->slabs, sizeof *translation);
     *translation = (Translation){spec, layout.entry, layout.body, layout.end};
     g_ptr_array_add(cache->translations, translation);
@@ -393,37 +388,14 @@ void code_cache_order_threads(CodeCache *cache)
     }
 }
 
-/* Returns whether the memory differs from the basic block. `pages` keeps what has been read, by
- * page number; each entry reaches far enough into the next page to hold a whole basic block. */
-static bool is_stale(Target *target, GHashTable *pages, const BasicBlock *block)
-{
-    const uint64_t number = block->sites[0]->address / MACHINE_PAGE;
-    GByteArray *page = g_hash_table_lookup(pages, GSIZE_TO_POINTER(number));
-    if (!page) {
-        page = g_byte_array_set_size(g_byte_array_new(), MACHINE_PAGE + BLOCK_MAX_BYTES);
-        g_byte_array_set_size(
-            page, (guint)target_read(target, number * MACHINE_PAGE, page->data, page->len));
-        g_hash_table_insert(pages, GSIZE_TO_POINTER(number), page);
-    }
-    for (uint32_t i = 0; i < block->length; i++) {
-        const Instruction *instruction = &block->sites[i]->instruction;
-        const uint64_t at = block->sites[i]->address - number * MACHINE_PAGE;
-        if (at + instruction->length <= page->len &&
-            memcmp(page->data + at, instruction->bytes, instruction->length) != 0)
-            return true;
-    }
-    return false;
-}
-
 uint64_t code_cache_find_stale(CodeCache *cache)
 {
-    g_autoptr(GHashTable) pages =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_byte_array_unref);
+    image_forget_reads(cache->trace->image);
     for (uint32_t i = 0; i < cache->translations->len; i++) {
         const Translation *translation = cache->translations->pdata[i];
         const TranslationSpec *spec = &translation->spec;
         if (spec->block && !spec->is_guarded &&
-            is_stale(cache->trace->target, pages, spec->block) &&
+            image_block_is_stale(cache->trace->image, spec->block) &&
             entry_at(cache, spec->address, spec->mode)->translation == translation)
             return spec->address;
     }

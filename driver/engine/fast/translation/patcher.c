@@ -20,23 +20,14 @@
 enum {
     MAX_MOVED = 256, /* The most instructions that a trampoline takes over. */
     MAX_TRAMPOLINE = 64 + MAX_MOVED * 32,
-    OPCODE_CALL = 0xe8,
-    OPCODE_JUMP = 0xe9,
     OPCODE_SHORT_JUMP = 0xeb,
-    OPCODE_ESCAPE = 0x0f,
-    OPCODE_LONG_JCC = 0x80,
 };
-
-/* Bytes that look like a jump or call to just after the start of a function. */
-typedef struct {
-    uint64_t end, target;
-} JumpCandidate;
 
 struct Patcher {
     Image *image;
     Decoder *decoder;
     Arena *arena;
-    GHashTable *candidates; /* Module → GArray of Suspect */
+    GHashTable *candidates; /* Module → GArray of JumpCandidate */
     GHashTable *pointers;   /* Module → the set from scan_pointers_past_entries() */
     /* These map the addresses of each trampoline's first and second instruction to its hook's
      * address. */
@@ -81,20 +72,21 @@ static const Function *function_at(const Module *module, uint64_t address)
 static void find_long_jumps(const Patcher *patcher, const Module *module, const Segment *segment,
                             GArray *candidates)
 {
-    const uint64_t start = module->bias + segment->address;
-    g_autofree uint8_t *bytes = g_malloc(segment->size);
-    const size_t size = target_read(patcher->arena->target, start, bytes, segment->size);
-    for (size_t at = 1; at + JUMP_SIZE <= size; at++) {
-        if (bytes[at] != OPCODE_JUMP && bytes[at] != OPCODE_CALL &&
-            (bytes[at - 1] != OPCODE_ESCAPE || (bytes[at] & 0xf0) != OPCODE_LONG_JCC))
-            continue;
-        int32_t distance = 0;
-        memcpy(&distance, bytes + at + 1, sizeof distance);
-        const uint64_t end = start + at + JUMP_SIZE;
-        const JumpCandidate candidate = {end, end + (uint64_t)distance};
-        const Function *function = function_at(module, candidate.target);
-        if (function && is_inside_jump(candidate.target, module->bias + function->address))
-            g_array_append_val(candidates, candidate);
+    enum { CHUNK = 1 << 16 };
+    g_autofree uint8_t *bytes = g_malloc0(CHUNK + JUMP_SIZE + SCAN_PADDING);
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(JumpCandidate));
+    for (uint64_t at = 0; at < segment->size; at += CHUNK) {
+        const uint64_t start = module->bias + segment->address + at;
+        /* Chunks overlap, so that each instruction lies wholly in one. */
+        const size_t size = target_read(patcher->arena->target, start, bytes,
+                                        MIN(segment->size - at, CHUNK + JUMP_SIZE));
+        scan_long_jumps(bytes, size, start, g_array_set_size(found, 0));
+        for (uint32_t i = 0; i < found->len; i++) {
+            const JumpCandidate candidate = g_array_index(found, JumpCandidate, i);
+            const Function *function = function_at(module, candidate.target);
+            if (function && is_inside_jump(candidate.target, module->bias + function->address))
+                g_array_append_val(candidates, candidate);
+        }
     }
 }
 
