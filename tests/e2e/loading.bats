@@ -28,6 +28,12 @@ counted_by_ones() {
     done
 }
 
+@test "libraries that take turns at one address while the whole program is counted" {
+    [ "${STEPCOUNT_ENGINE:-step}" = fast ] || skip "stepping through dlopen takes minutes"
+    trace --counts-only "$BIN/loading" plugins 3
+    expect '[.functions[] | select(.name == "plugin").instructions]' '[96, 96]' # 3*32
+}
+
 @test "dlopen and dlclose inside the region" {
     passes --counts-only --func use_plugins "$BIN/loading" plugins 1
     expect '[.functions[] | select(.name == "plugin").instructions]' '[32, 32]' .calls 1
@@ -107,6 +113,12 @@ follows_rewriting() {
 @test "a change of code that could not be seen makes the run incomplete" {
     passes --func patched "$BIN/loading" change_unseen
     expect .complete false '.incomplete_reason | test("changed the code of patched")' true
+}
+
+@test "code that is changed unseen before it first runs, beside code that has run" {
+    passes --func around "$BIN/loading" change_before_first_run
+    counted_by_ones 1 1
+    expect .complete true
 }
 
 @test "a plugin with a symbol that is never bound" {

@@ -11,7 +11,7 @@
 enum { PAGE = 4096, CODE_SIZE = 16, RW = PROT_READ | PROT_WRITE, RX = PROT_READ | PROT_EXEC };
 
 typedef long Function(long);
-Function count_up, count_down, patched, self_changing; /* templates.s */
+Function count_up, count_down, patched, beside_patched, self_changing; /* templates.s */
 
 static long run(Function *function, long argument)
 {
@@ -210,6 +210,15 @@ SCENARIO(change_unseen)
     code = patched;
     write_in_place(count_down);
     run(patched, 10);
+}
+
+SCENARIO(change_before_first_run)
+{
+    CHECK(run(patched, 10) == 10);
+    CHECK(system_call((long)patched, PAGE, RW | RX, 0, SYS_mprotect) == 0);
+    code = beside_patched;
+    write_in_place(count_down);
+    CHECK(run(beside_patched, 10) == -10);
 }
 
 SCENARIO(lazy_plugin)

@@ -18,6 +18,7 @@ counter count_down, sub
 
     .balign 4096
 counter patched, add
+counter beside_patched, add
     .balign 4096
 
 # Changes an instruction further on in its own block, and returns `value`. 3 instructions.

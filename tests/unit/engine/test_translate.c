@@ -17,7 +17,7 @@
 uint64_t memory[32];
 
 /* Each block follows a byte with its number of instructions, and a 0 ends the list. */
-extern const uint8_t blocks[];
+extern const uint8_t blocks[], movable_calls[], movable_calls_end[];
 __asm__(".pushsection .text\n"
         "blocks:\n"
         ".byte 3; add (%rsi), %rax; adc %rcx, 8(%rsi); sbb %r15, %r14\n"
@@ -34,6 +34,12 @@ __asm__(".pushsection .text\n"
         ".byte 2; pop %rax; ret\n"
         ".byte 1; ret $16\n"
         "1: .byte 0\n"
+        "movable_calls:\n"
+        ".byte 2; pop %rbx; call . + 100\n"
+        ".byte 1; call *%rcx\n"
+        ".byte 1; call *-8(%rsp)\n"
+        ".byte 0\n"
+        "movable_calls_end:\n"
         ".popsection");
 
 enum { REGISTERS = X86_R15 + 1, MAX_STATES = 200, STATUS_FLAGS = 0x8d5, ARENA_PART = 0x400000 };
@@ -156,14 +162,14 @@ static void check_translation(const TranslationSpec *spec)
     assert_log(spec, originals);
 }
 
-static void check_blocks(TranslationSpec spec)
+static void check_blocks(const uint8_t *list, TranslationSpec spec)
 {
     g_autoptr(Code) code = code_new(decoder_new("x86-64", NULL), spec.addresses);
     /* The program's stack has no room for a signal's frame. */
     sigaction(SIGTRAP,
               &(struct sigaction){.sa_sigaction = take_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK},
               NULL);
-    for (const uint8_t *next = blocks; *next;) {
+    for (const uint8_t *next = list; *next;) {
         const Site *sites[BLOCK_MAX_LENGTH];
         const uint32_t length = *next++;
         spec.address = (uint64_t)next;
@@ -182,18 +188,33 @@ static void check_blocks(TranslationSpec spec)
 
 static void translations_that_count_map_back(void **state)
 {
-    check_blocks((TranslationSpec){.logging = LOG_COUNTER});
+    check_blocks(blocks, (TranslationSpec){.logging = LOG_COUNTER});
 }
 
 static void translations_that_record_map_back(void **state)
 {
-    check_blocks((TranslationSpec){.logging = LOG_RECORD});
+    check_blocks(blocks, (TranslationSpec){.logging = LOG_RECORD});
 }
 
 static void translations_with_addresses_stamps_and_guards_map_back(void **state)
 {
-    check_blocks((TranslationSpec){
-        .logging = LOG_RECORD, .addresses = true, .is_stamped = true, .is_guarded = true});
+    check_blocks(blocks, (TranslationSpec){.logging = LOG_RECORD,
+                                           .addresses = true,
+                                           .is_stamped = true,
+                                           .is_guarded = true});
+}
+
+/* A return address that fits in 31 bits is pushed as a constant. */
+static void calls_at_low_addresses_map_back(void **state)
+{
+    const size_t size = (size_t)(movable_calls_end - movable_calls);
+    uint8_t *low = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    assert_ptr_not_equal(low, MAP_FAILED);
+    memcpy(low, movable_calls, size);
+    check_blocks(low, (TranslationSpec){.logging = LOG_COUNTER});
+    check_blocks(low, (TranslationSpec){.logging = LOG_RECORD, .addresses = true});
+    munmap(low, size);
 }
 
 static uint8_t *map_at(uint64_t address, int protection)
@@ -223,6 +244,7 @@ int main(void)
         cmocka_unit_test(translations_that_count_map_back),
         cmocka_unit_test(translations_that_record_map_back),
         cmocka_unit_test(translations_with_addresses_stamps_and_guards_map_back),
+        cmocka_unit_test(calls_at_low_addresses_map_back),
     };
     return cmocka_run_group_tests(tests, map_arena, NULL);
 }

@@ -25,6 +25,7 @@ enum {
     RM_SIB = 4,
     RM_NO_BASE = 5,
 
+    OP_PUSH_CONSTANT = 0x68,
     OP_EXCHANGE = 0x87,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
@@ -133,6 +134,13 @@ void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value)
 {
     with_memory(out, OP_STORE_CONSTANT, false, 0, to);
     put(out, value, 4);
+}
+
+void emit_push_constant(Emitter *out, int32_t value)
+{
+    begin(out);
+    put(out, OP_PUSH_CONSTANT, 1);
+    put(out, (uint32_t)value, 4);
 }
 
 void emit_address(Emitter *out, uint8_t to, MemoryRef of, uint32_t size)

@@ -34,6 +34,7 @@ void emit_load(Emitter *out, uint8_t to, MemoryRef from, uint32_t size);
 void emit_store(Emitter *out, MemoryRef to, uint8_t from, uint32_t size);
 void emit_exchange(Emitter *out, MemoryRef with, uint8_t which);
 void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value);
+void emit_push_constant(Emitter *out, int32_t value);
 void emit_address(Emitter *out, uint8_t to, MemoryRef of, uint32_t size);
 void emit_constant(Emitter *out, uint8_t to, uint64_t value);
 void emit_move(Emitter *out, uint8_t to, uint8_t from);

@@ -348,7 +348,10 @@ static void write_transfer(TranslationWriter *writer, const Site *site)
         writer_log_address(writer, memory_at(X86_RSP, shift));
     if (is_indirect)
         load_target(writer, site);
-    if (is_call) {
+    const bool pushes = is_call && site_next(site) <= INT32_MAX;
+    if (pushes) {
+        emit_push_constant(out, (int32_t)site_next(site));
+    } else if (is_call) {
         writer_spill(writer, writer->scratch);
         emit_constant(out, writer->scratch, site_next(site));
         emit_store(out, memory_at(X86_RSP, shift), writer->scratch, 8);
@@ -356,8 +359,8 @@ static void write_transfer(TranslationWriter *writer, const Site *site)
     complete(writer, site_target(site), false);
     writer->point.pc_in_rax = is_indirect;
     writer->point.may_leave = is_indirect && !is_call;
-    writer->point.sp_shift = shift;
-    if (shift)
+    writer->point.sp_shift = pushes ? 0 : shift;
+    if (writer->point.sp_shift)
         emit_address(out, X86_RSP, memory_at(X86_RSP, shift), 8);
     writer->point.sp_shift = 0;
     writer_commit(writer);
@@ -403,7 +406,10 @@ static void choose_registers(TranslationWriter *writer)
     const bool keeps_rcx = writer->spec->logging == LOG_RECORD && !(used & BIT(X86_RCX)) &&
                            !writer->spec->section.arming &&
                            block_last(block)->instruction.flow != FLOW_SYSCALL;
-    writer->cursor = keeps_rcx ? X86_RCX : (uint8_t)(31 - __builtin_clz(free));
+    /* The search for an unknown target spills rcx anyway, just after a counter has needed it. */
+    const bool lends_rcx = writer->spec->logging == LOG_COUNTER && block->has_unknown_target &&
+                           !writer->spec->section.arming;
+    writer->cursor = keeps_rcx || lends_rcx ? X86_RCX : (uint8_t)(31 - __builtin_clz(free));
     writer->scratch = (uint8_t)(31 - __builtin_clz(free & ~BIT(writer->cursor)));
 }
 
