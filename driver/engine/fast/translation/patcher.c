@@ -73,7 +73,7 @@ static void find_long_jumps(const Patcher *patcher, const Module *module, const 
                             GArray *candidates)
 {
     enum { CHUNK = 1 << 16 };
-    g_autofree uint8_t *bytes = g_malloc0(CHUNK + JUMP_SIZE + SCAN_PADDING);
+    uint8_t bytes[CHUNK + JUMP_SIZE + SCAN_PADDING] = {0};
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(JumpCandidate));
     for (uint64_t at = 0; at < segment->size; at += CHUNK) {
         const uint64_t start = module->bias + segment->address + at;
