@@ -70,12 +70,27 @@ SHARED_INLINE DirectoryValue look_up(uint32_t topic, uint64_t address)
     return (DirectoryValue){node ? SHARED_LOAD(node->value) : 0};
 }
 
+/* If stepcount is awake, it will probably answer sooner than this thread could sleep and wake. */
+SHARED_INLINE void spin_for_answer(ThreadContext *context)
+{
+    enum { PAUSES = 2000 }; /* These take some tens of microseconds. */
+    if (SHARED_LOAD(SHARED->is_asleep) || !spin_is_worthwhile(&context->spins))
+        return;
+    for (uint32_t i = 0; i < PAUSES && SHARED_LOAD(context->request); i++)
+        __builtin_ia32_pause();
+    if (SHARED_LOAD(context->request))
+        spin_failed(&context->spins);
+    else
+        spin_succeeded(&context->spins);
+}
+
 static RUNTIME DirectoryValue request(ThreadContext *context, uint32_t topic, uint64_t address)
 {
     DirectoryValue value;
     while (!(value = look_up(topic, address)).bits && !SHARED_LOAD(SHARED->is_released)) {
         context->request_address = address;
         SHARED_STORE(context->request, topic + 1);
+        spin_for_answer(context);
         WAIT_UNTIL(context, !SHARED_LOAD(context->request));
     }
     return value;

@@ -78,6 +78,7 @@
 #include <stdint.h>
 
 #include "driver/tracer/syscall_filter.h"
+#include "driver/util/spinning.h"
 
 /* The runtime's counterpart of ThreadMode. The first two modes have translations. */
 typedef enum {
@@ -225,9 +226,10 @@ typedef struct {
     uint64_t request_address;
     uint32_t request; /* The topic that the thread needs for that address, plus one; 0 if none. */
     uint32_t waiting; /* The thread sleeps on this futex. */
+    SpinHistory spins;
 } ThreadContext;
 
-enum { JUMP_TABLE_SIZE = 1 << 16, DIRECTORY_BUCKETS = 1 << 16 };
+enum { JUMP_TABLE_SIZE = 1 << 16, DIRECTORY_BUCKETS = 1 << 17 };
 
 typedef struct {
     /* These are indexed by the low bits of an indirect jump's target, and give a translation's

@@ -17,8 +17,8 @@ static bool asks_kernel_for_gs(const uint8_t *bytes, size_t size, X86Register ar
 {
     const uint32_t request = ARCH_GET_GS;
     const uint8_t *end = bytes + size - sizeof request;
-    for (const uint8_t *at = bytes; (at = memchr(at, MOVE_CONSTANT + argument, (size_t)(end - at)));
-         at++)
+    for (const uint8_t *at = bytes;
+         (at = memchr(at, MOVE_CONSTANT + (int)argument, (size_t)(end - at))); at++)
         if (memcmp(at + 1, &request, sizeof request) == 0)
             return true;
     return false;
