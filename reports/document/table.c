@@ -139,7 +139,7 @@ void table_cut(Table *table, uint64_t top)
     if (top == 0 || table->never_cut || top >= table->rows->len)
         return;
     uint32_t kept = (uint32_t)top;
-    double hidden_share = 0;
+    double hidden_share = table->hidden.share;
     for (uint32_t i = kept; i < table->rows->len; i++) {
         Row *row = table->rows->pdata[i];
         if (row->pinned) {
@@ -151,7 +151,7 @@ void table_cut(Table *table, uint64_t top)
     }
     if (kept == table->rows->len)
         return;
-    g_autofree char *count = display_count(table->rows->len - kept);
+    g_autofree char *count = display_count(table->hidden.count + table->rows->len - kept);
     g_autofree char *share = display_share(hidden_share);
     const char *aside = hidden_share > 0 ? table_printf(table, " (%s)", share) : "";
     g_ptr_array_insert(table->remarks, 0,

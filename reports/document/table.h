@@ -73,6 +73,13 @@ typedef struct {
     GPtrArray *rows;    /* Row */
     TableLayout layout;
     bool never_cut; /* A part of the table would mislead, so --top does not apply. */
+    /* If this is not 0, the table will be cut to so many rows, and so its builder may leave others
+     * out through top_rows.h. `hidden` sums those. */
+    uint64_t top;
+    struct {
+        uint32_t count;
+        double share;
+    } hidden;
     /* The rows' shares overlap, so the share of the hidden rows cannot be summed. */
     bool shares_overlap;
     GCompareFunc matrix_order; /* This orders the columns of a matrix by their names. */

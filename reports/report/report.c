@@ -168,6 +168,7 @@ static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *lab
         table_warn(table, "The table '%s' was not recorded; run again %s.", kind->name, remedy);
         return;
     }
+    table->top = kind->never_cut ? 0 : top;
     kind->build(table, labels);
     table->never_cut = kind->never_cut;
     table_cut(table, top);

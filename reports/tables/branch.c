@@ -1,5 +1,7 @@
 #include "reports/tables/branch.h"
 
+#include "reports/document/top_rows.h"
+
 static void tables_branches(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
@@ -38,13 +40,14 @@ static void tables_mispredicts(Table *table, const Labels *labels)
     const uint64_t whole =
         profile->counters.branch.mispredicts + profile->counters.branch.indirect_mispredicts;
     TABLE_SET_COLUMNS(table, columns);
+    g_autoptr(TopRows) top = top_rows_new(table);
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
         const uint64_t wrong =
             row->counters.branch.mispredicts + row->counters.branch.indirect_mispredicts;
         const uint64_t count = row->cost.branches + row->counters.branch.indirect_branches;
-        if (wrong == 0)
+        if (wrong == 0 || !top_rows_admit(top, (RowRank){wrong}, cell_share(wrong, whole)))
             continue;
         const char *source = table_keep(table, labels_source(labels, row->file, row->line));
         const char *function = labels_function(labels, row->function);

@@ -1,5 +1,7 @@
 #include "reports/tables/cache.h"
 
+#include "reports/document/top_rows.h"
+
 static void add_cache(Table *table, const char *name, const CacheGeometry *geometry,
                       uint64_t accesses, uint64_t misses, Cell store_misses)
 {
@@ -45,17 +47,18 @@ static void tables_misses(Table *table, const Labels *labels)
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
+    g_autoptr(TopRows) top = top_rows_new(table);
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
         const uint64_t first_level = row->counters.cache.d1 + row->counters.cache.i1;
-        if (first_level)
-            TABLE_ADD(
-                table, cell_count(first_level),
-                cell_share(first_level, profile->counters.cache.d1 + profile->counters.cache.i1),
-                DATA_MISS_CELLS(&row->counters.cache), cell_count(row->counters.cache.i1),
-                cell_count(row->cost.instructions), cell_text(row->text),
-                LOCATION_CELLS(table, labels, row));
+        const Cell share =
+            cell_share(first_level, profile->counters.cache.d1 + profile->counters.cache.i1);
+        if (first_level &&
+            top_rows_admit(top, (RowRank){first_level, row->counters.cache.ll}, share))
+            TABLE_ADD(table, cell_count(first_level), share, DATA_MISS_CELLS(&row->counters.cache),
+                      cell_count(row->counters.cache.i1), cell_count(row->cost.instructions),
+                      cell_text(row->text), LOCATION_CELLS(table, labels, row));
     }
     table_sort_by_two(table, "l1_misses", "ll_misses");
 }

@@ -1,6 +1,7 @@
 /* Shows the strides with which data objects were accessed, by instruction and by object. */
 #include "reports/tables/memory/strides.h"
 
+#include "reports/document/top_rows.h"
 #include "reports/profile/schema/order.h"
 
 /* Rows of the profile's strides are summed if their keys are equal. Unused members are zero. */
@@ -34,26 +35,47 @@ static int compare_sums(gconstpointer left, gconstpointer right)
     return 0;
 }
 
+static uint32_t hash_key(const Key *key)
+{
+    const uint64_t parts[] = {key->instruction, key->function,         key->file,   key->line,
+                              key->object,      (uint64_t)key->stride, key->regular};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        hash = (hash ^ parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32);
+}
+
+static bool add_if_equal(Sum *sum, const Sum *part)
+{
+    if (compare_sums(sum, part) != 0)
+        return false;
+    sum->count += part->count;
+    sum->misses += part->misses;
+    return true;
+}
+
 /* Returns a Sum for each distinct key, in the order of compare_sums(). */
 static GArray *sum_by(const Profile *profile, KeyMaker *key_of)
 {
     GArray *sums = g_array_sized_new(false, false, sizeof(Sum), profile->objects.strides->len);
+    /* Most rows have the key of a recent sum, which leaves few to sort. */
+    enum { RECENT_COUNT = 1 << 16 };
+    g_autofree uint32_t *recent = g_new0(uint32_t, RECENT_COUNT);
     for (uint32_t i = 0; i < profile->objects.strides->len; i++) {
         const ProfileStride *row = &g_array_index(profile->objects.strides, ProfileStride, i);
-        const Sum sum = {key_of(profile, row), row->count, row->misses.d1};
-        g_array_append_val(sums, sum);
+        const Sum part = {key_of(profile, row), row->count, row->misses.d1};
+        uint32_t *index = &recent[hash_key(&part.key) % RECENT_COUNT];
+        if (*index < sums->len && add_if_equal(&g_array_index(sums, Sum, *index), &part))
+            continue;
+        *index = sums->len;
+        g_array_append_val(sums, part);
     }
     g_array_sort(sums, compare_sums);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < sums->len; i++) {
         const Sum *part = &g_array_index(sums, Sum, i);
-        Sum *last = kept ? &g_array_index(sums, Sum, kept - 1) : NULL;
-        if (last && compare_sums(last, part) == 0) {
-            last->count += part->count;
-            last->misses += part->misses;
-        } else {
+        if (kept == 0 || !add_if_equal(&g_array_index(sums, Sum, kept - 1), part))
             g_array_index(sums, Sum, kept++) = *part;
-        }
     }
     return g_array_set_size(sums, kept);
 }
@@ -159,18 +181,24 @@ static void tables_strides(Table *table, const Labels *labels)
     uint64_t all_accesses = 0;
     for (uint32_t i = 0; i < operands->len; i++)
         all_accesses += g_array_index(operands, Sum, i).count;
+    const uint64_t all_misses = profile->counters.cache.d1;
+    g_autoptr(TopRows) top = top_rows_new(table);
     for (uint32_t i = 0; i < profile->objects.strides->len; i++) {
         const ProfileStride *row = &g_array_index(profile->objects.strides, ProfileStride, i);
+        if (!top_rows_admit(top, (RowRank){row->misses.d1, row->count},
+                            all_misses ? cell_share(row->misses.d1, all_misses)
+                                       : cell_share(row->count, all_accesses)))
+            continue;
         const ProfileInstruction *at = instruction_of(profile, row);
         guint operand = 0;
         g_array_binary_search(operands, &(Sum){by_operand(profile, row)}, compare_sums, &operand);
-        TABLE_ADD(
-            table, cell_count(row->misses.d1),
-            cell_share(row->misses.d1, profile->counters.cache.d1), cell_count(row->misses.ll),
-            cell_count(row->count), cell_share(row->count, all_accesses),
-            cell_share(row->count, g_array_index(operands, Sum, operand).count), STRIDE_CELLS(row),
-            cell_text(row->kind), cell_text(object_label(labels, row->object)), cell_text(at->text),
-            LOCATION_CELLS(table, labels, at));
+        TABLE_ADD(table, cell_count(row->misses.d1), cell_share(row->misses.d1, all_misses),
+                  cell_count(row->misses.ll), cell_count(row->count),
+                  cell_share(row->count, all_accesses),
+                  cell_share(row->count, g_array_index(operands, Sum, operand).count),
+                  STRIDE_CELLS(row), cell_text(row->kind),
+                  cell_text(object_label(labels, row->object)), cell_text(at->text),
+                  LOCATION_CELLS(table, labels, at));
     }
     table_sort_by_two(table, "d1_misses", "count");
     table->subtitle = table_keep(table, headline(labels, all_accesses));
