@@ -60,7 +60,7 @@ static GArray *sum_by(const Profile *profile, KeyMaker *key_of)
     GArray *sums = g_array_sized_new(false, false, sizeof(Sum), profile->objects.strides->len);
     /* Most rows have the key of a recent sum, which leaves few to sort. */
     enum { RECENT_COUNT = 1 << 16 };
-    g_autofree uint32_t *recent = g_new0(uint32_t, RECENT_COUNT);
+    uint32_t *recent = g_new0(uint32_t, RECENT_COUNT);
     for (uint32_t i = 0; i < profile->objects.strides->len; i++) {
         const ProfileStride *row = &g_array_index(profile->objects.strides, ProfileStride, i);
         const Sum part = {key_of(profile, row), row->count, row->misses.d1};
@@ -70,6 +70,7 @@ static GArray *sum_by(const Profile *profile, KeyMaker *key_of)
         *index = sums->len;
         g_array_append_val(sums, part);
     }
+    g_free(recent);
     g_array_sort(sums, compare_sums);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < sums->len; i++) {
