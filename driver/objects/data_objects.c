@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "driver/objects/type_overrides.h"
-#include "driver/record/activations.h"
+#include "driver/record/calls/frame_replay.h"
 #include "driver/record/memory/heap_tracker.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
@@ -69,8 +69,10 @@ DataObject *objects_at(const Objects *objects, uint32_t id)
 
 void objects_event(Objects *objects, const Event *event)
 {
-    if (event->kind == EVENT_MODULE_LOAD)
-        overrides_add_module(objects->overrides, event->module);
+    if (event->kind != EVENT_MODULE_LOAD)
+        return;
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
+    overrides_add_module(objects->overrides, event->module);
 }
 
 static ProfileObject *row_of(const Objects *objects, const DataObject *object)
@@ -126,6 +128,7 @@ static DataObject *find_object(Objects *objects, Area area, ProfileObject row, c
 
 static DataObject *find_rest(Objects *objects, Area area, uint32_t module)
 {
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
     return find_object(objects, area,
                        (ProfileObject){.frame = {.module = module, PROFILE_NONE}, PROFILE_NONE},
                        "");
@@ -174,6 +177,7 @@ static DataObject *find_variable(Objects *objects, Area area, const Module *modu
 
 static DataObject *find_global(Objects *objects, const Extent *extent)
 {
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
     const Module *module = NULL;
     const Variable *variable = non_heap_map_variable(extent, &module);
     if (!variable)
@@ -197,6 +201,7 @@ static DataObject *find_local(Objects *objects, const Module *module, const Decl
 {
     DataObject *object = g_hash_table_lookup(objects->by_identity, variable);
     if (!object) {
+        SYMBOL_LOCK_HOLD(objects->setup->lock);
         object = find_variable(objects, AREA_STACK, module,
                                variable->name ? variable->name : "(unnamed)", variable, 0,
                                variable->type->size);
@@ -300,11 +305,21 @@ static DataObject *find_for_heap_block(Objects *objects, const Extent *extent)
     Origin *origin = heap_block_origin(extent, &allocator);
     DataObject *object = g_hash_table_lookup(objects->by_identity, origin);
     if (!object) {
+        SYMBOL_LOCK_HOLD(objects->setup->lock);
         object = make_for_origin(objects, origin, allocator);
         g_hash_table_insert(objects->by_identity, origin, object);
     }
     sizes_add(&object->usage.sizes, extent->size);
     return object;
+}
+
+static const GArray *find_slots(const Objects *objects, const Module *module, uint64_t address)
+{
+    const GArray *known = inference_known_slots(objects->inference, module, address);
+    if (known)
+        return known;
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
+    return inference_slots(objects->inference, module, address);
 }
 
 /* A local variable, or the gap between two. */
@@ -322,7 +337,7 @@ static StackSpan look_in_frames(Objects *objects, const EventContext *context, c
                                 uint64_t end)
 {
     Activation frames[2];
-    const uint32_t count = activations_find(context->stack, run, site, address, frames);
+    const uint32_t count = replay_find(context->replay, run, site, address, frames);
     StackSpan span = {.start = stack->start,
                       .end = count > 0 ? MIN(end, frames[0].cfa) : end,
                       .is_own = count == 1,
@@ -332,7 +347,7 @@ static StackSpan look_in_frames(Objects *objects, const EventContext *context, c
             frame->address == site->address
                 ? site->module
                 : non_heap_map_module(objects->setup->address_map->non_heap, frame->address);
-        const GArray *slots = inference_slots(objects->inference, module, frame->address);
+        const GArray *slots = find_slots(objects, module, frame->address);
         for (uint32_t i = 0; i < slots->len; i++) {
             const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
             const uint64_t start = frame_address_resolve(&slot->address, frame->cfa);
@@ -380,7 +395,7 @@ ObjectPlace objects_find_local(Objects *objects, const EventContext *context, co
     if (span.end < end)
         return (ObjectPlace){0};
     const ObjectPlace place = {span.object ? span.object : rest_of(objects, AREA_STACK), span.base};
-    const uint64_t sp = frame_log_sp(context->stack->log, run);
+    const uint64_t sp = replay_sp(context->replay, run);
     if (span.is_own && span.alignment <= UINT32_MAX)
         *range = (ObjectRange){.sp_mask = UINT64_MAX,
                                .from = span.start - sp,
@@ -421,6 +436,7 @@ PointerObservation *objects_observe(Objects *objects, DataObject *object, const 
     if (!object->has_offsets ||
         (usage->hints && g_array_index(usage->hints, TypeHint, 0).source == HINT_DECLARED))
         return NULL;
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
     const PointerUse *use = inference_use(objects->inference, site, operand);
     return use ? usage_observe(usage, use) : NULL;
 }

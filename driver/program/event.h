@@ -33,12 +33,19 @@ static inline bool run_is_taken(const Run *run)
     return run->outcome % 2;
 }
 
+/* Memory in which the values of all regular runs of an event lie, so that they can be copied in one
+ * go. `first` is NULL if there is no such memory. */
+typedef struct {
+    const uint64_t *first;
+    size_t count;
+} RunWords;
+
 /* Further runs that are like a thread's last one, but for their values: the turns of a loop that is
  * one regular basic block, without `has_sp`. */
 typedef struct {
-    Run first;
+    const Run *first;
     size_t count;
-    size_t stride; /* The values of each run begin so many words after those of the one before. */
+    size_t stride; /* Each run takes so many words, of which the last is no value. */
 } Repeats;
 
 typedef enum {
@@ -113,6 +120,7 @@ typedef struct {
         struct {
             const Run *items;
             size_t count;
+            RunWords words;
         } runs;
         Repeats repeats;
         struct {

@@ -3,8 +3,10 @@
  * there. */
 #pragma once
 
-#include "driver/record/call_stack.h"
+#include "driver/record/calls/frame_replay.h"
 #include "driver/record/options.h"
+#include "driver/record/profile_builder.h"
+#include "driver/record/symbol_lock.h"
 #include "driver/util/array_slot.h"
 
 typedef struct AddressMap AddressMap;
@@ -14,6 +16,7 @@ typedef struct {
     const RecorderOptions *options;
     const Code *code;
     ProfileBuilder *builder;
+    SymbolLock *lock;
     /* The analysis of memory sets this when it starts. It stays NULL if no addresses are
      * recorded. */
     AddressMap *address_map;
@@ -30,18 +33,15 @@ typedef struct {
     bool in_allocator;
     uint64_t clock; /* The instructions counted so far, in all threads. */
     uint32_t thread;
-    uint64_t calls; /* The number of calls of chosen functions that the thread has begun. */
-    /* The thread's call stack, or NULL outside a region. Its frames are those at the end of the
-     * batch, but an option with `needs_frames` gets each run's own from activations_find(). */
-    CallStack *stack;
+    uint64_t calls;      /* The number of calls of chosen functions that the thread has begun. */
+    FrameReplay *replay; /* This is only set with runs, and tells of their frames. */
 } EventContext;
 
 /* Returns the counters to which an analysis adds what it counts for one of the runs that it has
  * been given. They go into the inclusive counters of the calls that were under way. */
 static inline Counters *context_counters(const EventContext *context, const Run *run)
 {
-    FrameLog *log = context->stack->log;
-    return &log->counters[frame_log_interval(log, run)];
+    return &context->replay->counters[replay_interval(context->replay, run)];
 }
 
 /* A command-line option. Giving it records `part`. */
@@ -59,7 +59,7 @@ typedef struct {
     /* The remaining members are read only from the part's own option, which has no `name`. */
     bool is_in_all;       /* --all-analyses gives this option too. */
     bool needs_addresses; /* The option cannot be used with --counts-only. */
-    /* The analysis calls activations_find(). */
+    /* The analysis calls replay_find(). */
     bool needs_frames;
     PartId implies; /* A further part that is recorded with this one. */
 } AnalysisOption;
@@ -96,4 +96,7 @@ struct Analysis {
     void (*free)(void *state);
     /* If this is set, `runs` also takes the runs in a region that are not counted. */
     bool sees_uncounted;
+    /* If it has `runs`, it may be called on a second thread until `total`, as it holds the
+     * SymbolLock wherever it has to. It then has no `irregular`. */
+    bool can_run_apart;
 };

@@ -4,10 +4,13 @@
 
 G_STATIC_ASSERT(sizeof(Outcome) == 64);
 
-BlockOutcomes outcomes_make(ProfileBuilder *builder, Dispatch *dispatch, bool self)
+BlockOutcomes outcomes_make(ProfileBuilder *builder, SymbolLock *lock, Dispatch *dispatch,
+                            bool self)
 {
     return (BlockOutcomes){
         .builder = builder,
+        .lock = lock,
+        .notes = g_ptr_array_new_with_free_func(g_free),
         .dispatch = dispatch,
         .self = self,
         .prepared = g_array_new(FALSE, TRUE, sizeof(PreparedBlock)),
@@ -19,6 +22,7 @@ BlockOutcomes outcomes_make(ProfileBuilder *builder, Dispatch *dispatch, bool se
 
 void outcomes_clear(BlockOutcomes *outcomes)
 {
+    g_ptr_array_unref(outcomes->notes);
     id_table_clear(&outcomes->outcomes);
     g_array_unref(outcomes->prepared);
     g_hash_table_unref(outcomes->seen);
@@ -47,21 +51,25 @@ static void note_doubts(BlockOutcomes *outcomes, const BasicBlock *block, const 
 {
     const Site *site = block->sites[0];
     const uint64_t address = site->address - site->module->bias;
-    Profile *profile = builder_profile(outcomes->builder);
     for (const CallMark *mark = block->marks; mark && mark->address == address; mark++) {
         GHashTable *noted = mark->kind == MARK_DOUBTS   ? outcomes->doubted
                             : mark->kind == MARK_INFERS ? outcomes->inferred
                                                         : NULL;
         if (!noted || !g_hash_table_add(noted, (void *)mark->copy->inlined->source.function))
             continue;
-        g_autofree char *note = describe_doubt(mark, site, host);
-        g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
+        g_ptr_array_add(outcomes->notes, describe_doubt(mark, site, host));
     }
+}
+
+static Routine *find_routine(const BlockOutcomes *outcomes, const BasicBlock *block)
+{
+    SYMBOL_LOCK_HOLD(outcomes->lock);
+    return builder_routine(outcomes->builder, block->sites[0]);
 }
 
 void outcomes_prepare(BlockOutcomes *outcomes, const BasicBlock *block)
 {
-    Routine *routine = builder_routine(outcomes->builder, block->sites[0]);
+    Routine *routine = find_routine(outcomes, block);
     *ARRAY_SLOT(outcomes->prepared, PreparedBlock, block->id) = (PreparedBlock){block, routine};
     const void *scope = call_stack_scope(block, routine);
     Outcome *both = (Outcome *)outcomes->outcomes.items + 2 * (size_t)block->id;
@@ -87,8 +95,11 @@ void outcomes_prepare(BlockOutcomes *outcomes, const BasicBlock *block)
     dispatch_prepare(outcomes->dispatch, block);
 }
 
-void outcomes_pass_totals(const BlockOutcomes *outcomes)
+void outcomes_finish(const BlockOutcomes *outcomes)
 {
+    Profile *profile = builder_profile(outcomes->builder);
+    for (uint32_t i = 0; i < outcomes->notes->len; i++)
+        g_ptr_array_add(profile->notes, (void *)profile_string(profile, outcomes->notes->pdata[i]));
     const Outcome *both = outcomes->outcomes.items;
     for (uint32_t id = 0; id < outcomes->prepared->len; id++, both += 2) {
         const uint64_t runs = both[false].runs + both[true].runs;

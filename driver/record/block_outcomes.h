@@ -1,6 +1,7 @@
 /* What the gate needs to know of each basic block, and how often that has run. */
 #pragma once
 
+#include "driver/record/calls/call_stack.h"
 #include "driver/record/cost.h"
 #include "driver/record/dispatch.h"
 #include "driver/util/id_table.h"
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     ProfileBuilder *builder;
+    SymbolLock *lock;
     Dispatch *dispatch;
     bool self;
     IdTable outcomes;
@@ -32,6 +34,7 @@ typedef struct {
     GHashTable *seen;     /* The set of the Functions and InlinedCopies that have run. */
     GHashTable *doubted;  /* The names of the functions that have a note for MARK_DOUBTS. */
     GHashTable *inferred; /* The names of the functions that have a note for MARK_INFERS. */
+    GPtrArray *notes; /* These wait for the end, so that their order does not depend on threads. */
 } BlockOutcomes;
 
 typedef struct {
@@ -39,7 +42,8 @@ typedef struct {
     Routine *routine;
 } PreparedBlock;
 
-BlockOutcomes outcomes_make(ProfileBuilder *builder, Dispatch *dispatch, bool self);
+BlockOutcomes outcomes_make(ProfileBuilder *builder, SymbolLock *lock, Dispatch *dispatch,
+                            bool self);
 void outcomes_clear(BlockOutcomes *outcomes);
 
 /* Fills in the basic block's outcomes, and has the analyses prepare for it. */
@@ -59,5 +63,5 @@ static inline Routine *outcomes_routine(const BlockOutcomes *outcomes, const Run
     return g_array_index(outcomes->prepared, PreparedBlock, run_block_id(run)).routine;
 }
 
-/* Tells the analyses how often each basic block ran. */
-void outcomes_pass_totals(const BlockOutcomes *outcomes);
+/* Writes the notes, and tells the analyses how often each basic block ran. */
+void outcomes_finish(const BlockOutcomes *outcomes);

@@ -1,20 +1,18 @@
 #include "driver/record/dispatch.h"
 
-typedef struct {
-    const Analysis *analysis;
-    void *state;
-} RunningAnalysis;
+#include "driver/record/analysis_queue.h"
+
+/* Copying the values of so many Repeats takes about as long as charging their accesses. */
+enum { LONG_LOOP = 100 };
 
 struct Dispatch {
     AnalysisSetup setup;
     DispatchNeeds needs;
-    RunningAnalysis *started, *end;
+    bool is_queued; /* If this is false, `here` has all analyses, and there is no `queue`. */
+    AnalysisQueue queue;
+    /* All analyses, those that run on the caller's thread, and those that run on the other. */
+    AnalysisList all, here, apart;
 };
-
-#define CALL_EACH(dispatch, function, ...)                                                         \
-    for (const RunningAnalysis *each = (dispatch)->started; each != (dispatch)->end; each++)       \
-        if (each->analysis->function)                                                              \
-    each->analysis->function(each->state, __VA_ARGS__)
 
 static void add_needs(DispatchNeeds *needs, const Analysis *analysis, const bool parts[PART_COUNT])
 {
@@ -25,31 +23,69 @@ static void add_needs(DispatchNeeds *needs, const Analysis *analysis, const bool
         needs->frames |= option->needs_frames && parts[option->part];
 }
 
-Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder)
+static void start_all(Dispatch *dispatch, size_t count)
 {
-    size_t count = 0;
-    while (options->analyses[count])
-        count++;
-    Dispatch *dispatch = g_new0(Dispatch, 1);
-    dispatch->setup =
-        (AnalysisSetup){options, code, builder, .faults = g_ptr_array_new_with_free_func(g_free)};
-    dispatch->started = dispatch->end = g_new(RunningAnalysis, count);
+    const RecorderOptions *options = dispatch->setup.options;
     for (size_t i = 0; i < count; i++) {
         const Analysis *analysis = options->analyses[i];
         void *state = options->parts[analysis->part] ? analysis->start(&dispatch->setup) : NULL;
         if (!state)
             continue;
-        *dispatch->end++ = (RunningAnalysis){analysis, state};
+        *dispatch->all.end++ = (RunningAnalysis){analysis, state};
         add_needs(&dispatch->needs, analysis, options->parts);
     }
+    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
+        dispatch->needs.counters |=
+            options->parts[id] && profile_part(id)->counters.field_count > 0;
+}
+
+static bool takes_runs(const RunningAnalysis *running)
+{
+    return running->analysis->runs || running->analysis->arrive;
+}
+
+/* The caller's functions for rows are only called on the caller's thread. */
+static void share_out(Dispatch *dispatch)
+{
+    const DispatchNeeds needs = dispatch->needs;
+    const AnalysisList *all = &dispatch->all;
+    dispatch->is_queued = needs.order && !dispatch->setup.options->on_allocation;
+    for (const RunningAnalysis *each = all->first; each != all->end; each++)
+        dispatch->is_queued &= !takes_runs(each) || each->analysis->can_run_apart;
+    for (const RunningAnalysis *each = all->first; each != all->end; each++)
+        *(dispatch->is_queued && takes_runs(each) ? &dispatch->apart : &dispatch->here)->end++ =
+            *each;
+    AnalysisList *list = dispatch->is_queued ? &dispatch->apart : &dispatch->here;
+    list->takes_arrivals = needs.arrivals;
+    list->has_counters = needs.counters;
+    list->has_frames = needs.frames;
+    if (dispatch->is_queued)
+        dispatch->queue = queue_make(list);
+}
+
+Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder,
+                       SymbolLock *lock)
+{
+    size_t count = 0;
+    while (options->analyses[count])
+        count++;
+    Dispatch *dispatch = g_new0(Dispatch, 1);
+    dispatch->setup = (AnalysisSetup){options, code, builder, lock,
+                                      .faults = g_ptr_array_new_with_free_func(g_free)};
+    dispatch->all.first = dispatch->all.end = g_new(RunningAnalysis, 3 * count);
+    dispatch->here.first = dispatch->here.end = dispatch->all.first + count;
+    dispatch->apart.first = dispatch->apart.end = dispatch->here.first + count;
+    start_all(dispatch, count);
+    share_out(dispatch);
     return dispatch;
 }
 
 void dispatch_free(Dispatch *dispatch)
 {
-    for (const RunningAnalysis *each = dispatch->end; each != dispatch->started; each--)
+    dispatch_drain(dispatch);
+    for (const RunningAnalysis *each = dispatch->all.end; each != dispatch->all.first; each--)
         each[-1].analysis->free(each[-1].state);
-    g_free(dispatch->started);
+    g_free(dispatch->all.first);
     g_ptr_array_unref(dispatch->setup.faults);
     g_free(dispatch);
 }
@@ -61,45 +97,47 @@ DispatchNeeds dispatch_needs(const Dispatch *dispatch)
 
 void dispatch_prepare(Dispatch *dispatch, const BasicBlock *block)
 {
-    CALL_EACH(dispatch, prepare, block);
+    list_prepare(&dispatch->here, block);
+    if (dispatch->is_queued)
+        queue_prepare(&dispatch->queue, block);
 }
 
-void dispatch_runs(Dispatch *dispatch, const EventContext *context, const Run *runs, size_t count)
+void dispatch_batch(Dispatch *dispatch, const Batch *batch)
 {
-    for (const RunningAnalysis *each = dispatch->started; each != dispatch->end; each++)
-        if (each->analysis->runs && (context->counted || each->analysis->sees_uncounted))
-            each->analysis->runs(each->state, context, runs, count);
+    if (!dispatch->is_queued)
+        list_batch(&dispatch->here, batch);
+    else if (batch->repeats >= LONG_LOOP && pipeline_take_over(&dispatch->queue.pipeline))
+        list_batch(&dispatch->apart, batch);
+    else
+        queue_batch(&dispatch->queue, batch);
 }
 
-void dispatch_repeats(Dispatch *dispatch, const EventContext *context, const Repeats *repeats)
+void dispatch_event(Dispatch *dispatch, const EventContext *context, ReplayedStack *stack,
+                    const Event *event)
 {
-    CALL_EACH(dispatch, repeats, context, repeats);
-}
-
-void dispatch_event(Dispatch *dispatch, const EventContext *context, const Event *event)
-{
-    CALL_EACH(dispatch, event, context, event);
+    list_event(&dispatch->here, context, stack, event);
+    if (dispatch->is_queued)
+        queue_event(&dispatch->queue, context, stack, event);
 }
 
 void dispatch_irregular(Dispatch *dispatch, const Run *run, const Cost *cost)
 {
-    CALL_EACH(dispatch, irregular, run, cost);
+    LIST_CALL_EACH(&dispatch->here, irregular, run, cost);
+}
+
+void dispatch_drain(Dispatch *dispatch)
+{
+    pipeline_finish(&dispatch->queue.pipeline);
 }
 
 void dispatch_total(Dispatch *dispatch, const BasicBlock *block, uint64_t runs, uint64_t taken)
 {
-    CALL_EACH(dispatch, total, block, runs, taken);
-}
-
-void dispatch_arrive(Dispatch *dispatch, const EventContext *context, const BasicBlock *from,
-                     uint64_t target, Counters *counters)
-{
-    CALL_EACH(dispatch, arrive, context, from, target, counters);
+    LIST_CALL_EACH(&dispatch->all, total, block, runs, taken);
 }
 
 void dispatch_finish(Dispatch *dispatch, const EventContext *context)
 {
-    CALL_EACH(dispatch, finish, context);
+    LIST_CALL_EACH(&dispatch->all, finish, context);
 }
 
 const char *dispatch_fault(const Dispatch *dispatch)

@@ -13,78 +13,95 @@ typedef struct {
     const Run *run;
 } ListedMove;
 
+/* The state of the gate during one batch. */
 typedef struct {
-    Recording *recording;
+    RecordState *state;
     ThreadRecord *thread;
     CallStack *stack;
     FrameLog *log;
-    const Run *waiting; /* The first run that the analyses have not had. */
-    uint64_t ceiling;   /* The stack's count of instructions must not pass this. */
+    const Run *runs;
+    uint64_t ceiling; /* The stack's count of instructions must not pass this. */
     bool is_refused;
-} Batch;
+    /* This stretch is open: it begins at `stretch_start`, and has only its `interval_before`. */
+    Stretch *last_stretch;
+    const Run *stretch_start;
+} Gate;
 
 G_STATIC_ASSERT((int)BATCH_MAX_RUNS <= SMALL_COST_MAX_RUNS);
 
-static inline Outcome *all_outcomes(const Batch *batch)
+static inline Outcome *all_outcomes(const Gate *gate)
 {
-    return batch->recording->outcomes.outcomes.items;
+    return gate->state->outcomes.outcomes.items;
 }
 
-static void take_back(const Batch *batch, const Run *first, const Run *end)
+static void take_back(const Gate *gate, const Run *first, const Run *end)
 {
     for (const Run *run = first; run < end; run++)
-        all_outcomes(batch)[run->outcome].runs--;
+        all_outcomes(gate)[run->outcome].runs--;
 }
 
-/* Passes on the waiting runs, which all had the same FRAME_ flags. */
-static void pass_runs(Batch *batch, uint32_t flags, const Run *end)
+/* Ends the open stretch, whose runs all had the same FRAME_ flags, and opens the next. */
+static void close_stretch(Gate *gate, uint32_t flags, const Run *end)
 {
-    const Run *first = batch->waiting;
-    if (first == end)
-        return;
-    batch->waiting = end;
-    const Recording *recording = batch->recording;
-    const EventContext context = recording_context(recording, batch->thread, flags);
-    dispatch_runs(recording->dispatch, &context, first, (size_t)(end - first));
-    if (!context.counted)
-        take_back(batch, first, end);
-    else if (recording->wants_arrivals && end[-1].block->has_unknown_target)
-        batch->stack->leaving = end[-1].block;
+    const Run *first = gate->stretch_start;
+    Stretch *stretch = gate->last_stretch++;
+    stretch->context = state_context(gate->state, gate->thread, flags);
+    stretch->count = (uint32_t)(end - first);
+    if (gate->state->needs.arrivals)
+        stretch->address = first->block->sites[0]->address;
+    if (!(flags & FRAME_COUNTED))
+        take_back(gate, first, end);
+    gate->stretch_start = end;
+    gate->last_stretch->interval_before = gate->log->interval - 1;
 }
 
-static void pass_arrival(const Batch *batch, const Run *run, uint32_t interval)
+/* Passes a batch on with the log, which is then empty. */
+static void pass_batch(RecordState *state, const CallStack *stack, const Run *runs, Batch *batch)
 {
-    if (batch->stack->leaving)
-        recording_arrive(batch->recording, batch->thread, run->block->sites[0]->address,
-                         &batch->log->counters[interval]);
+    FrameLog *log = state->log;
+    batch->logged =
+        (LoggedFrames){stack->replayed, runs,     log->changes, (size_t)(log->next - log->changes),
+                       log->intervals,  log->sps, log->interval};
+    dispatch_batch(state->dispatch, batch);
+    frame_log_empty(log);
+}
+
+/* Passes on a counted run that changes no frames, and perhaps stands for Repeats. */
+static void pass_single(RecordState *state, const ThreadRecord *thread, const Run *run, Batch batch)
+{
+    state->log->intervals[0] = 0;
+    state->log->sps[0] = frames_top(thread->stack)->position.sp;
+    batch.stretches = &(Stretch){state_context(state, thread, thread->stack->flags), 1};
+    batch.stretch_count = batch.run_count = 1;
+    pass_batch(state, thread->stack, run, &batch);
 }
 
 /* Brings the frames up to date for a run. Returns false if --calls refuses it. */
-static G_GNUC_NO_INLINE bool move(Batch *batch, const Run *run)
+static G_GNUC_NO_INLINE bool move(Gate *gate, const Run *run)
 {
-    Recording *recording = batch->recording;
-    CallStack *stack = batch->stack;
+    RecordState *state = gate->state;
+    CallStack *stack = gate->stack;
     const uint32_t flags = stack->flags;
-    const uint32_t calls = call_stack_move(recording->graph, stack, run->block,
-                                           outcomes_routine(&recording->outcomes, run));
+    const uint32_t calls =
+        call_stack_move(state->graph, stack, run->block, outcomes_routine(&state->outcomes, run));
     if (stack->flags == flags && calls == 0)
         return true;
-    pass_runs(batch, flags, run);
-    pass_arrival(batch, run, batch->log->interval - 1);
+    if (run > gate->stretch_start)
+        close_stretch(gate, flags, run);
     if (calls == 0)
         return true;
     /* An inlined call has no return, so the end of the last call that --calls allows only shows
      * when another begins. */
-    const uint64_t left = recording_calls_left(recording);
-    recording_add_calls(recording, batch->thread, MIN(calls, left));
-    batch->is_refused = left == 0;
+    const uint64_t left = state_calls_left(state);
+    state_add_calls(state, gate->thread, MIN(calls, left));
+    gate->is_refused = left == 0;
     return left > 0;
 }
 
 /* Does what move() would for an ordinary call, return or jump within a function, and returns true.
  * Otherwise it does nothing that move() would not do first. */
-static inline bool move_quickly(const Batch *batch, CallStack *stack, Outcome *from,
-                                const Outcome *to, const Run *run)
+static inline __attribute__((always_inline)) bool
+move_quickly(const Gate *gate, CallStack *stack, Outcome *from, const Outcome *to, const Run *run)
 {
     Routine *routine = (Routine *)to->scope;
     if (from->flow == FLOW_CALL) {
@@ -93,8 +110,8 @@ static inline bool move_quickly(const Batch *batch, CallStack *stack, Outcome *f
             return false;
         CallEdge *edge = from->edge;
         if (G_UNLIKELY(!edge || edge->routine != routine))
-            edge = from->edge = call_edges_find(call_graph_edges(batch->recording->graph),
-                                                stack->last, NULL, routine);
+            edge = from->edge =
+                call_edges_find(call_graph_edges(gate->state->graph), stack->last, NULL, routine);
         edge->count++;
         edge->calls++;
         frames_push(stack, (FramePosition){stack->sp, stack->last}, routine, edge, stack->flags)
@@ -108,7 +125,7 @@ static inline bool move_quickly(const Batch *batch, CallStack *stack, Outcome *f
     if (G_UNLIKELY(top->routine != routine || top->copy || top->flags != stack->flags))
         return false;
     if (from->flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
-        call_edges_find(call_graph_edges(batch->recording->graph), stack->last, run->block, NULL)
+        call_edges_find(call_graph_edges(gate->state->graph), stack->last, run->block, NULL)
             ->count++;
     return true;
 }
@@ -123,12 +140,12 @@ static inline void note_last(CallStack *stack, const Outcome *outcome, const Run
 /* Lists the moves among the runs from `run` on, up to the first that is irregular or new. That one
  * ends the list, and its entry is returned. The first run must have a predecessor. */
 static inline __attribute__((always_inline)) ListedMove *
-scan(const Batch *batch, const Run *run, const Run *end, ListedMove *next, bool is_logged)
+scan(const Gate *gate, const Run *run, const Run *end, ListedMove *next, bool is_logged)
 {
-    Outcome *outcomes = all_outcomes(batch);
-    uint16_t *intervals = &batch->log->intervals[run - batch->log->runs];
-    uint32_t interval = batch->log->interval;
-    uintptr_t scope = (uintptr_t)batch->stack->scope;
+    Outcome *outcomes = all_outcomes(gate);
+    uint16_t *intervals = &gate->log->intervals[run - gate->runs];
+    uint32_t interval = gate->log->interval;
+    uintptr_t scope = (uintptr_t)gate->stack->scope;
     SmallCost sum = {0};
     for (; run < end; run++) {
         Outcome *outcome = &outcomes[run->outcome];
@@ -149,13 +166,13 @@ scan(const Batch *batch, const Run *run, const Run *end, ListedMove *next, bool 
 }
 
 /* Takes as many runs as scan() does. Returns the first that it has not taken. */
-static const Run *take_many(Batch *batch, const Run *first, const Run *end)
+static inline __attribute__((always_inline)) const Run *take_many(Gate *gate, const Run *first,
+                                                                  const Run *end, bool is_logged)
 {
-    CallStack *stack = batch->stack;
+    CallStack *stack = gate->stack;
     ListedMove moves[BATCH_MAX_RUNS];
-    const ListedMove *last =
-        stack->log ? scan(batch, first, end, moves, true) : scan(batch, first, end, moves, false);
-    Outcome *outcomes = all_outcomes(batch);
+    const ListedMove *last = scan(gate, first, end, moves, is_logged);
+    Outcome *outcomes = all_outcomes(gate);
     SmallCost added = {0};
     for (const ListedMove *next = moves;; next++) {
         const Run *run = next->run;
@@ -164,45 +181,46 @@ static const Run *take_many(Batch *batch, const Run *first, const Run *end)
         added = next->before;
         Outcome *from = &outcomes[run[-1].outcome];
         note_last(stack, from, run - 1);
-        batch->log->sps[batch->log->interval] = frames_top(stack)->position.sp;
+        if (is_logged)
+            gate->log->sps[gate->log->interval] = frames_top(stack)->position.sp;
         if (next == last) {
             stack->scope = from->has_sp ? NULL : from->scope;
             return run;
         }
-        batch->log->interval++;
+        gate->log->interval += is_logged;
         const Outcome *to = &outcomes[run->outcome];
-        if (G_LIKELY(to->is_in_function && move_quickly(batch, stack, from, to, run)))
+        if (G_LIKELY(to->is_in_function && move_quickly(gate, stack, from, to, run)))
             continue;
-        if (!move(batch, run)) {
-            take_back(batch, run, last->run);
+        if (!move(gate, run)) {
+            take_back(gate, run, last->run);
             return run;
         }
     }
 }
 
-static G_GNUC_NO_INLINE void add_irregular(const Batch *batch, const Run *run)
+static G_GNUC_NO_INLINE void add_irregular(const Gate *gate, const Run *run)
 {
     const Cost cost = cost_of_block(run->block, run->values);
-    cost_add(&batch->stack->cost, &cost);
-    dispatch_irregular(batch->recording->dispatch, run, &cost);
+    cost_add(&gate->stack->cost, &cost);
+    dispatch_irregular(gate->state->dispatch, run, &cost);
 }
 
 /* Returns false if a limit keeps the run out. */
-static bool take_one(Batch *batch, const Run *run)
+static bool take_one(Gate *gate, const Run *run)
 {
-    CallStack *stack = batch->stack;
-    FrameLog *log = batch->log;
-    Outcome *outcome = outcomes_of(&batch->recording->outcomes, run->block) + run_is_taken(run);
-    log->intervals[run - log->runs] = (uint16_t)++log->interval;
-    if (outcome->scope != stack->scope && !move(batch, run))
+    CallStack *stack = gate->stack;
+    FrameLog *log = gate->log;
+    Outcome *outcome = outcomes_of(&gate->state->outcomes, run->block) + run_is_taken(run);
+    log->intervals[run - gate->runs] = (uint16_t)++log->interval;
+    if (outcome->scope != stack->scope && !move(gate, run))
         return false;
     stack->scope = outcome->scope;
     log->sps[log->interval] = frames_top(stack)->position.sp;
     if (stack->flags & FRAME_COUNTED) {
-        if (G_UNLIKELY(stack->cost.instructions + run->block->length > batch->ceiling))
+        if (G_UNLIKELY(stack->cost.instructions + run->block->length > gate->ceiling))
             return false;
         if (G_UNLIKELY(!outcome->is_regular))
-            add_irregular(batch, run);
+            add_irregular(gate, run);
         else
             cost_add_small(&stack->cost, &outcome->cost);
     }
@@ -214,59 +232,75 @@ static bool take_one(Batch *batch, const Run *run)
 }
 
 /* Counts those instructions of a run that come before --max-instructions is reached. */
-static void reach_limit(Batch *batch, const Run *run)
+static void reach_limit(Gate *gate, const Run *run)
 {
-    Recording *recording = batch->recording;
-    CallStack *stack = batch->stack;
-    const uint64_t length = batch->ceiling - stack->cost.instructions;
-    recording->limit = g_strdup_printf("stopped at --max-instructions %" PRIu64,
-                                       recording->options.max_instructions);
-    pass_arrival(batch, run, batch->log->interval - 1);
+    RecordState *state = gate->state;
+    CallStack *stack = gate->stack;
+    const uint64_t length = gate->ceiling - stack->cost.instructions;
+    state->limit =
+        g_strdup_printf("stopped at --max-instructions %" PRIu64, state->options.max_instructions);
     if (length == 0)
         return;
     const Run part =
-        run_make(code_slice(recording->code, run->block, 0, (uint32_t)length), run->values, false);
-    Outcome *outcome = outcomes_of(&recording->outcomes, part.block);
+        run_make(code_slice(state->code, run->block, 0, (uint32_t)length), run->values, false);
+    Outcome *outcome = outcomes_of(&state->outcomes, part.block);
     outcome->runs++;
     cost_add_small(&stack->cost, &outcome->cost);
-    batch->log->runs = batch->waiting = &part;
-    batch->log->intervals[0] = (uint16_t)batch->log->interval;
-    pass_runs(batch, stack->flags, &part + 1);
-    batch->log->runs = batch->waiting = NULL;
+    pass_single(state, gate->thread, &part, (Batch){0});
 }
 
-bool gate_runs(Recording *recording, ThreadRecord *thread, const Run *runs, size_t count)
+bool gate_runs(RecordState *state, ThreadRecord *thread, const Run *runs, size_t count,
+               RunWords words)
 {
     CallStack *stack = thread->stack;
     const Cost before = stack->cost;
-    const uint64_t limit = recording->options.max_instructions;
-    Batch batch = {
-        recording, thread,
-        stack,     recording->log,
-        runs,      limit ? before.instructions + limit - recording->instructions : UINT64_MAX};
-    const bool is_far_from_limit =
-        (batch.ceiling - before.instructions) / BLOCK_MAX_LENGTH >= count;
-    id_table_reserve(&recording->outcomes.outcomes,
-                     2 * sizeof(Outcome) * code_block_count(recording->code));
-    batch.log->runs = runs;
-    pass_arrival(&batch, runs, 0);
+    const uint64_t limit = state->options.max_instructions;
+    const uint64_t ceiling = limit ? before.instructions + limit - state->instructions : UINT64_MAX;
+    const bool is_far_from_limit = (ceiling - before.instructions) / BLOCK_MAX_LENGTH >= count;
+    id_table_reserve(&state->outcomes.outcomes,
+                     2 * sizeof(Outcome) * code_block_count(state->code));
+    Stretch stretches[BATCH_MAX_RUNS + 2];
+    stretches->interval_before = 0;
+    Gate gate = {state, thread, stack, state->log, runs, ceiling, false, stretches, runs};
 
     const Run *end = runs + count;
     const Run *run = runs;
-    while (run < end && !batch.is_refused && take_one(&batch, run))
+    while (run < end && !gate.is_refused && take_one(&gate, run))
         if (++run < end && is_far_from_limit)
-            run = take_many(&batch, run, end);
-    pass_runs(&batch, stack->flags, run);
-    if (run < end && !batch.is_refused)
-        reach_limit(&batch, run);
-    frame_log_settle(batch.log, &stack->replayed);
+            run = stack->log ? take_many(&gate, run, end, true) : take_many(&gate, run, end, false);
+    if (run > gate.stretch_start)
+        close_stretch(&gate, stack->flags, run);
+    /* A run that is kept out still shows where the last one led. */
+    if (run < end)
+        close_stretch(&gate, stack->flags, run);
+    pass_batch(state, stack, runs,
+               &(Batch){.run_count = (size_t)(run - runs),
+                        .stretches = stretches,
+                        (size_t)(gate.last_stretch - stretches),
+                        words});
+    if (run < end && !gate.is_refused)
+        reach_limit(&gate, run);
     cost_add_since(&thread->cost, &stack->cost, &before);
-    recording->instructions += stack->cost.instructions - before.instructions;
-    return !batch.is_refused;
+    state->instructions += stack->cost.instructions - before.instructions;
+    return !gate.is_refused;
+}
+
+void gate_arrive(RecordState *state, const ThreadRecord *thread, uint64_t target)
+{
+    if (!state->needs.arrivals)
+        return;
+    const Stretch stretch = {state_context(state, thread, thread->stack->flags), .address = target};
+    pass_batch(state, thread->stack, NULL, &(Batch){.stretches = &stretch, 1});
+}
+
+void gate_pass_changes(RecordState *state, const CallStack *stack)
+{
+    if (state->log->next != state->log->changes)
+        pass_batch(state, stack, NULL, &(Batch){0});
 }
 
 /* Counts `count` runs of an outcome for a thread, and returns their cost. */
-static Cost add_runs(Recording *recording, ThreadRecord *thread, Outcome *outcome, uint64_t count)
+static Cost add_runs(RecordState *state, ThreadRecord *thread, Outcome *outcome, uint64_t count)
 {
     Cost one = {0};
     Cost all = {0};
@@ -274,30 +308,28 @@ static Cost add_runs(Recording *recording, ThreadRecord *thread, Outcome *outcom
     cost_add_times(&all, &one, count);
     outcome->runs += count;
     cost_add(&thread->cost, &all);
-    recording->instructions += all.instructions;
+    state->instructions += all.instructions;
     return all;
 }
 
-void gate_repeats(Recording *recording, ThreadRecord *thread, const Repeats *repeats)
+void gate_repeats(RecordState *state, ThreadRecord *thread, const Repeats *repeats)
 {
     CallStack *stack = thread->stack;
     if (!(stack->flags & FRAME_COUNTED))
         return;
-    FrameLog *log = recording->log;
-    log->runs = &repeats->first;
-    log->intervals[0] = 0;
-    log->sps[0] = frames_top(stack)->position.sp;
-    const EventContext context = recording_context(recording, thread, stack->flags);
-    dispatch_repeats(recording->dispatch, &context, repeats);
-    frame_log_settle(log, &stack->replayed);
-    Outcome *outcome = (Outcome *)recording->outcomes.outcomes.items + repeats->first.outcome;
-    const Cost cost = add_runs(recording, thread, outcome, repeats->count);
+    const Run *run = repeats->first;
+    pass_single(state, thread, run,
+                (Batch){.repeats = repeats->count,
+                        repeats->stride,
+                        .words = {run->values, repeats->count * repeats->stride - 1}});
+    Outcome *outcome = (Outcome *)state->outcomes.outcomes.items + run->outcome;
+    const Cost cost = add_runs(state, thread, outcome, repeats->count);
     cost_add(&stack->cost, &cost);
 }
 
-void gate_total(Recording *recording, ThreadRecord *thread, const Event *event)
+void gate_total(RecordState *state, ThreadRecord *thread, const Event *event)
 {
-    Outcome *outcomes = outcomes_of(&recording->outcomes, event->total.block);
-    add_runs(recording, thread, &outcomes[false], event->total.count - event->total.taken);
-    add_runs(recording, thread, &outcomes[true], event->total.taken);
+    Outcome *outcomes = outcomes_of(&state->outcomes, event->total.block);
+    add_runs(state, thread, &outcomes[false], event->total.count - event->total.taken);
+    add_runs(state, thread, &outcomes[true], event->total.taken);
 }

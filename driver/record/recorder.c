@@ -7,7 +7,7 @@
 #include "driver/record/gate.h"
 
 struct Recorder {
-    Recording recording;
+    RecordState state;
     GArray *threads;       /* The ThreadRecord of each thread, by its id. */
     GHashTable *suspended; /* This maps the id of a suspended region to its CallStack. */
     uint64_t allocations, open_regions;
@@ -15,53 +15,56 @@ struct Recorder {
     bool is_stopping;
 };
 
-static bool records_counters(const RecorderOptions *options)
-{
-    for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
-        if (options->parts[id] && profile_part(id)->counters.field_count > 0)
-            return true;
-    return false;
-}
-
 Recorder *recorder_new(const RecorderOptions *options, Code *code)
 {
     Recorder *recorder = g_new(Recorder, 1);
     *recorder = (Recorder){
-        .recording = {.options = *options, .code = code, .builder = builder_new()},
+        .state = {.options = *options, .code = code, .builder = builder_new()},
         .threads = g_array_new(FALSE, TRUE, sizeof(ThreadRecord)),
         .suspended = g_hash_table_new(NULL, NULL),
     };
-    Recording *recording = &recorder->recording;
-    ProfileBuilder *builder = recording->builder;
-    recording->options.parts[PART_CORE] = true;
-    memcpy(builder_profile(builder)->has, recording->options.parts, sizeof options->parts);
-    recording->dispatch = dispatch_new(&recording->options, code, builder);
-    const DispatchNeeds needs = dispatch_needs(recording->dispatch);
-    recording->wants_arrivals = needs.arrivals;
-    recording->log = frame_log_new(records_counters(options), needs.frames);
-    recording->graph = call_graph_new(builder, decoder_convention(code_decoder(code)),
-                                      options->self, recording->log);
-    recording->outcomes = outcomes_make(builder, recording->dispatch, options->self);
+    RecordState *state = &recorder->state;
+    ProfileBuilder *builder = state->builder;
+    state->options.parts[PART_CORE] = true;
+    memcpy(builder_profile(builder)->has, state->options.parts, sizeof options->parts);
+    g_rec_mutex_init(&state->lock);
+    state->dispatch = dispatch_new(&state->options, code, builder, &state->lock);
+    state->needs = dispatch_needs(state->dispatch);
+    state->log = frame_log_new();
+    state->graph =
+        call_graph_new(builder, &state->lock, decoder_convention(code_decoder(code)), options->self,
+                       state->needs.counters || state->needs.frames ? state->log : NULL);
+    state->outcomes = outcomes_make(builder, &state->lock, state->dispatch, options->self);
+    g_rec_mutex_lock(&state->lock);
     return recorder;
 }
 
 void recorder_free(Recorder *recorder)
 {
-    Recording *recording = &recorder->recording;
-    dispatch_free(recording->dispatch);
-    call_graph_free(recording->graph);
-    frame_log_free(recording->log);
-    builder_free(recording->builder);
-    outcomes_clear(&recording->outcomes);
-    g_free(recording->limit);
+    RecordState *state = &recorder->state;
+    g_rec_mutex_unlock(&state->lock);
+    dispatch_free(state->dispatch);
+    g_rec_mutex_clear(&state->lock);
+    call_graph_free(state->graph);
+    frame_log_free(state->log);
+    builder_free(state->builder);
+    outcomes_clear(&state->outcomes);
+    g_free(state->limit);
     g_array_unref(recorder->threads);
     g_hash_table_unref(recorder->suspended);
     g_free(recorder);
 }
 
-static void pass_arrival(const Recorder *recorder, const ThreadRecord *thread, uint64_t target)
+static void close_stack(Recorder *recorder, CallStack *stack)
 {
-    recording_arrive(&recorder->recording, thread, target, &thread->stack->replayed.counters);
+    call_stack_close(recorder->state.graph, stack);
+    gate_pass_changes(&recorder->state, stack);
+}
+
+static void unwind(Recorder *recorder, CallStack *stack, uint64_t sp)
+{
+    call_stack_unwind(stack, sp);
+    gate_pass_changes(&recorder->state, stack);
 }
 
 /* Ends the recording if no call of a chosen function is under way. It does not wait for regions in
@@ -74,25 +77,27 @@ static G_GNUC_NO_INLINE void stop_after_last_call(Recorder *recorder)
         idle += stack && !call_stack_is_in_call(stack);
     }
     recorder->is_stopping = true;
-    if (recorder->open_regions == idle && !recorder->recording.limit)
-        recorder->recording.limit =
-            g_strdup_printf("stopped at --calls %" PRIu64, recorder->recording.calls);
+    if (recorder->open_regions == idle && !recorder->state.limit)
+        recorder->state.limit =
+            g_strdup_printf("stopped at --calls %" PRIu64, recorder->state.calls);
 }
 
 static void leave_region(Recorder *recorder, ThreadRecord *thread)
 {
-    pass_arrival(recorder, thread, 0);
-    call_stack_close(recorder->recording.graph, g_steal_pointer(&thread->stack));
+    gate_arrive(&recorder->state, thread, 0);
+    close_stack(recorder, g_steal_pointer(&thread->stack));
     recorder->open_regions--;
-    if (recording_calls_left(&recorder->recording) == 0)
+    if (state_calls_left(&recorder->state) == 0)
         stop_after_last_call(recorder);
 }
 
-static void take_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs, size_t count)
+static void take_runs(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
-    Recording *recording = &recorder->recording;
-    for (size_t at = 0; at < count && thread->stack && !recording->limit; at += BATCH_MAX_RUNS) {
-        if (!gate_runs(recording, thread, runs + at, MIN(count - at, BATCH_MAX_RUNS)))
+    const size_t count = event->runs.count;
+    RecordState *state = &recorder->state;
+    for (size_t at = 0; at < count && thread->stack && !state->limit; at += BATCH_MAX_RUNS) {
+        if (!gate_runs(state, thread, event->runs.items + at, MIN(count - at, BATCH_MAX_RUNS),
+                       event->runs.words))
             leave_region(recorder, thread);
         else if (G_UNLIKELY(recorder->is_stopping))
             stop_after_last_call(recorder);
@@ -103,12 +108,12 @@ static void take_runs(Recorder *recorder, ThreadRecord *thread, const Run *runs,
 static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     const bool is_call = event->region.is_call;
-    if (is_call && recording_calls_left(&recorder->recording) == 0) {
+    if (is_call && state_calls_left(&recorder->state) == 0) {
         stop_after_last_call(recorder);
         return;
     }
-    thread->stack = call_stack_open(recorder->recording.graph, event);
-    recording_add_calls(&recorder->recording, thread, is_call);
+    thread->stack = call_stack_open(recorder->state.graph, event);
+    state_add_calls(&recorder->state, thread, is_call);
     recorder->open_regions++;
 }
 
@@ -116,22 +121,24 @@ static void resume_region(Recorder *recorder, ThreadRecord *thread, const Event 
 {
     void *id = GSIZE_TO_POINTER(event->region.id);
     if (g_hash_table_steal_extended(recorder->suspended, id, NULL, (void **)&thread->stack))
-        call_stack_unwind(thread->stack, event->region.sp);
+        unwind(recorder, thread->stack, event->region.sp);
 }
 
-static void move_region(const Recorder *recorder, const ThreadRecord *thread, const Event *event)
+static void move_region(Recorder *recorder, const ThreadRecord *thread, const Event *event)
 {
     CallStack *suspended =
         g_hash_table_lookup(recorder->suspended, GSIZE_TO_POINTER(event->move.region_id));
-    if (suspended || thread->stack)
-        call_stack_shift(suspended ? suspended : thread->stack, event->move.low, event->move.high,
-                         event->move.distance);
+    CallStack *stack = suspended ? suspended : thread->stack;
+    if (!stack)
+        return;
+    call_stack_shift(stack, event->move.low, event->move.high, event->move.distance);
+    gate_pass_changes(&recorder->state, stack);
 }
 
 static void return_from_vdso(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
-    pass_arrival(recorder, thread, event->vdso.entry);
-    call_stack_unwind(thread->stack, event->vdso.sp);
+    gate_arrive(&recorder->state, thread, event->vdso.entry);
+    unwind(recorder, thread->stack, event->vdso.sp);
 }
 
 static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
@@ -145,9 +152,9 @@ static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
     else if (event->kind == EVENT_REGION_MOVE)
         move_region(recorder, thread, event);
     else if (event->kind == EVENT_TOTAL)
-        gate_total(&recorder->recording, thread, event);
+        gate_total(&recorder->state, thread, event);
     else if (event->kind == EVENT_TOTAL_CALLS)
-        recording_add_calls(&recorder->recording, thread, event->total.count);
+        state_add_calls(&recorder->state, thread, event->total.count);
     else if (event->kind == EVENT_ALLOCATE)
         recorder->allocations++;
     else if (event->kind == EVENT_REGION_LEAVE && thread->stack)
@@ -159,47 +166,51 @@ static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
         return_from_vdso(recorder, thread, event);
 }
 
+static void take_other(Recorder *recorder, ThreadRecord *thread, const Event *event)
+{
+    RecordState *state = &recorder->state;
+    follow(recorder, thread, event);
+    const CallStack *stack = thread->stack;
+    EventContext context = state_context(state, thread, stack ? stack->flags : 0);
+    /* A heap block is made in the region if the allocator's caller is in it, even if the allocator
+     * itself is skipped. */
+    if (event->kind == EVENT_ALLOCATE && stack)
+        context.in_region =
+            state_context(state, thread, call_stack_outside_allocator(stack)).in_region;
+    dispatch_event(state->dispatch, &context, stack ? stack->replayed : NULL, event);
+}
+
 static bool deliver(void *data, const Event *event)
 {
     Recorder *recorder = data;
+    RecordState *state = &recorder->state;
     ThreadRecord *thread = ARRAY_SLOT(recorder->threads, ThreadRecord, event->thread);
     thread->id = event->thread;
-    if (event->kind == EVENT_RUNS) {
-        take_runs(recorder, thread, event->runs.items, event->runs.count);
-        return !recorder->recording.limit;
-    }
-    if (event->kind == EVENT_REPEATS) {
-        if (thread->stack)
-            gate_repeats(&recorder->recording, thread, &event->repeats);
-        return !recorder->recording.limit;
-    }
-    follow(recorder, thread, event);
-    EventContext context =
-        recording_context(&recorder->recording, thread, thread->stack ? thread->stack->flags : 0);
-    /* A heap block is made in the region if the allocator's caller is in it, even if the allocator
-     * itself is skipped. */
-    if (event->kind == EVENT_ALLOCATE && thread->stack)
-        context.in_region = recording_context(&recorder->recording, thread,
-                                              call_stack_outside_allocator(thread->stack))
-                                .in_region;
-    dispatch_event(recorder->recording.dispatch, &context, event);
-    return !recorder->recording.limit;
+    g_rec_mutex_unlock(&state->lock);
+    if (event->kind == EVENT_RUNS)
+        take_runs(recorder, thread, event);
+    else if (event->kind != EVENT_REPEATS)
+        take_other(recorder, thread, event);
+    else if (thread->stack)
+        gate_repeats(state, thread, &event->repeats);
+    symbol_lock_take(&state->lock);
+    return !state->limit;
 }
 
 static uint64_t headroom(const void *data)
 {
     const Recorder *recorder = data;
-    const uint64_t calls = recorder->recording.options.max_calls;
-    const uint64_t instructions = recorder->recording.options.max_instructions;
-    return MIN(calls ? calls - recorder->recording.calls : UINT32_MAX,
-               instructions ? (instructions - recorder->recording.instructions) / BLOCK_MAX_LENGTH
+    const uint64_t calls = recorder->state.options.max_calls;
+    const uint64_t instructions = recorder->state.options.max_instructions;
+    return MIN(calls ? calls - recorder->state.calls : UINT32_MAX,
+               instructions ? (instructions - recorder->state.instructions) / BLOCK_MAX_LENGTH
                             : UINT32_MAX);
 }
 
 EventSink recorder_sink(Recorder *recorder)
 {
-    const RecorderOptions *options = &recorder->recording.options;
-    const DispatchNeeds needs = dispatch_needs(recorder->recording.dispatch);
+    const RecorderOptions *options = &recorder->state.options;
+    const DispatchNeeds needs = recorder->state.needs;
     return (EventSink){deliver,
                        recorder,
                        headroom,
@@ -212,29 +223,30 @@ EventSink recorder_sink(Recorder *recorder)
 
 RecorderProgress recorder_progress(const Recorder *recorder)
 {
-    return (RecorderProgress){.instructions = recorder->recording.instructions,
-                              .regions = recorder->recording.calls,
+    return (RecorderProgress){.instructions = recorder->state.instructions,
+                              .regions = recorder->state.calls,
                               .allocations = recorder->allocations};
 }
 
 bool recorder_saw(const Recorder *recorder, const void *code)
 {
-    return g_hash_table_contains(recorder->recording.outcomes.seen, code);
+    return g_hash_table_contains(recorder->state.outcomes.seen, code);
 }
 
-static void close_suspended(void *id, void *stack, void *graph)
+static void close_suspended(void *id, void *stack, void *recorder)
 {
-    call_stack_close(graph, stack);
+    close_stack(recorder, stack);
 }
 
 Profile *recorder_finish(Recorder *recorder)
 {
-    Profile *profile = builder_profile(recorder->recording.builder);
+    Profile *profile = builder_profile(recorder->state.builder);
+    g_rec_mutex_unlock(&recorder->state.lock);
     for (uint32_t id = 0; id < recorder->threads->len; id++) {
         const ThreadRecord *thread = &g_array_index(recorder->threads, ThreadRecord, id);
         if (thread->stack) {
-            pass_arrival(recorder, thread, 0);
-            call_stack_close(recorder->recording.graph, thread->stack);
+            gate_arrive(&recorder->state, thread, 0);
+            close_stack(recorder, thread->stack);
         }
         const bool entered = thread->calls > 0 || thread->cost.instructions > 0;
         if (entered)
@@ -242,21 +254,23 @@ Profile *recorder_finish(Recorder *recorder)
                                 1);
         profile->uncounted_threads += thread->started && !entered;
     }
-    g_hash_table_foreach(recorder->suspended, close_suspended, recorder->recording.graph);
+    g_hash_table_foreach(recorder->suspended, close_suspended, recorder);
 
-    outcomes_pass_totals(&recorder->recording.outcomes);
-    const EventContext context = recording_context(&recorder->recording, &(ThreadRecord){0}, 0);
-    dispatch_finish(recorder->recording.dispatch, &context);
+    dispatch_drain(recorder->state.dispatch);
+    g_rec_mutex_lock(&recorder->state.lock);
+    outcomes_finish(&recorder->state.outcomes);
+    const EventContext context = state_context(&recorder->state, &(ThreadRecord){0}, 0);
+    dispatch_finish(recorder->state.dispatch, &context);
 
     if (profile->has[PART_CALLS])
-        call_graph_write(recorder->recording.graph);
-    profile->calls = recorder->recording.calls;
-    profile->complete = !recorder->recording.limit;
-    profile->incomplete_reason = profile_string(profile, recorder->recording.limit);
-    return builder_finish(recorder->recording.builder);
+        call_graph_write(recorder->state.graph);
+    profile->calls = recorder->state.calls;
+    profile->complete = !recorder->state.limit;
+    profile->incomplete_reason = profile_string(profile, recorder->state.limit);
+    return builder_finish(recorder->state.builder);
 }
 
 const char *recorder_fault(const Recorder *recorder)
 {
-    return dispatch_fault(recorder->recording.dispatch);
+    return dispatch_fault(recorder->state.dispatch);
 }

@@ -107,13 +107,20 @@ static FunctionFacts *described_at(TypeInference *inference, const Module *modul
     return function_analysis_at(context, address - module->bias);
 }
 
+const GArray *inference_known_slots(const TypeInference *inference, const Module *module,
+                                    uint64_t address)
+{
+    const KnownSlots *known = g_hash_table_lookup(inference->slots, GSIZE_TO_POINTER(address));
+    return known && known->module == module ? known->slots : NULL;
+}
+
 const GArray *inference_slots(TypeInference *inference, const Module *module, uint64_t address)
 {
-    KnownSlots *known = g_hash_table_lookup(inference->slots, GSIZE_TO_POINTER(address));
-    if (known && known->module == module)
-        return known->slots;
+    const GArray *slots = inference_known_slots(inference, module, address);
+    if (slots)
+        return slots;
     const FunctionFacts *facts = described_at(inference, module, address);
-    known = g_new(KnownSlots, 1);
+    KnownSlots *known = g_new(KnownSlots, 1);
     *known = (KnownSlots){module, facts ? variables_slots(facts->variables, address - module->bias)
                                         : inference->no_slots};
     g_hash_table_insert(inference->slots, GSIZE_TO_POINTER(address), known);

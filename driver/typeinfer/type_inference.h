@@ -16,6 +16,9 @@ void inference_free(TypeInference *inference);
  * `address` runs. Parameters passed on the stack are included, and no slots overlap. The array may
  * be empty, but is never NULL. */
 const GArray *inference_slots(TypeInference *inference, const Module *module, uint64_t address);
+/* Returns the same if it has been asked for before, and otherwise NULL. It reads no Binary. */
+const GArray *inference_known_slots(const TypeInference *inference, const Module *module,
+                                    uint64_t address);
 
 /* Returns the typed pointer from which a memory operand's address comes, or NULL. */
 const PointerUse *inference_use(TypeInference *inference, const Site *site, uint32_t operand);

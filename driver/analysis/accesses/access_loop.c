@@ -27,14 +27,14 @@ AccessLoop *access_loop_new(AnalysisSetup *setup, Footprint *footprint)
     loop->objects = objects_new(setup);
     loop->streams = streams_new();
     loop->offset_cache = loop->has_fields ? g_new0(OffsetCache, 1) : NULL;
-    loop->queue = stream_queue_make(footprint);
+    loop->queue = stream_queue_new(footprint);
     loop->bytes = g_array_new(FALSE, FALSE, sizeof(QueuedAccess));
     return loop;
 }
 
 void access_loop_free(AccessLoop *loop)
 {
-    stream_queue_clear(&loop->queue);
+    stream_queue_free(loop->queue);
     objects_free(loop->objects);
     streams_free(loop->streams);
     g_free(loop->offset_cache);
@@ -54,7 +54,7 @@ static inline void queue_bytes(AccessLoop *loop)
     if (G_LIKELY(loop->bytes->len == 0))
         return;
     for (uint32_t i = 0; i < loop->bytes->len; i++)
-        stream_queue_add(&loop->queue, g_array_index(loop->bytes, QueuedAccess, i));
+        stream_queue_add(loop->queue, g_array_index(loop->bytes, QueuedAccess, i));
     g_array_set_size(loop->bytes, 0);
 }
 
@@ -87,7 +87,7 @@ static inline ObjectPlace find_local(AccessLoop *loop, Probe *probe, const Run *
                                      uint64_t address, ObjectRange *range)
 {
     *range = probe_fields(probe)->range;
-    const uint64_t sp = frame_log_sp(loop->context->stack->log, run);
+    const uint64_t sp = replay_sp(loop->context->replay, run);
     if (range->sp_mask && object_range_holds(range, sp, address))
         return (ObjectPlace){range->object, sp + range->base};
     return objects_find_local(loop->objects, loop->context, run, probe_site(probe, run), stack,
@@ -186,21 +186,21 @@ static inline __attribute__((always_inline)) void take_now(AccessLoop *loop, Loo
 {
     bool hits = !settings.has_trace;
     if (hits && settings.has_fields)
-        hits = !missed &&
-               take_known_offset(probe, look_up_offset(loop, probe,
-                                                       frame_log_sp(loop->context->stack->log, run),
-                                                       address));
+        hits =
+            !missed &&
+            take_known_offset(
+                probe, look_up_offset(loop, probe, replay_sp(loop->context->replay, run), address));
     else if (hits)
         hits = take_hit(probe, address);
     if (G_UNLIKELY(!hits)) {
         const uint64_t target = take_any_miss(loop, probe, run, address, missed);
-        stream_queue_add(&loop->queue, (QueuedAccess){address, target});
+        stream_queue_add(loop->queue, (QueuedAccess){address, target});
         queue_bytes(loop);
         return;
     }
     if (missed)
         count_misses(probe->entry.extent, missed);
-    stream_queue_add(&loop->queue, (QueuedAccess){address, (uintptr_t)probe->strides + missed});
+    stream_queue_add(loop->queue, (QueuedAccess){address, (uintptr_t)probe->strides + missed});
 }
 
 /* `position` is as in cache_simulation.h. */
@@ -230,7 +230,7 @@ static void take_irregular(AccessLoop *loop, Probe *probes, const Run *run)
                                                       touched.size, probes->reads)
                                   : MISSED_NONE;
         const uint64_t target = single_access_take(loop, probes, run, &all[i], missed);
-        stream_queue_add(&loop->queue, (QueuedAccess){all[i].address, target});
+        stream_queue_add(loop->queue, (QueuedAccess){all[i].address, target});
     }
     for (uint64_t n = 0; instruction->shape == SHAPE_REPEATED && count > 0 && n < all[0].count;
          n++) {
@@ -319,7 +319,7 @@ list_runs(AccessLoop *loop, bool has_caches, const Run *runs, size_t count, size
 /* The entries are seldom in the real caches, so this loop only prefetches them for the next. */
 static void look_up_offsets(AccessLoop *loop, const Run *runs, size_t count)
 {
-    const FrameLog *log = loop->context->stack->log;
+    const LoggedFrames *log = &loop->context->replay->logged;
     const uint16_t *intervals = &log->intervals[runs - log->runs];
     for (size_t i = 0; i < count; i++) {
         const ListedAccess *listed = &loop->listed[i];
@@ -333,9 +333,9 @@ static void look_up_offsets(AccessLoop *loop, const Run *runs, size_t count)
 /* Takes the listed accesses through the caches, and queues them. Those that miss their probe are
  * only queued with their Missed. Returns the end of the list of those. */
 static inline __attribute__((always_inline)) const uint32_t *
-take_hits(AccessLoop *loop, LoopSettings settings, CacheLevel d1, const Run *runs, size_t count)
+take_hits(AccessLoop *loop, LoopSettings settings, CacheLevel d1, const Run *runs, size_t count,
+          QueuedAccess *queued)
 {
-    QueuedAccess *queued = loop->queue.next;
     uint32_t *last_miss = loop->misses;
     for (size_t i = 0; i < count; i++) {
         Probe *probe = loop->listed[i].probe;
@@ -362,17 +362,16 @@ take_hits(AccessLoop *loop, LoopSettings settings, CacheLevel d1, const Run *run
 static inline __attribute__((always_inline)) void
 take_listed(AccessLoop *loop, LoopSettings settings, CacheLevel d1, const Run *runs, size_t count)
 {
-    stream_queue_reserve(&loop->queue, count);
+    QueuedAccess *queued = pipeline_add(&loop->queue->pipeline, count * sizeof *queued);
     if (settings.has_fields)
         look_up_offsets(loop, runs, count);
-    const uint32_t *last_miss = take_hits(loop, settings, d1, runs, count);
+    const uint32_t *last_miss = take_hits(loop, settings, d1, runs, count, queued);
     for (const uint32_t *miss = loop->misses; miss < last_miss; miss++) {
-        QueuedAccess *queued = &loop->queue.next[*miss];
-        queued->target =
+        QueuedAccess *access = &queued[*miss];
+        access->target =
             take_miss(loop, settings, loop->listed[*miss].probe, &runs[loop->run_of[*miss]],
-                      queued->address, queued->target & QUEUED_MISSED);
+                      access->address, access->target & QUEUED_MISSED);
     }
-    loop->queue.next += count;
 }
 
 /* Returns whether only caches are simulated, and D1 is as usual_d1() says. */
@@ -426,7 +425,7 @@ void access_loop_take(AccessLoop *loop, const EventContext *context, Core *core,
 static inline __attribute__((always_inline)) void
 take_repeats(AccessLoop *loop, LoopSettings settings, CacheLevel d1, const Repeats *repeats)
 {
-    const Run *run = &repeats->first;
+    const Run *run = repeats->first;
     const BlockShape *shape = (const BlockShape *)loop->shapes.shapes.items + run_block_id(run);
     Probe *probes = probes_of(loop, firsts_of(loop), shape, run);
     const size_t count = shape->probe_count;

@@ -56,7 +56,7 @@ static void finish(void *state, const EventContext *context)
     const Accesses *accesses = state;
     AccessLoop *loop = accesses->loop;
     Profile *profile = builder_profile(accesses->builder);
-    stream_queue_finish(&loop->queue);
+    pipeline_finish(&loop->queue->pipeline);
     if (accesses->has_caches)
         profile->cache = accesses->caches;
     shapes_write(&loop->shapes, accesses->builder);
@@ -86,4 +86,5 @@ const Analysis accesses_analysis = {
     .event = take_event,
     .finish = finish,
     .free = free_accesses,
+    .can_run_apart = true,
 };

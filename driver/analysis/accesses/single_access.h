@@ -6,7 +6,7 @@
 #include "driver/analysis/accesses/offset_cache.h"
 #include "driver/analysis/accesses/stream_queue.h"
 
-enum { LISTED_AHEAD = 4 };
+enum { BATCH_MAX_ACCESSES = BATCH_MAX_RUNS * BLOCK_MAX_VALUES, LISTED_AHEAD = 4 };
 
 /* One execution of a probe. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     Objects *objects;
     AccessStreams *streams;
     OffsetCache *offset_cache; /* This is NULL without --fields. */
-    StreamQueue queue;
+    StreamQueue *queue;
     BlockShapes shapes;
     GArray *pieces; /* The pieces of the access in hand, which lie in different data objects. */
     GArray *bytes;  /* The QueuedAccesses with QUEUED_BYTES_ONLY that wait to be queued. */

@@ -1,11 +1,11 @@
-/* Nothing during a run depends on strides or footprints. So the accesses are queued, and a second
- * thread counts those from them, in order. A short run never starts that thread. */
+/* Nothing during a run depends on strides or footprints. So the accesses are queued, and another
+ * thread counts those from them, in order. */
 #pragma once
 
 #include "driver/analysis/accesses/footprint.h"
 #include "driver/analysis/accesses/strides.h"
 #include "driver/objects/cache_model.h"
-#include "driver/record/frame_log.h"
+#include "driver/util/pipeline.h"
 
 /* These are added to the address of a Strides, beside a Missed. */
 enum {
@@ -16,38 +16,24 @@ enum {
     QUEUED_FLAGS = STRIDES_ALIGNMENT - 1,
 };
 
-enum { BATCH_MAX_ACCESSES = BATCH_MAX_RUNS * BLOCK_MAX_VALUES };
-
 typedef struct {
     uint64_t address, target;
 } QueuedAccess;
 
+/* Its thread owns the footprint and all Strides until pipeline_finish(). */
 typedef struct {
-    /* A hot loop may write from `next` up to `end` itself. */
-    QueuedAccess *next, *end;
-    struct StreamWorker *worker;
+    Pipeline pipeline; /* It takes QueuedAccesses. */
+    Footprint *footprint;
+    Slabs misses;
 } StreamQueue;
 
-/* The queue's thread owns the footprint and all Strides until stream_queue_finish(). */
-StreamQueue stream_queue_make(Footprint *footprint);
-/* Returns when everything has been counted. Nothing can be queued after that. */
-void stream_queue_finish(StreamQueue *queue);
+StreamQueue *stream_queue_new(Footprint *footprint);
 /* This frees the misses that the Strides point to. */
-void stream_queue_clear(StreamQueue *queue);
-
-/* Hands over what has been queued, which makes room for BATCH_MAX_ACCESSES more. */
-void stream_queue_send(StreamQueue *queue);
-
-static inline void stream_queue_reserve(StreamQueue *queue, size_t count)
-{
-    if (G_UNLIKELY((size_t)(queue->end - queue->next) < count))
-        stream_queue_send(queue);
-}
+void stream_queue_free(StreamQueue *queue);
 
 static inline void stream_queue_add(StreamQueue *queue, QueuedAccess access)
 {
-    stream_queue_reserve(queue, 1);
-    *queue->next++ = access;
+    *(QueuedAccess *)pipeline_add(&queue->pipeline, sizeof access) = access;
 }
 
 static inline QueuedAccess queued_bytes(uint32_t object, uint64_t address, uint16_t size)

@@ -117,7 +117,7 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
 static void take_repeats(void *state, const EventContext *context, const Repeats *repeats)
 {
     Branches *branches = state;
-    const Run *run = &repeats->first;
+    const Run *run = repeats->first;
     const Exit *exit = (const Exit *)branches->exits.items + run_block_id(run);
     Predictor *predictor = predictor_of(branches, context->thread);
     for (size_t i = 0; exit->is_conditional && i < MIN(repeats->count, PREDICTOR_SETTLES); i++)
@@ -187,4 +187,5 @@ const Analysis branch_analysis = {
     .arrive = arrive,
     .finish = finish,
     .free = free_branches,
+    .can_run_apart = true,
 };

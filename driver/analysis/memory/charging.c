@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "driver/analysis/memory/operand_groups.h"
+#include "driver/record/calls/frame_log.h"
 #include "driver/record/cost.h"
-#include "driver/record/frame_log.h"
 #include "driver/util/id_table.h"
 #include "driver/util/slabs.h"
 
@@ -116,7 +116,8 @@ static G_GNUC_NO_INLINE Extent *search_or_charge(const Charging *charging, const
     return NULL;
 }
 
-static inline void take_miss(const Charging *charging, const Check *miss)
+static inline __attribute__((always_inline)) void take_miss(const Charging *charging,
+                                                            const Check *miss)
 {
     InlineCacheEntry *entry = miss->entry;
     const uint64_t address = miss->run->values[entry->value];
@@ -157,7 +158,7 @@ void charging_take_runs(Charging *charging, const Run *runs, size_t count)
 
 static void repeat_entry(const Charging *charging, InlineCacheEntry *entry, const Repeats *repeats)
 {
-    const uint64_t *address = repeats->first.values + entry->value;
+    const uint64_t *address = repeats->first->values + entry->value;
     const size_t stride = repeats->stride;
     for (size_t left = repeats->count;; left--, address += stride) {
         const size_t before = left;
@@ -166,14 +167,14 @@ static void repeat_entry(const Charging *charging, InlineCacheEntry *entry, cons
         entry->hits += before - left;
         if (left == 0)
             return;
-        take_miss(charging, &(Check){entry, &(Run){repeats->first.block, address - entry->value}});
+        take_miss(charging, &(Check){entry, &(Run){repeats->first->block, address - entry->value}});
     }
 }
 
 void charging_take_repeats(Charging *charging, const Repeats *repeats)
 {
     InlineCacheEntry *entry =
-        ((InlineCacheEntry **)charging->entries.items)[run_block_id(&repeats->first)];
+        ((InlineCacheEntry **)charging->entries.items)[run_block_id(repeats->first)];
     for (; entry; entry = entry->has_next ? entry + 1 : NULL)
         repeat_entry(charging, entry, repeats);
 }

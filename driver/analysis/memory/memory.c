@@ -19,7 +19,8 @@ static void *start(AnalysisSetup *setup)
     Memory *memory = g_new(Memory, 1);
     *memory = (Memory){.builder = setup->builder,
                        .has_heap = setup->options->parts[PART_HEAP],
-                       .address_map.non_heap = non_heap_map_new(),
+                       .address_map.lock = setup->lock,
+                       .address_map.non_heap = non_heap_map_new(setup->lock),
                        .address_map.allocators.area = AREA_ALLOCATOR,
                        .address_map.shadow = g_new0(ShadowTable, 1),
                        .inlined_allocator = inlined_allocator_new(),
@@ -47,7 +48,7 @@ static void charge_repeats(void *state, const EventContext *context, const Repea
 {
     const Memory *memory = state;
     if (context->in_allocator)
-        charging_take_allocator_runs(memory->charging, &repeats->first, 1, repeats->count);
+        charging_take_allocator_runs(memory->charging, repeats->first, 1, repeats->count);
     else if (!memory->address_map.is_charged_singly)
         charging_take_repeats(memory->charging, repeats);
 }
@@ -105,4 +106,5 @@ const Analysis memory_analysis = {
     .total = take_total,
     .finish = finish,
     .free = free_memory,
+    .can_run_apart = true,
 };

@@ -10,16 +10,17 @@
 typedef struct {
     Profile *profile;
     const Code *code;
+    SymbolLock *lock;
 } SystemCalls;
 
 static void *start(AnalysisSetup *setup)
 {
     SystemCalls *calls = g_new(SystemCalls, 1);
-    *calls = (SystemCalls){builder_profile(setup->builder), setup->code};
+    *calls = (SystemCalls){builder_profile(setup->builder), setup->code, setup->lock};
     return calls;
 }
 
-static void count_call(Profile *profile, GArray *rows, const char *name)
+static void count_call(const SystemCalls *calls, GArray *rows, const char *name)
 {
     for (uint32_t i = 0; i < rows->len; i++) {
         ProfileCount *row = &g_array_index(rows, ProfileCount, i);
@@ -28,7 +29,8 @@ static void count_call(Profile *profile, GArray *rows, const char *name)
             return;
         }
     }
-    g_array_append_vals(rows, &(ProfileCount){profile_string(profile, name), 1}, 1);
+    SYMBOL_LOCK_HOLD(calls->lock);
+    g_array_append_vals(rows, &(ProfileCount){profile_string(calls->profile, name), 1}, 1);
 }
 
 static void take_event(void *state, const EventContext *context, const Event *event)
@@ -36,14 +38,14 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     const SystemCalls *calls = state;
     Profile *profile = calls->profile;
     if (event->kind == EVENT_VDSO_CALL && context->counted)
-        count_call(profile, profile->vdso_calls, event->vdso.name);
+        count_call(calls, profile->vdso_calls, event->vdso.name);
     if (event->kind != EVENT_SYSTEM_CALL || !context->counted)
         return;
     /* The kernel looks only at the low 32 bits. */
     const uint32_t number = (uint32_t)event->system_call;
     const char *name = system_call_name(code_arch(calls->code), number);
     g_autofree char *unknown = name ? NULL : g_strdup_printf("syscall_%" PRIu32, number);
-    count_call(profile, profile->system_calls, name ? name : unknown);
+    count_call(calls, profile->system_calls, name ? name : unknown);
 }
 
 static void finish(void *state, const EventContext *context)

@@ -29,6 +29,7 @@ struct Rings {
     size_t count;
     uint64_t raw_values[RAW_BATCH][INSTRUCTION_MAX_VALUES];
     size_t raw_count;
+    const uint64_t *first_record; /* The records of the batch begin here. */
 };
 
 static void free_reader(void *reader)
@@ -104,34 +105,38 @@ void rings_abandon_record(ThreadContext *context)
     ((RecordHeader *)context_at(context, context->cursor))->stamp = 0;
 }
 
-static void flush(Rings *rings, const RingReader *reader)
+/* `end` is just past the batch's last record. */
+static void flush(Rings *rings, const RingReader *reader, const uint64_t *end)
 {
+    const RunWords words = {rings->first_record, (size_t)(end - rings->first_record)};
     if (rings->count > 0)
-        trace_emit(rings->trace,
-                   &(Event){EVENT_RUNS, reader->thread->id, .runs = {rings->runs, rings->count}});
+        trace_emit(rings->trace, &(Event){EVENT_RUNS, reader->thread->id,
+                                          .runs = {rings->runs, rings->count, words}});
     rings->count = rings->raw_count = 0;
+    rings->first_record = end;
 }
 
 static void take_special(Rings *rings, const RingReader *reader, const uint64_t *record)
 {
     const uint32_t tag = ((const RecordHeader *)record)->tag;
     if (tag & RECORD_RUNTIME) {
-        flush(rings, reader);
+        flush(rings, reader, record);
         replay_record(rings->trace, reader->thread, (const RuntimeRecord *)record);
+        rings->first_record += tag & RECORD_WORDS;
         return;
     }
     const BasicBlock *block = code_cache_blocks(rings->cache)[tag >> RECORD_ID_SHIFT];
     uint64_t *values = rings->raw_values[rings->raw_count++];
     rings->runs[rings->count++] = run_make(block, values, false);
     if (block->sites[0]->instruction.flow == FLOW_SYSCALL) {
-        flush(rings, reader);
+        flush(rings, reader, record);
         trace_emit(rings->trace,
                    &(Event){EVENT_SYSTEM_CALL, reader->thread->id, .system_call = record[1]});
         return;
     }
     record_values(block->sites[0], record, reader->context->fs_base, values);
     if (rings->raw_count == RAW_BATCH)
-        flush(rings, reader);
+        flush(rings, reader, record);
 }
 
 static inline bool is_later(RecordHeader header, uint32_t last)
@@ -158,10 +163,11 @@ static G_GNUC_NO_INLINE const uint64_t *take_repeats(Rings *rings, const RingRea
     }
     if (count < LEAST_REPEATS || first.block->has_sp || first.block->irregular)
         return record;
-    flush(rings, reader);
+    flush(rings, reader, record);
     first.values = record + 1;
     trace_emit(rings->trace,
-               &(Event){EVENT_REPEATS, reader->thread->id, .repeats = {first, count, stride}});
+               &(Event){EVENT_REPEATS, reader->thread->id, .repeats = {&first, count, stride}});
+    rings->first_record = next;
     return next;
 }
 
@@ -201,6 +207,7 @@ take_plain(Rings *rings, const RingReader *reader, const uint64_t *record, const
 static const uint64_t *take_records(Rings *rings, const RingReader *reader, const uint64_t *record,
                                     const uint64_t *end, uint32_t last)
 {
+    rings->first_record = record;
     const bool is_alone = rings->readers->len == 1;
     while (record < end) {
         record = is_alone ? take_plain(rings, reader, record, end, NULL)
@@ -213,9 +220,9 @@ static const uint64_t *take_records(Rings *rings, const RingReader *reader, cons
             record += header->tag & RECORD_WORDS;
         }
         if (rings->count >= BATCH / 2)
-            flush(rings, reader);
+            flush(rings, reader, record);
     }
-    flush(rings, reader);
+    flush(rings, reader, record);
     return record;
 }
 

@@ -7,6 +7,7 @@
 
 /* The analysis of memory owns the map and keeps it up to date. Other analyses share it. */
 typedef struct AddressMap {
+    SymbolLock *lock;
     NonHeapMap *non_heap;
     HeapMaps maps;
     ShadowTable *shadow; /* It remembers the answers of those two. */

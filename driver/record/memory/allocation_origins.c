@@ -31,6 +31,7 @@ typedef struct {
 
 struct Origins {
     ProfileBuilder *builder;
+    SymbolLock *lock;
     const NonHeapMap *non_heap;
     /* The Origins that origins_find() may still return, in a hash table with linear probing. Its
      * size is a power of two, and it is at most half full. */
@@ -44,10 +45,11 @@ struct Origins {
     bool has_example;
 };
 
-Origins *origins_new(ProfileBuilder *builder, const NonHeapMap *non_heap)
+Origins *origins_new(ProfileBuilder *builder, SymbolLock *lock, const NonHeapMap *non_heap)
 {
     Origins *origins = g_new(Origins, 1);
     *origins = (Origins){builder,
+                         lock,
                          non_heap,
                          g_new0(Slot, FIRST_SLOTS),
                          FIRST_SLOTS,
@@ -301,8 +303,10 @@ static G_GNUC_NO_INLINE uint32_t find_site(Origins *origins, const Origin *origi
 
 uint32_t origins_site(Origins *origins, Origin *origin)
 {
-    if (origin->site == PROFILE_NONE)
+    if (origin->site == PROFILE_NONE) {
+        SYMBOL_LOCK_HOLD(origins->lock);
         origin->site = find_site(origins, origin);
+    }
     return origin->site;
 }
 

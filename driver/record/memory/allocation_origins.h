@@ -31,7 +31,7 @@ static inline void origin_prefetch(const Origin *origin)
 
 typedef struct Origins Origins;
 
-Origins *origins_new(ProfileBuilder *builder, const NonHeapMap *non_heap);
+Origins *origins_new(ProfileBuilder *builder, SymbolLock *lock, const NonHeapMap *non_heap);
 void origins_free(Origins *origins);
 
 Origin *origins_find(Origins *origins, const Allocation *allocation);

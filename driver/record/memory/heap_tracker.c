@@ -63,7 +63,7 @@ struct Heap {
 Heap *heap_new(const RecorderOptions *options, ProfileBuilder *builder, AddressMap *address_map)
 {
     address_map->maps = (HeapMaps){heap_map_new()};
-    address_map->origins = origins_new(builder, address_map->non_heap);
+    address_map->origins = origins_new(builder, address_map->lock, address_map->non_heap);
     Heap *heap = g_new(Heap, 1);
     *heap = (Heap){
         .profile = builder_profile(builder),

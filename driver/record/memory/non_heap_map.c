@@ -26,6 +26,7 @@ typedef struct {
 } MappedRange;
 
 struct NonHeapMap {
+    SymbolLock *lock;
     GPtrArray *mappings; /* The MappedRanges that exist now, sorted by address. */
     GPtrArray *all_mappings;
     /* No mapping lies in this range. It is the gap in which the last heap block was made. */
@@ -51,9 +52,10 @@ static void free_mapping(void *data)
     g_free(mapping);
 }
 
-NonHeapMap *non_heap_map_new(void)
+NonHeapMap *non_heap_map_new(SymbolLock *lock)
 {
     NonHeapMap *non_heap = g_new0(NonHeapMap, 1);
+    non_heap->lock = lock;
     non_heap->mappings = g_ptr_array_new();
     non_heap->all_mappings = g_ptr_array_new_with_free_func(free_mapping);
     return non_heap;
@@ -129,6 +131,7 @@ static void add_mapping(NonHeapMap *non_heap, MappedRange mapping)
 /* The kernel leaves the pages between a dynamic linker's segments free for other mappings. */
 static void add_module(NonHeapMap *non_heap, const Module *module)
 {
+    SYMBOL_LOCK_HOLD(non_heap->lock);
     size_t count = 0;
     const Segment *segments =
         module->is_system && module->binary ? binary_segments(module->binary, &count) : NULL;
@@ -198,6 +201,7 @@ void non_heap_map_exclude(NonHeapMap *non_heap, uint64_t start, uint64_t size)
 
 static AddressOwner find_global(const NonHeapMap *non_heap, MappedRange *mapping, uint64_t address)
 {
+    SYMBOL_LOCK_HOLD(non_heap->lock);
     const Module *module = mapping->module;
     uint64_t low = 0;
     uint64_t high = 0;

@@ -5,6 +5,7 @@
 #include "driver/program/event.h"
 #include "driver/record/memory/heap_map.h"
 #include "driver/record/profile_builder.h"
+#include "driver/record/symbol_lock.h"
 #include "driver/symbols/elf/data_symbols.h"
 
 typedef struct NonHeapMap NonHeapMap;
@@ -18,7 +19,7 @@ typedef struct {
     bool is_arena;
 } AddressOwner;
 
-NonHeapMap *non_heap_map_new(void);
+NonHeapMap *non_heap_map_new(SymbolLock *lock);
 void non_heap_map_free(NonHeapMap *non_heap);
 
 /* Takes the events that add or remove a module or a stack, and ignores the others. */

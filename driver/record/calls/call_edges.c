@@ -1,4 +1,4 @@
-#include "driver/record/call_edges.h"
+#include "driver/record/calls/call_edges.h"
 
 enum { FIRST_SLOT_BITS = 8 };
 
@@ -19,12 +19,13 @@ static gboolean edges_equal(const void *a, const void *b)
 CallEdges call_edges_make(void)
 {
     return (CallEdges){g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
-                       g_new0(EdgeSlot, 1 << FIRST_SLOT_BITS), FIRST_SLOT_BITS};
+                       .slots = g_new0(EdgeSlot, 1 << FIRST_SLOT_BITS), FIRST_SLOT_BITS};
 }
 
 void call_edges_clear(CallEdges *edges)
 {
     g_hash_table_unref(edges->all);
+    slabs_clear(&edges->counters);
     g_free(edges->slots);
 }
 
@@ -49,6 +50,7 @@ CallEdge *call_edges_add(CallEdges *edges, uint64_t key, const BasicBlock *from,
     CallEdge *edge = g_hash_table_lookup(edges->all, &wanted);
     if (!edge) {
         edge = g_memdup2(&wanted, sizeof wanted);
+        edge->counters = to ? NULL : slabs_take(&edges->counters, sizeof(Counters));
         g_hash_table_add(edges->all, edge);
     }
     if (++edges->slots_used > 1U << (edges->slot_bits - 1))
@@ -76,10 +78,13 @@ static void write_edge(void *key, void *value, void *builder)
         &g_array_index(profile->functions, ProfileFunction, edge->routine->row);
     function->calls += edge->calls;
     cost_add(&function->inclusive, &edge->inclusive);
-    counters_add(&function->inclusive_counters, &edge->counters);
-    const ProfileCall call = {from,           edge->routine->row,
-                              edge->count,    edge->inclusive,
-                              edge->counters, .reentries = edge->count - edge->calls};
+    counters_add(&function->inclusive_counters, edge->counters);
+    const ProfileCall call = {from,
+                              edge->routine->row,
+                              edge->count,
+                              edge->inclusive,
+                              *edge->counters,
+                              .reentries = edge->count - edge->calls};
     if (from != PROFILE_NONE)
         g_array_append_val(profile->call_edges, call);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/record/profile_builder.h"
+#include "driver/util/slabs.h"
 
 /* An edge of the call graph: a call from a site to a routine, or the start of a region if `from` is
  * NULL. An edge with `to` is an indirect jump instead. */
@@ -12,7 +13,8 @@ typedef struct {
     uint64_t count;
     uint64_t calls; /* This is `count` without the transfers between the parts of one function. */
     Cost inclusive;
-    Counters counters; /* The inclusive counters. */
+    /* The inclusive counters. They are kept apart, as the analyses' thread adds to them. */
+    Counters *counters;
 } CallEdge;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
 
 typedef struct {
     GHashTable *all;
+    Slabs counters;
     /* An open-addressed table that finds an edge from ids alone. It is at most half full. */
     EdgeSlot *slots;
     uint32_t slot_bits, slots_used;

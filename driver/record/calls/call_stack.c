@@ -1,6 +1,6 @@
-#include "driver/record/call_stack.h"
+#include "driver/record/calls/call_stack.h"
 
-#include "driver/record/call_edges.h"
+#include "driver/record/calls/call_edges.h"
 
 /* A call of an inlined copy that has begun, and is not known to have ended. */
 typedef struct {
@@ -10,6 +10,8 @@ typedef struct {
 
 struct CallGraph {
     ProfileBuilder *builder;
+    SymbolLock *lock;
+    GArray *copy_routines; /* The Routine of each inlined copy that has been entered, by its id. */
     const Convention *convention;
     bool self;
     FrameLog *log;       /* This is NULL if nothing needs it. */
@@ -25,20 +27,24 @@ static void free_stack(void *data)
     for (uint32_t i = 0; i < stack->capacity; i++)
         g_clear_pointer(&stack->frames[i].copy_calls, g_array_unref);
     g_free(stack->frames);
-    g_free(stack->replayed.frames);
+    g_free(stack->replayed->frames);
+    g_free(stack->replayed);
     g_array_unref(stack->active);
     g_free(stack);
 }
 
-CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
-                          FrameLog *log)
+CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Convention *convention,
+                          bool self, FrameLog *log)
 {
     CallGraph *graph = g_new(CallGraph, 1);
     *graph = (CallGraph){
         .builder = builder,
+        .lock = lock,
+        .copy_routines = g_array_new(FALSE, TRUE, sizeof(Routine *)),
+        .discarded.counters = g_new0(Counters, 1),
         .convention = convention,
         .self = self,
-        .log = log->has_counters || log->has_frames ? log : NULL,
+        .log = log,
         .calls_left = UINT64_MAX,
         .edges = call_edges_make(),
         .stacks = g_ptr_array_new_with_free_func(free_stack),
@@ -49,6 +55,8 @@ CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention,
 
 void call_graph_free(CallGraph *graph)
 {
+    g_array_unref(graph->copy_routines);
+    g_free(graph->discarded.counters);
     call_edges_clear(&graph->edges);
     g_ptr_array_unref(graph->stacks);
     g_ptr_array_unref(graph->spare);
@@ -69,7 +77,8 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
 {
     if (graph->spare->len == 0) {
         CallStack *fresh = g_new0(CallStack, 1);
-        fresh->convention = graph->convention;
+        fresh->replayed = g_new0(ReplayedStack, 1);
+        fresh->replayed->convention = graph->convention;
         fresh->log = graph->log;
         fresh->discarded = &graph->discarded;
         fresh->active = g_array_new(FALSE, TRUE, sizeof(uint32_t));
@@ -80,11 +89,9 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     /* If the engine delivers totals in place of runs, the stack may never get a frame. */
     stack->flags = FRAME_COUNTED;
     stack->scope = NULL;
-    stack->last = stack->leaving = NULL;
+    stack->last = NULL;
     stack->sp = entry->region.sp;
     stack->is_call = entry->region.is_call;
-    if (entry->region.callers)
-        stack->callers = *entry->region.callers;
     return stack;
 }
 
@@ -93,17 +100,10 @@ static void pop(CallStack *stack)
     frames_pop(stack);
 }
 
-static void settle(CallStack *stack)
-{
-    if (stack->log)
-        frame_log_settle(stack->log, &stack->replayed);
-}
-
 void call_stack_close(CallGraph *graph, CallStack *stack)
 {
     while (stack->depth > 0)
         pop(stack);
-    settle(stack);
     g_ptr_array_add(graph->spare, stack);
 }
 
@@ -112,7 +112,6 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
     if (stack->last && stack->last->has_sp && stack->sp < sp)
         stack->last = NULL; /* The call that ended the last run has already returned. */
     frames_pop_below(stack, sp);
-    settle(stack);
     stack->scope = NULL;
 }
 
@@ -120,12 +119,11 @@ void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t di
 {
     while (stack->depth > 1 && frames_top(stack)->position.sp - low >= high - low)
         pop(stack);
-    settle(stack);
     for (uint32_t i = 0; i < stack->depth; i++)
         if (stack->frames[i].position.sp - low < high - low)
             stack->frames[i].position.sp += distance;
-    for (uint32_t i = 0; i < stack->replayed.depth; i++)
-        stack->replayed.frames[i] = stack->frames[i].position;
+    for (uint32_t i = 0; stack->log && i < stack->depth; i++)
+        frame_log_add(stack->log, stack->discarded->counters, stack->frames[i].position, i, true);
     if (stack->sp - low < high - low)
         stack->sp += distance;
     stack->scope = NULL;
@@ -211,6 +209,16 @@ static inline uint32_t host_index(const CallStack *stack)
     return index;
 }
 
+static Routine *copy_routine(const CallGraph *graph, const MarkedCopy *copy)
+{
+    Routine **routine = ARRAY_SLOT(graph->copy_routines, Routine *, copy->id);
+    if (!*routine) {
+        SYMBOL_LOCK_HOLD(graph->lock);
+        *routine = builder_copy_routine(graph->builder, copy->module, copy);
+    }
+    return *routine;
+}
+
 /* Returns whether a call of the routine is under way: it is running, or an inlined copy of its
  * first lines has begun a call. The instruction that goes on from such a copy to the rest of the
  * function may be the host's. */
@@ -220,7 +228,7 @@ static G_GNUC_NO_INLINE bool has_begun(const CallGraph *graph, const CallStack *
     const Frame *host = &stack->frames[host_index(stack)];
     for (uint32_t i = 0; host->has_copy_calls && i < host->copy_calls->len; i++) {
         const MarkedCopy *copy = g_array_index(host->copy_calls, CopyCall, i).copy;
-        if (builder_copy_routine(graph->builder, copy->module, copy) == routine)
+        if (copy_routine(graph, copy) == routine)
             return true;
     }
     return frames_top(stack)->routine == routine;
@@ -266,11 +274,11 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
 
 /* Makes `copy` and the copies around it the frames above `host`. The edge of the first new frame
  * starts at `*from`, which is then set to NULL. */
-static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const Site *site,
-                         const MarkedCopy *copy, const BasicBlock **from)
+static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, const MarkedCopy *copy,
+                         const BasicBlock **from)
 {
     if (copy->outer)
-        enter_copies(graph, stack, host, site, copy->outer, from);
+        enter_copies(graph, stack, host, copy->outer, from);
     const uint32_t index = host + 1 + copy->depth;
     if (index < stack->depth && stack->frames[index].copy == copy)
         return;
@@ -278,9 +286,8 @@ static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, cons
         pop(stack);
     const uint32_t caller = stack->frames[index - 1].flags;
     const BasicBlock *last = g_steal_pointer(from);
-    push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last,
-         builder_copy_routine(graph->builder, site->module, copy), stack->frames[host].position.sp,
-         flags_for(graph, caller, copy->roles))
+    push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last, copy_routine(graph, copy),
+         stack->frames[host].position.sp, flags_for(graph, caller, copy->roles))
         ->copy = copy;
 }
 
@@ -330,12 +337,12 @@ static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stac
         if ((mark->from != MARK_FROM_ANYWHERE && mark->from != jump) ||
             !pass_mark(&stack->frames[host], mark))
             continue;
-        enter_copies(graph, stack, host, site, mark->copy, &from);
+        enter_copies(graph, stack, host, mark->copy, &from);
         const Frame *frame = &stack->frames[host + 1 + mark->copy->depth];
         calls += count_call(graph, frame, frame[-1].flags);
     }
     if (site->copy)
-        enter_copies(graph, stack, host, site, site->copy, &from);
+        enter_copies(graph, stack, host, site->copy, &from);
     while (stack->depth > host + 1 + (site->copy ? site->copy->depth + 1 : 0))
         pop(stack);
     return calls;

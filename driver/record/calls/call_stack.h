@@ -7,13 +7,15 @@
 #pragma once
 
 #include "driver/program/event.h"
-#include "driver/record/frames.h"
+#include "driver/record/calls/frames.h"
 #include "driver/record/profile_builder.h"
+#include "driver/record/symbol_lock.h"
 
 typedef struct CallGraph CallGraph;
 
-CallGraph *call_graph_new(ProfileBuilder *builder, const Convention *convention, bool self,
-                          FrameLog *log);
+/* The stacks add their changes to `log`, unless that is NULL. */
+CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Convention *convention,
+                          bool self, FrameLog *log);
 void call_graph_free(CallGraph *graph);
 CallEdges *call_graph_edges(CallGraph *graph);
 /* Writes inclusive costs, call edges and indirect jumps. The instructions must have their rows. */
@@ -30,7 +32,7 @@ void call_stack_close(CallGraph *graph, CallStack *stack);
  * the basic block's function. */
 const void *call_stack_scope(const BasicBlock *block, const Routine *routine);
 /* Brings the frames up to date for a run of `block`. Returns the number of calls of chosen
- * functions that FRAME_OUTSIDE code begins there. The caller settles the FrameLog. */
+ * functions that FRAME_OUTSIDE code begins there. */
 uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,
                          Routine *routine);
 /* Returns whether a call of a chosen function is under way. The call of an inlined copy is still

@@ -2,9 +2,9 @@
  * gate's loop; call_stack.c has the general case. */
 #pragma once
 
-#include "driver/record/call_edges.h"
+#include "driver/record/calls/call_edges.h"
+#include "driver/record/calls/frame_replay.h"
 #include "driver/record/cost.h"
-#include "driver/record/frame_log.h"
 #include "driver/util/array_slot.h"
 
 /* These flags describe a frame, and so the instructions that run in it. */
@@ -43,9 +43,6 @@ typedef struct {
     const void *scope;
     const BasicBlock *last;
     uint64_t sp;
-    /* The gate keeps here a counted basic block whose last instruction's target is not yet known.
-     */
-    const BasicBlock *leaving;
 
     Frame *frames;
     uint32_t depth, capacity;
@@ -54,10 +51,7 @@ typedef struct {
     GArray *active;
     CallEdge *discarded; /* An edge that is never written to the profile. */
     FrameLog *log;       /* This is NULL if nothing needs it. */
-    ReplayedStack replayed;
-
-    const Convention *convention;
-    Callers callers;
+    ReplayedStack *replayed;
     bool is_call;
 } CallStack;
 
@@ -79,19 +73,18 @@ static inline __attribute__((always_inline)) Frame *frames_push(CallStack *stack
     const uint32_t index = stack->depth++;
     const uint32_t slot = edge ? edge->routine_id + 1 : 0;
     const bool is_outermost = (*ARRAY_SLOT(stack->active, uint32_t, slot))++ == 0;
-    CallEdge *const choices[] = {stack->discarded, edge};
     Frame *frame = &stack->frames[index];
     frame->at_entry = stack->cost;
     frame->position = position;
     frame->routine = routine;
     frame->copy = NULL;
     frame->edge = edge;
-    frame->charged = choices[edge && is_outermost];
+    frame->charged = edge && is_outermost ? edge : stack->discarded;
     frame->slot = slot;
     frame->flags = (uint8_t)flags;
     frame->is_stub = frame->has_copy_calls = false;
     if (stack->log)
-        frame_log_add(stack->log, &frame->charged->counters, position, index, true);
+        frame_log_add(stack->log, frame->charged->counters, position, index, true);
     return frame;
 }
 
@@ -101,7 +94,7 @@ static inline __attribute__((always_inline)) void frames_pop(CallStack *stack)
     g_array_index(stack->active, uint32_t, frame->slot)--;
     cost_add_since(&frame->charged->inclusive, &stack->cost, &frame->at_entry);
     if (stack->log)
-        frame_log_add(stack->log, &frame->charged->counters, frame->position, stack->depth, false);
+        frame_log_add(stack->log, frame->charged->counters, frame->position, stack->depth, false);
 }
 
 /* The first frame stays until the region ends. */

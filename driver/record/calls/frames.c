@@ -1,4 +1,4 @@
-#include "driver/record/frames.h"
+#include "driver/record/calls/frames.h"
 
 void frames_grow(CallStack *stack)
 {

@@ -1,0 +1,53 @@
+/* The state of a state, which the recorder shares with its gate. */
+#pragma once
+
+#include "driver/record/block_outcomes.h"
+#include "driver/record/dispatch.h"
+
+typedef struct {
+    bool started;
+    uint32_t id;
+    uint64_t calls;
+    Cost cost;
+    CallStack *stack; /* The stack of the region that the thread is in, or NULL. */
+} ThreadRecord;
+
+typedef struct {
+    RecorderOptions options;
+    Code *code;
+    ProfileBuilder *builder;
+    SymbolLock lock;
+    Dispatch *dispatch;
+    DispatchNeeds needs;
+    CallGraph *graph;
+    FrameLog *log;
+    BlockOutcomes outcomes;
+    uint64_t instructions, calls; /* These have been counted so far, in all threads. */
+    char *limit;                  /* A description of the limit that was reached, or NULL. */
+} RecordState;
+
+static inline EventContext state_context(const RecordState *state, const ThreadRecord *thread,
+                                         uint32_t flags)
+{
+    return (EventContext){
+        .in_region = thread->stack && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE)),
+        .counted = flags & FRAME_COUNTED,
+        .in_allocator = flags & FRAME_IN_ALLOCATOR,
+        .clock = state->instructions,
+        .thread = thread->id,
+        .calls = thread->calls,
+    };
+}
+
+static inline uint64_t state_calls_left(const RecordState *state)
+{
+    const uint64_t limit = state->options.max_calls;
+    return limit ? limit - state->calls : UINT64_MAX;
+}
+
+static inline void state_add_calls(RecordState *state, ThreadRecord *thread, uint64_t count)
+{
+    thread->calls += count;
+    state->calls += count;
+    call_graph_limit_calls(state->graph, state_calls_left(state));
+}
