@@ -307,6 +307,22 @@ static Run *execute(FakeEngine *engine, const char *opcode, uint64_t first, uint
     return add_run(engine, find_block(engine, opcode, NULL, 1), first, second);
 }
 
+void repeat(FakeEngine *engine, uint32_t count, int64_t step)
+{
+    enum { STRIDE = 2 };
+    Run run = engine->runs[engine->waiting - 1];
+    g_autofree uint64_t *values = g_new0(uint64_t, (size_t)count * STRIDE);
+    for (size_t i = 0; i < count; i++)
+        values[i * STRIDE] = run.values[0] + (i + 1) * (uint64_t)step;
+    run.values = values;
+    if (engine->batch_size > 1 && recorder_sink(engine->recorder).takes_repeats) {
+        emit(engine, (Event){EVENT_REPEATS, .repeats = {&run, count, STRIDE}});
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        add_run(engine, run.block, values[i * STRIDE], 0)->outcome = run.outcome;
+}
+
 void work(FakeEngine *engine, uint32_t instructions)
 {
     add_run(engine, find_block(engine, "nop", NULL, instructions), 0, 0);

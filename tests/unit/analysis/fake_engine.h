@@ -62,6 +62,9 @@ void branch(FakeEngine *engine, bool taken);
 void load(FakeEngine *engine, uint64_t address);
 void store(FakeEngine *engine, uint64_t address);
 void update(FakeEngine *engine, uint64_t address);
+/* Executes the last load, store, update or branch `count` more times, each `step` bytes further on.
+ * Where runs are batched, these are one EVENT_REPEATS. */
+void repeat(FakeEngine *engine, uint32_t count, int64_t step);
 /* Stores 4-byte elements from `address` on, or downwards from it if `elements` is negative. */
 void fill(FakeEngine *engine, uint64_t address, int64_t elements);
 /* Loads those of eight 4-byte lanes whose bit is set. */

@@ -312,6 +312,62 @@ static void test_only_the_most_accessed_keep_their_rows(void **state)
     assert_int_equal(profile->heap.totals.traffic.stores, 30 * 31 / 2);
 }
 
+/* The loop makes 200 loads, 16 bytes apart. The first heap block has the 64 from A + 0 to A + 1008,
+ * and the second the 32 from A + 2048 to A + 2544. */
+static void test_loop_over_several_owners(void **state)
+{
+    FakeEngine *engine = start_in_kernel(state);
+    allocate(engine, A, 1024);
+    allocate(engine, A + 2048, 512);
+    load(engine, A);
+    repeat(engine, 199, 16);
+    const Profile *profile = finish(engine);
+    assert_traffic(block_row(profile, 1)->traffic, READS(64, 64 * 8));
+    assert_traffic(block_row(profile, 2)->traffic, READS(32, 32 * 8));
+    assert_traffic(area_traffic(profile, "other"), READS(104, 104 * 8));
+    assert_function(profile, "kernel", 1 + 200, 1 + 200, 1);
+}
+
+static void test_loop_in_an_allocator(void **state)
+{
+    FakeEngine *engine = start_in_kernel(state);
+    call(engine, "allocator");
+    store(engine, A);
+    repeat(engine, 149, 8);
+    assert_traffic(area_traffic(finish(engine), "allocator"), WRITES(150, 150 * 8));
+}
+
+/* An operand that takes turns between two heap blocks is never cached, so each block's 160,000
+ * bytes go through its 16-bit pending counts. The runs also fill several of the queue's buffers. */
+static void test_many_accesses_that_take_turns(void **state)
+{
+    enum { TURNS = 20000 };
+    FakeEngine *engine = start_in_kernel(state);
+    allocate(engine, A, 8);
+    allocate(engine, B, 8);
+    for (uint32_t i = 0; i < 2 * TURNS; i++)
+        update(engine, i % 2 ? A : B);
+    const Profile *profile = finish(engine);
+    for (uint64_t id = 1; id <= 2; id++)
+        assert_traffic(block_row(profile, id)->traffic, READS(TURNS, 8 * TURNS),
+                       WRITES(TURNS, 8 * TURNS));
+}
+
+/* Of the loads at each gigabyte from 0 to 19, the heap block has those up to 9. */
+static void test_block_of_more_than_four_gigabytes(void **state)
+{
+    const uint64_t gigabyte = 1 << 30;
+    FakeEngine *engine = start_in_kernel(state);
+    allocate(engine, A, 10 * gigabyte);
+    for (uint64_t i = 0; i < 20; i++) {
+        load(engine, A + i * gigabyte);
+        repeat(engine, 9, 8);
+    }
+    const Profile *profile = finish(engine);
+    assert_traffic(block_row(profile, 1)->traffic, READS(100, 800));
+    assert_traffic(area_traffic(profile, "other"), READS(100, 800));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +376,10 @@ int main(void)
         cmocka_unit_test(test_stack_lasts_as_long_as_its_thread),
         cmocka_unit_test(test_allocator_has_its_own_area),
         cmocka_unit_test(test_clipping),
+        cmocka_unit_test(test_loop_over_several_owners),
+        cmocka_unit_test(test_loop_in_an_allocator),
+        cmocka_unit_test(test_many_accesses_that_take_turns),
+        cmocka_unit_test(test_block_of_more_than_four_gigabytes),
         cmocka_unit_test(test_repeated_stores_go_by_element),
         cmocka_unit_test(test_inactive_lanes_touch_nothing),
         cmocka_unit_test(test_one_address_in_two_lives),

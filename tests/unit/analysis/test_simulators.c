@@ -105,11 +105,18 @@ static void act(FakeEngine *engine, NaiveMachine *machine, GRand *random, uint32
     const uint64_t address = FREE_MEMORY + 128 + (uint64_t)g_rand_int_range(random, 0, SPAN);
     const uint64_t pc = function + encodings[kind].offset;
     fetch(machine, thread, pc, encodings[kind].length);
+    const uint32_t repeats =
+        g_rand_int_range(random, 0, 50) ? 0 : (uint32_t)g_rand_int_range(random, 1, 120);
+    for (uint32_t i = 0; kind == BRANCH && i < repeats; i++)
+        fetch(machine, thread, pc, encodings[kind].length);
     if (kind == BRANCH) {
         const bool taken = g_rand_int_range(random, 0, 5) > 0;
         branch(engine, taken);
-        machine->misses.branch.mispredicts +=
-            naive_mispredicts(&machine->predictors[thread], pc, taken);
+        if (repeats)
+            repeat(engine, repeats, 0);
+        for (uint32_t i = 0; i <= repeats; i++)
+            machine->misses.branch.mispredicts +=
+                naive_mispredicts(&machine->predictors[thread], pc, taken);
     } else if (kind == FILL) {
         const int32_t elements = g_rand_int_range(random, -20, 20);
         fill(engine, address, elements);
@@ -128,8 +135,16 @@ static void act(FakeEngine *engine, NaiveMachine *machine, GRand *random, uint32
             touch(machine, address + 4 * lane, 4 * (uint64_t)(lanes >> lane & 1));
     } else {
         (kind == LOAD ? load : kind == STORE ? store : update)(engine, address);
-        access_data(machine, thread, address, 8, kind == STORE);
-        touch(machine, address, 8);
+        /* A loop walks down towards FREE_MEMORY. */
+        const uint64_t step = (address - FREE_MEMORY) / (repeats + 1);
+        if (repeats)
+            repeat(engine, repeats, -(int64_t)step);
+        for (uint32_t i = 0; i <= repeats; i++) {
+            if (i > 0)
+                fetch(machine, thread, pc, encodings[kind].length);
+            access_data(machine, thread, address - i * step, 8, kind == STORE);
+            touch(machine, address - i * step, 8);
+        }
     }
 }
 

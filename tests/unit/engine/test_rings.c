@@ -19,6 +19,7 @@ static struct {
     Thread threads[THREADS];
     ThreadContext *contexts[THREADS];
     GArray *delivered; /* uint64_t: the values of the runs that the sink has seen */
+    size_t repeated;   /* So many of those came in an EVENT_REPEATS. */
 } fixture;
 
 static bool deliver(void *context, const Event *event)
@@ -26,18 +27,26 @@ static bool deliver(void *context, const Event *event)
     for (size_t i = 0; event->kind == EVENT_RUNS && i < event->runs.count; i++) {
         assert_ptr_equal(event->runs.items[i].block, fixture.block);
         g_array_append_vals(fixture.delivered, event->runs.items[i].values, 1);
+        assert_in_range(event->runs.items[i].values - event->runs.words.first, 0,
+                        event->runs.words.count - 1);
+    }
+    for (size_t i = 0; event->kind == EVENT_REPEATS && i < event->repeats.count; i++) {
+        g_array_append_vals(fixture.delivered,
+                            event->repeats.first->values + i * event->repeats.stride, 1);
+        fixture.repeated++;
     }
     return true;
 }
 
 static int set_up(void **state)
 {
-    static const EventSink sink = {deliver};
+    static const EventSink sink = {deliver, .takes_repeats = true};
     static const TraceOptions options;
     static SharedState shared;
     Code *code = code_new(decoder_new("x86-64", NULL), true);
     fixture.trace = (Trace){&options, .sink = &sink, .code = code};
     fixture.arena.shared = &shared;
+    fixture.repeated = 0;
     shared.epoch = EPOCH;
     fixture.cache = code_cache_new(&fixture.trace, &fixture.arena);
     fixture.rings = rings_new(&fixture.trace, &fixture.arena, fixture.cache);
@@ -147,6 +156,15 @@ static void an_abandoned_record_holds_back_nothing(void **state)
     assert_drains(1, EPOCH, false);
 }
 
+/* Thread 1's record comes between the two halves of thread 0's loop. */
+static void a_loop_is_one_event_until_another_thread_is_due(void **state)
+{
+    for (uint32_t value = 0; value < 201; value++)
+        write_record(value == 100, value < 100 ? 1 : value == 100 ? 3 : 5, value, 2);
+    assert_drains(201, EPOCH, false);
+    assert_in_range(fixture.repeated, 150, 198);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +176,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_record_under_way_holds_back_later_ones, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(an_abandoned_record_holds_back_nothing, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_loop_is_one_event_until_another_thread_is_due, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
