@@ -38,7 +38,7 @@ static void take_messages(void *list, const uint8_t *next, const uint8_t *end)
 
 AnalysisQueue queue_make(AnalysisList *list)
 {
-    return (AnalysisQueue){pipeline_make(take_messages, list), list->has_counters,
+    return (AnalysisQueue){pipeline_make("analyses", take_messages, list), list->has_counters,
                            list->has_frames};
 }
 

@@ -12,18 +12,22 @@ typedef struct {
 typedef struct PipelineWorker {
     PipelineTake take;
     void *context;
-    GThreadPool *pool; /* It has one thread, so the buffers are taken in order. */
-    GAsyncQueue *spare;
+    const char *name;
+    GThread *thread;
+    GAsyncQueue *full, *spare; /* The worker itself is queued in `full` to end the thread. */
     Buffer *filling;
     Buffer buffers[BUFFERS];
 } PipelineWorker;
 
-static void take_buffer(void *data, void *context)
+static void *take_buffers(void *data)
 {
-    const PipelineWorker *worker = context;
-    const Buffer *buffer = data;
-    worker->take(worker->context, buffer->start, buffer->end);
-    g_async_queue_push(worker->spare, data);
+    PipelineWorker *worker = data;
+    for (void *next; (next = g_async_queue_pop(worker->full)) != worker;) {
+        const Buffer *buffer = next;
+        worker->take(worker->context, buffer->start, buffer->end);
+        g_async_queue_push(worker->spare, next);
+    }
+    return NULL;
 }
 
 static void begin_buffer(Pipeline *pipeline, size_t size)
@@ -38,10 +42,11 @@ static void begin_buffer(Pipeline *pipeline, size_t size)
     pipeline->end = buffer->start + buffer->size;
 }
 
-Pipeline pipeline_make(PipelineTake take, void *context)
+Pipeline pipeline_make(const char *name, PipelineTake take, void *context)
 {
     PipelineWorker *worker = g_new(PipelineWorker, 1);
-    *worker = (PipelineWorker){take, context, .spare = g_async_queue_new()};
+    *worker =
+        (PipelineWorker){take, context, name, .full = g_async_queue_new(), g_async_queue_new()};
     for (size_t i = 0; i < BUFFERS; i++)
         g_async_queue_push(worker->spare, &worker->buffers[i]);
     Pipeline pipeline = {.worker = worker};
@@ -52,10 +57,10 @@ Pipeline pipeline_make(PipelineTake take, void *context)
 void pipeline_send(Pipeline *pipeline, size_t size)
 {
     PipelineWorker *worker = pipeline->worker;
-    if (!worker->pool)
-        worker->pool = g_thread_pool_new(take_buffer, worker, 1, TRUE, NULL);
+    if (!worker->thread)
+        worker->thread = g_thread_new(worker->name, take_buffers, worker);
     worker->filling->end = pipeline->next;
-    g_thread_pool_push(worker->pool, worker->filling, NULL);
+    g_async_queue_push(worker->full, worker->filling);
     begin_buffer(pipeline, MAX(size, BUFFER_SIZE));
 }
 
@@ -74,11 +79,13 @@ void pipeline_finish(Pipeline *pipeline)
     PipelineWorker *worker = pipeline->worker;
     if (!worker)
         return;
-    if (worker->pool)
-        g_thread_pool_free(worker->pool, FALSE, TRUE);
+    g_async_queue_push(worker->full, worker);
+    if (worker->thread)
+        g_thread_join(worker->thread);
     worker->take(worker->context, worker->filling->start, pipeline->next);
     for (size_t i = 0; i < BUFFERS; i++)
         g_free(worker->buffers[i].start);
+    g_async_queue_unref(worker->full);
     g_async_queue_unref(worker->spare);
     g_free(worker);
     *pipeline = (Pipeline){0};

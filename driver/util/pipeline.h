@@ -17,7 +17,8 @@ typedef struct {
 /* `take` may read so many bytes past the end of what it is given. */
 enum { PIPELINE_SLACK = 256 };
 
-Pipeline pipeline_make(PipelineTake take, void *context);
+/* `name` is that of the thread, as a profiler shows it. */
+Pipeline pipeline_make(const char *name, PipelineTake take, void *context);
 /* Returns when everything has been taken, and frees the pipeline. It does nothing a second time. */
 void pipeline_finish(Pipeline *pipeline);
 

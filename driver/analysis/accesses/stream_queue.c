@@ -41,7 +41,7 @@ static void take_accesses(void *context, const uint8_t *start, const uint8_t *en
 StreamQueue *stream_queue_new(Footprint *footprint)
 {
     StreamQueue *queue = g_new(StreamQueue, 1);
-    *queue = (StreamQueue){pipeline_make(take_accesses, queue), footprint};
+    *queue = (StreamQueue){pipeline_make("strides", take_accesses, queue), footprint};
     return queue;
 }
 
