@@ -2,18 +2,15 @@
 
 #include <inttypes.h>
 
+#include "driver/objects/stack_spans.h"
 #include "driver/objects/type_overrides.h"
-#include "driver/record/calls/frame_replay.h"
 #include "driver/record/memory/heap_tracker.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
 #include "driver/symbols/variables/globals.h"
 #include "driver/util/compare.h"
 
-enum {
-    EXAMPLE_SITES = 3,
-    CFA_ROUNDED_BITS = 3, /* convention_cfa() may round these bits of the stack pointer. */
-};
+enum { EXAMPLE_SITES = 3 };
 
 struct Objects {
     AnalysisSetup *setup;
@@ -313,61 +310,10 @@ static DataObject *find_for_heap_block(Objects *objects, const Extent *extent)
     return object;
 }
 
-static const GArray *find_slots(const Objects *objects, const Module *module, uint64_t address)
+static DataObject *object_of(Objects *objects, const StackSpan *span)
 {
-    const GArray *known = inference_known_slots(objects->inference, module, address);
-    if (known)
-        return known;
-    SYMBOL_LOCK_HOLD(objects->setup->lock);
-    return inference_slots(objects->inference, module, address);
-}
-
-/* A local variable, or the gap between two. */
-typedef struct {
-    DataObject *object; /* This is NULL for a gap. */
-    uint64_t start, end, base;
-    uint64_t limit;     /* Every address from `start` up to this one has the same span. */
-    bool is_own;        /* It is in the frame of the function that is running. */
-    uint64_t alignment; /* The bits of that frame's CFA on which its layout depends. */
-} StackSpan;
-
-/* Returns the part of a stack around `address`. */
-static StackSpan look_in_frames(Objects *objects, const EventContext *context, const Run *run,
-                                const Site *site, const Extent *stack, uint64_t address,
-                                uint64_t end)
-{
-    Activation frames[2];
-    const uint32_t count = replay_find(context->replay, run, site, address, frames);
-    StackSpan span = {.start = stack->start,
-                      .end = count > 0 ? MIN(end, frames[0].cfa) : end,
-                      .is_own = count == 1,
-                      .alignment = CFA_ROUNDED_BITS};
-    for (const Activation *frame = frames; frame < frames + count; frame++) {
-        const Module *module =
-            frame->address == site->address
-                ? site->module
-                : non_heap_map_module(objects->setup->address_map->non_heap, frame->address);
-        const GArray *slots = find_slots(objects, module, frame->address);
-        for (uint32_t i = 0; i < slots->len; i++) {
-            const FrameSlot *slot = &g_array_index(slots, FrameSlot, i);
-            const uint64_t start = frame_address_resolve(&slot->address, frame->cfa);
-            span.alignment |= ~slot->address.mask;
-            if (address - start < slot->part_size) {
-                span.object = find_local(objects, module, slot->variable);
-                span.base = start - slot->part_offset;
-                span.start = MAX(span.start, start);
-                span.limit = span.end;
-                span.end = MIN(end, start + slot->part_size);
-                return span;
-            }
-            if (start > address)
-                span.end = MIN(span.end, start);
-            else
-                span.start = MAX(span.start, start + slot->part_size);
-        }
-    }
-    span.limit = span.end;
-    return span;
+    return span->variable ? find_local(objects, span->module, span->variable)
+                          : rest_of(objects, AREA_STACK);
 }
 
 /* The data object for the rest of the stack is made only once an access falls outside all
@@ -379,9 +325,10 @@ static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, c
         stack->object = rest_of(objects, AREA_STACK);
         return (ObjectSpan){stack->object, stack, .end = end};
     }
-    const StackSpan span = look_in_frames(objects, context, run, site, stack, address, end);
-    return (ObjectSpan){span.object ? span.object : rest_of(objects, AREA_STACK), stack, span.base,
-                        span.end};
+    const StackSpan span =
+        stack_span_find(objects->setup, objects->inference,
+                        &(FrameQuery){context->replay, run, site}, stack, address, end);
+    return (ObjectSpan){object_of(objects, &span), stack, span.base, span.end};
 }
 
 ObjectPlace objects_find_local(Objects *objects, const EventContext *context, const Run *run,
@@ -389,12 +336,13 @@ ObjectPlace objects_find_local(Objects *objects, const EventContext *context, co
                                ObjectRange *range)
 {
     const uint64_t end = access->address + access->size;
-    const StackSpan span =
-        look_in_frames(objects, context, run, site, stack, access->address, UINT64_MAX);
+    const StackSpan span = stack_span_find(objects->setup, objects->inference,
+                                           &(FrameQuery){context->replay, run, site}, stack,
+                                           access->address, UINT64_MAX);
     *range = (ObjectRange){0};
     if (span.end < end)
         return (ObjectPlace){0};
-    const ObjectPlace place = {span.object ? span.object : rest_of(objects, AREA_STACK), span.base};
+    const ObjectPlace place = {object_of(objects, &span), span.base};
     const uint64_t sp = replay_sp(context->replay, run);
     if (span.is_own && span.alignment <= UINT32_MAX)
         *range = (ObjectRange){.sp_mask = UINT64_MAX,

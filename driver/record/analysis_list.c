@@ -6,7 +6,7 @@ void list_prepare(const AnalysisList *list, const BasicBlock *block)
 }
 
 static void pass_stretch(AnalysisList *list, const Batch *batch, const Stretch *stretch,
-                         const Run *runs)
+                         size_t first)
 {
     ReplayedStack *stack = batch->logged.stack;
     EventContext context = stretch->context;
@@ -17,6 +17,7 @@ static void pass_stretch(AnalysisList *list, const Batch *batch, const Stretch *
                        &list->replay.counters[stretch->interval_before]);
     if (stretch->count == 0)
         return;
+    const Run *runs = batch->logged.runs + first;
     for (const RunningAnalysis *each = list->first; each != list->end; each++) {
         const Analysis *analysis = each->analysis;
         if (!analysis->runs || !(context.counted || analysis->sees_uncounted))
@@ -35,9 +36,8 @@ static void pass_stretch(AnalysisList *list, const Batch *batch, const Stretch *
 void list_batch(AnalysisList *list, const Batch *batch)
 {
     list->replay.logged = batch->logged;
-    const Run *runs = batch->logged.runs;
     for (size_t i = 0, at = 0; i < batch->stretch_count; at += batch->stretches[i++].count)
-        pass_stretch(list, batch, &batch->stretches[i], batch->run_count ? runs + at : NULL);
+        pass_stretch(list, batch, &batch->stretches[i], at);
     if (list->has_counters)
         replay_finish_counters(&list->replay);
     if (list->has_frames)

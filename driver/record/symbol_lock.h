@@ -22,4 +22,5 @@ static inline SymbolLock *symbol_lock_take(SymbolLock *lock)
 }
 
 /* Holds the lock until the end of the enclosing block. */
-#define SYMBOL_LOCK_HOLD(lock) g_autoptr(GRecMutexLocker) held_lock = symbol_lock_take(lock)
+#define SYMBOL_LOCK_HOLD(lock)                                                                     \
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) held_lock = symbol_lock_take(lock)

@@ -1,4 +1,4 @@
-/* What the loops of access_loop.c do for an access that is not simply a hit of its probe. */
+/* The state of the loops over accesses, and their slow path, which takes any access. */
 #pragma once
 
 #include "driver/analysis/accesses/access_streams.h"
