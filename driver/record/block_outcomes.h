@@ -13,7 +13,7 @@ typedef struct {
     /* The basic block's call_stack_scope(), or NULL until it is prepared. Without `is_in_copy` or
      * `marks`, this is its Routine. */
     const void *scope;
-    CallEdge *edge;    /* If the basic block ends in a call, the edge that this last took. */
+    CallEdge *edge;    /* The edge of the call or tail call that last followed it, or NULL. */
     uint16_t sp_index; /* The index of the new stack pointer among a run's values, or 0. */
     bool has_sp;
     uint8_t flow;    /* The Flow of the last instruction if `has_sp`, or else FLOW_NEXT. */

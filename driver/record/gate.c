@@ -18,6 +18,7 @@ typedef struct {
     RecordState *state;
     ThreadRecord *thread;
     CallStack *stack;
+    CallEdges *edges;
     FrameLog *log;
     const Run *runs;
     uint64_t ceiling; /* The stack's count of instructions must not pass this. */
@@ -98,35 +99,42 @@ static G_GNUC_NO_INLINE bool move(Gate *gate, const Run *run)
     return left > 0;
 }
 
-/* Does what move() would for an ordinary call, return or jump within a function, and returns true.
- * Otherwise it does nothing that move() would not do first. */
+static inline __attribute__((always_inline)) void push_plain(const Gate *gate, CallStack *stack,
+                                                             Outcome *from, const Outcome *to,
+                                                             FramePosition position)
+{
+    Routine *routine = (Routine *)to->scope;
+    CallEdge *edge = from->edge;
+    if (G_UNLIKELY(!edge || edge->routine != routine))
+        edge = from->edge = call_edges_find(gate->edges, stack->last, NULL, routine);
+    edge->count++;
+    edge->calls++;
+    frames_push(stack, position, routine, edge, stack->flags)->is_stub = to->is_stub;
+}
+
+/* Does what move() would for an ordinary call, tail call, return, or jump within a function, and
+ * returns true. Otherwise it does nothing that move() would not do first. */
 static inline __attribute__((always_inline)) bool
 move_quickly(const Gate *gate, CallStack *stack, Outcome *from, const Outcome *to, const Run *run)
 {
-    Routine *routine = (Routine *)to->scope;
+    const bool may_push = to->is_plain_callee && stack->flags & FRAME_COUNTED;
     if (from->flow == FLOW_CALL) {
-        if (G_UNLIKELY(!to->is_plain_callee || frames_top(stack)->position.sp <= stack->sp ||
-                       !(stack->flags & FRAME_COUNTED)))
+        if (G_UNLIKELY(!may_push || frames_top(stack)->position.sp <= stack->sp))
             return false;
-        CallEdge *edge = from->edge;
-        if (G_UNLIKELY(!edge || edge->routine != routine))
-            edge = from->edge =
-                call_edges_find(call_graph_edges(gate->state->graph), stack->last, NULL, routine);
-        edge->count++;
-        edge->calls++;
-        frames_push(stack, (FramePosition){stack->sp, stack->last}, routine, edge, stack->flags)
-            ->is_stub = to->is_stub;
+        push_plain(gate, stack, from, to, (FramePosition){stack->sp, stack->last});
         return true;
     }
-    if (G_UNLIKELY(from->flow == FLOW_NEXT))
-        return false;
-    frames_pop_below(stack, stack->sp);
+    if (from->flow != FLOW_NEXT)
+        frames_pop_below(stack, stack->sp);
     const Frame *top = frames_top(stack);
-    if (G_UNLIKELY(top->routine != routine || top->copy || top->flags != stack->flags))
+    const bool stays = top->routine == to->scope;
+    if (G_UNLIKELY(top->copy || top->flags != stack->flags ||
+                   !(stays || (may_push && !frames_can_rejoin(stack, to->scope)))))
         return false;
     if (from->flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
-        call_edges_find(call_graph_edges(gate->state->graph), stack->last, run->block, NULL)
-            ->count++;
+        call_edges_find(gate->edges, stack->last, run->block, NULL)->count++;
+    if (G_UNLIKELY(!stays))
+        push_plain(gate, stack, from, to, top->position);
     return true;
 }
 
@@ -261,7 +269,8 @@ bool gate_runs(RecordState *state, ThreadRecord *thread, const Run *runs, size_t
                      2 * sizeof(Outcome) * code_block_count(state->code));
     Stretch stretches[BATCH_MAX_RUNS + 2];
     stretches->interval_before = 0;
-    Gate gate = {state, thread, stack, state->log, runs, ceiling, false, stretches, runs};
+    Gate gate = {state, thread,    stack, call_graph_edges(state->graph), state->log, runs, ceiling,
+                 false, stretches, runs};
 
     const Run *end = runs + count;
     const Run *run = runs;

@@ -62,6 +62,16 @@ static inline Frame *frames_top(const CallStack *stack)
     return &stack->frames[stack->depth - 1];
 }
 
+/* Returns whether a routine has one of the frames that share the top one's stack pointer. */
+static inline bool frames_can_rejoin(const CallStack *stack, const Routine *routine)
+{
+    const uint64_t sp = frames_top(stack)->position.sp;
+    for (uint32_t i = stack->depth; i-- > 0 && stack->frames[i].position.sp == sp;)
+        if (stack->frames[i].routine == routine)
+            return true;
+    return false;
+}
+
 /* Pushes a real function's frame. `edge` is NULL with FRAME_OUTSIDE. */
 static inline __attribute__((always_inline)) Frame *frames_push(CallStack *stack,
                                                                 FramePosition position,
