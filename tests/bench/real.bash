@@ -28,6 +28,12 @@ compare_modes Lua "${lua[@]}"
 compare_modes Python "${python[@]}"
 compare_modes cc1 "${compiler[@]}"
 
+# Debian's Lua has no debug information, so this needs one that was built with -O2 -g.
+if [[ ${LUA_WITH_DEBUG_INFO-} ]]; then
+    program=("$LUA_WITH_DEBUG_INFO" "${lua[@]:1}") options=(--fields)
+    ROUNDS=1 compare "Lua with -O2 -g, --fields; DHAT" dhat
+fi
+
 # The interpreter makes its state once, and then allocates for the rest of the run.
 program=(lua5.4 tests/bench/inputs/tables.lua 140) options=(--func luaL_newstate)
 compare "a tiny region in a Lua run; no tool" native
