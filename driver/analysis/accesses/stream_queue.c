@@ -9,7 +9,8 @@ static inline Strides *strides_of(const QueuedAccess *access)
     return (Strides *)(uintptr_t)(access->target & ~(uint64_t)QUEUED_FLAGS);
 }
 
-static inline __attribute__((always_inline)) void
+/* Returns the access's slot. */
+static inline __attribute__((always_inline)) uint32_t
 take(Footprint *footprint, Slabs *misses, Strides *strides, uint64_t address, uint32_t flags)
 {
     if (flags & QUEUED_FIRST)
@@ -17,8 +18,25 @@ take(Footprint *footprint, Slabs *misses, Strides *strides, uint64_t address, ui
     const uint32_t slot = strides_step(strides, address);
     if (flags & QUEUED_MISSED)
         strides_add_miss(strides, slot, (flags & QUEUED_MISSED) == MISSED_BOTH, misses);
-    if (!(flags & QUEUED_STRIDE_ONLY))
+    if (flags & QUEUED_STRIDE_ONLY)
+        strides->repeats = NULL;
+    else
         footprint_mark(footprint, strides->object, address, strides->size);
+    return slot;
+}
+
+/* Half of a real program's accesses repeat their stream's last address. While Strides.repeats is
+ * set, that last access was of the whole operand, so its bytes are in the footprint already. */
+static inline void take_plain(Footprint *footprint, Strides *strides, uint64_t address)
+{
+    if (address != strides->last) {
+        take(footprint, NULL, strides, address, 0);
+    } else if (G_LIKELY(strides->repeats)) {
+        ++*strides->repeats;
+    } else {
+        const uint32_t slot = take(footprint, NULL, strides, address, 0);
+        strides->repeats = slot == STRIDES_IRREGULAR ? NULL : &strides->slots[slot].count;
+    }
 }
 
 static void take_accesses(void *context, const uint8_t *start, const uint8_t *end)
@@ -29,7 +47,7 @@ static void take_accesses(void *context, const uint8_t *start, const uint8_t *en
         __builtin_prefetch(strides_of(access + PREFETCHED));
         const uint64_t target = access->target;
         if (G_LIKELY(!(target & QUEUED_FLAGS)))
-            take(footprint, NULL, (Strides *)(uintptr_t)target, access->address, 0);
+            take_plain(footprint, (Strides *)(uintptr_t)target, access->address);
         else if (!(target & QUEUED_BYTES_ONLY))
             take(footprint, &queue->misses, strides_of(access), access->address,
                  target & QUEUED_FLAGS);

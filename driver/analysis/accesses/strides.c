@@ -40,6 +40,8 @@ uint32_t strides_find_slot(Strides *strides, int64_t stride)
         return STRIDES_IRREGULAR;
     strides->slots[STRIDES_IRREGULAR].count += strides->slots[slot].count;
     strides->slots[slot].count = strides->decrements[slot] = 0;
+    if (strides->repeats == &strides->slots[slot].count)
+        strides->repeats = NULL;
     if (strides->misses) {
         data_misses_add(&strides->misses[STRIDES_IRREGULAR], &strides->misses[slot]);
         strides->misses[slot] = (DataMisses){0};

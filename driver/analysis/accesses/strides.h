@@ -28,6 +28,9 @@ typedef struct {
     uint32_t object;  /* The data object's id. */
     uint16_t size;    /* The operand's size. */
     uint8_t used, next_victim;
+    /* The count of stride 0, or NULL. The caller sets this, and it is reset if that slot is lost.
+     */
+    uint64_t *repeats;
     DataMisses *misses; /* The misses of each slot, or NULL until there is one. */
     struct {
         int64_t stride;
