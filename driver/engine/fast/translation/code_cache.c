@@ -288,9 +288,8 @@ const Translation *code_cache_translate(CodeCache *cache, uint64_t address, Fast
     if (entry->translation)
         return entry->translation;
     Image *image = cache->trace->image;
-    /* Outside a region, a raw system call can change code unseen. */
-    if (!cache->trace->whole_program)
-        image_forget_reads(image);
+    /* Code can be changed unseen: through another mapping, or by a raw system call. */
+    image_forget_reads(image);
     GArray *next = g_array_set_size(cache->ahead.addresses, 0);
     cache->ahead.next = cache->ahead.made = 0;
     cache->ahead.mode = mode;
