@@ -74,6 +74,9 @@ typedef struct {
     int64_t due_at;     /* The signal that is held back is due at this time. It is 0 if none is. */
     bool is_sent_again; /* That signal has been sent again, and is on its way. */
     bool has_sent;      /* The thread itself has sent a signal since the last came. */
+    /* The number of the last signal that was sent again, until that is seen to arrive. It never
+     * does if it has merged with another. */
+    int unseen_number;
 } SignalFlood;
 
 typedef struct {

@@ -39,14 +39,27 @@ static bool may_be_awaited(Trace *trace, const Thread *thread, GPid sender)
            (is_from_inside && (thread->flood.has_sent || thread_mode(thread) == MODE_NATIVE));
 }
 
+/* A sender outside the program's PID namespace shows as 0. */
+static bool is_from_tracer(Target *target, const Thread *thread)
+{
+    const GPid sender = target_signal_sender(target, thread->id);
+    return (sender == getpid() || sender == 0) &&
+           target_signal_code(target, thread->id) == SI_TKILL;
+}
+
 bool floods_withhold(Trace *trace, Thread *thread, int number)
 {
     Target *target = trace->target;
     SignalFlood *flood = &thread->flood;
     const int64_t now = g_get_monotonic_time();
-    if (flood->is_sent_again && number == flood->number) {
+    /* Another sender's signal may overtake the one that was sent again. */
+    const bool is_ours = number == flood->unseen_number && is_from_tracer(target, thread);
+    if (is_ours) {
         target_restore_signal(target, thread->id);
-        *flood = (SignalFlood){number, flood->length, now};
+        flood->unseen_number = 0;
+    }
+    if (number == flood->number && (is_ours || flood->is_sent_again)) {
+        *flood = (SignalFlood){number, flood->length, now, .unseen_number = flood->unseen_number};
         return false;
     }
     if (number >= FIRST_QUEUED_SIGNAL ||
@@ -57,6 +70,8 @@ bool floods_withhold(Trace *trace, Thread *thread, int number)
         number == flood->number && now - MAX(flood->handled_at, flood->came_at) < delay;
     if ((flood->due_at || (is_soon && flood->length >= FLOOD_LENGTH)) &&
         !may_be_awaited(trace, thread, target_signal_sender(target, thread->id))) {
+        if (number != flood->unseen_number)
+            flood->unseen_number = 0;
         if (!flood->due_at)
             target_save_signal(target, thread->id);
         flood->due_at = flood->due_at ? flood->due_at : now + delay;
@@ -66,7 +81,8 @@ bool floods_withhold(Trace *trace, Thread *thread, int number)
         return true;
     }
     /* Any signal that was held back has merged with this one. */
-    *flood = (SignalFlood){number, is_soon ? flood->length : 0, now};
+    *flood = (SignalFlood){number, is_soon ? flood->length : 0, now,
+                           .unseen_number = flood->unseen_number};
     set_length(trace, thread, flood->length + 1);
     return false;
 }
@@ -83,6 +99,7 @@ bool floods_poll(Trace *trace, bool all)
         if (flood->due_at && (all || g_get_monotonic_time() >= flood->due_at)) {
             flood->due_at = 0;
             flood->is_sent_again = true;
+            flood->unseen_number = flood->number;
             syscall(SYS_tgkill, target_pid(trace->target), target_task(trace->target, thread->id),
                     flood->number);
         }
