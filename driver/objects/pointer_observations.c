@@ -21,8 +21,9 @@ void observation_add(PointerObservation *observation, uint64_t offset)
     const int64_t place = (int64_t)(offset - (uint64_t)observation->use->offset);
     if (!observation->has_any)
         *observation = (PointerObservation){observation->use, true, .lowest = place, place, place};
+    const uint64_t distance = (uint64_t)llabs(place - observation->last);
     const uint64_t stride =
-        common_divisor((uint64_t)llabs(place - observation->last), observation->stride);
+        distance == observation->stride ? distance : common_divisor(distance, observation->stride);
     if (stride == observation->stride && place >= observation->lowest &&
         place <= observation->highest)
         return;

@@ -97,6 +97,7 @@ struct Analysis {
     /* If this is set, `runs` also takes the runs in a region that are not counted. */
     bool sees_uncounted;
     /* If it has `runs`, it may be called on a second thread until `total`, as it holds the
-     * SymbolLock wherever it has to. It then has no `irregular`. */
+     * SymbolLock wherever it has to. It then has no `irregular`, and `event` need not
+     * hear of regions that begin or end. */
     bool can_run_apart;
 };

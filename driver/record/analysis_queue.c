@@ -36,15 +36,17 @@ static void take_messages(void *list, const uint8_t *next, const uint8_t *end)
     }
 }
 
-AnalysisQueue queue_make(AnalysisList *list)
+AnalysisQueue queue_make(AnalysisList *list, SymbolLock *lock)
 {
-    return (AnalysisQueue){pipeline_make("analyses", take_messages, list), list->has_counters,
+    return (AnalysisQueue){pipeline_make("analyses", take_messages, list), lock, list->has_counters,
                            list->has_frames};
 }
 
 /* `most` bounds the bytes that are copied in after the message. */
 static Message *begin_message(AnalysisQueue *queue, int kind, size_t most)
 {
+    if (G_UNLIKELY(!pipeline_has_room(&queue->pipeline, sizeof(Message) + most)))
+        symbol_lock_lend(queue->lock);
     Message *message = pipeline_reserve(&queue->pipeline, sizeof *message + most);
     queue->pipeline.next += sizeof *message;
     message->kind = kind;

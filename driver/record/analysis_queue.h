@@ -7,12 +7,13 @@
 
 typedef struct {
     Pipeline pipeline; /* pipeline_finish() ends the queue. */
+    SymbolLock *lock;
     bool has_counters, has_frames;
 } AnalysisQueue;
 
-AnalysisQueue queue_make(AnalysisList *list);
+AnalysisQueue queue_make(AnalysisList *list, SymbolLock *lock);
 
-/* These may wait for the analyses' thread, so the caller must not hold the SymbolLock. */
+/* These lend the SymbolLock if they have to wait for the analyses' thread. */
 void queue_prepare(AnalysisQueue *queue, const BasicBlock *block);
 void queue_batch(AnalysisQueue *queue, const Batch *batch);
 void queue_event(AnalysisQueue *queue, const EventContext *context, ReplayedStack *stack,

@@ -60,7 +60,7 @@ static void share_out(Dispatch *dispatch)
     list->has_counters = needs.counters;
     list->has_frames = needs.frames;
     if (dispatch->is_queued)
-        dispatch->queue = queue_make(list);
+        dispatch->queue = queue_make(list, dispatch->setup.lock);
 }
 
 Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder,
@@ -116,7 +116,9 @@ void dispatch_event(Dispatch *dispatch, const EventContext *context, ReplayedSta
                     const Event *event)
 {
     list_event(&dispatch->here, context, stack, event);
-    if (dispatch->is_queued)
+    const bool is_of_region = event->kind == EVENT_REGION_LEAVE ||
+                              (event->kind == EVENT_REGION_ENTER && !dispatch->needs.frames);
+    if (dispatch->is_queued && !is_of_region)
         queue_event(&dispatch->queue, context, stack, event);
 }
 
@@ -127,7 +129,9 @@ void dispatch_irregular(Dispatch *dispatch, const Run *run, const Cost *cost)
 
 void dispatch_drain(Dispatch *dispatch)
 {
+    symbol_lock_lend(dispatch->setup.lock);
     pipeline_finish(&dispatch->queue.pipeline);
+    symbol_lock_reclaim(dispatch->setup.lock);
 }
 
 void dispatch_total(Dispatch *dispatch, const BasicBlock *block, uint64_t runs, uint64_t taken)

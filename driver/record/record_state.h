@@ -1,4 +1,4 @@
-/* The state of a state, which the recorder shares with its gate. */
+/* The state of a recording, which the recorder shares with its gate. */
 #pragma once
 
 #include "driver/record/block_outcomes.h"

@@ -27,7 +27,8 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
     ProfileBuilder *builder = state->builder;
     state->options.parts[PART_CORE] = true;
     memcpy(builder_profile(builder)->has, state->options.parts, sizeof options->parts);
-    g_rec_mutex_init(&state->lock);
+    g_rec_mutex_init(&state->lock.mutex);
+    g_rec_mutex_lock(&state->lock.mutex);
     state->dispatch = dispatch_new(&state->options, code, builder, &state->lock);
     state->needs = dispatch_needs(state->dispatch);
     state->log = frame_log_new();
@@ -35,16 +36,15 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
         call_graph_new(builder, &state->lock, decoder_convention(code_decoder(code)), options->self,
                        state->needs.counters || state->needs.frames ? state->log : NULL);
     state->outcomes = outcomes_make(builder, &state->lock, state->dispatch, options->self);
-    g_rec_mutex_lock(&state->lock);
     return recorder;
 }
 
 void recorder_free(Recorder *recorder)
 {
     RecordState *state = &recorder->state;
-    g_rec_mutex_unlock(&state->lock);
     dispatch_free(state->dispatch);
-    g_rec_mutex_clear(&state->lock);
+    symbol_lock_lend(&state->lock);
+    g_rec_mutex_clear(&state->lock.mutex);
     call_graph_free(state->graph);
     frame_log_free(state->log);
     builder_free(state->builder);
@@ -186,14 +186,17 @@ static bool deliver(void *data, const Event *event)
     RecordState *state = &recorder->state;
     ThreadRecord *thread = ARRAY_SLOT(recorder->threads, ThreadRecord, event->thread);
     thread->id = event->thread;
-    g_rec_mutex_unlock(&state->lock);
+    /* Lending the lock costs as much as taking a few runs. */
+    enum { RUNS_WORTH_LENDING = 64 };
+    if (event->kind == EVENT_RUNS && event->runs.count >= RUNS_WORTH_LENDING)
+        symbol_lock_lend(&state->lock);
     if (event->kind == EVENT_RUNS)
         take_runs(recorder, thread, event);
     else if (event->kind != EVENT_REPEATS)
         take_other(recorder, thread, event);
     else if (thread->stack)
         gate_repeats(state, thread, &event->repeats);
-    symbol_lock_take(&state->lock);
+    symbol_lock_reclaim(&state->lock);
     return !state->limit;
 }
 
@@ -241,7 +244,6 @@ static void close_suspended(void *id, void *stack, void *recorder)
 Profile *recorder_finish(Recorder *recorder)
 {
     Profile *profile = builder_profile(recorder->state.builder);
-    g_rec_mutex_unlock(&recorder->state.lock);
     for (uint32_t id = 0; id < recorder->threads->len; id++) {
         const ThreadRecord *thread = &g_array_index(recorder->threads, ThreadRecord, id);
         if (thread->stack) {
@@ -257,7 +259,6 @@ Profile *recorder_finish(Recorder *recorder)
     g_hash_table_foreach(recorder->suspended, close_suspended, recorder);
 
     dispatch_drain(recorder->state.dispatch);
-    g_rec_mutex_lock(&recorder->state.lock);
     outcomes_finish(&recorder->state.outcomes);
     const EventContext context = state_context(&recorder->state, &(ThreadRecord){0}, 0);
     dispatch_finish(recorder->state.dispatch, &context);

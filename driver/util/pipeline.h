@@ -29,10 +29,15 @@ bool pipeline_take_over(Pipeline *pipeline);
 /* The slow path of pipeline_reserve(). */
 void pipeline_send(Pipeline *pipeline, size_t size);
 
+static inline bool pipeline_has_room(const Pipeline *pipeline, size_t size)
+{
+    return (size_t)(pipeline->end - pipeline->next) >= size;
+}
+
 /* Makes room for `size` bytes, and returns `next`. It waits while all buffers are full. */
 static inline void *pipeline_reserve(Pipeline *pipeline, size_t size)
 {
-    if (G_UNLIKELY((size_t)(pipeline->end - pipeline->next) < size))
+    if (G_UNLIKELY(!pipeline_has_room(pipeline, size)))
         pipeline_send(pipeline, size);
     return pipeline->next;
 }

@@ -5,7 +5,7 @@
 #include "driver/analysis/accesses/listed_accesses.h"
 #include "driver/analysis/accesses/probe_access.h"
 
-enum { LOOKAHEAD = 4 };
+enum { LOOKAHEAD = 4, LONG_LOOP = 1024 };
 
 AccessLoop *access_loop_new(AnalysisSetup *setup, Footprint *footprint)
 {
@@ -65,14 +65,38 @@ static inline __attribute__((always_inline)) void take_now(AccessLoop *loop, Loo
 }
 
 /* `position` is as in cache_simulation.h. */
+static inline Missed simulate(AccessLoop *loop, const Probe *probe, const Run *run, size_t position,
+                              uint64_t address)
+{
+    return loop->core->ll ? simulation_access(&loop->simulation, run, position, address,
+                                              probe->entry.size, probe->reads)
+                          : MISSED_NONE;
+}
+
 static G_GNUC_NO_INLINE void take_one(AccessLoop *loop, Probe *probe, const Run *run,
                                       size_t position, uint64_t address)
 {
-    const Missed missed = loop->core->ll
-                              ? simulation_access(&loop->simulation, run, position, address,
-                                                  probe->entry.size, probe->reads)
-                              : MISSED_NONE;
-    take_now(loop, settings_of(loop), probe, run, address, missed);
+    take_now(loop, settings_of(loop), probe, run, address,
+             simulate(loop, probe, run, position, address));
+}
+
+/* Takes an access of a walk through memory that is too long for the OffsetCache. */
+static inline void take_streamed(AccessLoop *loop, Probe *probe, const Run *run, size_t position,
+                                 uint64_t address)
+{
+    const FieldProbe *fields = loop->has_fields ? probe_fields(probe) : NULL;
+    const uint64_t sp = fields ? replay_sp(loop->context->replay, run) : 0;
+    if (!fields || loop->options->on_trace || !is_in_entry(probe, address) ||
+        !object_range_holds(&fields->range, sp, address) || probe->strides != probe->last_strides) {
+        take_one(loop, probe, run, position, address);
+        return;
+    }
+    const Missed missed = simulate(loop, probe, run, position, address);
+    probe->entry.hits++;
+    if (missed)
+        count_misses(probe->entry.extent, missed);
+    offset_cache_bypass(loop->objects, probe, field_offset(fields, sp, address), missed);
+    stream_queue_add(loop->queue, (QueuedAccess){address, (uintptr_t)probe->strides + missed});
 }
 
 /* Takes the accesses of an instruction that repeats. Its operands take turns, element by element.
@@ -84,7 +108,7 @@ static void take_elements(AccessLoop *loop, Probe *probes, const Run *run, const
         for (Probe *probe = probes; probe < probes + count; probe++) {
             const Access *access = &all[probe->key % 2];
             const uint64_t element = access->descending ? access->count - 1 - n : n;
-            take_one(loop, probe, run, 0, access->address + element * access->size);
+            take_streamed(loop, probe, run, 0, access->address + element * access->size);
         }
     }
 }
@@ -177,13 +201,30 @@ take_repeats(AccessLoop *loop, LoopSettings settings, CacheLevel d1, const Repea
     }
 }
 
+static void stream_repeats(AccessLoop *loop, const Repeats *repeats)
+{
+    const Run *run = repeats->first;
+    const BlockShape *shape = (const BlockShape *)loop->shapes.shapes.items + run_block_id(run);
+    Probe *probes = probes_of(loop, firsts_of(loop), shape, run);
+    for (size_t n = 0; n < repeats->count; n++) {
+        const uint64_t *values = run->values + n * repeats->stride;
+        if (loop->core->ll)
+            simulation_fetch(&loop->simulation, &loop->core->i1, shape, run, 0);
+        for (size_t i = 0; i < shape->probe_count; i++)
+            take_streamed(loop, &probes[i], run, i, values[probes[i].entry.value]);
+        simulation_end(&loop->simulation);
+    }
+}
+
 void access_loop_repeat(AccessLoop *loop, const EventContext *context, Core *core,
                         const Repeats *repeats)
 {
     loop->context = context;
     loop->core = core;
     simulation_begin(&loop->simulation, context, core, &loop->shapes);
-    if (is_usual(loop))
+    if (loop->has_fields && repeats->count >= LONG_LOOP)
+        stream_repeats(loop, repeats);
+    else if (is_usual(loop))
         take_repeats(loop, (LoopSettings){.has_caches = true}, usual_d1(loop), repeats);
     else
         take_repeats(loop, settings_of(loop), core->d1, repeats);

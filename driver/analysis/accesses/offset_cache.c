@@ -9,6 +9,13 @@ static void pass_on(OffsetEntry *entry, Objects *objects)
     entry->count = 0;
 }
 
+void offset_cache_bypass(Objects *objects, Probe *probe, uint64_t offset, Missed missed)
+{
+    object_learn(probe->last_object, probe_fields(probe)->observation, offset);
+    objects_count(objects, probe->last_object, &(ByteRange){offset, probe->entry.size},
+                  &(Heat){probe->reads, probe->writes, missed_counts(missed)});
+}
+
 void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint64_t offset,
                         Missed missed)
 {
@@ -22,9 +29,7 @@ void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint
     pass_on(entry, objects);
     *entry = (OffsetEntry){probe->last_strides, offset,       0, object->id, size,
                            probe->reads,        probe->writes};
-    object_learn(object, probe_fields(probe)->observation, offset);
-    objects_count(objects, object, &(ByteRange){offset, size},
-                  &(Heat){probe->reads, probe->writes, missed_counts(missed)});
+    offset_cache_bypass(objects, probe, offset, missed);
 }
 
 void offset_cache_flush(OffsetCache *cache, Objects *objects)

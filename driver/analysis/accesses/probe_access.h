@@ -130,14 +130,18 @@ static inline bool is_in_entry(const Probe *probe, uint64_t address)
     return address - probe->entry.start < probe->entry.span;
 }
 
+static inline uint64_t field_offset(const FieldProbe *fields, uint64_t sp, uint64_t address)
+{
+    return (address - (sp & fields->range.sp_mask) - fields->range.base) & fields->offset_mask;
+}
+
 /* With --fields, a hit must also repeat an offset. This finds the entry that would show so. If the
  * access is outside the probe's ranges, the offset is one that no entry has. */
 static inline OffsetLookup look_up_offset(const AccessLoop *loop, Probe *probe, uint64_t sp,
                                           uint64_t address)
 {
     const FieldProbe *fields = probe_fields(probe);
-    const uint64_t offset =
-        (address - (sp & fields->range.sp_mask) - fields->range.base) & fields->offset_mask;
+    const uint64_t offset = field_offset(fields, sp, address);
     uint64_t holds = is_in_entry(probe, address);
     holds &= object_range_holds(&fields->range, sp, address);
     return (OffsetLookup){offset_cache_find(loop->offset_cache, probe->strides, offset),

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -102,6 +103,8 @@ static void on_fatal_error(const char *domain, GLogLevelFlags level, const char 
 
 void out_of_memory_catch(void)
 {
+    /* Each further arena would reserve 64 MB of a limited address space. */
+    mallopt(M_ARENA_MAX, 1);
     list_children(&inherited);
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
 }

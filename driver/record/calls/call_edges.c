@@ -19,12 +19,14 @@ static gboolean edges_equal(const void *a, const void *b)
 CallEdges call_edges_make(void)
 {
     return (CallEdges){g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL),
-                       .slots = g_new0(EdgeSlot, 1 << FIRST_SLOT_BITS), FIRST_SLOT_BITS};
+                       g_ptr_array_new(), .slots = g_new0(EdgeSlot, 1 << FIRST_SLOT_BITS),
+                       FIRST_SLOT_BITS};
 }
 
 void call_edges_clear(CallEdges *edges)
 {
     g_hash_table_unref(edges->all);
+    g_ptr_array_unref(edges->in_order);
     slabs_clear(&edges->counters);
     g_free(edges->slots);
 }
@@ -52,6 +54,7 @@ CallEdge *call_edges_add(CallEdges *edges, uint64_t key, const BasicBlock *from,
         edge = g_memdup2(&wanted, sizeof wanted);
         edge->counters = to ? NULL : slabs_take(&edges->counters, sizeof(Counters));
         g_hash_table_add(edges->all, edge);
+        g_ptr_array_add(edges->in_order, edge);
     }
     if (++edges->slots_used > 1U << (edges->slot_bits - 1))
         double_slots(edges);
@@ -59,9 +62,9 @@ CallEdge *call_edges_add(CallEdges *edges, uint64_t key, const BasicBlock *from,
     return edge;
 }
 
-static void write_edge(void *key, void *value, void *builder)
+static void write_edge(void *data, void *builder)
 {
-    const CallEdge *edge = key;
+    const CallEdge *edge = data;
     Profile *profile = builder_profile(builder);
     const uint32_t from = edge->from ? builder_instruction(builder, edge->from) : PROFILE_NONE;
     if (edge->to) {
@@ -91,6 +94,6 @@ static void write_edge(void *key, void *value, void *builder)
 
 void call_edges_write(const CallEdges *edges, ProfileBuilder *builder)
 {
-    g_hash_table_foreach(edges->all, write_edge, builder);
+    g_ptr_array_foreach(edges->in_order, write_edge, builder);
     g_array_sort(builder_profile(builder)->call_edges, profile_call_order);
 }

@@ -24,6 +24,8 @@ typedef struct {
 
 typedef struct {
     GHashTable *all;
+    /* The edges in the order in which they were first taken, which is the same in every run. */
+    GPtrArray *in_order;
     Slabs counters;
     /* An open-addressed table that finds an edge from ids alone. It is at most half full. */
     EdgeSlot *slots;

@@ -95,15 +95,10 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     return stack;
 }
 
-static void pop(CallStack *stack)
-{
-    frames_pop(stack);
-}
-
 void call_stack_close(CallGraph *graph, CallStack *stack)
 {
     while (stack->depth > 0)
-        pop(stack);
+        frames_pop(stack);
     g_ptr_array_add(graph->spare, stack);
 }
 
@@ -118,7 +113,7 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
 void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance)
 {
     while (stack->depth > 1 && frames_top(stack)->position.sp - low >= high - low)
-        pop(stack);
+        frames_pop(stack);
     for (uint32_t i = 0; i < stack->depth; i++)
         if (stack->frames[i].position.sp - low < high - low)
             stack->frames[i].position.sp += distance;
@@ -262,7 +257,7 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
         if ((frame->flags ^ frames_top(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
             return false;
         while (stack->depth > i + 1)
-            pop(stack);
+            frames_pop(stack);
         frame->has_copy_calls = false;
         if (frame->edge)
             count_edge(graph, stack->last, NULL, routine)->calls +=
@@ -283,7 +278,7 @@ static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, cons
     if (index < stack->depth && stack->frames[index].copy == copy)
         return;
     while (stack->depth > index)
-        pop(stack);
+        frames_pop(stack);
     const uint32_t caller = stack->frames[index - 1].flags;
     const BasicBlock *last = g_steal_pointer(from);
     push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last, copy_routine(graph, copy),
@@ -344,7 +339,7 @@ static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stac
     if (site->copy)
         enter_copies(graph, stack, host, site->copy, &from);
     while (stack->depth > host + 1 + (site->copy ? site->copy->depth + 1 : 0))
-        pop(stack);
+        frames_pop(stack);
     return calls;
 }
 
