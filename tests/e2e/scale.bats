@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# More blocks than a profile has rows for. See many_blocks.c.
+# Runs too large to step: more blocks than a profile has rows for (many_blocks.c), and long loops.
 
 load helpers
 load engines
@@ -100,4 +100,12 @@ size_class() {
     one_message 'cannot write folder/blocks.csv: File too large'
     holds folder/blocks.csv precious
     [ "$(ls -A folder)" = blocks.csv ]
+}
+
+# The array's 800,000 bytes are 12,500 lines, and too many for D1 to keep from one walk to the next.
+@test "a long loop and a long rep stos are counted by field, and through the caches" {
+    build long_walk gcc -O1 -g long_walk.c
+    trace --engine fast --fields --cache --func walk "$BIN/long_walk"
+    counts 'fields("struct pair")' 'key.loads=50000 key.stores=50000 value.stores=2*50000'
+    expect '.objects[] | select(.name == "pairs").d1_misses' '2 * 12500'
 }
