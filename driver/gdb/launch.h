@@ -39,6 +39,8 @@ typedef struct {
     /* The target is remote if `endpoint` or `emulator` is set. */
     const char *endpoint; /* The address of a GDB server that has the program already. */
     const char *emulator;
+    const char *board;     /* If this is set, the program is firmware for this machine of QEMU's. */
+    bool has_no_input;     /* The standard input of the process is /dev/null. */
     const char *sysroot;   /* The folder that has copies of the target's libraries. */
     char *const *commands; /* GDB runs these once it has connected. This may be NULL. */
 } Launch;

@@ -4,20 +4,21 @@
 
 #include "driver/gdb/errors.h"
 #include "driver/gdb/launch.h"
+#include "driver/symbols/elf/arm_attributes.h"
 #include "driver/util/host_facts.h"
 
 // clang-format off
 static const Machine machines[] = {
-    {"x86-64", "i386:x86-64", "qemu-x86_64", NULL, "libc6-amd64-cross",
+    {"x86-64", "i386:x86-64", "qemu-x86_64", "qemu-system-x86", NULL, "libc6-amd64-cross",
      {"/usr/x86_64-linux-gnu"}, {60, 231, 59, 322}},
     /* QEMU's default processor has SVE, which the C library would use and we cannot decode. */
-    {"aarch64", "aarch64", "qemu-aarch64", "neoverse-n1", "libc6-arm64-cross",
+    {"aarch64", "aarch64", "qemu-aarch64", "qemu-system-arm", "neoverse-n1", "libc6-arm64-cross",
      {"/usr/aarch64-linux-gnu"}, {93, 94, 221, 281}, .context_pc = 440},
-    {"arm", "arm", "qemu-arm", NULL, "libc6-armhf-cross",
+    {"arm", "arm", "qemu-arm", "qemu-system-arm", NULL, "libc6-armhf-cross",
      {"/usr/arm-linux-gnueabihf", "/usr/arm-linux-gnueabi"}, {1, 248, 11, 387}},
-    {"riscv32", "riscv:rv32", "qemu-riscv32", NULL, NULL,
+    {"riscv32", "riscv:rv32", "qemu-riscv32", "qemu-system-misc", NULL, NULL,
      {"/usr/riscv32-linux-gnu"}, {93, 94, 221, 281}},
-    {"riscv64", "riscv:rv64", "qemu-riscv64", NULL, "libc6-riscv64-cross",
+    {"riscv64", "riscv:rv64", "qemu-riscv64", "qemu-system-misc", NULL, "libc6-riscv64-cross",
      {"/usr/riscv64-linux-gnu"}, {93, 94, 221, 281}},
 };
 // clang-format on
@@ -102,9 +103,68 @@ static bool check_sysroot(const Machine *machine, const Launch *launch, const ch
     return false;
 }
 
+static const char *suggest_board(CortexM cortex_m)
+{
+    switch (cortex_m) {
+    case CORTEX_M_V6:
+    case CORTEX_M_V6S:
+        return "microbit";
+    case CORTEX_M_V7:
+        return "mps2-an385";
+    case CORTEX_M_V7E:
+        return "mps2-an386";
+    case CORTEX_M_V8_1:
+        return "mps3-an547";
+    default:
+        return "mps2-an505";
+    }
+}
+
+/* Returns whether the emulator lists the machine. Properties may follow its name, after a comma. */
+static bool knows_board(const char *emulator, const char *board)
+{
+    g_autofree char *list = NULL;
+    g_spawn_sync(NULL, (char *[]){(char *)emulator, (char *)"-machine", (char *)"help", NULL}, NULL,
+                 G_SPAWN_DEFAULT, NULL, NULL, &list, NULL, NULL, NULL);
+    g_autofree char *row = g_strdup_printf("\n%.*s ", (int)strcspn(board, ","), board);
+    return list && strstr(list, row);
+}
+
+static bool find_board_emulator(const Machine *machine, Binary *program, Launch *launch,
+                                GError **error)
+{
+    g_autofree char *name = g_strconcat("qemu-system", machine->emulator + strlen("qemu"), NULL);
+    g_autofree char *path = g_find_program_in_path(name);
+    if (binary_interpreter(program))
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "%s is a Linux program, not firmware; leave out --machine", launch->path);
+    else if (!path)
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED,
+                    "%s is not on the PATH to run %s; install it (apt install %s)", name,
+                    launch->path, machine->board_package);
+    else if (!knows_board(path, launch->board))
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_FAILED,
+                    "%s has no machine '%s'; '%s -machine help' lists them", name, launch->board,
+                    name);
+    else
+        launch->emulator = g_intern_string(path);
+    launch->sysroot = "/";
+    return launch->emulator != NULL;
+}
+
 bool machine_find_tools(Binary *program, Launch *launch, GError **error)
 {
     const Machine *machine = machine_named(binary_arch(program));
+    if (launch->board)
+        return find_board_emulator(machine, program, launch, error);
+    const CortexM cortex_m = binary_cortex_m(program);
+    if (!launch->endpoint && cortex_m && !g_getenv("QEMU_CPU")) {
+        g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
+                    "%s is firmware for a Cortex-M; name the board that it was linked for, such as "
+                    "--machine %s, or connect to a real one with --remote",
+                    launch->path, suggest_board(cortex_m));
+        return false;
+    }
     if (!launch->endpoint && strcmp(machine->arch, HOST_ARCH) == 0)
         return true;
     if (!launch->endpoint) {

@@ -8,8 +8,9 @@ typedef struct {
     const char *arch;     /* The name that profiles use. */
     const char *gdb_name; /* The name that GDB's `set architecture` takes. */
     const char *emulator;
-    const char *emulated_cpu; /* NULL leaves the choice to the emulator. */
-    const char *libc_package; /* Debian's package of the C library, or NULL. */
+    const char *board_package; /* Debian's package of the emulator of whole boards. */
+    const char *emulated_cpu;  /* NULL leaves the choice to the emulator. */
+    const char *libc_package;  /* Debian's package of the C library, or NULL. */
     const char *sysroots[3];
     uint16_t ending_calls[4]; /* The numbers of exit, exit_group, execve and execveat. */
     /* The offset of the program counter in a ucontext_t, if a context that swapcontext saves

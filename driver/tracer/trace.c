@@ -85,10 +85,12 @@ static bool is_to_be_killed(const Trace *trace)
            !trace->wants_detach;
 }
 
-/* Returns whether the run ends now. A program on the user's own server is not waited for. */
+/* Returns whether the run ends now. Firmware and a program on the user's own server are not
+ * waited for. */
 static bool is_to_be_left(const Trace *trace)
 {
-    return is_to_be_killed(trace) || (trace->counting_ended && trace->options->launch.endpoint);
+    const Launch *launch = &trace->options->launch;
+    return is_to_be_killed(trace) || (trace->counting_ended && (launch->endpoint || launch->board));
 }
 
 /* Returns how many milliseconds may pass until the next time. */

@@ -35,6 +35,7 @@ void arguments_clear(Arguments *arguments)
     g_strfreev(arguments->pool_alloc);
     g_strfreev(arguments->pool_free);
     g_strfreev(arguments->remote_commands);
+    g_free(arguments->machine);
     g_free(arguments->remote);
     g_free(arguments->sysroot);
     g_free(arguments->complete);
@@ -91,6 +92,8 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
         {"verify", 0, 0, flag, &into->verify, "Run both engines, and fail if their profiles differ",
          NULL},
         {"gdb", 0, 0, text, &into->gdb, "Use this GDB", "PATH"},
+        {"machine", 0, 0, text, &into->machine,
+         "Run firmware on this board of QEMU's, such as mps2-an386", "NAME"},
         {"remote", 0, single, text, &into->remote,
          "Trace through the GDB server at HOST:PORT, a socket or a device", "ENDPOINT"},
         {"remote-command", 0, single, texts, &into->remote_commands,
@@ -138,6 +141,9 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
         return "--pool-alloc needs the allocations that --no-heap and --counts-only leave out";
     if (arguments->pool_free && !arguments->pool_alloc)
         return "--pool-free needs --pool-alloc";
+    if (arguments->machine && (arguments->remote || arguments->sysroot))
+        return "--machine starts a board of its own, with no libraries; leave out --remote and "
+               "--sysroot";
     if (arguments->remote_commands && !arguments->remote)
         return "--remote-command needs --remote";
     /* GDB would take an endpoint that starts with '|' for a command, and give it to a shell. */
@@ -182,6 +188,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                   .launch = {.randomise = arguments->aslr,
                              .has_seed = arguments->seed != NULL,
                              .endpoint = arguments->remote,
+                             .board = arguments->machine,
                              .sysroot = arguments->sysroot,
                              .commands = arguments->remote_commands},
                   .platform = &local_platform,
@@ -216,7 +223,7 @@ bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOp
     TraceOptions *trace = &options->trace;
     options->arch = machine_named(binary_arch(program))->arch;
     const bool is_foreign = strcmp(options->arch, HOST_ARCH) != 0;
-    if (!is_foreign && !arguments->remote) {
+    if (!is_foreign && !arguments->remote && !arguments->machine) {
         if (arguments->sysroot)
             g_set_error(
                 error, CLI_ERROR, 0,

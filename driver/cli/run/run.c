@@ -103,7 +103,9 @@ static int status_for(const GError *error)
 static char *find_program(const Arguments *arguments, RecordOptions *options, GError **error)
 {
     const char *name = options->trace.launch.argv[0];
-    g_autofree char *path = arguments->remote ? g_strdup(name) : executable_find_path(name, error);
+    const bool is_loaded_elsewhere = arguments->remote || arguments->machine;
+    g_autofree char *path =
+        is_loaded_elsewhere ? g_strdup(name) : executable_find_path(name, error);
     options->trace.launch.path = path;
     if (!path || (arguments->follow_children && executable_is_script(path)))
         return g_steal_pointer(&path);
@@ -113,7 +115,7 @@ static char *find_program(const Arguments *arguments, RecordOptions *options, GE
                     path);
         return NULL;
     }
-    g_autoptr(Binary) program = executable_open(path, arguments->remote != NULL, error);
+    g_autoptr(Binary) program = executable_open(path, is_loaded_elsewhere, error);
     return program && arguments_fit_program(arguments, program, options, error)
                ? g_steal_pointer(&path)
                : NULL;

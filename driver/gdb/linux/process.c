@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -49,6 +50,9 @@ static G_GNUC_NORETURN void become_program(const Launch *launch, GPid tracer, in
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&launch->ignored, number) == 1)
             signal(number, SIG_IGN);
+
+    if (launch->has_no_input)
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 
     int message = 0;
     if (write(channel, &message, sizeof message) > 0 &&

@@ -188,7 +188,9 @@ void remote_connect(Target *target, const char *gdb)
     RemoteState *remote = target->remote = g_new(RemoteState, 1);
     target->note_resume = remote_note_resume;
     target->is_bare = true; /* A target counts as firmware until an auxiliary vector is found. */
-    *remote = (RemoteState){launch->endpoint ? launch->endpoint : target->machine->emulator,
+    *remote = (RemoteState){launch->endpoint ? launch->endpoint
+                            : launch->board  ? launch->board
+                                             : target->machine->emulator,
                             g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

@@ -39,6 +39,44 @@ static GStrv command_for(const Target *target, const char *socket)
     return g_strv_builder_end(words);
 }
 
+/* In the value of one of QEMU's options, a comma is written twice. */
+static void add_semihosting(GStrvBuilder *words, char *const *arguments)
+{
+    g_autoptr(GString) settings = g_string_new("enable=on,target=native,chardev=console");
+    for (char *const *argument = arguments; *argument; argument++) {
+        g_autoptr(GString) text = g_string_new(*argument);
+        g_string_replace(text, ",", ",,", 0);
+        g_string_append_printf(settings, ",arg=%s", text->str);
+    }
+    g_strv_builder_add_many(words, "-semihosting-config", settings->str, NULL);
+}
+
+/* Semihosting and the first serial port share the standard output. A reset ends the run. */
+static GStrv board_command_for(const Target *target, const char *socket)
+{
+    const Launch *launch = target->launch;
+    const Machine *machine = target->machine;
+    g_autofree char *server = g_strconcat("unix:", socket, ",server=on,wait=off", NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, launch->emulator, "-machine", launch->board, "-nodefaults",
+                            "-display", "none", "-no-reboot", "-S", "-gdb", server, "-chardev",
+                            "stdio,id=console,mux=on", "-serial", "chardev:console", "-kernel",
+                            launch->path, NULL);
+    add_semihosting(words, launch->argv);
+    /* QEMU warns if these boards' Ethernet leads nowhere. This leads to a network with no way out.
+     */
+    if (g_str_has_prefix(launch->board, "mps"))
+        g_strv_builder_add_many(words, "-nic", "user,restrict=on", NULL);
+    /* RISC-V's machines would put a boot loader where the firmware is. */
+    if (g_str_has_prefix(machine->arch, "riscv"))
+        g_strv_builder_add_many(words, "-bios", "none", NULL);
+    /* AArch64's generic machine has a 32-bit processor by default. */
+    const char *cpu = g_getenv("QEMU_CPU");
+    if (cpu || (machine->emulated_cpu && g_str_has_prefix(launch->board, "virt")))
+        g_strv_builder_add_many(words, "-cpu", cpu ? cpu : machine->emulated_cpu, NULL);
+    return g_strv_builder_end(words);
+}
+
 static Process *fork_emulator(const Launch *emulated, GError **error)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
@@ -81,10 +119,12 @@ char *remote_start_emulator(Target *target)
         return NULL;
     }
     char *socket = g_build_filename(pattern, "gdb", NULL);
-    g_auto(GStrv) command = command_for(target, socket);
+    g_auto(GStrv) command = (launch->board ? board_command_for : command_for)(target, socket);
     Launch emulated = *launch;
     emulated.path = launch->emulator;
     emulated.argv = command;
+    /* QEMU would put a terminal in raw mode, and leave it so when it is killed. */
+    emulated.has_no_input = launch->board != NULL;
     target->process = fork_emulator(&emulated, &target->error);
     if (target->process) {
         target->pid = process_pid(target->process);

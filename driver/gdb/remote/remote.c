@@ -9,15 +9,30 @@
 #include "driver/gdb/remote/connect.h"
 #include "driver/gdb/remote/connection.h"
 #include "driver/gdb/remote/state.h"
+#include "driver/gdb/stops.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
+
+static void switch_off(Target *target)
+{
+    target->remote->was_switched_off = !target->remote->unheard_from;
+    kill(target_pid(target), SIGKILL);
+}
+
+void remote_end_firmware(Target *target, int status)
+{
+    target->remote->status = status;
+    switch_off(target);
+    target->exited = true;
+    target_repeat_stop(target, &(Stop){.kind = STOP_EXIT});
+}
 
 static void disconnect(Target *target, bool kills)
 {
     if (target->launch->endpoint)
         remote_leave(target, kills);
     else if (target->process && !target->exited)
-        kill(target_pid(target), SIGKILL);
+        switch_off(target);
 }
 
 static int finish(Target *target, bool kill, int *signal_number)
@@ -27,6 +42,10 @@ static int finish(Target *target, bool kill, int *signal_number)
         return *signal_number ? 128 + *signal_number : target->remote->status;
     }
     const int status = process_reap(target->process, signal_number);
+    if (target->launch->board && target->remote->was_switched_off) {
+        *signal_number = 0;
+        return target->remote->status;
+    }
     if (kill)
         process_kill_orphans(target->process);
     return status;

@@ -11,3 +11,5 @@ extern const Backend remote_backend;
 
 /* Returns whether the emulator closed the connection before the program's end. */
 bool remote_was_lost(const Target *target);
+/* Ends an emulated board whose firmware has finished with this exit status. */
+void remote_end_firmware(Target *target, int status);

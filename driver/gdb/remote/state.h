@@ -13,6 +13,7 @@ typedef struct RemoteState {
     /* The time at which GDB lost the program without reporting an exit, or 0. */
     int64_t unheard_from;
     bool is_running, has_moved;
-    bool was_lost;      /* The emulator closed its connection before it ended. */
-    int status, signal; /* How the program ended, if it is not our child. */
+    bool was_lost;         /* The emulator closed its connection before it ended. */
+    bool was_switched_off; /* stepcount has killed the emulator while that was running. */
+    int status, signal;    /* How the program ended, if it is not our child. */
 } RemoteState;

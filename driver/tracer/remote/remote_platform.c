@@ -11,6 +11,9 @@
 #include "driver/gdb/resume.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/image.h"
+#include "driver/symbols/elf/contents.h"
+#include "driver/symbols/elf/mapping_symbols.h"
+#include "driver/symbols/functions/functions.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/initial_stack.h"
 #include "driver/tracer/loading.h"
@@ -39,7 +42,7 @@ static void give_up_at_exec(Trace *trace)
 
 static void end(Trace *trace)
 {
-    if (remote_was_lost(trace->target))
+    if (remote_was_lost(trace->target) && !trace->options->launch.board)
         give_up_at_exec(trace);
 }
 
@@ -52,7 +55,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
 {
     loading_start_program(trace, thread, is_forked);
     const Launch *launch = &trace->options->launch;
-    if (!launch->randomise && !launch->endpoint)
+    if (!launch->randomise && !launch->endpoint && !launch->board)
         initial_stack_move(trace, thread, NULL);
     const uint8_t sp = trace->convention->sp;
     const Registers *registers = target_registers(trace->target, thread->id, REGISTER_BIT(sp));
@@ -71,18 +74,44 @@ static void hook_mprotect(Trace *trace, const Module *module)
     target_add_breakpoint(trace->target, hook->address);
 }
 
+static bool jumps_to_itself(const Trace *trace, const Module *module, uint64_t address)
+{
+    size_t size = 0;
+    const uint8_t *bytes = binary_bytes_at(module->binary, address, &size);
+    if (!bytes)
+        return false;
+    Decoder *decoder = code_decoder(trace->code);
+    const bool is_thumb = decoder_has_modes(decoder) && binary_is_thumb(module->binary, address);
+    Instruction first;
+    decoder_decode_in(decoder, is_thumb ? DECODE_THUMB : 0, bytes, size, address, &first);
+    return first.flow == FLOW_JUMP && !first.indirect && first.target == 0;
+}
+
+/* Without semihosting, a C library's _exit jumps to itself for ever. */
+static void hook_endless_exit(Trace *trace, const Module *module)
+{
+    static const SyscallWrapper exit_wrapper = {SYS_exit_group};
+    const Function *function = binary_function_by_symbol(module->binary, "_exit");
+    if (!function || !jumps_to_itself(trace, module, function->address))
+        return;
+    Hook *hook = hooks_at(trace, module->bias + function->address);
+    hook->wrapper = &exit_wrapper;
+    target_add_breakpoint(trace->target, hook->address);
+}
+
 /* System calls cannot be seen, so the C library's functions stand in for them. */
 static void hook_module(Trace *trace, const Module *module)
 {
     if (!target_is_bare(trace->target))
         variation_hook_module(trace, module, module_is_c_library(module));
+    if (trace->options->launch.board)
+        hook_endless_exit(trace, module);
     const GPtrArray *modules = image_modules(trace->image);
     for (uint32_t i = 0; i < modules->len && loading_program_uses(trace, "mprotect"); i++)
         hook_mprotect(trace, modules->pdata[i]);
 }
 
-/* Code that the program may change or disable can no longer be taken from its file. */
-static bool enter_mprotect(Trace *trace, Thread *thread, const Hook *hook)
+static bool enter_wrapper(Trace *trace, Thread *thread, const Hook *hook)
 {
     const uint8_t *which = trace->convention->arguments;
     const Registers *registers =
@@ -90,6 +119,11 @@ static bool enter_mprotect(Trace *trace, Thread *thread, const Hook *hook)
                          REGISTER_BIT(which[0]) | REGISTER_BIT(which[1]) | REGISTER_BIT(which[2]));
     if (!registers)
         return false;
+    if (hook->wrapper->number == SYS_exit_group) {
+        remote_end_firmware(trace->target, (uint8_t)registers->general[which[0]]);
+        return false;
+    }
+    /* Code that the program may change or disable can no longer be taken from its file. */
     const uint64_t start = registers->general[which[0]];
     const uint64_t protection = registers->general[which[2]];
     if ((protection & (PROT_READ | PROT_WRITE | PROT_EXEC)) != (PROT_READ | PROT_EXEC))
@@ -130,7 +164,7 @@ const Platform remote_platform = {
     .start_program = start_program,
     .find_modules = remote_find_modules,
     .hook_module = hook_module,
-    .enter_wrapper = enter_mprotect,
+    .enter_wrapper = enter_wrapper,
     .find_stack = stacks_extend_at_entry,
     .is_handler_exit = host_is_handler_exit,
     .take_stop = take_stop,

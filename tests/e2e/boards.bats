@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# Firmware on a board that stepcount emulates itself, with --machine.
+
+load helpers
+load isa
+
+BOARD=(--machine mps2-an386)
+
+# NAME OPTION...
+build_hosted() {
+    needs_tool gdb-multiarch
+    needs_tool qemu-system-arm
+    needs_tool arm-none-eabi-gcc
+    [ -e "$BIN/$1" ] || build "$1" arm-none-eabi-gcc -O2 -g -mcpu=cortex-m4 -nostartfiles \
+        --specs=nano.specs -T "$BATS_TEST_DIRNAME/../../examples/cortex_m4/board.ld" "${@:2}" isa/hosted.c
+}
+
+build_semihosted() {
+    build_hosted semihosted.elf -DSEMIHOSTING --specs=rdimon.specs
+}
+
+@test "firmware prints through semihosting, and its exit ends the run with its status" {
+    build_semihosted
+    trace -7 "${BOARD[@]}" --func sum "$BIN/semihosted.elf"
+    diff - out <<<$'first 6\nsecond 10'
+    expect .complete true .calls 2 'global("numbers").loads' '3 + 4'
+    trace -7 "${BOARD[@]}" "$BIN/semihosted.elf"
+    expect .complete true entries.sum 2
+}
+
+@test "--calls ends the run" {
+    build_semihosted
+    trace "${BOARD[@]}" --func sum --calls 1 "$BIN/semihosted.elf"
+    expect .incomplete_reason '"stopped at --calls 1"' 'global("numbers").loads' 3
+}
+
+@test "an _exit that only loops ends the run, and so does a reset" {
+    build_hosted looping.elf --specs=nosys.specs
+    trace -7 "${BOARD[@]}" --func sum "$BIN/looping.elf"
+    expect .complete true .calls 2
+    trace -7 "${BOARD[@]}" "$BIN/looping.elf"
+    expect .complete true entries.sum 2
+    build_hosted resetting.elf -DSEMIHOSTING -DRESETS --specs=rdimon.specs
+    trace "${BOARD[@]}" --func sum "$BIN/resetting.elf"
+    expect .complete true .calls 2
+}
+
+@test "Cortex-M firmware without a board is told of one that fits its processor" {
+    build_semihosted
+    refuses 126 'firmware for a Cortex-M.*--machine mps2-an386' "$BIN/semihosted.elf"
+    build_hosted small.elf -mcpu=cortex-m0 --specs=nosys.specs
+    refuses 126 'firmware for a Cortex-M.*--machine microbit' "$BIN/small.elf"
+}
+
+@test "what --machine does not take" {
+    build_semihosted
+    refuses 125 "qemu-system-arm has no machine 'mps2'" --machine mps2 "$BIN/semihosted.elf"
+    refuses 125 'leave out --remote' "${BOARD[@]}" --remote board "$BIN/semihosted.elf"
+    refuses 126 'is a Linux program, not firmware' "${BOARD[@]}" /bin/sh
+}
+
+# ISA ADDRESS OPTION...
+runs_on_generic_machine() {
+    needs_isa "$1"
+    needs_tool "qemu-system-$1"
+    build "bare-$1" "${TRIPLES[$1]}-gcc" -nostdlib -static -Wl,--build-id=none,-N,-Ttext="$2" \
+        "${@:3}" isa/bare.S
+    trace -3 --machine virt --func count_down "$BIN/bare-$1"
+    diff - out <<<counted
+    expect .complete true .totals.instructions '1 + 2 * 5 + 1'
+}
+
+@test "AArch64 firmware" {
+    runs_on_generic_machine aarch64 0x40200000
+}
+
+@test "RISC-V firmware" {
+    runs_on_generic_machine riscv64 0x80000000 -mno-relax
+    runs_on_generic_machine riscv32 0x80000000 -mno-relax -march=rv32gc -mabi=ilp32d
+}
