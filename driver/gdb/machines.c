@@ -5,6 +5,7 @@
 #include "driver/gdb/errors.h"
 #include "driver/gdb/launch.h"
 #include "driver/symbols/elf/arm_attributes.h"
+#include "driver/symbols/elf/contents.h"
 #include "driver/util/host_facts.h"
 
 // clang-format off
@@ -103,6 +104,20 @@ static bool check_sysroot(const Machine *machine, const Launch *launch, const ch
     return false;
 }
 
+/* Code for a Cortex-M may also be linked as a Linux program, which qemu-arm runs. Firmware differs
+ * in its table of vectors, which is at address 0 or names the entry point in its second word. */
+static bool has_vector_table(const Binary *program)
+{
+    size_t count = 0;
+    const Segment *segments = binary_segments(program, &count);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t reset = binary_word_at(program, segments[i].address + sizeof(uint32_t));
+        if (segments[i].address == 0 || reset == (binary_entry(program) | 1))
+            return true;
+    }
+    return false;
+}
+
 static const char *suggest_board(CortexM cortex_m)
 {
     switch (cortex_m) {
@@ -158,7 +173,7 @@ bool machine_find_tools(Binary *program, Launch *launch, GError **error)
     if (launch->board)
         return find_board_emulator(machine, program, launch, error);
     const CortexM cortex_m = binary_cortex_m(program);
-    if (!launch->endpoint && cortex_m && !g_getenv("QEMU_CPU")) {
+    if (!launch->endpoint && cortex_m && has_vector_table(program)) {
         g_set_error(error, TARGET_ERROR, TARGET_ERROR_CANNOT_RUN,
                     "%s is firmware for a Cortex-M; name the board that it was linked for, such as "
                     "--machine %s, or connect to a real one with --remote",
