@@ -64,11 +64,11 @@ varies() {
     done
 }
 
-# The C library is loaded twice, so many call edges are alike but for their counts.
+# The C library is loaded four times, so many call edges are alike but for their counts.
 @test "the profile of a program that replaces itself is the same in every run" {
     local run
     for run in 1 2 3; do
-        exits 0 "$STEPCOUNT" --engine fast --seed 1 -o $run.json sh -c 'exec /bin/echo hi'
+        exits 0 "$STEPCOUNT" --engine fast --seed 1 -o $run.json env env env true
         diff <(jq .call_edges 1.json) <(jq .call_edges $run.json)
     done
     [ "$(jq '.call_edges | length' 1.json)" -gt 100 ]

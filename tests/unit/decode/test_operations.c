@@ -260,8 +260,8 @@ static void test_flops(void **state)
 
 static void test_everything_has_a_name(void **state)
 {
-    for (InstructionClass class = 0; class < CLASS_COUNT; class ++)
-        assert_non_null(instruction_class_name(class));
+    for (int number = 0; number < CLASS_COUNT; number++)
+        assert_non_null(instruction_class_name((InstructionClass)number));
     for (OperationKind kind = 0; kind < OPERATION_COUNT; kind++)
         assert_non_null(operation_kind_name(kind));
     for (OperandType type = 0; type < TYPE_COUNT; type++)
