@@ -10,8 +10,6 @@ needs_isa() {
     needs_tool gdb-multiarch
     needs_tool "qemu-$1"
     needs_tool "${TRIPLES[$1]}-gcc"
-    [[ $1 != riscv* ]] || "$STEPCOUNT" --version | grep -q '^Capstone [5-9]' ||
-        skip "RISC-V needs Capstone 5"
 }
 
 # cross ISA NAME ARG...: makes $BIN/NAME, unless it is there. Debian has no C library for riscv32, so

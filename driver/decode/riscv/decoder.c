@@ -1,5 +1,5 @@
-/* The decoder of RV32GC and RV64GC. Capstone says whether an instruction is valid and names it; the
- * rest comes from its bits and its rule. */
+/* The decoder of RV32GC and RV64GC. The disassembler in text.c says whether an instruction is valid
+ * and names it; the rest comes from its bits and its rule. */
 #include "driver/decode/architecture.h"
 #include "driver/decode/riscv/encoding.h"
 #include "driver/decode/riscv/rules.h"
@@ -12,31 +12,17 @@ enum { AMO_LR = 2, AMO_SC = 3 };
 enum { SOURCE_COUNT = 3, SYSTEM_CALL_ARGUMENTS = 3, CELL_FLOATS = CELL_OWN };
 
 typedef struct {
-    RiscvText *text;
     bool is_32_bit;
 } RiscvDecoder;
 
-static void *open_decoder(bool is_32_bit, GError **error)
-{
-    const RiscvDecoder decoder = {riscv_text_open(is_32_bit, error), is_32_bit};
-    return decoder.text ? g_memdup2(&decoder, sizeof decoder) : NULL;
-}
-
 static void *open_32(GError **error)
 {
-    return open_decoder(true, error);
+    return g_memdup2(&(RiscvDecoder){.is_32_bit = true}, sizeof(RiscvDecoder));
 }
 
 static void *open_64(GError **error)
 {
-    return open_decoder(false, error);
-}
-
-static void close_decoder(void *state)
-{
-    RiscvDecoder *decoder = state;
-    riscv_text_close(decoder->text);
-    g_free(decoder);
+    return g_new0(RiscvDecoder, 1);
 }
 
 /* Returns the 32-bit form of an instruction of 2 or 4 bytes. */
@@ -181,7 +167,7 @@ static Move move_of(uint32_t word, const Instruction *instruction)
     return (Move){.to = none};
 }
 
-/* Capstone accepts shifts by 32 or more on RV32, which are invalid. */
+/* The disassembler accepts shifts by 32 or more, which are invalid on RV32. */
 static bool shifts_too_far(const RiscvRule *rule, uint32_t word, bool is_32_bit)
 {
     return is_32_bit && rule->kind == OPERATION_SHIFT && word >> 25 & 1;
@@ -197,7 +183,7 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     const uint32_t word = word_of(bytes, instruction->length, decoder->is_32_bit);
     const RiscvRule *rule = riscv_rule(word);
     if (!rule || shifts_too_far(rule, word, decoder->is_32_bit) ||
-        !riscv_describe_text(decoder->text, word, address, strings, instruction))
+        !riscv_describe_text(word, decoder->is_32_bit, address, strings, instruction))
         return false;
 
     instruction->class = rule->class;
@@ -293,8 +279,8 @@ static bool condition_holds(const Instruction *instruction, const Registers *reg
 static const Convention convention_32 = CONVENTION(4), convention_64 = CONVENTION(8);
 
 const Architecture riscv32_architecture = {"riscv32",        ALL_REGISTERS,  &convention_32,
-                                           open_32,          close_decoder,  decode,
+                                           open_32,          g_free,         decode,
                                            find_dependences, condition_holds};
 const Architecture riscv64_architecture = {"riscv64",        ALL_REGISTERS,  &convention_64,
-                                           open_64,          close_decoder,  decode,
+                                           open_64,          g_free,         decode,
                                            find_dependences, condition_holds};

@@ -1,26 +1,14 @@
 /* The first rule that matches holds, so the idioms that only copy a value come before the
- * arithmetic that they are made of. Capstone has rejected invalid encodings by then, and a rule
- * need only tell the valid ones apart. */
+ * arithmetic that they are made of. mnemonics.c rejects invalid encodings, so a rule need only
+ * tell the valid ones apart. */
 #include "driver/decode/riscv/rules.h"
 
 #include <glib.h>
 
 #include "driver/decode/riscv/encoding.h"
-
-/* The masks of fields. */
-#define MAJOR 0x7fU
-#define RD (31U << 7)
-#define FUNCT3 (7U << 12)
-#define RS1 (31U << 15)
-#define RS2 (31U << 20)
-#define FUNCT5 (31U << 27)
-#define FUNCT7 (127U << 25)
-#define CONSTANT (0xfffU << 20)
+#include "driver/decode/riscv/fields.h"
 
 /* Each of these is a mask and a match. */
-#define ANY(major) MAJOR, RISCV_##major
-#define BY_3(major, funct3) ZEROED(major, funct3, 0)
-#define ZEROED(major, funct3, zeros) MAJOR | FUNCT3 | (zeros), RISCV_##major | (funct3) << 12
 #define BY_5(major, funct5) MAJOR | FUNCT5, RISCV_##major | (uint32_t)(funct5) << 27
 #define BY_5_AND(major, funct5, mask, match)                                                       \
     MAJOR | FUNCT5 | (mask), RISCV_##major | (uint32_t)(funct5) << 27 | (match)

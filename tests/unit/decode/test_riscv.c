@@ -1,7 +1,6 @@
 /* Tests the decoder of RV32GC and RV64GC. GNU as encodes the examples, and what they do is worked
  * out from the manual. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "tests/unit/decode/rows.h"
 
@@ -9,22 +8,17 @@
 
 enum { SP = 2, A0 = 10, A1 = 11 };
 
-static Decoder *open_or_skip(uint32_t bits)
+static Decoder *decoder_for(uint32_t bits)
 {
-    g_autoptr(GError) error = NULL;
-    Decoder *decoder = decoder_new(bits == 32 ? "riscv32" : "riscv64", &error);
-    if (!decoder) {
-        assert_non_null(strstr(error->message, "needs Capstone 5"));
-        g_clear_error(&error);
-        skip();
-    }
+    Decoder *decoder = decoder_new(bits == 32 ? "riscv32" : "riscv64", NULL);
+    assert_non_null(decoder);
     return decoder;
 }
 
 static void check(uint32_t bits, Formatter format, const Row *rows, size_t count)
 {
     skip_without(TRIPLE "-as");
-    g_autoptr(Decoder) decoder = open_or_skip(bits);
+    g_autoptr(Decoder) decoder = decoder_for(bits);
     const Assembler assembler = {TRIPLE "-as",
                                  bits == 32 ? "-march=rv32gc" : "-march=rv64gc_zihintpause",
                                  ".option norelax"};
@@ -108,6 +102,102 @@ static void test_flow_and_text(void **state)
           {"c.li a0, -3", "next 0: li a0, -3"}, {"c.mv a0, s1", "next 0: mv a0, s1"},
           {".insn r 0x0b, 0, 0, a0, a1, a2", "trap 0: (undecoded)"});
     CHECK(32, flow_of, {"c.jal .+682", "call 682: jal 0x4002aa"});
+}
+
+static char *text_of(Decoder *decoder, const Instruction *instruction)
+{
+    return g_strdup(instruction->text);
+}
+
+/* Each of `lines`, which semicolons separate, must come back as the text that GNU as was given. */
+static void check_round_trip(uint32_t bits, const char *lines)
+{
+    skip_without(TRIPLE "-as");
+    g_auto(GStrv) sources = g_strsplit(lines, "; ", 0);
+    const uint32_t count = g_strv_length(sources);
+    g_autofree Row *rows = g_new(Row, count);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = (Row){sources[i], sources[i]};
+    check(bits, text_of, rows, count);
+}
+
+/* The lists have every mnemonic but those of branches, and every register. */
+static void test_text_is_what_was_assembled(void **state)
+{
+    static const char *const common[] = {
+        "lb ra, -1(sp); lh gp, 9(tp); lw t0, 0xa(t1); lbu t2, -0x800(s0); lhu s1, 0x7ff(a0); "
+        "sb a1, 0(a2); sh a3, -0xa(a4); sw a5, 4(a6); lui a7, 0xfffff; auipc s2, 0; nop; "
+        "li s3, -2048; mv s4, s5; addi s6, s7, -9; slti s8, s9, 1; seqz s10, s11; "
+        "sltiu t3, t4, 2; not t5, t6; xori a0, a1, 1; ori a0, zero, 1; andi a0, a1, 0xff; "
+        "slli a0, a1, 0x1f; srli a0, a1, 1; srai a0, a1, 2; ret; jr a0; jalr a0; jalr a0, a1, 4; "
+        "add a0, a1, a2; neg a0, a1; sub a0, a1, a2; sll a0, a1, a2; sltz a0, a1; sgtz a0, a1; "
+        "slt a0, a1, a2; snez a0, a1; sltu a0, a1, a2; xor a0, a1, a2; srl a0, a1, a2; "
+        "sra a0, a1, a2; or a0, a1, a2; and a0, a1, a2; mul a0, a1, a2; mulh a0, a1, a2; "
+        "mulhsu a0, a1, a2; mulhu a0, a1, a2; div a0, a1, a2; divu a0, a1, a2; rem a0, a1, a2; "
+        "remu a0, a1, a2",
+
+        "flw ft0, 4(a0); fld ft1, 8(a0); fsw ft2, 4(a0); fsd ft3, 8(a0); "
+        "fmadd.s ft4, ft5, ft6, ft7; fmsub.d fs0, fs1, fa0, fa1, rne; "
+        "fnmsub.s fa2, fa3, fa4, fa5, rtz; fnmadd.d fa6, fa7, fs2, fs3, rdn; "
+        "fadd.s fs4, fs5, fs6, rup; fsub.d fs7, fs8, fs9, rmm; fmul.s fs10, fs11, ft8; "
+        "fdiv.d ft9, ft10, ft11; fsqrt.s fa0, fa1; fsgnj.d fa0, fa1, fa2; fsgnjn.s fa0, fa1, fa2; "
+        "fsgnjx.d fa0, fa1, fa2; fmv.d fa0, fa1; fneg.s fa0, fa1; fabs.d fa0, fa1; "
+        "fmin.s fa0, fa1, fa1; fmax.d fa0, fa1, fa2; fle.s a0, fa1, fa2; flt.d a0, fa1, fa2; "
+        "feq.s a0, fa1, fa2; fclass.d a0, fa1; fcvt.s.d fa0, fa1; fcvt.d.s fa0, fa1; "
+        "fcvt.w.s a0, fa1, rtz; fcvt.wu.d a0, fa1; fcvt.s.w fa0, a1; fcvt.s.wu fa0, a1; "
+        "fcvt.d.w fa0, a1; fcvt.d.wu fa0, a1; fmv.x.w a0, fa1; fmv.w.x fa0, a1",
+
+        "amoadd.w.aqrl a0, a1, (a2); amoswap.w.aq a0, a1, (a2); lr.w a0, (a1); "
+        "sc.w.rl a0, a1, (a2); amoxor.w a0, a1, (a2); amoor.w a0, a1, (a2); amoand.w a0, a1, (a2); "
+        "amomin.w a0, a1, (a2); amomax.w a0, a1, (a2); amominu.w a0, a1, (a2); "
+        "amomaxu.w a0, a1, (a2); fence; fence ir, ow; fence.tso; fence.i; ecall; ebreak; uret; "
+        "sret; mret; wfi; sfence.vma; sfence.vma a0; sfence.vma a0, a1; unimp",
+
+        "fsflags a0; fsflags a0, a1; fsrm a0; fsrm a0, a1; fscsr a0; fscsr a0, a1; frflags a0; "
+        "frrm a0; frcsr a0; fsflagsi 1; fsflagsi a0, 0x1f; fsrmi 1; fsrmi a0, 1; rdcycle a0; "
+        "rdtime a0; rdinstret a0; csrw mtvec, a0; csrrw a0, mscratch, a1; csrr a0, mhartid; "
+        "csrs mstatus, a0; csrrs a0, mie, a1; csrc fflags, a0; csrrc a0, mip, a1; csrwi satp, 0; "
+        "csrrwi a0, fcsr, 1; csrsi sstatus, 2; csrrsi a0, mepc, 3; csrci mcause, 4; "
+        "csrrci a0, 1984, 5",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(common); i++) {
+        check_round_trip(32, common[i]);
+        check_round_trip(64, common[i]);
+    }
+    check_round_trip(32, "rdcycleh a0; rdtimeh a0; rdinstreth a0");
+    check_round_trip(
+        64,
+        "ld a0, 8(a1); lwu a0, 4(a1); sd a0, 8(a1); srai a0, a1, 0x3f; sext.w a0, a1; "
+        "addiw a0, a1, 1; slliw a0, a1, 1; srliw a0, a1, 2; sraiw a0, a1, 0x1f; addw a0, a1, a2; "
+        "negw a0, a1; subw a0, a1, a2; sllw a0, a1, a2; srlw a0, a1, a2; sraw a0, a1, a2; "
+        "mulw a0, a1, a2; divw a0, a1, a2; divuw a0, a1, a2; remw a0, a1, a2; remuw a0, a1, a2; "
+        "fcvt.l.s a0, fa1; fcvt.lu.s a0, fa1; fcvt.l.d a0, fa1, rtz; fcvt.lu.d a0, fa1; "
+        "fcvt.s.l fa0, a1; fcvt.s.lu fa0, a1; fcvt.d.l fa0, a1; fcvt.d.lu fa0, a1; "
+        "fmv.x.d a0, fa1; fmv.d.x fa0, a1; lr.d.aq a0, (a1); amoadd.d a0, a1, (a2); pause");
+}
+
+/* A branch's text has its target's address, so it differs from the source. */
+static void test_text_of_branches(void **state)
+{
+    CHECK(64, text_of, {"beq a0, a1, .", "beq a0, a1, 0x400000"},
+          {"bne a0, a1, .", "bne a0, a1, 0x400000"}, {"blt a0, a1, .", "blt a0, a1, 0x400000"},
+          {"bltu a0, a1, .", "bltu a0, a1, 0x400000"}, {"bgeu a0, a1, .", "bgeu a0, a1, 0x400000"},
+          {"beqz a0, .", "beqz a0, 0x400000"}, {"bltz a0, .", "bltz a0, 0x400000"},
+          {"bgtz a0, .", "bgtz a0, 0x400000"}, {"blez a0, .", "blez a0, 0x400000"},
+          {"bgez a0, .", "bgez a0, 0x400000"});
+}
+
+static void test_reserved_encodings(void **state)
+{
+    CHECK(64, operations_of,
+          {".insn r 0x53, 5, 0, fa0, fa1, fa2", "undecoded"}, /* a reserved rounding mode */
+          {".insn r 0x53, 0, 3, fa0, fa1, fa2", "undecoded"}, /* fadd.q */
+          {".insn r 0x2f, 2, 8, a0, a1, a2", "undecoded"},    /* lr.w with an rs2 */
+          {".insn r 0x33, 2, 16, a0, a1, a2", "undecoded"},   /* sh1add */
+          {".insn i 0x1b, 1, a0, a1, 32", "undecoded"},       /* slliw by too much */
+          {".insn i 0x03, 7, a0, 0(a1)", "undecoded"} /* a load of no known width */);
+    CHECK(32, operations_of, {".insn r 0x2f, 3, 0, a0, a1, a2", "undecoded"}, /* amoadd.d */
+          {".insn r 0x53, 0, 0x71, a0, fa1, f0", "undecoded"} /* fmv.x.d */);
 }
 
 /* Tells whether the branch is taken with (a0, a1) at (1, 1), (1, 2), (2, 1), (-1, 1) and (0, 1 <<
@@ -211,7 +301,7 @@ static void check_invariants(Decoder *decoder, const Instruction *instruction)
 static void test_any_bytes(void **state)
 {
     for (uint32_t bits = 32; bits <= 64; bits *= 2) {
-        g_autoptr(Decoder) decoder = open_or_skip(bits);
+        g_autoptr(Decoder) decoder = decoder_for(bits);
         g_autoptr(GRand) random = g_rand_new_with_seed(bits);
         for (uint32_t first = 0; first <= UINT16_MAX; first++) {
             const uint32_t word = GUINT32_TO_LE(g_rand_int(random) << 16 | first);
@@ -226,7 +316,7 @@ static void test_any_bytes(void **state)
 
 static void test_census(void **state)
 {
-    g_autoptr(Decoder) decoder = open_or_skip(64);
+    g_autoptr(Decoder) decoder = decoder_for(64);
     take_cross_census(decoder, TRIPLE);
 }
 
@@ -237,6 +327,9 @@ int main(void)
         cmocka_unit_test(test_integer_operations),
         cmocka_unit_test(test_floating_operations),
         cmocka_unit_test(test_flow_and_text),
+        cmocka_unit_test(test_text_is_what_was_assembled),
+        cmocka_unit_test(test_text_of_branches),
+        cmocka_unit_test(test_reserved_encodings),
         cmocka_unit_test(test_conditions),
         cmocka_unit_test(test_moves),
         cmocka_unit_test(test_registers_and_dependences),

@@ -255,9 +255,6 @@ static void test_build(void **state)
     if (!has_tool(build->compiler, "") ||
         (build->triple && !(has_tool(build->triple, "-gcc") && has_tool("qemu-", build->machine))))
         skip();
-    g_autoptr(Decoder) decoder = build->triple ? decoder_new(build->machine, NULL) : NULL;
-    if (build->triple && !decoder)
-        skip(); /* RISC-V needs Capstone 5 */
     g_autofree char *app = g_build_filename(folder, "app", NULL);
     g_autofree char *output = build->triple ? run_foreign(build, app) : run_native(build, app);
 
