@@ -141,9 +141,11 @@ $(eval $(call unit_tests,reports,reports))
 $(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util \
                                    reports/profile))
 $(eval $(call unit_tests,gdb,driver/gdb/linux/seccomp.c driver/gdb/linux/procfs.c))
+$(eval $(call unit_tests,cpu,driver/qemu driver/cpu driver/gdb driver/decode driver/symbols \
+                              driver/util mi))
 # These tests run x86-64 code. Those of the tracer have a fake in place of mi/session.c.
 ifeq ($(HOST),x86_64)
-TRACING := driver/tracer driver/gdb driver/program driver/decode driver/symbols driver/util
+TRACING := driver/tracer driver/qemu driver/cpu driver/gdb driver/program driver/decode driver/symbols driver/util
 $(eval $(call unit_tests,tracer,$(TRACING) driver/engine/step mi/environment.c mi/parser.c))
 $(eval $(call unit_tests,engine,$(TRACING) driver/engine mi))
 endif

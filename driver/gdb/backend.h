@@ -1,5 +1,6 @@
 /* The two ways in which GDB can reach a program: as a process on this machine (local/), or
- * through a GDB server (remote/). The rest of this folder is the same for both. */
+ * through a GDB server (remote/). The rest of this folder is the same for both, and for the backend
+ * of driver/qemu/, which needs no GDB. */
 #pragma once
 
 #include "driver/gdb/target.h"
@@ -38,4 +39,10 @@ typedef struct Backend {
     bool (*insert_breakpoint)(Target *target, uint64_t address, Breakpoint *breakpoint);
     void (*delete_breakpoint)(Target *target, uint64_t address, Breakpoint *breakpoint);
     uint64_t (*auxv)(Target *target, uint32_t thread, uint64_t type);
+
+    /* A backend that has these starts no GDB, and gets no call that is about GDB's records. */
+    void (*read_registers)(Target *target, uint32_t thread, Registers *registers);
+    void (*write_registers)(Target *target, uint32_t thread, const Registers *registers);
+    /* This may run the rest of a basic block. */
+    bool (*step_now)(Target *target, uint32_t thread);
 } Backend;

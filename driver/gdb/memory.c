@@ -45,6 +45,8 @@ size_t target_read_through_gdb(Target *target, uint64_t address, void *buffer, s
 
 size_t target_read_afresh(Target *target, uint64_t address, void *buffer, size_t size)
 {
+    if (!target->session)
+        return target_read(target, address, buffer, size);
     target_command(target, 0, "-gdb-set trust-readonly-sections off");
     const size_t count = target_read_through_gdb(target, address, buffer, size);
     target_command(target, 0, "-gdb-set trust-readonly-sections on");

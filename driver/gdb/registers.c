@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "driver/gdb/backend.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 
@@ -51,7 +52,11 @@ const Registers *target_registers(Target *target, uint32_t thread, RegisterSet w
     if (!subject)
         return NULL;
     const RegisterSet missing = wanted & target->readable & ~subject->known;
-    if (!missing)
+    if (missing && !target->session) {
+        target->backend->read_registers(target, thread, &subject->registers);
+        subject->known = target->readable;
+    }
+    if (!missing || !target->session)
         return &subject->registers;
 
     g_autoptr(GString) numbers = g_string_new(NULL);
@@ -81,7 +86,7 @@ const Registers *target_registers(Target *target, uint32_t thread, RegisterSet w
 static bool assign(Target *target, uint32_t thread, RegisterSet which, const Registers *values)
 {
     TargetThread *subject = target_thread(target, thread);
-    if (!subject)
+    if (!subject || (!target->session && !target_registers(target, thread, target->readable)))
         return false;
     g_autoptr(GString) assignments = g_string_new(NULL);
     for (uint32_t i = 0; i < REGISTER_COUNT; i++) {
@@ -93,7 +98,9 @@ static bool assign(Target *target, uint32_t thread, RegisterSet which, const Reg
         subject->registers.general[i] = value;
     }
     subject->known |= which;
-    return assignments->len == 0 ||
+    if (!target->session)
+        target->backend->write_registers(target, thread, &subject->registers);
+    return assignments->len == 0 || !target->session ||
            target_command(target, thread, "-data-evaluate-expression --thread %u --frame 0 %s0",
                           thread, assignments->str);
 }

@@ -57,6 +57,8 @@ uint32_t target_step(Target *target, uint32_t thread, uint32_t count)
 
 bool target_step_now(Target *target, uint32_t thread)
 {
+    if (target->backend->step_now)
+        return target->backend->step_now(target, thread);
     while (find_stop(target, thread) < 0) {
         target_step(target, thread, 1);
         target_await(target, thread, ONE_STEP_US);

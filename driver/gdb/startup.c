@@ -40,7 +40,8 @@ Target *target_start(const Backend *backend, const char *gdb, const Launch *laun
         .breakpoints = address_tree_new(),
     };
     g_autoptr(GError) cause = NULL;
-    target->session = mi_session_start(gdb, gdb_arguments, &cause);
+    if (!backend->read_registers)
+        target->session = mi_session_start(gdb, gdb_arguments, &cause);
     if (cause && strcmp(target->machine->arch, HOST_ARCH) != 0)
         target_fail(target, "%s; a program for %s takes gdb-multiarch (apt install gdb-multiarch)",
                     cause->message, target->machine->arch);
@@ -65,7 +66,7 @@ void target_detach(Target *target)
  * ended before the program is reaped, since it may hold on to dead threads. */
 static void shut_down(Target *target, bool kill)
 {
-    if (target->session)
+    if (target->session || target->emulator)
         target->backend->disconnect(target, kill);
     g_clear_pointer(&target->session, mi_session_free);
 }

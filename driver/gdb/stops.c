@@ -126,7 +126,8 @@ bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError
         *stop = wait_detached(target);
         return true;
     }
-    while (!target->error && target->stops->len == 0 && target_pump(target, timeout_ms, wake_fd))
+    while (target->session && !target->error && target->stops->len == 0 &&
+           target_pump(target, timeout_ms, wake_fd))
         continue;
     target->backend->check(target);
     *stop = (Stop){.kind = STOP_NONE};

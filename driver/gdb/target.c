@@ -35,7 +35,8 @@ void target_fail_with(Target *target, const GError *cause)
 MiRecord *target_query(Target *target, uint32_t thread, const char *format, ...)
 {
     TargetThread *subject = target_thread(target, thread);
-    if (target->error || target->exited || (thread && (!subject || subject->refusal)))
+    if (!target->session || target->error || target->exited ||
+        (thread && (!subject || subject->refusal)))
         return NULL;
     va_list arguments;
     va_start(arguments, format);

@@ -49,10 +49,11 @@ struct Target {
     const struct Backend *backend;
     struct LocalState *local;   /* The state of the local backend, or NULL. */
     struct RemoteState *remote; /* The state of the remote backend, or NULL. */
+    struct Emulator *emulator;  /* The state of the backend that needs no GDB, or NULL. */
     const Launch *launch;
     const Machine *machine;
     const Convention *convention;
-    MiSession *session;
+    MiSession *session;      /* This is NULL if there is no GDB. Commands then do nothing. */
     struct Process *process; /* The program or its emulator, if that is our child. */
     GPid pid;                /* The id of that process, or 0. */
     GError *error;

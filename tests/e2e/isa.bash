@@ -1,10 +1,15 @@
 # Loaded, after helpers.bash, by the files that trace other processors' programs. They run once,
-# with gdb-multiarch, and skip where a tool is missing.
+# and skip where a tool is missing. Each run uses both engines and compares their profiles, unless a
+# test picks one.
 # shellcheck disable=SC2034 # helpers.bash reads TRACER
 
-TRACER=("$STEPCOUNT")
+TRACER=("$STEPCOUNT" --verify)
 declare -gA TRIPLES=([aarch64]=aarch64-linux-gnu [arm]=arm-linux-gnueabihf
                      [riscv64]=riscv64-linux-gnu [riscv32]=riscv64-linux-gnu)
+
+use_engine() {
+    TRACER=("$STEPCOUNT" --engine "$1")
+}
 
 needs_isa() {
     needs_tool gdb-multiarch

@@ -3,6 +3,7 @@
 
 load helpers
 load isa
+use_engine auto
 
 EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 TAPS=8 # in place of the example's 64, since each instruction is a round trip to the server

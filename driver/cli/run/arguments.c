@@ -2,29 +2,14 @@
 
 #include <string.h>
 
-#include "driver/engine/fast/fast.h"
-#include "driver/engine/step/remote.h"
-#include "driver/engine/step/step.h"
 #include "driver/gdb/machines.h"
-#include "driver/tracer/local/local_platform.h"
-#include "driver/tracer/options.h"
-#include "driver/tracer/remote/remote_platform.h"
 #include "driver/util/host_facts.h"
-
-static const struct {
-    const char *name;
-    Engine *(*create)(Trace *trace);
-} engines[] = {
-    {"auto", fast_engine_or_step_new},
-    {"fast", fast_engine_new},
-    {"step", step_engine_new},
-};
 
 static char *engine_names(void)
 {
     GString *names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", engines[i].name);
+    for (EngineChoice i = 0; i < ENGINE_COUNT; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", engine_choice_name(i));
     return g_string_free(names, FALSE);
 }
 
@@ -115,14 +100,11 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
     cli_add_list(context, "Engines", names);
 }
 
-static bool choose_engine(const char *name, TraceOptions *options, GError **error)
+static bool parse_engine(const char *name, EngineChoice *choice, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
-        if (g_ascii_strcasecmp(name, engines[i].name) == 0) {
-            options->new_engine = engines[i].create;
+    for (*choice = 0; *choice < ENGINE_COUNT; (*choice)++)
+        if (g_ascii_strcasecmp(name, engine_choice_name(*choice)) == 0)
             return true;
-        }
-    }
     g_autofree char *names = engine_names();
     g_set_error(error, CLI_ERROR, 0, "no engine '%s'; the engines are %s", name, names);
     return false;
@@ -191,7 +173,6 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                              .board = arguments->machine,
                              .sysroot = arguments->sysroot,
                              .commands = arguments->remote_commands},
-                  .platform = &local_platform,
                   .heap = heap,
                   .counts_binding = arguments->lazy_binding,
                   .kill_at_limit = arguments->kill},
@@ -200,7 +181,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
     if (conflict)
         g_set_error_literal(error, CLI_ERROR, 0, conflict);
     return !conflict && analyses_prepare(&arguments->analyses, &options->recorder, error) &&
-           choose_engine(arguments->engine ? arguments->engine : "auto", &options->trace, error) &&
+           parse_engine(arguments->engine ? arguments->engine : "auto", &options->engine, error) &&
            parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
            cli_parse_count("--seed", arguments->seed, 0, &options->trace.launch.seed, error) &&
            cli_parse_count("--calls", arguments->calls, 1, &options->recorder.max_calls, error) &&
@@ -208,13 +189,22 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                            &options->recorder.max_instructions, error);
 }
 
-static const char *find_native_option(const Arguments *arguments, const TraceOptions *options)
+static bool check_foreign_options(const Arguments *arguments, const RecordOptions *options,
+                                  GError **error)
 {
-    if (arguments->verify || arguments->follow_children)
-        return arguments->verify ? "--verify" : "--follow-children";
-    if (arguments->seed)
-        return "--seed";
-    return options->new_engine == fast_engine_new ? "--engine fast" : NULL;
+    const Launch *launch = &options->trace.launch;
+    const char *how = arguments->remote ? "traced with --remote" : "emulated";
+    if (arguments->follow_children || arguments->seed)
+        g_set_error(error, CLI_ERROR, 0, "%s only works on a native program, and %s is %s",
+                    arguments->seed ? "--seed" : "--follow-children", launch->path, how);
+    else if ((arguments->verify || options->engine == ENGINE_FAST) &&
+             !engine_can_interpret(launch, options->arch))
+        g_set_error(error, CLI_ERROR, 0,
+                    "%s needs the fast engine, and there is none for %s code that is %s",
+                    arguments->verify ? "--verify" : "--engine fast", options->arch, how);
+    else
+        return true;
+    return false;
 }
 
 bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOptions *options,
@@ -230,20 +220,13 @@ bool arguments_fit_program(const Arguments *arguments, Binary *program, RecordOp
                 "--sysroot applies only to a program for another processor, or with --remote");
         return !arguments->sysroot;
     }
-    const char *native_option = find_native_option(arguments, trace);
-    if (native_option) {
-        g_set_error(error, CLI_ERROR, 0, "%s only works on a native program, and %s is %s",
-                    native_option, trace->launch.path,
-                    arguments->remote ? "traced with --remote" : "emulated");
+    if (!check_foreign_options(arguments, options, error))
         return false;
-    }
     if (arguments->remote && trace->launch.argv[1]) {
         g_set_error(error, CLI_ERROR, 0,
                     "with --remote the server has started the program; give its arguments there");
         return false;
     }
-    trace->platform = &remote_platform;
-    trace->new_engine = remote_engine_new;
     if (is_foreign && !arguments->gdb)
         trace->gdb = "gdb-multiarch";
     return machine_find_tools(program, &trace->launch, error);

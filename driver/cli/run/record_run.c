@@ -2,6 +2,7 @@
 
 #include "driver/cli/cli.h"
 #include "driver/cli/run/progress.h"
+#include "driver/gdb/errors.h"
 #include "driver/program/choice/known_allocators.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/tracer/options.h"
@@ -224,6 +225,28 @@ static void report_fault(Profile *profile, const char *fault, bool follows_child
         g_set_error_literal(error, CLI_ERROR, 0, fault);
 }
 
+/* That the interpreter cannot start shows before any of the program has run. */
+static void run_engine(const RecordOptions *options, TraceOptions *trace, Code *code,
+                       const EventSink *sink, TraceResult *result, GError **error)
+{
+    engine_choose(options->engine, options->arch, trace);
+    if (trace_run(trace, code, sink, result, error) ||
+        !g_error_matches(*error, TARGET_ERROR, TARGET_ERROR_NEEDS_STEPPING))
+        return;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    if (options->engine == ENGINE_FAST) {
+        g_set_error(error, CLI_ERROR, 0, "the fast engine cannot start: %s; use --engine step",
+                    cause->message);
+        return;
+    }
+    trace_result_clear(result);
+    engine_choose(ENGINE_STEP, options->arch, trace);
+    trace_run(trace, code, sink, result, error);
+    g_ptr_array_add(result->notes,
+                    g_strconcat("the program was stepped, since the fast engine could not start: ",
+                                cause->message, NULL));
+}
+
 bool record_run(const RecordOptions *options, Recording *recording, GError **error)
 {
     *recording = (Recording){0};
@@ -247,7 +270,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
 
     TraceResult result;
     GError *failure = NULL;
-    trace_run(&trace, code, &sink, &result, &failure);
+    run_engine(options, &trace, code, &sink, &result, &failure);
     progress_erase(&state.progress);
     share_progress(&state);
     const Module *executable = result.modules->len ? result.modules->pdata[0] : NULL;

@@ -2,15 +2,17 @@
  * the run and its notes to the profile. */
 #pragma once
 
+#include "driver/cli/run/engine_choice.h"
 #include "driver/record/recorder.h"
 #include "driver/tracer/options.h"
 
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free;
     const char *arch;
+    EngineChoice engine;
 
     RecorderOptions recorder;
-    TraceOptions trace; /* record_run() fills in the choices and the tick. */
+    TraceOptions trace; /* record_run() fills in the choices, the engine and the tick. */
     /* If set, this is called once the program has inherited stepcount's descriptors, and then again
      * at intervals. */
     void (*on_start)(void *context);

@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "driver/cli/run/stdio_replay.h"
-#include "driver/engine/fast/fast.h"
-#include "driver/engine/step/step.h"
 #include "driver/tracer/options.h"
 #include "reports/diff/first_difference.h"
 #include "reports/util/display.h"
@@ -40,11 +38,10 @@ static void take_back_output(void *replay)
 }
 
 /* Returns false if the run failed or was interrupted. */
-static bool run_once(Verifier *verifier, Engine *(*engine)(Trace *), Attempt *attempt,
-                     GError **error)
+static bool run_once(Verifier *verifier, EngineChoice engine, Attempt *attempt, GError **error)
 {
     GError *failure = NULL;
-    verifier->options.trace.new_engine = engine;
+    verifier->options.engine = engine;
     if (replay_begin(verifier->replay, &failure))
         record_run(&verifier->options, &attempt->recording, &failure);
     replay_restore(verifier->replay);
@@ -71,7 +68,7 @@ static char *compare(const Attempt *first, const char *first_label, const Attemp
 }
 
 /* Runs again, and sets `variation` to how that run differs from `earlier`, or to NULL. */
-static bool repeat(Verifier *verifier, Engine *(*engine)(Trace *), const Attempt *earlier,
+static bool repeat(Verifier *verifier, EngineChoice engine, const Attempt *earlier,
                    char **variation, GError **error)
 {
     g_auto(Attempt) later = {0};
@@ -87,7 +84,7 @@ static void find_cause(Verifier *verifier, const Attempt *fast, const Attempt *s
 {
     g_autofree char *variation = NULL;
     cli_say("running again, to see whether the program varies by itself");
-    if (!repeat(verifier, step_engine_new, stepped, &variation, error))
+    if (!repeat(verifier, ENGINE_STEP, stepped, &variation, error))
         return;
     if (variation) {
         cli_say("two stepped runs differ: %s", variation);
@@ -96,7 +93,7 @@ static void find_cause(Verifier *verifier, const Attempt *fast, const Attempt *s
                     "threads, or choose a function that does not depend on them");
         return;
     }
-    if (!repeat(verifier, fast_engine_new, fast, &variation, error))
+    if (!repeat(verifier, ENGINE_FAST, fast, &variation, error))
         return;
     if (variation) {
         cli_say("two stepped runs agree, but two fast runs differ: %s", variation);
@@ -122,7 +119,7 @@ static bool check(Verifier *verifier, Attempt *fast, GError **error)
     verifier->options.recorder.on_allocation = NULL;
     if (verifier->options.recorder.on_trace)
         verifier->options.recorder.on_trace = ignore_row;
-    if (!run_once(verifier, step_engine_new, &stepped, error))
+    if (!run_once(verifier, ENGINE_STEP, &stepped, error))
         return false;
     g_autofree char *difference = compare(&stepped, "when stepped", fast, "with the fast engine");
     if (difference) {
@@ -155,7 +152,7 @@ bool verify_run(const RecordOptions *options, Recording *recording, GError **err
     verifier.options.on_start_context = replay;
 
     g_auto(Attempt) fast = {0};
-    const bool ran = run_once(&verifier, fast_engine_new, &fast, error);
+    const bool ran = run_once(&verifier, ENGINE_FAST, &fast, error);
     const bool shown = replay_show(replay, ran ? error : NULL);
     const bool verified = ran && shown && check(&verifier, &fast, error);
     *recording = fast.recording;

@@ -73,26 +73,6 @@ static bool cannot_be_stepped(const Trace *trace, const Instruction *instruction
            (target_is_bare(trace->target) && g_str_has_prefix(instruction->opcode, "wf"));
 }
 
-/* Returns the lowest offset from the current stack pointer that the planned steps reach. A basic
- * block ends wherever the stack pointer moves by an unknown amount, so the offsets are known. */
-static int64_t reach_of(Stepping *state, uint8_t sp)
-{
-    int64_t moved = 0, lowest = 0;
-    for (uint32_t i = state->done; i < state->plan.end; i++) {
-        const Instruction *instruction = &state->block->sites[i]->instruction;
-        for (uint32_t o = 0; o < instruction->operand_count; o++)
-            if (instruction->operands[o].base == sp)
-                lowest = MIN(lowest, moved + instruction->operands[o].displacement);
-        if (instruction->shifts.by && instruction->shifts.which == sp)
-            moved += instruction->shifts.by;
-        else if (instruction->writes & REGISTER_BIT(sp))
-            state->has_moved_sp = true;
-        lowest = MIN(lowest, moved);
-    }
-    state->sp += (uint64_t)moved;
-    return lowest;
-}
-
 static bool track_stack(Trace *trace, Thread *thread)
 {
     Stepping *state = stepping_of(thread);
@@ -106,7 +86,10 @@ static bool track_stack(Trace *trace, Thread *thread)
     }
     const uint64_t before = state->sp;
     const uint64_t red_zone = trace->convention->link == REGISTER_NONE ? RED_ZONE_SIZE : 0;
-    const uint64_t below = (uint64_t)-reach_of(state, sp) + red_zone;
+    const StackReach reach = stacks_reach(trace, state->block, state->done, state->plan.end);
+    const uint64_t below = (uint64_t)-reach.lowest + red_zone;
+    state->sp += (uint64_t)reach.moved;
+    state->has_moved_sp = reach.is_lost;
     stacks_extend(trace, thread, before, before - MIN(below, before), NULL);
     return true;
 }
@@ -178,7 +161,7 @@ static void notice_handler(RemoteEngine *remote, Thread *thread)
         return;
     if (state->block)
         stepping_report(trace, thread, false);
-    switches_interrupt(trace, thread, &remote->signal.before);
+    switches_interrupt(trace, thread, &remote->signal.before, true);
     remote->followed = NULL;
 }
 

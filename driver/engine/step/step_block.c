@@ -296,13 +296,6 @@ void stepping_go(Trace *trace, Thread *thread)
 
 void stepping_run_natively(Trace *trace, const Thread *thread)
 {
-    for (uint32_t i = thread->scopes->len; i-- > 0;) {
-        Scope *scope = &g_array_index(thread->scopes, Scope, i);
-        if (!scope->return_address)
-            break;
-        if (!scope->has_breakpoint)
-            target_add_breakpoint(trace->target, scope->return_address);
-        scope->has_breakpoint = true;
-    }
+    scope_watch_returns(trace, thread);
     target_continue(trace->target, thread->id);
 }

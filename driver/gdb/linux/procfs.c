@@ -14,7 +14,7 @@ typedef struct {
 } MappingQuery;
 
 #define MAPPING_QUERY _IOWR('f', 17, MappingQuery)
-enum { QUERY_READABLE = 1, QUERY_EXECUTABLE = 4 };
+enum { QUERY_READABLE = 1, QUERY_WRITABLE = 2, QUERY_EXECUTABLE = 4, QUERY_SHARED = 8 };
 
 /* Returns an empty string if the file cannot be read. */
 static char *read_entry(GPid task, const char *name, size_t *size)
@@ -35,7 +35,9 @@ static Mapping parse_mapping(char *at)
     Mapping mapping = {.start = g_ascii_strtoull(at, &at, 16)};
     mapping.end = g_ascii_strtoull(at + 1, &at, 16);
     mapping.readable = at[1] == 'r';
+    mapping.writable = at[2] == 'w';
     mapping.executable = at[3] == 'x';
+    mapping.is_shared = at[4] == 's';
     mapping.offset = g_ascii_strtoull(at + 6, &at, 16);
     mapping.inode = g_ascii_strtoull(strchr(at + 1, ' '), &at, 10);
     GString *path = g_string_new(at + strspn(at, " "));
@@ -44,17 +46,22 @@ static Mapping parse_mapping(char *at)
     return mapping;
 }
 
-GArray *procfs_mappings(GPid task)
+GArray *procfs_parse_mappings(char *text)
 {
     GArray *mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
     g_array_set_clear_func(mappings, clear_mapping);
-    g_autofree char *text = read_entry(task, "maps", NULL);
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         const Mapping mapping = parse_mapping(line);
         g_array_append_val(mappings, mapping);
     }
     return mappings;
+}
+
+GArray *procfs_mappings(GPid task)
+{
+    g_autofree char *text = read_entry(task, "maps", NULL);
+    return procfs_parse_mappings(text);
 }
 
 const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address)
@@ -80,7 +87,9 @@ static bool query_mapping(FILE *maps, uint64_t address, Mapping *mapping)
                          query.inode,
                          query.flags & QUERY_READABLE,
                          query.flags & QUERY_EXECUTABLE,
-                         g_strdup(name)};
+                         g_strdup(name),
+                         query.flags & QUERY_WRITABLE,
+                         query.flags & QUERY_SHARED};
     return true;
 }
 
@@ -181,6 +190,13 @@ uint64_t procfs_stat_field(GPid task, uint32_t number)
     const char *after_name = strrchr(stat, ')');
     g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", -1);
     return number - 2 < g_strv_length(fields) ? g_ascii_strtoull(fields[number - 2], NULL, 10) : 0;
+}
+
+char procfs_state(GPid task)
+{
+    g_autofree char *stat = read_entry(task, "stat", NULL);
+    const char *after_name = strrchr(stat, ')');
+    return (char)(after_name ? after_name[2] : 'X');
 }
 
 bool procfs_mentions(GPid task, const char *name, const char *text)

@@ -9,11 +9,14 @@ typedef struct {
     uint64_t start, end, offset, inode;
     bool readable, executable;
     char *path; /* This is "" for anonymous memory, or may be a name such as "[stack]". */
+    bool writable, is_shared;
 } Mapping;
 
 /* Returns the Mappings in order of address, or none if the task is gone. The caller frees the
  * array. */
 GArray *procfs_mappings(GPid task);
+/* Does the same for the text of a `maps` file, which it changes. */
+GArray *procfs_parse_mappings(char *text);
 const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address);
 /* Finds the one mapping that has the address, without listing all others. On success, the caller
  * frees the path. */
@@ -38,6 +41,8 @@ uint64_t procfs_status_number(GPid task, const char *label);
 /* Returns a field of the task's `stat`, numbered as in proc(5). It has to be the third or a later
  * one. */
 uint64_t procfs_stat_field(GPid task, uint32_t number);
+/* Returns the letter of the task's state, such as S for asleep, or X if it is gone. */
+char procfs_state(GPid task);
 /* Returns whether one of the task's files, such as "environ", contains the text. */
 bool procfs_mentions(GPid task, const char *name, const char *text);
 bool procfs_has_shadow_stack(GPid task);

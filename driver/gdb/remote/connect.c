@@ -182,17 +182,24 @@ static void announce_program(Target *target)
     thread->stop_pc = target_pc(target, current);
 }
 
-void remote_connect(Target *target, const char *gdb)
+RemoteState *remote_state_new(const Target *target)
 {
     const Launch *launch = target->launch;
-    RemoteState *remote = target->remote = g_new(RemoteState, 1);
-    target->note_resume = remote_note_resume;
-    target->is_bare = true; /* A target counts as firmware until an auxiliary vector is found. */
+    RemoteState *remote = g_new(RemoteState, 1);
     *remote = (RemoteState){launch->endpoint ? launch->endpoint
                             : launch->board  ? launch->board
                                              : target->machine->emulator,
                             g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             g_hash_table_new(NULL, NULL)};
+    return remote;
+}
+
+void remote_connect(Target *target, const char *gdb)
+{
+    const Launch *launch = target->launch;
+    RemoteState *remote = target->remote = remote_state_new(target);
+    target->note_resume = remote_note_resume;
+    target->is_bare = true; /* A target counts as firmware until an auxiliary vector is found. */
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         target_command(target, 0, "%s", settings[i]);
     /* Our own emulator gets longer: if it is silent, that is only because the machine is busy. */

@@ -11,6 +11,7 @@
 #include "driver/gdb/resume.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/image.h"
+#include "driver/qemu/backend/backend.h"
 #include "driver/symbols/elf/contents.h"
 #include "driver/symbols/elf/mapping_symbols.h"
 #include "driver/symbols/functions/functions.h"
@@ -155,19 +156,15 @@ static void run_freely(Trace *trace, Thread *thread)
     target_continue(trace->target, thread->id);
 }
 
-const Platform remote_platform = {
-    .backend = &remote_backend,
-    .may_be_under_way = true,
-    .begin = begin,
-    .end = end,
-    .start_thread = start_thread,
-    .start_program = start_program,
-    .find_modules = remote_find_modules,
-    .hook_module = hook_module,
-    .enter_wrapper = enter_wrapper,
-    .find_stack = stacks_extend_at_entry,
-    .is_handler_exit = host_is_handler_exit,
-    .take_stop = take_stop,
-    .release = release,
-    .run_freely = run_freely,
-};
+#define REMOTE_PLATFORM(its_backend)                                                               \
+    {                                                                                              \
+        .backend = &(its_backend), .may_be_under_way = true, .begin = begin, .end = end,           \
+        .start_thread = start_thread, .start_program = start_program,                              \
+        .find_modules = remote_find_modules, .hook_module = hook_module,                           \
+        .enter_wrapper = enter_wrapper, .find_stack = stacks_extend_at_entry,                      \
+        .is_handler_exit = host_is_handler_exit, .take_stop = take_stop, .release = release,       \
+        .run_freely = run_freely                                                                   \
+    }
+
+const Platform remote_platform = REMOTE_PLATFORM(remote_backend);
+const Platform interpreted_platform = REMOTE_PLATFORM(interpreted_backend);

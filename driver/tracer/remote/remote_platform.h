@@ -4,3 +4,5 @@
 #include "driver/tracer/options.h"
 
 extern const Platform remote_platform;
+/* This is the same for a program that the interpreter runs. */
+extern const Platform interpreted_platform;

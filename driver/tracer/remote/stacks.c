@@ -41,6 +41,25 @@ static uint64_t find_top(const Trace *trace, uint64_t sp, const Callers *callers
     return top;
 }
 
+StackReach stacks_reach(const Trace *trace, const BasicBlock *block, uint32_t first, uint32_t end)
+{
+    const uint8_t sp = trace->convention->sp;
+    StackReach reach = {0};
+    for (uint32_t i = first; i < end; i++) {
+        const Instruction *instruction = &block->sites[i]->instruction;
+        for (uint32_t o = 0; o < instruction->operand_count; o++)
+            if (instruction->operands[o].base == sp)
+                reach.lowest =
+                    MIN(reach.lowest, reach.moved + instruction->operands[o].displacement);
+        if (instruction->shifts.by && instruction->shifts.which == sp)
+            reach.moved += instruction->shifts.by;
+        else if (instruction->writes & REGISTER_BIT(sp))
+            reach.is_lost = true;
+        reach.lowest = MIN(reach.lowest, reach.moved);
+    }
+    return reach;
+}
+
 static bool has_seen(const Thread *thread, uint64_t sp)
 {
     return sp >= thread->seen_stack.low && sp < thread->seen_stack.high;

@@ -205,6 +205,18 @@ void scope_note_call(const Trace *trace, Thread *thread, const Site *call, uint6
         push(thread, (Scope){SCOPE_NATIVE, .sp = sp, .return_address = site_next(call)});
 }
 
+void scope_watch_returns(Trace *trace, const Thread *thread)
+{
+    for (uint32_t i = thread->scopes->len; i-- > 0;) {
+        Scope *scope = thread_scope_at(thread, i);
+        if (!scope->return_address)
+            break;
+        if (!scope->has_breakpoint)
+            target_add_breakpoint(trace->target, scope->return_address);
+        scope->has_breakpoint = true;
+    }
+}
+
 static void move_frames(Trace *trace, const Thread *thread, const Scope *region, uint64_t low,
                         uint64_t high, uint64_t distance)
 {

@@ -35,6 +35,8 @@ void scope_enter_binding(Trace *trace, Thread *thread, uint64_t sp);
 /* Call this after stepping a call. If the dynamic linker made it during a lookup, it is run
  * natively, since a lookup takes thousands of steps. */
 void scope_note_call(const Trace *trace, Thread *thread, const Site *call, uint64_t sp);
+/* Sets breakpoints where the calls that the thread runs natively will return. */
+void scope_watch_returns(Trace *trace, const Thread *thread);
 /* Call this before a thread makes a call from `sp`. It does nothing if that is within the top
  * scope. */
 void scope_enter_other_stack(Trace *trace, Thread *thread, uint64_t sp);

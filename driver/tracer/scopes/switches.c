@@ -46,7 +46,7 @@ typedef struct {
     uint64_t pc, sp;
     GArray *scopes, *link_stack;
     uint64_t return_address; /* The return address of swapcontext, if that is not `pc`. */
-    bool was_interrupted;
+    bool was_interrupted, is_exact;
     Registers registers; /* The registers at that interruption. */
     UnfinishedInstruction unfinished;
     Goroutine goroutine; /* This is all 0 for any other kind of stack. */
@@ -71,11 +71,12 @@ static SuspendedStack *suspend_stack(Trace *trace, Thread *thread, uint64_t pc, 
     return suspended;
 }
 
-void switches_interrupt(Trace *trace, Thread *thread, const Registers *before)
+void switches_interrupt(Trace *trace, Thread *thread, const Registers *before, bool is_exact)
 {
     SuspendedStack *suspended =
         suspend_stack(trace, thread, before->general[TARGET_PC], before->general[SP(trace)]);
     suspended->was_interrupted = true;
+    suspended->is_exact = is_exact;
     suspended->registers = *before;
     suspended->unfinished = thread->unfinished;
     thread->unfinished.site = NULL;
@@ -96,7 +97,7 @@ static bool is_restored(Trace *trace, const Thread *thread, const SuspendedStack
     const Registers *now = thread_mode(thread) == MODE_NATIVE
                                ? target_registers(trace->target, thread->id, GENERAL_REGISTERS)
                                : NULL;
-    for (uint32_t i = 0; now && i < TARGET_PC; i++)
+    for (uint32_t i = 0; now && suspended->is_exact && i < TARGET_PC; i++)
         if (i != RESULT(trace) && i != trace->convention->status &&
             now->general[i] != suspended->registers.general[i])
             return false;

@@ -19,8 +19,9 @@ void switches_finish(Trace *trace, Thread *thread, const Site *from, uint64_t pc
 bool switches_resume(Trace *trace, Thread *thread, uint64_t pc);
 
 /* Suspends a thread's scopes until it is back from a signal handler that is not followed. `before`
- * has its registers from before the signal. */
-void switches_interrupt(Trace *trace, Thread *thread, const Registers *before);
+ * has its registers from before the signal. Unless `is_exact`, only the pc and the stack pointer
+ * need be the same then. */
+void switches_interrupt(Trace *trace, Thread *thread, const Registers *before, bool is_exact);
 /* Returns whether some scopes are still suspended for such a handler. */
 bool switches_await_handler(const Trace *trace);
 void switches_free_suspended(void *suspended);

@@ -1,0 +1,258 @@
+#include "driver/engine/interpreter/process.h"
+
+#include "driver/engine/interpreter/runner.h"
+#include "driver/qemu/user/handover.h"
+#include "driver/qemu/user/instructions.h"
+#include "driver/qemu/user/memory.h"
+#include "driver/qemu/user/signals.h"
+#include "driver/qemu/user/system_calls.h"
+#include "driver/tracer/hooks.h"
+#include "driver/tracer/scopes/scope.h"
+#include "driver/tracer/state.h"
+#include "driver/tracer/transitions.h"
+
+enum {
+    TURN_BLOCKS = 100000, /* This takes a millisecond or two. Signals are looked for after it. */
+    POLL_US = 20000,
+    IDLE_MS = 5,
+};
+
+/* The system call that a thread is in. */
+typedef struct {
+    const BasicBlock *block;
+    uint64_t number;
+} PendingCall;
+
+typedef struct {
+    Runner runner;
+    UserProcess *process;
+    uint32_t next; /* The index of the thread whose turn comes next. */
+} ProcessEngine;
+
+static Thread *traced(const ProcessEngine *engine, const GuestThread *guest)
+{
+    return g_hash_table_lookup(engine->runner.trace->threads, GUINT_TO_POINTER(guest->id));
+}
+
+static PendingCall *call_of(Thread *thread)
+{
+    if (!thread->fast_state)
+        thread->fast_state = g_new0(PendingCall, 1);
+    return thread->fast_state;
+}
+
+static uint64_t location_after(const BasicBlock *block)
+{
+    return cpu_location(site_next(block->sites[0]), block->sites[0]->instruction.next_mode);
+}
+
+static void report_call(Runner *runner, Thread *thread)
+{
+    PendingCall *call = call_of(thread);
+    const BasicBlock *block = g_steal_pointer(&call->block);
+    if (!block)
+        return;
+    runner_report(runner, thread, block);
+    if (thread_mode(thread) == MODE_COUNTED && !thread_skips_call(thread))
+        trace_emit(runner->trace,
+                   &(Event){EVENT_SYSTEM_CALL, thread->id, .system_call = call->number});
+}
+
+static void deliver_signal(ProcessEngine *engine, GuestThread *guest)
+{
+    Thread *thread = traced(engine, guest);
+    HandlerEntry entry;
+    if (guest->signal && runner_may_go_on(&engine->runner) &&
+        signals_deliver(engine->process, guest, &entry) && thread->scopes->len > 0)
+        scope_enter_handler(engine->runner.trace, thread, entry.sp, entry.stack_base);
+}
+
+static void note_progress(ProcessEngine *engine, GuestThread *guest, CallProgress progress)
+{
+    Runner *runner = &engine->runner;
+    Thread *thread = traced(engine, guest);
+    if (progress == CALL_IS_UNDER_WAY)
+        return;
+    if (progress == CALL_WAS_INTERRUPTED)
+        call_of(thread)->block = NULL;
+    report_call(runner, thread);
+    if (progress == CALL_LEFT_HANDLER && thread->scopes->len > 0) {
+        emulator_show_thread(runner->emulator, guest->id, &guest->cpu);
+        transitions_after_handler(runner->trace, thread);
+    }
+    if (guest->has_ended && !handover_notice_end(engine->process, false)) {
+        emulator_remove_thread(runner->emulator, guest->id);
+        handover_return_area(engine->process, guest->area);
+        user_memory_sync(engine->process);
+        g_ptr_array_remove(engine->process->threads, guest);
+    }
+}
+
+static void make_call(ProcessEngine *engine, GuestThread *guest, const BasicBlock *block)
+{
+    Trace *trace = engine->runner.trace;
+    *call_of(traced(engine, guest)) =
+        (PendingCall){block, guest->cpu.x[trace->convention->system_call]};
+    if (user_call_makes_thread(engine->process, guest) && !trace->counting_ended)
+        hooks_expect_thread(trace, site_next(block->sites[0]));
+    note_progress(engine, guest, user_begin_call(engine->process, guest, location_after(block)));
+}
+
+static DeclineOutcome execute(Runner *runner, const Site *site, uint32_t features)
+{
+    UserProcess *process = ((ProcessEngine *)runner)->process;
+    const Instruction *instruction = &site->instruction;
+    if (features && !user_is_movable(instruction))
+        return DECLINE_IGNORED;
+    if (instruction->flow == FLOW_SYSCALL || !user_execute(process, process->current, instruction))
+        return DECLINE_STOPPED;
+    runner->cpu->features |= features;
+    return DECLINE_EXECUTED;
+}
+
+static void run_elsewhere(ProcessEngine *engine, GuestThread *guest)
+{
+    Thread *thread = traced(engine, guest);
+    if (!user_execute_elsewhere(engine->process, guest) || thread_mode(thread) == MODE_NATIVE)
+        return;
+    emulator_show_thread(engine->runner.emulator, guest->id, &guest->cpu);
+    transitions_after_unseen_jump(engine->runner.trace, thread);
+}
+
+/* The thread may be gone afterwards. */
+static void run_thread(ProcessEngine *engine, GuestThread *guest, uint32_t blocks)
+{
+    Runner *runner = &engine->runner;
+    UserProcess *process = engine->process;
+    process->current = guest;
+    const bool is_busy = process->watches_cpu_time;
+    if (is_busy)
+        handover_keep_busy(process, guest, true);
+    const TurnEnd end = runner_run(runner, traced(engine, guest), &guest->cpu, blocks);
+    if (is_busy)
+        handover_keep_busy(process, guest, false);
+    runner->trace->last_signal.pc = cpu_pc(&guest->cpu);
+    const BasicBlock *stopped = runner_stopped_instruction(runner);
+    if (!runner_may_go_on(runner) || guest->signal)
+        return;
+    if (end == TURN_LACKS_CODE)
+        run_elsewhere(engine, guest);
+    else if (stopped && stopped->flow == FLOW_SYSCALL)
+        make_call(engine, guest, stopped);
+}
+
+static void end_call(ProcessEngine *engine, GuestThread *guest)
+{
+    const uint64_t next = location_after(call_of(traced(engine, guest))->block);
+    note_progress(engine, guest, user_end_call(engine->process, guest, next));
+}
+
+static bool step(void *data, uint32_t id)
+{
+    ProcessEngine *engine = data;
+    GuestThread *guest = engine->process->current;
+    engine->runner.is_quiet = true;
+    run_thread(engine, guest, 1);
+    if (guest->is_away && handover_await(engine->process, guest, -1))
+        end_call(engine, guest);
+    engine->runner.is_quiet = false;
+    emulator_show_thread(engine->runner.emulator, id, &guest->cpu);
+    return runner_may_go_on(&engine->runner);
+}
+
+/* Returns a thread that can run, or NULL. */
+static GuestThread *choose_thread(ProcessEngine *engine)
+{
+    const GPtrArray *threads = engine->process->threads;
+    for (uint32_t i = 0; i < threads->len; i++) {
+        GuestThread *guest = threads->pdata[engine->next++ % threads->len];
+        if (handover_has_ended(engine->process, guest))
+            end_call(engine, guest);
+        if (!guest->is_away)
+            return guest;
+    }
+    return NULL;
+}
+
+static void take_turn(ProcessEngine *engine, GuestThread *guest)
+{
+    UserProcess *process = engine->process;
+    deliver_signal(engine, guest);
+    if (!runner_may_go_on(&engine->runner))
+        return;
+    /* Once nothing is counted any more, QEMU is faster by itself. */
+    if (engine->runner.trace->released && process->threads->len == 1) {
+        signals_release(process, guest);
+        process->is_released = true;
+        return;
+    }
+    /* A thread that only makes calls which stepcount answers must also get its signals. */
+    if (guest->blocks_since_poll >= TURN_BLOCKS) {
+        guest->blocks_since_poll = 0;
+        signals_poll(process, guest);
+        deliver_signal(engine, guest);
+        if (process->caches_shared)
+            user_memory_sync(process);
+    }
+    enum { TURN_COST = 100 };
+    const uint32_t id = guest->id;
+    if (runner_may_go_on(&engine->runner))
+        run_thread(engine, guest, TURN_BLOCKS);
+    if (emulator_cpu(&process->emulator, id))
+        guest->blocks_since_poll += TURN_COST + TURN_BLOCKS - engine->runner.blocks_left;
+}
+
+static int poll_engine(Engine *base, bool wholly)
+{
+    ProcessEngine *engine = (ProcessEngine *)base;
+    UserProcess *process = engine->process;
+    const int64_t deadline = g_get_monotonic_time() + POLL_US;
+    while (runner_may_go_on(&engine->runner) && g_get_monotonic_time() < deadline) {
+        GuestThread *guest = process->is_released ? NULL : choose_thread(engine);
+        if (guest)
+            take_turn(engine, guest);
+        else if (process->is_released && !handover_notice_end(process, false))
+            g_usleep(1000);
+        else if (!handover_await(process,
+                                 process->threads->len == 1 ? process->threads->pdata[0] : NULL,
+                                 IDLE_MS))
+            user_notice_exec(process);
+    }
+    engine->runner.trace->last_signal.signal = process->fatal_signal;
+    return 0;
+}
+
+/* A thread that ends in a system call has made it. */
+static void retire(Engine *engine, Thread *thread)
+{
+    report_call((Runner *)engine, thread);
+    g_clear_pointer(&thread->fast_state, g_free);
+}
+
+static void free_engine(Engine *engine)
+{
+    runner_clear((Runner *)engine);
+    g_free(engine);
+}
+
+static bool may_execute(Emulator *emulator, uint64_t address)
+{
+    enum { ARM_KERNEL_HELPERS = 0xffff };
+    UserProcess *process = (UserProcess *)emulator;
+    return !(emulator->model.isa == ISA_ARM && address >> 16 == ARM_KERNEL_HELPERS) &&
+           user_memory_is_executable(process, process->current, address);
+}
+
+Engine *process_engine_new(Trace *trace)
+{
+    ProcessEngine *engine = g_new0(ProcessEngine, 1);
+    Runner *runner = &engine->runner;
+    runner_init(runner, trace, may_execute);
+    runner->engine.free = free_engine;
+    runner->engine.retire = retire;
+    runner->engine.poll = poll_engine;
+    runner->execute = execute;
+    runner->emulator->step = step;
+    engine->process = (UserProcess *)runner->emulator;
+    return &runner->engine;
+}

@@ -1,0 +1,192 @@
+#include "driver/qemu/board/board.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/gdb/remote/state.h"
+#include "driver/gdb/target_private.h"
+#include "driver/qemu/assembler.h"
+#include "driver/qemu/board/memory.h"
+#include "driver/qemu/board/registers.h"
+
+static void free_board(Emulator *emulator)
+{
+    Board *board = (Board *)emulator;
+    g_clear_pointer(&board->server, server_close);
+    g_clear_pointer(&board->ranges, g_array_unref);
+    g_hash_table_unref(board->planted);
+    g_hash_table_unref(board->allowed);
+    g_hash_table_unref(board->owners);
+    emulator_clear(emulator);
+    g_free(board);
+}
+
+static bool check_board(Board *board)
+{
+    Emulator *emulator = &board->emulator;
+    GdbServer *server = board->server;
+    server_request(server, "qfThreadInfo");
+    if (*server_request(server, "qsThreadInfo") == 'm')
+        return emulator_refuse(emulator, "the board has several processors");
+    if (server_register(server, "z0") >= 0)
+        return emulator_refuse(emulator, "the processor has SVE");
+    if (!board_fetch_core(board))
+        return emulator_refuse(emulator, "QEMU's GDB server has other registers than expected");
+    return board_memory_survey(board) ||
+           emulator_refuse(emulator, "QEMU does not say where the board has memory");
+}
+
+void board_start(Target *target)
+{
+    Board *board = g_new(Board, 1);
+    *board = (Board){{.free = free_board},
+                     .planted = g_hash_table_new(NULL, NULL),
+                     .allowed = g_hash_table_new(NULL, NULL),
+                     .owners = g_hash_table_new(NULL, NULL)};
+    Emulator *emulator = &board->emulator;
+    const MemorySource source = board_memory_source(board);
+    emulator_init(emulator, target, &source);
+    if (!(board->server = emulator_start(emulator)))
+        return;
+    emulator->model.is_m_profile = server_has_feature(board->server, "org.gnu.gdb.arm.m-profile");
+    emulator->model.may_sign_pointers = g_getenv("QEMU_CPU") != NULL;
+    cpu_init(&board->cpu, emulator->model, emulator->memory);
+    board->vectors = board_find_vectors(board->server, emulator->model.isa);
+    if (!check_board(board))
+        return;
+    board_memory_reconsider(board);
+    emulator_add_thread(emulator, &board->cpu);
+}
+
+static void hand_over(Board *board)
+{
+    guest_memory_sync(board->emulator.memory);
+    board_send_registers(board);
+}
+
+/* Takes the reply that comes when the processor stops. */
+static bool take_back(Board *board)
+{
+    const bool has_stopped = *server_receive(board->server) == 'T';
+    board->is_running = false;
+    guest_memory_sync(board->emulator.memory);
+    if (has_stopped && board_fetch_core(board))
+        return true;
+    board->emulator.target->remote->unheard_from = g_get_monotonic_time();
+    emulator_note_end(&board->emulator);
+    return false;
+}
+
+/* The floating-point unit may have been switched off, or be waiting to save its registers. */
+static void forget_system_state(Board *board)
+{
+    board->cpu.features &= ~(uint32_t)FEATURES_OF_VECTOR_REGISTERS;
+    board->cpu.known_system_registers = 0;
+    board->emulator.memory->code_epoch++;
+}
+
+static bool writes_memory(const Instruction *instruction)
+{
+    return instruction->operand_count &&
+           instruction->operands[instruction->operand_count - 1].writes;
+}
+
+static bool changes_system(const Instruction *instruction)
+{
+    static const char *const readers[] = {"mrs", "mrc", "vmrs", "vmsr", "csrr", NULL};
+    return (instruction->class == CLASS_SYSTEM && !g_strv_contains(readers, instruction->opcode) &&
+            !g_str_has_prefix(instruction->opcode, "rd")) ||
+           instruction->flow == FLOW_RETURN || instruction->indirect;
+}
+
+bool board_step(Board *board, const Instruction *instruction, uint32_t features)
+{
+    Cpu *cpu = &board->cpu;
+    const uint64_t next = cpu_pc(cpu) + instruction->length;
+    hand_over(board);
+    server_send(board->server, "s");
+    if (!take_back(board))
+        return false;
+    const bool has_run = cpu_pc(cpu) == next;
+    const bool has_written =
+        has_run && board_memory_note_access(board, &cpu->refused, writes_memory(instruction));
+    const bool has_changed = has_written || (!features && changes_system(instruction));
+    if (has_run)
+        cpu->features |= board->vectors.first < 0
+                             ? features & ~(uint32_t)FEATURES_OF_VECTOR_REGISTERS
+                             : features;
+    if (has_changed)
+        forget_system_state(board);
+    /* A Cortex-M has its protection in the registers of its System Control Space. */
+    if (has_changed && (!has_written || cpu->refused.address >> 20 == 0xe00))
+        board_memory_reconsider(board);
+    const MemoryOperand *operand = instruction->operands;
+    const bool is_plain =
+        cpu->refused.kind &&
+        (!operand->reads || instruction->writes & ~REGISTER_BIT(operand->base % 64));
+    if (cpu->features & FEATURES_OF_VECTOR_REGISTERS && (features || !is_plain))
+        board_fetch_vectors(board);
+    return has_changed;
+}
+
+static void set_breakpoint(Board *board, uint64_t address, bool is_wanted)
+{
+    g_autofree char *packet = g_strdup_printf("%c0,%" PRIx64 ",2", is_wanted ? 'Z' : 'z', address);
+    server_post(board->server, packet, NULL, 0);
+}
+
+static gboolean add_address(void *address, void *breakpoint, void *set)
+{
+    g_hash_table_add(set, address);
+    return FALSE;
+}
+
+static void plant(Board *board, const uint64_t *also)
+{
+    GHashTable *wanted = g_hash_table_new(NULL, NULL);
+    g_tree_foreach(board->emulator.target->breakpoints, add_address, wanted);
+    if (also)
+        g_hash_table_add(wanted, GSIZE_TO_POINTER(*also));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, wanted);
+    for (void *address; g_hash_table_iter_next(&all, &address, NULL);)
+        if (!g_hash_table_remove(board->planted, address))
+            set_breakpoint(board, GPOINTER_TO_SIZE(address), true);
+    g_hash_table_iter_init(&all, board->planted);
+    for (void *address; g_hash_table_iter_next(&all, &address, NULL);)
+        set_breakpoint(board, GPOINTER_TO_SIZE(address), false);
+    g_hash_table_unref(board->planted);
+    board->planted = wanted;
+}
+
+void board_resume(Board *board, const uint64_t *also)
+{
+    hand_over(board);
+    plant(board, also);
+    server_send(board->server, "c");
+    forget_system_state(board);
+    board->cpu.monitor.is_open = false;
+    board->is_running = true;
+}
+
+bool board_await(Board *board, int timeout_ms)
+{
+    return server_has_reply(board->server, timeout_ms) && take_back(board);
+}
+
+void board_idle(Board *board)
+{
+    const uint64_t pc = cpu_pc(&board->cpu);
+    Assembly loop = {board->cpu.model.isa};
+    assemble_endless_loop(&loop, cpu_mode(&board->cpu));
+    uint8_t original[sizeof loop.bytes];
+    hand_over(board);
+    if (!server_read(board->server, pc, original, loop.size))
+        return;
+    server_write(board->server, pc, loop.bytes, loop.size);
+    board_resume(board, NULL);
+    if (!server_has_reply(board->server, 1))
+        server_interrupt(board->server);
+    if (take_back(board))
+        server_write(board->server, pc, original, loop.size);
+}

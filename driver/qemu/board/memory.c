@@ -1,0 +1,143 @@
+#include "driver/qemu/board/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MPU_CTRL 0xe000ed94
+#define SECURE_ALIAS 0x10000000
+
+typedef struct {
+    uint64_t first, last;
+    /* The first byte has this place in a numbering of all memory, in which aliases coincide. */
+    uint64_t place;
+    bool is_writable;
+} MemoryRange;
+
+/* A line is "FIRST-LAST (prio 0, KIND): NAME", and perhaps " @OFFSET". */
+static void take_line(Board *board, char *line)
+{
+    MemoryRange range = {g_ascii_strtoull(line, &line, 16)};
+    if (*line != '-')
+        return;
+    range.last = g_ascii_strtoull(line + 1, &line, 16);
+    range.is_writable = strstr(line, ", ram): ") != NULL;
+    char *name = strstr(line, "): "), *offset = strstr(line, " @");
+    if (strstr(line, "): tz-mpc-upstream")) {
+        /* This is memory behind one of TrustZone's protection controllers. */
+        range.is_writable = true;
+        range.place = range.first & ~(uint64_t)SECURE_ALIAS;
+    } else if (range.is_writable || strstr(line, ", rom): ") || strstr(line, ", romd): ")) {
+        g_autofree char *region =
+            g_strndup(name, offset ? (size_t)(offset - name) : strcspn(name, "\r"));
+        range.place = (uint64_t)g_quark_from_string(region) << 44 |
+                      (offset ? g_ascii_strtoull(offset + 2, NULL, 16) : 0);
+    } else {
+        return;
+    }
+    g_array_append_val(board->ranges, range);
+}
+
+bool board_memory_survey(Board *board)
+{
+    g_autofree char *text = server_monitor(board->server, "info mtree -f");
+    char *view = strstr(text, "AS \"cpu-memory-0\""), *rest = NULL;
+    board->ranges = g_array_new(FALSE, FALSE, sizeof(MemoryRange));
+    for (char *line = view ? strtok_r(view, "\n", &rest) : NULL; line && !strstr(line, "FlatView");
+         line = strtok_r(NULL, "\n", &rest))
+        take_line(board, line);
+    return board->ranges->len > 0;
+}
+
+static bool finds_protection(Board *board)
+{
+    /* The registers, and those of their bits that turn translation or protection on. */
+    static const struct {
+        const char *name;
+        uint64_t bits;
+    } switches[] = {{"SCTLR", 1},           {"SCTLR_S", 1},   {"SCTLR_EL1", 1},
+                    {"SCTLR_EL2", 1},       {"SCTLR_EL3", 1}, {"satp", UINT64_MAX},
+                    {"pmpcfg0", UINT64_MAX}};
+    uint32_t control = 0;
+    if (board->cpu.model.is_m_profile)
+        return !server_read(board->server, MPU_CTRL, &control, sizeof control) || control & 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+        if (server_read_register(board->server, switches[i].name) & switches[i].bits)
+            return true;
+    return false;
+}
+
+void board_memory_reconsider(Board *board)
+{
+    board->is_protected = finds_protection(board);
+    g_hash_table_remove_all(board->allowed);
+    board->cpu.doubts_alignment = UINT64_MAX;
+}
+
+static const MemoryRange *find_range(Board *board, uint64_t *page)
+{
+    if (board->is_protected && !board->cpu.model.is_m_profile) {
+        g_autofree char *command = g_strdup_printf("gva2gpa %#" PRIx64, *page);
+        g_autofree char *answer = server_monitor(board->server, command);
+        if (!g_str_has_prefix(answer, "gpa: "))
+            return NULL;
+        *page = g_ascii_strtoull(answer + strlen("gpa: "), NULL, 16);
+    }
+    for (uint32_t i = 0; i < board->ranges->len; i++) {
+        const MemoryRange *range = &g_array_index(board->ranges, MemoryRange, i);
+        if (*page >= range->first && *page + GUEST_PAGE - 1 <= range->last)
+            return range;
+    }
+    return NULL;
+}
+
+static uint32_t allowed_at(const Board *board, uint64_t page)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(board->allowed, GSIZE_TO_POINTER(page)));
+}
+
+static uint32_t find_rights(void *context, uint64_t page)
+{
+    Board *board = context;
+    uint64_t physical = page;
+    const MemoryRange *range = board->is_running ? NULL : find_range(board, &physical);
+    if (!range)
+        return 0;
+    /* The same memory must not be cached under two addresses at once. */
+    void *place = GSIZE_TO_POINTER(range->place + (physical - range->first)), *owner = NULL;
+    if (g_hash_table_lookup_extended(board->owners, place, NULL, &owner) &&
+        GPOINTER_TO_SIZE(owner) != page)
+        guest_memory_sync(board->emulator.memory);
+    g_hash_table_insert(board->owners, place, GSIZE_TO_POINTER(page));
+    const uint32_t rights = PAGE_READ | (range->is_writable ? PAGE_WRITE : 0);
+    return PAGE_CACHED | (board->is_protected ? rights & allowed_at(board, page) : rights);
+}
+
+bool board_memory_note_access(Board *board, const RefusedAccess *access, bool writes)
+{
+    uint64_t page = guest_page_of(access->address);
+    if (access->kind == REFUSED_UNALIGNED)
+        board->cpu.doubts_alignment = 0;
+    else if (access->kind != REFUSED_NOTHING && board->is_protected)
+        g_hash_table_insert(
+            board->allowed, GSIZE_TO_POINTER(page),
+            GUINT_TO_POINTER(allowed_at(board, page) | PAGE_READ | (writes ? PAGE_WRITE : 0)));
+    return writes && (access->kind == REFUSED_NOTHING || !find_range(board, &page));
+}
+
+/* Any byte would stop a machine that is running. */
+static bool read_bytes(void *context, uint64_t address, void *buffer, size_t size)
+{
+    const Board *board = context;
+    return !board->is_running && server_read(board->server, address, buffer, size);
+}
+
+static bool write_bytes(void *context, uint64_t address, const void *buffer, size_t size)
+{
+    server_write(((Board *)context)->server, address, buffer, size);
+    return true;
+}
+
+MemorySource board_memory_source(Board *board)
+{
+    return (MemorySource){board, find_rights, read_bytes, write_bytes};
+}

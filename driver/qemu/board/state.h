@@ -1,0 +1,32 @@
+/* Firmware on one of QEMU's boards. QEMU's GDB server holds the processor while the interpreter
+ * runs, and takes it back for a step, or to let it run freely. */
+#pragma once
+
+#include "driver/qemu/core_registers.h"
+#include "driver/qemu/emulator.h"
+
+/* The server's floating-point registers. */
+typedef struct {
+    int first; /* The server's number for the first, or -1 if there are none. */
+    uint32_t count, size;
+    uint32_t stride; /* They are so many bytes apart in Cpu.v. */
+} VectorFile;
+
+typedef struct {
+    Emulator emulator;
+    GdbServer *server;
+    Cpu cpu;
+    /* These are the registers as QEMU has them. The floating-point ones only count while the Cpu
+     * has one of FEATURES_OF_VECTOR_REGISTERS. */
+    Cpu known;
+    VectorFile vectors;
+    GHashTable *planted; /* The addresses of QEMU's breakpoints. */
+    bool is_running;
+
+    GArray *ranges; /* The MemoryRanges of the processor's address space. */
+    /* An MPU or MMU is on. QEMU then makes the first access of each kind to each page. */
+    bool is_protected;
+    GHashTable *allowed; /* page → PageRight bits, for the accesses that QEMU has allowed */
+    GHashTable
+        *owners; /* A page of the board's memory → the page through which it was last used. */
+} Board;
