@@ -53,6 +53,7 @@ build_semihosted() {
 }
 
 @test "what --machine does not take" {
+    use_engine auto
     build_semihosted
     refuses 125 "qemu-system-arm has no machine 'mps2'" --machine mps2 "$BIN/semihosted.elf"
     refuses 125 'leave out --remote' "${BOARD[@]}" --remote board "$BIN/semihosted.elf"

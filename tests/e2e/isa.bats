@@ -107,7 +107,8 @@ doors() {
 
 @test "the program gets its arguments and input, and its status is passed on" {
     doors aarch64
-    trace --func kernel "$DOORS" arguments "-g  \$x" <<<y
+    echo y >input
+    trace --func kernel "$DOORS" arguments "-g  \$x" <input
     holds out "$DOORS|-g  \$x|y" 'done'
     trace -7 --func kernel "$DOORS" exit
     expect .complete true system_calls '{exit_group: 1}'
@@ -125,8 +126,11 @@ doors() {
 @test "a periodic timer changes no count" {
     for isa in aarch64 arm riscv64; do
         doors "$isa"
-        trace --func kernel "$DOORS" interval
-        expect .complete true 'self_costs | .tiny, .after' '2 * 102, null'
+        for engine in step fast; do
+            use_engine "$engine"
+            trace --func kernel "$DOORS" interval
+            expect .complete true 'self_costs | .tiny, .after' '2 * 102, null'
+        done
     done
 }
 
@@ -134,6 +138,10 @@ doors() {
     doors aarch64
     trace --func kernel --func after "$DOORS" signal
     expect .complete true .calls 3
+    use_engine fast
+    trace --func kernel "$DOORS" jump
+    expect .calls 5 self_costs.tiny '2 * (3 + 2 * 2)' .complete true
+    use_engine step
     trace --func kernel "$DOORS" jump
     expect .calls 5 self_costs.tiny '2 * (3 + 2 * 2)' '.incomplete_reason | test("did not return")' true
 }
@@ -156,13 +164,24 @@ doors() {
 
 @test "what cannot be followed marks the counts incomplete" {
     doors aarch64
+    trace -5 --func kernel "$DOORS" xec
+    expect '.incomplete_reason | test("went on to run another")' true self_costs.tiny 4
+    use_engine step
     trace --func kernel "$DOORS" handled
     expect '.incomplete_reason | test("signal")' true self_costs.tiny 2
     holds out 'done'
     trace --func kernel --calls 1 "$DOORS" threads
     expect '.incomplete_reason | test("several threads")' true self_costs.tiny 4
-    trace -5 --func kernel "$DOORS" xec
-    expect '.incomplete_reason | test("went on to run another")' true self_costs.tiny 4
+}
+
+@test "a processor that the fast engine lacks is stepped, with the reason" {
+    doors aarch64
+    WRAPPER=(env QEMU_CPU=max)
+    use_engine auto
+    trace --func tiny "$DOORS" r
+    expect .engine '"step"' '.notes[0] | test("was stepped.*SVE")' true .calls '5 * 2'
+    use_engine fast
+    refuses 125 'fast engine cannot start: .*SVE.*use --engine step' --func tiny "$DOORS" r
 }
 
 @test "a library that comes later, and the variant that an ifunc picks" {
@@ -194,12 +213,16 @@ doors() {
     WRAPPER=(env PATH="$PWD/tools")
     refuses 125 'qemu-aarch64 is not on the PATH.*apt install qemu-user' "$DOORS" r
     ln -s "$(command -v qemu-aarch64)" tools
+    use_engine step
     refuses 125 'apt install gdb-multiarch' "$DOORS" r
+    use_engine auto
     WRAPPER=()
     refuses 127 'needs /lib/ld-linux-aarch64.so.1, which is not under empty.*--sysroot' \
         --sysroot empty "$DOORS" r
     refuses 125 'sysroot missing is not a folder' --sysroot missing "$DOORS" r
-    refuses 125 '--engine fast only works on a native program' --engine fast "$DOORS" r
+    refuses 125 '--seed only works on a native program' --seed 1 "$DOORS" r
+    refuses 125 '--engine fast needs the fast engine.*traced with --remote' \
+        --engine fast --remote nowhere "$DOORS"
     cross aarch64 plain isa/walker.c isa/walk.S
     refuses 125 "no function 'wolk'.*did you mean 'walk'" --func wolk "$BIN/plain"
 }
