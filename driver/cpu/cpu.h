@@ -90,6 +90,7 @@ typedef enum { EXIT_NEXT, EXIT_JUMPED, EXIT_SKIPPED, EXIT_COUNT } BlockExit;
 typedef struct {
     enum { REFUSED_NOTHING, REFUSED_READ, REFUSED_WRITE, REFUSED_UNALIGNED } kind;
     uint64_t address;
+    uint32_t size;
 } RefusedAccess;
 
 typedef struct {

@@ -103,9 +103,10 @@ static uint8_t *open_page(GuestMemory *memory, Page *page, uint64_t address, boo
         memcpy(page->original, page->bytes, GUEST_PAGE);
         page->is_dirty = true;
     }
-    *guest_memory_entry(memory, address) =
-        (TlbEntry){page->rights & PAGE_READ ? page->address : NO_TAG,
-                   page->is_dirty ? page->address : NO_TAG, (uintptr_t)page->bytes - page->address};
+    if (!(page->rights & PAGE_CHECKED))
+        *guest_memory_entry(memory, address) = (TlbEntry){
+            page->rights & PAGE_READ ? page->address : NO_TAG,
+            page->is_dirty ? page->address : NO_TAG, (uintptr_t)page->bytes - page->address};
     return page->bytes + address % GUEST_PAGE;
 }
 
@@ -114,11 +115,20 @@ static size_t part_in_page(uint64_t address, size_t size)
     return MIN(size, GUEST_PAGE - address % GUEST_PAGE);
 }
 
+static uint32_t rights_in(const GuestMemory *memory, const Page *page, uint64_t address,
+                          size_t size)
+{
+    if (!(page->rights & PAGE_CHECKED))
+        return page->rights;
+    return page->rights & (PAGE_CACHED | memory->source.check(memory->source.context, address,
+                                                              part_in_page(address, size)));
+}
+
 uint32_t guest_memory_rights(GuestMemory *memory, uint64_t address, size_t size)
 {
     uint32_t rights = PAGE_READ | PAGE_WRITE | PAGE_CACHED;
     for (size_t done = 0; done < size; done += part_in_page(address + done, size - done))
-        rights &= find_page(memory, address + done)->rights;
+        rights &= rights_in(memory, find_page(memory, address + done), address + done, size - done);
     return rights;
 }
 
@@ -130,7 +140,7 @@ static size_t read_pages(GuestMemory *memory, uint64_t start, uint8_t *buffer, s
         const uint64_t address = start + done;
         const size_t part = part_in_page(address, size - done);
         Page *page = find_page(memory, address);
-        if (needs & ~page->rights)
+        if (needs && needs & ~rights_in(memory, page, address, part))
             break;
         if (page->rights & PAGE_CACHED)
             memcpy(buffer + done, open_page(memory, page, address, false), part);

@@ -13,6 +13,7 @@ typedef enum {
     PAGE_WRITE = 2,
     /* The page may be copied. Otherwise each access goes to the source, as others may use it. */
     PAGE_CACHED = 4,
+    PAGE_CHECKED = 8, /* Parts of the page have fewer rights. */
 } PageRight;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     bool (*write)(void *context, uint64_t address, const void *buffer, size_t size);
     /* Compares and swaps up to 8 bytes of a page that is not cached. Returns whether it stored. */
     bool (*exchange)(void *context, uint64_t address, size_t size, uint64_t old, uint64_t value);
+    /* Returns which of PAGE_READ and PAGE_WRITE some bytes of a checked page have. */
+    uint32_t (*check)(void *context, uint64_t address, size_t size);
 } MemorySource;
 
 /* A tag is the address of a page that may be accessed directly, at that address plus `offset`. */

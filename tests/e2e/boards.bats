@@ -79,3 +79,45 @@ runs_on_generic_machine() {
     runs_on_generic_machine riscv64 0x80000000 -mno-relax
     runs_on_generic_machine riscv32 0x80000000 -mno-relax -march=rv32gc -mabi=ilp32d
 }
+
+# USE: sets FIRMWARE.
+build_interrupted() {
+    needs_tool qemu-system-arm
+    needs_tool arm-none-eabi-gcc
+    use_engine fast
+    FIRMWARE=$BIN/$1.elf
+    build "$1.elf" arm-none-eabi-gcc -O2 -g -mcpu=cortex-m4 -mfloat-abi=hard -nostdlib -DUSE="$1" \
+        -T "$BATS_TEST_DIRNAME/../../examples/cortex_m4/board.ld" isa/interrupted.c
+}
+
+@test "a function that waits for its timer gets its interrupts, which are counted only if chosen" {
+    build_interrupted wait_for_ticks
+    trace -8 "${BOARD[@]}" --func wait_for_ticks "$FIRMWARE"
+    expect .complete true 'self_costs | keys' '["wait_for_ticks"]' 'global("ticks").stores' 0
+    trace -8 "${BOARD[@]}" --func wait_for_ticks --func on_tick "$FIRMWARE"
+    expect .complete true .calls '1 + 5' 'global("ticks").stores' 5
+}
+
+@test "an interrupt that a function raises comes at once, unless it is masked" {
+    build_interrupted pend
+    trace -$((1 + 2 + 3 + 3 + 4)) "${BOARD[@]}" --func pend --func tiny "$FIRMWARE"
+    expect .complete true .calls '1 + 4' self_costs.tiny '4 * 2'
+    build_interrupted call_supervisor
+    trace -2 "${BOARD[@]}" --func call_supervisor --func tiny "$FIRMWARE"
+    expect .complete true .calls '1 + 2' opcodes.svc 2
+}
+
+@test "memory that has several addresses" {
+    build_interrupted use_aliases
+    trace -$((3 + 4 + 8)) "${BOARD[@]}" --func use_aliases "$FIRMWARE"
+}
+
+@test "firmware faults where it would alone" {
+    build_interrupted break_guard
+    trace -125 "${BOARD[@]}" --func fill "$FIRMWARE"
+    expect '.incomplete_reason | test("fault.* from fill")' true \
+        'global("guarded").stores' '256 - 64 - 8'
+    build_interrupted use_disabled_unit
+    trace -125 "${BOARD[@]}" --func use_disabled_unit "$FIRMWARE"
+    expect '.incomplete_reason | test("fault")' true .totals.flops 1
+}

@@ -23,9 +23,9 @@ ALWAYS_INLINE uint64_t tag_of(const Cpu *cpu, const Op *op, uint64_t address, ui
     return guest_page_of(address + size - 1) | misalignment(cpu, op, address) << 1;
 }
 
-static bool refuse(Cpu *cpu, uint32_t kind, uint64_t address)
+static bool refuse(Cpu *cpu, uint32_t kind, uint64_t address, uint64_t size)
 {
-    cpu->refused = (RefusedAccess){kind, address};
+    cpu->refused = (RefusedAccess){kind, address, (uint32_t)size};
     return false;
 }
 
@@ -33,18 +33,18 @@ static bool load_slowly(Cpu *cpu, const Op *op, void *buffer)
 {
     const uint64_t address = address_of(cpu, op);
     if (misalignment(cpu, op, address))
-        return refuse(cpu, REFUSED_UNALIGNED, address);
+        return refuse(cpu, REFUSED_UNALIGNED, address, op->size);
     return guest_memory_load(cpu->memory, address, buffer, op->size) ||
-           refuse(cpu, REFUSED_READ, address);
+           refuse(cpu, REFUSED_READ, address, op->size);
 }
 
 static bool store_slowly(Cpu *cpu, const Op *op, const void *buffer)
 {
     const uint64_t address = address_of(cpu, op);
     if (misalignment(cpu, op, address))
-        return refuse(cpu, REFUSED_UNALIGNED, address);
+        return refuse(cpu, REFUSED_UNALIGNED, address, op->size);
     return guest_memory_store(cpu->memory, address, buffer, op->size) ||
-           refuse(cpu, REFUSED_WRITE, address);
+           refuse(cpu, REFUSED_WRITE, address, op->size);
 }
 
 /* Returns NULL unless the TLB has the access. */
@@ -197,9 +197,10 @@ OpFunction *op_vector_store_of(uint32_t size)
 static bool check_rights(Cpu *cpu, const Op *op, uint64_t address, uint32_t size, uint32_t rights)
 {
     if (address & op->alignment)
-        return refuse(cpu, REFUSED_UNALIGNED, address);
+        return refuse(cpu, REFUSED_UNALIGNED, address, size);
     const uint32_t missing = rights & ~guest_memory_rights(cpu->memory, address, size);
-    return !missing || refuse(cpu, missing & PAGE_READ ? REFUSED_READ : REFUSED_WRITE, address);
+    return !missing ||
+           refuse(cpu, missing & PAGE_READ ? REFUSED_READ : REFUSED_WRITE, address, size);
 }
 
 const Op *op_check_rights(Cpu *cpu, const Op *op)
@@ -218,7 +219,7 @@ const Op *op_zero_block(Cpu *cpu, const Op *op)
         return op;
     const uint64_t size = 4U << code, address = cpu->x[op->a] & -size;
     if (guest_memory_store(cpu->memory, address, zeros, size) ||
-        refuse(cpu, REFUSED_WRITE, address))
+        refuse(cpu, REFUSED_WRITE, address, size))
         return op_next(cpu, op);
     return op;
 }

@@ -81,7 +81,7 @@ static DeclineOutcome execute(Runner *runner, const Site *site, uint32_t feature
     const bool loops = cpu->model.is_m_profile && (cpu->status ^ status) % 512 == 0;
     if (goes_on || loops || may_lead_anywhere(instruction)) {
         cpu->exit = goes_on && instruction->flow <= FLOW_BRANCH ? EXIT_NEXT : EXIT_JUMPED;
-        return DECLINE_EXECUTED;
+        return engine->may_have_interrupt ? DECLINE_CHANGED_SYSTEM : DECLINE_EXECUTED;
     }
     g_autofree char *place = image_describe(runner->trace->image, site->address);
     g_autofree char *end = image_describe(runner->trace->image, cpu_pc(cpu));
@@ -97,15 +97,14 @@ static Registers current_registers(FirmwareEngine *engine)
     return *target_registers(engine->runner.trace->target, 1, GENERAL_REGISTERS);
 }
 
-/* Lets the board run until a hook, or until a thread that is followed is at `pc`. */
-static void let_run(FirmwareEngine *engine, Registers registers, uint64_t pc, bool is_exact)
+/* Notes the state that a thread which is followed is to come back to. Returns its pc, or NULL. */
+static const uint64_t *expect_resumption(FirmwareEngine *engine, Registers registers, bool is_exact)
 {
-    registers.general[TARGET_PC] = pc;
     engine->resumption.is_awaited = is_followed(only_thread(&engine->runner));
     engine->resumption.is_exact = is_exact;
     engine->resumption.registers = registers;
     engine->may_have_interrupt = false;
-    board_resume(engine->board, engine->resumption.is_awaited ? &pc : NULL);
+    return engine->resumption.is_awaited ? &engine->resumption.registers.general[TARGET_PC] : NULL;
 }
 
 static bool has_resumed(FirmwareEngine *engine)
@@ -138,8 +137,11 @@ static void run_through(FirmwareEngine *engine, const BasicBlock *instruction)
     /* On a Cortex-M, a supervisor call may start the tasks of an operating system. */
     engine->resumption.may_end =
         instruction->flow != FLOW_SYSCALL || !runner->cpu->model.is_m_profile;
+    Registers after = current_registers(engine);
+    after.general[TARGET_PC] = site_next(instruction->sites[0]);
     if (runner_may_go_on(runner))
-        let_run(engine, current_registers(engine), site_next(instruction->sites[0]), false);
+        board_run_through(engine->board, &instruction->sites[0]->instruction,
+                          expect_resumption(engine, after, false));
 }
 
 /* The board can only be left where it can be taken over again in the same state. */
@@ -155,7 +157,7 @@ static void pause_for_interrupts(FirmwareEngine *engine, bool idles)
     if (idles)
         board_idle(engine->board);
     if (emulator_may_run(engine->runner.emulator))
-        let_run(engine, registers, registers.general[TARGET_PC], true);
+        board_resume(engine->board, expect_resumption(engine, registers, true));
 }
 
 static void take_turn(FirmwareEngine *engine)

@@ -1,6 +1,7 @@
 #include "driver/engine/interpreter/process.h"
 
 #include "driver/engine/interpreter/runner.h"
+#include "driver/qemu/user/cpu_time.h"
 #include "driver/qemu/user/handover.h"
 #include "driver/qemu/user/instructions.h"
 #include "driver/qemu/user/memory.h"
@@ -125,12 +126,9 @@ static void run_thread(ProcessEngine *engine, GuestThread *guest, uint32_t block
     Runner *runner = &engine->runner;
     UserProcess *process = engine->process;
     process->current = guest;
-    const bool is_busy = process->watches_cpu_time;
-    if (is_busy)
-        handover_keep_busy(process, guest, true);
+    cpu_time_begin_turn(process, guest);
     const TurnEnd end = runner_run(runner, traced(engine, guest), &guest->cpu, blocks);
-    if (is_busy)
-        handover_keep_busy(process, guest, false);
+    cpu_time_end_turn(process, guest);
     runner->trace->last_signal.pc = cpu_pc(&guest->cpu);
     const BasicBlock *stopped = runner_stopped_instruction(runner);
     if (!runner_may_go_on(runner) || guest->signal)

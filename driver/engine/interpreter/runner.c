@@ -167,10 +167,8 @@ static void extend_stack(Runner *runner, uint64_t sp, int64_t reach)
 }
 
 /* Reports the instructions before the one at which the thread has stopped. */
-static void stop_in_block(Runner *runner, const BasicBlock *block, uint32_t index)
+static void report_part(Runner *runner, const BasicBlock *block, uint32_t index)
 {
-    runner->stopped_in = block;
-    runner->stopped_at = index;
     if (index == 0 || following(runner) < FOLLOW_TOTALS)
         return;
     const BasicBlock *part = code_slice(runner->trace->code, block, 0, index);
@@ -200,12 +198,19 @@ static G_GNUC_NO_INLINE bool finish_declined(Runner *runner, const BasicBlock *b
             runner->execute(runner, site, op->run == op_require ? (uint32_t)op->constant : 0);
         cpu->refused.kind = REFUSED_NOTHING;
         if (outcome == DECLINE_STOPPED) {
-            stop_in_block(runner, block, index);
+            runner->stopped_in = block;
+            runner->stopped_at = index;
+            report_part(runner, block, index);
             return false;
         }
         check_mode(runner);
         check_trace(runner);
-        if (cpu->exit == EXIT_JUMPED)
+        const bool leaves = outcome == DECLINE_CHANGED_SYSTEM || cpu->exit == EXIT_JUMPED;
+        if (leaves && index + 1 < block->length) {
+            report_part(runner, block, index + 1);
+            return false;
+        }
+        if (leaves)
             break;
         do
             op++;

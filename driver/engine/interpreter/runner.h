@@ -9,8 +9,11 @@
 /* What has become of an instruction that the interpreter declined. */
 typedef enum {
     DECLINE_EXECUTED, /* QEMU has executed it. If it jumped, the Cpu's location is set. */
-    DECLINE_IGNORED,  /* The interpreter is to go on with it all the same. */
-    DECLINE_STOPPED,  /* It has not been executed, and the thread's turn ends before it. */
+    /* So it has, and the rest of the basic block may no longer count on the Features it has
+       checked. */
+    DECLINE_CHANGED_SYSTEM,
+    DECLINE_IGNORED, /* The interpreter is to go on with it all the same. */
+    DECLINE_STOPPED, /* It has not been executed, and the thread's turn ends before it. */
 } DeclineOutcome;
 
 typedef enum {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/gdb/breakpoints.h"
 #include "driver/gdb/remote/state.h"
 #include "driver/gdb/target_private.h"
 #include "driver/qemu/assembler.h"
@@ -141,10 +142,12 @@ static gboolean add_address(void *address, void *breakpoint, void *set)
     return FALSE;
 }
 
-static void plant(Board *board, const uint64_t *also)
+static void plant(Board *board, const uint64_t *also, bool spares_pc)
 {
     GHashTable *wanted = g_hash_table_new(NULL, NULL);
     g_tree_foreach(board->emulator.target->breakpoints, add_address, wanted);
+    if (spares_pc)
+        g_hash_table_remove(wanted, GSIZE_TO_POINTER(cpu_pc(&board->cpu)));
     if (also)
         g_hash_table_add(wanted, GSIZE_TO_POINTER(*also));
     GHashTableIter all;
@@ -159,14 +162,30 @@ static void plant(Board *board, const uint64_t *also)
     board->planted = wanted;
 }
 
-void board_resume(Board *board, const uint64_t *also)
+static void resume(Board *board, const uint64_t *also, bool spares_pc)
 {
     hand_over(board);
-    plant(board, also);
+    plant(board, also, spares_pc);
     server_send(board->server, "c");
     forget_system_state(board);
     board->cpu.monitor.is_open = false;
     board->is_running = true;
+}
+
+void board_resume(Board *board, const uint64_t *also)
+{
+    resume(board, also, false);
+}
+
+/* A step through a wait would never end, as steps hold interrupts off. */
+void board_run_through(Board *board, const Instruction *instruction, const uint64_t *also)
+{
+    const bool has_breakpoint = target_has_breakpoint(board->emulator.target, cpu_pc(&board->cpu));
+    const bool waits = g_str_has_prefix(instruction->opcode, "wf");
+    if (has_breakpoint && !waits)
+        board_step(board, instruction, 0);
+    if (emulator_may_run(&board->emulator))
+        resume(board, also, has_breakpoint && waits);
 }
 
 bool board_await(Board *board, int timeout_ms)

@@ -15,5 +15,7 @@ bool board_step(Board *board, const Instruction *instruction, uint32_t features)
 void board_idle(Board *board);
 /* Lets the board run up to one of the target's breakpoints, or to `also` if that is not NULL. */
 void board_resume(Board *board, const uint64_t *also);
+/* Does the same from an instruction that waits or traps, and that may have a breakpoint itself. */
+void board_run_through(Board *board, const Instruction *instruction, const uint64_t *also);
 /* Returns whether the board has stopped in that time. The Cpu then has its registers. */
 bool board_await(Board *board, int timeout_ms);

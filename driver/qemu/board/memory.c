@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/decode/bits.h"
+
+enum { MPU_GRANULE = GUEST_PAGE / 32 };
 #define MPU_CTRL 0xe000ed94
 #define SECURE_ALIAS 0x10000000
 
@@ -48,34 +51,33 @@ bool board_memory_survey(Board *board)
     return board->ranges->len > 0;
 }
 
-static bool finds_protection(Board *board)
+static uint32_t find_granule(Board *board)
 {
-    /* The registers, and those of their bits that turn translation or protection on. */
-    static const struct {
-        const char *name;
-        uint64_t bits;
-    } switches[] = {{"SCTLR", 1},           {"SCTLR_S", 1},   {"SCTLR_EL1", 1},
-                    {"SCTLR_EL2", 1},       {"SCTLR_EL3", 1}, {"satp", UINT64_MAX},
-                    {"pmpcfg0", UINT64_MAX}};
+    static const char *const controls[] = {"SCTLR", "SCTLR_S", "SCTLR_EL1", "SCTLR_EL2",
+                                           "SCTLR_EL3"};
+    GdbServer *server = board->server;
     uint32_t control = 0;
     if (board->cpu.model.is_m_profile)
-        return !server_read(board->server, MPU_CTRL, &control, sizeof control) || control & 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
-        if (server_read_register(board->server, switches[i].name) & switches[i].bits)
-            return true;
-    return false;
+        return !server_read(server, MPU_CTRL, &control, sizeof control) || control & 1 ? MPU_GRANULE
+                                                                                       : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(controls); i++)
+        if (server_read_register(server, controls[i]) & 1)
+            return server_register(server, "MPUIR") < 0 ? GUEST_PAGE : MPU_GRANULE;
+    if (server_read_register(server, "satp"))
+        return GUEST_PAGE;
+    return server_read_register(server, "pmpcfg0") ? MPU_GRANULE : 0;
 }
 
 void board_memory_reconsider(Board *board)
 {
-    board->is_protected = finds_protection(board);
+    board->granule = find_granule(board);
     g_hash_table_remove_all(board->allowed);
     board->cpu.doubts_alignment = UINT64_MAX;
 }
 
 static const MemoryRange *find_range(Board *board, uint64_t *page)
 {
-    if (board->is_protected && !board->cpu.model.is_m_profile) {
+    if (board->granule == GUEST_PAGE) {
         g_autofree char *command = g_strdup_printf("gva2gpa %#" PRIx64, *page);
         g_autofree char *answer = server_monitor(board->server, command);
         if (!g_str_has_prefix(answer, "gpa: "))
@@ -90,9 +92,24 @@ static const MemoryRange *find_range(Board *board, uint64_t *page)
     return NULL;
 }
 
-static uint32_t allowed_at(const Board *board, uint64_t page)
+static uint64_t allowed_at(const Board *board, uint64_t address)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(board->allowed, GSIZE_TO_POINTER(page)));
+    return GPOINTER_TO_SIZE(
+        g_hash_table_lookup(board->allowed, GSIZE_TO_POINTER(guest_page_of(address))));
+}
+
+/* Returns a bit for each MPU_GRANULE of a page that the bytes reach. */
+static uint64_t granules_of(uint64_t address, size_t size)
+{
+    const uint32_t first = address % GUEST_PAGE;
+    return bits_low((first + (uint32_t)size - 1) / MPU_GRANULE + 1) &
+           ~bits_low(first / MPU_GRANULE);
+}
+
+static uint32_t check(void *context, uint64_t address, size_t size)
+{
+    const uint64_t missing = ~allowed_at(context, address), granules = granules_of(address, size);
+    return (missing & granules ? 0 : PAGE_READ) | (missing >> 32 & granules ? 0 : PAGE_WRITE);
 }
 
 static uint32_t find_rights(void *context, uint64_t page)
@@ -109,18 +126,29 @@ static uint32_t find_rights(void *context, uint64_t page)
         guest_memory_sync(board->emulator.memory);
     g_hash_table_insert(board->owners, place, GSIZE_TO_POINTER(page));
     const uint32_t rights = PAGE_READ | (range->is_writable ? PAGE_WRITE : 0);
-    return PAGE_CACHED | (board->is_protected ? rights & allowed_at(board, page) : rights);
+    if (!board->granule)
+        return PAGE_CACHED | rights;
+    const uint64_t allowed = allowed_at(board, page);
+    const bool is_whole = allowed == 0 || allowed == UINT32_MAX || allowed == UINT64_MAX;
+    return PAGE_CACHED |
+           (is_whole ? rights & check(board, page, GUEST_PAGE) : rights | PAGE_CHECKED);
+}
+
+static void allow(Board *board, uint64_t address, bool writes)
+{
+    const uint64_t granules = granules_of(address & -(uint64_t)board->granule, board->granule);
+    g_hash_table_insert(
+        board->allowed, GSIZE_TO_POINTER(guest_page_of(address)),
+        GSIZE_TO_POINTER(allowed_at(board, address) | granules | (writes ? granules << 32 : 0)));
 }
 
 bool board_memory_note_access(Board *board, const RefusedAccess *access, bool writes)
 {
-    uint64_t page = guest_page_of(access->address);
     if (access->kind == REFUSED_UNALIGNED)
         board->cpu.doubts_alignment = 0;
-    else if (access->kind != REFUSED_NOTHING && board->is_protected)
-        g_hash_table_insert(
-            board->allowed, GSIZE_TO_POINTER(page),
-            GUINT_TO_POINTER(allowed_at(board, page) | PAGE_READ | (writes ? PAGE_WRITE : 0)));
+    for (uint32_t i = 0; access->kind != REFUSED_NOTHING && board->granule && i < access->size; i++)
+        allow(board, access->address + i, writes);
+    uint64_t page = guest_page_of(access->address);
     return writes && (access->kind == REFUSED_NOTHING || !find_range(board, &page));
 }
 
@@ -139,5 +167,5 @@ static bool write_bytes(void *context, uint64_t address, const void *buffer, siz
 
 MemorySource board_memory_source(Board *board)
 {
-    return (MemorySource){board, find_rights, read_bytes, write_bytes};
+    return (MemorySource){board, find_rights, read_bytes, write_bytes, .check = check};
 }

@@ -24,9 +24,11 @@ typedef struct {
     bool is_running;
 
     GArray *ranges; /* The MemoryRanges of the processor's address space. */
-    /* An MPU or MMU is on. QEMU then makes the first access of each kind to each page. */
-    bool is_protected;
-    GHashTable *allowed; /* page → PageRight bits, for the accesses that QEMU has allowed */
-    GHashTable
-        *owners; /* A page of the board's memory → the page through which it was last used. */
+    /* While an MPU or MMU is on, QEMU makes the first load and the first store in each granule of
+     * so many bytes. This is 0 otherwise. */
+    uint32_t granule;
+    /* page → a bit for each 32 bytes that QEMU has let be read, and above those one for written */
+    GHashTable *allowed;
+    /* A page of the board's memory → the page through which it was last used. */
+    GHashTable *owners;
 } Board;

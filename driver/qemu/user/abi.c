@@ -45,12 +45,12 @@ static const struct {
     {CALL_EPOLL_PWAIT, 22, 346},
     {CALL_SIGRETURN, 139, 173},
     {CALL_OLD_SIGRETURN, 0, 119},
-    {CALL_USE_CLOCK, 113, 263}, /* clock_gettime */
-    {CALL_USE_CLOCK, 403, 403},
-    {CALL_USE_CLOCK, 107, 257}, /* timer_create */
+    {CALL_READ_CLOCK, 113, 263},
+    {CALL_READ_CLOCK64, 403, 403},
+    {CALL_TIMER_CREATE, 107, 257},
     {CALL_SETITIMER, 103, 104},
-    {CALL_READ_USAGE, 153, 43}, /* times */
-    {CALL_READ_USAGE, 165, 77}, /* getrusage */
+    {CALL_TIMES, 153, 43},
+    {CALL_GETRUSAGE, 165, 77},
 };
 
 CallKind abi_call_kind(Isa isa, uint64_t number)

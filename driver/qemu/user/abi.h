@@ -33,9 +33,12 @@ typedef enum {
     CALL_EPOLL_PWAIT,
     CALL_SIGRETURN,
     CALL_OLD_SIGRETURN,
-    CALL_USE_CLOCK, /* The first argument is a clock. */
+    CALL_READ_CLOCK,
+    CALL_READ_CLOCK64,
+    CALL_TIMER_CREATE,
     CALL_SETITIMER,
-    CALL_READ_USAGE,
+    CALL_TIMES,
+    CALL_GETRUSAGE,
 } CallKind;
 
 CallKind abi_call_kind(Isa isa, uint64_t number);

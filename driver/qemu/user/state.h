@@ -43,6 +43,7 @@ typedef struct {
     CallKind call;  /* The last system call that the program began. */
     bool may_write; /* That call may write to memory. */
     bool has_ended;
+    uint64_t interpreted_us;
     uint32_t blocks_since_poll; /* The engine looks for signals after so much work. */
 
     uint64_t blocked;
@@ -80,9 +81,11 @@ typedef struct {
     bool caches_shared; /* A page that another process may change has been copied. */
 
     GuestAction actions[NSIG];
-    /* The program looks at the processor time that it has used. QEMU is then kept busy while a
-     * thread is interpreted. */
-    bool watches_cpu_time;
+
+    /* ---- See cpu_time.h ---- */
+    bool has_cpu_timer;
+    int64_t turn_began;
+    uint64_t interpreted_us;
 } UserProcess;
 
 static inline uint64_t signal_set(int number)

@@ -4,18 +4,17 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/time.h>
-#include <time.h>
 
 #include "driver/decode/bits.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/remote/state.h"
 #include "driver/gdb/target_private.h"
+#include "driver/qemu/user/cpu_time.h"
 #include "driver/qemu/user/handover.h"
 #include "driver/qemu/user/memory.h"
 #include "driver/qemu/user/signals.h"
 
-enum { POLL_US = 20 };
+enum { POLL_US = 20, MAX_ERRNO = 4095 };
 
 /* The registers of the arguments follow each other in all of the instruction sets. */
 static const uint64_t *arguments_of(const UserProcess *process, const GuestThread *thread)
@@ -132,13 +131,6 @@ static uint64_t find_mask_in_call(const GuestThread *thread, const uint64_t *arg
     return mask;
 }
 
-static bool is_about_cpu_time(CallKind call, int32_t first)
-{
-    if (call == CALL_USE_CLOCK)
-        return first < 0 || first == CLOCK_PROCESS_CPUTIME_ID || first == CLOCK_THREAD_CPUTIME_ID;
-    return call == CALL_READ_USAGE || (call == CALL_SETITIMER && first != ITIMER_REAL);
-}
-
 static bool only_waits(const GuestThread *thread, const uint64_t *arguments)
 {
     const uint32_t operation = (uint32_t)arguments[1] & (uint32_t)FUTEX_CMD_MASK;
@@ -188,7 +180,6 @@ static CallProgress follow_call(UserProcess *process, GuestThread *thread, uint6
 static CallProgress pass_on(UserProcess *process, GuestThread *thread, uint64_t next)
 {
     const uint64_t *arguments = arguments_of(process, thread);
-    process->watches_cpu_time |= is_about_cpu_time(thread->call, (int32_t)arguments[0]);
     thread->blocked_in_call = find_mask_in_call(thread, arguments);
     thread->may_write = !only_waits(thread, arguments);
     Cpu state = thread->cpu;
@@ -252,6 +243,8 @@ CallProgress user_end_call(UserProcess *process, GuestThread *thread, uint64_t n
 {
     Cpu *cpu = &thread->cpu;
     const uint64_t location = cpu->location;
+    const uint64_t arguments[] = {arguments_of(process, thread)[0],
+                                  arguments_of(process, thread)[1]};
     user_memory_sync(process);
     const bool has_returned = handover_end(process, thread, cpu);
     note_writers(process);
@@ -263,6 +256,8 @@ CallProgress user_end_call(UserProcess *process, GuestThread *thread, uint64_t n
         cpu->known_system_registers &= ~REGISTER_BIT(X_THREAD_POINTER);
     if (!has_returned)
         thread->blocked_in_call = thread->blocked;
+    else if (cpu->x[process->emulator.convention->result] <= cpu->address_mask - MAX_ERRNO)
+        cpu_time_note_call(process, thread, arguments);
     return has_returned ? CALL_HAS_RETURNED : CALL_WAS_INTERRUPTED;
 }
 

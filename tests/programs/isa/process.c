@@ -14,7 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -218,6 +220,16 @@ static void timers(void)
 {
     static const int kinds[][2] = {
         {ITIMER_REAL, SIGALRM}, {ITIMER_PROF, SIGPROF}, {ITIMER_VIRTUAL, SIGVTALRM}};
+    struct rusage usage = {0};
+    struct tms spent = {0};
+    /* The work between two looks takes far longer than they do. */
+    while (clock() < CLOCKS_PER_SEC / 5 || usage.ru_utime.tv_usec < 100000 ||
+           spent.tms_utime < 10) {
+        for (volatile int i = 0; i < 1000000; i++)
+            continue;
+        getrusage(RUSAGE_SELF, &usage);
+        times(&spent);
+    }
     for (int i = 0; i < 3; i++) {
         signal(kinds[i][1], tick);
         setitimer(kinds[i][0], &(struct itimerval){{0, 200}, {0, 200}}, NULL);
@@ -225,10 +237,6 @@ static void timers(void)
             continue;
         setitimer(kinds[i][0], &(struct itimerval){0}, NULL);
     }
-    const clock_t begun = clock();
-    while (clock() - begun < CLOCKS_PER_SEC / 20)
-        for (volatile int i = 0; i < 1000000; i++)
-            continue;
     work(1);
     puts("timed");
 }
