@@ -69,7 +69,7 @@ static const char *receive_one(GdbServer *server)
     return server->reply->str;
 }
 
-static void discard_posted(GdbServer *server)
+void server_settle(GdbServer *server)
 {
     for (; server->posted > 0; server->posted--)
         receive_one(server);
@@ -77,13 +77,13 @@ static void discard_posted(GdbServer *server)
 
 const char *server_receive(GdbServer *server)
 {
-    discard_posted(server);
+    server_settle(server);
     return receive_one(server);
 }
 
 bool server_has_reply(GdbServer *server, int timeout_ms)
 {
-    discard_posted(server);
+    server_settle(server);
     while (!find_end(server) && !server->is_closed &&
            poll(&(struct pollfd){server->socket, POLLIN}, 1, timeout_ms) > 0)
         fill(server);
@@ -127,7 +127,7 @@ void server_post(GdbServer *server, const char *prefix, const void *bytes, size_
 {
     send_bytes(server, prefix, bytes, size);
     if (++server->posted == MAX_POSTED || !server->can_queue)
-        discard_posted(server);
+        server_settle(server);
 }
 
 size_t server_decode(const char *reply, void *bytes, size_t size)
@@ -259,7 +259,7 @@ bool server_is_closed(const GdbServer *server)
 
 void server_close(GdbServer *server)
 {
-    discard_posted(server);
+    server_settle(server);
     if (server->owes_acknowledgement)
         put(server, "+", 1);
     close(server->socket);

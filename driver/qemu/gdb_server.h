@@ -32,6 +32,9 @@ size_t server_decode(const char *reply, void *bytes, size_t size);
 /* Sends a packet that is the prefix and then the bytes. Its reply is discarded. */
 void server_post(GdbServer *server, const char *prefix, const void *bytes, size_t size);
 
+/* Waits until all that was posted has been done. */
+void server_settle(GdbServer *server);
+
 /* These take up to a kilobyte. */
 bool server_read(GdbServer *server, uint64_t address, void *buffer, size_t size);
 void server_write(GdbServer *server, uint64_t address, const void *buffer, size_t size);

@@ -66,6 +66,10 @@ typedef enum {
     MODE_FOLLOWED, /* The thread is not counted, but any jump may take it back into a region. */
 } ThreadMode;
 
+typedef struct {
+    uint64_t low, high;
+} SeenStack;
+
 /* A series of one signal, each of which came soon after the one before; see local/floods.h. */
 typedef struct {
     int number;
@@ -94,9 +98,7 @@ typedef struct {
     /* ---- Its stacks ---- */
     uint64_t stack_low, stack_high; /* The bounds of a local thread's own stack, or 0 if unknown. */
     /* The range that a remote thread's stack pointer was seen to cover. */
-    struct {
-        uint64_t low, high;
-    } seen_stack;
+    SeenStack seen_stack;
     /* Where the swapcontext that the thread is in will return. */
     struct {
         uint64_t pc, sp;

@@ -107,6 +107,12 @@ build_interrupted() {
     expect .complete true .calls '1 + 2' opcodes.svc 2
 }
 
+@test "two tasks that are in the function at once are both counted, each on its own stack" {
+    build_interrupted run_tasks
+    trace -20 "${BOARD[@]}" --func take_turns "$FIRMWARE"
+    expect .complete true .calls 2 'area("stack").stores' '2 * (1 + 10)' 'global("task").stores' '2 * 10'
+}
+
 @test "memory that has several addresses" {
     build_interrupted use_aliases
     trace -$((3 + 4 + 8)) "${BOARD[@]}" --func use_aliases "$FIRMWARE"

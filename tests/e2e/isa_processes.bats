@@ -42,6 +42,13 @@ counts_calls() {
     expect .complete true entries.kernel '8 * 2000' '.threads | length' 9
 }
 
+@test "threads use their own stacks, and the first thread's" {
+    for isa in aarch64 arm riscv64; do
+        behaves "$isa" stacks --func kernel
+        expect 'area("stack").stores' '8 * 2000 * 2 * 100' '.totals.stores' '8 * 2000 * 2 * 100'
+    done
+}
+
 @test "mutexes whose words the kernel changes" {
     counts_calls inheriting '8 * 2000'
 }

@@ -17,7 +17,9 @@ enum {
     TURN_BLOCKS = 100000,
     STEP_COST = TURN_BLOCKS / 4,
     POLL_US = 20000,
+    /* The board idles after so long, and later if it then takes long to read its memory again. */
     IDLE_EVERY_US = 10000,
+    SLOW_READ_US = 300,
     WAIT_MS = 20,
 };
 
@@ -25,7 +27,8 @@ typedef struct {
     Runner runner;
     Board *board;
     bool may_have_interrupt; /* The firmware has done something that may raise one. */
-    int64_t idle_at;
+    int64_t busy_us;         /* So long has been interpreted since the board last idled. */
+    uint64_t slow_reads;     /* The board's count at that time. */
     /* The board is running, and a thread that is in a scope is to come back to this state. */
     struct {
         bool is_awaited;
@@ -78,7 +81,8 @@ static DeclineOutcome execute(Runner *runner, const Site *site, uint32_t feature
     const bool goes_on = cpu_pc(cpu) == site_next(site);
     /* Armv8.1-M's loop instructions are not decoded. A fault would show in the exception's number.
      */
-    const bool loops = cpu->model.is_m_profile && (cpu->status ^ status) % 512 == 0;
+    const bool loops = instruction->class == CLASS_UNDECODED && cpu->model.is_m_profile &&
+                       (cpu->status ^ status) % 512 == 0;
     if (goes_on || loops || may_lead_anywhere(instruction)) {
         cpu->exit = goes_on && instruction->flow <= FLOW_BRANCH ? EXIT_NEXT : EXIT_JUMPED;
         return engine->may_have_interrupt ? DECLINE_CHANGED_SYSTEM : DECLINE_EXECUTED;
@@ -154,8 +158,11 @@ static void pause_for_interrupts(FirmwareEngine *engine, bool idles)
 {
     const Registers registers = current_registers(engine);
     engine->resumption.may_end = false;
-    if (idles)
+    if (idles) {
+        engine->busy_us = 0;
+        engine->slow_reads = engine->board->slow_reads;
         board_idle(engine->board);
+    }
     if (emulator_may_run(engine->runner.emulator))
         board_resume(engine->board, expect_resumption(engine, registers, true));
 }
@@ -166,6 +173,7 @@ static void take_turn(FirmwareEngine *engine)
     Cpu *cpu = &engine->board->cpu;
     Thread *thread = only_thread(runner);
     const uint64_t arrivals = runner->arrivals;
+    const int64_t began = g_get_monotonic_time();
     TurnEnd end = runner_run(runner, thread, cpu, TURN_BLOCKS);
     /* An exclusive load that no store follows must not keep interrupts away for ever. */
     enum { MOST_IN_SEQUENCE = 16 };
@@ -174,7 +182,10 @@ static void take_turn(FirmwareEngine *engine)
     const BasicBlock *stopped = runner_stopped_instruction(runner);
     if (!runner_may_go_on(runner))
         return;
-    const bool idles = g_get_monotonic_time() > engine->idle_at;
+    engine->busy_us += g_get_monotonic_time() - began;
+    const bool idles =
+        engine->busy_us >
+        IDLE_EVERY_US + (int64_t)(engine->board->slow_reads - engine->slow_reads) * SLOW_READ_US;
     if (stopped && cannot_be_stepped(&stopped->sites[0]->instruction)) {
         run_through(engine, stopped);
     } else if (end == TURN_LACKS_CODE && is_followed(thread)) {
@@ -185,7 +196,6 @@ static void take_turn(FirmwareEngine *engine)
                (idles || engine->may_have_interrupt ||
                 (!is_followed(thread) && runner->arrivals == arrivals))) {
         pause_for_interrupts(engine, idles);
-        engine->idle_at = idles ? g_get_monotonic_time() + IDLE_EVERY_US : engine->idle_at;
     }
 }
 
@@ -234,6 +244,5 @@ Engine *firmware_engine_new(Trace *trace)
     runner->execute = execute;
     runner->emulator->step = step;
     engine->board = (Board *)runner->emulator;
-    engine->idle_at = g_get_monotonic_time() + IDLE_EVERY_US;
     return &runner->engine;
 }

@@ -1,6 +1,9 @@
 #include "driver/engine/interpreter/process.h"
 
+#include <elf.h>
+
 #include "driver/engine/interpreter/runner.h"
+#include "driver/gdb/memory.h"
 #include "driver/qemu/user/cpu_time.h"
 #include "driver/qemu/user/handover.h"
 #include "driver/qemu/user/instructions.h"
@@ -11,6 +14,7 @@
 #include "driver/tracer/scopes/scope.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/transitions.h"
+#include "driver/util/host_facts.h"
 
 enum {
     TURN_BLOCKS = 100000, /* This takes a millisecond or two. Signals are looked for after it. */
@@ -27,7 +31,8 @@ typedef struct {
 typedef struct {
     Runner runner;
     UserProcess *process;
-    uint32_t next; /* The index of the thread whose turn comes next. */
+    uint32_t next;      /* The index of the thread whose turn comes next. */
+    uint32_t announced; /* The sink knows the stacks of the threads up to this id. */
 } ProcessEngine;
 
 static Thread *traced(const ProcessEngine *engine, const GuestThread *guest)
@@ -200,11 +205,33 @@ static void take_turn(ProcessEngine *engine, GuestThread *guest)
         guest->blocks_since_poll += TURN_COST + TURN_BLOCKS - engine->runner.blocks_left;
 }
 
+/* One thread's stack is the range that it was seen to use, as in stepping. Several threads also use
+ * each other's, so each then gets the bounds of its mapping. */
+static void announce_stacks(ProcessEngine *engine)
+{
+    Trace *trace = engine->runner.trace;
+    const GPtrArray *threads = engine->process->threads;
+    for (uint32_t i = 0; target_has_threads(trace->target) && i < threads->len; i++) {
+        const GuestThread *guest = threads->pdata[i];
+        if (guest->id <= engine->announced)
+            continue;
+        engine->announced = guest->id;
+        const uint64_t top =
+            guest->id == 1 ? (target_auxv(trace->target, 0, AT_EXECFN) | (MACHINE_PAGE - 1)) + 1
+                           : guest->cpu.x[trace->convention->sp];
+        const uint64_t low = user_memory_mapping_start(engine->process, top - 1);
+        traced(engine, guest)->seen_stack = (SeenStack){low, top};
+        trace_emit(trace, &(Event){EVENT_THREAD_STACK, guest->id, .stack = {low, top}});
+    }
+}
+
 static int poll_engine(Engine *base, bool wholly)
 {
     ProcessEngine *engine = (ProcessEngine *)base;
     UserProcess *process = engine->process;
     const int64_t deadline = g_get_monotonic_time() + POLL_US;
+    if (runner_may_go_on(&engine->runner))
+        announce_stacks(engine);
     while (runner_may_go_on(&engine->runner) && g_get_monotonic_time() < deadline) {
         GuestThread *guest = process->is_released ? NULL : choose_thread(engine);
         if (guest)

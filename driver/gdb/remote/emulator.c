@@ -16,6 +16,10 @@
 
 enum { START_US = 30 * G_USEC_PER_SEC, POLL_US = 2000 };
 
+/* QEMU 10 lays the program out among its own mappings. A heap for one of its other threads would be
+ * mapped at a moment that varies, so QEMU alone is given this variable. */
+#define ARENAS "MALLOC_ARENA_MAX"
+
 /* QEMU hands its own environment to the program. A variable that could keep QEMU itself from
  * starting is passed with its option -E instead, though that cannot take a comma. */
 static bool goes_by_option(const char *entry)
@@ -31,6 +35,8 @@ static GStrv command_for(const Target *target, const char *socket)
                             launch->argv[0], NULL);
     if (target->machine->emulated_cpu && !g_getenv("QEMU_CPU"))
         g_strv_builder_add_many(words, "-cpu", target->machine->emulated_cpu, NULL);
+    if (!g_getenv(ARENAS))
+        g_strv_builder_add_many(words, "-U", ARENAS, NULL);
     for (char **entry = environ; *entry; entry++)
         if (goes_by_option(*entry))
             g_strv_builder_add_many(words, "-E", *entry, NULL);
@@ -83,6 +89,8 @@ static Process *fork_emulator(const Launch *emulated, GError **error)
     for (char **entry = environ; *entry; entry++)
         if (!goes_by_option(*entry))
             g_strv_builder_add(kept, *entry);
+    if (!g_getenv(ARENAS))
+        g_strv_builder_add(kept, ARENAS "=1");
     g_auto(GStrv) environment = g_strv_builder_end(kept);
     Launch launch = *emulated;
     launch.environment = environment;

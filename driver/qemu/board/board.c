@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/remote/state.h"
@@ -16,6 +17,7 @@ static void free_board(Emulator *emulator)
     g_clear_pointer(&board->server, server_close);
     g_clear_pointer(&board->ranges, g_array_unref);
     g_hash_table_unref(board->planted);
+    close(board->memory_file);
     g_hash_table_unref(board->allowed);
     g_hash_table_unref(board->owners);
     emulator_clear(emulator);
@@ -42,6 +44,7 @@ void board_start(Target *target)
     Board *board = g_new(Board, 1);
     *board = (Board){{.free = free_board},
                      .planted = g_hash_table_new(NULL, NULL),
+                     .memory_file = -1,
                      .allowed = g_hash_table_new(NULL, NULL),
                      .owners = g_hash_table_new(NULL, NULL)};
     Emulator *emulator = &board->emulator;
@@ -86,6 +89,22 @@ static void forget_system_state(Board *board)
     board->emulator.memory->code_epoch++;
 }
 
+/* QEMU reports a step as done, though nothing has run, if it had something else to attend to first.
+ */
+static bool step(Board *board)
+{
+    enum { MOST_TRIES = 16 };
+    const CoreRegisters before = core_registers_of(&board->cpu);
+    for (uint32_t i = 0; i < MOST_TRIES; i++) {
+        server_send(board->server, "s");
+        if (!take_back(board))
+            return false;
+        if (memcmp(before.bytes, core_registers_of(&board->cpu).bytes, before.size) != 0)
+            break;
+    }
+    return true;
+}
+
 static bool writes_memory(const Instruction *instruction)
 {
     return instruction->operand_count &&
@@ -105,8 +124,7 @@ bool board_step(Board *board, const Instruction *instruction, uint32_t features)
     Cpu *cpu = &board->cpu;
     const uint64_t next = cpu_pc(cpu) + instruction->length;
     hand_over(board);
-    server_send(board->server, "s");
-    if (!take_back(board))
+    if (!step(board))
         return false;
     const bool has_run = cpu_pc(cpu) == next;
     const bool has_written =

@@ -1,7 +1,9 @@
 #include "driver/qemu/board/memory.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver/decode/bits.h"
 
@@ -14,7 +16,18 @@ typedef struct {
     /* The first byte has this place in a numbering of all memory, in which aliases coincide. */
     uint64_t place;
     bool is_writable;
+    uint64_t host_address; /* Where QEMU has the first byte, or 0 if that is not known. */
 } MemoryRange;
+
+/* QEMU looks the address up as the board sees it. The processor may have other memory there. */
+static uint64_t find_host_address(Board *board, uint64_t address, const char *region)
+{
+    g_autofree char *command = g_strdup_printf("gpa2hva %#" PRIx64, address);
+    g_autofree char *answer = server_monitor(board->server, command);
+    g_autofree char *expected = g_strdup_printf("(%s) is ", region);
+    const char *found = strstr(answer, expected);
+    return found ? g_ascii_strtoull(found + strlen(expected), NULL, 16) : 0;
+}
 
 /* A line is "FIRST-LAST (prio 0, KIND): NAME", and perhaps " @OFFSET". */
 static void take_line(Board *board, char *line)
@@ -30,8 +43,10 @@ static void take_line(Board *board, char *line)
         range.is_writable = true;
         range.place = range.first & ~(uint64_t)SECURE_ALIAS;
     } else if (range.is_writable || strstr(line, ", rom): ") || strstr(line, ", romd): ")) {
-        g_autofree char *region =
-            g_strndup(name, offset ? (size_t)(offset - name) : strcspn(name, "\r"));
+        g_autofree char *region = g_strndup(name + 3, strcspn(name + 3, "@\r"));
+        g_strchomp(region);
+        if (!strstr(line, ", romd): "))
+            range.host_address = find_host_address(board, range.first, region);
         range.place = (uint64_t)g_quark_from_string(region) << 44 |
                       (offset ? g_ascii_strtoull(offset + 2, NULL, 16) : 0);
     } else {
@@ -44,6 +59,8 @@ bool board_memory_survey(Board *board)
 {
     g_autofree char *text = server_monitor(board->server, "info mtree -f");
     char *view = strstr(text, "AS \"cpu-memory-0\""), *rest = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", target_pid(board->emulator.target));
+    board->memory_file = open(path, O_RDONLY | O_CLOEXEC);
     board->ranges = g_array_new(FALSE, FALSE, sizeof(MemoryRange));
     for (char *line = view ? strtok_r(view, "\n", &rest) : NULL; line && !strstr(line, "FlatView");
          line = strtok_r(NULL, "\n", &rest))
@@ -117,6 +134,7 @@ static uint32_t find_rights(void *context, uint64_t page)
     Board *board = context;
     uint64_t physical = page;
     const MemoryRange *range = board->is_running ? NULL : find_range(board, &physical);
+    board->found.host_address = 0;
     if (!range)
         return 0;
     /* The same memory must not be cached under two addresses at once. */
@@ -124,6 +142,9 @@ static uint32_t find_rights(void *context, uint64_t page)
     if (g_hash_table_lookup_extended(board->owners, place, NULL, &owner) &&
         GPOINTER_TO_SIZE(owner) != page)
         guest_memory_sync(board->emulator.memory);
+    board->found.page = page;
+    board->found.host_address =
+        range->host_address ? range->host_address + (physical - range->first) : 0;
     g_hash_table_insert(board->owners, place, GSIZE_TO_POINTER(page));
     const uint32_t rights = PAGE_READ | (range->is_writable ? PAGE_WRITE : 0);
     if (!board->granule)
@@ -152,11 +173,19 @@ bool board_memory_note_access(Board *board, const RefusedAccess *access, bool wr
     return writes && (access->kind == REFUSED_NOTHING || !find_range(board, &page));
 }
 
-/* Any byte would stop a machine that is running. */
+/* Reading QEMU's own memory is fifty times as fast as asking for it. Writes have to go through
+ * QEMU, which may have translated the code there. */
 static bool read_bytes(void *context, uint64_t address, void *buffer, size_t size)
 {
-    const Board *board = context;
-    return !board->is_running && server_read(board->server, address, buffer, size);
+    Board *board = context;
+    if (board->is_running)
+        return false; /* Any byte that is sent would stop the machine. */
+    server_settle(board->server);
+    if (address == board->found.page && board->found.host_address &&
+        pread(board->memory_file, buffer, size, (off_t)board->found.host_address) == (ssize_t)size)
+        return true;
+    board->slow_reads++;
+    return server_read(board->server, address, buffer, size);
 }
 
 static bool write_bytes(void *context, uint64_t address, const void *buffer, size_t size)

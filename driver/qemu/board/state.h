@@ -23,7 +23,12 @@ typedef struct {
     GHashTable *planted; /* The addresses of QEMU's breakpoints. */
     bool is_running;
 
-    GArray *ranges; /* The MemoryRanges of the processor's address space. */
+    GArray *ranges;  /* The MemoryRanges of the processor's address space. */
+    int memory_file; /* QEMU's /proc/PID/mem. */
+    struct {
+        uint64_t page, host_address;
+    } found; /* The page whose rights were last asked for, and so is about to be read. */
+    uint64_t slow_reads; /* So many pages have been read through the server. */
     /* While an MPU or MMU is on, QEMU makes the first load and the first store in each granule of
      * so many bytes. This is 0 otherwise. */
     uint32_t granule;

@@ -158,6 +158,13 @@ void user_memory_forget_mappings(UserProcess *process)
     process->emulator.memory->code_epoch++;
 }
 
+uint64_t user_memory_mapping_start(UserProcess *process, uint64_t address)
+{
+    const Mapping *mapping =
+        procfs_mapping_at(host_mappings(process), process->guest_base + address);
+    return mapping ? mapping->start - process->guest_base : address;
+}
+
 bool user_memory_exists(const UserProcess *process)
 {
     return read_bytes((void *)process, process->shared_address, &(uint8_t){0}, 1);

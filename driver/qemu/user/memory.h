@@ -12,6 +12,8 @@ void user_memory_close(UserProcess *process);
 /* Call this before QEMU runs code of the program's that may access memory, and again afterwards. */
 void user_memory_sync(UserProcess *process);
 void user_memory_forget_mappings(UserProcess *process);
+/* Returns the start of the mapping that has the address, or the address if none has. */
+uint64_t user_memory_mapping_start(UserProcess *process, uint64_t address);
 /* Returns false once QEMU has been replaced by another program. */
 bool user_memory_exists(const UserProcess *process);
 bool user_memory_is_executable(UserProcess *process, GuestThread *thread, uint64_t address);

@@ -37,10 +37,10 @@ struct NonHeapMap {
     Extent other_pages[OTHER_PAGES + 1];
     uint64_t opened[OTHER_PAGES / 64]; /* A bit for each of them that has ever had bounds. */
     /* Where a stack's bounds are not known, this is the part of it that a thread was seen to use.
-     * It takes precedence over all mappings and it moves, so once it exists no extent here has
-     * bounds. */
+     * It takes precedence over all mappings, so an extent that overlaps it has no bounds. */
     struct {
         uint64_t low, high;
+        uint32_t thread;
         Extent extent;
     } seen;
 };
@@ -155,14 +155,25 @@ static bool ends_mapping(const Event *event, const MappedRange *mapping)
     return !mapping->module && (event->kind == EVENT_EXEC || mapping->thread == event->thread);
 }
 
-static void see_stack(NonHeapMap *non_heap, uint64_t low, uint64_t high)
+static bool overlaps_seen(const NonHeapMap *non_heap, uint64_t start, uint64_t end)
 {
-    for (uint32_t i = 0; !non_heap->seen.high && i < non_heap->mappings->len; i++)
-        forget_mapping(non_heap->mappings->pdata[i]);
-    if (!non_heap->seen.high)
-        close_other_pages(non_heap, 0, UINT64_MAX);
+    return start < non_heap->seen.high && non_heap->seen.low < end;
+}
+
+static void see_stack(NonHeapMap *non_heap, uint32_t thread, uint64_t low, uint64_t high)
+{
+    const uint64_t new_end = high == non_heap->seen.high ? MAX(low, non_heap->seen.low) : high;
+    extent_close(&non_heap->seen.extent);
+    close_other_pages(non_heap, low, new_end);
     non_heap->seen.low = low;
     non_heap->seen.high = high;
+    non_heap->seen.thread = thread;
+    for (uint32_t i = mapping_index(non_heap, low); i < non_heap->mappings->len; i++) {
+        MappedRange *mapping = non_heap->mappings->pdata[i];
+        if (mapping->start >= new_end)
+            break;
+        g_hash_table_foreach(mapping->globals, forget_global, NULL);
+    }
 }
 
 void non_heap_map_event(NonHeapMap *non_heap, const Event *event)
@@ -170,13 +181,15 @@ void non_heap_map_event(NonHeapMap *non_heap, const Event *event)
     if (event->kind == EVENT_MODULE_LOAD) {
         add_module(non_heap, event->module);
     } else if (event->kind == EVENT_THREAD_STACK && event->stack.is_seen) {
-        see_stack(non_heap, event->stack.low, event->stack.high);
+        see_stack(non_heap, event->thread, event->stack.low, event->stack.high);
     } else if (event->kind == EVENT_THREAD_STACK) {
         const uint64_t low = event->stack.low;
         add_mapping(non_heap, (MappedRange){low, event->stack.high, .thread = event->thread,
                                             .stack = {low, event->stack.high - low}});
     } else if (event->kind == EVENT_MODULE_UNLOAD || event->kind == EVENT_EXEC ||
                event->kind == EVENT_THREAD_EXIT) {
+        if (event->kind == EVENT_THREAD_EXIT && event->thread == non_heap->seen.thread)
+            see_stack(non_heap, 0, 0, 0);
         for (uint32_t i = non_heap->mappings->len; i-- > 0;)
             if (ends_mapping(event, non_heap->mappings->pdata[i]))
                 forget_mapping(g_ptr_array_remove_index(non_heap->mappings, i));
@@ -186,6 +199,8 @@ void non_heap_map_event(NonHeapMap *non_heap, const Event *event)
 void non_heap_map_exclude(NonHeapMap *non_heap, uint64_t start, uint64_t size)
 {
     close_other_pages(non_heap, start, start + size);
+    if (overlaps_seen(non_heap, start, start + size))
+        extent_close(&non_heap->seen.extent);
     if (start >= non_heap->gap_start && start + size < non_heap->gap_end)
         return;
     MappedRange *const *mappings = (MappedRange *const *)non_heap->mappings->pdata;
@@ -212,11 +227,29 @@ static AddressOwner find_global(const NonHeapMap *non_heap, MappedRange *mapping
     Global *global = g_hash_table_lookup(mapping->globals, GSIZE_TO_POINTER(low));
     if (!global) {
         global = g_new(Global, 1);
-        *global = (Global){
-            {low, mapping->holds_heap || non_heap->seen.high ? 0 : high - low}, module, variable};
+        *global = (Global){{low}, module, variable};
         g_hash_table_insert(mapping->globals, GSIZE_TO_POINTER(low), global);
     }
+    if (!mapping->holds_heap && !overlaps_seen(non_heap, low, high))
+        global->extent.size = high - low;
     return (AddressOwner){&global->extent, AREA_GLOBALS, high};
+}
+
+static bool has_heap(const HeapMaps *heap, uint64_t start, uint64_t end)
+{
+    return heap_map_first(heap->innermost, start, end) ||
+           (heap->arenas && heap_map_first(heap->arenas, start, end));
+}
+
+static AddressOwner find_seen(NonHeapMap *non_heap, const HeapMaps *heap)
+{
+    const uint64_t low = non_heap->seen.low, high = non_heap->seen.high;
+    Extent *extent = &non_heap->seen.extent;
+    if (extent->size == 0 && !has_heap(heap, low, high)) {
+        extent->start = low;
+        extent->size = high - low;
+    }
+    return (AddressOwner){extent, AREA_STACK, high};
 }
 
 static AddressOwner find_other(NonHeapMap *non_heap, const HeapMaps *heap, uint64_t address)
@@ -225,9 +258,8 @@ static AddressOwner find_other(NonHeapMap *non_heap, const HeapMaps *heap, uint6
     const MappedRange *next = first_mapping(non_heap, address, UINT64_MAX);
     AddressOwner owner = {&non_heap->other_pages[OTHER_PAGES], AREA_OTHER,
                           next ? next->start : UINT64_MAX};
-    if (!non_heap->seen.high && !first_mapping(non_heap, page, page + PAGE) &&
-        !heap_map_first(heap->innermost, page, page + PAGE) &&
-        !(heap->arenas && heap_map_first(heap->arenas, page, page + PAGE))) {
+    if (!overlaps_seen(non_heap, page, page + PAGE) &&
+        !first_mapping(non_heap, page, page + PAGE) && !has_heap(heap, page, page + PAGE)) {
         const uint64_t index = page / PAGE % OTHER_PAGES;
         non_heap->opened[index / 64] |= UINT64_C(1) << index % 64;
         owner.extent = &non_heap->other_pages[index];
@@ -243,8 +275,7 @@ static AddressOwner find_other(NonHeapMap *non_heap, const HeapMaps *heap, uint6
 static void search_for_heap(MappedRange *mapping, const HeapMaps *heap)
 {
     mapping->was_searched = true;
-    if (heap_map_first(heap->innermost, mapping->start, mapping->end) ||
-        (heap->arenas && heap_map_first(heap->arenas, mapping->start, mapping->end))) {
+    if (has_heap(heap, mapping->start, mapping->end)) {
         mapping->holds_heap = true;
         forget_mapping(mapping);
     }
@@ -253,7 +284,7 @@ static void search_for_heap(MappedRange *mapping, const HeapMaps *heap)
 AddressOwner non_heap_map_find(NonHeapMap *non_heap, const HeapMaps *heap, uint64_t address)
 {
     if (address >= non_heap->seen.low && address < non_heap->seen.high)
-        return (AddressOwner){&non_heap->seen.extent, AREA_STACK, non_heap->seen.high};
+        return find_seen(non_heap, heap);
     MappedRange *mapping = first_mapping(non_heap, address, address + 1);
     if (mapping && !mapping->was_searched)
         search_for_heap(mapping, heap);
@@ -312,6 +343,7 @@ void non_heap_map_write(NonHeapMap *non_heap, ProfileBuilder *builder,
         add_extent(&areas[AREA_STACK], &mapping->stack);
         g_hash_table_foreach(mapping->globals, list_global, globals);
     }
+    extent_close(&non_heap->seen.extent);
     add_extent(&areas[AREA_STACK], &non_heap->seen.extent);
     close_other_pages(non_heap, 0, UINT64_MAX);
     for (size_t i = 0; i < G_N_ELEMENTS(non_heap->other_pages); i++)

@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     uint64_t pc, sp;
     GArray *scopes, *link_stack;
+    SeenStack seen;
     uint64_t return_address; /* The return address of swapcontext, if that is not `pc`. */
     bool was_interrupted, is_exact;
     Registers registers; /* The registers at that interruption. */
@@ -63,7 +64,7 @@ static SuspendedStack *suspend_stack(Trace *trace, Thread *thread, uint64_t pc, 
 {
     scope_emit_region_event(trace, thread, EVENT_REGION_SUSPEND, 0);
     SuspendedStack *suspended = g_new(SuspendedStack, 1);
-    *suspended = (SuspendedStack){pc, sp, thread->scopes, thread->link_stack};
+    *suspended = (SuspendedStack){pc, sp, thread->scopes, thread->link_stack, thread->seen_stack};
     g_ptr_array_add(trace->suspended, suspended);
     thread->scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
     thread->link_stack = link_stack_new();
@@ -136,6 +137,15 @@ static bool is_back(Trace *trace, const Thread *thread, SuspendedStack *suspende
            (!suspended->was_interrupted || is_restored(trace, thread, suspended));
 }
 
+static void restore_seen_stack(Trace *trace, Thread *thread, SeenStack seen)
+{
+    if (seen.high == thread->seen_stack.high)
+        return;
+    thread->seen_stack = seen;
+    trace_emit(trace, &(Event){EVENT_THREAD_STACK, thread->id,
+                               .stack = {seen.low, seen.high, .is_seen = true}});
+}
+
 bool switches_resume(Trace *trace, Thread *thread, uint64_t pc)
 {
     for (uint32_t i = 0; i < trace->suspended->len; i++) {
@@ -153,6 +163,7 @@ bool switches_resume(Trace *trace, Thread *thread, uint64_t pc)
         g_array_unref(thread->link_stack);
         thread->link_stack = g_array_ref(suspended->link_stack);
         thread->unfinished = suspended->unfinished;
+        restore_seen_stack(trace, thread, suspended->seen);
         if (suspended->return_address) {
             thread->switch_return.pc = suspended->return_address;
             thread->switch_return.sp = suspended->sp;

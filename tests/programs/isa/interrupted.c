@@ -40,6 +40,15 @@ static void on_tick(void)
         SYSTICK_CONTROL = 0;
 }
 
+static uint32_t *volatile other_sp;
+
+/* This switches between two tasks that use no floating point. */
+__attribute__((naked)) static void switch_tasks(void)
+{
+    __asm__("push {r4-r11}; ldr r0, =other_sp; ldr r1, [r0]; str sp, [r0]; mov sp, r1\n"
+            "pop {r4-r11}; bx lr");
+}
+
 static void on_pendsv(void)
 {
     switches += (uint32_t)tiny();
@@ -117,6 +126,42 @@ APART uint32_t use_disabled_unit(void)
     return 0;
 }
 
+/* A variable lies between the two stacks. */
+static struct {
+    uint32_t stack[256];
+    volatile uint32_t between;
+} task __attribute__((aligned(8)));
+
+APART void take_turns(void)
+{
+    volatile uint32_t own = 0;
+    for (int i = 0; i < 10; i++) {
+        own++;
+        task.between++;
+        INTERRUPT_CONTROL = SET_PENDSV;
+        __asm__ volatile("dsb; isb" : : : "memory");
+    }
+}
+
+static void run_task(void)
+{
+    take_turns();
+    for (;;)
+        INTERRUPT_CONTROL = SET_PENDSV;
+}
+
+APART uint32_t run_tasks(void)
+{
+    enum { THUMB = 1 << 24 };
+    task.stack[255] = THUMB;
+    task.stack[254] = (uint32_t)run_task & ~1U;
+    other_sp = &task.stack[256 - 16];
+    take_turns();
+    INTERRUPT_CONTROL = SET_PENDSV;
+    __asm__ volatile("dsb; isb" : : : "memory");
+    return task.between;
+}
+
 void on_reset(void)
 {
     COPROCESSOR_ACCESS = 0xf << 20;
@@ -126,4 +171,7 @@ void on_reset(void)
 __attribute__((section(".vectors"), used)) static const struct {
     char *stack;
     void (*handlers[15])(void);
-} vectors = {stack_top, {on_reset, [2] = on_fault, [10] = on_pendsv, [13] = on_pendsv, on_tick}};
+} vectors = {
+    stack_top,
+    {on_reset, [2] = on_fault, [10] = on_pendsv, [13] = USE == run_tasks ? switch_tasks : on_pendsv,
+     on_tick}};

@@ -120,6 +120,29 @@ static void piping(void)
     printf("%ld %d %d\n", (long)sum, neighbours.before, neighbours.after);
 }
 
+static void *use_stacks(void *theirs)
+{
+    int mine[CELLS] = {0};
+    pthread_barrier_wait(&start);
+    for (int i = 0; i < ROUNDS; i++) {
+        kernel(mine);
+        kernel(theirs);
+    }
+    return NULL;
+}
+
+static void stacks(void)
+{
+    pthread_t threads[THREADS];
+    int cells[THREADS][CELLS] = {{0}};
+    pthread_barrier_init(&start, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, use_stacks, cells[i]);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    printf("%d\n", cells[1][2]);
+}
+
 static void *outlive(void *main_thread)
 {
     pthread_join((pthread_t)main_thread, NULL);
@@ -372,9 +395,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } uses[] = {USE(threads),  USE(inheriting),  USE(piping),  USE(leaving),
-                USE(signals),  USE(interrupted), USE(timers),  USE(faults),
-                USE(children), USE(rewriting),   USE(released)};
+    } uses[] = {USE(threads), USE(inheriting), USE(piping),      USE(stacks),
+                USE(leaving), USE(signals),    USE(interrupted), USE(timers),
+                USE(faults),  USE(children),   USE(rewriting),   USE(released)};
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
         if (strcmp(argv[1], uses[i].name) == 0)
             uses[i].use();
