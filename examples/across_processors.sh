@@ -4,7 +4,7 @@
 #
 #     examples/across_processors.sh FOLDER
 #
-# It needs jq, gnuplot, qemu-user, gdb-multiarch and the compilers named below.
+# It needs jq, gnuplot, qemu-user and the compilers named below.
 set -euo pipefail
 here=$(dirname "$0")
 stepcount=${STEPCOUNT:-$(PATH=$here/../build:$PATH command -v stepcount)}

@@ -3,7 +3,7 @@
 #
 #     examples/cortex_m4/run.sh [OPTION]...     the options are stepcount's
 #
-# It needs gcc-arm-none-eabi, libnewlib-arm-none-eabi, qemu-system-arm and gdb-multiarch.
+# It needs gcc-arm-none-eabi, libnewlib-arm-none-eabi and qemu-system-arm.
 set -euo pipefail
 here=$(dirname "$0")
 stepcount=${STEPCOUNT:-$(PATH=$here/../../build:$PATH command -v stepcount)}

@@ -166,6 +166,8 @@ doors() {
     doors aarch64
     trace -5 --func kernel "$DOORS" xec
     expect '.incomplete_reason | test("went on to run another")' true self_costs.tiny 4
+    refuses 125 'not verified: stepping cannot follow this run: a signal handler' \
+        --func kernel "$DOORS" handled
     use_engine step
     trace --func kernel "$DOORS" handled
     expect '.incomplete_reason | test("signal")' true self_costs.tiny 2

@@ -122,6 +122,13 @@ static bool check(Verifier *verifier, Attempt *fast, GError **error)
     if (!run_once(verifier, ENGINE_STEP, &stepped, error))
         return false;
     g_autofree char *difference = compare(&stepped, "when stepped", fast, "with the fast engine");
+    const Profile *reference = stepped.recording.profile, *checked = fast->recording.profile;
+    if (difference && reference && checked && checked->complete && !reference->complete) {
+        g_set_error(error, CLI_ERROR, 0, "not verified: stepping cannot follow this run: %s",
+                    reference->incomplete_reason);
+        g_clear_pointer(&fast->recording.profile, profile_free);
+        return false;
+    }
     if (difference) {
         cli_say("the profiles differ: %s", difference);
         find_cause(verifier, fast, &stepped, error);

@@ -133,9 +133,9 @@ static G_GNUC_NO_INLINE void compute_lanes(Cpu *cpu, const Op *op)
     }
     if (op->flags & (LANES_SATURATE | LANES_SATURATE_UNSIGNED))
         saturate(cpu, op, lanes, count);
-    Vector result = op->d_size == sizeof result ? (Vector)lanes[0] : 0;
-    for (uint32_t i = count; op->d_size < sizeof result && i-- > 0;)
-        result = result << 8 * op->d_size | ((uint64_t)lanes[i] & bits_low(8U * op->d_size));
+    Vector result = 0;
+    for (uint32_t i = 0; i < count; i++)
+        result |= vector_cut((Vector)lanes[i], op->d_size) << 8 * op->d_size * i;
     vector_write(cpu, op, result);
 }
 

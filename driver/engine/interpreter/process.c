@@ -26,6 +26,7 @@ enum {
 typedef struct {
     const BasicBlock *block;
     uint64_t number;
+    uint64_t next; /* The location after it. */
 } PendingCall;
 
 typedef struct {
@@ -45,11 +46,6 @@ static PendingCall *call_of(Thread *thread)
     if (!thread->fast_state)
         thread->fast_state = g_new0(PendingCall, 1);
     return thread->fast_state;
-}
-
-static uint64_t location_after(const BasicBlock *block)
-{
-    return cpu_location(site_next(block->sites[0]), block->sites[0]->instruction.next_mode);
 }
 
 static void report_call(Runner *runner, Thread *thread)
@@ -97,11 +93,13 @@ static void note_progress(ProcessEngine *engine, GuestThread *guest, CallProgres
 static void make_call(ProcessEngine *engine, GuestThread *guest, const BasicBlock *block)
 {
     Trace *trace = engine->runner.trace;
+    const Site *site = block->sites[0];
+    const uint64_t next = cpu_location(site_next(site), site->instruction.next_mode);
     *call_of(traced(engine, guest)) =
-        (PendingCall){block, guest->cpu.x[trace->convention->system_call]};
+        (PendingCall){block, guest->cpu.x[trace->convention->system_call], next};
     if (user_call_makes_thread(engine->process, guest) && !trace->counting_ended)
-        hooks_expect_thread(trace, site_next(block->sites[0]));
-    note_progress(engine, guest, user_begin_call(engine->process, guest, location_after(block)));
+        hooks_expect_thread(trace, site_next(site));
+    note_progress(engine, guest, user_begin_call(engine->process, guest, next));
 }
 
 static DeclineOutcome execute(Runner *runner, const Site *site, uint32_t features)
@@ -146,7 +144,7 @@ static void run_thread(ProcessEngine *engine, GuestThread *guest, uint32_t block
 
 static void end_call(ProcessEngine *engine, GuestThread *guest)
 {
-    const uint64_t next = location_after(call_of(traced(engine, guest))->block);
+    const uint64_t next = call_of(traced(engine, guest))->next;
     note_progress(engine, guest, user_end_call(engine->process, guest, next));
 }
 

@@ -66,7 +66,7 @@ static void adopt_child(UserProcess *process, const GuestThread *parent, GPid ta
                         uint64_t next)
 {
     const bool is_thread = user_call_makes_thread(process, parent);
-    g_autofree GuestThread *child = g_new(GuestThread, 1);
+    GuestThread *child = g_new(GuestThread, 1);
     *child =
         (GuestThread){parent->cpu, .task = task, area, .blocked = parent->blocked,
                       .alternate_stack = is_thread ? (GuestStack){0} : parent->alternate_stack};
@@ -75,11 +75,12 @@ static void adopt_child(UserProcess *process, const GuestThread *parent, GPid ta
         process, child, parent->call == CALL_CLONE ? arguments_of(process, parent)[1] : 0, next);
     if (has_parked && is_thread) {
         child->id = emulator_add_thread(&process->emulator, &child->cpu);
-        g_ptr_array_add(process->threads, g_steal_pointer(&child));
+        g_ptr_array_add(process->threads, child);
         return;
     }
     if (has_parked)
         signals_release(process, child);
+    g_free(child);
     handover_return_area(process, area);
 }
 
