@@ -75,11 +75,13 @@ typedef enum {
     FEATURE_ZBA = 1 << 17,
     FEATURE_ZBB = 1 << 18,
     FEATURE_ZBS = 1 << 19,
+    FEATURE_ARMV8_1_M = 1 << 20,
 } Feature;
 
 typedef struct {
     Isa isa;
     bool is_m_profile;
+    bool has_stack_limits;
     bool may_sign_pointers; /* AArch64's hints for pointer authentication may do something. */
 } CpuModel;
 
@@ -110,6 +112,7 @@ typedef struct {
     uint64_t address_mask;
     /* This is all ones while it is not known whether the processor allows unaligned accesses. */
     uint64_t doubts_alignment;
+    uint64_t stack_floor; /* The stack pointer is known to be allowed down to here. */
     RefusedAccess refused;
     struct {
         bool is_open;

@@ -7,6 +7,7 @@ enum { MAX_RESIDENT = (1 << 30) / GUEST_PAGE, NO_TAG = 1 };
 typedef struct {
     uint64_t address;
     uint32_t rights;
+    uint32_t index; /* Its place among the resident pages. */
     bool is_dirty;
     uint8_t *original; /* This has the bytes as they were read, if the page is dirty. */
     uint8_t bytes[GUEST_PAGE];
@@ -58,17 +59,39 @@ static void write_back(const GuestMemory *memory, const Page *page)
     }
 }
 
+static void retire(GuestMemory *memory, Page *page)
+{
+    if (page->is_dirty)
+        write_back(memory, page);
+    *guest_memory_entry(memory, page->address) = (TlbEntry){NO_TAG, NO_TAG};
+    g_ptr_array_add(memory->spare, page);
+}
+
 void guest_memory_sync(GuestMemory *memory)
 {
-    for (uint32_t i = 0; i < memory->resident->len; i++) {
-        Page *page = memory->resident->pdata[i];
-        if (page->is_dirty)
-            write_back(memory, page);
-        *guest_memory_entry(memory, page->address) = (TlbEntry){NO_TAG, NO_TAG};
-        g_ptr_array_add(memory->spare, page);
-    }
+    for (uint32_t i = 0; i < memory->resident->len; i++)
+        retire(memory, memory->resident->pdata[i]);
     g_ptr_array_set_size(memory->resident, 0);
     g_hash_table_remove_all(memory->pages);
+}
+
+void guest_memory_sync_range(GuestMemory *memory, uint64_t address, uint64_t size)
+{
+    GPtrArray *resident = memory->resident;
+    if (size / GUEST_PAGE > resident->len) {
+        guest_memory_sync(memory);
+        return;
+    }
+    for (uint64_t number = address / GUEST_PAGE;
+         size && number <= (address + size - 1) / GUEST_PAGE; number++) {
+        Page *page = NULL;
+        if (!g_hash_table_steal_extended(memory->pages, GSIZE_TO_POINTER(number), NULL,
+                                         (void **)&page))
+            continue;
+        ((Page *)resident->pdata[resident->len - 1])->index = page->index;
+        g_ptr_array_remove_index_fast(resident, page->index);
+        retire(memory, page);
+    }
 }
 
 /* The result is valid until the next call. */
@@ -87,6 +110,7 @@ static Page *find_page(GuestMemory *memory, uint64_t address)
                               : g_new0(Page, 1);
     page->address = address;
     page->rights = rights;
+    page->index = memory->resident->len;
     page->is_dirty = false;
     if (rights & PAGE_CACHED && !source->read(source->context, address, page->bytes, GUEST_PAGE))
         page->rights = 0;

@@ -51,6 +51,8 @@ void guest_memory_free(GuestMemory *memory);
 
 /* Writes back what has changed, and forgets all pages. */
 void guest_memory_sync(GuestMemory *memory);
+/* Does so at least for the pages of those bytes. */
+void guest_memory_sync_range(GuestMemory *memory, uint64_t address, uint64_t size);
 
 /* Returns the rights that all the bytes have. */
 uint32_t guest_memory_rights(GuestMemory *memory, uint64_t address, size_t size);

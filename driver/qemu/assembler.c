@@ -49,6 +49,12 @@ void assemble_constant(Assembly *code, uint32_t d, uint32_t value)
             riscv_word(value, 0, 0, d, 0x13));
 }
 
+void assemble_sum(Assembly *code, uint32_t d, uint32_t a, uint32_t value)
+{
+    put_one(code, 0x91000000 | value << 10 | a << 5 | d, 0xe2800000 | a << 16 | d << 12 | value,
+            riscv_word(value, a, 0, d, 0x13));
+}
+
 /* This shifts right, and then left. */
 void assemble_rounding(Assembly *code, uint32_t d, uint32_t a, uint32_t bits)
 {

@@ -12,6 +12,7 @@ typedef struct {
 
 void assemble_bytes(Assembly *code, const uint8_t *bytes, uint32_t size);
 void assemble_constant(Assembly *code, uint32_t d, uint32_t value); /* The value is below 256. */
+void assemble_sum(Assembly *code, uint32_t d, uint32_t a, uint32_t value); /* So is this one. */
 /* Copies a register with its low bits cleared. */
 void assemble_rounding(Assembly *code, uint32_t d, uint32_t a, uint32_t bits);
 /* These move a whole register, at a small offset. */

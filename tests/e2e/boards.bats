@@ -80,13 +80,13 @@ runs_on_generic_machine() {
     runs_on_generic_machine riscv32 0x80000000 -mno-relax -march=rv32gc -mabi=ilp32d
 }
 
-# USE: sets FIRMWARE.
+# USE OPTION...: sets FIRMWARE.
 build_interrupted() {
     needs_tool qemu-system-arm
     needs_tool arm-none-eabi-gcc
     use_engine fast
     FIRMWARE=$BIN/$1.elf
-    build "$1.elf" arm-none-eabi-gcc -O2 -g -mcpu=cortex-m4 -mfloat-abi=hard -nostdlib -DUSE="$1" \
+    build "$1.elf" arm-none-eabi-gcc -O2 -g -mcpu=cortex-m4 -mfloat-abi=hard -nostdlib -DUSE="$1" "${@:2}" \
         -T "$BATS_TEST_DIRNAME/../../examples/cortex_m4/board.ld" isa/interrupted.c
 }
 
@@ -123,7 +123,30 @@ build_interrupted() {
     trace -125 "${BOARD[@]}" --func fill "$FIRMWARE"
     expect '.incomplete_reason | test("fault.* from fill")' true \
         'global("guarded").stores' '256 - 64 - 8'
+    build_interrupted run_forbidden
+    trace -125 "${BOARD[@]}" --func run_forbidden "$FIRMWARE"
+    expect '.incomplete_reason | test("fault")' true 'self_costs | keys' '["run_forbidden"]'
     build_interrupted use_disabled_unit
     trace -125 "${BOARD[@]}" --func use_disabled_unit "$FIRMWARE"
     expect '.incomplete_reason | test("fault")' true .totals.flops 1
+}
+
+@test "a Cortex-M55 has its stack limit, and its loop instructions" {
+    build_interrupted pass_limit -mcpu=cortex-m55
+    trace -125 --machine mps3-an547 --func descend "$FIRMWARE"
+    expect '.incomplete_reason | test("fault")' true .totals.stores '80 / 8'
+    build_interrupted loop_cheaply -mcpu=cortex-m55
+    trace -$(((3 * 200000 + 1) % 256)) --machine mps3-an547 --func loop_cheaply "$FIRMWARE"
+    expect .totals.instructions '4 + 2 * 200000 + 2 + 3'
+    TRACER=("$STEPCOUNT" --verify)
+    trace --machine mps3-an547 --func loop_cheaply --max-instructions 30 "$FIRMWARE"
+}
+
+@test "AArch64 firmware loses the right to write when it changes its page table" {
+    needs_isa aarch64
+    needs_tool qemu-system-aarch64
+    build paged aarch64-linux-gnu-gcc -nostdlib -static -Wl,--build-id=none,-N,-Ttext=0x40200000 isa/paged.S
+    use_engine fast
+    trace -125 --machine virt --func write_twice "$BIN/paged"
+    expect '.incomplete_reason | test("fault")' true .totals.stores 2
 }

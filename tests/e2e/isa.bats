@@ -166,8 +166,8 @@ doors() {
     doors aarch64
     trace -5 --func kernel "$DOORS" xec
     expect '.incomplete_reason | test("went on to run another")' true self_costs.tiny 4
-    refuses 125 'not verified: stepping cannot follow this run: a signal handler' \
-        --func kernel "$DOORS" handled
+    exits 125 stepcount --func kernel "$DOORS" handled
+    has err 'not verified: stepping cannot follow this run: a signal handler'
     use_engine step
     trace --func kernel "$DOORS" handled
     expect '.incomplete_reason | test("signal")' true self_costs.tiny 2

@@ -20,7 +20,7 @@ behaves() {
         emulate "$1" "$BIN/process-$1" "$2"
     else
         "$BIN/process" "$2"
-    fi >alone
+    fi >alone 3>&-
     trace "${@:3}" "$BIN/process-$1" "$2"
     [ -s alone ] && diff -u alone out
 }
@@ -63,6 +63,14 @@ counts_calls() {
 
 @test "handlers get their masks, stacks and values" {
     counts_calls signals 1
+}
+
+@test "all the signals that are waiting come at once, and no descriptor is taken" {
+    counts_calls several 1
+}
+
+@test "the first thread takes a signal that is sent to the process" {
+    counts_calls preferring 1
 }
 
 @test "a system call is interrupted, or restarted" {

@@ -316,6 +316,44 @@ static bool branch(Translator *t)
                       2 * (signed_field(t, 26, 26) << 19 | high << 11 | field(t, 10, 0)));
 }
 
+static uint64_t loop_target(const Translator *t, bool is_backwards)
+{
+    const uint32_t distance = field(t, 10, 1) << 2 | (uint32_t)bit(t, 11) << 1;
+    return cpu_location(is_backwards ? arm_pc(t) - distance : arm_pc(t) + distance, DECODE_THUMB);
+}
+
+/* This is dls, or wls, which skips a loop that has no turns. */
+static bool start_loop(Translator *t)
+{
+    if (bit(t, 13)) {
+        append_move(t, LR, rn(t));
+    } else {
+        append_move(t, T0, rn(t));
+        append(t, op_replace_equal, LR, T0, X_ZERO)->c = LR;
+        append_branch(t, op_branch_equal, T0, X_ZERO, loop_target(t, false));
+    }
+    return t->model.is_m_profile && is_ordinary(rn(t)) && !arm_is_in_it_block(t);
+}
+
+static bool end_loop(Translator *t)
+{
+    append_immediate(t, op_less, T0, LR, 2);
+    append(t, op_add, LR, LR, T0)->constant = UINT64_MAX;
+    append_branch(t, op_branch_equal, T0, X_ZERO, loop_target(t, true));
+    return t->model.is_m_profile && !arm_is_in_it_block(t);
+}
+
+static bool conditional_select(Translator *t)
+{
+    const uint32_t b = bit(t, 13) ? append_immediate(t, op_xor, T0, unless_pc(rm(t)), UINT32_MAX)->d
+                                  : unless_pc(rm(t));
+    Op *op = append(t, op_select, rd(t), unless_pc(rn(t)), b);
+    op->constant = bit(t, 12);
+    op->flags = condition_of_code(field(t, 7, 4));
+    return t->model.is_m_profile && is_ordinary(rd(t)) && rn(t) != SP && rm(t) != SP &&
+           field(t, 7, 4) < ALWAYS;
+}
+
 static bool hint(Translator *t)
 {
     return arm_hint(field(t, 7, 0));
@@ -329,6 +367,10 @@ static bool simd(Translator *t)
 }
 
 static const Encoding encodings[] = {
+    {"1111 0000 0100 nnnn 1110 0000 0000 0001", start_loop, FEATURE_ARMV8_1_M},
+    {"1111 0000 0100 nnnn 1100 iiii iiii iii1", start_loop, FEATURE_ARMV8_1_M},
+    {"1111 0000 0000 1111 1100 iiii iiii iii1", end_loop, FEATURE_ARMV8_1_M},
+    {"1110 1010 0101 nnnn 10", conditional_select, FEATURE_ARMV8_1_M},
     {"1111 0sii iiii iiii 11", jump},
     {"1111 0sii iiii iiii 10j1", jump},
     {"1111 0011 1010 1111 1000 0000", hint},

@@ -71,6 +71,11 @@ const Op *op_check_exchange(Cpu *cpu, const Op *op)
     return target & 1 && target < 0xf0000000 ? op_next(cpu, op) : op;
 }
 
+const Op *op_check_stack(Cpu *cpu, const Op *op)
+{
+    return cpu->x[op->a] < cpu->stack_floor ? op : op_next(cpu, op);
+}
+
 const Op *op_code_barrier(Cpu *cpu, const Op *op)
 {
     cpu->memory->code_epoch++;

@@ -18,6 +18,7 @@ OpFunction op_exchange;
 /* This declines if op_exchange would make a Cortex-M fault, or return from an exception. */
 OpFunction op_check_exchange;
 
+OpFunction op_check_stack; /* This declines if x[a] is below the Cpu's stack_floor. */
 OpFunction op_code_barrier;
 /* The first copies system register x[a] to x[d] if it is known. The others note that x[d] is now
  * x[a], or is not known. */

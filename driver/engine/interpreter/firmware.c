@@ -65,6 +65,15 @@ static bool may_lead_anywhere(const Instruction *instruction)
     return instruction->flow != FLOW_NEXT;
 }
 
+static void note_fault(const Runner *runner, uint64_t address)
+{
+    g_autofree char *place = image_describe(runner->trace->image, address);
+    g_autofree char *end = image_describe(runner->trace->image, cpu_pc(runner->cpu));
+    if (is_followed(runner->thread) && emulator_may_run(runner->emulator))
+        target_fail(runner->trace->target,
+                    "a fault or an interrupt has taken the program from %s to %s", place, end);
+}
+
 static DeclineOutcome execute(Runner *runner, const Site *site, uint32_t features)
 {
     FirmwareEngine *engine = (FirmwareEngine *)runner;
@@ -87,12 +96,16 @@ static DeclineOutcome execute(Runner *runner, const Site *site, uint32_t feature
         cpu->exit = goes_on && instruction->flow <= FLOW_BRANCH ? EXIT_NEXT : EXIT_JUMPED;
         return engine->may_have_interrupt ? DECLINE_CHANGED_SYSTEM : DECLINE_EXECUTED;
     }
-    g_autofree char *place = image_describe(runner->trace->image, site->address);
-    g_autofree char *end = image_describe(runner->trace->image, cpu_pc(cpu));
-    if (is_followed(runner->thread))
-        target_fail(runner->trace->target,
-                    "a fault or an interrupt has taken the program from %s to %s", place, end);
+    note_fault(runner, site->address);
     return DECLINE_STOPPED;
+}
+
+static bool may_execute(Emulator *emulator, uint64_t address, bool is_fixed)
+{
+    const bool may = board_may_execute((Board *)emulator, is_fixed);
+    if (!may)
+        note_fault(emulator->engine, address);
+    return may;
 }
 
 static Registers current_registers(FirmwareEngine *engine)
@@ -237,7 +250,7 @@ Engine *firmware_engine_new(Trace *trace)
 {
     FirmwareEngine *engine = g_new0(FirmwareEngine, 1);
     Runner *runner = &engine->runner;
-    runner_init(runner, trace, NULL);
+    runner_init(runner, trace, may_execute);
     runner->engine.free = free_engine;
     runner->engine.retire = retire;
     runner->engine.poll = poll_engine;

@@ -60,13 +60,20 @@ static void report_call(Runner *runner, Thread *thread)
                    &(Event){EVENT_SYSTEM_CALL, thread->id, .system_call = call->number});
 }
 
-static void deliver_signal(ProcessEngine *engine, GuestThread *guest)
+/* Other signals that are waiting interrupt the handler before its first instruction. */
+static void deliver_signals(ProcessEngine *engine, GuestThread *guest)
 {
+    enum { MOST_NESTED = 64 };
     Thread *thread = traced(engine, guest);
-    HandlerEntry entry;
-    if (guest->signal && runner_may_go_on(&engine->runner) &&
-        signals_deliver(engine->process, guest, &entry) && thread->scopes->len > 0)
-        scope_enter_handler(engine->runner.trace, thread, entry.sp, entry.stack_base);
+    for (uint32_t i = 1; guest->signal && runner_may_go_on(&engine->runner); i++) {
+        HandlerEntry entry;
+        if (!signals_deliver(engine->process, guest, &entry))
+            return;
+        if (thread->scopes->len > 0)
+            scope_enter_handler(engine->runner.trace, thread, entry.sp, entry.stack_base);
+        if (i < MOST_NESTED)
+            signals_poll(engine->process, guest);
+    }
 }
 
 static void note_progress(ProcessEngine *engine, GuestThread *guest, CallProgress progress)
@@ -129,6 +136,7 @@ static void run_thread(ProcessEngine *engine, GuestThread *guest, uint32_t block
     Runner *runner = &engine->runner;
     UserProcess *process = engine->process;
     process->current = guest;
+    signals_listen(process, guest);
     cpu_time_begin_turn(process, guest);
     const TurnEnd end = runner_run(runner, traced(engine, guest), &guest->cpu, blocks);
     cpu_time_end_turn(process, guest);
@@ -178,11 +186,12 @@ static GuestThread *choose_thread(ProcessEngine *engine)
 static void take_turn(ProcessEngine *engine, GuestThread *guest)
 {
     UserProcess *process = engine->process;
-    deliver_signal(engine, guest);
+    deliver_signals(engine, guest);
     if (!runner_may_go_on(&engine->runner))
         return;
     /* Once nothing is counted any more, QEMU is faster by itself. */
-    if (engine->runner.trace->released && process->threads->len == 1) {
+    if (engine->runner.trace->released && process->threads->len == 1 &&
+        !signals_take_heard(process, guest)) {
         signals_release(process, guest);
         process->is_released = true;
         return;
@@ -190,17 +199,20 @@ static void take_turn(ProcessEngine *engine, GuestThread *guest)
     /* A thread that only makes calls which stepcount answers must also get its signals. */
     if (guest->blocks_since_poll >= TURN_BLOCKS) {
         guest->blocks_since_poll = 0;
-        signals_poll(process, guest);
-        deliver_signal(engine, guest);
+        if (!guest->signal)
+            signals_poll(process, guest);
         if (process->caches_shared)
             user_memory_sync(process);
     }
+    deliver_signals(engine, guest);
     enum { TURN_COST = 100 };
     const uint32_t id = guest->id;
     if (runner_may_go_on(&engine->runner))
         run_thread(engine, guest, TURN_BLOCKS);
-    if (emulator_cpu(&process->emulator, id))
-        guest->blocks_since_poll += TURN_COST + TURN_BLOCKS - engine->runner.blocks_left;
+    if (!emulator_cpu(&process->emulator, id) || !runner_may_go_on(&engine->runner))
+        return;
+    guest->blocks_since_poll += TURN_COST + TURN_BLOCKS - engine->runner.blocks_left;
+    signals_listen(process, guest);
 }
 
 /* One thread's stack is the range that it was seen to use, as in stepping. Several threads also use
@@ -258,10 +270,12 @@ static void free_engine(Engine *engine)
     g_free(engine);
 }
 
-static bool may_execute(Emulator *emulator, uint64_t address)
+static bool may_execute(Emulator *emulator, uint64_t address, bool is_fixed)
 {
     enum { ARM_KERNEL_HELPERS = 0xffff };
     UserProcess *process = (UserProcess *)emulator;
+    if (is_fixed)
+        return true;
     return !(emulator->model.isa == ISA_ARM && address >> 16 == ARM_KERNEL_HELPERS) &&
            user_memory_is_executable(process, process->current, address);
 }

@@ -51,8 +51,7 @@ static void note_breakpoint(void *runner, uint64_t address)
     translations_watch(((Runner *)runner)->translations, address);
 }
 
-void runner_init(Runner *runner, Trace *trace,
-                 bool (*may_execute)(Emulator *emulator, uint64_t address))
+void runner_init(Runner *runner, Trace *trace, MayExecute *may_execute)
 {
     runner->engine =
         (Engine){"fast", .arm = arm, handle_stop, advance, .wake_fd = -1, .forget = forget, load};
@@ -331,8 +330,8 @@ static TurnEnd run_turn(Runner *runner)
                 return TURN_WAS_STOPPED;
             translation = translations_find(runner->translations, runner->cpu->location);
         }
-        if (!translation)
-            return TURN_LACKS_CODE;
+        if (!translation || !emulator_may_run(runner->emulator))
+            return translation ? TURN_WAS_STOPPED : TURN_LACKS_CODE;
         if (!run_stretch(runner, translation))
             return TURN_WAS_STOPPED;
     }

@@ -52,8 +52,7 @@ struct Runner {
 };
 
 /* Fills in all of the Engine but for `free`, `retire` and `poll`. */
-void runner_init(Runner *runner, Trace *trace,
-                 bool (*may_execute)(Emulator *emulator, uint64_t address));
+void runner_init(Runner *runner, Trace *trace, MayExecute *may_execute);
 void runner_clear(Runner *runner);
 
 /* Runs up to so many basic blocks. All their events have been sent when it returns. */

@@ -15,15 +15,14 @@ enum { RECENT = 4096, MAX_OPS = BLOCK_MAX_LENGTH * (INSTRUCTION_MAX_OPS + 1) + 1
 struct Translations {
     Trace *trace;
     Emulator *emulator;
-    bool (*may_execute)(Emulator *emulator, uint64_t address);
+    MayExecute *may_execute;
     GHashTable *current; /* location → Translation */
     GPtrArray *all;      /* This also has those that were replaced, as others may lead to them. */
     Translation *recent[RECENT];
     Op ops[MAX_OPS];
 };
 
-Translations *translations_new(Trace *trace, Emulator *emulator,
-                               bool (*may_execute)(Emulator *emulator, uint64_t address))
+Translations *translations_new(Trace *trace, Emulator *emulator, MayExecute *may_execute)
 {
     Translations *translations = g_new0(Translations, 1);
     translations->trace = trace;
@@ -194,8 +193,8 @@ static Translation *refresh(Translations *translations, Translation *known, uint
     if (known && known->checked_at == epoch)
         return known;
     const bool has_halfwords = mode || emulator->model.isa >= ISA_RISCV32;
-    if (pc % (has_halfwords ? 2 : 4) || (!is_fixed(translations, pc) && translations->may_execute &&
-                                         !translations->may_execute(emulator, pc)))
+    if (pc % (has_halfwords ? 2 : 4) ||
+        !translations->may_execute(emulator, pc, is_fixed(translations, pc)))
         return NULL;
     const BasicBlock *block = known ? NULL : decode(translations, pc, mode);
     Translation *translation = block ? translate(translations, block, location) : known;

@@ -29,9 +29,10 @@ typedef struct Translation {
 
 typedef struct Translations Translations;
 
-/* `may_execute` is asked about code that is not fixed. It may be NULL. */
-Translations *translations_new(Trace *trace, Emulator *emulator,
-                               bool (*may_execute)(Emulator *emulator, uint64_t address));
+/* Returns whether the code at the address, where the current thread stands, may run. */
+typedef bool MayExecute(Emulator *emulator, uint64_t address, bool is_fixed);
+
+Translations *translations_new(Trace *trace, Emulator *emulator, MayExecute *may_execute);
 void translations_free(Translations *translations);
 /* Frees all Translations. */
 void translations_clear(Translations *translations);

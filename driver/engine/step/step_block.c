@@ -82,6 +82,11 @@ static bool can_lead_to(const Trace *trace, const Site *site, uint64_t pc)
 {
     static const char *const undefined[] = {"udf", "trap", "unimp", "c.unimp", NULL};
     const Instruction *instruction = &site->instruction;
+    /* Armv8.1-M's loop instructions are not decoded. They stay in their function, and a fault would
+     * not. */
+    if (instruction->class == CLASS_UNDECODED && site->function &&
+        pc - site->module->bias - site->function->address < site->function->size)
+        return true;
     if (instruction->flow == FLOW_TRAP && target_is_bare(trace->target) &&
         (instruction->class == CLASS_UNDECODED || g_strv_contains(undefined, instruction->opcode)))
         return pc == site_next(site);

@@ -11,6 +11,8 @@
 #include "driver/qemu/board/memory.h"
 #include "driver/qemu/board/registers.h"
 
+#define CPUID 0xe000ed00
+
 static void free_board(Emulator *emulator)
 {
     Board *board = (Board *)emulator;
@@ -19,6 +21,7 @@ static void free_board(Emulator *emulator)
     g_hash_table_unref(board->planted);
     close(board->memory_file);
     g_hash_table_unref(board->allowed);
+    g_hash_table_unref(board->executable);
     g_hash_table_unref(board->owners);
     emulator_clear(emulator);
     g_free(board);
@@ -39,6 +42,13 @@ static bool check_board(Board *board)
            emulator_refuse(emulator, "QEMU does not say where the board has memory");
 }
 
+/* The part numbers of Armv8-M's processors start with D. */
+static bool is_armv8_m(GdbServer *server)
+{
+    uint32_t id = 0;
+    return server_read(server, CPUID, &id, sizeof id) && (id >> 12 & 15) == 0xd;
+}
+
 void board_start(Target *target)
 {
     Board *board = g_new(Board, 1);
@@ -46,6 +56,7 @@ void board_start(Target *target)
                      .planted = g_hash_table_new(NULL, NULL),
                      .memory_file = -1,
                      .allowed = g_hash_table_new(NULL, NULL),
+                     .executable = g_hash_table_new(NULL, NULL),
                      .owners = g_hash_table_new(NULL, NULL)};
     Emulator *emulator = &board->emulator;
     const MemorySource source = board_memory_source(board);
@@ -53,6 +64,7 @@ void board_start(Target *target)
     if (!(board->server = emulator_start(emulator)))
         return;
     emulator->model.is_m_profile = server_has_feature(board->server, "org.gnu.gdb.arm.m-profile");
+    emulator->model.has_stack_limits = emulator->model.is_m_profile && is_armv8_m(board->server);
     emulator->model.may_sign_pointers = g_getenv("QEMU_CPU") != NULL;
     cpu_init(&board->cpu, emulator->model, emulator->memory);
     board->vectors = board_find_vectors(board->server, emulator->model.isa);
@@ -111,10 +123,14 @@ static bool writes_memory(const Instruction *instruction)
            instruction->operands[instruction->operand_count - 1].writes;
 }
 
-static bool changes_system(const Instruction *instruction)
+static bool changes_system(const Cpu *cpu, const Instruction *instruction)
 {
     static const char *const readers[] = {"mrs", "mrc", "vmrs", "vmsr", "csrr", NULL};
-    return (instruction->class == CLASS_SYSTEM && !g_strv_contains(readers, instruction->opcode) &&
+    /* What a Cortex-M has that is not decoded is for arithmetic and loops. */
+    const bool may_change = instruction->class == CLASS_SYSTEM ||
+                            instruction->class == CLASS_UNCLASSIFIED ||
+                            (instruction->class == CLASS_UNDECODED && !cpu->model.is_m_profile);
+    return (may_change && !g_strv_contains(readers, instruction->opcode) &&
             !g_str_has_prefix(instruction->opcode, "rd")) ||
            instruction->flow == FLOW_RETURN || instruction->indirect;
 }
@@ -129,11 +145,13 @@ bool board_step(Board *board, const Instruction *instruction, uint32_t features)
     const bool has_run = cpu_pc(cpu) == next;
     const bool has_written =
         has_run && board_memory_note_access(board, &cpu->refused, writes_memory(instruction));
-    const bool has_changed = has_written || (!features && changes_system(instruction));
+    const bool has_changed = has_written || (!features && changes_system(cpu, instruction));
     if (has_run)
         cpu->features |= board->vectors.first < 0
                              ? features & ~(uint32_t)FEATURES_OF_VECTOR_REGISTERS
                              : features;
+    if (has_run)
+        cpu->stack_floor = MIN(cpu->stack_floor, cpu->x[board->emulator.convention->sp]);
     if (has_changed)
         forget_system_state(board);
     /* A Cortex-M has its protection in the registers of its System Control Space. */
@@ -211,19 +229,59 @@ bool board_await(Board *board, int timeout_ms)
     return server_has_reply(board->server, timeout_ms) && take_back(board);
 }
 
-void board_idle(Board *board)
+typedef struct {
+    uint64_t pc;
+    Assembly original;
+} Replaced;
+
+/* Puts an endless loop where the Cpu stands. Returns false if there is no memory. */
+static bool plant_loop(Board *board, Replaced *replaced)
 {
-    const uint64_t pc = cpu_pc(&board->cpu);
     Assembly loop = {board->cpu.model.isa};
     assemble_endless_loop(&loop, cpu_mode(&board->cpu));
-    uint8_t original[sizeof loop.bytes];
+    *replaced = (Replaced){cpu_pc(&board->cpu), loop};
     hand_over(board);
-    if (!server_read(board->server, pc, original, loop.size))
+    if (!server_read(board->server, replaced->pc, replaced->original.bytes, loop.size))
+        return false;
+    server_write(board->server, replaced->pc, loop.bytes, loop.size);
+    return true;
+}
+
+/* Takes the processor back, and the loop out. */
+static void remove_loop(Board *board, const Replaced *replaced)
+{
+    if (take_back(board))
+        server_write(board->server, replaced->pc, replaced->original.bytes,
+                     replaced->original.size);
+}
+
+/* QEMU steps a jump to itself there, which changes nothing unless it faults. */
+bool board_may_execute(Board *board, bool is_fixed)
+{
+    const uint64_t location = board->cpu.location;
+    /* A linker does not put the code that may run in one page with code that may not. */
+    void *granule =
+        GSIZE_TO_POINTER(cpu_pc(&board->cpu) & -(uint64_t)(is_fixed ? GUEST_PAGE : board->granule));
+    Replaced replaced;
+    if (!board->granule || cpu_mode(&board->cpu) > DECODE_THUMB ||
+        g_hash_table_contains(board->executable, granule) || !plant_loop(board, &replaced))
+        return true;
+    server_send(board->server, "s");
+    remove_loop(board, &replaced);
+    if (board->cpu.location == location)
+        return g_hash_table_add(board->executable, granule);
+    forget_system_state(board);
+    board_memory_reconsider(board);
+    return false;
+}
+
+void board_idle(Board *board)
+{
+    Replaced replaced;
+    if (!plant_loop(board, &replaced))
         return;
-    server_write(board->server, pc, loop.bytes, loop.size);
     board_resume(board, NULL);
     if (!server_has_reply(board->server, 1))
         server_interrupt(board->server);
-    if (take_back(board))
-        server_write(board->server, pc, original, loop.size);
+    remove_loop(board, &replaced);
 }

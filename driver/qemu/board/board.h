@@ -10,6 +10,8 @@ void board_start(Target *target);
  * that it is to show. Returns whether it may have changed the system's state, and so raised an
  * interrupt. */
 bool board_step(Board *board, const Instruction *instruction, uint32_t features);
+/* Returns whether the code that the Cpu stands at may run. If not, the Cpu has taken the fault. */
+bool board_may_execute(Board *board, bool is_fixed);
 /* Lets the board run for a millisecond while the code that the Cpu stands at waits. An interrupt
  * may leave the Cpu elsewhere. */
 void board_idle(Board *board);

@@ -89,7 +89,8 @@ void board_memory_reconsider(Board *board)
 {
     board->granule = find_granule(board);
     g_hash_table_remove_all(board->allowed);
-    board->cpu.doubts_alignment = UINT64_MAX;
+    g_hash_table_remove_all(board->executable);
+    board->cpu.doubts_alignment = board->cpu.stack_floor = UINT64_MAX;
 }
 
 static const MemoryRange *find_range(Board *board, uint64_t *page)

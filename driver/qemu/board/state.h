@@ -34,6 +34,7 @@ typedef struct {
     uint32_t granule;
     /* page → a bit for each 32 bytes that QEMU has let be read, and above those one for written */
     GHashTable *allowed;
+    GHashTable *executable; /* The addresses of the granules from which QEMU has run code. */
     /* A page of the board's memory → the page through which it was last used. */
     GHashTable *owners;
 } Board;

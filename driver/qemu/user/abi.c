@@ -69,6 +69,41 @@ uint32_t abi_call_number(Isa isa, CallKind kind)
     return isa == ISA_ARM ? calls[i].arm : calls[i].shared;
 }
 
+int abi_call_buffers(Isa isa, uint64_t number, const CallBuffer **buffers)
+{
+    enum { TIME = 16, USAGE = 144 };
+    /* These are the calls that programs make most often in the midst of their work. */
+    static const struct {
+        uint32_t shared, arm;
+        int count;
+        CallBuffer buffers[3];
+    } known[] = {
+        {63, 3, 1, {{1}}},                         /* read */
+        {64, 4, 1, {{1}}},                         /* write */
+        {67, 180, 1, {{1}}},                       /* pread64 */
+        {68, 181, 1, {{1}}},                       /* pwrite64 */
+        {278, 384, 1, {{0}}},                      /* getrandom */
+        {98, 240, 3, {{0, 4}, {3, TIME}, {4, 4}}}, /* futex */
+        {422, 422, 3, {{0, 4}, {3, TIME}, {4, 4}}},
+        {113, 263, 1, {{1, TIME}}}, /* clock_gettime */
+        {403, 403, 1, {{1, TIME}}},
+        {169, 78, 2, {{0, TIME}, {1, TIME}}},  /* gettimeofday */
+        {115, 265, 2, {{2, TIME}, {3, TIME}}}, /* clock_nanosleep */
+        {407, 407, 2, {{2, TIME}, {3, TIME}}},
+        {153, 43, 1, {{0, USAGE}}}, /* times */
+        {165, 77, 1, {{1, USAGE}}}, /* getrusage */
+        {124, 158},                 /* sched_yield */
+        {172, 20},                  /* getpid */
+        {178, 224},                 /* gettid */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        *buffers = known[i].buffers;
+        if ((isa == ISA_ARM ? known[i].arm : known[i].shared) == number)
+            return known[i].count;
+    }
+    return -1;
+}
+
 static uint64_t get(const uint8_t *bytes, size_t size)
 {
     uint64_t value = 0;

@@ -44,6 +44,15 @@ typedef enum {
 CallKind abi_call_kind(Isa isa, uint64_t number);
 uint32_t abi_call_number(Isa isa, CallKind kind);
 
+/* Memory that a system call accesses. Its address is in an argument. */
+typedef struct {
+    uint8_t argument;
+    uint8_t size; /* At most so many bytes, or as many as the next argument says if this is 0. */
+} CallBuffer;
+
+/* Returns the number of a system call's buffers, or -1 if it may access any memory. */
+int abi_call_buffers(Isa isa, uint64_t number, const CallBuffer **buffers);
+
 enum { SIGINFO_SIZE = 128, GUEST_SA_RESTORER = 0x04000000 };
 
 typedef struct {

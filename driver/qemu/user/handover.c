@@ -13,6 +13,7 @@
 
 enum {
     SLOTS_SIZE = 4 << 20,
+    MAILBOX = 9, /* This register points to the Mailbox. No system call uses it. */
     SPIN_US = 60,
     CHECK_MS = 5, /* A program that dies wakes nobody, so it is looked for this often. */
 };
@@ -32,9 +33,20 @@ static void assemble_futex(Assembly *code, const Convention *convention, uint32_
     assemble_system_call(code);
 }
 
+/* Waits until the Mailbox's word at that offset is 0. */
+static void assemble_wait(Assembly *code, const Convention *convention, uint32_t offset)
+{
+    const uint8_t *arguments = convention->arguments;
+    const uint32_t wait = code->size;
+    assemble_sum(code, arguments[0], MAILBOX, offset);
+    assemble_load(code, arguments[2], MAILBOX, offsetof(Mailbox, sleeps_if));
+    assemble_futex(code, convention, MAILBOX, FUTEX_WAIT);
+    assemble_load(code, arguments[0], MAILBOX, offset);
+    assemble_branch_unless_zero(code, arguments[0], wait);
+}
+
 static void assemble_handler(Assembly *code, const Convention *convention)
 {
-    enum { MAILBOX = 9 }; /* No system call uses this register. */
     const uint8_t *arguments = convention->arguments;
     const uint32_t frame = arguments[1], one = arguments[2];
     assemble_rounding(code, MAILBOX, frame, AREA_BITS);
@@ -48,13 +60,7 @@ static void assemble_handler(Assembly *code, const Convention *convention)
     assemble_store(code, one, arguments[0], 0);
     assemble_futex(code, convention, MAILBOX, FUTEX_WAKE);
 
-    const uint32_t wait = code->size;
-    assemble_rounding(code, arguments[0], MAILBOX, AREA_BITS);
-    assemble_load(code, arguments[2], MAILBOX, offsetof(Mailbox, sleeps_if));
-    assemble_futex(code, convention, MAILBOX, FUTEX_WAIT);
-    assemble_load(code, arguments[0], MAILBOX, offsetof(Mailbox, is_parked));
-    assemble_branch_unless_zero(code, arguments[0], wait);
-
+    assemble_wait(code, convention, offsetof(Mailbox, is_parked));
     assemble_barrier(code);
     assemble_constant(code, convention->system_call, abi_call_number(code->isa, CALL_SIGRETURN));
     assemble_system_call(code);
@@ -143,8 +149,41 @@ static void wake(uint64_t *word)
     syscall(SYS_futex, word, FUTEX_WAKE, 1);
 }
 
+void handover_listen(UserProcess *process, GuestThread *thread)
+{
+    if (thread->is_listening || thread->is_away || thread->heard || thread->signal)
+        return;
+    Cpu state = thread->cpu;
+    Assembly code = {state.model.isa};
+    assemble_wait(&code, process->emulator.convention, offsetof(Mailbox, is_listening));
+    state.x[MAILBOX] = thread->area;
+    state.location = handover_slot(process, &code, 0);
+    mailbox_of(process, thread)->is_listening = 1;
+    handover_begin(process, thread, &(Handover){&state, thread->blocked});
+    thread->is_away = false;
+    thread->is_listening = true;
+}
+
+void handover_stop_listening(UserProcess *process, GuestThread *thread)
+{
+    if (!thread->is_listening)
+        return;
+    Mailbox *mailbox = mailbox_of(process, thread);
+    __atomic_store_n(&mailbox->is_listening, 0, __ATOMIC_SEQ_CST);
+    wake(&mailbox->is_listening);
+    thread->is_listening = false;
+    thread->is_away = true;
+    if (handover_await(process, thread, -1))
+        handover_end(process, thread,
+                     &(Cpu){.model = thread->cpu.model, .address_mask = thread->cpu.address_mask});
+    thread->heard = thread->signal;
+    memcpy(thread->heard_info, thread->siginfo, SIGINFO_SIZE);
+    thread->signal = 0;
+}
+
 void handover_begin(UserProcess *process, GuestThread *thread, const Handover *handover)
 {
+    handover_stop_listening(process, thread);
     if (process->emulator.target->error)
         return;
     const GuestStack stack = {thread->area + AREA_STACK, 0,
@@ -247,6 +286,7 @@ bool handover_end(UserProcess *process, GuestThread *thread, Cpu *state)
 /* Only a SIGILL that somebody has sent can come in between, and it is kept for later. */
 bool handover_run(UserProcess *process, GuestThread *thread, Cpu *state)
 {
+    handover_stop_listening(process, thread);
     for (bool has_moved = false; !has_moved;) {
         const int signal_number = thread->signal;
         thread->signal = 0;
@@ -287,5 +327,5 @@ void handover_keep_busy(UserProcess *process, const GuestThread *thread, bool is
     Mailbox *mailbox = mailbox_of(process, thread);
     __atomic_store_n(&mailbox->sleeps_if, 1 + is_busy, __ATOMIC_SEQ_CST);
     if (is_busy)
-        wake(&mailbox->is_parked);
+        wake(thread->is_listening ? &mailbox->is_listening : &mailbox->is_parked);
 }

@@ -50,6 +50,11 @@ bool handover_end(UserProcess *process, GuestThread *thread, Cpu *state);
 /* Does those three with all signals blocked. Returns false if the program is gone. */
 bool handover_run(UserProcess *process, GuestThread *thread, Cpu *state);
 
+/* Has a parked thread wait with the program's mask, until the next handover. It takes a signal that
+ * is sent to the whole process, which would otherwise interrupt another thread's system call. */
+void handover_listen(UserProcess *process, GuestThread *thread);
+void handover_stop_listening(UserProcess *process, GuestThread *thread);
+
 /* Puts a system call and its arguments in the registers. */
 void handover_aim_call(UserProcess *process, Cpu *state, CallKind call,
                        const uint64_t arguments[4]);

@@ -38,14 +38,20 @@ static const GArray *host_mappings(UserProcess *process)
     return process->host_mappings = procfs_parse_mappings(text->str);
 }
 
-static bool has_writable_view(const GArray *mappings, uint64_t inode)
+/* Returns whether shared memory can only change through this mapping, or else rarely. */
+static bool is_unshared(const UserProcess *process, const Mapping *own)
 {
+    const GArray *mappings = process->host_mappings;
     for (uint32_t i = 0; i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        if (mapping->inode == inode && mapping->is_shared && mapping->writable)
-            return true;
+        const Mapping *other = &g_array_index(mappings, Mapping, i);
+        const bool overlaps = other->offset < own->offset + (own->end - own->start) &&
+                              own->offset < other->offset + (other->end - other->start);
+        if (other != own && other->inode == own->inode && other->is_shared && overlaps &&
+            (other->writable || own->writable))
+            return false;
     }
-    return false;
+    const bool is_anonymous = g_str_has_prefix(own->path, "/dev/zero");
+    return is_anonymous ? !process->has_forked : !own->writable;
 }
 
 static int compare_with_mapping(const void *address, const void *mapping)
@@ -65,8 +71,8 @@ static uint32_t find_rights(void *context, uint64_t page)
                                            : NULL;
     if (!mapping || !mapping->readable)
         return 0;
-    const bool is_cached = !mapping->is_shared || !has_writable_view(mappings, mapping->inode);
-    process->caches_shared |= is_cached && mapping->is_shared;
+    const bool is_cached = !mapping->is_shared || is_unshared(process, mapping);
+    process->caches_shared |= is_cached && mapping->is_shared && !mapping->writable;
     return PAGE_READ | (mapping->writable ? PAGE_WRITE : 0) | (is_cached ? PAGE_CACHED : 0);
 }
 

@@ -162,11 +162,40 @@ void signals_sigreturn(UserProcess *process, GuestThread *thread, bool is_old)
     cpu->monitor.is_open = false;
 }
 
+bool signals_take_heard(UserProcess *process, GuestThread *thread)
+{
+    handover_stop_listening(process, thread);
+    if (!thread->heard || thread->blocked & signal_set(thread->heard))
+        return false;
+    thread->signal = thread->heard;
+    thread->heard = 0;
+    thread->blocked_in_call = thread->blocked;
+    memcpy(thread->siginfo, thread->heard_info, SIGINFO_SIZE);
+    return true;
+}
+
+/* Linux gives a signal that is sent to a process to its first thread, unless that has it blocked.
+ */
+void signals_listen(UserProcess *process, GuestThread *thread)
+{
+    enum { LIBRARY_SIGNALS = 32, LIBRARY_SIGNALS_END = 34 }; /* These are only sent to threads. */
+    bool has_handlers = false;
+    for (int number = 1; number < NSIG; number++)
+        has_handlers |= has_handler(&process->actions[number]) &&
+                        !(thread->blocked & signal_set(number)) &&
+                        (number < LIBRARY_SIGNALS || number >= LIBRARY_SIGNALS_END);
+    if (has_handlers && thread->id == 1 && process->threads->len > 1)
+        handover_listen(process, thread);
+}
+
 void signals_poll(UserProcess *process, GuestThread *thread)
 {
+    if (signals_take_heard(process, thread))
+        return;
     if (thread->holds_sigill && !(thread->blocked & signal_set(SIGILL))) {
         thread->holds_sigill = false;
         thread->signal = SIGILL;
+        thread->blocked_in_call = thread->blocked;
         memset(thread->siginfo, 0, sizeof thread->siginfo);
         memcpy(thread->siginfo, &thread->signal, sizeof thread->signal);
         return;
@@ -224,11 +253,16 @@ static bool push_frame(UserProcess *process, GuestThread *thread, const GuestAct
     return true;
 }
 
-static bool was_sent(const GuestThread *thread)
+static int32_t code_of(const GuestThread *thread)
 {
     int32_t code = 0;
     memcpy(&code, thread->siginfo + 2 * sizeof code, sizeof code);
-    return code <= 0;
+    return code;
+}
+
+static bool was_sent(const GuestThread *thread)
+{
+    return code_of(thread) <= 0;
 }
 
 /* QEMU has already dealt with a signal that is blocked or has no handler, unless it is SIGILL. */
@@ -241,6 +275,9 @@ bool signals_deliver(UserProcess *process, GuestThread *thread, HandlerEntry *en
     const bool has_entered = is_caught && push_frame(process, thread, &action, entry);
     thread->signal = 0;
     if (has_entered) {
+        thread->is_timed =
+            code_of(thread) == SI_TIMER ||
+            (!was_sent(thread) && (number == SIGALRM || number == SIGVTALRM || number == SIGPROF));
         thread->blocked = blockable(thread->blocked_in_call | action.mask |
                                     (action.flags & SA_NODEFER ? 0 : signal_set(number)));
         if (action.flags & SA_RESETHAND)
@@ -260,6 +297,7 @@ bool signals_deliver(UserProcess *process, GuestThread *thread, HandlerEntry *en
 void signals_release(UserProcess *process, GuestThread *thread)
 {
     const Convention *convention = process->emulator.convention;
+    handover_stop_listening(process, thread);
     user_memory_sync(process);
     for (uint32_t number = 1; number < NSIG; number++)
         if (number != SIGILL && has_handler(&process->actions[number]))

@@ -13,6 +13,10 @@ void signals_sigreturn(UserProcess *process, GuestThread *thread, bool is_old);
 
 /* Returns the action with which QEMU parks a thread, in place of the program's. */
 GuestAction signals_parking_action(const UserProcess *process, uint64_t flags);
+/* Call this when a thread can run, and is left parked. */
+void signals_listen(UserProcess *process, GuestThread *thread);
+/* Makes a signal that came meanwhile the thread's, and returns whether there was one. */
+bool signals_take_heard(UserProcess *process, GuestThread *thread);
 /* Sees whether a signal is waiting for the thread. */
 void signals_poll(UserProcess *process, GuestThread *thread);
 

@@ -202,6 +202,24 @@ static bool park(Startup *startup)
     return true;
 }
 
+/* The program would otherwise find its first descriptor taken by the socket that QEMU listened on.
+ */
+static bool close_server_sockets(Startup *startup)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/fd", startup->thread->task);
+    g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+        g_autofree char *theirs = g_build_filename(folder, name, NULL),
+                        *ours = g_build_filename("/proc/self/fd", name, NULL);
+        g_autofree char *file = g_file_read_link(theirs, NULL),
+                        *inherited = g_file_read_link(ours, NULL);
+        if (file && g_str_has_prefix(file, "socket:") && g_strcmp0(file, inherited) != 0)
+            handover_call(startup->process, startup->thread, CALL_CLOSE,
+                          (uint64_t[4]){g_ascii_strtoull(name, NULL, 10)});
+    }
+    return true;
+}
+
 /* QEMU inherits the file, and closes it before the program starts. */
 static bool share_memory(Startup *startup)
 {
@@ -229,7 +247,7 @@ static bool start(Startup *startup)
         return emulator_refuse(emulator, "QEMU's GDB server has other registers than expected");
     read_auxv(startup);
     return check_processor(startup) && open_memory(startup) && inject_setup(startup) &&
-           park(startup);
+           park(startup) && close_server_sockets(startup);
 }
 
 void user_start(Target *target)

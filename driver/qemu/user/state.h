@@ -31,6 +31,7 @@ typedef struct {
     uint64_t wakeup;     /* The address of the word that the thread sets when it parks. */
     uint64_t sleeps_if;  /* A parked thread sleeps if this is 1, and otherwise spins. */
     uint64_t futex_call; /* The number of that system call. */
+    uint64_t is_listening; /* See handover_listen(). */
 } Mailbox;
 
 typedef struct {
@@ -48,10 +49,16 @@ typedef struct {
 
     uint64_t blocked;
     uint64_t blocked_in_call; /* This replaces `blocked` during calls such as sigsuspend. */
+    bool has_mask_in_call;
     GuestStack alternate_stack;
     bool holds_sigill; /* A SIGILL was sent while the thread had it blocked. */
     int signal;        /* This signal has come, and is yet to be delivered. It is 0 if none has. */
     uint8_t siginfo[SIGINFO_SIZE];
+    /* This signal came while the thread was listening, and is to be the next. */
+    int heard;
+    uint8_t heard_info[SIGINFO_SIZE];
+    bool is_listening;
+    bool is_timed; /* The last signal that was delivered came from a timer. */
 } GuestThread;
 
 typedef struct {
@@ -78,6 +85,7 @@ typedef struct {
     uint64_t guest_base;   /* QEMU has the program's address 0 here. */
     GArray *host_mappings; /* These two are NULL until they are needed. */
     GArray *guest_mappings;
+    bool has_forked;
     bool caches_shared; /* A page that another process may change has been copied. */
 
     GuestAction actions[NSIG];

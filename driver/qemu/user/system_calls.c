@@ -14,7 +14,7 @@
 #include "driver/qemu/user/memory.h"
 #include "driver/qemu/user/signals.h"
 
-enum { POLL_US = 20, MAX_ERRNO = 4095 };
+enum { POLL_US = 20 };
 
 /* The registers of the arguments follow each other in all of the instruction sets. */
 static const uint64_t *arguments_of(const UserProcess *process, const GuestThread *thread)
@@ -78,6 +78,7 @@ static void adopt_child(UserProcess *process, const GuestThread *parent, GPid ta
         g_ptr_array_add(process->threads, child);
         return;
     }
+    process->has_forked |= !is_thread;
     if (has_parked)
         signals_release(process, child);
     g_free(child);
@@ -116,20 +117,33 @@ static int64_t make_task(UserProcess *process, GuestThread *thread, uint64_t nex
     return result;
 }
 
-static uint64_t find_mask_in_call(const GuestThread *thread, const uint64_t *arguments)
+/* Some calls wait with another mask. QEMU would deliver several signals at once under that, each on
+ * top of the last, so it is made the mask of the handover instead. Returns whether the call has
+ * one. */
+static bool take_mask(const UserProcess *process, GuestThread *thread, Cpu *state)
 {
-    const Cpu *cpu = &thread->cpu;
-    uint64_t address = 0, mask = thread->blocked;
-    if (thread->call == CALL_PSELECT && arguments[5])
-        guest_memory_load(cpu->memory, arguments[5], &address, cpu_word_size(cpu));
-    else if (thread->call == CALL_SIGSUSPEND || thread->call == CALL_PPOLL ||
-             thread->call == CALL_EPOLL_PWAIT)
-        address = arguments[thread->call == CALL_SIGSUSPEND ? 0
-                            : thread->call == CALL_PPOLL    ? 3
-                                                            : 4];
-    if (address)
-        guest_memory_load(cpu->memory, address, &mask, sizeof mask);
-    return mask;
+    const Convention *convention = process->emulator.convention;
+    uint64_t *arguments = &state->x[convention->arguments[0]];
+    uint64_t *given = thread->call == CALL_SIGSUSPEND    ? arguments
+                      : thread->call == CALL_PPOLL       ? arguments + 3
+                      : thread->call == CALL_EPOLL_PWAIT ? arguments + 4
+                      : thread->call == CALL_PSELECT     ? arguments + 5
+                                                         : NULL;
+    uint64_t address = given ? *given : 0;
+    if (address && thread->call == CALL_PSELECT)
+        guest_memory_load(state->memory, *given, memset(&address, 0, sizeof address),
+                          cpu_word_size(state));
+    if (!address || !guest_memory_load(state->memory, address, &thread->blocked_in_call,
+                                       sizeof thread->blocked_in_call))
+        return false;
+    *given = 0;
+    if (thread->call == CALL_SIGSUSPEND) {
+        memcpy(arguments,
+               (uint64_t[]){thread->area + offsetof(Mailbox, is_listening), FUTEX_WAIT, 0, 0},
+               4 * sizeof *arguments);
+        state->x[convention->system_call] = mailbox_of(process, thread)->futex_call;
+    }
+    return true;
 }
 
 static bool only_waits(const GuestThread *thread, const uint64_t *arguments)
@@ -178,15 +192,32 @@ static CallProgress follow_call(UserProcess *process, GuestThread *thread, uint6
                                                : CALL_IS_UNDER_WAY;
 }
 
+/* Syncing all pages would cost a program with much data more than the work between its calls. */
+static void sync_for_call(UserProcess *process, const GuestThread *thread)
+{
+    const Cpu *cpu = &thread->cpu;
+    const uint64_t *arguments = arguments_of(process, thread);
+    const CallBuffer *buffers = NULL;
+    const int count = abi_call_buffers(cpu->model.isa,
+                                       cpu->x[process->emulator.convention->system_call], &buffers);
+    if (count < 0 || process->caches_shared)
+        user_memory_sync(process);
+    /* QEMU ignores an address's tag on AArch64. */
+    for (int i = 0; i < count; i++)
+        guest_memory_sync_range(cpu->memory, arguments[buffers[i].argument] & bits_low(56),
+                                buffers[i].size ? buffers[i].size
+                                                : arguments[buffers[i].argument + 1]);
+}
+
 static CallProgress pass_on(UserProcess *process, GuestThread *thread, uint64_t next)
 {
     const uint64_t *arguments = arguments_of(process, thread);
-    thread->blocked_in_call = find_mask_in_call(thread, arguments);
     thread->may_write = !only_waits(thread, arguments);
     Cpu state = thread->cpu;
+    thread->has_mask_in_call = take_mask(process, thread, &state);
     state.location = handover_call_slot(process);
-    user_memory_sync(process);
-    handover_begin(process, thread, &(Handover){&state, thread->blocked});
+    sync_for_call(process, thread);
+    handover_begin(process, thread, &(Handover){&state, thread->blocked_in_call});
     note_writers(process);
     return follow_call(process, thread, next);
 }
@@ -202,9 +233,9 @@ static CallProgress change_mask(UserProcess *process, GuestThread *thread, uint6
                     signals_sigprocmask(thread, arguments_of(process, thread),
                                         thread->call == CALL_OLD_SIGPROCMASK),
                     next);
-    /* A signal that was waiting comes before the next instruction. After a handler it waits for the
-     * end of the thread's turn, or a timer that is faster than stepcount would stop the program. */
-    if (before & ~thread->blocked && !leaves)
+    /* A signal that was waiting comes before the next instruction. After a timer's handler it waits
+     * for the end of the turn, or a timer that is faster than stepcount would stop the program. */
+    if (before & ~thread->blocked && !(leaves && thread->is_timed))
         signals_poll(process, thread);
     return process->emulator.target->exited ? CALL_DID_NOT_RETURN
            : leaves                         ? CALL_LEFT_HANDLER
@@ -214,6 +245,8 @@ static CallProgress change_mask(UserProcess *process, GuestThread *thread, uint6
 CallProgress user_begin_call(UserProcess *process, GuestThread *thread, uint64_t next)
 {
     const uint64_t *arguments = arguments_of(process, thread);
+    if (signals_take_heard(process, thread))
+        return CALL_WAS_INTERRUPTED;
     thread->call = kind_of(process, thread);
     thread->blocked_in_call = thread->blocked;
     switch (thread->call) {
@@ -243,23 +276,24 @@ CallProgress user_begin_call(UserProcess *process, GuestThread *thread, uint64_t
 CallProgress user_end_call(UserProcess *process, GuestThread *thread, uint64_t next)
 {
     Cpu *cpu = &thread->cpu;
-    const uint64_t location = cpu->location;
-    const uint64_t arguments[] = {arguments_of(process, thread)[0],
-                                  arguments_of(process, thread)[1]};
-    user_memory_sync(process);
-    const bool has_returned = handover_end(process, thread, cpu);
+    Cpu state = *cpu;
+    sync_for_call(process, thread);
+    const bool has_moved = handover_end(process, thread, &state);
+    const int64_t result = has_moved ? bits_signed(state.x[process->emulator.convention->result],
+                                                   8 * cpu_word_size(cpu))
+                                     : -EINTR;
     note_writers(process);
-    cpu->location = has_returned ? next : location;
     if (thread->call == CALL_MMAP || thread->call == CALL_CHANGE_MAPPINGS ||
         thread->call == CALL_FLUSH_CODE)
         user_memory_forget_mappings(process);
     if (thread->call == CALL_SET_TLS)
         cpu->known_system_registers &= ~REGISTER_BIT(X_THREAD_POINTER);
-    if (!has_returned)
-        thread->blocked_in_call = thread->blocked;
-    else if (cpu->x[process->emulator.convention->result] <= cpu->address_mask - MAX_ERRNO)
-        cpu_time_note_call(process, thread, arguments);
-    return has_returned ? CALL_HAS_RETURNED : CALL_WAS_INTERRUPTED;
+    /* A call with a mask of its own is never restarted. */
+    if (!has_moved && !thread->has_mask_in_call)
+        return CALL_WAS_INTERRUPTED;
+    if (result >= 0)
+        cpu_time_note_call(process, thread, arguments_of(process, thread));
+    return give_result(process, thread, result, next);
 }
 
 void user_notice_exec(UserProcess *process)

@@ -29,6 +29,9 @@
 
 static ImageSource begin(Trace *trace)
 {
+    if (trace->whole_program && target_is_bare(trace->target))
+        trace_note(trace, "interrupt handlers and an operating system's tasks are only counted if "
+                          "--func names them");
     return (ImageSource){trace, trace_read_memory, remote_verify,
                          .is_firmware = target_is_bare(trace->target),
                          .splits_at_stack_moves = true};

@@ -12,7 +12,7 @@
 #define MPU_BASE REGISTER(0xe000ed9c)
 #define MPU_ATTRIBUTES REGISTER(0xe000eda0)
 
-enum { SET_PENDSV = 1 << 28, ALIAS_DISTANCE = 0x400000, FAULTED = 99 };
+enum { SET_PENDSV = 1 << 28, CLEAR_SYSTICK = 1 << 25, ALIAS_DISTANCE = 0x400000, FAULTED = 99 };
 
 extern char stack_top[];
 static volatile uint32_t ticks, switches;
@@ -36,8 +36,10 @@ APART int tiny(void)
 static void on_tick(void)
 {
     scale = scale * 0.5F;
-    if (++ticks == 5)
+    if (++ticks == 5) {
         SYSTICK_CONTROL = 0;
+        INTERRUPT_CONTROL = CLEAR_SYSTICK;
+    }
 }
 
 static uint32_t *volatile other_sp;
@@ -117,6 +119,40 @@ APART uint32_t break_guard(void)
     MPU_CONTROL = 5;
     return fill();
 }
+
+APART uint32_t run_forbidden(void)
+{
+    guarded[64] = 0x4770; /* bx lr */
+    MPU_BASE = (uint32_t)&guarded[64] | 0x10;
+    MPU_ATTRIBUTES = 1 << 28 | 3 << 24 | 4 << 1 | 1;
+    MPU_CONTROL = 5;
+    ((void (*)(void))((uint32_t)&guarded[64] | 1))();
+    return 0;
+}
+
+#if __ARM_ARCH >= 8
+/* Each call takes 8 bytes of the stack. */
+__attribute__((naked, noipa)) void descend(void)
+{
+    __asm__("push {r4, lr}; bl descend; pop {r4, pc}");
+}
+
+APART uint32_t pass_limit(void)
+{
+    __asm__ volatile("sub r0, sp, #80; msr msplim, r0; bl descend" : : : "r0", "lr");
+    return 0;
+}
+
+/* This adds 3 for each of 200,000 turns, and then skips a loop of none. */
+__attribute__((naked, noipa)) uint32_t loop_cheaply(void)
+{
+    __asm__("push {lr}; movs r0, #0; ldr r1, =200000; dls lr, r1\n"
+            "1: adds r0, #3; le lr, 1b\n"
+            "movs r1, #0; wls lr, r1, 3f\n"
+            "2: adds r0, #1; le lr, 2b\n"
+            "3: cmp r1, #0; csinc r0, r1, r0, ne; pop {pc}");
+}
+#endif
 
 APART uint32_t use_disabled_unit(void)
 {

@@ -222,6 +222,53 @@ static void signals(void)
     work(1);
 }
 
+static void several(void)
+{
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    signal(SIGUSR1, tick);
+    signal(SIGUSR2, tick);
+    signal(SIGRTMIN, tick);
+    for (int way = 0; way < 4; way++) {
+        sigprocmask(SIG_SETMASK, &all, NULL);
+        raise(SIGUSR1);
+        raise(SIGUSR2);
+        raise(SIGRTMIN);
+        raise(SIGRTMIN);
+        if (way == 0)
+            sigprocmask(SIG_SETMASK, &none, NULL);
+        else if (way == 1)
+            printf("%d ", sigsuspend(&none));
+        else
+            printf("%d ", way == 2 ? ppoll(NULL, 0, NULL, &none)
+                                   : pselect(0, NULL, NULL, NULL, NULL, &none));
+        printf("%d\n", ticks);
+    }
+    printf("descriptor %d\n", open("/dev/null", O_RDONLY));
+    work(1);
+}
+
+static void *sleep_long(void *unused)
+{
+    return (void *)(long)usleep(300000);
+}
+
+/* A signal that is sent to the process goes to the first thread, and leaves the other asleep. */
+static void preferring(void)
+{
+    pthread_t sleeper;
+    void *result = NULL;
+    signal(SIGALRM, tick);
+    pthread_create(&sleeper, NULL, sleep_long, NULL);
+    ualarm(100000, 0);
+    while (!ticks)
+        continue;
+    pthread_join(sleeper, &result);
+    printf("%ld\n", (long)result);
+    work(1);
+}
+
 static void write_byte(int number)
 {
     ticks += write(ends[1], "x", 1) == 1;
@@ -395,9 +442,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } uses[] = {USE(threads), USE(inheriting), USE(piping),      USE(stacks),
-                USE(leaving), USE(signals),    USE(interrupted), USE(timers),
-                USE(faults),  USE(children),   USE(rewriting),   USE(released)};
+    } uses[] = {USE(threads), USE(inheriting), USE(piping),     USE(stacks),      USE(leaving),
+                USE(signals), USE(several),    USE(preferring), USE(interrupted), USE(timers),
+                USE(faults),  USE(children),   USE(rewriting),  USE(released)};
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
         if (strcmp(argv[1], uses[i].name) == 0)
             uses[i].use();
