@@ -140,6 +140,9 @@ size_t abi_put_action(const Cpu *cpu, bool is_old, const GuestAction *action, ui
         put_words(cpu, bytes, (uint64_t[]){action->handler, action->flags, action->restorer},
                   words_before_mask(cpu));
     memcpy(bytes + size, &action->mask, sizeof action->mask);
+    /* QEMU 7.2 expects a restorer on RISC-V too, and so looks for the mask further on. */
+    if (cpu_is_riscv(cpu))
+        memcpy(bytes + size + sizeof action->mask, &action->mask, sizeof action->mask);
     return size + sizeof action->mask;
 }
 

@@ -63,7 +63,8 @@ typedef struct {
     uint64_t base, flags, size;
 } GuestStack;
 
-/* These convert the kernel's structures. The first two return its size. */
+/* These convert the kernel's structures. The first two return its size, and may write up to 32
+ * bytes. */
 size_t abi_put_action(const Cpu *cpu, bool is_old, const GuestAction *action, uint8_t *bytes);
 size_t abi_put_stack(const Cpu *cpu, const GuestStack *stack, uint8_t *bytes);
 GuestAction abi_get_action(const Cpu *cpu, bool is_old, const uint8_t *bytes);

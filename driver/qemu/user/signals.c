@@ -23,12 +23,10 @@ static bool has_handler(const GuestAction *action)
     return action->handler > (uintptr_t)SIG_IGN;
 }
 
-/* The restorer is not used, but on AArch64 some versions of QEMU read the mask from its place. */
 GuestAction signals_parking_action(const UserProcess *process, uint64_t flags)
 {
     const uint64_t kept = SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT | SA_RESETHAND;
-    return (GuestAction){process->handler, (flags & kept) | SA_SIGINFO | SA_ONSTACK, UINT64_MAX,
-                         UINT64_MAX};
+    return (GuestAction){process->handler, (flags & kept) | SA_SIGINFO | SA_ONSTACK, 0, UINT64_MAX};
 }
 
 /* `action` may be NULL. */
