@@ -138,6 +138,7 @@ build_interrupted() {
     build_interrupted loop_cheaply -mcpu=cortex-m55
     trace -$(((3 * 200000 + 1) % 256)) --machine mps3-an547 --func loop_cheaply "$FIRMWARE"
     expect .totals.instructions '4 + 2 * 200000 + 2 + 3'
+    # shellcheck disable=SC2034 # trace() in helpers.bash reads it.
     TRACER=("$STEPCOUNT" --verify)
     trace --machine mps3-an547 --func loop_cheaply --max-instructions 30 "$FIRMWARE"
 }
