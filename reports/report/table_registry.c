@@ -7,6 +7,7 @@
 #include "reports/tables/dataflow.h"
 #include "reports/tables/hardware.h"
 #include "reports/tables/instruction_mix.h"
+#include "reports/tables/loops.h"
 #include "reports/tables/memory/areas.h"
 #include "reports/tables/memory/fields.h"
 #include "reports/tables/memory/heap.h"
@@ -21,6 +22,7 @@ static const TableKind *const registry[] = {
     summary_tables,
     instruction_mix_tables,
     code_location_tables,
+    loop_tables,
     area_tables,
     heap_tables,
     system_call_tables,

@@ -30,6 +30,8 @@ def made_at($line):
 def operations_in($name):
     (.functions | map(.name) | index($name)) as $index
     | {operations: [.instructions[] | select(.function == $index) | .operations[]?]} | operations;
+def loops_in($name):
+    (.functions | map(.name) | index($name)) as $index | .loops | map(select(.function == $index));
 def floating: with_entries(select(.key | test("[.]f")));
 def flops: .functions | by(.name; .flops) | nonzero;
 

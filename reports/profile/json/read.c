@@ -175,6 +175,7 @@ static bool read_field(Reader *reader, const JsonValue *json, const SchemaField 
         return read_object(reader, &(const char *){json->start}, field->schema, member);
     case FIELD_ROWS:
         return read_rows(reader, json, field->schema, member);
+    case FIELD_REAL:
     case FIELD_GROUP:
         break;
     }

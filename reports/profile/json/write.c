@@ -2,6 +2,8 @@
  * millions of values, so they are formatted by hand, straight into a buffer. */
 #include "reports/profile/json/write.h"
 
+#include "reports/profile/loops/loops.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -163,6 +165,10 @@ static void put_value(Writer *out, const SchemaField *field, const void *object,
     case FIELD_SIGNED:
         put_signed(out, *(const int64_t *)member);
         break;
+    case FIELD_REAL:
+        put(out, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, G_ASCII_DTOSTR_BUF_SIZE,
+                                 "%.15g", *(const double *)member));
+        break;
     case FIELD_ADDRESS:
         put(out, "\"0x");
         put_number(out, *(const uint64_t *)member, 16);
@@ -201,6 +207,11 @@ static bool write_profile(const Profile *profile, const char *ending, JsonSink *
     put(&out, "{\n  \"format\": \"" SCHEMA_FORMAT "\",\n  \"version\": ");
     put_number(&out, SCHEMA_VERSION, 10);
     put_members(&out, &profile_schema, profile, true);
+    if (profile->has[PART_CALLS]) {
+        g_autoptr(GArray) loops = profile_find_loops(profile);
+        put(&out, ",\n  \"loops\": ");
+        put_rows(&out, &loop_schema, loops, &row_to_a_line);
+    }
     put(&out, ending);
     flush(&out);
     return !out.has_failed;

@@ -21,6 +21,7 @@ enum { SCHEMA_VERSION = 1 };
 typedef enum {
     FIELD_COUNT,   /* uint64_t */
     FIELD_SIGNED,  /* int64_t */
+    FIELD_REAL,    /* double; only rows that are written and never read have one */
     FIELD_ADDRESS, /* uint64_t, as a hexadecimal string */
     FIELD_NUMBER,  /* uint32_t; PROFILE_NONE is null */
     FIELD_INDEX,   /* uint32_t, a row of the array `target`; PROFILE_NONE is null */

@@ -24,7 +24,7 @@ static void the_default_screen(void **state)
                           "  add        1,000         1,000  50.0%\n"
                           "  mul               1,000  1,000  50.0%\n");
     assert_contains(text, "  move     1,001  25.0%       inc        1,000  25.0%\n");
-    assert_true(g_str_has_suffix(text, "--table lines,threads,globals,sites,sizes,reallocs,"
+    assert_true(g_str_has_suffix(text, "--table lines,threads,loops,globals,sites,sizes,reallocs,"
                                        "untouched\n"));
     assert_lacks(text, "Threads");
     assert_lacks(text, "System calls");

@@ -2,6 +2,7 @@
  * or retype a key alone. tests/e2e/saved.bats validates real profiles. */
 #include "reports/profile/json/read.h"
 #include "reports/profile/json/write.h"
+#include "reports/profile/loops/loops.h"
 #include "reports/profile/schema/schema.h"
 #include "tests/unit/reports/sample.h"
 
@@ -47,6 +48,7 @@ static const char *type_for(const SchemaField *field, bool required)
     static const char *const types[] = {
         [FIELD_COUNT] = DEFINITIONS "count",
         [FIELD_SIGNED] = "integer",
+        [FIELD_REAL] = "number",
         [FIELD_ADDRESS] = DEFINITIONS "address",
         [FIELD_NUMBER] = DEFINITIONS "number",
         [FIELD_INDEX] = DEFINITIONS "index",
@@ -148,8 +150,8 @@ static void check_members(Check check, const Schema *schema, bool are_required)
 
 static void check_object(Check check, const Schema *schema)
 {
-    static const char *const not_in_the_table[] = {"format",   "version",   "cpu",
-                                                   "estimate", "estimates", NULL};
+    static const char *const not_in_the_table[] = {"format",    "version", "cpu", "estimate",
+                                                   "estimates", "loops",   NULL};
     check.unmatched = json_object();
     collect_properties(check.document, check.object, check.unmatched);
     check_members(check, schema, false);
@@ -168,6 +170,8 @@ static void the_schema_has_exactly_the_writers_keys(void **state)
     assert_non_null(document);
     g_autoptr(GHashTable) faults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     check_object((Check){document, document, "", .faults = faults}, &profile_schema);
+    const json_t *loop = json_object_get(json_object_get(document, "definitions"), "loop");
+    check_object((Check){document, loop, ".definitions.loop", .faults = faults}, &loop_schema);
     json_decref(document);
     g_autofree char **lines = (char **)g_hash_table_get_keys_as_array(faults, NULL);
     for (char **line = lines; *line; line++)

@@ -1,0 +1,225 @@
+/* Describes each loop as its source does: by the line of its test, and by how often its body ran.
+ */
+#include "reports/profile/loops/loops.h"
+
+#include "reports/profile/loops/loop_nest.h"
+#include "reports/profile/named_sums.h"
+#include "reports/profile/schema/keys.h"
+
+#define PER_ITERATION(name) FIELD(REAL, #name, ProfileLoop, per_iteration.name)
+static const SchemaField per_iteration_keys[] = {
+    PER_ITERATION(instructions), PER_ITERATION(operations),    PER_ITERATION(flops),
+    PER_ITERATION(bytes_read),   PER_ITERATION(bytes_written),
+};
+static const Schema per_iteration_schema = SCHEMA(ProfileLoop, per_iteration_keys);
+
+static const SchemaField loop_keys[] = {
+    INDEX(ProfileLoop, parent, "loops"),
+    MEMBER(NUMBER, ProfileLoop, depth),
+    INDEX(ProfileLoop, header, "instructions"),
+    INDEX(ProfileLoop, function, "functions"),
+    INDEX(ProfileLoop, file, "files"),
+    MEMBER(NUMBER, ProfileLoop, line),
+    MEMBER(COUNT, ProfileLoop, entries),
+    MEMBER(COUNT, ProfileLoop, iterations),
+    FIELD(COUNT, "instructions", ProfileLoop, cost.instructions),
+    GROUP(ProfileLoop, cost, &cost_details_schema),
+    MEMBER(COUNT, ProfileLoop, calls),
+    SUBOBJECT("per_iteration", &per_iteration_schema),
+    MEMBER(ROWS, ProfileLoop, operations, .schema = &operation_schema),
+};
+const Schema loop_schema = SCHEMA(ProfileLoop, loop_keys);
+
+typedef struct {
+    const LoopNest *nest;
+    const WeightedGraph *graph;
+    uint32_t index;
+    const NestedLoop *loop;
+    const uint32_t *nodes;
+    uint32_t size; /* This many of `nodes` are instructions. Dispatch nodes come after them. */
+} Body;
+
+static const ProfileInstruction *row_at(const Body *body, uint32_t position)
+{
+    return weighted_graph_instruction(body->graph, body->nodes[position]);
+}
+
+static bool has_line(const ProfileInstruction *row)
+{
+    return row->file != PROFILE_NONE && row->line != 0 && row->line != PROFILE_NONE;
+}
+
+static uint64_t exits_at(const Body *body, uint32_t position)
+{
+    const uint32_t node = body->nodes[position];
+    uint64_t staying = 0;
+    for (const WeightedEdge *edge = weighted_graph_begin(body->graph, node);
+         edge < weighted_graph_end(body->graph, node); edge++)
+        staying += loop_nest_contains(body->nest, body->index, edge->to) ? edge->count : 0;
+    const ProfileInstruction *row = row_at(body, position);
+    return row->cost.branches ? row->cost.instructions - MIN(staying, row->cost.instructions) : 0;
+}
+
+/* Tells whether an instruction is a branch out of the loop, even if it never went that way. */
+static bool can_exit(const Body *body, uint32_t position)
+{
+    const ProfileInstruction *row = row_at(body, position);
+    if (row->cost.branches == 0)
+        return false;
+    if (position == body->size - 1 || exits_at(body, position) > 0)
+        return true;
+    const char *operand = row->text ? g_strrstr(row->text, "0x") : NULL;
+    return operand && row->cost.branches_taken == 0 &&
+           g_ascii_strtoull(operand, NULL, 16) > row_at(body, body->size - 1)->offset;
+}
+
+static bool leads_to_header(const Body *body, uint32_t position)
+{
+    const uint32_t node = body->nodes[position];
+    for (const WeightedEdge *edge = weighted_graph_begin(body->graph, node);
+         edge < weighted_graph_end(body->graph, node); edge++)
+        if (edge->to == body->loop->header)
+            return true;
+    return false;
+}
+
+/* Code that was inlined into a function lies in another file, or before the function's first line.
+ */
+static bool is_inlined(const Body *body, const ProfileInstruction *row)
+{
+    if (row->function == PROFILE_NONE)
+        return false;
+    const ProfileFunction *function =
+        &g_array_index(body->graph->profile->functions, ProfileFunction, row->function);
+    return row->file != function->file || row->line < function->line;
+}
+
+/* Returns the instruction that has the loop's line. That is the first in the source of those that
+ * end the loop or begin its next turn, and is the function's own code if possible. */
+static const ProfileInstruction *find_test(const Body *body)
+{
+    const ProfileInstruction *best = NULL;
+    uint64_t best_rank = UINT64_MAX;
+    for (uint32_t i = 0; i < body->size; i++) {
+        const ProfileInstruction *row = row_at(body, i);
+        if (!has_line(row))
+            continue;
+        const bool jumps = row->cost.branches || instruction_is_of(row, "jump");
+        const bool is_test = can_exit(body, i) || (jumps && leads_to_header(body, i));
+        const bool is_inner = body->nest->innermost[body->nodes[i]] != body->index;
+        const uint64_t rank = (uint64_t)!is_test << 34 | (uint64_t)is_inner << 33 |
+                              (uint64_t)is_inlined(body, row) << 32 | row->line;
+        if (rank < best_rank) {
+            best = row;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* Tells whether an instruction outside the positions from `begin` to `end` is earlier in the source
+ * than `test`. The test is then a `break` in the body, and not the loop's condition. */
+static bool has_earlier_line(const Body *body, uint32_t begin, uint32_t end,
+                             const ProfileInstruction *test)
+{
+    for (uint32_t i = 0; has_line(test) && i < body->size; i++) {
+        const ProfileInstruction *row = row_at(body, i);
+        if ((i < begin || i >= end) && has_line(row) && row->file == test->file &&
+            row->line < test->line && is_inlined(body, row) == is_inlined(body, test))
+            return true;
+    }
+    return false;
+}
+
+/* Counts the turns that ended in a condition at the top of the loop, before its body. Unoptimised
+ * loops have one: GCC lays it out after the body and enters there, and Clang before the body, with
+ * a single exit. */
+static uint64_t count_empty_turns(const Body *body)
+{
+    uint32_t begin = 0, end = body->size;
+    while (begin < body->size && body->nodes[begin] != body->loop->header)
+        begin++;
+    if (begin == 0) {
+        if (row_at(body, end - 1)->cost.branches && leads_to_header(body, end - 1))
+            return 0;
+        for (end = 1; end < body->size && !can_exit(body, end - 1);)
+            end++;
+    }
+    uint64_t empty = 0;
+    for (uint32_t i = begin; i < end; i++) {
+        if (body->nest->innermost[body->nodes[i]] != body->index || leads_to_header(body, i))
+            return 0;
+        const uint64_t exits = exits_at(body, i);
+        if (exits > 0 && !has_earlier_line(body, begin, end, row_at(body, i)))
+            empty += exits;
+    }
+    return empty;
+}
+
+static void add_costs(const Body *body, ProfileLoop *loop)
+{
+    g_autoptr(NamedSums) sums = named_sums_new();
+    uint64_t operations = 0;
+    for (uint32_t i = 0; i < body->size; i++) {
+        const ProfileInstruction *row = row_at(body, i);
+        cost_add(&loop->cost, &row->cost);
+        if (instruction_is_of(row, "call"))
+            loop->calls += row->cost.instructions - row->skipped;
+        for (uint32_t k = 0; row->operations && k < row->operations->len; k++) {
+            const ProfileOperation *part = &g_array_index(row->operations, ProfileOperation, k);
+            named_sums_add(sums, part);
+            operations += part->count;
+        }
+    }
+    named_sums_to_operations(sums, loop->operations);
+    const double iterations = (double)MAX(loop->iterations, 1);
+    loop->per_iteration.instructions = (double)loop->cost.instructions / iterations;
+    loop->per_iteration.operations = (double)operations / iterations;
+    loop->per_iteration.flops = (double)loop->cost.flops / iterations;
+    loop->per_iteration.bytes_read = (double)loop->cost.traffic.bytes_read / iterations;
+    loop->per_iteration.bytes_written = (double)loop->cost.traffic.bytes_written / iterations;
+}
+
+static ProfileLoop describe(const LoopNest *nest, uint32_t index)
+{
+    const NestedLoop *nested = loop_nest_at(nest, index);
+    Body body = {nest, nest->graph, index, nested, (const uint32_t *)(void *)nested->nodes->data};
+    while (body.size < nested->nodes->len && row_at(&body, body.size))
+        body.size++;
+    const bool has_header = weighted_graph_instruction(nest->graph, nested->header) != NULL;
+    const uint32_t header = has_header ? nested->header : body.nodes[0];
+    const ProfileInstruction *test = find_test(&body);
+    ProfileLoop loop = {
+        .parent = nested->parent,
+        .header = header,
+        .function = (test ? test : weighted_graph_instruction(nest->graph, header))->function,
+        .file = test ? test->file : PROFILE_NONE,
+        .line = test ? test->line : 0,
+        .entries = nested->entries,
+        .iterations = nested->turns - MIN(count_empty_turns(&body), nested->turns),
+        .operations = g_array_new(false, false, sizeof(ProfileOperation)),
+    };
+    add_costs(&body, &loop);
+    return loop;
+}
+
+static void clear_loop(void *loop)
+{
+    schema_clear(&loop_schema, loop);
+}
+
+GArray *profile_find_loops(const Profile *profile)
+{
+    g_autoptr(WeightedGraph) graph = weighted_graph_new(profile);
+    g_autoptr(LoopNest) nest = loop_nest_new(graph);
+    GArray *loops = g_array_sized_new(false, false, sizeof(ProfileLoop), nest->loops->len);
+    g_array_set_clear_func(loops, clear_loop);
+    for (uint32_t i = 0; i < nest->loops->len; i++) {
+        ProfileLoop loop = describe(nest, i);
+        loop.depth = loop.parent == PROFILE_NONE
+                         ? 1
+                         : g_array_index(loops, ProfileLoop, loop.parent).depth + 1;
+        g_array_append_val(loops, loop);
+    }
+    return loops;
+}

@@ -1,0 +1,26 @@
+/* The loops of the code that ran. They follow from a profile's instructions and jumps, so every
+ * profile with PART_CALLS has them. They are written to the JSON for scripts, and never read. */
+#pragma once
+
+#include "reports/profile/profile.h"
+
+typedef struct {
+    uint32_t parent; /* This is the index of an earlier loop, or PROFILE_NONE. */
+    uint32_t depth;  /* An outermost loop has 1. */
+    uint32_t header; /* Each turn begins with this instruction. */
+    uint32_t function, file, line;
+    uint64_t entries, iterations;
+    /* These cover the loop's own code with its inner loops, but not the functions that it calls. */
+    Cost cost;
+    GArray *operations; /* ProfileOperation */
+    uint64_t calls;
+    struct {
+        double instructions, operations, flops, bytes_read, bytes_written;
+    } per_iteration;
+} ProfileLoop;
+
+extern const Schema loop_schema;
+
+/* Returns an array of ProfileLoop, in which each is followed by those inside it. The profile must
+ * have PART_CALLS. */
+GArray *profile_find_loops(const Profile *profile);

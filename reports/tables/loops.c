@@ -1,0 +1,120 @@
+/* Shows the loops as a tree, in which those with the most instructions come first. */
+#include "reports/tables/loops.h"
+
+#include "reports/profile/loops/loops.h"
+#include "reports/profile/schema/order.h"
+
+typedef struct {
+    Table *table;
+    const Labels *labels;
+    const ProfileLoop *loops;
+    const uint32_t *ranked; /* These are the indexes of the loops, the costliest first. */
+    /* Each loop has the rank of its costliest inner loop, and of the next one that shares its
+     * parent. */
+    const uint32_t *first_inner, *next;
+} Tree;
+
+/* A loop costs at least as much as those inside it and has a lower index, so it ranks before them.
+ */
+static int compare_costs(const void *left, const void *right, void *loops)
+{
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const ProfileLoop *rows = loops;
+    return ORDER_BY_TWO(rows[b].cost.instructions, rows[a].cost.instructions, a, b);
+}
+
+static void add_row(const Tree *tree, uint32_t index)
+{
+    Table *table = tree->table;
+    const Labels *labels = tree->labels;
+    const ProfileLoop *loop = &tree->loops[index];
+    const ProfileInstruction *header =
+        &g_array_index(labels->profile->instructions, ProfileInstruction, loop->header);
+    g_autofree char *place = labels_frame(
+        labels, &(ProfileFrame){NULL, header->module, loop->file, loop->line, header->offset});
+    const char *function = labels_function(labels, loop->function);
+    TABLE_ADD(
+        table, cell_number(index), cell_if(loop->parent != PROFILE_NONE, cell_number(loop->parent)),
+        cell_number(loop->depth),
+        cell_text(table_printf(table, "%*s%s", 2 * (int)(loop->depth - 1), "", place)),
+        cell_count(loop->cost.instructions),
+        cell_share(loop->cost.instructions, labels->profile->totals.instructions),
+        cell_count(loop->entries), cell_count(loop->iterations),
+        cell_real(loop->per_iteration.instructions), cell_real(loop->per_iteration.operations),
+        cell_real(loop->per_iteration.flops),
+        cell_real(loop->per_iteration.bytes_read + loop->per_iteration.bytes_written),
+        cell_real(loop->per_iteration.bytes_read), cell_real(loop->per_iteration.bytes_written),
+        cell_if(loop->calls > 0, cell_ratio(loop->calls, loop->iterations)), cell_text(function),
+        cell_text(loop->depth == 1 ? function : NULL),
+        cell_text(labels_module_path(labels, header->module)), cell_address(header->offset),
+        LINE_CELLS(labels, loop));
+}
+
+static void add_rows(const Tree *tree, uint32_t rank)
+{
+    for (; rank != PROFILE_NONE; rank = tree->next[tree->ranked[rank]]) {
+        add_row(tree, tree->ranked[rank]);
+        add_rows(tree, tree->first_inner[tree->ranked[rank]]);
+    }
+}
+
+static void tables_loops(Table *table, const Labels *labels)
+{
+    static const Column columns[] = {
+        {.key = "loop"},
+        {.key = "parent"},
+        {.key = "depth"},
+        {.title = "Loop", .elision = ELIDE_START},
+        {.key = "instructions"},
+        {.key = "percent", .title = "Share"},
+        {.key = "entries", .title = "Entries"},
+        {.key = "iterations", .title = "Iterations"},
+        {.key = "instructions_per_iteration", .title = "Instructions", .optional = true},
+        {.key = "operations_per_iteration", .title = "Operations"},
+        {.key = "flops_per_iteration", .title = "FLOPs", .optional = true},
+        {.title = "Bytes"},
+        {.key = "bytes_read_per_iteration"},
+        {.key = "bytes_written_per_iteration"},
+        {.key = "calls_per_iteration", .title = "Calls", .optional = true},
+        {.key = "function"},
+        {.title = "Function", .elision = ELIDE_NAME},
+        {.key = "module"},
+        {.key = "offset"},
+        LINE_COLUMNS,
+    };
+    TABLE_SET_COLUMNS(table, columns);
+    g_autoptr(GArray) found = profile_find_loops(labels->profile);
+    if (found->len == 0)
+        return;
+    const ProfileLoop *loops = (const ProfileLoop *)(void *)found->data;
+    g_autofree uint32_t *ranked = g_new(uint32_t, found->len);
+    g_autofree uint32_t *first_inner = g_new(uint32_t, found->len);
+    g_autofree uint32_t *next = g_new(uint32_t, found->len);
+    for (uint32_t i = 0; i < found->len; i++) {
+        ranked[i] = i;
+        first_inner[i] = PROFILE_NONE;
+    }
+    g_qsort_with_data(ranked, (int)found->len, sizeof *ranked, compare_costs, found->data);
+
+    /* --top keeps the costliest loops wherever they are in the tree, so the others go last. */
+    const uint32_t kept = table->top ? (uint32_t)MIN(table->top, found->len) : found->len;
+    uint32_t first = PROFILE_NONE;
+    for (uint32_t rank = kept; rank-- > 0;) {
+        const uint32_t parent = loops[ranked[rank]].parent;
+        uint32_t *head = parent == PROFILE_NONE ? &first : &first_inner[parent];
+        next[ranked[rank]] = *head;
+        *head = rank;
+    }
+    const Tree tree = {table, labels, loops, ranked, first_inner, next};
+    add_rows(&tree, first);
+    for (uint32_t rank = kept; rank < found->len; rank++)
+        add_row(&tree, ranked[rank]);
+    table->shares_overlap = true;
+    table_remark(table, "The columns after Iterations are per iteration. They include inner loops, "
+                        "but not the functions that a loop calls.");
+}
+
+const TableKind loop_tables[] = {
+    {"loops", "Loops", tables_loops, .needs = PART_CALLS},
+    {0},
+};
