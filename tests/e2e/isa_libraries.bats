@@ -71,7 +71,7 @@ sees_through_frames() {
     expect '[.instructions[] | select(.skipped > 0) | .opcode]' '["sdiv", "pop"]'
     mv profile.json cycles.json
     stepcount report cycles.json --model cortex-m4 --format json >profile.json
-    expect .estimate.cycles '5 + 5 + 3 + 5 * 1 + 3 + 6 * 1 + 3 + 8' .estimate.warnings '[]'
+    expect .estimate.cycles '6 + 2 + 5 + 3 + 5 * 1 + 3 + 6 * 1 + 3 + 8' .estimate.warnings '[]'
 }
 
 @test "an emulated program's stack stays where it is, and its reading of the clock is noted" {

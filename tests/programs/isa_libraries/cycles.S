@@ -6,7 +6,8 @@
 
         .globl kernel
         .type kernel, %function
-kernel: push {r4-r7, lr}        /* a store and 4 more words: 5 */
+kernel: push {r4-r7, lr}        /* a store of 2, and 4 more words: 6 */
+        vstr s0, [sp, #-4]      /* 2 */
         ldm r0, {r1-r4}         /* a load of 2, and 3 more words: 5 */
         ldrd r5, r6, [r0]       /* 3 */
         mla r1, r2, r3, r1      /* 1 */

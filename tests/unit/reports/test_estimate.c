@@ -65,7 +65,7 @@ static void a_cpu_pays_for_every_step(void **state)
     g_autoptr(Model) model = model_open("cortex-m4", NULL);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
     /* Each 8 bytes are two words; the string's 64 stores are one each. */
-    const double accesses = 2002 * 2 * 2 + (2 + 64) * 1;
+    const double accesses = 2002 * 2 * 2 + (2 + 64) * 2;
     const double control = 1000 * 1 + 999 * 2 + (1 + 2) * 3;
     const double cycles = 1000 * 60 + 1000 * 2 + 1 + accesses + control;
     assert_near(estimate->cycles, cycles);
@@ -102,7 +102,7 @@ static void only_an_accelerator_drops_loop_control(void **state)
 static void what_is_not_priced_is_listed(void **state)
 {
     g_autoptr(Profile) profile = sample_profile();
-    sample_add_operation(instruction(profile, 2), "div", "f32", 7);
+    sample_add_operation(instruction(profile, 2), "exp", "f32", 7);
     sample_add_operation(instruction(profile, 2), "mul", "f80", 5);
     sample_add_function(profile, "odd", 3)->class = "undecoded";
     profile_derive(profile);
@@ -111,10 +111,10 @@ static void what_is_not_priced_is_listed(void **state)
     assert_int_equal(estimate->unpriced, 3);
     assert_true(estimate->sums[FIGURE_AREA].is_partial);
     g_autofree char *text = render(profile, model, "text", "estimate");
-    assert_contains(text, "missing from the energy: div f32 (7), mul f80 (5), undecoded (3).");
-    assert_contains(text, "missing from the cycles: mul f80 (5), undecoded (3).");
+    assert_contains(text, "missing from the energy: exp f32 (7), mul f80 (5), undecoded (3).");
+    assert_contains(text, "missing from the cycles: exp f32 (7), mul f80 (5), undecoded (3).");
     g_autofree char *csv = render(profile, model, "csv", "estimate");
-    assert_contains(csv, "asic-45nm,div,f32,7,,,,16.0000,112.0000,");
+    assert_contains(csv, "asic-45nm,exp,f32,7,,,,,,");
     g_autofree char *json = render(profile, model, "json", "estimate");
     assert_contains(json, "\"count\": 7,\n        \"energy_pj\": null");
 }

@@ -110,9 +110,9 @@ static void an_accelerator_pays_for_what_is_stood_for(void **state)
     g_autoptr(Profile) profile = soft_profile();
     g_autoptr(Model) model = model_open("asic-45nm", NULL);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
-    assert_true(G_APPROX_VALUE(estimate->energy_pj, 15 * 0.9 + 17 * 0.1, 1e-6));
+    assert_true(G_APPROX_VALUE(estimate->energy_pj, 15 * 0.9 + 2 * 88.04 + 17 * 0.1, 1e-6));
     assert_int_equal(estimate->profile->totals.flops, 15);
-    assert_int_equal(estimate->unpriced, 1); /* the division */
+    assert_int_equal(estimate->unpriced, 0);
 }
 
 static void its_own_processor_pays_for_the_instructions(void **state)
