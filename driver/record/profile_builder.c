@@ -9,7 +9,6 @@
 #include "driver/util/array_slot.h"
 #include "driver/util/compare.h"
 #include "driver/util/huge_pages.h"
-#include "reports/profile/software_operations.h"
 
 struct ProfileBuilder {
     Profile *profile;
@@ -83,8 +82,9 @@ uint32_t builder_module(ProfileBuilder *builder, const Module *module)
     const uint32_t row = find_row(builder->modules, path);
     if (row != PROFILE_NONE)
         return row;
+    const bool is_dynamic = module->binary && binary_interpreter(module->binary);
     return add_row(builder->modules, path, builder->profile->modules,
-                   &(ProfileModule){profile_string(builder->profile, path)});
+                   &(ProfileModule){profile_string(builder->profile, path), is_dynamic});
 }
 
 uint32_t builder_line(ProfileBuilder *builder, const char *path, uint32_t line)
@@ -331,6 +331,5 @@ Profile *builder_finish(ProfileBuilder *builder)
     merge_jumps(builder->profile->jumps);
     g_hash_table_foreach(builder->files, copy_source, builder->profile);
     profile_derive(builder->profile);
-    software_derive(builder->profile);
     return g_steal_pointer(&builder->profile);
 }

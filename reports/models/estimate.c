@@ -368,8 +368,9 @@ static void settle_software(Estimate *estimate)
     estimate->substitute = software_substitute(profile);
     if (!estimate->substitute) {
         SAY(estimate->warnings,
-            "The compiler's helpers are priced as their own %s, and not as the operations that "
-            "they stand for, since the recorded calls do not account for those.",
+            "The compiler's helpers and the C library's mathematical functions are priced as their "
+            "own %s, and not as the operations that they stand for, since the recorded calls do "
+            "not account for those.",
             quantity);
         return;
     }
@@ -377,8 +378,16 @@ static void settle_software(Estimate *estimate)
     SAY(estimate->assumptions,
         "Operations done in software are priced as such, in place of the %s that did them.",
         quantity);
+    const uint64_t shared = software_shared_instructions(profile);
+    g_autofree char *shared_quantity = display_quantity(shared, "instruction");
+    if (shared)
+        SAY(estimate->warnings,
+            "The estimate also prices %s that operations done in software ran in functions that "
+            "other code calls too.",
+            shared_quantity);
     if (estimate_has_timed_path(estimate))
-        SAY(estimate->warnings, "The critical path still runs through the helpers' instructions.");
+        SAY(estimate->warnings, "The critical path still runs through the instructions of the "
+                                "operations done in software, and not through a unit for each.");
 }
 
 static int most_energy_first(gconstpointer left, gconstpointer right)
@@ -402,8 +411,8 @@ Estimate *estimate_new(const Profile *profile, const Model *model)
         .assumptions = g_ptr_array_new_with_free_func(g_free),
     };
     compare_isas(estimate);
-    find_storage(estimate);
     settle_software(estimate);
+    find_storage(estimate);
     add_instructions(estimate);
     add_memory(estimate);
     g_array_sort(estimate->rows, most_energy_first);

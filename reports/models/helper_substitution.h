@@ -4,6 +4,6 @@
 #include "reports/profile/profile.h"
 
 /* Returns a copy of the profile in which the software operations replace their helpers'
- * instructions. The critical path is unchanged. Returns NULL if there are no software operations,
- * or if software_is_accounted_for() is false. */
+ * instructions, accesses and tables. The critical path is unchanged. Returns NULL if there are no
+ * software operations, or if software_is_accounted_for() is false. */
 Profile *software_substitute(const Profile *profile);

@@ -108,6 +108,10 @@ static char *digest_latencies(const Model *model)
     g_autoptr(GString) text = g_string_new(NULL);
     const int last = model_find_word(model_subjects, "branch");
     for (int subject = 0; subject <= last; subject++) {
+        /* A critical path is timed by instructions, so the C library's functions do not bear on it.
+         */
+        if (subject >= MODEL_FIRST_MATHS && subject < MODEL_OPERATIONS)
+            continue;
         for (int type = 0; type < MODEL_TYPES; type++) {
             const Figure *cycles = &model->entries[subject][type].figures[FIGURE_CYCLES];
             if (cycles->basis)

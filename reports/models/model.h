@@ -44,8 +44,8 @@ const ModelEntry *model_entry(const Model *model, const char *op, const char *ty
 
 /* Returns false if the model has no cycles for the operation. */
 bool model_latency(const Model *model, const char *op, const char *type, uint32_t *cycles);
-/* Returns a digest that is equal for models that give the same latencies to operations, loads,
- * stores, moves and branches. */
+/* Returns a digest that is equal for models that give the same latencies to the operations of
+ * instructions, and to loads, stores, moves and branches. */
 const char *model_latency_digest(const Model *model);
 
 /* Tells whether these name a kind of operation and a type. The type may be NULL. */

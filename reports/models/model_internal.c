@@ -8,6 +8,7 @@
 const char *const model_subjects[] = {
     "add", "sub", "mul", "div", "sqrt", "fma", "compare", "logic", "shift", "convert", "minmax",
     "abs", "select", "round", "bitcount", "crypto", "estimate", "transcendental",
+    MATHS_OPERATIONS,
     "load", "store", "move", "branch", "taken", "jump", "call", "return", "nop", "cycle",
     "word", "alu", "skipped",
     "d1", "ll", "dram", NULL};

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "reports/models/entry.h"
+#include "reports/profile/maths_functions.h"
 
-/* The subjects of entries are the operations, then the steps, and then the memory levels. */
+/* The subjects of entries are the operations of instructions, those of the C library, the steps,
+ * and then the memory levels. */
 enum {
-    MODEL_OPERATIONS = 18,
+    MODEL_FIRST_MATHS = 18,
+    MODEL_OPERATIONS = MODEL_FIRST_MATHS + MATHS_OPERATION_COUNT,
     MODEL_FIRST_LEVEL = MODEL_OPERATIONS + 13,
     MODEL_SUBJECTS = MODEL_FIRST_LEVEL + 3,
     MODEL_TYPES = 11,

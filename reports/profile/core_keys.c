@@ -44,6 +44,7 @@ static const Schema run_schema = SCHEMA(ProfileRun, run_keys);
 
 static const SchemaField module_keys[] = {
     MEMBER(STRING, ProfileModule, path, KEY),
+    MEMBER(FLAG, ProfileModule, is_dynamic, .merge = MERGE_ANY),
 };
 static const Schema module_schema = SCHEMA(ProfileModule, module_keys);
 

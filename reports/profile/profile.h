@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *path; /* Code that comes from no file has the path "[anonymous]". */
+    bool is_dynamic;  /* The file names a dynamic linker, so the C library is not linked into it. */
 } ProfileModule;
 
 typedef struct {

@@ -2,6 +2,8 @@
  * all helpers counts as an operation, and its cost is everything that runs until it returns. */
 #include "reports/profile/software_operations.h"
 
+#include "reports/profile/maths_functions.h"
+
 #include <string.h>
 
 /* A helper's name gives its type with two letters in libgcc, and with one in Arm's run-time ABI. */
@@ -67,44 +69,59 @@ static ProfileFunction *function_at(const Profile *profile, uint32_t index)
     return &g_array_index(profile->functions, ProfileFunction, index);
 }
 
-static bool has_helper_name(const ProfileFunction *function)
+/* Tells whether a function is one of the compiler's helpers or of the C library's mathematical
+ * functions, and if so sets what one call of it does. */
+static bool find_operation(const Profile *profile, uint32_t index, ProfileOperation *call)
 {
-    const char *op, *type;
-    return software_find_helper(function->name, &op, &type);
+    const ProfileFunction *function = function_at(profile, index);
+    call->count = 1;
+    return software_find_helper(function->name, &call->op, &call->type) ||
+           maths_find_function(profile, function, call);
+}
+
+static bool is_named_helper(const Profile *profile, uint32_t index)
+{
+    ProfileOperation call;
+    return find_operation(profile, index, &call);
+}
+
+static uint32_t function_of(const Profile *profile, uint32_t instruction)
+{
+    return instruction == PROFILE_NONE
+               ? PROFILE_NONE
+               : g_array_index(profile->instructions, ProfileInstruction, instruction).function;
 }
 
 bool software_is_in_helper(const Profile *profile, uint32_t instruction)
 {
-    const uint32_t function =
-        instruction == PROFILE_NONE
-            ? PROFILE_NONE
-            : g_array_index(profile->instructions, ProfileInstruction, instruction).function;
+    const uint32_t function = function_of(profile, instruction);
     return function != PROFILE_NONE && function_at(profile, function)->is_helper;
 }
 
-/* Marks as a helper each function that only helpers call, whatever its name. Returns whether it
- * marked any. */
-static bool mark_parts(Profile *profile)
+/* Gives `is_helper` this value in every function that is called, directly or not, from one that has
+ * it. The functions that are helpers by name stay so. */
+static void spread_to_callees(Profile *profile, const bool *is_named, bool is_helper)
 {
-    const ProfileCall *calls = (const ProfileCall *)(void *)profile->call_edges->data;
-    bool *is_shared = g_new0(bool, profile->functions->len + 1);
-    for (uint32_t i = 0; i < profile->call_edges->len; i++)
-        is_shared[calls[i].function] |= !software_is_in_helper(profile, calls[i].from);
-    bool has_grown = false;
-    for (uint32_t i = 0; i < profile->call_edges->len; i++) {
-        ProfileFunction *callee = function_at(profile, calls[i].function);
-        if (!callee->is_helper && !is_shared[calls[i].function])
-            has_grown = callee->is_helper = true;
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t i = 0; i < profile->call_edges->len; i++) {
+            const ProfileCall *call = &g_array_index(profile->call_edges, ProfileCall, i);
+            ProfileFunction *callee = function_at(profile, call->function);
+            if (is_named[call->function] || callee->is_helper == is_helper ||
+                software_is_in_helper(profile, call->from) != is_helper)
+                continue;
+            callee->is_helper = is_helper;
+            has_changed = true;
+        }
     }
-    g_free(is_shared);
-    return has_grown;
 }
 
 static void add_call(Profile *profile, const ProfileCall *call)
 {
-    ProfileSoftware part = {.function = call->function};
-    if (!software_find_helper(function_at(profile, call->function)->name, &part.op, &part.type))
+    ProfileOperation each;
+    if (!find_operation(profile, call->function, &each))
         return;
+    const ProfileSoftware part = {each.op, each.type, .function = call->function};
     GArray *rows = profile->software_operations;
     uint32_t index = 0;
     while (index < rows->len &&
@@ -112,22 +129,27 @@ static void add_call(Profile *profile, const ProfileCall *call)
         index++;
     if (index == rows->len)
         g_array_append_val(rows, part);
-    g_array_index(rows, ProfileSoftware, index).count += call->count;
+    g_array_index(rows, ProfileSoftware, index).count += call->count * each.count;
     g_array_index(rows, ProfileSoftware, index).instructions += call->inclusive.instructions;
 }
 
 void software_derive(Profile *profile)
 {
     g_array_set_size(profile->software_operations, 0);
+    bool *is_named = g_new0(bool, profile->functions->len + 1);
     for (uint32_t i = 0; i < profile->functions->len; i++)
-        function_at(profile, i)->is_helper = has_helper_name(function_at(profile, i));
-    while (mark_parts(profile))
-        continue;
+        function_at(profile, i)->is_helper = is_named[i] = is_named_helper(profile, i);
+    /* A function that only helpers call is a part of them, whatever its name. Taking all that they
+     * reach, and then giving back what other code reaches, also finds parts that call each other.
+     */
+    spread_to_callees(profile, is_named, true);
+    spread_to_callees(profile, is_named, false);
     for (uint32_t i = 0; i < profile->call_edges->len; i++) {
         const ProfileCall *call = &g_array_index(profile->call_edges, ProfileCall, i);
-        if (!software_is_in_helper(profile, call->from))
+        if (is_named[call->function] && !software_is_in_helper(profile, call->from))
             add_call(profile, call);
     }
+    g_free(is_named);
     g_array_sort(profile->software_operations, profile_software_order);
 }
 
@@ -136,7 +158,8 @@ uint64_t software_helper_instructions(const Profile *profile)
     uint64_t sum = 0;
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         const ProfileFunction *function = function_at(profile, i);
-        sum += function->is_helper || has_helper_name(function) ? function->self.instructions : 0;
+        if (function->is_helper || is_named_helper(profile, i))
+            sum += function->self.instructions;
     }
     return sum;
 }
@@ -144,13 +167,24 @@ uint64_t software_helper_instructions(const Profile *profile)
 bool software_may_do(const Profile *profile, const char *op)
 {
     for (uint32_t i = 0; i < profile->functions->len; i++) {
-        const ProfileFunction *function = function_at(profile, i);
-        const char *own, *type;
-        if (function->self.instructions && software_find_helper(function->name, &own, &type) &&
-            strcmp(own, op) == 0)
+        ProfileOperation call;
+        if (function_at(profile, i)->self.instructions && find_operation(profile, i, &call) &&
+            strcmp(call.op, op) == 0)
             return true;
     }
     return false;
+}
+
+uint64_t software_shared_instructions(const Profile *profile)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < profile->call_edges->len; i++) {
+        const ProfileCall *call = &g_array_index(profile->call_edges, ProfileCall, i);
+        if (call->function != PROFILE_NONE && !function_at(profile, call->function)->is_helper &&
+            software_is_in_helper(profile, call->from))
+            sum += call->inclusive.instructions;
+    }
+    return sum;
 }
 
 bool software_is_accounted_for(const Profile *profile)
@@ -161,5 +195,6 @@ bool software_is_accounted_for(const Profile *profile)
     for (uint32_t i = 0; called && i < profile->instructions->len; i++)
         if (software_is_in_helper(profile, i))
             run += g_array_index(profile->instructions, ProfileInstruction, i).cost.instructions;
-    return called == run && run == software_helper_instructions(profile);
+    return called == run + software_shared_instructions(profile) &&
+           run == software_helper_instructions(profile);
 }

@@ -36,7 +36,7 @@ void tables_operations(Table *table, const Labels *labels)
     table_sort(table, "count");
     tables_warn_of_unknown_instructions(table, labels->profile);
     if (!labels->profile->has[PART_CALLS] && software_helper_instructions(labels->profile))
-        table_warn(table, "Some operations were done in software, by the compiler's helpers; "
+        table_warn(table, "Some operations were done in software, by helper functions; "
                           "record without --counts-only to see which.");
 }
 

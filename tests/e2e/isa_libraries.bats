@@ -65,6 +65,16 @@ sees_through_frames() {
         '.estimate.cycles > .totals.instructions' true
 }
 
+@test "newlib's expf is one operation, though it has debug information and calls helpers" {
+    needs_isa arm
+    needs_tool arm-none-eabi-gcc
+    build newlib arm-none-eabi-gcc -O2 -g -mcpu=cortex-m3 -nostartfiles --specs=nosys.specs \
+        -Wl,-Ttext-segment=0x100000 maths.c isa_libraries/start.c -lm
+    use_engine fast # stepping the soft-float polynomials takes minutes
+    trace --func softmax --func longest "$BIN/newlib"
+    counts "$SOFTWARE" 'exp.f32=64 add.f32=64 div.f32=64 log.f64=64'
+}
+
 @test "a Cortex-M4 pays once for each instruction of Thumb code" {
     cross arm cycles -static -nostdlib isa_libraries/cycles.S
     trace --func kernel "$BIN/cycles"

@@ -7,6 +7,7 @@
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/trace.h"
+#include "reports/profile/software_operations.h"
 
 typedef struct {
     const RecordOptions *options;
@@ -191,6 +192,8 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
 {
     profile->engine = profile_string(profile, result->engine);
     profile->arch = profile_string(profile, options->arch);
+    /* This needs the instruction set, which decides the type of `long double`. */
+    software_derive(profile);
     profile->run.stepcount_version = profile_string(profile, STEPCOUNT_VERSION);
     add_strings(profile, profile->run.command, options->trace.launch.argv);
     add_strings(profile, profile->run.functions, options->functions);

@@ -108,7 +108,8 @@ static void faults_are_named_with_their_line(void **state)
 static void the_digest_follows_the_latencies_alone(void **state)
 {
     g_autoptr(Model) a = parse(HEAD "add f32: cycles 5 lut 1\nload: cycles 1", NULL);
-    g_autoptr(Model) b = parse(HEAD "load: cycles 1\nadd f32: cycles 5\nd1: cycles 2", NULL);
+    g_autoptr(Model) b =
+        parse(HEAD "load: cycles 1\nadd f32: cycles 5\nd1: cycles 2\nexp f32: cycles 9", NULL);
     g_autoptr(Model) c = parse(HEAD "add f32: cycles 5 lut 1\nload: cycles 2", NULL);
     assert_string_equal(model_latency_digest(a), model_latency_digest(b));
     assert_string_not_equal(model_latency_digest(a), model_latency_digest(c));
@@ -128,6 +129,17 @@ static void every_built_in_figure_states_its_basis(void **state)
                                           model_builtin_text(name), G_REGEX_MULTILINE, 0));
     }
     assert_int_equal(count, 4);
+}
+
+static void derived_figures_keep_their_ratios(void **state)
+{
+    g_autoptr(Model) old = model_open("asic-45nm", NULL), new = model_open("asic-7nm", NULL);
+    assert_figure(old, "logic", "i32", FIGURE_ENERGY, 0.21 * 0.1, BASIS_DERIVED);
+    assert_figure(old, "shift", "i32", FIGURE_ENERGY, 4.9 * 0.1, BASIS_DERIVED);
+    assert_figure(old, "div", "f32", FIGURE_ENERGY, 7.1 * 3.7, BASIS_DERIVED);
+    assert_figure(old, "sqrt", "f32", FIGURE_ENERGY, 7.1 * 3.7, BASIS_ASSUMED);
+    assert_figure(new, "shift", "i32", FIGURE_ENERGY, 4.9 * 0.03, BASIS_DERIVED);
+    assert_figure(new, "div", "f32", FIGURE_ENERGY, 7.1 * 1.31, BASIS_DERIVED);
 }
 
 static void frequencies_are_read_as_people_write_them(void **state)
@@ -156,6 +168,7 @@ int main(void)
         cmocka_unit_test(faults_are_named_with_their_line),
         cmocka_unit_test(the_digest_follows_the_latencies_alone),
         cmocka_unit_test(every_built_in_figure_states_its_basis),
+        cmocka_unit_test(derived_figures_keep_their_ratios),
         cmocka_unit_test(frequencies_are_read_as_people_write_them),
     };
     return cmocka_run_group_tests_name("model", tests, NULL, NULL);

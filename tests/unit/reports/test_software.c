@@ -3,6 +3,7 @@
 #include "reports/diff/condition.h"
 #include "reports/models/estimate.h"
 #include "reports/models/open.h"
+#include "reports/profile/maths_functions.h"
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/software_operations.h"
 #include "tests/unit/reports/sample.h"
@@ -47,6 +48,42 @@ static void helpers_are_known_by_name(void **state)
         g_autofree char *found = g_strjoin(" ", op, type, NULL);
         assert_string_equal(found, rows[i][1]);
         assert_true(!is_helper || model_is_operation(op, type));
+    }
+}
+
+static void mathematical_functions_are_known_by_name(void **state)
+{
+    static const char *const rows[][3] = {{"exp", "x86-64", "1 exp f64"},
+                                          {"exp2f@plt", "x86-64", "1 exp2 f32"},
+                                          {"log@GLIBC_2.2.5", "x86-64", "1 log f64"},
+                                          {"erf", "x86-64", "1 erf f64"},
+                                          {"erff", "x86-64", "1 erf f32"},
+                                          {"sinl", "x86-64", "1 sin f80"},
+                                          {"sinl", "aarch64", "1 sin f128"},
+                                          {"sinl", "arm", "1 sin f64"},
+                                          {"cosf32x", "x86-64", "1 cos f64"},
+                                          {"powf128", "x86-64", "1 pow f128"},
+                                          {"__sincosf_sse2", "x86-64", "1 sincos f32"},
+                                          {"__ieee754_atan2_fma4", "x86-64", "1 atan2 f64"},
+                                          {"__log10f_finite", "x86-64", "1 log10 f32"},
+                                          {"__GI___exp", "aarch64", "1 exp f64"},
+                                          {"lgammaf_r", "arm", "1 lgamma f32"},
+                                          {"_ZGVdN8v_expf@plt", "x86-64", "8 exp f32"},
+                                          {"_ZGVeN16vv_powf_skx", "x86-64", "16 pow f32"},
+                                          {"_ZGVnN2v_cos", "aarch64", "2 cos f64"},
+                                          {"_ZGVsMxv_cos", "aarch64", ""},
+                                          {"log(char const*)", "x86-64", ""},
+                                          {"log_message", "x86-64", ""},
+                                          {"cexp", "x86-64", ""},
+                                          {"sqrtf", "x86-64", ""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        ProfileOperation call = {0};
+        const bool is_known = maths_parse_name(rows[i][0], rows[i][1], &call);
+        g_autofree char *found =
+            is_known ? g_strdup_printf("%u %s %s", (unsigned)call.count, call.op, call.type)
+                     : g_strdup("");
+        assert_string_equal(found, rows[i][2]);
+        assert_true(!is_known || model_is_operation(call.op, call.type));
     }
 }
 
@@ -131,6 +168,26 @@ static void shared_code_is_not_exchanged(void **state)
     software_derive(profile);
     g_autoptr(Model) model = model_open("asic-45nm", NULL);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
+    assert_true(
+        G_APPROX_VALUE(estimate->energy_pj, 15 * 0.9 + 2 * 88.04 + (17 + 15 * 4) * 0.1, 1e-6));
+    assert_contains(estimate->warnings->pdata[0], "also prices 60 instructions");
+}
+
+static void a_part_that_calls_itself_is_a_helper(void **state)
+{
+    g_autoptr(Profile) profile = soft_profile();
+    add_edge(profile, PART, PART, 1, 0);
+    software_derive(profile);
+    assert_true(ROW(profile->functions, ProfileFunction, PART)->is_helper);
+}
+
+static void helpers_with_no_calls_are_priced_as_instructions(void **state)
+{
+    g_autoptr(Profile) profile = soft_profile();
+    g_array_remove_index(profile->call_edges, 0);
+    software_derive(profile);
+    g_autoptr(Model) model = model_open("asic-45nm", NULL);
+    g_autoptr(Estimate) estimate = estimate_new(profile, model);
     assert_true(G_APPROX_VALUE(estimate->energy_pj, (17 + 250 + 120 + 102) * 0.1, 1e-6));
     assert_contains(estimate->warnings->pdata[0], "priced as their own");
 }
@@ -155,11 +212,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(helpers_are_known_by_name),
+        cmocka_unit_test(mathematical_functions_are_known_by_name),
         cmocka_unit_test(only_calls_from_outside_count),
         cmocka_unit_test(a_saved_sum_has_twice_as_many),
         cmocka_unit_test(an_accelerator_pays_for_what_is_stood_for),
         cmocka_unit_test(its_own_processor_pays_for_the_instructions),
         cmocka_unit_test(shared_code_is_not_exchanged),
+        cmocka_unit_test(a_part_that_calls_itself_is_a_helper),
+        cmocka_unit_test(helpers_with_no_calls_are_priced_as_instructions),
         cmocka_unit_test(a_diff_and_its_conditions_see_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
