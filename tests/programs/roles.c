@@ -78,6 +78,43 @@ KERNEL long first_beyond(long x, long y, long limit, long n)
     return -1;
 }
 
+/* The step of each subtraction is the other's result, so neither is a counter. The assembly keeps
+ * compilers from doing both subtractions and selecting one. */
+KERNEL long subtracting_divisor(long x, long y)
+{
+    while (x != y) {
+        if (x > y) {
+            __asm__ volatile("" : "+r"(x));
+            x -= y;
+        } else {
+            __asm__ volatile("" : "+r"(y));
+            y -= x;
+        }
+    }
+    return x;
+}
+
+/* The accumulator only decides a branch, but it is all that the modulator computes. */
+KERNEL void modulate(long level, long n, long *pulses)
+{
+    long sum = 0;
+    for (long i = 0; i < n; i++) {
+        sum += level;
+        if (sum >= 1000) {
+            sum -= 1000;
+            pulses[i] = 1;
+        }
+    }
+}
+
+/* The phase decides a branch too, but keeps in step with the loop. */
+KERNEL void mark_from(long phase, long step, long n, long *marks)
+{
+    for (long i = 0; i < n; i++, phase += step)
+        if (phase >= 100)
+            marks[i] = 1;
+}
+
 long a[N * N], b[N * N], product[N * N], starts[N + 1], columns[N * 3];
 
 int main(int argc, char **argv)
@@ -90,6 +127,10 @@ int main(int argc, char **argv)
     integer_product(a, b, product, n);
     sparse_product(&(struct matrix){n, starts, columns, a}, b, product);
     histogram((unsigned long *)columns, n, product, (unsigned long)n);
+    modulate(10 * n + 10, n, product);
+    mark_from(argc, n, n, product);
+    if (subtracting_divisor(1070 + argc, 461 + argc) != 21)
+        return 1;
     if (smallest_factor(28 + argc, 1 + argc) != 29 || first_beyond(n, n + 1, n << 40, n) != -1)
         return 1;
     return largest(columns, n) + divisor(1070 + argc, 461 + argc) != N - 1 + 21;

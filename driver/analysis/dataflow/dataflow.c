@@ -199,11 +199,26 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     }
 }
 
+static SourceRole *find_roles(const Dataflow *dataflow)
+{
+    const uint32_t count = dataflow->graph.kinds->len;
+    g_autofree uint32_t *rows = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = PROFILE_NONE;
+    for (uint32_t i = 0; i < dataflow->insns->len; i++) {
+        const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
+        if (insn)
+            rows[insn->source] = builder_instruction(dataflow->builder, insn->site);
+    }
+    g_autoptr(LoopFacts) loops = loop_facts_new(builder_profile(dataflow->builder), rows);
+    return graph_find_roles(&dataflow->graph, loops);
+}
+
 static void write_roles(const Dataflow *dataflow)
 {
     static const char *const names[] = {
         [FOR_CONTROL] = "control", [FOR_ADDRESS] = "address", [FOR_DATA] = "data"};
-    g_autofree SourceRole *roles = graph_find_roles(&dataflow->graph);
+    g_autofree SourceRole *roles = find_roles(dataflow);
     for (uint32_t i = 0; i < dataflow->insns->len; i++) {
         const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
         const Site *site = insn ? insn->site : NULL;

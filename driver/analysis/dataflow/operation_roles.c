@@ -23,6 +23,7 @@ typedef struct Node {
     bool is_float;
     struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed;
+    bool reaches_loop_test;
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
 
@@ -32,7 +33,7 @@ SourceGraph graph_make(void)
 {
     SourceGraph graph = {g_array_new(FALSE, TRUE, sizeof(uint8_t)),
                          g_array_new(FALSE, TRUE, sizeof(SourceKinds)),
-                         g_hash_table_new(NULL, NULL)};
+                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     graph_add_source(&graph, (SourceKinds){0});
     return graph;
 }
@@ -42,6 +43,7 @@ void graph_clear(SourceGraph *graph)
     g_array_unref(graph->uses);
     g_array_unref(graph->kinds);
     g_hash_table_unref(graph->edges);
+    g_hash_table_unref(graph->tests);
 }
 
 uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds)
@@ -59,6 +61,13 @@ void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t ope
     if (from)
         g_hash_table_add(graph->edges, GSIZE_TO_POINTER((uint64_t)to << (SOURCE_BITS + 4) |
                                                         mixed << 4 | operand));
+}
+
+/* As with an edge, the low half of the pointer depends on both numbers. */
+void graph_add_test(SourceGraph *graph, uint32_t tested, uint32_t branch)
+{
+    graph_use(graph, tested, USE_BRANCH);
+    g_hash_table_add(graph->tests, GSIZE_TO_POINTER((uint64_t)branch << 32 | (tested + branch)));
 }
 
 static void link_nodes(const SourceGraph *graph, Node *nodes, Edge *edges)
@@ -134,18 +143,20 @@ static void describe_cycle(const GPtrArray *members)
 {
     uint32_t kinds = 0;
     bool is_cyclic = false, starts_varying = false, steps_varying = false, walks = false;
+    bool steps_by_itself = false;
     for (uint32_t i = 0; i < members->len; i++) {
         const Node *node = members->pdata[i];
         const uint32_t own = operands_with(node, true);
         const uint32_t varying = operands_with(node, false);
         kinds |= node->kinds;
         is_cyclic |= own != 0;
+        steps_by_itself |= node->kinds && __builtin_popcount(own) > 1;
         walks |= node->uses & USE_VARYING;
         starts_varying |= varying != 0;
         steps_varying |= varying & ~own || node->is_float || node->uses & USE_VARYING;
     }
-    const bool is_counter =
-        is_cyclic && kinds && !(kinds & ~(KIND(ADD) | KIND(SUB))) && !steps_varying;
+    const bool is_counter = is_cyclic && kinds && !(kinds & ~(KIND(ADD) | KIND(SUB))) &&
+                            !steps_varying && !steps_by_itself;
     for (uint32_t i = 0; i < members->len; i++) {
         Node *node = members->pdata[i];
         node->is_cyclic = is_cyclic;
@@ -223,6 +234,44 @@ static bool is_unused_pointer(const Node *node)
     return false;
 }
 
+static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, Node *nodes,
+                            const GPtrArray *order)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, graph->tests);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
+        const uint32_t branch = (uint32_t)(GPOINTER_TO_SIZE(key) >> 32);
+        if (!loop_facts_is_choice(loops, branch))
+            nodes[(uint32_t)GPOINTER_TO_SIZE(key) - branch].reaches_loop_test = true;
+    }
+    spread_back(order, offsetof(Node, reaches_loop_test), NULL);
+}
+
+/* A cycle of additions that only chooses a way through a loop's body may be the compiler's copy of
+ * the loop's counter. If it takes more steps on some ways than on others, it is no counter but the
+ * algorithm's state, like a modulator's accumulator. */
+static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t count)
+{
+    g_autoptr(GHashTable) steps_of =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *node = &nodes[i];
+        if (!node->is_counter || !node->kinds || !node->reaches_branch || node->reaches_address ||
+            node->reaches_loop_test)
+            continue;
+        if (!g_hash_table_contains(steps_of, node->cycle))
+            g_hash_table_insert(steps_of, node->cycle, g_array_new(FALSE, FALSE, sizeof i));
+        g_array_append_val(g_hash_table_lookup(steps_of, node->cycle), i);
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, steps_of);
+    for (void *steps; g_hash_table_iter_next(&iterator, NULL, &steps);)
+        if (loop_facts_step_evenly(loops, steps))
+            g_hash_table_iter_remove(&iterator);
+    for (Node *node = nodes; node < nodes + count; node++)
+        node->is_counter &= !g_hash_table_contains(steps_of, node->cycle);
+}
+
 /* Returns whether the node only scales an index, or adds an index to a base. The nodes that use its
  * result must have been judged already. */
 static bool ends_address(const Node *node)
@@ -293,7 +342,7 @@ static bool is_data_itself(const Node *node)
            (node->uses & USE_OUTPUT || !node->reaches_branch || node->is_cyclic);
 }
 
-SourceRole *graph_find_roles(const SourceGraph *graph)
+SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops)
 {
     const uint32_t count = graph->uses->len;
     Node *nodes = make_nodes(graph);
@@ -312,6 +361,8 @@ SourceRole *graph_find_roles(const SourceGraph *graph)
     for (Node *node = nodes; node < nodes + count; node++)
         node->reaches_address |= is_unused_pointer(node);
     spread_back(order, offsetof(Node, reaches_address), NULL);
+    find_loop_tests(graph, loops, nodes, order);
+    find_accumulators(loops, nodes, count);
     find_computed(order);
     for (uint32_t i = 0; i < order->len; i++) {
         Node *node = order->pdata[i];

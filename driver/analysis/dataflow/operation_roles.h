@@ -7,6 +7,7 @@
  * and arguments. */
 #pragma once
 
+#include "driver/analysis/dataflow/loop_facts.h"
 #include "driver/program/code.h"
 
 typedef enum {
@@ -28,6 +29,7 @@ typedef struct {
     GArray *uses;  /* The SourceUse bits (uint8_t) of each source. */
     GArray *kinds; /* The SourceKinds of each source. */
     GHashTable *edges;
+    GHashTable *tests; /* This is the set of pairs that graph_add_test() was given. */
 } SourceGraph;
 
 SourceGraph graph_make(void);
@@ -45,6 +47,9 @@ static inline void graph_use(SourceGraph *graph, uint32_t source, SourceUse use)
 
 void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t operand);
 
+/* Notes that the instruction whose source is `branch` decided on a value from `tested`. */
+void graph_add_test(SourceGraph *graph, uint32_t tested, uint32_t branch);
+
 typedef enum { FOR_CONTROL, FOR_ADDRESS, FOR_DATA } OperationRole;
 
 typedef struct {
@@ -53,4 +58,4 @@ typedef struct {
 } SourceRole;
 
 /* Returns an array with the role of each source. The caller frees it. */
-SourceRole *graph_find_roles(const SourceGraph *graph);
+SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops);

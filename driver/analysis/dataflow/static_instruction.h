@@ -31,9 +31,9 @@ typedef struct StaticInstruction {
     uint32_t offset; /* The offset of a piece's bytes in its instruction's memory operand. */
     struct StaticInstruction *pieces;
     Dependences dependences;
-    /* The last source from which the graph got an edge: for each input, for the loaded value, and
-     * for the value in memory. These save adding the same edge again. */
-    uint32_t known[MAX_DEPENDENCES], known_load, known_stored;
+    /* The last source from which the graph got an edge: for each input, for the loaded value, for
+     * the value in memory, and for a condition. These save adding the same edge again. */
+    uint32_t known[MAX_DEPENDENCES], known_load, known_stored, known_tested;
     /* The address of its last load, and the number of that load's call. */
     uint64_t loaded_from, loaded_in;
     /* For a return, these cache whether its function has a result. */

@@ -81,6 +81,14 @@ INLINE void add_edge(ThreadState *thread_state, uint32_t *known, uint32_t from, 
     }
 }
 
+INLINE void add_test(ThreadState *thread_state, StaticInstruction *insn, uint32_t tested)
+{
+    if (G_UNLIKELY(insn->known_tested != tested)) {
+        insn->known_tested = tested;
+        graph_add_test(thread_state->graph, tested, insn->source);
+    }
+}
+
 INLINE void lengthen(const ThreadState *thread_state, uint32_t *nodes, const ShadowValue *value,
                      uint32_t measures)
 {
@@ -185,8 +193,10 @@ INLINE uint32_t find_source(ThreadState *thread_state, StaticInstruction *insn, 
                      dependences->operands[i]);
         add_edge(thread_state, &insn->known_load, loaded, source, OPERAND_MEMORY);
     }
-    if (insn->is_branch || insn->has_target)
-        graph_use(thread_state->graph, source, insn->is_branch ? USE_BRANCH : USE_ADDRESS);
+    if (insn->is_branch)
+        add_test(thread_state, insn, source);
+    else if (insn->has_target)
+        graph_use(thread_state->graph, source, USE_ADDRESS);
     return source;
 }
 
@@ -243,7 +253,7 @@ INLINE ShadowValue evaluate(ThreadState *thread_state, StaticInstruction *insn,
     for (uint32_t i = 0; G_UNLIKELY(i < dependences->condition_count); i++) {
         const ShadowValue *flag = &thread_state->cells[dependences->conditions[i]];
         lengthen(thread_state, inputs.values, flag, measures);
-        graph_use(thread_state->graph, flag->source, USE_BRANCH);
+        add_test(thread_state, insn, flag->source);
     }
     for (uint32_t i = 0; i < dependences->address_count; i++) {
         const ShadowValue *part = &thread_state->cells[dependences->addresses[i]];

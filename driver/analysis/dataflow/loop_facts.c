@@ -1,0 +1,96 @@
+#include "driver/analysis/dataflow/loop_facts.h"
+
+#include "reports/profile/loops/loop_nest.h"
+
+struct LoopFacts {
+    WeightedGraph *flow;
+    LoopNest *nest;
+    const uint32_t *rows;
+};
+
+LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows)
+{
+    LoopFacts *facts = g_new(LoopFacts, 1);
+    WeightedGraph *flow = weighted_graph_new(profile);
+    *facts = (LoopFacts){flow, loop_nest_new(flow), rows};
+    return facts;
+}
+
+void loop_facts_free(LoopFacts *facts)
+{
+    loop_nest_free(facts->nest);
+    weighted_graph_free(facts->flow);
+    g_free(facts);
+}
+
+static uint32_t loop_of(const LoopFacts *facts, uint32_t source)
+{
+    const uint32_t row = facts->rows[source];
+    return row == PROFILE_NONE ? PROFILE_NONE : facts->nest->innermost[row];
+}
+
+bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source)
+{
+    const uint32_t loop = loop_of(facts, source), row = facts->rows[source];
+    if (loop == PROFILE_NONE)
+        return false;
+    uint64_t staying = 0;
+    for (const WeightedEdge *edge = weighted_graph_begin(facts->flow, row);
+         edge < weighted_graph_end(facts->flow, row); edge++)
+        staying += loop_nest_contains(facts->nest, loop, edge->to) ? edge->count : 0;
+    return staying >= facts->flow->arrivals[row];
+}
+
+/* Gives each node of the loop the number of `steps` between the header and it, and returns false if
+ * two ways disagree. PROFILE_NONE stands for the end of a turn. */
+static bool ways_agree(const LoopFacts *facts, uint32_t loop, GHashTable *steps)
+{
+    const uint32_t header = loop_nest_at(facts->nest, loop)->header;
+    g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    g_ptr_array_add(waiting, GUINT_TO_POINTER(header));
+    while (waiting->len > 0) {
+        gpointer key = g_ptr_array_steal_index_fast(waiting, waiting->len - 1), known;
+        const uint32_t node = GPOINTER_TO_UINT(key);
+        const uint32_t after =
+            GPOINTER_TO_UINT(g_hash_table_lookup(before, key)) + g_hash_table_contains(steps, key);
+        for (const WeightedEdge *edge = weighted_graph_begin(facts->flow, node);
+             edge < weighted_graph_end(facts->flow, node); edge++) {
+            if (!loop_nest_contains(facts->nest, loop, edge->to))
+                continue;
+            gpointer next = GUINT_TO_POINTER(edge->to == header ? PROFILE_NONE : edge->to);
+            if (g_hash_table_lookup_extended(before, next, NULL, &known)) {
+                if (GPOINTER_TO_UINT(known) != after)
+                    return false;
+                continue;
+            }
+            g_hash_table_insert(before, next, GUINT_TO_POINTER(after));
+            if (edge->to != header)
+                g_ptr_array_add(waiting, next);
+        }
+    }
+    return true;
+}
+
+bool loop_facts_step_evenly(const LoopFacts *facts, const GArray *sources)
+{
+    g_autoptr(GHashTable) steps_in =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    for (uint32_t i = 0; i < sources->len; i++) {
+        const uint32_t source = g_array_index(sources, uint32_t, i), row = facts->rows[source];
+        gpointer loop = GUINT_TO_POINTER(loop_of(facts, source));
+        if (GPOINTER_TO_UINT(loop) == PROFILE_NONE)
+            continue;
+        if (weighted_graph_instruction(facts->flow, row)->skipped > 0)
+            return false;
+        if (!g_hash_table_contains(steps_in, loop))
+            g_hash_table_insert(steps_in, loop, g_hash_table_new(NULL, NULL));
+        g_hash_table_add(g_hash_table_lookup(steps_in, loop), GUINT_TO_POINTER(row));
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, steps_in);
+    for (void *loop, *steps; g_hash_table_iter_next(&iterator, &loop, &steps);)
+        if (!ways_agree(facts, GPOINTER_TO_UINT(loop), steps))
+            return false;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* What the roles need to know of the loops that the sources lie in. */
+#pragma once
+
+#include "reports/profile/profile.h"
+
+typedef struct LoopFacts LoopFacts;
+
+/* `rows` has the index of each source's instruction, or PROFILE_NONE, and must outlive the result.
+ * The profile must have its instructions and direct jumps. */
+LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows);
+void loop_facts_free(LoopFacts *facts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopFacts, loop_facts_free)
+
+/* Tells whether a branch only chose a way through a loop's body, and never left the loop. */
+bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source);
+
+/* Tells whether every way through a loop's body passes equally many of `sources` (uint32_t). */
+bool loop_facts_step_evenly(const LoopFacts *facts, const GArray *sources);
