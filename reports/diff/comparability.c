@@ -1,5 +1,6 @@
 #include "reports/diff/comparability.h"
 
+#include "reports/profile/call_limit.h"
 #include "reports/util/display.h"
 
 #include <string.h>
@@ -141,6 +142,41 @@ static void check_run(Diff *diff, const DiffSide *side)
         DIFF_WARN(diff, "%s: %s", side->name, (const char *)profile->notes->pdata[i]);
 }
 
+static const char *compare_calls(Diff *diff, const char *old_name, uint64_t old_calls,
+                                 const char *new_name, uint64_t new_calls)
+{
+    if (old_calls == new_calls)
+        return NULL;
+    return diff_printf(diff,
+                       "an incomplete run that stopped at --calls can be judged only against as "
+                       "many calls, but %s has %s and %s has %s",
+                       old_name, diff_keep(diff, display_quantity(old_calls, "call")), new_name,
+                       diff_keep(diff, display_count(new_calls)));
+}
+
+/* Returns why incomplete runs allow no verdict, or NULL. */
+static const char *check_verdict(Diff *diff)
+{
+    if (!diff->incomplete)
+        return NULL;
+    const DiffSide *old = &diff->sides[OLD], *new = &diff->sides[NEW];
+    const Profile *runs[SIDES] = {old->labels->profile, new->labels->profile};
+    for (int s = OLD; s < SIDES; s++)
+        if (!runs[s]->complete && !call_limit_is_only_reason(runs[s]))
+            return diff_printf(
+                diff, "an incomplete run cannot be judged (%s)%s", diff->incomplete,
+                runs[s]->run.summed > 1 && strstr(profile_incomplete(runs[s]), "at --calls")
+                    ? "; the sum does not say how its other runs ended, so merge them again"
+                    : "");
+    const char *reason =
+        compare_calls(diff, old->name, runs[OLD]->calls, new->name, runs[NEW]->calls);
+    /* Several chosen functions share one limit, which may fall differently among them. */
+    const bool is_shared = runs[OLD]->run.functions->len > 1 || runs[NEW]->run.functions->len > 1;
+    if (!reason && is_shared && old->has_calls && new->has_calls)
+        return compare_calls(diff, old->label, old->calls, new->label, new->calls);
+    return reason;
+}
+
 static void check_classes(Diff *diff, const DiffSide *side)
 {
     for (uint32_t i = 0; i < side->profile->classes->len; i++) {
@@ -169,6 +205,7 @@ DiffGaps diff_check(Diff *diff)
     check_run(diff, old);
     if (!g_str_equal(old->name, new->name))
         check_run(diff, new);
+    diff->no_verdict = check_verdict(diff);
     check_classes(diff, old);
     check_classes(diff, new);
     return find_gaps(diff);

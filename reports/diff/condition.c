@@ -123,8 +123,8 @@ static char *find_row(DiffCondition *condition, const Diff *diff)
         return describe_unknown(condition, diff);
     if (condition->row.missing || condition->row.doubt)
         return g_strdup(condition->row.missing ? condition->row.missing : condition->row.doubt);
-    if (diff->incomplete)
-        return g_strdup_printf("an incomplete run cannot be judged (%s)", diff->incomplete);
+    if (diff->no_verdict)
+        return g_strdup(diff->no_verdict);
     const DiffSide *blocked = &diff->sides[diff->sides[OLD].obstacle ? OLD : NEW];
     if (blocked->obstacle && !g_str_has_prefix(condition->key, "inclusive_") &&
         !g_str_equal(condition->key, "calls"))

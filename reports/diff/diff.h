@@ -52,6 +52,8 @@ typedef struct {
     DiffSection sections[DIFF_SECTIONS];
     /* This says which run is incomplete and why. It is NULL if both are complete. */
     const char *incomplete;
+    /* This says why incomplete runs keep --fail-if from a verdict. It is NULL if they do not. */
+    const char *no_verdict;
     GPtrArray *explanation, *warnings; /* Both hold sentences (const char *). */
     /* This many warnings, the first ones, are about the counts. The rest are about the estimate. */
     uint32_t count_warnings;

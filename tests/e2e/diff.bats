@@ -205,6 +205,43 @@ fails() {
     has out '^INCOMPLETE RUN: cut.json: cut'
 }
 
+# NAME CALLS ARG...: the program never ends by itself.
+save_calls() {
+    exits 137 limited "$STEPCOUNT" ${STEPCOUNT_GDB:+--gdb "$GDB"} -o "$1.json" --func sum --calls "$2" \
+        --kill "${@:3}"
+}
+
+@test "runs that stopped at --calls are judged against as many calls, and so are their sums" {
+    build forever gcc -g diff/forever.c
+    save_calls one 1 "$BIN/forever"
+    save_calls two 2 "$BIN/forever"
+    save_calls longer 1 "$BIN/forever" twice
+    local gate=(--fail-if 'instructions>2%')
+    exits 0 "$STEPCOUNT" diff one.json one.json "${gate[@]}"
+    exits 1 "$STEPCOUNT" diff one.json longer.json "${gate[@]}"
+    exits 1 "$STEPCOUNT" diff one.json longer.json --func sum "${gate[@]}"
+    fails 'as many calls, but one.json has 1 call and two.json has 2' diff one.json two.json "${gate[@]}"
+
+    jq '.complete = true | .incomplete_reason = null' one.json >whole.json
+    exits 0 "$STEPCOUNT" diff whole.json one.json "${gate[@]}"
+    fails 'as many calls' diff two.json whole.json "${gate[@]}"
+    jq '.incomplete_reason = "stopped at --max-instructions 9"' one.json >cut.json
+    fails 'cannot be judged .*--max-instructions' diff one.json cut.json "${gate[@]}"
+
+    exits 0 "$STEPCOUNT" merge one.json one.json -o sum.json
+    exits 0 "$STEPCOUNT" diff sum.json two.json "${gate[@]}"
+    fails 'as many calls' diff sum.json one.json "${gate[@]}"
+    exits 0 "$STEPCOUNT" merge sum.json whole.json one.json -o four.json
+    exits 0 "$STEPCOUNT" diff four.json four.json "${gate[@]}"
+    exits 0 "$STEPCOUNT" merge one.json cut.json -o mixed.json
+    fails 'cannot be judged .*cut.json: stopped at --max' diff sum.json mixed.json "${gate[@]}"
+    # This sum gives only the reason of its first run.
+    jq '.incomplete_reason = "one.json: stopped at --calls 1"' mixed.json >unsure.json
+    fails 'merge them again' diff sum.json unsure.json "${gate[@]}"
+    exits 0 "$STEPCOUNT" merge sum.json unsure.json -o unsure.json
+    fails 'cannot be judged' diff four.json unsure.json "${gate[@]}"
+}
+
 @test "CSV, Markdown and the chart" {
     exits 0 "$STEPCOUNT" diff main.json -f four_adds -f chain_imul --table Operations --format csv
     holds out name,detail,old,new,change,percent mul,i64,0,4000,4000, add,i64,4000,0,-4000,-100.0000

@@ -10,6 +10,7 @@
 #include "driver/gdb/errors.h"
 #include "driver/gdb/launch.h"
 #include "driver/tracer/options.h"
+#include "reports/profile/call_limit.h"
 #include "reports/profile/merge/merge.h"
 
 enum { POLL_MS = 5 };
@@ -165,7 +166,8 @@ bool children_run(const RecordOptions *options, Recording *recording, GError **e
         g_ptr_array_add(sum->notes, (void *)profile_string(sum, note));
         sum->run.exit_status = (uint32_t)recording->exit_status;
     }
-    if (sum && sum->complete && (failure || recording->interrupt)) {
+    if (sum && (sum->complete || call_limit_is_only_reason(sum)) &&
+        (failure || recording->interrupt)) {
         sum->complete = false;
         sum->incomplete_reason = profile_string(sum, failure ? failure->message : "interrupted");
     }

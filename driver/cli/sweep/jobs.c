@@ -14,6 +14,7 @@
 #include "driver/cli/output_file.h"
 #include "driver/cli/sweep/parameter_values.h"
 #include "driver/tracer/options.h"
+#include "reports/profile/call_limit.h"
 #include "reports/profile/json/read.h"
 #include "reports/util/display.h"
 
@@ -129,7 +130,7 @@ static char *find_failure(const Runner *runner, const Job *job, int wait_status,
     /* A run that stopped at --calls counts, since the first N calls can be compared as well as
      * all. */
     const char *reason = profile->incomplete_reason;
-    const bool at_limit = reason && g_str_has_prefix(reason, "stopped at --calls");
+    const bool at_limit = call_limit_is_only_reason(profile);
     if (!profile->complete && !at_limit)
         return g_strdup(reason ? reason : "the run is incomplete");
     if (status != 0 && !(at_limit && runner->plan->kills && status == 128 + SIGKILL))

@@ -5,6 +5,7 @@
  * instructions, and every sum has to be checked. */
 #include "reports/profile/merge/merge.h"
 
+#include "reports/profile/call_limit.h"
 #include "reports/profile/schema/merger.h"
 #include "reports/profile/schema/order.h"
 
@@ -15,6 +16,21 @@ typedef struct {
     size_t count;
 } Inputs;
 
+/* A stop at --calls must not hide that another run was cut short. */
+static const char *choose_reason(Profile *sum, Inputs inputs)
+{
+    const char *limit = NULL;
+    for (size_t i = 0; i < inputs.count; i++) {
+        const Profile *input = inputs.profiles[i];
+        if (!input->complete && !call_limit_is_only_reason(input))
+            return profile_string(sum, input->incomplete_reason);
+        limit = limit ? limit : profile_incomplete(input);
+    }
+    g_autofree char *reason =
+        limit && inputs.count > 1 ? call_limit_reason_of_sum(limit) : g_strdup(limit);
+    return profile_string(sum, reason);
+}
+
 static void describe_sum(Merger *merger, Profile *sum, Inputs inputs)
 {
     sum->engine = profile_string(sum, inputs.profiles[0]->engine);
@@ -23,12 +39,11 @@ static void describe_sum(Merger *merger, Profile *sum, Inputs inputs)
         if (g_strcmp0(input->engine, sum->engine) != 0)
             sum->engine = "mixed";
         sum->complete &= input->complete;
-        if (!input->complete && !sum->incomplete_reason)
-            sum->incomplete_reason = profile_string(sum, input->incomplete_reason);
         for (uint32_t k = 0; k < input->notes->len; k++)
             profile_add_note(sum, input->notes->pdata[k]);
         merger_count(merger, &sum->run.summed, MAX(input->run.summed, inputs.count > 1));
     }
+    sum->incomplete_reason = choose_reason(sum, inputs);
 }
 
 /* Returns why the sum cannot have a part that some input has, or NULL. The caller frees it. */

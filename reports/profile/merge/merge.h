@@ -4,8 +4,9 @@
  * key tables say what identifies a row, and what becomes of each member: see MergeRule.
  *
  * `run` is the first profile's, but for `summed`, and `incomplete_reason` is the first that is
- * given. Engines that differ make "mixed". A part is left out, and a note says so, if only some
- * profiles have it, if they differ in its settings, or if a part that it depends on is left out. */
+ * not a stop at --calls, if there is one. Engines that differ make "mixed". A part is left out, and
+ * a note says so, if only some profiles have it, if they differ in its settings, or if a part that
+ * it depends on is left out. */
 #pragma once
 
 #include "reports/profile/profile.h"
