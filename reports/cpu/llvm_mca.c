@@ -1,31 +1,28 @@
 #include "reports/cpu/llvm_mca.h"
 
-#include <gio/gio.h>
-#include <jansson.h>
 #include <string.h>
 
-#include "reports/util/tool_environment.h"
+#include "reports/cpu/mca_process.h"
 
 G_DEFINE_QUARK(stepcount_cpu_error, cpu_error)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* llvm-mca simulates each block a hundred times, at about a million instructions a second. */
 enum { MOST_INSTRUCTIONS = 10000 };
 
-static const ProfileInstruction *row_at(const Profile *profile, uint32_t index)
-{
-    return &g_array_index(profile->instructions, ProfileInstruction, index);
-}
+#define UNKNOWN_PROCESSOR "it does not know that processor"
+#define NO_TIMINGS "it has no timings for that processor"
 
-static bool is_of(const ProfileInstruction *row, const char *class)
-{
-    return g_strcmp0(row->class, class) == 0;
-}
+typedef struct {
+    const McaTarget *target;
+    CpuEstimate *estimate;
+    /* Each basic block of the estimate has a source, whose text is empty if it is left out. */
+    McaSource *sources;
+} Simulation;
 
 static bool leads_into(const ProfileInstruction *row, const ProfileInstruction *next)
 {
-    return !is_of(row, "branch") && !is_of(row, "jump") && !is_of(row, "call") &&
-           !is_of(row, "return") && row->module == next->module && row->bytes &&
+    return !mca_is_of(row, "branch") && !mca_is_of(row, "jump") && !mca_is_of(row, "call") &&
+           !mca_is_of(row, "return") && row->module == next->module && row->bytes &&
            row->offset + strlen(row->bytes) / 2 == next->offset &&
            row->cost.instructions == next->cost.instructions;
 }
@@ -41,9 +38,9 @@ static GArray *find_hot_blocks(const Profile *profile)
 {
     GArray *blocks = g_array_new(false, false, sizeof(CpuBlock));
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
-        if (i == 0 || !leads_into(row_at(profile, i - 1), row_at(profile, i)) ||
+        if (i == 0 || !leads_into(mca_row(profile, i - 1), mca_row(profile, i)) ||
             g_array_index(blocks, CpuBlock, blocks->len - 1).length == MOST_INSTRUCTIONS)
-            g_array_append_vals(blocks, &(CpuBlock){i, 0, row_at(profile, i)->cost.instructions},
+            g_array_append_vals(blocks, &(CpuBlock){i, 0, mca_row(profile, i)->cost.instructions},
                                 1);
         g_array_index(blocks, CpuBlock, blocks->len - 1).length++;
     }
@@ -54,141 +51,185 @@ static GArray *find_hot_blocks(const Profile *profile)
     return g_array_set_size(blocks, kept);
 }
 
-/* Appends an instruction to llvm-mca's input. Text that is not a plain instruction is left out, so
- * that a profile cannot pass directives to the assembler. */
-static void append_instruction(GString *source, const ProfileInstruction *row)
+/* Sets `obstacle` to why llvm-mca cannot simulate the processor for this target, or to NULL. */
+static bool try_processor(const McaTarget *target, const char *cpu, char **obstacle, GError **error)
 {
-    const char *text = row->text ? row->text : "";
-    /* A colon is allowed only after a segment register, not after a label. */
-    const char *colon = strchr(text, ':');
-    if (!g_ascii_islower(*text) ||
-        text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789 ,:+-*[](){}")] ||
-        (colon && !memchr(text, ' ', (size_t)(colon - text))))
-        return;
-    const char *target = g_strrstr(text, " 0x");
-    const bool is_direct = target && !strchr(text, '[');
-    /* llvm-mca charges a call 100 cycles, for a callee that it cannot see. */
-    if (is_of(row, "call"))
-        g_string_append(source, "jmp target\n");
-    else if (is_direct && (is_of(row, "branch") || is_of(row, "jump")))
-        g_string_append_printf(source, "%.*s target\n", (int)(target - text), text);
-    else
-        g_string_append_printf(source, "%s\n", text);
-}
-
-/* If llvm-mca starts but then fails, this still returns true, with NULL in `result` and the reason
- * in `complaint`. */
-static bool run_mca(const char *cpu, const char *source, json_t **result, char **complaint,
-                    GError **error)
-{
-    g_autofree char *lower = g_ascii_strdown(cpu, -1);
-    g_autofree char *option = g_strconcat("-mcpu=", lower, NULL);
-    g_autoptr(GError) failure = NULL;
-    g_auto(GStrv) environment = environment_for_tools();
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
-    g_subprocess_launcher_set_environ(launcher, environment);
-    g_autoptr(GSubprocess) process =
-        g_subprocess_launcher_spawn(launcher, &failure, "llvm-mca", "-mtriple=x86_64-linux-gnu",
-                                    option, "--json", "--resource-pressure=false", NULL);
-    g_autofree char *text = g_strconcat(".intel_syntax noprefix\n", source, NULL);
-    g_autofree char *output = NULL;
-    if (!process ||
-        !g_subprocess_communicate_utf8(process, text, NULL, &output, complaint, &failure)) {
-        g_set_error(error, CPU_ERROR, 0, "--cpu needs llvm-mca 13 or later (Debian: llvm): %s",
-                    failure->message);
+    g_auto(McaResult) result = {0};
+    if (!mca_run(target, cpu, target->sample, &result, error))
         return false;
-    }
-    /* llvm-mca numbers the units of a group, such as those of Zen 3, with raw bytes from 0, so its
-     * JSON may contain NULs. */
-    *result =
-        g_subprocess_get_successful(process) ? json_loads(output, JSON_ALLOW_NUL, NULL) : NULL;
+    /* On a host processor that it does not know, llvm-mca silently simulates a generic old one. */
+    const json_t *taken = json_object_get(json_object_get(result.json, "TargetInfo"), "CPUName");
+    const bool is_stand_in = g_strcmp0(json_string_value(taken), "generic") == 0 &&
+                             g_ascii_strcasecmp(cpu, "generic") != 0;
+    const char *complaint = result.complaint;
+    if (result.json && !*complaint && !is_stand_in)
+        *obstacle = NULL;
+    else if (!*complaint || strstr(complaint, "not a recognized processor"))
+        *obstacle = g_strdup(UNKNOWN_PROCESSOR);
+    else if (strstr(complaint, "scheduling information"))
+        *obstacle = g_strdup(NO_TIMINGS);
+    else
+        *obstacle = g_strndup(complaint, strcspn(complaint, "\n"));
     return true;
 }
 
 bool cpu_check(const char *cpu, GError **error)
 {
-    g_autoptr(json_t) result = NULL;
-    g_autofree char *complaint = NULL;
-    if (!run_mca(cpu, "nop\n", &result, &complaint, error))
-        return false;
-    /* On a host processor that it does not know, llvm-mca silently simulates a generic old one. */
-    const json_t *taken = json_object_get(json_object_get(result, "TargetInfo"), "CPUName");
-    const bool is_stand_in = g_strcmp0(json_string_value(taken), "generic") == 0 &&
-                             g_ascii_strcasecmp(cpu, "generic") != 0;
-    if (result && !*complaint && !is_stand_in)
-        return true;
-    complaint[strcspn(complaint, "\n")] = '\0';
-    g_set_error(error, CPU_ERROR, 0,
-                "llvm-mca cannot simulate '%s' (%s); try skylake or znver3, or see "
-                "'llvm-mca -mcpu=help'",
-                cpu, *complaint ? complaint : "it does not know that processor");
+    const McaTarget *likeliest = mca_targets;
+    g_autofree char *reason = NULL;
+    for (const McaTarget *target = mca_targets; target->arch; target++) {
+        g_autofree char *obstacle = NULL;
+        if (!try_processor(target, cpu, &obstacle, error))
+            return false;
+        if (!obstacle)
+            return true;
+        /* A target that has no timings for the processor at least knows its name. */
+        if (!reason || g_str_equal(obstacle, NO_TIMINGS)) {
+            g_free(reason);
+            reason = g_steal_pointer(&obstacle);
+            likeliest = target;
+        }
+    }
+    g_set_error(
+        error, CPU_ERROR, 0,
+        "llvm-mca cannot simulate '%s' (%s); try %s, or see 'llvm-mca -mtriple=%s -mcpu=help'", cpu,
+        reason, likeliest->examples, likeliest->triple);
     return false;
 }
 
-/* llvm-mca skips an instruction that it cannot parse, so a basic block that came back shorter is
- * ignored. */
-static void read_region(CpuEstimate *estimate, const json_t *region)
+static bool check_target(const McaTarget *target, const char *cpu, GError **error)
 {
+    g_autofree char *obstacle = NULL;
+    if (!try_processor(target, cpu, &obstacle, error))
+        return false;
+    if (obstacle)
+        g_set_error(error, CPU_ERROR, 0,
+                    "this profile is of %s code, for which llvm-mca cannot simulate '%s' (%s); try "
+                    "%s, or see 'llvm-mca -mtriple=%s -mcpu=help'",
+                    target->arch, cpu, obstacle, target->examples, target->triple);
+    return !obstacle;
+}
+
+static const json_t *instructions_of(const json_t *region)
+{
+    return json_object_get(json_object_get(region, "InstructionInfoView"), "InstructionList");
+}
+
+static bool fails_probe(const McaTarget *target, const char *cpu)
+{
+    g_auto(McaResult) result = {0};
+    if (!target->probe || !mca_run(target, cpu, target->probe, &result, NULL))
+        return false;
+    const json_t *region = json_array_get(json_object_get(result.json, "CodeRegions"), 0);
+    const json_t *first = json_array_get(instructions_of(region), 0);
+    return !first || json_integer_value(json_object_get(first, "NumMicroOpcodes")) <
+                         target->probe_micro_operations;
+}
+
+/* LLVM 14 skips an instruction that it cannot parse, so a basic block that came back shorter is
+ * ignored. */
+static void read_region(const Simulation *simulation, const json_t *region)
+{
+    CpuEstimate *estimate = simulation->estimate;
     const char *name = json_string_value(json_object_get(region, "Name"));
     uint64_t index = 0;
     if (!name || !g_ascii_string_to_unsigned(name, 10, 0, estimate->blocks->len - 1, &index, NULL))
         return;
     CpuBlock *block = &g_array_index(estimate->blocks, CpuBlock, index);
+    const GArray *origins = simulation->sources[index].origins;
     const json_t *summary = json_object_get(region, "SummaryView");
-    const json_t *list =
-        json_object_get(json_object_get(region, "InstructionInfoView"), "InstructionList");
+    const json_t *list = instructions_of(region);
     const double iterations = json_number_value(json_object_get(summary, "Iterations"));
-    if (json_array_size(list) != block->length || iterations == 0)
+    if (json_array_size(list) != origins->len || iterations == 0)
         return;
     block->cycles = json_number_value(json_object_get(summary, "TotalCycles")) / iterations;
     estimate->cycles += block->cycles * (double)block->runs;
     estimate->simulated += block->runs * block->length;
-    for (uint32_t i = 0; i < block->length; i++)
-        estimate->latencies[block->first + i] =
-            (int32_t)json_integer_value(json_object_get(json_array_get(list, i), "Latency"));
+    for (uint32_t i = 0; i < origins->len; i++)
+        if (g_array_index(origins, uint32_t, i) != PROFILE_NONE)
+            estimate->latencies[g_array_index(origins, uint32_t, i)] =
+                (int32_t)json_integer_value(json_object_get(json_array_get(list, i), "Latency"));
 }
 
-/* One instruction that the processor lacks fails the whole run of llvm-mca. The range of basic
- * blocks is then halved, and each half is tried again. */
-static bool simulate(CpuEstimate *estimate, const Profile *profile, uint32_t first, uint32_t end,
-                     GError **error)
+/* Each basic block is given its index as the name of a file, which the assembler puts before what
+ * it says of an instruction. This leaves out the blocks so named, and returns whether there were
+ * any. */
+static bool leave_out_rejected(const Simulation *simulation, const char *complaint)
 {
-    g_autoptr(GString) source = g_string_new(NULL);
-    for (uint32_t b = first; b < end; b++) {
-        const CpuBlock *block = &g_array_index(estimate->blocks, CpuBlock, b);
-        g_string_append_printf(source, "# LLVM-MCA-BEGIN %u\n", b);
-        for (uint32_t i = 0; i < block->length; i++)
-            append_instruction(source, row_at(profile, block->first + i));
-        g_string_append(source, "# LLVM-MCA-END\n");
+    g_autoptr(GRegex) regex =
+        g_regex_new("^block(\\d+):\\d+:\\d+: error", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    bool found = false;
+    for (g_regex_match(regex, complaint, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *digits = g_match_info_fetch(match, 1);
+        const uint64_t index = g_ascii_strtoull(digits, NULL, 10);
+        if (index < simulation->estimate->blocks->len && simulation->sources[index].text->len) {
+            g_string_truncate(simulation->sources[index].text, 0);
+            found = true;
+        }
     }
-    g_autoptr(json_t) result = NULL;
-    g_autofree char *complaint = NULL;
-    if (!run_mca(estimate->cpu, source->str, &result, &complaint, error))
+    return found;
+}
+
+/* One instruction that the processor lacks can fail the whole run of llvm-mca. Unless it says where
+ * that is, the range of basic blocks is halved, and each half is tried again. */
+static bool simulate(const Simulation *simulation, uint32_t first, uint32_t end, GError **error)
+{
+    g_autoptr(GString) code = g_string_new(NULL);
+    for (uint32_t b = first; b < end; b++)
+        if (simulation->sources[b].text->len)
+            g_string_append_printf(code, "# 1 \"block%u\"\n# LLVM-MCA-BEGIN %u\n%s# LLVM-MCA-END\n",
+                                   b, b, simulation->sources[b].text->str);
+    if (code->len == 0)
+        return true;
+    g_auto(McaResult) result = {0};
+    if (!mca_run(simulation->target, simulation->estimate->cpu, code->str, &result, error))
         return false;
-    const json_t *regions = json_object_get(result, "CodeRegions");
+    if (leave_out_rejected(simulation, result.complaint))
+        return simulate(simulation, first, end, error);
+    const json_t *regions = json_object_get(result.json, "CodeRegions");
     for (size_t i = 0; i < json_array_size(regions); i++)
-        read_region(estimate, json_array_get(regions, i));
+        read_region(simulation, json_array_get(regions, i));
     const uint32_t middle = (first + end) / 2;
-    return result || end - first < 2 ||
-           (simulate(estimate, profile, first, middle, error) &&
-            simulate(estimate, profile, middle, end, error));
+    return result.json || end - first < 2 ||
+           (simulate(simulation, first, middle, error) && simulate(simulation, middle, end, error));
+}
+
+static bool simulate_all(CpuEstimate *estimate, const McaTarget *target, const Profile *profile,
+                         GError **error)
+{
+    const uint32_t count = estimate->blocks->len;
+    const bool has_gap = fails_probe(target, estimate->cpu);
+    g_autofree McaSource *sources = g_new(McaSource, count);
+    for (uint32_t b = 0; b < count; b++) {
+        const CpuBlock *block = &g_array_index(estimate->blocks, CpuBlock, b);
+        sources[b] = mca_source_make(profile, has_gap);
+        if (!mca_target_write(target, &sources[b], block->first, block->length))
+            g_string_truncate(sources[b].text, 0);
+    }
+    const bool has_run = simulate(&(Simulation){target, estimate, sources}, 0, count, error);
+    for (uint32_t b = 0; b < count; b++)
+        mca_source_clear(&sources[b]);
+    return has_run;
 }
 
 CpuEstimate *cpu_estimate_new(const Profile *profile, const char *cpu, GError **error)
 {
-    if (!g_str_equal(profile->arch, "x86-64")) {
-        g_set_error(error, CPU_ERROR, 0, "--cpu takes x86-64 code, and this profile's is %s",
+    const McaTarget *target = mca_target_find(profile->arch);
+    if (!target) {
+        g_set_error(error, CPU_ERROR, 0, "--cpu cannot simulate this profile's %s code",
                     profile->arch);
         return NULL;
     }
+    if (!check_target(target, cpu, error))
+        return NULL;
     CpuEstimate *estimate = g_new(CpuEstimate, 1);
     *estimate = (CpuEstimate){g_strdup(cpu), .blocks = find_hot_blocks(profile),
                               g_new(int32_t, profile->instructions->len)};
     for (uint32_t i = 0; i < profile->instructions->len; i++)
         estimate->latencies[i] = -1;
-    if (simulate(estimate, profile, 0, estimate->blocks->len, error))
+    if (simulate_all(estimate, target, profile, error))
         return estimate;
     cpu_estimate_free(estimate);
     return NULL;

@@ -23,9 +23,10 @@ typedef struct {
     int32_t *latencies;
 } CpuEstimate;
 
-/* Fails unless llvm-mca is installed and has a model of the processor. */
+/* Fails unless llvm-mca is installed and has a model of the processor, for any instruction set. */
 bool cpu_check(const char *cpu, GError **error);
 
+/* Fails if the processor does not run the profile's instruction set. */
 CpuEstimate *cpu_estimate_new(const Profile *profile, const char *cpu, GError **error);
 void cpu_estimate_free(CpuEstimate *estimate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpuEstimate, cpu_estimate_free)
