@@ -259,6 +259,15 @@ bool show_save(const Profile *profile, const char *path, GError **error)
     return output_stream_sync(stream, error) && output_stream_finish(stream, error);
 }
 
+bool show_forgive_plot(GError **error)
+{
+    if (!g_error_matches(*error, PLOT_ERROR, PLOT_ERROR_NO_TERMINAL))
+        return false;
+    cli_say("%s", (*error)->message);
+    g_clear_error(error);
+    return true;
+}
+
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
 {
     show_fit(show, fd);
@@ -280,7 +289,8 @@ bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
     }
     return !show->plot_directory ||
            (output_make_directory(show->plot_directory, error) &&
-            plot_profile(profile, &show->options.hardware, show->plot_directory, error));
+            (plot_profile(profile, &show->options.hardware, show->plot_directory, error) ||
+             show_forgive_plot(error)));
 }
 
 void show_clear(Show *show)

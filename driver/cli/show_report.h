@@ -30,6 +30,9 @@ bool show_prepare(Show *show, int fd, GError **error);
 const Model *show_model(const Show *show);
 /* Writes the report, to `fd` unless the user named a file, and then the charts. */
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error);
+/* Takes the error of drawing charts. If only a format is missing, this prints the error as a
+ * warning, clears it, and returns true. */
+bool show_forgive_plot(GError **error);
 /* Saves the profile for -o, compressed if the path ends in ".gz". Warns if it is too large to be
  * loaded again. */
 bool show_save(const Profile *profile, const char *path, GError **error);

@@ -5,7 +5,8 @@
 #include "reports/labels/labels.h"
 #include "reports/util/display.h"
 
-/* Lengths are in the SVG's pixels. The PNG is the same picture at a higher resolution. */
+/* Lengths are in the SVG's pixels. The PNG is the same picture at a higher resolution, and the PDF
+ * has 96 of them to the inch. */
 enum { CHART_WIDTH = 800, CHART_FONT_SIZE = 12 };
 
 /* This is the width of a monospaced character, and of a digit in any font. */

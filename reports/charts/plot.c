@@ -21,7 +21,6 @@
 G_DEFINE_QUARK(stepcount_plot_error, plot_error)
 
 enum { TITLE_HEIGHT = 40, NOTE_HEIGHT = 18, NOTE_LENGTH = 100, PNG_GRAIN = 3 };
-enum { GNUPLOT_MISSING = 1 }; /* This is a code of PLOT_ERROR. */
 
 typedef struct {
     const char *name;
@@ -124,15 +123,32 @@ static char *build_script(const char *name, const Chart *chart, const Labels *la
         "%s"
         "\n"
         "# Cairo's fonts are measured in points, of which three make four pixels.\n"
-        "grain = %d\n"
-        "set terminal pngcairo size grain * width, grain * height noenhanced \\\n"
-        "    font \"sans-serif,%d\" fontscale 0.75 * grain linewidth grain background \"white\"\n"
-        "set output name . \".png\"\n"
-        "set pointsize grain\n"
         "set xlabel offset 0, 0\n"
-        "replot\n"
+        "if (strstrt(GPVAL_TERMINALS, \"pngcairo\")) {\n"
+        "    grain = %d\n"
+        "    set terminal pngcairo size grain * width, grain * height noenhanced \\\n"
+        "        font \"sans-serif,%d\" fontscale 0.75 * grain linewidth grain background "
+        "\"white\"\n"
+        "    set output name . \".png\"\n"
+        "    set pointsize grain\n"
+        "    replot\n"
+        "} else {\n"
+        "    print \"This gnuplot has no pngcairo terminal, so there is no \" . name . \".png.\"\n"
+        "}\n"
+        "\n"
+        "# The page is as large as the SVG, at 96 pixels to the inch. The scales match its text "
+        "and lines.\n"
+        "if (strstrt(GPVAL_TERMINALS, \"pdfcairo\")) {\n"
+        "    set terminal pdfcairo size width / 96, height / 96 noenhanced \\\n"
+        "        font \"sans-serif,%d\" fontscale 0.5625 linewidth 1.5 background \"white\"\n"
+        "    set output name . \".pdf\"\n"
+        "    set pointsize 0.75\n"
+        "    replot\n"
+        "} else {\n"
+        "    print \"This gnuplot has no pdfcairo terminal, so there is no \" . name . \".pdf.\"\n"
+        "}\n"
         "unset output\n",
-        svg, PNG_GRAIN, CHART_FONT_SIZE);
+        svg, PNG_GRAIN, CHART_FONT_SIZE, CHART_FONT_SIZE);
 }
 
 static char *chart_path(const char *directory, const char *name, const char *extension)
@@ -152,14 +168,16 @@ static bool put_file(const char *directory, const char *name, const char *extens
         return true;
     const char *cause = g_strerror(errno);
     g_autofree char *shown = display_clean(path);
-    g_set_error(error, PLOT_ERROR, 0, "cannot remove the outdated %s: %s", shown, cause);
+    g_set_error(error, PLOT_ERROR, PLOT_ERROR_FAILED, "cannot remove the outdated %s: %s", shown,
+                cause);
     return false;
 }
 
 static bool remove_pictures(const char *directory, const char *name, GError **error)
 {
     return put_file(directory, name, "svg", NULL, error) &&
-           put_file(directory, name, "png", NULL, error);
+           put_file(directory, name, "png", NULL, error) &&
+           put_file(directory, name, "pdf", NULL, error);
 }
 
 static Chart chart_make(void)
@@ -197,7 +215,7 @@ static bool run_gnuplot(const char *script, const char *directory, GError **erro
     if (!g_spawn_sync(directory, (char **)arguments, environment,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
                       &complaints, &status, &failure)) {
-        g_set_error(error, PLOT_ERROR, GNUPLOT_MISSING,
+        g_set_error(error, PLOT_ERROR, PLOT_ERROR_NO_GNUPLOT,
                     "cannot draw the charts: %s; install gnuplot (Debian: gnuplot-nox)",
                     failure->message);
         return false;
@@ -209,7 +227,7 @@ static bool run_gnuplot(const char *script, const char *directory, GError **erro
     g_autofree char *cause = display_clean(last_line     ? last_line + 1
                                            : *complaints ? complaints
                                                          : failure->message);
-    g_set_error(error, PLOT_ERROR, 0, "gnuplot failed: %s", cause);
+    g_set_error(error, PLOT_ERROR, PLOT_ERROR_FAILED, "gnuplot failed: %s", cause);
     return false;
 }
 
@@ -221,12 +239,36 @@ static bool draw_chart(const char *name, const char *directory, GError **error)
         return true;
     remove_pictures(directory, name, NULL);
     g_autofree char *shown = display_clean(directory);
-    if (failure->code == GNUPLOT_MISSING)
-        g_set_error(error, PLOT_ERROR, 0, "%s, then run 'gnuplot *.gp' in %s", failure->message,
-                    shown);
+    if (failure->code == PLOT_ERROR_NO_GNUPLOT)
+        g_set_error(error, PLOT_ERROR, PLOT_ERROR_FAILED, "%s, then run 'gnuplot *.gp' in %s",
+                    failure->message, shown);
     else
-        g_set_error(error, PLOT_ERROR, 0, "%s; to try again, run 'gnuplot %s' in %s",
-                    failure->message, script, shown);
+        g_set_error(error, PLOT_ERROR, PLOT_ERROR_FAILED,
+                    "%s; to try again, run 'gnuplot %s' in %s", failure->message, script, shown);
+    return false;
+}
+
+static bool has_picture(const char *directory, const char *name, const char *extension)
+{
+    g_autofree char *path = chart_path(directory, name, extension);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* A script skips the formats whose terminals gnuplot lacks. */
+static bool check_formats(const char *name, const char *directory, GError **error)
+{
+    const bool has_png = has_picture(directory, name, "png");
+    const bool has_pdf = has_picture(directory, name, "pdf");
+    if (has_png && has_pdf)
+        return true;
+    g_autofree char *shown = display_clean(directory);
+    g_set_error(error, PLOT_ERROR, PLOT_ERROR_NO_TERMINAL,
+                "the charts are not written as %s terminal; install one that was built with Cairo "
+                "(Debian: gnuplot-nox), then run 'gnuplot *.gp' in %s",
+                has_png   ? "PDF, since this gnuplot has no pdfcairo"
+                : has_pdf ? "PNG, since this gnuplot has no pngcairo"
+                          : "PNG or PDF, since this gnuplot has no pngcairo or pdfcairo",
+                shown);
     return false;
 }
 
@@ -242,10 +284,13 @@ bool plot_profile(const Profile *profile, const HardwareOptions *hardware, const
         if (!write_chart(kinds[i].name, has_data[i] ? &chart : NULL, labels, directory, error))
             return false;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    const char *drawn = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (has_data[i] && !draw_chart(kinds[i].name, directory, error))
             return false;
-    return true;
+        drawn = has_data[i] ? kinds[i].name : drawn;
+    }
+    return !drawn || check_formats(drawn, directory, error);
 }
 
 bool plot_chart(const char *name, bool (*build)(Chart *chart, const void *subject),
@@ -254,7 +299,8 @@ bool plot_chart(const char *name, bool (*build)(Chart *chart, const void *subjec
     g_auto(Chart) chart = chart_make();
     const bool has_data = build(&chart, subject);
     return write_chart(name, has_data ? &chart : NULL, NULL, directory, error) &&
-           (!has_data || draw_chart(name, directory, error));
+           (!has_data ||
+            (draw_chart(name, directory, error) && check_formats(name, directory, error)));
 }
 
 static void free_picture(gpointer data)

@@ -6,9 +6,16 @@
 #define PLOT_ERROR (plot_error_quark())
 GQuark plot_error_quark(void);
 
+typedef enum {
+    PLOT_ERROR_FAILED,
+    PLOT_ERROR_NO_GNUPLOT,
+    /* gnuplot cannot write one of the formats. Every chart has been drawn in the others. */
+    PLOT_ERROR_NO_TERMINAL,
+} PlotError;
+
 /* Writes NAME.gp and NAME.dat into `directory`, which exists, for each chart that the profile has
- * data for, and then has gnuplot draw NAME.svg and NAME.png. If gnuplot is missing or fails, the
- * scripts stay and the error says how to run them. */
+ * data for, and then has gnuplot draw NAME.svg, NAME.png and NAME.pdf. If gnuplot is missing or
+ * fails, the scripts stay and the error says how to run them. */
 bool plot_profile(const Profile *profile, const HardwareOptions *hardware, const char *directory,
                   GError **error);
 

@@ -263,11 +263,18 @@ static bool build(Chart *chart, const void *data)
 /* A failure does not end the loop, so that every script is written even without gnuplot. */
 bool sweep_plot(const Sweep *sweep, const char *directory, GError **error)
 {
-    bool drawn = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        drawn &= plot_chart(kinds[i].name, build, &(Subject){sweep, &kinds[i]}, directory,
-                            drawn ? error : NULL);
-    return drawn;
+    GError *worst = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autoptr(GError) failure = NULL;
+        if (!plot_chart(kinds[i].name, build, &(Subject){sweep, &kinds[i]}, directory, &failure) &&
+            (!worst || g_error_matches(worst, PLOT_ERROR, PLOT_ERROR_NO_TERMINAL))) {
+            g_clear_error(&worst);
+            worst = g_steal_pointer(&failure);
+        }
+    }
+    if (worst)
+        g_propagate_error(error, worst);
+    return !worst;
 }
 
 void sweep_add_pictures(GPtrArray *pictures, const Sweep *sweep)

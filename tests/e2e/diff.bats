@@ -248,6 +248,7 @@ save_calls() {
     exits 0 "$STEPCOUNT" diff main.json -f four_adds -f chain_imul --format markdown --plot charts
     has out '^\| .imul. \| 0 \| +4,000 \|' 'Both run 6,002'
     has charts/diff.svg '>mul i64<' '>4,000 to 0 \(-100%\)<'
+    [ "$(head -c 4 charts/diff.pdf)" = %PDF ]
 }
 
 @test "a program that was built and run elsewhere, under another name, sums into the same rows" {

@@ -168,10 +168,51 @@ trace_named() {
     cmp first.svg mix.svg
 }
 
+@test "a chart's PDF is one page with the SVG's size, and its text is as large" {
+    needs_tool gnuplot
+    needs_tool pdftotext
+    report --plot charts
+    pdfinfo charts/mix.pdf >about
+    # 800 pixels at 96 to the inch are 600 points.
+    has about '^Pages: +1$' '^Page size: +600 x '
+    pdftotext -bbox charts/mix.pdf words
+    # A line of 12 pixels, or 9 points, is 1 to 1.4 times that high.
+    awk -F'"' '/>Counted:</ { height = $8 - $4 } END { exit !(height >= 9 && height < 9 * 1.4) }' words
+}
+
+# TERMINALS: puts a gnuplot on the PATH that knows none of the terminals that this pattern matches.
+hide_terminals() {
+    mkdir -p bin
+    : "${real_gnuplot:=$(command -v gnuplot)}"
+    # shellcheck disable=SC2016 # the script expands it
+    printf '#!/bin/sh\nsed -E "s/%s/absent/" "$2" | %q\n' "$1" "$real_gnuplot" >bin/gnuplot
+    chmod +x bin/gnuplot
+    PATH=$PWD/bin:$PATH
+}
+
+@test "a gnuplot without a terminal says so once, and draws the other formats" {
+    needs_tool gnuplot
+    report --plot charts
+    hide_terminals pdfcairo
+    exits 0 stepcount report "$SAVED" --plot charts
+    has err '^stepcount: the charts are not written as PDF, since this gnuplot has no pdfcairo'
+    [ "$(wc -l <err)" = 1 ]
+    local chart
+    for chart in "${CHARTS[@]}"; do
+        has "charts/$chart.svg" '</svg>'
+        [ -s "charts/$chart.png" ]
+        [ ! -e "charts/$chart.pdf" ]
+    done
+    hide_terminals '(pdf|png)cairo'
+    exits 0 stepcount report "$SAVED" --plot charts
+    has err 'not written as PNG or PDF'
+    has charts/operations.svg '</svg>'
+}
+
 @test "a run without the heap removes an earlier run's chart of it" {
     needs_tool gnuplot
     mkdir charts
-    touch charts/allocations.{svg,png,gp,dat} charts/mine.svg
+    touch charts/allocations.{svg,png,pdf,gp,dat} charts/mine.svg
     trace --no-heap --func counted_loop --plot charts "$BIN/control"
     (cd charts && printf '%s\n' *.svg allocations*) >files
     holds files functions.svg mine.svg mix.svg operations.svg 'allocations*'

@@ -39,6 +39,7 @@ is_refused() {
         '.predictions[] | select(.measure == "mul_f64").digits' '"27000000000000000000"' \
         '.notes | any(test("energy .* is too low"))' true
     has charts/growth.svg 'flops = 2 n\^3'
+    [ "$(head -c 4 charts/growth.pdf)" = %PDF ]
 }
 
 @test "an FFT multiplies 2 n log2 n times" {

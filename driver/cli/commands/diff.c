@@ -124,8 +124,9 @@ static bool show_diff(Request *request, const Diff *diff, GError **error)
     if (!show_write(show, text, STDOUT_FILENO, error))
         return false;
     const char *directory = show->plot_directory;
-    return !directory || (output_make_directory(directory, error) &&
-                          plot_chart("diff", diff_chart, diff, directory, error));
+    return !directory ||
+           (output_make_directory(directory, error) &&
+            (plot_chart("diff", diff_chart, diff, directory, error) || show_forgive_plot(error)));
 }
 
 static int compare(Request *request, const Profile *old, const Profile *new, GError **error)

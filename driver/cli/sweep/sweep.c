@@ -263,7 +263,8 @@ static bool deliver(const Sweep *sweep, Show *show)
         cli_say("%s", write_error->message);
     const char *charts = show->plot_directory;
     if (charts &&
-        !(output_make_directory(charts, &plot_error) && sweep_plot(sweep, charts, &plot_error)))
+        !(output_make_directory(charts, &plot_error) && sweep_plot(sweep, charts, &plot_error)) &&
+        !show_forgive_plot(&plot_error))
         cli_say("%s", plot_error->message);
     return !write_error && !plot_error;
 }

@@ -73,6 +73,9 @@ static void every_chart_is_drawn(void **state)
         g_autofree char *png_name = g_strconcat(charts[i][0], ".png", NULL);
         g_autofree char *png = read_file(*state, png_name);
         assert_true(png && g_str_has_prefix(png, "\x89PNG"));
+        g_autofree char *pdf_name = g_strconcat(charts[i][0], ".pdf", NULL);
+        g_autofree char *pdf = read_file(*state, pdf_name);
+        assert_true(pdf && g_str_has_prefix(pdf, "%PDF"));
     }
     g_autofree char *points = read_file(*state, "allocations.dat");
     assert_string_equal(points, "# size\taccesses\tblocks\n"
@@ -161,7 +164,7 @@ static void a_chart_without_data_leaves_no_files(void **state)
     uint32_t files = 0;
     for (const char *name; (name = g_dir_read_name(directory)); files++)
         assert_true(g_str_has_prefix(name, "mix."));
-    assert_int_equal(files, 4);
+    assert_int_equal(files, 5); /* The script, the data and three pictures. */
 }
 
 static GError *plot_with_path(const Profile *profile, const char *directory, const char *path)
