@@ -199,7 +199,9 @@ static void take_turn(ProcessEngine *engine, GuestThread *guest)
     /* A thread that only makes calls which stepcount answers must also get its signals. */
     if (guest->blocks_since_poll >= TURN_BLOCKS) {
         guest->blocks_since_poll = 0;
-        if (!guest->signal)
+        /* To poll a listening thread would open a moment in which another thread gets its signals.
+         */
+        if (!guest->signal && !handover_has_heard_nothing(process, guest))
             signals_poll(process, guest);
         if (process->caches_shared)
             user_memory_sync(process);

@@ -164,6 +164,12 @@ void handover_listen(UserProcess *process, GuestThread *thread)
     thread->is_listening = true;
 }
 
+bool handover_has_heard_nothing(const UserProcess *process, const GuestThread *thread)
+{
+    return thread->is_listening &&
+           !__atomic_load_n(&mailbox_of(process, thread)->is_parked, __ATOMIC_SEQ_CST);
+}
+
 void handover_stop_listening(UserProcess *process, GuestThread *thread)
 {
     if (!thread->is_listening)

@@ -53,6 +53,8 @@ bool handover_run(UserProcess *process, GuestThread *thread, Cpu *state);
 /* Has a parked thread wait with the program's mask, until the next handover. It takes a signal that
  * is sent to the whole process, which would otherwise interrupt another thread's system call. */
 void handover_listen(UserProcess *process, GuestThread *thread);
+/* Tells whether the thread is listening, and no signal has come. */
+bool handover_has_heard_nothing(const UserProcess *process, const GuestThread *thread);
 void handover_stop_listening(UserProcess *process, GuestThread *thread);
 
 /* Puts a system call and its arguments in the registers. */
