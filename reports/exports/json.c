@@ -113,6 +113,7 @@ static json_t *sizing_json(const Sizing *sizing)
         estimate->storage_source ? count_json(estimate->storage_bytes) : json_null(),
         "storage_source", estimate->storage_source, "power_mw",
         real_if(estimate->sums[FIGURE_ENERGY].is_known, sizing->power_mw), "units", units);
+    json_object_set_new(object, "verdict", json_string(sizing->finding));
     set_sums(object, sizing->resources);
     json_object_set_new(object, "warnings", sentences_json(sizing->warnings));
     return object;

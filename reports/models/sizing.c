@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "reports/models/call_time.h"
 #include "reports/models/quantity.h"
 
 /* A load of exactly 2 needs two units, even if rounding has made it a little more. */
@@ -67,27 +68,6 @@ static void sum_resource(Sizing *sizing, FigureKind kind)
                                         model_figure_key(kind), missing->str + 1));
 }
 
-static char *describe_verdict(const Sizing *sizing)
-{
-    const Model *model = sizing->estimate->model;
-    if (!sizing->has_call_cycles && !model_is_cpu(model))
-        return g_strdup_printf(
-            "To learn whether the critical path allows this rate, run with --dataflow --model %s.",
-            model_path(model) ? model_path(model) : model_name(model));
-    if (sizing->verdict == VERDICT_UNKNOWN)
-        return g_strdup("Whether a call ends in time is unknown, as some cycles are not priced.");
-    g_autofree char *cycles = quantity_number(sizing->call_cycles);
-    g_autofree char *budget = quantity_number(sizing->budget);
-    const bool fits = sizing->verdict == VERDICT_FITS;
-    if (model_is_cpu(model))
-        return g_strdup_printf("One core %s: a call takes %s cycles, and the budget is %s.",
-                               fits ? "keeps up" : "is too slow", cycles, budget);
-    return g_strdup_printf(
-        "The critical path %s this rate: it takes %s cycles, and the budget is %s.%s",
-        fits ? "allows" : "does not allow", cycles, budget,
-        fits ? "" : " Shorten the path, or overlap calls if they are independent.");
-}
-
 /* Tells whether the model lacks cycles that a call's time depends on. An accelerator's critical
  * path passes through its operations, but not through the memory levels. */
 static bool lacks_cycles(const Estimate *estimate)
@@ -101,23 +81,61 @@ static bool lacks_cycles(const Estimate *estimate)
     return false;
 }
 
-static void judge(Sizing *sizing)
+static bool is_over_budget(const Sizing *sizing, double cycles)
+{
+    return cycles * SLACK > sizing->budget;
+}
+
+#define UNKNOWN_AS "Whether a call ends in time is unknown, as "
+#define NOT_PRICED UNKNOWN_AS "some cycles are not priced."
+
+static char *judge_cpu(Sizing *sizing)
+{
+    const EstimateSum *sum = &sizing->estimate->sums[FIGURE_CYCLES];
+    sizing->has_call_cycles = sum->is_known;
+    sizing->call_cycles = sum->value / sizing->calls;
+    const bool is_slow = is_over_budget(sizing, sizing->call_cycles);
+    if (!sum->is_known || (!is_slow && lacks_cycles(sizing->estimate)))
+        return g_strdup(NOT_PRICED);
+    sizing->verdict = is_slow ? VERDICT_TOO_SLOW : VERDICT_FITS;
+    g_autofree char *cycles = quantity_number(sizing->call_cycles);
+    g_autofree char *budget = quantity_number(sizing->budget);
+    return g_strdup_printf("One core %s: a call takes %s cycles, and the budget is %s.",
+                           is_slow ? "is too slow" : "keeps up", cycles, budget);
+}
+
+static char *judge_accelerator(Sizing *sizing)
 {
     const Estimate *estimate = sizing->estimate;
-    const EstimateSum *cycles = &estimate->sums[FIGURE_CYCLES];
-    const bool is_cpu = model_is_cpu(estimate->model);
-    sizing->has_call_cycles = is_cpu ? cycles->is_known : estimate_has_timed_path(estimate);
-    if (sizing->has_call_cycles) {
-        const ProfileTimedPath *path = &estimate->profile->timed_path;
-        const uint64_t path_calls = MAX(profile_calls_on_path(estimate->profile, path->calls), 1);
-        sizing->call_cycles =
-            is_cpu ? cycles->value / sizing->calls : (double)path->cycles / (double)path_calls;
-        if (sizing->call_cycles * SLACK > sizing->budget)
-            sizing->verdict = VERDICT_TOO_SLOW;
-        else if (!lacks_cycles(estimate))
-            sizing->verdict = VERDICT_FITS;
+    if (!estimate_has_timed_path(estimate))
+        return g_strdup_printf(
+            "To learn whether the critical path allows this rate, run with --dataflow --model %s.",
+            model_path(estimate->model) ? model_path(estimate->model)
+                                        : model_name(estimate->model));
+    const CallTime time = call_time_find(estimate);
+    const bool is_slow = is_over_budget(sizing, time.least);
+    const bool is_open = !is_slow && is_over_budget(sizing, time.most);
+    sizing->has_call_cycles = time.path_is_enough && !is_open;
+    sizing->call_cycles = sizing->has_call_cycles ? time.path : 0;
+    g_autofree char *least = quantity_number(time.least), *most = quantity_number(time.most);
+    g_autofree char *budget = quantity_number(sizing->budget);
+    if (is_slow) {
+        sizing->verdict = VERDICT_TOO_SLOW;
+        return g_strdup_printf("The critical path does not allow this rate: it takes at least %s "
+                               "cycles, and the budget is %s. Shorten the path, or overlap calls "
+                               "if they are independent.",
+                               least, budget);
     }
-    sizing->finding = describe_verdict(sizing);
+    if (lacks_cycles(estimate))
+        return g_strdup(NOT_PRICED);
+    if (is_open)
+        return g_strdup_printf(UNKNOWN_AS "%s. A call takes from %s to %s cycles, and the budget "
+                                          "is %s.",
+                               time.doubt, least, most, budget);
+    sizing->verdict = VERDICT_FITS;
+    return g_strdup_printf(
+        "The critical path allows this rate: it takes %s%s cycles, and the budget is %s.",
+        time.path_is_enough ? "" : "at most ", most, budget);
 }
 
 Sizing *sizing_new(const Estimate *estimate, double clock_hz, double rate)
@@ -150,7 +168,7 @@ Sizing *sizing_new(const Estimate *estimate, double clock_hz, double rate)
     if (!profile->complete)
         g_ptr_array_add(sizing->warnings,
                         g_strdup("If the last call was cut short, the design is too small."));
-    judge(sizing);
+    sizing->finding = model_is_cpu(estimate->model) ? judge_cpu(sizing) : judge_accelerator(sizing);
     return sizing;
 }
 

@@ -28,7 +28,8 @@ typedef struct {
     EstimateSum resources[FIGURE_KINDS];
     double bytes_per_second, power_mw;
 
-    /* An average call takes the cycles of its critical path or, on a CPU, all its cycles. */
+    /* An average call takes the cycles of its critical path or, on a CPU, all its cycles. They are
+     * unknown where the path is not to be trusted. */
     bool has_call_cycles;
     double call_cycles;
     SizingVerdict verdict; /* The verdict says whether a call ends before the next begins. */

@@ -85,6 +85,32 @@ recost() {
     has out 'Instructions per call +10[0-9]\.' 'Cycles per call +50[0-4]\.'
 }
 
+# FUNCTION RATE FITS REASON: at 500 MHz.
+verdict_is() {
+    trace --func "$1" --dataflow --model asic-45nm ./verdicts
+    stepcount report profile.json --model asic-45nm --clock 500MHz --rate "$2" --format json >out
+    mv out profile.json
+    expect ".estimate.sizing.fits | IN($3)" true ".estimate.sizing.verdict | test(\"$4\")" true
+}
+
+@test "a verdict is never the opposite of what the algorithm allows, in any build" {
+    local compiler level
+    for compiler in gcc clang; do
+        needs_tool "$compiler"
+        for level in -O0 -O2 '-O3 -march=native'; do
+            # shellcheck disable=SC2086 # the flags are separate words
+            "$compiler" $level -g -o verdicts "$PROGRAMS/verdicts.c"
+            # Each of 256 symbols needs a product, a difference and a test: 10 cycles, or 2,560 in all.
+            verdict_is equalise 250k 'false, null' 'does not allow|decide on data'
+            verdict_is equalise 10k true 'allows'
+            # Nothing takes longer than one load, product and store.
+            verdict_is scale 5M 'true, null' 'allows|loop counters'
+            # The 256 additions of 5 cycles are one chain.
+            verdict_is sum 400k false 'at least 1,2[78][05] cycles'
+        done
+    done
+}
+
 @test "storage does not grow with the runs that are summed, or with blocks that were freed" {
     local sizing=(--model asic-45nm --clock 1G --rate 1k --format json)
     local storage=.estimate.sizing.storage_bytes

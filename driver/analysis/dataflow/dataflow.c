@@ -214,11 +214,10 @@ static SourceRole *find_roles(const Dataflow *dataflow)
     return graph_find_roles(&dataflow->graph, loops);
 }
 
-static void write_roles(const Dataflow *dataflow)
+static void write_roles(const Dataflow *dataflow, const SourceRole *roles)
 {
     static const char *const names[] = {
         [FOR_CONTROL] = "control", [FOR_ADDRESS] = "address", [FOR_DATA] = "data"};
-    g_autofree SourceRole *roles = find_roles(dataflow);
     for (uint32_t i = 0; i < dataflow->insns->len; i++) {
         const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
         const Site *site = insn ? insn->site : NULL;
@@ -248,13 +247,15 @@ static void write_path(const Dataflow *dataflow, uint32_t measure)
     }
 }
 
-static void describe_timing(const Dataflow *dataflow, Profile *profile)
+static void describe_timing(const Dataflow *dataflow, const SourceRole *roles, Profile *profile)
 {
     const char *name = profile_string(profile, dataflow->latencies->name);
 
     profile->timed_path =
         (ProfileTimedPath){name, profile_string(profile, dataflow->latencies->digest),
-                           .calls = dataflow->paths[BY_LATENCY].calls};
+                           .calls = dataflow->paths[BY_LATENCY].calls, .no_data_branches = true};
+    for (uint32_t i = 0; i < dataflow->graph.kinds->len; i++)
+        profile->timed_path.no_data_branches &= !roles[i].decides;
     const size_t edge = strlen(", ");
     if (dataflow->unknown->len == edge)
         return;
@@ -272,11 +273,12 @@ static void finish(void *state, const EventContext *context)
         end_thread(dataflow, &g_array_index(dataflow->threads, ThreadFlow, i));
 
     profile->dataflow.path_calls = dataflow->paths[BY_COUNT].calls;
-    write_roles(dataflow);
+    g_autofree SourceRole *roles = find_roles(dataflow);
+    write_roles(dataflow, roles);
     for (uint32_t m = 0; m < MEASURES; m++)
         write_path(dataflow, m);
     if (dataflow->latencies)
-        describe_timing(dataflow, profile);
+        describe_timing(dataflow, roles, profile);
 }
 
 static void free_dataflow(void *state)

@@ -381,7 +381,10 @@ SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops)
         const bool is_address =
             node->reaches_address && !(node->is_counter && node->reaches_branch);
         const OperationRole role = is_address ? FOR_ADDRESS : FOR_CONTROL;
-        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent};
+        const bool decides =
+            (node->uses & USE_BRANCH && (node->is_data || (node->varies && !node->kinds))) ||
+            (node->uses & USE_TARGET && node->varies);
+        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent, decides};
     }
     g_free(edges);
     g_free(nodes);

@@ -15,6 +15,7 @@ typedef enum {
     USE_BRANCH = 2,
     USE_OUTPUT = 4,  /* The value was stored outside the region's frames, or returned. */
     USE_VARYING = 8, /* The source is a load that had several addresses in one call. */
+    USE_TARGET = 16, /* The value was the target of an indirect jump or call. */
 } SourceUse;
 
 /* The operand number of an edge by which a value comes from memory. */
@@ -38,10 +39,11 @@ void graph_clear(SourceGraph *graph);
 /* Adds a source and returns its number, which is one more than the last one's. */
 uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds);
 
-static inline void graph_use(SourceGraph *graph, uint32_t source, SourceUse use)
+/* `use` has SourceUse bits. */
+static inline void graph_use(SourceGraph *graph, uint32_t source, uint8_t use)
 {
     uint8_t *uses = &g_array_index(graph->uses, uint8_t, source);
-    if (G_UNLIKELY(!(*uses & use)))
+    if (G_UNLIKELY((*uses & use) != use))
         *uses |= use;
 }
 
@@ -55,6 +57,7 @@ typedef enum { FOR_CONTROL, FOR_ADDRESS, FOR_DATA } OperationRole;
 typedef struct {
     OperationRole role;
     bool is_recurrent; /* Its result comes back to it as an input, and not by way of an array. */
+    bool decides;      /* Its result is data, and decided where control went. */
 } SourceRole;
 
 /* Returns an array with the role of each source. The caller frees it. */

@@ -80,6 +80,7 @@ StaticInstruction *static_instruction_new(SourceGraph *graph, const Site *site,
                             .is_regular = instruction->shape == SHAPE_REGULAR,
                             .is_branch = instruction->flow == FLOW_BRANCH,
                             .has_target = instruction->indirect,
+                            .returns = instruction->flow == FLOW_RETURN,
                             .transfers = instruction->flow != FLOW_NEXT,
                             .operand_count = instruction->operand_count,
                             .dependences = *dependences};

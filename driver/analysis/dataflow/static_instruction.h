@@ -21,8 +21,9 @@ typedef struct StaticInstruction {
     bool is_move;    /* It passes its input's source on. A move into the stack pointer does not. */
     bool is_regular;
     bool is_branch, has_target; /* `has_target` is set for an indirect jump or call. */
-    bool transfers;             /* It transfers control, in any way. */
-    bool is_update;             /* It is the piece that writes a base register back. */
+    bool returns;
+    bool transfers; /* It transfers control, in any way. */
+    bool is_update; /* It is the piece that writes a base register back. */
     uint8_t piece_count, operand_count;
     struct {
         uint16_t size;

@@ -196,7 +196,8 @@ INLINE uint32_t find_source(ThreadState *thread_state, StaticInstruction *insn, 
     if (insn->is_branch)
         add_test(thread_state, insn, source);
     else if (insn->has_target)
-        graph_use(thread_state->graph, source, USE_ADDRESS);
+        graph_use(thread_state->graph, source,
+                  insn->returns ? USE_ADDRESS : USE_ADDRESS | USE_TARGET);
     return source;
 }
 

@@ -38,6 +38,7 @@ static const SchemaField path_keys[] = {
     MEMBER(STRING, ProfileTimedPath, latencies),
     MEMBER(COUNT, ProfileTimedPath, cycles),
     MEMBER(COUNT, ProfileTimedPath, calls),
+    MEMBER(FLAG, ProfileTimedPath, no_data_branches),
 };
 static const Schema path_schema = SCHEMA(ProfileTimedPath, path_keys);
 

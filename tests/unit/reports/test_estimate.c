@@ -161,9 +161,10 @@ static void only_a_path_with_these_latencies_decides(void **state)
     g_autoptr(Profile) profile = sample_profile();
     profile->calls = 5;
     profile->has[PART_DATAFLOW] = profile->has[PART_TIMED_PATH] = true;
-    profile->timed_path = (ProfileTimedPath){"asic-45nm", model_latency_digest(asic), 1005};
-    g_autofree char *slow = render(profile, asic, "text", "sizing");
-    assert_contains(slow, "does not allow this rate: it takes 201 cycles, and the budget is 200.");
+    profile->timed_path =
+        (ProfileTimedPath){"asic-45nm", model_latency_digest(asic), 1005, .no_data_branches = true};
+    g_autofree char *open = render(profile, asic, "json", "sizing");
+    assert_contains(open, "\"fits\": null");
     profile->timed_path.cycles = 1000;
     g_autofree char *fits = render(profile, asic, "json", "sizing");
     assert_contains(fits, "\"fits\": true");
