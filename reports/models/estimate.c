@@ -170,6 +170,7 @@ static void find_storage(Estimate *estimate)
         for (uint32_t i = 0; i < profile->addresses.globals->len; i++)
             estimate->storage_bytes +=
                 g_array_index(profile->addresses.globals, ProfileGlobal, i).size;
+        estimate->storage_bytes += profile->dataflow.stack_array_bytes;
         estimate->storage_source = "blocks and globals";
     }
 }
@@ -226,11 +227,20 @@ static void add_memory(Estimate *estimate)
     }
     if (!profile->has[PART_CACHE]) {
         add_level(estimate, "d1", bytes, storage);
-        SAY(estimate->assumptions, "Every byte is taken to be in the nearest memory, d1; record "
-                                   "with --cache to price the misses.");
+        SAY(estimate->assumptions,
+            "Every byte is taken to be in the nearest memory, d1; record "
+            "with --cache to price the misses%s.",
+            model_is_cpu(model) ? "" : " of storage that is too large for the chip");
         return;
     }
     const ProfileCaches *caches = &profile->cache;
+    if (!model_is_cpu(model) && estimate->storage_source && storage <= caches->ll.size) {
+        add_level(estimate, "d1", bytes, storage);
+        SAY(estimate->assumptions,
+            "The storage is no larger than the simulated LL, so all of it is taken to be a "
+            "scratchpad on the chip, d1, and no misses are priced.");
+        return;
+    }
     const Counters *misses = &profile->counters;
     add_level(estimate, "d1", bytes, MIN(storage, caches->d1.size));
     add_level(estimate, "ll", line_bytes(misses->cache.d1, &caches->d1),

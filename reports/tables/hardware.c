@@ -272,10 +272,12 @@ static void remark_on_storage(Table *table, const Profile *profile)
     if (profile->has[PART_OBJECTS])
         table_remark(table, "The storage is the working set: all the bytes that any call touched.");
     else if (profile->has[PART_HEAP])
-        table_remark(
-            table,
-            "The storage is the full size of every heap block and global that was accessed, and "
-            "leaves out the stack. Record with --cache to count only the bytes touched.");
+        table_remark(table,
+                     "The storage is the full size of every heap block and global that was "
+                     "accessed, %s. Record with --cache to count only the bytes touched.",
+                     profile->has[PART_DATAFLOW]
+                         ? "and the arrays on the stack"
+                         : "but only --dataflow finds the arrays on the stack");
     else
         table_warn(table, "The storage is unknown; --cache records the working set.");
     if (profile->run.summed > 1 && (profile->has[PART_OBJECTS] || profile->has[PART_HEAP]))

@@ -111,6 +111,28 @@ verdict_is() {
     done
 }
 
+@test "an array on the stack is storage, and --cache does not move it off the chip" {
+    local compiler level power sized=(--dataflow --model asic-45nm --clock 500MHz --rate 10k)
+    for compiler in gcc clang; do
+        needs_tool "$compiler"
+        for level in -O0 -O2 '-O3 -march=native'; do
+            # shellcheck disable=SC2086 # the flags are separate words
+            "$compiler" $level -g -o verdicts "$PROGRAMS/verdicts.c"
+            trace --func reverse_sums --dataflow ./verdicts
+            expect .stack_array_bytes '256 * 4'
+        done
+    done
+    gcc -O1 -o verdicts "$PROGRAMS/verdicts.c"
+    stepcount --func reverse_sums "${sized[@]}" --format json --report profile.json ./verdicts
+    expect .estimate.sizing.storage_bytes '3 * 256 * 4'
+    power=$(query .estimate.sizing.power_mw)
+    stepcount --func reverse_sums "${sized[@]}" --cache --format json --report profile.json ./verdicts
+    expect .estimate.sizing.power_mw "$power"
+    stepcount --func reverse_sums "${sized[@]}" --cache --d1 1024,2,64 --ll 2048,2,64 --format json \
+        --report profile.json ./verdicts
+    expect '.estimate.rows | any(.op == "dram")' true
+}
+
 @test "storage does not grow with the runs that are summed, or with blocks that were freed" {
     local sizing=(--model asic-45nm --clock 1G --rate 1k --format json)
     local storage=.estimate.sizing.storage_bytes

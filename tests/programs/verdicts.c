@@ -1,4 +1,4 @@
-/* Kernels whose compiled critical path is shorter or longer than that of their algorithm. */
+/* Kernels whose compiled code misleads about their critical path or their storage. */
 #define KERNEL __attribute__((noinline))
 
 enum { N = 256 };
@@ -35,11 +35,23 @@ KERNEL float sum(void)
     return total;
 }
 
+/* The array is the kernel's working memory, and the scalars beside it are not. */
+KERNEL void reverse_sums(void)
+{
+    float sums[N];
+    float total = 0;
+    for (int i = 0; i < N; i++)
+        sums[i] = total += in[i];
+    for (int i = 0; i < N; i++)
+        out[i] = sums[(i * 7) % N];
+}
+
 int main(int argc, char **argv)
 {
     for (int i = 0; i < N; i++)
         in[i] = (float)(i * 37 % 21 - 10);
     equalise(0.3F * (float)argc);
     scale(N * argc);
+    reverse_sums();
     return sum() > 1000;
 }

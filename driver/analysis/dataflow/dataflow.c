@@ -31,6 +31,7 @@ typedef struct {
     GArray *threads; /* The ThreadFlow of each thread, by its id. */
     uint64_t calls;
     Path paths[MEASURES];
+    uint64_t stack_array_bytes; /* This is the most of any thread. */
     GString *unknown; /* The latencies that the model lacks, each with ", " before and after it. */
 } Dataflow;
 
@@ -171,6 +172,9 @@ static void end_thread(Dataflow *dataflow, ThreadFlow *thread)
         *path =
             (Path){chains_length(chains, chains->longest), thread->calls, chains_describe(chains)};
     }
+    if (thread->thread_state)
+        dataflow->stack_array_bytes =
+            MAX(dataflow->stack_array_bytes, thread->thread_state->stack_arrays.bytes);
     g_clear_pointer(&thread->thread_state, thread_state_free);
 }
 
@@ -273,6 +277,7 @@ static void finish(void *state, const EventContext *context)
         end_thread(dataflow, &g_array_index(dataflow->threads, ThreadFlow, i));
 
     profile->dataflow.path_calls = dataflow->paths[BY_COUNT].calls;
+    profile->dataflow.stack_array_bytes = dataflow->stack_array_bytes;
     g_autofree SourceRole *roles = find_roles(dataflow);
     write_roles(dataflow, roles);
     for (uint32_t m = 0; m < MEASURES; m++)

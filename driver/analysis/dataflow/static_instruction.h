@@ -11,6 +11,12 @@
 
 enum { MAX_PIECES = MAX_DEPENDENCES + 1 };
 
+/* An access to the stack, at an offset from the stack pointer at the region's entry. */
+typedef struct {
+    uint64_t call, offset, size;
+    bool has_moved; /* The access before it, in the same call, was elsewhere. */
+} StackAccess;
+
 typedef struct StaticInstruction {
     const Site *site;
     /* `load_latency` delays only the inputs that come from memory, and `latency` follows all
@@ -37,6 +43,9 @@ typedef struct StaticInstruction {
     uint32_t known[MAX_DEPENDENCES], known_load, known_stored, known_tested;
     /* The address of its last load, and the number of that load's call. */
     uint64_t loaded_from, loaded_in;
+    /* It accesses memory at a fixed distance from the stack pointer, and so reaches no array. */
+    bool is_at_sp;
+    StackAccess stack_load, stack_store; /* These are its last ones. */
     /* For a return, these cache whether its function has a result. */
     bool knows_result, has_result;
 } StaticInstruction;

@@ -14,7 +14,8 @@ typedef struct {
 ThreadState *thread_state_new(SourceGraph *graph, uint32_t measures)
 {
     ThreadState *thread_state = g_new(ThreadState, 1);
-    *thread_state = (ThreadState){graph, measures, .shadow = shadow_new()};
+    *thread_state =
+        (ThreadState){graph, measures, .shadow = shadow_new(), .stack_arrays = stack_arrays_make()};
     for (uint32_t m = 0; m < measures; m++)
         thread_state->chains[m] = chains_make();
     return thread_state;
@@ -25,6 +26,7 @@ void thread_state_free(ThreadState *thread_state)
     for (uint32_t m = 0; m < thread_state->measures; m++)
         chains_clear(&thread_state->chains[m]);
     shadow_free(thread_state->shadow);
+    stack_arrays_clear(&thread_state->stack_arrays);
     g_free(thread_state);
 }
 
@@ -101,6 +103,21 @@ INLINE bool is_on_stack(const ThreadState *thread_state, uint64_t address)
     return address >= thread_state->stack_low && address < thread_state->stack_high;
 }
 
+/* A repeated instruction moves through memory by itself. */
+INLINE void note_stack_access(ThreadState *thread_state, StaticInstruction *insn, StackAccess *last,
+                              uint64_t address, uint64_t size)
+{
+    if (insn->is_at_sp)
+        return;
+    const uint64_t offset = address - thread_state->region_sp;
+    const bool has_moved = last->call == thread_state->call && last->offset != offset;
+    if (has_moved && !last->has_moved)
+        stack_arrays_add(&thread_state->stack_arrays, last->offset, last->size);
+    if (has_moved || !insn->is_regular)
+        stack_arrays_add(&thread_state->stack_arrays, offset, size);
+    *last = (StackAccess){thread_state->call, offset, size, has_moved};
+}
+
 INLINE void load(ThreadState *thread_state, StaticInstruction *insn, uint64_t address,
                  uint64_t size, Inputs *inputs, uint32_t measures)
 {
@@ -109,6 +126,8 @@ INLINE void load(ThreadState *thread_state, StaticInstruction *insn, uint64_t ad
     const uint64_t floor = chains_length(chains, chains->floor);
     const bool is_local = is_on_stack(thread_state, address);
     const uint64_t start = address;
+    if (is_local)
+        note_stack_access(thread_state, insn, &insn->stack_load, address, size);
     /* If a single store in this call wrote a local variable, the load passes that store's source
      * on. */
     uint32_t source = own;
@@ -140,8 +159,11 @@ INLINE void load(ThreadState *thread_state, StaticInstruction *insn, uint64_t ad
     insn->loaded_from = start;
 }
 
-INLINE void store(ThreadState *thread_state, uint64_t address, uint64_t size, ShadowValue result)
+INLINE void store(ThreadState *thread_state, StaticInstruction *insn, uint64_t address,
+                  uint64_t size, ShadowValue result)
 {
+    if (is_on_stack(thread_state, address))
+        note_stack_access(thread_state, insn, &insn->stack_store, address, size);
     shadow_write(thread_state->shadow, address, size, result);
     if (!is_on_stack(thread_state, address) || address >= thread_state->region_sp)
         graph_use(thread_state->graph, result.source, USE_OUTPUT);
@@ -163,7 +185,7 @@ static G_GNUC_NO_INLINE void access_irregular(ThreadState *thread_state, StaticI
             if (inputs && access->reads)
                 load(thread_state, insn, address, size, inputs, thread_state->measures);
             else if (!inputs && access->writes)
-                store(thread_state, address, size, *result);
+                store(thread_state, insn, address, size, *result);
         } while (mask &= mask - 1);
     }
 }
@@ -289,7 +311,7 @@ INLINE void commit(ThreadState *thread_state, StaticInstruction *insn, const uin
     }
     for (uint32_t i = 0; i < insn->operand_count; i++)
         if (insn->operands[i].writes)
-            store(thread_state, values[i], insn->operands[i].size, result);
+            store(thread_state, insn, values[i], insn->operands[i].size, result);
 }
 
 /* Executes an instruction that has pieces, and leaves room in the chains for the rest of its basic

@@ -4,6 +4,7 @@
 
 #include "driver/analysis/dataflow/dependence_chains.h"
 #include "driver/analysis/dataflow/shadow_memory.h"
+#include "driver/analysis/dataflow/stack_arrays.h"
 #include "driver/analysis/dataflow/static_instruction.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     uint64_t stack_low, stack_high, region_sp;
     Chains chains[MEASURES];
     Shadow *shadow;
+    StackArrays stack_arrays;
     ShadowValue cells[CELL_COUNT];
 } ThreadState;
 

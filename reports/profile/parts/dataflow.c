@@ -16,6 +16,7 @@ static const Schema roles_schema = SCHEMA(ProfileDataflow, roles_keys);
 static const SchemaField dataflow_keys[] = {
     SUBOBJECT("dataflow", &roles_schema),
     MEMBER(COUNT, ProfileDataflow, path_calls, BY_HAND),
+    MEMBER(COUNT, ProfileDataflow, stack_array_bytes, .merge = MERGE_MAX),
 };
 
 /* The path of a thread that made no calls, such as a worker of OpenMP, runs through all of them. */
@@ -34,10 +35,8 @@ const ProfilePart dataflow_part = {
 };
 
 static const SchemaField path_keys[] = {
-    MEMBER(STRING, ProfileTimedPath, model),
-    MEMBER(STRING, ProfileTimedPath, latencies),
-    MEMBER(COUNT, ProfileTimedPath, cycles),
-    MEMBER(COUNT, ProfileTimedPath, calls),
+    MEMBER(STRING, ProfileTimedPath, model),          MEMBER(STRING, ProfileTimedPath, latencies),
+    MEMBER(COUNT, ProfileTimedPath, cycles),          MEMBER(COUNT, ProfileTimedPath, calls),
     MEMBER(FLAG, ProfileTimedPath, no_data_branches),
 };
 static const Schema path_schema = SCHEMA(ProfileTimedPath, path_keys);

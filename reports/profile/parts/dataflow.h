@@ -10,6 +10,9 @@ typedef struct {
     GArray *data, *address, *control;
     /* The thread that has the critical path made this many calls. */
     uint64_t path_calls;
+    /* The arrays that were accessed on a stack take this many bytes, in the thread with the most.
+     */
+    uint64_t stack_array_bytes;
 } ProfileDataflow;
 
 /* The longest chain of dependences when each instruction takes a model's latency. */

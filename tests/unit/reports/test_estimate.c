@@ -49,14 +49,19 @@ static void misses_move_lines(void **state)
 {
     g_autoptr(Profile) profile = sample_profile();
     profile->has[PART_CACHE] = true;
-    profile->cache = (ProfileCaches){.d1 = {1024, 2, 32}, .ll = {1 << 20, 8, 128}};
+    profile->cache = (ProfileCaches){.d1 = {1024, 2, 32}, .ll = {8192, 8, 128}};
     profile->counters =
         (Counters){.cache.i1 = 9, .cache.d1 = 500, .cache.ll = 130, .cache.ll_fetches = 5};
     g_autoptr(Model) model = model_open("asic-45nm", NULL);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
     assert_near(estimate->energy_pj,
                 12950 + 200 + 16088 * 2.5 + 500 * 32 * 12.5 + (130 - 5) * 128 * 162.5);
-    assert_near(estimate->sums[FIGURE_AREA].value, 26950 + 274 + (1024 + 16064) * 4);
+    assert_near(estimate->sums[FIGURE_AREA].value, 26950 + 274 + (1024 + 8192) * 4);
+
+    profile->cache.ll.size = 16384;
+    g_autoptr(Estimate) on_chip = estimate_new(profile, model);
+    assert_near(on_chip->energy_pj, 12950 + 200 + 16088 * 2.5);
+    assert_near(on_chip->sums[FIGURE_AREA].value, 26950 + 274 + 16064 * 4);
 }
 
 static void a_cpu_pays_for_every_step(void **state)
