@@ -195,28 +195,15 @@ char *labels_frame(const Labels *labels, const ProfileFrame *frame)
     return module ? g_strdup_printf("%s+0x%" PRIx64, module, frame->offset) : NULL;
 }
 
-static const char *find_source(const Labels *labels, uint32_t file, uint32_t line)
-{
-    if (!labels_has_line(file, line))
-        return NULL;
-    const GArray *lines = g_array_index(labels->profile->files, ProfileFile, file).lines;
-    if (!lines || lines->len == 0)
-        return NULL;
-    const ProfileSourceLine key = {.number = line};
-    const ProfileSourceLine *found =
-        bsearch(&key, lines->data, lines->len, sizeof key, profile_source_line_order);
-    return found ? found->text : NULL;
-}
-
 char *labels_source(const Labels *labels, uint32_t file, uint32_t line)
 {
-    const char *text = find_source(labels, file, line);
+    const char *text = profile_source_text(labels->profile, file, line);
     return text ? g_strstrip(g_strdelimit(g_strdup(text), "\t", ' ')) : NULL;
 }
 
 char *labels_indented_source(const Labels *labels, uint32_t file, uint32_t line)
 {
-    const char *text = find_source(labels, file, line);
+    const char *text = profile_source_text(labels->profile, file, line);
     if (!text)
         return NULL;
     GString *spaced = g_string_new(text);

@@ -108,6 +108,18 @@ int profile_source_line_order(const void *left, const void *right)
     return ORDER(a->number, b->number);
 }
 
+const char *profile_source_text(const Profile *profile, uint32_t file, uint32_t line)
+{
+    const GArray *lines =
+        file == PROFILE_NONE ? NULL : g_array_index(profile->files, ProfileFile, file).lines;
+    if (!lines || lines->len == 0 || line == 0 || line == PROFILE_NONE)
+        return NULL;
+    const ProfileSourceLine key = {.number = line};
+    const ProfileSourceLine *found =
+        bsearch(&key, lines->data, lines->len, sizeof key, profile_source_line_order);
+    return found ? found->text : NULL;
+}
+
 int profile_jump_order(const void *left, const void *right)
 {
     const ProfileJump *a = left, *b = right;

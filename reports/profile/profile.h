@@ -197,6 +197,9 @@ void profile_add_note(Profile *profile, const char *text);
  * it. The caller frees it. Returns NULL if the profile does not say. */
 char *profile_region(const Profile *profile);
 
+/* Returns the text of a source line, or NULL if the profile does not have it. */
+const char *profile_source_text(const Profile *profile, uint32_t file, uint32_t line);
+
 /* Returns why the run is incomplete, or NULL if it is complete. */
 const char *profile_incomplete(const Profile *profile);
 

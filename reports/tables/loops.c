@@ -87,9 +87,9 @@ static void tables_loops(Table *table, const Labels *labels)
     if (found->len == 0)
         return;
     const ProfileLoop *loops = (const ProfileLoop *)(void *)found->data;
-    g_autofree uint32_t *ranked = g_new(uint32_t, found->len);
-    g_autofree uint32_t *first_inner = g_new(uint32_t, found->len);
-    g_autofree uint32_t *next = g_new(uint32_t, found->len);
+    uint32_t *ranked = g_new(uint32_t, found->len);
+    uint32_t *first_inner = g_new(uint32_t, found->len);
+    uint32_t *next = g_new(uint32_t, found->len);
     for (uint32_t i = 0; i < found->len; i++) {
         ranked[i] = i;
         first_inner[i] = PROFILE_NONE;
@@ -109,6 +109,9 @@ static void tables_loops(Table *table, const Labels *labels)
     add_rows(&tree, first);
     for (uint32_t rank = kept; rank < found->len; rank++)
         add_row(&tree, ranked[rank]);
+    g_free(ranked);
+    g_free(first_inner);
+    g_free(next);
     table->shares_overlap = true;
     table_remark(table, "The columns after Iterations are per iteration. They include inner loops, "
                         "but not the functions that a loop calls.");

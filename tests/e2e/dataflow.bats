@@ -26,7 +26,7 @@ roles_follow_source() {
     "$@" -g -fno-tree-vectorize -o roles "$PROGRAMS/roles.c"
     trace --dataflow --func '*_product' --func largest --func divisor --func histogram \
         --func smallest_factor --func first_beyond --func subtracting_divisor --func modulate \
-        --func mark_from ./roles
+        --func 'mark_*' ./roles
     counts 'data_in("integer_product")' 'mul=24*24*24 add=24*24*24' \
         'data_in("sparse_product")' 'mul=3*24 add=3*24' \
         'data_in("largest") | {compare}' 'compare=24' \
@@ -35,7 +35,7 @@ roles_follow_source() {
         'data_in("first_beyond") | {mul}' 'mul=2*24*24' \
         'data_in("subtracting_divisor") | {steps: (.add + .sub)}' 'steps=2+3+7-1' \
         'data_in("modulate") | {steps: (.add + .sub), compare}' 'steps=24+24/4 compare=24' \
-        'data_in("mark_from")' '' \
+        'data_in("mark_from")' '' 'data_in("mark_inner_rows")' '' 'data_in("mark_chunks")' '' \
         'data_in("histogram") | {mul, div, add}' 'mul=24 div=24 add=24'
 }
 

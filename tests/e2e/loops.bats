@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Loops: entries and iterations read off the source of loops.c.
+# shellcheck disable=SC2016 # the dollars are meant for jq
 
 load helpers
 
@@ -35,7 +36,10 @@ all_loops_follow_source() {
         skipping '[[1, 1, 7]]' \
         bare_nest '[[1, 1, 5], [2, 5, 5 * 3]]' \
         while_first '[[1, 1, 5], [2, 5, 5 * 3]]' \
-        always_found '[[1, 1, 4]]'
+        always_found '[[1, 1, 4]]' \
+        break_last '[[1, 1, 5]]' \
+        going_back '[[1, 1, 5]]'
+    [ "${2-}" != -g ] || loops_are break_first '[[1, 1, 5 + 1]]'
 }
 
 @test "unoptimised loops have the iterations of their source, with GCC" {
@@ -74,6 +78,15 @@ all_loops_follow_source() {
         loops_are catching '[[1, 2, 7 + 3]]'
         expect 'loops_in("catching")[0].line' "$(line_of loops.cpp 'for (int value')"
     done
+}
+
+@test "a Fortran loop with a step tests after its body, on its first line" {
+    needs_tool gfortran
+    printf '%s\n' 'subroutine stride(a, n)' 'integer :: a(n), n, i' 'do i = 1, n, 4' 'a(i) = i' 'end do' 'end' \
+        'program main' 'integer :: a(10)' 'call stride(a, 10)' 'end' >stride.f90
+    gfortran -O0 -g -o stride stride.f90
+    trace --func stride ./stride
+    expect '.loops | map([.line, .entries, .iterations])' '[[3, 1, 3]]'
 }
 
 @test "the table keeps the costliest loops, as a tree, also of a saved or merged profile" {

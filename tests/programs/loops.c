@@ -97,6 +97,33 @@ KERNEL int always_found(int n, int wanted)
 }
 /* clang-format on */
 
+KERNEL void break_first(int n)
+{
+    int i = 0;
+    for (;;) {
+        if (i == n)
+            break;
+        i++;
+    }
+}
+
+KERNEL void break_last(int n)
+{
+    for (;;) {
+        sink = n;
+        if (--n == 0)
+            break;
+    }
+}
+
+KERNEL void going_back(int n)
+{
+again:
+    sink = n;
+    if (--n > 0)
+        goto again;
+}
+
 KERNEL int leaf(int x)
 {
     return sink = x;
@@ -173,6 +200,9 @@ int main(void)
     inner_first(three, five);
     while_first(five);
     always_found(seven, three);
+    break_first(five);
+    break_last(five);
+    going_back(five);
     calling(five);
     recursive(three - 1);
     recovering(seven);

@@ -115,6 +115,34 @@ KERNEL void mark_from(long phase, long step, long n, long *marks)
             marks[i] = 1;
 }
 
+/* The row advances only in some turns, but it is still a position. */
+KERNEL void mark_inner_rows(long width, long n, long *marks)
+{
+    for (long i = 0, x = 0, y = 0; i < n; i++) {
+        if (y > 0 && y < width - 1)
+            marks[i] = 1;
+        if (++x == width) {
+            x = 0;
+            y++;
+            __asm__ volatile("");
+        }
+    }
+}
+
+/* The last chunk's size is computed from the counter. */
+KERNEL void mark_chunks(long size, long n, long *marks)
+{
+    for (long done = 0; done < n;) {
+        long chunk = n - done;
+        if (chunk > size) {
+            chunk = size;
+            __asm__ volatile("");
+        }
+        *(volatile long *)marks = 1;
+        done += chunk;
+    }
+}
+
 long a[N * N], b[N * N], product[N * N], starts[N + 1], columns[N * 3];
 
 int main(int argc, char **argv)
@@ -129,6 +157,8 @@ int main(int argc, char **argv)
     histogram((unsigned long *)columns, n, product, (unsigned long)n);
     modulate(10 * n + 10, n, product);
     mark_from(argc, n, n, product);
+    mark_inner_rows(n / 4, n, product);
+    mark_chunks(n / 4 + 1, n, product);
     if (subtracting_divisor(1070 + argc, 461 + argc) != 21)
         return 1;
     if (smallest_factor(28 + argc, 1 + argc) != 29 || first_beyond(n, n + 1, n << 40, n) != -1)

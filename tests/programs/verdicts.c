@@ -43,7 +43,7 @@ KERNEL void reverse_sums(void)
     for (int i = 0; i < N; i++)
         sums[i] = total += in[i];
     for (int i = 0; i < N; i++)
-        out[i] = sums[(i * 7) % N];
+        out[i] = sums[N - 1 - i];
 }
 
 int main(int argc, char **argv)

@@ -206,7 +206,7 @@ static void take_event(void *state, const EventContext *context, const Event *ev
 static SourceRole *find_roles(const Dataflow *dataflow)
 {
     const uint32_t count = dataflow->graph.kinds->len;
-    g_autofree uint32_t *rows = g_new(uint32_t, count);
+    uint32_t *rows = g_new(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         rows[i] = PROFILE_NONE;
     for (uint32_t i = 0; i < dataflow->insns->len; i++) {
@@ -215,7 +215,9 @@ static SourceRole *find_roles(const Dataflow *dataflow)
             rows[insn->source] = builder_instruction(dataflow->builder, insn->site);
     }
     g_autoptr(LoopFacts) loops = loop_facts_new(builder_profile(dataflow->builder), rows);
-    return graph_find_roles(&dataflow->graph, loops);
+    SourceRole *roles = graph_find_roles(&dataflow->graph, loops);
+    g_free(rows);
+    return roles;
 }
 
 static void write_roles(const Dataflow *dataflow, const SourceRole *roles)

@@ -29,6 +29,14 @@ static uint32_t loop_of(const LoopFacts *facts, uint32_t source)
     return row == PROFILE_NONE ? PROFILE_NONE : facts->nest->innermost[row];
 }
 
+uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source)
+{
+    if (facts->rows[source] == PROFILE_NONE)
+        return 0;
+    const ProfileInstruction *row = weighted_graph_instruction(facts->flow, facts->rows[source]);
+    return row->cost.instructions - row->skipped;
+}
+
 bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source)
 {
     const uint32_t loop = loop_of(facts, source), row = facts->rows[source];

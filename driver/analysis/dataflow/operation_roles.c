@@ -24,6 +24,7 @@ typedef struct Node {
     struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed;
     bool reaches_loop_test;
+    uint64_t choices; /* For the head of a cycle, branches in loops tested the cycle this often. */
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
 
@@ -143,18 +144,21 @@ static void describe_cycle(const GPtrArray *members)
 {
     uint32_t kinds = 0;
     bool is_cyclic = false, starts_varying = false, steps_varying = false, walks = false;
-    bool steps_by_itself = false;
+    uint32_t steps = 0, mutual_steps = 0;
     for (uint32_t i = 0; i < members->len; i++) {
         const Node *node = members->pdata[i];
         const uint32_t own = operands_with(node, true);
         const uint32_t varying = operands_with(node, false);
         kinds |= node->kinds;
         is_cyclic |= own != 0;
-        steps_by_itself |= node->kinds && __builtin_popcount(own) > 1;
+        steps += node->kinds != 0;
+        mutual_steps += node->kinds == KIND(SUB) && __builtin_popcount(own) > 1;
         walks |= node->uses & USE_VARYING;
         starts_varying |= varying != 0;
         steps_varying |= varying & ~own || node->is_float || node->uses & USE_VARYING;
     }
+    /* Values that are only ever subtracted from each other, as by Euclid, count nothing. */
+    const bool steps_by_itself = steps > 1 && mutual_steps == steps;
     const bool is_counter = is_cyclic && kinds && !(kinds & ~(KIND(ADD) | KIND(SUB))) &&
                             !steps_varying && !steps_by_itself;
     for (uint32_t i = 0; i < members->len; i++) {
@@ -241,15 +245,23 @@ static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, No
     g_hash_table_iter_init(&iterator, graph->tests);
     for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
         const uint32_t branch = (uint32_t)(GPOINTER_TO_SIZE(key) >> 32);
-        if (!loop_facts_is_choice(loops, branch))
-            nodes[(uint32_t)GPOINTER_TO_SIZE(key) - branch].reaches_loop_test = true;
+        Node *tested = &nodes[(uint32_t)GPOINTER_TO_SIZE(key) - branch];
+        if (!loop_facts_is_choice(loops, branch)) {
+            tested->reaches_loop_test = true;
+            continue;
+        }
+        const Edge *edge = tested->in;
+        while (edge && !edge->from->is_counter)
+            edge = edge->next_in;
+        const Node *counter = tested->is_counter || !edge ? tested : edge->from;
+        counter->cycle->choices += loop_facts_executions(loops, branch);
     }
     spread_back(order, offsetof(Node, reaches_loop_test), NULL);
 }
 
-/* A cycle of additions that only chooses a way through a loop's body may be the compiler's copy of
- * the loop's counter. If it takes more steps on some ways than on others, it is no counter but the
- * algorithm's state, like a modulator's accumulator. */
+/* A cycle of additions that only chooses a way through a loop's body is mostly a position, such as
+ * an image's row or the compiler's copy of the loop's counter. It is the algorithm's state if some
+ * ways take further steps that no test follows, as with a modulator's accumulator. */
 static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t count)
 {
     g_autoptr(GHashTable) steps_of =
@@ -265,9 +277,13 @@ static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t coun
     }
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, steps_of);
-    for (void *steps; g_hash_table_iter_next(&iterator, NULL, &steps);)
-        if (loop_facts_step_evenly(loops, steps))
+    for (void *cycle, *steps; g_hash_table_iter_next(&iterator, &cycle, &steps);) {
+        uint64_t taken = 0;
+        for (uint32_t i = 0; i < ((GArray *)steps)->len; i++)
+            taken += loop_facts_executions(loops, g_array_index((GArray *)steps, uint32_t, i));
+        if (taken <= ((Node *)cycle)->choices || loop_facts_step_evenly(loops, steps))
             g_hash_table_iter_remove(&iterator);
+    }
     for (Node *node = nodes; node < nodes + count; node++)
         node->is_counter &= !g_hash_table_contains(steps_of, node->cycle);
 }

@@ -237,14 +237,21 @@ LoopNest *loop_nest_new(const WeightedGraph *graph)
     for (uint32_t i = 0; i < count; i++)
         nest->innermost[i] = PROFILE_NONE;
 
-    g_autofree bool *is_cut = g_new0(bool, graph->edges->len);
-    g_autofree uint64_t *inside = g_new(uint64_t, count);
-    g_autofree uint32_t *order = g_new(uint32_t, count);
-    g_autofree uint32_t *low = g_new0(uint32_t, count);
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(Visit));
     g_autoptr(GArray) open = g_array_new(false, false, sizeof(uint32_t));
-    Search search = {nest, graph, is_cut, inside, order, low, 0, path, open};
+    Search search = {nest,
+                     graph,
+                     .is_cut = g_new0(bool, graph->edges->len),
+                     .inside = g_new(uint64_t, count),
+                     .order = g_new(uint32_t, count),
+                     .low = g_new0(uint32_t, count),
+                     .path = path,
+                     .open = open};
     add_loops(&search, NULL, PROFILE_NONE, 1);
+    g_free(search.is_cut);
+    g_free(search.inside);
+    g_free(search.order);
+    g_free(search.low);
     return nest;
 }
 

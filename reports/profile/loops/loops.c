@@ -117,18 +117,42 @@ static const ProfileInstruction *find_test(const Body *body)
     return best;
 }
 
-/* Tells whether an instruction outside the positions from `begin` to `end` is earlier in the source
- * than `test`. The test is then a `break` in the body, and not the loop's condition. */
-static bool has_earlier_line(const Body *body, uint32_t begin, uint32_t end,
-                             const ProfileInstruction *test)
+/* `for (;;) { if (done) break; ... }` compiles to the same code as `while (!done)`. */
+static bool is_if_statement(const Body *body, const ProfileInstruction *test)
 {
-    for (uint32_t i = 0; has_line(test) && i < body->size; i++) {
+    const char *text = profile_source_text(body->graph->profile, test->file, test->line);
+    return text && g_regex_match_simple("^\\s*if\\b(?!.*\\b(for|while)\\b)", text, G_REGEX_RAW, 0);
+}
+
+/* Tells by the source lines whether the test at `position`, in the code from `begin` to `end`, is
+ * the loop's condition. The rest of the loop then has no earlier line than the test, and does not
+ * end before the code that leads up to it. */
+static bool is_condition(const Body *body, uint32_t begin, uint32_t end, uint32_t position)
+{
+    const ProfileInstruction *test = row_at(body, position);
+    if (!has_line(test))
+        return true;
+    uint32_t last_before = 0, last_of_rest = 0;
+    for (uint32_t i = 0; i < body->size; i++) {
         const ProfileInstruction *row = row_at(body, i);
-        if ((i < begin || i >= end) && has_line(row) && row->file == test->file &&
-            row->line < test->line && is_inlined(body, row) == is_inlined(body, test))
-            return true;
+        if (!has_line(row) || row->file != test->file ||
+            is_inlined(body, row) != is_inlined(body, test))
+            continue;
+        if ((i < begin || i >= end) && row->line < test->line)
+            return false;
+        uint32_t *last = i >= begin && i <= position ? &last_before : &last_of_rest;
+        *last = MAX(*last, row->line);
     }
-    return false;
+    return (last_of_rest == 0 || last_before <= last_of_rest) && !is_if_statement(body, test);
+}
+
+static bool does_nothing_from(const Body *body, uint32_t position)
+{
+    for (uint32_t i = position; i < body->size; i++)
+        if (!instruction_is_of(row_at(body, i), "jump") &&
+            !instruction_is_of(row_at(body, i), "nop"))
+            return false;
+    return true;
 }
 
 /* Counts the turns that ended in a condition at the top of the loop, before its body. Unoptimised
@@ -144,13 +168,15 @@ static uint64_t count_empty_turns(const Body *body)
             return 0;
         for (end = 1; end < body->size && !can_exit(body, end - 1);)
             end++;
+        if (does_nothing_from(body, end))
+            return 0;
     }
     uint64_t empty = 0;
     for (uint32_t i = begin; i < end; i++) {
         if (body->nest->innermost[body->nodes[i]] != body->index || leads_to_header(body, i))
             return 0;
         const uint64_t exits = exits_at(body, i);
-        if (exits > 0 && !has_earlier_line(body, begin, end, row_at(body, i)))
+        if (exits > 0 && is_condition(body, begin, end, i))
             empty += exits;
     }
     return empty;

@@ -215,7 +215,7 @@ WeightedGraph *weighted_graph_new(const Profile *profile)
     const uint32_t row_count = profile->instructions->len;
     WeightedGraph *graph = g_new(WeightedGraph, 1);
     *graph = (WeightedGraph){profile, row_count, g_array_new(false, false, sizeof(WeightedEdge))};
-    g_autofree uint64_t *unexplained = g_new(uint64_t, row_count);
+    uint64_t *unexplained = g_new(uint64_t, row_count);
     g_autoptr(GArray) open_calls = g_array_new(false, false, sizeof(WeightedEdge));
     g_autoptr(GHashTable) mingled = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(ProfileJump));
@@ -239,6 +239,7 @@ WeightedGraph *weighted_graph_new(const Profile *profile)
         graph->arrivals[i] = builder.rows[i].cost.instructions;
     drop_extra_returns(&builder);
     close_calls(&builder);
+    g_free(unexplained);
     index_edges(graph);
     return graph;
 }
