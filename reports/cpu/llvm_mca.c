@@ -21,8 +21,9 @@ typedef struct {
 
 static bool leads_into(const ProfileInstruction *row, const ProfileInstruction *next)
 {
-    return !mca_is_of(row, "branch") && !mca_is_of(row, "jump") && !mca_is_of(row, "call") &&
-           !mca_is_of(row, "return") && row->module == next->module && row->bytes &&
+    return !instruction_is_of(row, "branch") && !instruction_is_of(row, "jump") &&
+           !instruction_is_of(row, "call") && !instruction_is_of(row, "return") &&
+           row->module == next->module && row->bytes &&
            row->offset + strlen(row->bytes) / 2 == next->offset &&
            row->cost.instructions == next->cost.instructions;
 }

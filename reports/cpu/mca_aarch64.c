@@ -31,7 +31,7 @@ void mca_aarch64_append(McaSource *source, const ProfileInstruction *row)
 {
     if (g_str_has_prefix(row->text, "blr"))
         mca_source_add(source, "br%s", row->text + strlen("blr"));
-    else if (mca_is_of(row, "call"))
+    else if (instruction_is_of(row, "call"))
         mca_source_add(source, "b target");
     else if (append_with_writeback(source, row->text))
         return;

@@ -99,7 +99,7 @@ void mca_arm_append(McaSource *source, const ProfileInstruction *row)
     const bool must_stay_one = is_conditional && !source->fails_probe;
     if (source->fails_probe && count_conditional(text) > 0)
         return;
-    if (mca_is_of(row, "call"))
+    if (instruction_is_of(row, "call"))
         append_call(source, text);
     else if (must_stay_one || !append_register_list(source, text))
         mca_source_add_plain(source, row, text);

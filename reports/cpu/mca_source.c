@@ -50,7 +50,8 @@ void mca_source_add_with_label(McaSource *source, const char *text)
 void mca_source_add_plain(McaSource *source, const ProfileInstruction *row, const char *text)
 {
     /* Arm can also jump by arithmetic on pc, whose last operand is no address. */
-    if ((mca_is_of(row, "branch") || mca_is_of(row, "jump")) && !strstr(text, " pc,"))
+    if ((instruction_is_of(row, "branch") || instruction_is_of(row, "jump")) &&
+        !strstr(text, " pc,"))
         mca_source_add_with_label(source, text);
     else
         mca_source_add(source, "%s", text);

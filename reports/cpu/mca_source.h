@@ -23,11 +23,6 @@ static inline const ProfileInstruction *mca_row(const Profile *profile, uint32_t
     return &g_array_index(profile->instructions, ProfileInstruction, index);
 }
 
-static inline bool mca_is_of(const ProfileInstruction *row, const char *class)
-{
-    return g_strcmp0(row->class, class) == 0;
-}
-
 /* Both append one instruction. Only that of the first gives the current row its latency. */
 void mca_source_add(McaSource *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void mca_source_add_extra(McaSource *source, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -154,7 +154,7 @@ static const char *skip_hints(const ProfileInstruction *row)
 {
     const char *text = row->text;
     while (g_str_has_prefix(text, "bnd ") || g_str_has_prefix(text, "notrack ") ||
-           (mca_is_of(row, "return") && g_str_has_prefix(text, "rep") && strchr(text, ' ')))
+           (instruction_is_of(row, "return") && g_str_has_prefix(text, "rep") && strchr(text, ' ')))
         text = strchr(text, ' ') + 1;
     return text;
 }
@@ -162,7 +162,7 @@ static const char *skip_hints(const ProfileInstruction *row)
 void mca_x86_append(McaSource *source, const ProfileInstruction *row)
 {
     const char *text = skip_hints(row);
-    if (mca_is_of(row, "call"))
+    if (instruction_is_of(row, "call"))
         append_call(source, text);
     else if (!append_stack_operation(source, text) &&
              !(strstr(text, "gather") && append_gather(source, text)) &&

@@ -86,7 +86,7 @@ static DiffLocation locate_frame(Collector *collector, const ProfileFrame *frame
     return (DiffLocation){
         .group = group_of(collector, frame->function),
         .anchor = diff_keep(collector->diff, labels_source(labels, frame->file, frame->line)),
-        .position = labels_has_line(frame->file, frame->line) ? frame->line : frame->offset,
+        .position = profile_has_line(frame->file, frame->line) ? frame->line : frame->offset,
         .anchor_may_change = true,
         .label = diff_keep(collector->diff, labels_frame(labels, frame)),
     };

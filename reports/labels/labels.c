@@ -80,7 +80,7 @@ static char *name_and_place(const Labels *labels, const ProfileObject *object, c
     const ProfileFrame *frame = &object->frame;
     const char *name = object_name(object);
     const bool is_exact =
-        g_strcmp0(object->area, "heap") == 0 || labels_has_line(frame->file, frame->line);
+        g_strcmp0(object->area, "heap") == 0 || profile_has_line(frame->file, frame->line);
     g_autofree char *place =
         is_exact ? labels_frame(labels, frame) : g_strdup(labels_module(labels, frame->module));
     if (name && place)
@@ -175,21 +175,16 @@ const char *labels_object_brief(const Labels *labels, uint32_t object)
     return object == PROFILE_NONE ? NULL : labels->objects->pdata[object];
 }
 
-bool labels_has_line(uint32_t file, uint32_t line)
-{
-    return file != PROFILE_NONE && line != 0 && line != PROFILE_NONE;
-}
-
 char *labels_line(const Labels *labels, uint32_t file, uint32_t line)
 {
-    if (!labels_has_line(file, line))
+    if (!profile_has_line(file, line))
         return NULL;
     return g_strdup_printf("%s:%" PRIu32, (const char *)labels->files->pdata[file], line);
 }
 
 char *labels_frame(const Labels *labels, const ProfileFrame *frame)
 {
-    if (labels_has_line(frame->file, frame->line))
+    if (profile_has_line(frame->file, frame->line))
         return labels_line(labels, frame->file, frame->line);
     const char *module = labels_module(labels, frame->module);
     return module ? g_strdup_printf("%s+0x%" PRIx64, module, frame->offset) : NULL;

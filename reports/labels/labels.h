@@ -30,8 +30,6 @@ const char *labels_file_path(const Labels *labels, uint32_t file);
 /* Returns "kernel", or "helper [a.c:3]" if another function has the same name. */
 const char *labels_function(const Labels *labels, uint32_t function);
 
-bool labels_has_line(uint32_t file, uint32_t line);
-
 /* Returns "fir.c:12", with the whole path if another file has the same name. */
 char *labels_line(const Labels *labels, uint32_t file, uint32_t line);
 

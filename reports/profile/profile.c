@@ -110,9 +110,10 @@ int profile_source_line_order(const void *left, const void *right)
 
 const char *profile_source_text(const Profile *profile, uint32_t file, uint32_t line)
 {
-    const GArray *lines =
-        file == PROFILE_NONE ? NULL : g_array_index(profile->files, ProfileFile, file).lines;
-    if (!lines || lines->len == 0 || line == 0 || line == PROFILE_NONE)
+    if (!profile_has_line(file, line))
+        return NULL;
+    const GArray *lines = g_array_index(profile->files, ProfileFile, file).lines;
+    if (!lines || lines->len == 0)
         return NULL;
     const ProfileSourceLine key = {.number = line};
     const ProfileSourceLine *found =

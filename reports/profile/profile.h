@@ -197,6 +197,17 @@ void profile_add_note(Profile *profile, const char *text);
  * it. The caller frees it. Returns NULL if the profile does not say. */
 char *profile_region(const Profile *profile);
 
+/* NULL is of no class. */
+static inline bool instruction_is_of(const ProfileInstruction *row, const char *class)
+{
+    return row && g_strcmp0(row->class, class) == 0;
+}
+
+static inline bool profile_has_line(uint32_t file, uint32_t line)
+{
+    return file != PROFILE_NONE && line != 0 && line != PROFILE_NONE;
+}
+
 /* Returns the text of a source line, or NULL if the profile does not have it. */
 const char *profile_source_text(const Profile *profile, uint32_t file, uint32_t line);
 

@@ -54,7 +54,7 @@ static const char *site_cells(AllocationCsv *csv, const Profile *profile, uint32
     const Cell cells[] = {
         cell_text(frame->function),
         cell_text(labels_file_path(&paths, frame->file)),
-        cell_if(labels_has_line(frame->file, frame->line), cell_number(frame->line)),
+        cell_if(profile_has_line(frame->file, frame->line), cell_number(frame->line)),
         cell_text(labels_module_path(&paths, frame->module)),
         cell_if(frame->module != PROFILE_NONE, cell_address(frame->offset)),
     };

@@ -69,7 +69,7 @@ static const char *caption(Table *table, const Labels *labels, const ProfileInst
 {
     g_autofree char *line = labels_line(labels, row->file, row->line);
     if (!line)
-        return previous && labels_has_line(previous->file, previous->line) ? "(no line)" : NULL;
+        return previous && profile_has_line(previous->file, previous->line) ? "(no line)" : NULL;
     if (previous && previous->file == row->file && previous->line == row->line)
         return NULL;
     return table_printf(table, "%s%s%s", line, source ? "  " : "", source ? source : "");

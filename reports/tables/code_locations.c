@@ -96,7 +96,7 @@ static GArray *gather_line_costs(const Profile *profile)
     GArray *line_costs = g_array_sized_new(false, false, sizeof(LineCost), instructions->len);
     for (uint32_t i = 0; i < instructions->len; i++) {
         const ProfileInstruction *row = &g_array_index(instructions, ProfileInstruction, i);
-        LineCost line_cost = labels_has_line(row->file, row->line)
+        LineCost line_cost = profile_has_line(row->file, row->line)
                                  ? (LineCost){row->file, row->line, PROFILE_NONE, row->cost}
                                  : (LineCost){PROFILE_NONE, 0, row->function, row->cost};
         line_cost.misses = row->counters;

@@ -119,5 +119,5 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
 #define LINE_COLUMNS {.key = "file"}, {.key = "line"}
 #define LINE_CELLS(labels, at)                                                                     \
     cell_text(labels_file_path(labels, (at)->file)),                                               \
-    cell_if(labels_has_line((at)->file, (at)->line), cell_number((at)->line))
+    cell_if(profile_has_line((at)->file, (at)->line), cell_number((at)->line))
 /* clang-format on */

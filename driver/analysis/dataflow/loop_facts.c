@@ -40,13 +40,8 @@ uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source)
 bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source)
 {
     const uint32_t loop = loop_of(facts, source), row = facts->rows[source];
-    if (loop == PROFILE_NONE)
-        return false;
-    uint64_t staying = 0;
-    for (const WeightedEdge *edge = weighted_graph_begin(facts->flow, row);
-         edge < weighted_graph_end(facts->flow, row); edge++)
-        staying += loop_nest_contains(facts->nest, loop, edge->to) ? edge->count : 0;
-    return staying >= facts->flow->arrivals[row];
+    return loop != PROFILE_NONE &&
+           loop_nest_staying(facts->nest, loop, row) >= facts->flow->arrivals[row];
 }
 
 /* Gives each node of the loop the number of `steps` between the header and it, and returns false if

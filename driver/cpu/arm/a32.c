@@ -27,11 +27,6 @@ static uint32_t rm(const Translator *t)
     return arm_register(t, 0);
 }
 
-static uint32_t unless_pc(uint32_t number)
-{
-    return number == PC ? X_ZERO : number;
-}
-
 static bool process_data(Translator *t)
 {
     const DataOpcode opcode = field(t, 24, 21);

@@ -100,3 +100,9 @@ bool arm_transfer_list(Translator *t, const ListTransfer *transfer);
 /* `status` is ignored for a load. */
 bool arm_exclusive(Translator *t, bool loads, const ExclusiveAccess *access, uint32_t status);
 bool arm_ordered(Translator *t, bool loads, uint32_t number, uint32_t base, uint32_t size);
+
+/* In some encodings the pc stands for no register. */
+static inline uint32_t unless_pc(uint32_t number)
+{
+    return number == PC ? X_ZERO : number;
+}

@@ -37,11 +37,6 @@ static bool is_ordinary(uint32_t number)
     return number != SP && number != PC;
 }
 
-static uint32_t unless_pc(uint32_t number)
-{
-    return number == PC ? X_ZERO : number;
-}
-
 static ArmOperands operands(const Translator *t)
 {
     return (ArmOperands){rd(t), unless_pc(rn(t)), rm(t), unless_pc(rt(t))};

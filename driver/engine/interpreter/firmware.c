@@ -235,12 +235,6 @@ static void retire(Engine *base, Thread *thread)
                                "a call that was being counted had not");
 }
 
-static void free_engine(Engine *engine)
-{
-    runner_clear((Runner *)engine);
-    g_free(engine);
-}
-
 static bool step(void *engine, uint32_t thread)
 {
     return false; /* Only a dynamic linker's resolvers are ever stepped for the tracer. */
@@ -251,7 +245,6 @@ Engine *firmware_engine_new(Trace *trace)
     FirmwareEngine *engine = g_new0(FirmwareEngine, 1);
     Runner *runner = &engine->runner;
     runner_init(runner, trace, may_execute);
-    runner->engine.free = free_engine;
     runner->engine.retire = retire;
     runner->engine.poll = poll_engine;
     runner->execute = execute;

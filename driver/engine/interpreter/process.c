@@ -266,12 +266,6 @@ static void retire(Engine *engine, Thread *thread)
     g_clear_pointer(&thread->fast_state, g_free);
 }
 
-static void free_engine(Engine *engine)
-{
-    runner_clear((Runner *)engine);
-    g_free(engine);
-}
-
 static bool may_execute(Emulator *emulator, uint64_t address, bool is_fixed)
 {
     enum { ARM_KERNEL_HELPERS = 0xffff };
@@ -287,7 +281,6 @@ Engine *process_engine_new(Trace *trace)
     ProcessEngine *engine = g_new0(ProcessEngine, 1);
     Runner *runner = &engine->runner;
     runner_init(runner, trace, may_execute);
-    runner->engine.free = free_engine;
     runner->engine.retire = retire;
     runner->engine.poll = poll_engine;
     runner->execute = execute;

@@ -51,22 +51,25 @@ static void note_breakpoint(void *runner, uint64_t address)
     translations_watch(((Runner *)runner)->translations, address);
 }
 
+static void free_engine(Engine *engine)
+{
+    Runner *runner = (Runner *)engine;
+    translations_free(runner->translations);
+    g_ptr_array_unref(runner->counted);
+    g_free(runner);
+}
+
 void runner_init(Runner *runner, Trace *trace, MayExecute *may_execute)
 {
     runner->engine =
         (Engine){"fast", .arm = arm, handle_stop, advance, .wake_fd = -1, .forget = forget, load};
+    runner->engine.free = free_engine;
     runner->trace = trace;
     runner->emulator = emulator_of(trace->target);
     runner->emulator->engine = runner;
     runner->emulator->note_breakpoint = note_breakpoint;
     runner->translations = translations_new(trace, runner->emulator, may_execute);
     runner->counted = g_ptr_array_new();
-}
-
-void runner_clear(Runner *runner)
-{
-    translations_free(runner->translations);
-    g_ptr_array_unref(runner->counted);
 }
 
 bool runner_may_go_on(const Runner *runner)

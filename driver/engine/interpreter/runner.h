@@ -51,9 +51,9 @@ struct Runner {
     GPtrArray *counted; /* The Translations that have counts to report. */
 };
 
-/* Fills in all of the Engine but for `free`, `retire` and `poll`. */
+/* Fills in all of the Engine but for `retire` and `poll`. The Runner must begin a block from
+ * g_new(), which the Engine's `free` frees. */
 void runner_init(Runner *runner, Trace *trace, MayExecute *may_execute);
-void runner_clear(Runner *runner);
 
 /* Runs up to so many basic blocks. All their events have been sent when it returns. */
 TurnEnd runner_run(Runner *runner, Thread *thread, Cpu *cpu, uint32_t blocks);

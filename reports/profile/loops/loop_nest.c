@@ -261,3 +261,12 @@ void loop_nest_free(LoopNest *nest)
     g_free(nest->innermost);
     g_free(nest);
 }
+
+uint64_t loop_nest_staying(const LoopNest *nest, uint32_t loop, uint32_t node)
+{
+    uint64_t staying = 0;
+    for (const WeightedEdge *edge = weighted_graph_begin(nest->graph, node);
+         edge < weighted_graph_end(nest->graph, node); edge++)
+        staying += loop_nest_contains(nest, loop, edge->to) ? edge->count : 0;
+    return staying;
+}

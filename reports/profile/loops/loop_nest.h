@@ -26,6 +26,9 @@ LoopNest *loop_nest_new(const WeightedGraph *graph);
 void loop_nest_free(LoopNest *nest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopNest, loop_nest_free)
 
+/* Returns how often control went from a node to one of the loop's. */
+uint64_t loop_nest_staying(const LoopNest *nest, uint32_t loop, uint32_t node);
+
 static inline NestedLoop *loop_nest_at(const LoopNest *nest, uint32_t loop)
 {
     return &g_array_index(nest->loops, NestedLoop, loop);

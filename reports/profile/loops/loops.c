@@ -44,19 +44,10 @@ static const ProfileInstruction *row_at(const Body *body, uint32_t position)
     return weighted_graph_instruction(body->graph, body->nodes[position]);
 }
 
-static bool has_line(const ProfileInstruction *row)
-{
-    return row->file != PROFILE_NONE && row->line != 0 && row->line != PROFILE_NONE;
-}
-
 static uint64_t exits_at(const Body *body, uint32_t position)
 {
-    const uint32_t node = body->nodes[position];
-    uint64_t staying = 0;
-    for (const WeightedEdge *edge = weighted_graph_begin(body->graph, node);
-         edge < weighted_graph_end(body->graph, node); edge++)
-        staying += loop_nest_contains(body->nest, body->index, edge->to) ? edge->count : 0;
     const ProfileInstruction *row = row_at(body, position);
+    const uint64_t staying = loop_nest_staying(body->nest, body->index, body->nodes[position]);
     return row->cost.branches ? row->cost.instructions - MIN(staying, row->cost.instructions) : 0;
 }
 
@@ -102,7 +93,7 @@ static const ProfileInstruction *find_test(const Body *body)
     uint64_t best_rank = UINT64_MAX;
     for (uint32_t i = 0; i < body->size; i++) {
         const ProfileInstruction *row = row_at(body, i);
-        if (!has_line(row))
+        if (!profile_has_line(row->file, row->line))
             continue;
         const bool jumps = row->cost.branches || instruction_is_of(row, "jump");
         const bool is_test = can_exit(body, i) || (jumps && leads_to_header(body, i));
@@ -130,12 +121,12 @@ static bool is_if_statement(const Body *body, const ProfileInstruction *test)
 static bool is_condition(const Body *body, uint32_t begin, uint32_t end, uint32_t position)
 {
     const ProfileInstruction *test = row_at(body, position);
-    if (!has_line(test))
+    if (!profile_has_line(test->file, test->line))
         return true;
     uint32_t last_before = 0, last_of_rest = 0;
     for (uint32_t i = 0; i < body->size; i++) {
         const ProfileInstruction *row = row_at(body, i);
-        if (!has_line(row) || row->file != test->file ||
+        if (!profile_has_line(row->file, row->line) || row->file != test->file ||
             is_inlined(body, row) != is_inlined(body, test))
             continue;
         if ((i < begin || i >= end) && row->line < test->line)

@@ -41,8 +41,3 @@ static inline const ProfileInstruction *weighted_graph_instruction(const Weighte
     const GArray *instructions = graph->profile->instructions;
     return node < instructions->len ? &g_array_index(instructions, ProfileInstruction, node) : NULL;
 }
-
-static inline bool instruction_is_of(const ProfileInstruction *row, const char *class)
-{
-    return row && g_strcmp0(row->class, class) == 0;
-}

@@ -104,7 +104,7 @@ static Key by_object_and_stride(const Profile *profile, const ProfileStride *row
 static Key by_line_object_and_stride(const Profile *profile, const ProfileStride *row)
 {
     const ProfileInstruction *at = instruction_of(profile, row);
-    const bool has_line = labels_has_line(at->file, at->line);
+    const bool has_line = profile_has_line(at->file, at->line);
     Key key = by_object_and_stride(profile, row);
     key.function = has_line ? PROFILE_NONE : at->function;
     key.file = has_line ? at->file : PROFILE_NONE;
