@@ -4,6 +4,7 @@
 #include "driver/decode/convention.h"
 #include "driver/decode/decoder_error.h"
 #include "driver/decode/dependences.h"
+#include "driver/decode/lifter.h"
 
 typedef struct {
     const char *name;
@@ -20,6 +21,8 @@ typedef struct {
     void (*find_dependences)(void *state, const Instruction *instruction, Dependences *dependences);
     bool (*condition_holds)(const Instruction *instruction, const Registers *registers);
     DecodeMode (*mode_of)(uint64_t status); /* This is NULL if there is only one mode. */
+    /* Adds the micro-operations of an instruction that could be decoded. */
+    void (*lift)(void *state, const Instruction *instruction, Lifter *lifter);
 } Architecture;
 
 extern const Architecture x86_architecture;

@@ -122,3 +122,13 @@ Dependences decoder_dependences(Decoder *decoder, const Instruction *instruction
         decoder->architecture->find_dependences(decoder->state, instruction, &dependences);
     return dependences;
 }
+
+GArray *decoder_lift(Decoder *decoder, const Instruction *instruction, bool *is_opaque)
+{
+    Lifter lifter = {g_array_new(FALSE, FALSE, sizeof(MicroOperation))};
+    if (instruction->class != CLASS_UNDECODED && decoder->architecture->lift)
+        decoder->architecture->lift(decoder->state, instruction, &lifter);
+    if (is_opaque)
+        *is_opaque = lifter.is_opaque;
+    return lifter.steps;
+}

@@ -6,6 +6,7 @@
 #include "driver/decode/convention.h"
 #include "driver/decode/decoder_error.h"
 #include "driver/decode/dependences.h"
+#include "driver/decode/micro_operation.h"
 
 typedef struct Decoder Decoder;
 
@@ -43,3 +44,7 @@ bool decoder_condition_holds(const Decoder *decoder, const Instruction *instruct
 /* The instruction must come from this decoder. An undecoded one has no dependences, and a skipped
  * one has only its conditions. */
 Dependences decoder_dependences(Decoder *decoder, const Instruction *instruction);
+
+/* Returns an array of MicroOperation, which is empty for an undecoded instruction. The instruction
+ * must come from this decoder. `is_opaque`, which may be NULL, is set as in a Lifter. */
+GArray *decoder_lift(Decoder *decoder, const Instruction *instruction, bool *is_opaque);

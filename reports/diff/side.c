@@ -181,11 +181,11 @@ static void narrow(DiffSide *side, GHashTable *set, bool lacks_callees)
     narrow_software(profile, set);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
-        const ProfileInstruction row = *diff_instruction(profile, i);
+        ProfileInstruction row = *diff_instruction(profile, i);
         if (has(set, row.function))
             g_array_index(profile->instructions, ProfileInstruction, kept++) = row;
-        else if (row.operations)
-            g_array_unref(row.operations);
+        else
+            schema_clear(schema_find(&profile_schema, "instructions").schema, &row);
     }
     side->is_part = kept < profile->instructions->len;
     if (!side->is_part)

@@ -122,6 +122,8 @@ static const SchemaField instruction_keys[] = {
     MEMBER(COUNT, ProfileInstruction, on_timed_path, .part = PART_TIMED_PATH),
     MEMBER(COUNT, ProfileInstruction, path_cycles, .part = PART_TIMED_PATH),
     MEMBER(ROWS, ProfileInstruction, operations, .schema = &operation_schema, .sparse = true),
+    MEMBER(ROWS, ProfileInstruction, data_operations, .schema = &operation_schema, .sparse = true,
+           .part = PART_DATA_PATH),
 };
 static const Schema instruction_schema =
     SCHEMA(ProfileInstruction, instruction_keys, .merge = merge_role);

@@ -139,21 +139,24 @@ int profile_software_order(const void *left, const void *right)
     return ORDER_BY_TWO(b->count, a->count, a->function, b->function);
 }
 
-static void add_operations(NamedSums *sums, const ProfileInstruction *row)
+static void add_operations(NamedSums *sums, const GArray *operations)
 {
-    for (uint32_t k = 0; row->operations && k < row->operations->len; k++)
-        named_sums_add(sums, &g_array_index(row->operations, ProfileOperation, k));
+    for (uint32_t k = 0; operations && k < operations->len; k++)
+        named_sums_add(sums, &g_array_index(operations, ProfileOperation, k));
 }
 
 static void derive_role(const Profile *profile, bool any_has_role, const char *role,
                         GArray *operations)
 {
     g_autoptr(NamedSums) sums = named_sums_new();
+    const bool is_by_lane = profile->has[PART_DATA_PATH] && g_str_equal(role, "data");
     for (uint32_t i = 0; any_has_role && i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
-        if (g_strcmp0(row->role, role) == 0)
-            add_operations(sums, row);
+        if (is_by_lane)
+            add_operations(sums, row->data_operations);
+        else if (g_strcmp0(row->role, role) == 0)
+            add_operations(sums, row->operations);
     }
     named_sums_to_operations(sums, operations);
 }
@@ -188,8 +191,8 @@ void profile_derive(Profile *profile)
         const char *class = row->class ? row->class : "unclassified";
         named_sums_add(opcodes, &(ProfileOperation){opcode, NULL, row->cost.instructions});
         named_sums_add(classes, &(ProfileOperation){class, NULL, row->cost.instructions});
-        add_operations(operations, row);
-        any_has_role |= row->role != NULL;
+        add_operations(operations, row->operations);
+        any_has_role |= row->role || row->data_operations;
     }
     named_sums_to_counts(opcodes, profile->opcodes);
     named_sums_to_counts(classes, profile->classes);

@@ -10,6 +10,7 @@
 #include "reports/profile/parts/branch.h"
 #include "reports/profile/parts/cache.h"
 #include "reports/profile/parts/call_graph.h"
+#include "reports/profile/parts/data_path.h"
 #include "reports/profile/parts/dataflow.h"
 #include "reports/profile/parts/fields.h"
 #include "reports/profile/parts/heap.h"
@@ -76,6 +77,10 @@ typedef struct {
     Counters counters;
     /* The role of its operations is "data", "address" or "control", or NULL if it has none. */
     const char *role;
+    /* With PART_DATA_PATH, these are the ProfileOperations that it put on the data path, or NULL.
+     * They are the source's, so they may differ in kind and type from `operations`. A call of a
+     * helper has the operation that the helper stands for. */
+    GArray *data_operations;
     /* The instruction depends on its own earlier result, through registers or single variables. */
     bool recurrent;
     uint64_t on_path; /* This many of its executions are on the critical path. */

@@ -6,7 +6,7 @@
 
 typedef struct {
     /* These derived arrays of ProfileOperation split the profile's operations by their
-     * instructions' roles. */
+     * instructions' roles. With PART_DATA_PATH, `data` sums their `data_operations` instead. */
     GArray *data, *address, *control;
     /* The thread that has the critical path made this many calls. */
     uint64_t path_calls;

@@ -18,6 +18,8 @@
     PART(PART_ORIGINS, heap_origins, Nothing, Nothing)                                             \
     PART(PART_DATAFLOW, dataflow, ProfileDataflow, Nothing)                                        \
     PART(PART_TIMED_PATH, timed_path, ProfileTimedPath, Nothing)                                   \
+    PART(PART_DATA_PATH, data_path, ProfileDataPath, Nothing)                                      \
+    PART(PART_GRAPH, graph, ProfileGraph, Nothing)                                                 \
     PART(PART_CACHE, cache, ProfileCaches, CacheCounters)                                          \
     PART(PART_BRANCH, branch, ProfilePredictors, BranchCounters)                                   \
     PART(PART_OBJECTS, objects, ProfileObjects, Nothing)                                           \
