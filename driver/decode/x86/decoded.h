@@ -37,6 +37,10 @@ void x86_describe_moves(const X86Decoded *decoded, Instruction *instruction);
 void x86_describe_dependences(const X86Decoded *decoded, const Instruction *instruction,
                               Dependences *dependences);
 
+/* Tells whether the mnemonic, without a leading v, is one of `names`. Each of those has a space on
+ * both sides, and a final * stands for any ending. */
+bool x86_is_among(const X86Decoded *decoded, const char *names);
+
 uint32_t x86_lane_count(const X86Decoded *decoded);
 
 /* Tells whether the result is the same whatever the sources hold, as in `xor eax, eax`. */

@@ -2,6 +2,7 @@
 #include "driver/decode/architecture.h"
 #include "driver/decode/x86/decode_cache.h"
 #include "driver/decode/x86/decoded.h"
+#include "driver/decode/x86/lift/lift.h"
 #include "driver/decode/x86/text.h"
 
 typedef struct {
@@ -59,6 +60,13 @@ static void find_dependences(void *state, const Instruction *instruction, Depend
         x86_describe_dependences(&decoded, instruction, dependences);
 }
 
+static void lift(void *state, const Instruction *instruction, Lifter *lifter)
+{
+    X86Decoded decoded;
+    if (take_apart(state, instruction->bytes, instruction->length, &decoded))
+        x86_lift(&decoded, instruction, lifter);
+}
+
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
                    GStringChunk *strings, Instruction *instruction)
 {
@@ -102,6 +110,6 @@ static const Convention convention = {
               "r12", "r13", "r14", "r15", "eflags", "fs_base", "gs_base"},
 };
 
-const Architecture x86_architecture = {"x86-64",         X86_ALL_REGISTERS,   &convention,
-                                       open_decoder,     close_decoder,       decode,
-                                       find_dependences, x86_branch_was_taken};
+const Architecture x86_architecture = {"x86-64",         X86_ALL_REGISTERS,    &convention,
+                                       open_decoder,     close_decoder,        decode,
+                                       find_dependences, x86_branch_was_taken, .lift = lift};

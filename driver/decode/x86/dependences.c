@@ -2,7 +2,6 @@
  * Zydis leaves out: which bits those are, the operands that only fill the rest of a vector, and the
  * moves of the x87 stack. */
 #include <glib.h>
-#include <string.h>
 
 #include "driver/decode/dependence_lists.h"
 #include "driver/decode/x86/decoded.h"
@@ -19,15 +18,6 @@ enum {
     FLAGS_OPERAND = ZYDIS_MAX_OPERAND_COUNT,
 };
 _Static_assert(CELL_VECTORS + 32 * VECTOR_PARTS <= CELL_COUNT, "");
-
-/* Each of `names` has a space on both sides, and no leading v. */
-static bool is_among(const X86Decoded *decoded, const char *names)
-{
-    const char *name = ZydisMnemonicGetString(decoded->info.mnemonic);
-    char key[40];
-    g_snprintf(key, sizeof key, " %s ", name + (*name == 'v'));
-    return strstr(names, key) != NULL;
-}
 
 static bool is_vector(ZydisRegister name)
 {
@@ -68,7 +58,7 @@ static Cells cells_of(ZydisRegister name, uint32_t bits)
 static uint32_t bits_read(const X86Decoded *decoded, const Instruction *instruction, uint32_t index)
 {
     const uint32_t size = decoded->operands[index].size;
-    if (is_among(
+    if (x86_is_among(
             decoded,
             " movhlps movhps movhpd unpckhps unpckhpd punpckhbw punpckhwd punpckhdq punpckhqdq "))
         return 128;
@@ -91,7 +81,7 @@ static Cells cells_written(const X86Decoded *decoded, const ZydisDecodedOperand 
     if (decoded->info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
         return cells_of(operand->reg.value, 128);
     Cells cells = cells_of(operand->reg.value, operand->size);
-    if (is_among(decoded, " movlhps movhps movhpd "))
+    if (x86_is_among(decoded, " movlhps movhps movhpd "))
         cells = (Cells){cells.first + VECTOR_PARTS - 1, 1};
     return cells;
 }
@@ -109,9 +99,9 @@ static void add_register(const X86Decoded *decoded, const Instruction *instructi
     /* Zydis takes a partial write for a read too. */
     const bool only_keeps =
         is_written && decoded->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-        is_among(decoded,
-                 " movlhps movhlps movhps movhpd movlps movlpd movss movsd cvtsi2ss cvtsi2sd "
-                 "cvtss2sd cvtsd2ss sqrtss sqrtsd rcpss rsqrtss roundss roundsd ") &&
+        x86_is_among(decoded,
+                     " movlhps movhlps movhps movhpd movlps movlpd movss movsd cvtsi2ss cvtsi2sd "
+                     "cvtss2sd cvtsd2ss sqrtss sqrtsd rcpss rsqrtss roundss roundsd ") &&
         is_vector(name);
     const bool may_keep = operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE;
     const bool is_read =
@@ -153,15 +143,17 @@ static void add_flags(const X86Decoded *decoded, Dependences *dependences)
 
 static void add_x87(const X86Decoded *decoded, Dependences *dependences)
 {
-    dependences->pushes = is_among(decoded, " fld fild fbld fld1 fldz fldpi fldl2e fldl2t fldlg2 "
-                                            "fldln2 fptan fsincos fxtract fdecstp ");
+    dependences->pushes =
+        x86_is_among(decoded, " fld fild fbld fld1 fldz fldpi fldl2e fldl2t fldlg2 "
+                              "fldln2 fptan fsincos fxtract fdecstp ");
     dependences->pops =
-        is_among(decoded,
-                 " fstp fstpnce fistp fisttp fbstp faddp fsubp fsubrp fmulp fdivp fdivrp fcomp "
-                 "fucomp ficomp fcomip fucomip fyl2x fyl2xp1 fpatan ffreep fincstp ") +
-        2 * is_among(decoded, " fcompp fucompp ");
-    if (is_among(decoded,
-                 " fcom fcomp fcompp fucom fucomp fucompp ficom ficomp ftst fxam fprem fprem1 "))
+        x86_is_among(decoded,
+                     " fstp fstpnce fistp fisttp fbstp faddp fsubp fsubrp fmulp fdivp fdivrp fcomp "
+                     "fucomp ficomp fcomip fucomip fyl2x fyl2xp1 fpatan ffreep fincstp ") +
+        2 * x86_is_among(decoded, " fcompp fucompp ");
+    if (x86_is_among(
+            decoded,
+            " fcom fcomp fcompp fucom fucomp fucompp ficom ficomp ftst fxam fprem fprem1 "))
         add_cells(dependences->outputs, &dependences->output_count, (Cells){CELL_X87_FLAGS, 1});
     if (decoded->info.mnemonic == ZYDIS_MNEMONIC_FNSTSW)
         add_input(dependences, (Cells){CELL_X87_FLAGS, 1}, FLAGS_OPERAND);
@@ -185,7 +177,7 @@ void x86_describe_dependences(const X86Decoded *decoded, const Instruction *inst
                               Dependences *dependences)
 {
     if (instruction->class == CLASS_NOP &&
-        !is_among(decoded, " prefetcht0 prefetcht1 prefetcht2 prefetchnta prefetchw "))
+        !x86_is_among(decoded, " prefetcht0 prefetcht1 prefetcht2 prefetchnta prefetchw "))
         return;
     for (uint32_t i = 0; i < decoded->info.operand_count; i++) {
         if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER)

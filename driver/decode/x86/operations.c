@@ -1,7 +1,23 @@
 /* An instruction's class and operations are its mnemonic's rule times its lanes, with a few
  * corrections that depend on the operands. */
+#include <string.h>
+
 #include "driver/decode/bits.h"
 #include "driver/decode/x86/decoded.h"
+
+bool x86_is_among(const X86Decoded *decoded, const char *names)
+{
+    const char *name = ZydisMnemonicGetString(decoded->info.mnemonic);
+    name += *name == 'v';
+    for (const char *each = names + 1; *each; each = strchr(each, ' ') + 1) {
+        if (*each != *name)
+            continue;
+        const size_t length = strcspn(each, " *");
+        if (strncmp(each, name, length) == 0 && (each[length] == '*' || !name[length]))
+            return true;
+    }
+    return false;
+}
 
 static uint32_t vector_bytes(const X86Decoded *decoded)
 {
