@@ -131,12 +131,13 @@ $$(UNIT_$1): %: %.o $(call objects,$2) \
 	$$(call brief,link)$$(CC) $$(CFLAGS) $$(LDFLAGS) -o $$@ $$^ $$(LIBRARIES) -lcmocka
 endef
 RECORDING := driver/analysis driver/objects driver/typeinfer driver/record driver/program/code.c \
-             driver/program/inlining
+             driver/program/capture_plan.c driver/program/inlining
 $(eval $(call unit_tests,mi,mi))
 $(eval $(call unit_tests,decode,driver/decode))
 $(eval $(call unit_tests,symbols,driver/symbols driver/util))
 $(eval $(call unit_tests,typeinfer,driver/typeinfer driver/program/code.c driver/program/inlining \
-                                    driver/decode driver/symbols driver/util))
+                                    driver/program/capture_plan.c driver/decode driver/symbols \
+                                    driver/util))
 $(eval $(call unit_tests,reports,reports))
 $(eval $(call unit_tests,analysis,$(RECORDING) driver/decode driver/symbols driver/util \
                                    reports/profile))

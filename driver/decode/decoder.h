@@ -36,8 +36,9 @@ bool decoder_has_modes(const Decoder *decoder);
 /* Returns the mode of the next instruction to run, from the value of Convention.status. */
 DecodeMode decoder_mode(const Decoder *decoder, uint64_t status);
 
-/* Evaluates the condition of a predicated instruction from the registers before it, or that of a
- * conditional branch from the registers after it. Only the instruction's `reads` are looked at. */
+/* Evaluates the condition of a predicated instruction or a conditional move from the registers
+ * before it, or that of a conditional branch from the registers after it. Only the instruction's
+ * `reads` are looked at. */
 bool decoder_condition_holds(const Decoder *decoder, const Instruction *instruction,
                              const Registers *registers);
 

@@ -1,8 +1,10 @@
 #include "driver/gdb/registers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "driver/gdb/backend.h"
+#include "driver/gdb/machines.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
 
@@ -81,6 +83,45 @@ const Registers *target_registers(Target *target, uint32_t thread, RegisterSet w
     }
     subject->known |= missing;
     return &subject->registers;
+}
+
+/* Reads up to `size` bytes of a register. GDB sizes the array to fit it. */
+static bool read_bytes(Target *target, uint32_t thread, const char *prefix, uint32_t number,
+                       uint8_t *bytes, size_t size)
+{
+    g_autoptr(MiRecord) result = target_query(
+        target, thread,
+        "-data-evaluate-expression --thread %u --frame 0 --language c \"(unsigned short[])$%s%u\"",
+        thread, prefix, number);
+    if (!result)
+        return false;
+    const char *text = mi_text(&result->results, "value");
+    if (!text || *text != '{') {
+        target_fail(target, "GDB gave no value for register %s%u", prefix, number);
+        return false;
+    }
+    for (size_t at = 0; at < size && (*text == '{' || *text == ','); at += sizeof(uint16_t)) {
+        const uint16_t half = (uint16_t)g_ascii_strtoull(text + 1, (char **)&text, 0);
+        memcpy(bytes + at, &half, MIN(sizeof half, size - at));
+    }
+    return true;
+}
+
+bool target_wide_register(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes)
+{
+    const char *arch = target_machine(target)->arch;
+    const uint32_t number = wide->number, size = wide->bytes;
+    if (strcmp(arch, "arm") == 0)
+        return read_bytes(target, thread, "d", 2 * number, bytes, 8) &&
+               (size <= 8 || read_bytes(target, thread, "d", 2 * number + 1, bytes + 8, 8));
+    const char *prefix = strcmp(arch, "aarch64") == 0      ? "v"
+                         : g_str_has_prefix(arch, "riscv") ? "f"
+                         : wide->kind == WIDE_PREDICATE    ? "k"
+                         : wide->kind == WIDE_MMX          ? "st"
+                         : size <= 16                      ? "xmm"
+                         : size <= 32                      ? "ymm"
+                                                           : "zmm";
+    return read_bytes(target, thread, prefix, number, bytes, size);
 }
 
 static bool assign(Target *target, uint32_t thread, RegisterSet which, const Registers *values)

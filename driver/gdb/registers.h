@@ -21,6 +21,10 @@ uint64_t target_pc(Target *target, uint32_t thread);
 /* Returns the thread's registers, with at least `wanted` filled in, or NULL on failure. They are
  * valid until the thread moves. */
 const Registers *target_registers(Target *target, uint32_t thread, RegisterSet wanted);
+/* Asks GDB for the first `wide->bytes` of a register, numbered as in the register file of
+ * micro_operation.h. Those that the processor lacks are left as they are. */
+bool target_wide_register(Target *target, uint32_t thread, const WideRegister *wide,
+                          uint8_t *bytes);
 bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
                           const Registers *values);
 bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint64_t value);

@@ -16,6 +16,7 @@ static const char *const gdb_arguments[] = {"--readnever", "-iex", "set auto-loa
 static const char *const gdb_settings[] = {
     "-gdb-set mi-async on",
     "-gdb-set confirm off",
+    "-gdb-set print repeats unlimited", /* Vector registers are read as arrays. */
     "-gdb-set breakpoint always-inserted on",
 };
 

@@ -11,6 +11,7 @@
 struct Code {
     Decoder *decoder;
     bool addresses;
+    CaptureLevel capture_level;
     GPtrArray *binaries, *modules, *copies;
     /* Basic blocks are kept apart from the much larger sites, as they are read far more often. */
     Slabs sites, blocks;
@@ -62,6 +63,17 @@ void code_free(Code *code)
     g_ptr_array_unref(code->binaries);
     decoder_free(code->decoder);
     g_free(code);
+}
+
+void code_capture(Code *code, CaptureLevel level)
+{
+    g_assert(code->site_count == 0 && (code->addresses || level == CAPTURE_NOTHING));
+    code->capture_level = level;
+}
+
+CaptureLevel code_capture_level(const Code *code)
+{
+    return code->capture_level;
 }
 
 Decoder *code_decoder(const Code *code)
@@ -217,6 +229,14 @@ Site *code_add_site(Code *code)
     return site;
 }
 
+void code_plan_captures(Code *code, Site *site)
+{
+    CapturePlan plan;
+    if (code->capture_level != CAPTURE_NOTHING &&
+        capture_plan_make(code->decoder, &site->instruction, code->capture_level, &plan))
+        site->captures = memcpy(slabs_take(&code->sites, sizeof plan), &plan, sizeof plan);
+}
+
 const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t length)
 {
     BasicBlock *block = slabs_take(&code->blocks, sizeof *block + length * sizeof *sites);
@@ -235,8 +255,10 @@ const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t 
     block->is_in_copy = sites[0]->copy != NULL;
     block->marks = marks_at(sites[0]);
     block->value_count = block->has_sp;
-    for (uint32_t i = 0; i < length; i++)
+    for (uint32_t i = 0; i < length; i++) {
         block->value_count += instruction_value_count(&sites[i]->instruction, code->addresses);
+        block->captured_count += sites[i]->captures ? sites[i]->captures->word_count : 0;
+    }
     return block;
 }
 

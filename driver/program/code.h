@@ -5,12 +5,19 @@
 #pragma once
 
 #include "driver/decode/decoder.h"
+#include "driver/program/capture_plan.h"
 #include "driver/program/inlining/marked_copy.h"
 
 enum {
     BLOCK_MAX_LENGTH = 64,
+    EXCLUSIVE_MAX_LENGTH = 16, /* This counts from an exclusive load to its store. */
     BLOCK_MAX_VALUES = BLOCK_MAX_LENGTH * INSTRUCTION_MAX_OPERANDS + 1,
+    BLOCK_MAX_WORDS = BLOCK_MAX_VALUES + BLOCK_MAX_LENGTH * CAPTURE_MAX_WORDS,
+    /* A gather has the most values, and no captured operands. */
+    IRREGULAR_MAX_WORDS = 1 + INSTRUCTION_MAX_OPERANDS + CAPTURE_MAX_WORDS,
 };
+
+G_STATIC_ASSERT((int)IRREGULAR_MAX_WORDS >= INSTRUCTION_MAX_VALUES);
 
 typedef struct Module {
     Binary *binary; /* This is NULL for the one module that stands for all code from no file. */
@@ -40,8 +47,9 @@ typedef struct {
     uint32_t roles; /* The Role bits of its function. */
     uint64_t address;
     const Module *module;
-    const Function *function; /* This is NULL if no symbol covers the instruction. */
-    const MarkedCopy *copy;   /* The innermost inlined copy that covers it, or NULL. */
+    const Function *function;    /* This is NULL if no symbol covers the instruction. */
+    const MarkedCopy *copy;      /* The innermost inlined copy that covers it, or NULL. */
+    const CapturePlan *captures; /* This is NULL if none of its operands is captured. */
     Instruction instruction;
 } Site;
 
@@ -62,6 +70,8 @@ typedef struct {
     bool has_unknown_target; /* That instruction is indirect, or a return. */
     uint8_t roles, kind;     /* The Role bits and the FunctionKind of its function. */
     bool is_in_copy;
+    /* So many more words follow the values: see operand_values.h. */
+    uint16_t captured_count;
     const CallMark *marks; /* The first of the marks at its address, or NULL. */
     const Site *sites[];
 } BasicBlock;
@@ -74,6 +84,10 @@ Code *code_new(Decoder *decoder, bool addresses);
 void code_free(Code *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 
+/* Has the engines capture operands. This needs addresses, and comes before any site is made. */
+void code_capture(Code *code, CaptureLevel level);
+CaptureLevel code_capture_level(const Code *code);
+
 Decoder *code_decoder(const Code *code);
 const char *code_arch(const Code *code);
 bool code_has_addresses(const Code *code);
@@ -84,6 +98,8 @@ void code_keep_binary(Code *code, Binary *binary);
 Module *code_add_module(Code *code, const Module *module);
 Site *code_add_site(Code *code);
 const BasicBlock *code_add_block(Code *code, const Site *const *sites, uint32_t length);
+/* Sets the `captures` of a site that has been decoded, and is in no basic block yet. */
+void code_plan_captures(Code *code, Site *site);
 
 /* Gives a module its inlined copies, before it has any site. `roles` maps each InlinedCopy to Role
  * bits. */
@@ -98,6 +114,12 @@ const BasicBlock *code_slice(Code *code, const BasicBlock *block, uint32_t first
 static inline const Site *block_last(const BasicBlock *block)
 {
     return block->sites[block->length - 1];
+}
+
+/* Returns the number of words at Run.values. */
+static inline uint32_t block_word_count(const BasicBlock *block)
+{
+    return (uint32_t)block->value_count + block->captured_count;
 }
 
 static inline uint64_t site_next(const Site *site)

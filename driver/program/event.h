@@ -12,7 +12,8 @@ enum { EVENT_MAX_FRAMES = 12 };
 /* One execution of a whole basic block. */
 typedef struct {
     const BasicBlock *block;
-    const uint64_t *values; /* values[0] can be read even if the basic block has no values. */
+    /* Any captured operands follow the values. values[0] can be read even if there are none. */
+    const uint64_t *values;
     /* Twice the basic block's id, plus one if the run ended in a conditional branch that jumped.
      * Hot loops index their tables with this, and need not read the basic block. */
     uint32_t outcome;

@@ -61,7 +61,8 @@ typedef struct {
     bool needs_addresses; /* The option cannot be used with --counts-only. */
     /* The analysis calls replay_find(). */
     bool needs_frames;
-    PartId implies; /* A further part that is recorded with this one. */
+    CaptureLevel captures; /* The analysis reads these operands. That needs addresses too. */
+    PartId implies;        /* A further part that is recorded with this one. */
 } AnalysisOption;
 
 /* Every member but `start` and `free` is optional. */

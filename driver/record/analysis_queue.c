@@ -85,14 +85,14 @@ void queue_event(AnalysisQueue *queue, const EventContext *context, ReplayedStac
 
 static size_t values_size(const Run *run)
 {
-    return MAX(run->block->value_count, 1) * sizeof *run->values;
+    return MAX(block_word_count(run->block), 1) * sizeof *run->values;
 }
 
 /* Bounds the size of the values that are not among the batch's words. */
 static size_t most_other_values(const Batch *batch)
 {
     if (batch->words.first)
-        return batch->run_count * INSTRUCTION_MAX_VALUES * sizeof(uint64_t);
+        return batch->run_count * IRREGULAR_MAX_WORDS * sizeof(uint64_t);
     size_t size = 0;
     for (size_t i = 0; i < batch->run_count; i++)
         size += values_size(&batch->logged.runs[i]);

@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+#include "driver/program/operand_values.h"
+
 typedef struct {
     SmallCost before; /* The cost of the runs that were scanned before this one. */
     const Run *run;
@@ -249,8 +251,11 @@ static void reach_limit(Gate *gate, const Run *run)
         g_strdup_printf("stopped at --max-instructions %" PRIu64, state->options.max_instructions);
     if (length == 0)
         return;
+    uint64_t values[BLOCK_MAX_WORDS] = {0};
+    memcpy(values, run->values, block_word_count(run->block) * sizeof *values);
     const Run part =
-        run_make(code_slice(state->code, run->block, 0, (uint32_t)length), run->values, false);
+        run_make(code_slice(state->code, run->block, 0, (uint32_t)length), values, false);
+    block_cut_values(run->block, part.block, values);
     Outcome *outcome = outcomes_of(&state->outcomes, part.block);
     outcome->runs++;
     cost_add_small(&stack->cost, &outcome->cost);

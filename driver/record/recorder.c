@@ -15,6 +15,15 @@ struct Recorder {
     bool is_stopping;
 };
 
+CaptureLevel recorder_capture_level(const RecorderOptions *options)
+{
+    CaptureLevel level = CAPTURE_NOTHING;
+    for (const Analysis *const *analysis = options->analyses; *analysis; analysis++)
+        for (const AnalysisOption *option = (*analysis)->options; option && option->help; option++)
+            level = options->parts[option->part] ? MAX(level, option->captures) : level;
+    return level;
+}
+
 Recorder *recorder_new(const RecorderOptions *options, Code *code)
 {
     Recorder *recorder = g_new(Recorder, 1);

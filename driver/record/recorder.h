@@ -11,6 +11,9 @@ typedef struct {
 
 typedef struct Recorder Recorder;
 
+/* Returns the operands that the recorder's Code has to capture. */
+CaptureLevel recorder_capture_level(const RecorderOptions *options);
+
 Recorder *recorder_new(const RecorderOptions *options, Code *code);
 void recorder_free(Recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)

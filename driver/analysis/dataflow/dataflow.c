@@ -307,7 +307,7 @@ static void free_dataflow(void *state)
 
 static const AnalysisOption dataflow_options[] = {
     {PART_DATAFLOW, "Find the data path and the critical path", .is_in_all = true,
-     .needs_addresses = true},
+     .needs_addresses = true, .captures = CAPTURE_CHOICES},
     {0},
 };
 

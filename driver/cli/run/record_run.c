@@ -263,6 +263,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     if (!decoder)
         return false;
     g_autoptr(Code) code = code_new(decoder, options->recorder.parts[PART_ADDRESSES]);
+    code_capture(code, recorder_capture_level(&options->recorder));
     g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);
     const EventSink sink = recorder_sink(recorder);
     TickState state = {options, recorder, {g_get_monotonic_time()}};

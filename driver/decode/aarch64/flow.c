@@ -1,4 +1,4 @@
-/* Finds where control goes after an instruction, and evaluates the conditions of branches. */
+/* Finds where control goes after an instruction, and evaluates the conditions. */
 #include <string.h>
 
 #include "driver/decode/aarch64/decoded.h"
@@ -35,6 +35,8 @@ bool a64_condition_holds(const Instruction *instruction, const Registers *regist
     const uint32_t word = a64_word(instruction->bytes);
     if (word >> 24 == 0x54)
         return flags_satisfy(registers->general[A64_FLAGS], word % 16);
+    if (instruction->flow == FLOW_NEXT) /* This is csel, fcsel, ccmp or one of their like. */
+        return flags_satisfy(registers->general[A64_FLAGS], word >> 12 & 15);
     /* What is left is cbz, cbnz, tbz and tbnz. */
     const uint64_t value = word % 32 == 31 ? 0 : registers->general[word % 32];
     const uint64_t whole = word >> 31 ? UINT64_MAX : UINT32_MAX;

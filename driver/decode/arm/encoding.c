@@ -92,6 +92,15 @@ DecodeMode arm_mode_of(uint64_t status)
     return thumb_mode((uint32_t)((status >> 8 & 0xfc) | (status >> 25 & 3)));
 }
 
+/* vsel has a condition among its operands. */
+static uint32_t tested_condition(const ArmEncoding *encoding)
+{
+    enum { EQ = 0, VS = 6, GE = 10, GT = 12 };
+    static const uint8_t of_vsel[] = {EQ, VS, GE, GT};
+    const bool is_vsel = (encoding->bits & 0xff800c50) == 0xfe000800;
+    return is_vsel ? of_vsel[encoding->bits >> 20 & 3] : encoding->condition;
+}
+
 bool arm_condition_holds(const Instruction *instruction, const Registers *registers)
 {
     ArmEncoding encoding;
@@ -101,5 +110,6 @@ bool arm_condition_holds(const Instruction *instruction, const Registers *regist
     const uint64_t flags = registers->general[ARM_FLAGS];
     const bool n = flags >> 31 & 1, z = flags >> 30 & 1, c = flags >> 29 & 1, v = flags >> 28 & 1;
     const bool even[] = {z, c, n, v, c && !z, n == v, n == v && !z, true};
-    return even[encoding.condition / 2] != (encoding.condition & 1);
+    const uint32_t condition = tested_condition(&encoding);
+    return even[condition / 2] != (condition & 1);
 }

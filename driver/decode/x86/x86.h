@@ -33,8 +33,11 @@ enum { X86_ADDRESS_SIZE = 0x67, X86_JCC = 0x70, X86_LOOPNE = 0xe0, X86_JRCXZ = 0
 /* Returns the opcode of a conditional branch's short form: X86_JCC plus a condition, or one from
  * X86_LOOPNE to X86_JRCXZ. */
 uint8_t x86_branch_opcode(const Instruction *instruction);
-/* Decides by the flags and rcx, so it works even if the branch's target is the next instruction. */
-bool x86_branch_was_taken(const Instruction *instruction, const Registers *after);
+/* Returns the condition of a cmov or fcmov, in the four bits that jcc and setcc use for it. */
+uint8_t x86_move_condition(const Instruction *instruction);
+/* Decides by the flags and rcx, so it works even if the branch's target is the next instruction. It
+ * takes a conditional move too. */
+bool x86_branch_was_taken(const Instruction *instruction, const Registers *registers);
 
 /* Encodes one instruction that stores the first `wide->bytes` of a register at base + displacement
  * and changes nothing else, and returns its length. It needs no processor feature beyond those of

@@ -15,6 +15,7 @@
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/idioms.h"
+#include "driver/program/operand_values.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
@@ -128,6 +129,7 @@ static void log_part(Trace *trace, CodeCache *cache, const RingReader *reader,
     RecordHeader *header = context_at(context, context->cursor);
     if (part->sites[0]->instruction.shape == SHAPE_REPEATED)
         record_finish(part->sites[0], (uint64_t *)header, registers);
+    block_cut_values(spec->block, part, (uint64_t *)header + 1);
     code_cache_name_block(cache, part);
     header->tag = record_tag(part, spec->addresses, point->taken);
     context->cursor += (header->tag & RECORD_WORDS) * sizeof(uint64_t);
@@ -171,6 +173,14 @@ static bool leave_translation(Trace *trace, CodeCache *cache, RingReader *reader
     return target_set_registers(trace->target, thread->id, changed, &registers);
 }
 
+/* A fault in capturing an operand is not quite the instruction's own, which may be a write. That
+ * comes when the instruction is stepped. */
+static bool is_capture_fault(Target *target, const Stop *stop, const RecoveryPoint *point)
+{
+    return point->kind == POINT_CAPTURE && (stop->signal == SIGSEGV || stop->signal == SIGBUS) &&
+           target_signal_code(target, stop->thread) > 0;
+}
+
 static bool recover_from_code(Trace *trace, Arena *arena, CodeCache *cache, RingReader *reader,
                               const Stop *stop, Recovery *recovery)
 {
@@ -184,8 +194,12 @@ static bool recover_from_code(Trace *trace, Arena *arena, CodeCache *cache, Ring
                         translate_find_point(&translation->spec, pc - 1, &point);
     if (!recovery->is_ours)
         translation = code_cache_find(cache, pc);
-    if (translation && (recovery->is_ours || translate_find_point(&translation->spec, pc, &point)))
+    if (translation &&
+        (recovery->is_ours || translate_find_point(&translation->spec, pc, &point))) {
+        if (is_capture_fault(trace->target, stop, &point))
+            recovery->is_ours = recovery->must_step = true;
         return leave_translation(trace, cache, reader, &translation->spec, &point, recovery);
+    }
     target_fail(trace->target, "lost track of the program at %#" PRIx64 "; try --engine step", pc);
     return false;
 }

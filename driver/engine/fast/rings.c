@@ -27,7 +27,7 @@ struct Rings {
     GPtrArray *readers;
     Run runs[BATCH];
     size_t count;
-    uint64_t raw_values[RAW_BATCH][INSTRUCTION_MAX_VALUES];
+    uint64_t raw_values[RAW_BATCH][IRREGULAR_MAX_WORDS];
     size_t raw_count;
     const uint64_t *first_record; /* The records of the batch begin here. */
 };
@@ -135,6 +135,9 @@ static void take_special(Rings *rings, const RingReader *reader, const uint64_t 
         return;
     }
     record_values(block->sites[0], record, reader->context->fs_base, values);
+    if (block->captured_count)
+        memcpy(values + block->value_count, record + (tag & RECORD_WORDS) - block->captured_count,
+               block->captured_count * sizeof *values);
     if (rings->raw_count == RAW_BATCH)
         flush(rings, reader, record);
 }

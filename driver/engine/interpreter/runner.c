@@ -4,6 +4,7 @@
 
 #include "driver/cpu/ops/control.h"
 #include "driver/gdb/breakpoints.h"
+#include "driver/program/operand_values.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/remote/stacks.h"
 #include "driver/tracer/scopes/link_stack.h"
@@ -175,7 +176,8 @@ static void report_part(Runner *runner, const BasicBlock *block, uint32_t index)
         return;
     const BasicBlock *part = code_slice(runner->trace->code, block, 0, index);
     runner->runs[runner->run_count++] = run_make(part, runner->cpu->values, false);
-    runner->cpu->values += part->value_count;
+    block_cut_values(block, part, runner->cpu->values);
+    runner->cpu->values += block_word_count(part);
 }
 
 static void check_mode(const Runner *runner)
@@ -285,8 +287,8 @@ run_blocks(Runner *runner, Translation *translation, Following how)
             count_total(runner, translation, exit);
         } else if (how == FOLLOW_RUNS) {
             runner->runs[runner->run_count++] = (Run){taken->block, cpu->values, taken->outcome};
-            cpu->values += taken->value_count;
-            level = cpu->values - taken->has_sp;
+            level = cpu->values + taken->sp_index;
+            cpu->values += taken->word_count;
         }
         if (how != FOLLOW_HOOKS && taken->has_sp && follow_jump(runner, taken->block, level))
             return true;

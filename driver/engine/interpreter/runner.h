@@ -47,7 +47,7 @@ struct Runner {
 
     Run runs[RUNNER_RUNS];
     size_t run_count;
-    uint64_t values[RUNNER_VALUES + BLOCK_MAX_VALUES + INSTRUCTION_MAX_VALUES];
+    uint64_t values[RUNNER_VALUES + BLOCK_MAX_WORDS + INSTRUCTION_MAX_VALUES];
     GPtrArray *counted; /* The Translations that have counts to report. */
 };
 

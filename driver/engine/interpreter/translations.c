@@ -4,13 +4,15 @@
 
 #include "driver/cpu/ops/control.h"
 #include "driver/cpu/translate/translate.h"
+#include "driver/engine/interpreter/capture_ops.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/program/image/blocks.h"
+#include "driver/program/operand_values.h"
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/remote/stacks.h"
 #include "driver/tracer/state.h"
 
-enum { RECENT = 4096, MAX_OPS = BLOCK_MAX_LENGTH * (INSTRUCTION_MAX_OPS + 1) + 1 };
+enum { RECENT = 4096, MAX_OPS = BLOCK_MAX_LENGTH * (INSTRUCTION_MAX_OPS + CAPTURE_MAX_OPS) + 1 };
 
 struct Translations {
     Trace *trace;
@@ -47,52 +49,21 @@ void translations_clear(Translations *translations)
     memset(translations->recent, 0, sizeof translations->recent);
 }
 
-/* Addresses are worked out as stepping does it, from the decoder's account of the instruction. */
-static const Op *capture_any(Cpu *cpu, const Op *op)
-{
-    const Site *site = (const Site *)(uintptr_t)op->constant;
-    instruction_capture(&site->instruction, site->address, &cpu->registers, cpu->values + op->d);
-    return op_next(cpu, op);
-}
-
-static const Op *capture_plain(Cpu *cpu, const Op *op)
-{
-    cpu->values[op->d] = (cpu->x[op->a] + cpu->x[op->b] * op->c + op->constant) & op->mask;
-    return op_next(cpu, op);
-}
-
-static uint16_t register_or_zero(uint8_t number)
-{
-    return number < REGISTER_COUNT ? number : X_ZERO;
-}
-
-static Op capture_of(const Site *site, uint32_t first_value)
-{
-    const Instruction *instruction = &site->instruction;
-    const MemoryOperand *operand = instruction->operands;
-    if (instruction->operand_count > 1 || operand->form != ADDRESS_PLAIN)
-        return (Op){capture_any, (uintptr_t)site, .d = (uint16_t)first_value};
-    return (Op){capture_plain,
-                (uint64_t)operand->displacement +
-                    (operand->base == REGISTER_PC ? site_next(site) : 0),
-                instruction->is_32_bit ? UINT32_MAX : UINT64_MAX,
-                (uint16_t)first_value,
-                register_or_zero(operand->base),
-                register_or_zero(operand->index),
-                operand->scale};
-}
-
 static uint32_t write_ops(Translations *translations, const BasicBlock *block)
 {
     const bool addresses = code_has_addresses(translations->trace->code);
     Op *ops = translations->ops;
-    uint32_t count = 0, value = 0, checked = 0;
+    uint32_t count = 0, value = 0, captured = block->value_count, checked = 0;
     for (uint32_t i = 0; i < block->length; i++) {
         const Site *site = block->sites[i];
         const Instruction *instruction = &site->instruction;
         const uint32_t first = count;
         if (addresses && instruction->operand_count)
-            ops[count++] = capture_of(site, value);
+            ops[count++] = capture_addresses(site, value);
+        if (site->captures)
+            count += capture_operands(translations->trace->code, translations->emulator->model.isa,
+                                      site, captured, ops + count);
+        captured += site_captured_count(site);
         value += instruction_value_count(instruction, addresses);
         const Encoded encoded = {instruction->bytes, instruction->length, site->address,
                                  instruction->mode, instruction->next_mode};
@@ -112,7 +83,8 @@ static void set_exit(Translation *translation, BlockExit exit, const BasicBlock 
 {
     translation->exits[exit].block = block;
     translation->exits[exit].outcome = run_make(block, NULL, is_taken).outcome;
-    translation->exits[exit].value_count = block->value_count;
+    translation->exits[exit].word_count = (uint16_t)block_word_count(block);
+    translation->exits[exit].sp_index = block->value_count - block->has_sp;
     translation->exits[exit].has_sp = block->has_sp;
 }
 

@@ -19,7 +19,7 @@ typedef struct Translation {
     struct {
         const BasicBlock *block;
         uint32_t outcome; /* See Run. */
-        uint16_t value_count;
+        uint16_t word_count, sp_index;
         bool has_sp;
     } exits[EXIT_COUNT];
     uint64_t counts[EXIT_COUNT];

@@ -1,5 +1,6 @@
 #include "driver/engine/step/exclusive.h"
 
+#include "driver/engine/step/operand_capture.h"
 #include "driver/program/image/blocks.h"
 #include "driver/program/image/image.h"
 #include "driver/tracer/options.h"
@@ -92,9 +93,12 @@ void exclusive_report(Trace *trace, const Thread *thread, const ExclusiveSequenc
         if (instruction->is_predicated &&
             !decoder_condition_holds(code_decoder(trace->code), instruction, tested))
             block = image_skipped(trace->image, block);
-        uint64_t values[INSTRUCTION_MAX_VALUES] = {0};
+        uint64_t values[IRREGULAR_MAX_WORDS] = {0};
         instruction_capture(instruction, site->address,
                             instruction->needs & changed ? after : &sequence->before, values);
+        /* There are only captures if a jump led into the sequence before its load had run. */
+        if (block->sites[0]->captures)
+            operand_capture_general(trace, site, tested, values + block->value_count);
         changed |= block->sites[0]->instruction.writes;
         const Run run = run_make(block, values, i == taken);
         if (thread_mode(thread) == MODE_COUNTED)

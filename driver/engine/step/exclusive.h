@@ -6,7 +6,7 @@
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
-enum { EXCLUSIVE_MAX_LENGTH = 16, EXCLUSIVE_MAX_EXITS = 4 };
+enum { EXCLUSIVE_MAX_EXITS = 4 };
 
 typedef struct {
     const BasicBlock *blocks[EXCLUSIVE_MAX_LENGTH]; /* Each has one instruction. */

@@ -2,7 +2,7 @@
  *
  * A command costs as much as two steps, and so does reading registers. But an instruction's
  * addresses can be worked out from registers that are read earlier or later, if nothing in between
- * changes them. */
+ * changes them. So can its captured operands, except for those in memory or in wide registers. */
 #pragma once
 
 #include "driver/program/code.h"

@@ -3,15 +3,16 @@
 #include <string.h>
 
 #include "driver/engine/step/exclusive.h"
+#include "driver/engine/step/operand_capture.h"
 #include "driver/engine/step/plan.h"
 #include "driver/gdb/breakpoints.h"
-#include "driver/gdb/local/injection.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/resume.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/blocks.h"
 #include "driver/program/image/image.h"
+#include "driver/program/operand_values.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/scopes/link_stack.h"
 #include "driver/tracer/scopes/scope.h"
@@ -38,17 +39,21 @@ static void capture(const Trace *trace, Stepping *state, uint32_t end, bool late
                     const Registers *registers)
 {
     const bool addresses = code_has_addresses(trace->code);
-    uint64_t *next = state->values;
+    uint64_t *next = state->values, *captured = next + state->block->value_count;
     for (uint32_t i = 0; i < end; i++) {
         const Site *site = state->block->sites[i];
         const uint32_t count = instruction_value_count(&site->instruction, addresses);
-        if (count > 0 && i >= state->done && (state->plan.late >> i & 1) == late) {
+        const bool is_due = i >= state->done && (state->plan.late >> i & 1) == late;
+        if (count > 0 && is_due) {
             uint64_t values[INSTRUCTION_MAX_VALUES];
             instruction_capture(&site->instruction, site->address, registers, values);
             /* A repeated instruction needs its addresses to tell how far it got. */
             memcpy(next, values, state->block->irregular ? sizeof values : count * sizeof *values);
         }
+        if (site->captures && is_due)
+            operand_capture_general(trace, site, registers, captured);
         next += count;
+        captured += site_captured_count(site);
     }
 }
 
@@ -59,6 +64,7 @@ void stepping_report(Trace *trace, Thread *thread, bool taken)
     if (state->done == 0 || thread_mode(thread) != MODE_COUNTED)
         return;
     const Run run = run_make(code_slice(trace->code, block, 0, state->done), state->values, taken);
+    block_cut_values(block, run.block, state->values);
     trace_emit(trace, &(Event){EVENT_RUNS, thread->id, .runs = {&run, 1}});
     if (block_last(run.block)->instruction.flow == FLOW_SYSCALL && !target_is_bare(trace->target))
         trace_emit(trace,
@@ -253,12 +259,17 @@ bool stepping_prepare(Trace *trace, Thread *thread)
         return false;
     Registers registers = *read;
     if ((first->mask.kind != WIDE_NONE &&
-         !target_read_wide(trace->target, thread->id, &first->mask, registers.mask)) ||
+         !operand_read_wide(trace, thread, &first->mask, registers.mask)) ||
         (first->gather_index.kind != WIDE_NONE && code_has_addresses(trace->code) &&
-         !target_read_wide(trace->target, thread->id, &first->gather_index,
-                           registers.gather_index)))
+         !operand_read_wide(trace, thread, &first->gather_index, registers.gather_index)))
         return false;
     capture(trace, state, state->plan.end, false, &registers);
+    const Site *next = state->block->sites[state->done];
+    if (addresses && next->captures &&
+        !operand_capture_rest(trace, thread, next, &registers,
+                              state->values +
+                                  block_captured_words(state->block, state->done).first))
+        return false;
     if (g_steal_pointer(&thread->unfinished.site) == state->block->sites[0])
         memcpy(state->values, thread->unfinished.values, sizeof thread->unfinished.values);
     state->system_call = registers.general[number];

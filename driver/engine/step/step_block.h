@@ -15,7 +15,7 @@ typedef struct {
     const BasicBlock *block; /* The basic block that is being stepped, or NULL. */
     uint32_t done;           /* So many of its instructions have run. */
     StepPlan plan;
-    uint64_t values[BLOCK_MAX_VALUES];
+    uint64_t values[BLOCK_MAX_WORDS];
     uint64_t system_call;
     ExclusiveSequence *sequence;           /* The sequence that the basic block begins, or NULL. */
     uint64_t runs_to[EXCLUSIVE_MAX_EXITS]; /* The thread's temporary breakpoints. */

@@ -6,6 +6,7 @@
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/linux/seccomp.h"
 #include "driver/gdb/local/state.h"
+#include "driver/gdb/machines.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/resume.h"
@@ -45,6 +46,14 @@ static bool run_injected(Target *target, uint32_t thread, const uint8_t *code, s
     if (now)
         during->general[result] = now->general[result];
     return target_set_registers(target, thread, changed, &before) && now;
+}
+
+bool target_must_inject(const Target *target, const WideRegister *wide)
+{
+    enum { AVX_REGISTERS = 16, AVX_BYTES = 32 };
+    const bool is_in_avx =
+        wide->kind == WIDE_VECTOR && wide->number < AVX_REGISTERS && wide->bytes <= AVX_BYTES;
+    return target->local && strcmp(target_machine(target)->arch, "x86-64") == 0 && !is_in_avx;
 }
 
 bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes)

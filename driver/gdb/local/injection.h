@@ -13,6 +13,8 @@ enum { TARGET_SCRATCH_SIZE = 32 };
 /* Sets the address of TARGET_SCRATCH_SIZE bytes of executable memory that the program never uses.
  * The functions below run code there, and leave the thread as it was. */
 void target_set_scratch(Target *target, uint64_t address);
+/* Tells whether a register has to be read with target_read_wide(), since GDB cannot be trusted. */
+bool target_must_inject(const Target *target, const WideRegister *wide);
 bool target_read_wide(Target *target, uint32_t thread, const WideRegister *wide, uint8_t *bytes);
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result);

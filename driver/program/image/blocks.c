@@ -9,6 +9,33 @@
 #include "driver/symbols/elf/contents.h"
 #include "driver/symbols/functions/functions.h"
 
+/* Stepping cannot stop between an exclusive load and its store, so no engine captures operands
+ * there. `bytes` are those of the load. */
+static void note_exclusive_sequence(Image *image, const Site *load, const uint8_t *bytes,
+                                    size_t size)
+{
+    Instruction next = load->instruction;
+    uint64_t offsets[EXCLUSIVE_MAX_LENGTH] = {0};
+    uint32_t count = 1;
+    for (; next.exclusive != EXCLUSIVE_STORE; count++) {
+        if (count == EXCLUSIVE_MAX_LENGTH || (next.flow != FLOW_NEXT && next.flow != FLOW_BRANCH))
+            return;
+        const uint64_t at = offsets[count] = offsets[count - 1] + next.length;
+        decoder_decode_in(code_decoder(image->code), next.next_mode, bytes + at, size - at, 0,
+                          &next);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        g_hash_table_add(image->in_exclusive, GSIZE_TO_POINTER(load->address + offsets[i]));
+}
+
+static void plan_captures(Image *image, Site *site, const uint8_t *bytes, size_t size)
+{
+    if (site->instruction.exclusive == EXCLUSIVE_LOAD)
+        note_exclusive_sequence(image, site, bytes, size);
+    if (!g_hash_table_contains(image->in_exclusive, GSIZE_TO_POINTER(site->address)))
+        code_plan_captures(image->code, site);
+}
+
 static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, const uint8_t *bytes,
                            size_t size)
 {
@@ -26,6 +53,8 @@ static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, cons
     site->roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, site->function));
     site->copy = module_copy_at(site->module, address);
     decoder_decode_in(code_decoder(image->code), mode, bytes, size, offset, &site->instruction);
+    if (code_capture_level(image->code) != CAPTURE_NOTHING)
+        plan_captures(image, site, bytes, size);
     address_table_set(image->sites, address, site);
     return site;
 }
@@ -139,6 +168,7 @@ const BasicBlock *image_skipped(Image *image, const BasicBlock *block)
         const uint32_t id = site->id;
         *site = *block->sites[0];
         site->id = id;
+        site->captures = NULL;
         site->instruction = instruction_skipped(&site->instruction);
         skipped = code_add_block(image->code, (const Site *[]){site}, 1);
         g_hash_table_insert(image->skipped, (void *)block, (void *)skipped);

@@ -23,6 +23,7 @@ Image *image_new(const ImageSource *source, Code *code)
         .blocks = address_table_new(),
         .skipped = g_hash_table_new(NULL, NULL),
         .after_loads = g_hash_table_new(NULL, NULL),
+        .in_exclusive = g_hash_table_new(NULL, NULL),
         .idioms = g_hash_table_new(NULL, NULL),
         .descriptors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sections = g_array_new(FALSE, FALSE, sizeof(RseqSection)),
@@ -37,6 +38,7 @@ void image_free(Image *image)
     g_array_unref(image->sections);
     g_hash_table_unref(image->descriptors);
     g_hash_table_unref(image->idioms);
+    g_hash_table_unref(image->in_exclusive);
     g_hash_table_unref(image->after_loads);
     g_hash_table_unref(image->skipped);
     address_table_free(image->blocks);

@@ -23,6 +23,8 @@ struct Image {
     GHashTable *idioms;       /* address → Idiom */
     /* The addresses that follow the loading of a stack pointer and then a branch. */
     GHashTable *after_loads;
+    /* The addresses in exclusive sequences. They are only noted if operands are captured. */
+    GHashTable *in_exclusive;
     GHashTable *descriptors; /* start → RseqDescriptor, for the sequences that code has named */
     GArray *sections;        /* The RseqSections that were found. */
     bool is_in_batch;        /* See image_batch_reads(). */

@@ -10,6 +10,7 @@
 
 #include "driver/engine/fast/runtime/shared.h"
 #include "driver/engine/fast/translation/translate.h"
+#include "driver/program/operand_values.h"
 
 #include <cmocka.h>
 
@@ -33,6 +34,8 @@ __asm__(".pushsection .text\n"
         ".byte 1; jmp *memory+24(%rip)\n"
         ".byte 2; pop %rax; ret\n"
         ".byte 1; ret $16\n"
+        ".byte 4; cmp %rax, %rbx; cmovl %rdx, %rdi; cmovg (%rsi), %rdi; and 10(%rsi), %di\n"
+        ".byte 4; movq %rdx, %xmm1; paddw 16(%rsi), %xmm1; imul memory+8(%rip), %ecx; ret\n"
         "1: .byte 0\n"
         "movable_calls:\n"
         ".byte 2; pop %rbx; call . + 100\n"
@@ -49,6 +52,8 @@ typedef struct {
     uint64_t pc;
     uint64_t spilled[REGISTERS];
     bool is_logged;
+    uint64_t memory[G_N_ELEMENTS(memory)];
+    uint8_t vectors[REGISTERS][16];
 } State;
 
 static const int context_slots[REGISTERS] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
@@ -84,6 +89,8 @@ static void take_trap(int number, siginfo_t *info, void *data)
     for (int i = 0; i < REGISTERS; i++)
         state->registers.general[i] = (uint64_t)saved[context_slots[i]];
     state->registers.general[X86_FLAGS] = saved[REG_EFL] & STATUS_FLAGS;
+    memcpy(state->memory, memory, sizeof memory);
+    memcpy(state->vectors, ((ucontext_t *)data)->uc_mcontext.fpregs->_xmm, sizeof state->vectors);
     memcpy(state->spilled, context->registers, sizeof state->spilled);
     if (state->pc < stepping.start || state->pc >= stepping.end || stepping.count == MAX_STATES)
         memcpy(saved, stepping.caller, sizeof stepping.caller);
@@ -118,7 +125,28 @@ static void assert_point(const TranslationSpec *spec, const State *state, const 
     assert_memory_equal(&registers, &originals[done].registers, sizeof registers);
 }
 
-static void assert_log(const TranslationSpec *spec, const State *originals)
+static void assert_captures(const Code *code, const Site *site, const State *before,
+                            const uint64_t *words)
+{
+    const CapturePlan *plan = site->captures;
+    uint64_t addresses[INSTRUCTION_MAX_VALUES];
+    instruction_capture(&site->instruction, site->address, &before->registers, addresses);
+    for (const CapturedPart *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+        const void *expected = &before->registers.general[part->number];
+        if (part->source == SOURCE_WIDE)
+            expected = before->vectors[part->wide.number];
+        if (part->source == SOURCE_MEMORY)
+            expected = (const uint8_t *)before->memory + (addresses[0] - (uint64_t)memory);
+        assert_memory_equal(site_captured_slice(site, words, part->slice), expected,
+                            part->slice.size);
+    }
+    bool held = false;
+    if (site_captured_condition(site, words, &held))
+        assert_int_equal(held, decoder_condition_holds(code_decoder(code), &site->instruction,
+                                                       &before->registers));
+}
+
+static void assert_log(const Code *code, const TranslationSpec *spec, const State *originals)
 {
     const BasicBlock *block = spec->block;
     const Site *last = block_last(block);
@@ -129,7 +157,7 @@ static void assert_log(const TranslationSpec *spec, const State *originals)
         assert_int_equal(counters[!taken], 0);
         return;
     }
-    const uint32_t words = 1U + block->value_count;
+    const uint32_t words = 1U + block_word_count(block);
     assert_int_equal(context->cursor, ring + words);
     assert_int_equal(((const RecordHeader *)ring)->tag,
                      block->id << RECORD_ID_SHIFT | taken * RECORD_TAKEN | words);
@@ -140,12 +168,15 @@ static void assert_log(const TranslationSpec *spec, const State *originals)
         instruction_capture(&site->instruction, site->address, &originals[i].registers, values);
         for (uint32_t v = 0; v < instruction_value_count(&site->instruction, spec->addresses); v++)
             assert_int_equal(*logged++, values[v]);
+        if (site->captures)
+            assert_captures(code, site, &originals[i],
+                            ring + 1 + block_captured_words(block, i).first);
     }
     if (block->has_sp)
         assert_int_equal(*logged, end->registers.general[X86_RSP]);
 }
 
-static void check_translation(const TranslationSpec *spec)
+static void check_translation(const Code *code, const TranslationSpec *spec)
 {
     static State originals[MAX_STATES], states[MAX_STATES];
     const uint64_t end = site_next(block_last(spec->block));
@@ -159,12 +190,15 @@ static void check_translation(const TranslationSpec *spec)
     for (uint32_t i = 0; i + 1 < count; i++)
         assert_point(spec, &states[i], originals);
     assert_memory_equal(memory, expected_memory, sizeof memory);
-    assert_log(spec, originals);
+    assert_log(code, spec, originals);
 }
 
-static void check_blocks(const uint8_t *list, TranslationSpec spec)
+/* Returns the number of captured words. */
+static uint32_t check_blocks(const uint8_t *list, TranslationSpec spec, CaptureLevel level)
 {
     g_autoptr(Code) code = code_new(decoder_new("x86-64", NULL), spec.addresses);
+    code_capture(code, level);
+    uint32_t captured = 0;
     /* The program's stack has no room for a signal's frame. */
     sigaction(SIGTRAP,
               &(struct sigaction){.sa_sigaction = take_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK},
@@ -177,31 +211,44 @@ static void check_blocks(const uint8_t *list, TranslationSpec spec)
             Site *site = code_add_site(code);
             site->address = (uint64_t)next;
             decoder_decode(code_decoder(code), next, INSTRUCTION_MAX_BYTES, 0, &site->instruction);
+            code_plan_captures(code, site);
             next += site->instruction.length;
             sites[i] = site;
         }
         spec.block = code_add_block(code, sites, length);
         spec.start = ARENA_CODE + ARENA_PART / 2; /* This is beyond the runtime's place. */
-        check_translation(&spec);
+        check_translation(code, &spec);
+        captured += spec.block->captured_count;
     }
+    return captured;
 }
 
 static void translations_that_count_map_back(void **state)
 {
-    check_blocks(blocks, (TranslationSpec){.logging = LOG_COUNTER});
+    check_blocks(blocks, (TranslationSpec){.logging = LOG_COUNTER}, CAPTURE_NOTHING);
 }
 
 static void translations_that_record_map_back(void **state)
 {
-    check_blocks(blocks, (TranslationSpec){.logging = LOG_RECORD});
+    check_blocks(blocks, (TranslationSpec){.logging = LOG_RECORD}, CAPTURE_NOTHING);
 }
 
 static void translations_with_addresses_stamps_and_guards_map_back(void **state)
 {
-    check_blocks(blocks, (TranslationSpec){.logging = LOG_RECORD,
-                                           .addresses = true,
-                                           .is_stamped = true,
-                                           .is_guarded = true});
+    check_blocks(
+        blocks,
+        (TranslationSpec){
+            .logging = LOG_RECORD, .addresses = true, .is_stamped = true, .is_guarded = true},
+        CAPTURE_NOTHING);
+}
+
+static void translations_capture_operands(void **state)
+{
+    const TranslationSpec spec = {.logging = LOG_RECORD, .addresses = true};
+    /* Each cmov has its condition, and the `and` has its two inputs. */
+    assert_int_equal(check_blocks(blocks, spec, CAPTURE_CHOICES), 1 + 1 + 2);
+    /* add, adc, sbb and imul have two inputs, inc has one, and paddw two of two words each. */
+    assert_int_equal(check_blocks(blocks, spec, CAPTURE_ALL), 4 + 4 * 2 + 1 + 2 * 2);
 }
 
 /* A return address that fits in 31 bits is pushed as a constant. */
@@ -212,8 +259,8 @@ static void calls_at_low_addresses_map_back(void **state)
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
     assert_ptr_not_equal(low, MAP_FAILED);
     memcpy(low, movable_calls, size);
-    check_blocks(low, (TranslationSpec){.logging = LOG_COUNTER});
-    check_blocks(low, (TranslationSpec){.logging = LOG_RECORD, .addresses = true});
+    check_blocks(low, (TranslationSpec){.logging = LOG_COUNTER}, CAPTURE_NOTHING);
+    check_blocks(low, (TranslationSpec){.logging = LOG_RECORD, .addresses = true}, CAPTURE_NOTHING);
     munmap(low, size);
 }
 
@@ -244,6 +291,7 @@ int main(void)
         cmocka_unit_test(translations_that_count_map_back),
         cmocka_unit_test(translations_that_record_map_back),
         cmocka_unit_test(translations_with_addresses_stamps_and_guards_map_back),
+        cmocka_unit_test(translations_capture_operands),
         cmocka_unit_test(calls_at_low_addresses_map_back),
     };
     return cmocka_run_group_tests(tests, map_arena, NULL);

@@ -33,6 +33,12 @@ RawLayout record_raw_layout(const Instruction *instruction)
     return layout;
 }
 
+uint32_t record_first_captured(const BasicBlock *block, bool addresses)
+{
+    const Instruction *first = &block->sites[0]->instruction;
+    return record_is_raw(first, addresses) ? record_raw_layout(first).end : 1U + block->value_count;
+}
+
 uint32_t record_tag(const BasicBlock *block, bool addresses, bool taken)
 {
     const Instruction *first = &block->sites[0]->instruction;
@@ -40,8 +46,8 @@ uint32_t record_tag(const BasicBlock *block, bool addresses, bool taken)
     if (first->flow == FLOW_SYSCALL)
         return tag | RECORD_SPECIAL | 2;
     if (record_is_raw(first, addresses))
-        return tag | RECORD_SPECIAL | record_raw_layout(first).end;
-    return tag | (1U + block->value_count);
+        return tag | RECORD_SPECIAL | (record_raw_layout(first).end + block->captured_count);
+    return tag | (1U + block_word_count(block));
 }
 
 static void unpack(uint32_t which, const uint64_t *words, Registers *registers)

@@ -3,8 +3,9 @@
  * registers from which instruction_capture() works its values out.
  *
  * After the header come the general registers that the instruction needs, its mask, its gather
- * indices, and for a repeated instruction the same general registers as they were afterwards. The
- * record of a system call holds only the call's number. */
+ * indices, and for a repeated instruction the same general registers as they were afterwards. In
+ * both kinds of record, any captured operands come last. The record of a system call holds only the
+ * call's number. */
 #pragma once
 
 #include "driver/program/code.h"
@@ -16,6 +17,8 @@ typedef struct {
 
 bool record_is_raw(const Instruction *instruction, bool addresses);
 RawLayout record_raw_layout(const Instruction *instruction);
+/* Returns the offset of the captured operands, in words from the header. */
+uint32_t record_first_captured(const BasicBlock *block, bool addresses);
 uint32_t record_tag(const BasicBlock *block, bool addresses, bool taken);
 
 /* Works out the values that an instruction began with, from a record that is not finished. */

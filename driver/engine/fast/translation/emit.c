@@ -39,8 +39,10 @@ enum {
     OP_GROUP5 = 0xff,
     OP_PREFETCH = 0x0f0d,
     OP_JCC = 0x0f80,
+    OP_SETCC = 0x0f90,
     OP_GROUP15 = 0x0fae,
     OP_LOAD_BYTE = 0x0fb6,
+    OP_LOAD_HALF = 0x0fb7,
     OP_BSWAP = 0x0fc8,
     EXTENSION_INC = 0,
     EXTENSION_PREFETCHW = 1,
@@ -117,7 +119,11 @@ static void with_register(Emitter *out, uint32_t opcode, bool wide, uint8_t reg,
 
 void emit_load(Emitter *out, uint8_t to, MemoryRef from, uint32_t size)
 {
-    with_memory(out, size == 1 ? OP_LOAD_BYTE : OP_LOAD, size == 8, to, from);
+    with_memory(out,
+                size == 1   ? OP_LOAD_BYTE
+                : size == 2 ? OP_LOAD_HALF
+                            : OP_LOAD,
+                size == 8, to, from);
 }
 
 void emit_store(Emitter *out, MemoryRef to, uint8_t from, uint32_t size)
@@ -134,6 +140,13 @@ void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value)
 {
     with_memory(out, OP_STORE_CONSTANT, false, 0, to);
     put(out, value, 4);
+}
+
+void emit_store_condition(Emitter *out, MemoryRef to, uint8_t condition)
+{
+    with_memory(out, OP_STORE_CONSTANT, true, 0, to);
+    put(out, 0, 4);
+    with_memory(out, OP_SETCC + condition, false, 0, to);
 }
 
 void emit_push_constant(Emitter *out, int32_t value)

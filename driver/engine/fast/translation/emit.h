@@ -29,11 +29,14 @@ static inline MemoryRef memory_in_context(uint64_t offset)
     return (MemoryRef){REGISTER_NONE, REGISTER_NONE, 1, X86_GS_BASE, (int64_t)offset};
 }
 
-/* Loads are zero-extended. `size` is 1, 4 or 8. */
+/* Loads are zero-extended. `size` is 1, 2, 4 or 8. */
 void emit_load(Emitter *out, uint8_t to, MemoryRef from, uint32_t size);
 void emit_store(Emitter *out, MemoryRef to, uint8_t from, uint32_t size);
 void emit_exchange(Emitter *out, MemoryRef with, uint8_t which);
 void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value);
+/* Stores a word that is 1 if a condition holds, as x86_move_condition() gives it, and otherwise 0.
+ */
+void emit_store_condition(Emitter *out, MemoryRef to, uint8_t condition);
 void emit_push_constant(Emitter *out, int32_t value);
 void emit_address(Emitter *out, uint8_t to, MemoryRef of, uint32_t size);
 void emit_constant(Emitter *out, uint8_t to, uint64_t value);

@@ -26,6 +26,7 @@ void writer_open_record(TranslationWriter *writer, bool accesses_memory)
     writer_spill(writer, writer->cursor);
     emit_load(&writer->out, writer->cursor, FIELD(cursor), 8);
     writer->words = 1;
+    writer->captured = record_first_captured(writer->spec->block, writer->spec->addresses);
     if (accesses_memory) /* The ring's cache lines are in the reading core's cache. */
         emit_prefetch_to_write(&writer->out, memory_at(writer->cursor, PREFETCHED_BYTES));
     if (!accesses_memory || !writer->spec->is_stamped)
@@ -83,6 +84,47 @@ void writer_log_registers(TranslationWriter *writer, uint32_t which)
 {
     for (; which; which &= which - 1)
         writer_log_register(writer, (uint8_t)__builtin_ctz(which));
+}
+
+static MemoryRef captured_word(const TranslationWriter *writer, uint32_t word)
+{
+    return memory_at(writer->cursor, 8 * (int64_t)(writer->captured + word));
+}
+
+static void log_memory(TranslationWriter *writer, const Site *site, const CapturedPart *part)
+{
+    const MemoryRef memory = memory_of_operand(site, &site->instruction.operands[part->number]);
+    for (uint32_t at = 0; at < part->slice.size; at += sizeof(uint64_t)) {
+        writer_load_address(writer, memory);
+        writer->point.kind = POINT_CAPTURE;
+        emit_load(&writer->out, writer->scratch, memory_at(writer->scratch, at),
+                  MIN(part->slice.size, sizeof(uint64_t)));
+        writer->point.kind = POINT_PLAIN;
+        emit_store(&writer->out, captured_word(writer, part->word + at / 8), writer->scratch, 8);
+    }
+}
+
+static void log_wide(TranslationWriter *writer, const CapturedPart *part)
+{
+    const MemoryRef to = captured_word(writer, part->word);
+    emit_wide_store(&writer->out, &part->wide, to.base, (int32_t)to.displacement);
+}
+
+void writer_log_captures(TranslationWriter *writer, const Site *site)
+{
+    const CapturePlan *plan = site->captures;
+    for (const CapturedPart *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+        if (part->source == SOURCE_GENERAL)
+            emit_store(&writer->out, captured_word(writer, part->word), part->number, 8);
+        else if (part->source == SOURCE_WIDE)
+            log_wide(writer, part);
+        else
+            log_memory(writer, site, part);
+    }
+    if (plan->has_condition)
+        emit_store_condition(&writer->out, captured_word(writer, plan->word_count - 1U),
+                             x86_move_condition(&site->instruction));
+    writer->captured += plan->word_count;
 }
 
 void writer_commit(TranslationWriter *writer)

@@ -16,6 +16,7 @@ typedef struct {
     bool has_found;
     uint8_t cursor, scratch; /* The registers that the instrumentation uses. */
     uint32_t words;          /* The length of the record so far. */
+    uint32_t captured;       /* The captured operands that are written next begin at this word. */
     struct {
         uint16_t saved; /* These registers are in the context from `start` on. */
         uint64_t start, end;
@@ -34,6 +35,7 @@ void writer_log_registers(TranslationWriter *writer, uint32_t which);
 /* Leaves the address in the scratch register. */
 void writer_load_address(TranslationWriter *writer, MemoryRef memory);
 void writer_log_address(TranslationWriter *writer, MemoryRef memory);
+void writer_log_captures(TranslationWriter *writer, const Site *site);
 /* Commits the record, or adds to the counter. Only the last instruction makes that visible. */
 void writer_commit(TranslationWriter *writer);
 

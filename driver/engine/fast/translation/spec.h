@@ -61,6 +61,7 @@ typedef struct {
     bool may_leave; /* The point follows a jump or return that can end a scope. */
     enum {
         POINT_PLAIN,
+        POINT_CAPTURE,     /* The next instruction's memory operand is being captured. */
         POINT_MIDWAY,      /* A repeated instruction or a gather may be partly done. */
         POINT_SYSTEM_CALL, /* The point follows a system call, which may have been interrupted. */
         POINT_STALE,       /* The guard has found that the original code has changed. */

@@ -18,6 +18,7 @@
 #include "driver/engine/fast/translation/emit.h"
 #include "driver/engine/fast/translation/instrumentation.h"
 #include "driver/engine/fast/translation/rseq.h"
+#include "driver/program/operand_values.h"
 
 /* Jumps, calls and returns need rax and rcx for themselves, once the record is committed. */
 #define SCRATCH_REGISTERS (0xffffU & ~(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RSP)))
@@ -48,6 +49,14 @@ bool translate_declines(const Site *site)
             (flow == FLOW_RETURN || (flow == FLOW_JUMP && instruction->indirect)));
 }
 
+static bool can_capture_raw(const Site *site)
+{
+    return !site->captures ||
+           (!site->captures->has_memory &&
+            record_raw_layout(&site->instruction).end + site->captures->word_count <=
+                RECORD_MAX_WORDS);
+}
+
 uint32_t translate_length(const BasicBlock *block, bool records, bool addresses)
 {
     uint32_t used = 0;
@@ -59,9 +68,10 @@ uint32_t translate_length(const BasicBlock *block, bool records, bool addresses)
         if (!records)
             continue;
         if (record_is_raw(instruction, addresses))
-            return MAX(i, 1);
+            return MAX(i, can_capture_raw(block->sites[i]));
         used |= registers_of(instruction);
-        words += instruction_value_count(instruction, addresses);
+        words +=
+            instruction_value_count(instruction, addresses) + site_captured_count(block->sites[i]);
         if (words > RECORD_MAX_WORDS || __builtin_popcount(SCRATCH_REGISTERS & ~used) < 2)
             return i;
     }
@@ -378,6 +388,8 @@ static void write_site(TranslationWriter *writer, const Site *site)
     if (records && !is_raw && writer->spec->addresses)
         for (uint32_t i = 0; i < instruction->operand_count; i++)
             writer_log_address(writer, memory_of_operand(site, &instruction->operands[i]));
+    if (records && site->captures)
+        writer_log_captures(writer, site);
     if (is_raw)
         write_raw(writer, site);
     else if (instruction->flow == FLOW_NEXT)

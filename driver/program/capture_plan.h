@@ -1,0 +1,43 @@
+/* Decides from an instruction's micro-operations which of its operands' values the engines have to
+ * capture. They are always the values from before the instruction. */
+#pragma once
+
+#include "driver/decode/decoder.h"
+
+typedef enum {
+    CAPTURE_NOTHING,
+    /* Whatever decides which bytes go where: the masks of selects and of `and`, the indexes of
+     * lookups, the counts of vector shifts, and the conditions of conditional moves. */
+    CAPTURE_CHOICES,
+    CAPTURE_ALL, /* The inputs of all arithmetic are captured too. */
+} CaptureLevel;
+
+/* The words have room for three of the widest registers, a mask, and a condition. */
+enum { CAPTURE_MAX_PARTS = 8, CAPTURE_MAX_WORDS = 26 };
+
+/* The low bytes of one register, or a memory operand. */
+typedef struct {
+    enum __attribute__((packed)) { SOURCE_GENERAL, SOURCE_WIDE, SOURCE_MEMORY } source;
+    uint8_t number; /* This is the number of the general register, or of the memory operand. */
+    WideRegister wide;
+    uint8_t word; /* The part begins at this one of the instruction's captured words. */
+    /* The bytes fill the words from the lowest, except that a predicate has a bit for each. Of a
+     * memory operand there are 1, 2 or 4, or a multiple of 8. */
+    Slice slice;
+} CapturedPart;
+
+typedef struct {
+    uint8_t word_count, part_count;
+    bool has_condition; /* The last word is 1 if decoder_condition_holds(), and otherwise 0. */
+    bool has_memory, has_wide;
+    RegisterSet needs; /* The parts and the condition come from these general registers. */
+    CapturedPart parts[CAPTURE_MAX_PARTS];
+} CapturePlan;
+
+/* Returns false if there is nothing to capture. These are never captured: the x87's registers, the
+ * flags themselves, and the memory of an irregular or atomic instruction. */
+bool capture_plan_make(Decoder *decoder, const Instruction *instruction, CaptureLevel level,
+                       CapturePlan *plan);
+
+/* Tells whether CAPTURE_ALL is after the inputs of this micro-operation. */
+bool micro_is_arithmetic(const MicroOperation *step);
