@@ -19,3 +19,12 @@ void instruction_set_opcode(Instruction *instruction, GStringChunk *strings, con
 {
     instruction->opcode = g_string_chunk_insert_const(strings, opcode);
 }
+
+bool mnemonic_is_among(const char *name, const char *names)
+{
+    const size_t length = strlen(name);
+    for (const char *at = names; length && (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}

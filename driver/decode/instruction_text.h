@@ -10,3 +10,6 @@
 void instruction_set_text(Instruction *instruction, GStringChunk *strings, const char *mnemonic,
                           const char *operands);
 void instruction_set_opcode(Instruction *instruction, GStringChunk *strings, const char *opcode);
+
+/* `names` are separated by spaces. */
+bool mnemonic_is_among(const char *name, const char *names);

@@ -89,7 +89,8 @@ typedef enum __attribute__((packed)) {
     VARIANT_MAX,
     VARIANT_LESS, /* The comparison is of signed integers, for from[0] < from[1]. */
     VARIANT_BIT,  /* The comparison or condition gives 0 or 1. */
-    /* The addition, subtraction or narrowing conversion clamps an integer result. */
+    /* The addition, subtraction or narrowing conversion clamps an integer result. A product is
+     * doubled first. */
     VARIANT_SATURATING,
     /* The product and the sum that reads it are the two halves of a fused multiply-add. */
     VARIANT_FUSED,

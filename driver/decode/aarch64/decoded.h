@@ -34,7 +34,9 @@ typedef struct {
     bool has_index;
     uint8_t index;
     uint8_t shift; /* This shifts a register. An immediate's shift is already in its value. */
+    ShiftKind shift_kind;
     enum { A64_WHOLE, A64_UNSIGNED, A64_SIGNED } extension;
+    uint8_t extended_size; /* An extension takes this many of the register's bytes. */
     bool is_read, is_written;
     int64_t value;
 } A64Operand;

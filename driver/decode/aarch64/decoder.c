@@ -1,5 +1,6 @@
 /* The AArch64 decoder, which runs the steps that decoded.h declares. */
 #include "driver/decode/aarch64/decoded.h"
+#include "driver/decode/aarch64/lift/lift.h"
 #include "driver/decode/architecture.h"
 #include "driver/decode/instruction_text.h"
 
@@ -54,6 +55,13 @@ static void find_dependences(void *state, const Instruction *instruction, Depend
         a64_describe_dependences(&decoded, instruction, dependences);
 }
 
+static void lift(void *state, const Instruction *instruction, Lifter *lifter)
+{
+    A64Decoded decoded;
+    if (take_apart(state, instruction->bytes, 0, &decoded))
+        a64_lift(&decoded, instruction, lifter);
+}
+
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
                    GStringChunk *strings, Instruction *instruction)
 {
@@ -92,6 +100,6 @@ static const Convention convention = {
               "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",  "cpsr"},
 };
 
-const Architecture aarch64_architecture = {"aarch64",        A64_ALL_REGISTERS,  &convention,
-                                           open_decoder,     close_decoder,      decode,
-                                           find_dependences, a64_condition_holds};
+const Architecture aarch64_architecture = {"aarch64",        A64_ALL_REGISTERS,   &convention,
+                                           open_decoder,     close_decoder,       decode,
+                                           find_dependences, a64_condition_holds, .lift = lift};

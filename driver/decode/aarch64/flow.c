@@ -35,8 +35,11 @@ bool a64_condition_holds(const Instruction *instruction, const Registers *regist
     const uint32_t word = a64_word(instruction->bytes);
     if (word >> 24 == 0x54)
         return flags_satisfy(registers->general[A64_FLAGS], word % 16);
-    if (instruction->flow == FLOW_NEXT) /* This is csel, fcsel, ccmp or one of their like. */
-        return flags_satisfy(registers->general[A64_FLAGS], word >> 12 & 15);
+    /* A select or a conditional comparison has its condition in bits 15 to 12. cset and csetm are
+     * selects between two zero registers, with the opposite condition. */
+    if (instruction->flow != FLOW_BRANCH)
+        return flags_satisfy(registers->general[A64_FLAGS], word >> 12 & 15) !=
+               g_str_has_prefix(instruction->opcode, "cset");
     /* What is left is cbz, cbnz, tbz and tbnz. */
     const uint64_t value = word % 32 == 31 ? 0 : registers->general[word % 32];
     const uint64_t whole = word >> 31 ? UINT64_MAX : UINT32_MAX;

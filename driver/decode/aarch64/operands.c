@@ -79,8 +79,14 @@ static bool parse_modifier(const char *at, A64Operand *operand)
     if (!extends && !is_word(at, "lsl") && !is_word(at, "lsr") && !is_word(at, "asr") &&
         !is_word(at, "ror") && !is_word(at, "msl"))
         return false;
-    if (extends && at[3] != 'x')
+    if (extends && at[3] != 'x') {
         operand->extension = *at == 's' ? A64_SIGNED : A64_UNSIGNED;
+        operand->extended_size = at[3] == 'w' ? 4 : size_of(at[3]);
+    }
+    operand->shift_kind = is_word(at, "lsr")   ? SHIFT_RIGHT
+                          : is_word(at, "asr") ? SHIFT_SIGNED
+                          : is_word(at, "ror") ? SHIFT_ROTATE
+                                               : SHIFT_LEFT;
     at += strcspn(at, "#,]");
     const uint8_t amount = *at++ == '#' ? read_number(&at) : 0;
     if (operand->kind == A64_IMMEDIATE)

@@ -5,6 +5,7 @@
 
 #include "driver/decode/aarch64/decoded.h"
 #include "driver/decode/bits.h"
+#include "driver/decode/instruction_text.h"
 #include "driver/decode/operand_text.h"
 
 static void rename_as_move(A64Decoded *decoded, uint64_t value)
@@ -61,9 +62,5 @@ bool a64_disassemble(csh capstone, A64Decoded *decoded)
 
 bool a64_is_among(const A64Decoded *decoded, const char *names)
 {
-    const size_t length = strlen(decoded->name);
-    for (const char *at = names; length && (at = strstr(at, decoded->name)); at++)
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
+    return mnemonic_is_among(decoded->name, names);
 }

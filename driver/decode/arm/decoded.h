@@ -7,6 +7,7 @@
 #include "driver/decode/arm/syntax.h"
 #include "driver/decode/arm/text.h"
 #include "driver/decode/dependences.h"
+#include "driver/decode/instruction_text.h"
 
 typedef struct {
     ArmEncoding encoding;
@@ -38,9 +39,7 @@ static inline bool arm_has(const ArmDecoded *decoded, uint32_t traits)
 /* Each of `names` has a space on both sides. */
 static inline bool arm_is_among(const ArmDecoded *decoded, const char *names)
 {
-    char key[sizeof decoded->syntax.name + 2] = " ";
-    g_stpcpy(g_stpcpy(key + 1, decoded->syntax.name), " ");
-    return strstr(names, key) != NULL;
+    return mnemonic_is_among(decoded->syntax.name, names);
 }
 
 bool arm_writes_register(const ArmDecoded *decoded, uint8_t number);

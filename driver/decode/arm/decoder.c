@@ -4,6 +4,7 @@
 #include "driver/decode/architecture.h"
 #include "driver/decode/arm/decoded.h"
 #include "driver/decode/arm/encoding.h"
+#include "driver/decode/arm/lift/lift.h"
 #include "driver/decode/instruction_text.h"
 
 typedef struct {
@@ -118,6 +119,10 @@ static bool is_beyond_rules(const ArmDecoded *decoded)
         !g_str_has_prefix(decoded->words.operands, "p15") &&
         !g_str_has_prefix(decoded->words.operands, "p14"))
         return true;
+    /* Capstone continues a list past d31 with the names of system registers. */
+    for (uint32_t i = 1; i < syntax->count; i++)
+        if (syntax->operands[i - 1].kind == ARM_DOUBLE && syntax->operands[i].kind == ARM_OTHER)
+            return true;
     if (!arm_has(decoded, ARM_LOADS | ARM_STORES))
         return writes_pc && !arm_has(decoded, ARM_MAY_SET);
     return syntax->address.base > ARM_PC || syntax->shift.through_carry ||
@@ -182,6 +187,21 @@ static void describe_unclassified(const ArmDecoded *decoded, Instruction *instru
         instruction->flow = FLOW_TRAP;
 }
 
+static void describe(const ArmDecoded *decoded, Instruction *instruction)
+{
+    instruction->is_32_bit = true;
+    instruction->is_predicated = decoded->encoding.condition != ARM_ALWAYS;
+    if (!decoded->rule) {
+        describe_unclassified(decoded, instruction);
+        return;
+    }
+    arm_describe_operations(decoded, instruction);
+    arm_describe_memory(decoded, instruction);
+    arm_describe_flow(decoded, instruction);
+    arm_describe_registers(decoded, instruction);
+    arm_describe_moves(decoded, instruction);
+}
+
 static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t address,
                    GStringChunk *strings, Instruction *instruction)
 {
@@ -192,28 +212,39 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
     if (!is_whole || !take_apart(state, &decoded))
         return false;
 
-    instruction->is_32_bit = true;
-    instruction->is_predicated = decoded.encoding.condition != ARM_ALWAYS;
-    if (decoded.rule) {
-        arm_describe_operations(&decoded, instruction);
-        arm_describe_memory(&decoded, instruction);
-        arm_describe_flow(&decoded, instruction);
-        arm_describe_registers(&decoded, instruction);
-        arm_describe_moves(&decoded, instruction);
-    } else {
-        describe_unclassified(&decoded, instruction);
-    }
+    describe(&decoded, instruction);
     describe_text(state, &decoded, strings, instruction);
     return true;
 }
 
+/* Returns false if the instruction is unclassified. */
+static bool take_apart_again(ArmDecoder *decoder, const Instruction *instruction,
+                             ArmDecoded *decoded)
+{
+    *decoded = (ArmDecoded){0};
+    arm_read_encoding(instruction->bytes, instruction->length, instruction->mode,
+                      &decoded->encoding);
+    return take_apart(decoder, decoded) && decoded->rule;
+}
+
 static void find_dependences(void *state, const Instruction *instruction, Dependences *dependences)
 {
-    ArmDecoded decoded = {0};
-    arm_read_encoding(instruction->bytes, instruction->length, instruction->mode,
-                      &decoded.encoding);
-    if (take_apart(state, &decoded) && decoded.rule)
+    ArmDecoded decoded;
+    if (take_apart_again(state, instruction, &decoded))
         arm_describe_dependences(&decoded, instruction, dependences);
+}
+
+/* A skipped instruction has lost its description, which tells what it would have written. */
+static void lift(void *state, const Instruction *instruction, Lifter *lifter)
+{
+    ArmDecoded decoded;
+    if (!take_apart_again(state, instruction, &decoded)) {
+        lifter->is_opaque = true;
+        return;
+    }
+    Instruction whole = {.is_skipped = instruction->is_skipped};
+    describe(&decoded, &whole);
+    arm_lift(&decoded, &whole, lifter);
 }
 
 /* This is the AAPCS. Its frame pointer is r11, but compilers use r7 for Thumb. */
@@ -237,4 +268,4 @@ static const Convention convention = {
 
 const Architecture arm_architecture = {
     "arm",  ARM_ALL_REGISTERS, &convention,         open_decoder, close_decoder,
-    decode, find_dependences,  arm_condition_holds, arm_mode_of};
+    decode, find_dependences,  arm_condition_holds, arm_mode_of,  lift};

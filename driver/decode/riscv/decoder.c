@@ -2,6 +2,7 @@
  * and names it; the rest comes from its bits and its rule. */
 #include "driver/decode/architecture.h"
 #include "driver/decode/riscv/encoding.h"
+#include "driver/decode/riscv/lift.h"
 #include "driver/decode/riscv/rules.h"
 #include "driver/decode/riscv/text.h"
 
@@ -259,6 +260,12 @@ static bool condition_holds(const Instruction *instruction, const Registers *reg
     return holds != is_negated;
 }
 
+static void lift(void *state, const Instruction *instruction, Lifter *lifter)
+{
+    riscv_lift(word_of(instruction->bytes, instruction->length, instruction->is_32_bit),
+               instruction, lifter);
+}
+
 /* A call preserves sp, gp, tp, s0 and s1 (x8, x9), and s2 to s11 (x18 to x27). */
 #define CONVENTION(size)                                                                           \
     {                                                                                              \
@@ -278,9 +285,9 @@ static bool condition_holds(const Instruction *instruction, const Registers *reg
 
 static const Convention convention_32 = CONVENTION(4), convention_64 = CONVENTION(8);
 
-const Architecture riscv32_architecture = {"riscv32",        ALL_REGISTERS,  &convention_32,
-                                           open_32,          g_free,         decode,
-                                           find_dependences, condition_holds};
-const Architecture riscv64_architecture = {"riscv64",        ALL_REGISTERS,  &convention_64,
-                                           open_64,          g_free,         decode,
-                                           find_dependences, condition_holds};
+const Architecture riscv32_architecture = {"riscv32",        ALL_REGISTERS,   &convention_32,
+                                           open_32,          g_free,          decode,
+                                           find_dependences, condition_holds, .lift = lift};
+const Architecture riscv64_architecture = {"riscv64",        ALL_REGISTERS,   &convention_64,
+                                           open_64,          g_free,          decode,
+                                           find_dependences, condition_holds, .lift = lift};

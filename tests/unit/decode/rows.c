@@ -78,6 +78,49 @@ char *moves_of(Decoder *decoder, const Instruction *instruction)
     return g_string_free(text, false);
 }
 
+static char *describe_step(const MicroOperation *step)
+{
+    static const char *const kinds[] = {
+        [MICRO_DERIVE] = "derive", [MICRO_SELECT] = "select", [MICRO_KEEP] = "keep",
+        [MICRO_LOOKUP] = "lookup", [MICRO_CARRY] = "carry",   [MICRO_STORE] = "store",
+        [MICRO_BRANCH] = "branch"};
+    if (step->kind == MICRO_OPERATION)
+        return g_strdup_printf("%s%s %s", step->variant == VARIANT_FUSED ? "fused " : "",
+                               operation_kind_name(step->operation), operand_type_name(step->type));
+    if (step->kind == MICRO_SET_FLAGS)
+        return g_strdup_printf("%s %s>%d", step->from[1].size ? "flags" : "result",
+                               operand_type_name(step->type), step->flags);
+    if (step->kind == MICRO_CONDITION)
+        return g_strdup_printf("condition<%d", step->flags);
+    return g_strdup(kinds[step->kind]);
+}
+
+char *lifted_of(Decoder *decoder, const Instruction *instruction)
+{
+    g_autoptr(GArray) steps = decoder_lift(decoder, instruction, NULL);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = 0; i < steps->len; i++)
+        g_ptr_array_add(words, describe_step(&g_array_index(steps, MicroOperation, i)));
+    GString *text = g_string_new("");
+    for (uint32_t i = 0; i < words->len; i++) {
+        g_autofree char *word = g_steal_pointer(&words->pdata[i]);
+        if (!word)
+            continue;
+        uint32_t count = 1;
+        for (uint32_t k = i + 1; k < words->len; k++) {
+            if (g_strcmp0(word, words->pdata[k]) == 0) {
+                g_clear_pointer(&words->pdata[k], g_free);
+                count++;
+            }
+        }
+        g_string_append(text, text->len ? ", " : "");
+        if (count > 1)
+            g_string_append_printf(text, "%u ", count);
+        g_string_append(text, word);
+    }
+    return g_string_free(text, false);
+}
+
 void take_cross_census(Decoder *decoder, const char *triple)
 {
     static const char *const libraries[] = {"libc.so.6", "libm.so.6"};

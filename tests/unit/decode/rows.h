@@ -26,6 +26,10 @@ char *accesses_of(Decoder *decoder, const Instruction *instruction);
 char *operations_of(Decoder *decoder, const Instruction *instruction);
 char *flow_of(Decoder *decoder, const Instruction *instruction);
 char *moves_of(Decoder *decoder, const Instruction *instruction);
+/* Counts the micro-operations other than copies and constants, in the order in which each sort
+ * first comes, such as "2 mul i16, 2 add i32" or "flags f32>4". A number after > or < is the groups
+ * of flags that are set or read. */
+char *lifted_of(Decoder *decoder, const Instruction *instruction);
 
 /* Takes the census of a cross compiler's C and maths libraries, or skips the test. */
 void take_cross_census(Decoder *decoder, const char *triple);

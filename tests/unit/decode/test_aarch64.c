@@ -314,6 +314,38 @@ static void test_any_word(void **state)
     assert_int_equal(classes | 1U << CLASS_RETURN | 1U << CLASS_STRING, (1U << CLASS_COUNT) - 1);
 }
 
+/* tests/unit/cpu/test_lifting.c checks the values. */
+static void test_lifting(void **state)
+{
+    CHECK(lifted_of, {"add x0, x1, w2, sxtw 2", "shift i64, add i64"},
+          {"subs w0, w0, 1", "flags i32>3, sub i32"}, {"adds w0, w0, 1", "add i32, result i32>3"},
+          {"tst w0, 4", "logic i32, result i32>3"}, {"sbc x0, x1, x2", "carry, sub i64"},
+          {"smsubl x0, w1, w2, x3", "mul i32, sub i64"}, {"movk x0, 1, lsl 32", ""},
+          {"ubfx w0, w1, 8, 8", ""}, {"sbfx w0, w1, 15, 16", "shift i32"},
+          {"ubfx w0, w1, 3, 4", "shift i32, logic i32"}, {"bfi w0, w1, 16, 8", ""},
+          {"adrp x0, .", "derive"}, {"cset w0, gt", "condition<2"},
+          {"cneg w0, w1, mi", "sub i32, condition<2, select"},
+          {"csinc w0, w1, wzr, lt", "condition<2, select"},
+          {"fccmp s0, s1, 0, gt", "compare f32, condition<2, select, result i32>3"},
+          {"b.hi .", "condition<2, branch"}, {"tbz w0, 31, .", "compare i32, branch"},
+          {"tbnz w0, 2, .", "logic i32, compare i32, branch"}, {"blr x1", "branch, derive"},
+          {"ret", ""}, {"stp q0, q1, [x0], 32", "2 store, derive"},
+          {"st3 {v0.2s-v2.2s}, [x0]", "6 store"}, {"ld2r {v0.8h, v1.8h}, [x1]", ""},
+          {"fmsub d0, d1, d2, d3", "fused mul f64, fused sub f64"},
+          {"fmla v0.4s, v1.4s, v2.s[1]", "4 fused mul f32, 4 fused add f32"},
+          {"smlal2 v0.4s, v1.8h, v2.8h", "4 mul i16, 4 add i32"},
+          {"sdot v0.2s, v1.8b, v2.4b[3]", "8 mul i8, 8 add i32"},
+          {"uadalp v0.4s, v1.8h", "8 add i32"}, {"saddlv s0, v1.8h", "7 add i32"},
+          {"faddp s0, v1.2s", "add f32"}, {"fmaxnmv s0, v1.4s", "3 minmax f32"},
+          {"uabal v0.8h, v1.8b, v2.8b", "8 sub i16, 8 abs i16, 8 add i16"},
+          {"sqrshrn v0.4h, v1.4s, 15", "4 add i32, 4 shift i32, 4 convert i16"},
+          {"sxtl v0.4s, v1.4h", ""}, {"xtn2 v0.8h, v1.4s", ""}, {"cmeq v0.4s, v1.4s, v1.4s", ""},
+          {"fcmgt v0.2d, v1.2d, 0", "2 compare f64"}, {"bit v0.16b, v1.16b, v2.16b", "3 logic i64"},
+          {"tbx v0.8b, {v1.16b, v2.16b}, v3.8b", "8 lookup"},
+          {"scvtf s0, w0, 15", "convert f32, mul f32"}, {"fcvtms w0, d0", "round f64, convert i32"},
+          {"fcvtl2 v0.2d, v1.4s", "2 convert f64"}, {"fcvtzs v0.4s, v1.4s", "4 convert i32"});
+}
+
 static void test_census(void **state)
 {
     take_cross_census(*state, TRIPLE);
@@ -336,6 +368,7 @@ int main(void)
         cmocka_unit_test(test_registers),
         cmocka_unit_test(test_dependences),
         cmocka_unit_test(test_any_word),
+        cmocka_unit_test(test_lifting),
         cmocka_unit_test(test_census),
     };
     return cmocka_run_group_tests(tests, open_aarch64, close_decoder);

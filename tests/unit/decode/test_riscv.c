@@ -314,6 +314,24 @@ static void test_any_bytes(void **state)
     }
 }
 
+/* tests/unit/cpu/test_lifting.c checks the values. */
+static void test_lifting(void **state)
+{
+    CHECK(64, lifted_of, {"addw a0, a1, a2", "add i32"}, {"neg a0, a1", "sub i64"},
+          {"sext.w a0, a1", ""}, {"andi a0, a1, 255", ""}, {"lui a0, 5", ""}, {"lb a0, 1(a1)", ""},
+          {"auipc a0, 5", "derive"}, {"mulhu a0, a1, a2", "mul i64"},
+          {"remw a0, a1, a2", "div i32"}, {"sraiw a0, a1, 15", "shift i32"},
+          {"seqz a0, a1", "compare i64"}, {"fsw fa0, 0(a0)", "store"},
+          {"fmsub.s fa0, fa1, fa2, fa3", "fused mul f32, fused sub f32"},
+          {"fnmadd.d fa0, fa1, fa2, fa3", "logic f64, fused mul f64, fused sub f64"},
+          {"flt.d a0, fa0, fa1", "compare f64"}, {"fmax.s fa0, fa0, fa1", "minmax f32"},
+          {"fcvt.w.s a0, fa0", "convert i32"}, {"fcvt.d.l fa0, a0", "convert f64"},
+          {"fmv.x.w a0, fa0", ""}, {"fneg.s fa0, fa1", "logic f32"},
+          {"bltu a0, a1, .", "compare i64, branch"}, {"jalr a0", "branch, derive"}, {"ret", ""},
+          {"jal .", "derive"}, {"ecall", "derive"});
+    CHECK(32, lifted_of, {"mul a0, a1, a2", "mul i32"}, {"beqz a0, .", "compare i32, branch"});
+}
+
 static void test_census(void **state)
 {
     g_autoptr(Decoder) decoder = decoder_for(64);
@@ -334,6 +352,7 @@ int main(void)
         cmocka_unit_test(test_moves),
         cmocka_unit_test(test_registers_and_dependences),
         cmocka_unit_test(test_any_bytes),
+        cmocka_unit_test(test_lifting),
         cmocka_unit_test(test_census),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

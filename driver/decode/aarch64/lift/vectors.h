@@ -1,0 +1,7 @@
+/* Lifts the AArch64 instructions that work on vector and floating-point registers. */
+#pragma once
+
+#include "driver/decode/aarch64/lift/operands.h"
+
+/* Returns false, and adds nothing, if there is no exact rule for the instruction. */
+bool a64_lift_vectors(const A64Decoded *decoded, Lifter *lifter);
