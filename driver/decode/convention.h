@@ -8,7 +8,8 @@ enum { CONVENTION_MAX_ARGUMENTS = 8 };
 typedef struct {
     uint8_t pointer_size;
     uint8_t sp, fp;
-    uint8_t result;
+    uint8_t result, second_result; /* A result of two words has the rest in the second. */
+    uint8_t float_result; /* This vector register has a float's result, and the first argument. */
     /* This register holds the return address. It is REGISTER_NONE if calls push that. */
     uint8_t link;
     uint8_t status;      /* This register holds the flags. It is REGISTER_NONE if there are none. */

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
+#include "driver/objects/object_names.h"
 #include "driver/objects/stack_spans.h"
 #include "driver/objects/type_overrides.h"
 #include "driver/record/memory/heap_tracker.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
-#include "driver/symbols/variables/globals.h"
 #include "driver/util/compare.h"
 
 enum { EXAMPLE_SITES = 3 };
@@ -77,25 +77,6 @@ static ProfileObject *row_of(const Objects *objects, const DataObject *object)
     return &g_array_index(objects->profile->objects.rows, ProfileObject, object->id);
 }
 
-/* Returns a frame's location in the form that --type takes, or NULL if it has none. */
-static char *describe_location(const Profile *profile, const ProfileFrame *frame)
-{
-    if (frame->file != PROFILE_NONE && frame->line) {
-        g_autofree char *file =
-            g_path_get_basename(g_array_index(profile->files, ProfileFile, frame->file).path);
-        return g_strdup_printf("%s:%u", file, frame->line);
-    }
-    if (frame->module == PROFILE_NONE)
-        return NULL;
-    char *module =
-        g_path_get_basename(g_array_index(profile->modules, ProfileModule, frame->module).path);
-    if (!frame->offset)
-        return module;
-    char *place = g_strdup_printf("%s+0x%" PRIx64, module, frame->offset);
-    g_free(module);
-    return place;
-}
-
 /* Finds or makes the data object for `row`. Rows with the same place, name and `detail` share
  * one. */
 static DataObject *find_object(Objects *objects, Area area, ProfileObject row, const char *detail)
@@ -111,7 +92,7 @@ static DataObject *find_object(Objects *objects, Area area, ProfileObject row, c
         return object;
     row.area = area_names[area];
     row.name = profile_string(profile, row.name);
-    g_autofree char *place = describe_location(profile, frame);
+    g_autofree char *place = object_location(profile, frame);
     g_autofree char *label =
         g_strdup_printf(place ? "%s (%s)" : "%s", row.name ? row.name : row.area, place);
     object = g_new(DataObject, 1);
@@ -150,11 +131,9 @@ static DataObject *find_variable(Objects *objects, Area area, const Module *modu
                                  const char *name, const Declaration *declaration, uint64_t address,
                                  uint64_t size)
 {
-    ProfileBuilder *builder = objects->setup->builder;
     const SourceFrame place = declaration ? declaration->declared : (SourceFrame){0};
-    const ProfileFrame frame = {profile_string(objects->profile, place.function),
-                                builder_module(builder, module),
-                                builder_line(builder, place.file, place.line), place.line, address};
+    const ProfileFrame frame =
+        variable_frame(objects->setup->builder, module, declaration, address);
     g_autofree char *detail =
         g_strdup_printf("%" PRIx64 " %s", address, declaration ? declaration->type->name : "");
     DataObject *object =
@@ -179,18 +158,11 @@ static DataObject *find_global(Objects *objects, const Extent *extent)
     const Variable *variable = non_heap_map_variable(extent, &module);
     if (!variable)
         return find_rest(objects, AREA_GLOBALS, builder_module(objects->setup->builder, module));
-    uint64_t bias = 0;
-    const Declaration *declaration =
-        builder_reads_debug_info(module)
-            ? binary_declaration_at(module->binary, variable->address, &bias)
-            : NULL;
+    const GlobalName found = global_name_find(module, variable);
     note_module(objects, module);
-    const char *name = declaration && declaration->name
-                           ? declaration->name
-                           : binary_variable_name(module->binary, variable);
-    DataObject *object = find_variable(objects, AREA_GLOBALS, module, name, declaration,
+    DataObject *object = find_variable(objects, AREA_GLOBALS, module, found.name, found.declaration,
                                        variable->address, variable->size);
-    object->bias = declaration ? bias : 0;
+    object->bias = found.bias;
     return object;
 }
 
@@ -207,80 +179,25 @@ static DataObject *find_local(Objects *objects, const Module *module, const Decl
     return object;
 }
 
-static bool is_received_in(const AllocationName *naming, const OriginFrame *frame)
-{
-    for (uint32_t i = 0; i < naming->pointers->len; i++) {
-        const TypedPointer *pointer = &g_array_index(naming->pointers, TypedPointer, i);
-        if (g_strcmp0(pointer->place.function, frame->source.function) == 0 &&
-            type_innermost(pointer->target)->size > 1)
-            return true;
-    }
-    return false;
-}
-
-/* Returns the user's call that asked for the heap block, or NULL. Wrappers that only returned the
- * pointer to their callers are passed over. */
-static const OriginFrame *find_request(const GArray *backtrace, const AllocationName *naming)
-{
-    const OriginFrame *found = NULL;
-    for (uint32_t i = 0; i < backtrace->len; i++) {
-        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
-        if (!frame->is_users)
-            continue;
-        if (found && frame->index >= naming->frame_count)
-            break;
-        if (frame->index + 1 >= naming->frame_count && is_received_in(naming, frame))
-            return frame;
-        if (!found || frame->index != found->index)
-            found = frame;
-    }
-    return found;
-}
-
-/* Names a heap block that a library allocated for itself by the place in the library that keeps it,
- * which tells apart several from one call by the user. Returns NULL if the user's code got the heap
- * block. */
-static char *name_by_library(Objects *objects, const GArray *backtrace,
-                             const AllocationName *naming)
-{
-    const OriginFrame *keeper = NULL;
-    for (uint32_t i = 0; naming->pointers->len == 0 && i < backtrace->len; i++) {
-        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
-        if (frame->is_users && frame->index < naming->frame_count)
-            return NULL;
-        keeper = frame->index + 1 == naming->frame_count ? frame : keeper;
-    }
-    if (!keeper)
-        return NULL;
-    const ProfileFrame row = origins_frame_row(objects->setup->address_map->origins, keeper);
-    return describe_location(objects->profile, &row);
-}
-
 static DataObject *make_for_origin(Objects *objects, Origin *origin, const char *allocator)
 {
     Origins *origins = objects->setup->address_map->origins;
-    const AllocationName *naming = inference_allocation_name(
-        objects->inference,
-        &(AllocationFrames){origin->frame_count, origin->frames, origin->modules},
-        g_str_equal(allocator, "posix_memalign"));
-    g_autoptr(GArray) backtrace = origins_backtrace(origins, origin);
-    const OriginFrame *request = find_request(backtrace, naming);
-    g_autofree char *name =
-        naming->name ? g_strdup(naming->name) : name_by_library(objects, backtrace, naming);
-    const Type *given =
-        overrides_for_name(objects->overrides, name, request ? request->module : NULL);
-    for (uint32_t i = 0; i < backtrace->len; i++) {
-        const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
+    g_auto(HeapName) found =
+        heap_name_find(objects->profile, origins, objects->inference, origin, allocator);
+    const AllocationName *naming = found.naming;
+    const Type *given = overrides_for_name(objects->overrides, found.name,
+                                           found.request ? found.request->module : NULL);
+    for (uint32_t i = 0; i < found.backtrace->len; i++) {
+        const OriginFrame *frame = &g_array_index(found.backtrace, OriginFrame, i);
         const Type *type = overrides_for_frame(objects->overrides, frame);
         given = type ? type : given;
-        request = type && (!request || frame > request) ? frame : request;
+        found.request = type && (!found.request || frame > found.request) ? frame : found.request;
     }
-    if (request)
-        note_module(objects, request->module);
+    if (found.request)
+        note_module(objects, found.request->module);
 
-    ProfileObject row = {.name = name, .site = origins_site(origins, origin)};
-    row.frame = request ? origins_frame_row(origins, request)
-                        : g_array_index(objects->profile->heap.sites, ProfileSite, row.site).frame;
+    ProfileObject row = {.name = found.name, .site = origins_site(origins, origin)};
+    row.frame = heap_name_frame(&found, objects->profile, origins, origin);
     g_autoptr(GString) types = g_string_new(given ? given->name : "");
     for (uint32_t i = 0; !given && i < naming->pointers->len; i++) {
         const Type *type = type_innermost(g_array_index(naming->pointers, TypedPointer, i).target);
@@ -420,7 +337,7 @@ static void check_overrides(Objects *objects)
     for (uint32_t i = 0, count = 0; i < objects->all->len && count < EXAMPLE_SITES; i++) {
         const ProfileObject *row = row_of(objects, objects->all->pdata[i]);
         g_autofree char *place =
-            row->site != PROFILE_NONE ? describe_location(objects->profile, &row->frame) : NULL;
+            row->site != PROFILE_NONE ? object_location(objects->profile, &row->frame) : NULL;
         if (place)
             g_string_append_printf(examples, "%s%s", count++ ? ", " : "", place);
     }

@@ -94,6 +94,8 @@ struct Analysis {
     /* Writes the analysis's part of the profile. builder_row() gives the row of a counted
      * instruction. */
     void (*finish)(void *state, const EventContext *context);
+    /* This is like `finish`, but comes when the profile has its calls and all its jumps. */
+    void (*finish_last)(void *state);
     void (*free)(void *state);
     /* If this is set, `runs` also takes the runs in a region that are not counted. */
     bool sees_uncounted;

@@ -144,6 +144,13 @@ void dispatch_finish(Dispatch *dispatch, const EventContext *context)
     LIST_CALL_EACH(&dispatch->all, finish, context);
 }
 
+void dispatch_finish_last(Dispatch *dispatch)
+{
+    for (const RunningAnalysis *each = dispatch->all.first; each != dispatch->all.end; each++)
+        if (each->analysis->finish_last)
+            each->analysis->finish_last(each->state);
+}
+
 const char *dispatch_fault(const Dispatch *dispatch)
 {
     return dispatch->setup.faults->len ? dispatch->setup.faults->pdata[0] : NULL;

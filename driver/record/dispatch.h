@@ -33,6 +33,7 @@ void dispatch_irregular(Dispatch *dispatch, const Run *run, const Cost *cost);
 void dispatch_drain(Dispatch *dispatch);
 void dispatch_total(Dispatch *dispatch, const BasicBlock *block, uint64_t runs, uint64_t taken);
 void dispatch_finish(Dispatch *dispatch, const EventContext *context);
+void dispatch_finish_last(Dispatch *dispatch);
 
 /* Returns the first message that an analysis added to AnalysisSetup.faults, or NULL. */
 const char *dispatch_fault(const Dispatch *dispatch);

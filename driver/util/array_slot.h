@@ -12,3 +12,9 @@ static inline void *array_slot_sized(GArray *array, size_t size, uint32_t id)
     return array->data + id * size;
 }
 #define ARRAY_SLOT(array, type, id) ((type *)array_slot_sized(array, sizeof(type), id))
+
+/* This is the clear function for an array of pointers that g_free() frees. */
+static inline void array_slot_free(void *slot)
+{
+    g_free(*(void **)slot);
+}

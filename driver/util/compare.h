@@ -15,6 +15,11 @@ static inline int compare_uint64(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+static inline int compare_uint32(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 /* Orders the elements of an array of `char *`. A GList or a GTree of strings takes g_strcmp0(). */
 static inline int compare_strings(const void *a, const void *b)
 {

@@ -69,9 +69,7 @@ static ProfileFunction *function_at(const Profile *profile, uint32_t index)
     return &g_array_index(profile->functions, ProfileFunction, index);
 }
 
-/* Tells whether a function is one of the compiler's helpers or of the C library's mathematical
- * functions, and if so sets what one call of it does. */
-static bool find_operation(const Profile *profile, uint32_t index, ProfileOperation *call)
+bool software_find_operation(const Profile *profile, uint32_t index, ProfileOperation *call)
 {
     const ProfileFunction *function = function_at(profile, index);
     call->count = 1;
@@ -82,7 +80,7 @@ static bool find_operation(const Profile *profile, uint32_t index, ProfileOperat
 static bool is_named_helper(const Profile *profile, uint32_t index)
 {
     ProfileOperation call;
-    return find_operation(profile, index, &call);
+    return software_find_operation(profile, index, &call);
 }
 
 static uint32_t function_of(const Profile *profile, uint32_t instruction)
@@ -119,7 +117,7 @@ static void spread_to_callees(Profile *profile, const bool *is_named, bool is_he
 static void add_call(Profile *profile, const ProfileCall *call)
 {
     ProfileOperation each;
-    if (!find_operation(profile, call->function, &each))
+    if (!software_find_operation(profile, call->function, &each))
         return;
     const ProfileSoftware part = {each.op, each.type, .function = call->function};
     GArray *rows = profile->software_operations;
@@ -168,8 +166,8 @@ bool software_may_do(const Profile *profile, const char *op)
 {
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         ProfileOperation call;
-        if (function_at(profile, i)->self.instructions && find_operation(profile, i, &call) &&
-            strcmp(call.op, op) == 0)
+        if (function_at(profile, i)->self.instructions &&
+            software_find_operation(profile, i, &call) && strcmp(call.op, op) == 0)
             return true;
     }
     return false;

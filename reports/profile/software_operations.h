@@ -10,6 +10,10 @@
  * operation and type that it implements. */
 bool software_find_helper(const char *name, const char **op, const char **type);
 
+/* Tells whether the function with this index is one of the compiler's helpers or of the C library's
+ * mathematical functions, and if so sets what one call of it does. */
+bool software_find_operation(const Profile *profile, uint32_t index, ProfileOperation *call);
+
 /* Fills in `software_operations` and the functions' `is_helper` from the call edges. No edge's
  * function may be PROFILE_NONE. */
 void software_derive(Profile *profile);

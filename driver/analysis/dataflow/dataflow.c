@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/dataflow/data_path/data_path.h"
 #include "driver/analysis/dataflow/thread_state.h"
 #include "driver/decode/decoder.h"
 #include "driver/symbols/variables/locals.h"
@@ -25,6 +26,7 @@ typedef struct {
     const Latencies *latencies; /* This is NULL unless the path is also measured in cycles. */
     ProfileBuilder *builder;
     Decoder *decoder;
+    DataPath *data_path;
     SourceGraph graph;
     GArray *insns;   /* A pointer to each site's StaticInstruction, by site id. */
     GArray *blocks;  /* An array of such pointers for each basic block, by its id. */
@@ -35,11 +37,6 @@ typedef struct {
     GString *unknown; /* The latencies that the model lacks, each with ", " before and after it. */
 } Dataflow;
 
-static void free_slot(void *slot)
-{
-    g_free(*(void **)slot);
-}
-
 static void *start(AnalysisSetup *setup)
 {
     const RecorderOptions *options = setup->options;
@@ -47,13 +44,14 @@ static void *start(AnalysisSetup *setup)
     *dataflow = (Dataflow){options->parts[PART_TIMED_PATH] ? &options->latencies : NULL,
                            setup->builder,
                            decoder_new(code_arch(setup->code), NULL),
+                           data_path_new(setup),
                            graph_make(),
                            g_array_new(FALSE, TRUE, sizeof(StaticInstruction *)),
                            g_array_new(FALSE, TRUE, sizeof(StaticInstruction **)),
                            g_array_new(FALSE, TRUE, sizeof(ThreadFlow)),
                            .unknown = g_string_new(", ")};
-    g_array_set_clear_func(dataflow->insns, free_slot);
-    g_array_set_clear_func(dataflow->blocks, free_slot);
+    g_array_set_clear_func(dataflow->insns, array_slot_free);
+    g_array_set_clear_func(dataflow->blocks, array_slot_free);
     return dataflow;
 }
 
@@ -116,6 +114,7 @@ static void prepare(void *state, const BasicBlock *block)
         g_new(StaticInstruction *, block->length);
     for (uint32_t i = 0; i < block->length; i++)
         insns[i] = static_instruction_of(dataflow, block->sites[i]);
+    data_path_prepare(dataflow->data_path, block);
 }
 
 static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
@@ -129,8 +128,11 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     thread_state->stack_low = thread->stack_low;
     thread_state->stack_high = thread->stack_high;
     thread_state->region_sp = thread->region_sp;
-    if (thread->is_entering || thread->calls != context->calls)
+    if (thread->is_entering || thread->calls != context->calls) {
         thread_state_begin_call(thread_state, ++dataflow->calls);
+        data_path_begin_call(dataflow->data_path, context->thread, thread->region_sp);
+    }
+    data_path_take_runs(dataflow->data_path, context, runs, count);
     thread->is_entering = false;
     thread->calls = context->calls;
     for (const Run *run = runs; run < runs + count; run++)
@@ -182,6 +184,7 @@ static void take_event(void *state, const EventContext *context, const Event *ev
 {
     Dataflow *dataflow = state;
     ThreadFlow *thread = ARRAY_SLOT(dataflow->threads, ThreadFlow, event->thread);
+    data_path_event(dataflow->data_path, event);
     if (event->kind == EVENT_THREAD_STACK) {
         thread->stack_low = event->stack.low;
         thread->stack_high = event->stack.high;
@@ -271,7 +274,17 @@ static void describe_timing(const Dataflow *dataflow, const SourceRole *roles, P
     g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
 }
 
-static void finish(void *state, const EventContext *context)
+static void write_data_path(const Dataflow *dataflow, const SourceRole *roles)
+{
+    g_autoptr(GArray) by_site = g_array_new(FALSE, TRUE, sizeof(SourceRole));
+    for (uint32_t i = 0; i < dataflow->insns->len; i++) {
+        const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
+        *ARRAY_SLOT(by_site, SourceRole, i) = roles[insn ? insn->source : 0];
+    }
+    data_path_write(dataflow->data_path, dataflow->decoder, by_site);
+}
+
+static void finish(void *state)
 {
     Dataflow *dataflow = state;
     Profile *profile = builder_profile(dataflow->builder);
@@ -286,6 +299,7 @@ static void finish(void *state, const EventContext *context)
         write_path(dataflow, m);
     if (dataflow->latencies)
         describe_timing(dataflow, roles, profile);
+    write_data_path(dataflow, roles);
 }
 
 static void free_dataflow(void *state)
@@ -297,6 +311,7 @@ static void free_dataflow(void *state)
     for (uint32_t m = 0; m < MEASURES; m++)
         g_clear_pointer(&dataflow->paths[m].contributions, g_array_unref);
     g_string_free(dataflow->unknown, TRUE);
+    data_path_free(dataflow->data_path);
     decoder_free(dataflow->decoder);
     graph_clear(&dataflow->graph);
     g_array_unref(dataflow->insns);
@@ -307,7 +322,7 @@ static void free_dataflow(void *state)
 
 static const AnalysisOption dataflow_options[] = {
     {PART_DATAFLOW, "Find the data path and the critical path", .is_in_all = true,
-     .needs_addresses = true, .captures = CAPTURE_CHOICES},
+     .needs_addresses = true, .needs_frames = true, .captures = CAPTURE_CHOICES},
     {0},
 };
 
@@ -318,7 +333,7 @@ const Analysis dataflow_analysis = {
     .prepare = prepare,
     .runs = take_runs,
     .event = take_event,
-    .finish = finish,
+    .finish_last = finish,
     .free = free_dataflow,
     .sees_uncounted = true,
 };

@@ -22,7 +22,7 @@ typedef struct Node {
     uint8_t uses;
     bool is_float;
     struct Node *cycle; /* The head of the node's strongly connected component. */
-    bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed;
+    bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed, changes;
     bool reaches_loop_test;
     uint64_t choices; /* For the head of a cycle, branches in loops tested the cycle this often. */
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
@@ -32,9 +32,9 @@ typedef struct Node {
 
 SourceGraph graph_make(void)
 {
-    SourceGraph graph = {g_array_new(FALSE, TRUE, sizeof(uint8_t)),
-                         g_array_new(FALSE, TRUE, sizeof(SourceKinds)),
-                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    SourceGraph graph = {
+        g_array_new(FALSE, TRUE, sizeof(uint8_t)), g_array_new(FALSE, TRUE, sizeof(SourceKinds)),
+        g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     graph_add_source(&graph, (SourceKinds){0});
     return graph;
 }
@@ -45,6 +45,7 @@ void graph_clear(SourceGraph *graph)
     g_array_unref(graph->kinds);
     g_hash_table_unref(graph->edges);
     g_hash_table_unref(graph->tests);
+    g_hash_table_unref(graph->addresses);
 }
 
 uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds)
@@ -65,10 +66,30 @@ void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t ope
 }
 
 /* As with an edge, the low half of the pointer depends on both numbers. */
+static void add_pair(GHashTable *pairs, uint32_t used, uint32_t user)
+{
+    g_hash_table_add(pairs, GSIZE_TO_POINTER((uint64_t)user << 32 | (used + user)));
+}
+
+static bool next_pair(GHashTableIter *iterator, uint32_t *used, uint32_t *user)
+{
+    void *key = NULL;
+    const bool has_next = g_hash_table_iter_next(iterator, &key, NULL);
+    *user = (uint32_t)(GPOINTER_TO_SIZE(key) >> 32);
+    *used = (uint32_t)GPOINTER_TO_SIZE(key) - *user;
+    return has_next;
+}
+
 void graph_add_test(SourceGraph *graph, uint32_t tested, uint32_t branch)
 {
     graph_use(graph, tested, USE_BRANCH);
-    g_hash_table_add(graph->tests, GSIZE_TO_POINTER((uint64_t)branch << 32 | (tested + branch)));
+    add_pair(graph->tests, tested, branch);
+}
+
+void graph_add_address(SourceGraph *graph, uint32_t part, uint32_t access)
+{
+    graph_use(graph, part, USE_ADDRESS);
+    add_pair(graph->addresses, part, access);
 }
 
 static void link_nodes(const SourceGraph *graph, Node *nodes, Edge *edges)
@@ -144,6 +165,7 @@ static void describe_cycle(const GPtrArray *members)
 {
     uint32_t kinds = 0;
     bool is_cyclic = false, starts_varying = false, steps_varying = false, walks = false;
+    bool starts_changing = false;
     uint32_t steps = 0, mutual_steps = 0;
     for (uint32_t i = 0; i < members->len; i++) {
         const Node *node = members->pdata[i];
@@ -155,6 +177,8 @@ static void describe_cycle(const GPtrArray *members)
         mutual_steps += node->kinds == KIND(SUB) && __builtin_popcount(own) > 1;
         walks |= node->uses & USE_VARYING;
         starts_varying |= varying != 0;
+        for (const Edge *edge = node->in; edge; edge = edge->next_in)
+            starts_changing |= edge->from->changes;
         steps_varying |= varying & ~own || node->is_float || node->uses & USE_VARYING;
     }
     /* Values that are only ever subtracted from each other, as by Euclid, count nothing. */
@@ -169,6 +193,7 @@ static void describe_cycle(const GPtrArray *members)
         /* A cycle that multiplies makes its own data, as a random number generator does. */
         node->varies =
             !is_counter && (starts_varying || steps_varying || (is_cyclic && kinds & KIND(MUL)));
+        node->changes = is_cyclic || starts_changing || node->varies;
     }
 }
 
@@ -243,9 +268,8 @@ static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, No
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, graph->tests);
-    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
-        const uint32_t branch = (uint32_t)(GPOINTER_TO_SIZE(key) >> 32);
-        Node *tested = &nodes[(uint32_t)GPOINTER_TO_SIZE(key) - branch];
+    for (uint32_t source, branch; next_pair(&iterator, &source, &branch);) {
+        Node *tested = &nodes[source];
         if (!loop_facts_is_choice(loops, branch)) {
             tested->reaches_loop_test = true;
             continue;
@@ -358,6 +382,17 @@ static bool is_data_itself(const Node *node)
            (node->uses & USE_OUTPUT || !node->reaches_branch || node->is_cyclic);
 }
 
+static void describe_users(const SourceGraph *graph, SourceRole *roles)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, graph->tests);
+    for (uint32_t tested, branch; next_pair(&iterator, &tested, &branch);)
+        roles[branch].branches_on_data |= roles[tested].decides;
+    g_hash_table_iter_init(&iterator, graph->addresses);
+    for (uint32_t part, access; next_pair(&iterator, &part, &access);)
+        roles[access].is_indexed |= roles[part].changes;
+}
+
 SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops)
 {
     const uint32_t count = graph->uses->len;
@@ -400,8 +435,10 @@ SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops)
         const bool decides =
             (node->uses & USE_BRANCH && (node->is_data || (node->varies && !node->kinds))) ||
             (node->uses & USE_TARGET && node->varies);
-        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent, decides};
+        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent, decides,
+                                node->changes};
     }
+    describe_users(graph, roles);
     g_free(edges);
     g_free(nodes);
     return roles;

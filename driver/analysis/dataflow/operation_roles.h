@@ -30,7 +30,8 @@ typedef struct {
     GArray *uses;  /* The SourceUse bits (uint8_t) of each source. */
     GArray *kinds; /* The SourceKinds of each source. */
     GHashTable *edges;
-    GHashTable *tests; /* This is the set of pairs that graph_add_test() was given. */
+    GHashTable *tests;     /* This is the set of pairs that graph_add_test() was given. */
+    GHashTable *addresses; /* This is the same for graph_add_address(). */
 } SourceGraph;
 
 SourceGraph graph_make(void);
@@ -52,12 +53,18 @@ void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t ope
 /* Notes that the instruction whose source is `branch` decided on a value from `tested`. */
 void graph_add_test(SourceGraph *graph, uint32_t tested, uint32_t branch);
 
+/* Notes that the instruction whose source is `access` had a part of its address from `part`. */
+void graph_add_address(SourceGraph *graph, uint32_t part, uint32_t access);
+
 typedef enum { FOR_CONTROL, FOR_ADDRESS, FOR_DATA } OperationRole;
 
 typedef struct {
     OperationRole role;
     bool is_recurrent; /* Its result comes back to it as an input, and not by way of an array. */
     bool decides;      /* Its result is data, and decided where control went. */
+    bool changes;      /* Its result is made from a counter, a recurrence or input data. */
+    bool is_indexed;   /* It accesses memory at an address that changes in that way. */
+    bool branches_on_data; /* It is a branch, and what it tested `decides`. */
 } SourceRole;
 
 /* Returns an array with the role of each source. The caller frees it. */

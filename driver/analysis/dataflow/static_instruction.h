@@ -9,7 +9,7 @@
 #include "driver/analysis/dataflow/operation_roles.h"
 #include "driver/decode/dependences.h"
 
-enum { MAX_PIECES = MAX_DEPENDENCES + 1 };
+enum { MAX_PIECES = MAX_DEPENDENCES + 1, KNOWN_ADDRESSES = 8 };
 
 /* An access to the stack, at an offset from the stack pointer at the region's entry. */
 typedef struct {
@@ -39,8 +39,10 @@ typedef struct StaticInstruction {
     struct StaticInstruction *pieces;
     Dependences dependences;
     /* The last source from which the graph got an edge: for each input, for the loaded value, for
-     * the value in memory, and for a condition. These save adding the same edge again. */
+     * the value in memory, for a condition, and for the parts of an address. These save adding the
+     * same edge again. */
     uint32_t known[MAX_DEPENDENCES], known_load, known_stored, known_tested;
+    uint32_t known_addresses[KNOWN_ADDRESSES];
     /* The address of its last load, and the number of that load's call. */
     uint64_t loaded_from, loaded_in;
     /* It accesses memory at a fixed distance from the stack pointer, and so reaches no array. */

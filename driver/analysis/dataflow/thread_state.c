@@ -15,7 +15,7 @@ ThreadState *thread_state_new(SourceGraph *graph, uint32_t measures)
 {
     ThreadState *thread_state = g_new(ThreadState, 1);
     *thread_state =
-        (ThreadState){graph, measures, .shadow = shadow_new(), .stack_arrays = stack_arrays_make()};
+        (ThreadState){graph, measures, .shadow = shadow_new(), .stack_arrays = byte_set_make()};
     for (uint32_t m = 0; m < measures; m++)
         thread_state->chains[m] = chains_make();
     return thread_state;
@@ -26,7 +26,7 @@ void thread_state_free(ThreadState *thread_state)
     for (uint32_t m = 0; m < thread_state->measures; m++)
         chains_clear(&thread_state->chains[m]);
     shadow_free(thread_state->shadow);
-    stack_arrays_clear(&thread_state->stack_arrays);
+    byte_set_clear(&thread_state->stack_arrays);
     g_free(thread_state);
 }
 
@@ -112,9 +112,9 @@ INLINE void note_stack_access(ThreadState *thread_state, StaticInstruction *insn
     const uint64_t offset = address - thread_state->region_sp;
     const bool has_moved = last->call == thread_state->call && last->offset != offset;
     if (has_moved && !last->has_moved)
-        stack_arrays_add(&thread_state->stack_arrays, last->offset, last->size);
+        byte_set_add(&thread_state->stack_arrays, last->offset, last->size);
     if (has_moved || !insn->is_regular)
-        stack_arrays_add(&thread_state->stack_arrays, offset, size);
+        byte_set_add(&thread_state->stack_arrays, offset, size);
     *last = (StackAccess){thread_state->call, offset, size, has_moved};
 }
 
@@ -281,7 +281,10 @@ INLINE ShadowValue evaluate(ThreadState *thread_state, StaticInstruction *insn,
     for (uint32_t i = 0; i < dependences->address_count; i++) {
         const ShadowValue *part = &thread_state->cells[dependences->addresses[i]];
         lengthen(thread_state, inputs.accesses, part, measures);
-        graph_use(thread_state->graph, part->source, USE_ADDRESS);
+        if (G_UNLIKELY(insn->known_addresses[i % KNOWN_ADDRESSES] != part->source)) {
+            insn->known_addresses[i % KNOWN_ADDRESSES] = part->source;
+            graph_add_address(thread_state->graph, part->source, insn->source);
+        }
     }
     /* The irregular path gets copies of `inputs` and `result`, so that the compiler can keep the
      * originals in registers. */

@@ -4,8 +4,8 @@
 
 #include "driver/analysis/dataflow/dependence_chains.h"
 #include "driver/analysis/dataflow/shadow_memory.h"
-#include "driver/analysis/dataflow/stack_arrays.h"
 #include "driver/analysis/dataflow/static_instruction.h"
+#include "driver/util/byte_set.h"
 
 typedef struct {
     SourceGraph *graph;
@@ -14,7 +14,11 @@ typedef struct {
     uint64_t stack_low, stack_high, region_sp;
     Chains chains[MEASURES];
     Shadow *shadow;
-    StackArrays stack_arrays;
+    /* A byte of the stack belongs to an array if an instruction accessed it and, in the same call,
+     * another place on the stack. That leaves out scalars, spills and saved registers. The bytes
+     * count from the stack pointer at the region's entry, so that calls at different depths
+     * coincide. */
+    ByteSet stack_arrays;
     ShadowValue cells[CELL_COUNT];
 } ThreadState;
 

@@ -85,6 +85,7 @@ static const Convention convention = {
     .sp = A64_SP,
     .fp = A64_FP,
     .result = 0,
+    .second_result = 1,
     .link = A64_LINK,
     .status = A64_FLAGS,
     .system_call = 8,

@@ -253,6 +253,7 @@ static const Convention convention = {
     .sp = ARM_SP,
     .fp = ARM_R11,
     .result = ARM_R0,
+    .second_result = ARM_R0 + 1,
     .link = ARM_LR,
     .status = ARM_FLAGS,
     .system_call = ARM_R7,

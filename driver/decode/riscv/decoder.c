@@ -270,7 +270,8 @@ static void lift(void *state, const Instruction *instruction, Lifter *lifter)
 #define CONVENTION(size)                                                                           \
     {                                                                                              \
         .pointer_size = (size), .sp = RISCV_SP, .fp = RISCV_FP, .result = RISCV_A0,                \
-        .link = RISCV_RA, .status = REGISTER_NONE, .system_call = RISCV_A7, .argument_count = 8,   \
+        .second_result = RISCV_A0 + 1, .float_result = 10, .link = RISCV_RA,                       \
+        .status = REGISTER_NONE, .system_call = RISCV_A7, .argument_count = 8,                     \
         .arguments = {10, 11, 12, 13, 14, 15, 16, 17}, .preserved = 0x0ffc031c,                    \
         .stack_alignment = 16, .dwarf_count = RISCV_REGISTER_COUNT,                                \
         .from_dwarf = {REGISTER_NONE, DWARF_NUMBERS}, .names = {NULL, NAMES},                      \

@@ -94,6 +94,7 @@ static const Convention convention = {
     .sp = X86_RSP,
     .fp = X86_RBP,
     .result = X86_RAX,
+    .second_result = X86_RDX,
     .link = REGISTER_NONE,
     .status = X86_FLAGS,
     .system_call = X86_RAX,

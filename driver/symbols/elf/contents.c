@@ -44,6 +44,14 @@ bool binary_constant_word(const Binary *binary, uint64_t address, uint64_t *word
     return false;
 }
 
+bool binary_has_hard_floats(const Binary *binary)
+{
+    const GElf_Ehdr *header = &binary_file(binary)->header;
+    if (header->e_machine == EM_ARM)
+        return header->e_flags & EF_ARM_ABI_FLOAT_HARD;
+    return header->e_machine != EM_RISCV || header->e_flags & EF_RISCV_FLOAT_ABI;
+}
+
 uint64_t binary_global_pointer(const Binary *binary)
 {
     const ElfFile *file = binary_file(binary);

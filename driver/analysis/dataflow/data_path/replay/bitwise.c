@@ -1,0 +1,274 @@
+#include "driver/analysis/dataflow/data_path/replay/bitwise.h"
+
+#include <string.h>
+
+#include "driver/analysis/dataflow/data_path/replay/operands.h"
+#include "driver/decode/lifter.h"
+#include "driver/program/operand_values.h"
+
+#define TAG_UNKNOWN UINT32_MAX
+
+/* One element of a bitwise operation. */
+typedef struct {
+    Machine *machine;
+    const MicroOperation *step;
+    uint32_t offsets[2], size; /* The inputs are at these offsets in the register file. */
+    Tag *result;
+} Element;
+
+static const Tag *input(const Element *element, uint32_t index)
+{
+    return &element->machine->file[element->offsets[index]];
+}
+
+/* Returns the byte's tag, with its value if it is a constant. VARIANT_AND_NOT inverts that. */
+static Tag known_tag(const Element *element, uint32_t index, uint32_t byte)
+{
+    const Tag tag = element->step->from[index].size ? input(element, index)[byte] : UINT8_MAX;
+    uint8_t value = (uint8_t)tag;
+    if (!tag_is_constant(tag) ||
+        (tag > UINT8_MAX &&
+         !operand_byte_value(element->machine, element->offsets[index] + byte, &value)))
+        return tag;
+    return index == 1 && element->step->variant == VARIANT_AND_NOT ? (uint8_t)~value : value;
+}
+
+static bool is_outcome(const Element *element, Tag tag)
+{
+    return nodes_have(element->machine->nodes, tag_node(tag), NODE_TEST) &&
+           tag_byte(tag) != BYTE_ANY;
+}
+
+/* Returns the tag of one byte of the result, or TAG_UNKNOWN if that takes an operation. */
+static Tag wired_byte(const Element *element, uint32_t byte)
+{
+    const MicroVariant variant = element->step->variant;
+    const Tag tags[] = {known_tag(element, 0, byte), known_tag(element, 1, byte)};
+    const bool is_and = variant == VARIANT_AND || variant == VARIANT_AND_NOT;
+    if (tags[0] <= UINT8_MAX && tags[1] <= UINT8_MAX)
+        return is_and                  ? tags[0] & tags[1]
+               : variant == VARIANT_OR ? tags[0] | tags[1]
+                                       : tags[0] ^ tags[1];
+    for (uint32_t i = 0; i < 2; i++) {
+        const Tag other = tags[1 - i];
+        const bool inverts = i == 0 && variant == VARIANT_AND_NOT;
+        if (tags[i] == (is_and ? 0 : UINT8_MAX) && (is_and || variant == VARIANT_OR))
+            return tags[i];
+        if (tags[i] == (is_and ? UINT8_MAX : 0) && !inverts)
+            return other;
+        /* A test's outcome may be inverted, or be cut down from a mask to a bit. */
+        if (tags[i] <= UINT8_MAX && is_outcome(element, other) &&
+            (tags[i] == 1 || tags[i] == UINT8_MAX))
+            return tags[i] == 1 ? other & ~TAG_SIGN : other;
+    }
+    return tag_is_constant(tags[0]) && tag_is_constant(tags[1]) &&
+                   !element->machine->site->role.changes
+               ? tag_make(NODE_LITERAL, 0)
+               : TAG_UNKNOWN;
+}
+
+static bool are_all(const Tag *tags, uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++)
+        if (tags[i] != tags[0] && !(i >= 4 && tags_are_zero(tags + 4, count - 4)))
+            return false;
+    return true;
+}
+
+/* Two tests that are combined are what code with branches does without an operation. */
+static bool combines_tests(const Element *element)
+{
+    const Tag *first = input(element, 0), *second = input(element, 1);
+    if (!is_outcome(element, first[0]) || !is_outcome(element, second[0]))
+        return false;
+    const uint32_t node =
+        nodes_join(element->machine->nodes, tag_node(first[0]), tag_node(second[0]));
+    const bool is_mask = tag_is_sign(first[0]) && tag_is_sign(second[0]);
+    tags_fill(element->result, element->size, is_mask ? tag_make(node, 0) | TAG_SIGN : 0);
+    element->result[0] = is_mask ? element->result[0] : tag_make(node, 0);
+    return true;
+}
+
+/* An AND with a mask chooses between a value and zero. */
+static bool applies_mask(const Element *element)
+{
+    const bool inverts = element->step->variant == VARIANT_AND_NOT;
+    for (uint32_t i = inverts; i < 2; i++) {
+        const Tag *mask = input(element, i), *value = input(element, 1 - i);
+        uint8_t bits = 0;
+        if (!tag_is_sign(mask[0]) || !are_all(mask, element->size))
+            continue;
+        const bool is_known = operand_byte_value(element->machine, element->offsets[i], &bits);
+        if (!is_known && !is_outcome(element, mask[0]))
+            continue;
+        memcpy(element->result, value, element->size * sizeof(Tag));
+        if (is_known && (bits != 0) == inverts) {
+            operand_mark(element->machine, value, element->size, NODE_USED);
+            tags_fill(element->result, element->size, 0);
+        }
+        operand_select(element->machine, element->result, element->size,
+                       operand_test(element->machine, mask[0]));
+        return true;
+    }
+    return false;
+}
+
+/* An OR with a zero that a mask chose completes a select. */
+static bool merges_choices(const Element *element)
+{
+    const Nodes *nodes = element->machine->nodes;
+    for (uint32_t i = 0; i < 2; i++) {
+        const uint32_t zero = tag_node(input(element, i)[0]);
+        if (!nodes_have(nodes, zero, NODE_ZERO) || !are_all(input(element, i), element->size))
+            continue;
+        memcpy(element->result, input(element, 1 - i), element->size * sizeof(Tag));
+        operand_choose(element->machine, element->result, element->size,
+                       nodes->all[zero].inputs[1] ? zero : nodes->all[zero].inputs[0]);
+        return true;
+    }
+    return false;
+}
+
+/* Compilers use the instructions for floats on integers too, and the other way round. */
+static OperandType type_of(const Element *element, const Operand *operands)
+{
+    const Nodes *nodes = element->machine->nodes;
+    bool is_float = element->step->type >= TYPE_BF16;
+    for (uint32_t i = 0; element->step->to.size > sizeof(uint64_t) && i < 2; i++) {
+        const KindKey *key = &nodes_kind(nodes, operands[i].input.node)->key;
+        is_float = key->form == FORM_OPERATION && key->operation != OPERATION_COMPARE
+                       ? key->type >= TYPE_BF16
+                       : is_float;
+    }
+    if (is_float && (element->size == 4 || element->size == 8))
+        return element->size == 4 ? TYPE_F32 : TYPE_F64;
+    return element->step->type == TYPE_F80 ? TYPE_F80 : integer_type_of_size(element->size);
+}
+
+/* The operation gives the low `width` bytes of the result. */
+static void add_operation(const Element *element, uint32_t width)
+{
+    static const OperationGroup groups[VARIANT_NOT + 1] = {
+        [VARIANT_AND] = GROUP_AND, [VARIANT_OR] = GROUP_OR, [VARIANT_XOR] = GROUP_XOR};
+    Machine *machine = element->machine;
+    const MicroOperation *step = element->step;
+    const bool is_lane = step->is_lane || step->to.size > sizeof(uint64_t);
+    Operand operands[2] = {0};
+    for (uint32_t i = 0; i < 2 && step->from[i].size; i++)
+        operands[i] =
+            operand_read(machine, input(element, i), width, is_lane ? READ_LANE : READ_INTEGER);
+    const OperandType type = type_of(element, operands);
+    const KindKey key = {FORM_OPERATION, OPERATION_LOGIC, type,
+                         type < TYPE_BF16 ? groups[step->variant] : GROUP_NONE,
+                         .is_truncatable = type < TYPE_BF16};
+    const uint32_t node = operation_add(machine, machine->site, &key, width,
+                                        MAX(operands[0].width, operands[1].width),
+                                        (NodeInput[3]){operands[0].input, operands[1].input});
+    nodes_mark(machine->nodes, node, is_lane ? NODE_LANE : 0);
+    tags_number(element->result, width, node);
+}
+
+static void replay_element(const Element *element)
+{
+    const MicroVariant variant = element->step->variant;
+    const bool is_and = variant == VARIANT_AND || variant == VARIANT_AND_NOT;
+    uint32_t unknown = 0, width = 0;
+    for (uint32_t i = 0; i < element->size; i++) {
+        element->result[i] = wired_byte(element, i);
+        unknown += element->result[i] == TAG_UNKNOWN;
+        width = tag_is_zero(element->result[i]) ? width : i + 1;
+    }
+    if (unknown == 0 ||
+        (variant != VARIANT_NOT &&
+         (combines_tests(element) || (is_and ? applies_mask(element) : merges_choices(element)))))
+        return;
+    add_operation(element, width);
+}
+
+static uint32_t element_size(const Machine *machine, const MicroOperation *step, uint32_t at)
+{
+    const uint32_t left = step->to.size - at;
+    if (!step->is_lane && step->to.size <= MAX(operand_type_size(step->type), sizeof(uint64_t)))
+        return left;
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < 2 && step->from[i].size; i++)
+        size = MAX(size, operand_element(machine, &machine->file[step->from[i].start + at], left));
+    size = size ? size : step->type == TYPE_F64 ? 8 : 4;
+    return MIN(at ? MIN(size, at & -at) : size, left);
+}
+
+void bitwise_replay(Machine *machine, const MicroOperation *step)
+{
+    Tag result[MEMORY_MAX_BYTES];
+    for (uint32_t at = 0, size = 0; at < step->to.size; at += size) {
+        size = element_size(machine, step, at);
+        replay_element(&(Element){machine,
+                                  step,
+                                  {step->from[0].start + at, step->from[1].start + at},
+                                  size,
+                                  result + at});
+    }
+    memcpy(machine_tags(machine, step->to), result, step->to.size * sizeof(Tag));
+}
+
+/* Returns false if it is unknown which input a select chose. */
+static bool find_choice(const Machine *machine, const MicroOperation *step, bool *is_first)
+{
+    uint8_t mask = 0;
+    if (step->is_masked)
+        mask = machine->values[0] >> step->lane & 1 ? UINT8_MAX : 0;
+    else if (machine->condition.size &&
+             step->from[2].start == slice_top_byte(machine->condition).start)
+        return site_captured_condition(machine->site->site, machine->captured, is_first);
+    else if (!operand_byte_value(machine, step->from[2].start, &mask))
+        return false;
+    *is_first = mask & 0x80;
+    return true;
+}
+
+void select_replay(Machine *machine, const MicroOperation *step)
+{
+    const uint32_t size = step->to.size;
+    const Tag *inputs[] = {machine_tags(machine, step->from[0]),
+                           machine_tags(machine, step->from[1])};
+    const Tag mask = *machine_tags(machine, step->from[2]);
+    const bool is_condition = machine->condition.size && step->from[2].start >= FILE_TEMPORARIES;
+    uint32_t test = is_condition ? operand_sources(machine, &mask, 1) : operand_test(machine, mask);
+    bool is_first = true;
+    if (find_choice(machine, step, &is_first))
+        operand_mark(machine, inputs[is_first], size, NODE_USED);
+    else
+        test = nodes_join(machine->nodes, test, operand_sources(machine, inputs[1], size));
+    memmove(machine_tags(machine, step->to), inputs[!is_first], size * sizeof(Tag));
+    operand_select(machine, machine_tags(machine, step->to), size, test);
+}
+
+void lookup_replay(Machine *machine, const MicroOperation *step)
+{
+    const uint32_t size = step->to.size, first_count = step->from[0].size / size;
+    const uint32_t count = first_count + step->from[2].size / size;
+    Tag *to = machine_tags(machine, step->to);
+    uint32_t decider =
+        operand_dependence(machine, machine_tags(machine, step->from[1]), step->from[1].size);
+    uint8_t index = 0;
+    if (!operand_byte_value(machine, step->from[1].start, &index)) {
+        for (uint32_t i = 0; i < 3; i += 2)
+            decider = nodes_join(
+                machine->nodes, decider,
+                operand_sources(machine, machine_tags(machine, step->from[i]), step->from[i].size));
+        tags_derive(to, size, decider);
+        return;
+    }
+    const bool wraps =
+        step->variant == VARIANT_WRAPS || (step->variant == VARIANT_WRAPS_OR_ZERO && index < 0x80);
+    const uint32_t at = wraps ? index % count : index;
+    if (at < count)
+        memmove(to,
+                machine_tags(machine, at < first_count
+                                          ? slice_lane(step->from[0], at, size)
+                                          : slice_lane(step->from[2], at - first_count, size)),
+                size * sizeof(Tag));
+    else if (step->variant != VARIANT_UNCHANGED)
+        tags_fill(to, size, 0);
+    operand_choose(machine, to, size, decider);
+}

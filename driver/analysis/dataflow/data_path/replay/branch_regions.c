@@ -1,0 +1,275 @@
+/* The join is the branch's immediate post-dominator, in the innermost loop that has all its ways,
+ * and without that loop's exits. Compilers copy a loop's test into each way, and with those exits
+ * the ways would not meet until the loop ends.
+ *
+ * The values that differ are found by value numbering: each value gets a hash of how it was
+ * computed, and a value whose hashes differ where ways meet gets a new one. */
+#include "driver/analysis/dataflow/data_path/replay/branch_regions.h"
+
+#include <string.h>
+
+#include "driver/util/compare.h"
+
+/* Of a larger region, only so many instructions are looked at. The rest may change any register. */
+enum { MAX_REGION = 2048 };
+#define END_OF_WAYS PROFILE_NONE
+
+typedef struct {
+    uint32_t row;
+    uint32_t next_edge;
+    bool is_open;      /* The depth-first search has not left it yet. */
+    uint64_t ways;     /* It can be reached by these of the branch's edges. */
+    bool follows_test; /* Every way to it has passed another branch on data. */
+    bool is_reached;
+    ValueNumber result;   /* This is the number of what it computes. */
+    ValueNumbers *before; /* This is NULL until some way has arrived. */
+} Step;
+
+typedef struct {
+    LiftedCode *code;
+    const LiftedSite *branch;
+    BranchRegion *region;
+    GHashTable *steps; /* This maps a row to its Step. */
+    GPtrArray *order;  /* The Steps are in depth-first postorder. */
+    Variables variables;
+    Step join;
+    uint64_t testing_ways; /* These of the branch's edges lead to a branch on data. */
+    bool is_cut;
+} Search;
+
+static uint32_t common_loop(const LiftedCode *code, uint32_t row)
+{
+    uint32_t loop = code->nest->innermost[row];
+    for (const WeightedEdge *edge = weighted_graph_begin(code->flow, row);
+         edge < weighted_graph_end(code->flow, row); edge++)
+        while (loop != PROFILE_NONE && !loop_nest_contains(code->nest, loop, edge->to))
+            loop = loop_nest_at(code->nest, loop)->parent;
+    return loop;
+}
+
+static uint32_t edge_count(const Search *search, uint32_t row)
+{
+    const WeightedGraph *flow = search->code->flow;
+    return MAX((uint32_t)(weighted_graph_end(flow, row) - weighted_graph_begin(flow, row)), 1);
+}
+
+/* Returns false for an exit of the loop. A return, and the next turn, are END_OF_WAYS. */
+static bool follow(const Search *search, uint32_t row, uint32_t index, uint32_t *to)
+{
+    const LiftedCode *code = search->code;
+    const WeightedEdge *edge = weighted_graph_begin(code->flow, row) + index;
+    const uint32_t loop = search->region->loop;
+    *to = END_OF_WAYS;
+    if (edge == weighted_graph_end(code->flow, row) ||
+        (loop != PROFILE_NONE && edge->to == loop_nest_at(code->nest, loop)->header))
+        return true;
+    *to = edge->to;
+    return loop == PROFILE_NONE || loop_nest_contains(code->nest, loop, edge->to);
+}
+
+/* Returns the rows of a shortest path to END_OF_WAYS, backwards. It is empty if there is none. */
+static GArray *find_path(const Search *search)
+{
+    g_autoptr(GHashTable) came_from = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_array_append_val(queue, search->branch->row);
+    for (uint32_t i = 0; i < queue->len && path->len == 0; i++) {
+        const uint32_t row = g_array_index(queue, uint32_t, i);
+        for (uint32_t k = 0, to = 0; k < edge_count(search, row) && path->len == 0; k++) {
+            if (!follow(search, row, k, &to) || to == search->branch->row ||
+                g_hash_table_contains(came_from, GUINT_TO_POINTER(to)))
+                continue;
+            g_hash_table_insert(came_from, GUINT_TO_POINTER(to), GUINT_TO_POINTER(row));
+            g_array_append_val(to == END_OF_WAYS ? path : queue, to);
+        }
+    }
+    for (uint32_t row = END_OF_WAYS; path->len > 0 && row != search->branch->row;) {
+        row = GPOINTER_TO_UINT(g_hash_table_lookup(came_from, GUINT_TO_POINTER(row)));
+        g_array_append_val(path, row);
+    }
+    return path;
+}
+
+/* The post-dominator is the first node of any path that no detour from an earlier one passes by. */
+static uint32_t find_join(const Search *search)
+{
+    g_autoptr(GArray) path = find_path(search);
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    for (uint32_t i = 0; i < path->len; i++)
+        g_hash_table_insert(positions, GUINT_TO_POINTER(g_array_index(path, uint32_t, i)),
+                            GUINT_TO_POINTER(i));
+    uint32_t farthest = path->len;
+    for (uint32_t i = path->len; i-- > 0;) {
+        if (i == farthest)
+            return g_array_index(path, uint32_t, i);
+        g_ptr_array_add(waiting, GUINT_TO_POINTER(g_array_index(path, uint32_t, i)));
+        while (waiting->len > 0) {
+            const uint32_t row =
+                GPOINTER_TO_UINT(g_ptr_array_steal_index_fast(waiting, waiting->len - 1));
+            gpointer position = NULL;
+            for (uint32_t k = 0, to = 0; k < edge_count(search, row); k++) {
+                if (!follow(search, row, k, &to))
+                    continue;
+                if (g_hash_table_lookup_extended(positions, GUINT_TO_POINTER(to), NULL, &position))
+                    farthest = MIN(farthest, GPOINTER_TO_UINT(position));
+                else if (g_hash_table_add(seen, GUINT_TO_POINTER(to)))
+                    g_ptr_array_add(waiting, GUINT_TO_POINTER(to));
+            }
+        }
+    }
+    return END_OF_WAYS;
+}
+
+static Step *add_step(Search *search, uint32_t row)
+{
+    Step *step = g_new(Step, 1);
+    *step = (Step){row, .is_open = true};
+    g_hash_table_insert(search->steps, GUINT_TO_POINTER(row), step);
+    return step;
+}
+
+static void order_steps(Search *search)
+{
+    g_autoptr(GPtrArray) stack = g_ptr_array_new();
+    g_ptr_array_add(stack, add_step(search, search->branch->row));
+    while (stack->len > 0) {
+        Step *step = stack->pdata[stack->len - 1];
+        uint32_t to = 0;
+        if (step->next_edge == edge_count(search, step->row)) {
+            step->is_open = false;
+            g_ptr_array_add(search->order, g_ptr_array_steal_index(stack, stack->len - 1));
+        } else if (follow(search, step->row, step->next_edge++, &to) && to != search->join.row &&
+                   to != END_OF_WAYS &&
+                   !g_hash_table_contains(search->steps, GUINT_TO_POINTER(to))) {
+            search->is_cut |= g_hash_table_size(search->steps) >= MAX_REGION;
+            if (!search->is_cut)
+                g_ptr_array_add(stack, add_step(search, to));
+        }
+    }
+}
+
+static void arrive(Step *to, const ValueNumbers *values, uint64_t ways, bool follows_test)
+{
+    if (to->before)
+        value_numbers_merge(to->before, values, to->row);
+    else
+        to->before = g_memdup2(values, sizeof *values);
+    to->follows_test = follows_test && (!to->ways || to->follows_test);
+    to->ways |= ways;
+}
+
+/* What an inner loop has changed when it begins another turn counts as having reached the join. */
+static void number_step(Search *search, Step *step)
+{
+    const LiftedSite *site = lifted_row(search->code, step->row);
+    const bool is_first = site == search->branch;
+    g_autofree ValueNumbers *values = g_steal_pointer(&step->before);
+    if (site && !is_first)
+        step->result = value_numbers_apply(values, &search->variables, site);
+    const bool tests = site && !is_first && site->role.branches_on_data;
+    step->is_reached = true;
+    search->testing_ways |= tests ? step->ways : 0;
+    for (uint32_t k = 0, row = 0; k < edge_count(search, step->row); k++) {
+        if (!follow(search, step->row, k, &row))
+            continue;
+        const uint64_t ways = is_first ? UINT64_C(1) << k % 64 : step->ways;
+        Step *to = g_hash_table_lookup(search->steps, GUINT_TO_POINTER(row));
+        search->testing_ways |= row == search->branch->row ? ways : 0;
+        arrive(to && !to->is_reached ? to : &search->join, values, ways,
+               step->follows_test || tests);
+    }
+}
+
+static void *keep(LiftedCode *code, const GArray *array)
+{
+    const size_t size = (size_t)array->len * g_array_get_element_size((GArray *)array);
+    return size ? memcpy(slabs_take(&code->slabs, size), array->data, size) : NULL;
+}
+
+/* Code waits if it computes what no other way computes, or uses a value that the ways chose. */
+static void find_waiting(Search *search, ValueNumbers *written)
+{
+    g_autoptr(GHashTable) ways_of = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < search->order->len; i++) {
+        const Step *step = search->order->pdata[i];
+        gpointer key = GUINT_TO_POINTER(step->result);
+        g_hash_table_insert(
+            ways_of, key,
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(ways_of, key)) | step->ways));
+    }
+    for (uint32_t i = 0; i < search->order->len; i++) {
+        const Step *step = search->order->pdata[i];
+        const uint64_t ways =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(ways_of, GUINT_TO_POINTER(step->result)));
+        const LiftedSite *site = lifted_row(search->code, step->row);
+        if (!site || site == search->branch ||
+            (ways & (ways - 1) && (step->follows_test || !(step->result & NUMBER_CHOSEN))))
+            continue;
+        g_array_append_val(rows, step->row);
+        if (!step->follows_test)
+            value_numbers_mark_written(written, &search->variables, site);
+    }
+    g_array_sort(rows, compare_uint32);
+    search->region->waiting_count = rows->len;
+    search->region->waiting = keep(search->code, rows);
+}
+
+static void find_chosen(Search *search)
+{
+    ValueNumbers written = {0};
+    const bool is_threaded = search->testing_ways & (search->testing_ways - 1);
+    if (is_threaded)
+        find_waiting(search, &written);
+    const RegisterSet kept = search->region->join == PROFILE_NONE
+                                 ? search->code->convention->preserved
+                                 : REGISTER_BIT(search->code->convention->sp);
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(ChosenValue));
+    for (uint32_t i = 0; search->join.before && i < FIRST_VARIABLE + search->variables.count; i++) {
+        const bool differs =
+            search->join.before->of[i] & NUMBER_CHOSEN && (!is_threaded || written.of[i]);
+        if (i == PLACE_OF_FLAGS || (i < REGISTER_COUNT && kept >> i & 1) ||
+            !(differs || (search->is_cut && i < FIRST_VARIABLE)))
+            continue;
+        const ChosenValue value = i < FIRST_VARIABLE
+                                      ? (ChosenValue){value_numbers_register(i)}
+                                      : search->variables.all[i - FIRST_VARIABLE].value;
+        g_array_append_val(chosen, value);
+    }
+    search->region->chosen_count = chosen->len;
+    search->region->chosen = keep(search->code, chosen);
+}
+
+BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch)
+{
+    BranchRegion *region = slabs_take(&code->slabs, sizeof *region);
+    region->loop = common_loop(code, branch->row);
+    g_autoptr(GHashTable) steps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    Search search = {code, branch, region, steps, order, {code}};
+    search.join.row = find_join(&search);
+    const bool is_next_turn = search.join.row == END_OF_WAYS && region->loop != PROFILE_NONE;
+    region->join = is_next_turn ? loop_nest_at(code->nest, region->loop)->header : search.join.row;
+    /* Ways that meet in a dispatch node part again at once. */
+    if (region->join != PROFILE_NONE && !lifted_row(code, region->join))
+        region->join = PROFILE_NONE;
+    if (region->join != PROFILE_NONE)
+        lifted_row(code, region->join)->is_join = true;
+
+    order_steps(&search);
+    ((Step *)order->pdata[order->len - 1])->before = value_numbers_new();
+    for (uint32_t i = order->len; i-- > 0;)
+        number_step(&search, order->pdata[i]);
+    find_chosen(&search);
+    g_free(search.join.before);
+    return region;
+}
+
+bool branch_region_waits(const BranchRegion *region, uint32_t row)
+{
+    return region->waiting_count > 0 &&
+           bsearch(&row, region->waiting, region->waiting_count, sizeof row, compare_uint32);
+}

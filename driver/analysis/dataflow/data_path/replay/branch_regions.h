@@ -1,0 +1,22 @@
+/* Finds, for a branch that decides on data, where its ways meet again and which values they leave
+ * different. Those values wait for the branch's test, as they would for a select's. Whatever the
+ * compiler has only copied into each way does not. */
+#pragma once
+
+#include "driver/analysis/dataflow/data_path/replay/value_numbers.h"
+
+struct BranchRegion {
+    uint32_t loop; /* All ways stay within this loop, unless it is PROFILE_NONE. */
+    uint32_t join; /* They meet at this row, or at the function's return if it is PROFILE_NONE. */
+    uint32_t chosen_count, waiting_count;
+    ChosenValue *chosen;
+    /* Several ways may each go on to a test of their own before they meet, as when a compiler has
+     * copied the next turn of a loop into them. A choice then shows only in which code runs, so
+     * that code has to wait. These are its rows, in ascending order. */
+    uint32_t *waiting;
+};
+
+/* The result lives as long as the code. */
+BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch);
+
+bool branch_region_waits(const BranchRegion *region, uint32_t row);

@@ -1,0 +1,193 @@
+#include "driver/analysis/dataflow/data_path/replay/control.h"
+
+#include "driver/analysis/dataflow/data_path/replay/accesses.h"
+#include "driver/analysis/dataflow/data_path/replay/branch_regions.h"
+#include "driver/analysis/dataflow/data_path/replay/operands.h"
+
+typedef struct {
+    uint32_t loop;
+    uint64_t frame;
+} OpenLoop;
+
+typedef struct {
+    const BranchRegion *region;
+    uint64_t frame;
+    uint32_t test;     /* This is the branch's own last test. */
+    uint32_t decision; /* This has all its tests, and those of the branches around it. */
+} OpenBranch;
+
+void control_init(Machine *machine)
+{
+    machine->loops = g_array_new(FALSE, FALSE, sizeof(OpenLoop));
+    machine->branches = g_array_new(FALSE, FALSE, sizeof(OpenBranch));
+    machine->open_entries = g_new0(uint32_t, machine->code->nest->loops->len + 1);
+}
+
+void control_clear(Machine *machine)
+{
+    g_array_unref(machine->loops);
+    g_array_unref(machine->branches);
+    g_free(machine->open_entries);
+}
+
+static OpenBranch *branch_at(const Machine *machine, uint32_t index)
+{
+    return &g_array_index(machine->branches, OpenBranch, index);
+}
+
+static OpenBranch *last_branch(const Machine *machine)
+{
+    return machine->branches->len ? branch_at(machine, machine->branches->len - 1) : NULL;
+}
+
+static const OpenLoop *last_loop(const Machine *machine)
+{
+    return machine->loops->len ? &g_array_index(machine->loops, OpenLoop, machine->loops->len - 1)
+                               : NULL;
+}
+
+/* A variable that this call has not stored to yet is where the run first had it. */
+static uint64_t address_of(const Machine *machine, const ChosenValue *value, uint64_t frame)
+{
+    const WatchedOperand *watched =
+        memories_operand(machine->code->memories, value->site->site, value->operand);
+    const LiftedOperand *operand = &value->site->operands[value->operand];
+    if (operand->is_slot)
+        return frame + watched->offset;
+    return operand->stored_at > machine->call_start ? operand->stored_to : watched->first_address;
+}
+
+/* Ends the branches from `first` on. */
+static void close_branches(Machine *machine, uint32_t first)
+{
+    while (machine->branches->len > first) {
+        const OpenBranch *branch = last_branch(machine);
+        const BranchRegion *region = branch->region;
+        for (const ChosenValue *value = region->chosen;
+             value < region->chosen + region->chosen_count; value++) {
+            if (value->site)
+                access_choose(machine, address_of(machine, value, branch->frame), value->bytes.size,
+                              machine->decision);
+            else
+                operand_choose(machine, machine_tags(machine, value->bytes), value->bytes.size,
+                               machine->decision);
+        }
+        machine->branches->len--;
+        /* Branches with one join end together, and the last has the tests of them all. */
+        const OpenBranch *outer = last_branch(machine);
+        if (machine->branches->len == first || outer->region->join != region->join)
+            machine->decision = outer ? outer->decision : 0;
+    }
+}
+
+/* Ends the function's branches that have this join or, without `is_join`, this loop. */
+static void close_branches_of(Machine *machine, uint64_t frame, uint32_t number, bool is_join)
+{
+    uint32_t first = machine->branches->len;
+    for (uint32_t i = first; i > 0 && branch_at(machine, i - 1)->frame <= frame; i--) {
+        const OpenBranch *branch = branch_at(machine, i - 1);
+        if (branch->frame == frame &&
+            (is_join ? branch->region->join : branch->region->loop) == number)
+            first = i - 1;
+    }
+    close_branches(machine, first);
+}
+
+/* In a recursion, only the outermost entry of a loop has markers. */
+static void add_marker(Machine *machine, NodeForm form, uint32_t loop)
+{
+    LiftedCode *code = machine->code;
+    LiftedSite *header = lifted_row(code, loop_nest_at(code->nest, loop)->header);
+    machine->turn_start = machine->nodes->count - 1;
+    if (header && machine->open_entries[loop] == 1)
+        machine->turn_start = nodes_add(
+            machine->nodes, nodes_find_kind(machine->nodes, header, &(KindKey){form}), 0, NULL, 0);
+}
+
+static void leave_loop(Machine *machine)
+{
+    const OpenLoop open = *last_loop(machine);
+    close_branches_of(machine, open.frame, open.loop, false);
+    add_marker(machine, FORM_EXIT, open.loop);
+    machine->open_entries[open.loop]--;
+    machine->loops->len--;
+}
+
+/* Enters a loop, and before it those around it, up to `outer`. */
+static void enter_loop(Machine *machine, uint32_t loop, uint32_t outer)
+{
+    if (loop == outer)
+        return;
+    enter_loop(machine, loop_nest_at(machine->code->nest, loop)->parent, outer);
+    g_array_append_vals(machine->loops, &(OpenLoop){loop, machine->frame}, 1);
+    machine->open_entries[loop]++;
+    add_marker(machine, FORM_TURN, loop);
+}
+
+static uint32_t current_loop(const Machine *machine)
+{
+    const OpenLoop *open = last_loop(machine);
+    return open && open->frame == machine->frame ? open->loop : PROFILE_NONE;
+}
+
+static void follow_loops(Machine *machine)
+{
+    const LiftedSite *site = machine->site;
+    while (current_loop(machine) != PROFILE_NONE &&
+           !loop_nest_contains(machine->code->nest, current_loop(machine), site->row))
+        leave_loop(machine);
+    if (site->loop == current_loop(machine) && site->is_header)
+        add_marker(machine, FORM_TURN, site->loop);
+    else
+        enter_loop(machine, site->loop, current_loop(machine));
+}
+
+void control_arrive(Machine *machine)
+{
+    const LiftedSite *site = machine->site;
+    machine->wait = 0;
+    if (site->row == PROFILE_NONE || !machine->counted)
+        return;
+    if (site->is_join && machine->branches->len)
+        close_branches_of(machine, machine->frame, site->row, true);
+    if (site->is_header || site->loop != current_loop(machine))
+        follow_loops(machine);
+    const OpenBranch *branch = last_branch(machine);
+    if (branch && branch->frame == machine->frame && branch_region_waits(branch->region, site->row))
+        machine->wait = branch->test;
+}
+
+void control_branch(Machine *machine, const MicroOperation *step)
+{
+    LiftedSite *site = machine->site;
+    const uint32_t test =
+        operand_dependence(machine, machine_tags(machine, step->from[0]), step->from[0].size);
+    if (!test || site->row == PROFILE_NONE || !machine->counted)
+        return;
+    nodes_mark(machine->nodes, test, NODE_ROOT);
+    if (!site->region)
+        site->region = branch_region_find(machine->code, site);
+    machine->decision = nodes_join(machine->nodes, machine->decision, test);
+    /* A branch that runs again before its ways have met, as a loop's exit does, has one entry. */
+    for (uint32_t i = machine->branches->len; i > 0; i--) {
+        const OpenBranch *branch = branch_at(machine, i - 1);
+        if (branch->frame != machine->frame || branch->region->join != site->region->join)
+            break;
+        if (branch->region == site->region) {
+            g_array_remove_index(machine->branches, i - 1);
+            break;
+        }
+    }
+    g_array_append_vals(machine->branches,
+                        &(OpenBranch){site->region, machine->frame, test, machine->decision}, 1);
+}
+
+void control_return(Machine *machine, uint64_t frame)
+{
+    while (last_loop(machine) && last_loop(machine)->frame < frame)
+        leave_loop(machine);
+    uint32_t first = machine->branches->len;
+    while (first > 0 && branch_at(machine, first - 1)->frame < frame)
+        first--;
+    close_branches(machine, first);
+}

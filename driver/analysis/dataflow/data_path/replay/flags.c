@@ -1,0 +1,124 @@
+#include "driver/analysis/dataflow/data_path/replay/flags.h"
+
+#include <string.h>
+
+#include "driver/analysis/dataflow/data_path/replay/operands.h"
+
+void flags_reset(Machine *machine, uint32_t test)
+{
+    machine->flags[0] = (PendingFlags){.has_test = true, .test = test};
+    memset(machine->flags_of_group, 0, sizeof machine->flags_of_group);
+}
+
+void flags_set(Machine *machine, const MicroOperation *step)
+{
+    uint32_t taken = 0;
+    for (uint32_t group = 0; group < FLAG_GROUPS; group++)
+        taken |= step->flags >> group & 1 ? 0 : 1U << machine->flags_of_group[group];
+    const uint8_t index = (uint8_t)__builtin_ctz(~taken);
+    for (uint32_t group = 0; group < FLAG_GROUPS; group++)
+        if (step->flags >> group & 1)
+            machine->flags_of_group[group] = index;
+    PendingFlags *flags = &machine->flags[index];
+    flags->site = machine->counted ? machine->site : NULL;
+    flags->step = step;
+    flags->serial = machine->serial;
+    flags->difference = 0;
+    flags->has_test = false;
+    for (uint32_t i = 0; i < 2; i++)
+        memcpy(flags->operands[i], machine_tags(machine, step->from[i]), sizeof flags->operands[i]);
+}
+
+/* Before a square root, compilers test for a negative number so that they can set errno. */
+void flags_note_operation(Machine *machine, const MicroOperation *step, uint32_t node)
+{
+    Nodes *nodes = machine->nodes;
+    PendingFlags *flags = &machine->flags[machine->flags_of_group[0]];
+    if (flags->serial == machine->serial && step->operation == OPERATION_SUB)
+        flags->difference = node;
+    if (step->operation == OPERATION_SQRT && machine->zero_test > machine->call_start &&
+        nodes->all[machine->zero_test].inputs[0] == nodes->all[node].inputs[0])
+        nodes->facts[machine->zero_test].flags &= ~NODE_ROOT;
+}
+
+static uint32_t add_comparison(Machine *machine, LiftedSite *site, const MicroOperation *step,
+                               const Tag *const tags[2], const Operand operands[2])
+{
+    uint64_t keys[2];
+    for (uint32_t i = 0; i < 2; i++)
+        keys[i] = operands[i].input.node ? hash_add(0, operands[i].input.node)
+                  : tags_are_zero(tags[i], step->from[i].size)
+                      ? 0
+                      : hash_tags(0, tags[i], step->from[i].size);
+    RecentNode *recent = machine_recall(machine, keys[0] + keys[1] + KEY_COMPARISON);
+    /* One comparator answers all questions about two values. */
+    const bool are_known = (operands[0].input.node || operands[0].is_constant) &&
+                           (operands[1].input.node || operands[1].is_constant);
+    if (are_known && recent->node > machine->turn_start)
+        return recent->node;
+    const KindKey key = {FORM_OPERATION, OPERATION_COMPARE, step->type};
+    const uint32_t node =
+        operation_add(machine, site, &key, 1, MAX(operands[0].width, operands[1].width),
+                      (NodeInput[3]){operands[0].input, operands[1].input});
+    nodes_mark(machine->nodes, node, NODE_TEST | NODE_USED);
+    if (step->type >= TYPE_BF16 && (keys[0] == 0 || keys[1] == 0))
+        machine->zero_test = node;
+    return recent->node = node;
+}
+
+uint32_t flags_compare(Machine *machine, LiftedSite *site, const MicroOperation *step,
+                       const Tag *first, const Tag *second)
+{
+    const Tag *const tags[] = {first, second};
+    const uint32_t sizes[] = {step->from[0].size, step->from[1].size};
+    if (!site || !site->is_data)
+        return nodes_join(machine->nodes, operand_dependence(machine, first, sizes[0]),
+                          operand_dependence(machine, second, sizes[1]));
+    Operand operands[2] = {[1].is_constant = true};
+    for (uint32_t i = 0; i < 2 && sizes[i]; i++)
+        operands[i] = operand_read(machine, tags[i], sizes[i], reading_of(step));
+    /* To test an outcome, or a constant that a test chose, only repeats that test. */
+    for (uint32_t i = 0; i < 2; i++)
+        if (operands[1 - i].is_constant &&
+            nodes_have(machine->nodes, operands[i].input.node, NODE_TEST | NODE_CHOSEN_CONSTANT))
+            return operands[i].input.node;
+    /* A value is compared with itself only to see whether it is a number. */
+    if (operands[0].input.node && operands[0].input.node == operands[1].input.node)
+        return operands[0].input.node;
+    return add_comparison(machine, site, step, tags, operands);
+}
+
+static uint32_t test_of(Machine *machine, PendingFlags *flags)
+{
+    if (!flags->has_test) {
+        flags->test = flags_compare(machine, flags->site, flags->step, flags->operands[0],
+                                    flags->operands[1]);
+        flags->has_test = true;
+        /* The subtraction may have been done only for its flags. */
+        nodes_mark(machine->nodes, flags->difference, NODE_USED);
+    }
+    return flags->test;
+}
+
+void flags_condition(Machine *machine, const MicroOperation *step)
+{
+    uint32_t test = 0;
+    for (uint32_t group = 0; group < FLAG_GROUPS; group++)
+        if (step->flags >> group & 1)
+            test = nodes_join(machine->nodes, test,
+                              test_of(machine, &machine->flags[machine->flags_of_group[group]]));
+    tags_outcome(machine_tags(machine, step->to), step->to.size, test,
+                 step->variant == VARIANT_BIT);
+    machine->condition = step->to;
+}
+
+void flags_carry(Machine *machine, const MicroOperation *step)
+{
+    PendingFlags *flags = &machine->flags[machine->flags_of_group[0]];
+    uint32_t node = flags->difference;
+    if (flags->has_test || (!node && flags->step->from[1].size))
+        node = test_of(machine, flags);
+    else if (!node)
+        node = operand_sources(machine, flags->operands[0], flags->step->from[0].size);
+    tags_derive(machine_tags(machine, step->to), step->to.size, node);
+}

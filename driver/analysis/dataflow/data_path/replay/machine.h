@@ -1,0 +1,83 @@
+/* The state of the replay. It runs the micro-operations on tags in place of values, and adds a node
+ * wherever a circuit would have to work. */
+#pragma once
+
+#include "driver/analysis/dataflow/data_path/replay/nodes.h"
+#include "driver/analysis/dataflow/data_path/replay/tagged_memory.h"
+#include "driver/util/hash.h"
+
+enum { MAX_SCALAR_BYTES = 16, RECENT_NODES = 1 << 10 };
+
+/* A comparison that has set flags. It gets its node when a condition first reads them. */
+typedef struct {
+    LiftedSite *site;
+    const MicroOperation *step;
+    uint64_t serial;     /* This is Machine.serial at that instruction. */
+    uint32_t difference; /* This is the subtraction that the instruction did too, or 0. */
+    bool has_test;
+    uint32_t test;
+    Tag operands[2][MAX_SCALAR_BYTES];
+} PendingFlags;
+
+/* A node that was made lately, so that the same work is not done twice. */
+typedef struct {
+    uint64_t key;
+    uint32_t node;
+} RecentNode;
+
+typedef struct {
+    LiftedCode *code;
+    Nodes *nodes;
+    TaggedMemory memory;
+    Tag file[FILE_SIZE];
+    PendingFlags flags[FLAG_GROUPS + 1];
+    uint8_t flags_of_group[FLAG_GROUPS];
+    RecentNode recent[RECENT_NODES];
+    LiftedOperand *recent_loads[RECENT_NODES]; /* These are by a hash of their addresses. */
+
+    /* These are about the instruction that is being replayed. */
+    LiftedSite *site;
+    const uint64_t *values, *captured;
+    uint64_t serial; /* This counts the instructions. */
+    bool counted;
+    Slice condition; /* Its MICRO_CONDITION wrote this. */
+    uint32_t wait;   /* Its operations wait for this test, unless that is 0. */
+
+    uint64_t frame, call_sp; /* The function and the call were entered with these stack pointers. */
+    uint32_t call_start;     /* This is the marker of the call. */
+    uint32_t turn_start;     /* This is the last marker of any kind. */
+    uint32_t decision;       /* This node has all the tests that led here, or is 0. */
+    uint32_t zero_test;      /* This is the last comparison of a float with zero. */
+    GArray *loops, *branches; /* control.c keeps these stacks. */
+    uint32_t *open_entries;   /* Each loop is on its stack this often. */
+} Machine;
+
+static inline Tag *machine_tags(Machine *machine, Slice slice)
+{
+    return &machine->file[slice.start];
+}
+
+static inline bool machine_is_on_data_path(const Machine *machine)
+{
+    return machine->counted && machine->site->is_data;
+}
+
+/* Returns the entry for a key. Its node is 0 unless that was made in this call. */
+static inline RecentNode *machine_recall(Machine *machine, uint64_t key)
+{
+    RecentNode *recent =
+        &machine->recent[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % RECENT_NODES];
+    if (recent->key != key || recent->node < machine->call_start)
+        *recent = (RecentNode){key};
+    return recent;
+}
+
+/* The first part of a key says what the node is for. */
+typedef enum { KEY_CHOICE = 1, KEY_SHIFT, KEY_SIGN, KEY_COMPARISON, KEY_LOW, KEY_HIGH } KeyPurpose;
+
+static inline uint64_t hash_tags(uint64_t key, const Tag *tags, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        key = hash_add(key, tags[i]);
+    return key;
+}
