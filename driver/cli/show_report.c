@@ -270,6 +270,8 @@ bool show_forgive_plot(GError **error)
 
 bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
 {
+    if (!report_check_profile(&show->options, profile, error))
+        return false;
     show_fit(show, fd);
     /* If the estimate for --cpu fails, the rest of the report is still shown. */
     g_autoptr(GError) failure = NULL;

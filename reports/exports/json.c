@@ -1,6 +1,7 @@
 /* Appends the estimates to the profile's JSON. An unknown figure is written as null. */
 #include "reports/exports/json.h"
 
+#include "reports/models/node_latencies.h"
 #include "reports/models/sizing.h"
 #include "reports/profile/json/write.h"
 
@@ -171,7 +172,8 @@ void exports_json(const Profile *profile, const HardwareOptions *hardware, GStri
     Profile shown = *profile;
     if (models)
         shown.has[PART_TIMED_PATH] = estimate_path_is_timed_by(profile, models->pdata[0]);
-    profile_to_open_json(&shown, out);
+    g_autofree uint32_t *latencies = node_latencies(profile, hardware);
+    profile_to_open_json(&shown, latencies, out);
     if (hardware->cpu)
         append_member(out, "cpu", cpu_json(profile, hardware->cpu));
     if (models)

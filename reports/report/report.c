@@ -6,11 +6,13 @@
 #include "reports/document/document.h"
 #include "reports/exports/callgrind.h"
 #include "reports/exports/dhat.h"
+#include "reports/exports/dot.h"
 #include "reports/exports/json.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/html.h"
 #include "reports/formats/markdown.h"
 #include "reports/formats/text.h"
+#include "reports/profile/graph/data_graph.h"
 #include "reports/report/table_registry.h"
 #include "reports/tables/annotate.h"
 #include "reports/tables/code_locations.h"
@@ -33,7 +35,7 @@ struct ReportFormat {
     /* This names the other program that reads the format. Such a format can hold only a single
      * profile. */
     const char *viewer;
-    bool needs_heap;
+    bool needs_heap, needs_graph;
 };
 
 static const ReportFormat formats[] = {
@@ -44,6 +46,7 @@ static const ReportFormat formats[] = {
     {"json", .export = exports_json},
     {"callgrind", .export = exports_callgrind, .viewer = "KCachegrind"},
     {"dhat", .export = exports_dhat, .viewer = "DHAT's viewer", .needs_heap = true},
+    {"dot", .export = exports_dot, .viewer = "Graphviz", .needs_graph = true},
 };
 
 G_STATIC_ASSERT(NEED_COUNT <= 64);
@@ -123,8 +126,32 @@ static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const Hardwar
     return g_strconcat(part->is_default ? "without " : "with ", part->option, NULL);
 }
 
+static bool check_graph_recorded(const ReportFormat *format, const bool has[PART_COUNT],
+                                 GError **error)
+{
+    if (!format->needs_graph || has[PART_GRAPH])
+        return true;
+    g_set_error(
+        error, REPORT_ERROR, 0, "--format %s draws the graph of the data path, %s", format->name,
+        has[PART_DATAFLOW] ? "but there is none; record at least one call, in a single process"
+                           : "and so needs a run with --dataflow");
+    return false;
+}
+
+bool report_check_profile(const ReportOptions *options, const Profile *profile, GError **error)
+{
+    if (!options->format->needs_graph)
+        return true;
+    g_autoptr(GArray) nodes = check_graph_recorded(options->format, profile->has, error)
+                                  ? graph_decode(profile, error)
+                                  : NULL;
+    return nodes != NULL;
+}
+
 bool report_check_recorded(const ReportOptions *options, const bool has[PART_COUNT], GError **error)
 {
+    if (!check_graph_recorded(options->format, has, error))
+        return false;
     if (options->format->needs_heap && !has[PART_HEAP]) {
         g_set_error(
             error, REPORT_ERROR, 0, "--format %s shows heap blocks, and so needs a run without %s",

@@ -32,6 +32,9 @@ bool report_check_tables(const char *const *tables, GError **error);
 bool report_check_recorded(const ReportOptions *options, const bool has[PART_COUNT],
                            GError **error);
 
+/* Fails if the format needs a graph, and the profile has none or a damaged one. */
+bool report_check_profile(const ReportOptions *options, const Profile *profile, GError **error);
+
 /* Fails if the format can hold only a single profile, and so cannot show a `subject` such as
  * "diff". */
 bool report_check_general(const ReportOptions *options, const char *subject, GError **error);

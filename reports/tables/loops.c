@@ -1,8 +1,13 @@
 /* Shows the loops as a tree, in which those with the most instructions come first. */
 #include "reports/tables/loops.h"
 
-#include "reports/profile/loops/loops.h"
+#include "reports/labels/graph_labels.h"
+#include "reports/models/node_latencies.h"
 #include "reports/profile/schema/order.h"
+
+#include <math.h>
+
+enum { SHOWN_STEPS = 8 };
 
 typedef struct {
     Table *table;
@@ -23,6 +28,48 @@ static int compare_costs(const void *left, const void *right, void *loops)
     return ORDER_BY_TWO(rows[b].cost.instructions, rows[a].cost.instructions, a, b);
 }
 
+/* Returns "mul f32 at a.c:3, 2 x add f32 at a.c:4". Neighbours that read the same are one step. */
+static char *describe_steps(const Labels *labels, const Recurrence *recurrence, uint32_t limit)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    double *counts = g_new0(double, recurrence->steps->len);
+    for (uint32_t i = 0; i < recurrence->steps->len; i++) {
+        const RecurrenceStep *step = &g_array_index(recurrence->steps, RecurrenceStep, i);
+        const ProfileNodeKind *kind =
+            &g_array_index(labels->profile->graph.kinds, ProfileNodeKind, step->kind);
+        g_autofree char *node = labels_node(labels, kind), *place = labels_node_place(labels, kind);
+        g_autofree char *name = g_strjoin(" at ", node, place, NULL);
+        if (names->len == 0 || !g_str_equal(name, names->pdata[names->len - 1]))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+        counts[names->len - 1] += step->count;
+    }
+    GString *text = g_string_new(NULL);
+    for (uint32_t i = 0; i < MIN(names->len, limit); i++) {
+        g_autofree char *times = labels_times(counts[i]);
+        g_string_append(text, i ? ", " : "");
+        if (!g_str_equal(times, "1"))
+            g_string_append_printf(text, "%s x ", times);
+        g_string_append(text, names->pdata[i]);
+    }
+    if (names->len > limit)
+        g_string_append_printf(text, " and %u more", names->len - limit);
+    g_free(counts);
+    return g_string_free(text, false);
+}
+
+static void add_finding(const Tree *tree, const ProfileLoop *loop)
+{
+    if (recurrence_is_none(&loop->recurrence))
+        return;
+    g_autofree char *place = labels_loop(tree->labels, loop);
+    g_autofree char *steps = describe_steps(tree->labels, &loop->recurrence, SHOWN_STEPS);
+    g_ptr_array_add(tree->table->findings,
+                    g_strdup_printf("The recurrence of %s is %s.%s", place, steps,
+                                    loop->recurrence.is_reduction
+                                        ? " It gives the same result in any order."
+                                        : ""));
+}
+
 static void add_row(const Tree *tree, uint32_t index)
 {
     Table *table = tree->table;
@@ -30,8 +77,10 @@ static void add_row(const Tree *tree, uint32_t index)
     const ProfileLoop *loop = &tree->loops[index];
     const ProfileInstruction *header =
         &g_array_index(labels->profile->instructions, ProfileInstruction, loop->header);
-    g_autofree char *place = labels_frame(
-        labels, &(ProfileFrame){NULL, header->module, loop->file, loop->line, header->offset});
+    g_autofree char *place = labels_loop(labels, loop);
+    const Recurrence *recurrence = &loop->recurrence;
+    const bool recurs = !recurrence_is_none(recurrence);
+    const Cell none = cell_if(recurrence->recorded_turns > 0, cell_text("none"));
     const char *function = labels_function(labels, loop->function);
     TABLE_ADD(
         table, cell_number(index), cell_if(loop->parent != PROFILE_NONE, cell_number(loop->parent)),
@@ -44,8 +93,13 @@ static void add_row(const Tree *tree, uint32_t index)
         cell_real(loop->per_iteration.flops),
         cell_real(loop->per_iteration.bytes_read + loop->per_iteration.bytes_written),
         cell_real(loop->per_iteration.bytes_read), cell_real(loop->per_iteration.bytes_written),
-        cell_if(loop->calls > 0, cell_ratio(loop->calls, loop->iterations)), cell_text(function),
-        cell_text(loop->depth == 1 ? function : NULL),
+        cell_if(loop->calls > 0, cell_ratio(loop->calls, loop->iterations)),
+        recurs ? cell_real(recurrence->operations) : none,
+        cell_if(recurs, cell_real(recurrence->operations)),
+        cell_if(recurs && !isnan(recurrence->cycles), cell_real(recurrence->cycles)),
+        recurs ? cell_text(table_keep(table, describe_steps(labels, recurrence, UINT32_MAX)))
+               : none,
+        cell_text(function), cell_text(loop->depth == 1 ? function : NULL),
         cell_text(labels_module_path(labels, header->module)), cell_address(header->offset),
         LINE_CELLS(labels, loop));
 }
@@ -54,6 +108,7 @@ static void add_rows(const Tree *tree, uint32_t rank)
 {
     for (; rank != PROFILE_NONE; rank = tree->next[tree->ranked[rank]]) {
         add_row(tree, tree->ranked[rank]);
+        add_finding(tree, &tree->loops[tree->ranked[rank]]);
         add_rows(tree, tree->first_inner[tree->ranked[rank]]);
     }
 }
@@ -76,6 +131,10 @@ static void tables_loops(Table *table, const Labels *labels)
         {.key = "bytes_read_per_iteration"},
         {.key = "bytes_written_per_iteration"},
         {.key = "calls_per_iteration", .title = "Calls", .optional = true},
+        {.title = "Recurrence", .needs = PART_GRAPH},
+        {.key = "recurrence_operations", .needs = PART_GRAPH},
+        {.key = "recurrence_cycles", .title = "Cycles", .needs = PART_GRAPH},
+        {.key = "recurrence", .needs = PART_GRAPH},
         {.key = "function"},
         {.title = "Function", .elision = ELIDE_NAME},
         {.key = "module"},
@@ -86,6 +145,10 @@ static void tables_loops(Table *table, const Labels *labels)
     g_autoptr(GArray) found = profile_find_loops(labels->profile);
     if (found->len == 0)
         return;
+    g_autofree uint32_t *latencies = node_latencies(labels->profile, &labels->hardware);
+    g_autoptr(GError) error = NULL;
+    if (!loops_add_recurrences(found, labels->profile, latencies, &error))
+        table_warn(table, "There are no recurrences: %s.", error->message);
     const ProfileLoop *loops = (const ProfileLoop *)(void *)found->data;
     uint32_t *ranked = g_new(uint32_t, found->len);
     uint32_t *first_inner = g_new(uint32_t, found->len);
@@ -115,6 +178,11 @@ static void tables_loops(Table *table, const Labels *labels)
     table->shares_overlap = true;
     table_remark(table, "The columns after Iterations are per iteration. They include inner loops, "
                         "but not the functions that a loop calls.");
+    if (labels->profile->has[PART_GRAPH])
+        table_remark(
+            table,
+            "A recurrence is the longest chain of operations that each iteration has to wait for, "
+            "callees included. It is blank if the graph has no two iterations in a row.");
 }
 
 const TableKind loop_tables[] = {

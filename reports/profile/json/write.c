@@ -4,6 +4,7 @@
 
 #include "reports/profile/loops/loops.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -109,6 +110,12 @@ static void put_signed(Writer *out, int64_t number)
     put_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number, 10);
 }
 
+static void put_real(Writer *out, double number)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    put(out, isnan(number) ? "null" : g_ascii_formatd(text, sizeof text, "%.15g", number));
+}
+
 /* Only the profile's own keys, which are at the top level, have a line each. */
 static void put_members(Writer *out, const Schema *schema, const void *object, bool is_top_level)
 {
@@ -136,6 +143,10 @@ static void put_members(Writer *out, const Schema *schema, const void *object, b
 
 static void put_object(Writer *out, const Schema *schema, const void *object)
 {
+    if (schema->is_null && schema->is_null(object)) {
+        put(out, "null");
+        return;
+    }
     put_char(out, '{');
     out->is_first_key = true;
     put_members(out, schema, object, false);
@@ -166,8 +177,7 @@ static void put_value(Writer *out, const SchemaField *field, const void *object,
         put_signed(out, *(const int64_t *)member);
         break;
     case FIELD_REAL:
-        put(out, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, G_ASCII_DTOSTR_BUF_SIZE,
-                                 "%.15g", *(const double *)member));
+        put_real(out, *(const double *)member);
         break;
     case FIELD_ADDRESS:
         put(out, "\"0x");
@@ -201,7 +211,8 @@ static void put_value(Writer *out, const SchemaField *field, const void *object,
     }
 }
 
-static bool write_profile(const Profile *profile, const char *ending, JsonSink *sink, void *context)
+static bool write_profile(const Profile *profile, const uint32_t *latencies, const char *ending,
+                          JsonSink *sink, void *context)
 {
     Writer out = {profile, sink, context};
     put(&out, "{\n  \"format\": \"" SCHEMA_FORMAT "\",\n  \"version\": ");
@@ -209,6 +220,7 @@ static bool write_profile(const Profile *profile, const char *ending, JsonSink *
     put_members(&out, &profile_schema, profile, true);
     if (profile->has[PART_CALLS]) {
         g_autoptr(GArray) loops = profile_find_loops(profile);
+        loops_add_recurrences(loops, profile, latencies, NULL);
         put(&out, ",\n  \"loops\": ");
         put_rows(&out, &loop_schema, loops, &row_to_a_line);
     }
@@ -219,7 +231,7 @@ static bool write_profile(const Profile *profile, const char *ending, JsonSink *
 
 bool profile_write_json(const Profile *profile, JsonSink *sink, void *context)
 {
-    return write_profile(profile, "\n}\n", sink, context);
+    return write_profile(profile, NULL, "\n}\n", sink, context);
 }
 
 static bool append_piece(const char *data, size_t size, void *out)
@@ -233,7 +245,7 @@ void profile_to_json(const Profile *profile, GString *out)
     profile_write_json(profile, append_piece, out);
 }
 
-void profile_to_open_json(const Profile *profile, GString *out)
+void profile_to_open_json(const Profile *profile, const uint32_t *latencies, GString *out)
 {
-    write_profile(profile, "", append_piece, out);
+    write_profile(profile, latencies, "", append_piece, out);
 }

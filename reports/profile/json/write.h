@@ -10,5 +10,6 @@ typedef bool JsonSink(const char *data, size_t size, void *context);
 bool profile_write_json(const Profile *profile, JsonSink *sink, void *context);
 /* Appends the profile to `out`. */
 void profile_to_json(const Profile *profile, GString *out);
-/* Appends the profile without its closing brace, so that further keys can follow. */
-void profile_to_open_json(const Profile *profile, GString *out);
+/* Appends the profile without its closing brace, so that further keys can follow. The loops'
+ * recurrences take `latencies`, which may be NULL, as recurrence_find() does. */
+void profile_to_open_json(const Profile *profile, const uint32_t *latencies, GString *out);

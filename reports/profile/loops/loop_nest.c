@@ -227,7 +227,7 @@ static void clear_loop(void *loop)
     g_array_unref(((NestedLoop *)loop)->nodes);
 }
 
-LoopNest *loop_nest_new(const WeightedGraph *graph)
+static Search begin_search(const WeightedGraph *graph)
 {
     const uint32_t count = graph->node_count;
     LoopNest *nest = g_new(LoopNest, 1);
@@ -236,23 +236,40 @@ LoopNest *loop_nest_new(const WeightedGraph *graph)
     g_array_set_clear_func(nest->loops, clear_loop);
     for (uint32_t i = 0; i < count; i++)
         nest->innermost[i] = PROFILE_NONE;
+    return (Search){nest,
+                    graph,
+                    .is_cut = g_new0(bool, graph->edges->len),
+                    .inside = g_new(uint64_t, count),
+                    .order = g_new(uint32_t, count),
+                    .low = g_new0(uint32_t, count),
+                    .path = g_array_new(false, false, sizeof(Visit)),
+                    .open = g_array_new(false, false, sizeof(uint32_t))};
+}
 
-    g_autoptr(GArray) path = g_array_new(false, false, sizeof(Visit));
-    g_autoptr(GArray) open = g_array_new(false, false, sizeof(uint32_t));
-    Search search = {nest,
-                     graph,
-                     .is_cut = g_new0(bool, graph->edges->len),
-                     .inside = g_new(uint64_t, count),
-                     .order = g_new(uint32_t, count),
-                     .low = g_new0(uint32_t, count),
-                     .path = path,
-                     .open = open};
+static LoopNest *end_search(Search *search)
+{
+    g_free(search->is_cut);
+    g_free(search->inside);
+    g_free(search->order);
+    g_free(search->low);
+    g_array_unref(search->path);
+    g_array_unref(search->open);
+    return search->nest;
+}
+
+LoopNest *loop_nest_new(const WeightedGraph *graph)
+{
+    Search search = begin_search(graph);
     add_loops(&search, NULL, PROFILE_NONE, 1);
-    g_free(search.is_cut);
-    g_free(search.inside);
-    g_free(search.order);
-    g_free(search.low);
-    return nest;
+    return end_search(&search);
+}
+
+GPtrArray *loop_nest_find_components(const WeightedGraph *graph)
+{
+    Search search = begin_search(graph);
+    GPtrArray *cycles = find_cycles(&search, NULL, PROFILE_NONE);
+    loop_nest_free(end_search(&search));
+    return cycles;
 }
 
 void loop_nest_free(LoopNest *nest)

@@ -26,6 +26,10 @@ LoopNest *loop_nest_new(const WeightedGraph *graph);
 void loop_nest_free(LoopNest *nest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopNest, loop_nest_free)
 
+/* Returns the strongly connected components that have a cycle, each as a GArray of its nodes
+ * (uint32_t). Only the graph's `node_count`, `edges` and `first` matter. */
+GPtrArray *loop_nest_find_components(const WeightedGraph *graph);
+
 /* Returns how often control went from a node to one of the loop's. */
 uint64_t loop_nest_staying(const LoopNest *nest, uint32_t loop, uint32_t node);
 

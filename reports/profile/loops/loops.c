@@ -27,6 +27,8 @@ static const SchemaField loop_keys[] = {
     MEMBER(COUNT, ProfileLoop, calls),
     SUBOBJECT("per_iteration", &per_iteration_schema),
     MEMBER(ROWS, ProfileLoop, operations, .schema = &operation_schema),
+    FIELD(COUNT, "recorded_turns", ProfileLoop, recurrence.recorded_turns, .part = PART_GRAPH),
+    MEMBER(OBJECT, ProfileLoop, recurrence, .schema = &recurrence_schema, .part = PART_GRAPH),
 };
 const Schema loop_schema = SCHEMA(ProfileLoop, loop_keys);
 
@@ -239,4 +241,19 @@ GArray *profile_find_loops(const Profile *profile)
         g_array_append_val(loops, loop);
     }
     return loops;
+}
+
+bool loops_add_recurrences(GArray *loops, const Profile *profile, const uint32_t *latencies,
+                           GError **error)
+{
+    if (!profile->has[PART_GRAPH] || loops->len == 0)
+        return true;
+    g_autoptr(RecordedLoops) recorded = recorded_loops_new(profile, error);
+    for (uint32_t i = 0; recorded && i < loops->len; i++) {
+        ProfileLoop *loop = &g_array_index(loops, ProfileLoop, i);
+        const RecordedLoop *turns = recorded_loops_find(recorded, loop->header);
+        if (turns)
+            loop->recurrence = recurrence_find(recorded, turns, latencies, NULL);
+    }
+    return recorded != NULL;
 }

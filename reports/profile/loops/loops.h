@@ -2,7 +2,7 @@
  * profile with PART_CALLS has them. They are written to the JSON for scripts, and never read. */
 #pragma once
 
-#include "reports/profile/profile.h"
+#include "reports/profile/loops/recurrence.h"
 
 typedef struct {
     uint32_t parent; /* This is the index of an earlier loop, or PROFILE_NONE. */
@@ -17,6 +17,7 @@ typedef struct {
     struct {
         double instructions, operations, flops, bytes_read, bytes_written;
     } per_iteration;
+    Recurrence recurrence; /* This is zeroed until loops_add_recurrences(). */
 } ProfileLoop;
 
 extern const Schema loop_schema;
@@ -24,3 +25,7 @@ extern const Schema loop_schema;
 /* Returns an array of ProfileLoop, in which each is followed by those inside it. The profile must
  * have PART_CALLS. */
 GArray *profile_find_loops(const Profile *profile);
+/* Finds the recurrences of those loops, if the profile has PART_GRAPH. `latencies` is as for
+ * recurrence_find(). Fails if the graph is damaged. */
+bool loops_add_recurrences(GArray *loops, const Profile *profile, const uint32_t *latencies,
+                           GError **error);

@@ -21,7 +21,7 @@ enum { SCHEMA_VERSION = 1 };
 typedef enum {
     FIELD_COUNT,   /* uint64_t */
     FIELD_SIGNED,  /* int64_t */
-    FIELD_REAL,    /* double; only rows that are written and never read have one */
+    FIELD_REAL,    /* double; NAN is null. Only rows that are never read have one */
     FIELD_ADDRESS, /* uint64_t, as a hexadecimal string */
     FIELD_NUMBER,  /* uint32_t; PROFILE_NONE is null */
     FIELD_INDEX,   /* uint32_t, a row of the array `target`; PROFILE_NONE is null */
@@ -80,6 +80,8 @@ struct Schema {
     const SchemaField *fields;
     size_t field_count;
     size_t size; /* This is the size of the struct. */
+    /* If this optional function returns true, the struct is written as null. */
+    bool (*is_null)(const void *object);
 
     /* The remaining members are for merging, and are optional. */
 

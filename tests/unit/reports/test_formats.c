@@ -96,7 +96,7 @@ static void unknown_names_list_the_known(void **state)
     assert_null(report_format_find("xml", &format));
     assert_string_equal(
         format->message,
-        "no format 'xml'; choose from text, csv, markdown, html, json, callgrind, dhat");
+        "no format 'xml'; choose from text, csv, markdown, html, json, callgrind, dhat, dot");
     g_autoptr(GError) table = NULL;
     assert_false(report_check_tables(TABLES("lines", "line"), &table));
     assert_contains(table->message, "no table 'line'; choose from summary, ");

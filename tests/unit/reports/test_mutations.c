@@ -65,7 +65,8 @@ static GString *mutate(GRand *random, const char *original)
 
 static void assert_shows(GRand *random, const Profile *profile)
 {
-    static const char *const formats[] = {"text", "csv", "markdown", "json", "callgrind", "dhat"};
+    static const char *const formats[] = {"text",      "csv",  "markdown", "json",
+                                          "callgrind", "dhat", "dot"};
     g_autoptr(Model) model = model_open(below(random, 2) ? "asic-45nm" : "cortex-m4", NULL);
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     g_ptr_array_add(models, model);

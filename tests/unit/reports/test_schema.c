@@ -106,7 +106,10 @@ static void check_object(Check check, const Schema *schema);
 static void check_field(Check check, const SchemaField *field, bool must_be_required)
 {
     const json_t *property = json_object_get(check.unmatched, field->key);
-    const char *type = text_of(property, json_object_get(property, "type") ? "type" : "$ref");
+    /* A value that may be null has its own type first in a list. */
+    const json_t *types = json_object_get(property, "type");
+    const char *type =
+        types ? json_string_value(json_array_get(types, 0) ?: types) : text_of(property, "$ref");
     if (!property ||
         (field->type != FIELD_OBJECT && g_strcmp0(type, type_for(field, must_be_required)) != 0)) {
         json_t *wanted = describe_field(field);
