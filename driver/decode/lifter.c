@@ -144,10 +144,26 @@ void lift_opaque(Lifter *lifter, const Instruction *instruction, Slice to, const
         lift_derive(lifter, to, result, NO_SLICE);
 }
 
+/* A select whose mask is a constant needs no capture, and still tells what it left aside. */
+static void discard_register(Lifter *lifter, Slice bytes)
+{
+    if (bytes.size == 0 || bytes.start >= FILE_MEMORY)
+        return;
+    const uint32_t temporaries = lifter->temporaries;
+    const Slice zero = lift_number(lifter, 0, bytes.size);
+    lift_select(lifter, zero, bytes, zero, zero);
+    lifter->temporaries = temporaries;
+}
+
 void lift_predicated(Lifter *lifter, uint8_t flags, bool is_skipped)
 {
     g_autoptr(GArray) steps = lifter->steps;
     lifter->steps = g_array_new(FALSE, FALSE, sizeof(MicroOperation));
+    for (uint32_t i = 0; i < steps->len; i++) {
+        const MicroOperation *step = &g_array_index(steps, MicroOperation, i);
+        for (size_t k = 0; k < (is_skipped ? G_N_ELEMENTS(step->from) : 1); k++)
+            discard_register(lifter, is_skipped ? step->from[k] : step->to);
+    }
     const Slice mask = lift_condition(lifter, flags);
     for (uint32_t i = 0; !is_skipped && i < steps->len; i++) {
         MicroOperation step = g_array_index(steps, MicroOperation, i);

@@ -133,6 +133,15 @@ Slice lift_masked(Lifter *lifter, Slice from, uint64_t mask)
     return lift_logic(lifter, VARIANT_AND, from, lift_number(lifter, mask, from.size));
 }
 
+Slice lift_masked_by_sign(Lifter *lifter, MicroVariant variant, Slice from, Slice tested)
+{
+    const Slice choices[] = {from, lift_number(lifter, 0, from.size)};
+    const Slice result = lift_temporary(lifter, from.size);
+    lift_select(lifter, result, choices[variant != VARIANT_AND], choices[variant == VARIANT_AND],
+                tested);
+    return result;
+}
+
 Slice lift_blend(Lifter *lifter, Slice if_set, Slice if_clear, Slice mask)
 {
     const Slice taken = lift_logic(lifter, VARIANT_AND, if_set, mask);

@@ -37,6 +37,9 @@ Slice lift_zero_test(Lifter *lifter, Slice from);
 
 Slice lift_logic(Lifter *lifter, MicroVariant variant, Slice first, Slice second);
 Slice lift_masked(Lifter *lifter, Slice from, uint64_t mask);
+/* Does VARIANT_AND or VARIANT_AND_NOT with copies of the top bit of `tested`, which is a register.
+ * That is a choice between `from` and zero. */
+Slice lift_masked_by_sign(Lifter *lifter, MicroVariant variant, Slice from, Slice tested);
 /* Takes the bits of `if_set` where `mask` has ones, and those of `if_clear` elsewhere. */
 Slice lift_blend(Lifter *lifter, Slice if_set, Slice if_clear, Slice mask);
 Slice lift_shift(Lifter *lifter, MicroVariant variant, Slice from, Slice amount);

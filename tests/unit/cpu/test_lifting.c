@@ -83,7 +83,8 @@ static void check_form(Trial *trial, const Instruction *instruction, const GArra
     for (uint32_t i = 0; i < steps->len; i++) {
         const MicroOperation *step = &g_array_index(steps, MicroOperation, i);
         for (size_t k = 0; k < G_N_ELEMENTS(step->from); k++)
-            if (!has_all(is_defined, step->from[k]))
+            if (!has_all(is_defined, step->from[k]) &&
+                !(instruction->is_predicated && step->kind == MICRO_SELECT))
                 complain(trial, instruction, "reads undefined bytes", i);
         if (!is_well_sized(step))
             complain(trial, instruction, "has slices of the wrong sizes", i);

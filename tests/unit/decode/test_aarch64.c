@@ -318,7 +318,8 @@ static void test_any_word(void **state)
 static void test_lifting(void **state)
 {
     CHECK(lifted_of, {"add x0, x1, w2, sxtw 2", "shift i64, add i64"},
-          {"subs w0, w0, 1", "flags i32>3, sub i32"}, {"adds w0, w0, 1", "add i32, result i32>3"},
+          {"subs w0, w0, 1", "flags i32>3, sub i32"}, {"adds w0, w0, w1", "add i32, result i32>3"},
+          {"adds w0, w0, 1", "flags i32>3, sub i32"}, {"bic w0, w1, w1, asr 31", "select"},
           {"tst w0, 4", "logic i32, result i32>3"}, {"sbc x0, x1, x2", "carry, sub i64"},
           {"smsubl x0, w1, w2, x3", "mul i32, sub i64"}, {"movk x0, 1, lsl 32", ""},
           {"ubfx w0, w1, 8, 8", ""}, {"sbfx w0, w1, 15, 16", "shift i32"},

@@ -338,33 +338,34 @@ static char *skipped_lifted_of(Decoder *decoder, const Instruction *instruction)
 /* tests/unit/cpu/test_lifting.c checks the values. */
 static void test_lifting(void **state)
 {
-    CHECK(
-        BOTH, lifted_of, {"add r0, r1, r2, asr #15", "shift i32, add i32"},
-        {"rsbs r0, r1, #0", "flags i32>3, sub i32"}, {"movs r0, #1", "result i32>2"},
-        {"lsls r0, r1, #1", "shift i32, result i32>3"}, {"adc r0, r1, r2", "carry, add i32"},
-        {"movt r0, #1", ""}, {"mvn r0, #1", ""}, {"uxtb r0, r1, ror #8", ""},
-        {"pkhbt r0, r1, r2, lsl #16", ""}, {"sxtb16 r0, r1, ror #8", ""},
-        {"smlal r0, r1, r2, r3", "mul i32, add i64"}, {"smlatb r0, r1, r2, r3", "mul i16, add i32"},
-        {"smlad r0, r1, r2, r3", "2 mul i16, 2 add i32"}, {"qadd16 r0, r1, r2", "2 add i16"},
-        {"ssat r0, #16, r1, asr #15", "shift i32, 2 minmax i32"},
-        {"usub8 r0, r1, r2", "4 sub i8, 4 compare i8"}, {"sel r0, r1, r2", "3 logic i32"},
-        {"push {r4, r5, lr}", "3 store, derive"}, {"pop {r4, pc}", "derive"},
-        {"ldr pc, [r0]", "branch"}, {"blx r3", "branch, derive"}, {"bx lr", ""},
-        {"bcs .", "condition<1, branch"}, {"bls .", "condition<3, branch"},
-        {"vcmpe.f32 s0, #0", "flags f32>4"}, {"vmrs APSR_nzcv, fpscr", "condition<4, result i8>3"},
-        {"vselgt.f32 s0, s1, s2", "condition<2, select"},
-        {"vmla.f32 s0, s1, s2", "mul f32, add f32"},
-        {"vfnms.f64 d0, d1, d2", "fused mul f64, fused sub f64"},
-        {"vcvt.s32.f32 s0, s1", "convert i32"}, {"vcvtt.f32.f16 s0, s1", "convert f32"},
-        {"vcvt.f32.s32 q0, q1, #15", "4 convert f32, 4 mul f32"},
-        {"vmlal.s16 q0, d2, d3[1]", "4 mul i16, 4 add i32"}, {"vpadd.f32 d0, d1, d2", "2 add f32"},
-        {"vqmovun.s16 d0, q1", "8 convert i8"}, {"vzip.16 q0, q1", ""},
-        {"vst2.32 {d0, d1}, [r0]!", "4 store, derive"});
+    CHECK(BOTH, lifted_of, {"add r0, r1, r2, asr #15", "shift i32, add i32"},
+          {"rsbs r0, r1, #0", "flags i32>3, sub i32"}, {"movs r0, #1", "result i32>2"},
+          {"lsls r0, r1, #1", "shift i32, result i32>3"}, {"adc r0, r1, r2", "carry, add i32"},
+          {"movt r0, #1", ""}, {"add r0, pc", "2 derive"}, {"and r0, r1, r2, asr #31", "select"},
+          {"mvn r0, #1", ""}, {"uxtb r0, r1, ror #8", ""}, {"pkhbt r0, r1, r2, lsl #16", ""},
+          {"sxtb16 r0, r1, ror #8", ""}, {"smlal r0, r1, r2, r3", "mul i32, add i64"},
+          {"smlatb r0, r1, r2, r3", "mul i16, add i32"},
+          {"smlad r0, r1, r2, r3", "2 mul i16, 2 add i32"}, {"qadd16 r0, r1, r2", "2 add i16"},
+          {"ssat r0, #16, r1, asr #15", "shift i32, 2 minmax i32"},
+          {"usub8 r0, r1, r2", "4 sub i8, 4 compare i8"}, {"sel r0, r1, r2", "3 logic i32"},
+          {"push {r4, r5, lr}", "3 store, derive"}, {"pop {r4, pc}", "derive"},
+          {"ldr pc, [r0]", "branch"}, {"blx r3", "branch, derive"}, {"bx lr", ""},
+          {"bcs .", "condition<1, branch"}, {"bls .", "condition<3, branch"},
+          {"vcmpe.f32 s0, #0", "flags f32>4"},
+          {"vmrs APSR_nzcv, fpscr", "condition<4, result i8>3"},
+          {"vselgt.f32 s0, s1, s2", "condition<2, select"},
+          {"vmla.f32 s0, s1, s2", "mul f32, add f32"},
+          {"vfnms.f64 d0, d1, d2", "fused mul f64, fused sub f64"},
+          {"vcvt.s32.f32 s0, s1", "convert i32"}, {"vcvtt.f32.f16 s0, s1", "convert f32"},
+          {"vcvt.f32.s32 q0, q1, #15", "4 convert f32, 4 mul f32"},
+          {"vmlal.s16 q0, d2, d3[1]", "4 mul i16, 4 add i32"},
+          {"vpadd.f32 d0, d1, d2", "2 add f32"}, {"vqmovun.s16 d0, q1", "8 convert i8"},
+          {"vzip.16 q0, q1", ""}, {"vst2.32 {d0, d1}, [r0]!", "4 store, derive"});
     CHECK(THUMB, lifted_of, {"cbz r0, .+8", "compare i32, branch"}, {"tbb [r0, r1]", "branch"},
-          {"ite gt", ""}, {"addgt r0, #1", "condition<2, add i32, keep"},
+          {"ite gt", ""}, {"addgt r0, #1", "select, condition<2, add i32, keep"},
           {"cmple r0, r1", "2 condition<2, compare i32, keep, result i32>3"});
     CHECK(A32, skipped_lifted_of, {"ldrdgt r0, r1, [r2]", "condition<2, 2 keep"},
-          {"strgt r0, [r2]", "condition<2"}, {"bxeq lr", "2 condition<2, branch"});
+          {"strgt r0, [r2]", "select, condition<2"}, {"bxeq lr", "2 condition<2, branch"});
 }
 
 static void test_census(void **state)

@@ -83,10 +83,16 @@ static Slice first_term(const Lifting *at)
     return at->decoded->count == 2 ? lift_number(at->lifter, 0, at->size) : source(at, 1);
 }
 
+/* Compilers compare with a negative constant by an adds, and may not want its sum. */
 static Slice compute_add(const Lifting *at)
 {
+    const A64Operand *last = &at->decoded->operands[2];
     const Slice first = source(at, 1);
-    return with_flags(at, lift_sum(at->lifter, first, last_term(at), false));
+    if (!a64_has_trait(at->decoded, A64_SETS_FLAGS) || last->kind != A64_IMMEDIATE || !last->value)
+        return with_flags(at, lift_sum(at->lifter, first, last_term(at), false));
+    const Slice negated = lift_number(at->lifter, -(uint64_t)last->value, at->size);
+    set_flags(at, first, negated);
+    return lift_sum(at->lifter, first, negated, true);
 }
 
 static Slice compute_sub(const Lifting *at)
@@ -128,6 +134,10 @@ static Slice compute_division(const Lifting *at)
 static Slice compute_logic(const Lifting *at)
 {
     const Slice first = source(at, 1);
+    const A64Operand *last = &at->decoded->operands[2];
+    if (at->variant <= VARIANT_AND_NOT && last->shift_kind == SHIFT_SIGNED &&
+        last->shift == 8 * at->size - 1 && last->number != REGISTER_NONE)
+        return with_flags(at, lift_masked_by_sign(at->lifter, at->variant, first, source(at, 2)));
     return with_flags(at, lift_logic(at->lifter, at->variant, first, last_term(at)));
 }
 

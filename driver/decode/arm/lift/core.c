@@ -31,6 +31,9 @@ static Slice compute_address(const ArmLifting *at, MicroVariant variant)
 {
     const Slice address = lift_temporary(at->lifter, ARM_WORD);
     lift_derive(at->lifter, address, NO_SLICE, NO_SLICE);
+    for (uint32_t i = 1; i < at->syntax->count; i++)
+        if (at->syntax->operands[i].kind == ARM_CORE && at->syntax->operands[i].number != ARM_PC)
+            lift_derive(at->lifter, address, arm_source(at, i), NO_SLICE);
     return address;
 }
 
@@ -44,7 +47,9 @@ static Slice compute_reversal(const ArmLifting *at, MicroVariant variant)
 
 static Slice compute_sum(const ArmLifting *at, MicroVariant variant)
 {
-    if (at->instruction->class == CLASS_MOVE)
+    const ArmOperand *operands = at->syntax->operands;
+    const bool reads_pc = arm_is_core(&operands[1], ARM_PC) || arm_is_core(&operands[2], ARM_PC);
+    if (reads_pc && !at->decoded->sets_flags && !at->instruction->indirect)
         return compute_address(at, variant);
     const Slice terms[] = {arm_source(at, 1), arm_shifted_source(at)};
     const bool subtracts = at->name[0] != 'a', reverses = at->name[0] == 'r';
@@ -84,6 +89,10 @@ static Slice compute_teq(const ArmLifting *at, MicroVariant variant)
 static Slice compute_logic(const ArmLifting *at, MicroVariant variant)
 {
     const Slice first = arm_source(at, at->decoded->results);
+    const ArmShift *shift = &at->syntax->shift;
+    if (variant <= VARIANT_AND_NOT && shift->kind == SHIFT_SIGNED && shift->amount == 31)
+        return with_flags(at, lift_masked_by_sign(at->lifter, variant, first,
+                                                  arm_source(at, at->syntax->count - 1U)));
     return with_flags(at, lift_logic(at->lifter, variant, first, arm_shifted_source(at)));
 }
 
