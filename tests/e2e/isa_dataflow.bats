@@ -22,7 +22,8 @@ data_path_follows_source() {
     trace --dataflow --func fir --func sum_squares "$program"
     counts 'data_in("fir") | .mul += .fma | .add += .fma | del(.fma)' 'mul=64*2 add=64*2' \
         'data_in("sum_squares")' 'mul=9 add=9'
-    expect '[.dataflow[][].count] | add' '[.operations[].count] | add' 'role("control") | length > 0' true
+    expect '[.dataflow[][].count] | add' '[.operations[] | .count * (if .op == "fma" then 2 else 1 end)] | add' \
+        'role("control") | length > 0' true
 }
 
 # ISA
@@ -82,4 +83,39 @@ one_against_four() {
     counts 'data_in("always")' 'add=2*20 mul=20'
     path_is never '2 * 20' 'add=2*20'
     counts 'data_in("never")' 'add=2*20'
+}
+
+# FUNCTION: a filter for the kinds of operation that it put on the data path.
+lanes_in() {
+    echo "(.functions | map(.name) | index(\"$1\")) as \$index
+          | [.instructions[] | select(.function == \$index) | .data_operations[]?] | by(.op; .count)"
+}
+
+# ISA OPTION...
+lanes_follow_source() {
+    local name=fixed_point-$1${2}${3-}
+    cross "$1" "$name" "${@:2}" isa/fixed_point.c
+    use_engine fast
+    trace --dataflow --func multiply --func dot --func extract --func choose "${MORE[@]}" "$BIN/$name"
+    counts "$(lanes_in multiply)" 'mul=64 add=64 shift=64' "$(lanes_in dot)" "mul=64 add=64+${FROM_ZERO-0}" \
+        "$(lanes_in extract)" 'shift=64 logic=64 mul=64' \
+        "$(lanes_in choose)" 'compare=64 mul=64/4 add=64-64/4'
+}
+
+@test "AArch64: vector code has the source's operations" {
+    lanes_follow_source aarch64 -O3
+    # sdot can only add to something, so its sum begins with a zero.
+    FROM_ZERO=1 lanes_follow_source aarch64 -Ofast -march=armv8.2-a+dotprod
+}
+
+@test "Arm: predicated, NEON and SIMD32 code have the source's operations" {
+    MORE=(--func dual)
+    lanes_follow_source arm -O2 -marm
+    lanes_follow_source arm -Ofast -mfpu=neon
+    counts "$(lanes_in dual)" 'add=64+64 mul=64 compare=2'
+}
+
+@test "RISC-V: the data path has the source's operations" {
+    lanes_follow_source riscv64 -O3
+    lanes_follow_source riscv32 -O0
 }
