@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-#define RECURRENCE_STYLE "color=\"#c0392b\", penwidth=2.2"
+#define RED "\"#c0392b\""
+#define RECURRENCE_STYLE "color=" RED ", penwidth=2.2"
 
 /* A value that is kept for many turns passes a join in each. The first few of them show all the
  * edges that the rest would. */
@@ -17,8 +18,9 @@ typedef struct {
     const Labels *labels;
     const RecordedLoops *loops;
     const RecordedLoop *loop;
+    const ProfileLoop *source; /* This describes the same loop, or is NULL. */
     const char *turn_name;
-    uint64_t turns;
+    uint64_t turns;   /* These leave out the turns that only found that the loop was done. */
     uint32_t *counts; /* The loop has this many nodes of each kind. */
     GArray *edges, *links;
     Recurrence recurrence;
@@ -63,6 +65,11 @@ static void collect(Drawing *drawing)
         }
     }
     drawing->edges = dependence_set_finish(edges);
+    const ProfileLoop *source = drawing->source;
+    if (source && source->entries) {
+        const double share = MIN((double)source->empty_turns / (double)source->entries, 1);
+        drawing->turns -= MIN((uint64_t)(share * drawing->loop->entries->len), drawing->turns - 1);
+    }
 }
 
 /* Frees the text. Graphviz gives a meaning to backslashes, and to entities such as &amp;. */
@@ -83,17 +90,11 @@ static void put_line(const Drawing *drawing, char *text)
 
 static char *describe_subject(const Drawing *drawing)
 {
-    const Profile *profile = drawing->labels->profile;
-    g_autoptr(GArray) found = profile->has[PART_CALLS] ? profile_find_loops(profile) : NULL;
-    for (uint32_t i = found ? found->len : 0; i-- > 0;) {
-        const ProfileLoop *loop = &g_array_index(found, ProfileLoop, i);
-        if (loop->header != drawing->loop->header)
-            continue;
-        g_autofree char *place = labels_loop(drawing->labels, loop);
-        return g_strdup_printf("the loop at %s in %s", place ?: "?",
-                               labels_function(drawing->labels, loop->function) ?: "?");
-    }
-    return profile_region(profile) ?: g_strdup("the program");
+    if (!drawing->source)
+        return profile_region(drawing->labels->profile) ?: g_strdup("the program");
+    g_autofree char *place = labels_loop(drawing->labels, drawing->source);
+    return g_strdup_printf("the loop at %s in %s", place ?: "?",
+                           labels_function(drawing->labels, drawing->source->function) ?: "?");
 }
 
 static void put_title(const Drawing *drawing)
@@ -107,6 +108,7 @@ static void put_title(const Drawing *drawing)
         drawing,
         g_strdup_printf("Counts are for each %s, from %s%s", drawing->turn_name, turns,
                         drawing->labels->profile->graph.is_cut ? " before the graph was cut" : ""));
+    put_line(drawing, g_strdup_printf("Dashed arrows come from an earlier %s", drawing->turn_name));
     if (!recurrence_is_none(&drawing->recurrence))
         put_line(drawing, g_strdup_printf("Recurrence, in red: %s", length));
     else if (drawing->recurrence.recorded_turns)
@@ -123,6 +125,20 @@ static bool is_step(const Drawing *drawing, uint32_t kind)
     return false;
 }
 
+/* The title has named the loop's own file. */
+static char *place_of(const Drawing *drawing, const ProfileNodeKind *kind)
+{
+    const GArray *instructions = drawing->labels->profile->instructions;
+    const ProfileInstruction *row =
+        kind->instruction == PROFILE_NONE
+            ? NULL
+            : &g_array_index(instructions, ProfileInstruction, kind->instruction);
+    if (row && drawing->source && profile_has_line(row->file, row->line) &&
+        row->file == drawing->source->file)
+        return g_strdup_printf("line %u", row->line);
+    return labels_node_place(drawing->labels, kind);
+}
+
 static void put_node(const Drawing *drawing, uint32_t index)
 {
     const ProfileNodeKind *kind = recorded_kind(drawing->loops, index);
@@ -130,7 +146,7 @@ static void put_node(const Drawing *drawing, uint32_t index)
     g_autofree char *times = labels_times((double)drawing->counts[index] / (double)drawing->turns);
     g_string_append_printf(drawing->out, "  n%u [label=\"", index);
     put_line(drawing, g_strdup_printf("%s%s × %s", name, kind->is_fused ? " (fused)" : "", times));
-    put_line(drawing, labels_node_place(drawing->labels, kind));
+    put_line(drawing, place_of(drawing, kind));
     g_string_append_printf(drawing->out, "\"%s%s];\n",
                            kind->memory == PROFILE_NONE ? ""
                                                         : ", style=filled, fillcolor=\"#eaf2f8\"",
@@ -183,12 +199,22 @@ static bool has(const GArray *dependences, const KindDependence *dependence)
 
 static void put_edge(const Drawing *drawing, const KindDependence *edge)
 {
-    g_string_append_printf(drawing->out, "  n%u -> n%u [%s", edge->from, edge->to,
-                           has(drawing->links, edge) ? RECURRENCE_STYLE : "color=black");
-    if (edge->distance)
-        g_string_append_printf(drawing->out, ", style=dashed, constraint=false, label=\" %u back\"",
-                               edge->distance);
+    g_string_append_printf(drawing->out, "  n%u -> n%u [%s%s", edge->from, edge->to,
+                           has(drawing->links, edge) ? RECURRENCE_STYLE ", fontcolor=" RED
+                                                     : "color=black",
+                           edge->distance ? ", style=dashed, constraint=false" : "");
+    if (edge->distance > 1)
+        g_string_append_printf(drawing->out, ", label=\" %u back\"", edge->distance);
     g_string_append(drawing->out, "];\n");
+}
+
+/* Of nested loops with one header, the graph has the innermost. */
+static const ProfileLoop *find_source(const GArray *found, uint32_t header)
+{
+    for (uint32_t i = found ? found->len : 0; i-- > 0;)
+        if (g_array_index(found, ProfileLoop, i).header == header)
+            return &g_array_index(found, ProfileLoop, i);
+    return NULL;
 }
 
 static void draw(const RecordedLoops *loops, const HardwareOptions *hardware, GString *out)
@@ -197,9 +223,11 @@ static void draw(const RecordedLoops *loops, const HardwareOptions *hardware, GS
     g_autoptr(Labels) labels = labels_new(profile);
     g_autofree uint32_t *latencies = node_latencies(profile, hardware);
     const RecordedLoop *loop = recorded_loops_hottest(loops);
+    g_autoptr(GArray) found = profile->has[PART_CALLS] ? profile_find_loops(profile) : NULL;
     Drawing drawing = {labels,
                        loops,
                        loop,
+                       find_source(found, loop->header),
                        loop == loops->calls ? "call" : "iteration",
                        .counts = g_new0(uint32_t, profile->graph.kinds->len),
                        .out = out};

@@ -126,32 +126,29 @@ static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const Hardwar
     return g_strconcat(part->is_default ? "without " : "with ", part->option, NULL);
 }
 
-static bool check_graph_recorded(const ReportFormat *format, const bool has[PART_COUNT],
-                                 GError **error)
-{
-    if (!format->needs_graph || has[PART_GRAPH])
-        return true;
-    g_set_error(
-        error, REPORT_ERROR, 0, "--format %s draws the graph of the data path, %s", format->name,
-        has[PART_DATAFLOW] ? "but there is none; record at least one call, in a single process"
-                           : "and so needs a run with --dataflow");
-    return false;
-}
-
 bool report_check_profile(const ReportOptions *options, const Profile *profile, GError **error)
 {
     if (!options->format->needs_graph)
         return true;
-    g_autoptr(GArray) nodes = check_graph_recorded(options->format, profile->has, error)
-                                  ? graph_decode(profile, error)
-                                  : NULL;
+    if (!profile->has[PART_GRAPH]) {
+        g_set_error(error, REPORT_ERROR, 0,
+                    "--format %s draws the graph of the data path, but there is none; record at "
+                    "least one call, in a single process, with --dataflow",
+                    options->format->name);
+        return false;
+    }
+    g_autoptr(GArray) nodes = graph_decode(profile, error);
     return nodes != NULL;
 }
 
 bool report_check_recorded(const ReportOptions *options, const bool has[PART_COUNT], GError **error)
 {
-    if (!check_graph_recorded(options->format, has, error))
+    if (options->format->needs_graph && !has[PART_DATAFLOW]) {
+        g_set_error(error, REPORT_ERROR, 0,
+                    "--format %s draws the data path, and so needs a run with --dataflow",
+                    options->format->name);
         return false;
+    }
     if (options->format->needs_heap && !has[PART_HEAP]) {
         g_set_error(
             error, REPORT_ERROR, 0, "--format %s shows heap blocks, and so needs a run without %s",

@@ -28,32 +28,56 @@ static int compare_costs(const void *left, const void *right, void *loops)
     return ORDER_BY_TWO(rows[b].cost.instructions, rows[a].cost.instructions, a, b);
 }
 
-/* Returns "mul f32 at a.c:3, 2 x add f32 at a.c:4". Neighbours that read the same are one step. */
-static char *describe_steps(const Labels *labels, const Recurrence *recurrence, uint32_t limit)
+typedef struct {
+    char *name, *place;
+    double count;
+} NamedStep;
+
+static void clear_step(void *step)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    double *counts = g_new0(double, recurrence->steps->len);
+    g_free(((NamedStep *)step)->name);
+    g_free(((NamedStep *)step)->place);
+}
+
+/* Neighbours that read the same, as in an unrolled loop, become one step. */
+static GArray *name_steps(const Labels *labels, const Recurrence *recurrence)
+{
+    GArray *named = g_array_new(false, false, sizeof(NamedStep));
+    g_array_set_clear_func(named, clear_step);
     for (uint32_t i = 0; i < recurrence->steps->len; i++) {
         const RecurrenceStep *step = &g_array_index(recurrence->steps, RecurrenceStep, i);
         const ProfileNodeKind *kind =
             &g_array_index(labels->profile->graph.kinds, ProfileNodeKind, step->kind);
-        g_autofree char *node = labels_node(labels, kind), *place = labels_node_place(labels, kind);
-        g_autofree char *name = g_strjoin(" at ", node, place, NULL);
-        if (names->len == 0 || !g_str_equal(name, names->pdata[names->len - 1]))
-            g_ptr_array_add(names, g_steal_pointer(&name));
-        counts[names->len - 1] += step->count;
+        NamedStep next = {labels_node(labels, kind), labels_node_place(labels, kind), step->count};
+        NamedStep *last = i ? &g_array_index(named, NamedStep, named->len - 1) : NULL;
+        if (last && g_str_equal(last->name, next.name) && g_strcmp0(last->place, next.place) == 0) {
+            last->count += next.count;
+            clear_step(&next);
+        } else {
+            g_array_append_val(named, next);
+        }
     }
+    return named;
+}
+
+/* Returns "mul f32, sub f32 (a.c:3), 2 x add f32 (a.c:4)". */
+static char *describe_steps(const Labels *labels, const Recurrence *recurrence, uint32_t limit)
+{
+    g_autoptr(GArray) named = name_steps(labels, recurrence);
+    const uint32_t shown = MIN(named->len, limit);
     GString *text = g_string_new(NULL);
-    for (uint32_t i = 0; i < MIN(names->len, limit); i++) {
-        g_autofree char *times = labels_times(counts[i]);
+    for (uint32_t i = 0; i < shown; i++) {
+        const NamedStep *step = &g_array_index(named, NamedStep, i);
+        g_autofree char *times = labels_times(step->count);
         g_string_append(text, i ? ", " : "");
         if (!g_str_equal(times, "1"))
             g_string_append_printf(text, "%s x ", times);
-        g_string_append(text, names->pdata[i]);
+        g_string_append(text, step->name);
+        if (step->place && (i + 1 == shown || g_strcmp0(step->place, step[1].place) != 0))
+            g_string_append_printf(text, " (%s)", step->place);
     }
-    if (names->len > limit)
-        g_string_append_printf(text, " and %u more", names->len - limit);
-    g_free(counts);
+    if (shown < named->len)
+        g_string_append_printf(text, " and %u more", named->len - shown);
     return g_string_free(text, false);
 }
 
@@ -64,10 +88,8 @@ static void add_finding(const Tree *tree, const ProfileLoop *loop)
     g_autofree char *place = labels_loop(tree->labels, loop);
     g_autofree char *steps = describe_steps(tree->labels, &loop->recurrence, SHOWN_STEPS);
     g_ptr_array_add(tree->table->findings,
-                    g_strdup_printf("The recurrence of %s is %s.%s", place, steps,
-                                    loop->recurrence.is_reduction
-                                        ? " It gives the same result in any order."
-                                        : ""));
+                    g_strdup_printf("Recurrence at %s: %s.%s", place, steps,
+                                    loop->recurrence.is_reduction ? " It may be reordered." : ""));
 }
 
 static void add_row(const Tree *tree, uint32_t index)

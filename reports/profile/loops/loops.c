@@ -208,6 +208,7 @@ static ProfileLoop describe(const LoopNest *nest, uint32_t index)
     const bool has_header = weighted_graph_instruction(nest->graph, nested->header) != NULL;
     const uint32_t header = has_header ? nested->header : body.nodes[0];
     const ProfileInstruction *test = find_test(&body);
+    const uint64_t empty_turns = MIN(count_empty_turns(&body), nested->turns);
     ProfileLoop loop = {
         .parent = nested->parent,
         .header = header,
@@ -215,7 +216,8 @@ static ProfileLoop describe(const LoopNest *nest, uint32_t index)
         .file = test ? test->file : PROFILE_NONE,
         .line = test ? test->line : 0,
         .entries = nested->entries,
-        .iterations = nested->turns - MIN(count_empty_turns(&body), nested->turns),
+        .iterations = nested->turns - empty_turns,
+        .empty_turns = empty_turns,
         .operations = g_array_new(false, false, sizeof(ProfileOperation)),
     };
     add_costs(&body, &loop);
@@ -249,10 +251,12 @@ bool loops_add_recurrences(GArray *loops, const Profile *profile, const uint32_t
     if (!profile->has[PART_GRAPH] || loops->len == 0)
         return true;
     g_autoptr(RecordedLoops) recorded = recorded_loops_new(profile, error);
-    for (uint32_t i = 0; recorded && i < loops->len; i++) {
+    /* If nested loops have one header, its markers are those of the innermost. */
+    g_autoptr(GHashTable) headers = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = loops->len; recorded && i-- > 0;) {
         ProfileLoop *loop = &g_array_index(loops, ProfileLoop, i);
         const RecordedLoop *turns = recorded_loops_find(recorded, loop->header);
-        if (turns)
+        if (turns && g_hash_table_add(headers, GUINT_TO_POINTER(loop->header)))
             loop->recurrence = recurrence_find(recorded, turns, latencies, NULL);
     }
     return recorded != NULL;

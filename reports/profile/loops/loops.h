@@ -10,6 +10,7 @@ typedef struct {
     uint32_t header; /* Each turn begins with this instruction. */
     uint32_t function, file, line;
     uint64_t entries, iterations;
+    uint64_t empty_turns; /* These only found that the loop was done, and are no iterations. */
     /* These cover the loop's own code with its inner loops, but not the functions that it calls. */
     Cost cost;
     GArray *operations; /* ProfileOperation */

@@ -89,9 +89,8 @@ static GArray *find_dependences(const RecordedLoops *loops, const RecordedLoop *
     return dependence_set_finish(set);
 }
 
-static GPtrArray *find_components(const RecordedLoops *loops, const RecordedLoop *loop)
+static GPtrArray *find_components(const RecordedLoops *loops, const GArray *dependences)
 {
-    g_autoptr(GArray) dependences = find_dependences(loops, loop);
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(WeightedEdge));
     const uint32_t count = loops->profile->graph.kinds->len;
     const WeightedGraph graph = {.node_count = count, edges, g_new0(uint32_t, count + 1)};
@@ -275,7 +274,6 @@ static void describe(const Search *search, const Component *component, const uin
                      Recurrence *recurrence)
 {
     const GArray *instructions = search->loops->profile->instructions;
-    const ProfileNodeKind *first = NULL;
     double operations = 0, cycles = latencies ? 0 : NAN;
     for (uint32_t i = 0; i < component->steps->len; i++) {
         const uint32_t index = g_array_index(component->steps, uint32_t, i);
@@ -291,15 +289,55 @@ static void describe(const Search *search, const Component *component, const uin
         g_array_append_val(recurrence->steps, step);
         if (latencies)
             cycles += latencies[index] == PROFILE_NONE ? NAN : count * latencies[index];
-        if (search->loops->roles[index] != NODE_OPERATION)
-            continue;
-        operations += count;
-        recurrence->is_reduction = (!first || recurrence->is_reduction) && kind->group &&
-                                   (!first || g_str_equal(kind->group, first->group));
-        first = first ?: kind;
+        operations += search->loops->roles[index] == NODE_OPERATION ? count : 0;
     }
     recurrence->operations = operations / (double)component->turns;
     recurrence->cycles = cycles / (double)component->turns;
+}
+
+static bool has_one_group(const Search *search, const Component *component)
+{
+    const char *group = NULL;
+    for (uint32_t i = 0; i < component->steps->len; i++) {
+        const uint32_t index = g_array_index(component->steps, uint32_t, i);
+        const char *own = recorded_kind(search->loops, index)->group;
+        if (search->loops->roles[index] != NODE_OPERATION)
+            continue;
+        if (!own || (group && !g_str_equal(own, group)))
+            return false;
+        group = own;
+    }
+    return group != NULL;
+}
+
+static bool is_step_of(const Search *search, const Component *component, uint32_t kind)
+{
+    const KindFacts *facts = &search->kinds[kind];
+    return facts->count &&
+           &g_array_index(search->components, Component, facts->component - 1) == component;
+}
+
+/* Tells whether nothing else in the loop sees the chain's partial results, not even as an address.
+ */
+static bool keeps_to_itself(const Search *search, const Component *component,
+                            const GArray *dependences)
+{
+    const RecordedLoops *loops = search->loops;
+    bool reaches_join = false, leaves_join = false;
+    for (uint32_t i = 0; i < dependences->len; i++) {
+        const KindDependence *edge = &g_array_index(dependences, KindDependence, i);
+        const bool is_to_join = loops->roles[edge->to] == NODE_JOIN;
+        const bool stays =
+            is_to_join || (is_step_of(search, component, edge->to) &&
+                           (!g_str_equal(recorded_kind(loops, edge->to)->op, "load") ||
+                            g_str_equal(recorded_kind(loops, edge->from)->op, "store")));
+        const bool is_from_step = is_step_of(search, component, edge->from);
+        if (is_from_step && !stays)
+            return false;
+        reaches_join |= is_from_step && is_to_join;
+        leaves_join |= loops->roles[edge->from] == NODE_JOIN && !stays;
+    }
+    return !(reaches_join && leaves_join);
 }
 
 static double rate_of(const Component *component)
@@ -315,7 +353,8 @@ Recurrence recurrence_find(const RecordedLoops *loops, const RecordedLoop *loop,
         const uint32_t turns = recorded_loop_entry(loop, i).turns;
         recurrence.recorded_turns += turns > 1 ? turns : 0;
     }
-    g_autoptr(GPtrArray) members = find_components(loops, loop);
+    g_autoptr(GArray) dependences = find_dependences(loops, loop);
+    g_autoptr(GPtrArray) members = find_components(loops, dependences);
     g_autoptr(GArray) components = g_array_new(false, false, sizeof(Component));
     Search search = {loops, g_new0(KindFacts, MAX(loops->profile->graph.kinds->len, 1)),
                      components};
@@ -338,8 +377,11 @@ Recurrence recurrence_find(const RecordedLoops *loops, const RecordedLoop *loop,
     for (uint32_t i = 0; i < components->len; i++)
         if (rate_of(&g_array_index(components, Component, i)) > rate_of(longest))
             longest = &g_array_index(components, Component, i);
-    if (longest)
+    if (longest) {
         describe(&search, longest, latencies, &recurrence);
+        recurrence.is_reduction =
+            has_one_group(&search, longest) && keeps_to_itself(&search, longest, dependences);
+    }
     if (links)
         *links = dependence_set_finish(longest ? longest->links : dependence_set_new());
     for (uint32_t i = 0; i < components->len; i++) {

@@ -16,7 +16,8 @@ typedef struct {
     GArray *steps;     /* The RecurrenceSteps are in order. With none, the turns are independent. */
     double operations; /* This is the length in a turn. Loads and stores are no operations. */
     double cycles;     /* This is NAN without latencies, or if one of the steps has none. */
-    bool is_reduction; /* The operations give exactly the same result in any order. */
+    /* The operations give exactly the same result in any order, and only that result is used. */
+    bool is_reduction;
     /* The graph has this many turns in entries with more than one. With 0, nothing is known. */
     uint64_t recorded_turns;
 } Recurrence;

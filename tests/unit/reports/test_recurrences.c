@@ -187,8 +187,8 @@ static void a_distance_divides_the_length(void **state)
     }
     assert_length(*state, TURN, 0.5, 3.5);
     g_autofree char *dot = sample_render(((Graph *)*state)->profile, "dot", (ReportOptions){0});
-    assert_contains(dot, "n7 -> n6 [color=\"#c0392b\", penwidth=2.2, style=dashed, "
-                         "constraint=false, label=\" 2 back\"]");
+    assert_contains(dot, "n7 -> n6 [color=\"#c0392b\", penwidth=2.2, fontcolor=\"#c0392b\", "
+                         "style=dashed, constraint=false, label=\" 2 back\"]");
     assert_contains(dot, "m0 -> n6 ");
     assert_contains(dot, "n7 -> m0 ");
 }
@@ -241,6 +241,22 @@ static void lanes_are_side_by_side(void **state)
     }
     assert_float_equal(find(*state, TURN, false)->operations, 1, 1e-9);
     assert_true(find(*state, TURN, false)->is_reduction);
+}
+
+/* A checksum indexes a table with its own value, and a prefix sum stores each of its values. */
+static void a_reduction_shows_no_partial_result(void **state)
+{
+    for (uint32_t i = 0, sum = NO; i < 8; i++) {
+        leaf(*state, i < 4 ? TURN : OUTER);
+        sum = node(*state, INTEGER_ADD, i < 4 ? node(*state, LOAD, sum, NO) : sum, NO);
+        if (i >= 3)
+            node(*state, i == 3 ? EXIT : STORE, i == 3 ? NO : sum, NO);
+    }
+    for (uint32_t i = 0; i < 2; i++) {
+        const Recurrence *recurrence = find(*state, i ? OUTER : TURN, false);
+        assert_float_equal(recurrence->operations, 1, 1e-9);
+        assert_false(recurrence->is_reduction);
+    }
 }
 
 static void a_list_has_only_loads(void **state)
@@ -326,8 +342,8 @@ static void a_function_without_loops_is_drawn_by_call(void **state)
     encode(graph);
     g_autofree char *dot =
         sample_render(graph->profile, "dot", (ReportOptions){.hardware = graph->hardware});
-    assert_contains(dot,
-                    "for each call, from 4 calls\\nRecurrence, in red: 1 operation, 4 cycles\\n");
+    assert_contains(dot, "for each call, from 4 calls");
+    assert_contains(dot, "Recurrence, in red: 1 operation, 4 cycles");
 }
 
 static void a_drawing_needs_a_sound_graph(void **state)
@@ -356,6 +372,7 @@ int main(void)
         TEST(the_model_picks_the_recurrence),
         TEST(joins_cost_nothing),
         TEST(lanes_are_side_by_side),
+        TEST(a_reduction_shows_no_partial_result),
         TEST(a_list_has_only_loads),
         TEST(an_outer_loop_has_the_inner_chain),
         TEST(a_transposed_filter_is_a_pipeline),
