@@ -206,7 +206,7 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     }
 }
 
-static SourceRole *find_roles(const Dataflow *dataflow)
+static SourceRole *find_roles(Dataflow *dataflow)
 {
     const uint32_t count = dataflow->graph.kinds->len;
     uint32_t *rows = g_new(uint32_t, count);

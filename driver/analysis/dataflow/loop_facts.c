@@ -6,13 +6,18 @@ struct LoopFacts {
     WeightedGraph *flow;
     LoopNest *nest;
     const uint32_t *rows;
+    GHashTable *with_loops; /* This is a set of functions. */
 };
 
 LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows)
 {
     LoopFacts *facts = g_new(LoopFacts, 1);
     WeightedGraph *flow = weighted_graph_new(profile);
-    *facts = (LoopFacts){flow, loop_nest_new(flow), rows};
+    *facts = (LoopFacts){flow, loop_nest_new(flow), rows, g_hash_table_new(NULL, NULL)};
+    for (uint32_t i = 0; i < profile->instructions->len; i++)
+        if (facts->nest->innermost[i] != PROFILE_NONE)
+            g_hash_table_add(facts->with_loops,
+                             GUINT_TO_POINTER(weighted_graph_instruction(flow, i)->function));
     return facts;
 }
 
@@ -20,6 +25,7 @@ void loop_facts_free(LoopFacts *facts)
 {
     loop_nest_free(facts->nest);
     weighted_graph_free(facts->flow);
+    g_hash_table_unref(facts->with_loops);
     g_free(facts);
 }
 
@@ -42,6 +48,19 @@ bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source)
     const uint32_t loop = loop_of(facts, source), row = facts->rows[source];
     return loop != PROFILE_NONE &&
            loop_nest_staying(facts->nest, loop, row) >= facts->flow->arrivals[row];
+}
+
+bool loop_facts_is_decision(const LoopFacts *facts, uint32_t source)
+{
+    const uint32_t row = facts->rows[source];
+    if (row == PROFILE_NONE)
+        return false;
+    if (!g_hash_table_contains(
+            facts->with_loops,
+            GUINT_TO_POINTER(weighted_graph_instruction(facts->flow, row)->function)))
+        return true;
+    return loop_facts_is_choice(facts, source) &&
+           weighted_graph_end(facts->flow, row) - weighted_graph_begin(facts->flow, row) > 1;
 }
 
 /* Gives each node of the loop the number of `steps` between the header and it, and returns false if

@@ -17,5 +17,9 @@ uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source);
 /* Tells whether a branch only chose a way through a loop's body, and never left the loop. */
 bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source);
 
+/* Tells whether a branch is a choice that no loop's bounds explain: it went both ways and left no
+ * loop, or its function has none. */
+bool loop_facts_is_decision(const LoopFacts *facts, uint32_t source);
+
 /* Tells whether every way through a loop's body passes equally many of `sources` (uint32_t). */
 bool loop_facts_step_evenly(const LoopFacts *facts, const GArray *sources);

@@ -23,7 +23,7 @@ typedef struct Node {
     bool is_float;
     struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed, changes;
-    bool reaches_loop_test;
+    bool reaches_loop_test, is_decided_on;
     uint64_t choices; /* For the head of a cycle, branches in loops tested the cycle this often. */
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
@@ -177,9 +177,13 @@ static void describe_cycle(const GPtrArray *members)
         mutual_steps += node->kinds == KIND(SUB) && __builtin_popcount(own) > 1;
         walks |= node->uses & USE_VARYING;
         starts_varying |= varying != 0;
-        for (const Edge *edge = node->in; edge; edge = edge->next_in)
+        /* To add a comparison's outcome is how code without branches counts. */
+        uint32_t outcomes = 0;
+        for (const Edge *edge = node->in; edge; edge = edge->next_in) {
             starts_changing |= edge->from->changes;
-        steps_varying |= varying & ~own || node->is_float || node->uses & USE_VARYING;
+            outcomes |= (uint32_t)(edge->from->kinds == KIND(COMPARE)) << edge->operand;
+        }
+        steps_varying |= varying & ~own & ~outcomes || node->is_float || node->uses & USE_VARYING;
     }
     /* Values that are only ever subtracted from each other, as by Euclid, count nothing. */
     const bool steps_by_itself = steps > 1 && mutual_steps == steps;
@@ -270,6 +274,8 @@ static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, No
     g_hash_table_iter_init(&iterator, graph->tests);
     for (uint32_t source, branch; next_pair(&iterator, &source, &branch);) {
         Node *tested = &nodes[source];
+        tested->is_decided_on |=
+            !(nodes[branch].uses & USE_IN_LIBRARY) && loop_facts_is_decision(loops, branch);
         if (!loop_facts_is_choice(loops, branch)) {
             tested->reaches_loop_test = true;
             continue;
@@ -378,6 +384,8 @@ static bool is_data_itself(const Node *node)
         return false;
     if (node->varies)
         return !node->ends_address && !tests_counter(node);
+    if (node->is_decided_on && !node->changes && !node->reaches_address)
+        return true;
     return !node->reaches_address &&
            (node->uses & USE_OUTPUT || !node->reaches_branch || node->is_cyclic);
 }
@@ -393,7 +401,7 @@ static void describe_users(const SourceGraph *graph, SourceRole *roles)
         roles[access].is_indexed |= roles[part].changes;
 }
 
-SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops)
+static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
 {
     const uint32_t count = graph->uses->len;
     Node *nodes = make_nodes(graph);
@@ -442,4 +450,20 @@ SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops)
     g_free(edges);
     g_free(nodes);
     return roles;
+}
+
+/* A load that ran only once in a call, as in the remainder of an unrolled loop, is known to read an
+ * array only once its address is known to come from a counter. */
+SourceRole *graph_find_roles(SourceGraph *graph, const LoopFacts *loops)
+{
+    g_autofree SourceRole *roles = classify(graph, loops);
+    bool has_news = false;
+    for (uint32_t i = 0; i + 1 < graph->uses->len; i++) {
+        const uint8_t uses = g_array_index(graph->uses, uint8_t, i + 1);
+        if (roles[i].is_indexed && uses & USE_LOADED && !(uses & USE_VARYING)) {
+            graph_use(graph, i + 1, USE_VARYING);
+            has_news = true;
+        }
+    }
+    return has_news ? classify(graph, loops) : g_steal_pointer(&roles);
 }

@@ -13,9 +13,11 @@
 typedef enum {
     USE_ADDRESS = 1,
     USE_BRANCH = 2,
-    USE_OUTPUT = 4,  /* The value was stored outside the region's frames, or returned. */
-    USE_VARYING = 8, /* The source is a load that had several addresses in one call. */
-    USE_TARGET = 16, /* The value was the target of an indirect jump or call. */
+    USE_OUTPUT = 4,      /* The value was stored outside the region's frames, or returned. */
+    USE_VARYING = 8,     /* The source is a load that had several addresses in one call. */
+    USE_TARGET = 16,     /* The value was the target of an indirect jump or call. */
+    USE_LOADED = 32,     /* The source is a load that gave a value. */
+    USE_IN_LIBRARY = 64, /* The source's instruction is in a library of the system. */
 } SourceUse;
 
 /* The operand number of an edge by which a value comes from memory. */
@@ -68,4 +70,4 @@ typedef struct {
 } SourceRole;
 
 /* Returns an array with the role of each source. The caller frees it. */
-SourceRole *graph_find_roles(const SourceGraph *graph, const LoopFacts *loops);
+SourceRole *graph_find_roles(SourceGraph *graph, const LoopFacts *loops);

@@ -18,6 +18,7 @@ static void add_sources(SourceGraph *graph, StaticInstruction *insn)
     }
     insn->source = graph_add_source(graph, kinds);
     graph_add_source(graph, (SourceKinds){0});
+    graph_use(graph, insn->source, insn->site->module->is_system ? USE_IN_LIBRARY : 0);
     if (insn->dependences.uses_sp)
         graph_use(graph, insn->source, USE_ADDRESS);
 }

@@ -153,7 +153,9 @@ INLINE void load(ThreadState *thread_state, StaticInstruction *insn, uint64_t ad
     inputs->loaded = source;
     if (source != own)
         return;
-    if (insn->loaded_in == thread_state->call && insn->loaded_from != start)
+    if (insn->loaded_in != thread_state->call)
+        graph_use(thread_state->graph, own, USE_LOADED);
+    else if (insn->loaded_from != start)
         graph_use(thread_state->graph, own, USE_VARYING);
     insn->loaded_in = thread_state->call;
     insn->loaded_from = start;

@@ -75,11 +75,14 @@ static const Type *make_scalar(Binary *binary, Dwarf_Die *die, uint64_t size, ui
     const uint32_t stated = type_stated_alignment(die);
     if (size > TYPE_SIZE_LIMIT)
         return NULL;
-    return keep_type(binary,
-                     &(Type){.kind = KIND_SCALAR,
-                             .name = type_spell(binary, die, SPELL_BARE),
-                             .size = size,
-                             .alignment = stated ? stated : alignment_within(size, alignment)});
+    uint64_t encoding = 0;
+    entry_number(die, DW_AT_encoding, &encoding);
+    return keep_type(
+        binary, &(Type){.kind = KIND_SCALAR,
+                        .is_floating = encoding == DW_ATE_float || encoding == DW_ATE_complex_float,
+                        .name = type_spell(binary, die, SPELL_BARE),
+                        .size = size,
+                        .alignment = stated ? stated : alignment_within(size, alignment)});
 }
 
 static uint8_t address_size(Dwarf_Die *die)

@@ -43,6 +43,7 @@ struct Type {
     /* A flexible type is an array of unknown or zero length, a struct whose last member is
      * flexible, or a union with a flexible member. */
     bool is_flexible;
+    bool is_floating;    /* The type is a real or complex floating-point number. */
     bool is_empty;       /* The type is a struct or union whose members, if any, are all empty. */
     const Type *element; /* Only an array has an element type. */
     /* The members are sorted by offset. Static members and empty bases are left out, as are virtual

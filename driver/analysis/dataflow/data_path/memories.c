@@ -154,6 +154,7 @@ static uint32_t add_memory(Memories *memories, const void *identity, Memory memo
         memory.row.name =
             profile_string(builder_profile(memories->setup->builder), memory.row.name);
         memory.element_size = type ? element_size(type) : 0;
+        memory.has_floats = type && type_innermost(type)->is_floating;
         if (!memory.row.name && memory.area != AREA_HEAP)
             memory.touched = byte_set_make();
         g_ptr_array_add(memories->all, g_memdup2(&memory, sizeof memory));

@@ -18,7 +18,7 @@ typedef struct {
     /* All the scalars in its type have this size. It is 0 if they differ, or are unknown. */
     uint32_t element_size;
     uint32_t used_size; /* An element of this size was last used, or 0. The replay sets it. */
-    bool is_scalar;
+    bool is_scalar, has_floats;
     uint64_t live_bytes; /* These are of the heap blocks that were accessed, and are not freed. */
     ByteSet touched;     /* Only a memory whose size is unknown has this. */
 } Memory;

@@ -250,7 +250,11 @@ static void add_load(const Situation *at, uint32_t offset, uint32_t size, const 
     }
     const uint32_t load =
         add_access(at, FORM_LOAD, memory, size,
-                   (const NodeInput[]){whole_input(stores), whole_input(at->access->dependence)});
+                   (const NodeInput[]){
+                       whole_input(stores),
+                       whole_input(at->is_fixed ? 0
+                                                : nodes_join(machine->nodes, at->access->dependence,
+                                                             machine->barrier))});
     nodes_mark(machine->nodes, load, NODE_UNSPLIT | (at->is_fixed && !stores ? NODE_PARAMETER : 0));
     tags_number(tags + offset, size, load);
     if (at->is_fixed)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/dataflow/data_path/replay/absolute_value.h"
 #include "driver/analysis/dataflow/data_path/replay/flags.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/decode/lifter.h"
@@ -12,6 +13,7 @@ typedef struct {
     const MicroOperation *step;
     const Tag *from[2];
     uint32_t size; /* This is the size of the first input. */
+    Tag unselected[MAX_SCALAR_BYTES];
     Tag result[MEMORY_MAX_BYTES];
 } Lane;
 
@@ -139,7 +141,7 @@ static bool fits_without_clamping(const Lane *lane)
     const uint32_t size = lane->step->to.size;
     const Tag extension = lane->step->is_unsigned ? 0 : tag_sign_of(lane->from[0][size - 1]);
     for (uint32_t i = size; i < lane->size; i++)
-        if (lane->from[0][i] != extension)
+        if (lane->from[0][i] != extension && !nodes_have(lane->machine->nodes, tag_node(lane->from[0][i]), NODE_CHOSEN_CONSTANT))
             return false;
     return lane->size > size;
 }
@@ -188,7 +190,9 @@ static bool is_wiring(Lane *lane)
     case OPERATION_ADD:
         return is_binary && (skips_sum(lane) || makes_mask(lane) || completes_product(lane));
     case OPERATION_SUB:
-        return is_binary && (skips_sum(lane) || makes_mask(lane));
+        return is_binary && (skips_sum(lane) || makes_mask(lane) ||
+                             absolute_by_sign(lane->machine, lane->from[0], lane->from[1],
+                                              lane->size, lane->result));
     case OPERATION_MUL:
         return is_binary && skips_product(lane);
     case OPERATION_SHIFT:
@@ -220,7 +224,26 @@ static bool swaps_sum(const Lane *lane, const Operand *operands)
     return false;
 }
 
-static KindKey key_of(const Lane *lane, const Operand *operands)
+/* Compilers move a float's negation between a product and the sum that it goes into. So a negated
+ * input of either is taken as it was before, and the result says whether it is negated. */
+static bool takes_negation(const Lane *lane, Operand *operand, uint32_t index)
+{
+    Nodes *nodes = lane->machine->nodes;
+    const MicroOperation *step = lane->step;
+    if (is_integer(step) || step->operation > OPERATION_MUL || index > 1)
+        return false;
+    if (operand->is_constant)
+        return step->operation != OPERATION_MUL && index == 1 &&
+               tag_sign_of(lane->from[1][lane->size - 1]) == UINT8_MAX;
+    const uint32_t node = operand->input.node;
+    if (!nodes_have(nodes, node, NODE_NEGATION))
+        return nodes_have(nodes, node, NODE_NEGATED);
+    nodes_mark(nodes, node, NODE_USED);
+    operand->input.node = nodes->all[node].inputs[0];
+    return true;
+}
+
+static KindKey key_of(const Lane *lane, const Operand *operands, bool is_negated)
 {
     const MicroOperation *step = lane->step;
     KindKey key = {FORM_OPERATION, step->operation, step->type,
@@ -231,6 +254,8 @@ static KindKey key_of(const Lane *lane, const Operand *operands)
         key.group = !is_integer(step)              ? GROUP_NONE
                     : step->variant == VARIANT_MIN ? GROUP_MIN
                                                    : GROUP_MAX;
+    } else if (is_negated && step->operation != OPERATION_MUL) {
+        key.operation = step->operation == OPERATION_ADD ? OPERATION_SUB : OPERATION_ADD;
     } else if (is_plain && (step->operation == OPERATION_ADD || step->operation == OPERATION_SUB)) {
         if (swaps_sum(lane, operands))
             key.operation = step->operation == OPERATION_ADD ? OPERATION_SUB : OPERATION_ADD;
@@ -287,9 +312,14 @@ static uint32_t flags_of(const Lane *lane, const Operand *operands)
     const Nodes *nodes = lane->machine->nodes;
     uint32_t flags =
         (step->is_lane ? NODE_LANE : 0) | (step->operation == OPERATION_COMPARE ? NODE_TEST : 0);
-    if (step->operation == OPERATION_ADD && is_integer(step) &&
-        (is_zero(lane, 0) || is_zero(lane, 1)))
-        flags |= NODE_FROM_ZERO;
+    if (step->operation == OPERATION_LOGIC && !is_integer(step) && !step->from[1].size)
+        flags |= NODE_NEGATION;
+    if (step->operation <= OPERATION_SUB ? is_zero(lane, 0) || is_zero(lane, 1)
+                                         : lane->machine->site->role.is_recurrent &&
+                                               (operands[0].is_constant || operands[1].is_constant))
+        flags |= NODE_FROM_CONSTANT;
+    if (step->operation == OPERATION_SUB && is_integer(step) && is_zero(lane, 0))
+        flags |= NODE_NEGATION;
     if (!step->is_lane || step->to.size != 8)
         return flags;
     if (step->operation == OPERATION_MUL && step->is_unsigned && lane->size == 4)
@@ -319,14 +349,16 @@ static void add_operation(Lane *lane)
     const MicroOperation *step = lane->step;
     Operand operands[3] = {0};
     NodeInput inputs[3] = {0};
+    bool is_negated = false;
     for (uint32_t i = 0; i < 3 && step->from[i].size; i++) {
         /* The type of a conversion is that of its result. */
-        const Reading reading = step->operation == OPERATION_CONVERT &&
-                                        step->variant != VARIANT_SATURATING && is_integer(step)
+        const Reading reading = step->operation == OPERATION_CONVERT && is_integer(step)
                                     ? READ_FLOAT
                                     : reading_of(step);
-        operands[i] = operand_read(machine, machine_tags(machine, step->from[i]),
-                                   step->from[i].size, reading);
+        operands[i] =
+            operand_read(machine, i < 2 ? lane->from[i] : machine_tags(machine, step->from[i]),
+                         step->from[i].size, reading);
+        is_negated ^= takes_negation(lane, &operands[i], i);
         inputs[i] = operands[i].input;
     }
     RecentNode *half = NULL;
@@ -334,11 +366,13 @@ static void add_operation(Lane *lane)
         step->operation == OPERATION_MUL && is_integer(step) && step->to.size == lane->size;
     uint32_t node = is_half ? other_half(lane, operands, &half) : 0;
     if (!node) {
-        const KindKey key = key_of(lane, operands);
+        const KindKey key = key_of(lane, operands, is_negated);
         node = operation_add(machine, machine->site, &key,
                              step->to.size << (step->variant == VARIANT_HIGH),
                              input_width(step, operands), inputs);
-        nodes_mark(machine->nodes, node, flags_of(lane, operands));
+        nodes_mark(machine->nodes, node,
+                   flags_of(lane, operands) |
+                       (is_negated && step->operation == OPERATION_MUL ? NODE_NEGATED : 0));
     } else {
         machine->nodes->facts[node].size = (uint8_t)(2 * lane->size);
     }
@@ -346,6 +380,43 @@ static void add_operation(Lane *lane)
         half->node = node;
     flags_note_operation(machine, step, node);
     write_result(lane, node);
+}
+
+/* A limit is a comparison and a choice, as it is where the source spells it out. To narrow in two
+ * steps takes no more limits than in one. */
+static void saturate(Lane *lane, Reading reading)
+{
+    Machine *machine = lane->machine;
+    const MicroOperation *step = lane->step;
+    const bool narrows = step->operation == OPERATION_CONVERT;
+    uint32_t value = narrows ? operand_read(machine, lane->from[0], lane->size, reading).input.node
+                             : tag_node(lane->result[0]);
+    const bool is_second_step = narrows && nodes_have(machine->nodes, value, NODE_SATURATED);
+    value = is_second_step ? machine->nodes->all[value].inputs[0] : value;
+    const KindKey key = {FORM_OPERATION, OPERATION_COMPARE,
+                         integer_type_of_size(lane->size << is_second_step)};
+    NodeInput inputs[GRAPH_MAX_INPUTS] = {whole_input(value)};
+    for (uint32_t i = 1; i < (step->is_unsigned && !narrows ? 2U : 3U); i++) {
+        inputs[i] = whole_input(
+            operation_add(machine, machine->site, &key, 1, UINT8_MAX, (NodeInput[3]){inputs[0]}));
+        nodes_mark(machine->nodes, inputs[i].node, step->is_lane ? NODE_LANE : 0);
+    }
+    const uint32_t node =
+        nodes_add(machine->nodes, KIND_OF_JOINS, step->to.size, inputs, GRAPH_MAX_INPUTS);
+    nodes_mark(machine->nodes, node, value ? NODE_SATURATED : 0);
+    tags_number(lane->result, step->to.size, node);
+}
+
+static void compute(Lane *lane)
+{
+    const MicroOperation *step = lane->step;
+    const bool saturates =
+        step->variant == VARIANT_SATURATING &&
+        (step->operation <= OPERATION_SUB || step->operation == OPERATION_CONVERT);
+    if (!saturates || step->operation != OPERATION_CONVERT)
+        add_operation(lane);
+    if (saturates)
+        saturate(lane, reading_of(step));
 }
 
 static void compare(Lane *lane)
@@ -363,10 +434,26 @@ static bool builds_constant(Lane *lane)
     const MicroOperation *step = lane->step;
     if (lane->machine->site->role.changes || !tags_are_constant(lane->from[0], lane->size) ||
         !tags_are_constant(lane->from[1], step->from[1].size) || step->from[2].size ||
-        (step->operation != OPERATION_ADD && step->operation != OPERATION_SHIFT) ||
+        (step->operation > OPERATION_SUB && step->operation != OPERATION_SHIFT) ||
         !is_integer(step))
         return false;
     return fill(lane, tag_make(NODE_LITERAL, 0));
+}
+
+/* To add a value or else zero is to choose between the sum and what was there, as with a branch. */
+static uint32_t unselect_term(Lane *lane)
+{
+    const MicroOperation *step = lane->step;
+    if (step->operation > OPERATION_SUB || !is_integer(step) || step->from[1].size != lane->size ||
+        lane->size > MAX_SCALAR_BYTES)
+        return 0;
+    for (uint32_t i = 2; i-- > (step->operation == OPERATION_SUB);) {
+        if (!nodes_have(lane->machine->nodes, tag_node(lane->from[i][0]), NODE_OR_ZERO))
+            continue;
+        lane->from[i] = memcpy(lane->unselected, lane->from[i], lane->size * sizeof(Tag));
+        return operand_unselect(lane->machine, lane->unselected, lane->size);
+    }
+    return 0;
 }
 
 void arithmetic_replay(Machine *machine, const MicroOperation *step)
@@ -379,7 +466,9 @@ void arithmetic_replay(Machine *machine, const MicroOperation *step)
         lane.from[i] = machine_tags(machine, step->from[i]);
     const bool is_scalar_test =
         step->operation == OPERATION_COMPARE && !step->is_lane && !step->from[2].size;
+    const uint32_t test = unselect_term(&lane);
     if (!is_wiring(&lane) && !builds_constant(&lane))
-        (is_scalar_test ? compare : add_operation)(&lane);
+        (is_scalar_test ? compare : compute)(&lane);
+    operand_choose(machine, lane.result, step->to.size, test);
     memcpy(machine_tags(machine, step->to), lane.result, step->to.size * sizeof(Tag));
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/dataflow/data_path/replay/absolute_value.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/decode/lifter.h"
 #include "driver/program/operand_values.h"
@@ -89,10 +90,11 @@ static bool combines_tests(const Element *element)
     return true;
 }
 
-/* An AND with a mask chooses between a value and zero. */
+/* An AND with a mask chooses between a value and zero, and an OR between a value and all ones. */
 static bool applies_mask(const Element *element)
 {
     const bool inverts = element->step->variant == VARIANT_AND_NOT;
+ const bool is_or = element->step->variant == VARIANT_OR;
     for (uint32_t i = inverts; i < 2; i++) {
         const Tag *mask = input(element, i), *value = input(element, 1 - i);
         uint8_t bits = 0;
@@ -102,12 +104,12 @@ static bool applies_mask(const Element *element)
         if (!is_known && !is_outcome(element, mask[0]))
             continue;
         memcpy(element->result, value, element->size * sizeof(Tag));
-        if (is_known && (bits != 0) == inverts) {
+        if (is_known && (bits != 0) == (inverts || is_or)) {
             operand_mark(element->machine, value, element->size, NODE_USED);
-            tags_fill(element->result, element->size, 0);
-        }
+            tags_fill(element->result, element->size, is_or ? UINT8_MAX : 0);
+}
         operand_select(element->machine, element->result, element->size,
-                       operand_test(element->machine, mask[0]));
+                       operand_test(element->machine, mask[0]), !is_or);
         return true;
     }
     return false;
@@ -130,19 +132,35 @@ static bool merges_choices(const Element *element)
 }
 
 /* Compilers use the instructions for floats on integers too, and the other way round. */
-static OperandType type_of(const Element *element, const Operand *operands)
+static OperandType type_of(const Element *element, const Operand *operands, bool is_on_sign)
 {
-    const Nodes *nodes = element->machine->nodes;
+    const Machine *machine = element->machine;
     bool is_float = element->step->type >= TYPE_BF16;
-    for (uint32_t i = 0; element->step->to.size > sizeof(uint64_t) && i < 2; i++) {
-        const KindKey *key = &nodes_kind(nodes, operands[i].input.node)->key;
-        is_float = key->form == FORM_OPERATION && key->operation != OPERATION_COMPARE
-                       ? key->type >= TYPE_BF16
-                       : is_float;
+    for (uint32_t i = 0; (is_on_sign || element->step->to.size > sizeof(uint64_t)) && i < 2; i++) {
+        const KindKey *key = &nodes_kind(machine->nodes, operands[i].input.node)->key;
+        const Memory *memory = memories_at(machine->code->memories,
+                                           key->form == FORM_LOAD ? key->memory : MEMORY_NONE);
+        if (key->form == FORM_OPERATION && key->operation != OPERATION_COMPARE)
+            is_float = key->type >= TYPE_BF16;
+        else if (memory->element_size)
+            is_float = memory->has_floats;
     }
     if (is_float && (element->size == 4 || element->size == 8))
         return element->size == 4 ? TYPE_F32 : TYPE_F64;
     return element->step->type == TYPE_F80 ? TYPE_F80 : integer_type_of_size(element->size);
+}
+
+/* Tells whether an input is this constant in its top byte, and leaves the other bytes alone. */
+static bool only_has_top_byte(const Element *element, uint8_t top, uint8_t rest)
+{
+    for (uint32_t i = 0; i < 2 && (element->size == 4 || element->size == 8); i++) {
+        uint32_t byte = 0;
+        while (byte + 1 < element->size && known_tag(element, i, byte) == rest)
+            byte++;
+        if (byte + 1 == element->size && known_tag(element, i, byte) == top)
+            return true;
+    }
+    return false;
 }
 
 /* The operation gives the low `width` bytes of the result. */
@@ -157,14 +175,18 @@ static void add_operation(const Element *element, uint32_t width)
     for (uint32_t i = 0; i < 2 && step->from[i].size; i++)
         operands[i] =
             operand_read(machine, input(element, i), width, is_lane ? READ_LANE : READ_INTEGER);
-    const OperandType type = type_of(element, operands);
-    const KindKey key = {FORM_OPERATION, OPERATION_LOGIC, type,
+    const bool clears_sign =
+        step->variant <= VARIANT_AND_NOT && only_has_top_byte(element, INT8_MAX, UINT8_MAX);
+    const bool negates = step->variant == VARIANT_XOR && only_has_top_byte(element, 0x80, 0);
+    const OperandType type = type_of(element, operands, clears_sign || negates);
+    const bool is_abs = clears_sign && type >= TYPE_BF16;
+    const KindKey key = {FORM_OPERATION, is_abs ? OPERATION_ABS : OPERATION_LOGIC, type,
                          type < TYPE_BF16 ? groups[step->variant] : GROUP_NONE,
                          .is_truncatable = type < TYPE_BF16};
     const uint32_t node = operation_add(machine, machine->site, &key, width,
                                         MAX(operands[0].width, operands[1].width),
                                         (NodeInput[3]){operands[0].input, operands[1].input});
-    nodes_mark(machine->nodes, node, is_lane ? NODE_LANE : 0);
+    nodes_mark(machine->nodes, node, (is_lane ? NODE_LANE : 0) | (negates ? NODE_NEGATION : 0));
     tags_number(element->result, width, node);
 }
 
@@ -180,15 +202,29 @@ static void replay_element(const Element *element)
     }
     if (unknown == 0 ||
         (variant != VARIANT_NOT &&
-         (combines_tests(element) || (is_and ? applies_mask(element) : merges_choices(element)))))
+         (combines_tests(element) || (!is_and && merges_choices(element)) || (variant != VARIANT_XOR && applies_mask(element)))))
         return;
+    for (uint32_t i = 0; variant == VARIANT_XOR && i < 2; i++)
+        if (absolute_by_sign(element->machine, input(element, i), input(element, 1 - i),
+                             element->size, element->result))
+            return;
     add_operation(element, width);
 }
 
 static uint32_t element_size(const Machine *machine, const MicroOperation *step, uint32_t at)
 {
     const uint32_t left = step->to.size - at;
-    if (!step->is_lane && step->to.size <= MAX(operand_type_size(step->type), sizeof(uint64_t)))
+    /* Compilers also work on the bytes of arrays a word at a time. */
+    bool are_elements = step->from[1].size > 0;
+    for (uint32_t i = 0; are_elements && i < 2; i++) {
+        const uint32_t node = tag_node(machine->file[step->from[i].start]);
+        are_elements =
+            nodes_have(machine->nodes, node, NODE_UNSPLIT) &&
+            memories_at(machine->code->memories, nodes_kind(machine->nodes, node)->key.memory)
+                ->element_size;
+    }
+    if (!step->is_lane && !are_elements &&
+        step->to.size <= MAX(operand_type_size(step->type), sizeof(uint64_t)))
         return left;
     uint32_t size = 0;
     for (uint32_t i = 0; i < 2 && step->from[i].size; i++)
@@ -234,13 +270,16 @@ void select_replay(Machine *machine, const MicroOperation *step)
     const Tag mask = *machine_tags(machine, step->from[2]);
     const bool is_condition = machine->condition.size && step->from[2].start >= FILE_TEMPORARIES;
     uint32_t test = is_condition ? operand_sources(machine, &mask, 1) : operand_test(machine, mask);
+    const bool or_zero = tags_are_zero(inputs[0], size) || tags_are_zero(inputs[1], size);
+    if (absolute_by_choice(machine, inputs, size, test, machine_tags(machine, step->to)))
+        return;
     bool is_first = true;
     if (find_choice(machine, step, &is_first))
         operand_mark(machine, inputs[is_first], size, NODE_USED);
     else
         test = nodes_join(machine->nodes, test, operand_sources(machine, inputs[1], size));
     memmove(machine_tags(machine, step->to), inputs[!is_first], size * sizeof(Tag));
-    operand_select(machine, machine_tags(machine, step->to), size, test);
+    operand_select(machine, machine_tags(machine, step->to), size, test, or_zero);
 }
 
 void lookup_replay(Machine *machine, const MicroOperation *step)

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/dataflow/data_path/replay/untaken_way.h"
 #include "driver/util/compare.h"
 
 /* Of a larger region, only so many instructions are looked at. The rest may change any register. */
@@ -35,6 +36,8 @@ typedef struct {
     Step join;
     uint64_t testing_ways; /* These of the branch's edges lead to a branch on data. */
     bool is_cut;
+    bool has_untaken; /* The branch has a last edge that the flow graph lacks. */
+    UntakenWay untaken;
 } Search;
 
 static uint32_t common_loop(const LiftedCode *code, uint32_t row)
@@ -50,7 +53,14 @@ static uint32_t common_loop(const LiftedCode *code, uint32_t row)
 static uint32_t edge_count(const Search *search, uint32_t row)
 {
     const WeightedGraph *flow = search->code->flow;
-    return MAX((uint32_t)(weighted_graph_end(flow, row) - weighted_graph_begin(flow, row)), 1);
+    return MAX((uint32_t)(weighted_graph_end(flow, row) - weighted_graph_begin(flow, row)), 1) +
+           (search->has_untaken && row == search->branch->row);
+}
+
+static bool is_untaken(const Search *search, uint32_t row, uint32_t index)
+{
+    return search->has_untaken && row == search->branch->row &&
+           index + 1 == edge_count(search, row);
 }
 
 /* Returns false for an exit of the loop. A return, and the next turn, are END_OF_WAYS. */
@@ -59,12 +69,14 @@ static bool follow(const Search *search, uint32_t row, uint32_t index, uint32_t 
     const LiftedCode *code = search->code;
     const WeightedEdge *edge = weighted_graph_begin(code->flow, row) + index;
     const uint32_t loop = search->region->loop;
-    *to = END_OF_WAYS;
-    if (edge == weighted_graph_end(code->flow, row) ||
-        (loop != PROFILE_NONE && edge->to == loop_nest_at(code->nest, loop)->header))
+    *to = is_untaken(search, row, index)               ? search->untaken.row
+          : edge < weighted_graph_end(code->flow, row) ? edge->to
+                                                       : END_OF_WAYS;
+    if (loop == PROFILE_NONE || *to == END_OF_WAYS)
         return true;
-    *to = edge->to;
-    return loop == PROFILE_NONE || loop_nest_contains(code->nest, loop, edge->to);
+    const bool stays = loop_nest_contains(code->nest, loop, *to);
+    *to = *to == loop_nest_at(code->nest, loop)->header ? END_OF_WAYS : *to;
+    return stays;
 }
 
 /* Returns the rows of a shortest path to END_OF_WAYS, backwards. It is empty if there is none. */
@@ -178,6 +190,9 @@ static void number_step(Search *search, Step *step)
         const uint64_t ways = is_first ? UINT64_C(1) << k % 64 : step->ways;
         Step *to = g_hash_table_lookup(search->steps, GUINT_TO_POINTER(row));
         search->testing_ways |= row == search->branch->row ? ways : 0;
+        search->region->has_loop |= to && to->is_reached;
+        for (uint32_t i = 0; is_untaken(search, step->row, k) && i < G_N_ELEMENTS(values->of); i++)
+            values->of[i] = search->untaken.written.of[i] ? ~values->of[i] : values->of[i];
         arrive(to && !to->is_reached ? to : &search->join, values, ways,
                step->follows_test || tests);
     }
@@ -220,7 +235,7 @@ static void find_waiting(Search *search, ValueNumbers *written)
 
 static void find_chosen(Search *search)
 {
-    ValueNumbers written = {0};
+    ValueNumbers written = search->untaken.written;
     const bool is_threaded = search->testing_ways & (search->testing_ways - 1);
     if (is_threaded)
         find_waiting(search, &written);
@@ -250,6 +265,7 @@ BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch)
     g_autoptr(GHashTable) steps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     Search search = {code, branch, region, steps, order, {code}};
+    search.has_untaken = untaken_way_find(code, branch, &search.variables, &search.untaken);
     search.join.row = find_join(&search);
     const bool is_next_turn = search.join.row == END_OF_WAYS && region->loop != PROFILE_NONE;
     region->join = is_next_turn ? loop_nest_at(code->nest, region->loop)->header : search.join.row;

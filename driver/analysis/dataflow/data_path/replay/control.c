@@ -14,6 +14,7 @@ typedef struct {
     uint64_t frame;
     uint32_t test;     /* This is the branch's own last test. */
     uint32_t decision; /* This has all its tests, and those of the branches around it. */
+    uint32_t barrier;  /* All work waits for this test, which is its own or one around it, or 0. */
 } OpenBranch;
 
 void control_init(Machine *machine)
@@ -145,7 +146,7 @@ static void follow_loops(Machine *machine)
 void control_arrive(Machine *machine)
 {
     const LiftedSite *site = machine->site;
-    machine->wait = 0;
+    machine->wait = machine->barrier = 0;
     if (site->row == PROFILE_NONE || !machine->counted)
         return;
     if (site->is_join && machine->branches->len)
@@ -153,8 +154,12 @@ void control_arrive(Machine *machine)
     if (site->is_header || site->loop != current_loop(machine))
         follow_loops(machine);
     const OpenBranch *branch = last_branch(machine);
-    if (branch && branch->frame == machine->frame && branch_region_waits(branch->region, site->row))
+    machine->barrier = branch ? branch->barrier : 0;
+    if (branch && branch->frame == machine->frame &&
+        branch_region_waits(branch->region, site->row)) {
         machine->wait = branch->test;
+        machine->barrier = nodes_join(machine->nodes, branch->barrier, branch->test);
+    }
 }
 
 void control_branch(Machine *machine, const MicroOperation *step)
@@ -168,6 +173,10 @@ void control_branch(Machine *machine, const MicroOperation *step)
     if (!site->region)
         site->region = branch_region_find(machine->code, site);
     machine->decision = nodes_join(machine->nodes, machine->decision, test);
+
+    const uint32_t outer = last_branch(machine) ? last_branch(machine)->barrier : 0;
+    const uint32_t barrier =
+        site->region->has_loop && site->region->waiting_count == 0 ? machine->decision : outer;
     /* A branch that runs again before its ways have met, as a loop's exit does, has one entry. */
     for (uint32_t i = machine->branches->len; i > 0; i--) {
         const OpenBranch *branch = branch_at(machine, i - 1);
@@ -178,8 +187,9 @@ void control_branch(Machine *machine, const MicroOperation *step)
             break;
         }
     }
-    g_array_append_vals(machine->branches,
-                        &(OpenBranch){site->region, machine->frame, test, machine->decision}, 1);
+    g_array_append_vals(
+        machine->branches,
+        &(OpenBranch){site->region, machine->frame, test, machine->decision, barrier}, 1);
 }
 
 void control_return(Machine *machine, uint64_t frame)

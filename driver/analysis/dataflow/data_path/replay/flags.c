@@ -53,8 +53,9 @@ static uint32_t add_comparison(Machine *machine, LiftedSite *site, const MicroOp
     RecentNode *recent = machine_recall(machine, keys[0] + keys[1] + KEY_COMPARISON);
     /* One comparator answers all questions about two values. */
     const bool are_known = (operands[0].input.node || operands[0].is_constant) &&
-                           (operands[1].input.node || operands[1].is_constant);
-    if (are_known && recent->node > machine->turn_start)
+                           (operands[1].input.node || operands[1].is_constant) &&
+                           !(operands[0].is_constant && operands[1].is_constant);
+    if (are_known && recent->node)
         return recent->node;
     const KindKey key = {FORM_OPERATION, OPERATION_COMPARE, step->type};
     const uint32_t node =

@@ -6,7 +6,7 @@
 #include "driver/analysis/dataflow/data_path/replay/tagged_memory.h"
 #include "driver/util/hash.h"
 
-enum { MAX_SCALAR_BYTES = 16, RECENT_NODES = 1 << 10 };
+enum { MAX_SCALAR_BYTES = 16, RECENT_NODES = 1 << 12, RECENT_WAYS = 4 };
 
 /* A comparison that has set flags. It gets its node when a condition first reads them. */
 typedef struct {
@@ -40,8 +40,9 @@ typedef struct {
     const uint64_t *values, *captured;
     uint64_t serial; /* This counts the instructions. */
     bool counted;
-    Slice condition; /* Its MICRO_CONDITION wrote this. */
-    uint32_t wait;   /* Its operations wait for this test, unless that is 0. */
+    Slice condition;  /* Its MICRO_CONDITION wrote this. */
+    uint32_t barrier; /* Its operations and loads wait for this test, unless that is 0. */
+    uint32_t wait;    /* Its results wait for this test, unless that is 0. */
 
     uint64_t frame, call_sp; /* The function and the call were entered with these stack pointers. */
     uint32_t call_start;     /* This is the marker of the call. */
@@ -62,14 +63,19 @@ static inline bool machine_is_on_data_path(const Machine *machine)
     return machine->counted && machine->site->is_data;
 }
 
-/* Returns the entry for a key. Its node is 0 unless that was made in this call. */
+/* Returns the entry for a key. Its node is 0 unless that was made in this call. A new key takes the
+ * place of the oldest in its set. */
 static inline RecentNode *machine_recall(Machine *machine, uint64_t key)
 {
-    RecentNode *recent =
-        &machine->recent[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % RECENT_NODES];
-    if (recent->key != key || recent->node < machine->call_start)
-        *recent = (RecentNode){key};
-    return recent;
+    RecentNode *set = &machine->recent[hash_add(key, 0) % RECENT_NODES / RECENT_WAYS * RECENT_WAYS];
+    RecentNode *oldest = set;
+    for (RecentNode *each = set; each < set + RECENT_WAYS; each++) {
+        if (each->key == key && each->node > machine->call_start)
+            return each;
+        oldest = each->node < oldest->node ? each : oldest;
+    }
+    *oldest = (RecentNode){key};
+    return oldest;
 }
 
 /* The first part of a key says what the node is for. */

@@ -51,27 +51,34 @@ typedef struct {
 } NodeKind;
 
 enum {
-    NODE_ROOT = 1 << 0,      /* It is on the data path, whether or not another node needs it. */
-    NODE_USED = 1 << 1,      /* It is an input of some node, or a select has discarded it. */
-    NODE_LANE = 1 << 2,      /* It is one lane of a vector instruction. */
-    NODE_TEST = 1 << 3,      /* Its value is the outcome of comparisons. */
-    NODE_ZERO = 1 << 4,      /* It is a zero that a test chose. */
-    NODE_UNSPLIT = 1 << 5,   /* It is a load whose elements get nodes only as they are used. */
-    NODE_PARAMETER = 1 << 6, /* It is a load of what no call has written, from a fixed address. */
-    NODE_FROM_ZERO = 1 << 7, /* It is a sum of one value and the constant 0. */
+    NODE_ROOT = 1 << 0,    /* It is on the data path, whether or not another node needs it. */
+    NODE_USED = 1 << 1,    /* It is an input of some node, or a select has discarded it. */
+    NODE_LANE = 1 << 2,    /* It is one lane of a vector instruction. */
+    NODE_TEST = 1 << 3,    /* Its value is the outcome of comparisons. */
+    NODE_ZERO = 1 << 4,    /* It is a zero that a test chose. */
+    NODE_UNSPLIT = 1 << 5, /* It is a load whose elements get nodes only as they are used. */
+    NODE_PARAMETER =
+        1 << 6, /* It is an argument, or a load from a fixed address that no call wrote. */
+    NODE_FROM_CONSTANT = 1 << 7, /* It may begin a reduction, as a sum with 0 does. */
     /* It is an unsigned product of 32-bit lanes with 64 bits, or a sum of two such. */
     NODE_WIDE_PRODUCT = 1 << 8,
     NODE_OF_SIGN = 1 << 9, /* In each of those products, one factor only extends a sign. */
     NODE_CHOSEN_CONSTANT = 1 << 10,
-    NODE_LIVE = 1 << 11,
-    NODE_SHARED = 1 << 12, /* Several live nodes need it, or it is a root. */
+    NODE_OR_ZERO = 1 << 11,   /* A select chose it instead of zero. */
+    NODE_NEGATION = 1 << 12,  /* It inverts the top bit of its input, or subtracts that from 0. */
+    NODE_NEGATED = 1 << 13,   /* It is a product of floats whose sign is still to be inverted. */
+    NODE_SATURATED = 1 << 14, /* It is its first input, within limits. */
+    /* Pruning sets the rest. */
+    NODE_LIVE = 1 << 15,
+    NODE_SHARED = 1 << 16,   /* Several live nodes need it. */
+    NODE_SUBTOTAL = 1 << 17, /* It is a sum, or a choice of one, that only one node needs. */
 };
 
 typedef struct {
-    uint16_t flags;
-    uint8_t size; /* The result has this many bytes. */
+    uint32_t flags : 18;
+    uint32_t size : 8; /* The result has this many bytes. */
     /* Each input has two bits here: the base-2 logarithm of how many of its bytes are read. */
-    uint8_t reads;
+    uint32_t reads : 6;
     /* An unsplit load has the index of its first entry in Nodes.elements, or 0. Pruning has its own
      * uses for this. */
     uint32_t extra;

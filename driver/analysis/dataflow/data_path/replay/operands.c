@@ -13,9 +13,13 @@ uint32_t operation_add(Machine *machine, LiftedSite *site, const KindKey *key, u
     NodeKind *facts = nodes_kind_at(nodes, kind);
     facts->input_bytes = (uint8_t)MAX(facts->input_bytes, width);
     nodes->operations++;
+    /* An input that was made after the barrier has waited for it already. */
+    const bool waits = machine->barrier > MAX(inputs[0].node, inputs[1].node) ||
+                       (machine->wait && machine->barrier);
     const NodeInput last =
-        machine->wait ? whole_input(nodes_join(nodes, inputs[2].node, machine->wait)) : inputs[2];
-    return nodes_add(nodes, kind, size, (const NodeInput[]){inputs[0], inputs[1], last}, 3);
+        waits ? whole_input(nodes_join(nodes, inputs[2].node, machine->barrier)) : inputs[2];
+    return nodes_add(nodes, kind, size, (const NodeInput[]){inputs[0], inputs[1], last},
+                     GRAPH_MAX_INPUTS);
 }
 
 static Memory *memory_of(const Machine *machine, uint32_t load)
@@ -149,19 +153,18 @@ static bool is_shifted(const Machine *machine, const Tag *tags, uint32_t width, 
     while (tag_is_constant(tags[first]))
         first++;
     const uint32_t node = tag_node(tags[first]);
-    if (reading == READ_FLOAT || nodes_have(machine->nodes, node, NODE_TEST) ||
-        (node == NODE_FREE && reading == READ_LANE))
+    /* Compilers split a shift in two where that saves them a mask or an extension. */
+    const KindKey *key = &nodes_kind(machine->nodes, node)->key;
+    const bool is_shift = key->form == FORM_OPERATION && key->operation == OPERATION_SHIFT &&
+                          nodes_have(machine->nodes, node, NODE_LANE);
+    if (reading == READ_FLOAT || is_shift || nodes_have(machine->nodes, node, NODE_TEST) ||
+        (reading == READ_LANE && key->form == FORM_JOIN && !machine->nodes->all[node].inputs[0]))
         return false;
-    bool has_moved = tag_byte(tags[first]) == BYTE_ANY && first > 0;
-    for (uint32_t i = first; i < width; i++) {
-        if (tag_is_constant(tags[i]))
-            continue;
-        if (tag_node(tags[i]) != node)
+    for (uint32_t i = first; i < width; i++)
+        if (!tag_is_constant(tags[i]) && tag_node(tags[i]) != node)
             return false;
-        has_moved |= tag_is_sign(tags[i]) ? i == first
-                                          : tag_byte(tags[i]) != i && tag_byte(tags[i]) != BYTE_ANY;
-    }
-    return has_moved;
+    return tag_is_sign(tags[first]) ||
+           (tag_byte(tags[first]) == BYTE_ANY ? first > 0 : tag_byte(tags[first]) != first);
 }
 
 static uint32_t bytes_read(const Tag *tags, uint32_t count)
@@ -252,8 +255,12 @@ uint32_t operand_element(const Machine *machine, const Tag *tags, uint32_t count
         most = memory->element_size ? memory->element_size : memory->used_size;
     }
     uint32_t size = 1;
-    while (size < count && tag_node(tags[size]) == node && (size < most || tag_is_sign(tags[size])))
-        size++;
+    for (const bool is_any = tag_byte(tags[0]) == BYTE_ANY;
+         size < count && tag_node(tags[size]) == node; size++)
+        if (tag_is_sign(tags[size])
+                ? tags[size] != tag_sign_of(tags[size - 1])
+                : size >= most || tag_is_sign(tags[0]) || (!is_any && tags[size] == tags[0]))
+            break;
     return most ? MIN(1U << g_bit_storage(size - 1) >> (size == 1), count) : 0;
 }
 
@@ -309,18 +316,35 @@ void operand_choose(Machine *machine, Tag *tags, uint32_t count, uint32_t test)
         /* What follows without a node of its own belongs to the element. */
         size = MIN(MAX(size, 1), count - at);
         while (at + size < count && !tag_has_node(tags[at + size]) &&
-               (!tag_has_node(tags[at]) || tag_is_zero(tags[at + size])))
+               (tag_is_zero(tags[at + size]) ||
+                (!tag_has_node(tags[at]) &&
+                 tag_is_constant(tags[at + size]) == tag_is_constant(tags[at]))))
             size++;
         choose_element(machine, tags + at, size, test);
     }
 }
 
-void operand_select(Machine *machine, Tag *tags, uint32_t count, uint32_t test)
+void operand_select(Machine *machine, Tag *tags, uint32_t count, uint32_t test, bool or_zero)
 {
-    if (test && tags_are_zero(tags, count))
+    if (test && tags_are_zero(tags, count)) {
         tags_fill(tags, count, tag_make(choice_of(machine, 0, test, true), BYTE_ANY));
-    else
-        operand_choose(machine, tags, count, test);
+        return;
+    }
+    operand_choose(machine, tags, count, test);
+    nodes_mark(machine->nodes, tag_node(tags[0]), test && or_zero ? NODE_OR_ZERO : 0);
+}
+
+uint32_t operand_unselect(const Machine *machine, Tag *tags, uint32_t count)
+{
+    const uint32_t choice = tag_node(tags[0]);
+    const uint32_t *inputs = machine->nodes->all[choice].inputs;
+    if (!nodes_have(machine->nodes, choice, NODE_OR_ZERO))
+        return 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (tag_node(tags[i]) == choice)
+            tags[i] = tag_make(inputs[1] ? inputs[0] : NODE_FREE, tag_byte(tags[i])) |
+                      (tags[i] & TAG_SIGN);
+    return inputs[inputs[1] != 0];
 }
 
 void operand_mark(Machine *machine, const Tag *tags, uint32_t count, uint32_t flags)

@@ -39,8 +39,12 @@ uint32_t operand_element(const Machine *machine, const Tag *tags, uint32_t count
 
 /* Makes the bytes wait for a test, as it chose them. Nothing changes if `test` is 0. */
 void operand_choose(Machine *machine, Tag *tags, uint32_t count, uint32_t test);
-/* Works like operand_choose(), for a choice without a branch. A zero gets NODE_ZERO. */
-void operand_select(Machine *machine, Tag *tags, uint32_t count, uint32_t test);
+/* Works like operand_choose(), for a choice without a branch. `or_zero` says that the other choice
+ * was zero. */
+void operand_select(Machine *machine, Tag *tags, uint32_t count, uint32_t test, bool or_zero);
+/* If the bytes were selected instead of zero, this undoes that and returns the test. Otherwise it
+ * returns 0. */
+uint32_t operand_unselect(const Machine *machine, Tag *tags, uint32_t count);
 
 /* Sets flags in the nodes of the bytes, but for loads. */
 void operand_mark(Machine *machine, const Tag *tags, uint32_t count, uint32_t flags);
@@ -48,7 +52,7 @@ void operand_mark(Machine *machine, const Tag *tags, uint32_t count, uint32_t fl
 /* Returns false if the value of this byte of the register file is unknown. */
 bool operand_byte_value(const Machine *machine, uint32_t offset, uint8_t *value);
 
-/* Adds an operation of `site`, which also waits for Machine.wait. `width` is that of its widest
+/* Adds an operation of `site`, which also waits for Machine.barrier. `width` is that of its widest
  * input, where that bounds the operation's own. */
 uint32_t operation_add(Machine *machine, LiftedSite *site, const KindKey *key, uint32_t size,
                        uint32_t width, const NodeInput inputs[GRAPH_MAX_INPUTS]);

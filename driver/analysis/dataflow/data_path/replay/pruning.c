@@ -12,8 +12,11 @@ static bool is_operation(const NodeKind *kind)
 static bool is_root(const Nodes *nodes, uint32_t node)
 {
     const NodeKind *kind = nodes_kind(nodes, node);
-    return nodes_have(nodes, node, NODE_ROOT) || kind->key.form >= FORM_CALL ||
-           (is_operation(kind) && !nodes_have(nodes, node, NODE_USED | NODE_LANE));
+    const bool is_bypassed =
+        nodes_have(nodes, node, NODE_NEGATION) && nodes_have(nodes, node, NODE_USED);
+    return (nodes_have(nodes, node, NODE_ROOT) && !is_bypassed) || kind->key.form >= FORM_CALL ||
+           (is_operation(kind) && !nodes_have(nodes, node, NODE_USED | NODE_LANE) &&
+            (kind->site->role.changes || !kind->site->site->module->is_system));
 }
 
 static void need_inputs(Nodes *nodes, uint32_t node)
@@ -54,7 +57,7 @@ static bool keep_unread_vectors(Nodes *nodes)
     bool has_any = false;
     for (uint32_t node = FIRST_NODE; node < nodes->count; node++) {
         const NodeKind *kind = nodes_kind(nodes, node);
-        if (nodes_have(nodes, node, NODE_LIVE | NODE_USED) || !is_operation(kind) ||
+        if (nodes_have(nodes, node, NODE_LIVE | NODE_USED | NODE_NEGATION) || !is_operation(kind) ||
             kind->site->has_live_node)
             continue;
         nodes_mark(nodes, node, NODE_ROOT);
@@ -63,58 +66,104 @@ static bool keep_unread_vectors(Nodes *nodes)
     return has_any;
 }
 
-static bool is_sum(const Nodes *nodes, uint32_t node)
+static OperationGroup group_of(const Nodes *nodes, uint32_t node)
 {
-    return nodes_have(nodes, node, NODE_LIVE) && nodes_kind(nodes, node)->key.group == GROUP_SUM;
+    return nodes_kind(nodes, node)->key.group;
 }
 
-/* A sum that is done in lanes starts from a zero in each, where the source has one. This makes the
- * others joins. NodeFacts.extra is the addition of zero that a sum goes back to. */
-static void drop_extra_zeros(Nodes *nodes)
+/* Returns the operation whose result only this input takes, by way of any choices, or else 0. */
+static uint32_t sole_source(const Nodes *nodes, uint32_t input)
+{
+    return nodes_have(nodes, input, NODE_SHARED) ? 0 : nodes->facts[input].extra;
+}
+
+/* A reduction that is done in lanes starts from a constant in each, where the source has one. This
+ * makes the other starts joins. NodeFacts.extra is the start that a node goes back to. */
+static void drop_extra_starts(Nodes *nodes)
 {
     for (uint32_t node = FIRST_NODE; node < nodes->count; node++) {
-        uint32_t zero = is_sum(nodes, node) && nodes_have(nodes, node, NODE_FROM_ZERO) ? node : 0;
-        for (uint32_t i = 0; i < 2 && is_sum(nodes, node); i++) {
-            const uint32_t input = nodes->all[node].inputs[i];
-            const uint32_t other =
-                nodes_have(nodes, input, NODE_SHARED) ? 0 : nodes->facts[input].extra;
-            if (zero && other && nodes_have(nodes, other, NODE_LANE))
-                nodes->all[other].kind = KIND_OF_JOINS;
-            else if (other && zero && nodes_have(nodes, zero, NODE_LANE))
-                nodes->all[zero].kind = KIND_OF_JOINS;
-            zero = other && (!zero || nodes->all[zero].kind == KIND_OF_JOINS) ? other : zero;
+        const OperationGroup group = group_of(nodes, node);
+        const uint32_t *inputs = nodes->all[node].inputs;
+        uint32_t start = group && nodes_have(nodes, node, NODE_FROM_CONSTANT) ? node : 0;
+        if (nodes->all[node].kind == KIND_OF_JOINS)
+            start = sole_source(nodes, inputs[0]);
+        for (uint32_t i = 0; i < 2 && group && nodes_have(nodes, node, NODE_LIVE); i++) {
+            const uint32_t other = sole_source(nodes, inputs[i]);
+            if (!other || group_of(nodes, other) != group)
+                continue;
+            const uint32_t extra = nodes_have(nodes, other, NODE_LANE) ? other : start;
+            if (start && nodes_have(nodes, extra, NODE_LANE))
+                nodes->all[extra].kind = KIND_OF_JOINS;
+            start = !start || extra == start ? other : start;
         }
-        nodes->facts[node].extra = zero;
+        nodes->facts[node].extra = start;
     }
 }
 
-/* NodeFacts.extra becomes each node's new number. */
-static void compact(Nodes *nodes)
+/* The nodes that are kept so far. NodeFacts.extra is each node's new number. */
+typedef struct {
+    Nodes *nodes;
+    uint32_t count;
+    GHashTable *tests; /* This maps a choice that is left out to the new number of its test. */
+} Compaction;
+
+/* Returns the node's new number. A join of a single node is that node. */
+static uint32_t keep(Compaction *compaction, uint32_t kind, const uint32_t inputs[GRAPH_MAX_INPUTS])
 {
+    GraphNode node = {kind, {PROFILE_NONE, PROFILE_NONE, PROFILE_NONE}};
     uint32_t count = 0;
-    for (uint32_t node = FIRST_NODE; node < nodes->count; node++) {
-        if (!nodes_have(nodes, node, NODE_LIVE))
-            continue;
-        const NodeKind *kind = nodes_kind(nodes, node);
-        const bool is_address = kind->key.form == FORM_HELPER && !kind->feeds_data;
-        GraphNode kept = {is_address ? KIND_OF_JOINS : nodes->all[node].kind,
-                          {PROFILE_NONE, PROFILE_NONE, PROFILE_NONE}};
-        uint32_t inputs = 0;
-        for (uint32_t i = 0; i < GRAPH_MAX_INPUTS && nodes->all[node].inputs[i]; i++) {
-            const uint32_t input = nodes->facts[nodes->all[node].inputs[i]].extra;
-            const bool is_repeated =
-                kept.kind == KIND_OF_JOINS && (input == kept.inputs[0] || input == kept.inputs[1]);
-            if (input != PROFILE_NONE && !is_repeated)
-                kept.inputs[inputs++] = input;
-        }
-        const bool is_needless = kept.kind == KIND_OF_JOINS && inputs < 2;
-        nodes->facts[node].extra = is_needless ? kept.inputs[0] : count;
-        if (!is_needless) {
-            nodes_kind_at(nodes, kept.kind)->count++;
-            nodes->all[count++] = kept;
-        }
+    for (uint32_t i = 0; i < GRAPH_MAX_INPUTS; i++)
+        if (inputs[i] != PROFILE_NONE &&
+            (kind != KIND_OF_JOINS || (inputs[i] != node.inputs[0] && inputs[i] != node.inputs[1])))
+            node.inputs[count++] = inputs[i];
+    if (kind == KIND_OF_JOINS && count < 2)
+        return node.inputs[0];
+    nodes_kind_at(compaction->nodes, kind)->count++;
+    compaction->nodes->all[compaction->count] = node;
+    return compaction->count++;
+}
+
+static uint32_t keep_join(Compaction *compaction, uint32_t a, uint32_t b)
+{
+    return keep(compaction, KIND_OF_JOINS, (const uint32_t[]){a, b, PROFILE_NONE});
+}
+
+/* Returns the test that a sum has yet to wait for, or PROFILE_NONE. */
+static uint32_t take_test(Compaction *compaction, uint32_t node)
+{
+    gpointer test = GUINT_TO_POINTER(PROFILE_NONE);
+    if (nodes_have(compaction->nodes, node, NODE_SUBTOTAL) &&
+        !g_hash_table_steal_extended(compaction->tests, GUINT_TO_POINTER(node), NULL, &test))
+        return PROFILE_NONE;
+    return GPOINTER_TO_UINT(test);
+}
+
+/* Where tests choose the terms of a sum, each choice of a subtotal moves to the next term. The
+ * total waits for the same tests, and its terms can be added in any order. */
+static void compact_node(Compaction *compaction, uint32_t node)
+{
+    Nodes *nodes = compaction->nodes;
+    const GraphNode old = nodes->all[node];
+    const NodeKind *kind = nodes_kind(nodes, node);
+    const bool is_sum = kind->key.group == GROUP_SUM,
+               has_one_use = !nodes_have(nodes, node, NODE_SHARED | NODE_ROOT);
+    const bool chooses_subtotal = old.kind == KIND_OF_JOINS && has_one_use && !old.inputs[2] &&
+                                  nodes_have(nodes, old.inputs[0], NODE_SUBTOTAL);
+    uint32_t inputs[GRAPH_MAX_INPUTS];
+    for (uint32_t i = 0; i < GRAPH_MAX_INPUTS; i++)
+        inputs[i] = old.inputs[i] ? nodes->facts[old.inputs[i]].extra : PROFILE_NONE;
+    for (uint32_t i = 0; i < GRAPH_MAX_INPUTS; i++) {
+        const uint32_t waiting = (is_sum && i < 2) || (chooses_subtotal && i == 0) ? 1 - i : i;
+        inputs[waiting] =
+            keep_join(compaction, inputs[waiting], take_test(compaction, old.inputs[i]));
     }
-    nodes->count = count;
+    if (chooses_subtotal)
+        g_hash_table_insert(compaction->tests, GUINT_TO_POINTER(node), GUINT_TO_POINTER(inputs[1]));
+    nodes_mark(nodes, node, chooses_subtotal || (is_sum && has_one_use) ? NODE_SUBTOTAL : 0);
+    const bool is_address = kind->key.form == FORM_HELPER && !kind->feeds_data;
+    nodes->facts[node].extra =
+        chooses_subtotal ? inputs[0]
+                         : keep(compaction, is_address ? KIND_OF_JOINS : old.kind, inputs);
 }
 
 void prune_nodes(Nodes *nodes)
@@ -122,6 +171,11 @@ void prune_nodes(Nodes *nodes)
     find_live(nodes);
     if (keep_unread_vectors(nodes))
         find_live(nodes);
-    drop_extra_zeros(nodes);
-    compact(nodes);
+    drop_extra_starts(nodes);
+    g_autoptr(GHashTable) tests = g_hash_table_new(NULL, NULL);
+    Compaction compaction = {nodes, .tests = tests};
+    for (uint32_t node = FIRST_NODE; node < nodes->count; node++)
+        if (nodes_have(nodes, node, NODE_LIVE))
+            compact_node(&compaction, node);
+    nodes->count = compaction.count;
 }

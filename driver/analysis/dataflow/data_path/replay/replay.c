@@ -27,12 +27,6 @@ static void keep_value(Machine *machine, Slice value)
             NODE_ROOT);
 }
 
-static bool is_floating(const Type *type)
-{
-    return type->kind == KIND_SCALAR &&
-           (strstr(type->name, "float") || strstr(type->name, "double") || *type->name == 'f');
-}
-
 /* Only debug information tells a result from whatever a void function leaves in its registers. */
 static void keep_result(Machine *machine, LiftedSite *site)
 {
@@ -48,12 +42,12 @@ static void keep_result(Machine *machine, LiftedSite *site)
                    size = type ? (uint32_t)MIN(type->size, WIDE_REGISTER_MAX_BYTES) : word;
     const bool is_scalar = type && type->kind <= KIND_POINTER;
     const bool has_hard_floats = module->binary && binary_has_hard_floats(module->binary);
-    if (!is_scalar || !is_floating(type) || !has_hard_floats) {
+    if (!is_scalar || !type->is_floating || !has_hard_floats) {
         keep_value(machine, slice_general(convention->result, MIN(size, word)));
         if (size > word)
             keep_value(machine, slice_general(convention->second_result, word));
     }
-    if (!is_scalar || is_floating(type)) {
+    if (!is_scalar || type->is_floating) {
         keep_value(machine, slice_vector(convention->float_result, type ? size : sizeof(float)));
         if (size > sizeof(uint64_t))
             keep_value(machine, slice_vector(convention->float_result + 1U, sizeof(uint64_t)));
@@ -85,6 +79,14 @@ static void begin_call(Replay *replay, uint64_t sp)
     tags_derive(machine->file, FILE_MEMORY, 0);
     for (uint32_t i = 0; i < REGISTER_COUNT; i++)
         tags_derive(machine_tags(machine, slice_general(i, 8)), 8, 0);
+    /* With a node of its own, an argument can be recognised when it is used again. */
+    const Convention *convention = machine->code->convention;
+    for (uint32_t i = 0; i < convention->argument_count; i++) {
+        const uint32_t node =
+            nodes_add(machine->nodes, KIND_OF_JOINS, convention->pointer_size, NULL, 0);
+        nodes_mark(machine->nodes, node, NODE_PARAMETER);
+        tags_number(machine_tags(machine, slice_general(convention->arguments[i], 8)), 8, node);
+    }
     flags_reset(machine, 0);
     replay->helper.is_open = false;
     replay->previous = NULL;

@@ -87,7 +87,13 @@ static void derive(Machine *machine, const MicroOperation *step, bool is_data)
         node = nodes_join(machine->nodes, node,
                           (is_data ? operand_sources : operand_dependence)(
                               machine, machine_tags(machine, step->from[i]), step->from[i].size));
-    if (step->kind == MICRO_OPERATION && step->operation == OPERATION_COMPARE)
+    bool is_constant =
+        !machine->site->role.changes && machine->site->site->instruction.class != CLASS_SYSTEM;
+    for (uint32_t i = 0; is_constant && i < G_N_ELEMENTS(step->from); i++)
+        is_constant = tags_are_constant(machine_tags(machine, step->from[i]), step->from[i].size);
+    if (is_constant)
+        tags_fill(machine_tags(machine, step->to), step->to.size, tag_make(NODE_LITERAL, 0));
+    else if (step->kind == MICRO_OPERATION && step->operation == OPERATION_COMPARE)
         tags_outcome(machine_tags(machine, step->to), step->to.size, node,
                      step->variant == VARIANT_BIT);
     else
@@ -196,7 +202,6 @@ static void replay_repeats(Pass *pass)
     }
 }
 
-/* An operation has waited already. What is only moved, or is no data, waits once it is written. */
 static void choose_results(Machine *machine)
 {
     const LiftedSite *site = machine->site;
@@ -226,6 +231,6 @@ void steps_replay(Machine *machine)
         replay_repeats(&pass);
     else
         replay_pass(&pass);
-    if (machine->wait && (!site->is_data || pass.instruction->operation_count == 0))
+    if (machine->wait)
         choose_results(machine);
 }

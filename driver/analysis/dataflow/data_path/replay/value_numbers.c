@@ -174,3 +174,20 @@ void value_numbers_mark_written(ValueNumbers *numbers, Variables *variables, con
 {
     write_places(numbers, variables, site, NUMBER_CHOSEN);
 }
+
+static void mark(ValueNumbers *numbers, uint32_t place)
+{
+    if (place != NO_PLACE)
+        numbers->of[place] = NUMBER_CHOSEN;
+}
+
+void value_numbers_mark_register(ValueNumbers *numbers, Slice slice)
+{
+    mark(numbers, place_of(slice));
+}
+
+void value_numbers_mark_variable(ValueNumbers *numbers, Variables *variables,
+                                 const LiftedSite *site, uint32_t operand)
+{
+    mark(numbers, variable_of(variables, site, operand));
+}
