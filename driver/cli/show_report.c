@@ -12,6 +12,8 @@
 #include "reports/profile/json/gzip.h"
 #include "reports/profile/json/read.h"
 #include "reports/profile/json/write.h"
+#include "reports/schedule/accelerator.h"
+#include "reports/schedule/named_limits.h"
 
 enum { PLAIN_WIDTH = 100 }; /* The width of a report that does not go to a terminal. */
 
@@ -45,6 +47,12 @@ void show_add_entries(Show *show, bool for_sweep, GOptionContext *context)
          "With --model and --rate, size a design for a clock such as 200MHz", "HZ"},
         {"rate", 0, single, G_OPTION_ARG_FILENAME, &show->rate,
          "Size the design for N calls a second, such as 48k", "N"},
+        {"units", 0, single, G_OPTION_ARG_FILENAME_ARRAY, &show->unit_lists,
+         "Schedule the data path on these units, such as mul.f32=2", "UNIT=N,..."},
+        {"ports", 0, single, G_OPTION_ARG_FILENAME_ARRAY, &show->port_lists,
+         "Let these memories move N elements a cycle", "NAME=N,..."},
+        {"explore", 0, single, G_OPTION_ARG_NONE, &show->explore,
+         "Search units and ports for the best designs", NULL},
         {"cpu", 0, single, G_OPTION_ARG_FILENAME, &show->cpu,
          "Estimate cycles with llvm-mca for a CPU such as skylake or native", "NAME"},
         {0},
@@ -117,6 +125,34 @@ static bool open_models(Show *show, GError **error)
     return true;
 }
 
+static bool parse_limits(HardwareOptions *hardware, GStrv lists, bool are_memories, GError **error)
+{
+    if (lists && !hardware->limits)
+        hardware->limits = named_limits_new();
+    for (char **list = lists; list && *list; list++)
+        if (!named_limits_parse(hardware->limits, *list, are_memories, error))
+            return false;
+    return true;
+}
+
+static bool parse_schedule(Show *show, GError **error)
+{
+    HardwareOptions *hardware = &show->options.hardware;
+    hardware->explore = show->explore;
+    if (!parse_limits(hardware, show->unit_lists, false, error) ||
+        !parse_limits(hardware, show->port_lists, true, error))
+        return false;
+    const Model *model = show_model(show);
+    if (!hardware_wants_schedule(hardware) || (model && !model_is_cpu(model)))
+        return true;
+    g_set_error(error, CLI_ERROR, 0, "%s needs %s, as in --model asic-45nm",
+                show->unit_lists   ? "--units"
+                : show->port_lists ? "--ports"
+                                   : "--explore",
+                model ? "an accelerator as the first model, and not a CPU" : "--model too");
+    return false;
+}
+
 static bool parse_sizing(Show *show, GError **error)
 {
     HardwareOptions *hardware = &show->options.hardware;
@@ -130,7 +166,8 @@ static bool parse_sizing(Show *show, GError **error)
         g_set_error(error, CLI_ERROR, 0,
                     "--rate takes calls a second, from 0.001 to 1e15, such as 48k, not '%s'",
                     show->rate);
-    else if (!show->clock || !show->rate || !hardware->models)
+    else if (!show->clock || (!show->rate && !hardware_wants_schedule(hardware)) ||
+             !hardware->models)
         g_set_error(error, CLI_ERROR, 0,
                     "sizing needs %s too, as in --model asic-45nm --clock 200MHz --rate 48k",
                     !show->clock  ? "--clock"
@@ -186,7 +223,8 @@ bool show_prepare(Show *show, int fd, GError **error)
                                     .hardware.cpu_name = show->cpu};
     return (!show->tables || report_check_tables(show->options.tables, error)) &&
            check_destination(show, fd, error) && open_models(show, error) &&
-           parse_sizing(show, error) && (!show->cpu || cpu_check(show->cpu, error)) &&
+           parse_schedule(show, error) && parse_sizing(show, error) &&
+           (!show->cpu || cpu_check(show->cpu, error)) &&
            output_check_file(show->report_path, error) &&
            output_check_directory(show->plot_directory, error);
 }
@@ -273,12 +311,14 @@ bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
     if (!report_check_profile(&show->options, profile, error))
         return false;
     show_fit(show, fd);
-    /* If the estimate for --cpu fails, the rest of the report is still shown. */
+    /* If the schedule or the estimate for --cpu fails, the rest of the report is still shown. */
     g_autoptr(GError) failure = NULL;
     g_autoptr(CpuEstimate) cpu = show->cpu ? cpu_estimate_new(profile, show->cpu, &failure) : NULL;
     ReportOptions options = show->options;
     options.hardware.cpu = cpu;
     options.hardware.cpu_name = cpu ? show->cpu : NULL;
+    accelerators_prepare(&options.hardware, profile, failure ? NULL : &failure);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) accelerators = options.hardware.accelerators;
     g_autoptr(GString) text = g_string_new(NULL);
     report_render(profile, &options, text);
     if (report_wants_json(&options))
@@ -291,7 +331,7 @@ bool show_profile(Show *show, const Profile *profile, int fd, GError **error)
     }
     return !show->plot_directory ||
            (output_make_directory(show->plot_directory, error) &&
-            (plot_profile(profile, &show->options.hardware, show->plot_directory, error) ||
+            (plot_profile(profile, &options.hardware, show->plot_directory, error) ||
              show_forgive_plot(error)));
 }
 
@@ -307,5 +347,8 @@ void show_clear(Show *show)
     g_strfreev(show->table_lists);
     g_strfreev(show->tables);
     g_strfreev(show->model_lists);
+    g_strfreev(show->unit_lists);
+    g_strfreev(show->port_lists);
+    g_clear_pointer(&show->options.hardware.limits, g_array_unref);
     g_clear_pointer(&show->options.hardware.models, g_ptr_array_unref);
 }

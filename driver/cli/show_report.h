@@ -8,8 +8,8 @@
 
 typedef struct {
     char *format, *top, *report_path, *plot_directory, *cpu, *clock, *rate;
-    GStrv table_lists, model_lists;
-    gboolean annotate;
+    GStrv table_lists, model_lists, unit_lists, port_lists;
+    gboolean annotate, explore;
 
     GStrv tables;
     ReportOptions options;

@@ -6,6 +6,7 @@
 
 #include "reports/charts/allocation_scatter.h"
 #include "reports/charts/bars.h"
+#include "reports/charts/designs.h"
 #include "reports/charts/energy.h"
 #include "reports/charts/field_heat_map.h"
 #include "reports/charts/gnuplot_text.h"
@@ -38,6 +39,7 @@ static const ChartKind kinds[] = {
     {"energy", charts_energy},
     {"models", charts_models},
     {"roofline", charts_roofline},
+    {"designs", charts_designs},
 };
 
 /* Adds lines under the title, and moves `top` below them. */

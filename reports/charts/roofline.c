@@ -6,7 +6,7 @@
 #include "reports/charts/energy.h"
 #include "reports/charts/log_ticks.h"
 #include "reports/models/quantity.h"
-#include "reports/models/sizing.h"
+#include "reports/schedule/sizing.h"
 
 #include <math.h>
 
@@ -154,8 +154,7 @@ bool charts_roofline(Chart *chart, const Labels *labels)
     const HardwareOptions *hardware = &labels->hardware;
     if (!estimate)
         return false;
-    g_autoptr(Sizing) sizing =
-        hardware->rate > 0 ? sizing_new(estimate, hardware->clock_hz, hardware->rate) : NULL;
+    g_autoptr(Sizing) sizing = hardware->rate > 0 ? sizing_new(estimate, hardware, 0) : NULL;
     const Roofs roofs = find_roofs(estimate, sizing);
     if (roofs.work <= 0 || roofs.compute_cycles <= 0 || roofs.level_count == 0)
         return false;

@@ -197,11 +197,17 @@ void diff_add_estimate(Diff *diff, const DiffGaps *gaps)
      * would look like a change in cost. */
     const bool has_roles = diff->sides[OLD].profile->has[PART_DATAFLOW] &&
                            diff->sides[NEW].profile->has[PART_DATAFLOW];
+    /* The memories of a data path are those of a whole profile, and not of some of its functions.
+     */
+    bool has_data_paths = true;
+    for (int s = OLD; s < SIDES; s++)
+        has_data_paths &= diff->sides[s].profile->has[PART_DATA_PATH] && !diff->sides[s].is_part;
     Profile views[SIDES];
     Estimate *estimates[SIDES];
     for (int s = OLD; s < SIDES; s++) {
         views[s] = *diff->sides[s].profile;
         views[s].has[PART_DATAFLOW] = has_roles;
+        views[s].has[PART_DATA_PATH] = has_data_paths;
         views[s].has[PART_CACHE] = !gaps->of[PART_CACHE];
         estimates[s] = estimate_new(&views[s], diff->model);
     }

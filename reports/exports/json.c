@@ -1,46 +1,13 @@
 /* Appends the estimates to the profile's JSON. An unknown figure is written as null. */
 #include "reports/exports/json.h"
 
+#include "reports/exports/json_schedule.h"
+#include "reports/exports/json_values.h"
 #include "reports/models/node_latencies.h"
-#include "reports/models/sizing.h"
 #include "reports/profile/json/write.h"
+#include "reports/schedule/sizing.h"
 
-#include <jansson.h>
 #include <stdlib.h>
-
-static json_t *count_json(uint64_t count)
-{
-    return json_integer((json_int_t)MIN(count, INT64_MAX));
-}
-
-static json_t *real_if(bool known, double value)
-{
-    return known ? json_real(value) : json_null();
-}
-
-static json_t *sentences_json(const GPtrArray *sentences)
-{
-    json_t *array = json_array();
-    for (uint32_t i = 0; i < sentences->len; i++)
-        json_array_append_new(array, json_string(sentences->pdata[i]));
-    return array;
-}
-
-/* Sets the sums that the model has figures for, and lists under "partial" those that leave
- * something out. */
-static void set_sums(json_t *object, const EstimateSum *sums)
-{
-    json_t *partial = json_array();
-    for (FigureKind kind = 0; kind < FIGURE_KINDS; kind++) {
-        if (!sums[kind].is_known && !sums[kind].is_partial)
-            continue;
-        json_object_set_new(object, model_figure_key(kind),
-                            real_if(sums[kind].is_known, sums[kind].value));
-        if (sums[kind].is_partial)
-            json_array_append_new(partial, json_string(model_figure_key(kind)));
-    }
-    json_object_set_new(object, "partial", partial);
-}
 
 static json_t *row_json(const EstimateRow *row)
 {
@@ -98,7 +65,7 @@ static json_t *unit_json(const SizedUnit *unit)
                      real_if(known, unit->load), "needed", needed);
 }
 
-static json_t *sizing_json(const Sizing *sizing)
+static json_t *sizing_json(const Sizing *sizing, const Accelerator *accelerator)
 {
     const Estimate *estimate = sizing->estimate;
     json_t *units = json_array();
@@ -109,32 +76,51 @@ static json_t *sizing_json(const Sizing *sizing)
         "budget_cycles", sizing->budget, "call_cycles",
         real_if(sizing->has_call_cycles, sizing->call_cycles), "max_rate",
         real_if(sizing->call_cycles > 0, sizing->clock_hz / sizing->call_cycles), "fits",
-        sizing->verdict ? json_boolean(sizing->verdict == VERDICT_FITS) : json_null(),
-        "bytes_per_second", sizing->bytes_per_second, "storage_bytes",
+        verdict_json(sizing->verdict), "bytes_per_second", sizing->bytes_per_second,
+        "storage_bytes",
         estimate->storage_source ? count_json(estimate->storage_bytes) : json_null(),
         "storage_source", estimate->storage_source, "power_mw",
         real_if(estimate->sums[FIGURE_ENERGY].is_known, sizing->power_mw), "units", units);
     json_object_set_new(object, "verdict", json_string(sizing->finding));
+    json_object_set_new(object, "design",
+                        sizing->design ? design_json(accelerator, sizing->design) : json_null());
     set_sums(object, sizing->resources);
     json_object_set_new(object, "warnings", sentences_json(sizing->warnings));
     return object;
 }
 
-static json_t *estimate_json(const Profile *profile, const Model *model,
-                             const HardwareOptions *hardware)
+static json_t *memories_json(const Estimate *estimate)
 {
+    json_t *memories = json_array();
+    for (uint32_t i = 0; i < estimate->memories->len; i++)
+        json_array_append_new(
+            memories, memory_json(&g_array_index(estimate->memories, EstimateMemory, i), 1));
+    return memories;
+}
+
+static json_t *estimate_json(const Profile *profile, const HardwareOptions *hardware,
+                             uint32_t index)
+{
+    const Model *model = hardware->models->pdata[index];
+    Accelerator *accelerator = accelerator_of(hardware, index);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
     json_t *object = json_pack("{ss ss ss sf sf}", "model", model_name(model), "kind",
                                model_is_cpu(model) ? "cpu" : "accelerator", "caveat",
                                ESTIMATE_CAVEAT, "energy_pj", 0.0, "cycles", 0.0);
     set_sums(object, estimate->sums);
     set_rows(object, estimate);
+    if (estimate->data_path)
+        json_object_set_new(object, "memories", memories_json(estimate));
     json_object_set_new(object, "warnings", sentences_json(estimate->warnings));
     json_object_set_new(object, "assumptions", sentences_json(estimate->assumptions));
     if (hardware->rate > 0) {
-        g_autoptr(Sizing) sizing = sizing_new(estimate, hardware->clock_hz, hardware->rate);
-        json_object_set_new(object, "sizing", sizing_json(sizing));
+        g_autoptr(Sizing) sizing = sizing_new(estimate, hardware, index);
+        json_object_set_new(object, "sizing", sizing_json(sizing, accelerator));
     }
+    if (accelerator)
+        json_object_set_new(object, "schedule", schedule_json(accelerator));
+    if (accelerator && hardware->explore)
+        set_designs(object, accelerator);
     return object;
 }
 
@@ -177,11 +163,11 @@ void exports_json(const Profile *profile, const HardwareOptions *hardware, GStri
     if (hardware->cpu)
         append_member(out, "cpu", cpu_json(profile, hardware->cpu));
     if (models)
-        append_member(out, "estimate", estimate_json(profile, models->pdata[0], hardware));
+        append_member(out, "estimate", estimate_json(profile, hardware, 0));
     if (models && models->len > 1) {
         json_t *others = json_array();
         for (uint32_t i = 1; i < models->len; i++)
-            json_array_append_new(others, estimate_json(profile, models->pdata[i], hardware));
+            json_array_append_new(others, estimate_json(profile, hardware, i));
         append_member(out, "estimates", others);
     }
     g_string_append(out, "\n}\n");

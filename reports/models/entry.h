@@ -31,3 +31,13 @@ typedef struct {
     uint32_t line;
     bool is_split; /* The entry is an fma that is built from a multiplier and an adder. */
 } ModelEntry;
+
+/* Returns the least reliable basis among an entry's area and FPGA resources. */
+static inline FigureBasis entry_resource_basis(const ModelEntry *entry)
+{
+    FigureBasis basis = BASIS_NONE;
+    for (FigureKind kind = FIGURE_AREA; kind < FIGURE_KINDS; kind++)
+        if (entry->figures[kind].basis > basis)
+            basis = entry->figures[kind].basis;
+    return basis;
+}

@@ -3,6 +3,7 @@
 #include "reports/models/estimate.h"
 
 #include "reports/models/arm_pricing.h"
+#include "reports/models/data_path_pricing.h"
 #include "reports/models/helper_substitution.h"
 #include "reports/profile/schema/order.h"
 #include "reports/profile/software_operations.h"
@@ -16,10 +17,17 @@ static void add_row(Estimate *estimate, EstimateRow row)
 {
     if (row.count == 0)
         return;
-    row.unit = model_entry(estimate->model, row.op, row.group == ESTIMATE_MEMORY ? NULL : row.type);
+    if (!row.unit)
+        row.unit =
+            model_entry(estimate->model, row.op, row.group == ESTIMATE_MEMORY ? NULL : row.type);
     row.energy_pj = (double)row.count * row.unit->figures[FIGURE_ENERGY].value;
     row.cycles = (double)row.count * row.unit->figures[FIGURE_CYCLES].value;
     g_array_append_val(estimate->rows, row);
+}
+
+static void add_operation(Estimate *estimate, const ProfileOperation *row)
+{
+    add_row(estimate, (EstimateRow){ESTIMATE_OPERATION, row->op, row->type, row->count});
 }
 
 static void add_step(Estimate *estimate, const char *name, uint64_t count)
@@ -58,7 +66,13 @@ static void add_operations(Estimate *estimate)
             leave_out_role(estimate, &row, profile->dataflow.address, "address");
             leave_out_role(estimate, &row, profile->dataflow.control, "control");
         }
-        add_row(estimate, (EstimateRow){ESTIMATE_OPERATION, row.op, row.type, row.count});
+        if (!estimate->data_path)
+            add_operation(estimate, &row);
+    }
+    if (estimate->data_path) {
+        g_autoptr(GArray) rows = data_path_operations(estimate->data_path, estimate->model);
+        for (uint32_t i = 0; i < rows->len; i++)
+            add_operation(estimate, &g_array_index(rows, ProfileOperation, i));
     }
     if (!is_cpu && !profile->has[PART_DATAFLOW])
         SAY(estimate->assumptions,
@@ -158,7 +172,10 @@ static uint64_t per_process(const Profile *profile, uint64_t bytes)
 static void find_storage(Estimate *estimate)
 {
     const Profile *profile = estimate->profile;
-    if (profile->has[PART_OBJECTS]) {
+    if (estimate->data_path) {
+        estimate->storage_bytes = data_path_storage(estimate->data_path);
+        estimate->storage_source = "blocks and globals";
+    } else if (profile->has[PART_OBJECTS]) {
         estimate->storage_bytes = per_process(profile, profile->objects.working_set.bytes);
         estimate->storage_source = "working set";
     } else if (profile->has[PART_HEAP]) {
@@ -175,18 +192,13 @@ static void find_storage(Estimate *estimate)
     }
 }
 
-static uint64_t bytes_of(const Traffic *traffic)
-{
-    return traffic->bytes_read + traffic->bytes_written;
-}
-
 static void warn_of_stack(Estimate *estimate)
 {
     const Profile *profile = estimate->profile;
     for (uint32_t i = 0; i < profile->addresses.areas->len; i++) {
         const ProfileArea *area = &g_array_index(profile->addresses.areas, ProfileArea, i);
-        const double share =
-            (double)bytes_of(&area->traffic) / (double)MAX(bytes_of(&profile->totals.traffic), 1);
+        const double share = (double)traffic_bytes(&area->traffic) /
+                             (double)MAX(traffic_bytes(&profile->totals.traffic), 1);
         if (g_strcmp0(area->name, "stack") != 0 || 100 * share < NOTABLE_STACK_PERCENT)
             continue;
         g_autofree char *shown = display_share(share);
@@ -208,13 +220,38 @@ static uint64_t line_bytes(uint64_t misses, const CacheGeometry *cache)
     return g_uint64_checked_mul(&bytes, misses, cache->line) ? bytes : UINT64_MAX;
 }
 
+/* Adds the row of the nearest memory. If it `holds_all` the storage, each data object has the
+ * energy of its size. Otherwise they all share the simulated D1. */
+static void add_nearest(Estimate *estimate, bool holds_all)
+{
+    const uint64_t storage = estimate->storage_bytes;
+    EstimateRow row = {
+        ESTIMATE_MEMORY, "d1", "byte", traffic_bytes(&estimate->profile->totals.traffic),
+        .capacity = holds_all ? storage : MIN(storage, estimate->profile->cache.d1.size)};
+    if (estimate->data_path) {
+        row.count = data_path_price_memories(estimate->data_path, estimate->model, holds_all,
+                                             estimate->memories, &estimate->mean_memory);
+        row.unit = &estimate->mean_memory;
+    }
+    if (estimate->data_path && holds_all && row.count)
+        SAY(estimate->assumptions,
+            "Each data object is a memory of its own on the chip, and d1 is their sum. %s",
+            model_has_srams(estimate->model) ? "The energy of each follows from its size."
+                                             : "The model has no 'sram' entries, so their energy "
+                                               "does not depend on their size.");
+    estimate->bytes = (double)row.count;
+    add_row(estimate, row);
+}
+
 static void add_memory(Estimate *estimate)
 {
     const Profile *profile = estimate->profile;
     const Model *model = estimate->model;
-    const uint64_t bytes = bytes_of(&profile->totals.traffic), storage = estimate->storage_bytes;
+    const uint64_t storage = estimate->storage_bytes;
+    estimate->bytes = (double)traffic_bytes(&profile->totals.traffic);
     if (!model_is_cpu(model)) {
-        warn_of_stack(estimate);
+        if (!estimate->data_path)
+            warn_of_stack(estimate);
         if (model_entry(model, "load", NULL)->figures[FIGURE_ENERGY].basis ||
             model_entry(model, "store", NULL)->figures[FIGURE_ENERGY].basis)
             SAY(estimate->warnings, "The energy of 'load' and 'store' is used only with 'kind: "
@@ -226,7 +263,7 @@ static void add_memory(Estimate *estimate)
         return;
     }
     if (!profile->has[PART_CACHE]) {
-        add_level(estimate, "d1", bytes, storage);
+        add_nearest(estimate, true);
         SAY(estimate->assumptions,
             "Every byte is taken to be in the nearest memory, d1; record "
             "with --cache to price the misses%s.",
@@ -235,14 +272,14 @@ static void add_memory(Estimate *estimate)
     }
     const ProfileCaches *caches = &profile->cache;
     if (!model_is_cpu(model) && estimate->storage_source && storage <= caches->ll.size) {
-        add_level(estimate, "d1", bytes, storage);
+        add_nearest(estimate, true);
         SAY(estimate->assumptions,
             "The storage is no larger than the simulated LL, so all of it is taken to be a "
             "scratchpad on the chip, d1, and no misses are priced.");
         return;
     }
     const Counters *misses = &profile->counters;
-    add_level(estimate, "d1", bytes, MIN(storage, caches->d1.size));
+    add_nearest(estimate, false);
     add_level(estimate, "ll", line_bytes(misses->cache.d1, &caches->d1),
               MIN(storage, caches->ll.size));
     add_level(
@@ -254,23 +291,31 @@ static void add_memory(Estimate *estimate)
         "Write-backs and instruction fetches are not priced.");
 }
 
-static void add_to_unit(Estimate *estimate, const char *op, const EstimateRow *row)
+EstimateUnit estimate_unit_for(const Model *model, const char *op, const char *type)
 {
-    for (uint32_t i = 0; i < estimate->units->len; i++) {
-        EstimateUnit *unit = &g_array_index(estimate->units, EstimateUnit, i);
-        if (g_str_equal(unit->op, op) && g_str_equal(unit->type, row->type)) {
-            unit->count += (double)row->count;
-            return;
-        }
-    }
-    EstimateUnit unit = {op, row->type, (double)row->count,
-                         model_entry(estimate->model, op, row->type), 1};
+    if (g_str_equal(op, "sub") && model_entry(model, "add", type)->line)
+        op = "add";
+    EstimateUnit unit = {op, type, 0, model_entry(model, op, type), 1};
     const Figure *figures = unit.entry->figures;
     if (figures[FIGURE_INTERVAL].basis)
         unit.interval = figures[FIGURE_INTERVAL].value;
     else if (g_str_equal(op, "div") || g_str_equal(op, "sqrt"))
         unit.interval = figures[FIGURE_CYCLES].basis ? MAX(figures[FIGURE_CYCLES].value, 1) : 0;
-    g_array_append_val(estimate->units, unit);
+    return unit;
+}
+
+static void add_to_unit(Estimate *estimate, const char *op, const EstimateRow *row)
+{
+    EstimateUnit wanted = estimate_unit_for(estimate->model, op, row->type);
+    wanted.count = (double)row->count;
+    for (uint32_t i = 0; i < estimate->units->len; i++) {
+        EstimateUnit *unit = &g_array_index(estimate->units, EstimateUnit, i);
+        if (g_str_equal(unit->op, wanted.op) && g_str_equal(unit->type, wanted.type)) {
+            unit->count += wanted.count;
+            return;
+        }
+    }
+    g_array_append_val(estimate->units, wanted);
 }
 
 static void find_units(Estimate *estimate)
@@ -284,9 +329,7 @@ static void find_units(Estimate *estimate)
             add_to_unit(estimate, "add", row);
             SAY(estimate->assumptions, "An fma %s takes a multiplier and an adder.", row->type);
         } else {
-            const bool shares_adder =
-                g_str_equal(row->op, "sub") && model_entry(estimate->model, "add", row->type)->line;
-            add_to_unit(estimate, shares_adder ? "add" : row->op, row);
+            add_to_unit(estimate, row->op, row);
         }
     }
 }
@@ -376,7 +419,7 @@ static void settle_software(Estimate *estimate)
         return;
     }
     estimate->substitute = software_substitute(profile);
-    if (!estimate->substitute) {
+    if (!estimate->substitute && !estimate->data_path) {
         SAY(estimate->warnings,
             "The compiler's helpers and the C library's mathematical functions are priced as their "
             "own %s, and not as the operations that they stand for, since the recorded calls do "
@@ -384,20 +427,18 @@ static void settle_software(Estimate *estimate)
             quantity);
         return;
     }
-    estimate->profile = estimate->substitute;
+    if (estimate->substitute)
+        estimate->profile = estimate->substitute;
     SAY(estimate->assumptions,
         "Operations done in software are priced as such, in place of the %s that did them.",
         quantity);
     const uint64_t shared = software_shared_instructions(profile);
     g_autofree char *shared_quantity = display_quantity(shared, "instruction");
-    if (shared)
+    if (shared && !estimate->data_path)
         SAY(estimate->warnings,
             "The estimate also prices %s that operations done in software ran in functions that "
             "other code calls too.",
             shared_quantity);
-    if (estimate_has_timed_path(estimate))
-        SAY(estimate->warnings, "The critical path still runs through the instructions of the "
-                                "operations done in software, and not through a unit for each.");
 }
 
 static int most_energy_first(gconstpointer left, gconstpointer right)
@@ -413,10 +454,12 @@ Estimate *estimate_new(const Profile *profile, const Model *model)
     Estimate *estimate = g_new(Estimate, 1);
     *estimate = (Estimate){
         .profile = profile,
+        .data_path = !model_is_cpu(model) && profile->has[PART_DATA_PATH] ? profile : NULL,
         .model = model,
         .rows = g_array_new(false, false, sizeof(EstimateRow)),
         .left_out = g_array_new(false, false, sizeof(EstimateOmission)),
         .units = g_array_new(false, false, sizeof(EstimateUnit)),
+        .memories = g_array_new(false, false, sizeof(EstimateMemory)),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .assumptions = g_ptr_array_new_with_free_func(g_free),
     };
@@ -442,6 +485,7 @@ void estimate_free(Estimate *estimate)
     g_array_unref(estimate->rows);
     g_array_unref(estimate->left_out);
     g_array_unref(estimate->units);
+    g_array_unref(estimate->memories);
     g_ptr_array_unref(estimate->warnings);
     g_ptr_array_unref(estimate->assumptions);
     g_free(estimate);

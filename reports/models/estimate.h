@@ -29,10 +29,18 @@ typedef struct {
     const Profile *profile;
     /* In this copy, operations replace the helper functions that did them. It may be NULL. */
     Profile *substitute;
+    /* This is the profile given, if the model is of an accelerator and the profile has
+     * PART_DATA_PATH, which is then what is priced. Otherwise it is NULL. */
+    const Profile *data_path;
     const Model *model;
     GArray *rows;     /* Every EstimateRow is here, priced or not, with the most energy first. */
     GArray *left_out; /* EstimateOmission */
     GArray *units;    /* Each is an EstimateUnit. A CPU has none. */
+    /* With `data_path`, each of its memories has an EstimateMemory, in the same order. The row "d1"
+     * is their sum, and its unit cost is `mean_memory`. */
+    GArray *memories;
+    ModelEntry mean_memory;
+    double bytes; /* So many bytes are read or written. */
 
     /* These sum the rows, so the cycles assume that nothing runs in parallel. */
     double energy_pj, cycles;
@@ -63,6 +71,10 @@ static inline void estimate_sum_add(EstimateSum *sum, double count, Figure each)
     sum->is_known |= each.basis != BASIS_NONE;
     sum->is_partial |= each.basis == BASIS_NONE;
 }
+
+/* Returns the kind of unit that does an operation: an adder also subtracts. The model may have no
+ * figures for the unit. Its count is 0. */
+EstimateUnit estimate_unit_for(const Model *model, const char *op, const char *type);
 
 /* Tells whether the row is a memory level, or a CPU's loads or stores. */
 bool estimate_is_access(const EstimateRow *row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/models/entry.h"
+#include "reports/profile/parts/data_path.h"
 
 typedef enum {
     ESTIMATE_OPERATION,
@@ -19,6 +20,13 @@ typedef struct {
     double energy_pj, cycles;
     uint64_t capacity; /* An on-chip memory level holds this many bytes; 0 means unknown. */
 } EstimateRow;
+
+/* A data object, priced as a memory of its own. */
+typedef struct {
+    const ProfileMemory *object;
+    Figure each; /* This is the energy for each byte moved. */
+    double energy_pj;
+} EstimateMemory;
 
 /* Work that is left out of the estimate, because an accelerator does not need it, or because a CPU
  * does it in the same cycle as other work. */

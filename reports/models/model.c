@@ -3,6 +3,7 @@
 
 #include "reports/models/model_internal.h"
 
+#include <math.h>
 #include <string.h>
 
 G_DEFINE_QUARK(stepcount_model_error, model_error)
@@ -14,6 +15,16 @@ bool model_is_operation(const char *op, const char *type)
     const int subject = model_find_word(model_subjects, op);
     return subject >= 0 && subject < MODEL_OPERATIONS &&
            (!type || model_find_word(model_types, type) >= 0);
+}
+
+char *model_operation_names(void)
+{
+    GString *names = g_string_new("the operations are ");
+    for (int subject = 0; subject < MODEL_OPERATIONS; subject++)
+        g_string_append_printf(names, "%s%s", subject ? ", " : "", model_subjects[subject]);
+    g_autofree char *types = g_strjoinv(", ", (char **)model_types);
+    g_string_append_printf(names, "; and the types are %s", types);
+    return g_string_free(names, false);
 }
 
 const char *model_figure_key(FigureKind kind)
@@ -73,6 +84,33 @@ static Figure derive(double value, Figure a, Figure b)
 {
     return a.basis && b.basis ? (Figure){value, MAX(BASIS_DERIVED, MAX(a.basis, b.basis))}
                               : (Figure){0};
+}
+
+Figure model_sram_energy(const Model *model, uint64_t bytes)
+{
+    const ModelSram *below = NULL, *above = NULL;
+    for (const ModelSram *sram = model->srams; sram < model->srams + model->sram_count; sram++) {
+        if (sram->bytes == bytes)
+            return sram->energy;
+        if (sram->bytes < bytes && (!below || sram->bytes > below->bytes))
+            below = sram;
+        if (sram->bytes > bytes && (!above || sram->bytes < above->bytes))
+            above = sram;
+    }
+    if (!below && !above)
+        return model_entry(model, "d1", NULL)->figures[FIGURE_ENERGY];
+    if (!below || !above)
+        return (Figure){(below ? below : above)->energy.value, BASIS_ASSUMED};
+    /* Energy grows roughly as a power of the size, which is a straight line between logarithms. */
+    const double part = log((double)bytes / (double)below->bytes) /
+                        log((double)above->bytes / (double)below->bytes);
+    return derive(pow(below->energy.value, 1 - part) * pow(above->energy.value, part),
+                  below->energy, above->energy);
+}
+
+bool model_has_srams(const Model *model)
+{
+    return model->sram_count > 0;
 }
 
 static void split_fmas(Model *model)

@@ -1,5 +1,5 @@
 /* A cost model says what each operation and each byte moved costs in some hardware. It is read from
- * a text that docs/hardware.md describes, and its figures never change afterwards. */
+ * a text that docs/models.md describes, and its figures never change afterwards. */
 #pragma once
 
 #include "reports/models/entry.h"
@@ -42,6 +42,11 @@ bool model_runs(const Model *model, const char *arch);
  * figures. */
 const ModelEntry *model_entry(const Model *model, const char *op, const char *type);
 
+/* Returns the energy for each byte moved in a memory that holds so many bytes. It is that of `d1`
+ * if the model has no `sram` entries. */
+Figure model_sram_energy(const Model *model, uint64_t bytes);
+bool model_has_srams(const Model *model);
+
 /* Returns false if the model has no cycles for the operation. */
 bool model_latency(const Model *model, const char *op, const char *type, uint32_t *cycles);
 /* Returns a digest that is equal for models that give the same latencies to the operations of
@@ -50,6 +55,8 @@ const char *model_latency_digest(const Model *model);
 
 /* Tells whether these name a kind of operation and a type. The type may be NULL. */
 bool model_is_operation(const char *op, const char *type);
+/* Returns a clause that lists those names, for an error. The caller frees it. */
+char *model_operation_names(void);
 
 const char *model_figure_key(FigureKind kind);   /* An example is "energy_pj". */
 const char *model_basis_name(FigureBasis basis); /* BASIS_NONE gives NULL. */

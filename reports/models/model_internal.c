@@ -10,7 +10,7 @@ const char *const model_subjects[] = {
     "abs", "select", "round", "bitcount", "crypto", "estimate", "transcendental",
     MATHS_OPERATIONS,
     "load", "store", "move", "branch", "taken", "jump", "call", "return", "nop", "cycle",
-    "word", "alu", "skipped",
+    "word", "alu", "skipped", "port", "sram",
     "d1", "ll", "dram", NULL};
 /* clang-format on */
 const char *const model_types[] = {"i8",  "i16", "i32", "i64", "i128", "bf16",

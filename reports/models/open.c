@@ -8,17 +8,24 @@
 #include <stdio.h>
 #include <string.h>
 
+static bool is_same(Figure a, Figure b)
+{
+    return a.value == b.value && a.basis == b.basis;
+}
+
 static bool has_same_figures(const Model *a, const Model *b)
 {
     for (int subject = 0; subject < MODEL_SUBJECTS; subject++)
         for (int type = 0; type < MODEL_TYPES; type++)
-            for (FigureKind kind = 0; kind < FIGURE_KINDS; kind++) {
-                const Figure *x = &a->entries[subject][type].figures[kind];
-                const Figure *y = &b->entries[subject][type].figures[kind];
-                if (x->value != y->value || x->basis != y->basis)
+            for (FigureKind kind = 0; kind < FIGURE_KINDS; kind++)
+                if (!is_same(a->entries[subject][type].figures[kind],
+                             b->entries[subject][type].figures[kind]))
                     return false;
-            }
-    return a->is_cpu == b->is_cpu && a->word_bytes == b->word_bytes;
+    for (uint32_t i = 0; i < a->sram_count; i++)
+        if (!is_same(a->srams[i].energy, model_sram_energy(b, a->srams[i].bytes)))
+            return false;
+    return a->is_cpu == b->is_cpu && a->word_bytes == b->word_bytes &&
+           a->sram_count == b->sram_count;
 }
 
 /* A changed copy of a built-in model must not pass for it. */

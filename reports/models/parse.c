@@ -166,6 +166,10 @@ static bool parse_figures(Parser *parser, const char *text, ModelEntry *entry)
  * mistakes. */
 static bool takes_figure(int subject, FigureKind kind)
 {
+    if (g_str_equal(model_subjects[subject], "port"))
+        return kind >= FIGURE_AREA;
+    if (g_str_equal(model_subjects[subject], "sram"))
+        return kind == FIGURE_ENERGY;
     if (subject < MODEL_OPERATIONS || kind == FIGURE_ENERGY)
         return true;
     if (subject >= MODEL_FIRST_LEVEL)
@@ -220,9 +224,36 @@ static bool refuse_key(Parser *parser, const char *word)
                   shown, subjects, types, others);
 }
 
+/* Reads an entry such as "sram 8192: energy_pj 1.25". */
+static bool parse_sram(Parser *parser, char **keys, const char *figures)
+{
+    Model *model = parser->model;
+    guint64 bytes = 0;
+    ModelEntry entry = {0};
+    if (g_strv_length(keys) != 2 ||
+        !g_ascii_string_to_unsigned(keys[1], 10, 1, UINT64_MAX, &bytes, NULL))
+        return refuse(parser, "'sram' takes one size in bytes, as in 'sram 8192: energy_pj 1.25'");
+    if (!parse_figures(parser, figures, &entry) ||
+        !check_figures(parser, model_find_word(model_subjects, "sram"), &entry))
+        return false;
+    for (uint32_t i = 0; i < model->sram_count; i++)
+        if (model->srams[i].bytes == bytes)
+            return refuse(parser,
+                          "duplicate entry for 'sram %s', which line %u has already; remove one",
+                          keys[1], model->srams[i].line);
+    if (model->sram_count == MODEL_MOST_SRAMS)
+        return refuse(parser, "a model has at most %d sizes of 'sram'", MODEL_MOST_SRAMS);
+    model->srams[model->sram_count++] =
+        (ModelSram){bytes, entry.figures[FIGURE_ENERGY], parser->line};
+    parser->has_entries = true;
+    return true;
+}
+
 /* Gives the figures to every combination of a subject and a type among `keys`. */
 static bool parse_entry(Parser *parser, char **keys, const char *figures)
 {
+    if (g_strv_contains((const char *const *)keys, "sram"))
+        return parse_sram(parser, keys, figures);
     g_autoptr(GPtrArray) subjects = g_ptr_array_new();
     g_autoptr(GPtrArray) types = g_ptr_array_new();
     for (char **key = keys; *key; key++) {

@@ -57,6 +57,10 @@ static uint64_t needs_met(const bool has[PART_COUNT], const HardwareOptions *har
     uint64_t met = UINT64_C(1) << PART_CORE | (uint64_t)(hardware->models != NULL) << NEEDS_MODEL |
                    (uint64_t)(hardware->rate > 0) << NEEDS_SIZING |
                    (uint64_t)(hardware->cpu_name != NULL) << NEEDS_CPU;
+    if (hardware->models && !model_is_cpu(hardware->models->pdata[0]))
+        met |= (uint64_t)has[PART_DATA_PATH] << NEEDS_MEMORIES |
+               (uint64_t)has[PART_GRAPH] << NEEDS_SCHEDULE |
+               (uint64_t)(has[PART_GRAPH] && hardware->explore) << NEEDS_DESIGNS;
     for (PartId id = PART_CORE; id < PART_COUNT; id++)
         met |= (uint64_t)has[id] << id;
     return met;
@@ -115,9 +119,13 @@ bool report_check_tables(const char *const *tables, GError **error)
  * --no-heap". Returns NULL if the need is met. */
 static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const HardwareOptions *hardware)
 {
-    static const char *const options[NEED_COUNT] = {[NEEDS_MODEL] = "--model",
-                                                    [NEEDS_SIZING] = "--model, --clock and --rate",
-                                                    [NEEDS_CPU] = "--cpu"};
+    static const char *const options[NEED_COUNT] = {
+        [NEEDS_MODEL] = "--model",
+        [NEEDS_SIZING] = "--model, --clock and --rate",
+        [NEEDS_CPU] = "--cpu",
+        [NEEDS_MEMORIES] = "an accelerator's --model, of a run with --dataflow",
+        [NEEDS_SCHEDULE] = "an accelerator's --model, of a single run with --dataflow",
+        [NEEDS_DESIGNS] = "--explore"};
     if (needs_met(has, hardware) >> need & 1)
         return NULL;
     if (need >= PART_COUNT)
@@ -153,6 +161,14 @@ bool report_check_recorded(const ReportOptions *options, const bool has[PART_COU
         g_set_error(
             error, REPORT_ERROR, 0, "--format %s shows heap blocks, and so needs a run without %s",
             options->format->name, profile_part(profile_part_to_blame(has, PART_HEAP))->option);
+        return false;
+    }
+    if (hardware_wants_schedule(&options->hardware) && !has[PART_GRAPH]) {
+        g_set_error(error, REPORT_ERROR, 0,
+                    "--units, --ports and --explore need the graph of the data path, which %s",
+                    has[PART_DATAFLOW] ? "this profile lacks, as a sum or an old profile does; "
+                                         "record a single run with --dataflow"
+                                       : "only a run with --dataflow records");
         return false;
     }
     for (const char *const *name = options->tables; name && *name; name++) {

@@ -117,7 +117,9 @@ static void take_estimate(Sweep *sweep, uint32_t point, const Profile *profile)
         Measure *measure = find_measure(sweep, GROUP_ESTIMATE, model_figure_key(figures[i].kind),
                                         figures[i].title);
         measure->scale = SCALE;
-        measure->is_discontinuous = profile->has[PART_CACHE] || profile->has[PART_BRANCH];
+        measure->is_discontinuous = profile->has[PART_CACHE] || profile->has[PART_BRANCH] ||
+                                    (figures[i].kind == FIGURE_ENERGY && estimate->data_path &&
+                                     model_has_srams(sweep->model));
         measure->counts[point] = (uint64_t)MIN(round(sum->value * SCALE), 0x1p62);
         g_autofree char *note =
             sum->value * SCALE > 0x1p62

@@ -2,51 +2,8 @@
  * and a sized design. */
 #include "reports/tables/hardware.h"
 
-#include "reports/models/quantity.h"
-#include "reports/models/sizing.h"
-
-#include <math.h>
-
-/* Each figure has two columns, because CSV gets it unrounded, while people get it rounded and with
- * separators. */
-/* clang-format off */
-#define AMOUNT_COLUMNS(name, heading, ...) {.key = (name)}, {.title = (heading), __VA_ARGS__}
-#define AMOUNT_CELLS(known, value)                                                                 \
-    cell_if(known, cell_real(value)), cell_if(known, rounded(value))
-#define SUM_CELLS(sum) AMOUNT_CELLS((sum).is_known, (sum).value)
-
-#define RESOURCE_COLUMNS                                                                           \
-    AMOUNT_COLUMNS("area_um2", "Area (um2)", .optional = true),                                    \
-    AMOUNT_COLUMNS("dsp", "DSP", .optional = true),                                                \
-    AMOUNT_COLUMNS("lut", "LUT", .optional = true),                                                \
-    AMOUNT_COLUMNS("ff", "FF", .optional = true)
-#define RESOURCE_CELLS(sums)                                                                       \
-    SUM_CELLS((sums)[FIGURE_AREA]), SUM_CELLS((sums)[FIGURE_DSP]),                                 \
-    SUM_CELLS((sums)[FIGURE_LUT]), SUM_CELLS((sums)[FIGURE_FF])
-/* clang-format on */
-
-static Cell rounded(double value)
-{
-    const bool is_whole = value >= 1000 || value == floor(value);
-    return is_whole && value < 1e18 ? cell_count((uint64_t)llround(value)) : cell_real(value);
-}
-
-static Cell cell_fraction(bool known, double fraction)
-{
-    return cell_if(known, (Cell){.type = CELL_SHARE, .real = fraction});
-}
-
-static Cell cell_quantity(Table *table, bool known, double value, const char *unit)
-{
-    return cell_if(known, cell_text(table_keep(table, quantity_format(value, unit))));
-}
-
-static void add_sentences(GPtrArray *to, const GPtrArray *sentences)
-{
-    for (uint32_t i = 0; i < sentences->len; i++)
-        if (!g_ptr_array_find_with_equal_func(to, sentences->pdata[i], g_str_equal, NULL))
-            g_ptr_array_add(to, g_strdup(sentences->pdata[i]));
-}
+#include "reports/schedule/sizing.h"
+#include "reports/tables/hardware_cells.h"
 
 /* Adds the area and FPGA resources of `count` copies of the entry to `sums`. With a count of 0 they
  * stay unknown. */
@@ -56,19 +13,11 @@ static void multiply_resources(const ModelEntry *entry, double count, EstimateSu
         estimate_sum_add(&sums[kind], count, entry->figures[kind]);
 }
 
-static FigureBasis resource_basis(const ModelEntry *entry)
-{
-    FigureBasis basis = BASIS_NONE;
-    for (FigureKind kind = FIGURE_AREA; kind < FIGURE_KINDS; kind++)
-        basis = MAX(basis, entry->figures[kind].basis);
-    return basis;
-}
-
 static void add_estimate_row(Table *table, const Estimate *estimate, const EstimateRow *row)
 {
     const Figure energy = row->unit->figures[FIGURE_ENERGY];
     const Figure cycles = row->unit->figures[FIGURE_CYCLES];
-    const FigureBasis resources = resource_basis(row->unit);
+    const FigureBasis resources = entry_resource_basis(row->unit);
     EstimateSum sums[FIGURE_KINDS] = {0};
     multiply_resources(row->unit, row->group == ESTIMATE_MEMORY ? (double)row->capacity : 1, sums);
     const Cell unpriced = cell_text("not priced");
@@ -76,18 +25,18 @@ static void add_estimate_row(Table *table, const Estimate *estimate, const Estim
         table, cell_text(model_name(estimate->model)), cell_text(row->op), cell_text(row->type),
         cell_text(table_keep(table, estimate_row_title(row))), cell_count(row->count),
         AMOUNT_CELLS(energy.basis, energy.value), cell_if(energy.basis, cell_real(row->energy_pj)),
-        energy.basis ? rounded(row->energy_pj) : unpriced,
+        energy.basis ? cell_rounded(row->energy_pj) : unpriced,
         cell_fraction(energy.basis && estimate->energy_pj > 0,
                       row->energy_pj / estimate->energy_pj),
         AMOUNT_CELLS(cycles.basis, cycles.value), cell_if(cycles.basis, cell_real(row->cycles)),
-        cycles.basis ? rounded(row->cycles) : unpriced, RESOURCE_CELLS(sums),
+        cycles.basis ? cell_rounded(row->cycles) : unpriced, RESOURCE_CELLS(sums),
         cell_text(model_basis_name(energy.basis)), cell_text(model_basis_name(cycles.basis)),
         cell_text(model_basis_name(resources)));
 }
 
 static FigureBasis row_basis(const EstimateRow *row, FigureKind kind)
 {
-    return kind == FIGURE_AREA ? resource_basis(row->unit) : row->unit->figures[kind].basis;
+    return kind == FIGURE_AREA ? entry_resource_basis(row->unit) : row->unit->figures[kind].basis;
 }
 
 /* Returns the basis that most rows have for a figure, or BASIS_NONE if no row has the figure. */
@@ -199,12 +148,6 @@ static void tables_estimate(Table *table, const Labels *labels)
     add_sentences(table->warnings, estimate->warnings);
 }
 
-static Cell cell_verdict(const Sizing *sizing)
-{
-    return cell_if(sizing->verdict != VERDICT_UNKNOWN,
-                   cell_text(sizing->verdict == VERDICT_FITS ? "yes" : "no"));
-}
-
 static void tables_models(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
@@ -227,8 +170,7 @@ static void tables_models(Table *table, const Labels *labels)
     table_warn(table, ESTIMATE_CAVEAT);
     for (uint32_t i = 0; i < labels->estimates->len; i++) {
         const Estimate *estimate = labels->estimates->pdata[i];
-        g_autoptr(Sizing) sized =
-            hardware->rate > 0 ? sizing_new(estimate, hardware->clock_hz, hardware->rate) : NULL;
+        g_autoptr(Sizing) sized = hardware->rate > 0 ? sizing_new(estimate, hardware, i) : NULL;
         const Sizing *sizing = sized ? sized : &unsized;
         const EstimateSum *resources = sized ? sized->resources : estimate->sums;
         const bool known = estimate->sums[FIGURE_ENERGY].is_known;
@@ -240,7 +182,7 @@ static void tables_models(Table *table, const Labels *labels)
                   cell_if(estimate->unpriced, cell_count(estimate->unpriced)),
                   cell_if(known && sized, cell_real(sizing->power_mw)),
                   cell_quantity(table, known && sized, sizing->power_mw / 1e3, "W"),
-                  cell_verdict(sizing), RESOURCE_CELLS(resources));
+                  cell_verdict(sizing->verdict), RESOURCE_CELLS(resources));
         add_sentences(table->warnings, estimate->warnings);
         for (uint32_t k = 0; sized && k < sized->warnings->len; k++)
             table_warn(table, "%s: %s", model_name(estimate->model),
@@ -253,12 +195,12 @@ static void tables_models(Table *table, const Labels *labels)
     if (hardware->rate > 0)
         table_remark(table,
                      "A design fits if a call ends within its cycle budget. For an accelerator, "
-                     "that is known only from a run with --dataflow and that --model.");
+                     "that is known only from a run with --dataflow.");
 }
 
 static Sizing *size_first(const Labels *labels)
 {
-    return sizing_new(labels_estimate(labels), labels->hardware.clock_hz, labels->hardware.rate);
+    return sizing_new(labels_estimate(labels), &labels->hardware, 0);
 }
 
 static const char *describe_storage(Table *table, const Estimate *estimate)
@@ -267,8 +209,13 @@ static const char *describe_storage(Table *table, const Estimate *estimate)
     return estimate->storage_source ? table_printf(table, "%s", bytes) : NULL;
 }
 
-static void remark_on_storage(Table *table, const Profile *profile)
+static void remark_on_storage(Table *table, const Estimate *estimate)
 {
+    const Profile *profile = estimate->profile;
+    if (estimate->data_path) {
+        table_remark(table, "The storage is the sum of the sizes in the table 'memories'.");
+        return;
+    }
     if (profile->has[PART_OBJECTS])
         table_remark(table, "The storage is the working set: all the bytes that any call touched.");
     else if (profile->has[PART_HEAP])
@@ -315,7 +262,7 @@ static void tables_sizing(Table *table, const Labels *labels)
               AMOUNT_CELLS(true, sizing->budget),
               AMOUNT_CELLS(sizing->has_call_cycles, sizing->call_cycles),
               AMOUNT_CELLS(sizing->call_cycles > 0, sizing->clock_hz / sizing->call_cycles),
-              cell_verdict(sizing), cell_real(sizing->bytes_per_second),
+              cell_verdict(sizing->verdict), cell_real(sizing->bytes_per_second),
               cell_quantity(table, true, sizing->bytes_per_second, "B/s"),
               cell_if(estimate->storage_source, cell_count(estimate->storage_bytes)),
               cell_text(estimate->storage_source), cell_text(describe_storage(table, estimate)),
@@ -323,7 +270,7 @@ static void tables_sizing(Table *table, const Labels *labels)
               cell_quantity(table, has_power, sizing->power_mw / 1e3, "W"));
     g_ptr_array_add(table->findings, g_strdup(sizing->finding));
     table_warn(table, "A first-order estimate, to which the notes of the table 'estimate' apply.");
-    remark_on_storage(table, estimate->profile);
+    remark_on_storage(table, estimate);
     add_sentences(table->warnings, sizing->warnings);
 }
 
@@ -360,7 +307,7 @@ static void tables_units(Table *table, const Labels *labels)
         multiply_resources(unit->entry, unit->is_port ? 0 : unit->needed, sums);
         TABLE_ADD(table, cell_text(unit->op), cell_text(unit->type),
                   cell_text(unit_name(table, unit)), AMOUNT_CELLS(true, unit->per_call),
-                  AMOUNT_CELLS(known, unit->interval), cell_if(known, rounded(unit->needed)),
+                  AMOUNT_CELLS(known, unit->interval), cell_if(known, cell_rounded(unit->needed)),
                   cell_fraction(known, unit->load / unit->needed), RESOURCE_CELLS(sums));
     }
     if (model_is_cpu(sizing->estimate->model))
@@ -368,6 +315,51 @@ static void tables_units(Table *table, const Labels *labels)
     else if (table->rows->len)
         table_remark(table, "Work is in operations, or in bytes for a port. Each keeps a unit busy "
                             "for the cycles shown.");
+    g_autofree char *options = sizing->design ? design_options(sizing->design) : NULL;
+    if (options && *options)
+        g_ptr_array_add(
+            table->findings,
+            g_strdup_printf("The smallest design %sthat is within the budget has %s. The area in "
+                            "'sizing' includes those ports; the row d1 only shows the bandwidth.",
+                            accelerator_of(&labels->hardware, 0)->sized_is_least ? "" : "found ",
+                            options));
+    else if (table->rows->len)
+        table_remark(table, "These counts have not been scheduled. They only keep up with the "
+                            "work, and so are a lower bound.");
+}
+
+static void tables_memories(Table *table, const Labels *labels)
+{
+    static const Column columns[] = {
+        {.key = "name", .title = "Memory", .elision = ELIDE_NAME},
+        {.key = "area", .title = "In", .optional = true},
+        {.key = "size", .title = "Bytes"},
+        {.key = "loads", .title = "Loads"},
+        {.key = "stores", .title = "Stores"},
+        {.key = "bytes_read"},
+        {.key = "bytes_written"},
+        AMOUNT_COLUMNS("unit_energy_pj", "pJ a byte"),
+        AMOUNT_COLUMNS("energy_pj", "Energy (pJ)"),
+        LINE_COLUMNS,
+        {.title = "Line", .elision = ELIDE_START, .optional = true},
+    };
+    const GArray *memories = labels_estimate(labels)->memories;
+    TABLE_SET_COLUMNS(table, columns);
+    for (uint32_t i = 0; i < memories->len; i++) {
+        const EstimateMemory *memory = &g_array_index(memories, EstimateMemory, i);
+        const ProfileMemory *object = memory->object;
+        const Traffic *traffic = &object->traffic;
+        const ProfileFrame *frame = &object->frame;
+        TABLE_ADD(table, cell_text(object->name), cell_text(object->area), cell_count(object->size),
+                  cell_count(traffic->loads), cell_count(traffic->stores),
+                  cell_count(traffic->bytes_read), cell_count(traffic->bytes_written),
+                  AMOUNT_CELLS(memory->each.basis, memory->each.value),
+                  AMOUNT_CELLS(memory->each.basis, memory->energy_pj), LINE_CELLS(labels, frame),
+                  cell_text(table_keep(table, labels_line(labels, frame->file, frame->line))));
+    }
+    table_sort(table, "energy_pj");
+    if (memories->len)
+        table_remark(table, "Each load or store is of one element. --ports takes these names.");
 }
 
 static bool with_several_models(const Labels *labels)
@@ -378,6 +370,7 @@ static bool with_several_models(const Labels *labels)
 const TableKind hardware_tables[] = {
     {"estimate", "Estimate", tables_estimate, .on_screen = tables_always, .never_cut = true,
      .needs = NEEDS_MODEL, .chapter = "Hardware"},
+    {"memories", "Memories", tables_memories, .on_screen = tables_always, .needs = NEEDS_MEMORIES},
     {"sizing", "Sizing", tables_sizing, .on_screen = tables_always, .never_cut = true,
      .needs = NEEDS_SIZING},
     {"units", "Units needed", tables_units, .on_screen = tables_always, .never_cut = true,

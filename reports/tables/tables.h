@@ -8,7 +8,15 @@
 
 /* A table or a column may need a part of the profile, which it names by its PartId, or one of
  * these, which the report computes on request. */
-enum { NEEDS_MODEL = PART_COUNT, NEEDS_SIZING, NEEDS_CPU, NEED_COUNT };
+enum {
+    NEEDS_MODEL = PART_COUNT,
+    NEEDS_SIZING,
+    NEEDS_CPU,
+    NEEDS_MEMORIES,
+    NEEDS_SCHEDULE,
+    NEEDS_DESIGNS,
+    NEED_COUNT
+};
 
 /* Gives an empty table its columns and all its rows, in order. */
 typedef void TableBuilder(Table *table, const Labels *labels);

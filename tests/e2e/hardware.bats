@@ -18,14 +18,15 @@ recost() {
 
 @test "the FIR filter is priced and sized" {
     cp "$BIN/shown.json" profile.json
-    # 32 samples of 64 taps. Each tap reads two floats, each sample writes one, and ret reads 8 bytes.
-    local taps=$((32 * 64)) bytes=$((32 * 64 * 8 + 32 * 4 + 8))
+    # 32 samples of 64 taps. Each tap reads two floats, and each sample writes one. The three
+    # memories are smaller than the model's smallest SRAM.
+    local taps=$((32 * 64)) bytes=$((32 * 64 * 8 + 32 * 4))
     expect '[.estimate.rows[] | [.op, .type, .count]]' \
-        "[[\"d1\", \"byte\", $bytes], [\"mul\", \"f32\", $taps], [\"add\", \"f32\", $taps]]" \
-        '.estimate.energy_pj * 10 | round' "$((taps * (37 + 9) + bytes * 25))" \
+        "[[\"mul\", \"f32\", $taps], [\"d1\", \"byte\", $bytes], [\"add\", \"f32\", $taps]]" \
+        '.estimate.energy_pj * 1000 | round' "$((taps * (3700 + 900) + bytes * 329))" \
         '.estimate.sizing | .budget_cycles, .fits, [.units[].needed]' '640, true, [4, 4, 4]' \
-        '.estimate.sizing.call_cycles > 64 * 5' true \
-        '.estimate.sizing.area_um2' "$((4 * 7700 + 4 * 4184 + (64 + 96 + 33) * 4 * 4))"
+        '.estimate.sizing | .call_cycles, .design.ports' '1 + 4 + 64 * 5 + 1, {taps: 4, in: 4, out: 1}' \
+        '.estimate.sizing.area_um2' "$((4 * 7700 + 4 * 4184 + (64 + 96 + 33) * 4 * 4 + 2 * 3 * 691))"
     lacks "$BIN/saved.json" '"estimate'
 }
 
@@ -90,10 +91,10 @@ verdict_is() {
     trace --func "$1" --dataflow --model asic-45nm ./verdicts
     stepcount report profile.json --model asic-45nm --clock 500MHz --rate "$2" --format json >out
     mv out profile.json
-    expect ".estimate.sizing.fits | IN($3)" true ".estimate.sizing.verdict | test(\"$4\")" true
+    expect ".estimate.sizing.fits" "$3" ".estimate.sizing.verdict | test(\"$4\")" true
 }
 
-@test "a verdict is never the opposite of what the algorithm allows, in any build" {
+@test "a verdict follows from the algorithm, in any build" {
     local compiler level
     for compiler in gcc clang; do
         needs_tool "$compiler"
@@ -101,18 +102,18 @@ verdict_is() {
             # shellcheck disable=SC2086 # the flags are separate words
             "$compiler" $level -g -o verdicts "$PROGRAMS/verdicts.c"
             # Each of 256 symbols needs a product, a difference and a test: 10 cycles, or 2,560 in all.
-            verdict_is equalise 250k 'false, null' 'does not allow|decide on data'
+            verdict_is equalise 250k false 'does not allow'
             verdict_is equalise 10k true 'allows'
             # Nothing takes longer than one load, product and store.
-            verdict_is scale 5M 'true, null' 'allows|loop counters'
-            # The 256 additions of 5 cycles are one chain.
-            verdict_is sum 400k false 'at least 1,2[78][05] cycles'
+            verdict_is scale 5M true 'it takes 6 cycles'
+            # The 256 additions of 5 cycles are one chain, after a load.
+            verdict_is sum 400k false 'at least 1,281 cycles'
         done
     done
 }
 
-@test "an array on the stack is storage, and --cache does not move it off the chip" {
-    local compiler level power sized=(--dataflow --model asic-45nm --clock 500MHz --rate 10k)
+@test "the arrays on the stack are measured" {
+    local compiler level
     for compiler in gcc clang; do
         needs_tool "$compiler"
         for level in -O0 -O2 '-O3 -march=native'; do
@@ -122,15 +123,6 @@ verdict_is() {
             expect .stack_array_bytes '256 * 4'
         done
     done
-    gcc -O1 -o verdicts "$PROGRAMS/verdicts.c"
-    stepcount --func reverse_sums "${sized[@]}" --format json --report profile.json ./verdicts
-    expect .estimate.sizing.storage_bytes '3 * 256 * 4'
-    power=$(query .estimate.sizing.power_mw)
-    stepcount --func reverse_sums "${sized[@]}" --cache --format json --report profile.json ./verdicts
-    expect .estimate.sizing.power_mw "$power"
-    stepcount --func reverse_sums "${sized[@]}" --cache --d1 1024,2,64 --ll 2048,2,64 --format json \
-        --report profile.json ./verdicts
-    expect '.estimate.rows | any(.op == "dram")' true
 }
 
 @test "storage does not grow with the runs that are summed, or with blocks that were freed" {

@@ -90,8 +90,10 @@ has_the_operations_of_the_source() {
     build sharing gcc -O2 -g maths.c -lm
     estimate sharing sharing
     counts "$SOFTWARE" "cbrt.f64=$N"
-    expect "$PRICED | .[\"cbrt.f64\"], .[\"div.f64\"]" "$N, null" \
-        'any(.estimate.warnings[]; test("other code calls too"))' true
+    expect "$PRICED | .[\"cbrt.f64\"], .[\"div.f64\"]" "$N, null"
+    # The data path has only the program's own calls of it, but a CPU pays for all.
+    stepcount report saved.json --model cortex-m4 --format json >profile.json
+    expect 'any(.estimate.warnings[]; test("other code calls too"))' true
 }
 
 @test "the program's own exp is not the library's" {

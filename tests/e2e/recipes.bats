@@ -6,16 +6,17 @@ load once
 
 ROOT=$BATS_TEST_DIRNAME/../..
 
-# read_recipe HEADING: writes the recipe's commands to the file `commands`, and its output to `shown`.
+# read_recipe HEADING [PAGE]: writes the recipe's commands to the file `commands`, and its output to `shown`.
+# An empty heading takes the whole page.
 read_recipe() {
     awk -v heading="## $1" '
-        /^## / { inside = $0 == heading }
+        /^## / { inside = $0 == heading || heading == "## " }
         /^```/ { fenced = !fenced; next }
         inside && fenced && /^\$ / { print substr($0, 3) >"commands"; next }
-        inside && fenced && $0 != "..." { print >"shown" }' "$ROOT/docs/recipes.md"
+        inside && fenced && $0 != "..." { print >"shown" }' "$ROOT/docs/${2:-recipes.md}"
 }
 
-# run_recipe HEADING: runs the recipe's commands, and leaves their output in the file `out`.
+# run_recipe HEADING [PAGE]: runs the recipe's commands, and leaves their output in the file `out`.
 run_recipe() {
     mkdir build
     ln -s "$STEPCOUNT" build/stepcount
@@ -23,7 +24,7 @@ run_recipe() {
     ln -s "$ROOT/examples" examples
     # shellcheck disable=SC1090 # the page's opening commands
     source <(sed -n '/^## /q; s/^    //p' "$ROOT/docs/recipes.md")
-    read_recipe "$1"
+    read_recipe "$@"
     limited bash -e commands &>out || fail "$(cat commands out)"
 }
 
@@ -48,6 +49,12 @@ output_matches_page() {
 @test "a hardware estimate" {
     run_recipe 'Operations for a hardware estimate'
     has out 'mul +f32 +2,048' # 32 samples by 64 taps
+    output_matches_page
+}
+
+@test "from C source to a chosen design" {
+    run_recipe '' hardware.md
+    has out '\* +[0-9]+ .* mul.f32=4 add.f32=4' # 2,048 of each in 640 cycles
     output_matches_page
 }
 

@@ -135,12 +135,20 @@ static void give_latencies(RecorderOptions *options, const Model *model)
             (Latencies){model_name(model), model_latency_digest(model), find_latency, model};
 }
 
+/* --dataflow also records the data path and its graph, unless no call comes. */
+static bool check_report(const Show *show, const RecorderOptions *options, GError **error)
+{
+    bool has[PART_COUNT];
+    memcpy(has, options->parts, sizeof has);
+    has[PART_DATA_PATH] = has[PART_GRAPH] = has[PART_DATAFLOW];
+    return report_check_recorded(&show->options, has, error);
+}
+
 static int trace_program(const Arguments *arguments, Show *show, char **command, GError **error)
 {
     RecordOptions options;
     if (!arguments_prepare(arguments, &options, error) ||
-        !show_prepare(show, STDERR_FILENO, error) ||
-        !report_check_recorded(&show->options, options.recorder.parts, error))
+        !show_prepare(show, STDERR_FILENO, error) || !check_report(show, &options.recorder, error))
         return STATUS_FAILURE;
     options.trace.launch.argv = command;
     g_autofree char *program = find_program(arguments, &options, error);

@@ -91,10 +91,14 @@ static bool read_nodes(Reader *reader, const char *text)
 
 static bool kinds_are_whole(const GArray *kinds)
 {
+    static const char *const no_work[] = {"join", "call", "turn", "exit", NULL};
     for (uint32_t i = 0; i < kinds->len; i++) {
         const ProfileNodeKind *kind = &g_array_index(kinds, ProfileNodeKind, i);
-        if (!kind->op || (g_str_equal(kind->op, "load") || g_str_equal(kind->op, "store")) !=
-                             (kind->memory != PROFILE_NONE))
+        if (!kind->op)
+            return false;
+        const bool is_access = g_str_equal(kind->op, "load") || g_str_equal(kind->op, "store");
+        const bool is_operation = !is_access && !g_strv_contains(no_work, kind->op);
+        if (is_access != (kind->memory != PROFILE_NONE) || is_operation != (kind->type != NULL))
             return false;
     }
     return true;

@@ -50,6 +50,11 @@ static inline uint64_t traffic_accesses(const Traffic *traffic)
     return traffic->loads + traffic->stores;
 }
 
+static inline uint64_t traffic_bytes(const Traffic *traffic)
+{
+    return traffic->bytes_read + traffic->bytes_written;
+}
+
 static inline void cost_add(Cost *sum, const Cost *part)
 {
     sum->instructions += part->instructions;

@@ -6,6 +6,8 @@
  *   branches      1,000, of which 999 taken; flops 1,000 */
 #include "tests/unit/reports/sample.h"
 
+#include "reports/schedule/accelerator.h"
+
 #include "reports/profile/json/read.h"
 
 #include <glib/gstdio.h>
@@ -133,6 +135,8 @@ char *sample_render(const Profile *profile, const char *format, ReportOptions op
 {
     options.format = report_format_find(format, NULL);
     assert_non_null(options.format);
+    accelerators_prepare(&options.hardware, profile, NULL);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) accelerators = options.hardware.accelerators;
     GString *out = g_string_new(NULL);
     report_render(profile, &options, out);
     return g_string_free(out, false);

@@ -1,9 +1,10 @@
 /* Estimates and sizing against sums worked out here. sample.c has the sample's counts. */
 #include "reports/models/open.h"
 #include "reports/models/parse.h"
-#include "reports/models/sizing.h"
-#include "tests/unit/reports/sample.h"
+#include "reports/schedule/sizing.h"
+#include "tests/unit/reports/sample_graph.h"
 
+#include <math.h>
 #include <string.h>
 
 #define assert_near(value, expected) assert_true(G_APPROX_VALUE(value, expected, 1e-6))
@@ -20,6 +21,11 @@ static char *render(const Profile *profile, Model *model, const char *format, co
     return sample_render(
         profile, format,
         (ReportOptions){.tables = TABLES(table), .top = -1, .hardware = {models, 2e8, 1e6}});
+}
+
+static Sizing *size(const Estimate *estimate, double clock_hz, double rate)
+{
+    return sizing_new(estimate, &(HardwareOptions){NULL, clock_hz, rate}, 0);
 }
 
 static double needed(const Sizing *sizing, const char *op, const char *type)
@@ -77,8 +83,8 @@ static void a_cpu_pays_for_every_step(void **state)
     assert_near(estimate->energy_pj, cycles * 100);
     assert_contains(estimate->warnings->pdata[0], "another ISA");
 
-    g_autoptr(Sizing) exact = sizing_new(estimate, cycles * 10, 10);
-    g_autoptr(Sizing) slow = sizing_new(estimate, cycles * 10 - 1, 10);
+    g_autoptr(Sizing) exact = size(estimate, cycles * 10, 10);
+    g_autoptr(Sizing) slow = size(estimate, cycles * 10 - 1, 10);
     assert_int_equal(exact->verdict, VERDICT_FITS);
     assert_int_equal(slow->verdict, VERDICT_TOO_SLOW);
 
@@ -147,44 +153,66 @@ static void units_follow_from_the_cycles_of_a_call(void **state)
     sample_add_operation(row, "fma", "f64", 1500);
     profile_derive(profile);
     g_autoptr(Estimate) estimate = estimate_new(profile, model);
-    g_autoptr(Sizing) sizing = sizing_new(estimate, 1e8, 1e6); /* 100 cycles a call */
-    assert_near(needed(sizing, "mul", "f32"), 3);              /* 300 */
-    assert_near(needed(sizing, "add", "f32"), 4);              /* 300 + 1 */
-    assert_near(needed(sizing, "div", "f32"), 4);              /* 20 * 16 */
-    assert_near(needed(sizing, "div", "f64"), 1);              /* 20 * 2 */
-    assert_near(needed(sizing, "fma", "f64"), 2);              /* 150 */
-    assert_near(needed(sizing, "d1", "byte"), 3);              /* 900 / 4 */
+    g_autoptr(Sizing) sizing = size(estimate, 1e8, 1e6); /* 100 cycles a call */
+    assert_near(needed(sizing, "mul", "f32"), 3);        /* 300 */
+    assert_near(needed(sizing, "add", "f32"), 4);        /* 300 + 1 */
+    assert_near(needed(sizing, "div", "f32"), 4);        /* 20 * 16 */
+    assert_near(needed(sizing, "div", "f64"), 1);        /* 20 * 2 */
+    assert_near(needed(sizing, "fma", "f64"), 2);        /* 150 */
+    assert_near(needed(sizing, "d1", "byte"), 3);        /* 900 / 4 */
     assert_near(sizing->resources[FIGURE_LUT].value, 300 + 40 + 4000 + 10000 + 200000);
     assert_near(sizing->bytes_per_second, 900e6);
     assert_near(sizing->power_mw, (300 * (4 + 1) + 1 + 40 * 9 + 150 * 7 + 900 * 2) * 1e-3);
     assert_int_equal(sizing->warnings->len, 0);
 }
 
-static void only_a_path_with_these_latencies_decides(void **state)
+static void without_a_graph_only_the_serial_time_decides(void **state)
+{
+    g_autoptr(Model) asic = model_open("asic-45nm", NULL);
+    g_autoptr(Profile) profile = sample_profile();
+    profile->has[PART_DATAFLOW] = true;
+    g_autoptr(Estimate) estimate = estimate_new(profile, asic);
+    const double serial = 1000 * 4 + 1000 * 1 + 2002 + 65; /* mul, add, loads and stores */
+    g_autoptr(Sizing) fits = size(estimate, serial, 1), open = size(estimate, serial - 1, 1);
+    assert_int_equal(fits->verdict, VERDICT_FITS);
+    assert_int_equal(open->verdict, VERDICT_UNKNOWN);
+    assert_contains(open->finding, "run with --dataflow");
+
+    APPEND(profile->operations, ProfileOperation, "mul", "f80", 1);
+    g_autoptr(Estimate) unpriced = estimate_new(profile, asic);
+    g_autoptr(Sizing) unsure = size(unpriced, 1e9, 1);
+    assert_int_equal(unsure->verdict, VERDICT_UNKNOWN);
+}
+
+static void a_path_with_other_latencies_is_left_out(void **state)
 {
     g_autoptr(Model) asic = model_open("asic-45nm", NULL), fpga = model_open("fpga-zynq7", NULL);
     g_autoptr(Profile) profile = sample_profile();
-    profile->calls = 5;
     profile->has[PART_DATAFLOW] = profile->has[PART_TIMED_PATH] = true;
-    profile->timed_path =
-        (ProfileTimedPath){"asic-45nm", model_latency_digest(asic), 1005, .no_data_branches = true};
-    g_autofree char *open = render(profile, asic, "json", "sizing");
-    assert_contains(open, "\"fits\": null");
-    profile->timed_path.cycles = 1000;
-    g_autofree char *fits = render(profile, asic, "json", "sizing");
-    assert_contains(fits, "\"fits\": true");
-    assert_contains(fits, "\"timed_path\"");
-
+    profile->timed_path = (ProfileTimedPath){"asic-45nm", model_latency_digest(asic), 1000};
+    g_autofree char *same = render(profile, asic, "json", "all");
+    assert_contains(same, "\"timed_path\"");
     g_autofree char *other = render(profile, fpga, "text", "all");
-    assert_contains(other, "run with --dataflow --model fpga-zynq7");
     assert_contains(other, "The path in cycles is left out");
     g_autofree char *json = render(profile, fpga, "json", "all");
-    assert_contains(json, "\"fits\": null");
     assert_lacks(json, "timed_path");
+}
 
-    APPEND(profile->operations, ProfileOperation, "mul", "f80", 1);
-    g_autofree char *unsure = render(profile, asic, "json", "sizing");
-    assert_contains(unsure, "\"fits\": null");
+static void each_memory_has_the_energy_of_its_size(void **state)
+{
+    static const uint64_t sizes[] = {4, 8192, 16384, 1 << 30};
+    g_autoptr(SampleGraph) graph = sample_graph_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        sample_read(graph, sample_memory(graph, &"abcd"[i], sizes[i]), NO);
+    const Estimate *sized =
+        sample_accelerator(graph, "asic-45nm", NULL, NULL, 0, NULL)->space->estimate;
+    /* 16 KB is halfway from 8 to 32 on a logarithmic scale. The ends take the nearest entry. */
+    assert_near(sized->energy_pj, 4 * (0.329 + 1.25 + sqrt(1.25 * 2.5) + 32.5));
+    assert_int_equal(sized->storage_bytes, 4 + 8192 + 16384 + (1 << 30));
+    const Estimate *flat =
+        sample_accelerator(graph, "stepcount-model: 1\nd1: energy_pj 3", NULL, NULL, 0, NULL)
+            ->space->estimate;
+    assert_near(flat->energy_pj, 4 * 4 * 3);
 }
 
 int main(void)
@@ -196,7 +224,9 @@ int main(void)
         cmocka_unit_test(only_an_accelerator_drops_loop_control),
         cmocka_unit_test(what_is_not_priced_is_listed),
         cmocka_unit_test(units_follow_from_the_cycles_of_a_call),
-        cmocka_unit_test(only_a_path_with_these_latencies_decides),
+        cmocka_unit_test(without_a_graph_only_the_serial_time_decides),
+        cmocka_unit_test(a_path_with_other_latencies_is_left_out),
+        cmocka_unit_test(each_memory_has_the_energy_of_its_size),
     };
     return cmocka_run_group_tests_name("estimate", tests, NULL, NULL);
 }

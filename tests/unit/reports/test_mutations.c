@@ -5,7 +5,7 @@
 #include "reports/charts/offsets.h"
 #include "reports/models/open.h"
 #include "reports/profile/merge/merge.h"
-#include "tests/unit/reports/sample.h"
+#include "tests/unit/reports/sample_graph.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -70,11 +70,12 @@ static void assert_shows(GRand *random, const Profile *profile)
     g_autoptr(Model) model = model_open(below(random, 2) ? "asic-45nm" : "cortex-m4", NULL);
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     g_ptr_array_add(models, model);
-    const ReportOptions options = {.tables = below(random, 2) ? TABLES("all") : NULL,
-                                   .annotate = true,
-                                   .top = below(random, 3),
-                                   .width = below(random, 120),
-                                   .hardware = {models, 2e8, 48e3}};
+    const ReportOptions options = {
+        .tables = below(random, 2) ? TABLES("all") : NULL,
+        .annotate = true,
+        .top = below(random, 3),
+        .width = below(random, 120),
+        .hardware = {models, 2e8, 48e3, .explore = profile->has[PART_GRAPH]}};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autofree char *text = sample_render(profile, formats[i], options);
         assert_true(g_utf8_validate(text, -1, NULL));
@@ -99,13 +100,12 @@ static void assert_charts_and_merges(const Profile *profile)
         assert_contains(error->message, "overflows");
 }
 
-static void a_mutated_profile_is_refused_or_shown(void **state)
+static void assert_mutations_are_handled(const Profile *sample, uint32_t rounds)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    g_autoptr(Profile) sample = sample_analysed();
     g_autofree char *original = sample_screen(sample, "json");
     uint32_t shown = 0;
-    for (uint32_t round = 0; round < ROUNDS; round++) {
+    for (uint32_t round = 0; round < rounds; round++) {
         g_autoptr(GString) text = mutate(random, original);
         g_autoptr(GError) error = NULL;
         g_autoptr(Profile) profile = sample_load(text->str, text->len, &error);
@@ -118,13 +118,38 @@ static void a_mutated_profile_is_refused_or_shown(void **state)
             assert_lacks(error->message, "\n");
         }
     }
-    assert_in_range(shown, ROUNDS / 10, ROUNDS - ROUNDS / 10);
+    assert_in_range(shown, rounds / 10, rounds - rounds / 10);
+}
+
+static void a_mutated_profile_is_refused_or_shown(void **state)
+{
+    g_autoptr(Profile) sample = sample_analysed();
+    assert_mutations_are_handled(sample, ROUNDS);
+}
+
+static void a_mutated_graph_is_refused_or_scheduled(void **state)
+{
+    g_autoptr(SampleGraph) graph = sample_graph_new();
+    const uint32_t memory = sample_memory(graph, SAMPLE_ODD_NAME, 64);
+    for (uint32_t i = 0, store = NO; i < 8; i++) {
+        if (i == 4)
+            sample_call(graph);
+        const uint32_t product = sample_float(graph, "mul", sample_read(graph, memory, NO), NO);
+        const ProfileNodeKind add = {"add", "i32", .group = "sum"};
+        const uint32_t sum = sample_node(graph, add, product, sample_read(graph, memory, store));
+        store = sample_write(graph, memory, sample_node(graph, add, sum, NO));
+    }
+    sample_graph_finish(graph);
+    assert_mutations_are_handled(graph->profile, ROUNDS / 2);
 }
 
 int main(void)
 {
     /* GLib's complaints about its arguments are bugs too. */
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_mutated_profile_is_refused_or_shown)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_mutated_profile_is_refused_or_shown),
+        cmocka_unit_test(a_mutated_graph_is_refused_or_scheduled),
+    };
     return cmocka_run_group_tests_name("mutations", tests, NULL, NULL);
 }
