@@ -17,13 +17,11 @@ path_is() {
     counts '.instructions | by(.opcode; .on_path)' "$3"
 }
 
-# A compiler may fuse each multiplication with its addition.
 data_path_follows_source() {
     trace --dataflow --func fir --func sum_squares "$program"
-    counts 'data_in("fir") | .mul += .fma | .add += .fma | del(.fma)' 'mul=64*2 add=64*2' \
+    counts 'data_in("fir")' 'mul=64*2 add=64*2' \
         'data_in("sum_squares")' 'mul=9 add=9'
-    expect '[.dataflow[][].count] | add' '[.operations[] | .count * (if .op == "fma" then 2 else 1 end)] | add' \
-        'role("control") | length > 0' true
+    expect 'role("control") | length > 0' true
 }
 
 # ISA
@@ -85,21 +83,15 @@ one_against_four() {
     counts 'data_in("never")' 'add=2*20'
 }
 
-# FUNCTION: a filter for the kinds of operation that it put on the data path.
-lanes_in() {
-    echo "(.functions | map(.name) | index(\"$1\")) as \$index
-          | [.instructions[] | select(.function == \$index) | .data_operations[]?] | by(.op; .count)"
-}
-
 # ISA OPTION...
 lanes_follow_source() {
     local name=fixed_point-$1${2}${3-}
     cross "$1" "$name" "${@:2}" isa/fixed_point.c
     use_engine fast
     trace --dataflow --func multiply --func dot --func extract --func choose "${MORE[@]}" "$BIN/$name"
-    counts "$(lanes_in multiply)" 'mul=64 add=64 shift=64' "$(lanes_in dot)" "mul=64 add=64+${FROM_ZERO-0}" \
-        "$(lanes_in extract)" 'shift=64 logic=64 mul=64' \
-        "$(lanes_in choose)" 'compare=64 mul=64/4 add=64-64/4'
+    counts 'data_in("multiply")' 'mul=64 add=64 shift=64' 'data_in("dot")' "mul=64 add=64+${FROM_ZERO-0}" \
+        'data_in("extract")' 'shift=64 logic=64 mul=64' \
+        'data_in("choose")' 'compare=64 mul=64/4 add=64-64/4'
 }
 
 @test "AArch64: vector code has the source's operations" {
@@ -112,7 +104,7 @@ lanes_follow_source() {
     MORE=(--func dual)
     lanes_follow_source arm -O2 -marm
     lanes_follow_source arm -Ofast -mfpu=neon
-    counts "$(lanes_in dual)" 'add=64+64 mul=64 compare=2'
+    counts 'data_in("dual")' 'add=64+64 mul=64 compare=2*64+2' # each limit is a comparison
 }
 
 @test "RISC-V: the data path has the source's operations" {

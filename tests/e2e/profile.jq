@@ -61,7 +61,7 @@ def role($name): {operations: .dataflow[$name]} | operations;
 # The kinds of operation on the data path in one function's own code.
 def data_in($name):
     (.functions | map(.name) | index($name)) as $index
-    | [.instructions[] | select(.function == $index and .role == "data") | .operations[]] | by(.op; .count);
+    | [.instructions[] | select(.function == $index) | .data_operations[]?] | by(.op; .count);
 
 # The parts of a profile that fail to add up to its totals.
 def discrepancies:

@@ -8,8 +8,6 @@
 
 #include "driver/util/array_slot.h"
 
-enum { SOURCE_BITS = 30 };
-
 typedef struct Edge {
     struct Node *from, *to;
     uint32_t operand;
@@ -30,79 +28,14 @@ typedef struct Node {
 
 #define KIND(name) (1U << OPERATION_##name)
 
-SourceGraph graph_make(void)
-{
-    SourceGraph graph = {
-        g_array_new(FALSE, TRUE, sizeof(uint8_t)), g_array_new(FALSE, TRUE, sizeof(SourceKinds)),
-        g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
-    graph_add_source(&graph, (SourceKinds){0});
-    return graph;
-}
-
-void graph_clear(SourceGraph *graph)
-{
-    g_array_unref(graph->uses);
-    g_array_unref(graph->kinds);
-    g_hash_table_unref(graph->edges);
-    g_hash_table_unref(graph->tests);
-    g_hash_table_unref(graph->addresses);
-}
-
-uint32_t graph_add_source(SourceGraph *graph, SourceKinds kinds)
-{
-    g_array_append_val(graph->kinds, kinds);
-    g_array_set_size(graph->uses, graph->kinds->len);
-    return graph->kinds->len - 1;
-}
-
-/* An edge is packed into a pointer. GLib hashes only the low half of that, so `to` is mixed into
- * it. */
-void graph_add_edge(SourceGraph *graph, uint32_t from, uint32_t to, uint32_t operand)
-{
-    const uint64_t mixed = (from + to * 40503U) % (1U << SOURCE_BITS);
-    if (from)
-        g_hash_table_add(graph->edges, GSIZE_TO_POINTER((uint64_t)to << (SOURCE_BITS + 4) |
-                                                        mixed << 4 | operand));
-}
-
-/* As with an edge, the low half of the pointer depends on both numbers. */
-static void add_pair(GHashTable *pairs, uint32_t used, uint32_t user)
-{
-    g_hash_table_add(pairs, GSIZE_TO_POINTER((uint64_t)user << 32 | (used + user)));
-}
-
-static bool next_pair(GHashTableIter *iterator, uint32_t *used, uint32_t *user)
-{
-    void *key = NULL;
-    const bool has_next = g_hash_table_iter_next(iterator, &key, NULL);
-    *user = (uint32_t)(GPOINTER_TO_SIZE(key) >> 32);
-    *used = (uint32_t)GPOINTER_TO_SIZE(key) - *user;
-    return has_next;
-}
-
-void graph_add_test(SourceGraph *graph, uint32_t tested, uint32_t branch)
-{
-    graph_use(graph, tested, USE_BRANCH);
-    add_pair(graph->tests, tested, branch);
-}
-
-void graph_add_address(SourceGraph *graph, uint32_t part, uint32_t access)
-{
-    graph_use(graph, part, USE_ADDRESS);
-    add_pair(graph->addresses, part, access);
-}
-
 static void link_nodes(const SourceGraph *graph, Node *nodes, Edge *edges)
 {
     Edge *edge = edges;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, graph->edges);
-    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL); edge++) {
-        const uint64_t bits = GPOINTER_TO_SIZE(key);
-        const uint32_t to = (uint32_t)(bits >> (SOURCE_BITS + 4));
-        Node *from = &nodes[((uint32_t)(bits >> 4) - to * 40503U) % (1U << SOURCE_BITS)];
-        *edge = (Edge){from, &nodes[to], bits % 16, nodes[to].in, from->out};
-        nodes[to].in = from->out = edge;
+    for (uint32_t from, to, operand; graph_next_edge(&iterator, &from, &to, &operand); edge++) {
+        *edge = (Edge){&nodes[from], &nodes[to], operand, nodes[to].in, nodes[from].out};
+        nodes[to].in = nodes[from].out = edge;
     }
 }
 
@@ -272,7 +205,7 @@ static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, No
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, graph->tests);
-    for (uint32_t source, branch; next_pair(&iterator, &source, &branch);) {
+    for (uint32_t source, branch; graph_next_pair(&iterator, &source, &branch);) {
         Node *tested = &nodes[source];
         tested->is_decided_on |=
             !(nodes[branch].uses & USE_IN_LIBRARY) && loop_facts_is_decision(loops, branch);
@@ -287,6 +220,22 @@ static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, No
         counter->cycle->choices += loop_facts_executions(loops, branch);
     }
     spread_back(order, offsetof(Node, reaches_loop_test), NULL);
+}
+
+/* A step that runs in every turn, and whose result only some turns keep, is as uneven as one that
+ * some turns skip. The step before it then gets its own result at times. */
+static bool drops_steps(const LoopFacts *loops, const Node *nodes, const GArray *steps)
+{
+    bool has_short_cut = false;
+    for (uint32_t i = 0; i < steps->len; i++) {
+        const uint32_t step = g_array_index(steps, uint32_t, i);
+        if (loop_facts_executions(loops, step) !=
+            loop_facts_executions(loops, g_array_index(steps, uint32_t, 0)))
+            return false;
+        for (const Edge *edge = nodes[step].in; edge; edge = edge->next_in)
+            has_short_cut |= edge->from == edge->to;
+    }
+    return has_short_cut && steps->len > 1;
 }
 
 /* A cycle of additions that only chooses a way through a loop's body is mostly a position, such as
@@ -311,7 +260,8 @@ static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t coun
         uint64_t taken = 0;
         for (uint32_t i = 0; i < ((GArray *)steps)->len; i++)
             taken += loop_facts_executions(loops, g_array_index((GArray *)steps, uint32_t, i));
-        if (taken <= ((Node *)cycle)->choices || loop_facts_step_evenly(loops, steps))
+        if (taken <= ((Node *)cycle)->choices ||
+            (loop_facts_step_evenly(loops, steps) && !drops_steps(loops, nodes, steps)))
             g_hash_table_iter_remove(&iterator);
     }
     for (Node *node = nodes; node < nodes + count; node++)
@@ -394,10 +344,10 @@ static void describe_users(const SourceGraph *graph, SourceRole *roles)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, graph->tests);
-    for (uint32_t tested, branch; next_pair(&iterator, &tested, &branch);)
+    for (uint32_t tested, branch; graph_next_pair(&iterator, &tested, &branch);)
         roles[branch].branches_on_data |= roles[tested].decides;
     g_hash_table_iter_init(&iterator, graph->addresses);
-    for (uint32_t part, access; next_pair(&iterator, &part, &access);)
+    for (uint32_t part, access; graph_next_pair(&iterator, &part, &access);)
         roles[access].is_indexed |= roles[part].changes;
 }
 
@@ -444,7 +394,7 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
             (node->uses & USE_BRANCH && (node->is_data || (node->varies && !node->kinds))) ||
             (node->uses & USE_TARGET && node->varies);
         roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent, decides,
-                                node->changes};
+                                node->changes, node->varies};
     }
     describe_users(graph, roles);
     g_free(edges);

@@ -14,7 +14,7 @@ enum { BY_COUNT, BY_LATENCY, MEASURES };
 typedef struct {
     /* The node at the end of its longest chain, in each measure. */
     uint32_t nodes[MEASURES];
-    uint32_t source; /* The value's source, as operation_roles.h defines it. */
+    uint32_t source; /* The value's source, as source_graph.h defines it. */
 } ShadowValue;
 
 enum { SHADOW_PAGE = 4096, SHADOW_LINE = 64, SHADOW_RECENT = 1024 };

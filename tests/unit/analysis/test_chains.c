@@ -22,8 +22,9 @@ static StaticInstruction *draw_insn(GRand *random, uint32_t id, Site *site, Sour
     enum { STORES, LOADS, BOTH };
     const int32_t access = g_rand_int_range(random, 0, 6);
     const uint16_t size = (uint16_t)(1 << g_rand_int_range(random, 0, 5));
+    static const Module module;
     *site = (Site){
-        id,
+        id, .module = &module,
         .instruction = {.operand_count = access <= BOTH,
                         .operands = {{.size = size, .reads = access != STORES, access != LOADS}}}};
     Dependences cells = {(uint8_t)g_rand_int_range(random, 0, 3),

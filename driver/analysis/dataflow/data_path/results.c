@@ -232,6 +232,25 @@ static void name_memories(Profile *profile)
     }
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const ProfileMemory *)a)->name, ((const ProfileMemory *)b)->name);
+}
+
+/* The order in which memories are first accessed differs from build to build. */
+static void sort_memories(Profile *profile)
+{
+    GArray *rows = profile->data_path.memories;
+    g_autoptr(GArray) unsorted = g_array_copy(rows);
+    g_array_sort(rows, compare_names);
+    for (uint32_t i = 0; i < profile->graph.kinds->len; i++) {
+        uint32_t *memory = &g_array_index(profile->graph.kinds, ProfileNodeKind, i).memory;
+        if (*memory != PROFILE_NONE)
+            g_array_binary_search(rows, &g_array_index(unsorted, ProfileMemory, *memory),
+                                  compare_names, memory);
+    }
+}
+
 static void note_scaling(Profile *profile, const Coverage *coverage)
 {
     uint64_t instructions = 0;
@@ -257,6 +276,7 @@ void results_write(LiftedCode *code, Nodes *nodes, const Coverage *coverage)
     write_kinds(&results);
     assume_the_rest(&results);
     name_memories(profile);
+    sort_memories(profile);
     note_scaling(profile, coverage);
     g_free(results.memory_rows);
 

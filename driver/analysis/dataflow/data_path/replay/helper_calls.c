@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "driver/analysis/dataflow/data_path/replay/accesses.h"
-#include "driver/analysis/dataflow/data_path/replay/flags.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/flags.h"
 #include "driver/symbols/elf/contents.h"
 #include "reports/profile/software_operations.h"
 

@@ -8,15 +8,23 @@ static bool is_operation(const NodeKind *kind)
     return kind->key.form == FORM_OPERATION || kind->key.form == FORM_HELPER;
 }
 
-/* A scalar result that nothing reads is still the program's work. A lane may only be filler. */
+static bool is_from_data(const NodeKind *kind)
+{
+    return kind->key.form == FORM_HELPER ||
+           (kind->key.form == FORM_OPERATION &&
+            (kind->site->role.varies || kind->site->role.is_recurrent));
+}
+
+/* A scalar that comes from data or from a recurrence is the program's work even if nothing reads
+ * it. Anything else that is unread is the compiler's: a lane that is filler, or a pointer for code
+ * that did not run. */
 static bool is_root(const Nodes *nodes, uint32_t node)
 {
     const NodeKind *kind = nodes_kind(nodes, node);
     const bool is_bypassed =
         nodes_have(nodes, node, NODE_NEGATION) && nodes_have(nodes, node, NODE_USED);
     return (nodes_have(nodes, node, NODE_ROOT) && !is_bypassed) || kind->key.form >= FORM_CALL ||
-           (is_operation(kind) && !nodes_have(nodes, node, NODE_USED | NODE_LANE) &&
-            (kind->site->role.changes || !kind->site->site->module->is_system));
+           (is_from_data(kind) && !nodes_have(nodes, node, NODE_USED | NODE_LANE));
 }
 
 static void need_inputs(Nodes *nodes, uint32_t node)
@@ -57,7 +65,7 @@ static bool keep_unread_vectors(Nodes *nodes)
     bool has_any = false;
     for (uint32_t node = FIRST_NODE; node < nodes->count; node++) {
         const NodeKind *kind = nodes_kind(nodes, node);
-        if (nodes_have(nodes, node, NODE_LIVE | NODE_USED | NODE_NEGATION) || !is_operation(kind) ||
+        if (nodes_have(nodes, node, NODE_LIVE | NODE_USED | NODE_NEGATION) || !is_from_data(kind) ||
             kind->site->has_live_node)
             continue;
         nodes_mark(nodes, node, NODE_ROOT);

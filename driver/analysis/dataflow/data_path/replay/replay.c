@@ -1,9 +1,9 @@
 #include "driver/analysis/dataflow/data_path/replay/replay.h"
 
-#include "driver/analysis/dataflow/data_path/replay/control.h"
-#include "driver/analysis/dataflow/data_path/replay/flags.h"
+#include "driver/analysis/dataflow/data_path/replay/control/control.h"
 #include "driver/analysis/dataflow/data_path/replay/helper_calls.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/flags.h"
 #include "driver/analysis/dataflow/data_path/replay/steps.h"
 #include "driver/symbols/elf/contents.h"
 

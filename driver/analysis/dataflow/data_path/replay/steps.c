@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "driver/analysis/dataflow/data_path/replay/accesses.h"
-#include "driver/analysis/dataflow/data_path/replay/arithmetic.h"
-#include "driver/analysis/dataflow/data_path/replay/bitwise.h"
-#include "driver/analysis/dataflow/data_path/replay/control.h"
-#include "driver/analysis/dataflow/data_path/replay/flags.h"
+#include "driver/analysis/dataflow/data_path/replay/control/control.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/arithmetic.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/bitwise.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/flags.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/selects.h"
 
 /* A repeated copy or fill is replayed in pieces of this size. */
 enum { PIECE_BYTES = 32 };
@@ -110,9 +111,9 @@ static void replay_step(const Pass *pass, const MicroOperation *step)
         memmove(to, from, step->to.size * sizeof *to);
         break;
     case MICRO_CONSTANT:
-        for (uint32_t i = 0; step->constant && i < step->to.size; i++)
-            to[i] = (uint8_t)(step->constant >> 8 * (i % 8));
-        if (!step->constant)
+        if (step->constant)
+            tags_constant(to, step->to.size, step->constant);
+        else
             memset(to, 0, step->to.size * sizeof *to);
         break;
     case MICRO_SIGN:

@@ -70,6 +70,13 @@ static inline void tags_fill(Tag *tags, uint32_t count, Tag tag)
         tags[i] = tag;
 }
 
+/* The value repeats every 8 bytes. */
+static inline void tags_constant(Tag *tags, uint32_t count, uint64_t value)
+{
+    for (uint32_t i = 0; i < count; i++)
+        tags[i] = (uint8_t)(value >> 8 * (i % 8));
+}
+
 /* Makes the tags those of a node's own result. */
 static inline void tags_number(Tag *tags, uint32_t count, uint32_t node)
 {

@@ -1,4 +1,4 @@
-#include "driver/analysis/dataflow/data_path/replay/untaken_way.h"
+#include "driver/analysis/dataflow/data_path/replay/control/untaken_way.h"
 
 #include "driver/symbols/elf/contents.h"
 

@@ -1,7 +1,7 @@
-#include "driver/analysis/dataflow/data_path/replay/control.h"
+#include "driver/analysis/dataflow/data_path/replay/control/control.h"
 
 #include "driver/analysis/dataflow/data_path/replay/accesses.h"
-#include "driver/analysis/dataflow/data_path/replay/branch_regions.h"
+#include "driver/analysis/dataflow/data_path/replay/control/branch_regions.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
  * compiler has only copied into each way does not. */
 #pragma once
 
-#include "driver/analysis/dataflow/data_path/replay/value_numbers.h"
+#include "driver/analysis/dataflow/data_path/replay/control/value_numbers.h"
 
 struct BranchRegion {
     uint32_t loop; /* All ways stay within this loop, unless it is PROFILE_NONE. */

@@ -1,4 +1,4 @@
-/* Replays bitwise operations, selects and lookups. A vector's bitwise operation has no lanes of its
+/* Replays bitwise operations. A vector's bitwise operation has no lanes of its
  * own, so it takes those of its inputs. Where it only keeps, clears or chooses whole bytes, it is
  * wiring. */
 #pragma once
@@ -11,5 +11,3 @@ static inline bool is_bitwise(const MicroOperation *step)
 }
 
 void bitwise_replay(Machine *machine, const MicroOperation *step);
-void select_replay(Machine *machine, const MicroOperation *step);
-void lookup_replay(Machine *machine, const MicroOperation *step);

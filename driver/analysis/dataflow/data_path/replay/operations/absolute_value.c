@@ -1,4 +1,4 @@
-#include "driver/analysis/dataflow/data_path/replay/absolute_value.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/absolute_value.h"
 
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/decode/lifter.h"

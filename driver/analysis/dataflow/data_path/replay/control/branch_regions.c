@@ -4,11 +4,11 @@
  *
  * The values that differ are found by value numbering: each value gets a hash of how it was
  * computed, and a value whose hashes differ where ways meet gets a new one. */
-#include "driver/analysis/dataflow/data_path/replay/branch_regions.h"
+#include "driver/analysis/dataflow/data_path/replay/control/branch_regions.h"
 
 #include <string.h>
 
-#include "driver/analysis/dataflow/data_path/replay/untaken_way.h"
+#include "driver/analysis/dataflow/data_path/replay/control/untaken_way.h"
 #include "driver/util/compare.h"
 
 /* Of a larger region, only so many instructions are looked at. The rest may change any register. */

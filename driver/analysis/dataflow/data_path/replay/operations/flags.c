@@ -1,4 +1,4 @@
-#include "driver/analysis/dataflow/data_path/replay/flags.h"
+#include "driver/analysis/dataflow/data_path/replay/operations/flags.h"
 
 #include <string.h>
 
@@ -51,10 +51,11 @@ static uint32_t add_comparison(Machine *machine, LiftedSite *site, const MicroOp
                       ? 0
                       : hash_tags(0, tags[i], step->from[i].size);
     RecentNode *recent = machine_recall(machine, keys[0] + keys[1] + KEY_COMPARISON);
-    /* One comparator answers all questions about two values. */
-    const bool are_known = (operands[0].input.node || operands[0].is_constant) &&
-                           (operands[1].input.node || operands[1].is_constant) &&
-                           !(operands[0].is_constant && operands[1].is_constant);
+    /* One comparator answers all questions about two values, if they are known to be the same. */
+    bool are_known = operands[0].input.node || operands[1].input.node;
+    for (uint32_t i = 0; i < 2; i++)
+        for (uint32_t k = 0; !operands[i].input.node && k < step->from[i].size; k++)
+            are_known &= tags[i][k] <= UINT8_MAX;
     if (are_known && recent->node)
         return recent->node;
     const KindKey key = {FORM_OPERATION, OPERATION_COMPARE, step->type};

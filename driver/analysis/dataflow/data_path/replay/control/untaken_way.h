@@ -2,7 +2,7 @@
  * limit that was never reached still lies on the path of the value that it limits. */
 #pragma once
 
-#include "driver/analysis/dataflow/data_path/replay/value_numbers.h"
+#include "driver/analysis/dataflow/data_path/replay/control/value_numbers.h"
 
 typedef struct {
     uint32_t row;         /* The way leads back to this instruction that ran. */

@@ -1,4 +1,4 @@
-#include "driver/analysis/dataflow/data_path/replay/value_numbers.h"
+#include "driver/analysis/dataflow/data_path/replay/control/value_numbers.h"
 
 #include "driver/util/hash.h"
 
