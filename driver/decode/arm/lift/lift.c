@@ -56,6 +56,12 @@ static void lift_structures(const ArmLifting *at, bool stores)
 static void lift_stores(const ArmLifting *at, uint32_t size)
 {
     const uint32_t first = at->decoded->results, each = size / (at->syntax->count - first);
+    /* The two words may be one number. */
+    if (arm_is_among(at->decoded, " strd ")) {
+        const Slice low = arm_source(at, 0);
+        lift_store(at->lifter, 0, 0, lift_joined(at->lifter, low, arm_source(at, 1)));
+        return;
+    }
     for (uint32_t i = first; i < at->syntax->count; i++)
         lift_store(at->lifter, 0, (i - first) * each, slice_part(arm_source(at, i), 0, each));
     if (arm_has(at->decoded, ARM_EXCLUSIVE))
