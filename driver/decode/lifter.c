@@ -155,14 +155,27 @@ static void discard_register(Lifter *lifter, Slice bytes)
     lifter->temporaries = temporaries;
 }
 
+static bool is_written(const GArray *steps, Slice bytes)
+{
+    for (uint32_t i = 0; i < steps->len; i++) {
+        const Slice to = g_array_index(steps, MicroOperation, i).to;
+        if (to.start < bytes.start + bytes.size && bytes.start < to.start + to.size)
+            return true;
+    }
+    return false;
+}
+
 void lift_predicated(Lifter *lifter, uint8_t flags, bool is_skipped)
 {
     g_autoptr(GArray) steps = lifter->steps;
     lifter->steps = g_array_new(FALSE, FALSE, sizeof(MicroOperation));
     for (uint32_t i = 0; i < steps->len; i++) {
         const MicroOperation *step = &g_array_index(steps, MicroOperation, i);
-        for (size_t k = 0; k < (is_skipped ? G_N_ELEMENTS(step->from) : 1); k++)
-            discard_register(lifter, is_skipped ? step->from[k] : step->to);
+        if (!is_skipped)
+            discard_register(lifter, step->to);
+        for (size_t k = 0; is_skipped && k < G_N_ELEMENTS(step->from); k++)
+            if (!is_written(steps, step->from[k]))
+                discard_register(lifter, step->from[k]);
     }
     const Slice mask = lift_condition(lifter, flags);
     for (uint32_t i = 0; !is_skipped && i < steps->len; i++) {

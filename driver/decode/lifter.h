@@ -53,7 +53,7 @@ void lift_opaque(Lifter *lifter, const Instruction *instruction, Slice to, const
 
 /* Makes what has been added so far depend on a condition that reads `flags`. If the instruction is
  * skipped, it only notes that the condition left the registers as they were. As with a select, the
- * values that it would have read, or else those that it replaces, are discarded. */
+ * other values that it would have read, or else those that it replaces, are discarded. */
 void lift_predicated(Lifter *lifter, uint8_t flags, bool is_skipped);
 
 uint32_t operand_type_size(OperandType type);

@@ -365,7 +365,8 @@ static void test_lifting(void **state)
           {"ite gt", ""}, {"addgt r0, #1", "select, condition<2, add i32, keep"},
           {"cmple r0, r1", "2 condition<2, compare i32, keep, result i32>3"});
     CHECK(A32, skipped_lifted_of, {"ldrdgt r0, r1, [r2]", "condition<2, 2 keep"},
-          {"strgt r0, [r2]", "select, condition<2"}, {"bxeq lr", "2 condition<2, branch"});
+          {"strgt r0, [r2]", "select, condition<2"},
+          {"addgt r0, r0, r1", "select, condition<2, keep"}, {"bxeq lr", "2 condition<2, branch"});
 }
 
 static void test_census(void **state)
