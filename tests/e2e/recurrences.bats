@@ -6,7 +6,7 @@ load helpers
 load once
 
 KERNELS=()
-for name in independent serial_sum integer_sum two_back feedback last_link transposed; do
+for name in independent serial_sum integer_sum two_back feedback follow transposed; do
     KERNELS+=(--func "$name")
 done
 
@@ -30,7 +30,7 @@ chains_follow_source() {
     expect 'loops_in("independent") | map(select(.recorded_turns > 0) | .recurrence) | unique' '[null]' \
         'loops_in("transposed") | map(select(.depth == 1 and .recorded_turns > 0) | .recurrence) | unique' '[null]' \
         "$(chain_in serial_sum)" '["add"]' "$(chain_in integer_sum)" '["add"]' \
-        "$(chain_in two_back)" '["div"]' "$(chain_in last_link)" '[]' \
+        "$(chain_in two_back)" '["div"]' "$(chain_in follow)" '[]' \
         "$(chain_in feedback)" '["compare", "div", "sub"]' \
         '[loops_in("serial_sum", "integer_sum") | map(.recurrence | values)[0].is_reduction]' '[false, true]'
 }
@@ -38,7 +38,7 @@ chains_follow_source() {
 lengths_follow_source() {
     exits 0 stepcount report profile.json --model timing.model --format json
     mv out profile.json
-    expect '[loops_in("serial_sum", "two_back", "feedback", "last_link")[0].recurrence | [.operations, .cycles]]' \
+    expect '[loops_in("serial_sum", "two_back", "feedback", "follow")[0].recurrence | [.operations, .cycles]]' \
         '[[1, 3], [1 / 2, (2 + 20 + 1) / 2], [3, 20 + 3 + 1], [0, 2]]' \
         'loops_in("serial_sum")[0].recurrence.steps[0].line' "$(line_of carried.c 'the serial sum')"
 }

@@ -5,9 +5,6 @@
 enum { SIZE = 600, TAPS = 4 };
 float x[SIZE], y[SIZE], taps[TAPS], delays[TAPS + 1];
 int numbers[SIZE];
-struct link {
-    struct link *next;
-} links[SIZE];
 volatile int size = SIZE;
 
 KERNEL void independent(int n)
@@ -48,11 +45,11 @@ KERNEL void feedback(int n, float divisor)
     }
 }
 
-KERNEL struct link *last_link(struct link *link)
+KERNEL int follow(int n, int at)
 {
-    while (link->next)
-        link = link->next;
-    return link;
+    for (int i = 0; i < n; i++)
+        at = numbers[at];
+    return at;
 }
 
 /* Each partial sum moves on by a tap with each sample, and so leaves after four. */
@@ -69,8 +66,7 @@ int main(void)
 {
     for (int i = 0; i < SIZE; i++) {
         x[i] = (float)(i * 7 % 11) - 4.5F;
-        numbers[i] = i;
-        links[i].next = i + 1 < SIZE ? &links[i + 1] : 0;
+        numbers[i] = (i + 7) % SIZE;
     }
     const float divisor = (float)size / (SIZE - 1);
     independent(size);
@@ -78,5 +74,5 @@ int main(void)
     two_back(size, divisor);
     feedback(size, divisor);
     transposed(size, size / (SIZE / TAPS));
-    return sum == 0 || last_link(&links[size - SIZE])->next;
+    return sum == 0 || follow(size, size - SIZE) != 0;
 }

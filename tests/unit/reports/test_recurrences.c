@@ -330,6 +330,42 @@ static void stages_depend_on_each_other(void **state)
     assert_length(*state, OUTER, 1, 3);
 }
 
+/* A random body is repeated, with inputs from up to three turns back. If each node runs as soon as
+ * it can, the time of the latest one grows by the recurrence's length with each turn. */
+static void random_bodies_agree_with_a_simulation(void **state)
+{
+    enum { BODY = 4, HALF = 600, TURNS = 2 * HALF, DISTANCES = 4 };
+    static const uint32_t kinds[BODY] = {ADD, MUL, DIV, LOAD}, cycles[BODY] = {3, 4, 20, 2};
+    Graph *graph = *state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (uint32_t trial = 0; trial < 200; trial++) {
+        uint32_t back[BODY][2], times[TURNS * BODY], latest[TURNS] = {0};
+        for (uint32_t i = 0; i < 2 * BODY; i++)
+            back[i / 2][i % 2] = g_rand_boolean(random)
+                                     ? 0
+                                     : (uint32_t)g_rand_int_range(random, 1, BODY * DISTANCES);
+        g_array_set_size(graph->nodes, 1);
+        for (uint32_t at = 0; at < TURNS * BODY; at++) {
+            uint32_t inputs[2] = {NO, NO}, start = 0;
+            for (uint32_t k = 0; k < 2; k++) {
+                const uint32_t distance = back[at % BODY][k], from = at - distance;
+                if (distance && distance <= at) {
+                    inputs[k] = 2 + from + from / BODY; /* The call and the turns are nodes too. */
+                    start = MAX(start, times[from]);
+                }
+            }
+            if (at % BODY == 0)
+                leaf(graph, TURN);
+            node(graph, kinds[at % BODY], inputs[0], inputs[1]);
+            times[at] = start + cycles[at % BODY];
+            latest[at / BODY] = MAX(latest[at / BODY], times[at]);
+        }
+        const double slope = (double)(latest[TURNS - 1] - latest[HALF - 1]) / HALF;
+        const Recurrence *recurrence = find(graph, TURN, true);
+        assert_float_equal(recurrence_is_none(recurrence) ? 0 : recurrence->cycles, slope, 0.05);
+    }
+}
+
 static void a_function_without_loops_is_drawn_by_call(void **state)
 {
     Graph *graph = *state;
@@ -378,6 +414,7 @@ int main(void)
         TEST(a_transposed_filter_is_a_pipeline),
         TEST(a_wavefront_advances_by_one_cell),
         TEST(stages_depend_on_each_other),
+        TEST(random_bodies_agree_with_a_simulation),
         TEST(a_function_without_loops_is_drawn_by_call),
         TEST(a_drawing_needs_a_sound_graph),
     };
