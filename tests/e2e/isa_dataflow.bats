@@ -80,7 +80,7 @@ one_against_four() {
     path_is always '3 * 20' 'add=2*20 mul=20'
     counts 'data_in("always")' 'add=2*20 mul=20'
     path_is never '2 * 20' 'add=2*20'
-    counts 'data_in("never")' 'add=2*20'
+    counts '[.instructions[] | select(.role == "data") | .operations[]] | by(.op; .count)' 'add=2*20'
 }
 
 # ISA OPTION...

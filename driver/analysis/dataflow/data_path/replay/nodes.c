@@ -53,7 +53,7 @@ uint32_t nodes_add(Nodes *nodes, uint32_t kind, uint32_t size, const NodeInput *
         const uint32_t bytes = inputs[i].bytes;
         facts.reads |= (uint32_t)((bytes > 1) + (bytes > 2) + (bytes > 4)) << 2 * used;
         node.inputs[used++] = inputs[i].node;
-        nodes->facts[inputs[i].node].flags |= NODE_USED;
+        nodes->facts[inputs[i].node].flags |= kind == KIND_OF_JOINS ? 0 : NODE_USED;
     }
     nodes->all[nodes->count] = node;
     nodes->facts[nodes->count] = facts;

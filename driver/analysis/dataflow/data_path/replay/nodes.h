@@ -52,7 +52,7 @@ typedef struct {
 
 enum {
     NODE_ROOT = 1 << 0,    /* It is on the data path, whether or not another node needs it. */
-    NODE_USED = 1 << 1,    /* It is an input of some node, or a select has discarded it. */
+    NODE_USED = 1 << 1,    /* An operation or access reads it, or a select has discarded it. */
     NODE_LANE = 1 << 2,    /* It is one lane of a vector instruction. */
     NODE_TEST = 1 << 3,    /* Its value is the outcome of comparisons. */
     NODE_ZERO = 1 << 4,    /* It is a zero that a test chose. */

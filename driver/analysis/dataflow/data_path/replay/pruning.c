@@ -53,6 +53,9 @@ static void find_live(Nodes *nodes)
     for (uint32_t node = nodes->count; node-- > FIRST_NODE;) {
         if (is_root(nodes, node))
             nodes->facts[node].flags |= NODE_LIVE;
+        for (uint32_t i = 0; nodes->all[node].kind == KIND_OF_JOINS && i < GRAPH_MAX_INPUTS; i++)
+            nodes_mark(nodes, nodes->all[node].inputs[i],
+                       nodes_have(nodes, node, NODE_USED | NODE_LIVE) ? NODE_USED : 0);
         if (nodes_have(nodes, node, NODE_LIVE))
             need_inputs(nodes, node);
     }

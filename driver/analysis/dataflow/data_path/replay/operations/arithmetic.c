@@ -188,6 +188,7 @@ static void saturate(Lane *lane, Reading reading)
     uint32_t value = narrows ? operand_read(machine, lane->from[0], lane->size, reading).input.node
                              : tag_node(lane->result[0]);
     const bool is_second_step = narrows && nodes_have(machine->nodes, value, NODE_SATURATED);
+    nodes_mark(machine->nodes, value, NODE_USED);
     value = is_second_step ? machine->nodes->all[value].inputs[0] : value;
     const KindKey key = {FORM_OPERATION, OPERATION_COMPARE,
                          integer_type_of_size(lane->size << is_second_step)};
