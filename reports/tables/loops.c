@@ -60,11 +60,19 @@ static GArray *name_steps(const Labels *labels, const Recurrence *recurrence)
     return named;
 }
 
-/* Returns "mul f32, sub f32 (a.c:3), 2 x add f32 (a.c:4)". */
+static int compare_counts(const void *left, const void *right)
+{
+    return ORDER(((const NamedStep *)right)->count, ((const NamedStep *)left)->count);
+}
+
+/* Returns "mul f32, sub f32 (a.c:3), 2 x add f32 (a.c:4)". Of more than `limit` steps, it has the
+ * most frequent. */
 static char *describe_steps(const Labels *labels, const Recurrence *recurrence, uint32_t limit)
 {
     g_autoptr(GArray) named = name_steps(labels, recurrence);
     const uint32_t shown = MIN(named->len, limit);
+    if (shown < named->len)
+        g_array_sort(named, compare_counts);
     GString *text = g_string_new(NULL);
     for (uint32_t i = 0; i < shown; i++) {
         const NamedStep *step = &g_array_index(named, NamedStep, i);
