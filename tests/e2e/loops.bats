@@ -21,7 +21,8 @@ plain_loops_follow_source() {
         recursive '[[1, 1 + 3 + 9, 3 * (1 + 3 + 9)]]' \
         recovering '[[1, 1, 7]]' \
         threaded '[[1, 1, 12]]' \
-        scale '[[1, 1, 49]]'
+        scale '[[1, 1, 49]]' \
+        delaying '[[1, 1, 7]]'
 }
 
 # COMPILER FLAG...

@@ -183,6 +183,20 @@ KERNEL void scale(int n, float by)
         y[i] = x[i] * by + 1;
 }
 
+/* GCC moves the two delays on at the top of the loop, and enters it after that. */
+KERNEL void delaying(int n)
+{
+    float last = y[0], before = y[1];
+    while (n > 0) {
+        const float next = x[n] + last * before;
+        y[n] = next;
+        before = last;
+        last = next;
+        n--;
+    }
+    y[0] = before;
+}
+
 int main(void)
 {
     nest(three, five, seven);
@@ -209,5 +223,6 @@ int main(void)
     const char *volatile code = "112132331210";
     sink = threaded(code);
     scale(seven * seven, (float)three);
+    delaying(seven);
     return 0;
 }

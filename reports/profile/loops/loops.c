@@ -148,6 +148,17 @@ static bool does_nothing_from(const Body *body, uint32_t position)
     return true;
 }
 
+/* An optimiser that enters a loop in its middle may have put only copies of registers before that.
+ */
+static bool only_copies_before(const Body *body, uint32_t position)
+{
+    for (uint32_t i = 0; i < position; i++)
+        if (!instruction_is_of(row_at(body, i), "move") ||
+            traffic_accesses(&row_at(body, i)->cost.traffic) > 0)
+            return false;
+    return true;
+}
+
 /* Counts the turns that ended in a condition at the top of the loop, before its body. Unoptimised
  * loops have one: GCC lays it out after the body and enters there, and Clang before the body, with
  * a single exit. */
@@ -163,6 +174,8 @@ static uint64_t count_empty_turns(const Body *body)
             end++;
         if (does_nothing_from(body, end))
             return 0;
+    } else if (only_copies_before(body, begin)) {
+        return 0;
     }
     uint64_t empty = 0;
     for (uint32_t i = begin; i < end; i++) {
