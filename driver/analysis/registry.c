@@ -6,6 +6,7 @@
 #include "driver/analysis/counts/counts.h"
 #include "driver/analysis/dataflow/dataflow.h"
 #include "driver/analysis/memory/memory.h"
+#include "driver/analysis/ranges/ranges.h"
 #include "driver/analysis/system_calls/system_calls.h"
 
 /* The analyses are called in this order, and --help lists their options in it. A new one goes last:
@@ -20,6 +21,7 @@ const Analysis *const analysis_registry[] = {
     &trace_analysis,
     &branch_analysis,
     &dataflow_analysis,
+    &ranges_analysis,
     NULL,
 };
 // clang-format on

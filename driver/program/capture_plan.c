@@ -134,11 +134,13 @@ static void add_wide(CapturePlan *plan, const bool *needed, WideRegister wide, S
              wide.bytes);
 }
 
+/* The flags, and the x86's segment bases after them, are not among the registers that can be
+ * stored. */
 static void add_registers(CapturePlan *plan, const bool *needed, const Convention *convention,
                           const Instruction *instruction)
 {
     const RegisterSet named = instruction->reads | instruction->writes;
-    for (uint8_t n = 0; n < MIN(convention->status, REGISTER_COUNT); n++) {
+    for (uint8_t n = 0; n < REGISTER_COUNT && n != convention->status; n++) {
         const Slice slice = slice_general(n, GENERAL_BYTES);
         if (named & REGISTER_BIT(n) && convention->names[n] && is_any_needed(needed, slice))
             add_part(plan, (CapturedPart){SOURCE_GENERAL, n, .slice = slice}, GENERAL_BYTES);

@@ -46,6 +46,10 @@ static char *show_value(const SchemaField *field, const void *member)
         return g_strdup(*(const bool *)member ? "true" : "false");
     if (field->type == FIELD_STRING)
         return quote(*(const char *const *)member);
+    if (field->type == FIELD_SCALAR)
+        return ((const Scalar *)member)->kind ? scalar_text(*(const Scalar *)member) : quote(NULL);
+    if (field->type == FIELD_NUMBERS)
+        return number_list_text(member, ",");
     const uint32_t number = *(const uint32_t *)member;
     return number == PROFILE_NONE ? quote(NULL) : g_strdup_printf("%" PRIu32, number);
 }
@@ -58,6 +62,10 @@ static bool values_equal(const SchemaField *field, const void *a, const void *b)
         return *(const uint64_t *)a == *(const uint64_t *)b;
     if (field->type == FIELD_FLAG)
         return *(const bool *)a == *(const bool *)b;
+    if (field->type == FIELD_SCALAR || field->type == FIELD_NUMBERS) {
+        g_autofree char *left = show_value(field, a), *right = show_value(field, b);
+        return g_str_equal(left, right);
+    }
     return *(const uint32_t *)a == *(const uint32_t *)b;
 }
 

@@ -1,6 +1,7 @@
 /* Appends the estimates to the profile's JSON. An unknown figure is written as null. */
 #include "reports/exports/json.h"
 
+#include "reports/exports/json_narrowing.h"
 #include "reports/exports/json_schedule.h"
 #include "reports/exports/json_values.h"
 #include "reports/models/node_latencies.h"
@@ -111,6 +112,7 @@ static json_t *estimate_json(const Profile *profile, const HardwareOptions *hard
     set_rows(object, estimate);
     if (estimate->data_path)
         json_object_set_new(object, "memories", memories_json(estimate));
+    set_narrowing(object, profile, model);
     json_object_set_new(object, "warnings", sentences_json(estimate->warnings));
     json_object_set_new(object, "assumptions", sentences_json(estimate->assumptions));
     if (hardware->rate > 0) {

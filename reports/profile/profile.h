@@ -15,6 +15,7 @@
 #include "reports/profile/parts/fields.h"
 #include "reports/profile/parts/heap.h"
 #include "reports/profile/parts/objects.h"
+#include "reports/profile/parts/ranges.h"
 
 /* The counts that the analyses attribute to some code. Each part has a member, as in
  * counters.cache.d1. */

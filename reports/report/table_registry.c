@@ -14,6 +14,7 @@
 #include "reports/tables/memory/layout.h"
 #include "reports/tables/memory/objects.h"
 #include "reports/tables/memory/strides.h"
+#include "reports/tables/ranges.h"
 #include "reports/tables/schedule.h"
 #include "reports/tables/summary.h"
 #include "reports/tables/system_calls.h"
@@ -37,6 +38,7 @@ static const TableKind *const registry[] = {
     hardware_tables,
     schedule_tables,
     cpu_tables,
+    range_tables,
 };
 // clang-format on
 

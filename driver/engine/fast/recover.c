@@ -161,7 +161,7 @@ static bool leave_translation(Trace *trace, CodeCache *cache, RingReader *reader
         recovery->number = context->system_call;
         registers.general[X86_RCX] = point->pc;
         changed |= REGISTER_BIT(X86_RCX);
-    } else if (point->done > 0 && spec->logging != LOG_NOTHING) {
+    } else if (first && point->done > 0 && spec->logging != LOG_NOTHING) {
         log_part(trace, cache, reader, spec, point, &registers);
     } else if (point->kind == POINT_MIDWAY && is_raw) {
         thread->unfinished.site = first;

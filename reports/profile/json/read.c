@@ -129,6 +129,38 @@ static bool read_strings(Reader *reader, const JsonValue *json, GPtrArray *strin
     return true;
 }
 
+static bool read_scalar(Reader *reader, const JsonValue *json, Scalar *scalar)
+{
+    const char *text = json_scanner_string(reader->scanner, json);
+    gint64 integer = 0;
+    if (json->kind == JSON_KIND_INTEGER)
+        *scalar = scalar_integer(json->integer);
+    else if (json->kind == JSON_KIND_REAL && isfinite(json->real))
+        *scalar = scalar_real(json->real);
+    else if (text && g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &integer, NULL))
+        *scalar = scalar_integer(integer);
+    else if (json->kind != JSON_KIND_NULL)
+        return complain(reader, "is not a number");
+    return true;
+}
+
+static bool read_numbers(Reader *reader, const JsonValue *json, NumberList *list)
+{
+    if (json->kind != JSON_KIND_ARRAY)
+        return complain(reader, "is not an array");
+    if (json->count > NUMBER_LIST_MOST)
+        return complain(reader, "is too long");
+    const char *next = json_first_element(json);
+    for (; list->count < json->count; list->count++) {
+        const JsonValue element = json_scanner_open(reader->scanner, next);
+        if (!read_number(reader, &element, PROFILE_NONE, &list->items[list->count]) ||
+            (element.kind == JSON_KIND_NULL && !complain(reader, "is not a number")))
+            return blame_element(reader, list->count);
+        next = json_next_element(&element);
+    }
+    return true;
+}
+
 static bool read_object(Reader *reader, const char **position, const Schema *schema, void *object);
 
 static bool read_rows(Reader *reader, const JsonValue *json, const Schema *schema, GArray **rows)
@@ -171,6 +203,10 @@ static bool read_field(Reader *reader, const JsonValue *json, const SchemaField 
         return (json->kind == JSON_KIND_NULL && !is_required) || read_string(reader, json, member);
     case FIELD_STRINGS:
         return read_strings(reader, json, *(GPtrArray **)member);
+    case FIELD_SCALAR:
+        return read_scalar(reader, json, member);
+    case FIELD_NUMBERS:
+        return read_numbers(reader, json, member);
     case FIELD_OBJECT:
         return read_object(reader, &(const char *){json->start}, field->schema, member);
     case FIELD_ROWS:

@@ -116,6 +116,25 @@ static void put_real(Writer *out, double number)
     put(out, isnan(number) ? "null" : g_ascii_formatd(text, sizeof text, "%.15g", number));
 }
 
+static void put_scalar(Writer *out, Scalar scalar)
+{
+    const int64_t exact = INT64_C(1) << 53;
+    g_autofree char *text = scalar_text(scalar);
+    if (!text ||
+        (scalar.kind == SCALAR_INTEGER && (scalar.integer > exact || scalar.integer < -exact)))
+        put_string(out, text);
+    else
+        put(out, text);
+}
+
+static void put_numbers(Writer *out, const NumberList *list)
+{
+    g_autofree char *text = number_list_text(list, ",");
+    put_char(out, '[');
+    put(out, text);
+    put_char(out, ']');
+}
+
 /* Only the profile's own keys, which are at the top level, have a line each. */
 static void put_members(Writer *out, const Schema *schema, const void *object, bool is_top_level)
 {
@@ -199,6 +218,12 @@ static void put_value(Writer *out, const SchemaField *field, const void *object,
         break;
     case FIELD_STRINGS:
         put_strings(out, *(GPtrArray *const *)member);
+        break;
+    case FIELD_SCALAR:
+        put_scalar(out, *(const Scalar *)member);
+        break;
+    case FIELD_NUMBERS:
+        put_numbers(out, member);
         break;
     case FIELD_OBJECT:
         put_object(out, field->schema, member);

@@ -120,6 +120,10 @@ static void copy_value(Merger *merger, const SchemaField *field, void *sum, cons
         *(const char **)sum = merger_string(merger, *(const char *const *)input);
     } else if (field->type == FIELD_INDEX || field->type == FIELD_NUMBER) {
         *(uint32_t *)sum = (uint32_t)translate(merger, field, input);
+    } else if (field->type == FIELD_SCALAR) {
+        *(Scalar *)sum = *(const Scalar *)input;
+    } else if (field->type == FIELD_NUMBERS) {
+        *(NumberList *)sum = *(const NumberList *)input;
     } else if (field->type == FIELD_FLAG) {
         *(bool *)sum = *(const bool *)input;
     } else {

@@ -23,7 +23,8 @@
     PART(PART_CACHE, cache, ProfileCaches, CacheCounters)                                          \
     PART(PART_BRANCH, branch, ProfilePredictors, BranchCounters)                                   \
     PART(PART_OBJECTS, objects, ProfileObjects, Nothing)                                           \
-    PART(PART_FIELDS, fields, ProfileFields, Nothing)
+    PART(PART_FIELDS, fields, ProfileFields, Nothing)                                              \
+    PART(PART_RANGES, ranges, ProfileValueRanges, Nothing)
 
 /* PART_CORE stands for what every profile has. */
 #define PART_ID(id, name, Data, Counters) id,

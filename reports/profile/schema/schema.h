@@ -5,6 +5,7 @@
 #pragma once
 
 #include "reports/profile/schema/part_list.h"
+#include "reports/profile/schema/scalar.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -28,6 +29,10 @@ typedef enum {
     FIELD_FLAG,    /* bool */
     FIELD_STRING,  /* const char *; NULL is null */
     FIELD_STRINGS, /* GPtrArray * of const char * */
+    /* Scalar. An integer beyond 2^53 is a string of digits, as many readers of JSON would round it.
+     */
+    FIELD_SCALAR,
+    FIELD_NUMBERS, /* NumberList */
     FIELD_OBJECT,  /* a struct that `schema` describes */
     FIELD_GROUP,   /* such a struct without a key: its keys stand in the enclosing object */
     FIELD_ROWS,    /* GArray * of such structs */

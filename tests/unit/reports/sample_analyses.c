@@ -100,14 +100,33 @@ static void add_fields(Profile *profile)
            B, 0, 8000, .heat = {1000, 0, {374, 125}});
 }
 
+static GArray *two_inputs(ProfileInterval first, ProfileInterval second)
+{
+    return g_array_append_vals(g_array_new(false, true, sizeof first),
+                               (ProfileInterval[]){first, second}, 2);
+}
+
+static void add_value_ranges(Profile *profile)
+{
+    const ProfileInterval reals = {scalar_real(-0.1), scalar_real(3), scalar_integer(-4),
+                                   scalar_integer(1), .has_nan = true};
+    const ProfileInterval small = {scalar_integer(-8), scalar_integer(7)};
+    const ProfileInterval large = {scalar_integer(INT64_MIN), scalar_integer(0)};
+    APPEND(profile->ranges.rows, ProfileValueRange, "mul", "f64", MULSD, 0, 5, 1000,
+           .inputs = two_inputs(reals, reals), reals);
+    APPEND(profile->ranges.rows, ProfileValueRange, "mul", "i64", MULSD, 0, 5, 10, {2, {4, 64}},
+           two_inputs(small, large));
+}
+
 Profile *sample_analysed(void)
 {
     Profile *profile = sample_profile();
     profile->has[PART_OBJECTS] = profile->has[PART_FIELDS] = profile->has[PART_CACHE] =
-        profile->has[PART_BRANCH] = true;
+        profile->has[PART_BRANCH] = profile->has[PART_RANGES] = true;
     add_misses(profile);
     add_objects(profile);
     add_fields(profile);
+    add_value_ranges(profile);
     profile_derive(profile);
     return profile;
 }

@@ -102,7 +102,7 @@ static void parts_that_cannot_be_summed_are_left_out(void **state)
     g_autoptr(Profile) with_plain = after_sample(sample_profile()), plain = sample_profile();
     g_autoptr(Profile) plain_sum =
         profile_merge((const Profile *[]){plain, plain}, 2, UINT32_MAX, NULL);
-    assert_int_equal(with_plain->notes->len, 4);
+    assert_int_equal(with_plain->notes->len, 5);
     g_ptr_array_set_size(with_plain->notes, 0);
     assert_null(compare_profiles(with_plain, "", plain_sum, ""));
 }

@@ -55,6 +55,8 @@ static const char *type_for(const SchemaField *field, bool required)
         [FIELD_FLAG] = "boolean",
         [FIELD_STRING] = DEFINITIONS "text",
         [FIELD_STRINGS] = DEFINITIONS "strings",
+        [FIELD_SCALAR] = DEFINITIONS "scalar",
+        [FIELD_NUMBERS] = DEFINITIONS "numbers",
         [FIELD_ROWS] = "array",
     };
     return field->type == FIELD_STRING && required ? "string" : types[field->type];
