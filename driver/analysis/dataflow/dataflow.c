@@ -132,7 +132,7 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
         thread_state_begin_call(thread_state, ++dataflow->calls);
         data_path_begin_call(dataflow->data_path, context->thread, thread->region_sp);
     }
-    data_path_take_runs(dataflow->data_path, context, runs, count);
+    data_path_take_runs(dataflow->data_path, context, thread->region_sp, runs, count);
     thread->is_entering = false;
     thread->calls = context->calls;
     for (const Run *run = runs; run < runs + count; run++)

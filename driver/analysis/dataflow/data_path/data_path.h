@@ -1,6 +1,7 @@
-/* Finds the data path by lane. While the program runs, this only logs the first calls of one
- * thread, and counts the accesses to each data object. At the end it replays the log into a graph,
- * prunes that, and writes PART_DATA_PATH and PART_GRAPH. */
+/* Finds the data path by lane. While the program runs, this only logs runs, and counts the accesses
+ * to each data object. At the end it replays the first calls of one thread into a graph, prunes
+ * that, and writes PART_DATA_PATH and PART_GRAPH. For code that the graph does not reach, it has
+ * logged a sample from the first time that the code ran. */
 #pragma once
 
 #include "driver/record/analysis.h"
@@ -12,8 +13,8 @@ void data_path_free(DataPath *path);
 
 void data_path_prepare(DataPath *path, const BasicBlock *block);
 void data_path_begin_call(DataPath *path, uint32_t thread, uint64_t sp);
-void data_path_take_runs(DataPath *path, const EventContext *context, const Run *runs,
-                         size_t count);
+void data_path_take_runs(DataPath *path, const EventContext *context, uint64_t call_sp,
+                         const Run *runs, size_t count);
 void data_path_event(DataPath *path, const Event *event);
 
 /* `roles` has the SourceRole of each site, by its id. */

@@ -321,7 +321,8 @@ static G_GNUC_NO_INLINE void find_anew(Memories *memories, const FrameQuery *que
 }
 
 static inline void watch(Memories *memories, const EventContext *context, const Run *run,
-                         const BlockOperand *place, uint64_t address, uint64_t sp, RunLog *log)
+                         const BlockOperand *place, uint64_t address, uint64_t sp,
+                         RunLog *const logs[LOGS])
 {
     WatchedOperand *operand = &g_array_index(memories->operands, WatchedOperand, place->id);
     if (operand->state == OPERAND_SLOT && address - sp == operand->offset)
@@ -335,13 +336,14 @@ static inline void watch(Memories *memories, const EventContext *context, const 
     operand->hits++;
     if (operand->is_unsized)
         byte_set_add(&memories_at(memories, operand->memory)->touched, address, place->size);
-    if (log && operand->logged != operand->memory)
-        run_log_add(log, LOG_MEMORY, operand->logged = operand->memory, place->id);
+    for (uint32_t i = 0; i < LOGS; i++)
+        if (logs[i] && operand->logged[i] != operand->memory)
+            run_log_add(logs[i], LOG_MEMORY, operand->logged[i] = operand->memory, place->id);
 }
 
 /* A gather counts for the memory of its first element. */
 static void watch_irregular(Memories *memories, const EventContext *context, const Run *run,
-                            uint64_t sp, RunLog *log)
+                            uint64_t sp, RunLog *const logs[LOGS])
 {
     const Site *site = run->block->sites[0];
     Access accesses[INSTRUCTION_MAX_ACCESSES];
@@ -353,11 +355,12 @@ static void watch_irregular(Memories *memories, const EventContext *context, con
         watch(memories, context, run,
               &(BlockOperand){site, operand_id(site, i),
                               .size = (uint32_t)MIN(access_bytes(access), UINT32_MAX)},
-              access->address + skipped, sp, log);
+              access->address + skipped, sp, logs);
     }
 }
 
-void memories_take_run(Memories *memories, const EventContext *context, const Run *run, RunLog *log)
+void memories_take_run(Memories *memories, const EventContext *context, const Run *run,
+                       RunLog *const logs[LOGS])
 {
     const uint64_t sp = replay_sp(context->replay, run);
     if (sp >= memories->lowest_frame) {
@@ -365,13 +368,13 @@ void memories_take_run(Memories *memories, const EventContext *context, const Ru
         memories->lowest_frame = UINT64_MAX;
     }
     if (run->block->irregular) {
-        watch_irregular(memories, context, run, sp, log);
+        watch_irregular(memories, context, run, sp, logs);
         return;
     }
     for (const BlockOperand *place =
              g_array_index(memories->blocks, BlockOperand *, run_block_id(run));
          place->site; place++)
-        watch(memories, context, run, place, run->values[place->value], sp, log);
+        watch(memories, context, run, place, run->values[place->value], sp, logs);
 }
 
 void memories_finish(Memories *memories)

@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     uint64_t start, size; /* In this range it accesses `memory`, while `generation` lasts. */
     uint64_t generation, hits;
-    uint32_t memory, logged;
+    uint32_t memory, logged[LOGS];
     enum __attribute__((packed)) { OPERAND_UNSEEN, OPERAND_SLOT, OPERAND_OTHER } state;
     bool is_on_stack, is_unsized;
     uint64_t offset; /* A slot is this far from the stack pointer at its function's entry. */
@@ -52,9 +52,9 @@ static inline uint32_t operand_id(const Site *site, uint32_t operand)
 
 void memories_prepare(Memories *memories, const BasicBlock *block);
 void memories_event(Memories *memories, const Event *event);
-/* Adds to `log`, unless that is NULL, the operands whose memory has changed. */
+/* Adds to each of the logs that is not NULL the operands whose memory has changed. */
 void memories_take_run(Memories *memories, const EventContext *context, const Run *run,
-                       RunLog *log);
+                       RunLog *const logs[LOGS]);
 /* Completes the shares and the sizes. */
 void memories_finish(Memories *memories);
 

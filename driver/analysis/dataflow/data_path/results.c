@@ -7,12 +7,29 @@
 #include "driver/objects/object_names.h"
 #include "reports/profile/software_operations.h"
 
-typedef struct {
-    LiftedCode *code;
+struct Results {
     Profile *profile;
-    Nodes *nodes;
+    Memories *memories;
     uint32_t *memory_rows; /* Each memory has its row in the profile, or PROFILE_NONE. */
-} Results;
+    bool *is_counted;      /* Each instruction has a flag. */
+    uint32_t uncounted;
+};
+
+Results *results_new(Profile *profile, Memories *memories)
+{
+    Results *results = g_new(Results, 1);
+    *results = (Results){profile, memories, g_new(uint32_t, memories_count(memories)),
+                         g_new0(bool, profile->instructions->len + 1), profile->instructions->len};
+    for (uint32_t i = 0; i < memories_count(memories); i++)
+        results->memory_rows[i] = PROFILE_NONE;
+    profile->has[PART_DATA_PATH] = true;
+    return results;
+}
+
+bool results_lack_instructions(const Results *results)
+{
+    return results->uncounted > 0;
+}
 
 static ProfileInstruction *row_at(const Results *results, uint32_t row)
 {
@@ -91,7 +108,7 @@ static ProfileMemory *memory_row(Results *results, uint32_t memory)
     GArray *rows = results->profile->data_path.memories;
     if (results->memory_rows[memory] == PROFILE_NONE) {
         results->memory_rows[memory] = rows->len;
-        g_array_append_val(rows, memories_at(results->code->memories, memory)->row);
+        g_array_append_val(rows, memories_at(results->memories, memory)->row);
     }
     return &g_array_index(rows, ProfileMemory, results->memory_rows[memory]);
 }
@@ -108,17 +125,16 @@ static const GArray *shares_of(const Results *results, const Site *site, bool is
     const Instruction *instruction = &site->instruction;
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         if (is_store ? instruction->operands[i].writes : instruction->operands[i].reads)
-            return memories_operand(results->code->memories, site, i)->shares;
+            return memories_operand(results->memories, site, i)->shares;
     return NULL;
 }
 
 /* The run knows which memories an instruction accessed after the graph ended. */
-static void scale_traffic(Results *results, const NodeKind *kind)
+static void scale_traffic(Results *results, const NodeKind *kind, uint64_t followed)
 {
     const bool is_store = kind->key.form == FORM_STORE;
     const uint32_t row = kind->site->row;
-    const uint64_t executions = row_at(results, row)->cost.instructions,
-                   followed = results->code->followed[row];
+    const uint64_t executions = row_at(results, row)->cost.instructions;
     const GArray *shares = shares_of(results, kind->site->site, is_store);
     const uint64_t count = scale(kind->count, followed, executions);
     const bool is_spread = followed < executions && shares && shares->len > 1;
@@ -130,36 +146,66 @@ static void scale_traffic(Results *results, const NodeKind *kind)
     }
 }
 
-static void write_kinds(Results *results)
+static bool is_access(const NodeKind *kind)
 {
-    Nodes *nodes = results->nodes;
-    GArray *rows = results->profile->graph.kinds;
+    return kind->key.form == FORM_LOAD || kind->key.form == FORM_STORE;
+}
+
+void results_add_graph(Results *results, Nodes *nodes, const Coverage *coverage)
+{
+    Profile *profile = results->profile;
     uint32_t *numbers = g_new(uint32_t, nodes->kinds->len);
     for (uint32_t i = 0; i < nodes->kinds->len; i++) {
         const NodeKind *kind = nodes_kind_at(nodes, i);
         if (kind->count == 0)
             continue;
         ProfileNodeKind row = describe_kind(kind);
-        row.op = profile_string(results->profile, row.op);
-        row.type = profile_string(results->profile, row.type);
-        if (kind->key.form == FORM_LOAD || kind->key.form == FORM_STORE) {
-            scale_traffic(results, kind);
+        row.op = profile_string(profile, row.op);
+        row.type = profile_string(profile, row.type);
+        if (is_access(kind)) {
+            memory_row(results, kind->key.memory);
             row.memory = results->memory_rows[kind->key.memory];
             row.bytes = kind->key.bytes;
-        } else if (row.type && row.instruction != PROFILE_NONE) {
-            add_operation(results, row.instruction, row.op, row.type,
-                          scale(kind->count, results->code->followed[row.instruction],
-                                row_at(results, row.instruction)->cost.instructions));
         }
-        numbers[i] = rows->len;
-        g_array_append_val(rows, row);
+        numbers[i] = profile->graph.kinds->len;
+        g_array_append_val(profile->graph.kinds, row);
     }
     for (uint32_t i = 0; i < nodes->count; i++)
         nodes->all[i].kind = numbers[nodes->all[i].kind];
     g_free(numbers);
+
+    g_autofree char *text = graph_encode(nodes->all, nodes->count);
+    profile->has[PART_GRAPH] = coverage->calls > 0;
+    profile->data_path.followed = coverage->instructions;
+    profile->graph.nodes = profile_copy_ascii(profile, text);
+    profile->graph.calls = coverage->calls;
+    profile->graph.is_cut = coverage->is_cut;
 }
 
-/* An instruction that ran only after the graph ended has its own operations, by its role. */
+/* A sample may begin within a helper, whose own operations are not the data path's. */
+void results_add_counts(Results *results, const LiftedCode *code, const Nodes *nodes)
+{
+    const bool is_sample = results->uncounted < results->profile->instructions->len;
+    for (uint32_t i = 0; i < nodes->kinds->len; i++) {
+        const NodeKind *kind = nodes_kind_at(nodes, i);
+        const ProfileNodeKind row = describe_kind(kind);
+        if (kind->count == 0 || row.instruction == PROFILE_NONE ||
+            results->is_counted[row.instruction] || (is_sample && kind->site->is_helper))
+            continue;
+        const uint64_t followed = code->followed[row.instruction];
+        if (is_access(kind))
+            scale_traffic(results, kind, followed);
+        else if (row.type)
+            add_operation(
+                results, row.instruction, row.op, row.type,
+                scale(kind->count, followed, row_at(results, row.instruction)->cost.instructions));
+    }
+    for (uint32_t i = 0; i < results->profile->instructions->len; i++) {
+        results->uncounted -= code->followed[i] > 0 && !results->is_counted[i];
+        results->is_counted[i] |= code->followed[i] > 0;
+    }
+}
+
 static void assume_operations(Results *results, uint32_t index)
 {
     const ProfileInstruction *row = row_at(results, index);
@@ -178,37 +224,37 @@ static void assume_operations(Results *results, uint32_t index)
     }
 }
 
-static void assume_traffic(Results *results, const Site *site, bool is_store)
+static void assume_traffic(Results *results, const LiftedCode *code, const Site *site,
+                           bool is_store)
 {
     const GArray *shares = shares_of(results, site, is_store);
     const uint32_t size = site->instruction.operands[0].size;
     for (uint32_t i = 0;
-         shares && g_array_index(results->code->roles, SourceRole, site->id).is_indexed &&
-         i < shares->len;
+         shares && g_array_index(code->roles, SourceRole, site->id).is_indexed && i < shares->len;
          i++) {
         const MemoryShare *share = &g_array_index(shares, MemoryShare, i);
-        const uint32_t declared = memories_at(results->code->memories, share->memory)->element_size;
+        const uint32_t declared = memories_at(results->memories, share->memory)->element_size;
         const uint32_t element =
             size > sizeof(uint64_t) ? declared ? declared : sizeof(uint32_t) : size;
         add_traffic(results, share->memory, is_store, share->count * (size / element), element);
     }
 }
 
-static void assume_the_rest(Results *results)
+void results_assume_the_rest(Results *results, const LiftedCode *code)
 {
     const Profile *profile = results->profile;
-    const uint64_t *followed = results->code->followed;
+
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
-        if (followed[i] > 0 || software_is_in_helper(profile, i))
+        if (results->is_counted[i] || software_is_in_helper(profile, i))
             continue;
         assume_operations(results, i);
-        assume_traffic(results, results->code->by_row[i], false);
-        assume_traffic(results, results->code->by_row[i], true);
+        assume_traffic(results, code, code->by_row[i], false);
+        assume_traffic(results, code, code->by_row[i], true);
     }
     for (uint32_t i = 0; i < profile->call_edges->len; i++) {
         const ProfileCall *call = &g_array_index(profile->call_edges, ProfileCall, i);
         ProfileOperation each;
-        if (call->from != PROFILE_NONE && followed[call->from] == 0 &&
+        if (call->from != PROFILE_NONE && !results->is_counted[call->from] &&
             !software_is_in_helper(profile, call->from) &&
             software_find_operation(profile, call->function, &each))
             add_operation(results, call->from, each.op, each.type, call->count * each.count);
@@ -251,40 +297,28 @@ static void sort_memories(Profile *profile)
     }
 }
 
-static void note_scaling(Profile *profile, const Coverage *coverage)
+static void note_scaling(Profile *profile)
 {
     uint64_t instructions = 0;
     for (uint32_t i = 0; i < profile->instructions->len; i++)
         instructions +=
             g_array_index(profile->instructions, ProfileInstruction, i).cost.instructions;
-    if (coverage->instructions >= instructions)
+    if (profile->data_path.followed >= instructions)
         return;
     g_autofree char *note =
-        g_strdup_printf("the data path was followed for %" PRIu64 " of the %" PRIu64
-                        " instructions, in one thread's first "
-                        "calls, and its counts are scaled from those",
-                        coverage->instructions, instructions);
+        g_strdup_printf("the data path's graph has only the first %" PRIu64 " of the %" PRIu64
+                        " instructions; the data path's counts for the rest are scaled from a "
+                        "sample of each instruction",
+                        profile->data_path.followed, instructions);
     profile_add_note(profile, note);
 }
 
-void results_write(LiftedCode *code, Nodes *nodes, const Coverage *coverage)
+void results_finish(Results *results)
 {
-    Profile *profile = code->profile;
-    Results results = {code, profile, nodes, g_new(uint32_t, memories_count(code->memories))};
-    for (uint32_t i = 0; i < memories_count(code->memories); i++)
-        results.memory_rows[i] = PROFILE_NONE;
-    write_kinds(&results);
-    assume_the_rest(&results);
-    name_memories(profile);
-    sort_memories(profile);
-    note_scaling(profile, coverage);
-    g_free(results.memory_rows);
-
-    profile->has[PART_DATA_PATH] = true;
-    profile->has[PART_GRAPH] = coverage->calls > 0;
-    profile->data_path.followed = coverage->instructions;
-    g_autofree char *text = graph_encode(nodes->all, nodes->count);
-    profile->graph.nodes = profile_copy_ascii(profile, text);
-    profile->graph.calls = coverage->calls;
-    profile->graph.is_cut = coverage->is_cut;
+    name_memories(results->profile);
+    sort_memories(results->profile);
+    note_scaling(results->profile);
+    g_free(results->memory_rows);
+    g_free(results->is_counted);
+    g_free(results);
 }

@@ -15,9 +15,9 @@ typedef struct {
 } LoggedBlock;
 
 /* Only the pages that are written take memory. */
-RunLog run_log_make(void)
+RunLog run_log_make(uint64_t most_instructions)
 {
-    return (RunLog){g_malloc(LOG_MAX_BYTES + SPARE_BYTES),
+    return (RunLog){g_malloc(LOG_MAX_BYTES + SPARE_BYTES), .most_instructions = most_instructions,
                     .blocks = g_array_new(FALSE, TRUE, sizeof(LoggedBlock)),
                     .values = g_array_new(FALSE, TRUE, sizeof(uint64_t))};
 }
@@ -46,8 +46,12 @@ static inline uint64_t get(RunLog *log)
     return number;
 }
 
-void run_log_add_run(RunLog *log, const Run *run)
+void run_log_add_run(RunLog *log, const Run *run, bool counted, uint64_t frame)
 {
+    if (log->counted != counted)
+        run_log_add(log, LOG_COUNTED, log->counted = counted, 0);
+    if (log->frame != frame)
+        run_log_add(log, LOG_FRAME, log->frame = frame, 0);
     const uint32_t count = block_word_count(run->block);
     LoggedBlock *logged = ARRAY_SLOT(log->blocks, LoggedBlock, run_block_id(run));
     if (!logged->block) {

@@ -1,11 +1,12 @@
-/* Keeps the runs of the first calls, so that they can be replayed once the roles and the loops are
+/* Keeps runs, so that they can be replayed once the roles and the loops are
  * known. Each value is written as its difference from that in the basic block's last run, which
  * mostly takes one byte. */
 #pragma once
 
 #include "driver/program/event.h"
 
-enum { LOG_MAX_INSTRUCTIONS = 60000000, LOG_MAX_BYTES = 128 << 20 };
+enum { LOG_OF_FIRST_CALLS, LOG_OF_SAMPLES, LOGS };
+enum { LOG_MAX_BYTES = 128 << 20 };
 
 typedef enum {
     LOG_RUN,
@@ -27,22 +28,24 @@ typedef struct {
 typedef struct {
     uint8_t *bytes;
     size_t size;
-    uint64_t instructions;
+    uint64_t instructions, most_instructions;
+    bool counted; /* This and `frame` are those of the last run. */
+    uint64_t frame;
     GArray *blocks; /* Each basic block has its place here, by its id. */
     GArray *values; /* These uint64_t are those of each basic block's last run. */
     size_t read;
 } RunLog;
 
-RunLog run_log_make(void);
+RunLog run_log_make(uint64_t most_instructions);
 void run_log_clear(RunLog *log);
 
 /* Nothing may be added to a full log, but for the entries of one more run. */
 static inline bool run_log_is_full(const RunLog *log)
 {
-    return log->instructions >= LOG_MAX_INSTRUCTIONS || log->size >= LOG_MAX_BYTES;
+    return log->instructions >= log->most_instructions || log->size >= LOG_MAX_BYTES;
 }
 
-void run_log_add_run(RunLog *log, const Run *run);
+void run_log_add_run(RunLog *log, const Run *run, bool counted, uint64_t frame);
 void run_log_add(RunLog *log, LogKind kind, uint64_t number, uint32_t operand);
 
 /* This has to come before the first entry is read. */

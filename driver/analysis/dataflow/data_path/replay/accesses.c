@@ -281,9 +281,16 @@ static void add_loads(const Situation *at, const uint32_t *accesses, bool repeat
     }
 }
 
+/* Returns the entry of the operand that last loaded from an address, or else the one to replace. */
 static LiftedOperand **recent_load(Machine *machine, uint64_t address)
 {
-    return &machine->recent_loads[hash_add(0, (uint32_t)address) % RECENT_NODES];
+    LiftedOperand **set = &machine->recent_loads[recent_set(address)], **oldest = set;
+    for (LiftedOperand **each = set; each < set + RECENT_WAYS; each++) {
+        if (!*each || (*each)->loaded_from == address)
+            return each;
+        oldest = (*each)->loaded_at < (*oldest)->loaded_at ? each : oldest;
+    }
+    return oldest;
 }
 
 /* Takes the tags from a load of the same bytes that came after `since`, and after their stores. */
@@ -337,9 +344,9 @@ void access_load(Machine *machine, const ReplayedAccess *access, Tag *tags)
     LiftedOperand *operand = at.operand;
     if (access->size > machine->site->site->instruction.operands[access->operand].size)
         return;
-    operand->loaded_from = access->address;
+    *recent_load(machine, access->address) = operand;
+ operand->loaded_from = access->address;
     operand->loaded_at = machine->nodes->count;
     operand->size = access->size;
     memcpy(operand->tags, tags, access->size * sizeof *tags);
-    *recent_load(machine, access->address) = operand;
 }

@@ -63,11 +63,17 @@ static inline bool machine_is_on_data_path(const Machine *machine)
     return machine->counted && machine->site->is_data;
 }
 
+/* Returns the index of the first of the RECENT_WAYS entries that may have a key. */
+static inline size_t recent_set(uint64_t key)
+{
+    return hash_add(key, 0) % RECENT_NODES / RECENT_WAYS * RECENT_WAYS;
+}
+
 /* Returns the entry for a key. Its node is 0 unless that was made in this call. A new key takes the
  * place of the oldest in its set. */
 static inline RecentNode *machine_recall(Machine *machine, uint64_t key)
 {
-    RecentNode *set = &machine->recent[hash_add(key, 0) % RECENT_NODES / RECENT_WAYS * RECENT_WAYS];
+    RecentNode *set = &machine->recent[recent_set(key)];
     RecentNode *oldest = set;
     for (RecentNode *each = set; each < set + RECENT_WAYS; each++) {
         if (each->key == key && each->node > machine->call_start)

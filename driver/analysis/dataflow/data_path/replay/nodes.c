@@ -29,7 +29,7 @@ void nodes_clear(Nodes *nodes)
 
 bool nodes_are_full(const Nodes *nodes)
 {
-    return nodes->count > GRAPH_MAX_NODES - SPARE_NODES || nodes->operations > GRAPH_MAX_OPERATIONS;
+    return nodes->count > GRAPH_MAX_NODES - SPARE_NODES;
 }
 
 uint32_t nodes_find_kind(Nodes *nodes, LiftedSite *site, const KindKey *key)

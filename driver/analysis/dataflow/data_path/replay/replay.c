@@ -141,12 +141,14 @@ static void change_memory(LiftedCode *code, const LogEntry *entry)
     site->operands[entry->operand % INSTRUCTION_MAX_OPERANDS].memory = (uint32_t)entry->number;
 }
 
-/* Returns false if a limit was reached. */
-static bool replay_entries(Replay *replay, RunLog *log)
+/* Returns false if it ends within a call. */
+static bool replay_entries(Replay *replay, RunLog *log, const ReplayLimits *limits)
 {
     Machine *machine = &replay->machine;
     run_log_rewind(log);
     for (LogEntry entry; run_log_next(log, &entry);) {
+        if (entry.kind == LOG_CALL && machine->nodes->operations >= limits->call_operations)
+            return true;
         if (entry.kind == LOG_RUN)
             replay_run(replay, entry.block, entry.values);
         else if (entry.kind == LOG_CALL)
@@ -157,10 +159,11 @@ static bool replay_entries(Replay *replay, RunLog *log)
             machine->counted = entry.number;
         else
             change_memory(machine->code, &entry);
-        if (nodes_are_full(machine->nodes) || tagged_memory_is_full(&machine->memory))
+        if (nodes_are_full(machine->nodes) || tagged_memory_is_full(&machine->memory) ||
+            machine->nodes->operations > limits->operations)
             return false;
     }
-    return true;
+    return !limits->is_cut;
 }
 
 static uint64_t count_followed(LiftedCode *code, RunLog *log, uint64_t runs)
@@ -179,7 +182,7 @@ static uint64_t count_followed(LiftedCode *code, RunLog *log, uint64_t runs)
     return instructions;
 }
 
-Coverage replay_log(LiftedCode *code, RunLog *log, bool is_cut, Nodes *nodes)
+Coverage replay_log(LiftedCode *code, RunLog *log, const ReplayLimits *limits, Nodes *nodes)
 {
     Replay *replay = g_new0(Replay, 1);
     Machine *machine = &replay->machine;
@@ -188,7 +191,7 @@ Coverage replay_log(LiftedCode *code, RunLog *log, bool is_cut, Nodes *nodes)
     tagged_memory_init(&machine->memory);
     control_init(machine);
 
-    is_cut |= !replay_entries(replay, log);
+    const bool is_cut = !replay_entries(replay, log, limits);
     const bool drops_call = is_cut && replay->calls > 1;
     if (drops_call)
         nodes->count = machine->call_start;

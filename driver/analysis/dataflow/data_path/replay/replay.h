@@ -9,6 +9,11 @@ typedef struct {
     uint64_t instructions; /* They stand for this many counted instructions. */
 } Coverage;
 
-/* Replays as many whole calls as the limits allow, and fills in LiftedCode.followed. `is_cut` says
- * that the log ends within a call. */
-Coverage replay_log(LiftedCode *code, RunLog *log, bool is_cut, Nodes *nodes);
+typedef struct {
+    uint32_t operations;      /* The replay stops at this many, even within a call. */
+    uint32_t call_operations; /* No further call begins after this many. */
+    bool is_cut;              /* The log ends within a call. */
+} ReplayLimits;
+
+/* Replays as many whole calls as the limits allow, and fills in LiftedCode.followed. */
+Coverage replay_log(LiftedCode *code, RunLog *log, const ReplayLimits *limits, Nodes *nodes);
