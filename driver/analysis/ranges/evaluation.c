@@ -27,6 +27,14 @@ load(const Executions *executions, const LaneInput *input, uint32_t size, int64_
     }
 }
 
+static void load_pairs(const Executions *executions, const LaneInput *input, int64_t *to)
+{
+    for (size_t i = 0; i < executions->count; i++) {
+        const uint8_t *bytes = (const uint8_t *)(executions->values[i] + executions->first_word);
+        memcpy(mempcpy(&to[i], bytes + input->offset, 4), bytes + input->high_offset, 4);
+    }
+}
+
 static void fetch(const Evaluation *evaluation, const LaneInput *input, int64_t *to)
 {
     const Executions *executions = evaluation->executions;
@@ -40,6 +48,8 @@ static void fetch(const Evaluation *evaluation, const LaneInput *input, int64_t 
         const uint64_t sign = input->is_signed ? low ^ low >> 1 : 0, shift = 8U * input->offset;
         for (size_t i = 0; i < count; i++)
             to[i] = (int64_t)(((((uint64_t)from[i] >> shift & low) ^ sign) - sign) & mask);
+    } else if (input->kind == INPUT_PAIR) {
+        load_pairs(executions, input, to);
     } else if (input->size == 1) {
         load(executions, input, 1, to);
     } else if (input->size == 2) {

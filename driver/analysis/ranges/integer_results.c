@@ -37,7 +37,7 @@ static int64_t shifted(const MicroOperation *step, int64_t value, uint32_t by, u
     }
 }
 
-/* Instruction sets differ in what a count outside the width does, so that loses the result. */
+/* Instructions differ in what a count outside the width does, so that loses the result. */
 static bool shift(const MicroOperation *step, const int64_t *a, const int64_t *b, size_t count,
                   int64_t *to)
 {

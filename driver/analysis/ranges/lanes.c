@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     GArray *lanes;
+    bool counts_wrap; /* A shift only looks at the low five or six bits of its count. */
     Origin origins[FILE_SIZE];
 } Finder;
 
@@ -70,7 +71,7 @@ static LaneInput find_constant(const Origin *bytes, uint32_t size, bool is_signe
 }
 
 /* The value is known if it is adjacent bytes of one source, followed by zeros or their sign. */
-static LaneInput find_input(const Finder *finder, Slice slice, bool is_signed)
+static LaneInput find_adjacent(const Finder *finder, Slice slice, bool is_signed)
 {
     const Origin *bytes = &finder->origins[slice.start], first = *bytes;
     if (slice.size > sizeof(uint64_t) || first.kind == INPUT_UNKNOWN || first.is_sign)
@@ -87,11 +88,23 @@ static LaneInput find_input(const Finder *finder, Slice slice, bool is_signed)
         if (!is_same(bytes[i], rest))
             return (LaneInput){INPUT_UNKNOWN};
     return (LaneInput){
-        size & (size - 1) ? INPUT_UNKNOWN : first.kind,    size, has_sign, first.lane, first.offset,
-        is_signed ? UINT64_MAX : bits_low(8U * slice.size)};
+        size & (size - 1) ? INPUT_UNKNOWN : first.kind,    size, has_sign, first.lane, first.offset, .mask = is_signed ? UINT64_MAX : bits_low(8U * slice.size)};
 }
 
-/* Tells whether evaluation.c has a rule for the result. */
+/* A 32-bit processor has a 64-bit accumulator in two registers. */
+static LaneInput find_input(const Finder *finder, Slice slice, bool is_signed)
+{
+    const LaneInput whole = find_adjacent(finder, slice, is_signed);
+    if (whole.kind != INPUT_UNKNOWN || slice.size != 8)
+        return whole;
+    const LaneInput low = find_adjacent(finder, slice_lane(slice, 0, 4), false);
+    const LaneInput high = find_adjacent(finder, slice_lane(slice, 1, 4), false);
+    if (low.kind != INPUT_CAPTURED || high.kind != INPUT_CAPTURED || low.size != 4 || high.size != 4)
+        return whole;
+    return (LaneInput){INPUT_PAIR, 4, .offset = low.offset, high.offset, UINT64_MAX};
+}
+
+/* Tells whether there is a rule for the result. */
 static bool can_compute(const MicroOperation *step)
 {
     const MicroVariant variant = step->variant;
@@ -127,6 +140,8 @@ static Lane make_lane(const Finder *finder, const MicroOperation *step, uint32_t
         const bool is_count = i == 1 && step->operation == OPERATION_SHIFT;
         lane.inputs[i] =
             find_input(finder, step->from[i], !is_real && (is_count || !step_reads_unsigned(step)));
+        if (is_count && finder->counts_wrap)
+            lane.inputs[i].mask &= step->from[0].size == 8 ? 63 : 31;
         lane.has_inputs &= lane.inputs[i].kind != INPUT_UNKNOWN &&
                            (!is_real || step->from[i].size == operand_type_size(step->type));
         lane.operands[i] = observed_make(is_real);
@@ -210,16 +225,18 @@ static bool is_bookkeeping(const Instruction *instruction, uint8_t sp)
             operand->displacement >= 0);
 }
 
-GArray *lanes_find(const Site *site, const GArray *steps, const Convention *convention)
+GArray *lanes_find(const Site *site, const GArray *steps, const Decoder *decoder)
 {
     const MicroOperation *all = (const MicroOperation *)(const void *)steps->data;
     bool has_arithmetic = false;
     for (uint32_t i = 0; i < steps->len; i++)
         has_arithmetic |= micro_is_arithmetic(&all[i]);
-    if (!has_arithmetic || is_bookkeeping(&site->instruction, convention->sp))
+    if (!has_arithmetic || is_bookkeeping(&site->instruction, decoder_convention(decoder)->sp))
         return NULL;
     Finder finder;
     finder.lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
+    finder.counts_wrap =
+        site->instruction.class == CLASS_LOGIC && !g_str_equal(decoder_arch(decoder), "arm");
     begin(&finder, site->captures);
     for (uint32_t i = 0; i < steps->len; i++)
         follow(&finder, &all[i], i);

@@ -13,13 +13,15 @@ typedef struct {
         INPUT_UNKNOWN,
         INPUT_CONSTANT,
         INPUT_CAPTURED,
-        INPUT_RESULT
+        INPUT_RESULT, INPUT_PAIR
     } kind;
     uint8_t size;   /* So many bytes are taken: 1, 2, 4 or 8. */
     bool is_signed; /* They are extended with their sign, and otherwise with zeros. */
     uint16_t lane;  /* This earlier lane has the result. */
     /* The bytes begin at this offset in the instruction's captured words, or in that result. */
     uint16_t offset;
+    /* A pair is two captured halves of `size` bytes each, of which the high one is here. */
+    uint16_t high_offset;
     uint64_t mask; /* The extended value is cut to these bits. A constant is just this. */
 } LaneInput;
 
@@ -39,7 +41,7 @@ typedef struct {
 } Lane;
 
 /* Returns an array of Lane, or NULL if there is no arithmetic. */
-GArray *lanes_find(const Site *site, const GArray *steps, const Convention *convention);
+GArray *lanes_find(const Site *site, const GArray *steps, const Decoder *decoder);
 
 static inline bool step_is_real(const MicroOperation *step)
 {

@@ -68,7 +68,7 @@ static LiftedSite *lifted_site(Ranges *ranges, const Site *site)
     LiftedSite *lifted = *slot = g_new(LiftedSite, 1);
     lifted->site = site;
     lifted->steps = decoder_lift(ranges->decoder, &site->instruction, &lifted->is_opaque);
-    lifted->lanes = lanes_find(site, lifted->steps, decoder_convention(ranges->decoder));
+    lifted->lanes = lanes_find(site, lifted->steps, ranges->decoder);
     lifted->used_bytes = g_malloc0(lifted->steps->len);
     return lifted;
 }

@@ -25,7 +25,7 @@ static GArray *evaluate_one(const char *arch, const uint8_t *bytes, size_t size,
         memcpy(words + part->word, elements, part->slice.size);
     }
     g_autoptr(GArray) steps = decoder_lift(decoder, &site->instruction, NULL);
-    GArray *lanes = lanes_find(site, steps, decoder_convention(decoder));
+    GArray *lanes = lanes_find(site, steps, decoder);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
     evaluate_lanes(lanes, &(Executions){(const uint64_t *[]){words}, 1, 0, extent}, columns);
     return lanes;
@@ -58,6 +58,24 @@ static void half_precision_rounds_overflows_and_underflows(void **state)
     assert_true(lane[1].result.min == 1 + 0x1p-9);
     assert_true(lane[2].result.has_infinity);
     assert_true(lane[3].result.min == 0x1p-24);
+}
+
+static void an_accumulator_may_be_in_two_registers(void **state)
+{
+    static const uint8_t bytes[] = {0x92, 0x03, 0xe1, 0xe0}; /* smlal r0, r1, r2, r3 */
+    g_autoptr(GArray) lanes = evaluate_one("arm", bytes, sizeof bytes, 0, &(uint64_t){3});
+    assert_int_equal(g_array_index(lanes, Lane, 1).result.whole.max, (INT64_C(3) << 32) + 3 + 3 * 3);
+}
+
+static void a_count_wraps_only_where_the_processor_does_that(void **state)
+{
+    static const uint8_t x86[] = {0xd3, 0xe0};             /* shl eax, cl */
+    static const uint8_t arm[] = {0x11, 0x02, 0xa0, 0xe1}; /* lsl r0, r1, r2 */
+    g_autoptr(GArray) wrapped = evaluate_one("x86-64", x86, sizeof x86, 0, &(uint64_t){34});
+    assert_int_equal(g_array_index(wrapped, Lane, 0).operands[1].whole.max, 34 % 32);
+    assert_int_equal(g_array_index(wrapped, Lane, 0).result.whole.max, 34 << 2);
+    g_autoptr(GArray) lost = evaluate_one("arm", arm, sizeof arm, 0, &(uint64_t){34});
+    assert_false(g_array_index(lost, Lane, 0).has_result);
 }
 
 /* The values cluster around a centre, so that many batches add nothing. */
@@ -120,6 +138,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(masked_lanes_are_left_out),
         cmocka_unit_test(half_precision_rounds_overflows_and_underflows),
+        cmocka_unit_test(an_accumulator_may_be_in_two_registers),
+        cmocka_unit_test(a_count_wraps_only_where_the_processor_does_that),
         cmocka_unit_test(integers_have_their_extremes_at_each_width),
         cmocka_unit_test(one_odd_real_among_many_is_noticed),
     };
