@@ -319,10 +319,10 @@ static void tables_units(Table *table, const Labels *labels)
     if (options && *options)
         g_ptr_array_add(
             table->findings,
-            g_strdup_printf("The smallest design %sthat is within the budget has %s. The area in "
+            g_strdup_printf("The smallest design %sthat %s within the budget has %s. The area in "
                             "'sizing' includes those ports; the row d1 only shows the bandwidth.",
                             accelerator_of(&labels->hardware, 0)->sized_is_least ? "" : "found ",
-                            options));
+                            sizing->verdict == VERDICT_FITS ? "is" : "seems", options));
     else if (table->rows->len)
         table_remark(table, "These counts have not been scheduled. They only keep up with the "
                             "work, and so are a lower bound.");

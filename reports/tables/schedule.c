@@ -120,6 +120,8 @@ static void tables_schedule(Table *table, const Labels *labels)
               cell_real(accelerator->clock_hz), cell_if(has_energy, cell_real(power)),
               cell_quantity(table, has_energy, power / 1e3, "W"),
               RESOURCE_CELLS(design->resources));
+    if (!labels->hardware.limits)
+        FIND(table, "With no --units or --ports, this is the fastest design.");
     if (accelerator->budget > 0)
         find_verdict(table, accelerator, design);
     find_overlap(table, accelerator, design);
@@ -205,12 +207,13 @@ static void find_choice(Table *table, Accelerator *accelerator, const Labels *la
     const Design *fastest = designs->pdata[designs->len - 1];
     g_autofree char *options = chosen ? design_options(chosen) : NULL;
     g_autofree char *shown = chosen ? display_clean(options) : NULL;
+    const char *verb = accelerator->space->doubt ? "seems" : "is";
     if (chosen)
-        FIND(table, "The smallest design %sthat is fast enough (*) has %s.",
-             accelerator->chosen_is_least ? "" : "found ", *shown ? shown : "no units");
+        FIND(table, "The smallest design %sthat %s fast enough (*) has %s.",
+             accelerator->chosen_is_least ? "" : "found ", verb, *shown ? shown : "no units");
     else
-        FIND(table, "No design%s is fast enough for every call. The last is the fastest.",
-             labels->hardware.limits ? " with the named units and ports" : "");
+        FIND(table, "No design%s %s fast enough for every call. The last is the fastest.",
+             labels->hardware.limits ? " with the named units and ports" : "", verb);
     find_verdict(table, accelerator, chosen ? chosen : fastest);
 }
 
@@ -233,7 +236,7 @@ static void tables_designs(Table *table, const Labels *labels)
         {.key = "limited_by"},
         {.key = "units"},
         {.key = "ports"},
-        {.title = "Units and ports", .caption = true},
+        {.title = "Units and ports", .elision = ELIDE_END},
     };
     TABLE_SET_COLUMNS(table, columns);
     Accelerator *accelerator = begin(table, labels);
@@ -245,7 +248,7 @@ static void tables_designs(Table *table, const Labels *labels)
     if (accelerator->budget > 0)
         find_choice(table, accelerator, labels);
     table_remark(table, "Each design is the smallest found for its cycles per call, and has one of "
-                        "each unit and port that is not listed.");
+                        "each unit and port that is not listed. --format csv has all counts.");
     add_notes(table, accelerator, labels);
 }
 

@@ -41,7 +41,10 @@ record() {
     "$STEPCOUNT" merge plain.json analysed.json "$SAVED/first.json" -o sum.json 2>notes
     stepcount report "$SAVED/analysed.json" --format json --model asic-45nm,fpga-zynq7,cortex-m4 \
         --clock 200MHz --rate 48k >estimated.json
-    validate {plain,counts,addresses,cut,analysed,sum,estimated}.json "$SAVED"/*.json >faults
+    stepcount report analysed.json --format json --model asic-45nm,fpga-zynq7 --explore \
+        --clock 200MHz --rate 48k >explored.json
+    has explored.json '"designs": ' '"utilization": '
+    validate {plain,counts,addresses,cut,analysed,sum,estimated,explored}.json "$SAVED"/*.json >faults
     holds faults
 }
 

@@ -189,6 +189,8 @@ check_scratchpad() {
     refuses 125 'and not a CPU' --dataflow --model cortex-m4 --explore "$program"
     refuses 125 'only a run with --dataflow' "${asic[@]}" --explore "$program"
     refuses 125 "no unit 'mult.f32'.* mul, div" --dataflow "${asic[@]}" --units mult.f32=2 "$program"
+    exits 125 "$STEPCOUNT" sweep --param n=1,2 --dataflow "${asic[@]}" --explore -- "$program" '{n}'
+    one_message 'are for one profile'
     exits 125 stepcount report "$BIN/products.json" "${asic[@]}" --ports z=1
     has err "no memory 'z' for --ports; the data path has x, y"
     exits 0 stepcount report "$BIN/products.json" "${asic[@]}" --units mul.f64=1

@@ -122,6 +122,9 @@ static const char *find_refusal(const Request *request)
         return "--cpu, --clock and --rate are for one profile; keep each run's profile with -o "
                "DIR, and "
                "use 'stepcount report'";
+    if (request->show.unit_lists || request->show.port_lists || request->show.explore)
+        return "--units, --ports and --explore are for one profile; keep each run's profile with "
+               "-o DIR, and use 'stepcount report'";
     if (!request->parameters || !request->plan.command[0])
         return "a sweep takes a parameter and a program: stepcount sweep --param n=8,16,32 "
                "--func NAME -- ./app {n}";
