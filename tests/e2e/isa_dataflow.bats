@@ -111,3 +111,12 @@ lanes_follow_source() {
     lanes_follow_source riscv64 -O3
     lanes_follow_source riscv32 -O0
 }
+
+@test "Arm: an operation on 64 bits is one operation" {
+    use_engine fast
+    for level in -O0 -O2; do
+        cross arm "wide$level" $level isa/fixed_point.c
+        trace --dataflow --func wide "$BIN/wide$level"
+        counts 'role("data")' 'mul.i32=64 shift.i64=64 add.i64=64'
+    done
+}

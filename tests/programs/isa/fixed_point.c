@@ -6,7 +6,7 @@
 enum { SIZE = 64 };
 int16_t a[SIZE], b[SIZE], rounded[SIZE];
 int8_t weights[SIZE], inputs[SIZE];
-int32_t words[SIZE], fields[SIZE];
+int32_t words[SIZE], fields[SIZE], scaled[SIZE];
 float x[SIZE], y[SIZE], limit = 0.5F, gain = 3, offset = 7;
 
 KERNEL void multiply(void)
@@ -26,6 +26,17 @@ KERNEL void extract(void)
 {
     for (int i = 0; i < SIZE; i++)
         fields[i] = (words[i] >> 5 & 63) * words[i];
+}
+
+/* A 32-bit processor has each of these sums, products and shifts in two words. */
+KERNEL int64_t wide(int64_t sum)
+{
+    for (int i = 0; i < SIZE; i++) {
+        const int64_t product = (int64_t)words[i] * fields[i];
+        scaled[i] = (int32_t)(product >> 31);
+        sum += product;
+    }
+    return sum;
 }
 
 /* main() makes every fourth element greater than the limit. */
@@ -57,6 +68,7 @@ static int32_t dual(int32_t sum)
 #endif
 
 volatile int32_t result;
+volatile int64_t total;
 
 int main(void)
 {
@@ -69,5 +81,6 @@ int main(void)
     extract();
     choose();
     result = dual(dot(result));
+    total = wide(total);
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/dataflow/data_path/replay/double_words.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/symbols/elf/contents.h"
 
@@ -113,6 +114,16 @@ static void supersede(const Situation *at, uint64_t address, uint32_t size, bool
         machine->nodes->facts[store].flags &= ~NODE_ROOT;
 }
 
+/* The upper word of a 64-bit element is stored as it is, and not shifted. */
+static bool stores_upper_word(const Situation *at, uint64_t address, const Tag *tags, uint32_t size)
+{
+    if (!double_words_is_upper(at->machine, tags, size))
+        return false;
+    Tag below = 0;
+    tagged_memory_read(&at->machine->memory, address - 1, 1, &below, &(uint32_t){0});
+    return at->memory->element_size > size || below == tags[0] - 1;
+}
+
 /* Adds a store for each element, and gives the nodes these flags. */
 static void store_elements(const Situation *at, uint64_t address, const Tag *tags, uint32_t count,
                            uint32_t flags)
@@ -122,8 +133,11 @@ static void store_elements(const Situation *at, uint64_t address, const Tag *tag
                          at->operand->stored_at > machine->call_start;
     for (uint32_t done = 0, size = 0; done < count; done += size) {
         size = stored_element(at, tags + done, count - done, at->access->is_vector);
-        const Operand value = operand_read(machine, tags + done, size,
-                                           at->access->is_vector ? READ_LANE : READ_INTEGER);
+        const Operand value =
+            operand_read(machine, tags + done, size,
+                         stores_upper_word(at, address + done, tags + done, size) ? READ_FLOAT
+                         : at->access->is_vector                                  ? READ_LANE
+                                                                                  : READ_INTEGER);
         supersede(at, address + done, size, repeats);
         const uint32_t store =
             add_access(at, FORM_STORE, at->operand->memory, size,

@@ -19,6 +19,15 @@ typedef struct {
     Tag operands[2][MAX_SCALAR_BYTES];
 } PendingFlags;
 
+enum { WORD_BYTES = 4, RECENT_WORDS = 16 };
+
+/* A recent operation of a 32-bit processor, with its inputs. */
+typedef struct {
+    uint32_t node;
+    const MicroOperation *step;
+    Tag from[2][WORD_BYTES];
+} WordOperation;
+
 /* A node that was made lately, so that the same work is not done twice. */
 typedef struct {
     uint64_t key;
@@ -33,6 +42,8 @@ typedef struct {
     PendingFlags flags[FLAG_GROUPS + 1];
     uint8_t flags_of_group[FLAG_GROUPS];
     RecentNode recent[RECENT_NODES];
+    WordOperation word_operations[RECENT_WORDS]; /* This is a ring, for double_words.c. */
+    uint32_t word_count;
     LiftedOperand *recent_loads[RECENT_NODES]; /* These are by a hash of their addresses. */
 
     /* These are about the instruction that is being replayed. */

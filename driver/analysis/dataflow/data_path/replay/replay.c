@@ -20,10 +20,14 @@ static void keep_value(Machine *machine, Slice value)
 {
     const uint32_t node = operand_sources(machine, machine_tags(machine, value), value.size);
     nodes_kind(machine->nodes, node)->feeds_data = true;
+    /* The second register of a result has the upper bytes of its node. */
+    const Tag top = *machine_tags(machine, slice_top_byte(value));
+    const uint32_t bytes =
+        tag_byte(top) == BYTE_ANY ? value.size : MAX(value.size, tag_byte(top) + 1);
     if (node)
         nodes_mark(
             machine->nodes,
-            nodes_add(machine->nodes, KIND_OF_JOINS, value.size, &(NodeInput){node, value.size}, 1),
+            nodes_add(machine->nodes, KIND_OF_JOINS, value.size, &(NodeInput){node, bytes}, 1),
             NODE_ROOT);
 }
 

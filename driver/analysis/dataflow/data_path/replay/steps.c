@@ -4,6 +4,7 @@
 
 #include "driver/analysis/dataflow/data_path/replay/accesses.h"
 #include "driver/analysis/dataflow/data_path/replay/control/control.h"
+#include "driver/analysis/dataflow/data_path/replay/double_words.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/analysis/dataflow/data_path/replay/operations/arithmetic.h"
 #include "driver/analysis/dataflow/data_path/replay/operations/bitwise.h"
@@ -125,7 +126,7 @@ static void replay_step(const Pass *pass, const MicroOperation *step)
     case MICRO_OPERATION:
         if (!machine_is_on_data_path(machine))
             derive(machine, step, false);
-        else
+        else if (!double_words_complete(machine, step))
             (is_bitwise(step) ? bitwise_replay : arithmetic_replay)(machine, step);
         break;
     case MICRO_SELECT:

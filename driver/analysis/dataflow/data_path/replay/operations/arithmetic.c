@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "driver/analysis/dataflow/data_path/replay/double_words.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/analysis/dataflow/data_path/replay/operations/flags.h"
 #include "driver/analysis/dataflow/data_path/replay/operations/idioms.h"
@@ -147,10 +148,13 @@ static void add_operation(Lane *lane)
     NodeInput inputs[3] = {0};
     bool is_negated = false;
     for (uint32_t i = 0; i < 3 && step->from[i].size; i++) {
-        /* The type of a conversion is that of its result. */
-        const Reading reading = step->operation == OPERATION_CONVERT && is_integer(step)
-                                    ? READ_FLOAT
-                                    : reading_of(step);
+        /* The type of a conversion is that of its result. To shift an upper word is one shift. */
+        const bool shifts_upper = step->operation == OPERATION_SHIFT &&
+                                  double_words_is_upper(machine, lane->from[0], lane->size);
+        const Reading reading =
+            (step->operation == OPERATION_CONVERT && is_integer(step)) || shifts_upper
+                ? READ_FLOAT
+                : reading_of(step);
         operands[i] =
             operand_read(machine, i < 2 ? lane->from[i] : machine_tags(machine, step->from[i]),
                          step->from[i].size, reading);
@@ -175,6 +179,7 @@ static void add_operation(Lane *lane)
     if (half)
         half->node = node;
     flags_note_operation(machine, step, node);
+    double_words_note(machine, step, node);
     write_result(lane, node);
 }
 
