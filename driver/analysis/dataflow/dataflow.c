@@ -256,15 +256,13 @@ static void write_path(const Dataflow *dataflow, uint32_t measure)
     }
 }
 
-static void describe_timing(const Dataflow *dataflow, const SourceRole *roles, Profile *profile)
+static void describe_timing(const Dataflow *dataflow, Profile *profile)
 {
     const char *name = profile_string(profile, dataflow->latencies->name);
 
     profile->timed_path =
         (ProfileTimedPath){name, profile_string(profile, dataflow->latencies->digest),
-                           .calls = dataflow->paths[BY_LATENCY].calls, .no_data_branches = true};
-    for (uint32_t i = 0; i < dataflow->graph.kinds->len; i++)
-        profile->timed_path.no_data_branches &= !roles[i].decides;
+                           .calls = dataflow->paths[BY_LATENCY].calls};
     const size_t edge = strlen(", ");
     if (dataflow->unknown->len == edge)
         return;
@@ -298,7 +296,7 @@ static void finish(void *state)
     for (uint32_t m = 0; m < MEASURES; m++)
         write_path(dataflow, m);
     if (dataflow->latencies)
-        describe_timing(dataflow, roles, profile);
+        describe_timing(dataflow, profile);
     write_data_path(dataflow, roles);
 }
 

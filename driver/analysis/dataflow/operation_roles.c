@@ -393,8 +393,12 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
         const bool decides =
             (node->uses & USE_BRANCH && (node->is_data || (node->varies && !node->kinds))) ||
             (node->uses & USE_TARGET && node->varies);
-        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role, node->is_recurrent, decides,
-                                node->changes, node->varies};
+        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role,
+                                node->is_recurrent,
+                                decides,
+                                node->changes,
+                                node->varies,
+                                node->is_counter};
     }
     describe_users(graph, roles);
     g_free(edges);

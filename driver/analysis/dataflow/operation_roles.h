@@ -14,7 +14,8 @@ typedef struct {
     bool decides;      /* Its result is data, and decided where control went. */
     bool changes;      /* Its result is made from a counter, a recurrence or input data. */
     bool varies;       /* Its result is made from input data. */
-    bool is_indexed;   /* It accesses memory at an address that changes in that way. */
+    bool is_counter;
+    bool is_indexed;       /* It accesses memory at an address that changes in that way. */
     bool branches_on_data; /* It is a branch, and what it tested `decides`. */
 } SourceRole;
 

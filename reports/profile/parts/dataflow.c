@@ -35,9 +35,11 @@ const ProfilePart dataflow_part = {
 };
 
 static const SchemaField path_keys[] = {
-    MEMBER(STRING, ProfileTimedPath, model),          MEMBER(STRING, ProfileTimedPath, latencies),
-    MEMBER(COUNT, ProfileTimedPath, cycles),          MEMBER(COUNT, ProfileTimedPath, calls),
-    MEMBER(FLAG, ProfileTimedPath, no_data_branches),
+    MEMBER(STRING, ProfileTimedPath, model),
+    MEMBER(STRING, ProfileTimedPath, latencies),
+    MEMBER(COUNT, ProfileTimedPath, cycles),
+    MEMBER(COUNT, ProfileTimedPath, calls),
+
 };
 static const Schema path_schema = SCHEMA(ProfileTimedPath, path_keys);
 

@@ -21,8 +21,6 @@ typedef struct {
     const char *latencies; /* This digest is equal for models with the same latencies. */
     uint64_t cycles;       /* This is derived. */
     uint64_t calls;        /* The thread that has the path made this many calls. */
-    /* No branch or indirect jump decided on data, so the path misses no dependence through one. */
-    bool no_data_branches;
 } ProfileTimedPath;
 
 extern const ProfilePart dataflow_part, timed_path_part;

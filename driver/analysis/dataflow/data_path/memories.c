@@ -284,7 +284,14 @@ static void find_memory(Memories *memories, const FrameQuery *query, WatchedOper
     if (operand->state == OPERAND_UNSEEN) {
         operand->first_address = address;
         operand->offset = address - sp;
-        operand->state = owner.area == AREA_STACK && address < sp && !query->run->block->irregular
+        /* An argument on the stack lies above the frame, but is reached from within it. */
+        const MemoryOperand *form =
+            &query->site->instruction
+                 .operands[(operand - (WatchedOperand *)(void *)memories->operands->data) %
+                           INSTRUCTION_MAX_OPERANDS];
+        const bool is_in_frame = address < sp || (form->index == REGISTER_NONE &&
+                                                  address - (uint64_t)form->displacement <= sp);
+        operand->state = owner.area == AREA_STACK && is_in_frame && !query->run->block->irregular
                              ? OPERAND_SLOT
                              : OPERAND_OTHER;
         if (operand->state == OPERAND_SLOT)

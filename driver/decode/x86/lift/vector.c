@@ -115,11 +115,13 @@ static void lift_fused(X86Lifting *lifting)
     const Slice result = lift_temporary(lifting->lifter, lanes_of(lifting) * size);
     for (uint32_t i = 0; i < lanes_of(lifting); i++) {
         const Slice to = slice_lane(result, i, size), addend = slice_lane(inputs[2], i, size);
-        const bool is_sub = negates || subtracts != (alternates && i % 2 == 0);
+        const bool is_sub = negates ? !subtracts : subtracts != (alternates && i % 2 == 0);
         operate(lifting, OPERATION_MUL, type, to, slice_lane(inputs[0], i, size),
                 slice_lane(inputs[1], i, size));
         operate(lifting, is_sub ? OPERATION_SUB : OPERATION_ADD, type, to, negates ? addend : to,
                 negates ? to : addend);
+        if (negates && subtracts)
+            lift_operation(lifting->lifter, OPERATION_LOGIC, type, to, to, NO_SLICE);
     }
     /* A scalar form keeps the rest of its destination, and not that of its first source. */
     X86Lifting in_place = *lifting;
@@ -299,13 +301,20 @@ static void lift_absolute_differences(X86Lifting *lifting)
     x86_write_vector(lifting, result);
 }
 
+/* The zero that a second input of 0 gives is left out. */
 static void lift_sign_transfer(X86Lifting *lifting)
 {
+    Lifter *lifter = lifting->lifter;
     const uint32_t size = lane_size(lifting);
-    const Slice result = lift_temporary(lifting->lifter, x86_width(lifting));
-    for (uint32_t i = 0; i < lanes_of(lifting); i++)
-        operate(lifting, OPERATION_SUB, counted(lifting, 0)->type, slice_lane(result, i, size),
-                slice_lane(x86_first(lifting), i, size), slice_lane(x86_last(lifting), i, size));
+    const Slice zero = lift_number(lifter, 0, size),
+                result = lift_temporary(lifter, x86_width(lifting));
+    for (uint32_t i = 0; i < lanes_of(lifting); i++) {
+        const Slice value = slice_lane(x86_first(lifting), i, size),
+                    to = slice_lane(result, i, size);
+        operate(lifting, OPERATION_SUB, counted(lifting, 0)->type, to, zero, value);
+        lift_select(lifter, to, to, value, slice_lane(x86_last(lifting), i, size));
+    }
+    lifter->is_opaque = true;
     x86_write_vector(lifting, result);
 }
 
@@ -326,7 +335,7 @@ const X86LiftRule x86_vector_lifts[] = {
     {" pmaxu* ", lift_binary, VARIANT_MAX, true},
     {" pcmpgt* ", lift_reversed, VARIANT_LESS},
     {" pcmpub pcmpuw pcmpud pcmpuq ", lift_binary, .is_unsigned = true},
-    {" add* sub* mul* div* cmp* range* scalef* padd* psub* pmull* pcmpeq* pcmpb pcmpw pcmpd pcmpq "
+    {" add* sub* mul* div* cmp* padd* psub* pmull* pcmpeq* pcmpb pcmpw pcmpd pcmpq "
      "ptestm* ptestnm* gf2p8mulb ",
      lift_binary},
     {" sqrt* round* rndscale* rcp* rsqrt* getexp* getmant* fpclass* pabs* popcnt* plzcnt* ",

@@ -138,6 +138,7 @@ static void store_elements(const Situation *at, uint64_t address, const Tag *tag
                          stores_upper_word(at, address + done, tags + done, size) ? READ_FLOAT
                          : at->access->is_vector                                  ? READ_LANE
                                                                                   : READ_INTEGER);
+        machine->nodes->uses[value.input.node] |= USED_IN_RESULT;
         supersede(at, address + done, size, repeats);
         const uint32_t store =
             add_access(at, FORM_STORE, at->operand->memory, size,
@@ -201,12 +202,17 @@ static bool load_constant(const Situation *at, Tag *tags)
     if (operand->loaded_from == at->access->address)
         return false;
     size_t size = 0;
+    tags[0] = 0;
     const uint8_t *bytes = binary_constant_word(module->binary, address, &(uint64_t){0})
                                ? binary_bytes_at(module->binary, address, &size)
                                : NULL;
     for (uint32_t i = 0; bytes && i < at->access->size; i++)
         tags[i] = i < size ? bytes[i] : 0;
-    return bytes != NULL;
+    /* The C library's own variables, such as the thresholds of memcpy, are settings. */
+    if (!bytes && module->is_system && at->machine->site->site->module == module &&
+        !module->has_chosen)
+        tags_fill(tags, at->access->size, tag_make(NODE_LITERAL, 0));
+    return bytes || tag_node(tags[0]) == NODE_LITERAL;
 }
 
 /* Tells whether a load gets a byte without an access. */
@@ -359,7 +365,7 @@ void access_load(Machine *machine, const ReplayedAccess *access, Tag *tags)
     if (access->size > machine->site->site->instruction.operands[access->operand].size)
         return;
     *recent_load(machine, access->address) = operand;
- operand->loaded_from = access->address;
+    operand->loaded_from = access->address;
     operand->loaded_at = machine->nodes->count;
     operand->size = access->size;
     memcpy(operand->tags, tags, access->size * sizeof *tags);

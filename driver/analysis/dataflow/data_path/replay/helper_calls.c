@@ -122,7 +122,7 @@ static uint32_t add_lane(const Signature *signature, LiftedSite *caller, uint32_
     NodeKind *kind = nodes_kind(machine->nodes, node);
     kind->op = op;
     kind->type = signature->operation.type;
-    kind->feeds_data |= signature->is_float;
+
     nodes_mark(machine->nodes, node,
                (g_str_equal(op, "compare") ? NODE_TEST : 0) |
                    (signature->operation.count > 1 ? NODE_LANE : 0));

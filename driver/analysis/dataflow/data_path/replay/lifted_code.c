@@ -70,7 +70,8 @@ LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
                            row,
                            loop,
                            role,
-                           role.role == FOR_DATA,
+                           role.role == FOR_DATA && (role.varies || !site->module->is_system ||
+                                                     site->module->has_chosen),
                            loop != PROFILE_NONE && loop_nest_at(code->nest, loop)->header == row,
                            software_is_in_helper(code->profile, row)};
     for (uint32_t i = 0; i < steps->len; i++) {

@@ -29,13 +29,14 @@ typedef struct {
     uint32_t row;  /* This is PROFILE_NONE if the instruction was never counted. */
     uint32_t loop; /* This is the innermost loop, or PROFILE_NONE. */
     SourceRole role;
-    bool is_data;   /* Its operations are on the data path. */
+    bool is_data; /* Its operations are on the data path. In a library of the system, only those on
+                     input data are. */
     bool is_header; /* Each turn of its loop begins here. */
     bool is_helper;
     bool is_join;      /* The ways from some branch meet here. */
     bool reads_memory; /* Its micro-operations use what it loads. */
     bool has_lanes;
-    bool has_live_node; /* Pruning has found one of its operations to be of use. */
+    bool has_live_node; /* One of its operations is known to be of use. */
     /* A return has the variables of its function, or NULL, once `knows_result` is set. */
     bool knows_result;
     const Locals *locals;

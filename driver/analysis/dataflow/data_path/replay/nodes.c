@@ -8,8 +8,11 @@ enum { SPARE_NODES = 1 << 19 };
 /* Only the pages that are written take memory. */
 Nodes nodes_make(void)
 {
-    Nodes nodes = {g_new0(GraphNode, GRAPH_MAX_NODES), g_new0(NodeFacts, GRAPH_MAX_NODES),
-                   FIRST_NODE, .kinds = g_array_new(FALSE, TRUE, sizeof(NodeKind)),
+    Nodes nodes = {g_new0(GraphNode, GRAPH_MAX_NODES),
+                   g_new0(NodeFacts, GRAPH_MAX_NODES),
+                   g_new0(uint8_t, GRAPH_MAX_NODES),
+                   FIRST_NODE,
+                   .kinds = g_array_new(FALSE, TRUE, sizeof(NodeKind)),
                    .elements = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
     ARRAY_SLOT(nodes.kinds, NodeKind, 0)->key.form = FORM_JOIN;
     ARRAY_SLOT(nodes.kinds, NodeKind, KIND_OF_JOINS)->key =
@@ -23,6 +26,7 @@ void nodes_clear(Nodes *nodes)
 {
     g_free(nodes->all);
     g_free(nodes->facts);
+    g_free(nodes->uses);
     g_array_unref(nodes->kinds);
     g_array_unref(nodes->elements);
 }

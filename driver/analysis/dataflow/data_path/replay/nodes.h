@@ -46,8 +46,8 @@ typedef struct {
     /* An integer operation needs no more bytes than its widest input has, where that tells, nor
      * than are ever used of its result. */
     uint8_t input_bytes, used_bytes;
-    bool feeds_data; /* Some result was more than an address or a loop's bound. */
-    uint64_t count;  /* Pruning leaves this many nodes of the kind. */
+    bool is_index_arithmetic;
+    uint64_t count; /* Pruning leaves this many nodes of the kind. */
 } NodeKind;
 
 enum {
@@ -74,13 +74,24 @@ enum {
     NODE_SUBTOTAL = 1 << 17, /* It is a sum, or a choice of one, that only one node needs. */
 };
 
+/* The replay says where a value went, and index_arithmetic.c carries that back and forth. */
+enum {
+    USED_IN_ADDRESS = 1 << 0, /* This includes all other use by an instruction that is not data. */
+    USED_IN_BOUND = 1 << 1,   /* A counter was tested against it, or started from it. */
+    USED_IN_WORK = 1 << 2,    /* It went into a test, or into more than the scaling of an index. */
+    USED_IN_RESULT = 1 << 3,  /* It was stored or returned, or went into floating point. */
+    MADE_OF_BOUNDS = 1 << 4,  /* It comes from nothing but bounds, arguments and counters. */
+    HAS_BOUND = 1 << 5,       /* A bound that was loaded is among those. */
+};
+
 typedef struct {
     uint32_t flags : 18;
     uint32_t size : 8; /* The result has this many bytes. */
     /* Each input has two bits here: the base-2 logarithm of how many of its bytes are read. */
     uint32_t reads : 6;
-    /* An unsplit load has the index of its first entry in Nodes.elements, or 0. Pruning has its own
-     * uses for this. */
+    /* An unsplit load has the index of its first entry in Nodes.elements, or 0. A shift by a
+     * constant has its count, which is negated if to the right. Pruning has its own uses for this.
+     */
     uint32_t extra;
 } NodeFacts;
 
@@ -92,6 +103,7 @@ typedef struct {
 typedef struct {
     GraphNode *all;
     NodeFacts *facts;
+    uint8_t *uses;
     uint32_t count;
     uint32_t operations;
     GArray *kinds;    /* NodeKind */

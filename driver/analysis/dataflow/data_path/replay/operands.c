@@ -129,7 +129,9 @@ static uint32_t sources_without(Machine *machine, const Tag *tags, uint32_t coun
 
 uint32_t operand_dependence(Machine *machine, const Tag *tags, uint32_t count)
 {
-    return sources_without(machine, tags, count, NODE_PARAMETER);
+    const uint32_t node = sources_without(machine, tags, count, NODE_PARAMETER);
+    machine->nodes->uses[node] |= USED_IN_ADDRESS;
+    return node;
 }
 
 uint32_t operand_sources(Machine *machine, const Tag *tags, uint32_t count)
@@ -204,7 +206,7 @@ static G_GNUC_NO_INLINE Operand read_any(Machine *machine, const Tag *tags, uint
            tag_node(split[operand.width - 1]) == tag_node(split[operand.width - 2]))
         operand.width--;
     operand.is_sign = operand.width == 1 && tag_is_sign(split[0]);
-    if (is_shifted(machine, split, operand.width, reading))
+    if (count <= sizeof(uint64_t) && is_shifted(machine, split, operand.width, reading))
         operand.input = (NodeInput){shift_of(machine, split, operand.width, operand.input), count};
     return operand;
 }
@@ -216,10 +218,29 @@ Operand operand_read(Machine *machine, const Tag *tags, uint32_t count, Reading 
         tags[0] == tag_make(node, 0) && node >= FIRST_NODE && !is_unsplit(machine, tags[0]);
     for (uint32_t i = 1; is_whole && i < count; i++)
         is_whole = tags[i] == tags[0] + i;
-    const Operand operand =
-        is_whole ? (Operand){{node, count}, count} : read_any(machine, tags, count, reading);
-    nodes_kind(machine->nodes, operand.input.node)->feeds_data = true;
-    return operand;
+    return is_whole ? (Operand){{node, count}, count} : read_any(machine, tags, count, reading);
+}
+
+bool operand_keys(const MicroOperation *step, const Tag *const tags[2], const Operand operands[2],
+                  uint64_t keys[2])
+{
+    for (uint32_t i = 0; i < 2; i++) {
+        const Operand *operand = &operands[i];
+        for (uint32_t k = 0; !operand->input.node && k < step->from[i].size; k++)
+            if (tags[i][k] > UINT8_MAX)
+                return false;
+
+        const bool is_direct = operand->input.node && tag_node(tags[i][0]) == operand->input.node;
+        if (is_direct && tag_byte(tags[i][0]) == BYTE_ANY)
+            return false;
+        keys[i] = operand->input.node
+                      ? hash_add(operand->width + 64 * is_direct * tag_byte(tags[i][0]),
+                                 operand->input.node)
+                  : tags_are_zero(tags[i], step->from[i].size)
+                      ? 0
+                      : hash_tags(0, tags[i], step->from[i].size);
+    }
+    return operands[0].input.node || operands[1].input.node;
 }
 
 /* The top bit of anything but a comparison is a comparison with zero. */

@@ -25,6 +25,11 @@ static inline Reading reading_of(const MicroOperation *step)
 /* `count` is at most MEMORY_MAX_BYTES in all of these. */
 Operand operand_read(Machine *machine, const Tag *tags, uint32_t count, Reading reading);
 
+/* Gives each of a step's first two inputs a key that is equal for equal values. Returns false if
+ * one is neither a node nor a known constant, or if both are constants. */
+bool operand_keys(const MicroOperation *step, const Tag *const tags[2], const Operand operands[2],
+                  uint64_t keys[2]);
+
 /* Returns the node that the bytes wait for, or 0, where they are not used as data. Pointers and
  * bounds that a call only reads are known from its start. */
 uint32_t operand_dependence(Machine *machine, const Tag *tags, uint32_t count);

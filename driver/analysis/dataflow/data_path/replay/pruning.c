@@ -1,5 +1,7 @@
 #include "driver/analysis/dataflow/data_path/replay/pruning.h"
 
+#include "driver/analysis/dataflow/data_path/replay/index_arithmetic.h"
+
 /* While the live nodes are found, NodeFacts.extra is how many bytes of the result are needed. */
 enum { ALL_BYTES = UINT8_MAX };
 
@@ -12,7 +14,8 @@ static bool is_from_data(const NodeKind *kind)
 {
     return kind->key.form == FORM_HELPER ||
            (kind->key.form == FORM_OPERATION &&
-            (kind->site->role.varies || kind->site->role.is_recurrent));
+            (kind->site->role.varies ||
+             (kind->site->role.is_recurrent && !kind->site->role.is_counter)));
 }
 
 /* A scalar that comes from data or from a recurrence is the program's work even if nothing reads
@@ -23,7 +26,10 @@ static bool is_root(const Nodes *nodes, uint32_t node)
     const NodeKind *kind = nodes_kind(nodes, node);
     const bool is_bypassed =
         nodes_have(nodes, node, NODE_NEGATION) && nodes_have(nodes, node, NODE_USED);
-    return (nodes_have(nodes, node, NODE_ROOT) && !is_bypassed) || kind->key.form >= FORM_CALL ||
+    const bool is_only_kept =
+        is_operation(kind) && !is_from_data(kind) && !nodes_have(nodes, node, NODE_TEST);
+    return (nodes_have(nodes, node, NODE_ROOT) && !is_bypassed && !is_only_kept) ||
+           kind->key.form >= FORM_CALL ||
            (is_from_data(kind) && !nodes_have(nodes, node, NODE_USED | NODE_LANE));
 }
 
@@ -156,7 +162,7 @@ static void compact_node(Compaction *compaction, uint32_t node)
     Nodes *nodes = compaction->nodes;
     const GraphNode old = nodes->all[node];
     const NodeKind *kind = nodes_kind(nodes, node);
-    const bool is_sum = kind->key.group == GROUP_SUM,
+    const bool is_sum = kind->key.group == GROUP_SUM && !kind->is_index_arithmetic,
                has_one_use = !nodes_have(nodes, node, NODE_SHARED | NODE_ROOT);
     const bool chooses_subtotal = old.kind == KIND_OF_JOINS && has_one_use && !old.inputs[2] &&
                                   nodes_have(nodes, old.inputs[0], NODE_SUBTOTAL);
@@ -171,10 +177,11 @@ static void compact_node(Compaction *compaction, uint32_t node)
     if (chooses_subtotal)
         g_hash_table_insert(compaction->tests, GUINT_TO_POINTER(node), GUINT_TO_POINTER(inputs[1]));
     nodes_mark(nodes, node, chooses_subtotal || (is_sum && has_one_use) ? NODE_SUBTOTAL : 0);
-    const bool is_address = kind->key.form == FORM_HELPER && !kind->feeds_data;
+
     nodes->facts[node].extra =
-        chooses_subtotal ? inputs[0]
-                         : keep(compaction, is_address ? KIND_OF_JOINS : old.kind, inputs);
+        chooses_subtotal
+            ? inputs[0]
+            : keep(compaction, kind->is_index_arithmetic ? KIND_OF_JOINS : old.kind, inputs);
 }
 
 void prune_nodes(Nodes *nodes)
@@ -182,6 +189,7 @@ void prune_nodes(Nodes *nodes)
     find_live(nodes);
     if (keep_unread_vectors(nodes))
         find_live(nodes);
+    index_arithmetic_find(nodes);
     drop_extra_starts(nodes);
     g_autoptr(GHashTable) tests = g_hash_table_new(NULL, NULL);
     Compaction compaction = {nodes, .tests = tests};

@@ -19,7 +19,7 @@ typedef struct {
 static void keep_value(Machine *machine, Slice value)
 {
     const uint32_t node = operand_sources(machine, machine_tags(machine, value), value.size);
-    nodes_kind(machine->nodes, node)->feeds_data = true;
+    machine->nodes->uses[node] |= USED_IN_RESULT;
     /* The second register of a result has the upper bytes of its node. */
     const Tag top = *machine_tags(machine, slice_top_byte(value));
     const uint32_t bytes =

@@ -89,6 +89,10 @@ static void derive(Machine *machine, const MicroOperation *step, bool is_data)
         node = nodes_join(machine->nodes, node,
                           (is_data ? operand_sources : operand_dependence)(
                               machine, machine_tags(machine, step->from[i]), step->from[i].size));
+    const bool mixes = step->kind == MICRO_OPERATION &&
+                       (step->operation == OPERATION_DIV || step->variant == VARIANT_RIGHT ||
+                        step->variant == VARIANT_RIGHT_SIGNED);
+    machine->nodes->uses[node] |= mixes && machine->site->role.varies ? USED_IN_WORK : 0;
     bool is_constant =
         !machine->site->role.changes && machine->site->site->instruction.class != CLASS_SYSTEM;
     for (uint32_t i = 0; is_constant && i < G_N_ELEMENTS(step->from); i++)

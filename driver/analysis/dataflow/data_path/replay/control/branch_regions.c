@@ -189,7 +189,8 @@ static void number_step(Search *search, Step *step)
             continue;
         const uint64_t ways = is_first ? UINT64_C(1) << k % 64 : step->ways;
         Step *to = g_hash_table_lookup(search->steps, GUINT_TO_POINTER(row));
-        search->testing_ways |= row == search->branch->row ? ways : 0;
+        const bool may_test = is_untaken(search, step->row, k) && search->untaken.has_branch;
+        search->testing_ways |= row == search->branch->row || may_test ? ways : 0;
         search->region->has_loop |= to && to->is_reached;
         for (uint32_t i = 0; is_untaken(search, step->row, k) && i < G_N_ELEMENTS(values->of); i++)
             values->of[i] = search->untaken.written.of[i] ? ~values->of[i] : values->of[i];

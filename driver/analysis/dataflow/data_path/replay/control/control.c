@@ -58,40 +58,36 @@ static uint64_t address_of(const Machine *machine, const ChosenValue *value, uin
     return operand->stored_at > machine->call_start ? operand->stored_to : watched->first_address;
 }
 
-/* Ends the branches from `first` on. */
-static void close_branches(Machine *machine, uint32_t first)
+static void choose_values(Machine *machine, const OpenBranch *branch)
 {
-    while (machine->branches->len > first) {
-        const OpenBranch *branch = last_branch(machine);
-        const BranchRegion *region = branch->region;
-        for (const ChosenValue *value = region->chosen;
-             value < region->chosen + region->chosen_count; value++) {
-            if (value->site)
-                access_choose(machine, address_of(machine, value, branch->frame), value->bytes.size,
-                              machine->decision);
-            else
-                operand_choose(machine, machine_tags(machine, value->bytes), value->bytes.size,
-                               machine->decision);
-        }
-        machine->branches->len--;
-        /* Branches with one join end together, and the last has the tests of them all. */
-        const OpenBranch *outer = last_branch(machine);
-        if (machine->branches->len == first || outer->region->join != region->join)
-            machine->decision = outer ? outer->decision : 0;
+    const BranchRegion *region = branch->region;
+    for (const ChosenValue *value = region->chosen; value < region->chosen + region->chosen_count;
+         value++) {
+        if (value->site)
+            access_choose(machine, address_of(machine, value, branch->frame), value->bytes.size,
+                          machine->decision);
+        else
+            operand_choose(machine, machine_tags(machine, value->bytes), value->bytes.size,
+                           machine->decision);
     }
 }
 
-/* Ends the function's branches that have this join or, without `is_join`, this loop. */
-static void close_branches_of(Machine *machine, uint64_t frame, uint32_t number, bool is_join)
+typedef enum { END_AT_JOIN, END_OF_LOOP, END_OF_FUNCTION } BranchEnd;
+
+/* Branches that end together all take the last one's decision, which has the tests of the others. A
+ * later branch may outlast them, if it has a way that they did not know of. */
+static void close_branches(Machine *machine, BranchEnd end, uint32_t number, uint64_t frame)
 {
-    uint32_t first = machine->branches->len;
-    for (uint32_t i = first; i > 0 && branch_at(machine, i - 1)->frame <= frame; i--) {
+    for (uint32_t i = machine->branches->len; i > 0 && branch_at(machine, i - 1)->frame <= frame;
+         i--) {
         const OpenBranch *branch = branch_at(machine, i - 1);
-        if (branch->frame == frame &&
-            (is_join ? branch->region->join : branch->region->loop) == number)
-            first = i - 1;
+        const uint32_t own = end == END_AT_JOIN ? branch->region->join : branch->region->loop;
+        if (branch->frame < frame || (end != END_OF_FUNCTION && own == number)) {
+            choose_values(machine, branch);
+            g_array_remove_index(machine->branches, i - 1);
+        }
     }
-    close_branches(machine, first);
+    machine->decision = last_branch(machine) ? last_branch(machine)->decision : 0;
 }
 
 /* In a recursion, only the outermost entry of a loop has markers. */
@@ -108,7 +104,7 @@ static void add_marker(Machine *machine, NodeForm form, uint32_t loop)
 static void leave_loop(Machine *machine)
 {
     const OpenLoop open = *last_loop(machine);
-    close_branches_of(machine, open.frame, open.loop, false);
+    close_branches(machine, END_OF_LOOP, open.loop, open.frame);
     add_marker(machine, FORM_EXIT, open.loop);
     machine->open_entries[open.loop]--;
     machine->loops->len--;
@@ -150,7 +146,7 @@ void control_arrive(Machine *machine)
     if (site->row == PROFILE_NONE || !machine->counted)
         return;
     if (site->is_join && machine->branches->len)
-        close_branches_of(machine, machine->frame, site->row, true);
+        close_branches(machine, END_AT_JOIN, site->row, machine->frame);
     if (site->is_header || site->loop != current_loop(machine))
         follow_loops(machine);
     const OpenBranch *branch = last_branch(machine);
@@ -165,13 +161,19 @@ void control_arrive(Machine *machine)
 void control_branch(Machine *machine, const MicroOperation *step)
 {
     LiftedSite *site = machine->site;
-    const uint32_t test =
+    uint32_t test =
         operand_dependence(machine, machine_tags(machine, step->from[0]), step->from[0].size);
     if (!test || site->row == PROFILE_NONE || !machine->counted)
         return;
-    nodes_mark(machine->nodes, test, NODE_ROOT);
+
     if (!site->region)
         site->region = branch_region_find(machine->code, site);
+    machine->nodes->uses[test] |=
+        site->region->has_loop && !site->role.branches_on_data ? USED_IN_BOUND : 0;
+    /* What waits for a test of a counter against a bound does not compute with that bound. */
+    if (!nodes_have(machine->nodes, test, NODE_TEST))
+        test = nodes_add(machine->nodes, KIND_OF_JOINS, 1, &(NodeInput){test, UINT8_MAX}, 1);
+    nodes_mark(machine->nodes, test, NODE_ROOT | NODE_TEST);
     machine->decision = nodes_join(machine->nodes, machine->decision, test);
 
     const uint32_t outer = last_branch(machine) ? last_branch(machine)->barrier : 0;
@@ -196,8 +198,5 @@ void control_return(Machine *machine, uint64_t frame)
 {
     while (last_loop(machine) && last_loop(machine)->frame < frame)
         leave_loop(machine);
-    uint32_t first = machine->branches->len;
-    while (first > 0 && branch_at(machine, first - 1)->frame < frame)
-        first--;
-    close_branches(machine, first);
+    close_branches(machine, END_OF_FUNCTION, 0, frame);
 }

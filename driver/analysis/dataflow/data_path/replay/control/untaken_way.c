@@ -84,6 +84,7 @@ bool untaken_way_find(LiftedCode *code, const LiftedSite *branch, Variables *var
         if (flow > FLOW_JUMP || site.instruction.indirect)
             return false;
         mark_written(code, branch, &site, variables, way);
+        way->has_branch |= flow == FLOW_BRANCH;
         const bool jumps =
             flow == FLOW_JUMP ||
             (flow == FLOW_BRANCH && row_in_loop(code, branch, site_target(&site)) != PROFILE_NONE);

@@ -5,7 +5,8 @@
 #include "driver/analysis/dataflow/data_path/replay/control/value_numbers.h"
 
 typedef struct {
-    uint32_t row;         /* The way leads back to this instruction that ran. */
+    uint32_t row; /* The way leads back to this instruction that ran. */
+    bool has_branch;
     ValueNumbers written; /* The places that it writes have a number other than 0. */
 } UntakenWay;
 

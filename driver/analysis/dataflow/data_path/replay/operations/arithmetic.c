@@ -128,7 +128,22 @@ static uint32_t flags_of(const Lane *lane, const Operand *operands)
     return flags;
 }
 
-static void write_result(Lane *lane, uint32_t node)
+/* The lesser or greater of two values that are extended in the same way is extended so too. */
+static void extend_choice(Lane *lane, const Operand *operands)
+{
+    const uint32_t width = MAX(operands[0].width, operands[1].width);
+    const Tag tops[] = {lane->from[0][lane->size - 1], lane->from[1][lane->size - 1]};
+    const bool is_unsigned = tag_is_zero(tops[0]) && tag_is_zero(tops[1]);
+    for (uint32_t i = 0; i < 2; i++)
+        if (!is_unsigned && tag_is_zero(tops[i]) && operands[i].width == width &&
+            lane->from[i][width - 1] > INT8_MAX)
+            return;
+    if (width < lane->size)
+        tags_fill(lane->result + width, lane->size - width,
+                  is_unsigned ? 0 : tag_sign_of(lane->result[width - 1]));
+}
+
+static void write_result(Lane *lane, const Operand *operands, uint32_t node)
 {
     const MicroOperation *step = lane->step;
     if (step->operation == OPERATION_COMPARE) {
@@ -138,6 +153,65 @@ static void write_result(Lane *lane, uint32_t node)
     tags_number(lane->result, step->to.size, node);
     for (uint32_t i = 0; step->variant == VARIANT_HIGH && i < step->to.size; i++)
         lane->result[i] += step->to.size;
+    if (step->operation == OPERATION_MINMAX && is_integer(step) &&
+        step->from[1].size == step->to.size)
+        extend_choice(lane, operands);
+}
+
+/* Returns whether the result is negated. */
+static bool read_operands(const Lane *lane, Operand operands[3])
+{
+    Machine *machine = lane->machine;
+    const MicroOperation *step = lane->step;
+    /* The type of a conversion is that of its result. To shift an upper word is one shift. */
+    const bool is_unshifted = step->operation == OPERATION_SHIFT
+                                  ? double_words_is_upper(machine, lane->from[0], lane->size)
+                                  : step->operation == OPERATION_CONVERT && is_integer(step);
+    bool is_negated = false;
+    for (uint32_t i = 0; i < 3 && step->from[i].size; i++) {
+        operands[i] =
+            operand_read(machine, i < 2 ? lane->from[i] : machine_tags(machine, step->from[i]),
+                         step->from[i].size, is_unshifted ? READ_FLOAT : reading_of(step));
+        is_negated ^= takes_negation(lane, &operands[i], i);
+    }
+    return is_negated;
+}
+
+/* Vector code works a value out again where it needs it in another lane. This returns the entry for
+ * the same work in this turn, or NULL if the inputs cannot be told from others. */
+static RecentNode *same_lane(const Lane *lane, const Operand *operands, bool is_negated)
+{
+    const MicroOperation *step = lane->step;
+    uint64_t keys[2];
+    if (!step->is_lane || step->from[2].size || step->operation == OPERATION_COMPARE ||
+        !operand_keys(step, lane->from, operands, keys))
+        return NULL;
+    const bool commutes = step->operation == OPERATION_ADD || step->operation == OPERATION_MUL;
+    const uint32_t what = (uint32_t)(step->operation << 24 | step->type << 16 | step->variant << 8 |
+                                     step->to.size << 2 | step->is_unsigned << 1 | is_negated);
+    RecentNode *recent =
+        machine_recall(lane->machine, hash_add(keys[0] + (commutes ? keys[1] : 3 * keys[1]), what));
+    recent->node = recent->node > lane->machine->turn_start ? recent->node : 0;
+    return recent;
+}
+
+static uint32_t add_node(Lane *lane, const Operand *operands, bool is_negated)
+{
+    Machine *machine = lane->machine;
+    const MicroOperation *step = lane->step;
+    const KindKey key = key_of(lane, operands, is_negated);
+    const uint32_t node =
+        operation_add(machine, machine->site, &key,
+                      step->to.size << (step->variant == VARIANT_HIGH), input_width(step, operands),
+                      (NodeInput[]){operands[0].input, operands[1].input, operands[2].input});
+    nodes_mark(machine->nodes, node,
+               flags_of(lane, operands) |
+                   (is_negated && step->operation == OPERATION_MUL ? NODE_NEGATED : 0));
+    if ((step->variant == VARIANT_LEFT || step->variant == VARIANT_RIGHT) &&
+        lane->from[1][0] <= UINT8_MAX)
+        machine->nodes->facts[node].extra =
+            step->variant == VARIANT_LEFT ? lane->from[1][0] : -lane->from[1][0];
+    return node;
 }
 
 static void add_operation(Lane *lane)
@@ -145,42 +219,30 @@ static void add_operation(Lane *lane)
     Machine *machine = lane->machine;
     const MicroOperation *step = lane->step;
     Operand operands[3] = {0};
-    NodeInput inputs[3] = {0};
-    bool is_negated = false;
-    for (uint32_t i = 0; i < 3 && step->from[i].size; i++) {
-        /* The type of a conversion is that of its result. To shift an upper word is one shift. */
-        const bool shifts_upper = step->operation == OPERATION_SHIFT &&
-                                  double_words_is_upper(machine, lane->from[0], lane->size);
-        const Reading reading =
-            (step->operation == OPERATION_CONVERT && is_integer(step)) || shifts_upper
-                ? READ_FLOAT
-                : reading_of(step);
-        operands[i] =
-            operand_read(machine, i < 2 ? lane->from[i] : machine_tags(machine, step->from[i]),
-                         step->from[i].size, reading);
-        is_negated ^= takes_negation(lane, &operands[i], i);
-        inputs[i] = operands[i].input;
-    }
-    RecentNode *half = NULL;
-    const bool is_half =
-        step->operation == OPERATION_MUL && is_integer(step) && step->to.size == lane->size;
-    uint32_t node = is_half ? other_half(lane, operands, &half) : 0;
-    if (!node) {
-        const KindKey key = key_of(lane, operands, is_negated);
-        node = operation_add(machine, machine->site, &key,
-                             step->to.size << (step->variant == VARIANT_HIGH),
-                             input_width(step, operands), inputs);
-        nodes_mark(machine->nodes, node,
-                   flags_of(lane, operands) |
-                       (is_negated && step->operation == OPERATION_MUL ? NODE_NEGATED : 0));
-    } else {
+    const bool is_negated = read_operands(lane, operands);
+    RecentNode *half = NULL, *same = same_lane(lane, operands, is_negated);
+    /* One comparator serves a branch and a minimum of the same two values. */
+    if (step->operation == OPERATION_MINMAX && !step->is_lane)
+        same = flags_comparator(machine, step, lane->from, operands);
+    uint32_t node = same ? same->node : 0;
+    machine->site->has_live_node |= node != 0;
+    if (!node && step->operation == OPERATION_MUL && is_integer(step) &&
+        step->to.size == lane->size) {
+        node = other_half(lane, operands, &half);
         machine->nodes->facts[node].size = (uint8_t)(2 * lane->size);
+    } else if (nodes_have(machine->nodes, node, NODE_TEST)) {
+        node =
+            nodes_add(machine->nodes, KIND_OF_JOINS, lane->size, &(NodeInput){node, UINT8_MAX}, 1);
+        same = NULL;
     }
+    node = node ? node : add_node(lane, operands, is_negated);
     if (half)
         half->node = node;
+    if (same)
+        same->node = node;
     flags_note_operation(machine, step, node);
     double_words_note(machine, step, node);
-    write_result(lane, node);
+    write_result(lane, operands, node);
 }
 
 /* A limit is a comparison and a choice, as it is where the source spells it out. To narrow in two

@@ -189,6 +189,29 @@ static void add_operation(const Element *element, uint32_t width)
     tags_number(element->result, width, node);
 }
 
+/* Two shifts of one value, in both directions and by its width together, are a rotation. */
+static bool completes_rotation(const Element *element)
+{
+    Nodes *nodes = element->machine->nodes;
+    const uint32_t a = tag_node(input(element, 0)[0]), b = tag_node(input(element, 1)[0]);
+    const KindKey key = nodes_kind(nodes, a)->key, other = nodes_kind(nodes, b)->key;
+    const int32_t apart = (int32_t)(nodes->facts[a].extra - nodes->facts[b].extra);
+    if (key.form != FORM_OPERATION || other.form != FORM_OPERATION ||
+        key.operation != OPERATION_SHIFT || other.operation != OPERATION_SHIFT ||
+        ABS(apart) != 8 * (int32_t)element->size ||
+        nodes->all[a].inputs[0] != nodes->all[b].inputs[0])
+        return false;
+    const uint32_t node =
+        operation_add(element->machine, element->machine->site,
+                      &(KindKey){FORM_OPERATION, OPERATION_SHIFT, key.type}, element->size,
+                      UINT8_MAX, (NodeInput[3]){{nodes->all[a].inputs[0], element->size}});
+    nodes_mark(nodes, node, nodes->facts[a].flags & NODE_LANE);
+    nodes_mark(nodes, a, NODE_USED);
+    nodes_mark(nodes, b, NODE_USED);
+    tags_number(element->result, element->size, node);
+    return true;
+}
+
 static void replay_element(const Element *element)
 {
     const MicroVariant variant = element->step->variant;
@@ -200,7 +223,8 @@ static void replay_element(const Element *element)
         width = tag_is_zero(element->result[i]) ? width : i + 1;
     }
     if (unknown == 0 || (variant != VARIANT_NOT &&
-                         (combines_tests(element) || (!is_and && merges_choices(element)) ||
+                         (combines_tests(element) ||
+                          (!is_and && (merges_choices(element) || completes_rotation(element))) ||
                           (variant != VARIANT_XOR && applies_mask(element)))))
         return;
     for (uint32_t i = 0; variant == VARIANT_XOR && i < 2; i++)

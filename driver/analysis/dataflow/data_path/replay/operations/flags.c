@@ -41,31 +41,35 @@ void flags_note_operation(Machine *machine, const MicroOperation *step, uint32_t
         nodes->facts[machine->zero_test].flags &= ~NODE_ROOT;
 }
 
+RecentNode *flags_comparator(Machine *machine, const MicroOperation *step, const Tag *const tags[2],
+                             const Operand operands[2])
+{
+    uint64_t keys[2];
+    return operand_keys(step, tags, operands, keys)
+               ? machine_recall(machine, keys[0] + keys[1] + KEY_COMPARISON)
+               : NULL;
+}
+
 static uint32_t add_comparison(Machine *machine, LiftedSite *site, const MicroOperation *step,
                                const Tag *const tags[2], const Operand operands[2])
 {
-    uint64_t keys[2];
-    for (uint32_t i = 0; i < 2; i++)
-        keys[i] = operands[i].input.node ? hash_add(0, operands[i].input.node)
-                  : tags_are_zero(tags[i], step->from[i].size)
-                      ? 0
-                      : hash_tags(0, tags[i], step->from[i].size);
-    RecentNode *recent = machine_recall(machine, keys[0] + keys[1] + KEY_COMPARISON);
-    /* One comparator answers all questions about two values, if they are known to be the same. */
-    bool are_known = operands[0].input.node || operands[1].input.node;
-    for (uint32_t i = 0; i < 2; i++)
-        for (uint32_t k = 0; !operands[i].input.node && k < step->from[i].size; k++)
-            are_known &= tags[i][k] <= UINT8_MAX;
-    if (are_known && recent->node)
+    RecentNode *recent = flags_comparator(machine, step, tags, operands);
+    if (recent && recent->node && nodes_have(machine->nodes, recent->node, NODE_TEST))
         return recent->node;
-    const KindKey key = {FORM_OPERATION, OPERATION_COMPARE, step->type};
+    const NodeInput inputs[GRAPH_MAX_INPUTS] = {operands[0].input, operands[1].input};
     const uint32_t node =
-        operation_add(machine, site, &key, 1, MAX(operands[0].width, operands[1].width),
-                      (NodeInput[3]){operands[0].input, operands[1].input});
+        recent && recent->node
+            ? nodes_add(machine->nodes, KIND_OF_JOINS, 1, &(NodeInput){recent->node, UINT8_MAX}, 1)
+            : operation_add(machine, site,
+                            &(KindKey){FORM_OPERATION, OPERATION_COMPARE, step->type}, 1,
+                            MAX(operands[0].width, operands[1].width), inputs);
     nodes_mark(machine->nodes, node, NODE_TEST | NODE_USED);
-    if (step->type >= TYPE_BF16 && (keys[0] == 0 || keys[1] == 0))
+    if (step->type >= TYPE_BF16 &&
+        (tags_are_zero(tags[0], step->from[0].size) || tags_are_zero(tags[1], step->from[1].size)))
         machine->zero_test = node;
-    return recent->node = node;
+    if (recent)
+        recent->node = node;
+    return node;
 }
 
 uint32_t flags_compare(Machine *machine, LiftedSite *site, const MicroOperation *step,

@@ -2,7 +2,7 @@
  * them, so that it makes no difference whether a compiler adds a `test` or uses those of a sum. */
 #pragma once
 
-#include "driver/analysis/dataflow/data_path/replay/machine.h"
+#include "driver/analysis/dataflow/data_path/replay/operands.h"
 
 /* These replay MICRO_SET_FLAGS, MICRO_CONDITION and MICRO_CARRY. */
 void flags_set(Machine *machine, const MicroOperation *step);
@@ -19,6 +19,11 @@ void flags_note_operation(Machine *machine, const MicroOperation *step, uint32_t
  * it. */
 uint32_t flags_compare(Machine *machine, LiftedSite *site, const MicroOperation *step,
                        const Tag *first, const Tag *second);
+
+/* One comparator answers all questions about two values. This returns the entry that has it, or
+ * NULL if the values cannot be told from others. */
+RecentNode *flags_comparator(Machine *machine, const MicroOperation *step, const Tag *const tags[2],
+                             const Operand operands[2]);
 
 /* Makes the tags those of a test's mask, or of its outcome as 0 or 1. */
 static inline void tags_outcome(Tag *tags, uint32_t count, uint32_t test, bool is_bit)
