@@ -23,12 +23,26 @@ static void tables_roles(Table *table, const Labels *labels)
     const Profile *profile = labels->profile;
     const ProfileDataflow *roles = &profile->dataflow;
     TABLE_SET_COLUMNS(table, columns);
+    bool adds_up = true;
     for (uint32_t i = 0; i < profile->operations->len; i++) {
         const ProfileOperation *row = &g_array_index(profile->operations, ProfileOperation, i);
+        adds_up &= count_of(roles->data, row) + count_of(roles->address, row) +
+                       count_of(roles->control, row) ==
+                   row->count;
         TABLE_ADD(table, cell_text(row->op), cell_text(row->type),
                   cell_count(count_of(roles->data, row)), cell_count(count_of(roles->address, row)),
                   cell_count(count_of(roles->control, row)), cell_count(row->count));
     }
+    for (uint32_t i = 0; i < roles->data->len; i++) {
+        const ProfileOperation *row = &g_array_index(roles->data, ProfileOperation, i);
+        if (count_of(profile->operations, row) == 0)
+            TABLE_ADD(table, cell_text(row->op), cell_text(row->type), cell_count(row->count),
+                      cell_count(0), cell_count(0), cell_count(0));
+    }
+    if (!adds_up)
+        table_remark(
+            table,
+            "The data path has the source's operations, and the totals have the instructions'.");
     table_sort(table, "count");
     table_sort(table, "data");
 }
@@ -59,6 +73,9 @@ static void tables_parallelism(Table *table, const Labels *labels)
     table_remark(
         table,
         "Parallelism is the instruction count divided by this length: how many could run at once.");
+    if (labels_estimate(labels) && !model_is_cpu(labels_estimate(labels)->model))
+        table_remark(table, "This is the compiled code's path, with its counters and spills. The "
+                            "table 'schedule' has a circuit's.");
     if (calls < profile->calls)
         table_remark(table, "This is the longest path of any thread, and is divided by that "
                             "thread's calls.");
