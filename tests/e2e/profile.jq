@@ -58,10 +58,12 @@ def strides($name):
        | [.kind, (if .regular then .stride else null end), .count, .d1_misses]];
 
 def role($name): {operations: .dataflow[$name]} | operations;
-# The kinds of operation on the data path in one function's own code.
-def data_in($name):
+# What one function's own code put on the data path: by kind, and by kind and type.
+def data_operations_in($name):
     (.functions | map(.name) | index($name)) as $index
-    | [.instructions[] | select(.function == $index) | .data_operations[]?] | by(.op; .count);
+    | [.instructions[] | select(.function == $index) | .data_operations[]?];
+def data_in($name): data_operations_in($name) | by(.op; .count);
+def typed_data_in($name): {operations: data_operations_in($name)} | operations;
 
 # The parts of a profile that fail to add up to its totals.
 def discrepancies:

@@ -128,10 +128,11 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     thread_state->stack_low = thread->stack_low;
     thread_state->stack_high = thread->stack_high;
     thread_state->region_sp = thread->region_sp;
-    if (thread->is_entering || thread->calls != context->calls) {
+    if (thread->is_entering || thread->calls != context->calls)
         thread_state_begin_call(thread_state, ++dataflow->calls);
+    /* Control may leave an inlined function and come back within one call. */
+    if (thread->calls != context->calls || (thread->is_entering && context->calls == 0))
         data_path_begin_call(dataflow->data_path, context->thread, thread->region_sp);
-    }
     data_path_take_runs(dataflow->data_path, context, thread->region_sp, runs, count);
     thread->is_entering = false;
     thread->calls = context->calls;

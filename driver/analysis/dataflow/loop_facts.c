@@ -6,8 +6,15 @@ struct LoopFacts {
     WeightedGraph *flow;
     LoopNest *nest;
     const uint32_t *rows;
-    GHashTable *with_loops; /* This is a set of functions. */
+    GHashTable
+        *with_loops; /* This is a set of functions. Vector code is a loop that was unrolled. */
 };
+
+static bool is_vector_code(const ProfileInstruction *row)
+{
+    return instruction_is_of(row, "vector float") || instruction_is_of(row, "vector integer") ||
+           row->cost.traffic.bytes_written > 16 * row->cost.instructions;
+}
 
 LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows)
 {
@@ -15,7 +22,8 @@ LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows)
     WeightedGraph *flow = weighted_graph_new(profile);
     *facts = (LoopFacts){flow, loop_nest_new(flow), rows, g_hash_table_new(NULL, NULL)};
     for (uint32_t i = 0; i < profile->instructions->len; i++)
-        if (facts->nest->innermost[i] != PROFILE_NONE)
+        if (facts->nest->innermost[i] != PROFILE_NONE ||
+            is_vector_code(weighted_graph_instruction(flow, i)))
             g_hash_table_add(facts->with_loops,
                              GUINT_TO_POINTER(weighted_graph_instruction(flow, i)->function));
     return facts;

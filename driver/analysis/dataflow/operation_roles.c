@@ -18,7 +18,7 @@ typedef struct Node {
     Edge *in, *out;
     uint32_t kinds; /* A bit for each OperationKind. */
     uint8_t uses;
-    bool is_float;
+    bool is_float, has_one_input;
     struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed, changes;
     bool reaches_loop_test, is_decided_on;
@@ -47,6 +47,7 @@ static Node *make_nodes(const SourceGraph *graph)
         nodes[i].uses = g_array_index(graph->uses, uint8_t, i);
         nodes[i].kinds = kinds->operations;
         nodes[i].is_float = kinds->is_float;
+        nodes[i].has_one_input = kinds->has_one_input;
     }
     return nodes;
 }
@@ -238,6 +239,15 @@ static bool drops_steps(const LoopFacts *loops, const Node *nodes, const GArray 
     return has_short_cut && steps->len > 1;
 }
 
+/* A position has one kind of step, however the compiler has unrolled its loop. */
+static bool mixes_steps(const Node *nodes, const GArray *steps)
+{
+    uint32_t by_constant = 0;
+    for (uint32_t i = 0; i < steps->len; i++)
+        by_constant += nodes[g_array_index(steps, uint32_t, i)].has_one_input;
+    return by_constant > 0 && by_constant < steps->len;
+}
+
 /* A cycle of additions that only chooses a way through a loop's body is mostly a position, such as
  * an image's row or the compiler's copy of the loop's counter. It is the algorithm's state if some
  * ways take further steps that no test follows, as with a modulator's accumulator. */
@@ -261,7 +271,8 @@ static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t coun
         for (uint32_t i = 0; i < ((GArray *)steps)->len; i++)
             taken += loop_facts_executions(loops, g_array_index((GArray *)steps, uint32_t, i));
         if (taken <= ((Node *)cycle)->choices ||
-            (loop_facts_step_evenly(loops, steps) && !drops_steps(loops, nodes, steps)))
+            (loop_facts_step_evenly(loops, steps) && !drops_steps(loops, nodes, steps) &&
+             !mixes_steps(nodes, steps)))
             g_hash_table_iter_remove(&iterator);
     }
     for (Node *node = nodes; node < nodes + count; node++)

@@ -26,6 +26,7 @@ enum { OPERAND_MEMORY = 15 };
 typedef struct {
     uint32_t operations; /* A bit for each OperationKind. */
     bool is_float;
+    bool has_one_input; /* So a sum adds a constant. */
 } SourceKinds;
 
 typedef struct {

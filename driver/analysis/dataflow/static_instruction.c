@@ -16,6 +16,10 @@ static void add_sources(SourceGraph *graph, StaticInstruction *insn)
             kinds.operations |= 1U << operation->kind;
         kinds.is_float |= operation->type >= TYPE_BF16;
     }
+    const Dependences *cells = &insn->dependences;
+    kinds.has_one_input =
+        cells->input_count == 0 || (cells->operands[0] == cells->operands[cells->input_count - 1] &&
+                                    instruction->operand_count == 0);
     insn->source = graph_add_source(graph, kinds);
     graph_add_source(graph, (SourceKinds){0});
     graph_use(graph, insn->source, insn->site->module->is_system ? USE_IN_LIBRARY : 0);

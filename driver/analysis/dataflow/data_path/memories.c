@@ -154,8 +154,9 @@ static uint32_t add_memory(Memories *memories, const void *identity, Memory memo
         memory.row.name =
             profile_string(builder_profile(memories->setup->builder), memory.row.name);
         memory.element_size = type ? element_size(type) : 0;
+        memory.has_numbers = type && type_innermost(type)->kind == KIND_SCALAR;
         memory.has_floats = type && type_innermost(type)->is_floating;
-        if (!memory.row.name && memory.area != AREA_HEAP)
+        if (memory.row.size == 0 && memory.area != AREA_HEAP)
             memory.touched = byte_set_make();
         g_ptr_array_add(memories->all, g_memdup2(&memory, sizeof memory));
         g_hash_table_insert(memories->by_key, g_steal_pointer(&key), GUINT_TO_POINTER(number));
@@ -246,7 +247,7 @@ static uint32_t find_local(Memories *memories, const FrameQuery *query, const Ex
     operand->start = span.variable || span.start > stack->start ? span.start : address;
     operand->size = span.end - operand->start;
     const Declaration *variable = span.variable;
-    if (!variable || variable->type->size == 0)
+    if (!variable)
         return find_rest(memories, AREA_STACK, NULL);
     const uint32_t number = known_memory(memories, variable);
     if (number)
@@ -274,6 +275,16 @@ static void flush_hits(WatchedOperand *operand)
     operand->hits = 0;
 }
 
+static bool is_in_large_array(Memories *memories, const FrameQuery *query, const Extent *stack,
+                              uint64_t address)
+{
+    const Declaration *variable =
+        stack_span_find(memories->setup, memories->inference, query, stack, address, UINT64_MAX)
+            .variable;
+    return variable && variable->type->kind == KIND_ARRAY &&
+           variable->type->size >= LARGE_ARRAY_BYTES;
+}
+
 static void find_memory(Memories *memories, const FrameQuery *query, WatchedOperand *operand,
                         uint64_t address)
 {
@@ -294,8 +305,10 @@ static void find_memory(Memories *memories, const FrameQuery *query, WatchedOper
         operand->state = owner.area == AREA_STACK && is_in_frame && !query->run->block->irregular
                              ? OPERAND_SLOT
                              : OPERAND_OTHER;
-        if (operand->state == OPERAND_SLOT)
+        if (operand->state == OPERAND_SLOT &&
+            !is_in_large_array(memories, query, owner.extent, address))
             return;
+        operand->state = OPERAND_OTHER;
     }
     operand->start = owner.extent->start;
     operand->size = owner.is_arena ? 0 : owner.extent->size;

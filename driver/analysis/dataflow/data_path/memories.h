@@ -19,9 +19,18 @@ typedef struct {
     uint32_t element_size;
     uint32_t used_size; /* An element of this size was last used, or 0. The replay sets it. */
     bool is_scalar, has_floats;
+    bool has_numbers;    /* Its type is a number, or an array of numbers. */
     uint64_t live_bytes; /* These are of the heap blocks that were accessed, and are not freed. */
     ByteSet touched;     /* Only a memory whose size is unknown has this. */
 } Memory;
+
+static inline bool memory_is_array(const Memory *memory)
+{
+    return memory->has_numbers && memory->row.size > memory->element_size;
+}
+
+/* A local array of this size is not taken for registers, even if no index into it changes. */
+enum { LARGE_ARRAY_BYTES = 128 };
 
 typedef struct {
     uint32_t memory;

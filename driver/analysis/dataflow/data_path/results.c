@@ -261,18 +261,29 @@ void results_assume_the_rest(Results *results, const LiftedCode *code)
     }
 }
 
-/* A name that is taken gets the place of its declaration, and then a number. */
+/* Memories with one name, and heap blocks without one, get their places. Those that are still alike
+ * get numbers. */
 static void name_memories(Profile *profile)
 {
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = 0; i < profile->data_path.memories->len; i++) {
-        ProfileMemory *row = &g_array_index(profile->data_path.memories, ProfileMemory, i);
-        const char *stem = row->name ? row->name : row->area;
-        g_autofree char *place = object_location(profile, &row->frame);
+    const GArray *rows = profile->data_path.memories;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < rows->len; i++) {
+        ProfileMemory *row = &g_array_index(rows, ProfileMemory, i);
+        const bool is_nameless_block = !row->name && g_str_equal(row->area, "heap");
+        row->name = profile_string(profile, row->name ? row->name : row->area);
+        if (!g_hash_table_add(seen, (void *)row->name) || is_nameless_block)
+            g_hash_table_add(shared, (void *)row->name);
+    }
+    g_hash_table_remove_all(seen);
+    for (uint32_t i = 0; i < rows->len; i++) {
+        ProfileMemory *row = &g_array_index(rows, ProfileMemory, i);
+        g_autofree char *place =
+            g_hash_table_contains(shared, row->name) ? object_location(profile, &row->frame) : NULL;
+        g_autofree char *stem = g_strjoin("@", row->name, place, NULL);
         row->name = profile_string(profile, stem);
-        for (uint32_t tries = place ? 1 : 2; !g_hash_table_add(taken, (void *)row->name); tries++) {
-            g_autofree char *name = tries == 1 ? g_strdup_printf("%s@%s", stem, place)
-                                               : g_strdup_printf("%s#%u", stem, tries);
+        for (uint32_t number = 2; !g_hash_table_add(seen, (void *)row->name); number++) {
+            g_autofree char *name = g_strdup_printf("%s#%u", stem, number);
             row->name = profile_string(profile, name);
         }
     }

@@ -41,13 +41,14 @@ static Situation situation_of(Machine *machine, const ReplayedAccess *access)
     const Memory *memory = memories_at(machine->code->memories, operand->memory);
     const Shape shape = site->site->instruction.shape;
     const bool is_fixed = !site->role.is_indexed && !access->dependence && shape != SHAPE_REPEATED;
+    const bool is_large = memory->row.name && memory->row.size >= LARGE_ARRAY_BYTES;
     const bool is_local = memory->area == AREA_STACK && access->address < machine->call_sp;
     return (Situation){machine,
                        access,
                        operand,
                        memory,
                        operand->memory == MEMORY_NONE || !machine->counted ||
-                           (is_local && (is_fixed || memory->is_scalar)),
+                           (is_local && ((is_fixed && !is_large) || memory->is_scalar)),
                        is_fixed};
 }
 
@@ -68,6 +69,13 @@ static uint32_t store_of(const Machine *machine, uint32_t access)
     return !(access & ACCESS_REGISTER) && nodes_kind(machine->nodes, access)->key.form == FORM_STORE
                ? access
                : 0;
+}
+
+/* In a program with symbols, what has none is the compiler's own. */
+static bool is_compilers_table(const Memory *memory)
+{
+    return memory->area == AREA_GLOBALS && !memory->row.name && memory->module &&
+           memory->module->binary && !binary_is_stripped(memory->module->binary);
 }
 
 static uint32_t add_access(const Situation *at, NodeForm form, uint32_t memory, uint32_t size,
@@ -275,7 +283,10 @@ static void add_load(const Situation *at, uint32_t offset, uint32_t size, const 
                        whole_input(at->is_fixed ? 0
                                                 : nodes_join(machine->nodes, at->access->dependence,
                                                              machine->barrier))});
-    nodes_mark(machine->nodes, load, NODE_UNSPLIT | (at->is_fixed && !stores ? NODE_PARAMETER : 0));
+    const bool is_parameter =
+        at->is_fixed && !stores && !at->access->is_vector && !memory_is_array(at->memory);
+    nodes_mark(machine->nodes, load, NODE_UNSPLIT | (is_parameter ? NODE_PARAMETER : 0));
+    nodes_kind(machine->nodes, load)->is_compilers_table = is_compilers_table(at->memory);
     tags_number(tags + offset, size, load);
     if (at->is_fixed)
         tagged_memory_write(&machine->memory, at->access->address + offset, size, tags + offset,
@@ -355,6 +366,13 @@ static void load_bytes(const Situation *at, Tag *tags)
 void access_load(Machine *machine, const ReplayedAccess *access, Tag *tags)
 {
     const Situation at = situation_of(machine, access);
+    /* Compilers choose between two constants with a table of them. */
+    if (is_compilers_table(at.memory) &&
+        nodes_have(machine->nodes, access->dependence, NODE_TEST | NODE_CHOSEN_CONSTANT)) {
+        tags_fill(tags, access->size, tag_make(NODE_LITERAL, 0));
+        operand_choose(machine, tags, access->size, access->dependence);
+        return;
+    }
     if (!load_constant(&at, tags))
         load_bytes(&at, tags);
     if (at.is_register) {

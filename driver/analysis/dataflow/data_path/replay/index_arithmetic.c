@@ -75,6 +75,10 @@ void index_arithmetic_find(Nodes *nodes)
     for (uint32_t i = 0; i < nodes->kinds->len; i++) {
         NodeKind *kind = nodes_kind_at(nodes, i);
         const uint8_t uses = facts[i].uses;
+        if (kind->is_compilers_table) {
+            kind->is_index_arithmetic = !(uses & (USED_IN_RESULT | USED_IN_WORK));
+            continue;
+        }
         kind->is_index_arithmetic =
             is_integer_operation(kind) && !(uses & USED_IN_RESULT) &&
             ((facts[i].has_bound && !facts[i].has_other_input) ||

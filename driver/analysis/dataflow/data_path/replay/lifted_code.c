@@ -53,27 +53,18 @@ static void describe_operand(LiftedCode *code, LiftedSite *lifted, uint32_t inde
         watched->state == OPERAND_SLOT, .tags = slabs_take(&code->slabs, size * sizeof(Tag))};
 }
 
-LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
+LiftedSite *lifted_code_lift(LiftedCode *code, const Site *site)
 {
-    const Instruction *instruction = &site->instruction;
-    g_autoptr(GArray) steps = decoder_lift(code->decoder, instruction, NULL);
+    g_autoptr(GArray) steps = decoder_lift(code->decoder, &site->instruction, NULL);
     MicroOperation *kept = slabs_take(&code->slabs, (steps->len + 1) * sizeof *kept);
-    const uint32_t row = builder_instruction(code->builder, site);
-    const uint32_t loop = row == PROFILE_NONE ? PROFILE_NONE : code->nest->innermost[row];
-    const SourceRole role = g_array_index(code->roles, SourceRole, site->id);
-    LiftedSite *lifted = code->by_id[site->id] = slabs_take(&code->slabs, sizeof *lifted);
+    LiftedSite *lifted = slabs_take(&code->slabs, sizeof *lifted);
     *lifted = (LiftedSite){site,
                            kept,
                            steps->len,
-                           instruction_value_count(instruction, true),
+                           instruction_value_count(&site->instruction, true),
                            site_captured_count(site),
-                           row,
-                           loop,
-                           role,
-                           role.role == FOR_DATA && (role.varies || !site->module->is_system ||
-                                                     site->module->has_chosen),
-                           loop != PROFILE_NONE && loop_nest_at(code->nest, loop)->header == row,
-                           software_is_in_helper(code->profile, row)};
+                           PROFILE_NONE,
+                           PROFILE_NONE};
     for (uint32_t i = 0; i < steps->len; i++) {
         kept[i] = g_array_index(steps, MicroOperation, i);
         lifted->has_lanes |= kept[i].is_lane;
@@ -81,7 +72,21 @@ LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
             lifted->reads_memory |=
                 kept[i].from[k].start >= FILE_MEMORY && kept[i].from[k].start < FILE_TEMPORARIES;
     }
-    for (uint32_t i = 0; i < instruction->operand_count; i++)
+    return lifted;
+}
+
+LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
+{
+    LiftedSite *lifted = code->by_id[site->id] = lifted_code_lift(code, site);
+    const uint32_t row = lifted->row = builder_instruction(code->builder, site);
+    const SourceRole role = lifted->role = g_array_index(code->roles, SourceRole, site->id);
+    lifted->loop = row == PROFILE_NONE ? PROFILE_NONE : code->nest->innermost[row];
+    lifted->is_data = role.role == FOR_DATA &&
+                      (role.varies || !site->module->is_system || site->module->has_chosen);
+    lifted->is_header =
+        lifted->loop != PROFILE_NONE && loop_nest_at(code->nest, lifted->loop)->header == row;
+    lifted->is_helper = software_is_in_helper(code->profile, row);
+    for (uint32_t i = 0; i < site->instruction.operand_count; i++)
         describe_operand(code, lifted, i);
     return lifted;
 }

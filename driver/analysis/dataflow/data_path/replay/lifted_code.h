@@ -10,6 +10,7 @@
 #include "reports/profile/loops/loop_nest.h"
 
 typedef struct BranchRegion BranchRegion;
+typedef struct LiftedSite LiftedSite;
 
 /* The last access that a memory operand made, and the memory that it is in. */
 typedef struct {
@@ -19,9 +20,12 @@ typedef struct {
     uint32_t loaded_at, stored_at; /* There were this many nodes before the access. */
     uint32_t size;
     Tag *tags; /* These are of the bytes that were loaded. */
+    /* In code that never ran, this operand of an instruction that did is the same variable. */
+    const LiftedSite *twin;
+    uint32_t twin_operand;
 } LiftedOperand;
 
-typedef struct {
+struct LiftedSite {
     const Site *site;
     const MicroOperation *steps;
     uint32_t step_count;
@@ -44,7 +48,7 @@ typedef struct {
     uint32_t first_kind;        /* This begins the list of the NodeKinds that it has made. */
     LiftedOperand operands[INSTRUCTION_MAX_OPERANDS];
     BranchRegion *region; /* This is NULL until the instruction has branched on data. */
-} LiftedSite;
+};
 
 typedef struct {
     ProfileBuilder *builder;
@@ -67,6 +71,8 @@ LiftedCode *lifted_code_new(ProfileBuilder *builder, Decoder *decoder, Memories 
                             const GPtrArray *sites, const GArray *roles);
 void lifted_code_free(LiftedCode *code);
 
+/* Describes an instruction by its micro-operations alone, as is enough for one that never ran. */
+LiftedSite *lifted_code_lift(LiftedCode *code, const Site *site);
 LiftedSite *lifted_code_add(LiftedCode *code, const Site *site);
 
 static inline LiftedSite *lifted_site(LiftedCode *code, const Site *site)

@@ -59,7 +59,11 @@ typedef struct {
     uint32_t call_start;     /* This is the marker of the call. */
     uint32_t turn_start;     /* This is the last marker of any kind. */
     uint32_t decision;       /* This node has all the tests that led here, or is 0. */
-    uint32_t zero_test;      /* This is the last comparison of a float with zero. */
+    /* The last branch on data had this region and this test, in the function with this frame. */
+    const BranchRegion *last_region;
+    uint32_t last_test;
+    uint64_t last_frame;
+    uint32_t zero_test;       /* This is the last comparison of a float with zero. */
     GArray *loops, *branches; /* control.c keeps these stacks. */
     uint32_t *open_entries;   /* Each loop is on its stack this often. */
 } Machine;

@@ -47,7 +47,8 @@ typedef struct {
      * than are ever used of its result. */
     uint8_t input_bytes, used_bytes;
     bool is_index_arithmetic;
-    uint64_t count; /* Pruning leaves this many nodes of the kind. */
+    bool is_compilers_table; /* A load reads such a table, as of a switch's targets. */
+    uint64_t count;          /* Pruning leaves this many nodes of the kind. */
 } NodeKind;
 
 enum {

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "driver/analysis/dataflow/data_path/replay/control/untaken_way.h"
+#include "driver/analysis/dataflow/data_path/replay/control/threaded_code.h"
 #include "driver/util/compare.h"
 
 /* Of a larger region, only so many instructions are looked at. The rest may change any register. */
@@ -18,11 +18,7 @@ enum { MAX_REGION = 2048 };
 typedef struct {
     uint32_t row;
     uint32_t next_edge;
-    bool is_open;      /* The depth-first search has not left it yet. */
-    uint64_t ways;     /* It can be reached by these of the branch's edges. */
-    bool follows_test; /* Every way to it has passed another branch on data. */
     bool is_reached;
-    ValueNumber result;   /* This is the number of what it computes. */
     ValueNumbers *before; /* This is NULL until some way has arrived. */
 } Step;
 
@@ -34,7 +30,7 @@ typedef struct {
     GPtrArray *order;  /* The Steps are in depth-first postorder. */
     Variables variables;
     Step join;
-    uint64_t testing_ways; /* These of the branch's edges lead to a branch on data. */
+
     bool is_cut;
     bool has_untaken; /* The branch has a last edge that the flow graph lacks. */
     UntakenWay untaken;
@@ -138,7 +134,7 @@ static uint32_t find_join(const Search *search)
 static Step *add_step(Search *search, uint32_t row)
 {
     Step *step = g_new(Step, 1);
-    *step = (Step){row, .is_open = true};
+    *step = (Step){row};
     g_hash_table_insert(search->steps, GUINT_TO_POINTER(row), step);
     return step;
 }
@@ -151,7 +147,7 @@ static void order_steps(Search *search)
         Step *step = stack->pdata[stack->len - 1];
         uint32_t to = 0;
         if (step->next_edge == edge_count(search, step->row)) {
-            step->is_open = false;
+
             g_ptr_array_add(search->order, g_ptr_array_steal_index(stack, stack->len - 1));
         } else if (follow(search, step->row, step->next_edge++, &to) && to != search->join.row &&
                    to != END_OF_WAYS &&
@@ -163,39 +159,32 @@ static void order_steps(Search *search)
     }
 }
 
-static void arrive(Step *to, const ValueNumbers *values, uint64_t ways, bool follows_test)
+static void arrive(Step *to, const ValueNumbers *values)
 {
     if (to->before)
         value_numbers_merge(to->before, values, to->row);
     else
         to->before = g_memdup2(values, sizeof *values);
-    to->follows_test = follows_test && (!to->ways || to->follows_test);
-    to->ways |= ways;
 }
 
 /* What an inner loop has changed when it begins another turn counts as having reached the join. */
 static void number_step(Search *search, Step *step)
 {
     const LiftedSite *site = lifted_row(search->code, step->row);
-    const bool is_first = site == search->branch;
     g_autofree ValueNumbers *values = g_steal_pointer(&step->before);
-    if (site && !is_first)
-        step->result = value_numbers_apply(values, &search->variables, site);
-    const bool tests = site && !is_first && site->role.branches_on_data;
+    if (site && site != search->branch) {
+        value_numbers_apply(values, &search->variables, site);
+        search->region->is_long |= site->role.branches_on_data;
+    }
     step->is_reached = true;
-    search->testing_ways |= tests ? step->ways : 0;
     for (uint32_t k = 0, row = 0; k < edge_count(search, step->row); k++) {
         if (!follow(search, step->row, k, &row))
             continue;
-        const uint64_t ways = is_first ? UINT64_C(1) << k % 64 : step->ways;
         Step *to = g_hash_table_lookup(search->steps, GUINT_TO_POINTER(row));
-        const bool may_test = is_untaken(search, step->row, k) && search->untaken.has_branch;
-        search->testing_ways |= row == search->branch->row || may_test ? ways : 0;
         search->region->has_loop |= to && to->is_reached;
-        for (uint32_t i = 0; is_untaken(search, step->row, k) && i < G_N_ELEMENTS(values->of); i++)
-            values->of[i] = search->untaken.written.of[i] ? ~values->of[i] : values->of[i];
-        arrive(to && !to->is_reached ? to : &search->join, values, ways,
-               step->follows_test || tests);
+        for (uint32_t i = 0; is_untaken(search, step->row, k) && i < search->untaken.count; i++)
+            value_numbers_apply(values, &search->variables, search->untaken.sites[i]);
+        arrive(to && !to->is_reached ? to : &search->join, values);
     }
 }
 
@@ -205,48 +194,25 @@ static void *keep(LiftedCode *code, const GArray *array)
     return size ? memcpy(slabs_take(&code->slabs, size), array->data, size) : NULL;
 }
 
-/* Code waits if it computes what no other way computes, or uses a value that the ways chose. */
-static void find_waiting(Search *search, ValueNumbers *written)
-{
-    g_autoptr(GHashTable) ways_of = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (uint32_t i = 0; i < search->order->len; i++) {
-        const Step *step = search->order->pdata[i];
-        gpointer key = GUINT_TO_POINTER(step->result);
-        g_hash_table_insert(
-            ways_of, key,
-            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(ways_of, key)) | step->ways));
-    }
-    for (uint32_t i = 0; i < search->order->len; i++) {
-        const Step *step = search->order->pdata[i];
-        const uint64_t ways =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(ways_of, GUINT_TO_POINTER(step->result)));
-        const LiftedSite *site = lifted_row(search->code, step->row);
-        if (!site || site == search->branch ||
-            (ways & (ways - 1) && (step->follows_test || !(step->result & NUMBER_CHOSEN))))
-            continue;
-        g_array_append_val(rows, step->row);
-        if (!step->follows_test)
-            value_numbers_mark_written(written, &search->variables, site);
-    }
-    g_array_sort(rows, compare_uint32);
-    search->region->waiting_count = rows->len;
-    search->region->waiting = keep(search->code, rows);
-}
-
 static void find_chosen(Search *search)
 {
-    ValueNumbers written = search->untaken.written;
-    const bool is_threaded = search->testing_ways & (search->testing_ways - 1);
-    if (is_threaded)
-        find_waiting(search, &written);
+    BranchRegion *region = search->region;
+    ThreadedCode threaded = {0};
+    region->is_long |= region->has_loop;
+    if (threaded_code_find(search->code, search->branch, region->loop, region->join,
+                           search->has_untaken ? &search->untaken : NULL, &search->variables,
+                           &threaded)) {
+        region->is_long = false;
+        region->waiting_count = threaded.differing->len;
+        region->waiting = keep(search->code, threaded.differing);
+        g_array_unref(threaded.differing);
+    }
     const RegisterSet kept = search->region->join == PROFILE_NONE
                                  ? search->code->convention->preserved
                                  : REGISTER_BIT(search->code->convention->sp);
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(ChosenValue));
     for (uint32_t i = 0; search->join.before && i < FIRST_VARIABLE + search->variables.count; i++) {
-        const bool differs =
-            search->join.before->of[i] & NUMBER_CHOSEN && (!is_threaded || written.of[i]);
+        const bool differs = search->join.before->of[i] & NUMBER_CHOSEN && !threaded.shared.of[i];
         if (i == PLACE_OF_FLAGS || (i < REGISTER_COUNT && kept >> i & 1) ||
             !(differs || (search->is_cut && i < FIRST_VARIABLE)))
             continue;
@@ -266,7 +232,12 @@ BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch)
     g_autoptr(GHashTable) steps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     Search search = {code, branch, region, steps, order, {code}};
-    search.has_untaken = untaken_way_find(code, branch, &search.variables, &search.untaken);
+    const UntakenEnd end = untaken_way_find(code, branch, &search.untaken);
+    if (end == UNTAKEN_LEAVES && region->loop != PROFILE_NONE && branch->role.branches_on_data) {
+        *region = (BranchRegion){region->loop, PROFILE_NONE, .has_loop = true, .is_long = true};
+        return region;
+    }
+    search.has_untaken = end == UNTAKEN_REJOINS;
     search.join.row = find_join(&search);
     const bool is_next_turn = search.join.row == END_OF_WAYS && region->loop != PROFILE_NONE;
     region->join = is_next_turn ? loop_nest_at(code->nest, region->loop)->header : search.join.row;

@@ -8,15 +8,13 @@
 struct BranchRegion {
     uint32_t loop; /* All ways stay within this loop, unless it is PROFILE_NONE. */
     uint32_t join; /* They meet at this row, or at the function's return if it is PROFILE_NONE. */
-    /* A way has a loop, or the branch is a loop's exit. A circuit may work out both sides of a
-     * short choice while it tests, but it does not run ahead through a loop: all on the way waits.
-     */
-    bool has_loop;
+    bool has_loop; /* A way has a loop, or the branch is a loop's exit. */
+    /* A way has a loop or a further test. A circuit may work out both sides of a short choice while
+     * it tests, but here all that is on the way waits. */
+    bool is_long;
     uint32_t chosen_count, waiting_count;
     ChosenValue *chosen;
-    /* Several ways may each go on to a test of their own before they meet, as when a compiler has
-     * copied the next turn of a loop into them. A choice then shows only in which code runs, so
-     * that code has to wait. These are its rows, in ascending order. */
+    /* If the ways are copies of each other, the rows in which they differ wait. They ascend. */
     uint32_t *waiting;
 };
 

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     const BranchRegion *region;
     uint64_t frame;
-    uint32_t test;     /* This is the branch's own last test. */
+
     uint32_t decision; /* This has all its tests, and those of the branches around it. */
     uint32_t barrier;  /* All work waits for this test, which is its own or one around it, or 0. */
 } OpenBranch;
@@ -151,10 +151,10 @@ void control_arrive(Machine *machine)
         follow_loops(machine);
     const OpenBranch *branch = last_branch(machine);
     machine->barrier = branch ? branch->barrier : 0;
-    if (branch && branch->frame == machine->frame &&
-        branch_region_waits(branch->region, site->row)) {
-        machine->wait = branch->test;
-        machine->barrier = nodes_join(machine->nodes, branch->barrier, branch->test);
+    if (machine->last_test > machine->call_start && machine->last_frame == machine->frame &&
+        branch_region_waits(machine->last_region, site->row)) {
+        machine->wait = machine->last_test;
+        machine->barrier = nodes_join(machine->nodes, machine->barrier, machine->wait);
     }
 }
 
@@ -176,9 +176,11 @@ void control_branch(Machine *machine, const MicroOperation *step)
     nodes_mark(machine->nodes, test, NODE_ROOT | NODE_TEST);
     machine->decision = nodes_join(machine->nodes, machine->decision, test);
 
+    machine->last_region = site->region;
+    machine->last_test = test;
+    machine->last_frame = machine->frame;
     const uint32_t outer = last_branch(machine) ? last_branch(machine)->barrier : 0;
-    const uint32_t barrier =
-        site->region->has_loop && site->region->waiting_count == 0 ? machine->decision : outer;
+    const uint32_t barrier = site->region->is_long ? machine->decision : outer;
     /* A branch that runs again before its ways have met, as a loop's exit does, has one entry. */
     for (uint32_t i = machine->branches->len; i > 0; i--) {
         const OpenBranch *branch = branch_at(machine, i - 1);
@@ -189,9 +191,8 @@ void control_branch(Machine *machine, const MicroOperation *step)
             break;
         }
     }
-    g_array_append_vals(
-        machine->branches,
-        &(OpenBranch){site->region, machine->frame, test, machine->decision, barrier}, 1);
+    g_array_append_vals(machine->branches,
+                        &(OpenBranch){site->region, machine->frame, machine->decision, barrier}, 1);
 }
 
 void control_return(Machine *machine, uint64_t frame)

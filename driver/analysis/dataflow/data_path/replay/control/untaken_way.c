@@ -1,8 +1,10 @@
 #include "driver/analysis/dataflow/data_path/replay/control/untaken_way.h"
 
+#include <string.h>
+
 #include "driver/symbols/elf/contents.h"
 
-enum { MAX_INSTRUCTIONS = 48, NEARBY_ROWS = 256 };
+enum { NEARBY_ROWS = 256 };
 
 static bool is_same_variable(const Site *a, const MemoryOperand *x, const Site *b,
                              const MemoryOperand *y)
@@ -15,39 +17,36 @@ static bool is_same_variable(const Site *a, const MemoryOperand *x, const Site *
 }
 
 /* The address of a variable is known only from an instruction nearby that accessed it too. */
-static void mark_variable(LiftedCode *code, const LiftedSite *branch, const Site *site,
-                          uint32_t operand, Variables *variables, UntakenWay *way)
+static void find_twin(LiftedCode *code, const LiftedSite *branch, LiftedSite *untaken,
+                      uint32_t operand)
 {
+    const Site *site = untaken->site;
     const uint32_t end = MIN(branch->row + NEARBY_ROWS, code->profile->instructions->len);
     for (uint32_t row = branch->row - MIN(branch->row, NEARBY_ROWS); row < end; row++) {
         const Site *other = code->by_row[row];
         for (uint32_t i = 0;
-             other->function == branch->site->function && i < other->instruction.operand_count;
-             i++) {
+             other->function == site->function && i < other->instruction.operand_count; i++) {
             const MemoryOperand *known = &other->instruction.operands[i];
             const bool is_direct =
                 known->base == REGISTER_PC ||
                 memories_operand(code->memories, other, i)->state == OPERAND_SLOT;
             if (is_direct &&
                 is_same_variable(site, &site->instruction.operands[operand], other, known)) {
-                value_numbers_mark_variable(&way->written, variables, lifted_row(code, row), i);
+                untaken->operands[operand] =
+                    (LiftedOperand){.twin = lifted_row(code, row), .twin_operand = i};
                 return;
             }
         }
     }
 }
 
-static void mark_written(LiftedCode *code, const LiftedSite *branch, const Site *site,
-                         Variables *variables, UntakenWay *way)
+static void add_site(LiftedCode *code, const LiftedSite *branch, const Site *site, UntakenWay *way)
 {
-    g_autoptr(GArray) steps = decoder_lift(code->decoder, &site->instruction, NULL);
-    for (uint32_t i = 0; i < steps->len; i++) {
-        const MicroOperation *step = &g_array_index(steps, MicroOperation, i);
-        if (step->kind == MICRO_STORE)
-            mark_variable(code, branch, site, step->operand, variables, way);
-        else
-            value_numbers_mark_register(&way->written, step->to);
-    }
+    LiftedSite *lifted =
+        lifted_code_lift(code, memcpy(slabs_take(&code->slabs, sizeof *site), site, sizeof *site));
+    for (uint32_t i = 0; i < site->instruction.operand_count; i++)
+        find_twin(code, branch, lifted, i);
+    way->sites[way->count++] = lifted;
 }
 
 static uint32_t row_in_loop(const LiftedCode *code, const LiftedSite *branch, uint64_t address)
@@ -60,21 +59,20 @@ static uint32_t row_in_loop(const LiftedCode *code, const LiftedSite *branch, ui
                : PROFILE_NONE;
 }
 
-bool untaken_way_find(LiftedCode *code, const LiftedSite *branch, Variables *variables,
-                      UntakenWay *way)
+UntakenEnd untaken_way_find(LiftedCode *code, const LiftedSite *branch, UntakenWay *way)
 {
     const Cost *cost =
         &g_array_index(code->profile->instructions, ProfileInstruction, branch->row).cost;
     const Module *module = branch->site->module;
     if (branch->site->instruction.flow != FLOW_BRANCH || !module->binary ||
         (cost->branches_taken > 0 && cost->branches_taken < cost->instructions))
-        return false;
+        return UNTAKEN_UNKNOWN;
     Site site = *branch->site;
     site.address = cost->branches_taken ? site_next(&site) : site_target(&site);
-    for (uint32_t i = 0; i < MAX_INSTRUCTIONS; i++) {
+    for (way->count = 0; way->count < MAX_UNTAKEN;) {
         if (builder_find_instruction(code->builder, module, site.address) != PROFILE_NONE) {
             way->row = row_in_loop(code, branch, site.address);
-            return way->row != PROFILE_NONE;
+            return way->row != PROFILE_NONE ? UNTAKEN_REJOINS : UNTAKEN_LEAVES;
         }
         size_t size = 0;
         const uint8_t *bytes = binary_bytes_at(module->binary, site.address - module->bias, &size);
@@ -82,13 +80,12 @@ bool untaken_way_find(LiftedCode *code, const LiftedSite *branch, Variables *var
                           &site.instruction);
         const Flow flow = site.instruction.flow;
         if (flow > FLOW_JUMP || site.instruction.indirect)
-            return false;
-        mark_written(code, branch, &site, variables, way);
-        way->has_branch |= flow == FLOW_BRANCH;
+            return flow == FLOW_RETURN ? UNTAKEN_LEAVES : UNTAKEN_UNKNOWN;
+        add_site(code, branch, &site, way);
         const bool jumps =
             flow == FLOW_JUMP ||
             (flow == FLOW_BRANCH && row_in_loop(code, branch, site_target(&site)) != PROFILE_NONE);
         site.address = jumps ? site_target(&site) : site_next(&site);
     }
-    return false;
+    return UNTAKEN_UNKNOWN;
 }

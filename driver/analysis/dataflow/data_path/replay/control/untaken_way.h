@@ -2,15 +2,21 @@
  * limit that was never reached still lies on the path of the value that it limits. */
 #pragma once
 
-#include "driver/analysis/dataflow/data_path/replay/control/value_numbers.h"
+#include "driver/analysis/dataflow/data_path/replay/lifted_code.h"
+
+enum { MAX_UNTAKEN = 48 };
 
 typedef struct {
     uint32_t row; /* The way leads back to this instruction that ran. */
-    bool has_branch;
-    ValueNumbers written; /* The places that it writes have a number other than 0. */
+    uint32_t count;
+    const LiftedSite *sites[MAX_UNTAKEN];
 } UntakenWay;
 
-/* Returns false unless the branch has such a side, and that soon leads back into the code that ran
- * within the branch's loop. So ways that call, return or leave the loop are not found. */
-bool untaken_way_find(LiftedCode *code, const LiftedSite *branch, Variables *variables,
-                      UntakenWay *way);
+typedef enum {
+    UNTAKEN_UNKNOWN, /* There is no such side, or it makes a call, as the handling of errors does.
+                      */
+    UNTAKEN_REJOINS, /* It soon leads back into the code that ran within the branch's loop. */
+    UNTAKEN_LEAVES,  /* It soon returns, or leaves that loop. */
+} UntakenEnd;
+
+UntakenEnd untaken_way_find(LiftedCode *code, const LiftedSite *branch, UntakenWay *way);

@@ -59,6 +59,9 @@ void value_numbers_merge(ValueNumbers *numbers, const ValueNumbers *other, uint3
 /* Returns NO_PLACE for an element of an array, and for a saved register. */
 static uint32_t variable_of(Variables *variables, const LiftedSite *site, uint32_t operand)
 {
+    const LiftedOperand *own = &site->operands[operand];
+    if (site->row == PROFILE_NONE)
+        return own->twin ? variable_of(variables, own->twin, own->twin_operand) : NO_PLACE;
     const WatchedOperand *watched =
         memories_operand(variables->code->memories, site->site, operand);
     if (watched->state == OPERAND_UNSEEN ||
@@ -173,21 +176,4 @@ ValueNumber value_numbers_apply(ValueNumbers *numbers, Variables *variables, con
 void value_numbers_mark_written(ValueNumbers *numbers, Variables *variables, const LiftedSite *site)
 {
     write_places(numbers, variables, site, NUMBER_CHOSEN);
-}
-
-static void mark(ValueNumbers *numbers, uint32_t place)
-{
-    if (place != NO_PLACE)
-        numbers->of[place] = NUMBER_CHOSEN;
-}
-
-void value_numbers_mark_register(ValueNumbers *numbers, Slice slice)
-{
-    mark(numbers, place_of(slice));
-}
-
-void value_numbers_mark_variable(ValueNumbers *numbers, Variables *variables,
-                                 const LiftedSite *site, uint32_t operand)
-{
-    mark(numbers, variable_of(variables, site, operand));
 }

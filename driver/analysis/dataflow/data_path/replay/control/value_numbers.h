@@ -41,13 +41,9 @@ ValueNumbers *value_numbers_new(void);
 /* Returns the number of the instruction's result. */
 ValueNumber value_numbers_apply(ValueNumbers *numbers, Variables *variables,
                                 const LiftedSite *site);
-/* These give a number other than 0 to the places that an instruction writes, to the register that
- * has a slice, and to the variable of an operand. */
+/* Sets the places that the instruction writes to a number other than 0. */
 void value_numbers_mark_written(ValueNumbers *numbers, Variables *variables,
                                 const LiftedSite *site);
-void value_numbers_mark_register(ValueNumbers *numbers, Slice slice);
-void value_numbers_mark_variable(ValueNumbers *numbers, Variables *variables,
-                                 const LiftedSite *site, uint32_t operand);
 /* Lets another way arrive at the node `row`. */
 void value_numbers_merge(ValueNumbers *numbers, const ValueNumbers *other, uint32_t row);
 

@@ -1,0 +1,131 @@
+#include "driver/analysis/dataflow/data_path/replay/control/threaded_code.h"
+
+#include "driver/util/compare.h"
+
+enum { MAX_SIDES = 64, MAX_LENGTH = 512 };
+
+typedef struct {
+    const LiftedSite *site;
+    ValueNumber result;
+} Numbered;
+
+typedef struct {
+    LiftedCode *code;
+    uint32_t loop, join;
+    Variables *variables;
+    GArray *all;               /* This has each side's instructions in turn, as Numbered. */
+    GHashTable *sides_of;      /* This maps a result to a bit for each side that computes it. */
+    GHashTable *counter_tests; /* This is the set of the results of the branches on counters. */
+    uint32_t side;
+    uint32_t tests, early_tests; /* So many sides reach a test on data, and before the join. */
+} Comparison;
+
+static uint64_t sides_with(const Comparison *comparison, ValueNumber result)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(comparison->sides_of, GUINT_TO_POINTER(result)));
+}
+
+static bool is_shared(const Comparison *comparison, ValueNumber result)
+{
+    const uint64_t sides = sides_with(comparison, result);
+    return sides & (sides - 1);
+}
+
+/* Returns whether the instruction tests data. One that never ran does, unless another side has the
+ * same test on a counter. */
+static bool add_instruction(Comparison *comparison, ValueNumbers *numbers, const LiftedSite *site)
+{
+    const Numbered numbered = {site, value_numbers_apply(numbers, comparison->variables, site)};
+    gpointer key = GUINT_TO_POINTER(numbered.result);
+    g_array_append_val(comparison->all, numbered);
+    g_hash_table_insert(comparison->sides_of, key,
+                        GSIZE_TO_POINTER(sides_with(comparison, numbered.result) |
+                                         UINT64_C(1) << comparison->side));
+    if (site->site->instruction.flow != FLOW_BRANCH || site->role.branches_on_data)
+        return site->role.branches_on_data;
+    if (site->row != PROFILE_NONE)
+        g_hash_table_add(comparison->counter_tests, key);
+    return !g_hash_table_contains(comparison->counter_tests, key);
+}
+
+/* Returns the most frequent successor within the loop, or PROFILE_NONE. */
+static uint32_t next_row(const Comparison *comparison, uint32_t row)
+{
+    const LiftedCode *code = comparison->code;
+    const WeightedEdge *best = NULL;
+    for (const WeightedEdge *edge = weighted_graph_begin(code->flow, row);
+         edge < weighted_graph_end(code->flow, row); edge++)
+        if ((comparison->loop == PROFILE_NONE ||
+             loop_nest_contains(code->nest, comparison->loop, edge->to)) &&
+            (!best || edge->count > best->count))
+            best = edge;
+    return best ? best->to : PROFILE_NONE;
+}
+
+static void follow_side(Comparison *comparison, const UntakenWay *untaken, uint32_t row)
+{
+    ValueNumbers *numbers = value_numbers_new();
+    bool tests = false, has_joined = false;
+    for (uint32_t i = 0; untaken && i < untaken->count && !tests; i++)
+        tests = add_instruction(comparison, numbers, untaken->sites[i]);
+    for (uint32_t i = 0; i < MAX_LENGTH && !tests && row != PROFILE_NONE; i++) {
+        const LiftedSite *site = lifted_row(comparison->code, row);
+        has_joined |= row == comparison->join;
+        tests = site && add_instruction(comparison, numbers, site);
+        row = next_row(comparison, row);
+    }
+    comparison->tests += tests;
+    comparison->early_tests += tests && !has_joined;
+    comparison->side++;
+    g_free(numbers);
+}
+
+/* If only one side tests before the join, it has a copy if it steps a counter as the other will. */
+static bool are_copies(const Comparison *comparison)
+{
+    bool shares_counter = false;
+    for (uint32_t i = 0; i < comparison->all->len; i++) {
+        const Numbered *each = &g_array_index(comparison->all, Numbered, i);
+        shares_counter |= each->site->role.is_counter && !each->site->is_data &&
+                          each->site->site->instruction.operation_count > 0 &&
+                          is_shared(comparison, each->result);
+    }
+    return comparison->early_tests > 1 ||
+           (comparison->early_tests == 1 && comparison->tests > 1 && shares_counter);
+}
+
+static void describe(const Comparison *comparison, ThreadedCode *threaded)
+{
+    ValueNumbers differing = {0};
+    *threaded = (ThreadedCode){g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < comparison->all->len; i++) {
+        const Numbered *each = &g_array_index(comparison->all, Numbered, i);
+        const bool differs = !is_shared(comparison, each->result);
+        value_numbers_mark_written(differs ? &differing : &threaded->shared, comparison->variables,
+                                   each->site);
+        if (differs && each->site->row != PROFILE_NONE)
+            g_array_append_val(threaded->differing, each->site->row);
+    }
+    for (uint32_t i = 0; i < G_N_ELEMENTS(differing.of); i++)
+        threaded->shared.of[i] &= ~differing.of[i];
+    g_array_sort(threaded->differing, compare_uint32);
+}
+
+bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, uint32_t loop, uint32_t join,
+                        const UntakenWay *untaken, Variables *variables, ThreadedCode *threaded)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Numbered));
+    g_autoptr(GHashTable) sides_of = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counter_tests = g_hash_table_new(NULL, NULL);
+    Comparison comparison = {code, loop, join, variables, all, sides_of, counter_tests};
+    for (const WeightedEdge *edge = weighted_graph_begin(code->flow, branch->row);
+         edge < weighted_graph_end(code->flow, branch->row) && comparison.side + 1 < MAX_SIDES;
+         edge++)
+        follow_side(&comparison, NULL, edge->to);
+    if (untaken)
+        follow_side(&comparison, untaken, untaken->row);
+    if (!are_copies(&comparison))
+        return false;
+    describe(&comparison, threaded);
+    return true;
+}

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# The data path by lane, against what the source does, with both compilers at three levels.
+# shellcheck disable=SC2016 # jq's variables
+
+load helpers
+load once
+
+N=256
+
+setup_file() {
+    local compiler level
+    for compiler in gcc clang; do
+        command -v "$compiler" >/dev/null || continue
+        for level in -O0 -O2 '-O3 -march=native'; do
+            # shellcheck disable=SC2086 # the flags are separate words
+            build "build-$compiler${level%% *}" "$compiler" $level -g data_paths.c -lm
+        done
+    done
+}
+
+# FUNCTIONS CHECK: traces the functions in each build, and runs the check.
+in_all_builds() {
+    local program name options=()
+    for name in $1; do
+        options+=(--func "$name")
+    done
+    for program in "$BIN"/build-*; do
+        echo "${program##*/}"
+        trace --engine fast --dataflow "${options[@]}" "$program"
+        "$2"
+    done
+}
+
+check_lanes() {
+    counts 'typed_data_in("widening_product")' 'mul.i16=N' \
+        'typed_data_in("high_product")' 'mul.i16=N shift.i32=N' \
+        'typed_data_in("long_product")' 'mul.i64=N' \
+        'typed_data_in("byte_mixture")' 'mul.i8=N logic.i8=N' \
+        'typed_data_in("distances")' 'sub.i32=N abs.i32=N' 'typed_data_in("rotations")' 'shift.i32=N' \
+        'typed_data_in("complex_products")' 'mul.f32=2*N add.f32=N/2 sub.f32=N/2'
+    # A compiler may drop the first addition, which is to 0.
+    counts 'typed_data_in("dot16") | ."add.i32" /= 2 | map_values(round)' 'mul.i16=N add.i32=N/2' \
+        'typed_data_in("dot8") | ."add.i32" /= 2 | map_values(round)' 'mul.i8=N add.i32=N/2'
+}
+
+@test "vector code has the source's operations and types" {
+    in_all_builds 'widening_product dot16 dot8 high_product long_product byte_mixture distances
+        rotations complex_products' check_lanes
+}
+
+# Euclid takes 100 steps from (1003, 10) to (3, 10), 3 to (3, 1) and 2 to (1, 1).
+check_choices() {
+    counts 'data_in("either")' 'compare=N mul=N/4 logic=N-N/4' 'data_in("euclid") | {sub}' 'sub=100+3+2' \
+        'data_in("modulator")' 'add=N compare=N sub=N/4' 'data_in("ragged_sums")' 'add=16*15/2' \
+        'role("data") | with_entries(select(.key | test("(sqrt|abs|compare).f32")))' 'sqrt.f32=N abs.f32=N'
+}
+
+@test "discarded results, loops' bounds and checks for errno are not on the data path" {
+    in_all_builds 'either euclid modulator ragged_sums roots' check_choices
+}
+
+# FUNCTION CYCLES: its critical path in asic-45nm, where a load, a store and a comparison take 1
+# cycle, and in f32 a product takes 4 and a sum 5.
+path_is() {
+    local program
+    for program in "$BIN"/build-*; do
+        echo "${program##*/}"
+        stepcount --engine fast --dataflow --func "$1" --model asic-45nm --format json \
+            --report profile.json "$program"
+        expect .estimate.schedule.cycles "$2"
+    done
+}
+
+@test "a value that a branch leaves alone waits for its test" {
+    path_is largest "1 + ($N - 1)"
+}
+
+@test "a limit that is never reached is on the path" {
+    path_is limited "$N * (4 + 5 + 1) + 1"
+}
+
+@test "branches do not link elements that are independent" {
+    path_is piecewise '1 + 5 + 1'
+}
+
+@test "a load waits for the test that chose its address" {
+    path_is merge "$N / 2 * (1 + 1) + 1"
+}
+
+check_memories() {
+    expect '[.memories[] | [.name, .area, .size, .loads, .stores]]' \
+        "[[\"samples\", \"heap\", 4 * $N, $N, 0], [\"squares\", \"stack\", 4 * $N, 0, $N],
+          [\"total\", \"stack\", 4, 1, 1]]"
+}
+
+@test "each array is a memory, and a variable is loaded and stored once" {
+    in_all_builds through_pointers check_memories
+}
+
+@test "a run that is too long for the graph has the operations of all its phases" {
+    trace --engine fast --dataflow --func two_phases "$BIN/build-gcc-O3" long
+    counts 'role("data") | del(."add.i32")' 'mul.i16=3000000 mul.i8=3000000'
+    expect .graph.is_cut true 'any(.notes[]; test("graph has only the first"))' true \
+        '.memories[] | select(.name == "products") | [.size, .stores]' '[4 * 3000000, 3000000]'
+}
+
+@test "stepping gives the same graph" {
+    trace --engine fast --dataflow --func either --func euclid "$BIN/build-gcc-O3"
+    query '.graph, .memories' >fast
+    trace --engine step --dataflow --func either --func euclid "$BIN/build-gcc-O3"
+    query '.graph, .memories' | cmp - fast
+}
