@@ -305,8 +305,9 @@ void builder_add_jump(ProfileBuilder *builder, uint32_t from, uint32_t to, uint6
         g_array_append_vals(builder->profile->jumps, &(ProfileJump){from, to, count}, 1);
 }
 
-static void merge_jumps(GArray *jumps)
+void builder_merge_jumps(ProfileBuilder *builder)
 {
+    GArray *jumps = builder->profile->jumps;
     g_array_sort(jumps, profile_jump_order);
     ProfileJump *rows = (ProfileJump *)(void *)jumps->data;
     uint32_t kept = 0;
@@ -328,7 +329,7 @@ static void copy_source(void *path, void *row, void *profile)
 
 Profile *builder_finish(ProfileBuilder *builder)
 {
-    merge_jumps(builder->profile->jumps);
+    builder_merge_jumps(builder);
     g_hash_table_foreach(builder->files, copy_source, builder->profile);
     profile_derive(builder->profile);
     return g_steal_pointer(&builder->profile);

@@ -56,3 +56,5 @@ uint32_t builder_instruction(const ProfileBuilder *builder, const Site *site);
 ProfileInstruction *builder_row(const ProfileBuilder *builder, const Site *site);
 
 void builder_add_jump(ProfileBuilder *builder, uint32_t from, uint32_t to, uint64_t count);
+/* Makes one row of the jumps that have the same ends, as when basic blocks share a branch. */
+void builder_merge_jumps(ProfileBuilder *builder);

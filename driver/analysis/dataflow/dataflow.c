@@ -218,6 +218,7 @@ static SourceRole *find_roles(Dataflow *dataflow)
         if (insn)
             rows[insn->source] = builder_instruction(dataflow->builder, insn->site);
     }
+    builder_merge_jumps(dataflow->builder);
     g_autoptr(LoopFacts) loops = loop_facts_new(builder_profile(dataflow->builder), rows);
     SourceRole *roles = graph_find_roles(&dataflow->graph, loops);
     g_free(rows);

@@ -51,6 +51,18 @@ uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source)
     return row->cost.instructions - row->skipped;
 }
 
+uint32_t loop_facts_function(const LoopFacts *facts, uint32_t source)
+{
+    const uint32_t row = facts->rows[source];
+    return row == PROFILE_NONE ? row : weighted_graph_instruction(facts->flow, row)->function;
+}
+
+bool loop_facts_is_vector(const LoopFacts *facts, uint32_t source)
+{
+    const uint32_t row = facts->rows[source];
+    return row != PROFILE_NONE && is_vector_code(weighted_graph_instruction(facts->flow, row));
+}
+
 bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source)
 {
     const uint32_t loop = loop_of(facts, source), row = facts->rows[source];

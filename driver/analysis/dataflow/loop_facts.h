@@ -14,6 +14,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopFacts, loop_facts_free)
 /* Returns how often a source's instruction was counted, with its condition holding. */
 uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source);
 
+/* Returns the index of a source's function, or PROFILE_NONE. */
+uint32_t loop_facts_function(const LoopFacts *facts, uint32_t source);
+
+bool loop_facts_is_vector(const LoopFacts *facts, uint32_t source);
+
 /* Tells whether a branch only chose a way through a loop's body, and never left the loop. */
 bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source);
 

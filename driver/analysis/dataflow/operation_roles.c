@@ -21,7 +21,7 @@ typedef struct Node {
     bool is_float, has_one_input;
     struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed, changes;
-    bool reaches_loop_test, is_decided_on;
+    bool reaches_loop_test, is_decided_on, is_lane_index;
     uint64_t choices; /* For the head of a cycle, branches in loops tested the cycle this often. */
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
@@ -123,9 +123,12 @@ static void describe_cycle(const GPtrArray *members)
     const bool steps_by_itself = steps > 1 && mutual_steps == steps;
     const bool is_counter = is_cyclic && kinds && !(kinds & ~(KIND(ADD) | KIND(SUB))) &&
                             !steps_varying && !steps_by_itself;
+    /* A condition that is set in a register's low byte, and then masked as a word, seems to feed on
+     * the bytes that it left there before. */
+    const bool is_stale = kinds == KIND(LOGIC) && !starts_varying && !steps_varying;
     for (uint32_t i = 0; i < members->len; i++) {
         Node *node = members->pdata[i];
-        node->is_cyclic = is_cyclic;
+        node->is_cyclic = is_cyclic && !is_stale;
         node->is_counter = is_counter;
         node->is_recurrent = is_cyclic && !walks;
         /* A cycle that multiplies makes its own data, as a random number generator does. */
@@ -162,7 +165,26 @@ static void find_cycles(const GPtrArray *order)
 
 static bool is_loop_counter(const Node *node)
 {
-    return node->is_counter && (node->reaches_address || node->reaches_branch);
+    return node->is_lane_index ||
+           (node->is_counter && (node->reaches_address || node->reaches_branch));
+}
+
+/* Vector code that computes with its loop's counter keeps a copy of it in each lane. It steps those
+ * copies, and offsets them for an unrolled turn, by constants. */
+static void find_lane_indexes(const LoopFacts *loops, const Node *nodes, const GPtrArray *order)
+{
+    for (uint32_t i = order->len; i-- > 0;) {
+        Node *node = order->pdata[i];
+        bool has_index = node->is_counter, has_other = false;
+        for (const Edge *edge = node->in; edge; edge = edge->next_in) {
+            has_index |= edge->from->is_lane_index;
+            has_other |= edge->from != node && !edge->from->is_lane_index &&
+                         (edge->from->kinds || edge->from->changes);
+        }
+        node->is_lane_index = has_index && !has_other && node->kinds == KIND(ADD) &&
+                              !node->varies &&
+                              loop_facts_is_vector(loops, (uint32_t)(node - nodes));
+    }
 }
 
 static bool is_data(const Node *node)
@@ -316,11 +338,15 @@ static bool tests_counter(const Node *node)
 
 /* Finds the work behind decisions such as `n % i == 0`, which use no data from memory: products,
  * quotients and recurrences that serve no address and no loop's counter, and what is made of them.
- */
-static void find_computed(const GPtrArray *order)
+ * In a function that computes with input data, `i % 3 == 0` only picks the turns that do. */
+static void find_computed(const LoopFacts *loops, const Node *nodes, const GPtrArray *order)
 {
+    g_autoptr(GHashTable) with_input = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < order->len; i++) {
         Node *node = order->pdata[i];
+        if (node->varies && node->kinds)
+            g_hash_table_add(
+                with_input, GUINT_TO_POINTER(loop_facts_function(loops, (uint32_t)(node - nodes))));
         node->reaches_loop = is_loop_counter(node) || tests_counter(node);
     }
     spread_back(order, offsetof(Node, reaches_loop), NULL);
@@ -328,8 +354,12 @@ static void find_computed(const GPtrArray *order)
         Node *node = order->pdata[i];
         if (node->reaches_address || node->reaches_loop)
             continue;
-        node->is_computed =
-            node->kinds & (KIND(MUL) | KIND(DIV)) || (node->kinds && node->is_cyclic);
+        const bool picks_turns =
+            node->changes && !node->varies &&
+            g_hash_table_contains(
+                with_input, GUINT_TO_POINTER(loop_facts_function(loops, (uint32_t)(node - nodes))));
+        node->is_computed = (node->kinds & (KIND(MUL) | KIND(DIV)) && !picks_turns) ||
+                            (node->kinds && node->is_cyclic);
         for (const Edge *edge = node->in; edge; edge = edge->next_in)
             node->is_computed |= edge->from->is_computed;
     }
@@ -383,7 +413,8 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
     spread_back(order, offsetof(Node, reaches_address), NULL);
     find_loop_tests(graph, loops, nodes, order);
     find_accumulators(loops, nodes, count);
-    find_computed(order);
+    find_lane_indexes(loops, nodes, order);
+    find_computed(loops, nodes, order);
     for (uint32_t i = 0; i < order->len; i++) {
         Node *node = order->pdata[i];
         node->ends_address = ends_address(node);

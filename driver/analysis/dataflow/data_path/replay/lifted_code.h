@@ -37,6 +37,7 @@ struct LiftedSite {
                      input data are. */
     bool is_header; /* Each turn of its loop begins here. */
     bool is_helper;
+    bool is_allocator; /* Its function allocates or frees, and moves none of the program's data. */
     bool is_join;      /* The ways from some branch meet here. */
     bool reads_memory; /* Its micro-operations use what it loads. */
     bool has_lanes;

@@ -122,8 +122,8 @@ static void replay_run(Replay *replay, const BasicBlock *block, const uint64_t *
     machine->captured = values + block->value_count;
     for (uint32_t i = 0; i < block->length; i++) {
         LiftedSite *site = machine->site = lifted_site(machine->code, block->sites[i]);
-        if (site->is_helper && !replay->helper.is_open && replay->previous &&
-            !replay->previous->is_helper)
+        if ((site->is_helper || site->is_allocator) && !replay->helper.is_open &&
+            replay->previous && !replay->previous->is_helper && !replay->previous->is_allocator)
             replay->helper = helper_call_begin(machine, replay->previous);
         if (replay->helper.is_open) {
             helper_call_step(machine, &replay->helper);
