@@ -49,13 +49,12 @@ void design_free(Design *design)
     g_free(design);
 }
 
-/* A unit that is not pipelined may stay busy after the last result, so this is capped at 1. */
 double design_busy(const Design *design, uint32_t resource)
 {
     const DesignSpace *space = design->space;
     const double busy =
         (double)space->graph->uses[resource] * resource_at(space->resources, resource)->interval;
-    return MIN(busy / design->counts[resource] / (double)MAX(design->schedule->total, 1), 1);
+    return busy / design->counts[resource] / (double)MAX(design->schedule->total, 1);
 }
 
 double design_energy_pj(const Design *design)

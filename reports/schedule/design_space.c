@@ -52,11 +52,11 @@ static void check_coverage(DesignSpace *space)
         return;
     g_autofree char *some = display_count(space->calls), *all = display_count(profile->calls);
     g_autofree char *scale = quantity_number(space->scale);
-    g_autofree char *part =
-        profile->graph.is_cut ? g_strdup("the graph has only the beginning of the first call")
-        : space->calls < profile->calls
-            ? g_strdup_printf("the graph has only %s of the %s calls", some, all)
-            : g_strdup("the graph has only one thread's share of the work");
+    space->part = profile->graph.is_cut
+                      ? g_strdup("the graph has only the beginning of the first call")
+                  : space->calls < profile->calls
+                      ? g_strdup_printf("the graph has only %s of the %s calls", some, all)
+                      : g_strdup("the graph has only one thread's share of the work");
     if (space->is_typical) {
         SAY(space->assumptions,
             "The cycles are those of the graph's first %s of the %s calls, which have the same "
@@ -64,12 +64,11 @@ static void check_coverage(DesignSpace *space)
             some, all);
         return;
     }
-    doubt(space, part);
     SAY(space->warnings,
         "The cycles are scaled, as %s. They are the graph's times %s, which is the ratio of the "
         "work in a call. That is right for a call that is limited by its units, ports or a "
         "recurrence, but not for one that takes a fixed time.",
-        part, scale);
+        space->part, scale);
 }
 
 static void check_latencies(DesignSpace *space)
@@ -171,6 +170,7 @@ void design_space_free(DesignSpace *space)
     estimate_free(space->estimate);
     g_free(space->unlimited);
     g_free(space->state.uses);
+    g_free(space->part);
     g_free(space->doubt);
     g_ptr_array_unref(space->warnings);
     g_ptr_array_unref(space->assumptions);
@@ -187,24 +187,38 @@ double design_space_worst(const DesignSpace *space, const Schedule *schedule)
     return (double)schedule->worst * space->scale;
 }
 
-double design_space_least(const DesignSpace *space, const Schedule *schedule)
+/* Returns the cycles that a mean call takes at least. */
+static double least_cycles(const DesignSpace *space, const Schedule *schedule)
 {
     return (double)schedule->total /
            (space->is_typical ? space->calls : MAX(run_calls(space), space->calls));
 }
 
+static char *explain_unknown(const DesignSpace *space, const Schedule *schedule, bool is_within)
+{
+    const Profile *profile = space->estimate->data_path;
+    if (space->doubt)
+        return g_strdup(space->doubt);
+    if (is_within && !profile->graph.is_cut && space->calls < profile->calls)
+        return g_strdup_printf(
+            "%s. These first calls fit, and a run with --calls %u judges just those", space->part,
+            space->calls);
+    if (is_within || !space->is_typical)
+        return g_strdup(space->part);
+    g_autofree char *worst = display_count(schedule->worst);
+    return g_strdup_printf(
+        "the mean call does, but the slowest takes %s cycles, so calls would have to queue", worst);
+}
+
 Verdict design_space_judge(const DesignSpace *space, const Schedule *schedule, double budget,
                            char **reason)
 {
-    if (is_over_budget(design_space_least(space, schedule), budget))
+    if (is_over_budget(least_cycles(space, schedule), budget))
         return VERDICT_TOO_SLOW;
-    if (!space->doubt && !is_over_budget((double)schedule->worst, budget))
+    const bool is_within = !is_over_budget((double)schedule->worst, budget);
+    if (is_within && !space->doubt && !space->part)
         return VERDICT_FITS;
-    g_autofree char *worst = display_count(schedule->worst);
     if (reason)
-        *reason = space->doubt ? g_strdup(space->doubt)
-                               : g_strdup_printf("the mean call does, but the slowest takes %s "
-                                                 "cycles, so calls would have to queue",
-                                                 worst);
+        *reason = explain_unknown(space, schedule, is_within);
     return VERDICT_UNKNOWN;
 }

@@ -24,8 +24,11 @@ typedef struct {
     /* If it is not, cycles are multiplied by this: the work of the run's mean call over that of the
      * graph's. Otherwise this is 1. */
     double scale;
-    /* If no schedule can prove that a call ends in time, this clause says why. Otherwise it is
-     * NULL. */
+    /* If the graph is only a part of the run, this clause says which. Otherwise it is NULL. Even
+     * with the same work, the other calls may have longer paths, so no design is proved to fit. */
+    char *part;
+    /* If no schedule can prove that even the graph's calls end in time, this clause says why.
+     * Otherwise it is NULL. */
     char *doubt;
     GPtrArray *warnings, *assumptions; /* These are sentences (char *). */
 } DesignSpace;
@@ -39,11 +42,9 @@ void design_space_free(DesignSpace *space);
 double design_space_mean(const DesignSpace *space, const Schedule *schedule);
 double design_space_worst(const DesignSpace *space, const Schedule *schedule);
 
-/* Returns the cycles that the run's mean call is proved to take at least. */
-double design_space_least(const DesignSpace *space, const Schedule *schedule);
-
 /* Judges a schedule against a budget of cycles for each call. If the verdict is unknown and
- * `reason` is not NULL, that is set to a clause that says why. The caller frees it. */
+ * `reason` is not NULL, that is set to a clause that says why, which advice may follow. The caller
+ * frees it. */
 Verdict design_space_judge(const DesignSpace *space, const Schedule *schedule, double budget,
                            char **reason);
 

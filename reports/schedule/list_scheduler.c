@@ -24,8 +24,10 @@ typedef struct {
 /* The units or ports of one resource. */
 typedef struct {
     uint32_t limit, busy, peak;
-    uint64_t cycle; /* If each use takes one cycle, `busy` counts the uses in this one. */
-    Queue *frees;   /* Otherwise, this queue gives the units back. */
+    uint64_t cycle; /* The latest use started in this cycle. */
+    /* This queue gives the units back. If each use takes one cycle there is none, and `busy` counts
+     * the uses in `cycle`. */
+    Queue *frees;
     uint32_t ready, first_ready; /* No ready task has a lower number than `first_ready`. */
     bool is_behind;              /* The most urgent ready task has had to wait. */
     uint64_t delay;
@@ -179,6 +181,21 @@ static bool start_tasks(ListScheduler *scheduler)
     return has_next;
 }
 
+/* A unit or port may still be busy after the last result. The call lasts until each will be free by
+ * the time that the next call could need it. */
+static uint64_t call_cycles(const ListScheduler *scheduler)
+{
+    const TaskGraph *graph = scheduler->graph;
+    uint64_t end = scheduler->call_end;
+    for (uint32_t i = 0; i < graph->resources->len; i++) {
+        const uint64_t last_use = scheduler->pools[i].cycle;
+        if (last_use >= scheduler->call_start)
+            end = MAX(end,
+                      last_use + resource_at(graph->resources, i)->interval - graph->earliest[i]);
+    }
+    return end - scheduler->call_start;
+}
+
 static uint64_t schedule_call(ListScheduler *scheduler, const TaskCall *call)
 {
     scheduler->call_start = scheduler->call_end = ++scheduler->now;
@@ -190,7 +207,7 @@ static uint64_t schedule_call(ListScheduler *scheduler, const TaskCall *call)
         const bool has_next = start_tasks(scheduler);
         const uint64_t next = next_event(scheduler);
         if (next == UINT64_MAX && !has_next)
-            return scheduler->call_end - scheduler->call_start;
+            return call_cycles(scheduler);
         scheduler->now = has_next ? MIN(next, scheduler->now + 1) : next;
     }
 }

@@ -126,14 +126,25 @@ static char *judge_without_graph(Sizing *sizing)
                            cycles, budget);
 }
 
+/* A graph that is not typical bounds the run's mean call only by a figure that no call may be near,
+ * so its slowest call tells the reader more. */
+static char *describe_path(const DesignSpace *space)
+{
+    g_autofree char *cycles =
+        quantity_number(space->is_typical ? design_space_mean(space, space->fastest)
+                                          : (double)space->fastest->worst);
+    return g_strdup_printf("at least %s cycles%s", cycles,
+                           space->is_typical ? "" : " in the slowest recorded call");
+}
+
 static char *describe_too_slow(const Sizing *sizing, const DesignSpace *space)
 {
-    g_autofree char *path = quantity_number(design_space_least(space, space->fastest));
+    g_autofree char *path = describe_path(space);
     g_autofree char *budget = quantity_number(sizing->budget);
     const bool may_overlap =
         space->calls > 1 && !is_over_budget(MAX(space->state.recurrence, 1), sizing->budget);
     return g_strdup_printf(
-        "The critical path does not allow this rate: it takes at least %s cycles with any number "
+        "The critical path does not allow this rate: it takes %s with any number "
         "of units, and the budget is %s. %s",
         path, budget,
         may_overlap ? "Shorten the path, or overlap the calls: the state that they carry in memory "
@@ -147,16 +158,17 @@ static char *judge_with_graph(Sizing *sizing, const DesignSpace *space)
 {
     g_autofree char *reason = NULL;
     sizing->verdict = design_space_judge(space, space->fastest, sizing->budget, &reason);
-    sizing->has_call_cycles = !space->doubt;
-    sizing->call_cycles = space->doubt ? 0 : design_space_mean(space, space->fastest);
+    sizing->has_call_cycles = !space->doubt && space->is_typical;
+    sizing->call_cycles = sizing->has_call_cycles ? design_space_mean(space, space->fastest) : 0;
     if (sizing->verdict == VERDICT_TOO_SLOW)
         return describe_too_slow(sizing, space);
-    g_autofree char *path = quantity_number(design_space_least(space, space->fastest));
     g_autofree char *budget = quantity_number(sizing->budget);
-    if (sizing->verdict == VERDICT_UNKNOWN)
-        return g_strdup_printf(UNKNOWN_AS "%s. The critical path takes at least %s cycles, and the "
-                                          "budget is %s.",
-                               reason, path, budget);
+    if (sizing->verdict == VERDICT_UNKNOWN) {
+        g_autofree char *least = describe_path(space);
+        return g_strdup_printf(UNKNOWN_AS "%s. The critical path takes %s, and the budget is %s.",
+                               reason, least, budget);
+    }
+    g_autofree char *path = quantity_number(sizing->call_cycles);
     g_autofree char *cycles = quantity_number(sizing->design->worst_cycles);
     return g_strdup_printf("The critical path allows this rate: it takes %s cycles, and the budget "
                            "is %s. With the units listed, no call takes more than %s.",

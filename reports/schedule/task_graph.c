@@ -264,7 +264,8 @@ static void find_earliest(Builder *builder, const Span *span, Demand *demands)
     }
 }
 
-/* The tasks of at least some height have to start at least that long before the call ends. */
+/* The tasks of at least some height have to start at least that long before the call ends. However
+ * low they are, the call also has to be long enough for the last one's interval. */
 static void add_deadlines(Builder *builder, const Span *span, const GArray *ranks, Demand *demands)
 {
     TaskGraph *graph = builder->graph;
@@ -274,11 +275,16 @@ static void add_deadlines(Builder *builder, const Span *span, const GArray *rank
     for (uint32_t i = 0; i < ranks->len; i++) {
         const uint32_t task = builder->task_of[g_array_index(ranks, Rank, i).node];
         const uint32_t resource = graph->tasks[task].resource;
-        const Deadline deadline = {resource, ++demands[resource].uses,
-                                   demands[resource].earliest + graph->heights[task]};
+        if (resource == graph->resources->len)
+            continue;
+        Demand *demand = &demands[resource];
+        graph->earliest[resource] = MIN(graph->earliest[resource], demand->earliest);
+        const Deadline deadline = {resource, ++demand->uses,
+                                   MAX(demand->earliest + graph->heights[task],
+                                       resource_at(graph->resources, resource)->interval)};
         const bool is_last_of_height = task + 1 == builder->next_task[resource] ||
                                        graph->heights[task + 1] != graph->heights[task];
-        if (is_last_of_height && resource < graph->resources->len)
+        if (is_last_of_height)
             g_array_append_val(graph->deadlines, deadline);
     }
 }
@@ -291,6 +297,9 @@ static void build(Builder *builder, const GPtrArray *spans)
     graph->tasks = g_new0(Task, graph->count + 1);
     graph->input_counts = g_new0(uint32_t, graph->count + 1);
     graph->heights = g_new(uint64_t, graph->count);
+    graph->earliest = g_new(uint64_t, graph->resources->len);
+    for (uint32_t i = 0; i < graph->resources->len; i++)
+        graph->earliest[i] = UINT64_MAX;
     g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(Rank));
     Demand *demands = g_new0(Demand, graph->resources->len + 1);
     for (uint32_t i = 0; i < spans->len; i++) {
@@ -340,6 +349,7 @@ void task_graph_free(TaskGraph *graph)
     g_free(graph->heights);
     g_free(graph->first_tasks);
     g_free(graph->uses);
+    g_free(graph->earliest);
     g_array_unref(graph->calls);
     g_array_unref(graph->sources);
     g_array_unref(graph->latencies);

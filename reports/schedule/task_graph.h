@@ -34,6 +34,7 @@ typedef struct {
     uint64_t *heights;
     uint32_t *first_tasks; /* Each resource has the number of its first task here. */
     uint64_t *uses;        /* Each resource has the number of its uses in all calls here. */
+    uint64_t *earliest;    /* No call uses a resource sooner than this after its start. */
     GArray *calls;         /* TaskCall */
     GArray *sources;       /* uint32_t */
     GArray *latencies;     /* Each distinct latency (uint64_t) is here, the longest first. */

@@ -207,7 +207,7 @@ static void find_choice(Table *table, Accelerator *accelerator, const Labels *la
     const Design *fastest = designs->pdata[designs->len - 1];
     g_autofree char *options = chosen ? design_options(chosen) : NULL;
     g_autofree char *shown = chosen ? display_clean(options) : NULL;
-    const char *verb = accelerator->space->doubt ? "seems" : "is";
+    const char *verb = accelerator->space->doubt || accelerator->space->part ? "seems" : "is";
     if (chosen)
         FIND(table, "The smallest design %sthat %s fast enough (*) has %s.",
              accelerator->chosen_is_least ? "" : "found ", verb, *shown ? shown : "no units");

@@ -55,6 +55,53 @@ check_products() {
     in_all_builds products check_products
 }
 
+@test "a call lasts while its units are busy" {
+    cp "$BIN/products.json" saved.json
+    printf 'stepcount-model: 1\nmul f32: cycles 0\n' >instant.model
+    stepcount report saved.json --format json --model instant.model --units mul=2 >profile.json
+    expect '.estimate.schedule | .cycles, .units[0].utilization' "$N / 2, 1"
+    # In 100 cycles a multiplier has time for 12 products. The result of a 13th would be ready, but
+    # the next call would find the multiplier busy.
+    printf 'stepcount-model: 1\nmul f32: cycles 2 interval 8\n' >slow.model
+    stepcount report saved.json --format json --model slow.model --units mul=20 --clock 100M \
+        --rate 1M >profile.json
+    expect '.estimate.schedule | .cycles, .fits' '13 * 8, false' \
+        '.estimate.sizing | .fits, .units[0].needed' "true, ($N / 12 | ceil)"
+}
+
+@test "the first calls of a long run prove no fit, but --calls judges them" {
+    cat >late.c <<'END'
+float x[500], z[1000];
+__attribute__((noinline)) void late(int distance)
+{
+    for (int i = 500; i < 1000; i++)
+        z[i] = z[i - distance] * x[i - 500] + 1;
+}
+int main(int argc, char **argv)
+{
+    for (int call = 0; call < 20000; call++)
+        late(call < 3000 ? 500 * argc : argc);
+}
+END
+    gcc -O1 -g late.c -o late
+    record late ./late
+    # The graph has 250,000 operations, which are 250 calls of 1 + 4 + 5 + 1 cycles. The later calls
+    # have the same work, but take 500 times as long.
+    estimate --clock 100M --rate 100k
+    expect '.estimate | .sizing.fits, .schedule.fits' 'null, null' \
+        '.estimate.sizing.verdict | test("250 of the 20,000 calls. These first calls fit.* --calls 250 ")' true
+    estimate --clock 100M --rate 10M
+    expect .estimate.sizing.fits false
+    record late ./late --calls 250
+    estimate --clock 100M --rate 100k
+    expect '.estimate.sizing | .fits, .call_cycles' 'true, 1 + 4 + 5 + 1'
+}
+
+@test "--help says that --all-analyses gives the data path, and does not promise --ranges" {
+    exits 0 "$STEPCOUNT" --help
+    has out '--all-analyses  *Turn on --fields, --cache, --branch and --dataflow$'
+}
+
 check_serial_sum() {
     estimate --units add.f32=8
     expect '.estimate.schedule | .cycles, .limited_by, .memories[0].ports' \

@@ -82,6 +82,36 @@ static void a_divider_is_not_pipelined(void **state)
     assert_contains(text, "no cycles for a load");
 }
 
+static void a_call_lasts_while_its_units_and_ports_are_busy(void **state)
+{
+    g_autoptr(SampleGraph) graph = add_map(with_memories(), "mul", 64);
+    const char *instant = "stepcount-model: 1\nmul f32: cycles 0";
+    assert_near(schedule(graph, instant, "mul=2", NULL)->cycles, 64 / 2.0);
+    assert_near(schedule(graph, instant, NULL, "x=1")->cycles, 64);
+    assert_near(schedule(graph, instant, NULL, NULL)->cycles, 1);
+
+    /* Five multipliers have the last result after 12 * 8 + 2 cycles, but are busy for 13 * 8. */
+    const char *slow = "stepcount-model: 1\nmul f32: cycles 2 interval 8";
+    assert_near(schedule(graph, slow, "mul=5", NULL)->cycles, 13 * 8);
+    assert_near(design_busy(schedule(graph, slow, "mul=4", NULL), 2), 1);
+    const Design *sized = accelerator_sized(sample_accelerator(graph, slow, NULL, NULL, 100, NULL));
+    assert_int_equal(sample_count(sized, "mul.f32"), 6);
+}
+
+static void a_unit_is_free_when_the_next_call_could_need_it(void **state)
+{
+    const char *model = "stepcount-model: 1\nadd f32: cycles 5\nmul f32: cycles 2 interval 8";
+    g_autoptr(SampleGraph) alike = with_memories(), mixed = with_memories();
+    /* The multiplier is busy from cycle 5 to 13, and the next call needs it 5 cycles in. */
+    sample_float(alike, "mul", sample_float(alike, "add", NO, NO), NO);
+    assert_near(schedule(alike, model, "mul=1", NULL)->worst_cycles, 13 - 5);
+    /* Here the next call needs it at once. */
+    sample_float(mixed, "mul", sample_float(mixed, "add", NO, NO), NO);
+    sample_call(mixed);
+    sample_float(mixed, "mul", NO, NO);
+    assert_near(schedule(mixed, model, "mul=1", NULL)->worst_cycles, 13);
+}
+
 static uint32_t add_sum(SampleGraph *graph, ProfileNodeKind kind, uint32_t count, uint32_t sum)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -251,14 +281,21 @@ static void a_part_of_the_run_proves_only_so_much(void **state)
     add_sum(graph, (ProfileNodeKind){"add", "f32"}, 20, NO);
     graph->profile->calls = 10;
     multiply_work(graph->profile, 10);
-    assert_int_equal(verdict(graph, 101, "allows"), VERDICT_FITS);
+    assert_int_equal(
+        verdict(graph, 101,
+                "1 of the 10 calls. These first calls fit, and a run with --calls 1 judges"),
+        VERDICT_UNKNOWN);
     assert_int_equal(verdict(graph, 100, "at least 101"), VERDICT_TOO_SLOW);
 
     graph->profile->calls = 5;
     assert_int_equal(cycles(graph, NULL, NULL), 2 * 101);
-    assert_int_equal(verdict(graph, 1e6, "only 1 of the 5 calls"), VERDICT_UNKNOWN);
-    assert_int_equal(verdict(graph, 21, "only 1 of the 5 calls"), VERDICT_UNKNOWN);
-    assert_int_equal(verdict(graph, 20, "at least 20.2"), VERDICT_TOO_SLOW);
+    assert_int_equal(verdict(graph, 1e6, "only 1 of the 5 calls. These first calls fit"),
+                     VERDICT_UNKNOWN);
+    assert_int_equal(verdict(graph, 21,
+                             "only 1 of the 5 calls. The critical path takes at least 101 cycles "
+                             "in the slowest recorded call"),
+                     VERDICT_UNKNOWN);
+    assert_int_equal(verdict(graph, 20, "at least 101 cycles in the slowest"), VERDICT_TOO_SLOW);
 
     graph->profile->calls = 1;
     graph->profile->graph.is_cut = true;
@@ -311,6 +348,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(independent_products_share_the_multipliers),
         cmocka_unit_test(a_divider_is_not_pipelined),
+        cmocka_unit_test(a_call_lasts_while_its_units_and_ports_are_busy),
+        cmocka_unit_test(a_unit_is_free_when_the_next_call_could_need_it),
         cmocka_unit_test(a_serial_sum_needs_one_adder),
         cmocka_unit_test(a_tree_takes_its_depth),
         cmocka_unit_test(an_integer_sum_is_rebalanced),
