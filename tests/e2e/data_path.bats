@@ -59,6 +59,15 @@ check_choices() {
     in_all_builds 'either euclid modulator ragged_sums roots' check_choices
 }
 
+check_bookkeeping() {
+    counts 'data_in("ramp")' 'convert=N mul=N' 'data_in("decimate")' 'mul=N/4' \
+        'role("data")' 'convert.f32=N mul.f32=N+N/4+N'
+}
+
+@test "counters in lanes, tests of counters and allocators are not on the data path" {
+    in_all_builds 'ramp decimate with_scratch' check_bookkeeping
+}
+
 # FUNCTION CYCLES: its critical path in asic-45nm, where a load, a store and a comparison take 1
 # cycle, and in f32 a product takes 4 and a sum 5.
 path_is() {
@@ -85,6 +94,14 @@ path_is() {
 
 @test "a load waits for the test that chose its address" {
     path_is merge "$N / 2 * (1 + 1) + 1"
+}
+
+@test "a search waits for each test, though it finds nothing" {
+    path_is search "$N * (1 + 4 + 1)"
+}
+
+@test "a look-up waits for its index" {
+    path_is look_up '1 + 1 + 4 + 1'
 }
 
 check_memories() {

@@ -166,6 +166,44 @@ KERNEL void merge(void)
     }
 }
 
+/* No element is that large. */
+KERNEL int search(float limit)
+{
+    for (int i = 0; i < N; i++)
+        if (x[i] * z[i] > limit)
+            return i;
+    return -1;
+}
+
+KERNEL void ramp(int count)
+{
+    for (int i = 0; i < count; i++)
+        y[i] = x[i] * (float)i;
+}
+
+KERNEL void decimate(int count, int factor)
+{
+    for (int i = 0; i < count; i++)
+        if (i % factor == 0)
+            y[i] = x[i] * z[i];
+}
+
+KERNEL void with_scratch(int count)
+{
+    volatile float *scratch = malloc(count * sizeof *scratch);
+    for (int i = 0; i < count; i++)
+        scratch[i] = x[i] * z[i];
+    for (int i = 0; i < count; i++)
+        y[i] = scratch[count - 1 - i];
+    free((void *)scratch);
+}
+
+KERNEL void look_up(void)
+{
+    for (int i = 0; i < N / 4; i++)
+        y[i] = x[u8[i]] * z[i];
+}
+
 KERNEL void through_pointers(const float *from, float *to, float *total)
 {
     for (int i = 0; i < N; i++) {
@@ -211,6 +249,11 @@ int main(int argc, char **argv)
     limited(0.5F * (float)argc);
     piecewise();
     merge();
+    ramp(N * argc);
+    decimate(N * argc, 4 * argc);
+    with_scratch(N * argc);
+    look_up();
+    sink = (float)search(1e9F * (float)argc);
     sink = largest() + (float)(dot16() + dot8()) + (float)euclid(1000U * argc + 3, 10U * argc);
 
     float *samples = calloc(N, sizeof *samples), squares[N], total = 0;

@@ -121,7 +121,8 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
 {
     Dataflow *dataflow = state;
     ThreadFlow *thread = ARRAY_SLOT(dataflow->threads, ThreadFlow, context->thread);
-    if (!thread->thread_state)
+    const bool is_first = !thread->thread_state;
+    if (is_first)
         thread->thread_state =
             thread_state_new(&dataflow->graph, dataflow->latencies ? MEASURES : 1);
     ThreadState *thread_state = thread->thread_state;
@@ -130,8 +131,9 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     thread_state->region_sp = thread->region_sp;
     if (thread->is_entering || thread->calls != context->calls)
         thread_state_begin_call(thread_state, ++dataflow->calls);
-    /* Control may leave an inlined function and come back within one call. */
-    if (thread->calls != context->calls || (thread->is_entering && context->calls == 0))
+    /* Control may leave an inlined function and come back within one call, and some of its
+     * instructions may be moved ahead of the first call's start. */
+    if (is_first || MAX(thread->calls, 1) != MAX(context->calls, 1))
         data_path_begin_call(dataflow->data_path, context->thread, thread->region_sp);
     data_path_take_runs(dataflow->data_path, context, thread->region_sp, runs, count);
     thread->is_entering = false;
