@@ -104,6 +104,15 @@ path_is() {
     path_is look_up '1 + 1 + 4 + 1'
 }
 
+@test "an inlined function has as many calls in the graph as it had in the run" {
+    local program
+    for program in "$BIN"/build-*; do
+        echo "${program##*/}"
+        trace --engine fast --dataflow --func inlined_energy "$program"
+        expect .graph.calls 1
+    done
+}
+
 check_memories() {
     expect '[.memories[] | [.name, .area, .size, .loads, .stores]]' \
         "[[\"samples\", \"heap\", 4 * $N, $N, 0], [\"squares\", \"stack\", 4 * $N, 0, $N],

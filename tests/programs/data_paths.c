@@ -223,6 +223,14 @@ KERNEL int two_phases(const int16_t *shorts, const int8_t *bytes, int32_t *restr
     return sum;
 }
 
+static inline float inlined_energy(const float *samples, int count)
+{
+    float sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += samples[i] * samples[i];
+    return sum;
+}
+
 volatile float sink;
 
 int main(int argc, char **argv)
@@ -253,6 +261,7 @@ int main(int argc, char **argv)
     decimate(N * argc, 4 * argc);
     with_scratch(N * argc);
     look_up();
+    sink = inlined_energy(x, N * argc);
     sink = (float)search(1e9F * (float)argc);
     sink = largest() + (float)(dot16() + dot8()) + (float)euclid(1000U * argc + 3, 10U * argc);
 

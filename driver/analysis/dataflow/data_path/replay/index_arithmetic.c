@@ -79,8 +79,11 @@ void index_arithmetic_find(Nodes *nodes)
             kind->is_index_arithmetic = !(uses & (USED_IN_RESULT | USED_IN_WORK));
             continue;
         }
+        /* A compiler's test for an empty loop chooses the loop's results, but is still its bound.
+         */
+        const bool skips_loop = facts[i].has_test && uses & USED_IN_BOUND;
         kind->is_index_arithmetic =
-            is_integer_operation(kind) && !(uses & USED_IN_RESULT) &&
+            is_integer_operation(kind) && (skips_loop || !(uses & USED_IN_RESULT)) &&
             ((facts[i].has_bound && !facts[i].has_other_input) ||
              ((may_only_scale(kind) || kind->key.operation == OPERATION_SHIFT) &&
               !facts[i].has_test && uses & USED_IN_ADDRESS && !(uses & USED_IN_WORK)));
