@@ -87,8 +87,12 @@ static LaneInput find_adjacent(const Finder *finder, Slice slice, bool is_signed
     for (uint32_t i = size; i < slice.size; i++)
         if (!is_same(bytes[i], rest))
             return (LaneInput){INPUT_UNKNOWN};
-    return (LaneInput){
-        size & (size - 1) ? INPUT_UNKNOWN : first.kind,    size, has_sign, first.lane, first.offset, .mask = is_signed ? UINT64_MAX : bits_low(8U * slice.size)};
+    return (LaneInput){size & (size - 1) ? INPUT_UNKNOWN : first.kind,
+                       size,
+                       has_sign,
+                       first.lane,
+                       first.offset,
+                       .mask = is_signed ? UINT64_MAX : bits_low(8U * slice.size)};
 }
 
 /* A 32-bit processor has a 64-bit accumulator in two registers. */
@@ -99,7 +103,8 @@ static LaneInput find_input(const Finder *finder, Slice slice, bool is_signed)
         return whole;
     const LaneInput low = find_adjacent(finder, slice_lane(slice, 0, 4), false);
     const LaneInput high = find_adjacent(finder, slice_lane(slice, 1, 4), false);
-    if (low.kind != INPUT_CAPTURED || high.kind != INPUT_CAPTURED || low.size != 4 || high.size != 4)
+    if (low.kind != INPUT_CAPTURED || high.kind != INPUT_CAPTURED || low.size != 4 ||
+        high.size != 4)
         return whole;
     return (LaneInput){INPUT_PAIR, 4, .offset = low.offset, high.offset, UINT64_MAX};
 }

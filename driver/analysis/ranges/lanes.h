@@ -13,7 +13,8 @@ typedef struct {
         INPUT_UNKNOWN,
         INPUT_CONSTANT,
         INPUT_CAPTURED,
-        INPUT_RESULT, INPUT_PAIR
+        INPUT_RESULT,
+        INPUT_PAIR
     } kind;
     uint8_t size;   /* So many bytes are taken: 1, 2, 4 or 8. */
     bool is_signed; /* They are extended with their sign, and otherwise with zeros. */

@@ -64,7 +64,8 @@ static void an_accumulator_may_be_in_two_registers(void **state)
 {
     static const uint8_t bytes[] = {0x92, 0x03, 0xe1, 0xe0}; /* smlal r0, r1, r2, r3 */
     g_autoptr(GArray) lanes = evaluate_one("arm", bytes, sizeof bytes, 0, &(uint64_t){3});
-    assert_int_equal(g_array_index(lanes, Lane, 1).result.whole.max, (INT64_C(3) << 32) + 3 + 3 * 3);
+    assert_int_equal(g_array_index(lanes, Lane, 1).result.whole.max,
+                     (INT64_C(3) << 32) + 3 + 3 * 3);
 }
 
 static void a_count_wraps_only_where_the_processor_does_that(void **state)

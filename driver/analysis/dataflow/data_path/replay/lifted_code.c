@@ -80,10 +80,12 @@ static bool fills_block(const Profile *profile, uint32_t row)
 {
     if (row == PROFILE_NONE)
         return true;
-    const uint32_t function = g_array_index(profile->instructions, ProfileInstruction, row).function;
+    const uint32_t function =
+        g_array_index(profile->instructions, ProfileInstruction, row).function;
     return function == PROFILE_NONE ||
            g_regex_match_simple("[cz]alloc|re?alloc|dup",
-                                g_array_index(profile->functions, ProfileFunction, function).name, 0, 0);
+                                g_array_index(profile->functions, ProfileFunction, function).name,
+                                0, 0);
 }
 
 LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
