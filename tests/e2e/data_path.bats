@@ -100,6 +100,16 @@ path_is() {
     path_is search "$N * (1 + 4 + 1)"
 }
 
+@test "a state machine needs at least a cycle for each turn" {
+    local program
+    for program in "$BIN"/build-*; do
+        echo "${program##*/}"
+        stepcount --engine fast --dataflow --func hysteresis --model asic-45nm --format json \
+            --report profile.json "$program"
+        expect ".estimate.schedule.cycles >= $N" true
+    done
+}
+
 @test "a look-up waits for its index" {
     path_is look_up '1 + 1 + 4 + 1'
 }

@@ -175,6 +175,15 @@ KERNEL int search(float limit)
     return -1;
 }
 
+KERNEL void hysteresis(int count)
+{
+    int is_on = 0;
+    for (int i = 0; i < count; i++) {
+        is_on = is_on ? x[i] > -20 : x[i] > 20;
+        c32[i] = is_on;
+    }
+}
+
 KERNEL void ramp(int count)
 {
     for (int i = 0; i < count; i++)
@@ -261,6 +270,7 @@ int main(int argc, char **argv)
     decimate(N * argc, 4 * argc);
     with_scratch(N * argc);
     look_up();
+    hysteresis(N * argc);
     sink = inlined_energy(x, N * argc);
     sink = (float)search(1e9F * (float)argc);
     sink = largest() + (float)(dot16() + dot8()) + (float)euclid(1000U * argc + 3, 10U * argc);

@@ -72,6 +72,14 @@ static uint32_t add_comparison(Machine *machine, LiftedSite *site, const MicroOp
     return node;
 }
 
+/* To test an outcome, or a constant that a test chose, only repeats that test. One that was chosen
+ * in an earlier turn is a state machine's state, though, which a circuit keeps and tests anew. */
+static bool repeats_test(const Machine *machine, uint32_t node)
+{
+    return nodes_have(machine->nodes, node, NODE_TEST | NODE_CHOSEN_CONSTANT) &&
+           (node > machine->turn_start || nodes_kind(machine->nodes, node)->key.form != FORM_JOIN);
+}
+
 uint32_t flags_compare(Machine *machine, LiftedSite *site, const MicroOperation *step,
                        const Tag *first, const Tag *second)
 {
@@ -83,10 +91,8 @@ uint32_t flags_compare(Machine *machine, LiftedSite *site, const MicroOperation 
     Operand operands[2] = {[1].is_constant = true};
     for (uint32_t i = 0; i < 2 && sizes[i]; i++)
         operands[i] = operand_read(machine, tags[i], sizes[i], reading_of(step));
-    /* To test an outcome, or a constant that a test chose, only repeats that test. */
     for (uint32_t i = 0; i < 2; i++)
-        if (operands[1 - i].is_constant &&
-            nodes_have(machine->nodes, operands[i].input.node, NODE_TEST | NODE_CHOSEN_CONSTANT))
+        if (operands[1 - i].is_constant && repeats_test(machine, operands[i].input.node))
             return operands[i].input.node;
     /* A value is compared with itself only to see whether it is a number. */
     if (operands[0].input.node && operands[0].input.node == operands[1].input.node)
