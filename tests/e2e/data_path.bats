@@ -61,11 +61,12 @@ check_choices() {
 
 check_bookkeeping() {
     counts 'data_in("ramp")' 'convert=N mul=N' 'data_in("decimate")' 'mul=N/4' \
-        'role("data")' 'convert.f32=N mul.f32=N+N/4+N'
+        'data_in("alternate")' 'mul=N/2 add=N/2' \
+        'role("data")' 'convert.f32=N mul.f32=N+N/4+N/2+N add.f32=N/2'
 }
 
 @test "counters in lanes, tests of counters and allocators are not on the data path" {
-    in_all_builds 'ramp decimate with_scratch' check_bookkeeping
+    in_all_builds 'ramp decimate alternate with_scratch' check_bookkeeping
 }
 
 # FUNCTION CYCLES: its critical path in asic-45nm, where a load, a store and a comparison take 1

@@ -197,6 +197,12 @@ KERNEL void decimate(int count, int factor)
             y[i] = x[i] * z[i];
 }
 
+KERNEL void alternate(int count)
+{
+    for (int i = 0; i < count; i++)
+        y[i] = i & 1 ? x[i] * z[i] : x[i] + z[i];
+}
+
 KERNEL void with_scratch(int count)
 {
     volatile float *scratch = malloc(count * sizeof *scratch);
@@ -270,6 +276,7 @@ int main(int argc, char **argv)
     decimate(N * argc, 4 * argc);
     with_scratch(N * argc);
     look_up();
+    alternate(N * argc);
     hysteresis(N * argc);
     sink = inlined_energy(x, N * argc);
     sink = (float)search(1e9F * (float)argc);

@@ -4,7 +4,7 @@
 typedef struct {
     uint8_t uses;
     bool has_other_input; /* Some node is made of more than bounds, arguments and counters. */
-    bool has_bound, has_test;
+    bool has_bound, has_test, has_lane;
 } KindFacts;
 
 static bool is_integer_operation(const NodeKind *kind)
@@ -52,13 +52,25 @@ static bool note_inputs(const Nodes *nodes, uint32_t node, KindFacts *facts)
     return !has_other;
 }
 
+/* Vector code makes a mask where scalar code would branch on its counters. */
+static bool masks_turns(const NodeKind *kind, const KindFacts *facts)
+{
+    return is_integer_operation(kind) && facts->has_lane && !facts->has_other_input &&
+           !kind->site->role.varies && !kind->site->role.is_recurrent &&
+           (facts->has_test || !(facts->uses & USED_IN_RESULT));
+}
+
 void index_arithmetic_find(Nodes *nodes)
 {
     KindFacts *facts = g_new0(KindFacts, nodes->kinds->len);
+    bool has_input = false;
     for (uint32_t node = nodes->count; node-- > FIRST_NODE;) {
         if (!nodes_have(nodes, node, NODE_LIVE))
             continue;
         facts[nodes->all[node].kind].uses |= nodes->uses[node];
+        const NodeKind *kind = nodes_kind(nodes, node);
+        has_input |= kind->key.form == FORM_LOAD && !kind->is_compilers_table;
+        facts[nodes->all[node].kind].has_lane |= nodes_have(nodes, node, NODE_LANE);
         facts[nodes->all[node].kind].has_test |= nodes_have(nodes, node, NODE_TEST);
         for (uint32_t i = 0; i < GRAPH_MAX_INPUTS; i++)
             nodes->uses[nodes->all[node].inputs[i]] |= uses_of_inputs(nodes, node);
@@ -77,6 +89,10 @@ void index_arithmetic_find(Nodes *nodes)
         const uint8_t uses = facts[i].uses;
         if (kind->is_compilers_table) {
             kind->is_index_arithmetic = !(uses & (USED_IN_RESULT | USED_IN_WORK));
+            continue;
+        }
+        if (has_input && masks_turns(kind, &facts[i])) {
+            kind->is_index_arithmetic = true;
             continue;
         }
         /* A compiler's test for an empty loop chooses the loop's results, but is still its bound.
