@@ -62,6 +62,8 @@ emulated_ranges_follow_source() {
     needs_tool "$2"
     needs_tool "qemu-$1"
     needs_tool gdb-multiarch
+    # shellcheck disable=SC2034 # helpers.bash reads it; the native GDB may know no other processor
+    local TRACER=("$STEPCOUNT")
     "${@:2}" -g -o ranges "$PROGRAMS/ranges.c"
     trace --engine fast --ranges "${KERNELS[@]}" ./ranges
     products_follow_source

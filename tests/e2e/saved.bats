@@ -98,7 +98,7 @@ record() {
     [ "${#formats[@]}" -ge 6 ]
     for file in "$SAVED"/*.json; do
         total=$(jq .totals.instructions "$file")
-        refuses 125 'there is none' report "$file" --format dot
+        refuses 125 'draws the.*data path.*--dataflow' report "$file" --format dot
         for format in "${formats[@]}"; do
             [ "$format" != dot ] || continue
             exits 0 stepcount report "$file" --format "$format" --table all --annotate
