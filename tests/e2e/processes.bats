@@ -59,9 +59,10 @@ leaves_children_alone() {
     counts self_costs 'spin=2*(3*10+2)'
 }
 
+# The other thread's calls of malloc also set and delete a breakpoint, which no child may keep.
 @test "fork while another thread keeps entering the region" {
-    passes --func spin "$BIN/processes" fork_among_threads 5
-    counts self_costs "spin=(5+$calls)*(3*10+2)"
+    passes --func spin "$BIN/processes" fork_among_threads 40
+    counts self_costs "spin=(40+$calls)*(3*10+2)"
 }
 
 @test "posix_spawn while another thread keeps entering the region" {

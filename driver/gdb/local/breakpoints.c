@@ -1,5 +1,6 @@
 #include "driver/gdb/local/breakpoints.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "driver/gdb/launch.h"
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/local/memory.h"
+#include "driver/gdb/local/optional_stops.h"
 #include "driver/gdb/local/state.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
@@ -23,14 +25,19 @@ bool target_has_trap_byte(const Target *target, uint64_t address)
 }
 
 /* Waits for the threads that were just told to step from `address`. One of them could hit a new
- * breakpoint there without having moved, which would look like one turn of a loop. */
+ * breakpoint there without having moved, which would look like one turn of a loop. It also waits
+ * for those that step from a hardware breakpoint, as GDB may lose one of their steps if any
+ * breakpoint changes meanwhile. */
 static void let_steps_leave(Target *target, uint64_t address)
 {
     g_autoptr(GList) ids = g_hash_table_get_keys(target->threads);
     for (const GList *id = ids; id; id = id->next) {
         const TargetThread *thread = target_thread(target, GPOINTER_TO_UINT(id->data));
-        if (thread && thread->running && thread->steps &&
-            thread->registers.general[TARGET_PC] == address)
+        if (!thread || !thread->running || !thread->steps)
+            continue;
+        const uint64_t pc = thread->registers.general[TARGET_PC];
+        const Breakpoint *left = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(pc));
+        if (pc == address || (left && left->is_hardware))
             target_await(target, GPOINTER_TO_UINT(id->data), STEP_IN_FLIGHT_US);
     }
 }
@@ -58,9 +65,37 @@ bool local_breakpoint_insert(Target *target, uint64_t address, Breakpoint *break
 void local_breakpoint_delete(Target *target, uint64_t address, Breakpoint *breakpoint)
 {
     g_autofree char *command = g_strdup_printf("-break-delete %" PRIu64, breakpoint->number);
+    let_steps_leave(target, 0);
+    if (breakpoint_is_in_memory(breakpoint) && g_hash_table_size(target->threads) > 1) {
+        target_watch_forks(target);
+        g_tree_insert(target->local->old_breakpoints, GSIZE_TO_POINTER(address),
+                      g_memdup2(breakpoint, sizeof *breakpoint));
+    }
     if (breakpoint->number)
         mi_record_free(local_memory_command(target, address, command));
     breakpoint->number = 0;
+}
+
+void local_breakpoints_clear_child(const Target *target, GPid child)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", child);
+    const int memory = open(path, O_RDWR | O_CLOEXEC);
+    if (memory < 0)
+        return;
+    const uint8_t size = host.breakpoint.size;
+    for (GTreeNode *node = g_tree_node_first(target->local->old_breakpoints); node;
+         node = g_tree_node_next(node)) {
+        const uint64_t address = address_tree_key(node);
+        const Breakpoint *breakpoint = g_tree_node_value(node);
+        uint8_t bytes[HOST_CODE_MAX];
+        /* A trap that the parent has too, without a breakpoint, is the program's own. */
+        const bool is_left = pread(memory, bytes, size, (off_t)address) == size &&
+                             memcmp(bytes, host.breakpoint.bytes, size) == 0 &&
+                             local_memory_is(target, address, bytes, size, false);
+        if (is_left && pwrite(memory, breakpoint->original, size, (off_t)address) != size)
+            break;
+    }
+    close(memory);
 }
 
 static gboolean count_hardware(void *address, void *breakpoint, void *count)

@@ -8,6 +8,10 @@
 bool local_breakpoint_insert(Target *target, uint64_t address, Breakpoint *breakpoint);
 void local_breakpoint_delete(Target *target, uint64_t address, Breakpoint *breakpoint);
 
+/* GDB takes out of a forked child only the breakpoints that it has when it learns of the fork. This
+ * takes out those that were deleted between the fork and then. */
+void local_breakpoints_clear_child(const Target *target, GPid child);
+
 /* Returns whether a breakpoint at `address` has replaced bytes of the program's code. */
 bool target_has_trap_byte(const Target *target, uint64_t address);
 /* Moves a breakpoint into a debug register, where nothing can overwrite it. Returns false if no

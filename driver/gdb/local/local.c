@@ -73,7 +73,7 @@ static void start(Target *target, const char *gdb)
 {
     target->local = g_new(LocalState, 1);
     *target->local =
-        (LocalState){-1, address_tree_new(), address_tree_new(),
+        (LocalState){-1, address_tree_new(), address_tree_new(), address_tree_new(),
                      .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     target->threads_die_unannounced = true;
     const Launch *launch = target->launch;
@@ -120,6 +120,7 @@ static void free_local(Target *target)
         close(target->local->memory);
     g_tree_unref(target->local->patches);
     g_tree_unref(target->local->old_patches);
+    g_tree_unref(target->local->old_breakpoints);
     g_ptr_array_unref(target->local->filters);
     g_free(target->local);
 }
@@ -214,6 +215,8 @@ static bool note_stop(Target *target, Stop *stop)
         thread->task = 0;
         target->local->is_executing = false;
     }
+    if (stop->kind == STOP_FORK)
+        local_breakpoints_clear_child(target, stop->child.pid);
     if (target->local->is_waking && (stop->signal == SIGSTOP || stop->signal == SIGCONT)) {
         target->local->is_waking = stop->signal != SIGCONT;
         target_drop_signal(target, stop->thread);
@@ -259,7 +262,7 @@ static void report_stop(Target *target, const Stop *stop)
 static bool signal_causes_rehit(Target *target, uint32_t id)
 {
     const int signal = target_thread(target, id)->signal;
-    return signal && signal != SIGTRAP && target_has_trap_byte(target, target_pc(target, id)) &&
+    return signal && signal != SIGTRAP && target_has_breakpoint(target, target_pc(target, id)) &&
            !procfs_catches_signal(target_task(target, id), signal);
 }
 

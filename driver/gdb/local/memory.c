@@ -18,6 +18,7 @@ void local_memory_open(Target *target)
 {
     g_tree_remove_all(target->local->patches);
     g_tree_remove_all(target->local->old_patches);
+    g_tree_remove_all(target->local->old_breakpoints);
     if (target->local->memory >= 0)
         close(target->local->memory);
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", target_pid(target));

@@ -4,7 +4,7 @@
 #include "driver/gdb/target.h"
 #include "mi/session.h"
 
-/* Opens the memory of a new program, and forgets the old program's patches. */
+/* Opens the memory of a new program, and forgets the old program's patches and breakpoints. */
 void local_memory_open(Target *target);
 size_t local_memory_read(Target *target, uint64_t address, void *buffer, size_t size);
 bool local_memory_write(Target *target, uint64_t address, const void *buffer, size_t size);

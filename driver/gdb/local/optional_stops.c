@@ -39,7 +39,9 @@ void target_watch_random(Target *target)
 
 void target_watch_forks(Target *target)
 {
-    target_command(target, 0, "-interpreter-exec console \"catch fork\"");
+    if (!target->local->watches_forks)
+        target_command(target, 0, "-interpreter-exec console \"catch fork\"");
+    target->local->watches_forks = true;
 }
 
 void target_check_steps(Target *target, bool on)

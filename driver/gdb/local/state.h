@@ -11,6 +11,8 @@ typedef struct LocalState {
     int memory;         /* The descriptor of /proc/PID/mem. */
     GTree *patches;     /* address → Patch */
     GTree *old_patches; /* address → Patch, for those that were removed */
+    /* address → Breakpoint, for those that were taken out while another thread might fork */
+    GTree *old_breakpoints;
     uint64_t scratch;   /* See target_set_scratch(). */
     GPtrArray *filters; /* The program's seccomp filters, as seccomp.h takes them. */
     uint64_t linking_catchpoint;
@@ -27,7 +29,7 @@ typedef struct LocalState {
     void (*take_child)(void *context, Child child);
     void *take_child_context;
     GArray *deferred; /* The deferred signals, or NULL unless target_defer_signals() is on. */
-    bool executed, checks_steps, is_adopted, was_killed;
+    bool executed, checks_steps, watches_forks, is_adopted, was_killed;
     bool is_executing;         /* GDB has announced an exec, and not yet its stop. */
     bool is_waking;            /* The SIGCONT that ends an adopted child's stop is still to come. */
     uint64_t announced_thread; /* The thread that GDB's latest record has announced, or 0. */

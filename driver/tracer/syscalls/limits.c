@@ -35,7 +35,7 @@ static uint64_t total_size(const GArray *mappings, bool ours)
 /* Forks are caught from now on, since a child has to be stopped until it has its own limit back. */
 static void set_excess(Trace *trace, uint64_t size)
 {
-    if (size && !trace->limit_excess && !trace->options->follow)
+    if (size)
         target_watch_forks(trace->target);
     trace->limit_excess = size;
 }
