@@ -3,9 +3,13 @@
  * ready tasks are a tree of bitmaps. */
 #include "reports/schedule/list_scheduler.h"
 
+#include "reports/schedule/justification.h"
+
 #include <string.h>
 
 enum { LEVELS = 4 };
+/* A call is not justified if that could save no more than one in this many of its cycles. */
+enum { NEGLIGIBLE_GAIN = 1000 };
 G_STATIC_ASSERT(GRAPH_MAX_NODES < 1 << 6 * LEVELS);
 
 typedef struct {
@@ -30,6 +34,8 @@ typedef struct {
     Queue *frees;
     uint32_t ready, first_ready; /* No ready task has a lower number than `first_ready`. */
     bool is_behind;              /* The most urgent ready task has had to wait. */
+    /* These two are of the current call alone. */
+    uint32_t uses;
     uint64_t delay;
 } Pool;
 
@@ -46,6 +52,9 @@ struct ListScheduler {
     uint32_t *active, active_count; /* These resources have ready tasks. */
     /* The clock runs on from call to call, so that nothing has to be reset between them. */
     uint64_t now, call_start, call_end;
+    CallSchedule call;
+    Justifier *justifier;
+    uint32_t *peaks;
 };
 
 static inline void mark_ready(ListScheduler *scheduler, uint32_t task)
@@ -91,6 +100,8 @@ static inline void start(ListScheduler *scheduler, Pool *pool, uint32_t task)
     pool->busy = busy_now(scheduler, pool) + 1;
     pool->cycle = scheduler->now;
     pool->peak = MAX(pool->peak, pool->busy);
+    pool->uses++;
+    scheduler->call.order[scheduler->call.count++] = task;
     if (pool->frees)
         post(pool->frees, scheduler->now, row->resource);
     post(&scheduler->queues[row->latency], scheduler->now, task);
@@ -117,8 +128,10 @@ static inline void finish(ListScheduler *scheduler, uint32_t task)
     scheduler->call_end = scheduler->now;
     for (uint32_t i = graph->tasks[task].first_successor; i < end; i++) {
         const uint32_t next = graph->successors[i], left = --scheduler->pending[next];
-        if (left == 0 || (left % 2 == 0 && graph->tasks[next].is_root))
-            make_ready(scheduler, next - left / 2);
+        const bool is_inner = left >= 2 && graph->tasks[next].is_root;
+        const uint32_t reader = scheduler->call.readers[i] = is_inner ? next - left / 2 : next;
+        if (left == 0 || (left % 2 == 0 && is_inner))
+            make_ready(scheduler, reader);
     }
 }
 
@@ -199,6 +212,7 @@ static uint64_t call_cycles(const ListScheduler *scheduler)
 static uint64_t schedule_call(ListScheduler *scheduler, const TaskCall *call)
 {
     scheduler->call_start = scheduler->call_end = ++scheduler->now;
+    scheduler->call.count = 0;
     for (uint32_t i = 0; i < call->source_count; i++)
         make_ready(scheduler,
                    g_array_index(scheduler->graph->sources, uint32_t, call->first_source + i));
@@ -212,6 +226,42 @@ static uint64_t schedule_call(ListScheduler *scheduler, const TaskCall *call)
     }
 }
 
+/* Returns cycles that the call just scheduled cannot go below, with the units and ports used so far.
+ */
+static uint64_t least_cycles(const ListScheduler *scheduler, const TaskCall *call)
+{
+    const TaskGraph *graph = scheduler->graph;
+    uint64_t least = 0;
+    if (call->source_count)
+        least = graph->heights[g_array_index(graph->sources, uint32_t, call->first_source)];
+    for (uint32_t i = 0; i < graph->resources->len; i++) {
+        const Pool *pool = &scheduler->pools[i];
+        least = MAX(least,
+                    (uint64_t)pool->uses * resource_at(graph->resources, i)->interval / pool->peak);
+    }
+    return least;
+}
+
+/* Returns the cycles of the call just scheduled, after justification. That gets the peaks and not
+ * the limits, so that the peaks as limits give the same cycles. */
+static uint64_t justify(ListScheduler *scheduler, const TaskCall *call, uint64_t cycles)
+{
+    const uint32_t resources = scheduler->graph->resources->len;
+    bool has_waited = false;
+    for (uint32_t i = 0; i < resources; i++) {
+        scheduler->peaks[i] = scheduler->pools[i].peak;
+        has_waited |= scheduler->pools[i].delay > 0;
+    }
+    if (!has_waited || cycles <= least_cycles(scheduler, call) + cycles / NEGLIGIBLE_GAIN)
+        return cycles;
+    scheduler->call.cycles = cycles;
+    const uint64_t fewer = justifier_run(scheduler->justifier, &scheduler->call, scheduler->peaks);
+    for (uint32_t i = 0; fewer < cycles && i < resources; i++)
+        if (scheduler->pools[i].delay)
+            scheduler->pools[i].delay = MAX(justifier_delay(scheduler->justifier, i), 1);
+    return fewer;
+}
+
 static Schedule *schedule_calls(ListScheduler *scheduler, const uint32_t *limits)
 {
     const TaskGraph *graph = scheduler->graph;
@@ -223,12 +273,16 @@ static Schedule *schedule_calls(ListScheduler *scheduler, const uint32_t *limits
     scheduler->now = 0;
     for (uint32_t i = 0; i < graph->calls->len; i++) {
         const TaskCall *call = &g_array_index(graph->calls, TaskCall, i);
-        const uint64_t cycles = schedule_call(scheduler, call);
+        const uint64_t cycles = justify(scheduler, call, schedule_call(scheduler, call));
         schedule->total += cycles * call->repeats;
         schedule->worst = MAX(schedule->worst, cycles);
+        for (uint32_t k = 0; k < resources; k++) {
+            Pool *pool = &scheduler->pools[k];
+            schedule->uses[k] =
+                (ResourceUse){pool->peak, MAX(schedule->uses[k].delay, pool->delay)};
+            pool->delay = pool->uses = 0;
+        }
     }
-    for (uint32_t i = 0; i < resources; i++)
-        schedule->uses[i] = (ResourceUse){scheduler->pools[i].peak, scheduler->pools[i].delay};
     return schedule;
 }
 
@@ -278,6 +332,10 @@ ListScheduler *list_scheduler_new(const TaskGraph *graph)
         .queues = g_new(Queue, graph->latencies->len + resources),
         .pools = g_new0(Pool, resources + 1),
         .active = g_new(uint32_t, resources),
+        .call = {.order = g_new(uint32_t, graph->count),
+                 .readers = g_new(uint32_t, graph->tasks[graph->count].first_successor)},
+        .justifier = justifier_new(graph),
+        .peaks = g_new(uint32_t, resources),
     };
     for (uint32_t level = 0; level < LEVELS; level++)
         scheduler->ready[level] = g_new0(uint64_t, (graph->count >> 6 * (level + 1)) + 2);
@@ -298,5 +356,9 @@ void list_scheduler_free(ListScheduler *scheduler)
     g_free(scheduler->queues);
     g_free(scheduler->pools);
     g_free(scheduler->active);
+    g_free(scheduler->call.order);
+    g_free(scheduler->call.readers);
+    justifier_free(scheduler->justifier);
+    g_free(scheduler->peaks);
     g_free(scheduler);
 }

@@ -1,5 +1,6 @@
 /* A resource-constrained list scheduler. In each cycle, each resource starts as many of its ready
- * tasks as it has free units or ports, those with the longest path to the end first. */
+ * tasks as it has free units or ports, those with the longest path to the end first. A call
+ * that this leaves well above its lower bounds is then justified (see justification.h). */
 #pragma once
 
 #include "reports/schedule/task_graph.h"

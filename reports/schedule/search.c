@@ -13,6 +13,7 @@ enum {
     LEAST_ALLOWANCE = 8,
     MOST_ALLOWANCE = 2000,
     FIRST_GROWTH = 8,   /* A count is first raised by this fraction of itself. */
+    AIMING_ROUNDS = 3, /* In these, all counts may be raised together. */
     BLAMING_ROUNDS = 8, /* After these, every resource that a task waited for is raised. */
     QUICK_PRECISION = 32,
 };
@@ -101,16 +102,40 @@ static bool raise_late(Attempt *attempt, const Schedule *schedule, uint64_t late
     return has_raised;
 }
 
+/* Raises the counts to the lower bounds of a target that is earlier by as many cycles as the
+ * schedule was late, which keeps them in proportion. Returns false if that raises none, or if the
+ * schedule is so late that the bounds say little. */
+static bool aim_earlier(Attempt *attempt, const Schedule *schedule, uint64_t *aim)
+{
+    const uint64_t late = schedule->worst - MIN(schedule->worst, attempt->target.worst);
+    if (2 * late > *aim - run(attempt, attempt->search->limits)->worst)
+        return false;
+    *aim -= late;
+    g_autofree uint32_t *bounds = copy_counts(attempt, attempt->best);
+    task_graph_least_counts(attempt->search->graph, *aim, bounds);
+    bool has_raised = false;
+    for (uint32_t i = 0; i < attempt->chosen->len; i++) {
+        const uint32_t resource = chosen_at(attempt, i);
+        has_raised |= bounds[resource] > attempt->best[resource];
+        attempt->best[resource] = MAX(attempt->best[resource], bounds[resource]);
+    }
+    return has_raised;
+}
+
 /* This ends, because once no task waits for a chosen resource, the schedule is the unlimited one.
  */
 static void grow(Attempt *attempt)
 {
     uint8_t *raises = g_new0(uint8_t, attempt->size);
     const Schedule *schedule;
-    for (uint32_t round = 0; !meets(attempt, schedule = run(attempt, attempt->best)); round++)
+    uint64_t aim = attempt->target.worst;
+    for (uint32_t round = 0; !meets(attempt, schedule = run(attempt, attempt->best)); round++) {
+        if (round < AIMING_ROUNDS && aim_earlier(attempt, schedule, &aim))
+            continue;
         if (round >= BLAMING_ROUNDS ||
             !raise_late(attempt, schedule, attempt->target.worst, raises))
             raise_late(attempt, schedule, 0, raises);
+    }
     take_peaks(attempt, schedule, attempt->best);
     g_free(raises);
 }

@@ -259,6 +259,8 @@ static void find_earliest(Builder *builder, const Span *span, Demand *demands)
                 start = MAX(start, builder->times[input_of(span, node, k)]);
         const bool is_inner = timed->roots[node] != node;
         builder->times[node] = start + (is_inner ? 0 : timed_kind(timed, node)->latency);
+        if (is_task(builder, node) && !is_inner)
+            builder->graph->depths[builder->task_of[node]] = (uint32_t)MIN(start, UINT32_MAX);
         Demand *demand = &demands[resource_of(builder, node)];
         demand->earliest = is_inner ? 0 : MIN(demand->earliest, start);
     }
@@ -297,6 +299,7 @@ static void build(Builder *builder, const GPtrArray *spans)
     graph->tasks = g_new0(Task, graph->count + 1);
     graph->input_counts = g_new0(uint32_t, graph->count + 1);
     graph->heights = g_new(uint64_t, graph->count);
+    graph->depths = g_new0(uint32_t, graph->count);
     graph->earliest = g_new(uint64_t, graph->resources->len);
     for (uint32_t i = 0; i < graph->resources->len; i++)
         graph->earliest[i] = UINT64_MAX;
@@ -347,6 +350,7 @@ void task_graph_free(TaskGraph *graph)
     g_free(graph->successors);
     g_free(graph->input_counts);
     g_free(graph->heights);
+    g_free(graph->depths);
     g_free(graph->first_tasks);
     g_free(graph->uses);
     g_free(graph->earliest);

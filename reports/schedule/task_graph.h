@@ -32,6 +32,7 @@ typedef struct {
     /* A task's height is its priority: the length of the longest path from its start to the end of
      * the call, with a tree counting as one operation. */
     uint64_t *heights;
+    uint32_t *depths;      /* No task starts sooner than this many cycles into its call. */
     uint32_t *first_tasks; /* Each resource has the number of its first task here. */
     uint64_t *uses;        /* Each resource has the number of its uses in all calls here. */
     uint64_t *earliest;    /* No call uses a resource sooner than this after its start. */
