@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    TASKS_ALLOWED = 64000000, /* So many tasks are scheduled in about two seconds. */
+    WORK_ALLOWED = 128000000, /* So many tasks and edges are scheduled in about two seconds. */
     LEAST_ALLOWANCE = 8,
     MOST_ALLOWANCE = 2000,
     FIRST_GROWTH = 8,   /* A count is first raised by this fraction of itself. */
@@ -31,7 +31,8 @@ typedef struct {
 Search search_begin(const TaskGraph *graph, ListScheduler *scheduler, const uint32_t *limits,
                     uint32_t effort)
 {
-    const uint32_t schedules = TASKS_ALLOWED / MAX(graph->count, 1);
+    const uint32_t work = graph->count + graph->tasks[graph->count].first_successor;
+    const uint32_t schedules = WORK_ALLOWED / MAX(work, 1);
     return (Search){graph, scheduler, limits, g_hash_table_new(NULL, NULL),
                     effort * CLAMP(schedules, LEAST_ALLOWANCE, MOST_ALLOWANCE)};
 }

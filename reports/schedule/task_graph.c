@@ -30,6 +30,9 @@ typedef struct {
     uint32_t *task_of;    /* A node that is no task has PROFILE_NONE. */
     uint32_t *next_task;  /* Each resource has the number that its next task gets. */
     uint16_t *latency_of; /* Each kind has its index among the distinct latencies. */
+    /* Each node has the node whose task waits for its inputs. That is its tree's root; or, for a
+     * join that is no task, its reader's receiver; or else the node itself. */
+    uint32_t *receivers;
 } Builder;
 
 /* Returns an input of a node, or PROFILE_NONE if that is not in the same call. */
@@ -91,10 +94,40 @@ static GPtrArray *find_distinct_calls(const TimedGraph *timed)
     return spans;
 }
 
-static bool is_task(const Builder *builder, uint32_t node)
+static bool is_marker(const Builder *builder, uint32_t node)
 {
     const TimedKind *kind = timed_kind(builder->timed, node);
-    return kind->role != ROLE_CALL && kind->role != ROLE_MARKER;
+    return kind->role == ROLE_CALL || kind->role == ROLE_MARKER;
+}
+
+static bool is_task(const Builder *builder, uint32_t node)
+{
+    return !is_marker(builder, node) && builder->receivers[node] == builder->timed->roots[node];
+}
+
+/* Most nodes of code with many branches are joins that one node reads. A tree counts its inputs in
+ * pairs, so a join that a tree reads has to stay. */
+static void find_receivers(Builder *builder, const Span *span)
+{
+    const TimedGraph *timed = builder->timed;
+    uint32_t *receivers = builder->receivers;
+    /* Until its turn comes, a node has 0 if nothing reads it, and PROFILE_NONE if it has to stay. */
+    for (uint32_t node = span->end; node-- > span->start;) {
+        const bool is_join =
+            timed_kind(timed, node)->resource == PROFILE_NONE && !is_marker(builder, node);
+        if (!is_join || receivers[node] == 0 || receivers[node] == PROFILE_NONE)
+            receivers[node] = timed->roots[node];
+        bool can_wait = timed->roots[node] == node && !is_marker(builder, node);
+        for (uint32_t k = 0; k < GRAPH_MAX_INPUTS; k++) {
+            const uint32_t input = input_of(span, node, k);
+            can_wait &= input == PROFILE_NONE || timed->roots[input] != node;
+        }
+        for (uint32_t k = 0; k < GRAPH_MAX_INPUTS; k++) {
+            const uint32_t input = input_of(span, node, k);
+            if (input != PROFILE_NONE)
+                receivers[input] = can_wait && !receivers[input] ? receivers[node] : PROFILE_NONE;
+        }
+    }
 }
 
 static uint32_t resource_of(const Builder *builder, uint32_t node)
@@ -127,6 +160,7 @@ static void count_tasks(Builder *builder, const GPtrArray *spans)
     TaskGraph *graph = builder->graph;
     for (uint32_t i = 0; i < spans->len; i++) {
         const Span *span = spans->pdata[i];
+        find_receivers(builder, span);
         for (uint32_t node = span->start; node < span->end; node++) {
             builder->next_task[resource_of(builder, node)] += is_task(builder, node);
             graph->uses[resource_of(builder, node)] += span->repeats;
@@ -184,13 +218,13 @@ static void number_tasks(Builder *builder, const GArray *ranks)
 static uint32_t input_task(const Builder *builder, const Span *span, uint32_t node, uint32_t index)
 {
     const uint32_t input = input_of(span, node, index);
-    return input == PROFILE_NONE || !is_task(builder, node) ? PROFILE_NONE
+    return input == PROFILE_NONE || is_marker(builder, node) ? PROFILE_NONE
                                                             : builder->task_of[input];
 }
 
-static uint32_t root_task(const Builder *builder, uint32_t node)
+static uint32_t receiver_task(const Builder *builder, uint32_t node)
 {
-    return builder->task_of[builder->timed->roots[node]];
+    return builder->task_of[builder->receivers[node]];
 }
 
 /* Counts each task's inputs, and in `first_successor` its successors. */
@@ -199,13 +233,13 @@ static void count_edges(Builder *builder, const Span *span)
     TaskGraph *graph = builder->graph;
     for (uint32_t node = span->start; node < span->end; node++) {
         if (builder->timed->roots[node] != node)
-            graph->tasks[root_task(builder, node)].is_root = true;
+            graph->tasks[receiver_task(builder, node)].is_root = true;
         for (uint32_t k = 0; k < GRAPH_MAX_INPUTS; k++) {
             const uint32_t input = input_task(builder, span, node, k);
             if (input == PROFILE_NONE)
                 continue;
             graph->tasks[input].first_successor++;
-            graph->input_counts[root_task(builder, node)]++;
+            graph->input_counts[receiver_task(builder, node)]++;
         }
     }
 }
@@ -223,7 +257,7 @@ static void link_tasks(Builder *builder, const GPtrArray *spans)
                 const uint32_t input = input_task(builder, span, node, k);
                 if (input != PROFILE_NONE)
                     graph->successors[--graph->tasks[input].first_successor] =
-                        root_task(builder, node);
+                        receiver_task(builder, node);
             }
     }
 }
@@ -236,7 +270,7 @@ static void add_call(Builder *builder, const Span *span, const GArray *ranks)
     TaskCall call = {graph->sources->len, 0, span->repeats};
     for (uint32_t i = 0; i < ranks->len; i++) {
         const uint32_t node = g_array_index(ranks, Rank, i).node;
-        const uint32_t task = builder->task_of[node], root = root_task(builder, node);
+        const uint32_t task = builder->task_of[node], root = receiver_task(builder, node);
         if (graph->input_counts[root] <= 2 * (root - task))
             g_array_append_val(graph->sources, task);
     }
@@ -254,8 +288,8 @@ static void find_earliest(Builder *builder, const Span *span, Demand *demands)
     const TimedGraph *timed = builder->timed;
     for (uint32_t node = span->start; node < span->end; node++) {
         uint64_t start = 0;
-        for (uint32_t k = 0; k < GRAPH_MAX_INPUTS; k++)
-            if (input_task(builder, span, node, k) != PROFILE_NONE)
+        for (uint32_t k = 0; k < GRAPH_MAX_INPUTS && !is_marker(builder, node); k++)
+            if (input_of(span, node, k) != PROFILE_NONE)
                 start = MAX(start, builder->times[input_of(span, node, k)]);
         const bool is_inner = timed->roots[node] != node;
         builder->times[node] = start + (is_inner ? 0 : timed_kind(timed, node)->latency);
@@ -332,13 +366,15 @@ TaskGraph *task_graph_new(const TimedGraph *timed, const GArray *resources)
                        g_new0(uint64_t, timed->nodes->len),
                        g_new(uint32_t, timed->nodes->len),
                        g_new0(uint32_t, resources->len + 1),
-                       g_new(uint16_t, timed->kind_count)};
+                       g_new(uint16_t, timed->kind_count),
+                       g_new0(uint32_t, timed->nodes->len)};
     g_autoptr(GPtrArray) spans = find_distinct_calls(timed);
     build(&builder, spans);
     g_free(builder.times);
     g_free(builder.task_of);
     g_free(builder.next_task);
     g_free(builder.latency_of);
+    g_free(builder.receivers);
     return graph;
 }
 

@@ -1,7 +1,8 @@
 /* A timed graph in the form that is quickest to schedule many times over.
  *
  * Each call stands alone, with no inputs from earlier calls, and equal calls are there once. Each
- * node other than a marker is a task. Tasks are numbered by resource, then by call, and then by
+ * node is a task, other than markers and the joins whose only reader can wait for their inputs
+ * itself. Tasks are numbered by resource, then by call, and then by
  * priority, so the ready task of a resource that has the lowest number is the one to start.
  *
  * A tree's operations have consecutive numbers, with the root last. All that the tree reads, and
