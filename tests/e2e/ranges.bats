@@ -166,3 +166,8 @@ BOUNDS='. as $all | .ranges[] | [$all.instructions[.instruction].opcode, ((.inpu
     trace --engine fast --all-analyses --func square_extended "$BIN/ranges"
     expect .ranges null
 }
+
+@test "--help says that --all-analyses gives the data path, and does not promise --ranges" {
+    exits 0 "$STEPCOUNT" --help
+    has out '--all-analyses  *Turn on --fields, --cache, --branch and --dataflow$'
+}

@@ -97,11 +97,6 @@ END
     expect '.estimate.sizing | .fits, .call_cycles' 'true, 1 + 4 + 5 + 1'
 }
 
-@test "--help says that --all-analyses gives the data path, and does not promise --ranges" {
-    exits 0 "$STEPCOUNT" --help
-    has out '--all-analyses  *Turn on --fields, --cache, --branch and --dataflow$'
-}
-
 check_serial_sum() {
     estimate --units add.f32=8
     expect '.estimate.schedule | .cycles, .limited_by, .memories[0].ports' \
