@@ -160,3 +160,15 @@ void formats_csv(const Document *document, GString *out)
         append_table(out, &header, document->tables->pdata[i]);
     g_ptr_array_unref(header.keys);
 }
+
+const char *formats_csv_name(GHashTable *cells, const char *name)
+{
+    char *text = g_hash_table_lookup(cells, name);
+    if (text)
+        return text;
+    GString *cell = g_string_new(NULL);
+    formats_csv_field(cell, cell_text(name));
+    text = g_string_free(cell, false);
+    g_hash_table_insert(cells, (gpointer)name, text);
+    return text;
+}

@@ -10,6 +10,10 @@ void formats_csv_field(GString *out, Cell cell);
 /* Ends a row by turning its last comma into a newline. */
 void formats_csv_end_record(GString *out);
 
+/* Returns the cell of a name, with its comma. `cells` keeps it under the name's address, so that a
+ * name is escaped only once, and must free its values with g_free(). */
+const char *formats_csv_name(GHashTable *cells, const char *name);
+
 /* Appends a number in base 10, or an address in base 16, and its comma. It avoids printf, because
  * some files have millions of rows. */
 static inline void formats_csv_number(GString *out, uint64_t number, uint32_t base)

@@ -32,18 +32,6 @@ void allocation_csv_free(AllocationCsv *csv)
     g_free(csv);
 }
 
-static const char *allocator_cell(AllocationCsv *csv, const char *name)
-{
-    char *text = g_hash_table_lookup(csv->allocators, name);
-    if (text)
-        return text;
-    GString *cell = g_string_new(NULL);
-    formats_csv_field(cell, cell_text(name));
-    text = g_string_free(cell, false);
-    g_hash_table_insert(csv->allocators, (gpointer)name, text);
-    return text;
-}
-
 static const char *site_cells(AllocationCsv *csv, const Profile *profile, uint32_t site)
 {
     char *text = g_hash_table_lookup(csv->sites, GUINT_TO_POINTER(site));
@@ -80,7 +68,7 @@ void allocation_csv_add(AllocationCsv *csv, const Profile *profile, const Profil
     formats_csv_number(csv->out, block->address, 16);
     g_string_append(csv->out, block->made_in_region ? "true," : "false,");
     g_string_append(csv->out, block->freed ? "true," : "false,");
-    g_string_append(csv->out, allocator_cell(csv, block->allocator));
+    g_string_append(csv->out, formats_csv_name(csv->allocators, block->allocator));
     g_string_append(csv->out, site_cells(csv, profile, block->site));
     if (csv->with_misses) {
         formats_csv_number(csv->out, block->misses.d1, 10);

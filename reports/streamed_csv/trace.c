@@ -1,11 +1,10 @@
 #include "reports/streamed_csv/trace.h"
 
-#include "reports/document/document.h"
 #include "reports/formats/csv.h"
 
 struct TraceCsv {
     GString *out;
-    GHashTable *objects; /* This maps the address of a name to the escaped cell that ends a row. */
+    GHashTable *objects; /* This maps the address of a name to its escaped cell. */
 };
 
 TraceCsv *trace_csv_new(GString *out)
@@ -22,19 +21,6 @@ void trace_csv_free(TraceCsv *csv)
     g_free(csv);
 }
 
-static const char *object_cell(TraceCsv *csv, const char *name)
-{
-    char *text = g_hash_table_lookup(csv->objects, name);
-    if (text)
-        return text;
-    GString *cell = g_string_new(NULL);
-    formats_csv_field(cell, cell_text(name));
-    formats_csv_end_record(cell);
-    text = g_string_free(cell, false);
-    g_hash_table_insert(csv->objects, (gpointer)name, text);
-    return text;
-}
-
 void trace_csv_add(TraceCsv *csv, const TraceRow *row)
 {
     GString *out = csv->out;
@@ -47,7 +33,8 @@ void trace_csv_add(TraceCsv *csv, const TraceRow *row)
         g_string_append_c(out, ',');
     if (row->object) {
         formats_csv_number(out, row->size, 10);
-        g_string_append(out, object_cell(csv, row->object));
+        g_string_append(out, formats_csv_name(csv->objects, row->object));
+        formats_csv_end_record(out);
     } else {
         g_string_append(out, ",\n");
     }
