@@ -5,13 +5,10 @@
 #include "reports/models/arm_pricing.h"
 #include "reports/models/data_path_pricing.h"
 #include "reports/models/helper_substitution.h"
+#include "reports/models/memory_levels.h"
 #include "reports/profile/schema/order.h"
 #include "reports/profile/software_operations.h"
 #include "reports/util/display.h"
-
-enum { NOTABLE_STACK_PERCENT = 10 };
-
-#define SAY(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
 
 static void add_row(Estimate *estimate, EstimateRow row)
 {
@@ -23,6 +20,12 @@ static void add_row(Estimate *estimate, EstimateRow row)
     row.energy_pj = (double)row.count * row.unit->figures[FIGURE_ENERGY].value;
     row.cycles = (double)row.count * row.unit->figures[FIGURE_CYCLES].value;
     g_array_append_val(estimate->rows, row);
+}
+
+static void add_rows(Estimate *estimate, const GArray *rows)
+{
+    for (uint32_t i = 0; i < rows->len; i++)
+        add_row(estimate, g_array_index(rows, EstimateRow, i));
 }
 
 static void add_operation(Estimate *estimate, const ProfileOperation *row)
@@ -75,7 +78,8 @@ static void add_operations(Estimate *estimate)
             add_operation(estimate, &g_array_index(rows, ProfileOperation, i));
     }
     if (!is_cpu && !profile->has[PART_DATAFLOW])
-        SAY(estimate->assumptions,
+        ADD_SENTENCE(
+            estimate->assumptions,
             "Address arithmetic and loop control are priced too; record with --dataflow to "
             "price only the data path.");
 }
@@ -133,7 +137,8 @@ static void add_steps(Estimate *estimate)
     }
     if (profile->instructions->len == 0 && profile->totals.instructions) {
         add_words(&words, &profile->totals.traffic, word);
-        SAY(estimate->warnings, "The profile lists no instructions, so moves are not priced.");
+        ADD_SENTENCE(estimate->warnings,
+                     "The profile lists no instructions, so moves are not priced.");
     }
     add_step(estimate, "load", words.loads);
     add_step(estimate, "store", words.stores);
@@ -157,138 +162,14 @@ static void add_instructions(Estimate *estimate)
     }
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(EstimateRow));
     arm_itemize(estimate->profile, rows, estimate->left_out, estimate->warnings);
-    for (uint32_t i = 0; i < rows->len; i++)
-        add_row(estimate, g_array_index(rows, EstimateRow, i));
-}
-
-/* Each process in a merged profile had its own memory, but one design would serve them in turn, so
- * it needs only their mean. */
-static uint64_t per_process(const Profile *profile, uint64_t bytes)
-{
-    const uint64_t processes = MAX(profile->run.summed, 1);
-    return bytes / processes + (bytes % processes != 0);
-}
-
-static void find_storage(Estimate *estimate)
-{
-    const Profile *profile = estimate->profile;
-    if (estimate->data_path) {
-        estimate->storage_bytes = data_path_storage(estimate->data_path);
-        estimate->storage_source = "blocks and globals";
-    } else if (profile->has[PART_OBJECTS]) {
-        estimate->storage_bytes = per_process(profile, profile->objects.working_set.bytes);
-        estimate->storage_source = "working set";
-    } else if (profile->has[PART_HEAP]) {
-        const HeapBlockTotals *heap = &profile->heap.totals;
-        const uint64_t touched = heap->bytes - MIN(heap->untouched_bytes, heap->bytes);
-        /* A freed heap block makes room for the next, so the heap's peak is the most that is
-         * needed. */
-        estimate->storage_bytes = MIN(per_process(profile, touched), profile->heap.peak_bytes);
-        for (uint32_t i = 0; i < profile->addresses.globals->len; i++)
-            estimate->storage_bytes +=
-                g_array_index(profile->addresses.globals, ProfileGlobal, i).size;
-        estimate->storage_bytes += profile->dataflow.stack_array_bytes;
-        estimate->storage_source = "blocks and globals";
-    }
-}
-
-static void warn_of_stack(Estimate *estimate)
-{
-    const Profile *profile = estimate->profile;
-    for (uint32_t i = 0; i < profile->addresses.areas->len; i++) {
-        const ProfileArea *area = &g_array_index(profile->addresses.areas, ProfileArea, i);
-        const double share = (double)traffic_bytes(&area->traffic) /
-                             (double)MAX(traffic_bytes(&profile->totals.traffic), 1);
-        if (g_strcmp0(area->name, "stack") != 0 || 100 * share < NOTABLE_STACK_PERCENT)
-            continue;
-        g_autofree char *shown = display_share(share);
-        SAY(estimate->warnings,
-            "%s of the bytes moved are on the stack. They are priced as memory, though a design "
-            "has no return addresses, and keeps scalars in registers as an optimised build does.",
-            shown);
-    }
-}
-
-static void add_level(Estimate *estimate, const char *name, uint64_t bytes, uint64_t capacity)
-{
-    add_row(estimate, (EstimateRow){ESTIMATE_MEMORY, name, "byte", bytes, .capacity = capacity});
-}
-
-static uint64_t line_bytes(uint64_t misses, const CacheGeometry *cache)
-{
-    uint64_t bytes = 0;
-    return g_uint64_checked_mul(&bytes, misses, cache->line) ? bytes : UINT64_MAX;
-}
-
-/* Adds the row of the nearest memory. If it `holds_all` the storage, each data object has the
- * energy of its size. Otherwise they all share the simulated D1. */
-static void add_nearest(Estimate *estimate, bool holds_all)
-{
-    const uint64_t storage = estimate->storage_bytes;
-    EstimateRow row = {
-        ESTIMATE_MEMORY, "d1", "byte", traffic_bytes(&estimate->profile->totals.traffic),
-        .capacity = holds_all ? storage : MIN(storage, estimate->profile->cache.d1.size)};
-    if (estimate->data_path) {
-        row.count = data_path_price_memories(estimate->data_path, estimate->model, holds_all,
-                                             estimate->memories, &estimate->mean_memory);
-        row.unit = &estimate->mean_memory;
-    }
-    if (estimate->data_path && holds_all && row.count)
-        SAY(estimate->assumptions,
-            "Each data object is a memory of its own on the chip, and d1 is their sum. %s",
-            model_has_srams(estimate->model) ? "The energy of each follows from its size."
-                                             : "The model has no 'sram' entries, so their energy "
-                                               "does not depend on their size.");
-    estimate->bytes = (double)row.count;
-    add_row(estimate, row);
+    add_rows(estimate, rows);
 }
 
 static void add_memory(Estimate *estimate)
 {
-    const Profile *profile = estimate->profile;
-    const Model *model = estimate->model;
-    const uint64_t storage = estimate->storage_bytes;
-    estimate->bytes = (double)traffic_bytes(&profile->totals.traffic);
-    if (!model_is_cpu(model)) {
-        if (!estimate->data_path)
-            warn_of_stack(estimate);
-        if (model_entry(model, "load", NULL)->figures[FIGURE_ENERGY].basis ||
-            model_entry(model, "store", NULL)->figures[FIGURE_ENERGY].basis)
-            SAY(estimate->warnings, "The energy of 'load' and 'store' is used only with 'kind: "
-                                    "cpu'; an accelerator pays by the byte, as 'd1' says.");
-    } else if (!model_entry(model, "d1", NULL)->line && !model_entry(model, "ll", NULL)->line &&
-               !model_entry(model, "dram", NULL)->line) {
-        SAY(estimate->assumptions,
-            "The model has no memory levels: a load or store costs the same wherever it goes.");
-        return;
-    }
-    if (!profile->has[PART_CACHE]) {
-        add_nearest(estimate, true);
-        SAY(estimate->assumptions,
-            "Every byte is taken to be in the nearest memory, d1; record "
-            "with --cache to price the misses%s.",
-            model_is_cpu(model) ? "" : " of storage that is too large for the chip");
-        return;
-    }
-    const ProfileCaches *caches = &profile->cache;
-    if (!model_is_cpu(model) && estimate->storage_source && storage <= caches->ll.size) {
-        add_nearest(estimate, true);
-        SAY(estimate->assumptions,
-            "The storage is no larger than the simulated LL, so all of it is taken to be a "
-            "scratchpad on the chip, d1, and no misses are priced.");
-        return;
-    }
-    const Counters *misses = &profile->counters;
-    add_nearest(estimate, false);
-    add_level(estimate, "ll", line_bytes(misses->cache.d1, &caches->d1),
-              MIN(storage, caches->ll.size));
-    add_level(
-        estimate, "dram",
-        line_bytes(misses->cache.ll - MIN(misses->cache.ll_fetches, misses->cache.ll), &caches->ll),
-        0);
-    SAY(estimate->assumptions,
-        "Each simulated miss of data moves a line from the next level, first touches included. "
-        "Write-backs and instruction fetches are not priced.");
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(EstimateRow));
+    memory_levels_itemize(estimate, rows);
+    add_rows(estimate, rows);
 }
 
 EstimateUnit estimate_unit_for(const Model *model, const char *op, const char *type)
@@ -327,7 +208,8 @@ static void find_units(Estimate *estimate)
         if (row->unit->is_split) {
             add_to_unit(estimate, "mul", row);
             add_to_unit(estimate, "add", row);
-            SAY(estimate->assumptions, "An fma %s takes a multiplier and an adder.", row->type);
+            ADD_SENTENCE(estimate->assumptions, "An fma %s takes a multiplier and an adder.",
+                         row->type);
         } else {
             add_to_unit(estimate, row->op, row);
         }
@@ -355,8 +237,8 @@ static void sum_resource(Estimate *estimate, FigureKind kind)
                                    estimate->storage_source ? "" : " (its size was not recorded)");
     }
     if (missing->len)
-        SAY(estimate->warnings, "Missing from the %s of %s:%s.", model_figure_key(kind),
-            model_name(estimate->model), missing->str + 1);
+        ADD_SENTENCE(estimate->warnings, "Missing from the %s of %s:%s.", model_figure_key(kind),
+                     model_name(estimate->model), missing->str + 1);
 }
 
 static void sum_rows(Estimate *estimate)
@@ -387,18 +269,20 @@ static void warn_of_missing(Estimate *estimate, FigureKind kind, const char *wha
         g_string_append_printf(list, "%s%s (%s)", list->len ? ", " : "", name, count);
     }
     if (list->len)
-        SAY(estimate->warnings, "Not priced by %s, and missing from the %s: %s.",
-            model_name(estimate->model), what, list->str);
+        ADD_SENTENCE(estimate->warnings, "Not priced by %s, and missing from the %s: %s.",
+                     model_name(estimate->model), what, list->str);
 }
 
 static void compare_isas(Estimate *estimate)
 {
     const char *isa = model_isa(estimate->model), *arch = estimate->profile->arch;
     if (!isa)
-        SAY(estimate->assumptions,
-            "The design is assumed to do the same operations as the code compiled for %s.", arch);
+        ADD_SENTENCE(estimate->assumptions,
+                     "The design is assumed to do the same operations as the code compiled for %s.",
+                     arch);
     else if (!model_runs(estimate->model, arch))
-        SAY(estimate->warnings,
+        ADD_SENTENCE(
+            estimate->warnings,
             "The counts come from %s code, but %s has another ISA, %s: code compiled for it "
             "would run other instructions.",
             arch, model_name(estimate->model), isa);
@@ -414,13 +298,14 @@ static void settle_software(Estimate *estimate)
         return;
     g_autofree char *quantity = display_quantity(instructions, "instruction");
     if (is_native(estimate)) {
-        SAY(estimate->assumptions,
-            "Operations done in software are priced as the %s that did them.", quantity);
+        ADD_SENTENCE(estimate->assumptions,
+                     "Operations done in software are priced as the %s that did them.", quantity);
         return;
     }
     estimate->substitute = software_substitute(profile);
     if (!estimate->substitute && !estimate->data_path) {
-        SAY(estimate->warnings,
+        ADD_SENTENCE(
+            estimate->warnings,
             "The compiler's helpers and the C library's mathematical functions are priced as their "
             "own %s, and not as the operations that they stand for, since the recorded calls do "
             "not account for those.",
@@ -429,13 +314,15 @@ static void settle_software(Estimate *estimate)
     }
     if (estimate->substitute)
         estimate->profile = estimate->substitute;
-    SAY(estimate->assumptions,
+    ADD_SENTENCE(
+        estimate->assumptions,
         "Operations done in software are priced as such, in place of the %s that did them.",
         quantity);
     const uint64_t shared = software_shared_instructions(profile);
     g_autofree char *shared_quantity = display_quantity(shared, "instruction");
     if (shared && !estimate->data_path)
-        SAY(estimate->warnings,
+        ADD_SENTENCE(
+            estimate->warnings,
             "The estimate also prices %s that operations done in software ran in functions that "
             "other code calls too.",
             shared_quantity);
@@ -465,7 +352,7 @@ Estimate *estimate_new(const Profile *profile, const Model *model)
     };
     compare_isas(estimate);
     settle_software(estimate);
-    find_storage(estimate);
+    memory_levels_find_storage(estimate);
     add_instructions(estimate);
     add_memory(estimate);
     g_array_sort(estimate->rows, most_energy_first);

@@ -56,6 +56,9 @@ typedef struct {
     GPtrArray *assumptions; /* These sentences (char *) say what the estimate takes for granted. */
 } Estimate;
 
+/* Adds a sentence to an array of warnings or assumptions. */
+#define ADD_SENTENCE(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
+
 Estimate *estimate_new(const Profile *profile, const Model *model);
 void estimate_free(Estimate *estimate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimate, estimate_free)

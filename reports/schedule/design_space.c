@@ -9,8 +9,6 @@
 /* Counts that are scaled to a whole run are rounded, so equal work may differ by this fraction. */
 #define SAME_WORK 1e-4
 
-#define SAY(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
-
 static void doubt(DesignSpace *space, const char *clause)
 {
     if (!space->doubt)
@@ -58,13 +56,15 @@ static void check_coverage(DesignSpace *space)
                       ? g_strdup_printf("the graph has only %s of the %s calls", some, all)
                       : g_strdup("the graph has only one thread's share of the work");
     if (space->is_typical) {
-        SAY(space->assumptions,
+        ADD_SENTENCE(
+            space->assumptions,
             "The cycles are those of the graph's first %s of the %s calls, which have the same "
             "work as the whole run's mean call.",
             some, all);
         return;
     }
-    SAY(space->warnings,
+    ADD_SENTENCE(
+        space->warnings,
         "The cycles are scaled, as %s. They are the graph's times %s, which is the ratio of the "
         "work in a call. That is right for a call that is limited by its units, ports or a "
         "recurrence, but not for one that takes a fixed time.",
@@ -86,7 +86,8 @@ static void check_latencies(DesignSpace *space)
         g_autofree char *clause =
             g_strdup_printf("the model has no cycles for%s", missing->str + 1);
         doubt(space, clause);
-        SAY(space->warnings,
+        ADD_SENTENCE(
+            space->warnings,
             "The cycles are too few, as %s. Each is taken to need %d cycle; give its cycles in a "
             "model of your own.",
             clause, ASSUMED_LATENCY);
@@ -94,8 +95,8 @@ static void check_latencies(DesignSpace *space)
     static const char *const accesses[] = {"load", "store"};
     for (size_t i = 0; estimate->memories->len && i < G_N_ELEMENTS(accesses); i++)
         if (!model_entry(estimate->model, accesses[i], NULL)->figures[FIGURE_CYCLES].basis)
-            SAY(space->assumptions, "The model has no cycles for a %s, so that takes none.",
-                accesses[i]);
+            ADD_SENTENCE(space->assumptions,
+                         "The model has no cycles for a %s, so that takes none.", accesses[i]);
 }
 
 static void check_sizes(DesignSpace *space)
@@ -111,20 +112,24 @@ static void check_sizes(DesignSpace *space)
     if (space->estimate->memories->len && !entry_resource_basis(model_entry(model, "d1", NULL)))
         g_string_append(missing, ", the storage");
     if (measure == SIZE_COUNT)
-        SAY(space->assumptions,
+        ADD_SENTENCE(
+            space->assumptions,
             "The model has no areas, so a design's size is its number of units and ports.");
     else if (missing->len)
-        SAY(space->warnings, "The model has no area for%s, so the designs are larger than shown.",
-            missing->str + 1);
+        ADD_SENTENCE(space->warnings,
+                     "The model has no area for%s, so the designs are larger than shown.",
+                     missing->str + 1);
     if (measure == SIZE_LUTS)
-        SAY(space->assumptions,
-            "To compare sizes, a DSP slice counts as %d LUTs, and %d flip-flops as one.",
-            LUTS_PER_DSP, FFS_PER_LUT);
+        ADD_SENTENCE(space->assumptions,
+                     "To compare sizes, a DSP slice counts as %d LUTs, and %d flip-flops as one.",
+                     LUTS_PER_DSP, FFS_PER_LUT);
     if (space->estimate->memories->len == 0)
         return;
     if (measure != SIZE_COUNT && !model_entry(model, "port", NULL)->line)
-        SAY(space->warnings, "The model has no entry 'port', so further ports take no area.");
-    SAY(space->assumptions,
+        ADD_SENTENCE(space->warnings,
+                     "The model has no entry 'port', so further ports take no area.");
+    ADD_SENTENCE(
+        space->assumptions,
         "A port moves one element a cycle. Each after a memory's first is one more bank, and no "
         "two accesses are taken to need the same bank at once.");
 }
