@@ -6,8 +6,13 @@
 #include "reports/schedule/accelerator.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { HEIGHT = 440, SIDE = 104, BOTTOM = 104 };
+/* Longer options do not fit on a line above the chart. */
+enum { LONGEST_OPTIONS = 80 };
+/* An axis that reaches this value has labels such as 20k and 5M, which are too short to collide. */
+enum { LARGE_TICK = 10000 };
 
 typedef struct {
     double low, high;
@@ -28,6 +33,8 @@ static void append_axis(GString *out, const char *axis, Range range, double belo
     g_autofree char *high = display_decimal(range.high * above, 3);
     g_string_append_printf(out, "set logscale %s\nset %srange [%s : %s]\n", axis, axis, low, high);
     charts_append_round_log_ticks(out, axis, range.low / below, range.high * above);
+    if (range.low >= 1 && range.high >= LARGE_TICK)
+        g_string_append_printf(out, "set format %s \"%%.0s%%c\"\n", axis);
 }
 
 static void append_plot(GString *out, const Accelerator *accelerator, bool has_power,
@@ -73,18 +80,25 @@ static void append_plot(GString *out, const Accelerator *accelerator, bool has_p
     g_string_append_c(out, '\n');
 }
 
+static char *describe_choice(const Design *chosen)
+{
+    g_autofree char *options = design_options(chosen), *summary = design_summary(chosen);
+    if (strlen(options) <= LONGEST_OPTIONS)
+        return g_strconcat("Chosen: ", options, NULL);
+    return g_strconcat("Chosen: ", summary, " (counts of 1 are not listed)", NULL);
+}
+
 static void add_notes(Chart *chart, Accelerator *accelerator)
 {
     const DesignSpace *space = accelerator->space;
     const Design *chosen = accelerator_chosen(accelerator);
     g_autofree char *clock = quantity_format(accelerator->clock_hz, "Hz");
-    g_autofree char *options = chosen ? design_options(chosen) : NULL;
     g_ptr_array_add(chart->notes,
                     g_strdup_printf("A first-order estimate for %s; power is for calls with no "
                                     "pause between them, at %s",
                                     model_name(space->estimate->model), clock));
     if (chosen)
-        g_ptr_array_add(chart->notes, g_strconcat("Chosen: ", options, NULL));
+        g_ptr_array_add(chart->notes, describe_choice(chosen));
     for (uint32_t i = 0; i < space->warnings->len; i++)
         g_ptr_array_add(chart->notes, g_strdup(space->warnings->pdata[i]));
 }
@@ -117,9 +131,9 @@ bool charts_designs(Chart *chart, const Labels *labels)
     chart->height = HEIGHT;
     add_notes(chart, accelerator);
     append_axis(chart->commands, "x", cycles, 1.5, 1.5);
-    append_axis(chart->commands, "y", sizes, 1.5, 1.5);
+    append_axis(chart->commands, "y", sizes, 2.5, 1.5);
     if (powers.high > 0)
-        append_axis(chart->commands, "y2", powers, 1.25, 4);
+        append_axis(chart->commands, "y2", powers, 1.25, 8);
     append_plot(chart->commands, accelerator, powers.high > 0, chosen != NULL);
     return true;
 }

@@ -74,9 +74,11 @@ GPtrArray *design_bottlenecks(const Design *design, const uint32_t *limits)
     GPtrArray *names = g_ptr_array_new();
     if ((double)design->schedule->total <= NEAR_CRITICAL_PATH * (double)space->fastest->total)
         return names;
+    /* In the design's own schedule, tasks may wait for an unnamed resource before a named one. */
+    const Schedule *schedule = list_scheduler_run(space->scheduler, limits);
     double most = 0;
     for (uint32_t i = 0; i < space->resources->len; i++)
-        if (limits[i] != UNLIMITED && design->schedule->uses[i].delay)
+        if (limits[i] != UNLIMITED && schedule->uses[i].delay)
             most = MAX(most, design_busy(design, i));
     for (uint32_t i = 0; i < space->resources->len; i++)
         if (limits[i] != UNLIMITED && design_busy(design, i) >= most)
@@ -108,4 +110,18 @@ char *design_options(const Design *design)
                                are_memories ? "--ports" : "--units", quoted);
     }
     return g_string_free(options, false);
+}
+
+char *design_summary(const Design *design)
+{
+    const DesignSpace *space = design->space;
+    GString *text = g_string_new(NULL);
+    for (uint32_t i = 0; i < space->resources->len; i++) {
+        const uint32_t index = (space->estimate->memories->len + i) % space->resources->len;
+        if (design->counts[index] > 1)
+            g_string_append_printf(text, "%s%s=%u", text->len ? " " : "",
+                                   resource_at(space->resources, index)->name,
+                                   design->counts[index]);
+    }
+    return g_string_free(text->len ? text : g_string_append(text, "one of each"), false);
 }

@@ -41,3 +41,5 @@ double design_interval(const Design *design, const uint32_t *limits);
 
 /* Returns the options that give this design, quoted for a shell. The caller frees them. */
 char *design_options(const Design *design);
+/* Lists only the counts above 1, since most are 1 in most designs. The caller frees the text. */
+char *design_summary(const Design *design);

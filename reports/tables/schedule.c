@@ -166,21 +166,6 @@ static void tables_usage(Table *table, const Labels *labels)
                             "not slow the schedule down. The area of ports includes their memory.");
 }
 
-/* Lists only the counts above 1, since most are 1 in most designs. */
-static const char *describe_counts(Table *table, const Design *design)
-{
-    const DesignSpace *space = design->space;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (uint32_t i = 0; i < space->resources->len; i++) {
-        const uint32_t index = (space->estimate->memories->len + i) % space->resources->len;
-        if (design->counts[index] > 1)
-            g_string_append_printf(text, "%s%s=%u", text->len ? " " : "",
-                                   resource_at(space->resources, index)->name,
-                                   design->counts[index]);
-    }
-    return table_printf(table, "%s", text->len ? text->str : "one of each");
-}
-
 static void add_design(Table *table, Accelerator *accelerator, const Design *design)
 {
     const DesignSpace *space = design->space;
@@ -197,7 +182,7 @@ static void add_design(Table *table, Accelerator *accelerator, const Design *des
         cell_bottlenecks(table, design, design->counts),
         cell_text(table_keep(table, named_limits_format(space->resources, design->counts, false))),
         cell_text(table_keep(table, named_limits_format(space->resources, design->counts, true))),
-        cell_text(describe_counts(table, design)));
+        cell_text(table_keep(table, design_summary(design))));
 }
 
 static void find_choice(Table *table, Accelerator *accelerator, const Labels *labels)
