@@ -52,8 +52,8 @@ static inline void reserve(Reservations *table, uint64_t lead)
     }
 }
 
-/* Returns the cells of a table, in whole words. No task has a lead as high as the call's cycles, and
- * the last word stays empty so that each search ends. */
+/* Returns the length of a table, in words of 64 cells. No task has a lead as high as the call's
+ * cycles, and the last word stays empty so that each search ends. */
 static uint64_t table_words(const CallSchedule *call, const Resource *resource)
 {
     return (call->cycles + resource->interval) / 64 + 2;
@@ -79,9 +79,13 @@ static bool clear_tables(Justifier *justifier, const CallSchedule *call, const u
     uint16_t *busy = (uint16_t *)(skips + words);
     for (uint64_t i = 0, word = 0; i < graph->resources->len; i++) {
         const Resource *resource = resource_at(graph->resources, (uint32_t)i);
-        justifier->tables[i] = (Reservations){
-            MIN(counts[i], UINT16_MAX), resource->interval, busy + 64 * word, blocked + word,
-            skips + word, resource->interval - MIN(resource->interval, graph->earliest[i])};
+        justifier->tables[i] =
+            (Reservations){MIN(counts[i], UINT16_MAX),
+                           resource->interval,
+                           busy + 64 * word,
+                           blocked + word,
+                           skips + word,
+                           resource->interval - MIN(resource->interval, graph->earliest[i])};
         word += table_words(call, resource);
     }
     return true;

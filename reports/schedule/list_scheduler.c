@@ -226,7 +226,8 @@ static uint64_t schedule_call(ListScheduler *scheduler, const TaskCall *call)
     }
 }
 
-/* Returns cycles that the call just scheduled cannot go below, with the units and ports used so far.
+/* Returns cycles that the call just scheduled cannot go below, with the units and ports used so
+ * far.
  */
 static uint64_t least_cycles(const ListScheduler *scheduler, const TaskCall *call)
 {

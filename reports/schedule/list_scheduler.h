@@ -10,7 +10,7 @@ typedef struct {
      * scheduler gives the same schedule again. */
     uint32_t peak;
     /* The tasks that had to wait for the resource make some call take at least this many cycles.
-     * It is 0 if none had to wait. */
+     * It is 0 if none had to wait, and 1 if justification removed every wait. */
     uint64_t delay;
 } ResourceUse;
 

@@ -13,7 +13,7 @@ enum {
     LEAST_ALLOWANCE = 8,
     MOST_ALLOWANCE = 2000,
     FIRST_GROWTH = 8,   /* A count is first raised by this fraction of itself. */
-    AIMING_ROUNDS = 3, /* In these, all counts may be raised together. */
+    AIMING_ROUNDS = 3,  /* In these, all counts may be raised together. */
     BLAMING_ROUNDS = 8, /* After these, every resource that a task waited for is raised. */
     QUICK_PRECISION = 32,
 };

@@ -111,7 +111,8 @@ static void find_receivers(Builder *builder, const Span *span)
 {
     const TimedGraph *timed = builder->timed;
     uint32_t *receivers = builder->receivers;
-    /* Until its turn comes, a node has 0 if nothing reads it, and PROFILE_NONE if it has to stay. */
+    /* Until its turn comes, a node has 0 if nothing reads it, and PROFILE_NONE if it has to stay.
+     */
     for (uint32_t node = span->end; node-- > span->start;) {
         const bool is_join =
             timed_kind(timed, node)->resource == PROFILE_NONE && !is_marker(builder, node);
@@ -219,7 +220,7 @@ static uint32_t input_task(const Builder *builder, const Span *span, uint32_t no
 {
     const uint32_t input = input_of(span, node, index);
     return input == PROFILE_NONE || is_marker(builder, node) ? PROFILE_NONE
-                                                            : builder->task_of[input];
+                                                             : builder->task_of[input];
 }
 
 static uint32_t receiver_task(const Builder *builder, uint32_t node)

@@ -43,9 +43,38 @@ static uint32_t most_urgent(const GraphNode *nodes, const uint32_t *heights, con
     return best;
 }
 
+static bool has_room(const uint32_t *busy, uint32_t kind, uint32_t lead, uint32_t count)
+{
+    for (uint32_t i = 0; i < intervals[kind]; i++)
+        if (busy[lead + i] >= count)
+            return false;
+    return true;
+}
+
+/* Takes the nodes from the last in `order`, and starts each as near to the end as there is room. */
+static uint32_t justify_plainly(const GraphNode *nodes, const uint32_t *order,
+                                const uint32_t *counts)
+{
+    uint32_t after[NODES] = {0}, busy[KINDS][NODES * 32] = {0}, cycles = 0;
+    for (uint32_t i = NODES - 1; i-- > 0;) {
+        const GraphNode *node = &nodes[order[i]];
+        const uint32_t kind = node->kind - 1;
+        uint32_t lead = after[order[i]] + latencies[kind];
+        while (!has_room(busy[kind], kind, lead, counts[kind]))
+            lead++;
+        for (uint32_t k = 0; k < intervals[kind]; k++)
+            busy[kind][lead + k]++;
+        for (uint32_t k = 0; k < 2 && node->inputs[k] != NO; k++)
+            after[node->inputs[k]] = MAX(after[node->inputs[k]], lead);
+        cycles = MAX(cycles, lead);
+    }
+    return cycles;
+}
+
 static uint32_t schedule_plainly(const GraphNode *nodes, const uint32_t *counts)
 {
     uint32_t heights[NODES] = {0}, ends[NODES] = {0}, free_at[KINDS][MOST_COUNT] = {0}, last = 0;
+    uint32_t order[NODES], used[KINDS] = {0};
     for (uint32_t i = NODES - 1; i > 0; i--) {
         heights[i] += latencies[nodes[i].kind - 1];
         for (uint32_t k = 0; k < 2 && nodes[i].inputs[k] != NO; k++)
@@ -60,9 +89,12 @@ static uint32_t schedule_plainly(const GraphNode *nodes, const uint32_t *counts)
                 free_at[kind][unit] = now + intervals[kind];
                 ends[node] = now + latencies[kind];
                 last = MAX(last, ends[node]);
-                left--;
+                used[kind] = MAX(used[kind], unit + 1);
+                order[NODES - 1 - left--] = node;
             }
-    return last;
+    const uint32_t justified = justify_plainly(nodes, order, used);
+    assert_true(justified <= last);
+    return justified;
 }
 
 /* The counts are in the order of `names`. */

@@ -112,6 +112,58 @@ static void a_unit_is_free_when_the_next_call_could_need_it(void **state)
     assert_near(schedule(mixed, model, "mul=1", NULL)->worst_cycles, 13);
 }
 
+/* Adds y[i] = x[i] after `steps` multiplications, and then a `last` operation if that is not NULL.
+ */
+static SampleGraph *add_chains(SampleGraph *graph, uint32_t count, uint32_t steps, const char *last)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t value = sample_read(graph, X, NO);
+        for (uint32_t step = 0; step < steps; step++)
+            value = sample_float(graph, "mul", value, NO);
+        sample_write(graph, Y, last ? sample_float(graph, last, value, NO) : value);
+    }
+    return graph;
+}
+
+static void results_do_not_queue_at_the_end(void **state)
+{
+    g_autoptr(SampleGraph) graph = add_chains(with_memories(), 64, 4, NULL);
+    /* One port takes one result a cycle, so the multipliers' last 4 cycles start one product each.
+     * The other 252 start in pairs. A load comes before, and 3 more cycles and a store after. */
+    const uint64_t least = 1 + 252 / 2 + 4 + 3 + 1;
+    assert_int_equal(cycles(graph, "mul=2", "x=2,y=1"), least);
+    assert_int_equal(cycles(graph, "mul=2", "y=1"), least);
+    const Design *sized =
+        accelerator_chosen(sample_accelerator(graph, ASIC, NULL, "x=2", (double)least, NULL));
+    assert_int_equal(sample_count(sized, "mul.f32"), 2);
+    assert_int_equal(sample_count(sized, "y"), 1);
+
+    /* One divider takes a product every 16 cycles. Counted from the end, the multiplier can serve
+     * only 1, 2 and 3 chains in its first spans of 16 cycles, each once in 4 cycles. So it is idle
+     * for 12 + 8 + 4 cycles. */
+    g_autoptr(SampleGraph) divided = add_chains(with_memories(), 64, 32, "div");
+    assert_int_equal(cycles(divided, "mul=1,div=1", "y=1"),
+                     1 + 64 * 32 + (12 + 8 + 4) + 3 + 16 + 1);
+}
+
+static void a_port_with_time_to_spare_is_no_bottleneck(void **state)
+{
+    /* Two multipliers need 64 / 2 cycles, and the port 16. Each product has a load of its own. */
+    g_autoptr(SampleGraph) graph = with_memories();
+    for (uint32_t i = 0; i < 16; i++) {
+        uint32_t sum = NO;
+        for (uint32_t k = 0; k < 4; k++)
+            sum = sample_float(graph, "add",
+                               sample_float(graph, "mul", sample_read(graph, X, NO), NO), sum);
+        sample_write(graph, Y, sum);
+    }
+    const Design *design = schedule(graph, ASIC, "mul=2", "y=1");
+    g_autoptr(GPtrArray) names =
+        design_bottlenecks(design, accelerator_of(&graph->hardware, 0)->limits);
+    assert_int_equal(names->len, 1);
+    assert_string_equal(names->pdata[0], "mul.f32");
+}
+
 static uint32_t add_sum(SampleGraph *graph, ProfileNodeKind kind, uint32_t count, uint32_t sum)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -350,6 +402,8 @@ int main(void)
         cmocka_unit_test(a_divider_is_not_pipelined),
         cmocka_unit_test(a_call_lasts_while_its_units_and_ports_are_busy),
         cmocka_unit_test(a_unit_is_free_when_the_next_call_could_need_it),
+        cmocka_unit_test(results_do_not_queue_at_the_end),
+        cmocka_unit_test(a_port_with_time_to_spare_is_no_bottleneck),
         cmocka_unit_test(a_serial_sum_needs_one_adder),
         cmocka_unit_test(a_tree_takes_its_depth),
         cmocka_unit_test(an_integer_sum_is_rebalanced),
