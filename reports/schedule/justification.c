@@ -43,7 +43,7 @@ static inline void reserve(Reservations *table, uint64_t lead)
 {
     uint64_t start = 0;
     for (uint64_t cell = lead; cell < lead + table->interval; cell++) {
-        if (++table->busy[cell] < table->count)
+        if (table->count > 1 && ++table->busy[cell] < table->count)
             continue;
         for (start = MAX(start + table->interval, cell + 1) - table->interval; start <= cell;
              start++)

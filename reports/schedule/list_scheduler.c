@@ -232,9 +232,7 @@ static uint64_t schedule_call(ListScheduler *scheduler, const TaskCall *call)
 static uint64_t least_cycles(const ListScheduler *scheduler, const TaskCall *call)
 {
     const TaskGraph *graph = scheduler->graph;
-    uint64_t least = 0;
-    if (call->source_count)
-        least = graph->heights[g_array_index(graph->sources, uint32_t, call->first_source)];
+    uint64_t least = task_graph_height(graph, call);
     for (uint32_t i = 0; i < graph->resources->len; i++) {
         const Pool *pool = &scheduler->pools[i];
         least = MAX(least,

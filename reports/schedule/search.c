@@ -10,7 +10,10 @@
 
 enum {
     WORK_ALLOWED = 128000000, /* So many tasks and edges are scheduled in about two seconds. */
-    LEAST_ALLOWANCE = 8,
+    /* A graph with few tasks in each cycle takes much longer for its size, so each cycle of its
+     * critical path counts as this many tasks. */
+    WORK_PER_CYCLE = 16,
+    LEAST_ALLOWANCE = 4,
     MOST_ALLOWANCE = 2000,
     FIRST_GROWTH = 8,   /* A count is first raised by this fraction of itself. */
     AIMING_ROUNDS = 3,  /* In these, all counts may be raised together. */
@@ -28,11 +31,20 @@ typedef struct {
     uint32_t *best;
 } Attempt;
 
+static uint64_t work_of(const TaskGraph *graph)
+{
+    uint64_t cycles = 0;
+    for (uint32_t i = 0; i < graph->calls->len; i++)
+        cycles += task_graph_height(graph, &g_array_index(graph->calls, TaskCall, i));
+    /* The scheduler skips idle cycles, so long latencies add only so much. */
+    return graph->count + graph->tasks[graph->count].first_successor +
+           MIN(WORK_PER_CYCLE * cycles, UINT64_C(4) * graph->count);
+}
+
 Search search_begin(const TaskGraph *graph, ListScheduler *scheduler, const uint32_t *limits,
                     uint32_t effort)
 {
-    const uint32_t work = graph->count + graph->tasks[graph->count].first_successor;
-    const uint32_t schedules = WORK_ALLOWED / MAX(work, 1);
+    const uint32_t schedules = (uint32_t)(WORK_ALLOWED / MAX(work_of(graph), 1));
     return (Search){graph, scheduler, limits, g_hash_table_new(NULL, NULL),
                     effort * CLAMP(schedules, LEAST_ALLOWANCE, MOST_ALLOWANCE)};
 }

@@ -46,6 +46,14 @@ typedef struct {
 TaskGraph *task_graph_new(const TimedGraph *timed, const GArray *resources);
 void task_graph_free(TaskGraph *graph);
 
+/* Returns the greatest height among a call's tasks, which no schedule of it goes below. */
+static inline uint64_t task_graph_height(const TaskGraph *graph, const TaskCall *call)
+{
+    return call->source_count
+               ? graph->heights[g_array_index(graph->sources, uint32_t, call->first_source)]
+               : 0;
+}
+
 /* Sets a count for each resource, below which no schedule ends every call within `cycles`. Those
  * must be at least the longest call's critical path. */
 void task_graph_least_counts(const TaskGraph *graph, uint64_t cycles, uint32_t *counts);
