@@ -275,6 +275,7 @@ Profile *recorder_finish(Recorder *recorder)
     if (profile->has[PART_CALLS])
         call_graph_write(recorder->state.graph);
     profile->calls = recorder->state.calls;
+    builder_merge_jumps(recorder->state.builder);
     dispatch_finish_last(recorder->state.dispatch);
     profile->complete = !recorder->state.limit;
     profile->incomplete_reason = profile_string(profile, recorder->state.limit);

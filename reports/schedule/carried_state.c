@@ -92,11 +92,11 @@ static uint64_t time_node(Timing *timing, uint32_t index)
     return start + (timing->kinds[node->kind].is_register ? 0 : graph->kinds[node->kind].latency);
 }
 
-/* The window is about the later half of the calls, when the pipeline has filled. */
-static void time_calls(Timing *timing)
+/* The window is about the later half of the first `calls` calls, when the pipeline has filled. */
+static void time_calls(Timing *timing, uint32_t calls)
 {
     const TimedGraph *graph = timing->graph;
-    const uint32_t calls = timed_call_count(graph), half = calls / 2;
+    const uint32_t half = calls / 2;
     const uint32_t window = half < 2 ? half : half - half % (half < PERIODS ? 2 : PERIODS);
     for (uint32_t call = 0; call < calls; call++) {
         for (uint32_t i = timed_call_start(graph, call); i < timed_call_start(graph, call + 1);
@@ -124,11 +124,13 @@ CarriedState carried_state_find(const TimedGraph *graph, uint32_t resource_count
     Timing timing = {graph, g_new0(KindState, graph->kind_count),
                      g_new0(uint64_t, graph->nodes->len), stack, times};
     find_state(&timing);
-    time_calls(&timing);
+    /* The last call does not store the state that is passed on in registers. */
+    const uint32_t timed = calls - (calls > 2);
+    time_calls(&timing, timed);
     for (uint32_t i = 0; i < graph->kind_count; i++) {
         const KindState *kind = &timing.kinds[i];
         const double slope =
-            (double)(kind->last_time - kind->first_time) / MAX(calls - 1 - kind->first_call, 1);
+            (double)(kind->last_time - kind->first_time) / MAX(timed - 1 - kind->first_call, 1);
         if (kind->is_state && slope > state.recurrence) {
             state.recurrence = slope;
             state.memory = graph->kinds[i].resource;

@@ -147,8 +147,8 @@ static char *describe_too_slow(const Sizing *sizing, const DesignSpace *space)
         "The critical path does not allow this rate: it takes %s with any number "
         "of units, and the budget is %s. %s",
         path, budget,
-        may_overlap ? "Shorten the path, or overlap the calls: the state that they carry in memory "
-                      "allows that, and the table 'schedule' has the interval."
+        may_overlap        ? "Shorten the path, or overlap the calls: the state that they carry "
+                             "allows that, and the table 'schedule' has the interval."
         : space->calls > 1 ? "Shorten the path: the state that calls carry is too slow for "
                              "overlapping them to be enough."
                            : "Shorten the path, or overlap calls if they are independent.");

@@ -50,7 +50,7 @@ check_lanes() {
 
 # Euclid takes 100 steps from (1003, 10) to (3, 10), 3 to (3, 1) and 2 to (1, 1).
 check_choices() {
-    counts 'data_in("either")' 'compare=N mul=N/4 logic=N-N/4' 'data_in("euclid") | {sub}' 'sub=100+3+2' \
+    counts 'data_in("either")' 'compare=N mul=N/4 logic=N-N/4' 'data_in("euclid")' 'sub=105 compare=105+1' \
         'data_in("modulator")' 'add=N compare=N sub=N/4' 'data_in("ragged_sums")' 'add=16*15/2' \
         'role("data") | with_entries(select(.key | test("(sqrt|abs|compare).f32")))' 'sqrt.f32=N abs.f32=N'
 }
@@ -62,23 +62,28 @@ check_choices() {
 check_bookkeeping() {
     counts 'data_in("ramp")' 'convert=N mul=N' 'data_in("decimate")' 'mul=N/4' \
         'data_in("alternate")' 'mul=N/2 add=N/2' \
-        'role("data")' 'convert.f32=N mul.f32=N+N/4+N/2+N add.f32=N/2'
+        'role("data")' 'convert.f32=N mul.f32=N+N/4+N/2+N+N add.f32=N/2+N'
 }
 
 @test "counters in lanes, tests of counters and allocators are not on the data path" {
-    in_all_builds 'ramp decimate alternate with_scratch' check_bookkeeping
+    in_all_builds 'ramp decimate alternate with_scratch with_cleared_scratch' check_bookkeeping
 }
 
-# FUNCTION CYCLES: its critical path in asic-45nm, where a load, a store and a comparison take 1
-# cycle, and in f32 a product takes 4 and a sum 5.
-path_is() {
+# FUNCTION CONDITION: checks its critical path in asic-45nm, where a load, a store and a comparison
+# take 1 cycle, and in f32 a product takes 4 and a sum 5.
+path_satisfies() {
     local program
     for program in "$BIN"/build-*; do
         echo "${program##*/}"
         stepcount --engine fast --dataflow --func "$1" --model asic-45nm --format json \
             --report profile.json "$program"
-        expect .estimate.schedule.cycles "$2"
+        query .estimate.schedule.cycles
+        expect ".estimate.schedule.cycles | $2" true
     done
+}
+
+path_is() {
+    path_satisfies "$1" ". == $2"
 }
 
 @test "a value that a branch leaves alone waits for its test" {
@@ -102,12 +107,39 @@ path_is() {
 }
 
 @test "a state machine needs at least a cycle for each turn" {
-    local program
+    path_satisfies hysteresis ". >= $N"
+}
+
+# Only the state's test is on the recurrence, and in unrolled code the test of the product too. With
+# the product, a turn would take at least 4 + 1 cycles.
+@test "a state machine does not wait for the products that it tests" {
+    path_satisfies schmitt_trigger ". >= $N and . <= 2 * $N"
+}
+
+check_adaptive_step() {
+    counts 'typed_data_in("adaptive_step") | {"compare.f32"}' 'compare.f32=N/2' \
+        'data_in("adaptive_step") | {compare}' 'compare=N/2+N/2'
+}
+
+@test "an index that data steps up and down is state" {
+    in_all_builds adaptive_step check_adaptive_step
+}
+
+# The 32 values are in reverse order. One after the other, the loads and tests would take 32 * 31
+# cycles, but each turn of the outer loop can follow a few cycles behind the one before.
+@test "an inner loop that ends on data does not hold up the outer loop's counter" {
+    path_satisfies insertion_sort '. >= 31 * 2 and . <= 32 * 8'
+}
+
+@test "state that calls pass on in registers limits their overlap" {
+    local program name
     for program in "$BIN"/build-*; do
-        echo "${program##*/}"
-        stepcount --engine fast --dataflow --func hysteresis --model asic-45nm --format json \
-            --report profile.json "$program"
-        expect ".estimate.schedule.cycles >= $N" true
+        for name in one_pole inlined_pole; do
+            echo "${program##*/} $name"
+            stepcount --engine fast --dataflow --func $name --model asic-45nm --format json \
+                --report profile.json "$program"
+            expect .estimate.schedule.state_interval '4 + 5'
+        done
     done
 }
 
@@ -122,6 +154,12 @@ path_is() {
         trace --engine fast --dataflow --func inlined_energy "$program"
         expect .graph.calls 1
     done
+}
+
+@test "a container's size and iterators are not on the data path of unoptimised C++" {
+    build containers g++ -O0 -g containers.cpp
+    trace --engine fast --dataflow --func dot --func largest "$BIN/containers"
+    counts 'role("data")' 'mul.f32=N add.f32=N compare.f32=N'
 }
 
 check_memories() {

@@ -175,6 +175,77 @@ KERNEL int search(float limit)
     return -1;
 }
 
+KERNEL void schmitt_trigger(int count)
+{
+    int is_on = 0;
+    for (int i = 0; i < count; i++) {
+        if (is_on) {
+            if (z[i] * z[i] < 900)
+                is_on = 0;
+        } else if (z[i] * (float)b8[i] > 2000) {
+            is_on = 1;
+        }
+        c32[i] = is_on;
+    }
+}
+
+/* The index goes up and down, and never reaches its limits. */
+KERNEL void adaptive_step(int count)
+{
+    int index = N / 2;
+    for (int i = 0; i < count; i++) {
+        if (z[i] > y[index]) {
+            if (index < N - 1)
+                index++;
+        } else if (index > 0) {
+            index--;
+        }
+        w8[i] = (uint8_t)index;
+    }
+}
+
+KERNEL void insertion_sort(int32_t *values, int count)
+{
+    for (int i = 1; i < count; i++) {
+        const int32_t value = values[i];
+        int k = i;
+        for (; k && values[k - 1] > value; k--)
+            values[k] = values[k - 1];
+        values[k] = value;
+    }
+}
+
+KERNEL void with_cleared_scratch(int count)
+{
+    volatile float *scratch = calloc(count, sizeof *scratch);
+    for (int i = 0; i < count; i++)
+        scratch[i] += z[i];
+    scratch = realloc((void *)scratch, 1000 * count * sizeof *scratch);
+    for (int i = 0; i < count; i++)
+        y[i] = scratch[i] * z[i];
+    free((void *)scratch);
+}
+
+KERNEL float one_pole(float state, float sample)
+{
+    return 0.7F * state + sample;
+}
+
+static inline float inlined_pole(float *state, float sample)
+{
+    *state = 0.6F * *state + sample;
+    return *state;
+}
+
+KERNEL void filter_samples(int count)
+{
+    float state = 0;
+    for (int i = 0; i < count; i++)
+        y[i] = state = one_pole(state, z[i]);
+    for (int i = 0; i < count; i++)
+        y[i] = inlined_pole(&state, z[i]);
+}
+
 KERNEL void hysteresis(int count)
 {
     int is_on = 0;
@@ -278,6 +349,13 @@ int main(int argc, char **argv)
     look_up();
     alternate(N * argc);
     hysteresis(N * argc);
+    schmitt_trigger(N * argc);
+    adaptive_step(N / 2 * argc);
+    for (int i = 0; i < 2 * ROWS; i++)
+        c32[i] = -i;
+    insertion_sort(c32, 2 * ROWS * argc);
+    with_cleared_scratch(N * argc);
+    filter_samples(N * argc);
     sink = inlined_energy(x, N * argc);
     sink = (float)search(1e9F * (float)argc);
     sink = largest() + (float)(dot16() + dot8()) + (float)euclid(1000U * argc + 3, 10U * argc);

@@ -12,9 +12,10 @@
 typedef struct {
     ThreadState *thread_state; /* This is NULL until the thread runs in a region. */
     uint64_t stack_low, stack_high, region_sp;
-    uint64_t calls;     /* The thread's EventContext.calls at its last runs. */
-    bool is_entering;   /* A region has begun, and nothing has run in it yet. */
-    const Site *latest; /* The last instruction that ran. */
+    uint64_t return_address; /* This is the region's, or 0 if that is unknown. */
+    uint64_t calls;          /* The thread's EventContext.calls at its last runs. */
+    bool is_entering;        /* A region has begun, and nothing has run in it yet. */
+    const Site *latest;      /* The last instruction that ran. */
 } ThreadFlow;
 
 typedef struct {
@@ -134,7 +135,8 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     /* Control may leave an inlined function and come back within one call, and some of its
      * instructions may be moved ahead of the first call's start. */
     if (is_first || MAX(thread->calls, 1) != MAX(context->calls, 1))
-        data_path_begin_call(dataflow->data_path, context->thread, thread->region_sp);
+        data_path_begin_call(dataflow->data_path, context->thread, thread->region_sp,
+                             thread->return_address, runs[0].block->sites[0]);
     data_path_take_runs(dataflow->data_path, context, thread->region_sp, runs, count);
     thread->is_entering = false;
     thread->calls = context->calls;
@@ -145,8 +147,8 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
     thread->latest = block_last(runs[count - 1].block);
 }
 
-/* Returns whether `site` returns from a function that has a result. Only debug information tells a
- * result from whatever a void function leaves in that register. */
+/* Returns whether `site` returns from a function that has a result in a general register. Only
+ * debug information tells a result from whatever a void function leaves in that register. */
 static bool returns_value(Dataflow *dataflow, const Site *site)
 {
     StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, site->id);
@@ -154,7 +156,8 @@ static bool returns_value(Dataflow *dataflow, const Site *site)
         builder_reads_debug_info(site->module)) {
         const Locals *locals =
             binary_locals_at(site->module->binary, site->address - site->module->bias);
-        insn->has_result = locals && locals->returns;
+        const Type *type = locals ? locals->returns : NULL;
+        insn->has_result = type && !(type->kind == KIND_SCALAR && type->is_floating);
     }
     insn->knows_result = true;
     return insn->has_result;
@@ -198,6 +201,8 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     } else if (event->kind == EVENT_REGION_ENTER) {
         thread->is_entering = true;
         thread->region_sp = event->region.sp;
+        const Callers *callers = event->region.callers;
+        thread->return_address = callers && callers->count ? callers->addresses[0] : 0;
     } else if (event->kind == EVENT_THREAD_EXIT) {
         end_thread(dataflow, thread);
     } else if (event->kind == EVENT_VDSO_CALL && thread->thread_state) {
@@ -209,7 +214,7 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     }
 }
 
-static SourceRole *find_roles(Dataflow *dataflow)
+static SourceRole *find_roles(Dataflow *dataflow, const LoopNest *nest)
 {
     const uint32_t count = dataflow->graph.kinds->len;
     uint32_t *rows = g_new(uint32_t, count);
@@ -220,8 +225,8 @@ static SourceRole *find_roles(Dataflow *dataflow)
         if (insn)
             rows[insn->source] = builder_instruction(dataflow->builder, insn->site);
     }
-    builder_merge_jumps(dataflow->builder);
-    g_autoptr(LoopFacts) loops = loop_facts_new(builder_profile(dataflow->builder), rows);
+
+    g_autoptr(LoopFacts) loops = loop_facts_new(nest, rows, count);
     SourceRole *roles = graph_find_roles(&dataflow->graph, loops);
     g_free(rows);
     return roles;
@@ -276,14 +281,14 @@ static void describe_timing(const Dataflow *dataflow, Profile *profile)
     g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
 }
 
-static void write_data_path(const Dataflow *dataflow, const SourceRole *roles)
+static void write_data_path(const Dataflow *dataflow, const LoopNest *nest, const SourceRole *roles)
 {
     g_autoptr(GArray) by_site = g_array_new(FALSE, TRUE, sizeof(SourceRole));
     for (uint32_t i = 0; i < dataflow->insns->len; i++) {
         const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
         *ARRAY_SLOT(by_site, SourceRole, i) = roles[insn ? insn->source : 0];
     }
-    data_path_write(dataflow->data_path, dataflow->decoder, by_site);
+    data_path_write(dataflow->data_path, dataflow->decoder, nest, by_site);
 }
 
 static void finish(void *state)
@@ -295,13 +300,15 @@ static void finish(void *state)
 
     profile->dataflow.path_calls = dataflow->paths[BY_COUNT].calls;
     profile->dataflow.stack_array_bytes = dataflow->stack_array_bytes;
-    g_autofree SourceRole *roles = find_roles(dataflow);
+    g_autoptr(WeightedGraph) flow = weighted_graph_new(profile);
+    g_autoptr(LoopNest) nest = loop_nest_new(flow);
+    g_autofree SourceRole *roles = find_roles(dataflow, nest);
     write_roles(dataflow, roles);
     for (uint32_t m = 0; m < MEASURES; m++)
         write_path(dataflow, m);
     if (dataflow->latencies)
         describe_timing(dataflow, profile);
-    write_data_path(dataflow, roles);
+    write_data_path(dataflow, nest, roles);
 }
 
 static void free_dataflow(void *state)

@@ -1,13 +1,14 @@
 #include "driver/analysis/dataflow/loop_facts.h"
 
-#include "reports/profile/loops/loop_nest.h"
-
 struct LoopFacts {
-    WeightedGraph *flow;
-    LoopNest *nest;
+    const WeightedGraph *flow;
+    const LoopNest *nest;
     const uint32_t *rows;
     GHashTable
-        *with_loops; /* This is a set of functions. Vector code is a loop that was unrolled. */
+        *with_loops;   /* This is a set of functions. Vector code is a loop that was unrolled. */
+    uint32_t *sources; /* Each node of the flow graph has its source, or 0. */
+    /* Each node has the one that leads to it, or PROFILE_NONE unless there is just one. */
+    uint32_t *predecessors;
 };
 
 static bool is_vector_code(const ProfileInstruction *row)
@@ -16,12 +17,27 @@ static bool is_vector_code(const ProfileInstruction *row)
            row->cost.traffic.bytes_written > 16 * row->cost.instructions;
 }
 
-LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows)
+LoopFacts *loop_facts_new(const LoopNest *nest, const uint32_t *rows, uint32_t count)
 {
     LoopFacts *facts = g_new(LoopFacts, 1);
-    WeightedGraph *flow = weighted_graph_new(profile);
-    *facts = (LoopFacts){flow, loop_nest_new(flow), rows, g_hash_table_new(NULL, NULL)};
-    for (uint32_t i = 0; i < profile->instructions->len; i++)
+    const WeightedGraph *flow = nest->graph;
+    *facts = (LoopFacts){flow,
+                         nest,
+                         rows,
+                         g_hash_table_new(NULL, NULL),
+                         g_new0(uint32_t, flow->node_count),
+                         g_new(uint32_t, flow->node_count)};
+    for (uint32_t i = 0; i < count; i++)
+        if (rows[i] != PROFILE_NONE)
+            facts->sources[rows[i]] = i;
+    for (uint32_t i = 0; i < flow->node_count; i++)
+        facts->predecessors[i] = PROFILE_NONE;
+    for (uint32_t i = 0; i < flow->edges->len; i++) {
+        const WeightedEdge *edge = &g_array_index(flow->edges, WeightedEdge, i);
+        if (edge->count == flow->arrivals[edge->to])
+            facts->predecessors[edge->to] = edge->from;
+    }
+    for (uint32_t i = 0; i < flow->profile->instructions->len; i++)
         if (facts->nest->innermost[i] != PROFILE_NONE ||
             is_vector_code(weighted_graph_instruction(flow, i)))
             g_hash_table_add(facts->with_loops,
@@ -31,9 +47,10 @@ LoopFacts *loop_facts_new(const Profile *profile, const uint32_t *rows)
 
 void loop_facts_free(LoopFacts *facts)
 {
-    loop_nest_free(facts->nest);
-    weighted_graph_free(facts->flow);
+
     g_hash_table_unref(facts->with_loops);
+    g_free(facts->sources);
+    g_free(facts->predecessors);
     g_free(facts);
 }
 
@@ -81,6 +98,18 @@ bool loop_facts_is_decision(const LoopFacts *facts, uint32_t source)
         return true;
     return loop_facts_is_choice(facts, source) &&
            weighted_graph_end(facts->flow, row) - weighted_graph_begin(facts->flow, row) > 1;
+}
+
+uint32_t loop_facts_guard(const LoopFacts *facts, uint32_t source)
+{
+    uint32_t row = facts->rows[source];
+    for (uint32_t i = 0; row != PROFILE_NONE && i < facts->flow->node_count; i++) {
+        row = facts->predecessors[row];
+        if (row != PROFILE_NONE &&
+            weighted_graph_end(facts->flow, row) - weighted_graph_begin(facts->flow, row) > 1)
+            return facts->sources[row];
+    }
+    return 0;
 }
 
 /* Gives each node of the loop the number of `steps` between the header and it, and returns false if

@@ -21,7 +21,7 @@ typedef struct Node {
     bool is_float, has_one_input;
     struct Node *cycle; /* The head of the node's strongly connected component. */
     bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed, changes;
-    bool reaches_loop_test, is_decided_on, is_lane_index;
+    bool reaches_loop_test, is_decided_on, is_lane_index, tests_counter;
     uint64_t choices; /* For the head of a cycle, branches in loops tested the cycle this often. */
     bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
 } Node;
@@ -117,7 +117,8 @@ static void describe_cycle(const GPtrArray *members)
             starts_changing |= edge->from->changes;
             outcomes |= (uint32_t)(edge->from->kinds == KIND(COMPARE)) << edge->operand;
         }
-        steps_varying |= varying & ~own & ~outcomes || node->is_float || node->uses & USE_VARYING;
+        steps_varying |= varying & ~own & ~outcomes || node->is_float ||
+                         node->uses & (USE_VARYING | USE_AS_STATE);
     }
     /* Values that are only ever subtracted from each other, as by Euclid, count nothing. */
     const bool steps_by_itself = steps > 1 && mutual_steps == steps;
@@ -301,6 +302,26 @@ static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t coun
         node->is_counter &= !g_hash_table_contains(steps_of, node->cycle);
 }
 
+/* A counter that steps only when input data says so, whose value chooses ways through a loop, and
+ * that is an output, is the algorithm's state even if it is an index too. The step size of an ADPCM
+ * codec is one. Returns whether there was any. */
+static bool mark_states(SourceGraph *graph, const LoopFacts *loops, const SourceRole *roles)
+{
+    enum { MAX_NESTING = 8 };
+    bool has_any = false;
+    for (uint32_t i = 0; i < graph->uses->len; i++) {
+        uint32_t guard = roles[i].only_chooses ? loop_facts_guard(loops, i) : 0;
+        for (uint32_t k = 0; guard && k < MAX_NESTING && loop_facts_is_choice(loops, guard); k++) {
+            if (roles[guard].branches_on_data) {
+                graph_use(graph, i, USE_AS_STATE);
+                has_any = true;
+            }
+            guard = loop_facts_guard(loops, guard);
+        }
+    }
+    return has_any;
+}
+
 /* Returns whether the node only scales an index, or adds an index to a base. The nodes that use its
  * result must have been judged already. */
 static bool ends_address(const Node *node)
@@ -325,13 +346,19 @@ static bool is_or_starts_counter(const Node *node)
     return is_loop_counter(node);
 }
 
+/* Unoptimised code turns a test's outcome into a value, and may return that, before it branches.
+ * The node's inputs must have been judged already. */
 static bool tests_counter(const Node *node)
 {
     const bool only_sets_flags = node->kinds == KIND(SUB) && node->uses == USE_BRANCH && !node->out;
-    if ((node->kinds != KIND(COMPARE) && !only_sets_flags) || !(node->uses & USE_BRANCH))
-        return false;
+    const bool only_ends_loop = node->reaches_loop_test && !node->reaches_output;
+    const bool compares = only_sets_flags || (node->kinds == KIND(COMPARE) &&
+                                              (node->uses & USE_BRANCH || only_ends_loop));
+    const bool passes_on = only_ends_loop && !(node->kinds & ~(KIND(COMPARE) | KIND(LOGIC))) &&
+                           (!node->kinds || node->has_one_input);
     for (const Edge *edge = node->in; edge; edge = edge->next_in)
-        if (is_or_starts_counter(edge->from))
+        if ((compares && is_or_starts_counter(edge->from)) ||
+            (passes_on && edge->from->tests_counter))
             return true;
     return false;
 }
@@ -342,12 +369,13 @@ static bool tests_counter(const Node *node)
 static void find_computed(const LoopFacts *loops, const Node *nodes, const GPtrArray *order)
 {
     g_autoptr(GHashTable) with_input = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = 0; i < order->len; i++) {
+    for (uint32_t i = order->len; i-- > 0;) {
         Node *node = order->pdata[i];
+        node->tests_counter = tests_counter(node);
         if (node->varies && node->kinds)
             g_hash_table_add(
                 with_input, GUINT_TO_POINTER(loop_facts_function(loops, (uint32_t)(node - nodes))));
-        node->reaches_loop = is_loop_counter(node) || tests_counter(node);
+        node->reaches_loop = is_loop_counter(node) || node->tests_counter;
     }
     spread_back(order, offsetof(Node, reaches_loop), NULL);
     for (uint32_t i = order->len; i-- > 0;) {
@@ -374,7 +402,9 @@ static bool is_data_itself(const Node *node)
     if (is_loop_counter(node) || !node->kinds)
         return false;
     if (node->varies)
-        return !node->ends_address && !tests_counter(node);
+        return !node->ends_address && !node->tests_counter;
+    if (node->is_cyclic && node->uses & USE_OUTPUT)
+        return true;
     if (node->is_decided_on && !node->changes && !node->reaches_address)
         return true;
     return !node->reaches_address &&
@@ -435,12 +465,15 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
         const bool decides =
             (node->uses & USE_BRANCH && (node->is_data || (node->varies && !node->kinds))) ||
             (node->uses & USE_TARGET && node->varies);
-        roles[i] = (SourceRole){node->is_data ? FOR_DATA : role,
-                                node->is_recurrent,
-                                decides,
-                                node->changes,
-                                node->varies,
-                                node->is_counter};
+        roles[i] =
+            (SourceRole){node->is_data ? FOR_DATA : role,
+                         node->is_recurrent,
+                         decides,
+                         node->changes,
+                         node->varies,
+                         node->is_counter,
+                         .only_chooses = node->is_counter && node->kinds && node->reaches_branch &&
+                                         node->reaches_output && !node->reaches_loop_test};
     }
     describe_users(graph, roles);
     g_free(edges);
@@ -453,7 +486,7 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
 SourceRole *graph_find_roles(SourceGraph *graph, const LoopFacts *loops)
 {
     g_autofree SourceRole *roles = classify(graph, loops);
-    bool has_news = false;
+    bool has_news = mark_states(graph, loops, roles);
     for (uint32_t i = 0; i + 1 < graph->uses->len; i++) {
         const uint8_t uses = g_array_index(graph->uses, uint8_t, i + 1);
         if (roles[i].is_indexed && uses & USE_LOADED && !(uses & USE_VARYING)) {

@@ -15,7 +15,8 @@ typedef struct {
     bool changes;      /* Its result is made from a counter, a recurrence or input data. */
     bool varies;       /* Its result is made from input data. */
     bool is_counter;
-    bool is_indexed;       /* It accesses memory at an address that changes in that way. */
+    bool only_chooses; /* It steps a counter that is an output, and is tested but ends no loop. */
+    bool is_indexed;   /* It accesses memory at an address that changes in that way. */
     bool branches_on_data; /* It is a branch, and what it tested `decides`. */
 } SourceRole;
 

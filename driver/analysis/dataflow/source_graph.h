@@ -18,6 +18,7 @@ typedef enum {
     USE_TARGET = 16,     /* The value was the target of an indirect jump or call. */
     USE_LOADED = 32,     /* The source is a load that gave a value. */
     USE_IN_LIBRARY = 64, /* The source's instruction is in a library of the system. */
+    USE_AS_STATE = 128,  /* The source looks like a counter's step, but input data decides on it. */
 } SourceUse;
 
 /* The operand number of an edge by which a value comes from memory. */

@@ -79,11 +79,14 @@ static RunLog *log_of_sample(DataPath *path, uint32_t thread)
                : NULL;
 }
 
-void data_path_begin_call(DataPath *path, uint32_t thread, uint64_t sp)
+void data_path_begin_call(DataPath *path, uint32_t thread, uint64_t sp, uint64_t return_address,
+                          const Site *first)
 {
     if (!path->threads[LOG_OF_FIRST_CALLS])
         path->threads[LOG_OF_FIRST_CALLS] = thread;
     RunLog *const logs[LOGS] = {log_of_first_calls(path, thread), log_of_sample(path, thread)};
+    if (logs[LOG_OF_FIRST_CALLS])
+        run_log_add(logs[LOG_OF_FIRST_CALLS], LOG_CALLER, return_address, first->id);
     for (uint32_t i = 0; i < LOGS; i++)
         if (logs[i])
             run_log_add(logs[i], LOG_CALL, sp, 0);
@@ -145,7 +148,7 @@ static ReplayLimits choose_limits(const Profile *profile, bool is_cut)
                           is_cut};
 }
 
-void data_path_write(DataPath *path, Decoder *decoder, const GArray *roles)
+void data_path_write(DataPath *path, Decoder *decoder, const LoopNest *nest, const GArray *roles)
 {
     Profile *profile = builder_profile(path->builder);
     profile->arch = profile_string(profile, decoder_arch(decoder));
@@ -157,7 +160,7 @@ void data_path_write(DataPath *path, Decoder *decoder, const GArray *roles)
                                        {GRAPH_MAX_OPERATIONS, GRAPH_MAX_OPERATIONS}};
     for (uint32_t i = 0; i < LOGS && results_lack_instructions(results); i++) {
         LiftedCode *code =
-            lifted_code_new(path->builder, decoder, path->memories, path->sites, roles);
+            lifted_code_new(path->builder, decoder, path->memories, nest, path->sites, roles);
         Nodes nodes = nodes_make();
         const Coverage coverage = replay_log(code, &path->logs[i], &limits[i], &nodes);
         run_log_clear(&path->logs[i]);

@@ -60,6 +60,9 @@ Memories *memories_new(AnalysisSetup *setup)
     g_array_set_clear_func(memories->operands, clear_operand);
     g_array_set_clear_func(memories->blocks, array_slot_free);
     g_ptr_array_add(memories->all, g_new0(Memory, 1));
+    const Memory registers = {
+        {area_names[AREA_STACK], "registers", {.module = PROFILE_NONE, PROFILE_NONE}}, AREA_STACK};
+    g_ptr_array_add(memories->all, g_memdup2(&registers, sizeof registers));
     return memories;
 }
 

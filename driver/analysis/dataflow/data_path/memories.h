@@ -8,8 +8,8 @@
 #include "driver/record/memory/extent.h"
 #include "driver/util/byte_set.h"
 
-/* Memories are numbered from 1. */
-enum { MEMORY_NONE };
+/* Memories are numbered from 1. The first has what calls pass on to each other in registers. */
+enum { MEMORY_NONE, MEMORY_OF_REGISTERS };
 
 typedef struct {
     ProfileMemory row; /* The name may be NULL, and need not be unique. */

@@ -10,6 +10,9 @@ enum { LOG_MAX_BYTES = 128 << 20 };
 
 typedef enum {
     LOG_RUN,
+    /* The next call will return to `number`, and begins at the site with the id `operand`. This
+     * only comes if the call directly follows the one before. */
+    LOG_CALLER,
     LOG_CALL,    /* A call begins, whose stack pointer is `number`. */
     LOG_FRAME,   /* The following runs are in a function that was entered with this sp. */
     LOG_COUNTED, /* `number` says whether the following runs are counted. */

@@ -15,7 +15,10 @@ typedef struct {
     LiftedOperand *operand;
     const Memory *memory;
     bool is_register; /* It is of a local scalar, or is not counted. */
-    bool is_fixed;    /* Its address does not change in the course of a call. */
+    /* It is a vector of a large array, outside any loop. The compiler has then unrolled all turns
+     * of a loop, so nothing says that they are one turn, or that its address is fixed. */
+    bool is_unrolled;
+    bool is_fixed; /* Its address does not change in the course of a call. */
 } Situation;
 
 uint32_t access_dependence(Machine *machine, uint32_t operand)
@@ -49,6 +52,8 @@ static Situation situation_of(Machine *machine, const ReplayedAccess *access)
                        memory,
                        operand->memory == MEMORY_NONE || !machine->counted ||
                            (is_local && ((is_fixed && !is_large) || memory->is_scalar)),
+                       is_large && access->is_vector && site->loop == PROFILE_NONE &&
+                           access->size > sizeof(uint64_t),
                        is_fixed};
 }
 
@@ -108,7 +113,8 @@ static uint32_t stored_element(const Situation *at, const Tag *tags, uint32_t le
     return size;
 }
 
-/* A store that no load has read is needless once the same element is stored again. */
+/* A store that no load has read is needless once the same element is stored again. The C
+ * library's copies and fills store their ends twice. */
 static void supersede(const Situation *at, uint64_t address, uint32_t size, bool repeats)
 {
     Machine *machine = at->machine;
@@ -118,7 +124,9 @@ static void supersede(const Situation *at, uint64_t address, uint32_t size, bool
     const uint32_t store = store_of(machine, node_in_call(machine, access));
     const KindKey *key = &nodes_kind(machine->nodes, store)->key;
     if (store && key->bytes <= size && !at->access->dependence &&
-        (repeats || store > machine->turn_start || (at->is_fixed && key->is_fixed)))
+        (repeats || store > machine->turn_start ||
+         (machine->site->site->module->is_system && store > machine->frame_start) ||
+         (at->is_fixed && key->is_fixed)))
         machine->nodes->facts[store].flags &= ~NODE_ROOT;
 }
 
@@ -156,13 +164,40 @@ static void store_elements(const Situation *at, uint64_t address, const Tag *tag
     }
 }
 
+static void note_host_slot(Machine *machine, const ReplayedAccess *access)
+{
+    const MemoryOperand *form = &machine->site->site->instruction.operands[access->operand];
+    const Convention *convention = machine->code->convention;
+    if (form->index != REGISTER_NONE ||
+        (form->base != convention->sp && form->base != convention->fp))
+        return;
+    uint32_t i = 0;
+    while (i < machine->host_slot_count && machine->host_slots[i].address != access->address)
+        i++;
+    if (i < MAX_HOST_SLOTS) {
+        machine->host_slots[i] = (HostSlot){access->address, access->size};
+        machine->host_slot_count = MAX(machine->host_slot_count, i + 1);
+    }
+}
+
+/* The results of an inlined function may be stored by its host. */
+static void keep_results(Machine *machine, const Tag *tags, uint32_t size)
+{
+    operand_mark(machine, tags, size, NODE_ROOT);
+    for (uint32_t i = 0; i < size; i++)
+        machine->nodes->uses[tag_node(tags[i])] |= USED_IN_RESULT;
+}
+
 void access_store(Machine *machine, const ReplayedAccess *access, const Tag *tags, uint32_t test)
 {
     const Situation at = situation_of(machine, access);
     const bool is_slot = at.operand->is_slot || at.operand->memory == MEMORY_NONE;
     /* What a program keeps in a variable it has computed on purpose, even if it never reads it. */
-    if (access->size <= sizeof(uint64_t) && machine->site->site->instruction.class != CLASS_STACK)
+    if (access->size <= sizeof(uint64_t) && machine->site->site->instruction.class != CLASS_STACK &&
+        !machine->allocator_frame)
         operand_mark(machine, tags, access->size, NODE_ROOT);
+    if (!machine->counted && machine->frame == machine->host_frame)
+        keep_results(machine, tags, access->size);
     Tag chosen[MEMORY_MAX_BYTES];
     if (test || (!is_slot && machine->decision)) {
         memcpy(chosen, tags, access->size * sizeof *tags);
@@ -173,6 +208,8 @@ void access_store(Machine *machine, const ReplayedAccess *access, const Tag *tag
     if (at.is_register) {
         tagged_memory_write(&machine->memory, access->address, access->size, tags,
                             ACCESS_REGISTER | machine->nodes->count);
+        if (machine->frame == machine->host_frame)
+            note_host_slot(machine, access);
         return;
     }
     store_elements(&at, access->address, tags, access->size, NODE_ROOT);
@@ -233,6 +270,8 @@ static bool is_forwarded(const Situation *at, uint32_t access, bool repeats)
     if (!node)
         return at->is_register;
     const KindKey *key = &nodes_kind(machine->nodes, node)->key;
+    if (at->is_unrolled && key->form == FORM_STORE)
+        return !machine->counted;
     return !machine->counted || (!at->access->dependence &&
                                  (key->form == FORM_LOAD || node > machine->turn_start || repeats ||
                                   ((at->is_fixed || at->is_register) && key->is_fixed)));
@@ -282,7 +321,7 @@ static void add_load(const Situation *at, uint32_t offset, uint32_t size, const 
                        whole_input(stores),
                        whole_input(at->is_fixed ? 0
                                                 : nodes_join(machine->nodes, at->access->dependence,
-                                                             machine->barrier))});
+                                                             machine->load_barrier))});
     const bool is_parameter =
         at->is_fixed && !stores && !at->access->is_vector && !memory_is_array(at->memory);
     nodes_mark(machine->nodes, load, NODE_UNSPLIT | (is_parameter ? NODE_PARAMETER : 0));

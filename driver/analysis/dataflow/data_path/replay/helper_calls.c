@@ -135,11 +135,6 @@ HelperCall helper_call_begin(Machine *machine, LiftedSite *caller)
     const Profile *profile = machine->code->profile;
 
     LiftedSite *entry = machine->site;
-    if (entry->is_allocator) {
-        const Convention *convention = machine->code->convention;
-        tags_derive(machine_tags(machine, slice_general(convention->result, 8)), 8, 0);
-        return (HelperCall){true, machine->frame};
-    }
     const uint32_t function =
         g_array_index(profile->instructions, ProfileInstruction, entry->row).function;
     if (!entry->operation.op && !software_find_operation(profile, function, &entry->operation))

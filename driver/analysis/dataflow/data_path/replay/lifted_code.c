@@ -6,18 +6,18 @@
 #include "reports/profile/software_operations.h"
 
 LiftedCode *lifted_code_new(ProfileBuilder *builder, Decoder *decoder, Memories *memories,
-                            const GPtrArray *sites, const GArray *roles)
+                            const LoopNest *nest, const GPtrArray *sites, const GArray *roles)
 {
     Profile *profile = builder_profile(builder);
-    WeightedGraph *flow = weighted_graph_new(profile);
+
     LiftedCode *code = g_new(LiftedCode, 1);
     *code = (LiftedCode){builder,
                          profile,
                          decoder,
                          decoder_convention(decoder),
                          memories,
-                         flow,
-                         loop_nest_new(flow),
+                         nest->graph,
+                         nest,
                          sites,
                          roles,
                          g_new0(LiftedSite *, sites->len + 1),
@@ -34,8 +34,7 @@ LiftedCode *lifted_code_new(ProfileBuilder *builder, Decoder *decoder, Memories 
 
 void lifted_code_free(LiftedCode *code)
 {
-    loop_nest_free(code->nest);
-    weighted_graph_free(code->flow);
+
     g_free(code->by_id);
     g_free(code->by_row);
     g_free(code->followed);
@@ -75,19 +74,6 @@ LiftedSite *lifted_code_lift(LiftedCode *code, const Site *site)
     return lifted;
 }
 
-/* An allocator that clears or copies a block must be followed, as loads depend on its stores. */
-static bool fills_block(const Profile *profile, uint32_t row)
-{
-    if (row == PROFILE_NONE)
-        return true;
-    const uint32_t function =
-        g_array_index(profile->instructions, ProfileInstruction, row).function;
-    return function == PROFILE_NONE ||
-           g_regex_match_simple("[cz]alloc|re?alloc|dup",
-                                g_array_index(profile->functions, ProfileFunction, function).name,
-                                0, 0);
-}
-
 LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
 {
     LiftedSite *lifted = code->by_id[site->id] = lifted_code_lift(code, site);
@@ -99,7 +85,7 @@ LiftedSite *lifted_code_add(LiftedCode *code, const Site *site)
     lifted->is_header =
         lifted->loop != PROFILE_NONE && loop_nest_at(code->nest, lifted->loop)->header == row;
     lifted->is_helper = software_is_in_helper(code->profile, row);
-    lifted->is_allocator = site->roles & ROLE_ALLOCATOR && !fills_block(code->profile, row);
+
     for (uint32_t i = 0; i < site->instruction.operand_count; i++)
         describe_operand(code, lifted, i);
     return lifted;

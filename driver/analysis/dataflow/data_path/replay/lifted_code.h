@@ -37,7 +37,7 @@ struct LiftedSite {
                      input data are. */
     bool is_header; /* Each turn of its loop begins here. */
     bool is_helper;
-    bool is_allocator; /* Its function allocates or frees, and moves none of the program's data. */
+
     bool is_join;      /* The ways from some branch meet here. */
     bool reads_memory; /* Its micro-operations use what it loads. */
     bool has_lanes;
@@ -57,8 +57,8 @@ typedef struct {
     Decoder *decoder;
     const Convention *convention;
     Memories *memories;
-    WeightedGraph *flow;
-    LoopNest *nest;
+    const WeightedGraph *flow;
+    const LoopNest *nest;
     const GPtrArray *sites;
     const GArray *roles;
     LiftedSite **by_id; /* Each is NULL until it is first asked for. */
@@ -67,9 +67,9 @@ typedef struct {
     Slabs slabs;        /* The LiftedSites and all that they point to are here. */
 } LiftedCode;
 
-/* `sites` and `roles` are as in data_path.h, and must outlive the result. */
+/* `nest`, `sites` and `roles` are as in data_path.h, and must outlive the result. */
 LiftedCode *lifted_code_new(ProfileBuilder *builder, Decoder *decoder, Memories *memories,
-                            const GPtrArray *sites, const GArray *roles);
+                            const LoopNest *nest, const GPtrArray *sites, const GArray *roles);
 void lifted_code_free(LiftedCode *code);
 
 /* Describes an instruction by its micro-operations alone, as is enough for one that never ran. */

@@ -28,6 +28,14 @@ typedef struct {
     Tag from[2][WORD_BYTES];
 } WordOperation;
 
+enum { MAX_HOST_SLOTS = 32 };
+
+/* Bytes that an inlined function has written in its host's frame, which outlasts the call. */
+typedef struct {
+    uint64_t address;
+    uint32_t size;
+} HostSlot;
+
 /* A node that was made lately, so that the same work is not done twice. */
 typedef struct {
     uint64_t key;
@@ -46,23 +54,34 @@ typedef struct {
     uint32_t word_count;
     LiftedOperand *recent_loads[RECENT_NODES]; /* These are by a hash of their addresses. */
 
+    HostSlot host_slots[MAX_HOST_SLOTS];
+    uint32_t host_slot_count;
+    uint64_t host_frame; /* This is the host's frame if the call is inlined, and otherwise 0. */
+
     /* These are about the instruction that is being replayed. */
     LiftedSite *site;
     const uint64_t *values, *captured;
     uint64_t serial; /* This counts the instructions. */
     bool counted;
-    Slice condition;  /* Its MICRO_CONDITION wrote this. */
-    uint32_t barrier; /* Its operations and loads wait for this test, unless that is 0. */
-    uint32_t wait;    /* Its results wait for this test, unless that is 0. */
+    Slice condition;       /* Its MICRO_CONDITION wrote this. */
+    uint32_t barrier;      /* Its operations wait for this test, unless that is 0. */
+    uint32_t load_barrier; /* Its loads wait for this one. */
+    uint32_t wait;         /* Its results wait for this test, unless that is 0. */
 
     uint64_t frame, call_sp; /* The function and the call were entered with these stack pointers. */
-    uint32_t call_start;     /* This is the marker of the call. */
-    uint32_t turn_start;     /* This is the last marker of any kind. */
-    uint32_t decision;       /* This node has all the tests that led here, or is 0. */
+    /* An allocator was entered with this stack pointer, unless it is 0. Its work is not counted,
+     * but is followed, as it may clear or copy the program's data. */
+    uint64_t allocator_frame;
+    uint32_t call_start;  /* This is the marker of the call. */
+    uint32_t frame_start; /* There were this many nodes at the last call or return. */
+    uint32_t turn_start;  /* This is the last marker of any kind. */
+    uint32_t decision;    /* This node has all the tests that led here, or is 0. */
     /* The last branch on data had this region and this test, in the function with this frame. */
     const BranchRegion *last_region;
     uint32_t last_test;
     uint64_t last_frame;
+    bool is_on_own_side;      /* Nothing but that region's own rows has run since. */
+    uint32_t last_comparison; /* This is 0 if another operation has come since. */
     uint32_t zero_test;       /* This is the last comparison of a float with zero. */
     GArray *loops, *branches; /* control.c keeps these stacks. */
     uint32_t *open_entries;   /* Each loop is on its stack this often. */

@@ -71,5 +71,6 @@ uint32_t nodes_join(Nodes *nodes, uint32_t a, uint32_t b)
     const uint32_t join = nodes_add(nodes, KIND_OF_JOINS, sizeof(uint64_t),
                                     (const NodeInput[]){whole_input(a), whole_input(b)}, 2);
     nodes->facts[join].flags = nodes->facts[a].flags & nodes->facts[b].flags & NODE_TEST;
+    nodes->uses[join] = (nodes->uses[a] | nodes->uses[b]) & FROM_STATE;
     return join;
 }

@@ -83,6 +83,7 @@ enum {
     USED_IN_RESULT = 1 << 3,  /* It was stored or returned, or went into floating point. */
     MADE_OF_BOUNDS = 1 << 4,  /* It comes from nothing but bounds, arguments and counters. */
     HAS_BOUND = 1 << 5,       /* A bound that was loaded is among those. */
+    FROM_STATE = 1 << 6,      /* It tests a state machine's state, or such a test chose it. */
 };
 
 typedef struct {

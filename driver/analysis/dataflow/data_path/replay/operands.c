@@ -13,6 +13,7 @@ uint32_t operation_add(Machine *machine, LiftedSite *site, const KindKey *key, u
     NodeKind *facts = nodes_kind_at(nodes, kind);
     facts->input_bytes = (uint8_t)MAX(facts->input_bytes, width);
     nodes->operations++;
+    machine->last_comparison = 0;
     /* An input that was made after the barrier has waited for it already. */
     const bool waits = machine->barrier > MAX(inputs[0].node, inputs[1].node) ||
                        (machine->wait && machine->barrier);
@@ -302,6 +303,7 @@ static uint32_t choice_of(Machine *machine, uint32_t node, uint32_t test, bool i
     nodes->facts[recent->node].flags =
         node ? nodes->facts[node].flags & (NODE_TEST | NODE_ZERO | NODE_CHOSEN_CONSTANT)
              : NODE_CHOSEN_CONSTANT | is_zero * NODE_ZERO;
+    nodes->uses[recent->node] = (nodes->uses[node] | nodes->uses[test]) & FROM_STATE;
     return recent->node;
 }
 

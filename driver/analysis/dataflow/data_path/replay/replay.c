@@ -1,5 +1,6 @@
 #include "driver/analysis/dataflow/data_path/replay/replay.h"
 
+#include "driver/analysis/dataflow/data_path/replay/carried_values.h"
 #include "driver/analysis/dataflow/data_path/replay/control/control.h"
 #include "driver/analysis/dataflow/data_path/replay/helper_calls.h"
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
@@ -10,7 +11,14 @@
 typedef struct {
     Machine machine;
     HelperCall helper;
+    CallerCode caller;
+    /* These are from the last LOG_CALLER: the call's first instruction, or NULL, and where the call
+     * before it and the call itself return to. */
+    LiftedSite *first;
+    uint64_t return_addresses[2];
     LiftedSite *previous; /* This is the last instruction of the call that was replayed, or NULL. */
+    LiftedSite *last_counted;
+    bool counted;
     uint64_t calls, runs;
     uint64_t runs_before_call;
 } Replay;
@@ -73,26 +81,71 @@ static void end_call(Replay *replay)
         operand_mark(machine, machine->file, FILE_MEMORY, NODE_ROOT);
 }
 
+static void expect_call(Replay *replay, const LogEntry *entry)
+{
+    LiftedCode *code = replay->machine.code;
+    replay->first = lifted_site(code, code->sites->pdata[entry->operand]);
+    replay->return_addresses[0] = replay->return_addresses[1];
+    replay->return_addresses[1] = entry->number;
+}
+
+/* Returns false if it is unknown what the caller did between the last call and the next. */
+static bool follow_caller(Replay *replay, uint64_t sp)
+{
+    Machine *machine = &replay->machine;
+    if (!replay->previous || !replay->last_counted || !replay->first || replay->helper.is_open ||
+        sp != machine->call_sp)
+        return false;
+    /* The host of an inlined function is among the runs, though it is not counted. */
+    const Site *last = replay->previous->site;
+    return last->instruction.flow == FLOW_RETURN && machine->frame == sp
+               ? caller_code_follow(&replay->caller, machine, last, replay->return_addresses[0],
+                                    replay->return_addresses[1])
+               : machine->host_frame != 0;
+}
+
+static void forget_values(Replay *replay)
+{
+    Machine *machine = &replay->machine;
+    replay->caller.variable_count = machine->host_slot_count = 0;
+    tags_derive(machine->file, FILE_MEMORY, 0);
+    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
+        tags_derive(machine_tags(machine, slice_general(i, 8)), 8, 0);
+}
+
+/* With a node of its own, an argument can be recognised when it is used again. */
+static void add_arguments(Machine *machine)
+{
+    const Convention *convention = machine->code->convention;
+    for (uint32_t i = 0; i < convention->argument_count; i++) {
+        Tag *tags = machine_tags(machine, slice_general(convention->arguments[i], 8));
+        if (tag_has_node(tags[0]))
+            continue;
+        const uint32_t node =
+            nodes_add(machine->nodes, KIND_OF_JOINS, convention->pointer_size, NULL, 0);
+        nodes_mark(machine->nodes, node, NODE_PARAMETER);
+        tags_number(tags, 8, node);
+    }
+}
+
 static void begin_call(Replay *replay, uint64_t sp)
 {
     Machine *machine = &replay->machine;
     end_call(replay);
-    machine->call_start = machine->turn_start =
-        nodes_add(machine->nodes, KIND_OF_CALLS, 0, NULL, 0);
-    machine->call_sp = sp;
-    tags_derive(machine->file, FILE_MEMORY, 0);
-    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
-        tags_derive(machine_tags(machine, slice_general(i, 8)), 8, 0);
-    /* With a node of its own, an argument can be recognised when it is used again. */
-    const Convention *convention = machine->code->convention;
-    for (uint32_t i = 0; i < convention->argument_count; i++) {
-        const uint32_t node =
-            nodes_add(machine->nodes, KIND_OF_JOINS, convention->pointer_size, NULL, 0);
-        nodes_mark(machine->nodes, node, NODE_PARAMETER);
-        tags_number(machine_tags(machine, slice_general(convention->arguments[i], 8)), 8, node);
+    if (follow_caller(replay, sp)) {
+        machine->call_start =
+            carried_values_pass(machine, &replay->caller, replay->last_counted, replay->first);
+    } else {
+        machine->call_start = nodes_add(machine->nodes, KIND_OF_CALLS, 0, NULL, 0);
+        forget_values(replay);
     }
+    machine->turn_start = machine->call_start;
+    machine->call_sp = sp;
+    machine->host_frame = replay->first && replay->first->site->copy ? sp : 0;
+    add_arguments(machine);
     flags_reset(machine, 0);
     replay->helper.is_open = false;
+    machine->allocator_frame = 0;
     replay->previous = NULL;
     replay->calls++;
     replay->runs_before_call = replay->runs;
@@ -112,18 +165,32 @@ static void change_frame(Replay *replay, uint64_t frame)
                    nodes_have(machine->nodes, node, NODE_LANE) ? NODE_ROOT : 0);
     }
     replay->helper.is_open &= frame <= replay->helper.frame;
+    machine->allocator_frame = frame > machine->allocator_frame ? 0 : machine->allocator_frame;
     machine->frame = frame;
+    machine->frame_start = machine->nodes->count - 1;
+}
+
+/* The size of a block is no input of the data path. */
+static void enter_allocator(Machine *machine)
+{
+    const Convention *convention = machine->code->convention;
+    machine->allocator_frame = machine->frame;
+    for (uint32_t i = 0; i < convention->argument_count; i++)
+        tags_derive(machine_tags(machine, slice_general(convention->arguments[i], 8)), 8, 0);
 }
 
 static void replay_run(Replay *replay, const BasicBlock *block, const uint64_t *values)
 {
     Machine *machine = &replay->machine;
+    if (block->roles & ROLE_ALLOCATOR && !machine->allocator_frame)
+        enter_allocator(machine);
+    machine->counted = replay->counted && !machine->allocator_frame;
     machine->values = values;
     machine->captured = values + block->value_count;
     for (uint32_t i = 0; i < block->length; i++) {
         LiftedSite *site = machine->site = lifted_site(machine->code, block->sites[i]);
-        if ((site->is_helper || site->is_allocator) && !replay->helper.is_open &&
-            replay->previous && !replay->previous->is_helper && !replay->previous->is_allocator)
+        if (site->is_helper && !replay->helper.is_open && replay->previous &&
+            !replay->previous->is_helper)
             replay->helper = helper_call_begin(machine, replay->previous);
         if (replay->helper.is_open) {
             helper_call_step(machine, &replay->helper);
@@ -131,6 +198,7 @@ static void replay_run(Replay *replay, const BasicBlock *block, const uint64_t *
             control_arrive(machine);
             steps_replay(machine);
             replay->previous = site;
+            replay->last_counted = machine->counted ? site : replay->last_counted;
         }
         machine->values += site->value_count;
         machine->captured += site->captured_count;
@@ -155,12 +223,14 @@ static bool replay_entries(Replay *replay, RunLog *log, const ReplayLimits *limi
             return true;
         if (entry.kind == LOG_RUN)
             replay_run(replay, entry.block, entry.values);
+        else if (entry.kind == LOG_CALLER)
+            expect_call(replay, &entry);
         else if (entry.kind == LOG_CALL)
             begin_call(replay, entry.number);
         else if (entry.kind == LOG_FRAME)
             change_frame(replay, entry.number);
         else if (entry.kind == LOG_COUNTED)
-            machine->counted = entry.number;
+            replay->counted = entry.number;
         else
             change_memory(machine->code, &entry);
         if (nodes_are_full(machine->nodes) || tagged_memory_is_full(&machine->memory) ||
@@ -194,6 +264,7 @@ Coverage replay_log(LiftedCode *code, RunLog *log, const ReplayLimits *limits, N
     machine->nodes = nodes;
     tagged_memory_init(&machine->memory);
     control_init(machine);
+    caller_code_init(&replay->caller);
 
     const bool is_cut = !replay_entries(replay, log, limits);
     const bool drops_call = is_cut && replay->calls > 1;
@@ -205,6 +276,7 @@ Coverage replay_log(LiftedCode *code, RunLog *log, const ReplayLimits *limits, N
         replay->calls - drops_call, is_cut && !drops_call,
         count_followed(code, log, drops_call ? replay->runs_before_call : replay->runs)};
     control_clear(machine);
+    caller_code_clear(&replay->caller);
     tagged_memory_clear(&machine->memory);
     g_free(replay);
     return coverage;

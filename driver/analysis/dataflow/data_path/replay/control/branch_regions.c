@@ -19,6 +19,7 @@ typedef struct {
     uint32_t row;
     uint32_t next_edge;
     bool is_reached;
+    uint64_t sides;       /* This has a bit for each side of the branch that leads here. */
     ValueNumbers *before; /* This is NULL until some way has arrived. */
 } Step;
 
@@ -30,6 +31,7 @@ typedef struct {
     GPtrArray *order;  /* The Steps are in depth-first postorder. */
     Variables variables;
     Step join;
+    ValueNumbers start; /* In these, what a loop on the ways changes is chosen already. */
 
     bool is_cut;
     bool has_untaken; /* The branch has a last edge that the flow graph lacks. */
@@ -167,24 +169,50 @@ static void arrive(Step *to, const ValueNumbers *values)
         to->before = g_memdup2(values, sizeof *values);
 }
 
-/* What an inner loop has changed when it begins another turn counts as having reached the join. */
+static void note_turn(Search *search, const ValueNumbers *header, const ValueNumbers *values)
+{
+    search->region->has_loop = true;
+    for (uint32_t i = 0; i < G_N_ELEMENTS(values->of); i++)
+        search->start.of[i] |= header->of[i] != values->of[i] ? NUMBER_CHOSEN : 0;
+}
+
 static void number_step(Search *search, Step *step)
 {
     const LiftedSite *site = lifted_row(search->code, step->row);
-    g_autofree ValueNumbers *values = g_steal_pointer(&step->before);
+    g_autofree ValueNumbers *values = g_memdup2(step->before, sizeof *values);
     if (site && site != search->branch) {
         value_numbers_apply(values, &search->variables, site);
-        search->region->is_long |= site->role.branches_on_data;
+        search->region->has_later_tests |=
+            site->role.branches_on_data && step->sides & (step->sides - 1);
     }
     step->is_reached = true;
     for (uint32_t k = 0, row = 0; k < edge_count(search, step->row); k++) {
         if (!follow(search, step->row, k, &row))
             continue;
         Step *to = g_hash_table_lookup(search->steps, GUINT_TO_POINTER(row));
-        search->region->has_loop |= to && to->is_reached;
+
+        if (to)
+            to->sides |= site == search->branch ? UINT64_C(1) << k % 64 : step->sides;
         for (uint32_t i = 0; is_untaken(search, step->row, k) && i < search->untaken.count; i++)
             value_numbers_apply(values, &search->variables, search->untaken.sites[i]);
-        arrive(to && !to->is_reached ? to : &search->join, values);
+        if (to && to->is_reached)
+            note_turn(search, to->before, values);
+        else
+            arrive(to ? to : &search->join, values);
+    }
+}
+
+static void number_steps(Search *search)
+{
+    const GPtrArray *order = search->order;
+    g_clear_pointer(&search->join.before, g_free);
+    arrive(order->pdata[order->len - 1], &search->start);
+    for (uint32_t i = order->len; i-- > 0;)
+        number_step(search, order->pdata[i]);
+    for (uint32_t i = 0; i < order->len; i++) {
+        Step *step = order->pdata[i];
+        g_clear_pointer(&step->before, g_free);
+        step->is_reached = false;
     }
 }
 
@@ -194,40 +222,60 @@ static void *keep(LiftedCode *code, const GArray *array)
     return size ? memcpy(slabs_take(&code->slabs, size), array->data, size) : NULL;
 }
 
-static void find_chosen(Search *search)
+static Rows keep_rows(LiftedCode *code, GArray *rows)
 {
-    BranchRegion *region = search->region;
-    ThreadedCode threaded = {0};
-    region->is_long |= region->has_loop;
-    if (threaded_code_find(search->code, search->branch, region->loop, region->join,
-                           search->has_untaken ? &search->untaken : NULL, &search->variables,
-                           &threaded)) {
-        region->is_long = false;
-        region->waiting_count = threaded.differing->len;
-        region->waiting = keep(search->code, threaded.differing);
-        g_array_unref(threaded.differing);
-    }
-    const RegisterSet kept = search->region->join == PROFILE_NONE
-                                 ? search->code->convention->preserved
-                                 : REGISTER_BIT(search->code->convention->sp);
+    g_array_sort(rows, compare_uint32);
+    const Rows kept = {rows->len, keep(code, rows)};
+    g_array_unref(rows);
+    return kept;
+}
+
+/* Lists the places that have a number other than 0. */
+static ChosenValues keep_places(const Search *search, const ValueNumbers *places, RegisterSet kept)
+{
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(ChosenValue));
-    for (uint32_t i = 0; search->join.before && i < FIRST_VARIABLE + search->variables.count; i++) {
-        const bool differs = search->join.before->of[i] & NUMBER_CHOSEN && !threaded.shared.of[i];
-        if (i == PLACE_OF_FLAGS || (i < REGISTER_COUNT && kept >> i & 1) ||
-            !(differs || (search->is_cut && i < FIRST_VARIABLE)))
+    for (uint32_t i = 0; i < FIRST_VARIABLE + search->variables.count; i++) {
+        if (!places->of[i] || i == PLACE_OF_FLAGS || (i < REGISTER_COUNT && kept >> i & 1))
             continue;
         const ChosenValue value = i < FIRST_VARIABLE
                                       ? (ChosenValue){value_numbers_register(i)}
                                       : search->variables.all[i - FIRST_VARIABLE].value;
         g_array_append_val(chosen, value);
     }
-    search->region->chosen_count = chosen->len;
-    search->region->chosen = keep(search->code, chosen);
+    return (ChosenValues){chosen->len, keep(search->code, chosen)};
 }
 
-BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch)
+static void find_chosen(Search *search)
+{
+    BranchRegion *region = search->region;
+    const Convention *convention = search->code->convention;
+    ThreadedCode threaded = {0};
+    region->is_long = region->has_loop;
+    if (threaded_code_find(search->code, search->branch, region,
+                           search->has_untaken ? &search->untaken : NULL, &search->variables,
+                           &threaded)) {
+        region->is_long = false;
+        region->has_later_tests = true;
+        region->own = keep_rows(search->code, threaded.own);
+        region->waiting = keep_rows(search->code, threaded.differing);
+        region->own_results =
+            keep_places(search, &threaded.own_results, REGISTER_BIT(convention->sp));
+    }
+    const ValueNumbers *at_join = search->join.before ? search->join.before : &search->start;
+    ValueNumbers differing = {0};
+    for (uint32_t i = 0; i < G_N_ELEMENTS(differing.of); i++)
+        differing.of[i] = (at_join->of[i] & NUMBER_CHOSEN && !threaded.shared.of[i]) ||
+                          (search->is_cut && i < FIRST_VARIABLE);
+    region->chosen = keep_places(search, &differing,
+                                 region->join == PROFILE_NONE ? convention->preserved
+                                                              : REGISTER_BIT(convention->sp));
+}
+
+BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch,
+                                 const BranchRegion *outer)
 {
     BranchRegion *region = slabs_take(&code->slabs, sizeof *region);
+
     region->loop = common_loop(code, branch->row);
     g_autoptr(GHashTable) steps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
@@ -247,17 +295,20 @@ BranchRegion *branch_region_find(LiftedCode *code, const LiftedSite *branch)
     if (region->join != PROFILE_NONE)
         lifted_row(code, region->join)->is_join = true;
 
+    /* The last turns of an unrolled loop show no later ones, but the earlier turns did. */
+    region->has_later_tests = outer && outer->has_later_tests && outer->join == region->join;
     order_steps(&search);
-    ((Step *)order->pdata[order->len - 1])->before = value_numbers_new();
-    for (uint32_t i = order->len; i-- > 0;)
-        number_step(&search, order->pdata[i]);
+    g_autofree ValueNumbers *distinct = value_numbers_new();
+    search.start = *distinct;
+    number_steps(&search);
+    if (region->has_loop)
+        number_steps(&search);
     find_chosen(&search);
     g_free(search.join.before);
     return region;
 }
 
-bool branch_region_waits(const BranchRegion *region, uint32_t row)
+bool rows_contain(const Rows *rows, uint32_t row)
 {
-    return region->waiting_count > 0 &&
-           bsearch(&row, region->waiting, region->waiting_count, sizeof row, compare_uint32);
+    return rows->count > 0 && bsearch(&row, rows->all, rows->count, sizeof row, compare_uint32);
 }

@@ -58,13 +58,11 @@ static uint64_t address_of(const Machine *machine, const ChosenValue *value, uin
     return operand->stored_at > machine->call_start ? operand->stored_to : watched->first_address;
 }
 
-static void choose_values(Machine *machine, const OpenBranch *branch)
+static void choose_values(Machine *machine, const ChosenValues *values, uint64_t frame)
 {
-    const BranchRegion *region = branch->region;
-    for (const ChosenValue *value = region->chosen; value < region->chosen + region->chosen_count;
-         value++) {
+    for (const ChosenValue *value = values->all; value < values->all + values->count; value++) {
         if (value->site)
-            access_choose(machine, address_of(machine, value, branch->frame), value->bytes.size,
+            access_choose(machine, address_of(machine, value, frame), value->bytes.size,
                           machine->decision);
         else
             operand_choose(machine, machine_tags(machine, value->bytes), value->bytes.size,
@@ -83,7 +81,7 @@ static void close_branches(Machine *machine, BranchEnd end, uint32_t number, uin
         const OpenBranch *branch = branch_at(machine, i - 1);
         const uint32_t own = end == END_AT_JOIN ? branch->region->join : branch->region->loop;
         if (branch->frame < frame || (end != END_OF_FUNCTION && own == number)) {
-            choose_values(machine, branch);
+            choose_values(machine, &branch->region->chosen, branch->frame);
             g_array_remove_index(machine->branches, i - 1);
         }
     }
@@ -139,10 +137,23 @@ static void follow_loops(Machine *machine)
         enter_loop(machine, site->loop, current_loop(machine));
 }
 
+static void follow_copies(Machine *machine, const BranchRegion *region)
+{
+    const uint32_t row = machine->site->row;
+    if (machine->is_on_own_side && !rows_contain(&region->own, row)) {
+        choose_values(machine, &region->own_results, machine->frame);
+        machine->is_on_own_side = false;
+    }
+    if (!machine->is_on_own_side && rows_contain(&region->waiting, row)) {
+        machine->wait = machine->last_test;
+        machine->barrier = nodes_join(machine->nodes, machine->barrier, machine->wait);
+    }
+}
+
 void control_arrive(Machine *machine)
 {
     const LiftedSite *site = machine->site;
-    machine->wait = machine->barrier = 0;
+    machine->wait = machine->barrier = machine->load_barrier = 0;
     if (site->row == PROFILE_NONE || !machine->counted)
         return;
     if (site->is_join && machine->branches->len)
@@ -150,12 +161,11 @@ void control_arrive(Machine *machine)
     if (site->is_header || site->loop != current_loop(machine))
         follow_loops(machine);
     const OpenBranch *branch = last_branch(machine);
-    machine->barrier = branch ? branch->barrier : 0;
-    if (machine->last_test > machine->call_start && machine->last_frame == machine->frame &&
-        branch_region_waits(machine->last_region, site->row)) {
-        machine->wait = machine->last_test;
-        machine->barrier = nodes_join(machine->nodes, machine->barrier, machine->wait);
-    }
+    machine->barrier = machine->load_barrier = branch ? branch->barrier : 0;
+    if (branch && branch->region->has_later_tests && site->site->instruction.flow == FLOW_BRANCH)
+        machine->barrier = machine->decision;
+    if (machine->last_test > machine->call_start && machine->last_frame == machine->frame)
+        follow_copies(machine, machine->last_region);
 }
 
 void control_branch(Machine *machine, const MicroOperation *step)
@@ -167,7 +177,8 @@ void control_branch(Machine *machine, const MicroOperation *step)
         return;
 
     if (!site->region)
-        site->region = branch_region_find(machine->code, site);
+        site->region = branch_region_find(
+            machine->code, site, last_branch(machine) ? last_branch(machine)->region : NULL);
     machine->nodes->uses[test] |=
         site->region->has_loop && !site->role.branches_on_data ? USED_IN_BOUND : 0;
     /* What waits for a test of a counter against a bound does not compute with that bound. */
@@ -179,6 +190,7 @@ void control_branch(Machine *machine, const MicroOperation *step)
     machine->last_region = site->region;
     machine->last_test = test;
     machine->last_frame = machine->frame;
+    machine->is_on_own_side = site->region->own.count > 0;
     const uint32_t outer = last_branch(machine) ? last_branch(machine)->barrier : 0;
     const uint32_t barrier = site->region->is_long ? machine->decision : outer;
     /* A branch that runs again before its ways have met, as a loop's exit does, has one entry. */

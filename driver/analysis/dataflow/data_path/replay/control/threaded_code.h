@@ -7,13 +7,15 @@
 #include "driver/analysis/dataflow/data_path/replay/control/value_numbers.h"
 
 typedef struct {
-    GArray
-        *differing; /* These are the rows (uint32_t) of those instructions, in ascending order. */
+    /* These are the rows (uint32_t) of the source's own sides, which come before the copies, and of
+     * the instructions in which the copies differ. */
+    GArray *own, *differing;
+    ValueNumbers own_results; /* A place has a number other than 0 here if an own side writes it. */
     /* A place has a number other than 0 here if only instructions that all copies have write it. */
     ValueNumbers shared;
 } ThreadedCode;
 
-/* Returns false if the sides are not copies. They stay within `loop`, unless that is PROFILE_NONE,
- * and meet at `join`. `untaken` may be NULL. The caller frees ThreadedCode.differing. */
-bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, uint32_t loop, uint32_t join,
+/* Returns false if the sides are not copies. The region must have all but its chosen values and its
+ * waiting rows. `untaken` may be NULL. The caller frees the arrays. */
+bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, const BranchRegion *region,
                         const UntakenWay *untaken, Variables *variables, ThreadedCode *threaded);

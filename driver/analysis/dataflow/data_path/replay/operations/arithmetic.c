@@ -187,7 +187,8 @@ static RecentNode *same_lane(const Lane *lane, const Operand *operands, bool is_
         !operand_keys(step, lane->from, operands, keys))
         return NULL;
     const bool commutes = step->operation == OPERATION_ADD || step->operation == OPERATION_MUL;
-    const uint32_t what = (uint32_t)(step->operation << 24 | step->type << 16 | step->variant << 8 |
+    const MicroVariant variant = step->variant == VARIANT_FUSED ? VARIANT_OTHER : step->variant;
+    const uint32_t what = (uint32_t)(step->operation << 24 | step->type << 16 | variant << 8 |
                                      step->to.size << 2 | step->is_unsigned << 1 | is_negated);
     RecentNode *recent =
         machine_recall(lane->machine, hash_add(keys[0] + (commutes ? keys[1] : 3 * keys[1]), what));
