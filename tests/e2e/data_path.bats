@@ -34,6 +34,7 @@ in_all_builds() {
 check_lanes() {
     counts 'typed_data_in("widening_product")' 'mul.i16=N' \
         'typed_data_in("high_product")' 'mul.i16=N shift.i32=N' \
+        'typed_data_in("scaled_product")' 'mul.i32=N shift.i64=N' \
         'typed_data_in("long_product")' 'mul.i64=N' \
         'typed_data_in("byte_mixture")' 'mul.i8=N logic.i8=N' \
         'typed_data_in("distances")' 'sub.i32=N abs.i32=N' 'typed_data_in("rotations")' 'shift.i32=N' \
@@ -45,7 +46,7 @@ check_lanes() {
 
 @test "vector code has the source's operations and types" {
     in_all_builds 'widening_product dot16 dot8 high_product long_product byte_mixture distances
-        rotations complex_products' check_lanes
+        scaled_product rotations complex_products' check_lanes
 }
 
 # Euclid takes 100 steps from (1003, 10) to (3, 10), 3 to (3, 1) and 2 to (1, 1).

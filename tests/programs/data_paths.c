@@ -41,6 +41,12 @@ KERNEL void high_product(void)
         c16[i] = (int16_t)(a16[i] * b16[i] >> 16);
 }
 
+KERNEL void scaled_product(void)
+{
+    for (int i = 0; i < N; i++)
+        c32[i] = (int32_t)((int64_t)a32[i] * b32[i] >> 12);
+}
+
 KERNEL void long_product(void)
 {
     for (int i = 0; i < N; i++)
@@ -331,6 +337,7 @@ int main(int argc, char **argv)
     }
     widening_product();
     high_product();
+    scaled_product();
     long_product();
     byte_mixture();
     distances();

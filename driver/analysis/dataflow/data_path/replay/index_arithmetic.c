@@ -56,7 +56,7 @@ static bool note_inputs(const Nodes *nodes, uint32_t node, KindFacts *facts)
 static bool masks_turns(const NodeKind *kind, const KindFacts *facts)
 {
     return is_integer_operation(kind) && facts->has_lane && !facts->has_other_input &&
-           !kind->site->role.varies && !kind->site->role.is_recurrent &&
+           (facts->has_test || !kind->site->role.varies) && !kind->site->role.is_recurrent &&
            (facts->has_test || !(facts->uses & USED_IN_RESULT));
 }
 

@@ -261,7 +261,8 @@ uint32_t operand_test(Machine *machine, Tag mask)
         const KindKey key = {FORM_OPERATION, OPERATION_COMPARE, integer_type_of_size(size)};
         recent->node =
             operation_add(machine, machine->site, &key, 1, size, (NodeInput[3]){{node, size}});
-        nodes_mark(nodes, recent->node, NODE_TEST | NODE_USED);
+        nodes_mark(nodes, recent->node,
+                   NODE_TEST | NODE_USED | (machine->site->has_lanes ? NODE_LANE : 0));
     }
     return recent->node;
 }

@@ -67,15 +67,17 @@ static void find_live(Nodes *nodes)
     }
 }
 
-/* No compiler emits a vector instruction of which no lane is ever of use, so the program wanted
- * it. Returns whether there was one. */
+/* If no lane of a vector instruction is ever of use, the program wanted it. The exception is the
+ * shift with which GCC makes the upper halves of a 64-bit one, even where it then drops them.
+ * Returns whether there was one. */
 static bool keep_unread_vectors(Nodes *nodes)
 {
     bool has_any = false;
     for (uint32_t node = FIRST_NODE; node < nodes->count; node++) {
         const NodeKind *kind = nodes_kind(nodes, node);
         if (nodes_have(nodes, node, NODE_LIVE | NODE_USED | NODE_NEGATION) || !is_from_data(kind) ||
-            kind->site->has_live_node)
+            kind->site->has_live_node ||
+            (kind->key.form == FORM_OPERATION && kind->key.operation == OPERATION_SHIFT))
             continue;
         nodes_mark(nodes, node, NODE_ROOT);
         has_any = true;
