@@ -173,7 +173,8 @@ static void put_memories(const Drawing *drawing)
     for (uint32_t stores = 0; stores < 2; stores++) {
         for (uint32_t i = 0; i < profile->graph.kinds->len; i++) {
             const ProfileNodeKind *kind = recorded_kind(drawing->loops, i);
-            if (!drawing->counts[i] || !g_str_equal(kind->op, stores ? "store" : "load"))
+            if (!drawing->counts[i] || kind->memory == PROFILE_NONE ||
+                !g_str_equal(kind->op, stores ? "store" : "load"))
                 continue;
             gpointer key = GUINT_TO_POINTER(kind->memory);
             if (g_hash_table_add(drawn, key))

@@ -1,7 +1,7 @@
 /* Prices 32-bit Arm code on a core such as the Cortex-M4, instruction by instruction. */
 #pragma once
 
-#include "reports/models/estimate_row.h"
+#include "reports/models/estimate_types.h"
 #include "reports/profile/profile.h"
 
 /* Appends an EstimateRow to `rows` for each operation and step, with only its name and count set.

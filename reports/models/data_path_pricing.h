@@ -1,7 +1,7 @@
 /* What an accelerator pays for in a profile that has PART_DATA_PATH. */
 #pragma once
 
-#include "reports/models/estimate_row.h"
+#include "reports/models/estimate_types.h"
 #include "reports/models/model.h"
 #include "reports/profile/profile.h"
 

@@ -2,62 +2,10 @@
  * both. */
 #pragma once
 
-#include "reports/models/estimate_row.h"
-#include "reports/models/model.h"
-#include "reports/profile/profile.h"
+#include "reports/models/estimate_types.h"
 
 #define ESTIMATE_CAVEAT                                                                            \
     "This is a first-order estimate: counts times unit costs, with no wires, stalls or leakage."
-
-/* A kind of functional unit, and the operations that it does. */
-typedef struct {
-    const char *op, *type;
-    double count;
-    const ModelEntry *entry;
-    double interval; /* Each operation keeps the unit busy for this many cycles; 0 means unknown. */
-} EstimateUnit;
-
-typedef struct {
-    double value;
-    bool is_known;   /* The model has the figure for at least one term of the sum. */
-    bool is_partial; /* The model lacks the figure for some term, so the true sum is larger. */
-} EstimateSum;
-
-typedef struct {
-    /* This is the profile that is priced: `substitute` if there is one, and otherwise the one
-     * given. */
-    const Profile *profile;
-    /* In this copy, operations replace the helper functions that did them. It may be NULL. */
-    Profile *substitute;
-    /* This is the profile given, if the model is of an accelerator and the profile has
-     * PART_DATA_PATH, which is then what is priced. Otherwise it is NULL. */
-    const Profile *data_path;
-    const Model *model;
-    GArray *rows;     /* Every EstimateRow is here, priced or not, with the most energy first. */
-    GArray *left_out; /* EstimateOmission */
-    GArray *units;    /* Each is an EstimateUnit. A CPU has none. */
-    /* With `data_path`, each of its memories has an EstimateMemory, in the same order. The row "d1"
-     * is their sum, and its unit cost is `mean_memory`. */
-    GArray *memories;
-    ModelEntry mean_memory;
-    double bytes; /* So many bytes are read or written. */
-
-    /* These sum the rows, so the cycles assume that nothing runs in parallel. */
-    double energy_pj, cycles;
-    uint32_t unpriced; /* This many rows lack their energy or cycles, and so make a sum too low. */
-    /* The sums are indexed by FigureKind; FIGURE_INTERVAL is unused. Resources are those of one
-     * unit of each kind, plus the memory. */
-    EstimateSum sums[FIGURE_KINDS];
-
-    uint64_t storage_bytes;
-    /* This is "working set" or "blocks and globals", or NULL if the storage is unknown. */
-    const char *storage_source;
-    GPtrArray *warnings;    /* These sentences (char *) say why the sums may be far off. */
-    GPtrArray *assumptions; /* These sentences (char *) say what the estimate takes for granted. */
-} Estimate;
-
-/* Adds a sentence to an array of warnings or assumptions. */
-#define ADD_SENTENCE(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
 
 Estimate *estimate_new(const Profile *profile, const Model *model);
 void estimate_free(Estimate *estimate);

@@ -2,7 +2,7 @@
  * byte that is moved. */
 #pragma once
 
-#include "reports/models/estimate.h"
+#include "reports/models/estimate_types.h"
 
 /* Sets the estimate's `storage_bytes` and `storage_source`, if the profile shows them. */
 void memory_levels_find_storage(Estimate *estimate);

@@ -37,6 +37,14 @@ static bool compare_work(DesignSpace *space)
     return is_same;
 }
 
+/* Vector code runs several calls of an inlined function at once, which the graph has as one. */
+static bool has_grouped_calls(const DesignSpace *space)
+{
+    const Profile *profile = space->estimate->data_path;
+    return !profile->graph.is_cut && space->calls < profile->calls &&
+           profile->data_path.followed >= profile->totals.instructions;
+}
+
 static void check_coverage(DesignSpace *space)
 {
     const Profile *profile = space->estimate->data_path;
@@ -44,10 +52,18 @@ static void check_coverage(DesignSpace *space)
                           profile->data_path.followed >= profile->totals.instructions;
     const bool is_same = compare_work(space);
     space->is_typical = is_whole || (is_same && !profile->graph.is_cut);
-    if (space->is_typical)
+    if (space->is_typical || has_grouped_calls(space))
         space->scale = 1;
     if (is_whole)
         return;
+    if (has_grouped_calls(space)) {
+        space->part = g_strdup("the compiler runs several calls side by side");
+        ADD_SENTENCE(space->warnings,
+                     "The cycles are those of a group of calls, as %s. To schedule a single call, "
+                     "keep the function from being inlined.",
+                     space->part);
+        return;
+    }
     g_autofree char *some = display_count(space->calls), *all = display_count(profile->calls);
     g_autofree char *scale = quantity_number(space->scale);
     space->part = profile->graph.is_cut
@@ -204,7 +220,8 @@ static char *explain_unknown(const DesignSpace *space, const Schedule *schedule,
     const Profile *profile = space->estimate->data_path;
     if (space->doubt)
         return g_strdup(space->doubt);
-    if (is_within && !profile->graph.is_cut && space->calls < profile->calls)
+    if (is_within && !profile->graph.is_cut && space->calls < profile->calls &&
+        !has_grouped_calls(space))
         return g_strdup_printf(
             "%s. These first calls fit, and a run with --calls %u judges just those", space->part,
             space->calls);

@@ -16,10 +16,11 @@ static TimedKind time_operation(const Model *model, GArray *resources, const cha
 static TimedKind time_kind(const Model *model, GArray *resources, const ProfileNodeKind *kind)
 {
     TimedKind timed = {PROFILE_NONE};
-    if (kind->memory != PROFILE_NONE) {
+    if (g_str_equal(kind->op, "load") || g_str_equal(kind->op, "store")) {
         timed = (TimedKind){kind->memory, .is_fixed = kind->is_fixed,
                             .role = g_str_equal(kind->op, "load") ? ROLE_LOAD : ROLE_STORE};
-        model_latency(model, kind->op, NULL, &timed.latency);
+        if (kind->memory != PROFILE_NONE)
+            model_latency(model, kind->op, NULL, &timed.latency);
     } else if (kind->type) {
         timed = time_operation(model, resources, kind->op, kind->type);
         timed.group = g_quark_from_string(kind->group);

@@ -240,7 +240,7 @@ static void tables_sizing(Table *table, const Labels *labels)
         AMOUNT_COLUMNS("rate", "Calls per second"),
         AMOUNT_COLUMNS("budget_cycles", "Cycle budget per call"),
         AMOUNT_COLUMNS("call_cycles", "Cycles needed per call"),
-        AMOUNT_COLUMNS("max_rate", "Highest call rate"),
+        AMOUNT_COLUMNS("max_rate", "Highest possible call rate"),
         {.key = "fits"},
         {.key = "bytes_per_second"},
         {.title = "Memory bandwidth"},

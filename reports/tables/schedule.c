@@ -65,7 +65,7 @@ static void find_overlap(Table *table, const Accelerator *accelerator, const Des
     g_autofree char *listed = quantity_number(design_interval(design, design->counts));
     g_autofree char *name =
         space->state.memory == PROFILE_NONE
-            ? NULL
+            ? g_strdup(space->state.recurrence > 0 ? "registers" : NULL)
             : display_clean(resource_at(space->resources, space->state.memory)->name);
     if (name)
         FIND(table,
@@ -74,11 +74,11 @@ static void find_overlap(Table *table, const Accelerator *accelerator, const Des
              name, state, listed);
     else
         FIND(table,
-             "If calls overlap, no state in memory holds them up, and the counts in 'usage' allow "
+             "If calls overlap, no state holds them up, and the counts in 'usage' allow "
              "an interval of %s.",
              listed);
     table_remark(table, "An interval is the least cycles from the start of one call to the next. "
-                        "State that passes through arguments and results is not seen.");
+                        "State that the caller passes on through a pointer may not be seen.");
 }
 
 static void tables_schedule(Table *table, const Labels *labels)

@@ -126,22 +126,46 @@ check_adaptive_step() {
     in_all_builds adaptive_step check_adaptive_step
 }
 
+# A quarter of the samples reset the timer, and a compiler need not test it then. Its first steps,
+# before any reset, may be constants.
+check_timer() {
+    expect 'typed_data_in("debounce") | ."compare.f32"' "$N" \
+        "data_in(\"debounce\") | .add >= $N * 3 / 4 - 3 and .compare >= $N + $N * 3 / 4 - 3" true
+}
+
+@test "a timer that data resets is state" {
+    in_all_builds debounce check_timer
+}
+
 # The 32 values are in reverse order. One after the other, the loads and tests would take 32 * 31
 # cycles, but each turn of the outer loop can follow a few cycles behind the one before.
 @test "an inner loop that ends on data does not hold up the outer loop's counter" {
     path_satisfies insertion_sort '. >= 31 * 2 and . <= 32 * 8'
 }
 
-@test "state that calls pass on in registers limits their overlap" {
-    local program name
+# FUNCTION CYCLES INTERVAL
+overlaps() {
+    local program
     for program in "$BIN"/build-*; do
-        for name in one_pole inlined_pole; do
-            echo "${program##*/} $name"
-            stepcount --engine fast --dataflow --func $name --model asic-45nm --format json \
-                --report profile.json "$program"
-            expect .estimate.schedule.state_interval '4 + 5'
-        done
+        echo "${program##*/}"
+        stepcount --engine fast --dataflow --func "$1" --model asic-45nm --format json \
+            --report profile.json "$program"
+        expect '.estimate.schedule | [.cycles, .state_interval]' "[$2, $3]"
     done
+}
+
+@test "a result that comes back as an argument is state, and takes no access" {
+    overlaps one_pole '4 + 5' '4 + 5'
+}
+
+@test "a result that the caller replaces is no state" {
+    overlaps stateless '4 + 5' 1
+}
+
+@test "what an inlined function keeps in a register is state" {
+    stepcount --engine fast --dataflow --func inlined_pole --model asic-45nm --format json \
+        --report profile.json "$BIN/build-gcc-O2"
+    expect .estimate.schedule.state_interval '4 + 5'
 }
 
 @test "a look-up waits for its index" {

@@ -210,6 +210,19 @@ KERNEL void adaptive_step(int count)
     }
 }
 
+KERNEL void debounce(int count)
+{
+    int run = 0;
+    for (int i = 0; i < count; i++) {
+        if (z[i] < 0)
+            run++;
+        else
+            run = 0;
+        if (run >= 3)
+            w8[i] = 1;
+    }
+}
+
 KERNEL void insertion_sort(int32_t *values, int count)
 {
     for (int i = 1; i < count; i++) {
@@ -243,13 +256,27 @@ static inline float inlined_pole(float *state, float sample)
     return *state;
 }
 
+KERNEL float stateless(float sample)
+{
+    return 0.8F * sample + 1;
+}
+
+KERNEL void read_sample(float *sample, int index)
+{
+    *sample = z[index];
+}
+
 KERNEL void filter_samples(int count)
 {
-    float state = 0;
+    float state = 0, sample = 0;
     for (int i = 0; i < count; i++)
         y[i] = state = one_pole(state, z[i]);
     for (int i = 0; i < count; i++)
         y[i] = inlined_pole(&state, z[i]);
+    for (int i = 0; i < count; i++) {
+        read_sample(&sample, i);
+        y[i] = sample = stateless(sample);
+    }
 }
 
 KERNEL void hysteresis(int count)
@@ -362,6 +389,7 @@ int main(int argc, char **argv)
         c32[i] = -i;
     insertion_sort(c32, 2 * ROWS * argc);
     with_cleared_scratch(N * argc);
+    debounce(N * argc);
     filter_samples(N * argc);
     sink = inlined_energy(x, N * argc);
     sink = (float)search(1e9F * (float)argc);

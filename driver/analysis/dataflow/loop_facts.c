@@ -9,6 +9,7 @@ struct LoopFacts {
     uint32_t *sources; /* Each node of the flow graph has its source, or 0. */
     /* Each node has the one that leads to it, or PROFILE_NONE unless there is just one. */
     uint32_t *predecessors;
+    bool *is_part; /* For each loop, this says whether it is only a part of the one around it. */
 };
 
 static bool is_vector_code(const ProfileInstruction *row)
@@ -26,7 +27,8 @@ LoopFacts *loop_facts_new(const LoopNest *nest, const uint32_t *rows, uint32_t c
                          rows,
                          g_hash_table_new(NULL, NULL),
                          g_new0(uint32_t, flow->node_count),
-                         g_new(uint32_t, flow->node_count)};
+                         g_new(uint32_t, flow->node_count),
+                         g_new0(bool, nest->loops->len + 1)};
     for (uint32_t i = 0; i < count; i++)
         if (rows[i] != PROFILE_NONE)
             facts->sources[rows[i]] = i;
@@ -49,6 +51,7 @@ void loop_facts_free(LoopFacts *facts)
 {
 
     g_hash_table_unref(facts->with_loops);
+    g_free(facts->is_part);
     g_free(facts->sources);
     g_free(facts->predecessors);
     g_free(facts);
@@ -58,6 +61,20 @@ static uint32_t loop_of(const LoopFacts *facts, uint32_t source)
 {
     const uint32_t row = facts->rows[source];
     return row == PROFILE_NONE ? PROFILE_NONE : facts->nest->innermost[row];
+}
+
+void loop_facts_compare_steps(LoopFacts *facts, uint32_t source, uint32_t other)
+{
+    const uint32_t inner = loop_of(facts, source), outer = loop_of(facts, other);
+    if (inner == PROFILE_NONE || outer == PROFILE_NONE ||
+        !loop_nest_contains(facts->nest, outer, facts->rows[source]))
+        return;
+    const ProfileInstruction *a = weighted_graph_instruction(facts->flow, facts->rows[source]);
+    const ProfileInstruction *b = weighted_graph_instruction(facts->flow, facts->rows[other]);
+    const bool is_copy = a->line == b->line && g_str_equal(a->text, b->text);
+    for (uint32_t loop = inner; is_copy && loop != outer;
+         loop = loop_nest_at(facts->nest, loop)->parent)
+        facts->is_part[loop] = true;
 }
 
 uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source)
@@ -82,7 +99,10 @@ bool loop_facts_is_vector(const LoopFacts *facts, uint32_t source)
 
 bool loop_facts_is_choice(const LoopFacts *facts, uint32_t source)
 {
-    const uint32_t loop = loop_of(facts, source), row = facts->rows[source];
+    const uint32_t row = facts->rows[source];
+    uint32_t loop = loop_of(facts, source);
+    while (loop != PROFILE_NONE && facts->is_part[loop])
+        loop = loop_nest_at(facts->nest, loop)->parent;
     return loop != PROFILE_NONE &&
            loop_nest_staying(facts->nest, loop, row) >= facts->flow->arrivals[row];
 }

@@ -11,6 +11,10 @@ LoopFacts *loop_facts_new(const LoopNest *nest, const uint32_t *rows, uint32_t c
 void loop_facts_free(LoopFacts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopFacts, loop_facts_free)
 
+/* Takes two steps of one counter. If one is a copy of the other in a loop around it, the compiler
+ * has made two loops of one, and the inner one counts as a part of the outer from now on. */
+void loop_facts_compare_steps(LoopFacts *facts, uint32_t source, uint32_t other);
+
 /* Returns how often a source's instruction was counted, with its condition holding. */
 uint64_t loop_facts_executions(const LoopFacts *facts, uint32_t source);
 

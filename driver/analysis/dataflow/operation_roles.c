@@ -6,163 +6,7 @@
  * that took some computing; it stops at the counters. The rest serves addresses or loops. */
 #include "driver/analysis/dataflow/operation_roles.h"
 
-#include "driver/util/array_slot.h"
-
-typedef struct Edge {
-    struct Node *from, *to;
-    uint32_t operand;
-    struct Edge *next_in, *next_out;
-} Edge;
-
-typedef struct Node {
-    Edge *in, *out;
-    uint32_t kinds; /* A bit for each OperationKind. */
-    uint8_t uses;
-    bool is_float, has_one_input;
-    struct Node *cycle; /* The head of the node's strongly connected component. */
-    bool is_visited, is_cyclic, is_counter, is_recurrent, varies, is_computed, changes;
-    bool reaches_loop_test, is_decided_on, is_lane_index, tests_counter;
-    uint64_t choices; /* For the head of a cycle, branches in loops tested the cycle this often. */
-    bool reaches_address, reaches_branch, reaches_loop, reaches_output, ends_address, is_data;
-} Node;
-
-#define KIND(name) (1U << OPERATION_##name)
-
-static void link_nodes(const SourceGraph *graph, Node *nodes, Edge *edges)
-{
-    Edge *edge = edges;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, graph->edges);
-    for (uint32_t from, to, operand; graph_next_edge(&iterator, &from, &to, &operand); edge++) {
-        *edge = (Edge){&nodes[from], &nodes[to], operand, nodes[to].in, nodes[from].out};
-        nodes[to].in = nodes[from].out = edge;
-    }
-}
-
-static Node *make_nodes(const SourceGraph *graph)
-{
-    Node *nodes = g_new0(Node, graph->uses->len);
-    for (uint32_t i = 0; i < graph->uses->len; i++) {
-        const SourceKinds *kinds = &g_array_index(graph->kinds, SourceKinds, i);
-        nodes[i].uses = g_array_index(graph->uses, uint8_t, i);
-        nodes[i].kinds = kinds->operations;
-        nodes[i].is_float = kinds->is_float;
-        nodes[i].has_one_input = kinds->has_one_input;
-    }
-    return nodes;
-}
-
-/* Returns the nodes in depth-first postorder: each comes after all that it leads to, cycles
- * aside. */
-static GPtrArray *order_nodes(Node *nodes, uint32_t count)
-{
-    typedef struct {
-        Node *node;
-        const Edge *next;
-    } Visit;
-    GPtrArray *order = g_ptr_array_new();
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(Visit));
-    for (Node *root = nodes; root < nodes + count; root++) {
-        for (Node *node = root; node;) {
-            if (!node->is_visited)
-                g_array_append_vals(stack, &(Visit){node, node->out}, 1);
-            node->is_visited = true;
-            for (node = NULL; !node && stack->len > 0;) {
-                Visit *top = &g_array_index(stack, Visit, stack->len - 1);
-                if (top->next) {
-                    node = top->next->to;
-                    top->next = top->next->next_out;
-                } else {
-                    g_ptr_array_add(order, top->node);
-                    g_array_set_size(stack, stack->len - 1);
-                }
-            }
-        }
-    }
-    return order;
-}
-
-/* Returns a bit for each operand of the node that gets a value from the node's own cycle or,
- * without `is_own`, a value that varies. */
-static uint32_t operands_with(const Node *node, bool is_own)
-{
-    uint32_t operands = 0;
-    for (const Edge *edge = node->in; edge; edge = edge->next_in)
-        if (is_own ? edge->from->cycle == node->cycle : edge->from->varies)
-            operands |= 1U << edge->operand;
-    return operands;
-}
-
-/* Classifies one strongly connected component. All nodes that lead to it must be classified
- * already. */
-static void describe_cycle(const GPtrArray *members)
-{
-    uint32_t kinds = 0;
-    bool is_cyclic = false, starts_varying = false, steps_varying = false, walks = false;
-    bool starts_changing = false;
-    uint32_t steps = 0, mutual_steps = 0;
-    for (uint32_t i = 0; i < members->len; i++) {
-        const Node *node = members->pdata[i];
-        const uint32_t own = operands_with(node, true);
-        const uint32_t varying = operands_with(node, false);
-        kinds |= node->kinds;
-        is_cyclic |= own != 0;
-        steps += node->kinds != 0;
-        mutual_steps += node->kinds == KIND(SUB) && __builtin_popcount(own) > 1;
-        walks |= node->uses & USE_VARYING;
-        starts_varying |= varying != 0;
-        /* To add a comparison's outcome is how code without branches counts. */
-        uint32_t outcomes = 0;
-        for (const Edge *edge = node->in; edge; edge = edge->next_in) {
-            starts_changing |= edge->from->changes;
-            outcomes |= (uint32_t)(edge->from->kinds == KIND(COMPARE)) << edge->operand;
-        }
-        steps_varying |= varying & ~own & ~outcomes || node->is_float ||
-                         node->uses & (USE_VARYING | USE_AS_STATE);
-    }
-    /* Values that are only ever subtracted from each other, as by Euclid, count nothing. */
-    const bool steps_by_itself = steps > 1 && mutual_steps == steps;
-    const bool is_counter = is_cyclic && kinds && !(kinds & ~(KIND(ADD) | KIND(SUB))) &&
-                            !steps_varying && !steps_by_itself;
-    /* A condition that is set in a register's low byte, and then masked as a word, seems to feed on
-     * the bytes that it left there before. */
-    const bool is_stale = kinds == KIND(LOGIC) && !starts_varying && !steps_varying;
-    for (uint32_t i = 0; i < members->len; i++) {
-        Node *node = members->pdata[i];
-        node->is_cyclic = is_cyclic && !is_stale;
-        node->is_counter = is_counter;
-        node->is_recurrent = is_cyclic && !walks;
-        /* A cycle that multiplies makes its own data, as a random number generator does. */
-        node->varies =
-            !is_counter && (starts_varying || steps_varying || (is_cyclic && kinds & KIND(MUL)));
-        node->changes = is_cyclic || starts_changing || node->varies;
-    }
-}
-
-/* Finds the strongly connected components by Kosaraju's algorithm, which meets them in topological
- * order. */
-static void find_cycles(const GPtrArray *order)
-{
-    g_autoptr(GPtrArray) members = g_ptr_array_new();
-    for (uint32_t i = order->len; i-- > 0;) {
-        Node *head = order->pdata[i];
-        if (head->cycle)
-            continue;
-        head->cycle = head;
-        g_ptr_array_set_size(members, 0);
-        g_ptr_array_add(members, head);
-        for (uint32_t k = 0; k < members->len; k++) {
-            const Node *node = members->pdata[k];
-            for (const Edge *edge = node->in; edge; edge = edge->next_in) {
-                if (!edge->from->cycle) {
-                    edge->from->cycle = head;
-                    g_ptr_array_add(members, edge->from);
-                }
-            }
-        }
-        describe_cycle(members);
-    }
-}
+#include "driver/analysis/dataflow/source_cycles.h"
 
 static bool is_loop_counter(const Node *node)
 {
@@ -193,25 +37,6 @@ static bool is_data(const Node *node)
     return node->is_data;
 }
 
-/* Sets a flag, given by its offset in Node, in every node that leads to a node which has it. The
- * flag does not spread to or through the nodes for which `stops` is true. */
-static void spread_back(const GPtrArray *order, size_t flag, bool (*stops)(const Node *))
-{
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    for (uint32_t i = 0; i < order->len; i++)
-        if (G_STRUCT_MEMBER(bool, order->pdata[i], flag))
-            g_ptr_array_add(waiting, order->pdata[i]);
-    while (waiting->len > 0) {
-        const Node *node = g_ptr_array_steal_index_fast(waiting, waiting->len - 1);
-        for (const Edge *edge = node->in; edge; edge = edge->next_in) {
-            if (!G_STRUCT_MEMBER(bool, edge->from, flag) && !(stops && stops(edge->from))) {
-                G_STRUCT_MEMBER(bool, edge->from, flag) = true;
-                g_ptr_array_add(waiting, edge->from);
-            }
-        }
-    }
-}
-
 /* A counter that nothing uses, but whose start or step serves an address, is a pointer for code
  * that did not run, such as the remainder of an unrolled loop. */
 static bool is_unused_pointer(const Node *node)
@@ -222,6 +47,15 @@ static bool is_unused_pointer(const Node *node)
         if (edge->from->cycle != node->cycle && edge->from->reaches_address)
             return true;
     return false;
+}
+
+static void find_split_loops(LoopFacts *loops, const Node *nodes, uint32_t count)
+{
+    for (const Node *node = nodes; node < nodes + count; node++)
+        for (const Edge *edge = node->in; node->is_counter && edge; edge = edge->next_in)
+            if (edge->from->cycle == node->cycle)
+                loop_facts_compare_steps(loops, (uint32_t)(node - nodes),
+                                         (uint32_t)(edge->from - nodes));
 }
 
 static void find_loop_tests(const SourceGraph *graph, const LoopFacts *loops, Node *nodes,
@@ -302,9 +136,9 @@ static void find_accumulators(const LoopFacts *loops, Node *nodes, uint32_t coun
         node->is_counter &= !g_hash_table_contains(steps_of, node->cycle);
 }
 
-/* A counter that steps only when input data says so, whose value chooses ways through a loop, and
- * that is an output, is the algorithm's state even if it is an index too. The step size of an ADPCM
- * codec is one. Returns whether there was any. */
+/* A counter that steps only when input data says so, and whose value chooses ways through a loop,
+ * is the algorithm's state. A timer is one, and so is the step index of an ADPCM codec. Returns
+ * whether there was any. */
 static bool mark_states(SourceGraph *graph, const LoopFacts *loops, const SourceRole *roles)
 {
     enum { MAX_NESTING = 8 };
@@ -411,6 +245,15 @@ static bool is_data_itself(const Node *node)
            (node->uses & USE_OUTPUT || !node->reaches_branch || node->is_cyclic);
 }
 
+static bool may_be_state(const Node *node)
+{
+    const Node *counter = node;
+    for (const Edge *edge = node->in; node->tests_counter && edge; edge = edge->next_in)
+        counter = edge->from->is_counter ? edge->from : counter;
+    return counter->is_counter && counter->reaches_branch && !counter->reaches_address &&
+           !counter->reaches_loop_test;
+}
+
 static void describe_users(const SourceGraph *graph, SourceRole *roles)
 {
     GHashTableIter iterator;
@@ -422,14 +265,12 @@ static void describe_users(const SourceGraph *graph, SourceRole *roles)
         roles[access].is_indexed |= roles[part].changes;
 }
 
-static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
+static SourceRole *classify(const SourceGraph *graph, LoopFacts *loops)
 {
     const uint32_t count = graph->uses->len;
-    Node *nodes = make_nodes(graph);
-    Edge *edges = g_new(Edge, g_hash_table_size(graph->edges));
-    link_nodes(graph, nodes, edges);
-    g_autoptr(GPtrArray) order = order_nodes(nodes, count);
-    find_cycles(order);
+    SourceCycles cycles = source_cycles_find(graph);
+    Node *nodes = cycles.nodes;
+    const GPtrArray *order = cycles.order;
     for (Node *node = nodes; node < nodes + count; node++) {
         node->reaches_address = node->uses & USE_ADDRESS;
         node->reaches_branch = node->uses & USE_BRANCH;
@@ -441,6 +282,7 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
     for (Node *node = nodes; node < nodes + count; node++)
         node->reaches_address |= is_unused_pointer(node);
     spread_back(order, offsetof(Node, reaches_address), NULL);
+    find_split_loops(loops, nodes, count);
     find_loop_tests(graph, loops, nodes, order);
     find_accumulators(loops, nodes, count);
     find_lane_indexes(loops, nodes, order);
@@ -473,17 +315,18 @@ static SourceRole *classify(const SourceGraph *graph, const LoopFacts *loops)
                          node->varies,
                          node->is_counter,
                          .only_chooses = node->is_counter && node->kinds && node->reaches_branch &&
-                                         node->reaches_output && !node->reaches_loop_test};
+                                         (node->reaches_output || !node->reaches_address) &&
+                                         !node->reaches_loop_test,
+                         .may_be_state = may_be_state(node)};
     }
     describe_users(graph, roles);
-    g_free(edges);
-    g_free(nodes);
+    source_cycles_clear(&cycles);
     return roles;
 }
 
 /* A load that ran only once in a call, as in the remainder of an unrolled loop, is known to read an
  * array only once its address is known to come from a counter. */
-SourceRole *graph_find_roles(SourceGraph *graph, const LoopFacts *loops)
+SourceRole *graph_find_roles(SourceGraph *graph, LoopFacts *loops)
 {
     g_autofree SourceRole *roles = classify(graph, loops);
     bool has_news = mark_states(graph, loops, roles);

@@ -15,10 +15,11 @@ typedef struct {
     bool changes;      /* Its result is made from a counter, a recurrence or input data. */
     bool varies;       /* Its result is made from input data. */
     bool is_counter;
-    bool only_chooses; /* It steps a counter that is an output, and is tested but ends no loop. */
+    bool only_chooses; /* It steps a counter that is tested, ends no loop, and is no mere index. */
+    bool may_be_state; /* It steps or tests a counter that serves no address and ends no loop. */
     bool is_indexed;   /* It accesses memory at an address that changes in that way. */
     bool branches_on_data; /* It is a branch, and what it tested `decides`. */
 } SourceRole;
 
 /* Returns an array with the role of each source. The caller frees it. */
-SourceRole *graph_find_roles(SourceGraph *graph, const LoopFacts *loops);
+SourceRole *graph_find_roles(SourceGraph *graph, LoopFacts *loops);

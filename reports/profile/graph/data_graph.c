@@ -98,7 +98,7 @@ static bool kinds_are_whole(const GArray *kinds)
             return false;
         const bool is_access = g_str_equal(kind->op, "load") || g_str_equal(kind->op, "store");
         const bool is_operation = !is_access && !g_strv_contains(no_work, kind->op);
-        if (is_access != (kind->memory != PROFILE_NONE) || is_operation != (kind->type != NULL))
+        if ((!is_access && kind->memory != PROFILE_NONE) || is_operation != (kind->type != NULL))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@ static NodeRole role_of(const ProfileNodeKind *kind)
     for (uint32_t role = NODE_JOIN; role <= NODE_EXIT; role++)
         if (g_str_equal(kind->op, names[role]))
             return (NodeRole)role;
-    return kind->memory == PROFILE_NONE ? NODE_OPERATION : NODE_ACCESS;
+    return kind->memory != PROFILE_NONE ? NODE_ACCESS : kind->type ? NODE_OPERATION : NODE_JOIN;
 }
 
 static RecordedLoop *new_loop(uint32_t header)

@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     /* This is a kind of operation or a mathematical function, or one of these, which have no type:
      *
-     *   "load", "store"   an access to one element of `memory`
+     *   "load", "store"   an access to one element of `memory` or, if there is none, to a register
+     *                     in which one call passes a value on to the next
      *   "join"            no work: the result is there as soon as all inputs are
      *   "call"            a call of the chosen function begins
      *   "turn", "exit"    a turn begins, or the last one ends, of the loop whose header is

@@ -118,7 +118,8 @@ void sample_graph_finish(SampleGraph *graph)
     g_autofree char *text = graph_encode(ROW(graph->nodes, GraphNode, 0), graph->nodes->len);
     profile->graph.nodes = profile_string(profile, text);
     profile_derive(profile);
-    profile->data_path.followed = profile->totals.instructions;
+    profile->data_path.followed =
+        profile->totals.instructions * profile->graph.calls / MAX(profile->calls, 1);
 }
 
 Accelerator *sample_accelerator(SampleGraph *graph, const char *model, const char *units,

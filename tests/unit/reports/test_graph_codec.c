@@ -70,9 +70,7 @@ static void impossible_kinds_are_refused(void **state)
 {
     g_autoptr(SampleGraph) graph = random_graph(4);
     ProfileNodeKind *kinds = ROW(graph->profile->graph.kinds, ProfileNodeKind, 0);
-    kinds[1].memory = NO;
-    assert_refused(graph->profile);
-    kinds[1].memory = kinds[2].memory = 0;
+    kinds[2].memory = 0;
     assert_refused(graph->profile);
     kinds[2].memory = NO;
     kinds[2].type = NULL;

@@ -60,9 +60,6 @@ Memories *memories_new(AnalysisSetup *setup)
     g_array_set_clear_func(memories->operands, clear_operand);
     g_array_set_clear_func(memories->blocks, array_slot_free);
     g_ptr_array_add(memories->all, g_new0(Memory, 1));
-    const Memory registers = {
-        {area_names[AREA_STACK], "registers", {.module = PROFILE_NONE, PROFILE_NONE}}, AREA_STACK};
-    g_ptr_array_add(memories->all, g_memdup2(&registers, sizeof registers));
     return memories;
 }
 
@@ -76,6 +73,11 @@ void memories_free(Memories *memories)
     g_array_unref(memories->operands);
     g_array_unref(memories->blocks);
     g_free(memories);
+}
+
+const Module *memories_module_at(const Memories *memories, uint64_t address)
+{
+    return non_heap_map_module(memories->setup->address_map->non_heap, address);
 }
 
 uint32_t memories_count(const Memories *memories)

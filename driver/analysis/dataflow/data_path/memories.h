@@ -8,8 +8,8 @@
 #include "driver/record/memory/extent.h"
 #include "driver/util/byte_set.h"
 
-/* Memories are numbered from 1. The first has what calls pass on to each other in registers. */
-enum { MEMORY_NONE, MEMORY_OF_REGISTERS };
+/* Memories are numbered from 1. */
+enum { MEMORY_NONE };
 
 typedef struct {
     ProfileMemory row; /* The name may be NULL, and need not be unique. */
@@ -67,6 +67,7 @@ void memories_take_run(Memories *memories, const EventContext *context, const Ru
 /* Completes the shares and the sizes. */
 void memories_finish(Memories *memories);
 
+const Module *memories_module_at(const Memories *memories, uint64_t address);
 uint32_t memories_count(const Memories *memories);
 Memory *memories_at(const Memories *memories, uint32_t number);
 const WatchedOperand *memories_operand(const Memories *memories, const Site *site,

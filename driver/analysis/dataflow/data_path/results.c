@@ -137,8 +137,7 @@ static void scale_traffic(Results *results, const NodeKind *kind, uint64_t follo
     const uint64_t executions = row_at(results, row)->cost.instructions;
     const GArray *shares = shares_of(results, kind->site->site, is_store);
     const uint64_t count = scale(kind->count, followed, executions);
-    const bool is_spread = followed < executions && shares && shares->len > 1 &&
-                           kind->key.memory != MEMORY_OF_REGISTERS;
+    const bool is_spread = followed < executions && shares && shares->len > 1;
     add_traffic(results, kind->key.memory, is_store, is_spread ? 0 : count, kind->key.bytes);
     for (uint32_t i = 0; is_spread && i < shares->len; i++) {
         const MemoryShare *share = &g_array_index(shares, MemoryShare, i);
@@ -147,9 +146,11 @@ static void scale_traffic(Results *results, const NodeKind *kind, uint64_t follo
     }
 }
 
+/* What calls pass on in registers is in no memory. */
 static bool is_access(const NodeKind *kind)
 {
-    return kind->key.form == FORM_LOAD || kind->key.form == FORM_STORE;
+    return (kind->key.form == FORM_LOAD || kind->key.form == FORM_STORE) &&
+           kind->key.memory != MEMORY_NONE;
 }
 
 void results_add_graph(Results *results, Nodes *nodes, const Coverage *coverage)
@@ -168,9 +169,6 @@ void results_add_graph(Results *results, Nodes *nodes, const Coverage *coverage)
             row.memory = results->memory_rows[kind->key.memory];
             row.bytes = kind->key.bytes;
         }
-        if (kind->key.form == FORM_LOAD && kind->key.memory == MEMORY_OF_REGISTERS)
-            memory_row(results, MEMORY_OF_REGISTERS)->size +=
-                kind->key.bytes * ((kind->count - 1) / (coverage->calls - 1) + 1);
         numbers[i] = profile->graph.kinds->len;
         g_array_append_val(profile->graph.kinds, row);
     }

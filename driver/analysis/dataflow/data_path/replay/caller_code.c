@@ -4,6 +4,7 @@
 
 #include "driver/analysis/dataflow/data_path/replay/operands.h"
 #include "driver/symbols/elf/contents.h"
+#include "driver/symbols/functions/functions.h"
 
 /* A search gives up after this many instructions. */
 enum { MAX_SEARCHED = 512 };
@@ -11,6 +12,11 @@ enum { MAX_SEARCHED = 512 };
 typedef struct {
     uint64_t from, to;
 } WayEnds;
+
+typedef struct {
+    GPtrArray *sites; /* The LiftedSites come last first. This is NULL if there is no way. */
+    GArray *exposed;  /* These Moves of the caller's take an address in its frame. */
+} Way;
 
 typedef struct {
     Site site;
@@ -34,10 +40,12 @@ static gboolean ends_are_equal(const void *a, const void *b)
     return memcmp(a, b, sizeof(WayEnds)) == 0;
 }
 
-static void free_way(void *way)
+static void free_way(void *data)
 {
-    if (way)
-        g_ptr_array_unref(way);
+    Way *way = data;
+    g_clear_pointer(&way->sites, g_ptr_array_unref);
+    g_array_unref(way->exposed);
+    g_free(way);
 }
 
 void caller_code_init(CallerCode *caller)
@@ -74,7 +82,6 @@ static void visit_successors(Search *search, Site site, uint32_t index)
         visit(search, site, site_target(&site), index);
 }
 
-/* The instructions come last first. */
 static GPtrArray *lift_way(const Search *search, uint32_t last)
 {
     GPtrArray *way = g_ptr_array_new();
@@ -86,12 +93,12 @@ static GPtrArray *lift_way(const Search *search, uint32_t last)
     return way;
 }
 
-static GPtrArray *find_way(LiftedCode *code, const Site *callee, WayEnds ends)
+static GPtrArray *find_sites(LiftedCode *code, const Site *start, WayEnds ends)
 {
     g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(Visit));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Search search = {code, visits, seen};
-    visit(&search, *callee, ends.from, PROFILE_NONE);
+    visit(&search, *start, ends.from, PROFILE_NONE);
     for (uint32_t i = 0; i < MIN(visits->len, MAX_SEARCHED); i++) {
         const Visit *each = &g_array_index(visits, Visit, i);
         if (each->site.instruction.flow == FLOW_CALL && site_next(&each->site) == ends.to)
@@ -99,6 +106,38 @@ static GPtrArray *find_way(LiftedCode *code, const Site *callee, WayEnds ends)
         visit_successors(&search, each->site, i);
     }
     return NULL;
+}
+
+static void find_exposed(const LiftedCode *code, const Site *start, GArray *exposed)
+{
+    const Convention *convention = code->convention;
+    Instruction instruction = start->instruction;
+    size_t size = 0;
+    const uint8_t *bytes = binary_bytes_at(start->module->binary, start->function->address, &size);
+    for (size_t at = 0; bytes && at < MIN(size, start->function->size); at += instruction.length) {
+        decoder_decode_in(code->decoder, instruction.next_mode, bytes + at, size - at, at,
+                          &instruction);
+        const Move *move = &instruction.moves[0];
+        if (instruction.move_count && !instruction.operand_count && move->kind == MOVE_COPY &&
+            (move->from == convention->sp || move->from == convention->fp))
+            g_array_append_vals(exposed, move, 1);
+    }
+}
+
+/* The caller is taken to be in the callee's mode of decoding. */
+static Way *find_way(LiftedCode *code, const Site *callee, WayEnds ends)
+{
+    Way *way = g_new(Way, 1);
+    *way = (Way){NULL, g_array_new(FALSE, FALSE, sizeof(Move))};
+    Site start = *callee;
+    const Module *module = start.module = memories_module_at(code->memories, ends.from);
+    start.function = module && module->binary
+                         ? binary_function_at(module->binary, ends.from - module->bias)
+                         : NULL;
+    way->sites = start.function ? find_sites(code, &start, ends) : NULL;
+    if (way->sites)
+        find_exposed(code, &start, way->exposed);
+    return way;
 }
 
 /* Returns NULL for an element of an array, and for a new variable unless `adds`. */
@@ -152,12 +191,31 @@ static void follow_step(CallerCode *caller, Machine *machine, const Site *site,
     }
 }
 
-static void forget_unpreserved(Machine *machine)
+/* Another function may change a global, and a variable whose address the caller takes. */
+static bool is_exposed(const Way *way, const CallerVariable *variable)
 {
-    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
-        if (!(machine->code->convention->preserved >> i & 1))
-            tags_derive(machine_tags(machine, slice_general(i, 8)), 8, 0);
-    tags_derive(&machine->file[FILE_VECTORS], FILE_MEMORY - FILE_VECTORS, 0);
+    for (uint32_t i = 0; i < way->exposed->len; i++) {
+        const Move *move = &g_array_index(way->exposed, Move, i);
+        if (move->from == variable->base &&
+            variable->displacement - (uint64_t)move->constant < sizeof(uint64_t))
+            return true;
+    }
+    return variable->base == REGISTER_PC;
+}
+
+/* The caller reads no register that the call may have changed, but for the results. */
+static void follow_call(CallerCode *caller, Machine *machine, const Way *way)
+{
+    const Convention *convention = machine->code->convention;
+    for (uint32_t i = 0; i < caller->variable_count; i++)
+        if (is_exposed(way, &caller->variables[i]))
+            tags_fill(caller->variables[i].tags, MAX_SCALAR_BYTES, 0);
+    const Slice results[] = {slice_general(convention->result, 8),
+                             slice_general(convention->second_result, 8),
+                             slice_vector(convention->float_result, 16),
+                             slice_vector(convention->float_result + 1U, 16)};
+    for (size_t i = 0; i < G_N_ELEMENTS(results); i++)
+        tags_derive(machine_tags(machine, results[i]), results[i].size, 0);
 }
 
 static void follow_instruction(CallerCode *caller, Machine *machine, const LiftedSite *lifted)
@@ -173,24 +231,23 @@ static void follow_instruction(CallerCode *caller, Machine *machine, const Lifte
     }
     for (uint32_t i = 0; i < lifted->step_count; i++)
         follow_step(caller, machine, site, &lifted->steps[i]);
-    if (site->instruction.flow == FLOW_CALL)
-        forget_unpreserved(machine);
 }
 
 bool caller_code_follow(CallerCode *caller, Machine *machine, const Site *callee, uint64_t from,
                         uint64_t to)
 {
-    const Module *module = callee->module;
-    if (!module->binary || from < module->start || from >= module->end)
-        return false;
+
     const WayEnds ends = {from, to};
-    void *found = NULL;
-    if (!g_hash_table_lookup_extended(caller->ways, &ends, NULL, &found)) {
-        found = find_way(machine->code, callee, ends);
-        g_hash_table_insert(caller->ways, g_memdup2(&ends, sizeof ends), found);
+    Way *way = g_hash_table_lookup(caller->ways, &ends);
+    if (!way) {
+        way = find_way(machine->code, callee, ends);
+        g_hash_table_insert(caller->ways, g_memdup2(&ends, sizeof ends), way);
     }
-    const GPtrArray *way = found;
-    for (uint32_t i = way ? way->len : 0; i-- > 0;)
-        follow_instruction(caller, machine, way->pdata[i]);
-    return way != NULL;
+    for (uint32_t i = way->sites ? way->sites->len : 0; i-- > 0;) {
+        const LiftedSite *site = way->sites->pdata[i];
+        follow_instruction(caller, machine, site);
+        if (site->site->instruction.flow == FLOW_CALL)
+            follow_call(caller, machine, way);
+    }
+    return way->sites != NULL;
 }

@@ -15,7 +15,7 @@ typedef struct {
 } CallerVariable;
 
 typedef struct {
-    GHashTable *ways; /* This maps the ends of a way to a GPtrArray of its LiftedSites, or NULL. */
+    GHashTable *ways; /* This maps the ends of a way to its instructions. */
     uint32_t variable_count;
     CallerVariable variables[MAX_CALLER_VARIABLES];
 } CallerCode;

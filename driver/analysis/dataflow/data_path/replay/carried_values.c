@@ -22,8 +22,7 @@ static uint32_t access_of(const Passing *passing, uint32_t value, uint32_t size)
         GPOINTER_TO_UINT(g_hash_table_lookup(passing->accesses, GUINT_TO_POINTER(value)));
     if (known && nodes_kind(nodes, known)->key.form == passing->form)
         return known;
-    const KindKey key = {passing->form, .is_fixed = true, .bytes = (uint8_t)size,
-                         .memory = MEMORY_OF_REGISTERS};
+    const KindKey key = {passing->form, .is_fixed = true};
     /* A result that no later call takes is still one that nothing has read. */
     const NodeFacts facts = nodes->facts[value];
     const uint32_t access = nodes_add(nodes, nodes_find_kind(nodes, passing->site, &key), size,

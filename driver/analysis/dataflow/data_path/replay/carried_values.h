@@ -1,6 +1,6 @@
 /* Only a load may depend on an earlier call. So a value that goes from one call to the next in a
- * register, or in a variable of the caller's, is stored to the memory of registers before the
- * call's marker, and loaded after it. Pruning drops those that no later call uses. */
+ * register, or in a variable of the caller's, is stored before the call's marker and loaded after
+ * it, with no memory. Pruning drops those that no later call uses. */
 #pragma once
 
 #include "driver/analysis/dataflow/data_path/replay/caller_code.h"

@@ -51,6 +51,19 @@ void operand_select(Machine *machine, Tag *tags, uint32_t count, uint32_t test, 
  * returns 0. */
 uint32_t operand_unselect(const Machine *machine, Tag *tags, uint32_t count);
 
+/* A counter that a branch on data resets is a timer, which the roles cannot see. This puts the
+ * instruction on the data path from now on if its input shows that. */
+static inline void operand_note_state(Machine *machine, const Tag *tags)
+{
+    const uint32_t node = tag_node(tags[0]);
+    LiftedSite *site = machine->site;
+    site->is_data |=
+        site->role.may_be_state && node >= FIRST_NODE && !site->site->module->is_system &&
+        (nodes_have(machine->nodes, node, NODE_CHOSEN_CONSTANT) ||
+         nodes_kind(machine->nodes, node)->key.form == FORM_OPERATION ||
+         (machine->nodes->all[node].kind == KIND_OF_JOINS && machine->nodes->all[node].inputs[1]));
+}
+
 /* Sets flags in the nodes of the bytes, but for loads. */
 void operand_mark(Machine *machine, const Tag *tags, uint32_t count, uint32_t flags);
 

@@ -93,12 +93,11 @@ static void expect_call(Replay *replay, const LogEntry *entry)
 static bool follow_caller(Replay *replay, uint64_t sp)
 {
     Machine *machine = &replay->machine;
-    if (!replay->previous || !replay->last_counted || !replay->first || replay->helper.is_open ||
-        sp != machine->call_sp)
+    if (!replay->previous || !replay->last_counted || !replay->first || sp != machine->call_sp)
         return false;
     /* The host of an inlined function is among the runs, though it is not counted. */
     const Site *last = replay->previous->site;
-    return last->instruction.flow == FLOW_RETURN && machine->frame == sp
+    return (last->instruction.flow == FLOW_RETURN || replay->helper.is_open) && machine->frame == sp
                ? caller_code_follow(&replay->caller, machine, last, replay->return_addresses[0],
                                     replay->return_addresses[1])
                : machine->host_frame != 0;

@@ -128,6 +128,7 @@ static void replay_step(const Pass *pass, const MicroOperation *step)
         derive(machine, step, step->to.start >= FILE_VECTORS);
         break;
     case MICRO_OPERATION:
+        operand_note_state(machine, from);
         if (!machine_is_on_data_path(machine))
             derive(machine, step, false);
         else if (!double_words_complete(machine, step))
@@ -143,6 +144,7 @@ static void replay_step(const Pass *pass, const MicroOperation *step)
         lookup_replay(machine, step);
         break;
     case MICRO_SET_FLAGS:
+        operand_note_state(machine, from);
         flags_set(machine, step);
         break;
     case MICRO_CONDITION:

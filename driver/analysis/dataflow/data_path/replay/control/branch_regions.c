@@ -251,9 +251,10 @@ static void find_chosen(Search *search)
     const Convention *convention = search->code->convention;
     ThreadedCode threaded = {0};
     region->is_long = region->has_loop;
-    if (threaded_code_find(search->code, search->branch, region,
-                           search->has_untaken ? &search->untaken : NULL, &search->variables,
-                           &threaded)) {
+    if (threaded_code_find(
+            search->code, search->branch,
+            &(RegionShape){region->loop, region->join, region->has_loop, region->has_later_tests},
+            search->has_untaken ? &search->untaken : NULL, &search->variables, &threaded)) {
         region->is_long = false;
         region->has_later_tests = true;
         region->own = keep_rows(search->code, threaded.own);

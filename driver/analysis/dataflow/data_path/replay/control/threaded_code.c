@@ -1,13 +1,12 @@
 #include "driver/analysis/dataflow/data_path/replay/control/threaded_code.h"
 
-#include "driver/analysis/dataflow/data_path/replay/control/branch_regions.h"
-
 enum { MAX_SIDES = 64, MAX_LENGTH = 512 };
 
 typedef struct {
     const LiftedSite *site;
     ValueNumber result;
     uint32_t side;
+    bool is_past_join;
 } Numbered;
 
 typedef struct {
@@ -18,6 +17,7 @@ typedef struct {
     GHashTable *sides_of;      /* This maps a result to a bit for each side that computes it. */
     GHashTable *counter_tests; /* This is the set of the results of the branches on counters. */
     uint32_t side;
+    bool has_joined;             /* That side has reached the join. */
     uint32_t tests, early_tests; /* So many sides reach a test on data, and before the join. */
     const LiftedSite *last_test;
     bool has_copied_test; /* Two of those tests are on one line, or have none. */
@@ -39,7 +39,7 @@ static bool is_shared(const Comparison *comparison, ValueNumber result)
 static bool add_instruction(Comparison *comparison, ValueNumbers *numbers, const LiftedSite *site)
 {
     const Numbered numbered = {site, value_numbers_apply(numbers, comparison->variables, site),
-                               comparison->side};
+                               comparison->side, comparison->has_joined};
     gpointer key = GUINT_TO_POINTER(numbered.result);
     g_array_append_val(comparison->all, numbered);
     g_hash_table_insert(comparison->sides_of, key,
@@ -75,13 +75,14 @@ static uint32_t line_of(const Comparison *comparison, const LiftedSite *site)
 static void follow_side(Comparison *comparison, const UntakenWay *untaken, uint32_t row)
 {
     ValueNumbers *numbers = value_numbers_new();
-    bool tests = false, has_joined = false;
+    bool tests = false;
+    comparison->has_joined = false;
     const LiftedSite *last = NULL;
     for (uint32_t i = 0; untaken && i < untaken->count && !tests; i++)
         tests = add_instruction(comparison, numbers, untaken->sites[i]);
     for (uint32_t i = 0; i < MAX_LENGTH && !tests && row != PROFILE_NONE; i++) {
         const LiftedSite *site = lifted_row(comparison->code, row);
-        has_joined |= row == comparison->join;
+        comparison->has_joined |= row == comparison->join;
         tests = site && add_instruction(comparison, numbers, site);
         last = site ? site : last;
         row = next_row(comparison, row);
@@ -93,14 +94,14 @@ static void follow_side(Comparison *comparison, const UntakenWay *untaken, uint3
         comparison->last_test = last;
     }
     comparison->tests += tests;
-    comparison->early_tests += tests && !has_joined;
+    comparison->early_tests += tests && !comparison->has_joined;
     comparison->side++;
     g_free(numbers);
 }
 
 /* The sides of a nested choice have tests too. Copies also begin another turn: they step a counter
  * alike, their tests are one of the source's, or the region shows it. */
-static bool are_copies(const Comparison *comparison, const BranchRegion *region)
+static bool are_copies(const Comparison *comparison, const RegionShape *region)
 {
     bool shares_counter = false;
     for (uint32_t i = 0; i < comparison->all->len; i++) {
@@ -143,14 +144,14 @@ static void describe(const Comparison *comparison, ThreadedCode *threaded)
                                    each->site);
         if (is_own && differs)
             value_numbers_mark_written(&threaded->own_results, comparison->variables, each->site);
-        if (is_own || (differs && each->site->row != PROFILE_NONE))
+        if (!each->is_past_join && (is_own || (differs && each->site->row != PROFILE_NONE)))
             g_array_append_val(is_own ? threaded->own : threaded->differing, each->site->row);
     }
     for (uint32_t i = 0; i < G_N_ELEMENTS(differing.of); i++)
         threaded->shared.of[i] &= ~differing.of[i];
 }
 
-bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, const BranchRegion *region,
+bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, const RegionShape *region,
                         const UntakenWay *untaken, Variables *variables, ThreadedCode *threaded)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Numbered));

@@ -15,7 +15,12 @@ typedef struct {
     ValueNumbers shared;
 } ThreadedCode;
 
-/* Returns false if the sides are not copies. The region must have all but its chosen values and its
- * waiting rows. `untaken` may be NULL. The caller frees the arrays. */
-bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, const BranchRegion *region,
+/* The sides stay within `loop`, unless that is PROFILE_NONE, and meet at the row `join`. */
+typedef struct {
+    uint32_t loop, join;
+    bool has_loop, has_later_tests; /* These are as in a BranchRegion. */
+} RegionShape;
+
+/* Returns false if the sides are not copies. `untaken` may be NULL. The caller frees the arrays. */
+bool threaded_code_find(LiftedCode *code, const LiftedSite *branch, const RegionShape *region,
                         const UntakenWay *untaken, Variables *variables, ThreadedCode *threaded);

@@ -57,7 +57,7 @@ static uint32_t before_choices(const Nodes *nodes, uint32_t node)
     return node;
 }
 
-/* Where the sides of a branch meet, a compiler may compare again what each side has just compared.
+/* A compiler may begin a turn by comparing again what the loop's test has just compared.
  */
 static bool repeats_last(const Machine *machine, const Operand operands[2])
 {
@@ -83,7 +83,8 @@ static uint32_t add_comparison(Machine *machine, LiftedSite *site, const MicroOp
     if (recent && recent->node) {
         node =
             nodes_add(machine->nodes, KIND_OF_JOINS, 1, &(NodeInput){recent->node, UINT8_MAX}, 1);
-    } else if (recent && machine->last_comparison && repeats_last(machine, operands)) {
+    } else if (recent && machine->last_comparison &&
+               machine->last_comparison < machine->turn_start && repeats_last(machine, operands)) {
         inputs[2] = whole_input(machine->last_comparison);
         node = nodes_add(machine->nodes, KIND_OF_JOINS, 1, inputs, GRAPH_MAX_INPUTS);
         machine->last_comparison = 0;

@@ -40,7 +40,9 @@ static bool skips_sum(Lane *lane)
 {
     for (uint32_t i = lane->step->operation == OPERATION_SUB; i < 2; i++) {
         const uint32_t size = lane->step->from[i].size;
-        const uint32_t zero = node_with(lane, lane->from[i], size, NODE_ZERO);
+        /* A counter that was reset is zero too, but it takes its step. */
+        const uint32_t zero =
+            is_one(lane, 1 - i) ? 0 : node_with(lane, lane->from[i], size, NODE_ZERO);
         const bool is_padding =
             is_zero(lane, i) && (tag_node(lane->from[i][0]) == NODE_PADDING ||
                                  (lane->step->is_lane && lane->step->operation == OPERATION_SUB));
