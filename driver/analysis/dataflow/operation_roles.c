@@ -298,7 +298,7 @@ static SourceRole *classify(const SourceGraph *graph, LoopFacts *loops)
     for (Node *node = nodes; node < nodes + count; node++)
         node->reaches_branch = node->uses & USE_BRANCH && !node->is_data;
     spread_back(order, offsetof(Node, reaches_branch), is_data);
-    SourceRole *roles = g_new(SourceRole, count);
+    SourceRole *roles = g_new0(SourceRole, count + 1);
     for (uint32_t i = 0; i < count; i++) {
         const Node *node = &nodes[i];
         const bool is_address =
