@@ -7,6 +7,7 @@
 #include "driver/analysis/dataflow/dataflow.h"
 #include "driver/analysis/memory/memory.h"
 #include "driver/analysis/ranges/ranges.h"
+#include "driver/analysis/stalls/stalls.h"
 #include "driver/analysis/system_calls/system_calls.h"
 
 /* The analyses are called in this order, and --help lists their options in it. A new one goes last:
@@ -20,6 +21,7 @@ const Analysis *const analysis_registry[] = {
     &accesses_analysis,
     &trace_analysis,
     &branch_analysis,
+    &stalls_analysis,
     &dataflow_analysis,
     &ranges_analysis,
     NULL,

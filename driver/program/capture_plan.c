@@ -19,6 +19,13 @@ bool micro_is_arithmetic(const MicroOperation *step)
     return step->kind == MICRO_OPERATION && kinds[step->operation];
 }
 
+bool micro_minds_denormals(const MicroOperation *step)
+{
+    return step->kind == MICRO_OPERATION && (step->type == TYPE_F32 || step->type == TYPE_F64) &&
+           (step->operation == OPERATION_MUL || step->operation == OPERATION_DIV ||
+            step->operation == OPERATION_SQRT || step->variant == VARIANT_FUSED);
+}
+
 static bool is_constant(const ByteSource *sources, Slice slice)
 {
     for (uint32_t i = 0; i < slice.size; i++)
@@ -40,7 +47,8 @@ static uint8_t wants_of(const MicroOperation *step, const ByteSource *sources, C
         return WANTS_SECOND;
     if (step->kind != MICRO_OPERATION)
         return 0;
-    if (level == CAPTURE_ALL && micro_is_arithmetic(step))
+    if ((level == CAPTURE_ALL && micro_is_arithmetic(step)) ||
+        (level == CAPTURE_FACTORS && micro_minds_denormals(step)))
         return WANTS_FIRST | WANTS_SECOND;
     if (step->variant == VARIANT_AND || step->variant == VARIANT_AND_NOT)
         return is_constant(sources, step->from[0]) || is_constant(sources, step->from[1])

@@ -9,7 +9,8 @@ typedef enum {
     /* Whatever decides which bytes go where: the masks of selects and of `and`, the indexes of
      * lookups, the counts of vector shifts, and the conditions of conditional moves. */
     CAPTURE_CHOICES,
-    CAPTURE_ALL, /* The inputs of all arithmetic are captured too. */
+    CAPTURE_FACTORS, /* So are the inputs for which micro_minds_denormals() holds. */
+    CAPTURE_ALL,     /* The inputs of all arithmetic are captured too. */
 } CaptureLevel;
 
 /* The words have room for three of the widest registers, a mask, and a condition. */
@@ -41,3 +42,6 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
 
 /* Tells whether CAPTURE_ALL is after the inputs of this micro-operation. */
 bool micro_is_arithmetic(const MicroOperation *step);
+/* Tells whether a denormal input can slow this micro-operation down. Current processors add and
+ * compare them at full speed. */
+bool micro_minds_denormals(const MicroOperation *step);

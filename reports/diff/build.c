@@ -1,12 +1,17 @@
 #include "reports/diff/build.h"
 
+#include "reports/cpu/llvm_mca.h"
 #include "reports/diff/comparability.h"
 #include "reports/diff/count_rows.h"
 #include "reports/diff/explain.h"
 #include "reports/diff/location_rows.h"
 #include "reports/profile/schema/order.h"
+#include "reports/util/display.h"
 
 #include <math.h>
+
+/* The cycles on a processor may leave out one in so many instructions without a warning. */
+enum { UNSIMULATED_PARTS = 100 };
 
 /* Of two equal changes, the growth comes first. */
 static int biggest_first(gconstpointer left, gconstpointer right)
@@ -52,4 +57,30 @@ Diff *diff_new(const DiffInput inputs[SIDES], bool self, const Model *model, GEr
         keep_changes(&diff->sections[i]);
     diff_explain(diff, &gaps);
     return g_steal_pointer(&diff);
+}
+
+bool diff_add_cpu(Diff *diff, const char *cpu, GError **error)
+{
+    DiffRow *total = diff_find_row(&diff->sections[DIFF_SUMMARY], "cpu_cycles", NULL);
+    for (int s = OLD; s < SIDES; s++) {
+        const DiffSide *side = &diff->sides[s];
+        g_autoptr(CpuEstimate) estimate = cpu_estimate_new(side->profile, cpu, error);
+        if (!estimate)
+            return false;
+        total->counts[s] = cpu_whole_cycles(estimate->cycles);
+        const uint64_t all = side->profile->totals.instructions;
+        if (all - estimate->simulated <= all / UNSIMULATED_PARTS)
+            continue;
+        total->doubt =
+            diff_printf(diff, "the cycles of %s leave out %s of its instructions", side->label,
+                        diff_keep(diff, display_count(all - estimate->simulated)));
+        DIFF_WARN(diff, "On %s, %s.", cpu, total->doubt);
+    }
+    total->missing = NULL;
+    total->title = diff_printf(diff, "Cycles on %s", cpu);
+    const char *sentence =
+        diff_printf(diff, "For the instructions alone, llvm-mca's cycles on %s go from %s.", cpu,
+                    diff_keep(diff, diff_describe(total, "")));
+    g_ptr_array_add(diff->explanation, (gpointer)sentence);
+    return true;
 }

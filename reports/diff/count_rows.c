@@ -81,6 +81,7 @@ void diff_add_totals(Diff *diff, const DiffGaps *gaps)
                 gaps->of[PART_OBJECTS]);
     for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
         add_counters_of_part(diff, id, gaps->of[id]);
+    add_total(diff, (DiffRow){"cpu_cycles", .missing = "cycles on a processor need --cpu"});
     add_counter(diff, IN_PROFILE("critical_path", "Critical path", critical_path),
                 gaps->of[PART_DATAFLOW]);
     add_counter(diff,

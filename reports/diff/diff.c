@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MANY_TIMES = 100 };
+
 const char *diff_keep(Diff *diff, char *text)
 {
     g_ptr_array_add(diff->owned, text);
@@ -46,8 +48,8 @@ const char *diff_detail_title(DiffSectionId section, const DiffRow *row)
         {"d1_misses", "D1 misses"},   {"ll_misses", "LL misses"},
         {"i1_misses", "I1 misses"},
     };
-    const bool is_measure =
-        section == DIFF_MEMORY || section == DIFF_OBJECTS || section == DIFF_MISSES;
+    const bool is_measure = section == DIFF_MEMORY || section == DIFF_OBJECTS ||
+                            section == DIFF_MISSES || section == DIFF_MISS_LINES;
     for (size_t i = 0; is_measure && i < G_N_ELEMENTS(titles); i++)
         if (g_strcmp0(row->detail, titles[i][0]) == 0)
             return titles[i][1];
@@ -70,6 +72,12 @@ char *diff_describe(const DiffRow *row, const char *unit)
     const long double change = diff_change(row);
     if (change == 0 || diff_value(row, OLD) == 0)
         return g_strdup_printf("%s to %s%s", old, new, unit);
+    /* Nobody can read a percentage of many digits. */
+    if (diff_value(row, NEW) >= MANY_TIMES * diff_value(row, OLD)) {
+        g_autofree char *times = display_count(
+            (uint64_t)MIN(roundl(diff_value(row, NEW) / diff_value(row, OLD)), 0x1p63L));
+        return g_strdup_printf("%s to %s%s (%s times)", old, new, unit, times);
+    }
     g_autofree char *percent =
         display_decimal((double)(100 * fabsl(change) / diff_value(row, OLD)), 0);
     return g_strdup_printf("%s to %s%s (%c%s%%)", old, new, unit, change > 0 ? '+' : '-', percent);

@@ -6,6 +6,7 @@
 
 typedef enum {
     DIFF_SUMMARY,
+    DIFF_CAUSES,
     DIFF_OPERATIONS,
     DIFF_SOFTWARE,
     DIFF_OPCODES,
@@ -15,6 +16,7 @@ typedef enum {
     DIFF_SITES,
     DIFF_OBJECTS,
     DIFF_MISSES,
+    DIFF_MISS_LINES,
     DIFF_BRANCHES,
     DIFF_MISPREDICTS,
     DIFF_ENERGY,

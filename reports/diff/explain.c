@@ -2,6 +2,7 @@
  * profiles show: a chain of dependences is named only if it was recorded. */
 #include "reports/diff/explain.h"
 
+#include "reports/diff/causes.h"
 #include "reports/diff/latency_weights.h"
 #include "reports/util/display.h"
 
@@ -49,8 +50,8 @@ static bool is_notable(const Diff *diff, const DiffRow *row, double weight)
 
 /* Returns the row that changed most in the same direction as `total`, or NULL. If `detail` is
  * given, only rows with that detail count. */
-static const DiffRow *find_cause(const Diff *diff, DiffSectionId id, const DiffRow *total,
-                                 const char *detail)
+static const DiffRow *find_biggest(const Diff *diff, DiffSectionId id, const DiffRow *total,
+                                   const char *detail)
 {
     const DiffSection *section = &diff->sections[id];
     for (uint32_t i = 0; i < section->rows->len; i++) {
@@ -86,15 +87,18 @@ static void say_change(Diff *diff, const char *subject, const DiffRow *total, co
 static void explain_instructions(Diff *diff)
 {
     const DiffRow *total = diff_total(diff, "instructions");
-    const DiffRow *function = find_cause(diff, DIFF_FUNCTIONS, total, NULL);
+    const DiffRow *function = find_biggest(diff, DIFF_FUNCTIONS, total, NULL);
     const bool by_function =
         diff->sections[DIFF_FUNCTIONS].rows->len > 1 && !is_compared_pair(diff, function);
     if (diff_change(total) == 0)
         SAY(diff, "Both run %s.",
             diff_keep(diff, display_quantity(total->counts[OLD], "instruction")));
+    else if (fabsl(diff_change(total)) < NOTABLE_PER_INSTRUCTION * diff_value(total, OLD))
+        SAY(diff, "Both run about %s.",
+            diff_keep(diff, display_quantity(total->counts[OLD], "instruction")));
     else
         say_change(diff, "Instructions", total, by_function ? "in" : "in the opcode",
-                   by_function ? function : find_cause(diff, DIFF_OPCODES, total, NULL));
+                   by_function ? function : find_biggest(diff, DIFF_OPCODES, total, NULL));
     const DiffRow *inclusive = diff_total(diff, "inclusive_instructions");
     if (diff->scope == SCOPE_SELF && !inclusive->missing && diff_change(inclusive) != 0)
         say_change(diff, "With callees, instructions", inclusive, NULL, NULL);
@@ -116,17 +120,12 @@ typedef struct {
     const ProfileInstruction *heaviest;
 } Path;
 
-static uint64_t cycles_on_path(const Diff *diff, const ProfileInstruction *row, bool is_timed)
-{
-    return is_timed ? row->path_cycles : row->on_path * diff_instruction_latency(diff, row);
-}
-
 static Path weigh_path(const Diff *diff, const Profile *profile, bool is_timed)
 {
     Path path = {0};
     uint64_t most = 0;
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
-        const uint64_t cycles = cycles_on_path(diff, diff_instruction(profile, i), is_timed);
+        const uint64_t cycles = diff_cycles_on_path(diff, diff_instruction(profile, i), is_timed);
         path.cycles += cycles;
         if (cycles > most) {
             most = cycles;
@@ -137,7 +136,7 @@ static Path weigh_path(const Diff *diff, const Profile *profile, bool is_timed)
         const ProfileInstruction *row = diff_instruction(profile, i);
         if (g_strcmp0(row->opcode, path.heaviest->opcode) == 0) {
             path.times += is_timed ? row->on_timed_path : row->on_path;
-            path.own_cycles += cycles_on_path(diff, row, is_timed);
+            path.own_cycles += diff_cycles_on_path(diff, row, is_timed);
         }
     }
     return path;
@@ -153,15 +152,14 @@ static const char *describe_path(Diff *diff, int side, const Path *path)
                        line ? diff_printf(diff, " (%s)", line) : "");
 }
 
-/* Returns whether the paths differ notably. */
-static bool explain_paths(Diff *diff, bool is_timed)
+static void explain_paths(Diff *diff, bool is_timed)
 {
     const Path old = weigh_path(diff, diff->sides[OLD].profile, is_timed);
     const Path new = weigh_path(diff, diff->sides[NEW].profile, is_timed);
     const DiffRow cycles = {.counts = {old.cycles, new.cycles}};
     const DiffRow *length = diff_total(diff, "critical_path");
-    if (!old.heaviest || !new.heaviest || !is_notable(diff, &cycles, 1))
-        return false;
+    if (!old.heaviest || !new.heaviest)
+        return;
     const bool is_length =
         is_notable(diff, length, 1) && diff_change(length) * diff_change(&cycles) > 0;
     /* The claim about overlap is made only if the instruction count is about the same, since a
@@ -179,7 +177,6 @@ static bool explain_paths(Diff *diff, bool is_timed)
                                    : ": its instructions are faster");
     SAY(diff, "In %s it has %s; in %s, %s.", diff->sides[OLD].label, describe_path(diff, OLD, &old),
         diff->sides[NEW].label, describe_path(diff, NEW, &new));
-    return true;
 }
 
 /* Returns the operation whose growth (for a `sign` of 1) or fall (for -1) amounts to the most
@@ -276,38 +273,94 @@ static bool explain_operations(Diff *diff, const DiffGaps *gaps)
     return true;
 }
 
-static bool explain_simulations(Diff *diff)
+static void explain_misses(Diff *diff, const Cause *cause)
 {
-    static const struct {
-        const char *name, *subject;
-        DiffSectionId section;
-        bool by_measure;
-    } kinds[] = {
-        {"d1_misses", "Simulated D1 misses", DIFF_MISSES, true},
-        {"ll_misses", "Simulated last-level misses", DIFF_MISSES, true},
-        {"i1_misses", "Simulated I1 misses", DIFF_MISSES, true},
-        {"branch_mispredicts", "Mispredicted branches", DIFF_MISPREDICTS},
-    };
-    const uint32_t before = diff->explanation->len;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        const DiffRow *total = diff_total(diff, kinds[i].name);
+    static const char *const levels[][2] = {{"d1_misses", "Simulated D1 misses"},
+                                            {"ll_misses", "Simulated last-level misses"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        const DiffRow *total = diff_total(diff, levels[i][0]);
         if (!is_notable(diff, total, 1))
             continue;
-        const DiffRow *object = find_cause(diff, DIFF_OBJECTS, total, kinds[i].name);
-        const DiffRow *place =
-            find_cause(diff, kinds[i].section, total, kinds[i].by_measure ? kinds[i].name : NULL);
-        if (is_compared_pair(diff, place))
-            place = NULL;
-        say_change(diff, kinds[i].subject, total,
-                   object                ? "on"
-                   : kinds[i].by_measure ? "in"
-                                         : "at",
-                   object ? object : place);
+        const DiffRow *object = find_biggest(diff, DIFF_OBJECTS, total, levels[i][0]);
+        say_change(diff, levels[i][1], total, "on", object);
     }
-    const DiffRow *indirect = diff_total(diff, "indirect_mispredicts");
-    if (is_notable(diff, indirect, 1))
-        say_change(diff, indirect->title, indirect, NULL, NULL);
-    return diff->explanation->len > before;
+    const MissKinds *kinds = cause->misses;
+    const DiffRow irregular = {.counts = {kinds[OLD].irregular, kinds[NEW].irregular}};
+    const DiffRow dependent = {.counts = {kinds[OLD].dependent, kinds[NEW].dependent}};
+    const DiffRow all = {.counts = {cause->counts[OLD], cause->counts[NEW]}};
+    /* Few of either kind do not explain a change in many misses. */
+    const uint64_t least = distance(&all) / 4;
+    if (is_notable(diff, &irregular, 1) && distance(&irregular) > least)
+        SAY(diff,
+            "Misses at irregular addresses or long strides, which no prefetcher hides, go from %s.",
+            describe(diff, &irregular));
+    if (is_notable(diff, &dependent, 1) && distance(&dependent) > least)
+        SAY(diff,
+            "Dependent misses, which cannot overlap as each load waits for the one before, go from "
+            "%s.",
+            describe(diff, &dependent));
+}
+
+static void explain_count(Diff *diff, const Cause *cause)
+{
+    static const char *const subjects[CAUSE_COUNT] = {
+        [CAUSE_MISPREDICTS] = "Mispredicted branches",
+        [CAUSE_INDIRECT_MISPREDICTS] = "Mispredicted indirect branches",
+        [CAUSE_FETCH_MISSES] = "Simulated I1 misses",
+        [CAUSE_TLB_MISSES] = "Simulated TLB misses",
+        [CAUSE_FALSE_SHARING] = "Cache lines that move between threads by false sharing",
+        [CAUSE_TRUE_SHARING] = "Cache lines that move between threads which share their data",
+        [CAUSE_LOCKED] = "Atomic or locked instructions",
+        [CAUSE_FORWARDING] = "Loads for which store forwarding fails",
+        [CAUSE_DENORMALS] = "Instructions with denormal operands",
+    };
+    say_change(diff, subjects[cause->id],
+               &(DiffRow){.counts = {cause->counts[OLD], cause->counts[NEW]}}, NULL, NULL);
+}
+
+/* Two digits are as many as the figures behind a cause's cycles have. */
+static uint64_t round_cycles(double cycles)
+{
+    const double unit = pow(10, MAX(floor(log10(cycles)) - 1, 0));
+    return (uint64_t)MIN(round(cycles / unit) * unit, 0x1p63);
+}
+
+static void explain_cause(Diff *diff, const DiffGaps *gaps, const Cause *cause)
+{
+    const uint32_t before = diff->explanation->len;
+    if (cause->id == CAUSE_INSTRUCTIONS)
+        explain_instructions(diff);
+    else if (cause->id == CAUSE_CHAIN)
+        explain_paths(diff, !gaps->of[PART_TIMED_PATH]);
+    else if (cause->id == CAUSE_MISSES)
+        explain_misses(diff, cause);
+    else
+        explain_count(diff, cause);
+    if (diff->explanation->len == before)
+        SAY(diff, "The %s fall on other instructions.", cause->name);
+    const double change = cause_change(cause);
+    SAY(diff, "That may %s about %s%s%s.", change > 0 ? "cost" : "save",
+        diff_keep(diff, display_quantity(round_cycles(fabs(change)), "cycle")),
+        cause->line ? ", most of all at " : "", cause->line ? brief(diff, cause->line) : "");
+    const DiffRow row = {cause->name, cause->line, .is_estimate = true,
+                         .estimates = {round(cause->cycles[OLD]), round(cause->cycles[NEW])}};
+    g_array_append_val(diff->sections[DIFF_CAUSES].rows, row);
+}
+
+static void say_not_looked_at(Diff *diff, const DiffGaps *gaps)
+{
+    static const PartId parts[] = {PART_CACHE, PART_BRANCH, PART_DATAFLOW, PART_STALLS};
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (gaps->of[parts[i]])
+            g_string_append_printf(missing, ", %s (%s)", profile_part(parts[i])->name,
+                                   profile_part(parts[i])->option);
+    SAY(diff, "Nothing that was recorded explains a difference in speed.");
+    if (missing->len)
+        SAY(diff, "Not looked at:%s; record both with --all-analyses to see those.",
+            missing->str + 1);
+    SAY(diff, "stepcount never looks at the alignment and decoding of code, time in the kernel, or "
+              "the processor's clock.");
 }
 
 /* Explains two sides that run about as many instructions, and for which no other explanation was
@@ -330,20 +383,26 @@ static void explain_likeness(Diff *diff, const DiffGaps *gaps)
         SAY(diff, "No count that was compared differs.");
     if (diff->scope == SCOPE_SELF)
         SAY(diff, "What their callees do is not compared.");
-    else if (gaps->of[PART_CACHE] || gaps->of[PART_BRANCH] || gaps->of[PART_DATAFLOW])
-        SAY(diff, "If their speed differs, record both with%s%s%s to see why.",
-            gaps->of[PART_CACHE] ? " --cache" : "", gaps->of[PART_BRANCH] ? " --branch" : "",
-            gaps->of[PART_DATAFLOW] ? " --dataflow" : "");
+    say_not_looked_at(diff, gaps);
+}
+
+static bool has_cause(const GArray *causes, CauseId id)
+{
+    for (uint32_t i = 0; i < causes->len; i++)
+        if (g_array_index(causes, Cause, i).id == id)
+            return true;
+    return false;
 }
 
 void diff_explain(Diff *diff, const DiffGaps *gaps)
 {
-    explain_instructions(diff);
-    bool is_explained =
-        (!gaps->of[PART_DATAFLOW] && explain_paths(diff, !gaps->of[PART_TIMED_PATH])) ||
-        explain_operations(diff, gaps);
-    is_explained |= explain_simulations(diff);
-    if (!is_explained && !is_notable(diff, diff_total(diff, "instructions"), 1))
+    g_autoptr(GArray) causes = diff_find_causes(diff, gaps);
+    if (!has_cause(causes, CAUSE_INSTRUCTIONS))
+        explain_instructions(diff);
+    for (uint32_t i = 0; i < causes->len; i++)
+        explain_cause(diff, gaps, &g_array_index(causes, Cause, i));
+    const bool has_slower = !has_cause(causes, CAUSE_CHAIN) && explain_operations(diff, gaps);
+    if (causes->len == 0 && !has_slower && !is_notable(diff, diff_total(diff, "instructions"), 1))
         explain_likeness(diff, gaps);
     const DiffRow *energy = diff_total(diff, "energy_pj");
     if (!energy->missing && diff_change(energy) != 0)

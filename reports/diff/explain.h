@@ -3,5 +3,5 @@
 
 #include "reports/diff/comparability.h"
 
-/* Fills in the diff's explanation. All its sections must have been added first. */
+/* Fills in the diff's explanation and its causes. All other sections must have been added first. */
 void diff_explain(Diff *diff, const DiffGaps *gaps);

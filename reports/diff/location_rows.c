@@ -93,13 +93,15 @@ static DiffLocation locate_frame(Collector *collector, const ProfileFrame *frame
 }
 
 /* Code without lines has one location for each function. */
-static void collect_branches(Collector *collector)
+static void collect_by_line(Collector *collector, bool misses)
 {
     const Profile *profile = collector->labels->profile;
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row = diff_instruction(profile, i);
-        if (row->cost.branches == 0)
+        const CacheCounters *cache = &row->counters.cache;
+        if (misses ? traffic_accesses(&row->cost.traffic) + cache->i1 == 0
+                   : row->cost.branches == 0)
             continue;
         char *key = g_strdup_printf("%u %u %u", row->function, row->file, row->line);
         uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
@@ -115,9 +117,20 @@ static void collect_branches(Collector *collector)
         }
         g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
         DiffLocation *location = &g_array_index(collector->locations, DiffLocation, number - 1);
-        location->counts[0] += row->cost.branches_taken;
-        location->counts[1] += row->counters.branch.mispredicts;
+        location->counts[0] += misses ? cache->d1 : row->cost.branches_taken;
+        location->counts[1] += misses ? cache->ll : row->counters.branch.mispredicts;
+        location->counts[2] += cache->i1;
     }
+}
+
+static void collect_branches(Collector *collector)
+{
+    collect_by_line(collector, false);
+}
+
+static void collect_miss_lines(Collector *collector)
+{
+    collect_by_line(collector, true);
 }
 
 static void collect_sites(Collector *collector)
@@ -227,12 +240,15 @@ void diff_add_locations(Diff *diff, const DiffGaps *gaps)
     diff->sections[DIFF_MISPREDICTS].missing =
         gaps->of[PART_BRANCH] ? gaps->of[PART_BRANCH] : no_code;
     diff->sections[DIFF_MISSES].missing = gaps->of[PART_CACHE];
+    diff->sections[DIFF_MISS_LINES].missing = gaps->of[PART_CACHE] ? gaps->of[PART_CACHE] : no_code;
     diff->sections[DIFF_SITES].missing = gaps->of[PART_HEAP];
     diff->sections[DIFF_OBJECTS].missing = gaps->of[PART_OBJECTS];
     COMPARE_LOCATIONS(diff, collect_functions, {DIFF_FUNCTIONS});
     COMPARE_LOCATIONS(diff, collect_branches, {DIFF_BRANCHES}, {DIFF_MISPREDICTS});
     COMPARE_LOCATIONS(diff, collect_misses, {DIFF_MISSES, "d1_misses"}, {DIFF_MISSES, "ll_misses"},
                       {DIFF_MISSES, "i1_misses"});
+    COMPARE_LOCATIONS(diff, collect_miss_lines, {DIFF_MISS_LINES, "d1_misses"},
+                      {DIFF_MISS_LINES, "ll_misses"}, {DIFF_MISS_LINES, "i1_misses"});
     COMPARE_LOCATIONS(diff, collect_sites, {DIFF_SITES, "accesses"}, {DIFF_SITES, "blocks"},
                       {DIFF_SITES, "bytes"});
     COMPARE_LOCATIONS(diff, collect_objects, {DIFF_OBJECTS, "accesses"},

@@ -17,6 +17,7 @@ typedef struct {
 
 static const SectionKind kinds[DIFF_SECTIONS] = {
     [DIFF_SUMMARY] = {"summary", NULL, "Total"},
+    [DIFF_CAUSES] = {"causes", "Causes, in likely cycles", "Cause", "Line"},
     [DIFF_OPERATIONS] = {"operations", "Operations by type", "Operation", "Type"},
     [DIFF_SOFTWARE] = {"software", "Operations done in software", "Operation", "Type"},
     [DIFF_OPCODES] = {"opcodes", "Opcodes", "Opcode"},
@@ -26,6 +27,7 @@ static const SectionKind kinds[DIFF_SECTIONS] = {
     [DIFF_SITES] = {"sites", "Allocations by site", "Site", "Measure"},
     [DIFF_OBJECTS] = {"objects", "Data objects", "Object", "Measure"},
     [DIFF_MISSES] = {"misses", "Cache misses by function", "Function", "Measure"},
+    [DIFF_MISS_LINES] = {"miss_lines", "Cache misses by line", "Line", "Measure"},
     [DIFF_BRANCHES] = {"branches", "Taken branches by line", "Line", "Function"},
     [DIFF_MISPREDICTS] = {"mispredicts", "Mispredicted branches by line", "Line", "Function"},
     [DIFF_ENERGY] = {"energy", "Estimated energy in pJ", "Item", "Type"},
@@ -171,6 +173,8 @@ static void render_tables(const Diff *diff, const GPtrArray *conditions,
         if (diff->sections[id].missing || (names && !is_named && !g_strv_contains(names, ALL)))
             continue;
         if (!is_named && diff->sections[id].rows->len == 0) {
+            if (id == DIFF_CAUSES)
+                continue;
             g_string_append_printf(unchanged, "%s%s",
                                    unchanged->len ? "; " : "No change in: ", kinds[id].title);
             continue;

@@ -169,6 +169,26 @@ static void narrow_software(Profile *profile, GHashTable *set)
     software_derive(profile);
 }
 
+/* The strides tell which misses a prefetcher hides. This gives them the numbers that their
+ * instructions will have. */
+static void narrow_strides(Profile *profile, GHashTable *set)
+{
+    uint32_t *numbers = g_new(uint32_t, profile->instructions->len + 1);
+    for (uint32_t i = 0, next = 0; i < profile->instructions->len; i++)
+        numbers[i] = has(set, diff_instruction(profile, i)->function) ? next++ : PROFILE_NONE;
+    GArray *strides = profile->objects.strides;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < strides->len; i++) {
+        ProfileStride stride = g_array_index(strides, ProfileStride, i);
+        stride.instruction =
+            stride.instruction == PROFILE_NONE ? PROFILE_NONE : numbers[stride.instruction];
+        if (stride.instruction != PROFILE_NONE)
+            g_array_index(strides, ProfileStride, kept++) = stride;
+    }
+    g_array_set_size(strides, kept);
+    g_free(numbers);
+}
+
 /* Keeps only the instructions of the functions in `set`, and the parts of the profile that can be
  * derived from instructions. */
 static void narrow(DiffSide *side, GHashTable *set, bool lacks_callees)
@@ -179,6 +199,7 @@ static void narrow(DiffSide *side, GHashTable *set, bool lacks_callees)
     const bool keeps_path =
         !lacks_callees && !profile->run.self && !find_entry(profile, set, PROFILE_NONE);
     narrow_software(profile, set);
+    narrow_strides(profile, set);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         ProfileInstruction row = *diff_instruction(profile, i);
@@ -191,8 +212,7 @@ static void narrow(DiffSide *side, GHashTable *set, bool lacks_callees)
     if (!side->is_part)
         return;
     g_array_set_size(profile->instructions, kept);
-    GArray *stale[] = {profile->jumps, profile->call_edges, profile->objects.strides,
-                       profile->addresses.areas};
+    GArray *stale[] = {profile->jumps, profile->call_edges, profile->addresses.areas};
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++)
         g_array_set_size(stale[i], 0);
     profile->has[PART_ADDRESSES] = profile->has[PART_HEAP] = profile->has[PART_OBJECTS] = false;

@@ -118,6 +118,7 @@ static const SchemaField instruction_keys[] = {
     GROUP(ProfileInstruction, counters, &counters_schema),
     MEMBER(STRING, ProfileInstruction, role, .part = PART_DATAFLOW, BY_HAND),
     MEMBER(FLAG, ProfileInstruction, recurrent, .part = PART_DATAFLOW, .merge = MERGE_ANY),
+    MEMBER(FLAG, ProfileInstruction, chases_pointers, .part = PART_DATAFLOW, .merge = MERGE_ANY),
     MEMBER(COUNT, ProfileInstruction, on_path, .part = PART_DATAFLOW),
     MEMBER(COUNT, ProfileInstruction, on_timed_path, .part = PART_TIMED_PATH),
     MEMBER(COUNT, ProfileInstruction, path_cycles, .part = PART_TIMED_PATH),

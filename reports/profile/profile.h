@@ -16,6 +16,7 @@
 #include "reports/profile/parts/heap.h"
 #include "reports/profile/parts/objects.h"
 #include "reports/profile/parts/ranges.h"
+#include "reports/profile/parts/stalls.h"
 
 /* The counts that the analyses attribute to some code. Each part has a member, as in
  * counters.cache.d1. */
@@ -84,7 +85,8 @@ typedef struct {
     GArray *data_operations;
     /* The instruction depends on its own earlier result, through registers or single variables. */
     bool recurrent;
-    uint64_t on_path; /* This many of its executions are on the critical path. */
+    bool chases_pointers; /* It loads from an address that comes from what it loaded before. */
+    uint64_t on_path;     /* This many of its executions are on the critical path. */
     /* For the critical path in cycles, these count its executions on the path and the cycles that
      * they add. */
     uint64_t on_timed_path, path_cycles;

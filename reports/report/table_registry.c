@@ -16,6 +16,7 @@
 #include "reports/tables/memory/strides.h"
 #include "reports/tables/ranges.h"
 #include "reports/tables/schedule.h"
+#include "reports/tables/stalls.h"
 #include "reports/tables/summary.h"
 #include "reports/tables/system_calls.h"
 
@@ -29,6 +30,7 @@ static const TableKind *const registry[] = {
     heap_tables,
     system_call_tables,
     branch_tables,
+    stall_tables,
     cache_tables,
     object_tables,
     stride_tables,

@@ -117,7 +117,7 @@ fails() {
     compare near.json random.json
     expect '.mispredicts[0].name' "\"walk.c:$test -> walk.c:$((test + 3))\"" \
         "[.sites[].name | select(endswith(\":$made\"))]" '[]' '.left_out | has("misses")' true
-    has said "Mispredicted branches go from .* at walk.c:$test" \
+    has said "^Mispredicted branches go from" "cycles, most of all at walk.c:$((test + 3))" \
         'Cache misses are left out: random.json was recorded without --cache'
 }
 

@@ -239,12 +239,14 @@ static void write_roles(const Dataflow *dataflow, const SourceRole *roles)
     for (uint32_t i = 0; i < dataflow->insns->len; i++) {
         const StaticInstruction *insn = g_array_index(dataflow->insns, StaticInstruction *, i);
         const Site *site = insn ? insn->site : NULL;
-        if (!site || site->instruction.operation_count == 0 ||
-            builder_instruction(dataflow->builder, site) == PROFILE_NONE)
+        if (!site || builder_instruction(dataflow->builder, site) == PROFILE_NONE)
             continue;
         /* Code that was loaded twice has one row. */
         ProfileInstruction *row = builder_row(dataflow->builder, site);
         const SourceRole *found = &roles[insn->source];
+        row->chases_pointers |= found->chases;
+        if (site->instruction.operation_count == 0)
+            continue;
         if (!row->role || found->role == FOR_DATA)
             row->role = names[found->role];
         row->recurrent |= found->is_recurrent;

@@ -324,6 +324,20 @@ static SourceRole *classify(const SourceGraph *graph, LoopFacts *loops)
     return roles;
 }
 
+/* This adds an edge from each part of an address to the value that is loaded, so it comes last. */
+static void find_chases(SourceGraph *graph, SourceRole *roles)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, graph->addresses);
+    for (uint32_t part, access; graph_next_pair(&iterator, &part, &access);)
+        graph_add_edge(graph, part, access + 1, 0);
+    SourceCycles cycles = source_cycles_find(graph);
+    g_hash_table_iter_init(&iterator, graph->addresses);
+    for (uint32_t part, access; graph_next_pair(&iterator, &part, &access);)
+        roles[access].chases |= cycles.nodes[part].cycle == cycles.nodes[access + 1].cycle;
+    source_cycles_clear(&cycles);
+}
+
 /* A load that ran only once in a call, as in the remainder of an unrolled loop, is known to read an
  * array only once its address is known to come from a counter. */
 SourceRole *graph_find_roles(SourceGraph *graph, LoopFacts *loops)
@@ -337,5 +351,7 @@ SourceRole *graph_find_roles(SourceGraph *graph, LoopFacts *loops)
             has_news = true;
         }
     }
-    return has_news ? classify(graph, loops) : g_steal_pointer(&roles);
+    SourceRole *final = has_news ? classify(graph, loops) : g_steal_pointer(&roles);
+    find_chases(graph, final);
+    return final;
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool only_chooses; /* It steps a counter that is tested, ends no loop, and is no mere index. */
     bool may_be_state; /* It steps or tests a counter that serves no address and ends no loop. */
     bool is_indexed;   /* It accesses memory at an address that changes in that way. */
+    bool chases;       /* It loads from an address that comes from what it loaded before. */
     bool branches_on_data; /* It is a branch, and what it tested `decides`. */
 } SourceRole;
 

@@ -45,6 +45,8 @@ static GStrv parse_options(Request *request, char **argv, GError **error)
          "Exit with 1 if the change meets a condition such as 'instructions>2%'", "CONDITION"},
         {"model", 0, 0, list, &show->model_lists, "Compare the costs with this hardware model",
          "NAME|FILE"},
+        {"cpu", 0, 0, text, &show->cpu, "Compare the cycles on this processor, with llvm-mca",
+         "NAME"},
         {"format", 0, 0, text, &show->format, "Show the tables in this format", "FORMAT"},
         {"table", 0, 0, list, &request->tables, "Show only these tables, or all", "NAME,..."},
         {"top", 0, 0, text, &show->top, "Show N rows of each table; 0 for all", "N"},
@@ -139,7 +141,9 @@ static int compare(Request *request, const Profile *old, const Profile *new, GEr
         inputs[s].function = functions ? functions[functions[s] ? s : OLD] : NULL;
     }
     g_autoptr(Diff) diff = diff_new(inputs, request->self, show_model(&request->show), error);
-    if (!diff || !diff_check_tables(request->show.options.tables, diff, error))
+    const char *cpu = request->show.cpu;
+    if (!diff || (cpu && !diff_add_cpu(diff, cpu, error)) ||
+        !diff_check_tables(request->show.options.tables, diff, error))
         return STATUS_FAILURE;
     for (uint32_t i = 0; i < request->parsed_conditions->len; i++)
         if (!diff_condition_judge(request->parsed_conditions->pdata[i], diff, error))

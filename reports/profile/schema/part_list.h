@@ -22,6 +22,7 @@
     PART(PART_GRAPH, graph, ProfileGraph, Nothing)                                                 \
     PART(PART_CACHE, cache, ProfileCaches, CacheCounters)                                          \
     PART(PART_BRANCH, branch, ProfilePredictors, BranchCounters)                                   \
+    PART(PART_STALLS, stalls, Nothing, StallCounters)                                              \
     PART(PART_OBJECTS, objects, ProfileObjects, Nothing)                                           \
     PART(PART_FIELDS, fields, ProfileFields, Nothing)                                              \
     PART(PART_RANGES, ranges, ProfileValueRanges, Nothing)
