@@ -13,7 +13,9 @@
  * biggest change. */
 #define LEAST_OF_OWN 0.05
 #define LEAST_OF_ALL 0.02
-#define LEAST_OF_BIGGEST 0.02
+#define LEAST_OF_BIGGEST 0.05
+/* One that goes against the sum only explains why that is not larger, so it must be a good part. */
+#define LEAST_AGAINST 0.2
 
 /* Prefetchers follow shorter strides than this. */
 enum { PREFETCHED_STRIDE = 2048 };
@@ -262,12 +264,15 @@ GArray *diff_find_causes(Diff *diff, const DiffGaps *gaps)
         totals[NEW] += all[id].cycles[NEW];
         biggest = MAX(biggest, fabs(cause_change(&all[id])));
     }
-    const double least =
-        MAX(LEAST_OF_ALL * MIN(totals[OLD], totals[NEW]), LEAST_OF_BIGGEST * biggest);
+    double sum = totals[NEW] - totals[OLD];
     GArray *causes = g_array_new(false, false, sizeof(Cause));
-    for (const Cause *cause = all; cause < all + CAUSE_COUNT; cause++)
-        if (fabs(cause_change(cause)) > MAX(least, LEAST_OF_OWN * cause->cycles[OLD]))
+    for (const Cause *cause = all; cause < all + CAUSE_COUNT; cause++) {
+        const double change = cause_change(cause);
+        const double least = MAX(LEAST_OF_ALL * MIN(totals[OLD], totals[NEW]),
+                                 (change * sum < 0 ? LEAST_AGAINST : LEAST_OF_BIGGEST) * biggest);
+        if (fabs(change) > MAX(least, LEAST_OF_OWN * cause->cycles[OLD]))
             g_array_append_vals(causes, cause, 1);
-    g_array_sort_with_data(causes, rank, &(double){totals[NEW] - totals[OLD]});
+    }
+    g_array_sort_with_data(causes, rank, &sum);
     return causes;
 }
