@@ -12,6 +12,8 @@
 
 enum { EXAMPLE_SITES = 3 };
 
+static const uint64_t OFFSET_MASK = (UINT64_C(1) << GROUP_SHIFT) - 1;
+
 struct Objects {
     AnalysisSetup *setup;
     Profile *profile;
@@ -138,16 +140,16 @@ static DataObject *find_variable(Objects *objects, Area area, const Module *modu
         g_strdup_printf("%" PRIx64 " %s", address, declaration ? declaration->type->name : "");
     DataObject *object =
         find_object(objects, area, (ProfileObject){.name = name, frame, PROFILE_NONE}, detail);
-    if (object->usage.sizes.blocks > 0)
+    if (object->usage.groups.groups)
         return object;
-    sizes_add(&object->usage.sizes, size);
+    groups_add_block(&object->usage.groups, size);
     const Type *given = overrides_for_name(objects->overrides, name, module);
     const Type *at_line =
         overrides_for_frame(objects->overrides, &(OriginFrame){.module = module, address, place});
     if (given || at_line)
-        usage_add_hint(&object->usage, &(TypeHint){HINT_GIVEN, {given ? given : at_line}});
+        groups_add_hint(&object->usage.groups, &(TypeHint){HINT_GIVEN, {given ? given : at_line}});
     else if (declaration)
-        usage_add_hint(&object->usage, &(TypeHint){HINT_DECLARED, {declaration->type}});
+        groups_add_hint(&object->usage.groups, &(TypeHint){HINT_DECLARED, {declaration->type}});
     return object;
 }
 
@@ -205,11 +207,15 @@ static DataObject *make_for_origin(Objects *objects, Origin *origin, const char 
             g_string_append_printf(types, "%s\n", type->name);
     }
     DataObject *object = find_object(objects, AREA_HEAP, row, types->str);
+    if (found.request && builder_reads_debug_info(found.request->module))
+        object->usage.groups.call = (AllocatingCall){
+            objects->setup->lock, found.request->module->binary, found.request->offset - 1};
     if (given)
-        usage_add_hint(&object->usage, &(TypeHint){HINT_GIVEN, {given}});
+        groups_add_hint(&object->usage.groups, &(TypeHint){HINT_GIVEN, {given}});
     for (uint32_t i = 0; i < naming->pointers->len; i++)
-        usage_add_hint(&object->usage, &(TypeHint){HINT_RECEIVED, g_array_index(naming->pointers,
-                                                                                TypedPointer, i)});
+        groups_add_hint(
+            &object->usage.groups,
+            &(TypeHint){HINT_RECEIVED, g_array_index(naming->pointers, TypedPointer, i)});
     return object;
 }
 
@@ -223,7 +229,7 @@ static DataObject *find_for_heap_block(Objects *objects, const Extent *extent)
         object = make_for_origin(objects, origin, allocator);
         g_hash_table_insert(objects->by_identity, origin, object);
     }
-    sizes_add(&object->usage.sizes, extent->size);
+    groups_add_block(&object->usage.groups, extent->size);
     return object;
 }
 
@@ -297,31 +303,40 @@ ObjectSpan objects_find(Objects *objects, const EventContext *context, const Run
 PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
                                     uint32_t operand)
 {
-    ObjectUsage *usage = &object->usage;
+    const GArray *hints = object->usage.groups.evidence.hints;
     if (!object->has_offsets ||
-        (usage->hints && g_array_index(usage->hints, TypeHint, 0).source == HINT_DECLARED))
+        (hints && g_array_index(hints, TypeHint, 0).source == HINT_DECLARED))
         return NULL;
     SYMBOL_LOCK_HOLD(objects->setup->lock);
     const PointerUse *use = inference_use(objects->inference, site, operand);
-    return use ? usage_observe(usage, use) : NULL;
+    return use ? groups_observe(&object->usage.groups, use) : NULL;
+}
+
+void object_regroup(Extent *extent, PointerObservation *observation, uint64_t address)
+{
+    const uint32_t group = groups_move(&extent->object->usage.groups, observation, extent->group,
+                                       address - extent->start, extent->size);
+    /* The operands that remember the block would go on counting for its old group. */
+    while (group != extent->group && extent->entries)
+        inline_cache_flush(extent->entries);
+    extent->group = group;
 }
 
 void object_learn(DataObject *object, PointerObservation *observation, uint64_t offset)
 {
-    if (!observation)
-        return;
-    observation_add(observation, offset);
-    if (observation->has_given_hint || !use_is_at_start(observation->use, offset))
-        return;
-    observation->has_given_hint = true;
-    usage_add_hint(&object->usage, &(TypeHint){HINT_USED, observation->use->pointer});
+    if (observation)
+        groups_learn(&object->usage.groups, observation, offset >> GROUP_SHIFT,
+                     offset & OFFSET_MASK);
 }
 
 void objects_count(Objects *objects, DataObject *object, const ByteRange *accessed,
                    const Heat *heat)
 {
     if (object->has_offsets)
-        usage_count(&objects->shared_usage, &object->usage, accessed, heat);
+        usage_count(
+            &objects->shared_usage, &object->usage, accessed->offset >> GROUP_SHIFT,
+            &(ByteRange){accessed->offset & OFFSET_MASK, accessed->size, accessed->byte_mask},
+            heat);
 }
 
 static int most_accessed_first(const void *a, const void *b)
@@ -344,12 +359,12 @@ static void check_overrides(Objects *objects)
     overrides_check(objects->overrides, examples->str, objects->setup->faults);
 }
 
-static void note_outdated(Profile *profile, const DataObject *object)
+static void note_outdated(Profile *profile, const DataObject *object, const char *type)
 {
     g_autofree char *note =
         g_strdup_printf("%s is counted as %s, but its later use goes against that; check its "
                         "fields, or choose its type with --type",
-                        object->label, object->usage.inferred.name);
+                        object->label, type);
     g_ptr_array_add(profile->notes, (void *)profile_string(profile, note));
 }
 
@@ -361,8 +376,9 @@ void objects_write(Objects *objects)
         DataObject *object = objects->all->pdata[i];
         row_of(objects, object)->traffic = object->traffic;
         row_of(objects, object)->misses = object->misses;
-        if (usage_is_outdated(&object->usage))
-            note_outdated(profile, object);
+        const char *outdated = usage_outdated_type(&object->usage);
+        if (outdated)
+            note_outdated(profile, object, outdated);
         usage_write(profile->has[PART_FIELDS] ? &objects->shared_usage : NULL, &object->usage,
                     profile, i, object->bias == 0);
     }

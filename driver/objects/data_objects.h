@@ -72,6 +72,33 @@ ObjectPlace objects_find_local(Objects *objects, const EventContext *context, co
  * is none, or if nothing can be learnt about the data object's type. */
 PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
                                     uint32_t operand);
+
+enum { GROUP_SHIFT = 48 };
+
+/* Moves a heap block to another group if an access tells more about its type. */
+void object_regroup(Extent *extent, PointerObservation *observation, uint64_t address);
+
+/* Returns what to add to an access's offset for object_learn() and objects_count(), which take the
+ * block's group from the offset's high bits. Whatever tells offsets apart then tells groups apart
+ * too. `observation` is that of the access, or NULL. */
+static inline uint64_t object_group_offset(Extent *extent, PointerObservation *observation,
+                                           uint64_t address)
+{
+    if (extent->area == AREA_HEAP && G_UNLIKELY(groups_may_move(observation, extent->group)))
+        object_regroup(extent, observation, address);
+    return (uint64_t)extent->group << GROUP_SHIFT;
+}
+
+/* Returns whether the extent is one of several small heap blocks, and has no type yet. The hits of
+ * an inline cache are counted out of order, so none should remember such a block. */
+static inline bool object_awaits_type(const Extent *extent)
+{
+    enum { LARGEST = 4096 };
+    return extent->area == AREA_HEAP && extent->group == 0 && extent->size <= LARGEST &&
+           extent->object->usage.groups.evidence.sizes.blocks > 1 &&
+           !groups_have_good_hint(&extent->object->usage.groups, 0);
+}
+
 /* Adds an access at `offset` to an observation, which may be NULL. If the pointer was to the data
  * object's start, that is also a hint to the object's type. */
 void object_learn(DataObject *object, PointerObservation *observation, uint64_t offset);

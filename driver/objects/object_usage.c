@@ -18,6 +18,22 @@ typedef struct {
     Heat heat;
 } WaitingAccess;
 
+/* The Heat of each 2^bits bytes of a data object. */
+typedef struct {
+    GArray *heats; /* This is NULL until there is an access. */
+    uint32_t bits;
+} HeatRanges;
+
+/* The accesses that were made to blocks while they were in one group. */
+typedef struct {
+    bool is_decided;
+    InferredType inferred;
+    StructCounts *struct_counts; /* The counts of the inferred type, if that is a struct. */
+    StructCounts *header_struct_counts;
+    GHashTable *waiting; /* The accesses that wait for a type, summed by ByteRange. */
+    HeatRanges ranges;
+} GroupCounts;
+
 static guint hash_byte_range(const void *data)
 {
     const ByteRange *accessed = data;
@@ -31,66 +47,61 @@ static gboolean byte_ranges_equal(const void *a, const void *b)
     return memcmp(a, b, sizeof(ByteRange)) == 0;
 }
 
+static void clear_counts(void *data)
+{
+    GroupCounts *counts = data;
+    g_clear_pointer(&counts->waiting, g_hash_table_unref);
+    g_clear_pointer(&counts->ranges.heats, g_array_unref);
+    inferred_type_clear(&counts->inferred);
+}
+
 void usage_clear(ObjectUsage *usage)
 {
-    g_clear_pointer(&usage->hints, g_array_unref);
-    g_clear_pointer(&usage->observations, g_ptr_array_unref);
-    g_clear_pointer(&usage->waiting, g_hash_table_unref);
-    g_clear_pointer(&usage->ranges, g_array_unref);
-    inferred_type_clear(&usage->inferred);
+    groups_clear(&usage->groups);
+    g_clear_pointer(&usage->counts, g_array_unref);
 }
 
-void usage_add_hint(ObjectUsage *usage, const TypeHint *hint)
+/* The result is valid until the next call for a later group. */
+static GroupCounts *counts_of(ObjectUsage *usage, uint32_t group)
 {
-    if (!usage->hints)
-        usage->hints = g_array_new(FALSE, FALSE, sizeof(TypeHint));
-    for (uint32_t i = 0; i < usage->hints->len; i++)
-        if (type_same(g_array_index(usage->hints, TypeHint, i).pointer.target,
-                      hint->pointer.target))
-            return;
-    g_array_append_vals(usage->hints, hint, 1);
-    usage->has_good_hint |= type_innermost(hint->pointer.target)->size > 1;
+    if (!usage->counts) {
+        usage->counts = g_array_new(FALSE, TRUE, sizeof(GroupCounts));
+        g_array_set_clear_func(usage->counts, clear_counts);
+    }
+    if (group >= usage->counts->len)
+        g_array_set_size(usage->counts, group + 1);
+    return &g_array_index(usage->counts, GroupCounts, group);
 }
 
-PointerObservation *usage_observe(ObjectUsage *usage, const PointerUse *use)
+const char *usage_outdated_type(const ObjectUsage *usage)
 {
-    if (!usage->observations)
-        usage->observations = g_ptr_array_new_with_free_func(g_free);
-    PointerObservation *observation = g_memdup2(&(PointerObservation){use}, sizeof *observation);
-    g_ptr_array_add(usage->observations, observation);
-    return observation;
-}
-
-static InferredType infer_type(const ObjectUsage *usage)
-{
-    static const GPtrArray none;
-    return typing_decide(usage->hints, usage->observations ? usage->observations : &none,
-                         &usage->sizes);
-}
-
-bool usage_is_outdated(const ObjectUsage *usage)
-{
-    if (!usage->struct_counts)
-        return false;
-    InferredType now = infer_type(usage);
-    const bool differs =
-        g_strcmp0(now.name, usage->inferred.name) != 0 || now.start != usage->inferred.start;
-    inferred_type_clear(&now);
-    return differs;
+    for (uint32_t i = 0; usage->counts && i < usage->counts->len; i++) {
+        const GroupCounts *counts = &g_array_index(usage->counts, GroupCounts, i);
+        if (!counts->struct_counts)
+            continue;
+        InferredType now = groups_infer(&usage->groups, i);
+        const bool differs =
+            g_strcmp0(now.name, counts->inferred.name) != 0 || now.start != counts->inferred.start;
+        inferred_type_clear(&now);
+        if (differs)
+            return counts->inferred.name;
+    }
+    return NULL;
 }
 
 static bool is_certain(const ObjectUsage *usage)
 {
-    return usage->hints && g_array_index(usage->hints, TypeHint, 0).source == HINT_DECLARED;
+    const GArray *hints = usage->groups.evidence.hints;
+    return hints && g_array_index(hints, TypeHint, 0).source == HINT_DECLARED;
 }
 
-static void count_fields(const ObjectUsage *usage, const ByteRange *accessed, const Heat *heat)
+static void count_fields(const GroupCounts *counts, const ByteRange *accessed, const Heat *heat)
 {
-    const InferredType *inferred = &usage->inferred;
-    if (usage->header_struct_counts && accessed->offset < inferred->start)
-        struct_counts_count(usage->header_struct_counts, 0, false, accessed, heat);
-    if (!usage->header_struct_counts || accessed->offset + accessed->size > inferred->start)
-        struct_counts_count(usage->struct_counts, inferred->start, inferred->repeats, accessed,
+    const InferredType *inferred = &counts->inferred;
+    if (counts->header_struct_counts && accessed->offset < inferred->start)
+        struct_counts_count(counts->header_struct_counts, 0, false, accessed, heat);
+    if (!counts->header_struct_counts || accessed->offset + accessed->size > inferred->start)
+        struct_counts_count(counts->struct_counts, inferred->start, inferred->repeats, accessed,
                             heat);
 }
 
@@ -100,82 +111,104 @@ static void count_waiting(void *key, void *value, void *data)
     count_fields(data, &waiting->accessed, &waiting->heat);
 }
 
-static void decide(SharedUsage *shared_usage, ObjectUsage *usage)
+static void decide(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group)
 {
-    usage->is_decided = true;
-    usage->inferred = infer_type(usage);
-    const Type *element = usage->inferred.element;
+    GroupCounts *counts = counts_of(usage, group);
+    counts->is_decided = true;
+    counts->inferred = groups_infer(&usage->groups, group);
+    const Type *element = counts->inferred.element;
     if (!shared_usage || !element || !type_has_members(element) || element->size == 0)
         return;
-    usage->struct_counts = field_counts_find(shared_usage->field_counts, element);
-    if (usage->inferred.header)
-        usage->header_struct_counts =
-            field_counts_find(shared_usage->field_counts, usage->inferred.header);
-    if (usage->waiting)
-        g_hash_table_foreach(usage->waiting, count_waiting, usage);
+    counts->struct_counts = field_counts_find(shared_usage->field_counts, element);
+    if (counts->inferred.header)
+        counts->header_struct_counts =
+            field_counts_find(shared_usage->field_counts, counts->inferred.header);
+    if (counts->waiting)
+        g_hash_table_foreach(counts->waiting, count_waiting, counts);
 }
 
-static void keep_waiting(SharedUsage *shared_usage, ObjectUsage *usage, const ByteRange *accessed,
-                         const Heat *heat)
+/* Returns whether the range is a new one. */
+static bool add_waiting(GroupCounts *counts, const ByteRange *accessed, const Heat *heat)
 {
-    if (!usage->waiting)
-        usage->waiting = g_hash_table_new_full(hash_byte_range, byte_ranges_equal, g_free, NULL);
-    WaitingAccess *known = g_hash_table_lookup(usage->waiting, accessed);
-    if (known) {
+    if (!counts->waiting)
+        counts->waiting = g_hash_table_new_full(hash_byte_range, byte_ranges_equal, g_free, NULL);
+    WaitingAccess *known = g_hash_table_lookup(counts->waiting, accessed);
+    if (known)
         heat_add(&known->heat, heat);
+    else
+        g_hash_table_add(counts->waiting,
+                         g_memdup2(&(WaitingAccess){*accessed, *heat}, sizeof(WaitingAccess)));
+    return !known;
+}
+
+static void keep_waiting(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
+                         const ByteRange *accessed, const Heat *heat)
+{
+    GroupCounts *counts = counts_of(usage, group);
+    if (!add_waiting(counts, accessed, heat))
         return;
-    }
-    g_hash_table_add(usage->waiting,
-                     g_memdup2(&(WaitingAccess){*accessed, *heat}, sizeof(WaitingAccess)));
-    const uint32_t count = g_hash_table_size(usage->waiting);
-    const uint32_t limit = usage->has_good_hint ? MAX_WAITING_HINTED : MAX_WAITING_UNHINTED;
-    if (count > (++shared_usage->waiting > MAX_WAITING_IN_ALL ? MAX_OFFSET_ROWS : limit)) {
-        decide(shared_usage, usage);
-        g_clear_pointer(&usage->waiting, g_hash_table_unref);
+    const uint32_t count = g_hash_table_size(counts->waiting);
+    const bool is_full =
+        ++shared_usage->waiting > MAX_WAITING_IN_ALL
+            ? count > MAX_OFFSET_ROWS
+            : count > MAX_WAITING_UNHINTED ||
+                  (count > MAX_WAITING_HINTED && groups_have_good_hint(&usage->groups, group));
+    if (is_full) {
+        decide(shared_usage, usage, group);
+        g_clear_pointer(&counts->waiting, g_hash_table_unref);
         shared_usage->waiting -= count;
     }
 }
 
-static void widen_ranges(ObjectUsage *usage)
+static void widen_ranges(HeatRanges *ranges)
 {
-    Heat *ranges = (Heat *)(void *)usage->ranges->data;
-    for (uint32_t i = 1; i < usage->ranges->len; i++) {
-        heat_add(&ranges[i / 2], &ranges[i]);
-        ranges[i] = (Heat){0};
+    Heat *heats = (Heat *)(void *)ranges->heats->data;
+    for (uint32_t i = 1; i < ranges->heats->len; i++) {
+        heat_add(&heats[i / 2], &heats[i]);
+        heats[i] = (Heat){0};
     }
-    usage->range_bits++;
+    ranges->bits++;
 }
 
-static void count_range(ObjectUsage *usage, uint64_t offset, const Heat *heat)
+/* The ranges are made wide enough to reach the offset `last` too. */
+static void count_range(HeatRanges *ranges, uint64_t offset, uint64_t last, const Heat *heat)
 {
-    if (!usage->ranges)
-        usage->ranges = g_array_new(FALSE, TRUE, sizeof(Heat));
-    while (MAX(offset, usage->sizes.largest - 1) >> usage->range_bits >= MAX_RANGES)
-        widen_ranges(usage);
-    const uint32_t index = (uint32_t)(offset >> usage->range_bits);
-    if (index >= usage->ranges->len)
-        g_array_set_size(usage->ranges, index + 1);
-    heat_add(&g_array_index(usage->ranges, Heat, index), heat);
+    if (!ranges->heats)
+        ranges->heats = g_array_new(FALSE, TRUE, sizeof(Heat));
+    while (MAX(offset, last) >> ranges->bits >= MAX_RANGES)
+        widen_ranges(ranges);
+    const uint32_t index = (uint32_t)(offset >> ranges->bits);
+    if (index >= ranges->heats->len)
+        g_array_set_size(ranges->heats, index + 1);
+    heat_add(&g_array_index(ranges->heats, Heat, index), heat);
 }
 
-void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, const ByteRange *accessed,
-                 const Heat *heat)
+static void add_ranges(HeatRanges *sum, const HeatRanges *part)
 {
-    count_range(usage, accessed->offset, heat);
-    if (!usage->is_decided && is_certain(usage))
-        decide(shared_usage, usage);
-    if (!usage->is_decided)
-        keep_waiting(shared_usage, usage, accessed, heat);
-    else if (usage->struct_counts)
-        count_fields(usage, accessed, heat);
+    const uint64_t last = ((uint64_t)MAX_RANGES << part->bits) - 1;
+    for (uint64_t i = 0; part->heats && i < part->heats->len; i++)
+        count_range(sum, i << part->bits, last, &g_array_index(part->heats, Heat, i));
 }
 
-static GArray *list_ranges(const ObjectUsage *usage)
+void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
+                 const ByteRange *accessed, const Heat *heat)
+{
+    GroupCounts *counts = counts_of(usage, group);
+    count_range(&counts->ranges, accessed->offset, usage->groups.evidence.sizes.largest - 1, heat);
+    if (!counts->is_decided && is_certain(usage))
+        decide(shared_usage, usage, group);
+    if (!counts->is_decided)
+        keep_waiting(shared_usage, usage, group, accessed, heat);
+    else if (counts->struct_counts)
+        count_fields(counts, accessed, heat);
+}
+
+static GArray *list_ranges(const HeatRanges *ranges)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(ProfileRange));
-    for (uint64_t i = 0; i < usage->ranges->len; i++) {
-        const ProfileRange row = {i << usage->range_bits, UINT64_C(1) << usage->range_bits,
-                                  g_array_index(usage->ranges, Heat, i)};
+    for (uint64_t i = 0; i < ranges->heats->len; i++) {
+        const ProfileRange row = {i << ranges->bits, UINT64_C(1) << ranges->bits,
+                                  g_array_index(ranges->heats, Heat, i)};
         if (row.heat.loads + row.heat.stores > 0)
             g_array_append_val(rows, row);
     }
@@ -184,9 +217,9 @@ static GArray *list_ranges(const ObjectUsage *usage)
 
 /* Cuts the data object wherever an access began or ended, and returns the pieces with their counts,
  * to stand in for fields. Returns NULL if there are too many. */
-static GArray *list_pieces(const ObjectUsage *usage)
+static GArray *list_pieces(GHashTable *accesses)
 {
-    g_autoptr(GList) all = g_hash_table_get_keys(usage->waiting);
+    g_autoptr(GList) all = g_hash_table_get_keys(accesses);
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(ProfileRange));
     for (const GList *item = all; item; item = item->next) {
         const ByteRange *accessed = item->data;
@@ -212,10 +245,35 @@ static GArray *list_pieces(const ObjectUsage *usage)
     return kept > MAX_OFFSET_ROWS ? NULL : g_array_set_size(g_steal_pointer(&pieces), kept);
 }
 
-static void write_offsets(const ObjectUsage *usage, Profile *profile, uint32_t object)
+static void merge_waiting(void *key, void *value, void *sum)
 {
-    g_autoptr(GArray) pieces = usage->waiting ? list_pieces(usage) : NULL;
-    g_autoptr(GArray) rows = pieces ? g_array_ref(pieces) : list_ranges(usage);
+    const WaitingAccess *waiting = key;
+    add_waiting(sum, &waiting->accessed, &waiting->heat);
+}
+
+/* Sums the groups whose accesses count for no type. `waiting` is NULL unless all have kept it. */
+static GroupCounts sum_untyped(const ObjectUsage *usage)
+{
+    GroupCounts sum = {0};
+    bool is_exact = true;
+    for (uint32_t i = 0; i < usage->counts->len; i++) {
+        const GroupCounts *counts = &g_array_index(usage->counts, GroupCounts, i);
+        if (!counts->ranges.heats || (counts->inferred.element && !counts->inferred.is_tentative))
+            continue;
+        add_ranges(&sum.ranges, &counts->ranges);
+        is_exact &= counts->waiting != NULL;
+        if (is_exact)
+            g_hash_table_foreach(counts->waiting, merge_waiting, &sum);
+    }
+    if (!is_exact)
+        g_clear_pointer(&sum.waiting, g_hash_table_unref);
+    return sum;
+}
+
+static void write_offsets(const GroupCounts *counts, Profile *profile, uint32_t object)
+{
+    g_autoptr(GArray) pieces = counts->waiting ? list_pieces(counts->waiting) : NULL;
+    g_autoptr(GArray) rows = pieces ? g_array_ref(pieces) : list_ranges(&counts->ranges);
     for (uint32_t i = 0; i < rows->len; i++) {
         const ProfileRange *range = &g_array_index(rows, ProfileRange, i);
         g_autofree char *name = pieces ? g_strdup_printf("+%" PRIu64, range->offset)
@@ -233,29 +291,82 @@ static void write_offsets(const ObjectUsage *usage, Profile *profile, uint32_t o
     }
 }
 
+/* Returns the number of blocks in the groups that have the same type as `group`, or 0 unless that
+ * is the first of them with any. */
+static uint64_t blocks_of_type(const ObjectUsage *usage, uint32_t group)
+{
+    const GroupCounts *all = (const GroupCounts *)(void *)usage->counts->data;
+    uint64_t blocks = 0;
+    for (uint32_t i = 0; i < usage->counts->len; i++) {
+        if (i == group && (blocks > 0 || groups_at(&usage->groups, i)->blocks == 0))
+            return 0;
+        if (g_strcmp0(all[i].inferred.name, all[group].inferred.name) == 0)
+            blocks += groups_at(&usage->groups, i)->blocks;
+    }
+    return blocks;
+}
+
+/* Names each of the blocks' types, and says how many have it unless all do. */
+static void describe_types(const ObjectUsage *usage, Profile *profile, ProfileObject *row)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) reasons = g_string_new(NULL);
+    for (uint32_t i = 0; i < usage->counts->len; i++) {
+        const InferredType *inferred = &g_array_index(usage->counts, GroupCounts, i).inferred;
+        const uint64_t blocks = blocks_of_type(usage, i);
+        if (blocks == row->blocks) {
+            row->type = profile_string(profile, inferred->name);
+            row->typed_by = profile_string(profile, inferred->reason);
+            return;
+        }
+        if (blocks == 0 || !inferred->name)
+            continue;
+        g_string_append_printf(names, "%s%s", names->len ? " | " : "", inferred->name);
+        g_string_append_printf(reasons, "%s%s, but only in %" PRIu64 " of %" PRIu64 " blocks",
+                               reasons->len ? "; " : "", inferred->reason, blocks, row->blocks);
+    }
+    row->type = profile_string(profile, names->str);
+    row->typed_by = profile_string(profile, reasons->str);
+}
+
+static void add_instances(const GroupCounts *counts, const BlockGroup *group)
+{
+    const InferredType *inferred = &counts->inferred;
+    const uint64_t bytes = group->bytes - MIN(group->bytes, group->blocks * inferred->start);
+    if (counts->header_struct_counts)
+        struct_counts_add_instances(counts->header_struct_counts, group->blocks);
+    if (counts->struct_counts)
+        struct_counts_add_instances(counts->struct_counts, inferred->repeats
+                                                               ? bytes / inferred->element->size
+                                                               : group->blocks);
+}
+
 void usage_write(SharedUsage *shared_usage, ObjectUsage *usage, Profile *profile, uint32_t object,
                  bool is_whole)
 {
-    if (!usage->is_decided)
-        decide(shared_usage, usage);
-    const InferredType *inferred = &usage->inferred;
-    ProfileObject *row = &g_array_index(profile->objects.rows, ProfileObject, object);
-    row->blocks = usage->sizes.blocks;
-    row->size = usage->sizes.largest;
-    row->type = profile_string(profile, inferred->name);
-    row->typed_by = profile_string(profile, inferred->reason);
-    if (!usage->ranges)
+    const BlockGroups *groups = &usage->groups;
+    if (!groups->groups)
         return;
-    if (!inferred->element || inferred->repeats || usage->struct_counts)
-        row->ranges = list_ranges(usage);
-    const uint64_t bytes =
-        usage->sizes.bytes - MIN(usage->sizes.bytes, row->blocks * inferred->start);
-    if (usage->header_struct_counts)
-        struct_counts_add_instances(usage->header_struct_counts, row->blocks);
-    if (usage->struct_counts && is_whole)
-        struct_counts_add_instances(usage->struct_counts, inferred->repeats
-                                                              ? bytes / inferred->element->size
-                                                              : row->blocks);
-    if (!inferred->element || inferred->is_tentative)
-        write_offsets(usage, profile, object);
+    ProfileObject *row = &g_array_index(profile->objects.rows, ProfileObject, object);
+    row->blocks = groups->evidence.sizes.blocks;
+    row->size = groups->evidence.sizes.largest;
+    GroupCounts all = {0};
+    bool has_parts = false;
+    for (uint32_t i = 0; i < groups->groups->len; i++) {
+        const GroupCounts *counts = counts_of(usage, i);
+        if (!counts->is_decided)
+            decide(shared_usage, usage, i);
+        add_ranges(&all.ranges, &counts->ranges);
+        has_parts |= !counts->inferred.element || counts->inferred.repeats || counts->struct_counts;
+        if (is_whole)
+            add_instances(counts, groups_at(groups, i));
+    }
+    describe_types(usage, profile, row);
+    if (all.ranges.heats && has_parts)
+        row->ranges = list_ranges(&all.ranges);
+    clear_counts(&all);
+    GroupCounts untyped = sum_untyped(usage);
+    if (untyped.ranges.heats)
+        write_offsets(&untyped, profile, object);
+    clear_counts(&untyped);
 }

@@ -2,11 +2,11 @@
  *
  * The last hint to the object's type may come long after its first access. So the accesses wait, by
  * exact offset, until the run ends or there are too many offsets. Only then is the type decided,
- * and are the accesses counted by field. */
+ * and are the accesses counted by field. That happens for each group of blocks by itself. */
 #pragma once
 
+#include "driver/objects/block_groups.h"
 #include "driver/objects/field_counts.h"
-#include "driver/objects/type_choice.h"
 
 /* The state that the usages of all data objects share. */
 typedef struct {
@@ -16,29 +16,19 @@ typedef struct {
 
 /* An ObjectUsage starts as all zeros. */
 typedef struct {
-    GArray *hints; /* The TypeHints so far, or NULL. */
-    GPtrArray *observations;
-    ObjectSizes sizes;
-    bool has_good_hint; /* Some hint names a type that is larger than a byte. */
-    bool is_decided;
-    InferredType inferred;
-    StructCounts *struct_counts; /* The counts of the inferred type, if that is a struct. */
-    StructCounts *header_struct_counts;
-    GHashTable *waiting; /* The accesses that wait for a type, summed by ByteRange. */
-    GArray *ranges;      /* The Heat of each 2^range_bits bytes of the data object. */
-    uint32_t range_bits;
+    BlockGroups groups;
+    GArray *counts; /* The counts of each group, or NULL. */
 } ObjectUsage;
 
 void usage_clear(ObjectUsage *usage);
 
-void usage_add_hint(ObjectUsage *usage, const TypeHint *hint);
-/* Returns a new PointerObservation, which the usage owns and the caller adds accesses to. */
-PointerObservation *usage_observe(ObjectUsage *usage, const PointerUse *use);
-void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, const ByteRange *accessed,
-                 const Heat *heat);
+/* Counts accesses to a block that is in `group`. */
+void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
+                 const ByteRange *accessed, const Heat *heat);
 
-/* Returns whether fields were counted for a type that later accesses or heap blocks contradict. */
-bool usage_is_outdated(const ObjectUsage *usage);
+/* Returns the name of a type for which fields were counted, but which later accesses or heap blocks
+ * contradict. Returns NULL if there is none. */
+const char *usage_outdated_type(const ObjectUsage *usage);
 
 /* Decides on the type, and describes it in the data object's row. `shared_usage` is NULL if fields
  * are not counted; otherwise the counts that belong to no struct are written too. `is_whole` is

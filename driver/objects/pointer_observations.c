@@ -20,7 +20,8 @@ void observation_add(PointerObservation *observation, uint64_t offset)
 {
     const int64_t place = (int64_t)(offset - (uint64_t)observation->use->offset);
     if (!observation->has_any)
-        *observation = (PointerObservation){observation->use, true, .lowest = place, place, place};
+        observation->lowest = observation->highest = observation->last = place;
+    observation->has_any = true;
     const uint64_t distance = (uint64_t)llabs(place - observation->last);
     const uint64_t stride =
         distance == observation->stride ? distance : common_divisor(distance, observation->stride);

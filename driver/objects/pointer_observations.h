@@ -8,13 +8,18 @@
 
 /* Where the pointer behind one memory operand has pointed. Each position is the offset of an
  * access, less the offset that the PointerUse adds to the pointer. */
-typedef struct {
+typedef struct PointerObservation {
     const PointerUse *use;
     bool has_any;
     bool has_given_hint;
     /* `last` is the last position that changed one of the others, so a repeat changes nothing. */
     int64_t lowest, highest, last;
     uint64_t stride; /* The greatest common divisor of the distances between the positions. */
+    /* These belong to block_groups.h. An operand has one observation of all blocks, which heads a
+     * list with one for each group. */
+    struct PointerObservation *next;
+    uint32_t group;
+    uint64_t settled_groups; /* A bit for each group whose blocks the operand never moves. */
 } PointerObservation;
 
 uint64_t common_divisor(uint64_t a, uint64_t b);

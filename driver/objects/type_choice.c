@@ -7,9 +7,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/symbols/types/type_prefix.h"
+
 /* The most bytes that an allocator's wrapper, new[] or alignment is taken to put before a
  * struct. */
 enum { MAX_PREFIX = 64 };
+
+static const char BY_SIZE[] = ", an array by its size alone";
+static const char FIRST_BYTES[] = ", for the first bytes only";
 
 void sizes_add(ObjectSizes *sizes, uint64_t size)
 {
@@ -38,17 +43,6 @@ static const Type *element_of(const TypeHint *hint)
     return type_innermost(hint->pointer.target);
 }
 
-static bool begins_with(const Type *outer, const Type *inner)
-{
-    outer = type_innermost(outer);
-    if (type_same(outer, inner))
-        return true;
-    for (uint32_t i = 0; i < outer->member_count && outer->members[i].offset == 0; i++)
-        if (begins_with(outer->members[i].type, inner))
-            return true;
-    return false;
-}
-
 static bool divides(const Type *type, const ObjectSizes *sizes)
 {
     return type->size > 0 && sizes->divisor % type->size == 0;
@@ -70,10 +64,10 @@ static bool is_better(const TypeHint *hint, const TypeHint *best, const ObjectSi
     const Type *old = element_of(best);
     if (!type_has_members(old))
         return type_has_members(type) || (old->size == 1 && type->size > 1);
-    if (!type_has_members(type) || begins_with(old, type))
+    if (!type_has_members(type) || type_begins_with(old, type))
         return false;
-    return begins_with(type, old) || (hint->source == best->source &&
-                                      type->size == sizes->largest && old->size != type->size);
+    return type_begins_with(type, old) || (hint->source == best->source &&
+                                           type->size == sizes->largest && old->size != type->size);
 }
 
 /* Returns the hint of the largest struct that both types begin with, or NULL. */
@@ -83,7 +77,7 @@ static const TypeHint *find_common(const GArray *hints, const Type *a, const Typ
     for (uint32_t i = 0; i < hints->len; i++) {
         const TypeHint *hint = &g_array_index(hints, TypeHint, i);
         const Type *type = element_of(hint);
-        if (type_has_members(type) && begins_with(a, type) && begins_with(b, type) &&
+        if (type_has_members(type) && type_begins_with(a, type) && type_begins_with(b, type) &&
             (!common || type->size > element_of(common)->size))
             common = hint;
     }
@@ -165,13 +159,17 @@ static InferredType explain_rest(const TypeHint *best, const GPtrArray *observat
         return (InferredType){
             .reason = g_strdup_printf("%s as %s, but not as an array of it", how, type->name)};
     if (is_shown ||
-        (!conflict && divides(type, sizes) && observations_go_past(observations, type->size)))
-        return conclude(type, true, g_steal_pointer(&how));
-    if (!conflict && divides(type, sizes))
-        return conclude(type, true, g_strconcat(how, ", an array by its size alone", NULL));
+        (!conflict && divides(type, sizes) && observations_go_past(observations, type->size))) {
+        InferredType array = conclude(type, true, g_steal_pointer(&how));
+        array.is_array_shown = is_shown;
+        return array;
+    }
+    const bool is_guessed = !conflict && divides(type, sizes);
     InferredType inferred =
-        conclude(type, false, g_strconcat(how, ", for the first bytes only", NULL));
-    find_payload(observations, sizes, type, NULL, &inferred);
+        conclude(type, is_guessed, g_strconcat(how, is_guessed ? BY_SIZE : FIRST_BYTES, NULL));
+    inferred.is_guessed = is_guessed;
+    if (!is_guessed)
+        find_payload(observations, sizes, type, NULL, &inferred);
     return inferred;
 }
 
@@ -185,12 +183,15 @@ static bool resolve_conflict(const GArray *hints, const TypeHint *best, const Ob
     for (uint32_t i = 0; agreed && i < hints->len; i++) {
         const TypeHint *hint = &g_array_index(hints, TypeHint, i);
         const Type *type = element_of(hint);
-        if (!type_has_members(type) || begins_with(element_of(best), type))
+        if (!type_has_members(type) || type_begins_with(element_of(best), type))
             continue;
         const TypeHint *common = find_common(hints, element_of(agreed), type);
         const bool is_equal = hint->source == best->source && fits(type, sizes) &&
                               (hint->source == HINT_USED || type->size == element_of(best)->size);
-        if (common || is_equal) {
+        /* Blocks of two sizes go to two structs, each of its own size. */
+        const bool is_other = hint->source == best->source && type->size == sizes->largest &&
+                              element_of(best)->size == sizes->smallest;
+        if (common || is_equal || is_other) {
             agreed = common;
             conflict = type;
         }
@@ -203,6 +204,18 @@ static bool resolve_conflict(const GArray *hints, const TypeHint *best, const Ob
     inferred->reason =
         g_strdup_printf("%s as %s, but also as %s", how, element_of(best)->name, conflict->name);
     return true;
+}
+
+/* Returns whether a pointer to something else than `type` or bytes has reached the blocks. */
+static bool has_other_type(const GPtrArray *observations, const Type *type)
+{
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        const Type *seen = observation_type(observation);
+        if (observation->has_any && seen->size > 1 && !type_same(seen, type))
+            return true;
+    }
+    return false;
 }
 
 static InferredType infer(const GArray *hints, const GPtrArray *observations,
@@ -234,7 +247,8 @@ static InferredType infer(const GArray *hints, const GPtrArray *observations,
             .reason = g_strdup_printf("%s as %s, but more of them follow", how, element->name)};
     }
     inferred = conclude(element, is_longer, describe(best));
-    inferred.is_tentative = best->source == HINT_USED && !type_has_members(element);
+    inferred.is_tentative = !type_has_members(element) &&
+                            (best->source == HINT_USED || has_other_type(observations, element));
     return inferred;
 }
 
@@ -244,7 +258,8 @@ static void mention_numbers(const GArray *hints, InferredType *inferred)
 {
     for (uint32_t i = 0; i < hints->len; i++) {
         const Type *type = element_of(&g_array_index(hints, TypeHint, i));
-        if (type->kind == KIND_SCALAR && type->size > 1 && !begins_with(inferred->element, type)) {
+        if (type->kind == KIND_SCALAR && type->size > 1 &&
+            !type_begins_with(inferred->element, type)) {
             g_autofree char *reason = inferred->reason;
             inferred->reason = g_strdup_printf("%s, but also used as %s", reason, type->name);
             return;
@@ -278,6 +293,15 @@ InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
     else
         mention_numbers(hints, &inferred);
     return inferred;
+}
+
+void inferred_type_keep_first(InferredType *inferred)
+{
+    const int length = (int)(strlen(inferred->reason) - strlen(strstr(inferred->reason, BY_SIZE)));
+    const InferredType first = conclude(
+        inferred->element, false, g_strdup_printf("%.*s%s", length, inferred->reason, FIRST_BYTES));
+    inferred_type_clear(inferred);
+    *inferred = first;
 }
 
 void inferred_type_clear(InferredType *inferred)

@@ -27,14 +27,18 @@ typedef struct {
     const Type *header;  /* The struct that comes before `start`, if it is known. */
     /* The type is only that of a number read at the start, which may be a struct's first field. */
     bool is_tentative;
-    char *name;   /* The name of the whole type, or NULL if there is no `element`. */
-    char *reason; /* An explanation for the user, or NULL if there was no evidence. */
+    bool is_guessed;     /* Only the sizes suggest that the struct repeats. */
+    bool is_array_shown; /* The struct was accessed at several multiples of its size. */
+    char *name;          /* The name of the whole type, or NULL if there is no `element`. */
+    char *reason;        /* An explanation for the user, or NULL if there was no evidence. */
 } InferredType;
 
 /* `hints` holds TypeHints in the order of their sources, the most trusted first. It is NULL if
  * there are none. */
 InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
                            const ObjectSizes *sizes);
+/* Takes back the guess of a type that `is_guessed`, and leaves one struct at the start. */
+void inferred_type_keep_first(InferredType *inferred);
 void inferred_type_clear(InferredType *inferred);
 
 /* Returns whether a struct's last member takes up the rest of a larger heap block. Such a member is

@@ -8,7 +8,7 @@
 #include "driver/typeinfer/callees.h"
 #include "driver/typeinfer/transfer.h"
 
-enum { MAX_SPILLS = 32 };
+enum { MAX_SPILLS = 32, MAX_LOOK_BACK = 16 };
 
 typedef struct {
     AbstractValue lvalue, value;
@@ -148,6 +148,52 @@ static AbstractValue load(const PointerWalker *walker, const IrInstruction *inst
     return value.kind == VALUE_NO_BASE ? spilled(state, lvalue) : value;
 }
 
+/* Returns where in the frame the instruction stores register `number` and nothing else, or
+ * UNKNOWN_VALUE. */
+static AbstractValue slot_stored(const PointerWalker *walker, const IrInstruction *instruction,
+                                 uint8_t number)
+{
+    const Move *move = &instruction->moves[0];
+    const AbstractValue *lvalue = &node_of(walker, instruction)->values[FACT_OPERAND];
+    return instruction->move_count == 1 && move->kind == MOVE_COPY && move->constant == 0 &&
+                   move->to == REGISTER_MEMORY && move->from == number &&
+                   !instruction->is_predicated && value_in_frame(lvalue)
+               ? *lvalue
+               : UNKNOWN_VALUE;
+}
+
+/* Without optimisation, rustc stores a pointer in its variable only for the debugger, and goes on
+ * with the register, or with a copy that it has just spilled. Those have the variable's type. */
+static void type_by_store(const PointerWalker *walker, const IrInstruction *instruction,
+                          FlowState *state)
+{
+    const uint8_t number = instruction->moves[0].from;
+    if (instruction->move_count != 1 || number >= REGISTER_COUNT ||
+        state->registers[number].kind != VALUE_NO_BASE || state->registers[number].is_exact)
+        return;
+    const AbstractValue variable = slot_stored(walker, instruction, number);
+    if (variable.kind == VALUE_NO_BASE)
+        return;
+    const LiveRange *range =
+        variables_covering(walker->facts->variables, instruction->next, &variable);
+    if (!range)
+        return;
+    const AccessPath path = live_range_pointer_at(walker->facts->context->names, range, &variable);
+    const AbstractValue value = value_typed(path.target, path.name);
+    if (value.kind == VALUE_NO_BASE)
+        return;
+    state->registers[number] = value;
+    const IrInstruction *first = (const IrInstruction *)(void *)walker->instructions->data;
+    for (const IrInstruction *at = instruction;
+         at > first && !at->is_target && instruction - at < MAX_LOOK_BACK;) {
+        if (register_in((--at)->writes, number) || at->flow != FLOW_NEXT)
+            break;
+        const AbstractValue copy = slot_stored(walker, at, number);
+        if (copy.kind != VALUE_NO_BASE && spilled(state, &copy).kind == VALUE_NO_BASE)
+            spill(state, &copy, &value);
+    }
+}
+
 static void visit_instruction(PointerWalker *walker, const IrInstruction *instruction,
                               FlowState *state)
 {
@@ -183,6 +229,8 @@ static void visit_instruction(PointerWalker *walker, const IrInstruction *instru
         if (value.kind != VALUE_NO_BASE && value_in_frame(&lvalue))
             spill(state, &lvalue, &value);
     }
+
+    type_by_store(walker, instruction, state);
 
     const AbstractValue argument = state->registers[convention->arguments[0]];
     transfer_apply(context, instruction, state->registers, loaded);

@@ -33,7 +33,8 @@ c_is_counted() {
         'fields("struct wide")' "right.stores=$N" \
         'fields("struct parcel") | {"weight.loads"}' "weight.loads=$N" \
         'fields("struct secret")' "uses.loads=$N uses.stores=$N" \
-        'fields("struct shape")' 'kind.stores=2 (no_field).stores=2' \
+        'fields("struct circle")' 'shape.kind.stores=1 radius.stores=1' \
+        'fields("struct square")' 'shape.kind.stores=1 side.stores=1' \
         "offsets($(line_of fields.c '/* raw */'))" "+8.stores=$N +20.loads=$N"
     expect "object_at($(line_of fields.c 'world->particles = ')) | [.name, .type, .typed_by]" \
         "[\"world->particles\", \"Particle[]\",

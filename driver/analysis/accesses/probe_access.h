@@ -104,7 +104,11 @@ static inline __attribute__((always_inline)) uint64_t take_miss(AccessLoop *loop
     if (G_UNLIKELY(place.object != probe->last_object))
         flags |= single_access_retarget(loop, probe, run, place.object);
     const uint64_t offset_mask = settings.has_fields ? -(uint64_t)place.object->has_offsets : 0;
-    const bool fills = inline_cache_miss(entry, extent);
+    if (settings.has_fields && extent->area == AREA_HEAP)
+        range.base = place.base -=
+            object_group_offset(extent, probe_fields(probe)->observation, address);
+    const bool fills =
+        inline_cache_miss(entry, extent) && !(settings.has_fields && object_awaits_type(extent));
     if (G_UNLIKELY(fills))
         inline_cache_fill(entry, extent, address);
     if (fills || (settings.has_fields && entry->extent == extent)) {

@@ -83,9 +83,11 @@ static void count_piece(AccessLoop *loop, Probe *probe, const Access *access,
         add_bytes(loop, object, address + (uint64_t)__builtin_ctzll(left), 1);
     if (!loop->has_fields)
         return;
-    const ByteRange accessed = {address - piece->object_span.base, size, mask};
-    if (object == probe->last_object)
-        object_learn(object, probe_fields(probe)->observation, accessed.offset);
+    PointerObservation *observation =
+        object == probe->last_object ? probe_fields(probe)->observation : NULL;
+    const uint64_t group = object_group_offset(piece->object_span.extent, observation, address);
+    const ByteRange accessed = {group + address - piece->object_span.base, size, mask};
+    object_learn(object, observation, accessed.offset);
     objects_count(loop->objects, object, &accessed,
                   &(Heat){probe->reads, probe->writes, missed_counts(missed)});
 }

@@ -25,6 +25,7 @@ typedef struct {
     Traffic traffic; /* This lacks `pending` and the entries' hits until the extent is closed. */
     DataMisses misses;
     Area area;
+    uint32_t group; /* A heap block is in this group of its data object. */
 } Extent;
 
 /* Memory operands of one basic block that are a fixed distance apart, and the extent that they are

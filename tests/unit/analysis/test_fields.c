@@ -70,19 +70,19 @@ static void run_seed(uint32_t seed)
     const Type array = {KIND_ARRAY, "array", ELEMENTS * type->size, .element = type};
     SharedUsage shared_usage = {field_counts_new()};
     ObjectUsage usage = {0};
-    sizes_add(&usage.sizes, array.size);
+    groups_add_block(&usage.groups, array.size);
     uint64_t counts[4 * 4 * 4] = {0};
     uint32_t fields = 0;
     for (uint32_t i = 0; i < ACCESSES; i++) {
         /* A declared type is used at once. Any other hint may come late. */
         if (i == (seed % 2 ? 0 : ACCESSES / 2))
-            usage_add_hint(&usage, &(TypeHint){seed % 2 ? HINT_DECLARED : HINT_USED,
-                                               {seed % 2 ? &array : type}});
+            groups_add_hint(&usage.groups, &(TypeHint){seed % 2 ? HINT_DECLARED : HINT_USED,
+                                                       {seed % 2 ? &array : type}});
         ByteRange touch = {(uint64_t)g_rand_int_range(random, 0, (int32_t)array.size)};
         const uint64_t size = (uint64_t)g_rand_int_range(random, 1, 33);
         touch.size = MIN(size, array.size - touch.offset);
         touch.byte_mask = i % 4 ? 0 : g_rand_int(random) | 1;
-        usage_count(&shared_usage, &usage, &touch, &(Heat){.loads = 1});
+        usage_count(&shared_usage, &usage, 0, &touch, &(Heat){.loads = 1});
         g_autofree bool *accessed = g_new0(bool, array.size);
         for (uint64_t b = 0; b < touch.size; b++)
             accessed[touch.offset + b] = !touch.byte_mask || touch.byte_mask >> b & 1;

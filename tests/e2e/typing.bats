@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# Which type a heap block gets and which site, on programs whose counts follow from their source.
+
+load helpers
+load once
+
+# COMPILER FLAG...
+each_block_has_its_own_type() {
+    local n=100
+    needs_tool "$1"
+    "$@" -g -o app "$PROGRAMS/shared_sites.c"
+    trace --fields --func 'kernel_*' ./app
+    # An untyped access counts for a field once its block is known, or if all blocks end up alike.
+    counts 'fields("struct account")' "balance.loads=$n spare.loads=$n" \
+        "offsets($(line_of shared_sites.c '/* mixed */'))" "+8.loads=$n" \
+        'fields("struct order")' "amount.loads=2*$n price.loads=$n" \
+        'fields("struct object")' "tag.loads=2*$n (no_field).loads=$n" \
+        'fields("struct pair")' "left.loads=$n" \
+        'fields("struct job")' "mode.loads=1 in.loads=$n out.stores=$n" \
+        'fields("struct plane")' ''
+    expect "object_at($(line_of shared_sites.c '/* mixed */')) | [.type, .blocks]" \
+        "[\"struct account | struct order\", 3 * $n]" \
+        "object_at($(line_of shared_sites.c '/* mixed */')).typed_by | test(\"only in 100 of 300 blocks\")" true \
+        "object_at($(line_of shared_sites.c '/* alike */')).type" '"struct order"' \
+        '.layouts | by(.name; .instances) | [.["struct account", "struct order", "struct pair"]]' \
+        "[$n, 2 * $n, $n]"
+}
+
+@test "each block has its own type: gcc -O0" { each_block_has_its_own_type gcc -O0; }
+@test "each block has its own type: gcc -O2" { each_block_has_its_own_type gcc -O2; }
+@test "each block has its own type: clang -O0" { each_block_has_its_own_type clang -O0; }
+@test "each block has its own type: clang -O2" { each_block_has_its_own_type clang -O2; }
+
+@test "a Box has the type of its contents, with or without optimisation" {
+    local level
+    rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
+    echo 'fn main() { std::hint::black_box(0); }' | rustc --emit=metadata - 2>/dev/null ||
+        skip "rustc is older than 1.66"
+    for level in 0 2; do
+        rustc -g -C opt-level=$level -o boxed "$PROGRAMS/languages/boxed.rs"
+        trace --fields --func boxed::bump --func boxed::weigh ./boxed
+        counts 'fields("struct boxed::Body")' 'id.loads=1 id.stores=1 mass.stores=1'
+    done
+}
