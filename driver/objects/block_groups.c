@@ -1,5 +1,6 @@
 #include "driver/objects/block_groups.h"
 
+#include "driver/objects/field_counts.h"
 #include "driver/symbols/types/type_prefix.h"
 
 static const Type *element_of(const TypeHint *hint)
@@ -205,12 +206,31 @@ static bool is_struct(const InferredType *inferred)
     return inferred->element && type_has_members(inferred->element);
 }
 
+/* The type that the user gives to a container's nodes is that of their payload. Returns the nodes'
+ * own type in that case, and otherwise none. */
+static InferredType decide_on_node(GArray *hints, const GPtrArray *observations,
+                                   const ObjectSizes *sizes)
+{
+    if (!hints || hints->len < 2 || g_array_index(hints, TypeHint, 0).source != HINT_GIVEN)
+        return (InferredType){0};
+    const Type *given = g_array_index(hints, TypeHint, 0).pointer.target;
+    g_autoptr(GArray) others = g_array_remove_index(g_array_copy(hints), 0);
+    InferredType node = typing_decide(others, observations, sizes);
+    if (node.element && field_counts_has_payload(node.element, given))
+        return node;
+    inferred_type_clear(&node);
+    return (InferredType){0};
+}
+
 static InferredType decide(const BlockGroups *groups, const TypeEvidence *evidence)
 {
     static const GPtrArray none;
     const GPtrArray *observations = evidence->observations ? evidence->observations : &none;
     const ObjectSizes *sizes = &evidence->sizes;
-    InferredType inferred = typing_decide(evidence->hints, observations, sizes);
+    InferredType inferred = decide_on_node(evidence->hints, observations, sizes);
+    if (inferred.element)
+        return inferred;
+    inferred = typing_decide(evidence->hints, observations, sizes);
     /* A struct that is smaller than the block may be only its first member. */
     const bool may_be_member =
         !is_struct(&inferred) || inferred.is_guessed || inferred.element->size < sizes->smallest;

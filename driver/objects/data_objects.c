@@ -146,6 +146,11 @@ static DataObject *find_variable(Objects *objects, Area area, const Module *modu
     const Type *given = overrides_for_name(objects->overrides, name, module);
     const Type *at_line =
         overrides_for_frame(objects->overrides, &(OriginFrame){.module = module, address, place});
+    /* The line of a container's declaration may be meant for the heap blocks that it allocates. */
+    if (at_line && declaration &&
+        (type_innermost(at_line)->size > declaration->type->size ||
+         (declaration->type->is_library && strstr(declaration->type->name, "std::"))))
+        at_line = NULL;
     if (given || at_line)
         groups_add_hint(&object->usage.groups, &(TypeHint){HINT_GIVEN, {given ? given : at_line}});
     else if (declaration)
@@ -239,6 +244,13 @@ static DataObject *object_of(Objects *objects, const StackSpan *span)
                           : rest_of(objects, AREA_STACK);
 }
 
+static void note_stack_user(Objects *objects, const EventContext *context, const Run *run,
+                            const Extent *stack)
+{
+    objects->shared_usage.are_stacks_shared |=
+        replay_sp(context->replay, run) - stack->start > stack->size;
+}
+
 /* The data object for the rest of the stack is made only once an access falls outside all
  * variables. */
 static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, const Run *run,
@@ -248,6 +260,7 @@ static ObjectSpan find_on_stack(Objects *objects, const EventContext *context, c
         stack->object = rest_of(objects, AREA_STACK);
         return (ObjectSpan){stack->object, stack, .end = end};
     }
+    note_stack_user(objects, context, run, stack);
     const StackSpan span =
         stack_span_find(objects->setup, objects->inference,
                         &(FrameQuery){context->replay, run, site}, stack, address, end);
@@ -259,6 +272,7 @@ ObjectPlace objects_find_local(Objects *objects, const EventContext *context, co
                                ObjectRange *range)
 {
     const uint64_t end = access->address + access->size;
+    note_stack_user(objects, context, run, stack);
     const StackSpan span = stack_span_find(objects->setup, objects->inference,
                                            &(FrameQuery){context->replay, run, site}, stack,
                                            access->address, UINT64_MAX);
@@ -337,6 +351,12 @@ void objects_count(Objects *objects, DataObject *object, const ByteRange *access
             &objects->shared_usage, &object->usage, accessed->offset >> GROUP_SHIFT,
             &(ByteRange){accessed->offset & OFFSET_MASK, accessed->size, accessed->byte_mask},
             heat);
+}
+
+void object_note(DataObject *object, uint64_t offset, const AccessOrigin *origin)
+{
+    if (object->has_offsets)
+        usage_note(&object->usage, offset >> GROUP_SHIFT, offset & OFFSET_MASK, origin);
 }
 
 static int most_accessed_first(const void *a, const void *b)

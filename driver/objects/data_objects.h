@@ -106,5 +106,7 @@ void object_learn(DataObject *object, PointerObservation *observation, uint64_t 
 /* Counts accesses by offset and by field, if the data object has offsets. */
 void objects_count(Objects *objects, DataObject *object, const ByteRange *accessed,
                    const Heat *heat);
+/* Works like usage_note(), if the data object has offsets. */
+void object_note(DataObject *object, uint64_t offset, const AccessOrigin *origin);
 
 void objects_write(Objects *objects);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/decode/bits.h"
+#include "driver/objects/thread_spans.h"
 #include "driver/objects/type_choice.h"
 #include "driver/util/compare.h"
 
@@ -19,13 +20,25 @@ typedef struct Node {
     uint64_t period; /* The size of an element if the member is an array of structs, or 0. */
     struct Node *children;
     uint32_t child_count;
-    Heat heat;
+    bool is_overlaid;      /* Its bytes belong to other members of a union as well. */
+    StructCounts *payload; /* The member is a payload, whose fields are counted here. */
+    Heat heat, repeated;   /* These are as in ProfileField. */
 } Node;
+
+typedef struct {
+    StructCounts *counts;
+    uint64_t copies;
+} Payload;
 
 struct StructCounts {
     const Type *type;
-    Node root; /* The root counts the accesses that cover no field. */
-    uint64_t instances;
+    Node root; /* The root counts an access once for each instance in which it covers a field. */
+    Heat rest; /* The accesses that cover no field. */
+    uint32_t node_count;
+    GArray *payloads, *placements;
+    uint64_t instances, header_size;
+    int64_t user;
+    bool is_written;
 };
 
 struct FieldCounts {
@@ -51,6 +64,8 @@ static void clear_node(Node *node)
 static void free_struct_counts(void *struct_counts)
 {
     clear_node(&((StructCounts *)struct_counts)->root);
+    g_array_unref(((StructCounts *)struct_counts)->payloads);
+    g_array_unref(((StructCounts *)struct_counts)->placements);
     g_free(struct_counts);
 }
 
@@ -79,24 +94,57 @@ void field_counts_free(FieldCounts *field_counts)
     g_free(field_counts);
 }
 
-static void add_children(Node *parent, const Type *type, bool is_open, uint32_t *nodes)
+/* Where the members of a type lie in the outermost type. */
+typedef struct {
+    bool is_open;     /* The last member takes the rest of the heap block. */
+    bool is_base;     /* The type is a base class, and so lacks its virtual bases. */
+    bool in_library;  /* The type and all around it are a library's. */
+    bool is_overlaid; /* The bytes belong to other members of a union as well. */
+    uint64_t copies;  /* The outermost type has this many of the type. */
+} Nesting;
+
+static bool is_overlaid(const Type *type, const Member *member)
 {
-    parent->child_count = type->member_count;
+    for (uint32_t i = 0; type->kind == KIND_UNION && i < type->member_count; i++) {
+        const Member *other = &type->members[i];
+        if (other != member && !other->type->is_empty &&
+            other->offset < member->offset + member->size &&
+            member->offset < other->offset + other->size)
+            return true;
+    }
+    return false;
+}
+
+static void add_children(FieldCounts *field_counts, StructCounts *whole, Node *parent,
+                         const Type *type, Nesting nesting)
+{
     parent->children = g_new0(Node, type->member_count);
-    *nodes += type->member_count;
+    whole->node_count += type->member_count;
     uint64_t reach = 0;
     for (uint32_t i = 0; i < type->member_count; i++) {
         const Member *member = &type->members[i];
-        const bool takes_rest = is_open && i + 1 == type->member_count;
+        if (member->is_virtual && nesting.is_base)
+            continue;
+        const bool takes_rest = nesting.is_open && i + 1 == type->member_count;
         const uint64_t end = takes_rest ? UINT64_MAX : member->offset + member->size;
         reach = MAX(reach, end);
-        Node *node = &parent->children[i];
-        *node = (Node){member, member->offset, end, reach};
+        Node *node = &parent->children[parent->child_count++];
+        *node = (Node){member, member->offset, end, reach,
+                       .is_overlaid = nesting.is_overlaid || is_overlaid(type, member)};
         const Type *inner = type_innermost(member->type);
-        if (inner->member_count > 0 && inner->size > 0 && *nodes < MAX_NODES) {
-            node->period = inner == member->type ? 0 : inner->size;
-            add_children(node, inner, takes_rest && !node->period, nodes);
+        if (inner->member_count == 0 || inner->size == 0 || whole->node_count >= MAX_NODES)
+            continue;
+        node->period = inner == member->type ? 0 : inner->size;
+        const uint64_t copies = nesting.copies * (member->type->size / inner->size);
+        if (nesting.in_library && !inner->is_library && !inner->is_empty && !node->is_overlaid &&
+            !(member->is_base && inner->virtual_base_count)) {
+            node->payload = field_counts_find(field_counts, inner);
+            g_array_append_vals(whole->payloads, &(Payload){node->payload, copies}, 1);
+            continue;
         }
+        add_children(field_counts, whole, node, inner,
+                     (Nesting){takes_rest && !node->period, member->is_base,
+                               nesting.in_library && inner->is_library, node->is_overlaid, copies});
     }
 }
 
@@ -107,65 +155,163 @@ StructCounts *field_counts_find(FieldCounts *field_counts, const Type *type)
         return struct_counts;
     struct_counts = g_new0(StructCounts, 1);
     struct_counts->type = type;
-    add_children(&struct_counts->root, type, typing_is_open_ended(type), &(uint32_t){0});
+    struct_counts->payloads = g_array_new(FALSE, FALSE, sizeof(Payload));
+    struct_counts->placements = g_array_new(FALSE, FALSE, sizeof(ProfilePlacement));
+    add_children(
+        field_counts, struct_counts, &struct_counts->root, type,
+        (Nesting){typing_is_open_ended(type), .in_library = type->is_library, .copies = 1});
     g_ptr_array_add(field_counts->all, struct_counts);
     g_hash_table_insert(field_counts->by_type, (void *)type, struct_counts);
     return struct_counts;
 }
 
+bool field_counts_has_payload(const Type *outer, const Type *payload)
+{
+    for (uint32_t i = 0; outer->is_library && i < outer->member_count; i++) {
+        const Type *inner = type_innermost(outer->members[i].type);
+        if (type_same(inner, payload) || field_counts_has_payload(inner, payload))
+            return true;
+    }
+    return false;
+}
+
 void struct_counts_add_instances(StructCounts *struct_counts, uint64_t count)
 {
     struct_counts->instances += count;
+    for (uint32_t i = 0; i < struct_counts->payloads->len; i++) {
+        const Payload *payload = &g_array_index(struct_counts->payloads, Payload, i);
+        struct_counts_add_instances(payload->counts, count * payload->copies);
+    }
 }
 
-static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t end,
-                           const ByteRange *accessed, const Heat *heat);
-
-/* `start` and `end` are the node's bounds in the data object. This and count_elements() return
- * whether the access covered any field. */
-static bool count_members(Node *node, uint64_t start, uint64_t end, const ByteRange *accessed,
-                          const Heat *heat)
+void struct_counts_add_user(StructCounts *struct_counts, int64_t user, bool writes)
 {
+    if (user != THREADS_NONE && user != struct_counts->user)
+        struct_counts->user = struct_counts->user == THREADS_NONE ? user : THREADS_SEVERAL;
+    struct_counts->is_written |= writes;
+    for (uint32_t i = 0; i < struct_counts->payloads->len; i++)
+        struct_counts_add_user(g_array_index(struct_counts->payloads, Payload, i).counts, user,
+                               writes);
+}
+
+void struct_counts_add_header(StructCounts *struct_counts, uint64_t size)
+{
+    struct_counts->header_size = MAX(struct_counts->header_size, size);
+}
+
+/* Finds the payload below `node`, which begins at `start`. `busy_from` is lowered to the offset of
+ * each field before it that has at least `busy` accesses. Returns whether it was found. */
+static bool locate_payload(const Node *node, uint64_t start, uint64_t busy, uint64_t *busy_from,
+                           Element *element)
+{
+    for (const Node *child = node->children; child < node->children + node->child_count; child++) {
+        const uint64_t offset = start + child->offset;
+        if (child->payload) {
+            element->offset = offset;
+            element->lead = offset - MIN(offset, *busy_from);
+            return true;
+        }
+        if (child->children && locate_payload(child, offset, busy, busy_from, element))
+            return true;
+        if (heat_accesses(&child->heat) >= busy)
+            *busy_from = MIN(*busy_from, offset);
+    }
+    return false;
+}
+
+Element struct_counts_element(StructCounts *struct_counts)
+{
+    enum { BUSY_PERCENT = 5 };
+    const Type *type = struct_counts->type;
+    if (!type->is_library)
+        return (Element){struct_counts, 0, type->size, 1};
+    if (struct_counts->payloads->len != 1)
+        return (Element){0};
+    const Payload *payload = &g_array_index(struct_counts->payloads, Payload, 0);
+    Element element = {payload->counts, 0, payload->counts->type->size, payload->copies};
+    if (element.copies != 1 && element.copies * element.size != type->size)
+        return (Element){0};
+    locate_payload(&struct_counts->root, 0,
+                   heat_accesses(&struct_counts->root.heat) * BUSY_PERCENT / 100 + 1,
+                   &(uint64_t){UINT64_MAX}, &element);
+    return element;
+}
+
+void struct_counts_add_placement(StructCounts *struct_counts, const ProfilePlacement *placement)
+{
+    g_array_append_vals(struct_counts->placements, placement, 1);
+}
+
+/* One access, on its way down the tree of a struct. */
+typedef struct {
+    const ByteRange *accessed;
+    const Heat *heat;
+    bool has_counted; /* A field of the outermost struct's current member has counted it. */
+} Visit;
+
+static bool count_child(Node *child, uint64_t start, uint64_t end, Visit *visit);
+
+/* `start` and `end` are the node's bounds in the data object. This and the next functions return
+ * whether the access covered any field. */
+static bool count_members(Node *node, uint64_t start, uint64_t end, Visit *visit)
+{
+    const ByteRange *accessed = visit->accessed;
     const uint64_t from = MAX(accessed->offset, start) - start;
     const uint64_t to = MIN(accessed->offset + accessed->size, end) - start;
     size_t low = PARTITION_POINT(i, node->child_count, node->children[i].reach <= from);
+    const bool is_root = !node->member;
     bool is_covered = false;
     for (; low < node->child_count && node->children[low].offset < to; low++) {
         Node *child = &node->children[low];
         const uint64_t child_end = start + MIN(child->end, end - start);
-        if (!byte_range_covers(accessed, start + child->offset, child_end))
-            continue;
-        if (child->children) {
-            is_covered |= count_elements(child, child->period, start + child->offset, child_end,
-                                         accessed, heat);
-        } else {
-            heat_add(&child->heat, heat);
-            is_covered = true;
-        }
+        visit->has_counted &= !is_root;
+        if (byte_range_covers(accessed, start + child->offset, child_end))
+            is_covered |= count_child(child, start + child->offset, child_end, visit);
     }
+    if (is_root && is_covered)
+        heat_add(&node->heat, visit->heat);
     return is_covered;
 }
 
-static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t end,
-                           const ByteRange *accessed, const Heat *heat)
+static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t end, Visit *visit)
 {
+    const ByteRange *accessed = visit->accessed;
     if (!period)
-        return count_members(node, start, end, accessed, heat);
+        return count_members(node, start, end, visit);
     if (accessed->offset > start)
         start += (accessed->offset - start) / period * period;
     bool is_covered = false;
     for (; start < MIN(end, accessed->offset + accessed->size); start += period)
-        is_covered |= count_members(node, start, MIN(end, start + period), accessed, heat);
+        is_covered |= count_members(node, start, MIN(end, start + period), visit);
     return is_covered;
+}
+
+static void count_struct(StructCounts *struct_counts, uint64_t period, uint64_t start, uint64_t end,
+                         const ByteRange *accessed, const Heat *heat)
+{
+    if (accessed->offset + accessed->size <= start ||
+        !count_elements(&struct_counts->root, period, start, end, &(Visit){accessed, heat}))
+        heat_add(&struct_counts->rest, heat);
+}
+
+static bool count_child(Node *child, uint64_t start, uint64_t end, Visit *visit)
+{
+    if (child->children)
+        return count_elements(child, child->period, start, end, visit);
+    if (child->payload)
+        count_struct(child->payload, child->period, start, end, visit->accessed, visit->heat);
+    heat_add(&child->heat, visit->heat);
+    if (visit->has_counted)
+        heat_add(&child->repeated, visit->heat);
+    visit->has_counted = true;
+    return true;
 }
 
 void struct_counts_count(StructCounts *struct_counts, uint64_t start, bool repeats,
                          const ByteRange *accessed, const Heat *heat)
 {
-    if (accessed->offset + accessed->size <= start ||
-        !count_elements(&struct_counts->root, repeats ? struct_counts->type->size : 0, start,
-                        UINT64_MAX, accessed, heat))
-        heat_add(&struct_counts->root.heat, heat);
+    count_struct(struct_counts, repeats ? struct_counts->type->size : 0, start, UINT64_MAX,
+                 accessed, heat);
 }
 
 /* "struct geo::Base" gives "geo::Base". */
@@ -205,6 +351,9 @@ static void write_fields(Profile *profile, const Node *node, const char *path, c
     row.bit_offset = member->bit_offset;
     row.bit_size = member->bit_size;
     row.heat = node->heat;
+    row.repeated = node->repeated;
+    row.in_union = node->is_overlaid;
+    row.is_payload = node->payload;
     g_array_append_val(profile->fields.rows, row);
 }
 
@@ -222,6 +371,7 @@ static ProfileMember member_row(Profile *profile, const Node *node)
         .bit_size = member->bit_size,
         .fixed = member->is_base || member->is_artificial,
         .flexible = node->end == UINT64_MAX,
+        .is_virtual = member->is_virtual,
     };
 }
 
@@ -239,6 +389,11 @@ static void write_struct_counts(void *data, void *builder)
         .line = type->line,
         .instances = struct_counts->instances,
         .members = g_array_new(FALSE, FALSE, sizeof(ProfileMember)),
+        .heat = struct_counts->root.heat,
+        .header_size = struct_counts->header_size,
+        .is_library = type->is_library,
+        .has_free_order = type->has_free_order,
+        .is_shared = struct_counts->is_written && struct_counts->user == THREADS_SEVERAL,
     };
     ProfileField row = {
         .type = layout.name, .layout = profile->fields.layouts->len, .object = PROFILE_NONE};
@@ -249,10 +404,15 @@ static void write_struct_counts(void *data, void *builder)
         write_fields(profile, node, "", NULL, row);
     }
     g_array_append_val(profile->fields.layouts, layout);
+    for (uint32_t i = 0; i < struct_counts->placements->len; i++) {
+        ProfilePlacement placement = g_array_index(struct_counts->placements, ProfilePlacement, i);
+        placement.layout = row.layout;
+        g_array_append_val(profile->fields.placements, placement);
+    }
     row.field = "(no field)";
     row.member = PROFILE_NONE;
     row.offset = type->size;
-    row.heat = struct_counts->root.heat;
+    row.heat = struct_counts->rest;
     if (row.heat.loads + row.heat.stores > 0)
         g_array_append_val(profile->fields.rows, row);
 }

@@ -1,5 +1,6 @@
 /* Counts the accesses to each field of each struct type. All data objects of a type add to the same
- * counts. */
+ * counts. A user's struct inside a library's, such as the element in a node of std::list, is a
+ * payload, and is counted as a type of its own. */
 #pragma once
 
 #include "driver/record/profile_builder.h"
@@ -23,10 +24,29 @@ void field_counts_free(FieldCounts *field_counts);
 /* Returns the counts of a type, which must have members, and makes them if they are new. */
 StructCounts *field_counts_find(FieldCounts *field_counts, const Type *type);
 void struct_counts_add_instances(StructCounts *struct_counts, uint64_t count);
+/* Records who accessed a data object of the type. `user` is as from thread_spans_user(). */
+void struct_counts_add_user(StructCounts *struct_counts, int64_t user, bool writes);
+/* Records that the struct's first bytes were also used as another struct. */
+void struct_counts_add_header(StructCounts *struct_counts, uint64_t size);
 /* Adds `heat` to each field that the access covers. The struct lies at offset `start` in its data
  * object, and `repeats` says that an array of them begins there. */
 void struct_counts_count(StructCounts *struct_counts, uint64_t start, bool repeats,
                          const ByteRange *accessed, const Heat *heat);
+
+/* The user's struct in a type: the type itself, or its only payload. */
+typedef struct {
+    StructCounts *counts; /* This is NULL if there is none. */
+    uint64_t offset, size;
+    uint64_t copies; /* If there are several, they fill the type. */
+    uint64_t lead;   /* This is as in ProfilePlacement. */
+} Element;
+
+Element struct_counts_element(StructCounts *struct_counts);
+/* The placement's `layout` need not be set. */
+void struct_counts_add_placement(StructCounts *struct_counts, const ProfilePlacement *placement);
+
+/* Returns whether `outer` is a library's type that has `payload` inside it. */
+bool field_counts_has_payload(const Type *outer, const Type *payload);
 
 /* Writes the layouts and their fields. */
 void field_counts_write(const FieldCounts *field_counts, ProfileBuilder *builder);

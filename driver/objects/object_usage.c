@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/objects/miss_sample.h"
+#include "driver/objects/thread_spans.h"
+
 enum {
     MAX_RANGES = 256,
     MAX_OFFSET_ROWS = 1024,
@@ -32,6 +35,8 @@ typedef struct {
     StructCounts *header_struct_counts;
     GHashTable *waiting; /* The accesses that wait for a type, summed by ByteRange. */
     HeatRanges ranges;
+    ThreadSpans threads;
+    MissSample misses;
 } GroupCounts;
 
 static guint hash_byte_range(const void *data)
@@ -53,6 +58,8 @@ static void clear_counts(void *data)
     g_clear_pointer(&counts->waiting, g_hash_table_unref);
     g_clear_pointer(&counts->ranges.heats, g_array_unref);
     inferred_type_clear(&counts->inferred);
+    thread_spans_clear(&counts->threads);
+    miss_sample_clear(&counts->misses);
 }
 
 void usage_clear(ObjectUsage *usage)
@@ -203,6 +210,14 @@ void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
         count_fields(counts, accessed, heat);
 }
 
+void usage_note(ObjectUsage *usage, uint32_t group, uint64_t offset, const AccessOrigin *origin)
+{
+    GroupCounts *counts = counts_of(usage, group);
+    thread_spans_add(&counts->threads, origin->thread, offset, origin->writes);
+    if (origin->misses)
+        miss_sample_add(&counts->misses, origin->address, offset);
+}
+
 static GArray *list_ranges(const HeatRanges *ranges)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(ProfileRange));
@@ -341,6 +356,91 @@ static void add_instances(const GroupCounts *counts, const BlockGroup *group)
                                                                : group->blocks);
 }
 
+/* Returns the end of the members that two structs begin with alike, if that is all of `header`. */
+static uint64_t common_start(const Type *header, const Type *type)
+{
+    if (header->member_count >= type->member_count)
+        return 0;
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < header->member_count; i++) {
+        const Member *a = &header->members[i], *b = &type->members[i];
+        if (a->offset != b->offset || a->size != b->size || g_strcmp0(a->name, b->name) != 0)
+            return 0;
+        end = a->offset + a->size;
+    }
+    return end;
+}
+
+/* C code casts between a struct and its header, which is its first member or has the same first
+ * members. A pointer to the first member shows such a cast only if it received the heap block. */
+static void find_headers(const GroupCounts *counts, const GArray *hints)
+{
+    const Type *type = counts->inferred.element;
+    for (uint32_t i = 0; hints && type->member_count > 0 && i < hints->len; i++) {
+        const TypeHint *hint = &g_array_index(hints, TypeHint, i);
+        const Type *other = hint->pointer.target;
+        const bool is_first = hint->source == HINT_RECEIVED && type_has_members(other) &&
+                              type_same(other, type->members[0].type);
+        struct_counts_add_header(counts->struct_counts,
+                                 is_first ? other->size : common_start(other, type));
+    }
+}
+
+static void add_users(GroupCounts *counts, const ObjectSizes *sizes)
+{
+    const InferredType *inferred = &counts->inferred;
+    ThreadSpans *threads = &counts->threads;
+    const int64_t user = thread_spans_user(threads);
+    if (counts->header_struct_counts)
+        struct_counts_add_user(counts->header_struct_counts, user, threads->is_written);
+    if (sizes->blocks > 1 || !inferred->repeats ||
+        !thread_spans_are_apart(threads, inferred->start, inferred->element->size))
+        struct_counts_add_user(counts->struct_counts, user, threads->is_written);
+}
+
+static void add_placement(const GroupCounts *counts, const ObjectSizes *sizes, uint64_t line_size,
+                          uint32_t object)
+{
+    enum { PAGE = 4096, MALLOC_OVERHEAD = 24 };
+    const InferredType *inferred = &counts->inferred;
+    const Element element = struct_counts_element(counts->struct_counts);
+    if (counts->misses.count == 0 || !element.counts)
+        return;
+    const bool is_array = inferred->repeats || element.copies > 1;
+    const uint64_t room =
+        is_array ? inferred->element->size / element.copies : sizes->bytes / MAX(sizes->blocks, 1);
+    const StructPositions positions = {inferred->start, is_array ? room : 0,
+                                       is_array ? room : room + MALLOC_OVERHEAD};
+    const MissVisits visits = miss_sample_visits(&counts->misses, &positions, line_size);
+    struct_counts_add_placement(
+        element.counts,
+        &(ProfilePlacement){.object = object,
+                            .instances = is_array ? sizes->bytes / room : sizes->blocks,
+                            .d1_misses = counts->misses.count,
+                            .visits = visits.visits,
+                            .ordered_visits = visits.ordered_visits,
+                            .page_offset = (visits.address + element.offset) % PAGE,
+                            .lead = element.lead,
+                            .extra = room - MIN(room, element.size),
+                            .is_separate = !is_array && sizes->blocks > 1});
+}
+
+/* Passes on what layout advice needs, besides the counts. */
+static void describe_use(const SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
+                         const Profile *profile, uint32_t object)
+{
+    GroupCounts *counts = counts_of(usage, group);
+    const ObjectSizes *sizes = &groups_at(&usage->groups, group)->evidence.sizes;
+    const char *area = g_array_index(profile->objects.rows, ProfileObject, object).area;
+    find_headers(counts, usage->groups.evidence.hints);
+    add_placement(counts, sizes, profile->cache.d1.line, object);
+    /* A stack variable has only its own thread's accesses, so any may be one that others use. */
+    if (g_strcmp0(area, "stack") != 0)
+        add_users(counts, sizes);
+    else if (shared_usage->are_stacks_shared)
+        struct_counts_add_user(counts->struct_counts, THREADS_SEVERAL, true);
+}
+
 void usage_write(SharedUsage *shared_usage, ObjectUsage *usage, Profile *profile, uint32_t object,
                  bool is_whole)
 {
@@ -360,6 +460,8 @@ void usage_write(SharedUsage *shared_usage, ObjectUsage *usage, Profile *profile
         has_parts |= !counts->inferred.element || counts->inferred.repeats || counts->struct_counts;
         if (is_whole)
             add_instances(counts, groups_at(groups, i));
+        if (counts->struct_counts)
+            describe_use(shared_usage, usage, i, profile, object);
     }
     describe_types(usage, profile, row);
     if (all.ranges.heats && has_parts)

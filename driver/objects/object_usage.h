@@ -12,6 +12,7 @@
 typedef struct {
     FieldCounts *field_counts;
     uint64_t waiting; /* The number of offsets that are waiting for a type, in all data objects. */
+    bool are_stacks_shared; /* Some thread has accessed another's stack. */
 } SharedUsage;
 
 /* An ObjectUsage starts as all zeros. */
@@ -25,6 +26,16 @@ void usage_clear(ObjectUsage *usage);
 /* Counts accesses to a block that is in `group`. */
 void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
                  const ByteRange *accessed, const Heat *heat);
+
+typedef struct {
+    uint32_t thread;
+    uint64_t address;
+    bool writes, misses;
+} AccessOrigin;
+
+/* Takes what layout advice needs to know of an access, besides its count. It must be given each
+ * miss in order, but may be spared the accesses that repeat an earlier one's thread and offset. */
+void usage_note(ObjectUsage *usage, uint32_t group, uint64_t offset, const AccessOrigin *origin);
 
 /* Returns the name of a type for which fields were counted, but which later accesses or heap blocks
  * contradict. Returns NULL if there is none. */

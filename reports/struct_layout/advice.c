@@ -9,7 +9,14 @@
 #define LARGEST_ARRAY (UINT64_C(1) << 60)
 enum { LARGEST_LINE = 1 << 16, MOST_MEMBERS = 1 << 14 };
 
-typedef enum { GROUP_FIXED, GROUP_HOT, GROUP_COLD, GROUP_FLEXIBLE, GROUP_COUNT } Group;
+typedef enum {
+    GROUP_FIXED,
+    GROUP_HOT,
+    GROUP_COLD,
+    GROUP_VIRTUAL,
+    GROUP_FLEXIBLE,
+    GROUP_COUNT
+} Group;
 
 typedef struct {
     uint64_t start, length, alignment; /* These are in bits. */
@@ -108,15 +115,26 @@ static bool measure_spans(Reordering *reordering)
     return true;
 }
 
+static bool stays_in_front(const Reordering *reordering, const ProfileMember *member)
+{
+    return !member->is_virtual &&
+           (member->fixed || member->offset < reordering->layout->header_size);
+}
+
+static Group group_of(const Reordering *reordering, const ProfileMember *member)
+{
+    if (stays_in_front(reordering, member))
+        return GROUP_FIXED;
+    return member->is_virtual ? GROUP_VIRTUAL : member->flexible ? GROUP_FLEXIBLE : GROUP_HOT;
+}
+
 static void gather_units(Reordering *reordering, const Heat *heats)
 {
     for (uint32_t i = 0; i < reordering->count; i++) {
         const ProfileMember *member = member_at(reordering, i);
         if (i == 0 || !reordering->spans[i].is_bit_field || !reordering->spans[i - 1].is_bit_field)
             reordering->units[reordering->unit_count++] =
-                (Unit){i, .group = member->fixed      ? GROUP_FIXED
-                                   : member->flexible ? GROUP_FLEXIBLE
-                                                      : GROUP_HOT};
+                (Unit){i, .group = group_of(reordering, member)};
         Unit *unit = &reordering->units[reordering->unit_count - 1];
         unit->count++;
         unit->accesses += heat_accesses(&heats[i]);
@@ -199,7 +217,7 @@ static Unit *choose_unit(const Reordering *reordering, Group group, uint64_t end
          unit++) {
         if (unit->is_placed || unit->group != group)
             continue;
-        if (group == GROUP_FIXED || group == GROUP_FLEXIBLE)
+        if (group != GROUP_HOT && group != GROUP_COLD)
             return unit;
         const uint64_t padding = padding_for(reordering, unit, end);
         if (!best || padding < least ||
@@ -216,7 +234,8 @@ static Unit *choose_unit(const Reordering *reordering, Group group, uint64_t end
 static uint64_t place(const Reordering *reordering, uint32_t index, uint32_t position, uint64_t end)
 {
     const MemberSpan *span = &reordering->spans[index];
-    if (member_at(reordering, index)->fixed && index == position && span->start >= end)
+    if (stays_in_front(reordering, member_at(reordering, index)) && index == position &&
+        span->start >= end)
         return span->start;
     return next_start(reordering, span, end);
 }
@@ -302,20 +321,53 @@ static void compare_layouts(const Reordering *reordering, LayoutAdvice *advice)
     advice->now = now;
     advice->reordering_helps =
         reordered.lines != now.lines ? reordered.lines < now.lines : reordered.size < now.size;
-    advice->reordered = advice->reordering_helps ? reordered : now;
-    advice->splitting_helps = split.lines < advice->reordered.lines;
-    advice->split = advice->splitting_helps ? split : advice->reordered;
-    for (uint32_t i = 0; i < reordering->count; i++) {
+    if (advice->reordering_helps && reordering->layout->has_free_order) {
+        advice->reordering_helps = false;
+        advice->restraint = "the compiler chooses the order, unless the struct is #[repr(C)]";
+    }
+    advice->splitting_helps = split.lines < (advice->reordering_helps ? reordered : now).lines;
+    /* Any tighter layout may bring together what threads write, in one instance or in two. */
+    if ((advice->reordering_helps || advice->splitting_helps) && reordering->layout->is_shared) {
+        advice->reordering_helps = advice->splitting_helps = false;
+        advice->restraint = "several threads use it and it is written, so a tighter layout could "
+                            "make them contend for a cache line";
+    }
+    advice->reordered = reordered;
+    advice->split = split;
+    layout_advice_limit(advice, reordering->layout, true, true);
+}
+
+void layout_advice_limit(LayoutAdvice *advice, const ProfileLayout *layout, bool may_reorder,
+                         bool may_split)
+{
+    advice->reordering_helps &= may_reorder;
+    advice->splitting_helps &= may_split;
+    if (!advice->reordering_helps)
+        advice->reordered = advice->now;
+    if (!advice->splitting_helps)
+        advice->split = advice->reordered;
+    for (uint32_t i = 0; i < layout->members->len; i++) {
+        const ProfileMember *declared = &g_array_index(layout->members, ProfileMember, i);
         MemberAdvice *member = &advice->members[i];
         if (!advice->reordering_helps)
-            member->bit = reordering->spans[i].start;
+            member->bit = 8 * declared->offset + (declared->bit_size ? declared->bit_offset : 0);
         if (!advice->splitting_helps)
             member->split_bit = member->bit;
     }
 }
 
+/* Alignment explains only so much padding. More is data that the debug information leaves out, or
+ * space that is reserved on purpose, as by unnamed bit-fields. */
+static bool has_undescribed_end(const Reordering *reordering)
+{
+    const ProfileMember *last = member_at(reordering, reordering->count - 1);
+    return reordering->layout->size - (last->offset + last->size) >= reordering->layout->alignment;
+}
+
 static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
 {
+    if (heat->layout->is_library)
+        return (LayoutAdvice){"it belongs to a library or to the compiler"};
     if (heat->layout->is_union)
         return (LayoutAdvice){"it is a union"};
     if (reordering->count == 0 || reordering->count > MOST_MEMBERS)
@@ -324,6 +376,8 @@ static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
         return (LayoutAdvice){"its sizes and alignments do not add up"};
     if (!measure_spans(reordering))
         return (LayoutAdvice){"its members overlap"};
+    if (has_undescribed_end(reordering))
+        return (LayoutAdvice){"its members do not account for its size"};
     gather_units(reordering, heat->members);
     const uint64_t threshold = find_threshold(reordering);
     if (threshold == 0)

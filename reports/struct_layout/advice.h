@@ -35,11 +35,17 @@ typedef struct {
      * reordering does not help, its figures repeat the present ones; if splitting does not, its
      * figures repeat those of reordering. */
     bool reordering_helps, splitting_helps;
+    /* This says why a change that would save cache lines is not advised, or is NULL. */
+    const char *restraint;
     MemberAdvice *members;
-    /* These are the members' indexes in the advised order: fixed, hot, cold, and then flexible. */
+    /* These are the members' indexes in the advised order: fixed, hot, cold, and then flexible or
+     * virtual. */
     uint32_t *order;
 } LayoutAdvice;
 
 LayoutAdvice layout_advise(const LayoutHeat *heat, uint64_t line_size);
+/* Withdraws the reordering or the split, unless it is allowed. The advice must have no obstacle. */
+void layout_advice_limit(LayoutAdvice *advice, const ProfileLayout *layout, bool may_reorder,
+                         bool may_split);
 void layout_advice_clear(LayoutAdvice *advice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LayoutAdvice, layout_advice_clear)

@@ -14,6 +14,15 @@ static int hottest_first(gconstpointer left, gconstpointer right)
     return ORDER(b, a);
 }
 
+static Heat without(Heat heat, const Heat *part)
+{
+    heat.loads -= MIN(heat.loads, part->loads);
+    heat.stores -= MIN(heat.stores, part->stores);
+    heat.misses.d1 -= MIN(heat.misses.d1, part->misses.d1);
+    heat.misses.ll -= MIN(heat.misses.ll, part->misses.ll);
+    return heat;
+}
+
 GArray *layout_heat_gather(const Profile *profile)
 {
     GArray *heats = g_array_new(false, false, sizeof(LayoutHeat));
@@ -29,8 +38,16 @@ GArray *layout_heat_gather(const Profile *profile)
             continue;
         LayoutHeat *heat = &g_array_index(heats, LayoutHeat, field->layout);
         const bool in_member = field->member < heat->layout->members->len;
-        heat_add(in_member ? &heat->members[field->member] : &heat->rest, &field->heat);
-        heat_add(&heat->total, &field->heat);
+        const Heat own = without(field->heat, &field->repeated);
+        heat_add(in_member ? &heat->members[field->member] : &heat->rest, &own);
+        heat_add(&heat->total, &own);
+    }
+    for (uint32_t i = 0; i < heats->len; i++) {
+        LayoutHeat *heat = &g_array_index(heats, LayoutHeat, i);
+        if (heat->layout->is_union && heat_accesses(&heat->layout->heat)) {
+            heat->total = heat->layout->heat;
+            heat_add(&heat->total, &heat->rest);
+        }
     }
     g_array_sort(heats, hottest_first);
     uint32_t count = 0;

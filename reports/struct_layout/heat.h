@@ -1,4 +1,5 @@
-/* Sums the accesses and misses of the innermost fields for each struct and each of its members. */
+/* Sums the accesses and misses of the innermost fields for each struct and each of its members.
+ * An access counts once for a member, however many of its fields it covers. */
 #pragma once
 
 #include "reports/profile/profile.h"

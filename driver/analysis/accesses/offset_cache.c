@@ -9,15 +9,18 @@ static void pass_on(OffsetEntry *entry, Objects *objects)
     entry->count = 0;
 }
 
-void offset_cache_bypass(Objects *objects, Probe *probe, uint64_t offset, Missed missed)
+void offset_cache_bypass(Objects *objects, Probe *probe, uint32_t thread, uint64_t address,
+                         uint64_t offset, Missed missed)
 {
     object_learn(probe->last_object, probe_fields(probe)->observation, offset);
+    object_note(probe->last_object, offset,
+                &(AccessOrigin){thread, address, probe->writes, missed_counts(missed).d1});
     objects_count(objects, probe->last_object, &(ByteRange){offset, probe->entry.size},
                   &(Heat){probe->reads, probe->writes, missed_counts(missed)});
 }
 
-void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint64_t offset,
-                        Missed missed)
+void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint32_t thread,
+                        uint64_t address, uint64_t offset, Missed missed)
 {
     OffsetEntry *entry = offset_cache_find(cache, probe->last_strides, offset);
     if (entry->stream == probe->last_strides && entry->offset == offset && !missed) {
@@ -29,7 +32,7 @@ void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint
     pass_on(entry, objects);
     *entry = (OffsetEntry){probe->last_strides, offset,       0, object->id, size,
                            probe->reads,        probe->writes};
-    offset_cache_bypass(objects, probe, offset, missed);
+    offset_cache_bypass(objects, probe, thread, address, offset, missed);
 }
 
 void offset_cache_flush(OffsetCache *cache, Objects *objects)

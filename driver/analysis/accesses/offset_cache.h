@@ -36,9 +36,10 @@ static inline OffsetEntry *offset_cache_find(OffsetCache *cache, const Strides *
 }
 
 /* Counts an unmasked access in the stream that the probe looked up last. */
-void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint64_t offset,
-                        Missed missed);
+void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint32_t thread,
+                        uint64_t address, uint64_t offset, Missed missed);
 /* Does the same without the cache, for an access that is unlikely to be repeated. */
-void offset_cache_bypass(Objects *objects, Probe *probe, uint64_t offset, Missed missed);
+void offset_cache_bypass(Objects *objects, Probe *probe, uint32_t thread, uint64_t address,
+                         uint64_t offset, Missed missed);
 /* Passes on all that the cache has counted. */
 void offset_cache_flush(OffsetCache *cache, Objects *objects);

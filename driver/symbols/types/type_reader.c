@@ -12,6 +12,9 @@
 #include "driver/symbols/types/type_entries.h"
 #include "driver/symbols/types/type_index.h"
 #include "driver/symbols/types/type_names.h"
+#include "driver/symbols/types/type_origin.h"
+#include "driver/symbols/types/variants.h"
+#include "driver/symbols/types/virtual_bases.h"
 
 enum { DEPTH_LIMIT = 256, SCALAR_ALIGNMENT_LIMIT = 16 };
 
@@ -131,10 +134,41 @@ static const Type *read_pointer(Binary *binary, Dwarf_Die *die)
     return debug_info_keep(binary, &pointer, sizeof pointer);
 }
 
+/* Fortran's allocatable and assumed-shape arrays are descriptors, whose elements are elsewhere.
+ * DWARF gives no size for them, so this takes gfortran's: the elements' address, three more words
+ * and eight bytes, and then three words for each dimension. */
+static const Type *read_descriptor(Binary *binary, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+    const Type *element = type_of(binary, die);
+    if (!element || !dwarf_attr(die, DW_AT_data_location, &attribute) ||
+        dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 2 ||
+        operations[0].atom != DW_OP_push_object_address || operations[1].atom != DW_OP_deref)
+        return NULL;
+    const uint8_t word = address_size(die);
+    g_autoptr(GArray) lengths = type_dimensions(die);
+    const uint64_t rest = (3 + 3 * (uint64_t)lengths->len) * word + 8;
+    g_autofree char *text = g_strconcat(element->name, " *", NULL);
+    const char *name = g_string_chunk_insert_const(binary_strings(binary), text);
+    const PointerType pointer = {{KIND_POINTER, name, word, word}, binary, *die};
+    const Type *bounds = keep_type(binary, &(Type){KIND_SCALAR, "bounds", rest, word});
+    /* The address has no name, so that a heap block is named after the array alone. */
+    const Member members[] = {
+        {NULL, debug_info_keep(binary, &pointer, sizeof pointer), name, 0, word, word},
+        {"(bounds)", bounds, bounds->name, word, rest, word}};
+    return keep_type(binary,
+                     &(Type){KIND_STRUCT, type_spell(binary, die, SPELL_BARE), word + rest, word,
+                             .members = debug_info_keep(binary, members, sizeof members),
+                             .member_count = G_N_ELEMENTS(members), .is_library = true});
+}
+
 static const Type *read_array(Binary *binary, Dwarf_Die *die)
 {
-    /* With DW_AT_data_location the object is a descriptor, and the elements are elsewhere. */
-    const Type *type = dwarf_hasattr(die, DW_AT_data_location) ? NULL : type_of(binary, die);
+    if (dwarf_hasattr(die, DW_AT_data_location))
+        return read_descriptor(binary, die);
+    const Type *type = type_of(binary, die);
     if (!type)
         return NULL;
     const uint32_t alignment =
@@ -255,21 +289,68 @@ static bool read_member(Binary *binary, Dwarf_Die *die, const Type *whole, Membe
     if (member->bit_size)
         return member->size <= room;
     member->size = member->type ? MIN(member->type->size, room) : room;
+    if (member->is_base && member->type)
+        member->size = MIN(member->size, virtual_bases_start(member->type));
     return !(member->is_base && member->type && member->type->is_empty);
+}
+
+static void read_virtual_bases(Binary *binary, Dwarf_Die *die, Type *type, GArray *entries)
+{
+    GArray *bases = g_array_new(false, false, sizeof(VirtualBase));
+    Dwarf_Die child;
+    FOR_EACH_CHILD(child, die)
+    {
+        if (dwarf_tag(&child) == DW_TAG_inheritance)
+            virtual_bases_inherit(bases, type_of(binary, &child), !is_data(&child));
+    }
+    virtual_bases_place(bases, entries, die, type->size, address_size(die));
+    type->virtual_base_count = bases->len;
+    void *all = g_array_free(bases, false);
+    g_ptr_array_add(debug_info_of(binary)->allocations, all);
+    type->virtual_bases = all;
+}
+
+/* Recognises Rust's enums, whose fields depend on their value. */
+static bool has_variants(Dwarf_Die *die)
+{
+    Dwarf_Die child;
+    return dwarf_child(die, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
+}
+
+/* Adds a MemberEntry for each member among the entry's children. */
+static void gather_members(Binary *binary, Dwarf_Die *die, const Type *whole, GArray *entries)
+{
+    Dwarf_Die child;
+    MemberEntry entry;
+    FOR_EACH_CHILD(child, die)
+    {
+        if (read_member(binary, &child, whole, &entry))
+            g_array_append_val(entries, entry);
+    }
+}
+
+static void gather_variants(Binary *binary, Dwarf_Die *die, const Type *whole, GArray *entries)
+{
+    Dwarf_Die part, variant;
+    dwarf_child(die, &part);
+    gather_members(binary, &part, whole, entries);
+    FOR_EACH_CHILD(variant, &part)
+    {
+        gather_members(binary, &variant, whole, entries);
+    }
+    variants_flatten(binary, entries);
 }
 
 /* Fills in the members, alignment and flexibility of a struct or union whose size is set. */
 static void read_members(Binary *binary, Dwarf_Die *die, Type *type)
 {
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(MemberEntry));
-    Dwarf_Die child;
-    MemberEntry entry;
-    FOR_EACH_CHILD(child, die)
-    {
-        if (read_member(binary, &child, type, &entry))
-            g_array_append_val(entries, entry);
-    }
+    if (has_variants(die))
+        gather_variants(binary, die, type, entries);
+    else
+        gather_members(binary, die, type, entries);
     struct_layout_order(entries, type->kind);
+    read_virtual_bases(binary, die, type, entries);
 
     Member *members = g_new(Member, entries->len);
     g_ptr_array_add(debug_info_of(binary)->allocations, members);
@@ -363,11 +444,22 @@ static const Type *resolve_declaration(Binary *binary, Dwarf_Die *declaration)
     return type && (type->kind == KIND_UNION) == is_union ? type : NULL;
 }
 
-/* Recognises Rust's enums, whose fields depend on their value. */
-static bool has_variants(Dwarf_Die *die)
+/* libstdc++ declares the element in a container's node as raw bytes. Returns the type that such a
+ * buffer is for, or NULL if the struct is something else. */
+static const Type *read_buffer(Binary *binary, Dwarf_Die *die, const Type *buffer)
 {
+    if (!g_str_has_prefix(buffer->name, "struct __gnu_cxx::__aligned_membuf<") &&
+        !g_str_has_prefix(buffer->name, "struct __gnu_cxx::__aligned_buffer<"))
+        return NULL;
     Dwarf_Die child;
-    return dwarf_child(die, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
+    FOR_EACH_CHILD(child, die)
+    {
+        const Type *held =
+            dwarf_tag(&child) == DW_TAG_template_type_parameter ? type_of(binary, &child) : NULL;
+        if (held && held->size == buffer->size)
+            return held;
+    }
+    return NULL;
 }
 
 static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
@@ -378,12 +470,19 @@ static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
     if (!entry_number(die, DW_AT_byte_size, &type.size) || type.size > TYPE_SIZE_LIMIT)
         return NULL;
     if (has_variants(die))
-        return make_scalar(binary, named, type.size, address_size(die));
+        type.kind = KIND_UNION;
     const SourceFrame source = entry_source(binary, die);
     type.name = type_spell(binary, named, SPELL_BARE);
+    const Type *held = read_buffer(binary, die, &type);
+    if (held)
+        return held;
     type.file = source.file;
     type.line = source.line;
     read_members(binary, die, &type);
+    /* An enum such as Option<&T> is no more than one number. */
+    if (has_variants(die) && type.member_count < 2 && type.size <= address_size(die))
+        return make_scalar(binary, named, type.size, address_size(die));
+    type_origin_find(binary, die, &type);
     return keep_type(binary, &type);
 }
 

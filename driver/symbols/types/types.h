@@ -11,7 +11,7 @@ typedef enum {
     KIND_POINTER, /* References count as pointers. */
     KIND_ARRAY,   /* Several dimensions make an array of arrays. */
     KIND_STRUCT,  /* Classes count as structs. */
-    KIND_UNION,
+    KIND_UNION,   /* Rust's enums count as unions, whose members need not start at 0. */
 } TypeKind;
 
 typedef struct Type Type;
@@ -28,7 +28,15 @@ typedef struct {
     bool is_base;
     /* The compiler added the member, as it does a pointer to a virtual table. */
     bool is_artificial;
+    /* The member is a virtual base. It lies here only in a complete object, and not where the class
+     * is itself a base. */
+    bool is_virtual;
 } Member;
+
+typedef struct {
+    const Type *type; /* The type is NULL if it is defined nowhere. */
+    bool is_primary;  /* It shares the virtual table pointer of a class that derives from it. */
+} VirtualBase;
 
 struct Type {
     TypeKind kind;
@@ -46,10 +54,16 @@ struct Type {
     bool is_floating;    /* The type is a real or complex floating-point number. */
     bool is_empty;       /* The type is a struct or union whose members, if any, are all empty. */
     const Type *element; /* Only an array has an element type. */
-    /* The members are sorted by offset. Static members and empty bases are left out, as are virtual
-     * bases, whose offset DWARF does not fix. */
+    /* The members are sorted by offset. Static members and empty bases are left out. */
     const Member *members;
     uint32_t member_count;
+    /* The type is the system's, a standard library's or the compiler's, so the user cannot change
+     * it. */
+    bool is_library;
+    /* The compiler chooses the members' order, as Rust's does by default. */
+    bool has_free_order;
+    const VirtualBase *virtual_bases; /* These are the direct and the indirect ones. */
+    uint32_t virtual_base_count;
 };
 
 bool type_same(const Type *a, const Type *b);

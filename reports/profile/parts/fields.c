@@ -11,7 +11,7 @@ static const SchemaField member_keys[] = {
     MEMBER(COUNT, ProfileMember, offset),     MEMBER(COUNT, ProfileMember, size),
     MEMBER(NUMBER, ProfileMember, alignment), MEMBER(NUMBER, ProfileMember, bit_offset),
     MEMBER(NUMBER, ProfileMember, bit_size),  MEMBER(FLAG, ProfileMember, fixed),
-    MEMBER(FLAG, ProfileMember, flexible),
+    MEMBER(FLAG, ProfileMember, flexible),    MEMBER(FLAG, ProfileMember, is_virtual),
 };
 static const Schema member_schema = SCHEMA(ProfileMember, member_keys);
 
@@ -40,6 +40,11 @@ static const SchemaField layout_keys[] = {
     MEMBER(NUMBER, ProfileLayout, line),
     MEMBER(COUNT, ProfileLayout, instances),
     MEMBER(ROWS, ProfileLayout, members, .schema = &member_schema, FIRST),
+    GROUP(ProfileLayout, heat, &heat_schema),
+    MEMBER(COUNT, ProfileLayout, header_size, .merge = MERGE_MAX),
+    MEMBER(FLAG, ProfileLayout, is_library),
+    MEMBER(FLAG, ProfileLayout, has_free_order),
+    MEMBER(FLAG, ProfileLayout, is_shared, .merge = MERGE_ANY),
 };
 static const Schema layout_schema =
     SCHEMA(ProfileLayout, layout_keys, .has_namesakes = true, .identify = identify_members);
@@ -56,8 +61,25 @@ static const SchemaField field_keys[] = {
     INDEX(ProfileField, layout, "layouts", KEY),
     MEMBER(NUMBER, ProfileField, member, KEY),
     INDEX(ProfileField, object, "objects", KEY),
+    MEMBER(OBJECT, ProfileField, repeated, .schema = &heat_schema),
+    MEMBER(FLAG, ProfileField, in_union),
+    MEMBER(FLAG, ProfileField, is_payload),
 };
 static const Schema field_schema = SCHEMA(ProfileField, field_keys);
+
+static const SchemaField placement_keys[] = {
+    INDEX(ProfilePlacement, layout, "layouts", KEY),
+    INDEX(ProfilePlacement, object, "objects", KEY),
+    MEMBER(COUNT, ProfilePlacement, instances),
+    MEMBER(COUNT, ProfilePlacement, d1_misses),
+    MEMBER(COUNT, ProfilePlacement, visits),
+    MEMBER(COUNT, ProfilePlacement, ordered_visits),
+    MEMBER(COUNT, ProfilePlacement, page_offset, FIRST),
+    MEMBER(COUNT, ProfilePlacement, lead, FIRST),
+    MEMBER(COUNT, ProfilePlacement, extra, FIRST),
+    MEMBER(FLAG, ProfilePlacement, is_separate),
+};
+static const Schema placement_schema = SCHEMA(ProfilePlacement, placement_keys);
 
 static int compare_fields(gconstpointer left, gconstpointer right)
 {
@@ -70,6 +92,7 @@ static int compare_fields(gconstpointer left, gconstpointer right)
 static const SchemaField data_keys[] = {
     MEMBER(ROWS, ProfileFields, layouts, .schema = &layout_schema),
     FIELD(ROWS, "fields", ProfileFields, rows, .schema = &field_schema, .order = compare_fields),
+    MEMBER(ROWS, ProfileFields, placements, .schema = &placement_schema),
 };
 
 const ProfilePart fields_part = {

@@ -11,8 +11,9 @@ typedef struct {
     const char *type;
     uint64_t offset, size; /* These give the bytes that the member lies in. */
     uint32_t alignment, bit_offset, bit_size;
-    bool fixed;    /* A base class, or a member that the compiler added, must stay in front. */
-    bool flexible; /* A flexible array must stay last. Its size is 0, or the declared one. */
+    bool fixed;      /* A base class, or a member that the compiler added, must stay in front. */
+    bool flexible;   /* A flexible array must stay last. Its size is 0, or the declared one. */
+    bool is_virtual; /* A virtual base comes after all other members. */
 } ProfileMember;
 
 /* A struct, class or union that a data object is, or is an array of. */
@@ -24,6 +25,12 @@ typedef struct {
     /* This counts the instances in all the heap blocks and variables that were accessed. */
     uint64_t instances;
     GArray *members; /* Each is a ProfileMember, in order of offset. */
+    /* An access counts here once for each instance in which it covers a field. */
+    Heat heat;
+    uint64_t header_size; /* These first bytes were also used as another struct. */
+    bool is_library;      /* The type is the system's, a standard library's or the compiler's. */
+    bool has_free_order;  /* The compiler chooses the members' order. */
+    bool is_shared;       /* Several threads access the type, and it is written. */
 } ProfileLayout;
 
 /* The accesses to an innermost field, summed over all objects of its type. Fields that were never
@@ -44,12 +51,29 @@ typedef struct {
     uint64_t offset, size;
     uint32_t bit_offset, bit_size;
     Heat heat;
+    Heat repeated; /* This part of `heat` has already counted for the same member of the layout. */
+    bool in_union; /* Other members of a union have its bytes too, and count the same accesses. */
+    bool is_payload; /* The field is a user's struct in a library's, and has a layout of its own. */
 } ProfileField;
+
+/* How one data object holds a struct, and how it missed in D1. Only --cache records these. */
+typedef struct {
+    uint32_t layout, object;
+    uint64_t instances, d1_misses;
+    /* A visit is a series of misses in one instance, close in time and each in another cache line.
+     * An ordered visit comes soon after one to a neighbour in memory. */
+    uint64_t visits, ordered_visits;
+    uint64_t page_offset; /* The address of one instance, modulo 4,096. */
+    uint64_t lead;        /* So many bytes before each instance are hot, as a node's links are. */
+    uint64_t extra;       /* The other bytes in each heap block or array element. */
+    bool is_separate;     /* Each instance has a heap block of its own. */
+} ProfilePlacement;
 
 typedef struct {
     GArray *layouts; /* ProfileLayout */
     /* Each is a ProfileField. Those of one layout or object are adjacent, in order of offset. */
     GArray *rows;
+    GArray *placements; /* ProfilePlacement */
 } ProfileFields;
 
 extern const ProfilePart fields_part;

@@ -93,12 +93,17 @@ static void tables_fields(Table *table, const Labels *labels)
         {.key = "object"},
         {.title = "Type", .elision = ELIDE_NAME, .goes_first = true},
         {.title = "Field", .elision = ELIDE_START, .goes_first = true},
+        {.key = "in_union"},
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
+    bool has_union = false;
     for (uint32_t i = 0; i < profile->fields.rows->len; i++) {
         const ProfileField *field = &g_array_index(profile->fields.rows, ProfileField, i);
+        if (field->is_payload)
+            continue;
         const uint64_t accesses = heat_accesses(&field->heat);
+        has_union |= field->in_union && accesses > 0;
         const char *object = labels_object_brief(labels, field->object);
         TABLE_ADD(
             table, cell_text(field->type), cell_text(field->field), cell_count(accesses),
@@ -109,8 +114,12 @@ static void tables_fields(Table *table, const Labels *labels)
             cell_if(field->bit_size, cell_count(field->bit_size)), cell_text(field->field_type),
             cell_text(object),
             cell_text(object ? table_printf(table, "%s %s", field->type, object) : field->type),
-            cell_text(field->field));
+            cell_text(field->in_union ? table_printf(table, "%s *", field->field) : field->field),
+            cell_text(field->in_union ? "true" : "false"));
     }
+    if (has_union)
+        table_remark(table, "* In a union: the count is of all accesses to these bytes, whichever "
+                            "member was meant.");
     table_sort(table, "accesses");
     /* A wide access counts for each field that it covers. */
     table->shares_overlap = true;

@@ -3,7 +3,7 @@
  * facts as columns. */
 #include "reports/tables/memory/layout.h"
 
-#include "reports/struct_layout/advice.h"
+#include "reports/struct_layout/savings.h"
 
 #include <math.h>
 
@@ -153,7 +153,17 @@ static char *describe_gain(const LineFootprint *now, const LineFootprint *then)
                            saved, share);
 }
 
-static void add_findings(const View *view)
+/* Returns a sentence with a space before it, or an empty string if misses are not known. */
+static char *describe_saving(const RankedAdvice *ranked, uint64_t saved)
+{
+    if (!ranked->has_misses)
+        return g_strdup("");
+    g_autofree char *count = display_count(saved);
+    g_autofree char *all = display_count(ranked->misses);
+    return g_strdup_printf(" That would save about %s of %s D1 misses.", count, all);
+}
+
+static void add_findings(const View *view, const RankedAdvice *ranked)
 {
     const LayoutAdvice *advice = view->advice;
     GPtrArray *findings = view->table->findings;
@@ -172,18 +182,26 @@ static void add_findings(const View *view)
     if (advice->reordering_helps) {
         g_autofree char *gain = describe_gain(&advice->now, &advice->reordered);
         g_autofree char *order = list_members(view, true);
-        g_ptr_array_add(findings, g_strdup_printf("Reorder: %s. The order: %s.", gain, order));
+        g_autofree char *saving = describe_saving(ranked, ranked->saved_by_reordering);
+        g_ptr_array_add(findings,
+                        g_strdup_printf("Reorder: %s. The order: %s.%s", gain, order, saving));
     }
     if (advice->splitting_helps) {
         g_autofree char *gain = describe_gain(&advice->now, &advice->split);
         g_autofree char *kept = list_members(view, false);
         g_autofree char *rest = display_quantity(cold, "cold member");
+        g_autofree char *saving = describe_saving(ranked, ranked->saved_by_splitting);
         g_ptr_array_add(findings,
-                        g_strdup_printf("%s: %s. Keep %s; move the %s to a separate struct.",
+                        g_strdup_printf("%s: %s. Keep %s; move the %s to a separate struct.%s",
                                         advice->reordering_helps ? "Or split" : "Split", gain, kept,
-                                        rest));
+                                        rest, saving));
     }
-    if (!advice->reordering_helps && !advice->splitting_helps)
+    if (advice->restraint)
+        g_ptr_array_add(findings, g_strdup_printf("%s: %s.",
+                                                  advice->splitting_helps ? "The order stays"
+                                                                          : "Keep the layout",
+                                                  advice->restraint));
+    else if (!advice->reordering_helps && !advice->splitting_helps)
         g_ptr_array_add(
             findings,
             g_strdup(cold ? "Nothing to gain by reordering, or by moving the cold members out."
@@ -199,16 +217,16 @@ static char *describe_layout(const Labels *labels, const ProfileLayout *layout)
                            line ? "; declared at " : "", line ? line : "");
 }
 
-static Table *build_layout(const char *name, const Labels *labels, const LayoutHeat *heat)
+static Table *build_layout(const char *name, const Labels *labels, const RankedAdvice *ranked)
 {
+    const LayoutHeat *heat = ranked->heat;
     const ProfileLayout *layout = heat->layout;
     const uint64_t line_size = labels->profile->objects.working_set.line_size;
-    g_auto(LayoutAdvice) advice = layout_advise(heat, line_size);
     Table *table = table_new(name, NULL);
     TABLE_SET_COLUMNS(table, member_columns);
     table->title = table_printf(table, "Layout of %s", layout->name);
     table->subtitle = table_keep(table, describe_layout(labels, layout));
-    View view = {table, heat, &advice, line_size};
+    View view = {table, heat, &ranked->advice, line_size};
     for (uint32_t i = 0; i < layout->members->len; i++)
         view.hottest = MAX(view.hottest, heat_accesses(&heat->members[i]));
     for (uint32_t i = 0; i < layout->members->len; i++)
@@ -219,16 +237,17 @@ static Table *build_layout(const char *name, const Labels *labels, const LayoutH
     if (heat_accesses(&heat->rest) > heat_accesses(&heat->total) / 2)
         table_remark(table, "Most accesses are in no member, so this may be only the start of the "
                             "data's type; --type names another.");
-    add_findings(&view);
+    add_findings(&view, ranked);
     return table;
 }
 
 static void tables_layout(GPtrArray *tables, const char *name, const Labels *labels, uint64_t top)
 {
     g_autoptr(GArray) heats = layout_heat_gather(labels->profile);
+    g_autoptr(GArray) all = savings_rank(labels->profile, heats);
     const uint32_t shown = top ? (uint32_t)MIN(top, heats->len) : heats->len;
     for (uint32_t i = 0; i < shown; i++)
-        g_ptr_array_add(tables, build_layout(name, labels, &g_array_index(heats, LayoutHeat, i)));
+        g_ptr_array_add(tables, build_layout(name, labels, &g_array_index(all, RankedAdvice, i)));
     if (heats->len == 0) {
         Table *table = table_new(name, "Layouts");
         TABLE_SET_COLUMNS(table, member_columns);
@@ -270,14 +289,20 @@ static void tables_advice(Table *table, const Labels *labels)
         {.key = "advice"},
         {.title = "Advice"},
         {.key = "obstacle"},
+        {.key = "d1_misses", .needs = PART_CACHE},
+        {.key = "reordered_d1_saved", .needs = PART_CACHE},
+        {.key = "split_d1_saved", .needs = PART_CACHE},
+        {.title = "D1 misses saved", .needs = PART_CACHE, .sorted_by = "split_d1_saved"},
         {.title = "Type", .elision = ELIDE_NAME},
     };
     TABLE_SET_COLUMNS(table, columns);
     g_autoptr(GArray) heats = layout_heat_gather(labels->profile);
-    for (uint32_t i = 0; i < heats->len; i++) {
-        const LayoutHeat *heat = &g_array_index(heats, LayoutHeat, i);
-        g_auto(LayoutAdvice) advice =
-            layout_advise(heat, labels->profile->objects.working_set.line_size);
+    g_autoptr(GArray) all = savings_rank(labels->profile, heats);
+    for (uint32_t i = 0; i < all->len; i++) {
+        const RankedAdvice *ranked = &g_array_index(all, RankedAdvice, i);
+        const LayoutHeat *heat = ranked->heat;
+        const LayoutAdvice advice = ranked->advice;
+        const Cell most_saved = cell_if(ranked->has_misses, cell_count(ranked->saved_by_splitting));
         const bool known = !advice.obstacle;
         TABLE_ADD(table, cell_text(heat->layout->name), cell_count(heat_accesses(&heat->total)),
                   cell_count(heat->layout->instances), cell_count(heat->layout->size),
@@ -289,8 +314,11 @@ static void tables_advice(Table *table, const Labels *labels)
                   cell_if(known, cell_count(advice.now.lines)),
                   cell_if(known, cell_count(advice.reordered.lines)),
                   cell_if(known, cell_count(advice.split.lines)), cell_text(verdict_of(&advice)),
-                  cell_text(describe_verdict(&advice)), cell_text(advice.obstacle),
-                  cell_text(heat->layout->name));
+                  cell_text(describe_verdict(&advice)),
+                  cell_text(known ? advice.restraint : advice.obstacle),
+                  cell_if(ranked->has_misses, cell_count(ranked->misses)),
+                  cell_if(ranked->has_misses, cell_count(ranked->saved_by_reordering)), most_saved,
+                  most_saved, cell_text(heat->layout->name));
     }
 }
 

@@ -100,6 +100,8 @@ int main()
     TYPE(Sharing);
     VPTR;
     FIELD(Sharing, own, "char");
+    PLACE("(base)", "Plain", (char *)static_cast<Plain *>(&sharing) - (char *)&sharing,
+          sizeof(Plain));
     TYPE(Overlaid);
     FIELD(Overlaid, number, "int");
     FIELD(Overlaid, something, "Empty");
