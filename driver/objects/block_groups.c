@@ -245,11 +245,6 @@ static InferredType decide(const BlockGroups *groups, const TypeEvidence *eviden
         g_strdup("its size and the pointers to its members, but no pointer to it")};
 }
 
-static bool are_alike(const InferredType *a, const InferredType *b)
-{
-    return g_strcmp0(a->name, b->name) == 0 && a->start == b->start;
-}
-
 static InferredType unknown(InferredType inferred)
 {
     inferred_type_clear(&inferred);
@@ -314,7 +309,7 @@ InferredType groups_infer(const BlockGroups *groups, uint32_t index)
         if (later->blocks == 0 || !descends_from(later, group))
             continue;
         InferredType inferred = infer_among_others(groups, later);
-        const bool differs = !is_first && !are_alike(&agreed, &inferred);
+        const bool differs = !is_first && !inferred_types_agree(&agreed, &inferred);
         inferred_type_clear(&agreed);
         agreed = inferred;
         is_first = false;

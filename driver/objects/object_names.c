@@ -40,7 +40,7 @@ static const OriginFrame *find_request(const GArray *backtrace, const Allocation
     const OriginFrame *found = NULL;
     for (uint32_t i = 0; i < backtrace->len; i++) {
         const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
-        if (!frame->is_users)
+        if (!frame->is_users || frame->is_wrapper)
             continue;
         if (found && frame->index >= naming->frame_count)
             break;

@@ -87,8 +87,7 @@ const char *usage_outdated_type(const ObjectUsage *usage)
         if (!counts->struct_counts)
             continue;
         InferredType now = groups_infer(&usage->groups, i);
-        const bool differs =
-            g_strcmp0(now.name, counts->inferred.name) != 0 || now.start != counts->inferred.start;
+        const bool differs = !inferred_types_agree(&now, &counts->inferred);
         inferred_type_clear(&now);
         if (differs)
             return counts->inferred.name;
@@ -105,6 +104,14 @@ static bool is_certain(const ObjectUsage *usage)
 static void count_fields(const GroupCounts *counts, const ByteRange *accessed, const Heat *heat)
 {
     const InferredType *inferred = &counts->inferred;
+    if (inferred->limit && accessed->offset >= inferred->limit) {
+        /* What lies before a struct's start counts for none of its fields. */
+        struct_counts_count(counts->struct_counts, UINT64_MAX, false, accessed, heat);
+        return;
+    }
+    ByteRange within = *accessed;
+    within.size = inferred->limit ? MIN(within.size, inferred->limit - within.offset) : within.size;
+    accessed = &within;
     if (counts->header_struct_counts && accessed->offset < inferred->start)
         struct_counts_count(counts->header_struct_counts, 0, false, accessed, heat);
     if (!counts->header_struct_counts || accessed->offset + accessed->size > inferred->start)

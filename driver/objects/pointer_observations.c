@@ -190,3 +190,33 @@ const PointerObservation *observations_find_first(const GPtrArray *observations,
     }
     return first;
 }
+
+bool observations_misstep(const GPtrArray *observations, const Type *type)
+{
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        const Type *seen = observation_type(observation);
+        const uint64_t offset = (uint64_t)(observation->lowest + observation->use->offset);
+        if (observation->has_any && observation->stride % type->size != 0 &&
+            (seen->size == 1 || type_same(seen, type)) && !is_in_array(type, offset % type->size))
+            return true;
+    }
+    return false;
+}
+
+uint64_t observations_find_overlay(const GPtrArray *observations, const Type *type)
+{
+    const Member *last = &type->members[type->member_count - 1];
+    uint64_t lowest = 0;
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        if (!is_reliable(observation) || !observation->use->is_exact || observation->lowest <= 0)
+            continue;
+        const uint64_t offset = (uint64_t)observation->lowest;
+        const Type *seen = observation_type(observation);
+        if (!(offset < last->offset ? may_hold(type, offset, seen)
+                                    : may_hold(last->type, offset - last->offset, seen)))
+            lowest = lowest ? MIN(lowest, offset) : offset;
+    }
+    return lowest;
+}

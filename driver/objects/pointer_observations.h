@@ -42,6 +42,12 @@ const PointerObservation *observations_find_conflict(const GPtrArray *observatio
 /* Returns whether the struct was seen anywhere past the first element. */
 bool observations_recur(const GPtrArray *observations, const Type *type, uint64_t start);
 
+/* Returns whether the blocks were walked in steps that do not suit an array of the struct. */
+bool observations_misstep(const GPtrArray *observations, const Type *type);
+/* Returns the lowest offset past the start at which another struct was seen that `type` has no room
+ * for, or 0 if there is none. */
+uint64_t observations_find_overlay(const GPtrArray *observations, const Type *type);
+
 /* Returns whether any struct was seen at `end` or beyond. */
 bool observations_go_past(const GPtrArray *observations, uint64_t end);
 /* Returns the observation of a struct at the lowest position from `from` on, or NULL. Of several

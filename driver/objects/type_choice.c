@@ -155,7 +155,8 @@ static InferredType explain_rest(const TypeHint *best, const GPtrArray *observat
     g_autofree char *how = describe(best);
     const bool is_shown = observations_reach(observations, type, 0) > type->size;
     const PointerObservation *conflict = observations_find_conflict(observations, type, 0);
-    if (conflict && observations_recur(observations, type, 0))
+    if ((conflict && observations_recur(observations, type, 0)) ||
+        (is_shown && !divides(type, sizes) && observations_misstep(observations, type)))
         return (InferredType){
             .reason = g_strdup_printf("%s as %s, but not as an array of it", how, type->name)};
     if (is_shown ||
@@ -218,6 +219,43 @@ static bool has_other_type(const GPtrArray *observations, const Type *type)
     return false;
 }
 
+static InferredType conclude_up_to(const TypeHint *hint, uint64_t limit)
+{
+    g_autofree char *how = describe(hint);
+    InferredType inferred =
+        conclude(element_of(hint), false,
+                 g_strdup_printf("%s, for the first %" PRIu64 " bytes only", how, limit));
+    inferred.limit = limit;
+    return inferred;
+}
+
+/* Programs save room by cutting off the members at a struct's end that some blocks do not need, and
+ * may put other data there. Returns the hint of such a struct, if it begins with `header` and with
+ * all the other likely structs. `limit` receives the end of the last member that every block has.
+ */
+static const TypeHint *find_truncated(const GArray *hints, const Type *header,
+                                      const ObjectSizes *sizes, uint64_t *limit)
+{
+    const TypeHint *longest = NULL;
+    for (uint32_t i = 0; i < hints->len; i++) {
+        const TypeHint *hint = &g_array_index(hints, TypeHint, i);
+        const Type *type = element_of(hint), *known = longest ? element_of(longest) : header;
+        if (type_extends(type, known))
+            longest = hint;
+        else if (type_has_members(type) && !type_begins_with(known, type) &&
+                 (!longest || hint->source == longest->source || fits(type, sizes)))
+            return NULL;
+    }
+    const Type *type = longest ? element_of(longest) : NULL;
+    if (!type || type->kind != KIND_STRUCT || fits(type, sizes))
+        return NULL;
+    *limit = 0;
+    for (uint32_t i = 0; i < type->member_count; i++)
+        if (type->members[i].offset + type->members[i].size <= sizes->smallest)
+            *limit = type->members[i].offset + type->members[i].size;
+    return *limit > header->size ? longest : NULL;
+}
+
 static InferredType infer(const GArray *hints, const GPtrArray *observations,
                           const ObjectSizes *sizes)
 {
@@ -236,6 +274,11 @@ static InferredType infer(const GArray *hints, const GPtrArray *observations,
         return inferred;
     }
     const Type *element = element_of(best);
+    uint64_t limit = 0;
+    const TypeHint *truncated =
+        type_has_members(element) ? find_truncated(hints, element, sizes, &limit) : NULL;
+    if (truncated)
+        return conclude_up_to(truncated, limit);
     if (type_has_members(element) && resolve_conflict(hints, best, sizes, &inferred))
         return inferred;
     const bool is_longer = sizes->largest > element->size && !typing_is_open_ended(element);
@@ -246,6 +289,11 @@ static InferredType infer(const GArray *hints, const GPtrArray *observations,
         return (InferredType){
             .reason = g_strdup_printf("%s as %s, but more of them follow", how, element->name)};
     }
+    limit = type_has_members(element) && typing_is_open_ended(element)
+                ? observations_find_overlay(observations, element)
+                : 0;
+    if (limit)
+        return conclude_up_to(best, limit);
     inferred = conclude(element, is_longer, describe(best));
     inferred.is_tentative = !type_has_members(element) &&
                             (best->source == HINT_USED || has_other_type(observations, element));
@@ -293,6 +341,11 @@ InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
     else
         mention_numbers(hints, &inferred);
     return inferred;
+}
+
+bool inferred_types_agree(const InferredType *a, const InferredType *b)
+{
+    return g_strcmp0(a->name, b->name) == 0 && a->start == b->start && a->limit == b->limit;
 }
 
 void inferred_type_keep_first(InferredType *inferred)

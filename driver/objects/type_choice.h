@@ -27,6 +27,8 @@ typedef struct {
     const Type *header;  /* The struct that comes before `start`, if it is known. */
     /* The type is only that of a number read at the start, which may be a struct's first field. */
     bool is_tentative;
+    /* Unless this is 0, the bytes of `element` from this offset on hold something else. */
+    uint64_t limit;
     bool is_guessed;     /* Only the sizes suggest that the struct repeats. */
     bool is_array_shown; /* The struct was accessed at several multiples of its size. */
     char *name;          /* The name of the whole type, or NULL if there is no `element`. */
@@ -37,6 +39,8 @@ typedef struct {
  * there are none. */
 InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
                            const ObjectSizes *sizes);
+/* Returns whether the two count every access for the same field. */
+bool inferred_types_agree(const InferredType *a, const InferredType *b);
 /* Takes back the guess of a type that `is_guessed`, and leaves one struct at the start. */
 void inferred_type_keep_first(InferredType *inferred);
 void inferred_type_clear(InferredType *inferred);

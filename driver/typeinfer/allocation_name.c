@@ -3,17 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/symbols/functions/source_frames.h"
+#include "driver/symbols/types/type_prefix.h"
 #include "driver/typeinfer/forward_slice.h"
-
-enum { MAX_INLINED = 32 };
-
-/* The source frames at the call that returned the block. */
-typedef struct {
-    ModuleContext *context;
-    size_t count;
-    SourceFrame frames[MAX_INLINED];
-} CallFrames;
+#include "driver/typeinfer/wrappers.h"
 
 /* A ValueDestination, considered as a name for the block. */
 typedef struct {
@@ -38,14 +30,7 @@ static Candidate make_candidate(const CallFrames *call, const ValueDestination *
 {
     ModuleContext *context = call->context;
     Candidate candidate = {.address = destination->address};
-    if (destination->variable)
-        candidate.source = destination->variable->declared;
-    else
-        binary_frames_at(context->binary, destination->address, &candidate.source, 1);
-    for (size_t i = call->count; destination->kind == DESTINATION_OWN && !candidate.level && i > 0;
-         i--)
-        if (g_strcmp0(call->frames[i - 1].function, candidate.source.function) == 0)
-            candidate.level = (uint32_t)i;
+    candidate.level = destination_level(call, destination, &candidate.source);
     if (destination->variable && candidate.level) {
         const SourceFrame *frame = &call->frames[candidate.level - 1];
         candidate.distance = (uint32_t)llabs((int64_t)frame->line - candidate.source.line);
@@ -80,16 +65,16 @@ static void add_pointer(GArray *pointers, const TypedPointer *pointer)
     g_array_append_vals(pointers, pointer, 1);
 }
 
-/* Adds one frame's typed pointers, and sets `best` to its best name. Returns whether any of the
- * pointers' targets has members. */
-static bool add_slice(AllocationName *allocation, ModuleContext *context, uint64_t return_address,
-                      const ForwardSlice *slice, Candidate *best)
+/* Adds one frame's typed pointers to `pointers`, and sets `best` to its best name. Returns the
+ * largest of the pointers' targets that has members, or NULL. */
+static const Type *add_slice(GArray *pointers, ModuleContext *context, uint64_t return_address,
+                             const ForwardSlice *slice, Candidate *best)
 {
     if (slice->destinations->len == 0)
-        return false;
-    CallFrames call = {context};
-    call.count = binary_frames_at(context->binary, return_address - 1, call.frames, MAX_INLINED);
-    bool has_members = false;
+        return NULL;
+    CallFrames call;
+    call_frames_find(&call, context, return_address);
+    const Type *largest = NULL;
     for (uint32_t i = 0; i < slice->destinations->len; i++) {
         const ValueDestination *destination =
             &g_array_index(slice->destinations, ValueDestination, i);
@@ -97,13 +82,24 @@ static bool add_slice(AllocationName *allocation, ModuleContext *context, uint64
         if (outranks(&candidate, best))
             *best = candidate;
         const Type *target = destination->path.target;
-        if (target && target->size) {
-            add_pointer(allocation->pointers,
-                        &(TypedPointer){target, destination->path.name, candidate.source});
-            has_members |= type_has_members(type_innermost(target));
-        }
+        if (!target || !target->size)
+            continue;
+        add_pointer(pointers, &(TypedPointer){target, destination->path.name, candidate.source});
+        target = type_innermost(target);
+        if (type_has_members(target) && (!largest || target->size > largest->size))
+            largest = target;
     }
-    return has_members;
+    return largest;
+}
+
+/* Returns whether the function at a call is a wrapper that returns an address inside the block. */
+static bool returns_past_header(ModuleContext *context, uint64_t return_address, bool is_stored)
+{
+    if (!slice_with_addition(context, return_address, is_stored, ADDED_ANYTHING)->is_returned)
+        return false;
+    g_autofree CallWrappers *wrappers = wrappers_find(context, return_address, is_stored);
+    const Wrapper *outermost = &wrappers->functions[wrappers->count - 1];
+    return outermost->is_wrapper || outermost->header;
 }
 
 /* A caller's name replaces a wrapper's. However, blocks that agree in their first `frame_count`
@@ -114,21 +110,31 @@ AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContex
 {
     AllocationName *allocation = g_new(AllocationName, 1);
     *allocation = (AllocationName){g_array_new(FALSE, FALSE, sizeof(TypedPointer))};
+    /* Pointers to the bytes after a header name the block, but do not tell how it begins. */
+    g_autoptr(GArray) past_header = g_array_new(FALSE, FALSE, sizeof(TypedPointer));
+    GArray *pointers = allocation->pointers;
     Candidate chosen = {0};
-    bool is_typed = false;
-    for (uint32_t i = 0; i < frames->count; i++) {
-        allocation->frame_count += !is_typed;
+    const Type *typed = NULL;
+    for (uint32_t i = 0; i < frames->count; i++, is_stored = false) {
+        allocation->frame_count = typed ? allocation->frame_count : i + 1;
         if (!contexts[i])
             break;
         const uint64_t address = frames->return_addresses[i] - frames->modules[i]->bias;
-        const ForwardSlice *slice = slice_after_call(contexts[i], address, is_stored && i == 0);
+        const ForwardSlice *slice = slice_after_call(contexts[i], address, is_stored);
         Candidate best = {0};
-        const bool has_members = add_slice(allocation, contexts[i], address, slice, &best);
+        const Type *type = add_slice(pointers, contexts[i], address, slice, &best);
+        if (typed && type && type_extends(type, typed)) {
+            allocation->frame_count = i + 1;
+            typed = NULL;
+        }
         if (best.name &&
-            (!chosen.name || (best.is_users ? !is_typed || !chosen.is_users : !chosen.is_users)))
+            (!chosen.name || (best.is_users ? !typed || !chosen.is_users : !chosen.is_users)))
             chosen = best;
-        is_typed |= has_members;
-        if (!slice->is_returned)
+        if (slice->is_returned)
+            typed = typed ? typed : type;
+        else if (!typed && returns_past_header(contexts[i], address, is_stored))
+            pointers = past_header;
+        else
             break;
     }
     allocation->name = chosen.name;

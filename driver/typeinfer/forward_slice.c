@@ -1,11 +1,12 @@
-/* The walk is breadth first, and visits each instruction once. Where the code tests the block
- * against NULL, the walk skips the path for a failed allocation, on which compilers reuse the
- * register as a zero. */
+/* The walk is breadth first, and comes back to an instruction only with the block in more places.
+ * Where the code tests the block against NULL, the walk skips the path for a failed allocation, on
+ * which compilers reuse the register as a zero. */
 #include "driver/typeinfer/forward_slice.h"
 
 #include <string.h>
 
 #include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/functions/source_frames.h"
 #include "driver/symbols/types/type_search.h"
 #include "driver/typeinfer/callees.h"
 #include "driver/typeinfer/function_analysis.h"
@@ -13,6 +14,7 @@
 enum {
     MAX_LVALUES = 8,
     MAX_DEPTH = 2,
+    MAX_HEADER = 256,
     FRAME_INSTRUCTION_LIMIT = 400,
     CALLEE_INSTRUCTION_LIMIT = 120
 };
@@ -32,6 +34,7 @@ typedef struct {
     uint32_t depth;
     uint64_t call; /* This address lies in the call that returned the block. It is 0 in a callee. */
     ForwardSlice *slice;
+    SliceAddition addition;
 } Slicer;
 
 static const ForwardSlice *slice_in_callee(ModuleContext *context, uint64_t entry,
@@ -84,6 +87,8 @@ static void record_store(const Slicer *slicer, SliceState *state, const Abstract
                          uint64_t address, uint64_t next)
 {
     FunctionFacts *facts = slicer->facts;
+    if (lvalue->kind != VALUE_FRAME)
+        g_hash_table_add(slicer->slice->escapes, GSIZE_TO_POINTER(address));
     const LiveRange *range = variables_covering(facts->variables, next, lvalue);
     if (!range)
         range = variables_newly_covering(facts->variables, address, lvalue,
@@ -149,7 +154,13 @@ static bool move_carries(const Slicer *slicer, const SliceState *state,
         return (from && !is_ruled_out(state, instruction, true)) ||
                (source_holds(slicer, state, instruction, move->other, 0) &&
                 !is_ruled_out(state, instruction, false));
-    return from && move->constant == 0 && (move->kind == MOVE_COPY || move->kind == MOVE_TEST);
+    if (slicer->addition == ADDED_ANYTHING && (move->kind == MOVE_SUM || move->kind == MOVE_INDEX))
+        return from ||
+               (move->kind == MOVE_SUM && source_holds(slicer, state, instruction, move->other, 0));
+    const bool is_past_header =
+        slicer->addition != ADDED_NOTHING && move->constant > 0 && move->constant <= MAX_HEADER;
+    return from && (move->constant == 0 || is_past_header) &&
+           (move->kind == MOVE_COPY || move->kind == MOVE_TEST);
 }
 
 static void apply_moves(const Slicer *slicer, SliceState *state, const IrInstruction *instruction)
@@ -160,6 +171,7 @@ static void apply_moves(const Slicer *slicer, SliceState *state, const IrInstruc
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         if (!instruction->operands[i].writes)
             continue;
+        slicer->slice->is_written |= register_in(before.registers, instruction->operands[i].base);
         written = facts_value(slicer->facts, instruction->address, FACT_OPERAND + i);
         for (uint32_t p = state->lvalue_count; written.is_exact && p-- > 0;)
             if (value_overlaps(&state->lvalues[p], slicer->context->convention->pointer_size,
@@ -264,15 +276,32 @@ static void visit_instruction(const Slicer *slicer, GArray *queue, SliceState st
         enqueue(slicer, queue, state, instruction.target);
 }
 
+/* Adds a state to those that have been at its instruction. Returns whether it is the first there,
+ * or has the block in more places. */
+static bool see_state(GHashTable *seen, const SliceState *state)
+{
+    SliceState *known = g_hash_table_lookup(seen, GSIZE_TO_POINTER(state->address));
+    if (!known) {
+        g_hash_table_insert(seen, GSIZE_TO_POINTER(state->address),
+                            g_memdup2(state, sizeof *state));
+        return true;
+    }
+    const bool has_more =
+        (state->registers & ~known->registers) || state->lvalue_count > known->lvalue_count;
+    known->registers |= state->registers;
+    known->lvalue_count = MAX(known->lvalue_count, state->lvalue_count);
+    return has_more;
+}
+
 static void walk(const Slicer *slicer, const SliceState *start)
 {
     const uint32_t limit = slicer->depth ? CALLEE_INSTRUCTION_LIMIT : FRAME_INSTRUCTION_LIMIT;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(SliceState));
     enqueue(slicer, queue, *start, start->address);
     for (uint32_t i = 0; i < queue->len && g_hash_table_size(seen) < limit; i++) {
         const SliceState state = g_array_index(queue, SliceState, i);
-        if (g_hash_table_add(seen, GSIZE_TO_POINTER(state.address)))
+        if (see_state(seen, &state))
             visit_instruction(slicer, queue, state);
     }
 }
@@ -288,7 +317,8 @@ static bool add_slice_once(ModuleContext *context, uint64_t address, uint32_t de
     if (*slice)
         return false;
     *slice = g_new(ForwardSlice, 1);
-    **slice = (ForwardSlice){g_array_new(FALSE, FALSE, sizeof(ValueDestination))};
+    **slice = (ForwardSlice){g_array_new(FALSE, FALSE, sizeof(ValueDestination)),
+                             .escapes = g_hash_table_new(NULL, NULL)};
     g_hash_table_insert(context->slices, key, *slice);
     return true;
 }
@@ -310,11 +340,11 @@ static const ForwardSlice *slice_in_callee(ModuleContext *context, uint64_t entr
     return slicer.slice;
 }
 
-const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_address,
-                                     bool is_stored)
+const ForwardSlice *slice_with_addition(ModuleContext *context, uint64_t return_address,
+                                        bool is_stored, SliceAddition addition)
 {
-    Slicer slicer = {context, .call = return_address - 1};
-    if (!add_slice_once(context, return_address, 0, is_stored, &slicer.slice))
+    Slicer slicer = {context, .call = return_address - 1, .addition = addition};
+    if (!add_slice_once(context, return_address, 0, 2U * addition + is_stored, &slicer.slice))
         return slicer.slice;
     slicer.facts = function_analysis_at(context, slicer.call);
     if (!slicer.facts)
@@ -340,8 +370,35 @@ const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_add
     return slicer.slice;
 }
 
+const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_address,
+                                     bool is_stored)
+{
+    return slice_with_addition(context, return_address, is_stored, ADDED_NOTHING);
+}
+
 void slice_free(ForwardSlice *slice)
 {
     g_array_unref(slice->destinations);
+    g_hash_table_unref(slice->escapes);
     g_free(slice);
+}
+
+void call_frames_find(CallFrames *call, ModuleContext *context, uint64_t return_address)
+{
+    call->context = context;
+    call->count =
+        binary_frames_at(context->binary, return_address - 1, call->frames, CALL_MAX_INLINED);
+}
+
+uint32_t destination_level(const CallFrames *call, const ValueDestination *destination,
+                           SourceFrame *source)
+{
+    if (destination->variable)
+        *source = destination->variable->declared;
+    else
+        binary_frames_at(call->context->binary, destination->address, source, 1);
+    for (size_t i = call->count; destination->kind == DESTINATION_OWN && i > 0; i--)
+        if (g_strcmp0(call->frames[i - 1].function, source->function) == 0)
+            return (uint32_t)i;
+    return 0;
 }

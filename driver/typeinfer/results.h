@@ -50,6 +50,20 @@ typedef struct {
     uint32_t frame_count;
 } AllocationName;
 
+/* Whether a source function only hands a new heap block on to its caller. */
+typedef struct {
+    bool is_wrapper;
+    /* It returns the block as this struct, or NULL. It is then a wrapper for the callers that take
+     * the block for a larger struct with that beginning. */
+    const Type *header;
+} Wrapper;
+
+/* The source functions at a call, innermost first. There are several if calls were inlined. */
+typedef struct {
+    uint32_t count;
+    Wrapper functions[];
+} CallWrappers;
+
 /* The call stack of an allocation, innermost frame first. */
 typedef struct {
     uint32_t count;

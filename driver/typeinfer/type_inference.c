@@ -8,6 +8,7 @@
 #include "driver/typeinfer/allocation_name.h"
 #include "driver/typeinfer/forward_slice.h"
 #include "driver/typeinfer/function_analysis.h"
+#include "driver/typeinfer/wrappers.h"
 
 typedef struct {
     const Module *module; /* Another module may be loaded at the same address later. */
@@ -166,4 +167,20 @@ const AllocationName *inference_allocation_name(TypeInference *inference,
     g_hash_table_insert(inference->allocation_names[is_stored], (void *)frames->return_addresses,
                         allocation);
     return allocation;
+}
+
+CallWrappers *inference_wrappers(TypeInference *inference, const Module *module,
+                                 uint64_t return_address, bool is_stored)
+{
+    ModuleContext *context = context_of(inference, module);
+    return context ? wrappers_find(context, return_address - module->bias, is_stored) : NULL;
+}
+
+const Type *inference_received_struct(TypeInference *inference, const Module *module,
+                                      uint64_t return_address)
+{
+    ModuleContext *context = context_of(inference, module);
+    return context && context->has_dwarf
+               ? wrappers_received_struct(context, return_address - module->bias)
+               : NULL;
 }

@@ -27,3 +27,11 @@ const PointerUse *inference_use(TypeInference *inference, const Site *site, uint
  * cached by the address of `return_addresses`, so that array must neither change nor be freed. */
 const AllocationName *inference_allocation_name(TypeInference *inference,
                                                 const AllocationFrames *frames, bool is_stored);
+
+/* Tells which source functions are wrappers at a call that returned a heap block. The result is
+ * NULL if the code cannot be read, and the caller frees it with g_free(). */
+CallWrappers *inference_wrappers(TypeInference *inference, const Module *module,
+                                 uint64_t return_address, bool is_stored);
+/* Returns the largest struct whose pointer receives the result of a call, or NULL. */
+const Type *inference_received_struct(TypeInference *inference, const Module *module,
+                                      uint64_t return_address);

@@ -17,6 +17,9 @@ each_block_has_its_own_type() {
         'fields("struct object")' "tag.loads=2*$n (no_field).loads=$n" \
         'fields("struct pair")' "left.loads=$n" \
         'fields("struct job")' "mode.loads=1 in.loads=$n out.stores=$n" \
+        'fields("struct string")' 'tag.loads=1 hash.loads=1 (no_field).loads=1' \
+        'fields("struct record")' 'length.loads=1 (no_field).loads=1' \
+        'fields("struct cell")' '' \
         'fields("struct plane")' ''
     expect "object_at($(line_of shared_sites.c '/* mixed */')) | [.type, .blocks]" \
         "[\"struct account | struct order\", 3 * $n]" \
@@ -30,6 +33,33 @@ each_block_has_its_own_type() {
 @test "each block has its own type: gcc -O2" { each_block_has_its_own_type gcc -O2; }
 @test "each block has its own type: clang -O0" { each_block_has_its_own_type clang -O0; }
 @test "each block has its own type: clang -O2" { each_block_has_its_own_type clang -O2; }
+
+# COMPILER FLAG...
+wrappers_are_passed_over() {
+    local size lines=() checks=()
+    needs_tool "$1"
+    "$@" -g -o app "$PROGRAMS/wrappers.c"
+    trace --fields --func kernel ./app
+    for size in 101 102 103 104 105 106 107 $((108 + 16)) 112 120 136; do
+        lines+=("$(line_of wrappers.c "/* $size */")")
+        checks+=(".sites[allocation($size).site].frame.line" "${lines[-1]}")
+    done
+    expect "${checks[@]}" '.sites[allocation(4096).site].frame.function_name' '"carve"' \
+        '[.objects[] | select(.area == "heap" and .size < 4096).frame.line] | sort' \
+        "[$(IFS=, && echo "${lines[*]}")] | sort"
+}
+
+@test "a site is the caller of a wrapper: gcc -O0" { wrappers_are_passed_over gcc -O0; }
+@test "a site is the caller of a wrapper: gcc -O2" { wrappers_are_passed_over gcc -O2; }
+@test "a site is the caller of a wrapper: clang -O0" { wrappers_are_passed_over clang -O0; }
+@test "a site is the caller of a wrapper: clang -O2" { wrappers_are_passed_over clang -O2; }
+
+@test "wrappers are passed over without debug information" {
+    gcc -O2 -o app "$PROGRAMS/wrappers.c"
+    trace --func kernel ./app
+    expect '[.sites[allocation(101, 104, 105, 108 + 16, 120, 4096).site].frame.function_name]' \
+        '["kernel", "kernel", "kernel", "kernel", "make_opaque", "carve"]'
+}
 
 @test "a Box has the type of its contents, with or without optimisation" {
     local level

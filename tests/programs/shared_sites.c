@@ -1,5 +1,6 @@
 /* Calls that allocate blocks of several types, and blocks that no pointer to their struct reaches.
  */
+#include <stddef.h>
 #include <stdlib.h>
 
 #define KERNEL __attribute__((noinline))
@@ -19,6 +20,17 @@ struct object {
 };
 struct pair {
     HEADER, left, right;
+};
+struct string {
+    HEADER, hash;
+    char *outside; /* A short string has its characters here. */
+};
+struct record {
+    long length;
+    struct order orders[];
+};
+struct cell {
+    long value;
 };
 struct job {
     unsigned char mode[4];
@@ -70,6 +82,26 @@ KERNEL void kernel_numbers(volatile double *first, volatile double *second)
     *first = *second;
 }
 
+KERNEL void kernel_string(struct string *string)
+{
+    LOAD(string->hash);
+    LOAD(*(char *)&string->outside);
+}
+
+KERNEL void kernel_record(struct record *record)
+{
+    LOAD(record->length);
+}
+
+/* The cells are followed by a tag for each. */
+KERNEL void kernel_cells(struct cell *cells, unsigned char *tags)
+{
+    for (volatile int i = 0; i < 3; i++) {
+        LOAD(cells[i].value);
+        LOAD(tags[i]);
+    }
+}
+
 int main(void)
 {
     for (volatile int i = 0; i < 3 * N; i++)
@@ -97,5 +129,13 @@ int main(void)
     kernel_job(raw, ((struct job *)raw)->in, ((struct job *)raw)->out);
     void *numbers = calloc(2, sizeof(double)); /* numbers */
     kernel_numbers(numbers, (double *)numbers + 1);
+    objects[0] = calloc(1, offsetof(struct string, outside) + 1);
+    kernel_object(objects[0]);
+    kernel_string((struct string *)objects[0]);
+    mixed[0] = calloc(1, sizeof(struct record) + sizeof(struct object));
+    kernel_record(mixed[0]);
+    kernel_object((struct object *)((struct record *)mixed[0])->orders);
+    mixed[0] = calloc(3, sizeof(struct cell) + 1);
+    kernel_cells(mixed[0], (unsigned char *)((struct cell *)mixed[0] + 3));
     return 0;
 }

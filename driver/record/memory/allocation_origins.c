@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "driver/symbols/dwarf/debug_info.h"
+#include "driver/symbols/types/type_prefix.h"
+#include "driver/typeinfer/type_inference.h"
 #include "driver/util/slabs.h"
 
 enum { MAX_INLINED = 32, FIRST_SLOTS = 256 };
@@ -12,6 +14,7 @@ enum { MAX_INLINED = 32, FIRST_SLOTS = 256 };
 typedef struct {
     SourceFrame source;
     bool is_users, has_row;
+    Wrapper wrapper; /* This is set once its Caller `is_judged`. */
     ProfileFrame row;
     uint32_t site; /* This is PROFILE_NONE until the frame is some origin's site. */
 } CallerFrame;
@@ -21,6 +24,7 @@ typedef struct {
     const Module *module;
     uint64_t offset;
     size_t count;
+    bool is_judged;
     CallerFrame frames[];
 } Caller;
 
@@ -41,6 +45,7 @@ struct Origins {
     Slabs slabs;         /* It holds every Origin. */
     GHashTable *sites;   /* This maps a frame, as text, to its site's row plus 1. */
     GHashTable *callers; /* This maps a return address to its Caller. */
+    TypeInference *inference;
     const char *depth_note;
     bool has_example;
 };
@@ -54,7 +59,8 @@ Origins *origins_new(ProfileBuilder *builder, SymbolLock *lock, const NonHeapMap
                          g_new0(Slot, FIRST_SLOTS),
                          FIRST_SLOTS,
                          .sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         .callers = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                         .callers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                         .inference = inference_new()};
     return origins;
 }
 
@@ -64,6 +70,7 @@ void origins_free(Origins *origins)
     slabs_clear(&origins->slabs);
     g_hash_table_unref(origins->sites);
     g_hash_table_unref(origins->callers);
+    inference_free(origins->inference);
     g_free(origins);
 }
 
@@ -99,7 +106,8 @@ static G_GNUC_NO_INLINE Origin *add_origin(Origins *origins, const Allocation *a
                                            uint64_t hash)
 {
     Origin *origin = slabs_take(&origins->slabs, sizeof *origin);
-    *origin = (Origin){allocation->frame_count, .site = PROFILE_NONE, .stack = PROFILE_NONE};
+    *origin = (Origin){allocation->frame_count, .site = PROFILE_NONE, .stack = PROFILE_NONE,
+                       .is_stored = g_strcmp0(allocation->allocator, "posix_memalign") == 0};
     for (uint32_t i = 0; i < origin->frame_count; i++) {
         origin->frames[i] = allocation->frames[i];
         origin->modules[i] = non_heap_map_module(origins->non_heap, origin->frames[i] - 1);
@@ -206,14 +214,63 @@ static Caller *find_caller(Origins *origins, const Origin *origin, uint32_t inde
     return caller;
 }
 
+static bool is_wrapper(Origins *origins, const Origin *origin, uint32_t index, Caller *caller,
+                       const CallerFrame *frame)
+{
+    if (!caller->is_judged) {
+        g_autofree CallWrappers *wrappers =
+            inference_wrappers(origins->inference, caller->module, origin->frames[index],
+                               origin->is_stored && index == 0);
+        for (size_t f = 0; wrappers && wrappers->count == caller->count && f < caller->count; f++)
+            caller->frames[f].wrapper = wrappers->functions[f];
+        caller->is_judged = true;
+    }
+    if (!frame->wrapper.header || index + 1 == origin->frame_count)
+        return frame->wrapper.is_wrapper;
+    const Type *received = inference_received_struct(origins->inference, origin->modules[index + 1],
+                                                     origin->frames[index + 1]);
+    return received && type_extends(received, frame->wrapper.header);
+}
+
+/* A frame of an origin, and the Caller that it belongs to. */
+typedef struct {
+    Caller *caller;
+    CallerFrame *frame;
+} SiteFrame;
+
+/* Returns the innermost frame in the user's code that is not a wrapper, or else the outermost
+ * wrapper. The result is all zeros if no frame is the user's. */
+static SiteFrame find_site_frame(Origins *origins, const Origin *origin)
+{
+    SiteFrame site = {0};
+    for (uint32_t i = 0; i < origin->frame_count; i++) {
+        Caller *caller = origin->modules[i]->is_system ? NULL : find_caller(origins, origin, i);
+        for (size_t f = 0; caller && f < caller->count; f++) {
+            if (!caller->frames[f].is_users)
+                continue;
+            site = (SiteFrame){caller, &caller->frames[f]};
+            if (!is_wrapper(origins, origin, i, caller, site.frame))
+                return site;
+        }
+    }
+    return site;
+}
+
 GArray *origins_backtrace(Origins *origins, const Origin *origin)
 {
     GArray *backtrace = g_array_new(FALSE, FALSE, sizeof(OriginFrame));
+    const CallerFrame *site = find_site_frame(origins, origin).frame;
     for (uint32_t i = 0; i < origin->frame_count; i++) {
         const Caller *caller = find_caller(origins, origin, i);
         for (size_t f = 0; f < caller->count; f++) {
-            const OriginFrame origin_frame = {i, caller->module, caller->offset,
-                                              caller->frames[f].source, caller->frames[f].is_users};
+            const CallerFrame *frame = &caller->frames[f];
+            site = frame == site ? NULL : site;
+            const OriginFrame origin_frame = {i,
+                                              caller->module,
+                                              caller->offset,
+                                              frame->source,
+                                              frame->is_users,
+                                              frame->is_users && site};
             g_array_append_val(backtrace, origin_frame);
         }
     }
@@ -283,16 +340,12 @@ static uint32_t frame_site(Origins *origins, const Caller *caller, CallerFrame *
     return frame->site;
 }
 
-/* The site is the innermost frame in the user's code or, if there is none, the allocator's caller.
- */
+/* If no frame is in the user's code, the site is the allocator's caller. */
 static G_GNUC_NO_INLINE uint32_t find_site(Origins *origins, const Origin *origin)
 {
-    for (uint32_t i = 0; i < origin->frame_count; i++) {
-        Caller *caller = origin->modules[i]->is_system ? NULL : find_caller(origins, origin, i);
-        for (size_t f = 0; caller && f < caller->count; f++)
-            if (caller->frames[f].is_users)
-                return frame_site(origins, caller, &caller->frames[f]);
-    }
+    const SiteFrame site = find_site_frame(origins, origin);
+    if (site.frame)
+        return frame_site(origins, site.caller, site.frame);
     if (origin->frame_count == 0)
         return site_at(origins, (ProfileFrame){.module = PROFILE_NONE, .file = PROFILE_NONE});
     Caller *caller = find_caller(origins, origin, 0);

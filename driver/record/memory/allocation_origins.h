@@ -1,5 +1,6 @@
 /* Tells where heap blocks come from. An origin is the call stack of an allocation, and its site is
- * the innermost frame of that stack which is in the user's own code. */
+ * the innermost frame of that stack which is in the user's own code, and is not a wrapper of the
+ * allocator. */
 #pragma once
 
 #include "driver/record/memory/non_heap_map.h"
@@ -17,6 +18,7 @@ typedef struct Origin {
     uint64_t reallocations;
     ProfileOrigin sums;
     uint32_t stack; /* Its row in the profile's stacks, or PROFILE_NONE until it has one. */
+    bool is_stored; /* The allocator stores the address through its first argument. */
     const Module *modules[EVENT_MAX_FRAMES];
 } Origin;
 
@@ -46,6 +48,7 @@ typedef struct {
     uint64_t offset; /* The return address, as an address in the module's file. */
     SourceFrame source;
     bool is_users;
+    bool is_wrapper; /* It is the user's, but lies between the allocator and the site. */
 } OriginFrame;
 
 /* Returns all the OriginFrames of an origin, innermost first. The caller frees the array. */

@@ -1,0 +1,157 @@
+/* Wrappers of the allocator, and functions that only look like them. Each block has a size of its
+ * own, which a comment repeats at the block's site. */
+#include <stdlib.h>
+#include <string.h>
+
+#if __has_attribute(noipa)
+#define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
+
+struct prefix {
+    size_t size, spare;
+};
+struct object {
+    struct object *next;
+};
+struct table {
+    struct object header;
+    char slots[104];
+};
+struct opaque {
+    long state[15];
+};
+struct node {
+    long keys[17];
+};
+
+size_t total, room;
+char *cursor, text[106];
+struct object *all;
+void *volatile kept;
+
+APART void *xmalloc(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        abort();
+    return block;
+}
+
+static inline __attribute__((always_inline)) void *inlined(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        abort();
+    return block;
+}
+
+APART void *zeroed(size_t size)
+{
+    return memset(xmalloc(size), 0, size);
+}
+
+static void *plain_hook(void *old, size_t size)
+{
+    return realloc(old, size);
+}
+
+static void *failing_hook(void *old, size_t size);
+void *(*volatile hook)(void *, size_t) = plain_hook;
+
+static void *failing_hook(void *old, size_t size)
+{
+    hook = plain_hook;
+    return NULL;
+}
+
+APART void *retrying(size_t size)
+{
+    void *block = hook(NULL, size);
+    while (!block)
+        block = hook(NULL, size);
+    total += size;
+    return block;
+}
+
+APART char *duplicate(const char *string)
+{
+    return strcpy(xmalloc(strlen(string) + 1), string);
+}
+
+APART void *aligned(size_t size)
+{
+    void *block;
+    return posix_memalign(&block, 64, size) == 0 ? block : NULL;
+}
+
+APART void *prefixed(size_t size)
+{
+    struct prefix *prefix = xmalloc(sizeof *prefix + size);
+    prefix->size = size;
+    return prefix + 1;
+}
+
+APART struct object *new_object(size_t size)
+{
+    struct object *object = xmalloc(size);
+    object->next = all;
+    return all = object;
+}
+
+APART void *make_opaque(void)
+{
+    struct opaque *opaque = xmalloc(sizeof *opaque); /* 120 */
+    opaque->state[0] = 1;
+    return opaque;
+}
+
+APART struct node *make_node(void)
+{
+    struct node *node = xmalloc(sizeof *node); /* 136 */
+    node->keys[0] = 1;
+    return node;
+}
+
+APART void *carve(size_t size)
+{
+    char *piece = cursor;
+    if (room < size)
+        piece = xmalloc(room = 4096); /* 4096 */
+    cursor = piece + size;
+    room -= size;
+    return piece;
+}
+
+APART void touch(void *block)
+{
+    *(volatile char *)(kept = block) = 1;
+}
+
+APART void kernel(void)
+{
+    touch(xmalloc(101));  /* 101 */
+    touch(inlined(102));  /* 102 */
+    touch(zeroed(103));   /* 103 */
+    touch(retrying(104)); /* 104 */
+    hook = failing_hook;
+    touch(retrying(105)); /* 105 */
+    memset(text, 'a', 105);
+    touch(duplicate(text));                                          /* 106 */
+    touch(aligned(107));                                             /* 107 */
+    touch(prefixed(108));                                            /* 124 */
+    struct table *table = (struct table *)new_object(sizeof *table); /* 112 */
+    touch(table->slots);
+    touch(table);
+    touch(make_opaque());
+    touch(make_node());
+    touch(carve(8));
+    kept = NULL;
+}
+
+int main(void)
+{
+    kernel();
+    return 0;
+}
