@@ -8,6 +8,7 @@
 #include "driver/record/memory/heap_tracker.h"
 #include "driver/symbols/dwarf/debug_info.h"
 #include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/types/hash_tables.h"
 #include "driver/util/compare.h"
 
 enum { EXAMPLE_SITES = 3 };
@@ -23,6 +24,9 @@ struct Objects {
     GPtrArray *all;
     GHashTable *by_key;      /* This maps the key that find_object() makes to its DataObject. */
     GHashTable *by_identity; /* This maps an Origin or a Declaration to its DataObject. */
+    /* Each size of a Rust hash table has another layout, and so is a data object of its own. This
+     * maps an origin and a size, as text, to that. */
+    GHashTable *hash_tables;
     DataObject *rests[AREA_COUNT];
     /* One of the user's modules that has data objects but no debug information, or NULL. */
     const Module *undescribed;
@@ -46,6 +50,7 @@ Objects *objects_new(AnalysisSetup *setup)
         .all = g_ptr_array_new_with_free_func(free_object),
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_identity = g_hash_table_new(NULL, NULL),
+        .hash_tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     return objects;
 }
@@ -58,6 +63,7 @@ void objects_free(Objects *objects)
     g_ptr_array_unref(objects->all);
     g_hash_table_unref(objects->by_key);
     g_hash_table_unref(objects->by_identity);
+    g_hash_table_unref(objects->hash_tables);
     g_free(objects);
 }
 
@@ -149,7 +155,7 @@ static DataObject *find_variable(Objects *objects, Area area, const Module *modu
     /* The line of a container's declaration may be meant for the heap blocks that it allocates. */
     if (at_line && declaration &&
         (type_innermost(at_line)->size > declaration->type->size ||
-         (declaration->type->is_library && strstr(declaration->type->name, "std::"))))
+         (declaration->type->is_library && strstr(declaration->type->name, "std::allocator<"))))
         at_line = NULL;
     if (given || at_line)
         groups_add_hint(&object->usage.groups, &(TypeHint){HINT_GIVEN, {given ? given : at_line}});
@@ -186,7 +192,21 @@ static DataObject *find_local(Objects *objects, const Module *module, const Decl
     return object;
 }
 
-static DataObject *make_for_origin(Objects *objects, Origin *origin, const char *allocator)
+/* Returns the type of a heap block if it is a Rust hash table, or else NULL. */
+static const Type *find_table_type(const Origin *origin, uint64_t size)
+{
+    HashTableSearch search = {0};
+    for (uint32_t i = 0; i < origin->frame_count && !search.bucket; i++) {
+        const Module *module = origin->modules[i];
+        if (module && builder_reads_debug_info(module))
+            hash_table_search(&search, module->binary, origin->frames[i] - module->bias - 1);
+    }
+    return hash_table_type(&search, size);
+}
+
+/* `table` is as from find_table_type(). */
+static DataObject *make_for_origin(Objects *objects, Origin *origin, const char *allocator,
+                                   const Type *table)
 {
     Origins *origins = objects->setup->address_map->origins;
     g_auto(HeapName) found =
@@ -211,7 +231,11 @@ static DataObject *make_for_origin(Objects *objects, Origin *origin, const char 
         if (type->size > 1 && !strstr(types->str, type->name))
             g_string_append_printf(types, "%s\n", type->name);
     }
-    DataObject *object = find_object(objects, AREA_HEAP, row, types->str);
+    DataObject *object = find_object(objects, AREA_HEAP, row, table ? table->name : types->str);
+    if (table) {
+        groups_add_hint(&object->usage.groups, &(TypeHint){HINT_DECLARED, {table}});
+        return object;
+    }
     if (found.request && builder_reads_debug_info(found.request->module))
         object->usage.groups.call = (AllocatingCall){
             objects->setup->lock, found.request->module->binary, found.request->offset - 1};
@@ -229,10 +253,17 @@ static DataObject *find_for_heap_block(Objects *objects, const Extent *extent)
     const char *allocator = NULL;
     Origin *origin = heap_block_origin(extent, &allocator);
     DataObject *object = g_hash_table_lookup(objects->by_identity, origin);
+    g_autofree char *key =
+        object ? NULL : g_strdup_printf("%p %" PRIu64, (void *)origin, extent->size);
+    object = object ? object : g_hash_table_lookup(objects->hash_tables, key);
     if (!object) {
         SYMBOL_LOCK_HOLD(objects->setup->lock);
-        object = make_for_origin(objects, origin, allocator);
-        g_hash_table_insert(objects->by_identity, origin, object);
+        const Type *table = find_table_type(origin, extent->size);
+        object = make_for_origin(objects, origin, allocator, table);
+        if (table)
+            g_hash_table_insert(objects->hash_tables, g_steal_pointer(&key), object);
+        else
+            g_hash_table_insert(objects->by_identity, origin, object);
     }
     groups_add_block(&object->usage.groups, extent->size);
     return object;

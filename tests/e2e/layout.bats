@@ -100,13 +100,14 @@ savings_come_true() {
     done
 }
 
-@test "Rust's enums have fields, and only #[repr(C)] structs are reordered" {
+@test "Rust's enums and hash tables have fields, and only #[repr(C)] structs are reordered" {
     local level
     rustc --version 2>/dev/null | grep -qE ' 1\.(6[6-9]|[7-9][0-9]|[0-9]{3})' || skip "no rustc 1.66 or later"
     for level in 0 2; do
         rustc --edition 2021 -C opt-level=$level -g -o shapes "$PROGRAMS/layout/shapes.rs"
-        trace --fields --func shapes::kernel ./shapes
-        counts 'fields("struct shapes::Shape")' '(tag).loads=100 Circle.r|Rect.w.loads=50+50 Rect.h.loads=50'
+        trace --fields --func shapes::kernel --func shapes::total ./shapes
+        counts 'fields("struct shapes::Shape")' '(tag).loads=100 Circle.r|Rect.w.loads=50+50 Rect.h.loads=50' \
+            'fields("struct shapes::Account")' 'balance.loads=110'
         column_is advice 'struct shapes::Free' advice split
         column_is advice 'struct shapes::Fixed' advice either
     done

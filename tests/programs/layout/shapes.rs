@@ -1,4 +1,5 @@
-// An enum, and structs whose order is the compiler's and the programmer's.
+// An enum, a HashMap, and structs whose order is the compiler's and the programmer's.
+use std::collections::HashMap;
 use std::hint::black_box;
 use std::ptr::read_volatile;
 
@@ -20,6 +21,13 @@ fn kernel(shapes: &[Shape; 100], free: &[Free; 10], fixed: &[Fixed; 10]) -> f64 
     sum
 }
 
+pub struct Account { pub balance: u64, pub visits: u32 }
+
+#[inline(never)]
+fn total(maps: &[HashMap<u64, Account>]) -> u64 {
+    maps.iter().flat_map(|map| map.values()).map(|account| unsafe { read_volatile(&account.balance) }).sum()
+}
+
 const FREE: Free = Free { a: 0, gap: [0; 14], b: 0 };
 const FIXED: Fixed = Fixed { a: 0, gap: [0; 14], b: 0 };
 static FREE_ONES: [Free; 10] = [FREE; 10];
@@ -30,4 +38,9 @@ fn main() {
     let shapes: Vec<Shape> = (0..100).map(shape).collect();
     let shapes = black_box(&shapes[..]).try_into().unwrap();
     black_box(kernel(shapes, black_box(&FREE_ONES), black_box(&FIXED_ONES)));
+    let mut maps = [HashMap::new(), HashMap::new()];
+    for key in 0..110 {
+        maps[(key < 10) as usize].insert(key, Account { balance: key, visits: 0 });
+    }
+    black_box(total(black_box(&maps)));
 }
