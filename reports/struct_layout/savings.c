@@ -136,7 +136,8 @@ static void add_savings(const Profile *profile, RankedAdvice *ranked)
             &g_array_index(profile->fields.placements, ProfilePlacement, i);
         ranked->misses += placement->layout == ranked->heat->index ? placement->d1_misses : 0;
     }
-    ranked->has_misses = profile->has[PART_CACHE] && !advice->obstacle && ranked->misses > 0;
+    ranked->has_misses = profile->has[PART_CACHE] && !advice->obstacle &&
+                         (ranked->misses > 0 || ranked->heat->total.misses.d1 == 0);
     if (!ranked->has_misses)
         return;
     const uint64_t least = ranked->misses / (100 / ADVICE_COLD_PERCENT) + 1;

@@ -90,6 +90,13 @@ savings_come_true() {
     savings_come_true clang++ -O0 kernel_small Small
 }
 
+@test "the example's prediction is exact" {
+    gcc -O2 -g -o particles "$PROGRAMS/../../examples/particles.c"
+    trace --fields --cache --func simulate ./particles
+    # Each of ten steps then misses one line of each of 1,000 structs, and not three.
+    column_is advice 'struct particle' reordered_d1_saved $((10 * 1000 * 2))
+}
+
 @test "Fortran's derived types have fields" {
     local level
     needs_tool gfortran

@@ -196,7 +196,11 @@ static void add_findings(const View *view, const RankedAdvice *ranked)
                                         advice->reordering_helps ? "Or split" : "Split", gain, kept,
                                         rest, saving));
     }
-    if (advice->restraint)
+    if (!advice->restraint && view->heat->layout->is_shared)
+        g_ptr_array_add(findings,
+                        g_strdup("Several threads use it and it is written, so they may "
+                                 "contend for its cache lines. No tighter layout helps."));
+    else if (advice->restraint)
         g_ptr_array_add(findings, g_strdup_printf("%s: %s.",
                                                   advice->splitting_helps ? "The order stays"
                                                                           : "Keep the layout",
