@@ -316,6 +316,15 @@ static inline uint64_t access_bytes_between(const Access *access, uint64_t from,
     return (uint64_t)__builtin_popcountll(access->byte_mask >> from << (64 - (to - from)));
 }
 
+/* Returns the part of an access from its first byte to its last, which is what the caches see. */
+static inline Access access_touched(const Access *access)
+{
+    const uint64_t mask = access->byte_mask;
+    const uint32_t first = mask ? (uint32_t)__builtin_ctzll(mask) : 0;
+    return (Access){access->address + first,
+                    .size = (mask ? 64 - (uint32_t)__builtin_clzll(mask) : access->size) - first};
+}
+
 /* Returns how many times operations[index] happened in one execution. */
 uint64_t instruction_operation_count(const Instruction *instruction, uint32_t index,
                                      const uint64_t *values);

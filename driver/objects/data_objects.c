@@ -427,6 +427,7 @@ void objects_write(Objects *objects)
         DataObject *object = objects->all->pdata[i];
         row_of(objects, object)->traffic = object->traffic;
         row_of(objects, object)->misses = object->misses;
+        row_of(objects, object)->counters = object->counters;
         const char *outdated = usage_outdated_type(&object->usage);
         if (outdated)
             note_outdated(profile, object, outdated);

@@ -13,6 +13,7 @@ typedef struct DataObject {
     const char *label; /* Its name for the user, such as "nodes (list.c:12)". */
     Traffic traffic;
     DataMisses misses;
+    DataCounters counters;
     bool has_offsets; /* Offsets in it have a meaning, which they do not in the rest of an area. */
     /* If the compiler split a global variable, this is the offset of this piece within it. */
     uint64_t bias;

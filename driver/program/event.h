@@ -57,6 +57,11 @@ typedef enum {
     /* This comes once the stack's bounds are known, before the thread's first run. */
     EVENT_THREAD_STACK,
     EVENT_THREAD_EXIT,
+    /* These three come only if the sink needs them. A thread calls pthread_create(); a thread has
+     * been made, in any way; a thread calls pthread_join() with the pthread_t in `address`. */
+    EVENT_THREAD_CREATING,
+    EVENT_THREAD_CREATED,
+    EVENT_THREAD_JOINING,
     EVENT_REGION_ENTER,
     EVENT_REGION_LEAVE,
     /* A signal handler or another stack takes over. Regions entered meanwhile are new ones. */
@@ -147,5 +152,6 @@ typedef struct {
     uint64_t (*headroom)(const void *context);
     bool needs_order; /* The sink needs every run in order, and cannot use totals. */
     bool needs_callers;
+    bool needs_thread_calls;
     bool takes_repeats;
 } EventSink;

@@ -230,6 +230,7 @@ EventSink recorder_sink(Recorder *recorder)
                                       options->skips || options->max_calls ||
                                       options->max_instructions || needs.order,
                        .needs_callers = needs.frames,
+                       .needs_thread_calls = options->parts[PART_SHARING],
                        .takes_repeats = !needs.single_runs && !options->max_instructions};
 }
 

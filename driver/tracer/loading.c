@@ -20,6 +20,7 @@
 #include "driver/tracer/scopes/switches.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
+#include "driver/tracer/thread_calls.h"
 #include "driver/util/compare.h"
 
 /* With one of these, a function that is missing at the start may still turn up. */
@@ -193,6 +194,7 @@ static void hook_module(Trace *trace, Module *module, uint64_t linker_base)
     if (!trace->counts_binding)
         hook_lazy_entries(trace, module);
     switches_hook_module(trace, module);
+    thread_calls_hook_module(trace, module);
     /* The dynamic linker calls this empty function around each change to the list of libraries. */
     Hook *loader = hooks_at_symbol(trace, module, "_dl_debug_state");
     if (loader)
@@ -419,6 +421,8 @@ bool loading_handle_hook(Trace *trace, const Thread *thread)
     Hook *hook =
         g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(target_pc(trace->target, thread->id)));
     if (hook && trace->platform->handle_hook && !trace->platform->handle_hook(trace, thread, hook))
+        return false;
+    if (hook && !thread_calls_handle_hook(trace, thread, hook))
         return false;
     if (hook && hook->is_loader)
         loading_refresh(trace, thread);

@@ -43,6 +43,8 @@ static void start_thread(Trace *trace, uint32_t id)
                        .link_stack = link_stack_new()};
     g_hash_table_insert(trace->threads, GUINT_TO_POINTER(id), thread);
     trace->platform->start_thread(trace, thread);
+    if (trace->sink->needs_thread_calls)
+        trace_emit(trace, &(Event){.kind = EVENT_THREAD_CREATED, .thread = id});
 }
 
 static gboolean retire_thread(void *id, void *thread, void *data)

@@ -10,6 +10,7 @@
 #include "reports/charts/energy.h"
 #include "reports/charts/field_heat_map.h"
 #include "reports/charts/gnuplot_text.h"
+#include "reports/charts/miss_curve.h"
 #include "reports/charts/offsets.h"
 #include "reports/charts/roofline.h"
 #include "reports/document/document.h"
@@ -36,6 +37,7 @@ static const ChartKind kinds[] = {
     {"fields", charts_fields},
     {"offsets", charts_offsets},
     {"misses", charts_misses},
+    {"miss_curve", charts_miss_curve},
     {"energy", charts_energy},
     {"models", charts_models},
     {"roofline", charts_roofline},

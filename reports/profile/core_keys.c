@@ -11,6 +11,14 @@
 static const SchemaField counters_keys[] = {PROFILE_PARTS(COUNTERS_OF)};
 static const Schema counters_schema = SCHEMA(Counters, counters_keys);
 
+/* Transfers between threads are only known after the calls have ended, so they have no inclusive
+ * counts. */
+static const Schema no_keys;
+#define INCLUSIVE_COUNTERS_OF(id, name, Data, PartCounters)                                        \
+    GROUP(Counters, name, (id) == PART_SHARING ? &no_keys : &name##_part.counters, .part = (id)),
+static const SchemaField inclusive_counters_keys[] = {PROFILE_PARTS(INCLUSIVE_COUNTERS_OF)};
+static const Schema inclusive_counters_schema = SCHEMA(Counters, inclusive_counters_keys);
+
 static const SchemaField parts_keys[] = {PROFILE_PARTS(DATA_OF)};
 static const Schema parts_schema = SCHEMA(Profile, parts_keys);
 
@@ -74,7 +82,7 @@ static void merge_first_line(Merger *merger, void *sum, const void *input)
 static const SchemaField function_inclusive_keys[] = {
     FIELD(COUNT, "instructions", ProfileFunction, inclusive.instructions),
     GROUP(ProfileFunction, inclusive, &cost_details_schema),
-    GROUP(ProfileFunction, inclusive_counters, &counters_schema),
+    GROUP(ProfileFunction, inclusive_counters, &inclusive_counters_schema),
 };
 static const Schema function_inclusive_schema = SCHEMA(ProfileFunction, function_inclusive_keys);
 
@@ -139,7 +147,7 @@ static const Schema jump_schema = SCHEMA(ProfileJump, jump_keys);
 static const SchemaField call_inclusive_keys[] = {
     FIELD(COUNT, "instructions", ProfileCall, inclusive.instructions),
     GROUP(ProfileCall, inclusive, &cost_details_schema),
-    GROUP(ProfileCall, inclusive_counters, &counters_schema),
+    GROUP(ProfileCall, inclusive_counters, &inclusive_counters_schema),
 };
 static const Schema call_inclusive_schema = SCHEMA(ProfileCall, call_inclusive_keys);
 

@@ -16,7 +16,10 @@
 #include "reports/profile/parts/heap.h"
 #include "reports/profile/parts/objects.h"
 #include "reports/profile/parts/ranges.h"
+#include "reports/profile/parts/reuse.h"
+#include "reports/profile/parts/sharing.h"
 #include "reports/profile/parts/stalls.h"
+#include "reports/profile/parts/tlb.h"
 
 /* The counts that the analyses attribute to some code. Each part has a member, as in
  * counters.cache.d1. */
@@ -243,6 +246,16 @@ static inline void counters_add(Counters *sum, const Counters *part)
 {
     for (size_t i = 0; i < sizeof *sum / sizeof(uint64_t); i++)
         ((uint64_t *)sum)[i] += ((const uint64_t *)part)[i];
+}
+
+static inline void counters_add_data(Counters *sum, const DataCounters *part)
+{
+    sum->tlb.misses += part->tlb.misses;
+    sharing_counters_add(&sum->sharing, &part->sharing);
+    sum->reuse.from_4k_to_32k += part->reuse.from_4k_to_32k;
+    sum->reuse.from_32k_to_1m += part->reuse.from_32k_to_1m;
+    sum->reuse.past_1m += part->reuse.past_1m;
+    sum->reuse.first_touches += part->reuse.first_touches;
 }
 
 /* The result may wrap around, which a later counters_add() undoes. */

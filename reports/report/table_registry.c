@@ -13,7 +13,10 @@
 #include "reports/tables/memory/heap.h"
 #include "reports/tables/memory/layout.h"
 #include "reports/tables/memory/objects.h"
+#include "reports/tables/memory/reuse.h"
+#include "reports/tables/memory/sharing.h"
 #include "reports/tables/memory/strides.h"
+#include "reports/tables/memory/tlb.h"
 #include "reports/tables/ranges.h"
 #include "reports/tables/schedule.h"
 #include "reports/tables/stalls.h"
@@ -36,6 +39,9 @@ static const TableKind *const registry[] = {
     stride_tables,
     field_tables,
     layout_tables,
+    tlb_tables,
+    sharing_tables,
+    reuse_tables,
     dataflow_tables,
     hardware_tables,
     schedule_tables,

@@ -102,14 +102,20 @@ void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
      __VA_ARGS__},                                                                                 \
     {"i1_misses", "I1 misses", .needs = PART_CACHE, .optional = true, __VA_ARGS__},                \
     {"branch_mispredicts", .needs = PART_BRANCH},                                                  \
-    {"indirect_mispredicts", .needs = PART_BRANCH}
+    {"indirect_mispredicts", .needs = PART_BRANCH},                                                \
+    {"tlb_misses", .needs = PART_TLB},                                                             \
+    {"false_sharing", .needs = PART_SHARING},                                                      \
+    {"true_sharing", .needs = PART_SHARING}
 #define MISS_CELLS(counters)                                                                       \
     cell_count((counters)->cache.d1),                                                              \
     cell_count((counters)->branch.mispredicts + (counters)->branch.indirect_mispredicts),          \
     cell_count((counters)->cache.ll),                                                              \
     cell_count((counters)->cache.i1),                                                              \
     cell_count((counters)->branch.mispredicts),                                                    \
-    cell_count((counters)->branch.indirect_mispredicts)
+    cell_count((counters)->branch.indirect_mispredicts),                                           \
+    cell_count((counters)->tlb.misses),                                                            \
+    cell_count((counters)->sharing.false_sharing),                                                 \
+    cell_count((counters)->sharing.true_sharing)
 
 /* These columns say where an instruction is. People see its source line or, if it has none, its
  * module and offset. */

@@ -167,7 +167,7 @@ BOUNDS='. as $all | .ranges[] | [$all.instructions[.instruction].opcode, ((.inpu
     expect .ranges null
 }
 
-@test "--help says that --all-analyses gives the data path, and does not promise --ranges" {
+@test "--help says that --all-analyses leaves out --ranges" {
     exits 0 "$STEPCOUNT" --help
-    has out '--all-analyses  *Turn on --fields, --cache, --branch and --dataflow$'
+    has out '--all-analyses  *Turn on all the analyses but --ranges$'
 }

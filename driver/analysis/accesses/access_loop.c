@@ -153,7 +153,7 @@ static void take_run(AccessLoop *loop, const Run *run)
 }
 
 void access_loop_take(AccessLoop *loop, const EventContext *context, Core *core, const Run *runs,
-                      size_t count)
+                      size_t count, bool has_next)
 {
     loop->context = context;
     loop->core = core;
@@ -164,7 +164,7 @@ void access_loop_take(AccessLoop *loop, const EventContext *context, Core *core,
             break;
         take_run(loop, &runs[i]);
         if (has_trace)
-            trace_add_exit(loop->options, context, &runs[i], i + 1 < count);
+            trace_add_exit(loop->options, context, &runs[i], i + 1 < count || has_next);
     }
 }
 

@@ -9,7 +9,8 @@
 AccessLoop *access_loop_new(AnalysisSetup *setup, Footprint *footprint);
 void access_loop_free(AccessLoop *loop);
 
+/* `has_next` says that runs[count] is the thread's next run. */
 void access_loop_take(AccessLoop *loop, const EventContext *context, Core *core, const Run *runs,
-                      size_t count);
+                      size_t count, bool has_next);
 void access_loop_repeat(AccessLoop *loop, const EventContext *context, Core *core,
                         const Repeats *repeats);

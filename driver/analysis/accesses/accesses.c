@@ -1,4 +1,5 @@
-/* The analysis of single accesses: caches, strides, footprints, fields and the trace. */
+/* The analysis of single accesses: caches, strides, footprints, fields and the trace. It also runs
+ * the models of access_models.h, which share its data objects. */
 #include "driver/analysis/accesses/accesses.h"
 
 #include "driver/analysis/accesses/access_loop.h"
@@ -11,6 +12,7 @@ typedef struct {
     Cores *cores;
     Footprint *footprint;
     AccessLoop *loop;
+    AccessModels *models; /* This is NULL if none is asked for. */
 } Accesses;
 
 static void *start(AnalysisSetup *setup)
@@ -21,6 +23,8 @@ static void *start(AnalysisSetup *setup)
     accesses->loop = access_loop_new(setup, accesses->footprint);
     accesses->cores =
         cores_new(accesses->has_caches ? &accesses->caches : NULL, &accesses->loop->shapes);
+    const ModelSettings settings = accesses_option_models(setup->options);
+    accesses->models = access_models_new(setup, accesses->loop->objects, &settings);
     return accesses;
 }
 
@@ -28,13 +32,37 @@ static void prepare(void *state, const BasicBlock *block)
 {
     const Accesses *accesses = state;
     shapes_add(&accesses->loop->shapes, block, accesses->has_caches ? &accesses->caches.i1 : NULL);
+    if (accesses->models)
+        access_models_prepare(accesses->models, block);
+}
+
+/* The runs of a batch that have not been counted yet. */
+typedef struct {
+    AccessLoop *loop;
+    const EventContext *context;
+    Core *core;
+    const Run *next, *end;
+} UncountedRuns;
+
+static void count_up_to(void *state, const Run *end)
+{
+    UncountedRuns *runs = state;
+    if (end <= runs->next)
+        return;
+    access_loop_take(runs->loop, runs->context, runs->core, runs->next, (size_t)(end - runs->next),
+                     end < runs->end);
+    runs->next = end;
 }
 
 static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     const Accesses *accesses = state;
-    access_loop_take(accesses->loop, context, cores_find(accesses->cores, context->thread), runs,
-                     count);
+    UncountedRuns uncounted = {accesses->loop, context,
+                               cores_find(accesses->cores, context->thread), runs, runs + count};
+    if (accesses->models)
+        access_models_take(accesses->models, context, runs, count,
+                           &(AccessCounter){count_up_to, &uncounted});
+    count_up_to(&uncounted, runs + count);
 }
 
 static void take_repeats(void *state, const EventContext *context, const Repeats *repeats)
@@ -42,6 +70,8 @@ static void take_repeats(void *state, const EventContext *context, const Repeats
     const Accesses *accesses = state;
     access_loop_repeat(accesses->loop, context, cores_find(accesses->cores, context->thread),
                        repeats);
+    if (accesses->models)
+        access_models_repeat(accesses->models, context, repeats);
 }
 
 static void take_event(void *state, const EventContext *context, const Event *event)
@@ -49,6 +79,8 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     const Accesses *accesses = state;
     objects_event(accesses->loop->objects, event);
     cores_event(accesses->cores, event);
+    if (accesses->models)
+        access_models_event(accesses->models, event);
 }
 
 static void finish(void *state, const EventContext *context)
@@ -63,13 +95,18 @@ static void finish(void *state, const EventContext *context)
     streams_write(loop->streams, accesses->builder);
     if (loop->offset_cache)
         offset_cache_flush(loop->offset_cache, loop->objects);
+    if (accesses->models)
+        access_models_finish(accesses->models);
     objects_write(loop->objects);
+    if (accesses->models)
+        access_models_write(accesses->models);
     footprint_write(accesses->footprint, profile, accesses->caches.d1.line);
 }
 
 static void free_accesses(void *state)
 {
     Accesses *accesses = state;
+    g_clear_pointer(&accesses->models, access_models_free);
     cores_free(accesses->cores);
     access_loop_free(accesses->loop);
     footprint_free(accesses->footprint);

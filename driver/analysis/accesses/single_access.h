@@ -49,12 +49,3 @@ static inline const Site *probe_site(const Probe *probe, const Run *run)
 {
     return run->block->sites[probe->position];
 }
-
-/* Returns the part of an access from its first byte to its last, which is what the caches see. */
-static inline Access access_touched(const Access *access)
-{
-    const uint64_t mask = access->byte_mask;
-    const uint32_t first = mask ? (uint32_t)__builtin_ctzll(mask) : 0;
-    return (Access){access->address + first,
-                    .size = (mask ? g_bit_storage(mask) : access->size) - first};
-}

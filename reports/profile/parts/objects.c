@@ -4,10 +4,18 @@
 #include "reports/profile/schema/merger.h"
 #include "reports/profile/schema/order.h"
 
+static const SchemaField data_counters_keys[] = {
+    GROUP(DataCounters, tlb, &tlb_part.counters, .part = PART_TLB),
+    GROUP(DataCounters, sharing, &sharing_part.counters, .part = PART_SHARING),
+    GROUP(DataCounters, reuse, &reuse_part.counters, .part = PART_REUSE),
+};
+static const Schema data_counters_schema = SCHEMA(DataCounters, data_counters_keys);
+
 static const SchemaField heat_keys[] = {
     MEMBER(COUNT, Heat, loads),
     MEMBER(COUNT, Heat, stores),
     GROUP(Heat, misses, &data_misses_schema, .part = PART_CACHE),
+    GROUP(Heat, counters, &data_counters_schema),
 };
 const Schema heat_schema = SCHEMA(Heat, heat_keys);
 
@@ -69,6 +77,7 @@ static const SchemaField object_keys[] = {
     MEMBER(STRING, ProfileObject, typed_by),
     GROUP(ProfileObject, traffic, &traffic_schema),
     GROUP(ProfileObject, misses, &data_misses_schema, .part = PART_CACHE),
+    GROUP(ProfileObject, counters, &data_counters_schema),
     MEMBER(COUNT, ProfileObject, touched_bytes),
     MEMBER(COUNT, ProfileObject, touched_lines),
     MEMBER(ROWS, ProfileObject, ranges, .schema = &range_schema, .sparse = true,

@@ -5,11 +5,22 @@
 
 #include "reports/profile/parts/cache.h"
 #include "reports/profile/parts/common.h"
+#include "reports/profile/parts/reuse.h"
+#include "reports/profile/parts/sharing.h"
+#include "reports/profile/parts/tlb.h"
+
+/* The counters of other parts that data objects and fields have, as instructions do. */
+typedef struct {
+    TlbCounters tlb;
+    SharingCounters sharing;
+    ReuseCounters reuse;
+} DataCounters;
 
 /* The accesses to some bytes, and the misses that they caused. */
 typedef struct {
     uint64_t loads, stores;
     DataMisses misses;
+    DataCounters counters;
 } Heat;
 
 /* The accesses that began in `size` bytes of a data object, or of any of its blocks. */
@@ -42,6 +53,7 @@ typedef struct {
     /* With PART_FIELDS, each accessed range has a ProfileRange. They ascend, and are equal in size.
      * The array may be NULL. */
     GArray *ranges;
+    DataCounters counters;
 } ProfileObject;
 
 /* The accesses of one memory operand to one object that lay `stride` bytes after the previous
@@ -78,9 +90,17 @@ static inline uint64_t heat_accesses(const Heat *heat)
     return heat->loads + heat->stores;
 }
 
+/* DataCounters hold nothing but uint64_t, so they are added as an array of those. */
+static inline void data_counters_add(DataCounters *sum, const DataCounters *part)
+{
+    for (size_t i = 0; i < sizeof *sum / sizeof(uint64_t); i++)
+        ((uint64_t *)sum)[i] += ((const uint64_t *)part)[i];
+}
+
 static inline void heat_add(Heat *sum, const Heat *part)
 {
     sum->loads += part->loads;
     sum->stores += part->stores;
     data_misses_add(&sum->misses, &part->misses);
+    data_counters_add(&sum->counters, &part->counters);
 }

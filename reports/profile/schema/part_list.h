@@ -23,8 +23,11 @@
     PART(PART_CACHE, cache, ProfileCaches, CacheCounters)                                          \
     PART(PART_BRANCH, branch, ProfilePredictors, BranchCounters)                                   \
     PART(PART_STALLS, stalls, Nothing, StallCounters)                                              \
+    PART(PART_TLB, tlb, ProfileTlb, TlbCounters)                                                   \
     PART(PART_OBJECTS, objects, ProfileObjects, Nothing)                                           \
     PART(PART_FIELDS, fields, ProfileFields, Nothing)                                              \
+    PART(PART_SHARING, sharing, ProfileSharing, SharingCounters)                                   \
+    PART(PART_REUSE, reuse, ProfileReuse, ReuseCounters)                                           \
     PART(PART_RANGES, ranges, ProfileValueRanges, Nothing)
 
 /* PART_CORE stands for what every profile has. */
