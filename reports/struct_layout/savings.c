@@ -116,6 +116,16 @@ static double predict(const Profile *profile, const RankedAdvice *ranked,
                 misses_if_it_fits(profile, placement, before, after));
 }
 
+/* Returns the hot members' share of the struct's misses. The others are not modelled. */
+static double hot_share(const RankedAdvice *ranked)
+{
+    const LayoutHeat *heat = ranked->heat;
+    double hot = 0;
+    for (uint32_t i = 0; i < heat->layout->members->len; i++)
+        hot += ranked->advice.members[i].hot ? (double)heat->members[i].misses.d1 : 0;
+    return heat->total.misses.d1 ? hot / (double)heat->total.misses.d1 : 1;
+}
+
 static uint64_t saving_of(const Profile *profile, const RankedAdvice *ranked, Way way)
 {
     const GArray *placements = profile->fields.placements;
@@ -125,6 +135,7 @@ static uint64_t saving_of(const Profile *profile, const RankedAdvice *ranked, Wa
         if (placement->layout == ranked->heat->index)
             saved += (double)placement->d1_misses - predict(profile, ranked, placement, way);
     }
+    saved *= hot_share(ranked);
     return saved >= (double)ranked->misses ? ranked->misses : (uint64_t)round(fmax(0, saved));
 }
 

@@ -24,6 +24,9 @@ c_is_advised() {
     # The tag is read in one turn of ten, which is 9% of the accesses.
     column_is layout 'struct value' accesses '30 300'
     column_is layout 'struct value' hot 'true true'
+    stepcount report profile.json --table fields --top 50 >rows
+    has rows 'as\.whole \*'
+    lacks rows 'as\.real'
     # The header stays in front of the hot members.
     column_is layout 'struct object' proposed_offset '0 8 16 32 24'
     stepcount report profile.json --table advice --format csv >rows

@@ -1,5 +1,6 @@
 #include "reports/tables/memory/fields.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Rewords a profile's `typed_by`, which may be NULL, for people. */
@@ -75,6 +76,16 @@ static void tables_types(Table *table, const Labels *labels)
                      untyped_site);
 }
 
+/* Returns whether an earlier field of a union has the same offset and counts, and adds this one to
+ * the set `seen`. */
+static bool is_alias(GHashTable *seen, const ProfileField *field)
+{
+    return field->in_union &&
+           !g_hash_table_add(seen,
+                             g_strdup_printf("%u %" PRIu64 " %" PRIu64 " %" PRIu64, field->layout,
+                                             field->offset, field->heat.loads, field->heat.stores));
+}
+
 static void tables_fields(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
@@ -98,10 +109,16 @@ static void tables_fields(Table *table, const Labels *labels)
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
     bool has_union = false;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = 0; i < profile->fields.rows->len; i++) {
         const ProfileField *field = &g_array_index(profile->fields.rows, ProfileField, i);
         if (field->is_payload)
             continue;
+        /* One union's members would otherwise fill all the top rows. */
+        if (table->top && is_alias(seen, field)) {
+            table->hidden.count++;
+            continue;
+        }
         const uint64_t accesses = heat_accesses(&field->heat);
         has_union |= field->in_union && accesses > 0;
         const char *object = labels_object_brief(labels, field->object);
@@ -119,7 +136,7 @@ static void tables_fields(Table *table, const Labels *labels)
     }
     if (has_union)
         table_remark(table, "* In a union: the count is of all accesses to these bytes, whichever "
-                            "member was meant.");
+                            "member was meant. Only --top 0 lists each one.");
     table_sort(table, "accesses");
     /* A wide access counts for each field that it covers. */
     table->shares_overlap = true;

@@ -198,8 +198,8 @@ static void add_findings(const View *view, const RankedAdvice *ranked)
     }
     if (!advice->restraint && view->heat->layout->is_shared)
         g_ptr_array_add(findings,
-                        g_strdup("Several threads use it and it is written, so they may "
-                                 "contend for its cache lines. No tighter layout helps."));
+                        g_strdup("Several threads use it and it is written; --sharing shows "
+                                 "whether they contend for its cache lines."));
     else if (advice->restraint)
         g_ptr_array_add(findings, g_strdup_printf("%s: %s.",
                                                   advice->splitting_helps ? "The order stays"
