@@ -76,5 +76,5 @@ MissVisits miss_sample_visits(const MissSample *sample, const StructPositions *p
     }
     const double scale = (double)sample->count / (double)counted;
     return (MissVisits){(uint64_t)((double)visits * scale), (uint64_t)((double)ordered * scale),
-                        struct_address(misses, positions)};
+                        misses->address - misses->offset + positions->start};
 }

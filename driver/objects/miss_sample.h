@@ -24,7 +24,7 @@ typedef struct {
 /* These are as in ProfilePlacement, and are estimated if there were many misses. */
 typedef struct {
     uint64_t visits, ordered_visits;
-    uint64_t address; /* The address of one of the structs. */
+    uint64_t address; /* The address of the first struct in one heap block or variable. */
 } MissVisits;
 
 void miss_sample_clear(MissSample *sample);

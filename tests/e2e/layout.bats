@@ -87,6 +87,8 @@ savings_come_true() {
     savings_come_true g++ -O2 kernel_large 'InOrder TwoLoops Shuffled Listed'
     # Each loop misses once for each struct, wherever its member is.
     column_is advice 'struct TwoLoops' advice split
+    # After reordering, one struct in eight still has its two hot members in different lines.
+    column_is advice 'struct Shuffled' advice either
 }
 
 @test "the prediction knows when the data comes to fit in D1: clang++ -O0" {

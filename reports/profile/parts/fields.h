@@ -63,7 +63,7 @@ typedef struct {
     /* A visit is a series of misses in one instance, close in time and each in another cache line.
      * An ordered visit comes soon after one to a neighbour in memory. */
     uint64_t visits, ordered_visits;
-    uint64_t page_offset; /* The address of one instance, modulo 4,096. */
+    uint64_t page_offset; /* The address of a first instance, modulo 4,096. */
     uint64_t lead;        /* So many bytes before each instance are hot, as a node's links are. */
     uint64_t extra;       /* The other bytes in each heap block or array element. */
     bool is_separate;     /* Each instance has a heap block of its own. */
