@@ -179,6 +179,24 @@ static DataObject *find_global(Objects *objects, const Extent *extent)
     return object;
 }
 
+/* The copies of a thread-local variable in all threads are one data object. */
+static DataObject *find_other(Objects *objects, const Extent *extent)
+{
+    const Module *module = NULL;
+    const Variable *variable =
+        non_heap_map_thread_variable(objects->setup->address_map->non_heap, extent, &module);
+    if (!variable)
+        return rest_of(objects, AREA_OTHER);
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
+    const GlobalName found = thread_local_name_find(module, variable);
+    if (!found.name)
+        return rest_of(objects, AREA_OTHER);
+    DataObject *object = find_variable(objects, AREA_OTHER, module, found.name, found.declaration,
+                                       variable->address, variable->size);
+    object->bias = found.bias;
+    return object;
+}
+
 static DataObject *find_local(Objects *objects, const Module *module, const Declaration *variable)
 {
     DataObject *object = g_hash_table_lookup(objects->by_identity, variable);
@@ -339,8 +357,8 @@ ObjectSpan objects_find(Objects *objects, const EventContext *context, const Run
     if (!extent->object && owner.area == AREA_HEAP)
         extent->object = find_for_heap_block(objects, extent);
     else if (!extent->object)
-        extent->object = owner.area == AREA_GLOBALS ? find_global(objects, extent)
-                                                    : rest_of(objects, owner.area);
+        extent->object =
+            owner.area == AREA_GLOBALS ? find_global(objects, extent) : find_other(objects, extent);
     return (ObjectSpan){extent->object, extent, extent->start - extent->object->bias, owner.end,
                         owner.area == AREA_HEAP};
 }

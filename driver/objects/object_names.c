@@ -1,6 +1,7 @@
 #include "driver/objects/object_names.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "driver/symbols/variables/globals.h"
 
@@ -109,6 +110,20 @@ GlobalName global_name_find(const Module *module, const Variable *variable)
                             ? declaration->name
                             : binary_variable_name(module->binary, variable),
                         declaration, declaration ? bias : 0};
+}
+
+GlobalName thread_local_name_find(const Module *module, const Variable *variable)
+{
+    uint64_t bias = 0;
+    const Declaration *declaration =
+        binary_declaration_at(module->binary, THREAD_LOCAL_BASE + variable->address, &bias);
+    if (!declaration || !declaration->name)
+        return (GlobalName){0};
+    /* A variable that the linker has discarded is described as lying at offset 0. */
+    const char *colon = strrchr(declaration->name, ':');
+    return strstr(variable->symbol, colon ? colon + 1 : declaration->name)
+               ? (GlobalName){declaration->name, declaration, bias}
+               : (GlobalName){0};
 }
 
 ProfileFrame variable_frame(ProfileBuilder *builder, const Module *module,

@@ -28,6 +28,8 @@ typedef struct {
 } GlobalName;
 
 GlobalName global_name_find(const Module *module, const Variable *variable);
+/* Does the same for a thread-local variable. The name is NULL without debug information. */
+GlobalName thread_local_name_find(const Module *module, const Variable *variable);
 
 /* `declaration` may be NULL. `address` is that of a global in its file, or 0. */
 ProfileFrame variable_frame(ProfileBuilder *builder, const Module *module,

@@ -82,6 +82,9 @@ typedef enum {
     EVENT_FREE,
     EVENT_FREE_HEAP,   /* All heap blocks in one of an allocator's heaps are freed. */
     EVENT_FORGET_HEAP, /* Such a heap is gone, but its heap blocks live on. */
+    /* The thread's copy of the executable's thread-local variables has been found. This only comes
+     * if the sink needs callers. */
+    EVENT_THREAD_STORAGE,
 } EventKind;
 
 typedef struct {
@@ -112,6 +115,10 @@ typedef struct {
              * and may lie in a module's memory. */
             bool is_seen;
         } stack;
+        struct {
+            const Module *module;
+            uint64_t start, end;
+        } storage;
         struct {
             uint64_t id;            /* This is the same in all events of one region. */
             uint64_t sp;            /* The stack pointer on entering or resuming. */

@@ -19,7 +19,8 @@ struct Binary {
     GArray *segments; /* Segment */
     GArray *code;     /* Each Span is a range that can hold instructions. */
     const char *interpreter;
-    uint64_t thread_storage_size, dynamic_section;
+    ThreadSegment thread_segment;
+    uint64_t dynamic_section;
     GStringChunk *strings;
     GHashTable *display_names; /* The key is the address of a symbol's text. */
     GArray *attachments;       /* Attachment */
@@ -35,7 +36,8 @@ static bool read_segments(Binary *binary, GError **error)
         if (header.p_type == PT_DYNAMIC)
             binary->dynamic_section = header.p_vaddr;
         if (header.p_type == PT_TLS)
-            binary->thread_storage_size = header.p_memsz + header.p_align;
+            binary->thread_segment =
+                (ThreadSegment){header.p_vaddr, header.p_memsz, header.p_align};
         if (header.p_type != PT_LOAD && header.p_type != PT_INTERP)
             continue;
         if (!elf_file_holds(file, header.p_offset, header.p_filesz))
@@ -176,7 +178,12 @@ uint64_t binary_entry(const Binary *binary)
 
 uint64_t binary_thread_storage_size(const Binary *binary)
 {
-    return binary->thread_storage_size;
+    return binary->thread_segment.size + binary->thread_segment.alignment;
+}
+
+ThreadSegment binary_thread_segment(const Binary *binary)
+{
+    return binary->thread_segment;
 }
 
 const char *binary_interpreter(const Binary *binary)

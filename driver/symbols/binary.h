@@ -58,6 +58,16 @@ const char *binary_interpreter(const Binary *binary);
 const Segment *binary_segments(const Binary *binary, size_t *count);
 /* Returns the most room that the file's thread-local variables can take in each thread. */
 uint64_t binary_thread_storage_size(const Binary *binary);
+/* The part of each thread's storage that holds one file's thread-local variables. */
+typedef struct {
+    uint64_t address, size, alignment; /* These are from the file's PT_TLS header. */
+} ThreadSegment;
+
+/* Thread-local variables have no address in their file. They are looked up by this number plus
+ * their offset in the ThreadSegment. */
+#define THREAD_LOCAL_BASE (UINT64_C(1) << 62)
+
+ThreadSegment binary_thread_segment(const Binary *binary);
 /* Tells whether the file depends directly on a library whose name starts with `prefix`. */
 bool binary_needs_library(const Binary *binary, const char *prefix);
 bool binary_imports(Binary *binary, const char *symbol);

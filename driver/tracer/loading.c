@@ -416,7 +416,7 @@ void loading_start_program(Trace *trace, Thread *thread, bool is_forked)
     hooks_watch(trace, hook, &hook->is_program_entry, true);
 }
 
-bool loading_handle_hook(Trace *trace, const Thread *thread)
+bool loading_handle_hook(Trace *trace, Thread *thread)
 {
     Hook *hook =
         g_hash_table_lookup(trace->hooks, GSIZE_TO_POINTER(target_pc(trace->target, thread->id)));

@@ -15,7 +15,7 @@ void loading_end_program(Trace *trace);
 void loading_refresh(Trace *trace, const Thread *thread);
 /* Does the tracer's own work at the hook where a thread stands, if there is one. Returns false if
  * the thread is left to its next stop. */
-bool loading_handle_hook(Trace *trace, const Thread *thread);
+bool loading_handle_hook(Trace *trace, Thread *thread);
 /* Returns whether the user's own code calls the function with that symbol. System libraries do not
  * count, since many import functions that few programs make them call. */
 bool loading_program_uses(const Trace *trace, const char *symbol);

@@ -37,7 +37,7 @@ struct Platform {
     /* Forgets what it has done to a module that is gone. May be NULL. */
     void (*unhook_module)(Trace *trace, const Module *module);
     /* Does the platform's own work at a hook, before the tracer's. May be NULL. */
-    bool (*handle_hook)(Trace *trace, const Thread *thread, const Hook *hook);
+    bool (*handle_hook)(Trace *trace, Thread *thread, const Hook *hook);
     /* Handles a thread that stands at a function of the C library that makes a system call. */
     bool (*enter_wrapper)(Trace *trace, Thread *thread, const Hook *hook);
     /* Tells the sink where the thread's stack is. `entry` is NULL, or else the thread is entering a

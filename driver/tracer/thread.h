@@ -97,6 +97,7 @@ typedef struct {
 
     /* ---- Its stacks ---- */
     uint64_t stack_low, stack_high; /* The bounds of a local thread's own stack, or 0 if unknown. */
+    bool has_storage; /* The sink has been told where its thread-local variables are. */
     /* The range that a remote thread's stack pointer was seen to cover. */
     SeenStack seen_stack;
     /* Where the swapcontext that the thread is in will return. */

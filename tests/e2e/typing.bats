@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Which type a heap block gets and which site, on programs whose counts follow from their source.
+# The types and sites of heap blocks and thread-local variables, on programs whose counts follow from their source.
 
 load helpers
 load once
@@ -72,3 +72,19 @@ wrappers_are_passed_over() {
         counts 'fields("struct boxed::Body")' 'id.loads=1 id.stores=1 mass.stores=1'
     done
 }
+
+# COMPILER FLAG...
+thread_locals_have_fields() {
+    needs_tool "$1"
+    "$@" -g -pthread -o app "$PROGRAMS/thread_locals.c"
+    trace --fields --func kernel ./app
+    # Three threads run the kernel once each.
+    counts 'fields("struct tally")' 'hits.stores=3*100 misses.loads=3' \
+        'fields("struct slot")' 'value.stores=3*100'
+    expect 'object("tally") | [.area, .type]' '["other", "struct tally"]' 'object("calls").stores' 3
+}
+
+@test "thread-local variables have fields: gcc -O0" { thread_locals_have_fields gcc -O0; }
+@test "thread-local variables have fields: gcc -O2, static" { thread_locals_have_fields gcc -O2 -static; }
+@test "thread-local variables have fields: clang -O0" { thread_locals_have_fields clang -O0; }
+@test "thread-local variables have fields: clang -O2" { thread_locals_have_fields clang -O2; }

@@ -7,7 +7,7 @@
 
 typedef struct {
     ProfileBuilder *builder;
-    bool has_heap;
+    bool has_heap, has_fields;
     AddressMap address_map;
     Heap *heap;
     InlinedAllocator *inlined_allocator;
@@ -19,6 +19,7 @@ static void *start(AnalysisSetup *setup)
     Memory *memory = g_new(Memory, 1);
     *memory = (Memory){.builder = setup->builder,
                        .has_heap = setup->options->parts[PART_HEAP],
+                       .has_fields = setup->options->parts[PART_FIELDS],
                        .address_map.lock = setup->lock,
                        .address_map.non_heap = non_heap_map_new(setup->lock),
                        .address_map.allocators.area = AREA_ALLOCATOR,
@@ -56,7 +57,8 @@ static void charge_repeats(void *state, const EventContext *context, const Repea
 static void take_event(void *state, const EventContext *context, const Event *event)
 {
     Memory *memory = state;
-    non_heap_map_event(memory->address_map.non_heap, event);
+    if (event->kind != EVENT_THREAD_STORAGE || memory->has_fields)
+        non_heap_map_event(memory->address_map.non_heap, event);
     heap_event(memory->heap, context, event);
 }
 

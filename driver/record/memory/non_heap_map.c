@@ -12,14 +12,15 @@ typedef struct {
     Extent extent;
     const Module *module;
     const Variable *variable;
+    bool is_thread_local;
 } Global;
 
-/* A module or a stack. */
+/* A module, a stack, or one thread's copy of a module's thread-local variables. */
 typedef struct {
     uint64_t start, end;
     const Module *module;
     GHashTable *globals; /* This maps the start address of each Global to that Global. */
-    uint32_t thread;
+    uint32_t thread;     /* This is 0 for a module. */
     Extent stack;
     bool holds_heap;   /* An allocator has handed out part of the range. */
     bool was_searched; /* `holds_heap` also covers the heap blocks that are older than it. */
@@ -152,7 +153,7 @@ static bool ends_mapping(const Event *event, const MappedRange *mapping)
 {
     if (event->kind == EVENT_MODULE_UNLOAD)
         return mapping->module == event->module;
-    return !mapping->module && (event->kind == EVENT_EXEC || mapping->thread == event->thread);
+    return mapping->thread && (event->kind == EVENT_EXEC || mapping->thread == event->thread);
 }
 
 static bool overlaps_seen(const NonHeapMap *non_heap, uint64_t start, uint64_t end)
@@ -180,6 +181,9 @@ void non_heap_map_event(NonHeapMap *non_heap, const Event *event)
 {
     if (event->kind == EVENT_MODULE_LOAD) {
         add_module(non_heap, event->module);
+    } else if (event->kind == EVENT_THREAD_STORAGE) {
+        add_mapping(non_heap, (MappedRange){event->storage.start, event->storage.end,
+                                            event->storage.module, .thread = event->thread});
     } else if (event->kind == EVENT_THREAD_STACK && event->stack.is_seen) {
         see_stack(non_heap, event->thread, event->stack.low, event->stack.high);
     } else if (event->kind == EVENT_THREAD_STACK) {
@@ -220,19 +224,22 @@ static AddressOwner find_global(const NonHeapMap *non_heap, MappedRange *mapping
     const Module *module = mapping->module;
     uint64_t low = 0;
     uint64_t high = 0;
+    const bool is_thread_local = mapping->thread != 0;
+    const uint64_t bias = is_thread_local ? mapping->start : module->bias;
     const Variable *variable =
-        binary_variable_at(module->binary, address - module->bias, &low, &high);
-    low = module->bias + MAX(low, mapping->start - module->bias);
-    high = module->bias + MIN(high, mapping->end - module->bias);
+        is_thread_local ? binary_thread_variable_at(module->binary, address - bias, &low, &high)
+                        : binary_variable_at(module->binary, address - bias, &low, &high);
+    low = bias + MAX(low, mapping->start - bias);
+    high = bias + MIN(high, mapping->end - bias);
     Global *global = g_hash_table_lookup(mapping->globals, GSIZE_TO_POINTER(low));
     if (!global) {
         global = g_new(Global, 1);
-        *global = (Global){{low}, module, variable};
+        *global = (Global){{low}, module, variable, is_thread_local};
         g_hash_table_insert(mapping->globals, GSIZE_TO_POINTER(low), global);
     }
     if (!mapping->holds_heap && !overlaps_seen(non_heap, low, high))
         global->extent.size = high - low;
-    return (AddressOwner){&global->extent, AREA_GLOBALS, high};
+    return (AddressOwner){&global->extent, is_thread_local ? AREA_OTHER : AREA_GLOBALS, high};
 }
 
 static bool has_heap(const HeapMaps *heap, uint64_t start, uint64_t end)
@@ -310,6 +317,14 @@ const Variable *non_heap_map_variable(const Extent *extent, const Module **modul
     return ((const Global *)extent)->variable;
 }
 
+const Variable *non_heap_map_thread_variable(const NonHeapMap *non_heap, const Extent *extent,
+                                             const Module **module)
+{
+    const bool is_page =
+        (uintptr_t)extent - (uintptr_t)non_heap->other_pages < sizeof non_heap->other_pages;
+    return is_page ? NULL : non_heap_map_variable(extent, module);
+}
+
 static void add_extent(ProfileArea *area, const Extent *extent)
 {
     traffic_add(&area->traffic, &extent->traffic);
@@ -351,6 +366,9 @@ void non_heap_map_write(NonHeapMap *non_heap, ProfileBuilder *builder,
             add_extent(&areas[AREA_OTHER], &non_heap->other_pages[i]);
 
     Profile *profile = builder_profile(builder);
+    for (uint32_t i = globals->len; i-- > 0;)
+        if (((const Global *)globals->pdata[i])->is_thread_local)
+            add_extent(&areas[AREA_OTHER], g_ptr_array_remove_index_fast(globals, i));
     g_ptr_array_sort(globals, compare_globals);
     for (uint32_t i = 0; i < globals->len; i++) {
         const Global *global = globals->pdata[i];

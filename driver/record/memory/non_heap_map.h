@@ -22,7 +22,8 @@ typedef struct {
 NonHeapMap *non_heap_map_new(SymbolLock *lock);
 void non_heap_map_free(NonHeapMap *non_heap);
 
-/* Takes the events that add or remove a module or a stack, and ignores the others. */
+/* Takes the events that add or remove a module, a stack or thread-local storage, and ignores the
+ * others. */
 void non_heap_map_event(NonHeapMap *non_heap, const Event *event);
 /* Closes the extents that overlap a new heap block, so that no inline cache charges them for it. */
 void non_heap_map_exclude(NonHeapMap *non_heap, uint64_t start, uint64_t size);
@@ -34,6 +35,10 @@ const Module *non_heap_map_module(const NonHeapMap *non_heap, uint64_t address);
 
 /* Returns the variable of an extent of AREA_GLOBALS, or NULL if the extent is a gap between two. */
 const Variable *non_heap_map_variable(const Extent *extent, const Module **module);
+
+/* Returns the thread-local variable of an extent of AREA_OTHER, or NULL if it is none. */
+const Variable *non_heap_map_thread_variable(const NonHeapMap *non_heap, const Extent *extent,
+                                             const Module **module);
 
 /* Writes the rows of the globals, and adds every extent's traffic and misses to its area. */
 void non_heap_map_write(NonHeapMap *non_heap, ProfileBuilder *builder,

@@ -4,6 +4,8 @@
 
 #include <dwarf.h>
 
+#include "driver/symbols/binary.h"
+
 static bool read_address(Dwarf_Attribute *attribute, const Dwarf_Op *operation, uint64_t *address)
 {
     Dwarf_Attribute indexed;
@@ -47,9 +49,27 @@ static bool read_constant(const Dwarf_Op *operation, uint64_t *value)
     return is_literal || (operation->atom >= DW_OP_const1u && operation->atom <= DW_OP_consts);
 }
 
+/* A thread-local variable's offset is followed by an operation that adds the thread's base. */
+static bool read_thread_local(Dwarf_Attribute *attribute, const Dwarf_Op *at, const Dwarf_Op *end,
+                              SimpleLocation *location)
+{
+    if (end - at != 2 ||
+        (at[1].atom != DW_OP_form_tls_address && at[1].atom != DW_OP_GNU_push_tls_address))
+        return false;
+    Dwarf_Attribute indexed;
+    uint64_t offset = 0;
+    if (!read_constant(at, &offset) && (dwarf_getlocation_attr(attribute, at, &indexed) != 0 ||
+                                        dwarf_formudata(&indexed, &offset) != 0))
+        return false;
+    *location = (SimpleLocation){BASE_ADDRESS, .offset = THREAD_LOCAL_BASE + offset};
+    return offset < THREAD_LOCAL_BASE;
+}
+
 static bool read_location(Dwarf_Attribute *attribute, const Dwarf_Op *at, const Dwarf_Op *end,
                           SimpleLocation *location)
 {
+    if (read_thread_local(attribute, at, end, location))
+        return true;
     if (at == end || !read_base(attribute, at++, location))
         return false;
     for (uint64_t constant; at < end && !location->is_value; at++) {

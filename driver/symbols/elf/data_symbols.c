@@ -4,9 +4,9 @@
 
 #include "driver/symbols/elf/symbol_table.h"
 
-static GArray *read_variables(Binary *binary)
+static GArray *read_variables(Binary *binary, SymbolClass wanted)
 {
-    g_autoptr(GArray) symbols = symbol_table_read(binary, SYMBOLS_OF_DATA);
+    g_autoptr(GArray) symbols = symbol_table_read(binary, wanted);
     GArray *variables = g_array_new(false, false, sizeof(Variable));
     Variable *last = NULL;
     for (guint i = 0; i < symbols->len; i++) {
@@ -26,12 +26,13 @@ static GArray *variables_of(Binary *binary)
 {
     static const BinaryTableKey key = {(GDestroyNotify)g_array_unref};
     GArray *variables = binary_table(binary, &key);
-    return variables ? variables : binary_attach(binary, &key, read_variables(binary));
+    return variables ? variables
+                     : binary_attach(binary, &key, read_variables(binary, SYMBOLS_OF_DATA));
 }
 
-const Variable *binary_variable_at(Binary *binary, uint64_t address, uint64_t *low, uint64_t *high)
+static const Variable *find_variable(GArray *variables, uint64_t address, uint64_t *low,
+                                     uint64_t *high)
 {
-    GArray *variables = variables_of(binary);
     const Variable *all = (const Variable *)variables->data;
     const size_t next = addresses_up_to(variables, address);
     const uint64_t end = next > 0 ? all[next - 1].address + all[next - 1].size : 0;
@@ -43,6 +44,21 @@ const Variable *binary_variable_at(Binary *binary, uint64_t address, uint64_t *l
     *low = end;
     *high = next < variables->len ? all[next].address : UINT64_MAX;
     return NULL;
+}
+
+const Variable *binary_variable_at(Binary *binary, uint64_t address, uint64_t *low, uint64_t *high)
+{
+    return find_variable(variables_of(binary), address, low, high);
+}
+
+const Variable *binary_thread_variable_at(Binary *binary, uint64_t offset, uint64_t *low,
+                                          uint64_t *high)
+{
+    static const BinaryTableKey key = {(GDestroyNotify)g_array_unref};
+    GArray *variables = binary_table(binary, &key);
+    if (!variables)
+        variables = binary_attach(binary, &key, read_variables(binary, SYMBOLS_OF_THREADS));
+    return find_variable(variables, offset, low, high);
 }
 
 const Variable *binary_variable_by_symbol(Binary *binary, const char *symbol)

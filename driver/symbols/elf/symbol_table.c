@@ -19,6 +19,8 @@ static bool is_wanted(const ElfFile *file, const GElf_Sym *entry, SymbolClass wa
 {
     if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= MIN(file->section_count, SHN_LORESERVE))
         return false;
+    if (wanted == SYMBOLS_OF_THREADS)
+        return GELF_ST_TYPE(entry->st_info) == STT_TLS && entry->st_size > 0;
     const GElf_Shdr *section = &file->sections[entry->st_shndx].header;
     /* This test leaves out the linker's symbols for the end of a section, such as _etext. */
     if (!(section->sh_flags & SHF_ALLOC) || entry->st_value - section->sh_addr >= section->sh_size)

@@ -14,7 +14,7 @@ typedef struct {
     bool old_version;         /* The version is kept only for programs that were linked long ago. */
 } Symbol;
 
-typedef enum { SYMBOLS_OF_CODE, SYMBOLS_OF_DATA } SymbolClass;
+typedef enum { SYMBOLS_OF_CODE, SYMBOLS_OF_DATA, SYMBOLS_OF_THREADS } SymbolClass;
 
 /* Returns the symbols sorted by address. At one address, the name that users know best comes first.
  * A symbol that is in two tables appears twice. The caller frees the array. */

@@ -106,6 +106,7 @@ static bool start_program(Trace *trace, Thread *thread, bool is_forked)
     target_defer_signals(target, false);
     const uint8_t sp = trace->convention->sp;
     const Registers *registers = target_registers(target, thread->id, REGISTER_BIT(sp));
+    thread->has_storage = false;
     if (registers)
         stacks_find(trace, thread, target_pid(target), registers->general[sp], 0);
     return registers && has_left;
@@ -125,10 +126,12 @@ static void unhook_module(Trace *trace, const Module *module)
     syscalls_unwatch_code(trace, module->start, module->end);
 }
 
-static bool handle_hook(Trace *trace, const Thread *thread, const Hook *hook)
+static bool handle_hook(Trace *trace, Thread *thread, const Hook *hook)
 {
-    if (hook->is_program_entry)
+    if (hook->is_program_entry) {
         target_watch_linking(trace->target, false);
+        stacks_find_storage(trace, thread);
+    }
     if (hook->spawns && !children_expect(trace, thread))
         return false;
     sanitizer_handle_hook(trace, hook);

@@ -70,8 +70,41 @@ void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t 
                                .stack = {thread->stack_low, thread->stack_high}});
 }
 
+/* The ELF ABI puts the executable's segment next to the thread pointer: just below it, or else
+ * above a control block of two words. */
+static uint64_t storage_start(const ThreadSegment *segment, uint64_t pointer)
+{
+    const uint64_t mask = MAX(segment->alignment, 1) - 1;
+    const uint64_t control = 2 * sizeof(void *);
+    return host.has_storage_below
+               ? pointer - segment->size - (-(segment->address + segment->size) & mask)
+               : pointer + control + ((segment->address - control) & mask);
+}
+
+void stacks_find_storage(Trace *trace, Thread *thread)
+{
+    if (thread->has_storage || !trace->sink->needs_callers)
+        return;
+    const Registers *registers =
+        target_registers(trace->target, thread->id, REGISTER_BIT(host.thread_pointer));
+    const uint64_t pointer = registers ? registers->general[host.thread_pointer] : 0;
+    const GPtrArray *modules = image_modules(trace->image);
+    for (uint32_t i = 0; pointer && i < modules->len; i++) {
+        const Module *module = modules->pdata[i];
+        if (!module->is_executable)
+            continue;
+        thread->has_storage = true;
+        const ThreadSegment segment = binary_thread_segment(module->binary);
+        const uint64_t start = storage_start(&segment, pointer);
+        if (segment.size > 0)
+            trace_emit(trace, &(Event){EVENT_THREAD_STORAGE, thread->id,
+                                       .storage = {module, start, start + segment.size}});
+    }
+}
+
 bool stacks_find_own(Trace *trace, Thread *thread, const uint64_t *unused)
 {
+    stacks_find_storage(trace, thread);
     if (thread->stack_high)
         return true;
     const GPid task = target_task(trace->target, thread->id);

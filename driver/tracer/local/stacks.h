@@ -8,6 +8,8 @@
 /* Finds a thread's stack. `pointer` is the thread pointer, or 0 for the stack that the program
  * starts on. */
 void stacks_find(Trace *trace, Thread *thread, GPid task, uint64_t sp, uint64_t pointer);
+/* Tells the sink where the executable's thread-local variables are, once the thread has any. */
+void stacks_find_storage(Trace *trace, Thread *thread);
 /* Implements Platform.find_stack. It only looks once for each thread. */
 bool stacks_find_own(Trace *trace, Thread *thread, const uint64_t *unused);
 /* This StackAnnouncer keeps /proc/PID/cmdline, environ and auxv right. The kernel refuses if it was
