@@ -69,6 +69,9 @@ static Wrapper judge_typed(const JudgedCall *call, uint32_t level, const Type *t
     BlockFate fate = find_fate(&call->frames, slice_of(call, ADDED_NOTHING), level);
     if (!fate.leaves && !fate.own)
         fate = find_fate(&call->frames, slice_of(call, ADDED_ANYTHING), level);
+    /* A factory knows the whole type, although it returns a pointer to the base. */
+    if (fate.own && type_extends(fate.own, target))
+        return (Wrapper){false};
     if (fate.outer && type_extends(fate.outer, target))
         return (Wrapper){true};
     return (Wrapper){.header = fate.leaves ? target : NULL};

@@ -40,7 +40,7 @@ wrappers_are_passed_over() {
     needs_tool "$1"
     "$@" -g -o app "$PROGRAMS/wrappers.c"
     trace --fields --func kernel ./app
-    for size in 101 102 103 104 105 106 107 $((108 + 16)) 112 120 136; do
+    for size in 101 102 103 104 105 106 107 $((108 + 16)) 112 120 136 144; do
         lines+=("$(line_of wrappers.c "/* $size */")")
         checks+=(".sites[allocation($size).site].frame.line" "${lines[-1]}")
     done

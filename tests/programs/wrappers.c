@@ -19,6 +19,10 @@ struct table {
     struct object header;
     char slots[104];
 };
+struct list {
+    struct object header;
+    char items[136];
+};
 struct opaque {
     long state[15];
 };
@@ -100,6 +104,13 @@ APART struct object *new_object(size_t size)
     return all = object;
 }
 
+APART struct object *make_list(void)
+{
+    struct list *list = xmalloc(sizeof *list); /* 144 */
+    list->items[0] = 1;
+    return &list->header;
+}
+
 APART void *make_opaque(void)
 {
     struct opaque *opaque = xmalloc(sizeof *opaque); /* 120 */
@@ -144,6 +155,9 @@ APART void kernel(void)
     struct table *table = (struct table *)new_object(sizeof *table); /* 112 */
     touch(table->slots);
     touch(table);
+    struct list *list = (struct list *)make_list();
+    touch(list->items);
+    touch(list);
     touch(make_opaque());
     touch(make_node());
     touch(carve(8));
