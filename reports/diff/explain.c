@@ -308,8 +308,8 @@ static void explain_count(Diff *diff, const Cause *cause)
         [CAUSE_INDIRECT_MISPREDICTS] = "Mispredicted indirect branches",
         [CAUSE_FETCH_MISSES] = "Simulated I1 misses",
         [CAUSE_TLB_MISSES] = "Simulated TLB misses",
-        [CAUSE_FALSE_SHARING] = "Cache lines that move between threads by false sharing",
-        [CAUSE_TRUE_SHARING] = "Cache lines that move between threads which share their data",
+        [CAUSE_FALSE_SHARING] = "Possible transfers of cache lines by false sharing",
+        [CAUSE_TRUE_SHARING] = "Possible transfers of cache lines by true sharing",
         [CAUSE_LOCKED] = "Atomic or locked instructions",
         [CAUSE_FORWARDING] = "Loads for which store forwarding fails",
         [CAUSE_DENORMALS] = "Instructions with denormal operands",
@@ -349,7 +349,8 @@ static void explain_cause(Diff *diff, const DiffGaps *gaps, const Cause *cause)
 
 static void say_not_looked_at(Diff *diff, const DiffGaps *gaps)
 {
-    static const PartId parts[] = {PART_CACHE, PART_BRANCH, PART_DATAFLOW, PART_STALLS};
+    static const PartId parts[] = {PART_CACHE, PART_BRANCH,  PART_DATAFLOW,
+                                   PART_TLB,   PART_SHARING, PART_STALLS};
     g_autoptr(GString) missing = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (gaps->of[parts[i]])

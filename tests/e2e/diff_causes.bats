@@ -58,6 +58,14 @@ names() {
     names prefetch 'cache misses' prefetcher '^Dependent misses, .* to 32,[67][0-9]{2}\b'
 }
 
+@test "TLB misses" {
+    names tlb 'TLB misses' TLB
+}
+
+@test "false sharing" {
+    names share 'false sharing' 'false sharing'
+}
+
 @test "locked instructions" {
     names lock 'locked instructions' locked 'from 0 to 32,768\.'
     expect '.causes[0].detail' "\"causes.c:$(line_of diff/causes.c '"lock addq')\""
