@@ -59,6 +59,12 @@ expect_transfers() {
         '10 +0 .* polled +tail +store' '400 +0 .* pairs +tail +store' "4,000 +2,000 .* sharing.c:$line"
 }
 
+@test "with too many lines to follow, the hot ones are kept, and a note says so" {
+    trace --sharing --func count_among_many "$BIN/sharing" many
+    expect '.totals | [.false_sharing, .true_sharing]' '[2 * 1000, 0]' \
+        '.notes | map(select(test("may be too low"))) | length' 1
+}
+
 @test "transfers are counted by field, and merge" {
     trace --sharing --tlb --reuse --fields --func 'count_*' "$BIN/sharing"
     expect_transfers

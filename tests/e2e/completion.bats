@@ -46,7 +46,7 @@ before_app() {
     gives '--f\e*' --fields --follow-children --format --func
     gives 'diff --f\e*' diff --fail-if --format --func
     gives 'report run.json --an\t' report run.json --annotate
-    gives 'sweep --p\e*' sweep --param --plot --pool-alloc --pool-free --predict
+    gives 'sweep --p\e*' sweep --page-size --param --plot --pool-alloc --pool-free --predict
     gives 'models -\t' models --help
 }
 

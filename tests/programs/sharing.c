@@ -50,6 +50,18 @@ KERNEL void *count_across(void *first)
     return NULL;
 }
 
+/* Updates its counter N times, between visits to more lines than stepcount follows at once. */
+KERNEL void *count_among_many(void *counter)
+{
+    static char untouched[N][1024][64];
+    for (int i = 0; i < N; i++) {
+        for (int line = 0; line < 1024; line++)
+            (void)*(volatile char *)untouched[i][line];
+        __atomic_fetch_add((long *)counter, 1, __ATOMIC_RELAXED);
+    }
+    return NULL;
+}
+
 static pthread_t start(void *(*function)(void *), void *argument)
 {
     pthread_t thread;
@@ -84,8 +96,12 @@ static void *wait_to_end(void *unused)
     return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1) {
+        side_by_side(count_among_many, &adjacent.head, count_among_many, &adjacent.tail);
+        return 0;
+    }
     sem_init(&has_counted, 0, 0);
     sem_init(&may_end, 0, 0);
     side_by_side(count_up, &adjacent.head, count_up, &adjacent.tail);
