@@ -25,19 +25,14 @@ bool target_has_trap_byte(const Target *target, uint64_t address)
 }
 
 /* Waits for the threads that were just told to step from `address`. One of them could hit a new
- * breakpoint there without having moved, which would look like one turn of a loop. It also waits
- * for those that step from a hardware breakpoint, as GDB may lose one of their steps if any
- * breakpoint changes meanwhile. */
+ * breakpoint there without having moved, which would look like one turn of a loop. */
 static void let_steps_leave(Target *target, uint64_t address)
 {
     g_autoptr(GList) ids = g_hash_table_get_keys(target->threads);
     for (const GList *id = ids; id; id = id->next) {
         const TargetThread *thread = target_thread(target, GPOINTER_TO_UINT(id->data));
-        if (!thread || !thread->running || !thread->steps)
-            continue;
-        const uint64_t pc = thread->registers.general[TARGET_PC];
-        const Breakpoint *left = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(pc));
-        if (pc == address || (left && left->is_hardware))
+        if (thread && thread->running && thread->steps &&
+            thread->registers.general[TARGET_PC] == address)
             target_await(target, GPOINTER_TO_UINT(id->data), STEP_IN_FLIGHT_US);
     }
 }
@@ -65,7 +60,6 @@ bool local_breakpoint_insert(Target *target, uint64_t address, Breakpoint *break
 void local_breakpoint_delete(Target *target, uint64_t address, Breakpoint *breakpoint)
 {
     g_autofree char *command = g_strdup_printf("-break-delete %" PRIu64, breakpoint->number);
-    let_steps_leave(target, 0);
     if (breakpoint_is_in_memory(breakpoint) && g_hash_table_size(target->threads) > 1) {
         target_watch_forks(target);
         g_tree_insert(target->local->old_breakpoints, GSIZE_TO_POINTER(address),

@@ -274,7 +274,10 @@ static uint32_t prepare_resume(Target *target, uint32_t id, uint32_t steps,
     const bool on_breakpoint = target_has_breakpoint(target, pc);
     thread->will_rehit = on_breakpoint && pc != thread->stop_pc;
     if (!on_breakpoint || !host_copy_would_be_wrong(target, pc)) {
-        const bool rehits = (steps || count) && signal_causes_rehit(target, id);
+        /* GDB's first step from a hardware breakpoint sometimes ends without having moved. */
+        const Breakpoint *breakpoint = g_tree_lookup(target->breakpoints, GSIZE_TO_POINTER(pc));
+        const bool rehits = (steps && breakpoint && breakpoint->is_hardware) ||
+                            ((steps || count) && signal_causes_rehit(target, id));
         thread->will_rehit |= rehits;
         /* Only after a single step does the same pc show that the thread has not moved. */
         return target->local->checks_steps || rehits ? MIN(steps, 1) : steps;
