@@ -59,13 +59,6 @@ void tables_functions(Table *table, const Labels *labels)
         table_remark(table, "Inclusive costs and calls were not recorded (--counts-only).");
 }
 
-/* The cost of one source line. Code without line information is summed by function instead. */
-typedef struct {
-    uint32_t file, line, function;
-    Cost cost;
-    Counters misses;
-} LineCost;
-
 static int compare_line_costs(gconstpointer left, gconstpointer right)
 {
     const LineCost *a = left, *b = right;
@@ -88,9 +81,7 @@ static void add_line_cost(Table *table, const Labels *labels, const LineCost *li
               cell_text(function ? table_printf(table, "in %s", function) : source));
 }
 
-/* Returns a LineCost for each line that ran, ordered by file and line. Those of code without lines
- * come last. */
-static GArray *gather_line_costs(const Profile *profile)
+GArray *gather_line_costs(const Profile *profile)
 {
     const GArray *instructions = profile->instructions;
     GArray *line_costs = g_array_sized_new(false, false, sizeof(LineCost), instructions->len);

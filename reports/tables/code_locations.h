@@ -9,3 +9,14 @@ extern const TableKind code_location_tables[];
 TableBuilder tables_functions;
 /* Builds the annotated source, with a table for each file. */
 SeriesBuilder tables_source;
+
+/* The cost of one source line. Code without line information is summed by function instead. */
+typedef struct {
+    uint32_t file, line, function;
+    Cost cost;
+    Counters misses;
+} LineCost;
+
+/* Returns a LineCost for each line that ran, ordered by file and line. Those of code without lines
+ * come last. */
+GArray *gather_line_costs(const Profile *profile);

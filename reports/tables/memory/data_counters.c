@@ -1,8 +1,8 @@
 #include "reports/tables/memory/data_counters.h"
 
-#include <string.h>
+#include "reports/tables/code_locations.h"
 
-#include "reports/profile/schema/order.h"
+#include <string.h>
 
 enum { MAX_OTHER_COLUMNS = 8, MAX_COLUMNS = MAX_COUNTER_COLUMNS + 2 + MAX_OTHER_COLUMNS };
 
@@ -54,27 +54,13 @@ static void add_row(Table *table, const Labels *labels, const CounterColumns *sh
     table_add(table, cells, table->column_count);
 }
 
-/* The counts of one source line. Code without line information is summed by function instead. */
-typedef struct {
-    uint32_t file, line, function;
-    uint64_t accesses;
-    Counters counters;
-} LineCounts;
-
-static int compare_lines(gconstpointer left, gconstpointer right)
-{
-    const LineCounts *a = left, *b = right;
-    return a->file != b->file ? ORDER(a->file, b->file)
-                              : ORDER_BY_TWO(a->line, b->line, a->function, b->function);
-}
-
 static void add_line(Table *table, const Labels *labels, const CounterColumns *shown,
-                     const LineCounts *counts)
+                     const LineCost *counts)
 {
     const char *line = table_keep(table, labels_line(labels, counts->file, counts->line));
     const char *source = table_keep(table, labels_source(labels, counts->file, counts->line));
     const char *function = labels_function(labels, counts->function);
-    add_row(table, labels, shown, &counts->counters, counts->accesses,
+    add_row(table, labels, shown, &counts->misses, traffic_accesses(&counts->cost.traffic),
             (Cell[]){LINE_CELLS(labels, counts), cell_text(function), cell_text(source),
                      cell_text(line ? line : "(no line)"),
                      cell_text(function ? table_printf(table, "in %s", function) : source)});
@@ -90,27 +76,11 @@ void tables_counters_by_line(Table *table, const Labels *labels, const CounterCo
         {.title = "Source", .elision = ELIDE_END},
     };
     set_columns(table, shown, columns, G_N_ELEMENTS(columns));
-    const GArray *instructions = labels->profile->instructions;
-    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(LineCounts));
-    for (uint32_t i = 0; i < instructions->len; i++) {
-        const ProfileInstruction *row = &g_array_index(instructions, ProfileInstruction, i);
-        LineCounts counts = profile_has_line(row->file, row->line)
-                                ? (LineCounts){row->file, row->line, PROFILE_NONE}
-                                : (LineCounts){PROFILE_NONE, 0, row->function};
-        counts.accesses = traffic_accesses(&row->cost.traffic);
-        counts.counters = row->counters;
-        if (counts.accesses > 0)
-            g_array_append_val(lines, counts);
-    }
-    g_array_sort(lines, compare_lines);
+    g_autoptr(GArray) lines = gather_line_costs(labels->profile);
     for (uint32_t i = 0; i < lines->len; i++) {
-        LineCounts *counts = &g_array_index(lines, LineCounts, i);
-        if (i + 1 < lines->len && compare_lines(counts, counts + 1) == 0) {
-            counts[1].accesses += counts->accesses;
-            counters_add(&counts[1].counters, &counts->counters);
-        } else if (sum_of(shown, &counts->counters) > 0) {
+        const LineCost *counts = &g_array_index(lines, LineCost, i);
+        if (sum_of(shown, &counts->misses) > 0)
             add_line(table, labels, shown, counts);
-        }
     }
     table_sort(table, "percent");
 }
