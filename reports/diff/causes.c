@@ -66,20 +66,22 @@ static void add_events(const Weighing *weighing, uint32_t row, uint64_t count)
     weighing->cycles[row] += (double)count * kinds[weighing->cause->id].cycles;
 }
 
-static void weigh_counter(const Weighing *weighing, const char *key)
+static void weigh_field(const Weighing *weighing, PartId part, const SchemaField *field)
 {
     const Profile *profile = profile_of(weighing);
+    for (uint32_t i = 0; i < profile->instructions->len; i++) {
+        const void *counters = profile_part_counters(&diff_instruction(profile, i)->counters, part);
+        add_events(weighing, i, G_STRUCT_MEMBER(const uint64_t, counters, field->offset));
+    }
+}
+
+static void weigh_counter(const Weighing *weighing, const char *key)
+{
     for (PartId id = PART_CORE + 1; id < PART_COUNT; id++) {
         const Schema *schema = &profile_part(id)->counters;
-        for (size_t k = 0; !weighing->gaps->of[id] && k < schema->field_count; k++) {
-            const SchemaField *field = &schema->fields[k];
-            for (uint32_t i = 0; g_str_equal(field->key, key) && i < profile->instructions->len;
-                 i++) {
-                const void *counters =
-                    profile_part_counters(&diff_instruction(profile, i)->counters, id);
-                add_events(weighing, i, G_STRUCT_MEMBER(const uint64_t, counters, field->offset));
-            }
-        }
+        for (size_t k = 0; !weighing->gaps->of[id] && k < schema->field_count; k++)
+            if (g_str_equal(schema->fields[k].key, key))
+                weigh_field(weighing, id, &schema->fields[k]);
     }
 }
 
