@@ -70,17 +70,21 @@ check_bookkeeping() {
     in_all_builds 'ramp decimate alternate with_scratch with_cleared_scratch' check_bookkeeping
 }
 
-# FUNCTION CONDITION: checks its critical path in asic-45nm, where a load, a store and a comparison
+# FUNCTION FILTER EXPECTED: checks its schedule in asic-45nm, where a load, a store and a comparison
 # take 1 cycle, and in f32 a product takes 4 and a sum 5.
-path_satisfies() {
+schedule_has() {
     local program
     for program in "$BIN"/build-*; do
         echo "${program##*/}"
         stepcount --engine fast --dataflow --func "$1" --model asic-45nm --format json \
             --report profile.json "$program"
         query .estimate.schedule.cycles
-        expect ".estimate.schedule.cycles | $2" true
+        expect ".estimate.schedule | $2" "$3"
     done
+}
+
+path_satisfies() {
+    schedule_has "$1" ".cycles | $2" true
 }
 
 path_is() {
@@ -145,13 +149,7 @@ check_timer() {
 
 # FUNCTION CYCLES INTERVAL
 overlaps() {
-    local program
-    for program in "$BIN"/build-*; do
-        echo "${program##*/}"
-        stepcount --engine fast --dataflow --func "$1" --model asic-45nm --format json \
-            --report profile.json "$program"
-        expect '.estimate.schedule | [.cycles, .state_interval]' "[$2, $3]"
-    done
+    schedule_has "$1" '[.cycles, .state_interval]' "[$2, $3]"
 }
 
 @test "a result that comes back as an argument is state, and takes no access" {
