@@ -3,10 +3,11 @@
 #include "reports/diff/causes.h"
 
 #include "reports/diff/latency_weights.h"
+#include "reports/diff/location_rows.h"
+#include "reports/diff/miss_kinds.h"
 #include "reports/profile/schema/order.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define INSTRUCTION_CYCLES 0.25
 /* A cause must change by these fractions of its own cycles, of the faster side's, and of the
@@ -17,16 +18,11 @@
 /* One that goes against the sum only explains why that is not larger, so it must be a good part. */
 #define LEAST_AGAINST 0.2
 
-/* Prefetchers follow shorter strides than this. */
-enum { PREFETCHED_STRIDE = 2048 };
-
 /* A miss in D1 costs `near`, and one in LL costs `far` more. */
-typedef struct {
+static const struct {
     double near, far;
-} MissCost;
-
-static const MissCost prefetched_cost = {1, 8}, overlapped_cost = {4, 40},
-                      dependent_cost = {15, 200};
+} miss_costs[MISS_KINDS] = {
+    [MISS_PREFETCHED] = {1, 8}, [MISS_OVERLAPPED] = {4, 40}, [MISS_DEPENDENT] = {15, 200}};
 
 /* `counter` is the key of a part's counter that counts the cause, or NULL. */
 static const struct {
@@ -35,6 +31,7 @@ static const struct {
 } kinds[CAUSE_COUNT] = {
     [CAUSE_INSTRUCTIONS] = {"instructions", NULL, INSTRUCTION_CYCLES},
     [CAUSE_CHAIN] = {"dependence chain", NULL, 1},
+    [CAUSE_DIVISIONS] = {"divisions", NULL, 5},
     [CAUSE_MISPREDICTS] = {"mispredictions", "branch_mispredicts", 15},
     [CAUSE_INDIRECT_MISPREDICTS] = {"indirect mispredictions", "indirect_mispredicts", 15},
     [CAUSE_MISSES] = {"cache misses"},
@@ -112,45 +109,32 @@ static void weigh_chain(const Weighing *weighing)
                    diff_cycles_on_path(weighing->diff, diff_instruction(profile, i), is_timed));
 }
 
-static double price(MissCost cost, DataMisses misses)
-{
-    return cost.near * (double)misses.d1 + cost.far * (double)misses.ll;
-}
-
-/* Returns each instruction's misses that came at a stride which a prefetcher follows. A sequence's
- * first miss is not among them. The caller frees the array. */
-static DataMisses *find_prefetched(const Profile *profile)
-{
-    DataMisses *prefetched = g_new0(DataMisses, profile->instructions->len + 1);
-    for (uint32_t i = 0; i < profile->objects.strides->len; i++) {
-        const ProfileStride *stride = &g_array_index(profile->objects.strides, ProfileStride, i);
-        if (stride->regular && stride->instruction != PROFILE_NONE && stride->stride != 0 &&
-            llabs(stride->stride) < PREFETCHED_STRIDE)
-            data_misses_add(&prefetched[stride->instruction], &stride->misses);
-    }
-    return prefetched;
-}
-
-/* Misses overlap with each other, unless each load needs the one before for its address. */
 static void weigh_misses(const Weighing *weighing)
 {
     const Profile *profile = profile_of(weighing);
-    DataMisses *prefetched = find_prefetched(profile);
+    SortedMisses *sorted = miss_kinds_sort(profile, !weighing->gaps->of[PART_DATAFLOW]);
     MissKinds *sum = &weighing->cause->misses[weighing->side];
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
-        const ProfileInstruction *row = diff_instruction(profile, i);
-        const CacheCounters *own = &row->counters.cache;
-        const DataMisses all = {own->d1, own->ll - own->ll_fetches};
-        const DataMisses hidden = {MIN(prefetched[i].d1, all.d1), MIN(prefetched[i].ll, all.ll)};
-        const DataMisses rest = {all.d1 - hidden.d1, all.ll - hidden.ll};
-        const bool is_dependent = !weighing->gaps->of[PART_DATAFLOW] && row->chases_pointers;
-        weighing->cycles[i] = price(prefetched_cost, hidden) +
-                              price(is_dependent ? dependent_cost : overlapped_cost, rest);
-        weighing->cause->counts[weighing->side] += all.d1;
-        sum->irregular += rest.d1;
-        sum->dependent += is_dependent ? rest.d1 : 0;
+        const DataMisses *of = sorted[i].of;
+        for (MissKind kind = 0; kind < MISS_KINDS; kind++) {
+            weighing->cycles[i] += miss_costs[kind].near * (double)of[kind].d1 +
+                                   miss_costs[kind].far * (double)of[kind].ll;
+            weighing->cause->counts[weighing->side] += of[kind].d1;
+        }
+        sum->irregular += of[MISS_OVERLAPPED].d1 + of[MISS_DEPENDENT].d1;
+        sum->dependent += of[MISS_DEPENDENT].d1;
     }
-    g_free(prefetched);
+    g_free(sorted);
+}
+
+static bool divides(const ProfileInstruction *row)
+{
+    for (uint32_t i = 0; row->operations && i < row->operations->len; i++) {
+        const char *op = g_array_index(row->operations, ProfileOperation, i).op;
+        if (g_str_equal(op, "div") || g_str_equal(op, "sqrt"))
+            return true;
+    }
+    return false;
 }
 
 static void weigh(const Weighing *weighing)
@@ -165,56 +149,12 @@ static void weigh(const Weighing *weighing)
         weigh_misses(weighing);
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row = diff_instruction(profile, i);
-        if (id == CAUSE_INSTRUCTIONS || (id == CAUSE_LOCKED && is_locked(row)))
-            add_events(weighing, i,
-                       row->cost.instructions - (id == CAUSE_LOCKED ? row->skipped : 0));
+        if (id == CAUSE_INSTRUCTIONS)
+            add_events(weighing, i, row->cost.instructions);
+        else if ((id == CAUSE_LOCKED && is_locked(row)) || (id == CAUSE_DIVISIONS && divides(row)))
+            add_events(weighing, i, row->cost.instructions - row->skipped);
         weighing->cause->cycles[weighing->side] += weighing->cycles[i];
     }
-}
-
-/* The cycles of one source line on both sides, and an instruction of it on each that has any. */
-typedef struct {
-    double cycles[SIDES];
-    const ProfileInstruction *rows[SIDES];
-} LineCost;
-
-/* A line is known by its text, so that it may have moved. */
-static char *name_line(const Labels *labels, const ProfileInstruction *row, bool by_text)
-{
-    char *name = by_text ? labels_source(labels, row->file, row->line) : NULL;
-    name = name ? name : labels_line(labels, row->file, row->line);
-    return name ? name : g_strdup(labels_function(labels, row->function));
-}
-
-static const char *find_line(Diff *diff, double *const cycles[SIDES], int dearer)
-{
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    for (int s = OLD; s < SIDES; s++) {
-        const DiffSide *side = &diff->sides[s];
-        for (uint32_t i = 0; i < side->profile->instructions->len; i++) {
-            const ProfileInstruction *row = diff_instruction(side->profile, i);
-            g_autofree char *name = cycles[s][i] > 0 ? name_line(side->labels, row, true) : NULL;
-            if (!name)
-                continue;
-            LineCost *line = g_hash_table_lookup(lines, name);
-            if (!line) {
-                g_ptr_array_add(order, line = g_new0(LineCost, 1));
-                g_hash_table_insert(lines, g_steal_pointer(&name), line);
-            }
-            line->cycles[s] += cycles[s][i];
-            line->rows[s] = line->rows[s] ? line->rows[s] : row;
-        }
-    }
-    const ProfileInstruction *best = NULL;
-    double most = 0;
-    for (uint32_t i = 0; i < order->len; i++) {
-        const LineCost *line = order->pdata[i];
-        const double growth = line->cycles[dearer] - line->cycles[!dearer];
-        best = growth > most ? line->rows[dearer] : best;
-        most = MAX(most, growth);
-    }
-    return best ? diff_keep(diff, name_line(diff->sides[dearer].labels, best, false)) : NULL;
 }
 
 static Cause find_cause(Diff *diff, const DiffGaps *gaps, CauseId id)
@@ -226,7 +166,7 @@ static Cause find_cause(Diff *diff, const DiffGaps *gaps, CauseId id)
         weigh(&(Weighing){diff, gaps, &cause, s, cycles[s]});
     }
     if (cause_change(&cause) != 0)
-        cause.line = find_line(diff, cycles, cause_change(&cause) > 0 ? NEW : OLD);
+        cause.line = diff_find_dearest_line(diff, cycles, cause_change(&cause) > 0 ? NEW : OLD);
     g_free(cycles[OLD]);
     g_free(cycles[NEW]);
     return cause;
@@ -239,19 +179,21 @@ static int rank(const void *left, const void *right, void *sum)
     return (a > 0) != (b > 0) ? ORDER(b, a) : ORDER(fabs(b), fabs(a));
 }
 
-/* Code takes as long as its critical path or as the issuing of its instructions, whichever is
- * longer. The one that limits the slower side gets the whole change. */
-static void choose_limit(Cause *instructions, Cause *chain)
+/* Code takes as long as the issuing of its instructions, its critical path or the divider's work,
+ * whichever is longest. The one that limits the slower side gets the whole change. */
+static void choose_limit(Cause all[CAUSE_COUNT])
 {
+    const Cause *limits[SIDES] = {all, all};
     double cycles[SIDES];
-    for (int s = OLD; s < SIDES; s++)
-        cycles[s] = MAX(instructions->cycles[s], chain->cycles[s]);
-    const int slower = cycles[NEW] > cycles[OLD] ? NEW : OLD;
-    const bool is_chain = chain->cycles[slower] > instructions->cycles[slower];
     for (int s = OLD; s < SIDES; s++) {
-        instructions->cycles[s] = is_chain ? 0 : cycles[s];
-        chain->cycles[s] = is_chain ? cycles[s] : 0;
+        for (const Cause *cause = all; cause <= &all[CAUSE_LAST_LIMIT]; cause++)
+            limits[s] = cause->cycles[s] > limits[s]->cycles[s] ? cause : limits[s];
+        cycles[s] = limits[s]->cycles[s];
     }
+    const Cause *limit = limits[cycles[NEW] > cycles[OLD] ? NEW : OLD];
+    for (Cause *cause = all; cause <= &all[CAUSE_LAST_LIMIT]; cause++)
+        for (int s = OLD; s < SIDES; s++)
+            cause->cycles[s] = cause == limit ? cycles[s] : 0;
 }
 
 GArray *diff_find_causes(Diff *diff, const DiffGaps *gaps)
@@ -259,7 +201,7 @@ GArray *diff_find_causes(Diff *diff, const DiffGaps *gaps)
     Cause all[CAUSE_COUNT];
     for (CauseId id = 0; id < CAUSE_COUNT; id++)
         all[id] = find_cause(diff, gaps, id);
-    choose_limit(&all[CAUSE_INSTRUCTIONS], &all[CAUSE_CHAIN]);
+    choose_limit(all);
     double totals[SIDES] = {0}, biggest = 0;
     for (CauseId id = 0; id < CAUSE_COUNT; id++) {
         totals[OLD] += all[id].cycles[OLD];

@@ -6,6 +6,8 @@
 typedef enum {
     CAUSE_INSTRUCTIONS,
     CAUSE_CHAIN,
+    CAUSE_DIVISIONS,
+    CAUSE_LAST_LIMIT = CAUSE_DIVISIONS, /* Those so far overlap, so only the dearest counts. */
     CAUSE_MISPREDICTS,
     CAUSE_INDIRECT_MISPREDICTS,
     CAUSE_MISSES,

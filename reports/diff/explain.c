@@ -243,8 +243,9 @@ static bool explain_recurrence(Diff *diff, const DiffRow *slower, int side)
     return true;
 }
 
-/* Returns whether operations were traded for ones of another latency. */
-static bool explain_operations(Diff *diff, const DiffGaps *gaps)
+/* Returns whether operations were traded for ones of another latency. `is_explained` says that they
+ * are known to matter even if they form no chain. */
+static bool explain_operations(Diff *diff, const DiffGaps *gaps, bool is_explained)
 {
     uint32_t gained_latency = 0, lost_latency = 0;
     const DiffRow *gained = find_heaviest(diff, 1, &gained_latency);
@@ -258,10 +259,12 @@ static bool explain_operations(Diff *diff, const DiffGaps *gaps)
         diff_keep(diff, display_quantity(gained_latency, "cycle")), lost_latency,
         latency_source(diff, false));
     const bool is_slower = gained_latency > lost_latency;
-    if (!gaps->of[PART_TIMED_PATH])
-        SAY(diff, "The critical path in cycles hardly changes, so they can overlap with it.");
-    else if (explain_recurrence(diff, is_slower ? gained : lost, is_slower ? NEW : OLD))
+    const bool is_timed = !gaps->of[PART_TIMED_PATH];
+    if ((!is_timed && explain_recurrence(diff, is_slower ? gained : lost, is_slower ? NEW : OLD)) ||
+        is_explained)
         return true;
+    if (is_timed)
+        SAY(diff, "The critical path in cycles hardly changes, so they can overlap with it.");
     else if (!gaps->of[PART_DATAFLOW])
         SAY(diff, "That matters if they form a chain of their own, beside the one with the most "
                   "instructions; recording with --dataflow and --model finds the slowest chain.");
@@ -304,6 +307,7 @@ static void explain_misses(Diff *diff, const Cause *cause)
 static void explain_count(Diff *diff, const Cause *cause)
 {
     static const char *const subjects[CAUSE_COUNT] = {
+        [CAUSE_DIVISIONS] = "Instructions that divide or take a square root",
         [CAUSE_MISPREDICTS] = "Mispredicted branches",
         [CAUSE_INDIRECT_MISPREDICTS] = "Mispredicted indirect branches",
         [CAUSE_FETCH_MISSES] = "Simulated I1 misses",
@@ -360,8 +364,8 @@ static void say_not_looked_at(Diff *diff, const DiffGaps *gaps)
     if (missing->len)
         SAY(diff, "Not looked at:%s; record both with --all-analyses to see those.",
             missing->str + 1);
-    SAY(diff, "stepcount never looks at the alignment and decoding of code, time in the kernel, or "
-              "the processor's clock.");
+    SAY(diff, "stepcount never looks at accesses that span two cache lines, the alignment and "
+              "decoding of code, time in the kernel, or the processor's clock.");
 }
 
 /* Explains two sides that run about as many instructions, and for which no other explanation was
@@ -402,7 +406,8 @@ void diff_explain(Diff *diff, const DiffGaps *gaps)
         explain_instructions(diff);
     for (uint32_t i = 0; i < causes->len; i++)
         explain_cause(diff, gaps, &g_array_index(causes, Cause, i));
-    const bool has_slower = !has_cause(causes, CAUSE_CHAIN) && explain_operations(diff, gaps);
+    const bool has_slower = !has_cause(causes, CAUSE_CHAIN) &&
+                            explain_operations(diff, gaps, has_cause(causes, CAUSE_DIVISIONS));
     if (causes->len == 0 && !has_slower && !is_notable(diff, diff_total(diff, "instructions"), 1))
         explain_likeness(diff, gaps);
     const DiffRow *energy = diff_total(diff, "energy_pj");

@@ -19,6 +19,7 @@ typedef struct DiffLocation {
     bool anchor_may_change;
     const char *label, *detail;
     uint64_t counts[LOCATION_COUNTS];
+    double cycles;
     const struct DiffLocation *partner;
 } DiffLocation;
 

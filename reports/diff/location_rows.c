@@ -15,6 +15,7 @@ typedef struct {
     const Labels *labels;
     /* The function of this name pairs with the other side's root. It may be NULL. */
     const char *root;
+    double *const *cycles; /* Only collect_cycles() has these, for each side's instructions. */
 } Collector;
 
 /* Says which section gets one of a location's counts. The row's detail is `measure` or, if that is
@@ -92,7 +93,27 @@ static DiffLocation locate_frame(Collector *collector, const ProfileFrame *frame
     };
 }
 
-/* Code without lines has one location for each function. */
+/* Returns the location of an instruction's line, which is added unless `known` has its number. Code
+ * without lines has one location for each function. */
+static DiffLocation *line_of(Collector *collector, GHashTable *known, const ProfileInstruction *row,
+                             uint32_t function)
+{
+    char *key = g_strdup_printf("%u %u %u", function, row->file, row->line);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
+    if (number == 0) {
+        const bool is_known = function != PROFILE_NONE;
+        const ProfileFrame frame = {
+            is_known ? diff_function(collector->labels->profile, function)->name : NO_FUNCTION,
+            PROFILE_NONE, row->file, row->line};
+        DiffLocation location = locate_frame(collector, &frame);
+        location.detail = is_known ? labels_function(collector->labels, function) : NULL;
+        add(collector, location);
+        number = collector->locations->len;
+    }
+    g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
+    return &g_array_index(collector->locations, DiffLocation, number - 1);
+}
+
 static void collect_by_line(Collector *collector, bool misses)
 {
     const Profile *profile = collector->labels->profile;
@@ -103,23 +124,25 @@ static void collect_by_line(Collector *collector, bool misses)
         if (misses ? traffic_accesses(&row->cost.traffic) + cache->i1 == 0
                    : row->cost.branches == 0)
             continue;
-        char *key = g_strdup_printf("%u %u %u", row->function, row->file, row->line);
-        uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
-        if (number == 0) {
-            const bool is_known = row->function != PROFILE_NONE;
-            const ProfileFrame frame = {is_known ? diff_function(profile, row->function)->name
-                                                 : NO_FUNCTION,
-                                        PROFILE_NONE, row->file, row->line};
-            DiffLocation location = locate_frame(collector, &frame);
-            location.detail = is_known ? labels_function(collector->labels, row->function) : NULL;
-            add(collector, location);
-            number = collector->locations->len;
-        }
-        g_hash_table_insert(known, key, GUINT_TO_POINTER(number));
-        DiffLocation *location = &g_array_index(collector->locations, DiffLocation, number - 1);
+        DiffLocation *location = line_of(collector, known, row, row->function);
         location->counts[0] += misses ? cache->d1 : row->cost.branches_taken;
         location->counts[1] += misses ? cache->ll : row->counters.branch.mispredicts;
         location->counts[2] += cache->i1;
+    }
+}
+
+/* Lines pair across functions here, so that one is not blamed for having been inlined. */
+static void collect_cycles(Collector *collector)
+{
+    const Profile *profile = collector->labels->profile;
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t i = 0; i < profile->instructions->len; i++) {
+        const double cycles = collector->cycles[collector->side][i];
+        const ProfileInstruction *row = diff_instruction(profile, i);
+        const uint32_t function =
+            profile_has_line(row->file, row->line) ? PROFILE_NONE : row->function;
+        if (cycles > 0)
+            line_of(collector, known, row, function)->cycles += cycles;
     }
 }
 
@@ -204,18 +227,41 @@ static void add_rows(Diff *diff, const DiffLocation *old, const DiffLocation *ne
     }
 }
 
-static void compare(Diff *diff, void (*collect)(Collector *), const CountTarget *targets,
-                    size_t count)
+static GArray *collect_pairs(Diff *diff, void (*collect)(Collector *), double *const *cycles)
 {
-    static const DiffLocation none;
-    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(DiffLocation));
+    GArray *locations = g_array_new(false, false, sizeof(DiffLocation));
     const bool has_roots = roots_pair(diff);
     for (int s = OLD; s < SIDES; s++) {
         const DiffSide *side = &diff->sides[s];
         collect(&(Collector){diff, locations, s, side->labels,
-                             has_roots ? diff_function(side->profile, side->root)->name : NULL});
+                             has_roots ? diff_function(side->profile, side->root)->name : NULL,
+                             cycles});
     }
     diff_match(locations);
+    return locations;
+}
+
+const char *diff_find_dearest_line(Diff *diff, double *const cycles[SIDES], int dearer)
+{
+    g_autoptr(GArray) locations = collect_pairs(diff, collect_cycles, cycles);
+    const char *best = NULL;
+    double most = 0;
+    for (uint32_t i = 0; i < locations->len; i++) {
+        const DiffLocation *line = &g_array_index(locations, DiffLocation, i);
+        const double growth = line->cycles - (line->partner ? line->partner->cycles : 0);
+        if (line->side == dearer && growth > most) {
+            best = line->label ? line->label : line->detail;
+            most = growth;
+        }
+    }
+    return best;
+}
+
+static void compare(Diff *diff, void (*collect)(Collector *), const CountTarget *targets,
+                    size_t count)
+{
+    static const DiffLocation none;
+    g_autoptr(GArray) locations = collect_pairs(diff, collect, NULL);
     for (uint32_t i = 0; i < locations->len; i++) {
         const DiffLocation *location = &g_array_index(locations, DiffLocation, i);
         if (location->side == OLD)

@@ -56,13 +56,23 @@ static char *list_functions(const Labels *labels, const char *wanted)
                          false);
 }
 
+/* Returns the function inside which all instructions ran, or PROFILE_NONE. */
+static uint32_t outermost_function(const Profile *profile)
+{
+    for (uint32_t i = 0; profile->has[PART_CALLS] && i < profile->functions->len; i++)
+        if (diff_function(profile, i)->inclusive.instructions == profile->totals.instructions)
+            return i;
+    return PROFILE_NONE;
+}
+
 /* Returns the function that the run was told to count, or PROFILE_NONE unless there is exactly
- * one. */
+ * one. Of those that a pattern names, only one may have run. */
 static uint32_t traced_function(const Labels *labels)
 {
     const GPtrArray *names = labels->profile->run.functions;
     g_autoptr(GArray) found = names->len == 1 ? find_functions(labels, names->pdata[0]) : NULL;
-    return found && found->len == 1 ? g_array_index(found, uint32_t, 0) : PROFILE_NONE;
+    return found && found->len == 1 ? g_array_index(found, uint32_t, 0)
+                                    : outermost_function(labels->profile);
 }
 
 static bool choose_function(DiffSide *side, const char *wanted, GError **error)

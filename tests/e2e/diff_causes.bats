@@ -5,12 +5,12 @@ load helpers
 load once
 
 TURNS=32768
-WORDS='chain|Mispredicted|prefetcher|TLB|locked|store forwarding|denormal|false sharing'
+WORDS='chain|Mispredicted|prefetcher|TLB|locked|store forwarding|denormal|false sharing|that divide'
 
 # The threads get a run of their own, as a critical path is that of one thread.
 setup_file() {
     local compiler level name pairs=()
-    for name in chain forward lock branch denormal tlb prefetch; do
+    for name in chain forward lock branch denormal tlb prefetch list gather divide; do
         pairs+=(--func "${name}_*")
     done
     for compiler in gcc clang; do
@@ -58,6 +58,16 @@ names() {
     names prefetch 'cache misses' prefetcher '^Dependent misses, .* to 32,[67][0-9]{2}\b'
 }
 
+@test "a list's misses are dependent even if they fall on a node's value, and a gather's are not" {
+    names list 'cache misses' prefetcher '^Dependent misses, .* to 32,[67][0-9]{2}\b'
+    names gather 'cache misses' prefetcher
+    lacks said Dependent
+}
+
+@test "divisions that form no chain" {
+    names divide divisions 'that divide' 'from 0 to 32,768\.'
+}
+
 @test "TLB misses" {
     names tlb 'TLB misses' TLB
 }
@@ -83,6 +93,14 @@ names() {
 @test "the table of causes has their likely cycles, 15 for each locked instruction" {
     exits 0 limited "$STEPCOUNT" diff "$BIN/gcc-O2.pairs.json" --func lock_slow --func lock_fast --table causes
     has out "^ +locked instructions .* 491,520 +0 +-491,520"
+}
+
+@test "functions that patterns chose are compared with each other" {
+    trace --engine fast --func 'branch_f*' "$BIN/gcc-O2"
+    mv profile.json fast.json
+    trace --engine fast --func 'branch_s*' "$BIN/gcc-O2"
+    exits 0 limited "$STEPCOUNT" diff fast.json profile.json --table functions
+    has out '^ +branch_fast -> branch_slow '
 }
 
 @test "misses are compared by line" {

@@ -80,6 +80,38 @@ PAIR(prefetch, double, (void **node), {
     return node == NULL;
 })
 
+/* The load of the value has the miss, and the load of the link then hits. */
+PAIR(list, double, (void *volatile *node), {
+    uintptr_t sum = 0;
+    for (int i = 0; i < TURNS; i++) {
+        sum += (uintptr_t)node[1];
+        node = node[0];
+    }
+    return sum == 1;
+})
+
+/* Neither load needs an earlier one of its own. */
+PAIR(gather, double, (void **volatile *nodes), {
+    uintptr_t sum = 0;
+    for (int i = 0; i < TURNS; i++)
+        sum += (uintptr_t)*nodes[i * (LINE / sizeof *nodes)];
+    return sum == 1;
+})
+
+KERNEL void divide_fast(double factor)
+{
+    for (int i = 0; i < TURNS / 8; i++)
+        __asm__ volatile(".rept 8; movapd %0, %%xmm7; mulsd %0, %%xmm7; .endr" ::"x"(factor)
+                         : "xmm7");
+}
+
+KERNEL void divide_slow(double factor)
+{
+    for (int i = 0; i < TURNS / 8; i++)
+        __asm__ volatile(".rept 8; movapd %0, %%xmm7; divsd %0, %%xmm7; .endr" ::"x"(factor)
+                         : "xmm7");
+}
+
 PAIR(share, void, (volatile long *counter), {
     for (int i = 0; i < TURNS; i++)
         ++*counter;
@@ -124,6 +156,11 @@ int main(int argc, char **argv)
     sink = denormal_fast(argc, argc) + denormal_slow(1e-310 * argc, argc);
     sink = tlb_fast(make_ring(PAGES, LINE, 1)) + tlb_slow(make_ring(PAGES, PAGE + LINE, 1));
     sink = prefetch_fast(make_ring(TURNS, LINE, 0)) + prefetch_slow(make_ring(TURNS, LINE, 1));
+    sink = list_fast(make_ring(TURNS, LINE, 0)) + list_slow(make_ring(TURNS, LINE, 1));
+    sink = gather_fast((void ***)make_ring(TURNS, LINE, 0)) +
+           gather_slow((void ***)make_ring(TURNS, LINE, 1));
+    divide_fast(argc);
+    divide_slow(argc);
 
     pthread_t thread;
     pthread_barrier_init(&start, NULL, 2);
