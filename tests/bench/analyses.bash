@@ -1,6 +1,7 @@
 # --tlb, --sharing and --reuse, each alone, against --cache.
 # shellcheck disable=SC2154 # tests/bench/run sets $work
 
+cc -O2 -g -pthread -o "$work/relay" tests/bench/programs/relay.c
 for name in compress trees; do
     cc -O2 -g -o "$work/$name" "tests/bench/programs/$name.c" -Wl,--as-needed -lz
 done
@@ -31,3 +32,4 @@ against_cache "matrix product" matmul matmul 500
 against_cache "zlib" kernel compress 4000000
 against_cache "800,000 tree nodes" kernel trees 800000
 against_cache "four threads with tables" kernel workers 10000000
+against_cache "two threads, every line shared" kernel relay 40

@@ -59,6 +59,22 @@ expect_transfers() {
         '10 +0 .* polled +tail +store' '400 +0 .* pairs +tail +store' "4,000 +2,000 .* sharing.c:$line"
 }
 
+@test "data that is handed over moves once for each time, however often it is accessed" {
+    local compiler
+    for compiler in 'gcc -O0' 'clang -O2'; do
+        # shellcheck disable=SC2086 # the compiler comes with its option
+        build handing_over $compiler -g -pthread handing_over.c
+        trace --sharing --func 'count_*' "$BIN/handing_over"
+        # In each of 4 rounds, a line goes to the second thread and back.
+        expect '[object("buffer", "scratch", "message", "state") | .false_sharing, .true_sharing]' \
+            '[0, 4 * 2 * 100, 0, 4 * 2 * 100, 0, 4 * 2, 0, 4 * 2]' \
+            '[object("racing", "guarded", "total") | .false_sharing, .true_sharing]' \
+            '[0, 2 * 1000, 0, 2 * 1000, 0, 2 * 1000]' \
+            '[object("own", "by_task") | .false_sharing + .true_sharing, .false_sharing > 7900]' \
+            '[4 * 2 * 1000, true, 4 * 2 * 1000, true]'
+    done
+}
+
 @test "with too many lines to follow, the hot ones are kept, and a note says so" {
     trace --sharing --func count_among_many "$BIN/sharing" many
     expect '.totals | [.false_sharing, .true_sharing]' '[2 * 1000, 0]' \

@@ -141,8 +141,8 @@ static void flush(AccessModels *models)
         if (G_LIKELY(!access->outcomes))
             continue;
         if (sharing)
-            sharing_take(sharing, thread, unshared, (size_t)(access - unshared), find_object,
-                         models);
+            sharing_take(sharing, models->context, unshared, (size_t)(access - unshared),
+                         find_object, models);
         unshared = access;
         if (reach_frames(models, access))
             charge(models, access);
@@ -150,8 +150,8 @@ static void flush(AccessModels *models)
             later[later_count++] = access;
     }
     if (sharing)
-        sharing_take(sharing, thread, unshared, (size_t)(list + count - unshared), find_object,
-                     models);
+        sharing_take(sharing, models->context, unshared, (size_t)(list + count - unshared),
+                     find_object, models);
     if (models->counter && later_count > 0)
         models->counter->count_up_to(models->counter->state, list[count - 1].run + 1);
     for (size_t i = 0; i < later_count; i++)

@@ -32,7 +32,7 @@ static void rehash(LineUses *uses)
         link_by_key(uses, i);
 }
 
-void line_uses_add(LineUses *uses, const LineUse *use)
+uint32_t line_uses_add(LineUses *uses, const LineUse *use)
 {
     if (uses->count + 1 >= uses->capacity) {
         uses->capacity = MAX(2 * uses->capacity, FIRST_CAPACITY);
@@ -42,6 +42,7 @@ void line_uses_add(LineUses *uses, const LineUse *use)
     }
     uses->all[++uses->count] = *use;
     link_by_key(uses, uses->count);
+    return uses->count;
 }
 
 /* Puts all uses of a line in one bucket, which other lines may share. */

@@ -16,8 +16,13 @@ typedef struct {
     uint64_t count;
     DataObject *object;
     uint64_t base; /* An address less this is the offset that objects_count() takes. */
-    uint32_t size; /* The size of the first access. */
-    uint32_t next; /* The index of the next use in its bucket, or 0. */
+    /* A stretch is a thread's run from one point at which it may synchronise with others to the
+     * next. These are the number of those that have its accesses, and the last of them. */
+    uint64_t stretches;
+    uint32_t stretch;
+    uint32_t next;       /* The index of the next use in its bucket, or 0. */
+    uint8_t size, place; /* The size of the first access, and the offset of the last in the line. */
+    bool roams; /* Within one stretch, the operand went to another address between its accesses. */
 } LineUse;
 
 /* A LineUses starts as all zeros. */
@@ -46,17 +51,21 @@ static inline uint32_t *line_uses_bucket(const LineUses *uses, uint64_t line,
     return &uses->buckets[(start + line / SHARED_LINE_BYTES) & (uses->capacity - 1)];
 }
 
-/* `first_byte` has the bit of the access's first byte in the line. Returns NULL if there is no such
- * use yet. */
-static inline LineUse *line_uses_find(const LineUses *uses, uint64_t line, ModelOperand *operand,
-                                      const Period *period, uint64_t first_byte)
+/* `first_byte` has the bit of the access's first byte in the line, and `guess` is any index, which
+ * is tried first. Returns the use's index, or 0 if there is no such use yet. */
+static inline uint32_t line_uses_find(const LineUses *uses, uint32_t guess, uint64_t line,
+                                      const ModelOperand *operand, const Period *period,
+                                      uint64_t first_byte)
 {
     if (G_UNLIKELY(uses->count == 0))
-        return NULL;
+        return 0;
+    if (guess - 1 < uses->count &&
+        line_use_matches(&uses->all[guess], line, operand, period, first_byte))
+        return guess;
     uint32_t index = *line_uses_bucket(uses, line, operand, period);
     while (index && !line_use_matches(&uses->all[index], line, operand, period, first_byte))
         index = uses->all[index].next;
-    return index ? &uses->all[index] : NULL;
+    return index;
 }
 
 static inline bool line_uses_are_full(const LineUses *uses)
@@ -64,8 +73,8 @@ static inline bool line_uses_are_full(const LineUses *uses)
     return uses->count + 1 == MAX_LINE_USES;
 }
 
-/* The table must not be full. */
-void line_uses_add(LineUses *uses, const LineUse *use);
+/* The table must not be full. Returns the new use's index. */
+uint32_t line_uses_add(LineUses *uses, const LineUse *use);
 
 /* Takes all uses of one line that several threads have used, in an order that does not depend on
  * when they arrived: by thread, by segment and by instruction. */

@@ -5,11 +5,14 @@
 #include "reports/profile/profile.h"
 
 /* One memory operand of a basic block, which all threads share. */
-typedef struct {
+typedef struct ModelOperand {
     const Site *site;
+    /* Basic blocks overlap. This is the same operand in the first one that had its instruction. */
+    struct ModelOperand *original;
+    uint32_t id; /* The originals are numbered from 0. */
     uint16_t size;
     uint8_t value; /* The index of its address among a run's values. */
-    bool reads, writes;
+    bool reads, writes, is_atomic;
     DataCounters *counters; /* This is NULL until one of its accesses has an outcome. */
 } ModelOperand;
 

@@ -1,5 +1,16 @@
 #include "driver/analysis/access_models/operand_table.h"
 
+static void find_originals(OperandTable *table, const Site *site, ModelOperand *operands)
+{
+    ModelOperand **originals = ID_TABLE_SLOT(&table->originals, ModelOperand *, site->id);
+    if (!*originals)
+        *originals = operands;
+    for (uint32_t i = 0; i < site->instruction.operand_count; i++) {
+        operands[i].original = &(*originals)[i];
+        operands[i].id = *originals == operands ? table->original_count++ : (*originals)[i].id;
+    }
+}
+
 void operand_table_add(OperandTable *table, const BasicBlock *block)
 {
     uint32_t count = 0;
@@ -12,11 +23,17 @@ void operand_table_add(OperandTable *table, const BasicBlock *block)
     for (uint32_t i = 0, value = 0; i < block->length; i++) {
         const Site *site = block->sites[i];
         const MemoryOperand *operands = site->instruction.operands;
+        ModelOperand *first = next;
         for (int reads = 1; reads >= 0; reads--)
             for (uint32_t o = 0; o < site->instruction.operand_count; o++)
                 if (operands[o].reads == reads)
-                    *next++ = (ModelOperand){site, operands[o].size, (uint8_t)(value + o),
-                                             operands[o].reads, operands[o].writes};
+                    *next++ = (ModelOperand){site,
+                                             .size = operands[o].size,
+                                             (uint8_t)(value + o),
+                                             operands[o].reads,
+                                             operands[o].writes,
+                                             site->instruction.class == CLASS_ATOMIC};
+        find_originals(table, site, first);
         value += site->instruction.operand_count;
     }
 }
@@ -44,5 +61,6 @@ void operand_table_write(const OperandTable *table, ProfileBuilder *builder)
 void operand_table_clear(OperandTable *table)
 {
     id_table_clear(&table->blocks);
+    id_table_clear(&table->originals);
     slabs_clear(&table->slabs);
 }

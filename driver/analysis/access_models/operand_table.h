@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     IdTable blocks;       /* The BlockOperands of each basic block, by its id. */
     uint32_t block_count; /* This is above the id of every basic block. */
+    IdTable originals;    /* The first original operand of each site, by its id. */
+    uint32_t original_count;
     Slabs slabs;
 } OperandTable;
 

@@ -1,16 +1,16 @@
 #include "driver/analysis/access_models/shared_fields.h"
 
+#include "driver/analysis/access_models/line_transfers.h"
 #include "driver/decode/bits.h"
 #include "driver/util/compare.h"
 
-/* Once there are so many sums, those for further offsets have this offset, and no field. */
+/* Once there are so many sums, those for further lines have no places, and so no field. */
 enum { MAX_SUMS = 1 << 18 };
-#define ANY_OFFSET UINT64_MAX
 
 typedef struct {
     const ModelOperand *operand;
     const DataObject *object;
-    uint64_t offset;
+    LinePlaces places;
     SharingCounters transfers;
 } OffsetSum;
 
@@ -18,17 +18,27 @@ struct SharedFields {
     GHashTable *sums;
 };
 
+SharingCounters line_places_share(LinePlaces places, int place, SharingCounters transfers)
+{
+    const uint64_t count = (uint64_t)__builtin_popcountll(places.starts);
+    const uint64_t before =
+        (uint64_t)__builtin_popcountll(places.starts & bits_low((uint32_t)place));
+    return (SharingCounters){share_of(transfers.false_sharing, before, 1, count),
+                             share_of(transfers.true_sharing, before, 1, count)};
+}
+
 static guint hash_sum(const void *data)
 {
     const OffsetSum *sum = data;
-    const uint64_t key = ((uintptr_t)sum->operand * 31 + sum->object->id) * 8191 + sum->offset;
+    const uint64_t key = ((uintptr_t)sum->operand * 31 + sum->object->id) * 8191 + sum->places.line;
     return (guint)(key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 static gboolean sums_equal(const void *left, const void *right)
 {
     const OffsetSum *a = left, *b = right;
-    return a->operand == b->operand && a->object == b->object && a->offset == b->offset;
+    return a->operand == b->operand && a->object == b->object && a->places.line == b->places.line &&
+           a->places.starts == b->places.starts;
 }
 
 SharedFields *shared_fields_new(void)
@@ -45,19 +55,19 @@ void shared_fields_free(SharedFields *fields)
 }
 
 void shared_fields_add(SharedFields *fields, const ModelOperand *operand, const DataObject *object,
-                       uint64_t offset, const SharingCounters *transfers)
+                       LinePlaces places, SharingCounters transfers)
 {
-    OffsetSum key = {operand, object, object->has_offsets ? offset : ANY_OFFSET};
+    OffsetSum key = {operand, object, object->has_offsets ? places : (LinePlaces){0}};
     OffsetSum *sum = g_hash_table_lookup(fields->sums, &key);
     if (!sum && g_hash_table_size(fields->sums) >= MAX_SUMS) {
-        key.offset = ANY_OFFSET;
+        key.places = (LinePlaces){0};
         sum = g_hash_table_lookup(fields->sums, &key);
     }
     if (!sum) {
         sum = g_memdup2(&key, sizeof key);
         g_hash_table_add(fields->sums, sum);
     }
-    sharing_counters_add(&sum->transfers, transfers);
+    sharing_counters_add(&sum->transfers, &transfers);
 }
 
 static const Member *member_at(const Type *type, uint64_t offset)
@@ -82,6 +92,8 @@ static const char *name_field(Profile *profile, const InferredType *inferred, ui
         if (inferred->repeats && type->size > 0)
             offset %= type->size;
     }
+    if (type->kind != KIND_STRUCT)
+        return NULL;
     g_autoptr(GString) name = g_string_new(NULL);
     for (const Member *member; type->kind == KIND_STRUCT && (member = member_at(type, offset));) {
         if (member->name)
@@ -103,22 +115,21 @@ static void free_type(void *inferred)
 }
 
 /* `types` keeps the InferredType of each BlockGroup. */
-static const char *field_of(Profile *profile, GHashTable *types, const OffsetSum *sum)
+static const char *field_of(Profile *profile, GHashTable *types, const DataObject *object,
+                            uint64_t offset)
 {
-    if (sum->offset == ANY_OFFSET)
-        return NULL;
-    const BlockGroups *groups = &sum->object->usage.groups;
-    const uint32_t group = sum->offset >> GROUP_SHIFT;
+    const BlockGroups *groups = &object->usage.groups;
+    const uint32_t group = offset >> GROUP_SHIFT;
     InferredType *inferred = g_hash_table_lookup(types, groups_at(groups, group));
     if (!inferred) {
         inferred = g_new(InferredType, 1);
         *inferred = groups_infer(groups, group);
         g_hash_table_insert(types, (void *)groups_at(groups, group), inferred);
     }
-    return name_field(profile, inferred, sum->offset & bits_low(GROUP_SHIFT));
+    return name_field(profile, inferred, offset & bits_low(GROUP_SHIFT));
 }
 
-static int compare_rows(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right, void *unused)
 {
     const ProfileSharedAccess *a = left, *b = right;
     if (a->instruction != b->instruction)
@@ -129,29 +140,46 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : g_strcmp0(a->field, b->field);
 }
 
+static void add_row(GTree *rows, const ProfileSharedAccess *row)
+{
+
+    ProfileSharedAccess *known = g_tree_lookup(rows, row);
+    if (known) {
+        sharing_counters_add(&known->transfers, &row->transfers);
+    } else {
+        known = g_memdup2(row, sizeof *row);
+        g_tree_insert(rows, known, known);
+    }
+}
+
+static void add_sum(GTree *rows, ProfileBuilder *builder, GHashTable *types, const OffsetSum *sum)
+{
+    const ModelOperand *operand = sum->operand;
+    const char *writing =
+        operand->reads || operand->site->instruction.exclusive ? "update" : "store";
+    ProfileSharedAccess row = {builder_instruction(builder, operand->site), sum->object->id,
+                               operand->writes ? writing : "load", NULL, sum->transfers};
+    if (!sum->places.starts)
+        add_row(rows, &row);
+    for (uint64_t left = sum->places.starts; left; left &= left - 1) {
+        const int place = __builtin_ctzll(left);
+        row.transfers = line_places_share(sum->places, place, sum->transfers);
+        if (row.transfers.false_sharing + row.transfers.true_sharing == 0)
+            continue;
+        row.field = field_of(builder_profile(builder), types, sum->object,
+                             sum->places.line + (uint64_t)place);
+        add_row(rows, &row);
+    }
+}
+
 void shared_fields_write(const SharedFields *fields, ProfileBuilder *builder)
 {
-    Profile *profile = builder_profile(builder);
-    GArray *rows = profile->sharing.accesses;
     g_autoptr(GHashTable) types = g_hash_table_new_full(NULL, NULL, NULL, free_type);
+    g_autoptr(GTree) rows = g_tree_new_full(compare_rows, NULL, g_free, NULL);
     GHashTableIter sums;
     g_hash_table_iter_init(&sums, fields->sums);
-    for (void *key; g_hash_table_iter_next(&sums, &key, NULL);) {
-        const OffsetSum *sum = key;
-        const char *writing = sum->operand->reads ? "update" : "store";
-        const ProfileSharedAccess row = {builder_instruction(builder, sum->operand->site),
-                                         sum->object->id, sum->operand->writes ? writing : "load",
-                                         field_of(profile, types, sum), sum->transfers};
-        g_array_append_val(rows, row);
-    }
-    g_array_sort(rows, compare_rows);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < rows->len; i++) {
-        ProfileSharedAccess *row = &g_array_index(rows, ProfileSharedAccess, i);
-        if (i + 1 < rows->len && compare_rows(row, row + 1) == 0)
-            sharing_counters_add(&row[1].transfers, &row->transfers);
-        else
-            g_array_index(rows, ProfileSharedAccess, kept++) = *row;
-    }
-    g_array_set_size(rows, kept);
+    for (void *sum; g_hash_table_iter_next(&sums, &sum, NULL);)
+        add_sum(rows, builder, types, sum);
+    for (GTreeNode *node = g_tree_node_first(rows); node; node = g_tree_node_next(node))
+        g_array_append_vals(builder_profile(builder)->sharing.accesses, g_tree_node_key(node), 1);
 }

@@ -7,10 +7,19 @@
 
 typedef struct SharedFields SharedFields;
 
+/* The places in one cache line at which an operand's accesses began. */
+typedef struct {
+    uint64_t line;   /* The offset of the line in the data object, which may wrap below 0. */
+    uint64_t starts; /* This has a bit for each byte of the line. */
+} LinePlaces;
+
+/* The places share the transfers evenly. Returns the share of the one at byte `place`. */
+SharingCounters line_places_share(LinePlaces places, int place, SharingCounters transfers);
+
 SharedFields *shared_fields_new(void);
 void shared_fields_free(SharedFields *fields);
 
 void shared_fields_add(SharedFields *fields, const ModelOperand *operand, const DataObject *object,
-                       uint64_t offset, const SharingCounters *transfers);
+                       LinePlaces places, SharingCounters transfers);
 /* This comes after objects_write(). */
 void shared_fields_write(const SharedFields *fields, ProfileBuilder *builder);
