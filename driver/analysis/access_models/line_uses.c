@@ -4,12 +4,12 @@
 
 #include "driver/util/compare.h"
 
-enum { FIRST_CAPACITY = 256, HEAT_CLASSES = 65 };
+enum { FIRST_BUCKETS = 256, BUCKETS_PER_USE = 4, HEAT_CLASSES = 65 };
 
 void line_uses_clear(LineUses *uses)
 {
-    g_free(uses->all);
-    g_free(uses->buckets);
+    id_table_clear(&uses->all_memory);
+    id_table_clear(&uses->bucket_memory);
     *uses = (LineUses){0};
 }
 
@@ -27,17 +27,17 @@ static void link_by_key(LineUses *uses, uint32_t index)
 
 static void rehash(LineUses *uses)
 {
-    memset(uses->buckets, 0, uses->capacity * sizeof *uses->buckets);
+    memset(uses->buckets, 0, uses->bucket_count * sizeof *uses->buckets);
     for (uint32_t i = 1; i <= uses->count; i++)
         link_by_key(uses, i);
 }
 
 uint32_t line_uses_add(LineUses *uses, const LineUse *use)
 {
-    if (uses->count + 1 >= uses->capacity) {
-        uses->capacity = MAX(2 * uses->capacity, FIRST_CAPACITY);
-        uses->all = g_renew(LineUse, uses->all, uses->capacity);
-        uses->buckets = g_renew(uint32_t, uses->buckets, uses->capacity);
+    uses->all = ID_TABLE_ITEMS(&uses->all_memory, LineUse, uses->count + 2);
+    if (BUCKETS_PER_USE * uses->count >= uses->bucket_count) {
+        uses->bucket_count = MAX(2 * uses->bucket_count, FIRST_BUCKETS);
+        uses->buckets = ID_TABLE_ITEMS(&uses->bucket_memory, uint32_t, uses->bucket_count);
         rehash(uses);
     }
     uses->all[++uses->count] = *use;
@@ -48,7 +48,7 @@ uint32_t line_uses_add(LineUses *uses, const LineUse *use)
 /* Puts all uses of a line in one bucket, which other lines may share. */
 static void link_by_line(LineUses *uses)
 {
-    memset(uses->buckets, 0, uses->capacity * sizeof *uses->buckets);
+    memset(uses->buckets, 0, uses->bucket_count * sizeof *uses->buckets);
     for (uint32_t i = 1; i <= uses->count; i++)
         link_use(uses, line_uses_bucket(uses, uses->all[i].line, NULL, &(Period){0}), i);
 }
@@ -76,7 +76,7 @@ static BucketSummary summarise(const LineUses *uses, uint32_t first)
 static uint32_t least_kept_heat(const LineUses *uses)
 {
     uint32_t lengths[HEAT_CLASSES] = {0};
-    for (uint32_t b = 0; b < uses->capacity; b++) {
+    for (uint32_t b = 0; b < uses->bucket_count; b++) {
         const BucketSummary summary = summarise(uses, uses->buckets[b]);
         lengths[summary.heat] += summary.length;
     }
@@ -123,7 +123,7 @@ void line_uses_retire(LineUses *uses, bool keeps_hot, SharedLineVisitor *visit, 
     link_by_line(uses);
     const uint32_t kept_heat = keeps_hot ? least_kept_heat(uses) : HEAT_CLASSES;
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    for (uint32_t b = 0; b < uses->capacity; b++) {
+    for (uint32_t b = 0; b < uses->bucket_count; b++) {
         const BucketSummary summary = summarise(uses, uses->buckets[b]);
         if (summary.heat >= kept_heat)
             continue;

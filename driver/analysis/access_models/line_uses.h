@@ -4,6 +4,7 @@
 #include "driver/analysis/access_models/model_access.h"
 #include "driver/analysis/access_models/thread_order.h"
 #include "driver/objects/data_objects.h"
+#include "driver/util/id_table.h"
 
 enum { SHARED_LINE_BYTES = 64, MAX_LINE_USES = 1 << 20 };
 
@@ -29,7 +30,8 @@ typedef struct {
 typedef struct {
     LineUse *all; /* The first stands for none. */
     uint32_t *buckets;
-    uint32_t count, capacity;
+    uint32_t count, bucket_count;
+    IdTable all_memory, bucket_memory;
 } LineUses;
 
 void line_uses_clear(LineUses *uses);
@@ -48,7 +50,7 @@ static inline uint32_t *line_uses_bucket(const LineUses *uses, uint64_t line,
     const uint64_t key =
         (uintptr_t)operand + ((uint64_t)period->segment << 40) + (line >> 16 << 20);
     const uint64_t start = key * UINT64_C(0x9e3779b97f4a7c15) >> 40;
-    return &uses->buckets[(start + line / SHARED_LINE_BYTES) & (uses->capacity - 1)];
+    return &uses->buckets[(start + line / SHARED_LINE_BYTES) & (uses->bucket_count - 1)];
 }
 
 /* `first_byte` has the bit of the access's first byte in the line, and `guess` is any index, which

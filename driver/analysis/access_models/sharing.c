@@ -8,6 +8,9 @@
 /* The time for one line grows with the square of its threads, so the lines are settled whenever so
  * many have ended. */
 enum { MAX_ENDED_THREADS = 1024 };
+/* Once there are more uses than the real cache holds, they are prefetched for a chunk of accesses.
+ */
+enum { CACHED_USES = 4096, CHUNK = 64 };
 
 typedef struct {
     uint32_t synchronisations; /* Its atomic accesses and system calls so far. */
@@ -137,6 +140,23 @@ static G_GNUC_NO_INLINE uint32_t add_use(Sharing *sharing, LineUse use, uint64_t
     return line_uses_add(&sharing->uses, &use);
 }
 
+/* A large table misses the real cache twice for each access, and those misses can overlap. GCC
+ * drops a call of a function that only prefetches, so this has to be inlined. */
+static inline __attribute__((always_inline)) void
+prefetch_uses(const LineUses *uses, const Period *now, const ModelAccess *accesses, size_t count)
+{
+    const uint32_t *buckets[CHUNK];
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t line = accesses[i].address & -(uint64_t)SHARED_LINE_BYTES;
+        buckets[i] = line_uses_bucket(uses, line, accesses[i].operand->original, now);
+        __builtin_prefetch(buckets[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&uses->all[*buckets[i]].line);
+        __builtin_prefetch(&uses->all[*buckets[i]].roams);
+    }
+}
+
 void sharing_take(Sharing *sharing, const EventContext *context, const ModelAccess *accesses,
                   size_t count, ObjectFinder *find, void *state)
 {
@@ -147,6 +167,9 @@ void sharing_take(Sharing *sharing, const EventContext *context, const ModelAcce
     /* The code between two calls is not seen, and may have synchronised. */
     uint32_t stretch = thread->synchronisations + (uint32_t)context->calls;
     for (const ModelAccess *access = accesses; access < accesses + count; access++) {
+        const size_t taken = (size_t)(access - accesses);
+        if (taken % CHUNK == 0 && sharing->uses.count > CACHED_USES)
+            prefetch_uses(&sharing->uses, &now, access, MIN(count - taken, CHUNK));
         ModelOperand *operand = access->operand->original;
         uint32_t *last = &last_uses[access->operand->id];
         stretch += access->operand->is_atomic;
