@@ -116,7 +116,7 @@ static const SchemaField data_keys[] = {
 
 const ProfilePart objects_part = {
     .name = "data objects",
-    .option = "--cache or --fields",
+    .option = "--cache, --fields, --tlb, --sharing or --reuse",
     .marker = "objects",
     .data = SCHEMA(ProfileObjects, data_keys),
     .settings = "line size",

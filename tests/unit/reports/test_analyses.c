@@ -63,10 +63,11 @@ static void misses_are_the_last_to_give_way(void **state)
 
 static void what_was_not_recorded_is_named_only_on_request(void **state)
 {
-    static const char *const options[][2] = {{"cache", "with --cache"},
-                                             {"branches", "with --branch"},
-                                             {"layout", "with --fields"},
-                                             {"strides", "with --cache or --fields"}};
+    static const char *const options[][2] = {
+        {"cache", "with --cache"},
+        {"branches", "with --branch"},
+        {"layout", "with --fields"},
+        {"strides", "with --cache, --fields, --tlb, --sharing or --reuse"}};
     g_autoptr(Profile) plain = sample_profile(), analysed = sample_analysed();
     g_autofree char *all = sample_table(plain, "text", "all"),
                     *screen = sample_screen(plain, "text");
