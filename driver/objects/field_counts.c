@@ -38,7 +38,7 @@ struct StructCounts {
     GArray *payloads, *placements;
     uint64_t instances, header_size;
     int64_t user;
-    bool is_written;
+    bool is_written, has_own_blocks;
 };
 
 struct FieldCounts {
@@ -192,6 +192,13 @@ void struct_counts_add_user(StructCounts *struct_counts, int64_t user, bool writ
     for (uint32_t i = 0; i < struct_counts->payloads->len; i++)
         struct_counts_add_user(g_array_index(struct_counts->payloads, Payload, i).counts, user,
                                writes);
+}
+
+void struct_counts_mark_own_blocks(StructCounts *struct_counts)
+{
+    struct_counts->has_own_blocks = true;
+    for (uint32_t i = 0; i < struct_counts->payloads->len; i++)
+        struct_counts_mark_own_blocks(g_array_index(struct_counts->payloads, Payload, i).counts);
 }
 
 void struct_counts_add_header(StructCounts *struct_counts, uint64_t size)
@@ -394,6 +401,7 @@ static void write_struct_counts(void *data, void *builder)
         .is_library = type->is_library,
         .has_free_order = type->has_free_order,
         .is_shared = struct_counts->is_written && struct_counts->user == THREADS_SEVERAL,
+        .has_own_blocks = struct_counts->has_own_blocks,
     };
     ProfileField row = {
         .type = layout.name, .layout = profile->fields.layouts->len, .object = PROFILE_NONE};

@@ -24,6 +24,8 @@ void field_counts_free(FieldCounts *field_counts);
 /* Returns the counts of a type, which must have members, and makes them if they are new. */
 StructCounts *field_counts_find(FieldCounts *field_counts, const Type *type);
 void struct_counts_add_instances(StructCounts *struct_counts, uint64_t count);
+/* Notes that instances have a heap block each. */
+void struct_counts_mark_own_blocks(StructCounts *struct_counts);
 /* Records who accessed a data object of the type. `user` is as from thread_spans_user(). */
 void struct_counts_add_user(StructCounts *struct_counts, int64_t user, bool writes);
 /* Records that the struct's first bytes were also used as another struct. */

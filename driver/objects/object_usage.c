@@ -441,6 +441,8 @@ static void describe_use(const SharedUsage *shared_usage, ObjectUsage *usage, ui
     const char *area = g_array_index(profile->objects.rows, ProfileObject, object).area;
     find_headers(counts, usage->groups.evidence.hints);
     add_placement(counts, sizes, profile->cache.d1.line, object);
+    if (sizes->blocks > 1 && !counts->inferred.repeats && g_strcmp0(area, "heap") == 0)
+        struct_counts_mark_own_blocks(counts->struct_counts);
     /* A stack variable has only its own thread's accesses, so any may be one that others use. */
     if (g_strcmp0(area, "stack") != 0)
         add_users(counts, sizes);

@@ -22,6 +22,8 @@ static Span *span_at(const ThreadSpans *spans, uint32_t index)
 
 void thread_spans_add(ThreadSpans *spans, uint32_t thread, uint64_t offset, bool writes)
 {
+    if (thread == THREADS_NONE)
+        return;
     spans->is_written |= writes;
     if (spans->has_overflowed)
         return;

@@ -16,6 +16,7 @@ typedef struct {
 } ThreadSpans;
 
 void thread_spans_clear(ThreadSpans *spans);
+/* The access is left out if `thread` is THREADS_NONE. */
 void thread_spans_add(ThreadSpans *spans, uint32_t thread, uint64_t offset, bool writes);
 
 /* Returns the one thread that accessed the data object, THREADS_NONE or THREADS_SEVERAL. */

@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     const ProfileLayout *layout;
-    uint64_t line_size, alignment; /* These are in bytes. */
+    uint64_t line_size, pointer_size, alignment; /* These are in bytes. */
     uint32_t count, unit_count;
     MemberSpan *spans;
     Unit *units;
@@ -305,6 +305,11 @@ static LineFootprint lay_out(const Reordering *reordering, LayoutAdvice *advice,
         end = span.start + span.length;
         g_array_append_val(spans, span);
     }
+    if (splits && advice->split_has_pointer) {
+        const uint64_t bits = 8 * reordering->pointer_size;
+        end = round_up(end, bits) + bits;
+        of_kept = MAX(of_kept, bits);
+    }
     /* An alignment above that of every member was declared on the struct itself, and so is kept. */
     const uint64_t alignment =
         8 * reordering->alignment > of_all ? 8 * reordering->alignment : of_kept;
@@ -383,7 +388,8 @@ static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
     if (threshold == 0)
         return (LayoutAdvice){"no member of a fixed size was accessed"};
 
-    LayoutAdvice advice = {.members = g_new0(MemberAdvice, reordering->count),
+    LayoutAdvice advice = {.split_has_pointer = heat->layout->has_own_blocks,
+                           .members = g_new0(MemberAdvice, reordering->count),
                            .order = g_new0(uint32_t, reordering->count)};
     mark_cold(reordering, threshold, advice.members);
     choose_order(reordering, advice.order);
@@ -391,13 +397,13 @@ static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
     return advice;
 }
 
-LayoutAdvice layout_advise(const LayoutHeat *heat, uint64_t line_size)
+LayoutAdvice layout_advise(const LayoutHeat *heat, uint64_t line_size, uint64_t pointer_size)
 {
     const uint32_t count = heat->layout->members->len;
     MemberSpan *spans = g_new0(MemberSpan, count);
     Unit *units = g_new0(Unit, count);
-    Reordering reordering = {heat->layout, line_size, .count = count, .spans = spans,
-                             .units = units};
+    Reordering reordering = {heat->layout,   line_size,      pointer_size,
+                             .count = count, .spans = spans, .units = units};
     const LayoutAdvice advice = advise(&reordering, heat);
     g_free(spans);
     g_free(units);

@@ -35,6 +35,7 @@ typedef struct {
      * reordering does not help, its figures repeat the present ones; if splitting does not, its
      * figures repeat those of reordering. */
     bool reordering_helps, splitting_helps;
+    bool split_has_pointer; /* The split struct ends in a pointer to the members that move out. */
     /* This says why a change that would save cache lines is not advised, or is NULL. */
     const char *restraint;
     MemberAdvice *members;
@@ -43,7 +44,7 @@ typedef struct {
     uint32_t *order;
 } LayoutAdvice;
 
-LayoutAdvice layout_advise(const LayoutHeat *heat, uint64_t line_size);
+LayoutAdvice layout_advise(const LayoutHeat *heat, uint64_t line_size, uint64_t pointer_size);
 /* Withdraws the reordering or the split, unless it is allowed. The advice must have no obstacle. */
 void layout_advice_limit(LayoutAdvice *advice, const ProfileLayout *layout, bool may_reorder,
                          bool may_split);

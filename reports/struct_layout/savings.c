@@ -1,6 +1,8 @@
 /* Each visit to a struct is taken to miss once for each cache line that its hot members lie in, at
  * the addresses that the data object gives it. Ordered visits share lines with their neighbours.
- * Misses that this does not explain remain, and data that comes to fit in D1 misses only once. */
+ * Misses that this does not explain remain, and data that comes to fit in D1 misses only once.
+ * A cold member may still be used in every visit, so moving it away from the hot ones adds misses.
+ */
 #include "reports/struct_layout/savings.h"
 
 #include <math.h>
@@ -9,6 +11,8 @@
 
 /* The C library's malloc adds a header to each heap block, and rounds the sum up. */
 enum { MALLOC_HEADER = 8, MALLOC_ALIGNMENT = 16, PAGE = 4096, MOST_STRUCTS = 64 };
+/* A change must save one in so many of the whole run's misses. */
+enum { LEAST_OF_RUN = 1000 };
 #define LARGEST_EXTRA (UINT64_C(1) << 40)
 
 typedef enum { WAY_NOW, WAY_REORDERED, WAY_SPLIT } Way;
@@ -20,7 +24,9 @@ typedef struct {
 } VisitLines;
 
 typedef struct {
-    uint64_t line_size, lines, next_line;
+    uint64_t line_size;
+    uint64_t cold_from; /* Cold members with so many accesses are counted too. */
+    uint64_t lines, next_line;
 } LineCounter;
 
 /* The ranges must ascend. */
@@ -44,13 +50,15 @@ static void count_struct(LineCounter *counter, const RankedAdvice *ranked, Way w
         const ProfileMember *member = &g_array_index(members, ProfileMember, i);
         const MemberAdvice *own = &advice->members[i];
         const uint64_t offsets[] = {member->offset, own->bit / 8, own->split_bit / 8};
-        if (own->hot && !member->flexible)
+        const bool is_used = heat_accesses(&ranked->heat->members[i]) >= counter->cold_from &&
+                             !(way == WAY_SPLIT && own->moves_out);
+        if ((own->hot || is_used) && !member->flexible)
             count_range(counter, address + offsets[way], member->size);
     }
 }
 
 static VisitLines measure(const RankedAdvice *ranked, const ProfilePlacement *placement, Way way,
-                          uint64_t line_size)
+                          uint64_t line_size, uint64_t cold_from)
 {
     const LayoutAdvice *advice = &ranked->advice;
     const uint64_t sizes[] = {advice->now.size, advice->reordered.size, advice->split.size};
@@ -60,7 +68,7 @@ static VisitLines measure(const RankedAdvice *ranked, const ProfilePlacement *pl
             (pitch + MALLOC_HEADER + MALLOC_ALIGNMENT - 1) / MALLOC_ALIGNMENT * MALLOC_ALIGNMENT;
     const uint64_t lead = MIN(placement->lead, PAGE);
     const uint64_t count = CLAMP(placement->instances, 1, MOST_STRUCTS);
-    LineCounter ordered = {line_size}, scattered = {line_size};
+    LineCounter ordered = {line_size, cold_from}, scattered = ordered;
     uint64_t address = PAGE + placement->page_offset % PAGE;
     /* In a long array, the first struct has a neighbour too. */
     if (placement->instances > count) {
@@ -95,25 +103,41 @@ static double misses_if_it_fits(const Profile *profile, const ProfilePlacement *
     return needed * (double)d1->line <= (double)d1->size ? lines : INFINITY;
 }
 
+static double lines_per_visit(const ProfilePlacement *placement, VisitLines lines)
+{
+    const double share = fmin(1, (double)placement->ordered_visits / (double)placement->visits);
+    return share * lines.ordered + (1 - share) * lines.scattered;
+}
+
+static uint64_t busiest_cold_accesses(const RankedAdvice *ranked)
+{
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < ranked->heat->layout->members->len; i++)
+        if (ranked->advice.members[i].moves_out)
+            most = MAX(most, heat_accesses(&ranked->heat->members[i]));
+    return most;
+}
+
 static double predict(const Profile *profile, const RankedAdvice *ranked,
                       const ProfilePlacement *placement, Way way)
 {
     const uint64_t line_size = profile->objects.working_set.line_size;
-    const VisitLines before = measure(ranked, placement, WAY_NOW, line_size);
-    const VisitLines after = measure(ranked, placement, way, line_size);
+    const VisitLines before = measure(ranked, placement, WAY_NOW, line_size, UINT64_MAX);
+    const VisitLines after = measure(ranked, placement, way, line_size, UINT64_MAX);
     const double misses = (double)placement->d1_misses;
     if (placement->visits == 0 || before.ordered == 0 || after.ordered == 0)
         return misses;
-    const double share = fmin(1, (double)placement->ordered_visits / (double)placement->visits);
-    const double now = share * before.ordered + (1 - share) * before.scattered;
-    const double then = share * after.ordered + (1 - share) * after.scattered;
+    const double now = lines_per_visit(placement, before), then = lines_per_visit(placement, after);
     /* Where structs share a cache line, only some of those that are walked over miss. */
     const double walked = (double)placement->visits / fmin(1, now);
     /* A visit may use only some of the hot members, as when each loop has its own. */
     const double used = fmin(1, misses / walked / now);
     const double each = fmax(fmin(1, then), then * used);
-    return fmin(walked * each + fmax(0, misses - walked * now),
-                misses_if_it_fits(profile, placement, before, after));
+    const double predicted = walked * each + fmax(0, misses - walked * now);
+    /* Cold members that are used again and again keep their room in the cache. */
+    if (busiest_cold_accesses(ranked) > ranked->heat->layout->instances)
+        return predicted;
+    return fmin(predicted, misses_if_it_fits(profile, placement, before, after));
 }
 
 /* Returns the hot members' share of the struct's misses. The others are not modelled. */
@@ -126,17 +150,55 @@ static double hot_share(const RankedAdvice *ranked)
     return heat->total.misses.d1 ? hot / (double)heat->total.misses.d1 : 1;
 }
 
-static uint64_t saving_of(const Profile *profile, const RankedAdvice *ranked, Way way)
+/* Returns the cache lines that a visit needs for the busiest cold members, besides the hot ones'.
+ */
+static double cold_lines(const RankedAdvice *ranked, const ProfilePlacement *placement, Way way,
+                         uint64_t line_size)
+{
+    const LayoutAdvice *advice = &ranked->advice;
+    if (way == WAY_SPLIT) {
+        const double rest = (double)advice->now.size - (double)advice->split.size;
+        return lines_per_visit(placement, (VisitLines){fmin(1, rest / (double)line_size), 1});
+    }
+    const uint64_t cold_from = busiest_cold_accesses(ranked) / 2 + 1;
+    return lines_per_visit(placement, measure(ranked, placement, way, line_size, cold_from)) -
+           lines_per_visit(placement, measure(ranked, placement, way, line_size, UINT64_MAX));
+}
+
+/* Each access to the busiest cold member is taken to be in another visit, if there are so many. */
+static double added_cold_misses(const Profile *profile, const RankedAdvice *ranked,
+                                const ProfilePlacement *placement, Way way)
+{
+    const uint64_t line_size = profile->objects.working_set.line_size;
+    if (placement->visits == 0 || placement->d1_misses == 0)
+        return 0;
+    const double hot =
+        lines_per_visit(placement, measure(ranked, placement, WAY_NOW, line_size, UINT64_MAX));
+    const double uses = fmin((double)busiest_cold_accesses(ranked) * (double)placement->d1_misses /
+                                 (double)ranked->misses,
+                             (double)placement->visits / fmin(1, hot));
+    return uses * fmax(0, cold_lines(ranked, placement, way, line_size) -
+                              cold_lines(ranked, placement, WAY_NOW, line_size));
+}
+
+/* The result is negative if the change would add misses. */
+static double saving_of(const Profile *profile, const RankedAdvice *ranked, Way way)
 {
     const GArray *placements = profile->fields.placements;
-    double saved = 0;
+    double saved = 0, added = 0;
     for (uint32_t i = 0; i < placements->len; i++) {
         const ProfilePlacement *placement = &g_array_index(placements, ProfilePlacement, i);
-        if (placement->layout == ranked->heat->index)
-            saved += (double)placement->d1_misses - predict(profile, ranked, placement, way);
+        if (placement->layout != ranked->heat->index)
+            continue;
+        saved += (double)placement->d1_misses - predict(profile, ranked, placement, way);
+        added += added_cold_misses(profile, ranked, placement, way);
     }
-    saved *= hot_share(ranked);
-    return saved >= (double)ranked->misses ? ranked->misses : (uint64_t)round(fmax(0, saved));
+    return round(saved * hot_share(ranked) - added);
+}
+
+static uint64_t as_count(const RankedAdvice *ranked, double saved)
+{
+    return saved >= (double)ranked->misses ? ranked->misses : (uint64_t)fmax(0, saved);
 }
 
 static void add_savings(const Profile *profile, RankedAdvice *ranked)
@@ -151,14 +213,17 @@ static void add_savings(const Profile *profile, RankedAdvice *ranked)
                          (ranked->misses > 0 || ranked->heat->total.misses.d1 == 0);
     if (!ranked->has_misses)
         return;
-    const uint64_t least = ranked->misses / (100 / ADVICE_COLD_PERCENT) + 1;
-    const uint64_t reordered =
+    const double least = (double)(MAX(ranked->misses / (100 / ADVICE_COLD_PERCENT),
+                                      profile->counters.cache.d1 / LEAST_OF_RUN) +
+                                  1);
+    const double reordered =
         advice->reordering_helps ? saving_of(profile, ranked, WAY_REORDERED) : 0;
-    const uint64_t split = advice->splitting_helps ? saving_of(profile, ranked, WAY_SPLIT) : 0;
-    const bool reorders = reordered >= least || advice->reordered.size < advice->now.size;
-    ranked->saved_by_reordering = reorders ? reordered : 0;
-    const bool splits = split >= ranked->saved_by_reordering + least;
-    ranked->saved_by_splitting = splits ? split : ranked->saved_by_reordering;
+    const double split = advice->splitting_helps ? saving_of(profile, ranked, WAY_SPLIT) : 0;
+    const bool reorders =
+        reordered >= least || (advice->reordered.size < advice->now.size && reordered > -least);
+    ranked->saved_by_reordering = reorders ? as_count(ranked, reordered) : 0;
+    const bool splits = split >= (double)ranked->saved_by_reordering + least;
+    ranked->saved_by_splitting = splits ? as_count(ranked, split) : ranked->saved_by_reordering;
     if (!reorders && !splits && (advice->reordering_helps || advice->splitting_helps))
         advice->restraint = "a tighter one would save few of this run's D1 misses, or none";
     layout_advice_limit(advice, ranked->heat->layout, reorders, splits);
@@ -175,13 +240,20 @@ static int most_saved_first(const void *left, const void *right)
     return ORDER(b->saved_by_splitting, a->saved_by_splitting);
 }
 
+static uint64_t pointer_size_of(const Profile *profile)
+{
+    const char *arch = profile->arch;
+    return g_strcmp0(arch, "arm") == 0 || g_strcmp0(arch, "riscv32") == 0 ? 4 : 8;
+}
+
 GArray *savings_rank(const Profile *profile, const GArray *heats)
 {
     GArray *all = g_array_new(false, false, sizeof(RankedAdvice));
     g_array_set_clear_func(all, clear_ranked);
     for (uint32_t i = 0; i < heats->len; i++) {
         const LayoutHeat *heat = &g_array_index(heats, LayoutHeat, i);
-        RankedAdvice ranked = {heat, layout_advise(heat, profile->objects.working_set.line_size)};
+        RankedAdvice ranked = {heat, layout_advise(heat, profile->objects.working_set.line_size,
+                                                   pointer_size_of(profile))};
         add_savings(profile, &ranked);
         g_array_append_val(all, ranked);
     }

@@ -15,5 +15,6 @@ typedef struct {
 
 /* Returns a RankedAdvice for each of `heats`, from which they borrow. Those that save the most
  * misses come first, and the others keep their order. A change that would save less than
- * ADVICE_COLD_PERCENT of the misses is not advised, unless it is a reordering that saves bytes. */
+ * ADVICE_COLD_PERCENT of the struct's misses, or a thousandth of the run's, is not advised, unless
+ * it is a reordering that saves bytes and adds fewer misses than that. */
 GArray *savings_rank(const Profile *profile, const GArray *heats);

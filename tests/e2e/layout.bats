@@ -20,7 +20,7 @@ column_is() {
 c_is_advised() {
     needs_tool "$1"
     "$@" -g -pthread -o advised "$PROGRAMS/layout/advised.c"
-    trace --fields --func 'kernel_*' ./advised
+    trace --fields --sharing --func 'kernel_*' ./advised
     # The tag is read in one turn of ten, which is 9% of the accesses.
     column_is layout 'struct value' accesses '30 300'
     column_is layout 'struct value' hot 'true true'
@@ -32,7 +32,9 @@ c_is_advised() {
     stepcount report profile.json --table advice --format csv >rows
     has rows '^struct queue,.*,keep,"several threads' '^struct meter,.*,keep,"several threads' \
         '^struct counter,.*,keep,"several threads' '^struct cell,.*,either,' \
-        '^struct local,.*,keep,"several threads' '^struct _IO_FILE,.*,none,it belongs to a library'
+        '^struct local,.*,keep,"several threads' '^struct _IO_FILE,.*,none,it belongs to a library' \
+        '^struct theirs,.*,none,it belongs to a library' '^struct link,.*,keep,$' \
+        '^struct setting,.*,either,' '^struct refilled,.*,keep,"several threads'
 }
 
 @test "unions, threads, headers and a library's types: gcc -O0" { c_is_advised gcc -O0; }
@@ -95,6 +97,13 @@ savings_come_true() {
     savings_come_true clang++ -O0 kernel_small Small
 }
 
+@test "a cold member that every visit uses is not split off" {
+    g++ -O2 -g -o savings "$PROGRAMS/layout/savings.cpp"
+    trace --fields --cache --func kernel_visited ./savings
+    column_is layout 'struct visited' hot 'true true false false'
+    column_is advice 'struct visited' advice keep
+}
+
 @test "the example's prediction is exact" {
     gcc -O2 -g -o particles "$PROGRAMS/../../examples/particles.c"
     trace --fields --cache --func simulate ./particles
@@ -123,4 +132,9 @@ savings_come_true() {
         column_is advice 'struct shapes::Free' advice split
         column_is advice 'struct shapes::Fixed' advice either
     done
+    rustc --edition 2021 -g --crate-type lib "$PROGRAMS/layout/third_party/theirs.rs"
+    rustc --edition 2021 -g --extern theirs=libtheirs.rlib "$PROGRAMS/layout/crates.rs"
+    trace --fields --func crates::kernel ./crates
+    column_is advice 'struct crates::Mine' advice split
+    column_is advice 'struct theirs::Theirs' advice none
 }

@@ -113,6 +113,11 @@ static ObjectSpan find_object(void *state, const ModelAccess *access, uint64_t a
                         address, end);
 }
 
+bool access_models_is_serial(const AccessModels *models)
+{
+    return models->sharing && !sharing_is_possible(models->sharing);
+}
+
 static bool follows_sharing(const AccessModels *models)
 {
     return models->sharing && sharing_is_possible(models->sharing);

@@ -29,6 +29,8 @@ void access_models_free(AccessModels *models);
 
 void access_models_prepare(AccessModels *models, const BasicBlock *block);
 void access_models_event(AccessModels *models, const Event *event);
+/* Returns whether no other thread can be concurrent with the next access. Only --sharing knows. */
+bool access_models_is_serial(const AccessModels *models);
 /* This may leave the last runs uncounted. */
 void access_models_take(AccessModels *models, const EventContext *context, const Run *runs,
                         size_t count, const AccessCounter *counter);

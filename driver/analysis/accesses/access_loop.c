@@ -95,7 +95,7 @@ static inline void take_streamed(AccessLoop *loop, Probe *probe, const Run *run,
     probe->entry.hits++;
     if (missed)
         count_misses(probe->entry.extent, missed);
-    offset_cache_bypass(loop->objects, probe, loop->context->thread, address,
+    offset_cache_bypass(loop->objects, probe, loop->user, address,
                         field_offset(fields, sp, address), missed);
     stream_queue_add(loop->queue, (QueuedAccess){address, (uintptr_t)probe->strides + missed});
 }

@@ -4,6 +4,7 @@
 
 #include "driver/analysis/accesses/access_loop.h"
 #include "driver/analysis/accesses/options.h"
+#include "driver/objects/thread_spans.h"
 
 typedef struct {
     ProfileBuilder *builder;
@@ -54,9 +55,21 @@ static void count_up_to(void *state, const Run *end)
     runs->next = end;
 }
 
+/* A thread that runs alone shares nothing. The offset cache must not take its later accesses for
+ * repeats of those. */
+static void choose_user(const Accesses *accesses, uint32_t thread)
+{
+    AccessLoop *loop = accesses->loop;
+    const bool is_alone = accesses->models && access_models_is_serial(accesses->models);
+    if (!is_alone && loop->user == THREADS_NONE && loop->offset_cache)
+        offset_cache_flush(loop->offset_cache, loop->objects);
+    loop->user = is_alone ? THREADS_NONE : thread;
+}
+
 static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     const Accesses *accesses = state;
+    choose_user(accesses, context->thread);
     UncountedRuns uncounted = {accesses->loop, context,
                                cores_find(accesses->cores, context->thread), runs, runs + count};
     if (accesses->models)
@@ -68,6 +81,7 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
 static void take_repeats(void *state, const EventContext *context, const Repeats *repeats)
 {
     const Accesses *accesses = state;
+    choose_user(accesses, context->thread);
     access_loop_repeat(accesses->loop, context, cores_find(accesses->cores, context->thread),
                        repeats);
     if (accesses->models)

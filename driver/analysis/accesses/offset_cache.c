@@ -37,6 +37,9 @@ void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint
 
 void offset_cache_flush(OffsetCache *cache, Objects *objects)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(cache->entries); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(cache->entries); i++) {
         pass_on(&cache->entries[i], objects);
+        if (cache->entries[i].stream)
+            cache->entries[i] = (OffsetEntry){0};
+    }
 }

@@ -41,5 +41,5 @@ void offset_cache_count(OffsetCache *cache, Objects *objects, Probe *probe, uint
 /* Does the same without the cache, for an access that is unlikely to be repeated. */
 void offset_cache_bypass(Objects *objects, Probe *probe, uint32_t thread, uint64_t address,
                          uint64_t offset, Missed missed);
-/* Passes on all that the cache has counted. */
+/* Passes on all that the cache has counted, and empties it. */
 void offset_cache_flush(OffsetCache *cache, Objects *objects);

@@ -121,7 +121,7 @@ static inline __attribute__((always_inline)) uint64_t take_miss(AccessLoop *loop
     if (settings.has_caches)
         count_misses(extent, missed);
     if (settings.has_fields)
-        offset_cache_count(loop->offset_cache, loop->objects, probe, loop->context->thread, address,
+        offset_cache_count(loop->offset_cache, loop->objects, probe, loop->user, address,
                            (address - place.base) & offset_mask, missed);
     if (settings.has_trace)
         trace_add_access(loop->options, loop->context, probe_site(probe, run), probe->key % 2,

@@ -88,9 +88,8 @@ static void count_piece(AccessLoop *loop, Probe *probe, const Access *access,
     const uint64_t group = object_group_offset(piece->object_span.extent, observation, address);
     const ByteRange accessed = {group + address - piece->object_span.base, size, mask};
     object_learn(object, observation, accessed.offset);
-    object_note(
-        object, accessed.offset,
-        &(AccessOrigin){loop->context->thread, address, probe->writes, missed_counts(missed).d1});
+    object_note(object, accessed.offset,
+                &(AccessOrigin){loop->user, address, probe->writes, missed_counts(missed).d1});
     objects_count(loop->objects, object, &accessed,
                   &(Heat){probe->reads, probe->writes, missed_counts(missed)});
 }

@@ -28,6 +28,7 @@ typedef struct {
 
     /* The rest belongs to the runs that are being taken. */
     const EventContext *context;
+    uint32_t user; /* This is the thread, or THREADS_NONE if it is known to run alone. */
     Core *core;
     CacheSimulation simulation;
     ListedAccess listed[BATCH_MAX_ACCESSES + LISTED_AHEAD];

@@ -45,6 +45,7 @@ static const SchemaField layout_keys[] = {
     MEMBER(FLAG, ProfileLayout, is_library),
     MEMBER(FLAG, ProfileLayout, has_free_order),
     MEMBER(FLAG, ProfileLayout, is_shared, .merge = MERGE_ANY),
+    MEMBER(FLAG, ProfileLayout, has_own_blocks, .merge = MERGE_ANY),
 };
 static const Schema layout_schema =
     SCHEMA(ProfileLayout, layout_keys, .has_namesakes = true, .identify = identify_members);

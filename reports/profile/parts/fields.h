@@ -31,6 +31,7 @@ typedef struct {
     bool is_library;      /* The type is the system's, a standard library's or the compiler's. */
     bool has_free_order;  /* The compiler chooses the members' order. */
     bool is_shared;       /* Several threads access the type, and it is written. */
+    bool has_own_blocks;  /* Instances have a heap block each, and so no index in an array. */
 } ProfileLayout;
 
 /* The accesses to an innermost field, summed over all objects of its type. Fields that were never

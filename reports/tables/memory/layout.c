@@ -191,10 +191,11 @@ static void add_findings(const View *view, const RankedAdvice *ranked)
         g_autofree char *kept = list_members(view, false);
         g_autofree char *rest = display_quantity(cold, "cold member");
         g_autofree char *saving = describe_saving(ranked, ranked->saved_by_splitting);
-        g_ptr_array_add(findings,
-                        g_strdup_printf("%s: %s. Keep %s; move the %s to a separate struct.%s",
-                                        advice->reordering_helps ? "Or split" : "Split", gain, kept,
-                                        rest, saving));
+        g_ptr_array_add(
+            findings,
+            g_strdup_printf("%s: %s. Keep %s; move the %s to a separate struct%s.%s",
+                            advice->reordering_helps ? "Or split" : "Split", gain, kept, rest,
+                            advice->split_has_pointer ? ", and add a pointer to it" : "", saving));
     }
     if (!advice->restraint && view->heat->layout->is_shared)
         g_ptr_array_add(findings,
@@ -242,6 +243,9 @@ static Table *build_layout(const char *name, const Labels *labels, const RankedA
         table_remark(table, "Most accesses are in no member, so this may be only the start of the "
                             "data's type; --type names another.");
     add_findings(&view, ranked);
+    if (layout->is_shared && ranked->advice.restraint && !labels->profile->has[PART_SHARING])
+        table_remark(table,
+                     "With --sharing, what is written before the threads start does not count.");
     return table;
 }
 

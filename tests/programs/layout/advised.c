@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "third_party/theirs.h"
+
 #define KERNEL __attribute__((noinline))
 enum { N = 300 };
 
@@ -61,6 +63,53 @@ struct local {
     long tail, count;
 };
 
+/* The threads only read this, but kernel_fill() writes it before they start. */
+volatile struct setting {
+    long a;
+    char gap[112];
+    long b;
+} settings[N];
+
+/* kernel_fill() writes this too, and then again while the other thread reads it. */
+volatile struct refilled {
+    long a;
+    char gap[112];
+    long b;
+} refilled;
+
+KERNEL void kernel_fill(int count)
+{
+    for (int i = 0; i < count; i++)
+        settings[i].a = settings[i].b = i;
+    refilled.a = 1;
+}
+
+/* A pointer to `owner` would take as much room as `owner` does. */
+struct link {
+    struct link *next;
+    long value;
+    void *owner;
+};
+
+KERNEL long kernel_links(const volatile struct link *link, const volatile struct theirs *theirs)
+{
+    long sum = 0;
+    for (; link; link = link->next)
+        sum += link->value + theirs->a + theirs->b;
+    return sum;
+}
+
+KERNEL struct link *make_links(void)
+{
+    struct link *first = NULL;
+    for (int i = 0; i < N; i++) {
+        struct link *link = malloc(sizeof *link);
+        *link = (struct link){first};
+        first = link;
+    }
+    return first;
+}
+
 KERNEL void *kernel_thread(void *which)
 {
     const int id = which != NULL;
@@ -74,7 +123,8 @@ KERNEL void *kernel_thread(void *which)
             queue.tail = meter.limit;
         }
         counters[id].count = i;
-        cells[id * N + i].a = cells[id * N + i].b;
+        cells[id * N + i].a =
+            cells[id * N + i].b + settings[i].a + settings[i].b + refilled.a + refilled.b;
     }
     return NULL;
 }
@@ -120,15 +170,19 @@ KERNEL void make_object(void)
 }
 
 FILE unopened;
+struct theirs theirs;
 
 int main(void)
 {
     pthread_t thread;
     struct local local = {0};
+    kernel_fill(N);
     pthread_create(&thread, NULL, kernel_thread, &local);
+    kernel_fill(0);
     kernel_local(&local);
     kernel_thread(NULL);
     pthread_join(thread, NULL);
     make_object();
-    return (int)(kernel_union(values) + kernel_library(&unopened) + kernel_header());
+    return (int)(kernel_union(values) + kernel_library(&unopened) + kernel_header() +
+                 kernel_links(make_links(), &theirs));
 }

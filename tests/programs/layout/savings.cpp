@@ -10,6 +10,7 @@ enum { N = 1500, ROUNDS = 4 };
 #define STRUCT(Name, gap, tail)                                                                    \
     struct Name {                                                                                  \
         volatile long a, b;                                                                        \
+        char *rest[tail == 128]; /* Only a list's nodes need a pointer. */                         \
     }
 #elif defined REORDERED
 #define STRUCT(Name, gap, tail)                                                                    \
@@ -58,6 +59,26 @@ KERNEL long kernel_large(std::list<Listed> &list)
     return sum;
 }
 
+// `seen` has under 5% of the accesses, but every visit uses it, so a split would save nothing.
+struct visited {
+    volatile long x, y, seen;
+    char name[40];
+};
+alignas(64) visited all_visited[N];
+
+KERNEL long kernel_visited()
+{
+    long sum = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (auto &element : all_visited) {
+            for (int i = 0; i < 12; i++)
+                sum += element.x + element.y;
+            sum += element.seen;
+        }
+    }
+    return sum;
+}
+
 KERNEL long kernel_small()
 {
     long sum = 0;
@@ -72,5 +93,5 @@ int main()
     std::list<Listed> list(1000);
     std::minstd_rand random;
     std::generate(order, order + 2 * N, [&] { return random() % (32 * N); });
-    return kernel_small() + kernel_large(list);
+    return kernel_visited() + kernel_small() + kernel_large(list);
 }

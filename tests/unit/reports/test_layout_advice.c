@@ -22,7 +22,7 @@ static LayoutAdvice advise(const Profile *profile, uint64_t line_size)
 {
     g_autoptr(GArray) heats = layout_heat_gather(profile);
     assert_int_equal(heats->len, 1);
-    return layout_advise(ROW(heats, LayoutHeat, 0), line_size);
+    return layout_advise(ROW(heats, LayoutHeat, 0), line_size, 8);
 }
 
 static void assert_footprint(LineFootprint footprint, uint64_t size, double each, uint64_t lines)
