@@ -10,8 +10,8 @@ enum { MAX_INLINED = 64, MAX_NESTING = 64 };
 
 struct VariableIndex {
     GArray *in_frame, *in_registers; /* LiveRange */
-    GArray *boundaries;              /* The frame's variables change at these addresses. */
-    GHashTable *slots; /* This maps the number of boundaries passed to a GArray of FrameSlot. */
+    Binary *binary;
+    GHashTable *slots; /* This maps a list of LiveRanges, as GBytes, to a GArray of FrameSlot. */
     GPtrArray *found;
 };
 
@@ -113,11 +113,8 @@ static void add_locations(VariableIndex *variables, ModuleContext *context, cons
         const LiveRange range = {location, .lvalue = lvalue_of(context, layout, location),
                                  .is_own = g_strcmp0(location->variable->declared.function,
                                                      frames[count - 1].function) == 0};
-        if (value_in_frame(&range.lvalue) && location->part_size) {
+        if (value_in_frame(&range.lvalue) && location->part_size)
             g_array_append_val(variables->in_frame, range);
-            g_array_append_val(variables->boundaries, location->span.low);
-            g_array_append_val(variables->boundaries, location->span.high);
-        }
     }
 }
 
@@ -161,14 +158,14 @@ VariableIndex *variables_new(ModuleContext *context, const Locals *locals, GArra
     *variables = (VariableIndex){
         .in_frame = g_array_new(FALSE, FALSE, sizeof(LiveRange)),
         .in_registers = g_array_new(FALSE, FALSE, sizeof(LiveRange)),
-        .boundaries = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-        .slots = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .binary = context->binary,
+        .slots = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                       (GDestroyNotify)g_array_unref),
         .found = g_ptr_array_new(),
     };
     if (locals)
         add_locations(variables, context, locals, layout);
     tighten(variables->in_registers, instructions);
-    addresses_sort(variables->boundaries);
     set_max_end(variables->in_frame, 0, variables->in_frame->len);
     set_max_end(variables->in_registers, 0, variables->in_registers->len);
     return variables;
@@ -178,7 +175,6 @@ void variables_free(VariableIndex *variables)
 {
     g_array_unref(variables->in_frame);
     g_array_unref(variables->in_registers);
-    g_array_unref(variables->boundaries);
     g_hash_table_unref(variables->slots);
     g_ptr_array_unref(variables->found);
     g_free(variables);
@@ -227,15 +223,14 @@ static bool has_part(const Type *whole, uint64_t offset, const Type *part, int d
     return false;
 }
 
-/* A variable's scope begins before its life does, and until then a struct or array of an inner
- * scope may occupy its slot. An inner variable that is a part of the outer one, such as a result
+/* Where lines do not show that a variable is yet to be declared, as in a macro, a variable of an
+ * inner scope in the same slot does. One that is a part of the outer variable, such as a result
  * that is built in place, does not displace it. */
 static bool displaces(const LiveRange *inner, const LiveRange *outer)
 {
     const Location *in = inner->location, *out = outer->location;
     const Type *type = in->variable->type;
     if (!in->is_scope_wide || in->part_size != type->size || type->is_empty ||
-        !(type_has_members(type) || type->kind == KIND_ARRAY) ||
         in->span.high - in->span.low >= out->span.high - out->span.low ||
         !value_overlaps(&inner->lvalue, in->part_size, &outer->lvalue, out->part_size))
         return false;
@@ -312,18 +307,49 @@ static void add_if_free(GArray *slots, const LiveRange *range)
         g_array_insert_val(slots, low, slot);
 }
 
+/* A variable's scope begins before its life does. Until its declaration, its slot may hold another
+ * variable, or a temporary that DWARF does not describe. `frames` are those of an instruction. */
+static bool is_declared_later(const Location *location, const SourceFrame *frames, size_t count)
+{
+    const SourceFrame *declared = &location->variable->declared;
+    if (!location->is_scope_wide || location->variable->is_parameter)
+        return false;
+    bool is_later = false;
+    for (const SourceFrame *frame = frames; frame < frames + count; frame++) {
+        if (g_strcmp0(frame->function, declared->function) != 0)
+            continue;
+        is_later = frame->line && frame->line < declared->line &&
+                   g_strcmp0(frame->file, declared->file) == 0;
+        if (!is_later)
+            break;
+    }
+    return is_later;
+}
+
+static GPtrArray *find_alive(VariableIndex *variables, uint64_t address)
+{
+    GPtrArray *found = find_covering(variables, variables->in_frame, address);
+    SourceFrame frames[MAX_INLINED];
+    const size_t count =
+        found->len ? binary_frames_at(variables->binary, address, frames, MAX_INLINED) : 0;
+    for (uint32_t i = found->len; i-- > 0;)
+        if (is_declared_later(((const LiveRange *)found->pdata[i])->location, frames, count))
+            g_ptr_array_remove_index(found, i);
+    return found;
+}
+
 const GArray *variables_slots(VariableIndex *variables, uint64_t address)
 {
-    void *key = GSIZE_TO_POINTER(addresses_up_to(variables->boundaries, address));
+    GPtrArray *found = find_alive(variables, address);
+    g_autoptr(GBytes) key = g_bytes_new(found->pdata, found->len * sizeof *found->pdata);
     GArray *slots = g_hash_table_lookup(variables->slots, key);
     if (slots)
         return slots;
-    GPtrArray *found = find_covering(variables, variables->in_frame, address);
     g_ptr_array_sort(found, compare_priority);
     slots = g_array_sized_new(FALSE, FALSE, sizeof(FrameSlot), found->len);
     for (uint32_t i = 0; i < found->len; i++)
         if (!is_displaced(found->pdata[i], found))
             add_if_free(slots, found->pdata[i]);
-    g_hash_table_insert(variables->slots, key, slots);
+    g_hash_table_insert(variables->slots, g_steal_pointer(&key), slots);
     return slots;
 }

@@ -100,7 +100,7 @@ slots_are_told_apart() {
         "$compiler" -O2 -g -o slots "$PROGRAMS/slots.c"
         trace --fields --func kernel ./slots
         counts 'fields("struct early")' 'second.stores=100' 'fields("struct late")' 'one.stores=3*100'
-        expect 'object("numbers").stores' '2 * 100'
+        expect 'object("numbers").stores' '2 * 100' 'object("number").stores' '4 * 100'
     done
 }
 

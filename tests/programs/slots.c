@@ -19,9 +19,23 @@ static inline __attribute__((always_inline)) void use_early(int n)
         inlined.second = i;
 }
 
+static __attribute__((noinline)) void fill(volatile long *number, int n)
+{
+    for (int i = 0; i < n; i++)
+        *number = i;
+}
+
 __attribute__((noinline)) void kernel(int n)
 {
     use_early(n);
+    {
+        long number;
+        fill(&number, 4 * n);
+    }
+    {
+        /* The debug information does not describe this array. */
+        fill((long[8]){0}, 5 * n);
+    }
     {
         volatile long numbers[16];
         keep(numbers);

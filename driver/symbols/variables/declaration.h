@@ -10,4 +10,5 @@ typedef struct {
     SourceFrame declared;
     /* This is 0 unless the source asks for the alignment of a local variable. */
     uint64_t alignment;
+    bool is_parameter;
 } Declaration;

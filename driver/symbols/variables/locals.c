@@ -167,6 +167,7 @@ static void read_variable(const LocalsReader *reader, Dwarf_Die *die, const Lexi
     const char *name = dwarf_diename(die);
     Declaration declaration = {name ? name : "(unnamed)", type, entry_source(reader->binary, die)};
     declaration.declared.function = scope->function;
+    declaration.is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter;
     Dwarf_Attribute attribute;
     dwarf_formudata(dwarf_attr_integrate(die, DW_AT_alignment, &attribute), &declaration.alignment);
     const Declaration *variable = debug_info_keep(reader->binary, &declaration, sizeof declaration);

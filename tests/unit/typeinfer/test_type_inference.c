@@ -108,8 +108,15 @@ static void check_slot(Subject *subject, char **words)
 {
     const uint64_t address = number(words[2]), size = number(words[3]), cfa = number(words[4]);
     const Module *module = module_of(subject, words + 5);
-    const uint64_t pc = number(words[7]);
-    const char *function = binary_function_at(module->binary, pc - module->bias)->symbol;
+    uint64_t pc = number(words[7]);
+    const Function *holder = binary_function_at(module->binary, pc - module->bias);
+    const char *function = holder->symbol;
+    /* A leaf gives only its entry, with a bit for Thumb. Its variable is declared further on. */
+    const uint64_t entry = module->bias + holder->address;
+    const bool is_leaf = (pc | 1) == (entry | 1);
+    while (is_leaf && pc + 1 < entry + holder->size &&
+           inference_slots(subject->inference, module, pc)->len == 0)
+        pc++;
     const GArray *slots = inference_slots(subject->inference, module, pc);
     assert_ptr_equal(inference_slots(subject->inference, module, pc), slots);
     uint32_t overlapping = 0;
