@@ -222,6 +222,19 @@ static const Type *find_table_type(const Origin *origin, uint64_t size)
     return hash_table_type(&search, size);
 }
 
+/* Returns the type that needs no inference, or a hint with no target. A container's bytes may hold
+ * anything. */
+static TypeHint stated_type(const Type *table, const Type *given, const RustContainerSearch *search)
+{
+    if (table)
+        return (TypeHint){HINT_DECLARED, {table}};
+    if (given || !search->element)
+        return (TypeHint){HINT_GIVEN, {given}};
+    const bool is_bytes = type_innermost(search->element)->size <= 1;
+    return (TypeHint){is_bytes ? HINT_RECEIVED : HINT_ALLOCATED,
+                      {search->element, search->container}};
+}
+
 /* `table` is as from find_table_type(). */
 static DataObject *make_for_origin(Objects *objects, Origin *origin, const char *allocator,
                                    const Type *table)
@@ -243,22 +256,22 @@ static DataObject *make_for_origin(Objects *objects, Origin *origin, const char 
 
     ProfileObject row = {.name = found.name, .site = origins_site(origins, origin)};
     row.frame = heap_name_frame(&found, objects->profile, origins, origin);
-    g_autoptr(GString) types = g_string_new(given ? given->name : "");
-    for (uint32_t i = 0; !given && i < naming->pointers->len; i++) {
+    const TypeHint stated = stated_type(table, given, &found.container);
+    const Type *known = stated.pointer.target;
+    g_autoptr(GString) types = g_string_new(known ? known->name : "");
+    for (uint32_t i = 0; !known && i < naming->pointers->len; i++) {
         const Type *type = type_innermost(g_array_index(naming->pointers, TypedPointer, i).target);
         if (type->size > 1 && !strstr(types->str, type->name))
             g_string_append_printf(types, "%s\n", type->name);
     }
-    DataObject *object = find_object(objects, AREA_HEAP, row, table ? table->name : types->str);
-    if (table) {
-        groups_add_hint(&object->usage.groups, &(TypeHint){HINT_DECLARED, {table}});
+    DataObject *object = find_object(objects, AREA_HEAP, row, types->str);
+    if (known)
+        groups_add_hint(&object->usage.groups, &stated);
+    if (known && stated.source != HINT_GIVEN)
         return object;
-    }
     if (found.request && builder_reads_debug_info(found.request->module))
         object->usage.groups.call = (AllocatingCall){
             objects->setup->lock, found.request->module->binary, found.request->offset - 1};
-    if (given)
-        groups_add_hint(&object->usage.groups, &(TypeHint){HINT_GIVEN, {given}});
     for (uint32_t i = 0; i < naming->pointers->len; i++)
         groups_add_hint(
             &object->usage.groups,

@@ -36,16 +36,18 @@ static bool is_received_in(const AllocationName *naming, const OriginFrame *fram
 
 /* Returns the user's call that asked for the heap block, or NULL. Wrappers that only returned the
  * pointer to their callers are passed over. */
-static const OriginFrame *find_request(const GArray *backtrace, const AllocationName *naming)
+static const OriginFrame *find_request(const GArray *backtrace, const AllocationName *naming,
+                                       uint32_t first)
 {
+    const uint32_t end = first + naming->frame_count;
     const OriginFrame *found = NULL;
     for (uint32_t i = 0; i < backtrace->len; i++) {
         const OriginFrame *frame = &g_array_index(backtrace, OriginFrame, i);
         if (!frame->is_users || frame->is_wrapper)
             continue;
-        if (found && frame->index >= naming->frame_count)
+        if (found && frame->index >= end)
             break;
-        if (frame->index + 1 >= naming->frame_count && is_received_in(naming, frame))
+        if (frame->index + 1 >= end && is_received_in(naming, frame))
             return frame;
         if (!found || frame->index != found->index)
             found = frame;
@@ -72,16 +74,35 @@ static char *name_by_library(const Profile *profile, Origins *origins, const GAr
     return object_location(profile, &row);
 }
 
+/* Returns the index of the frame from which to follow the block. That is the call in which a Box
+ * gets it, since the library's code before that wraps the address in too many ways. */
+static uint32_t find_container(const Origin *origin, RustContainerSearch *search)
+{
+    for (uint32_t i = 0; i < origin->frame_count && !search->is_done; i++) {
+        const Module *module = origin->modules[i];
+        if (module && builder_reads_debug_info(module))
+            rust_container_search(search, module->binary, origin->frames[i] - module->bias - 1);
+        if (search->is_box)
+            return i;
+    }
+    return 0;
+}
+
 HeapName heap_name_find(const Profile *profile, Origins *origins, TypeInference *inference,
                         const Origin *origin, const char *allocator)
 {
-    const AllocationName *naming = inference_allocation_name(
-        inference, &(AllocationFrames){origin->frame_count, origin->frames, origin->modules},
-        g_str_equal(allocator, "posix_memalign"));
-    GArray *backtrace = origins_backtrace(origins, origin);
-    return (HeapName){naming, backtrace, find_request(backtrace, naming),
-                      naming->name ? g_strdup(naming->name)
-                                   : name_by_library(profile, origins, backtrace, naming)};
+    HeapName found = {.backtrace = origins_backtrace(origins, origin)};
+    const uint32_t first = find_container(origin, &found.container);
+    found.naming = inference_allocation_name(
+        inference,
+        &(AllocationFrames){origin->frame_count - first, origin->frames + first,
+                            origin->modules + first},
+        first == 0 && g_str_equal(allocator, "posix_memalign"));
+    found.request = find_request(found.backtrace, found.naming, first);
+    found.name = found.naming->name || found.container.element
+                     ? g_strdup(found.naming->name)
+                     : name_by_library(profile, origins, found.backtrace, found.naming);
+    return found;
 }
 
 void heap_name_clear(HeapName *name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/record/memory/address_map.h"
+#include "driver/symbols/types/rust_containers.h"
 #include "driver/symbols/variables/declaration.h"
 #include "driver/typeinfer/type_inference.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     GArray *backtrace;          /* OriginFrame */
     const OriginFrame *request; /* This is the user's call that asked for the blocks, or NULL. */
     char *name;                 /* The name is NULL if there is none. */
+    RustContainerSearch container;
 } HeapName;
 
 HeapName heap_name_find(const Profile *profile, Origins *origins, TypeInference *inference,

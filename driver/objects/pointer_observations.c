@@ -59,13 +59,13 @@ bool use_is_at_start(const PointerUse *use, uint64_t offset)
                                      is_in_array(target, offset));
 }
 
-/* Returns whether `inner` may lie at `offset` in `outer`. An array of bytes may hold anything, and
+/* An array of bytes may hold anything, and
  * so may a gap, since virtual bases are not among the members. */
-static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
+bool type_may_hold(const Type *outer, uint64_t offset, const Type *inner)
 {
     if (outer->kind == KIND_ARRAY) {
         const Type *element = type_innermost(outer);
-        return element->size <= 1 || may_hold(element, offset % element->size, inner);
+        return element->size <= 1 || type_may_hold(element, offset % element->size, inner);
     }
     if (!type_has_members(outer))
         return offset == 0 && outer->kind == inner->kind && outer->size == inner->size;
@@ -76,7 +76,7 @@ static bool may_hold(const Type *outer, uint64_t offset, const Type *inner)
         const Member *member = &outer->members[i];
         if (!covers(member, offset))
             continue;
-        if (may_hold(member->type, offset - member->offset, inner))
+        if (type_may_hold(member->type, offset - member->offset, inner))
             return true;
         is_gap = false;
     }
@@ -137,7 +137,7 @@ static bool is_misplaced(const PointerObservation *observation, int64_t added, c
     for (size_t i = 0; i < G_N_ELEMENTS(positions); i++) {
         const int64_t offset = positions[i] + added - (int64_t)start;
         if (offset >= (int64_t)type->size &&
-            !may_hold(type, (uint64_t)offset % type->size, observation_type(observation)))
+            !type_may_hold(type, (uint64_t)offset % type->size, observation_type(observation)))
             return true;
     }
     return false;
@@ -214,8 +214,8 @@ uint64_t observations_find_overlay(const GPtrArray *observations, const Type *ty
             continue;
         const uint64_t offset = (uint64_t)observation->lowest;
         const Type *seen = observation_type(observation);
-        if (!(offset < last->offset ? may_hold(type, offset, seen)
-                                    : may_hold(last->type, offset - last->offset, seen)))
+        if (!(offset < last->offset ? type_may_hold(type, offset, seen)
+                                    : type_may_hold(last->type, offset - last->offset, seen)))
             lowest = lowest ? MIN(lowest, offset) : offset;
     }
     return lowest;

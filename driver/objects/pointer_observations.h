@@ -26,6 +26,9 @@ uint64_t common_divisor(uint64_t a, uint64_t b);
 
 void observation_add(PointerObservation *observation, uint64_t offset);
 
+/* Returns whether `inner` may lie at `offset` in `outer`. */
+bool type_may_hold(const Type *outer, uint64_t offset, const Type *inner);
+
 /* Returns whether an access at `offset` shows that the pointer was to the data object's start. */
 bool use_is_at_start(const PointerUse *use, uint64_t offset);
 

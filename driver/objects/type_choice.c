@@ -315,6 +315,27 @@ static void mention_numbers(const GArray *hints, InferredType *inferred)
     }
 }
 
+/* A container's block may be given another type later, as when Rust collects one Vec into another
+ * in place. */
+static InferredType check_allocated(const GArray *hints, const ObjectSizes *sizes)
+{
+    const TypeHint *first = &g_array_index(hints, TypeHint, 0);
+    const Type *element = element_of(first);
+    for (uint32_t i = 1; i < hints->len; i++) {
+        const TypeHint *hint = &g_array_index(hints, TypeHint, i);
+        const Type *type = element_of(hint);
+        if (type->member_count == 0 || type_may_hold(element, 0, type) ||
+            type_begins_with(type, element))
+            continue;
+        g_autofree char *how = describe(hint);
+        return (InferredType){.reason = g_strdup_printf("allocated by %s of %s, but %s as %s",
+                                                        first->pointer.name, element->name, how,
+                                                        type->name)};
+    }
+    return conclude(element, sizes->largest > element->size,
+                    g_strdup_printf("allocated by %s of it", first->pointer.name));
+}
+
 InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
                            const ObjectSizes *sizes)
 {
@@ -329,6 +350,8 @@ InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
     if (first->source == HINT_DECLARED)
         return (InferredType){element, type != element, .name = g_strdup(type->name),
                               g_strdup("declared")};
+    if (first->source == HINT_ALLOCATED)
+        return check_allocated(hints, sizes);
     if (first->source == HINT_GIVEN) {
         inferred = conclude(element, sizes->largest > element->size && !element->is_flexible,
                             g_strdup("--type"));

@@ -7,8 +7,10 @@
  * in the debug information, or is that of a pointer which received the new heap block or through
  * which it was used. */
 typedef struct {
-    enum { HINT_GIVEN, HINT_DECLARED, HINT_RECEIVED, HINT_USED } source;
-    TypedPointer pointer; /* A given or declared type sets only `target`. */
+    enum { HINT_GIVEN, HINT_DECLARED, HINT_ALLOCATED, HINT_RECEIVED, HINT_USED } source;
+    /* A given or declared type sets only `target`. One that a generic container allocated also has
+     * the container's `name`. */
+    TypedPointer pointer;
 } TypeHint;
 
 /* The sizes of a data object's heap blocks. A variable counts as one heap block. */

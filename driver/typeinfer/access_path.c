@@ -124,6 +124,17 @@ bool access_path_is_reserved(const char *name)
            (g_str_has_prefix(name, "this") && !g_ascii_isalnum(name[4]) && name[4] != '_');
 }
 
+/* Returns the length of a path without the private fields of a Rust Vec, Rc or Arc. */
+static size_t length_without_rust_fields(const char *name)
+{
+    static const char *const ends[] = {".buf.inner.ptr.pointer.pointer", ".buf.ptr.pointer.pointer",
+                                       ".ptr.pointer"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        if (g_str_has_suffix(name, ends[i]))
+            return strlen(name) - strlen(ends[i]);
+    return strlen(name);
+}
+
 const char *access_path_user_part(GStringChunk *names, const char *name)
 {
     if (g_str_has_prefix(name, "this->"))
@@ -136,5 +147,6 @@ const char *access_path_user_part(GStringChunk *names, const char *name)
             return g_string_chunk_insert_const(names, head);
         }
     }
-    return name;
+    g_autofree char *head = g_strndup(name, length_without_rust_fields(name));
+    return g_string_chunk_insert_const(names, head);
 }

@@ -36,7 +36,9 @@ static Candidate make_candidate(const CallFrames *call, const ValueDestination *
         candidate.distance = (uint32_t)llabs((int64_t)frame->line - candidate.source.line);
         candidate.source = *frame;
     }
-    if (destination->kind != DESTINATION_TYPE_ONLY)
+    /* Unlike C++'s library, Rust's does not mark its variables' names as reserved. */
+    const char *file = candidate.source.file;
+    if (destination->kind != DESTINATION_TYPE_ONLY && !(file && g_str_has_prefix(file, "/rustc/")))
         candidate.name = access_path_user_part(context->names, destination->path.name);
     candidate.is_users = !is_library_header(candidate.source.file);
     return candidate;

@@ -104,6 +104,22 @@ static void record_store(const Slicer *slicer, SliceState *state, const Abstract
         state->lvalues[state->lvalue_count++] = *lvalue;
 }
 
+/* A variable's scope may begin well after the store that sets it, as in Rust. It then shows when
+ * the block is loaded from it. */
+static void record_load(const Slicer *slicer, const IrInstruction *instruction, uint32_t index)
+{
+    const uint64_t address = instruction->address;
+    const AbstractValue lvalue = value_plus(facts_value(slicer->facts, address, FACT_OPERAND),
+                                            instruction->distances[index]);
+    const LiveRange *range = variables_covering(slicer->facts->variables, address, &lvalue);
+    if (range)
+        add_destination(
+            slicer->slice,
+            (ValueDestination){DESTINATION_OWN,
+                               live_range_pointer_at(slicer->context->names, range, &lvalue),
+                               address, range->location->variable});
+}
+
 static void find_virtual_table(const Slicer *slicer, const SliceState *state,
                                const IrInstruction *instruction)
 {
@@ -185,6 +201,8 @@ static void apply_moves(const Slicer *slicer, SliceState *state, const IrInstruc
             find_virtual_table(slicer, &before, instruction);
         if (!move_carries(slicer, &before, instruction, i))
             continue;
+        if (move->from == REGISTER_MEMORY && move->kind == MOVE_COPY)
+            record_load(slicer, instruction, i);
         if (move->to == REGISTER_MEMORY)
             record_store(slicer, state, &lvalue, instruction->address, instruction->next);
         else

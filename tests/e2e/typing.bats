@@ -61,15 +61,20 @@ wrappers_are_passed_over() {
         '["kernel", "kernel", "kernel", "kernel", "make_opaque", "carve"]'
 }
 
-@test "a Box has the type of its contents, with or without optimisation" {
+@test "a Box or Vec has the type of its contents, with or without optimisation" {
     local level
     rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
     echo 'fn main() { std::hint::black_box(0); }' | rustc --emit=metadata - 2>/dev/null ||
         skip "rustc is older than 1.66"
     for level in 0 2; do
         rustc -g -C opt-level=$level -o boxed "$PROGRAMS/languages/boxed.rs"
-        trace --fields --func boxed::bump --func boxed::weigh ./boxed
-        counts 'fields("struct boxed::Body")' 'id.loads=1 id.stores=1 mass.stores=1'
+        trace --fields --func boxed::bump --func boxed::weigh --func boxed::peek --func boxed::look \
+            --func boxed::check ./boxed
+        counts 'fields("struct boxed::Body")' 'id.loads=1 id.stores=1 mass.stores=1' \
+            'fields("struct boxed::Left")' 'a.loads=10 b.loads=1' 'fields("struct boxed::Right")' 'd.loads=10' \
+            'fields("struct boxed::Before")' '' 'fields("struct boxed::Failure")' ''
+        expect '[.fields[] | select(.field == "(tag)" and (.type | test("Failure"))).loads]' '[7]' \
+            '[.objects[] | select(.type == "struct boxed::Body").name] | sort' '["first", "second"]'
     done
 }
 

@@ -11,17 +11,6 @@
 /* A group has as many control bytes as the processor compares at once. */
 enum { SMALLEST_GROUP = 4, LARGEST_GROUP = 16 };
 
-static const Type *first_parameter(Binary *binary, Dwarf_Die *die)
-{
-    Dwarf_Die child;
-    FOR_EACH_CHILD(child, die)
-    {
-        if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
-            return type_of(binary, &child);
-    }
-    return NULL;
-}
-
 void hash_table_search(HashTableSearch *search, Binary *binary, uint64_t address)
 {
     g_autoptr(GArray) scopes = scopes_at(binary, address);
@@ -35,7 +24,7 @@ void hash_table_search(HashTableSearch *search, Binary *binary, uint64_t address
             continue;
         search->is_table |= g_str_has_prefix(name, "hashbrown::raw::RawTableInner::");
         if (search->is_table && g_str_has_prefix(name, "hashbrown::raw::RawTable<")) {
-            search->bucket = first_parameter(binary, &function);
+            search->bucket = type_first_parameter(binary, &function);
             search->binary = binary;
         }
     }

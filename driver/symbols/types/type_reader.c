@@ -451,15 +451,17 @@ static const Type *read_buffer(Binary *binary, Dwarf_Die *die, const Type *buffe
     if (!g_str_has_prefix(buffer->name, "struct __gnu_cxx::__aligned_membuf<") &&
         !g_str_has_prefix(buffer->name, "struct __gnu_cxx::__aligned_buffer<"))
         return NULL;
-    Dwarf_Die child;
-    FOR_EACH_CHILD(child, die)
-    {
-        const Type *held =
-            dwarf_tag(&child) == DW_TAG_template_type_parameter ? type_of(binary, &child) : NULL;
-        if (held && held->size == buffer->size)
-            return held;
-    }
-    return NULL;
+    const Type *held = type_first_parameter(binary, die);
+    return held && held->size == buffer->size ? held : NULL;
+}
+
+/* Tells whether a Rust enum has no more than one field, which is also its tag. */
+static bool is_one_number(const Type *type)
+{
+    const Member *members = type->members;
+    return type->member_count < 2 ||
+           (type->member_count == 2 && members[0].offset == members[1].offset &&
+            members[0].size == members[1].size);
 }
 
 static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
@@ -480,7 +482,7 @@ static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
     type.line = source.line;
     read_members(binary, die, &type);
     /* An enum such as Option<&T> is no more than one number. */
-    if (has_variants(die) && type.member_count < 2 && type.size <= address_size(die))
+    if (has_variants(die) && is_one_number(&type) && type.size <= address_size(die))
         return make_scalar(binary, named, type.size, address_size(die));
     type_origin_find(binary, die, &type);
     return keep_type(binary, &type);
@@ -539,6 +541,17 @@ const Type *type_of(Binary *binary, Dwarf_Die *owner)
 {
     Dwarf_Die die;
     return entry_type(binary, owner, &die) ? type_from_entry(binary, &die) : NULL;
+}
+
+const Type *type_first_parameter(Binary *binary, Dwarf_Die *die)
+{
+    Dwarf_Die child;
+    FOR_EACH_CHILD(child, die)
+    {
+        if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+            return type_of(binary, &child);
+    }
+    return NULL;
 }
 
 const Type *type_opaque(Binary *binary, Dwarf_Die *owner, uint64_t size)

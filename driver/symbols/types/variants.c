@@ -38,16 +38,6 @@ static void add_field(Binary *binary, GArray *fields, const MemberEntry *entry)
     g_array_append_vals(fields, entry, 1);
 }
 
-static bool overlaps_any(const Member *tag, const GArray *fields)
-{
-    for (guint i = 0; i < fields->len; i++) {
-        const Member *field = &g_array_index(fields, MemberEntry, i).member;
-        if (field->offset < tag->offset + tag->size && tag->offset < field->offset + field->size)
-            return true;
-    }
-    return false;
-}
-
 void variants_flatten(Binary *binary, GArray *entries)
 {
     g_autoptr(GArray) fields = g_array_new(false, false, sizeof(MemberEntry));
@@ -70,7 +60,9 @@ void variants_flatten(Binary *binary, GArray *entries)
     }
     g_array_set_size(entries, 0);
     tag.member.name = "(tag)";
-    if (tag.member.size > 0 && !overlaps_any(&tag.member, fields))
+    /* A tag may be kept in the values that one variant's field cannot have. It is listed even
+     * then, since an access to those bytes need not be to that field. */
+    if (tag.member.size > 0)
         g_array_append_val(entries, tag);
     g_array_append_vals(entries, fields->data, fields->len);
 }
