@@ -42,6 +42,7 @@ typedef struct {
     /* `least` and `most` are the extremes among the accessed boxes drawn so far. */
     uint64_t line_bits, least, most;
     uint32_t top; /* The next row is drawn at this height. */
+    bool has_union;
 } Map;
 
 /* The cap keeps the arithmetic on a damaged profile's numbers within 64 bits. */
@@ -61,12 +62,28 @@ static void add_box(GArray *boxes, const Map *map, Box box)
 static int coldest_first(gconstpointer left, gconstpointer right)
 {
     const Box *a = left, *b = right;
-    return ORDER(a->accesses, b->accesses);
+    return ORDER_BY_TWO(a->accesses, b->accesses, a->end - a->start, b->end - b->start);
+}
+
+/* A union's short member may have a few accesses of its own, besides those of the long one around
+ * it. Such a box would hide the long one's name, and show nothing in its place. */
+static bool is_redundant(const GArray *boxes, uint32_t index)
+{
+    enum { ALIKE_PERCENT = 10 };
+    const Box *box = &g_array_index(boxes, Box, index);
+    for (uint32_t i = index; i-- > 0;) {
+        const Box *below = &g_array_index(boxes, Box, i);
+        if (box->accesses - below->accesses > box->accesses / 100 * ALIKE_PERCENT)
+            break;
+        if (below->start <= box->start && box->end <= below->end)
+            return true;
+    }
+    return false;
 }
 
 /* Returns the boxes in drawing order, coldest first, so that a union's hottest member comes out on
- * top. */
-static GArray *gather_boxes(const Map *map, const GArray *fields, const LayoutHeat *heat)
+ * top. Among equals, that is the first of the longest. */
+static GArray *gather_boxes(Map *map, const GArray *fields, const LayoutHeat *heat)
 {
     const GArray *members = heat->layout->members;
     bool *is_whole = g_new0(bool, members->len + 1);
@@ -90,12 +107,16 @@ static GArray *gather_boxes(const Map *map, const GArray *fields, const LayoutHe
             is_whole[field->member])
             continue;
         const uint64_t start = bits_of(field->offset) + field->bit_offset;
+        map->has_union |= field->in_union;
         const uint64_t length = field->bit_size ? field->bit_size : bits_of(field->size);
         add_box(boxes, map,
                 (Box){field->field, start, start + length, heat_accesses(&field->heat)});
     }
     g_free(is_whole);
     g_array_sort(boxes, coldest_first);
+    for (uint32_t i = boxes->len; i-- > 0;)
+        if (is_redundant(boxes, i))
+            g_array_remove_index(boxes, i);
     return boxes;
 }
 
@@ -308,6 +329,10 @@ bool charts_fields(Chart *chart, const Labels *labels)
     g_ptr_array_add(
         chart->notes,
         g_strdup("Each row is a cache line of a struct that starts on a line's boundary"));
+    if (map.has_union)
+        g_ptr_array_add(
+            chart->notes,
+            g_strdup("Of a union's fields that have the same bytes, only the first is named"));
     if (shown < heats->len)
         g_ptr_array_add(chart->notes,
                         g_strdup_printf("The %u most accessed of %s structs", shown, count));

@@ -42,6 +42,14 @@ c_is_advised() {
 @test "unions, threads, headers and a library's types: clang -O0" { c_is_advised clang -O0; }
 @test "unions, threads, headers and a library's types: clang -O2" { c_is_advised clang -O2; }
 
+@test "the heat map names a union's bytes after its first long field" {
+    needs_tool gnuplot
+    gcc -O2 -g -pthread -o advised "$PROGRAMS/layout/advised.c"
+    trace --fields --func kernel_union --plot charts ./advised
+    has charts/fields.dat '"as\.whole"'
+    lacks charts/fields.dat '"as\.real"'
+}
+
 containers_are_counted() {
     local each='price.loads=100 count.loads=100'
     needs_tool "$1"
