@@ -19,6 +19,10 @@ typedef struct {
     RegisterSet preserved;   /* A call preserves these registers, which include sp. */
     uint8_t entry_depth;     /* At a function's first instruction, sp is this far below the CFA. */
     uint8_t stack_alignment; /* At a call, sp is a multiple of this. */
+    /* GDB's name for the register that controls floating point, and the bit in it that makes
+     * denormal operands count as zero. The name is NULL if there is no such bit. */
+    const char *float_control;
+    uint32_t denormals_are_zero;
     uint8_t dwarf_count;
     uint8_t from_dwarf[REGISTER_COUNT]; /* This maps DWARF's numbers to the general registers. */
     /* These are GDB's names for the registers, with | between alternatives. A register that has no

@@ -124,6 +124,18 @@ bool target_wide_register(Target *target, uint32_t thread, const WideRegister *w
     return read_bytes(target, thread, prefix, number, bytes, size);
 }
 
+/* GDB takes an unknown name for a variable of its own, which is void. */
+bool target_named_register(Target *target, uint32_t thread, const char *name, uint64_t *value)
+{
+    g_autoptr(MiRecord) result = target_query(target, thread,
+                                              "-data-evaluate-expression --thread %u --frame 0 "
+                                              "--language c \"$_isvoid($%s) ? 0 : (unsigned)$%s\"",
+                                              thread, name, name);
+    const char *text = result ? mi_text(&result->results, "value") : NULL;
+    *value = text ? g_ascii_strtoull(text, NULL, 0) : 0;
+    return result != NULL;
+}
+
 static bool assign(Target *target, uint32_t thread, RegisterSet which, const Registers *values)
 {
     TargetThread *subject = target_thread(target, thread);

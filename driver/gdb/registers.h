@@ -25,6 +25,8 @@ const Registers *target_registers(Target *target, uint32_t thread, RegisterSet w
  * micro_operation.h. Those that the processor lacks are left as they are. */
 bool target_wide_register(Target *target, uint32_t thread, const WideRegister *wide,
                           uint8_t *bytes);
+/* Asks GDB for a register of up to 32 bits. It is 0 if the target has none of that name. */
+bool target_named_register(Target *target, uint32_t thread, const char *name, uint64_t *value);
 bool target_set_registers(Target *target, uint32_t thread, RegisterSet which,
                           const Registers *values);
 bool target_set_register(Target *target, uint32_t thread, uint32_t number, uint64_t value);

@@ -179,6 +179,14 @@ static void add_memory(CapturePlan *plan, const bool *needed, const Instruction 
     }
 }
 
+static bool any_minds_denormals(const GArray *steps)
+{
+    for (uint32_t i = 0; i < steps->len; i++)
+        if (micro_minds_denormals(&g_array_index(steps, MicroOperation, i)))
+            return true;
+    return false;
+}
+
 bool capture_plan_make(Decoder *decoder, const Instruction *instruction, CaptureLevel level,
                        CapturePlan *plan)
 {
@@ -195,6 +203,9 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
         add_registers(plan, needed, convention, instruction);
         add_memory(plan, needed, instruction);
     }
+    if (level >= CAPTURE_FACTORS && plan->has_wide && convention->float_control &&
+        any_minds_denormals(steps))
+        add_part(plan, (CapturedPart){SOURCE_FLOAT_CONTROL}, sizeof(uint64_t));
     if (plan->has_condition) {
         plan->word_count++;
         plan->needs |= convention->status == REGISTER_NONE ? instruction->reads

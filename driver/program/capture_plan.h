@@ -9,16 +9,23 @@ typedef enum {
     /* Whatever decides which bytes go where: the masks of selects and of `and`, the indexes of
      * lookups, the counts of vector shifts, and the conditions of conditional moves. */
     CAPTURE_CHOICES,
-    CAPTURE_FACTORS, /* So are the inputs for which micro_minds_denormals() holds. */
-    CAPTURE_ALL,     /* The inputs of all arithmetic are captured too. */
+    /* So are the inputs for which micro_minds_denormals() holds, and the floating-point mode. */
+    CAPTURE_FACTORS,
+    CAPTURE_ALL, /* The inputs of all arithmetic are captured too. */
 } CaptureLevel;
 
 /* The words have room for three of the widest registers, a mask, and a condition. */
 enum { CAPTURE_MAX_PARTS = 8, CAPTURE_MAX_WORDS = 26 };
 
-/* The low bytes of one register, or a memory operand. */
+/* The low bytes of one register, or a memory operand. SOURCE_FLOAT_CONTROL has an empty slice, and
+ * one word in which only the Convention's `denormals_are_zero` is sure to be right. */
 typedef struct {
-    enum __attribute__((packed)) { SOURCE_GENERAL, SOURCE_WIDE, SOURCE_MEMORY } source;
+    enum __attribute__((packed)) {
+        SOURCE_GENERAL,
+        SOURCE_WIDE,
+        SOURCE_MEMORY,
+        SOURCE_FLOAT_CONTROL
+    } source;
     uint8_t number; /* This is the number of the general register, or of the memory operand. */
     WideRegister wide;
     uint8_t word; /* The part begins at this one of the instruction's captured words. */

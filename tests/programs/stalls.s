@@ -82,6 +82,21 @@
     mulps xmm0, xmm0
     done tiny_lane
 
+# The bit 0x40 of the MXCSR makes denormal operands count as zero. Only the last product lacks it.
+    rounds taken_for_zero
+    stmxcsr [rdi + 128]
+    or dword ptr [rdi + 128], 0x40
+    ldmxcsr [rdi + 128]
+    movsd xmm0, [rip + tiny_double]
+    mulsd xmm0, [rip + one]
+    movsd xmm0, [rip + tiny_double]
+    divsd xmm0, [rip + one]
+    xor dword ptr [rdi + 128], 0x40
+    ldmxcsr [rdi + 128]
+    movsd xmm0, [rip + tiny_double]
+    mulsd xmm0, [rip + one]
+    done taken_for_zero
+
     rounds not_tiny
     movsd xmm0, [rip + least_normal]
     mulsd xmm0, [rip + one]

@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     uint16_t position, first_word;
     uint32_t end;
+    /* Denormals count as zero, and cost nothing, if this word has the bit `zeroing`. */
+    uint32_t control_word, zeroing;
 } WatchedArithmetic;
 
 typedef struct {
@@ -72,6 +74,17 @@ static void watch_accesses(WatchedBlock *watched, uint16_t position, uint16_t va
     }
 }
 
+static void watch_float_control(WatchedArithmetic *arithmetic, const CapturePlan *plan,
+                                const Decoder *decoder)
+{
+    for (const CapturedPart *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+        if (part->source == SOURCE_FLOAT_CONTROL) {
+            arithmetic->control_word = arithmetic->first_word + part->word;
+            arithmetic->zeroing = decoder_convention(decoder)->denormals_are_zero;
+        }
+    }
+}
+
 static void prepare(void *state, const BasicBlock *block)
 {
     Stalls *stalls = state;
@@ -87,10 +100,12 @@ static void prepare(void *state, const BasicBlock *block)
         value += instruction_value_count(&site->instruction, true);
         const uint32_t before = watched->inputs->len;
         denormals_find_inputs(site, stalls->decoder, watched->inputs);
-        const WatchedArithmetic arithmetic = {i, (uint16_t)block_captured_words(block, i).first,
-                                              watched->inputs->len};
-        if (watched->inputs->len > before)
-            g_array_append_val(watched->arithmetic, arithmetic);
+        if (watched->inputs->len == before)
+            continue;
+        WatchedArithmetic arithmetic = {i, (uint16_t)block_captured_words(block, i).first,
+                                        watched->inputs->len};
+        watch_float_control(&arithmetic, site->captures, stalls->decoder);
+        g_array_append_val(watched->arithmetic, arithmetic);
     }
 }
 
@@ -124,6 +139,7 @@ static inline uint32_t count_denormals(WatchedBlock *watched, const uint64_t *va
             has_any |= real_input_is_denormal(input, values + arithmetic->first_word) &&
                        (input.mask_bit == UNMASKED || values[0] >> input.mask_bit & 1);
         }
+        has_any &= !(values[arithmetic->control_word] & arithmetic->zeroing);
         watched->counters[arithmetic->position].denormals += has_any;
         found += has_any;
     }

@@ -82,6 +82,8 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
 /* This is the AAPCS64. */
 static const Convention convention = {
     .pointer_size = 8,
+    .float_control = "fpcr",
+    .denormals_are_zero = 1 << 24,
     .sp = A64_SP,
     .fp = A64_FP,
     .result = 0,

@@ -250,6 +250,8 @@ static void lift(void *state, const Instruction *instruction, Lifter *lifter)
 /* This is the AAPCS. Its frame pointer is r11, but compilers use r7 for Thumb. */
 static const Convention convention = {
     .pointer_size = 4,
+    .float_control = "fpscr",
+    .denormals_are_zero = 1 << 24,
     .sp = ARM_SP,
     .fp = ARM_R11,
     .result = ARM_R0,

@@ -91,6 +91,8 @@ static bool decode(void *state, const uint8_t *bytes, size_t size, uint64_t addr
 /* This is the System V ABI. */
 static const Convention convention = {
     .pointer_size = 8,
+    .float_control = "mxcsr",
+    .denormals_are_zero = 1 << 6,
     .sp = X86_RSP,
     .fp = X86_RBP,
     .result = X86_RAX,

@@ -59,6 +59,12 @@ static const Op *capture_memory(Cpu *cpu, const Op *op)
     return op_next(cpu, op);
 }
 
+static const Op *capture_float_control(Cpu *cpu, const Op *op)
+{
+    cpu->values[op->d] = cpu->fpscr;
+    return op_next(cpu, op);
+}
+
 /* `mask` is the Decoder, and `a` is the status register, which the Cpu keeps elsewhere. */
 static const Op *capture_condition(Cpu *cpu, const Op *op)
 {
@@ -76,7 +82,8 @@ static Op capture_part(const Site *site, const CapturedPart *part, uint32_t firs
 {
     static OpFunction *const functions[] = {[SOURCE_GENERAL] = capture_general,
                                             [SOURCE_WIDE] = capture_vector,
-                                            [SOURCE_MEMORY] = capture_memory};
+                                            [SOURCE_MEMORY] = capture_memory,
+                                            [SOURCE_FLOAT_CONTROL] = capture_float_control};
     return (Op){functions[part->source], (uintptr_t)site, .d = (uint16_t)(first + part->word),
                 .a = part->source == SOURCE_WIDE ? vector_size * part->wide.number : part->number,
                 .size = (uint8_t)part->slice.size};

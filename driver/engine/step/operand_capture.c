@@ -28,6 +28,7 @@ bool operand_capture_rest(Trace *trace, const Thread *thread, const Site *site,
                           const Registers *registers, uint64_t *words)
 {
     const CapturePlan *plan = site->captures;
+    const char *float_control = decoder_convention(code_decoder(trace->code))->float_control;
     uint64_t addresses[INSTRUCTION_MAX_VALUES];
     if (plan->has_memory)
         instruction_capture(&site->instruction, site->address, registers, addresses);
@@ -39,7 +40,9 @@ bool operand_capture_rest(Trace *trace, const Thread *thread, const Site *site,
         /* If the memory cannot be read, the instruction will fault, and so will not be reported. */
         if (part->source == SOURCE_MEMORY)
             target_read(trace->target, addresses[part->number], to, part->slice.size);
-        else if (!operand_read_wide(trace, thread, &part->wide, (uint8_t *)to))
+        else if (part->source == SOURCE_FLOAT_CONTROL
+                     ? !target_named_register(trace->target, thread->id, float_control, to)
+                     : !operand_read_wide(trace, thread, &part->wide, (uint8_t *)to))
             return false;
     }
     return true;

@@ -49,6 +49,7 @@ enum {
     EXTENSION_CALL = 2,
     EXTENSION_NOT = 2,
     EXTENSION_WRGSBASE = 3,
+    EXTENSION_STMXCSR = 3,
     EXTENSION_JUMP = 4,
 };
 
@@ -147,6 +148,13 @@ void emit_store_condition(Emitter *out, MemoryRef to, uint8_t condition)
     with_memory(out, OP_STORE_CONSTANT, true, 0, to);
     put(out, 0, 4);
     with_memory(out, OP_SETCC + condition, false, 0, to);
+}
+
+void emit_store_mxcsr(Emitter *out, MemoryRef to)
+{
+    with_memory(out, OP_STORE_CONSTANT, true, 0, to);
+    put(out, 0, 4);
+    with_memory(out, OP_GROUP15, false, EXTENSION_STMXCSR, to);
 }
 
 void emit_push_constant(Emitter *out, int32_t value)

@@ -37,6 +37,8 @@ void emit_store_constant(Emitter *out, MemoryRef to, uint32_t value);
 /* Stores a word that is 1 if a condition holds, as x86_move_condition() gives it, and otherwise 0.
  */
 void emit_store_condition(Emitter *out, MemoryRef to, uint8_t condition);
+/* Stores a word that has the MXCSR. */
+void emit_store_mxcsr(Emitter *out, MemoryRef to);
 void emit_push_constant(Emitter *out, int32_t value);
 void emit_address(Emitter *out, uint8_t to, MemoryRef of, uint32_t size);
 void emit_constant(Emitter *out, uint8_t to, uint64_t value);

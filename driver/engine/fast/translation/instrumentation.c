@@ -118,6 +118,8 @@ void writer_log_captures(TranslationWriter *writer, const Site *site)
             emit_store(&writer->out, captured_word(writer, part->word), part->number, 8);
         else if (part->source == SOURCE_WIDE)
             log_wide(writer, part);
+        else if (part->source == SOURCE_FLOAT_CONTROL)
+            emit_store_mxcsr(&writer->out, captured_word(writer, part->word));
         else
             log_memory(writer, site, part);
     }
