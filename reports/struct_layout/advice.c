@@ -369,6 +369,14 @@ static bool has_undescribed_end(const Reordering *reordering)
     return reordering->layout->size - (last->offset + last->size) >= reordering->layout->alignment;
 }
 
+/* Where heap blocks end early or hold other data, accesses to the last members are not counted as
+ * theirs. Those members then only seem to be cold. */
+static bool has_unknown_end(const Reordering *reordering, const LayoutHeat *heat)
+{
+    return heat_accesses(&heat->members[reordering->count - 1]) == 0 &&
+           heat_accesses(&heat->rest) > heat_accesses(&heat->total) / (100 / ADVICE_COLD_PERCENT);
+}
+
 static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
 {
     if (heat->layout->is_library)
@@ -387,6 +395,8 @@ static LayoutAdvice advise(Reordering *reordering, const LayoutHeat *heat)
     const uint64_t threshold = find_threshold(reordering);
     if (threshold == 0)
         return (LayoutAdvice){"no member of a fixed size was accessed"};
+    if (has_unknown_end(reordering, heat))
+        return (LayoutAdvice){"many accesses are in no member, so the last ones may not be cold"};
 
     LayoutAdvice advice = {.split_has_pointer = heat->layout->has_own_blocks,
                            .members = g_new0(MemberAdvice, reordering->count),

@@ -105,11 +105,12 @@ savings_come_true() {
     savings_come_true clang++ -O0 kernel_small Small
 }
 
-@test "a cold member that every visit uses is not split off" {
+@test "a cold member that every visit uses is not split off, and a few misses get no advice" {
     g++ -O2 -g -o savings "$PROGRAMS/layout/savings.cpp"
     trace --fields --cache --func kernel_visited ./savings
     column_is layout 'struct visited' hot 'true true false false'
     column_is advice 'struct visited' advice keep
+    column_is advice 'struct rare' advice keep
 }
 
 @test "the example's prediction is exact" {

@@ -66,9 +66,17 @@ struct visited {
 };
 alignas(64) visited all_visited[N];
 
+// A better layout would save three misses, in a run that has 6,000.
+struct rare {
+    volatile long a;
+    char gap[112];
+    volatile long b;
+};
+alignas(64) rare all_rare[2];
+
 KERNEL long kernel_visited()
 {
-    long sum = 0;
+    long sum = all_rare[0].a + all_rare[0].b + all_rare[1].a + all_rare[1].b;
     for (int round = 0; round < ROUNDS; round++) {
         for (auto &element : all_visited) {
             for (int i = 0; i < 12; i++)

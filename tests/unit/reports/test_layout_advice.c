@@ -249,6 +249,19 @@ static void random_structs_agree_with_a_count_of_bytes(void **state)
     assert_in_range(split, SEEDS / 10, SEEDS - SEEDS / 10);
 }
 
+/* A short string's text lies over the members that only a long one has. */
+static void members_under_other_data_are_not_cold(void **state)
+{
+    g_autoptr(Profile) profile = with_struct(24, 8, 1000);
+    MEMBER(profile, "length", 0, 8, 8, 900);
+    MEMBER(profile, "text", 8, 8, 8, 0);
+    MEMBER(profile, "owner", 16, 8, 8, 0);
+    APPEND(profile->fields.rows, ProfileField, "struct s", "(no field)", NULL, 0, PROFILE_NONE,
+           PROFILE_NONE, 24, .heat = {100});
+    g_auto(LayoutAdvice) advice = advise(profile, 64);
+    assert_non_null(strstr(advice.obstacle, "in no member"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +272,7 @@ int main(void)
         cmocka_unit_test(bit_fields_move_together_to_where_the_compiler_puts_them),
         cmocka_unit_test(a_packed_struct_stays_packed),
         cmocka_unit_test(some_layouts_get_no_advice),
+        cmocka_unit_test(members_under_other_data_are_not_cold),
         cmocka_unit_test(random_structs_agree_with_a_count_of_bytes),
     };
     return cmocka_run_group_tests_name("layout_advice", tests, NULL, NULL);
