@@ -109,16 +109,27 @@ static void weigh_chain(const Weighing *weighing)
                    diff_cycles_on_path(weighing->diff, diff_instruction(profile, i), is_timed));
 }
 
+/* If all data fits in LL, only first touches miss there. Of two functions of one run, the one that
+ * is called first has those. */
+static bool has_only_first_touches(const Diff *diff)
+{
+    const DiffSide *old = &diff->sides[OLD];
+    const ProfileWorkingSet *set = &old->profile->objects.working_set;
+    return diff->scope != SCOPE_PROFILE && g_str_equal(old->name, diff->sides[NEW].name) &&
+           set->line_size && set->lines <= old->profile->cache.ll.size / set->line_size;
+}
+
 static void weigh_misses(const Weighing *weighing)
 {
     const Profile *profile = profile_of(weighing);
     SortedMisses *sorted = miss_kinds_sort(profile, !weighing->gaps->of[PART_DATAFLOW]);
     MissKinds *sum = &weighing->cause->misses[weighing->side];
+    const bool counts_ll = weighing->cause->counts_ll = !has_only_first_touches(weighing->diff);
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const DataMisses *of = sorted[i].of;
         for (MissKind kind = 0; kind < MISS_KINDS; kind++) {
             weighing->cycles[i] += miss_costs[kind].near * (double)of[kind].d1 +
-                                   miss_costs[kind].far * (double)of[kind].ll;
+                                   (counts_ll ? miss_costs[kind].far * (double)of[kind].ll : 0);
             weighing->cause->counts[weighing->side] += of[kind].d1;
         }
         sum->irregular += of[MISS_OVERLAPPED].d1 + of[MISS_DEPENDENT].d1;
@@ -179,6 +190,39 @@ static int rank(const void *left, const void *right, void *sum)
     return (a > 0) != (b > 0) ? ORDER(b, a) : ORDER(fabs(b), fabs(a));
 }
 
+static const ProfileInstruction *heaviest_on_path(const Diff *diff, const Profile *profile)
+{
+    const ProfileInstruction *best = NULL;
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < profile->instructions->len; i++) {
+        const uint64_t cycles = diff_cycles_on_path(diff, diff_instruction(profile, i), false);
+        best = cycles > most ? diff_instruction(profile, i) : best;
+        most = MAX(most, cycles);
+    }
+    return best;
+}
+
+/* The path with the most instructions may be a loop's counter, and hide a slower chain that is no
+ * longer. So the faster side is taken to have the slower side's chain too, as far as it has an
+ * instruction of that opcode which waits for its own results. */
+static void add_hidden_chain(const Diff *diff, Cause *chain)
+{
+    const int slower = cause_change(chain) > 0 ? NEW : OLD;
+    const ProfileInstruction *heaviest = heaviest_on_path(diff, diff->sides[slower].profile);
+    const Profile *faster = diff->sides[!slower].profile;
+    uint64_t length = 0;
+    for (uint32_t i = 0; i < faster->instructions->len; i++)
+        length += diff_instruction(faster, i)->on_path;
+    for (uint32_t i = 0; heaviest && i < faster->instructions->len; i++) {
+        const ProfileInstruction *row = diff_instruction(faster, i);
+        if (!row->recurrent || g_strcmp0(row->opcode, heaviest->opcode) != 0)
+            continue;
+        const double cycles = (double)MIN(row->cost.instructions, length) *
+                              (double)diff_instruction_latency(diff, row);
+        chain->cycles[!slower] = CLAMP(cycles, chain->cycles[!slower], chain->cycles[slower]);
+    }
+}
+
 /* Code takes as long as the issuing of its instructions, its critical path or the divider's work,
  * whichever is longest. The one that limits the slower side gets the whole change. */
 static void choose_limit(Cause all[CAUSE_COUNT])
@@ -201,6 +245,8 @@ GArray *diff_find_causes(Diff *diff, const DiffGaps *gaps)
     Cause all[CAUSE_COUNT];
     for (CauseId id = 0; id < CAUSE_COUNT; id++)
         all[id] = find_cause(diff, gaps, id);
+    if (!gaps->of[PART_DATAFLOW] && gaps->of[PART_TIMED_PATH])
+        add_hidden_chain(diff, &all[CAUSE_CHAIN]);
     choose_limit(all);
     double totals[SIDES] = {0}, biggest = 0;
     for (CauseId id = 0; id < CAUSE_COUNT; id++) {

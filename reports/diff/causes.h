@@ -34,6 +34,7 @@ typedef struct {
     double cycles[SIDES];
     const char *line; /* The change is biggest at this source line or function. It may be NULL. */
     MissKinds misses[SIDES]; /* Only CAUSE_MISSES has these. */
+    bool counts_ll;          /* Its cycles include those of misses in LL. */
 } Cause;
 
 /* Returns the Causes that changed by enough cycles to matter. Those that go the way of their sum

@@ -280,7 +280,7 @@ static void explain_misses(Diff *diff, const Cause *cause)
 {
     static const char *const levels[][2] = {{"d1_misses", "Simulated D1 misses"},
                                             {"ll_misses", "Simulated last-level misses"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+    for (size_t i = 0; i < (cause->counts_ll ? G_N_ELEMENTS(levels) : 1); i++) {
         const DiffRow *total = diff_total(diff, levels[i][0]);
         if (!is_notable(diff, total, 1))
             continue;

@@ -10,7 +10,7 @@ WORDS='chain|Mispredicted|prefetcher|TLB|locked|store forwarding|denormal|false 
 # The threads get a run of their own, as a critical path is that of one thread.
 setup_file() {
     local compiler level name pairs=()
-    for name in chain forward lock branch denormal tlb prefetch list gather divide; do
+    for name in chain forward lock branch denormal tlb prefetch list gather divide hidden; do
         pairs+=(--func "${name}_*")
     done
     for compiler in gcc clang; do
@@ -68,6 +68,18 @@ names() {
     names divide divisions 'that divide' 'from 0 to 32,768\.'
 }
 
+@test "a chain that a counter's hides on one side is no cause" {
+    compare "$BIN/gcc-O2.pairs.json" hidden
+    expect .causes '[]'
+}
+
+@test "the first touches of data that two functions of one run share are no cause" {
+    trace --engine fast --cache --func 'order_*' "$BIN/gcc-O2"
+    mv profile.json order.json
+    compare order.json order
+    expect .causes '[]' '.summary[] | select(.name == "ll_misses") | .new - .old >= 32000' true
+}
+
 @test "TLB misses" {
     names tlb 'TLB misses' TLB
 }
@@ -104,7 +116,7 @@ names() {
 }
 
 @test "misses are compared by line" {
-    compare "$BIN/gcc-O2.pairs.json" tlb
+    compare "$BIN/gcc-O2.pairs.json" gather
     expect '[.miss_lines[] | select(.name | test("causes.c")) | .detail] | length > 0' true
 }
 

@@ -112,6 +112,33 @@ KERNEL void divide_slow(double factor)
                          : "xmm7");
 }
 
+/* Both wait for the same products. In the first, the counter's chain has more instructions. */
+KERNEL void hidden_fast(double factor)
+{
+    double product = factor;
+    long turn = 0;
+    __asm__ volatile("1: mulsd %2, %0; inc %1; inc %1; cmp %3, %1; jne 1b"
+                     : "+x"(product), "+r"(turn)
+                     : "x"(factor), "i"(2 * TURNS));
+}
+
+KERNEL void hidden_slow(double factor)
+{
+    double product = factor;
+    long turn = 0;
+    __asm__ volatile("1: mulsd %2, %0; mulsd %2, %0; inc %1; cmp %3, %1; jne 1b"
+                     : "+x"(product), "+r"(turn)
+                     : "x"(factor), "i"(TURNS / 2));
+}
+
+/* The first of these to run has the array's first touches. */
+PAIR(order, double, (const volatile char *array), {
+    long sum = 0;
+    for (int i = 0; i < TURNS; i++)
+        sum += array[i * LINE];
+    return sum == 1;
+})
+
 PAIR(share, void, (volatile long *counter), {
     for (int i = 0; i < TURNS; i++)
         ++*counter;
@@ -161,6 +188,11 @@ int main(int argc, char **argv)
            gather_slow((void ***)make_ring(TURNS, LINE, 1));
     divide_fast(argc);
     divide_slow(argc);
+    hidden_fast(argc);
+    hidden_slow(argc);
+    const char *array = calloc(TURNS, LINE);
+    sink = order_slow(array);
+    sink = order_fast(array);
 
     pthread_t thread;
     pthread_barrier_init(&start, NULL, 2);
