@@ -88,3 +88,16 @@ void struct_layout_order(GArray *entries, TypeKind kind)
     if (kind == KIND_STRUCT)
         remove_overlaps(entries);
 }
+
+uint32_t type_alignment_for(Binary *binary, Dwarf_Die *owner, const Type *type)
+{
+    Dwarf_Die die;
+    BareType bare;
+    if (!entry_type(binary, owner, &die) || !type_strip(binary, &die, &bare))
+        return type->alignment;
+    if (bare.alignment)
+        return bare.alignment;
+    if (bare.is_atomic && alignment_within(type->size, SCALAR_ALIGNMENT_LIMIT) == type->size)
+        return (uint32_t)type->size;
+    return type->alignment;
+}

@@ -15,3 +15,5 @@ void struct_layout_order(GArray *entries, TypeKind kind);
 /* Lowers each member's natural alignment to what its offset shows of packing, and raises the type's
  * alignment to suit. `members` parallels `entries`. */
 void struct_layout_align(Member *members, GArray *entries, Type *type);
+/* Returns the alignment of the owner's type, which is `type`, under the typedef that it uses. */
+uint32_t type_alignment_for(Binary *binary, Dwarf_Die *owner, const Type *type);

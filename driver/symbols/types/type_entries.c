@@ -73,3 +73,11 @@ GArray *type_dimensions(Dwarf_Die *array)
         g_array_append_vals(lengths, &(uint64_t){LENGTH_UNKNOWN}, 1);
     return lengths;
 }
+
+uint8_t type_address_size(Dwarf_Die *die)
+{
+    Dwarf_Die root;
+    uint8_t size = sizeof(uint64_t);
+    dwarf_diecu(die, &root, &size, NULL);
+    return size;
+}

@@ -6,7 +6,7 @@
 /* No object is larger than this, and sums of such sizes in bits do not overflow. */
 #define TYPE_SIZE_LIMIT (UINT64_C(1) << 48)
 #define LENGTH_UNKNOWN UINT64_MAX
-enum { ALIGNMENT_LIMIT = 1 << 28 };
+enum { ALIGNMENT_LIMIT = 1 << 28, SCALAR_ALIGNMENT_LIMIT = 16 };
 
 /* A type's entry, with its typedefs and qualifiers taken off. */
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
 bool type_strip(Binary *binary, Dwarf_Die *die, BareType *bare);
 /* Returns the entry's DW_AT_alignment, or 0. */
 uint32_t type_stated_alignment(Dwarf_Die *die);
+/* Returns the size of a pointer in the entry's unit. */
+uint8_t type_address_size(Dwarf_Die *die);
 /* Returns the length (uint64_t) of each dimension, outermost first. The caller frees the array. */
 GArray *type_dimensions(Dwarf_Die *array);
 

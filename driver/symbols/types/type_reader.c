@@ -3,20 +3,18 @@
  * themselves. */
 #include "driver/symbols/types/type_reader.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "driver/symbols/dwarf/scopes.h"
 #include "driver/symbols/names/signature.h"
+#include "driver/symbols/types/member_reader.h"
 #include "driver/symbols/types/struct_layout.h"
 #include "driver/symbols/types/type_entries.h"
 #include "driver/symbols/types/type_index.h"
 #include "driver/symbols/types/type_names.h"
 #include "driver/symbols/types/type_origin.h"
-#include "driver/symbols/types/variants.h"
-#include "driver/symbols/types/virtual_bases.h"
 
-enum { DEPTH_LIMIT = 256, SCALAR_ALIGNMENT_LIMIT = 16 };
+enum { DEPTH_LIMIT = 256 };
 
 /* Both tables hold NULL for what is known to give no type. */
 typedef struct {
@@ -54,20 +52,6 @@ static TypeCache *cache_of(Binary *binary)
     return cache;
 }
 
-/* Returns the alignment of the owner's type, which is `type`, under the typedef that it uses. */
-static uint32_t type_alignment_for(Binary *binary, Dwarf_Die *owner, const Type *type)
-{
-    Dwarf_Die die;
-    BareType bare;
-    if (!entry_type(binary, owner, &die) || !type_strip(binary, &die, &bare))
-        return type->alignment;
-    if (bare.alignment)
-        return bare.alignment;
-    if (bare.is_atomic && alignment_within(type->size, SCALAR_ALIGNMENT_LIMIT) == type->size)
-        return (uint32_t)type->size;
-    return type->alignment;
-}
-
 static const Type *keep_type(Binary *binary, const Type *type)
 {
     return debug_info_keep(binary, type, sizeof *type);
@@ -86,14 +70,6 @@ static const Type *make_scalar(Binary *binary, Dwarf_Die *die, uint64_t size, ui
                         .name = type_spell(binary, die, SPELL_BARE),
                         .size = size,
                         .alignment = stated ? stated : alignment_within(size, alignment)});
-}
-
-static uint8_t address_size(Dwarf_Die *die)
-{
-    Dwarf_Die root;
-    uint8_t size = sizeof(uint64_t);
-    dwarf_diecu(die, &root, &size, NULL);
-    return size;
 }
 
 /* `named` is the entry that gives the type its name. */
@@ -120,15 +96,16 @@ static const Type *read_member_pointer(Binary *binary, Dwarf_Die *die)
     BareType bare;
     const bool is_method = entry_type(binary, die, &target) && type_strip(binary, &target, &bare) &&
                            dwarf_tag(&bare.die) == DW_TAG_subroutine_type;
-    return make_scalar(binary, die, address_size(die) * (is_method ? 2 : 1), address_size(die));
+    return make_scalar(binary, die, type_address_size(die) * (is_method ? 2 : 1),
+                       type_address_size(die));
 }
 
 static const Type *read_pointer(Binary *binary, Dwarf_Die *die)
 {
     const PointerType pointer = {{.kind = KIND_POINTER,
                                   .name = type_spell(binary, die, SPELL_BARE),
-                                  .size = address_size(die),
-                                  .alignment = address_size(die)},
+                                  .size = type_address_size(die),
+                                  .alignment = type_address_size(die)},
                                  binary,
                                  *die};
     return debug_info_keep(binary, &pointer, sizeof pointer);
@@ -147,7 +124,7 @@ static const Type *read_descriptor(Binary *binary, Dwarf_Die *die)
         dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 2 ||
         operations[0].atom != DW_OP_push_object_address || operations[1].atom != DW_OP_deref)
         return NULL;
-    const uint8_t word = address_size(die);
+    const uint8_t word = type_address_size(die);
     g_autoptr(GArray) lengths = type_dimensions(die);
     const uint64_t rest = (3 + 3 * (uint64_t)lengths->len) * word + 8;
     g_autofree char *text = g_strconcat(element->name, " *", NULL);
@@ -195,186 +172,6 @@ static const Type *read_array(Binary *binary, Dwarf_Die *die)
     return type;
 }
 
-static bool is_data(Dwarf_Die *die)
-{
-    uint64_t virtuality = DW_VIRTUALITY_none;
-    if (dwarf_tag(die) == DW_TAG_inheritance)
-        return !entry_number(die, DW_AT_virtuality, &virtuality) ||
-               virtuality == DW_VIRTUALITY_none;
-    /* Before DWARF 5, a static member is a member that is only declared. */
-    return dwarf_tag(die) == DW_TAG_member && !entry_flag(die, DW_AT_declaration);
-}
-
-static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Op *operations;
-    size_t count;
-    *offset = 0;
-    if (!dwarf_attr(die, DW_AT_data_member_location, &attribute) ||
-        dwarf_formudata(&attribute, offset) == 0)
-        return true;
-    if (dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 ||
-        operations->atom != DW_OP_plus_uconst)
-        return false;
-    *offset = operations->number;
-    return true;
-}
-
-/* DW_AT_bit_offset counts from the most significant bit of a storage unit. It is negative where
- * packing makes the field stick out of that unit. */
-static uint64_t first_bit(Binary *binary, Dwarf_Die *die, uint64_t offset, uint64_t bit_size)
-{
-    uint64_t bit = 0, unit_size = 0;
-    if (entry_number(die, DW_AT_data_bit_offset, &bit) ||
-        !entry_number(die, DW_AT_bit_offset, &bit) ||
-        binary_file(binary)->header.e_ident[EI_DATA] == ELFDATA2MSB)
-        return offset * 8 + bit;
-    if (!entry_number(die, DW_AT_byte_size, &unit_size)) {
-        const Type *type = type_of(binary, die);
-        unit_size = type ? type->size : 0;
-    }
-    return (offset + unit_size) * 8 - bit - bit_size;
-}
-
-/* Fills in what can be told of a member without its type. Returns false if the member has no fixed
- * position in the object. */
-static bool read_position(Binary *binary, Dwarf_Die *die, Member *member)
-{
-    uint64_t offset, bit_size = 0;
-    if (!is_data(die) || !read_byte_offset(die, &offset) || offset > TYPE_SIZE_LIMIT)
-        return false;
-    const bool is_bit_field = entry_number(die, DW_AT_bit_size, &bit_size);
-    const uint64_t bit = first_bit(binary, die, offset, bit_size);
-    *member = (Member){.name = dwarf_diename(die),
-                       .offset = bit / 8,
-                       .size = is_bit_field ? (bit % 8 + bit_size + 7) / 8 : 0,
-                       .bit_offset = is_bit_field ? bit % 8 : 0,
-                       .bit_size = (uint16_t)bit_size,
-                       .is_base = dwarf_tag(die) == DW_TAG_inheritance,
-                       .is_artificial = entry_flag(die, DW_AT_artificial)};
-    return !is_bit_field || (member->name && bit_size > 0 && bit_size <= UINT16_MAX);
-}
-
-/* Two definitions have the same fingerprint if their sizes and their members' names and offsets
- * agree. It is far cheaper to make than their Types. The caller frees it. */
-static char *members_fingerprint(Binary *binary, Dwarf_Die *die)
-{
-    uint64_t size = 0;
-    entry_number(die, DW_AT_byte_size, &size);
-    GString *text = g_string_new(dwarf_tag(die) == DW_TAG_union_type ? "union" : "struct");
-    g_string_append_printf(text, " %" PRIu64, size);
-    Dwarf_Die child;
-    Member member;
-    FOR_EACH_CHILD(child, die)
-    {
-        if (read_position(binary, &child, &member))
-            g_string_append_printf(text, ";%s %" PRIu64 ".%u:%u", member.name ? member.name : "",
-                                   member.offset, member.bit_offset, member.bit_size);
-    }
-    return g_string_free(text, false);
-}
-
-static bool read_member(Binary *binary, Dwarf_Die *die, const Type *whole, MemberEntry *entry)
-{
-    Member *member = &entry->member;
-    if (!read_position(binary, die, member) || member->offset > whole->size)
-        return false;
-    Dwarf_Die type;
-    entry->die = *die;
-    member->type = type_of(binary, die);
-    member->type_name =
-        type_spell(binary, entry_type(binary, die, &type) ? &type : NULL, SPELL_AS_DECLARED);
-    const uint64_t room = whole->size - member->offset;
-    if (member->bit_size)
-        return member->size <= room;
-    member->size = member->type ? MIN(member->type->size, room) : room;
-    if (member->is_base && member->type)
-        member->size = MIN(member->size, virtual_bases_start(member->type));
-    return !(member->is_base && member->type && member->type->is_empty);
-}
-
-static void read_virtual_bases(Binary *binary, Dwarf_Die *die, Type *type, GArray *entries)
-{
-    GArray *bases = g_array_new(false, false, sizeof(VirtualBase));
-    Dwarf_Die child;
-    FOR_EACH_CHILD(child, die)
-    {
-        if (dwarf_tag(&child) == DW_TAG_inheritance)
-            virtual_bases_inherit(bases, type_of(binary, &child), !is_data(&child));
-    }
-    virtual_bases_place(bases, entries, die, type->size, address_size(die));
-    type->virtual_base_count = bases->len;
-    void *all = g_array_free(bases, false);
-    g_ptr_array_add(debug_info_of(binary)->allocations, all);
-    type->virtual_bases = all;
-}
-
-/* Recognises Rust's enums, whose fields depend on their value. */
-static bool has_variants(Dwarf_Die *die)
-{
-    Dwarf_Die child;
-    return dwarf_child(die, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
-}
-
-/* Adds a MemberEntry for each member among the entry's children. */
-static void gather_members(Binary *binary, Dwarf_Die *die, const Type *whole, GArray *entries)
-{
-    Dwarf_Die child;
-    MemberEntry entry;
-    FOR_EACH_CHILD(child, die)
-    {
-        if (read_member(binary, &child, whole, &entry))
-            g_array_append_val(entries, entry);
-    }
-}
-
-static void gather_variants(Binary *binary, Dwarf_Die *die, const Type *whole, GArray *entries)
-{
-    Dwarf_Die part, variant;
-    dwarf_child(die, &part);
-    gather_members(binary, &part, whole, entries);
-    FOR_EACH_CHILD(variant, &part)
-    {
-        gather_members(binary, &variant, whole, entries);
-    }
-    variants_flatten(binary, entries);
-}
-
-/* Fills in the members, alignment and flexibility of a struct or union whose size is set. */
-static void read_members(Binary *binary, Dwarf_Die *die, Type *type)
-{
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(MemberEntry));
-    if (has_variants(die))
-        gather_variants(binary, die, type, entries);
-    else
-        gather_members(binary, die, type, entries);
-    struct_layout_order(entries, type->kind);
-    read_virtual_bases(binary, die, type, entries);
-
-    Member *members = g_new(Member, entries->len);
-    g_ptr_array_add(debug_info_of(binary)->allocations, members);
-    type->is_empty = true;
-    for (guint i = 0; i < entries->len; i++) {
-        Dwarf_Die *member_die = &g_array_index(entries, MemberEntry, i).die;
-        Member *member = &members[i];
-        *member = g_array_index(entries, MemberEntry, i).member;
-        if (member->type) {
-            member->alignment = type_alignment_for(binary, member_die, member->type);
-        } else {
-            member->type = type_opaque(binary, member_die, member->size);
-            member->alignment = alignment_within(member->offset, member->type->alignment);
-        }
-        type->is_empty &= member->type->is_empty;
-        if (type->kind == KIND_UNION || i + 1 == entries->len)
-            type->is_flexible |= member->type->is_flexible;
-    }
-    type->alignment = alignment_within(type->size, MAX(type_stated_alignment(die), 1));
-    struct_layout_align(members, entries, type);
-    type->members = members;
-    type->member_count = entries->len;
-}
-
 /* Returns text that tells one type from another, or NULL if the entry gives no type. */
 static char *identity_of(Binary *binary, Dwarf_Die *die)
 {
@@ -383,7 +180,7 @@ static char *identity_of(Binary *binary, Dwarf_Die *die)
         return NULL;
     if (!tag_has_members(dwarf_tag(&bare.die)) || entry_flag(&bare.die, DW_AT_declaration))
         return g_strdup_printf("%p", bare.die.addr);
-    g_autofree char *layout = members_fingerprint(binary, &bare.die);
+    g_autofree char *layout = members_fingerprint(&(MemberReader){binary, type_of}, &bare.die);
     return g_strjoin(" ", layout, entry_qualified_name(binary, &bare.naming_entry), NULL);
 }
 
@@ -471,7 +268,7 @@ static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
     Type type = {.kind = dwarf_tag(die) == DW_TAG_union_type ? KIND_UNION : KIND_STRUCT};
     if (!entry_number(die, DW_AT_byte_size, &type.size) || type.size > TYPE_SIZE_LIMIT)
         return NULL;
-    if (has_variants(die))
+    if (members_have_variants(die))
         type.kind = KIND_UNION;
     const SourceFrame source = entry_source(binary, die);
     type.name = type_spell(binary, named, SPELL_BARE);
@@ -480,10 +277,10 @@ static const Type *read_struct(Binary *binary, Dwarf_Die *named, Dwarf_Die *die)
         return held;
     type.file = source.file;
     type.line = source.line;
-    read_members(binary, die, &type);
+    members_read(&(MemberReader){binary, type_of}, die, &type);
     /* An enum such as Option<&T> is no more than one number. */
-    if (has_variants(die) && is_one_number(&type) && type.size <= address_size(die))
-        return make_scalar(binary, named, type.size, address_size(die));
+    if (members_have_variants(die) && is_one_number(&type) && type.size <= type_address_size(die))
+        return make_scalar(binary, named, type.size, type_address_size(die));
     type_origin_find(binary, die, &type);
     return keep_type(binary, &type);
 }
@@ -506,7 +303,7 @@ static const Type *read_type(Binary *binary, BareType *bare)
         return read_member_pointer(binary, die);
     case DW_TAG_unspecified_type:
         return g_strcmp0(dwarf_diename(die), "decltype(nullptr)") == 0
-                   ? make_scalar(binary, die, address_size(die), address_size(die))
+                   ? make_scalar(binary, die, type_address_size(die), type_address_size(die))
                    : NULL;
     case DW_TAG_base_type:
     case DW_TAG_enumeration_type:
@@ -552,17 +349,6 @@ const Type *type_first_parameter(Binary *binary, Dwarf_Die *die)
             return type_of(binary, &child);
     }
     return NULL;
-}
-
-const Type *type_opaque(Binary *binary, Dwarf_Die *owner, uint64_t size)
-{
-    Dwarf_Die die;
-    const char *name =
-        type_spell(binary, entry_type(binary, owner, &die) ? &die : NULL, SPELL_BARE);
-    return keep_type(binary, &(Type){.kind = KIND_SCALAR,
-                                     .name = name,
-                                     .size = size,
-                                     .alignment = alignment_within(size, address_size(owner))});
 }
 
 const Type *type_target(const Type *pointer)

@@ -14,8 +14,6 @@ const Type *type_target(const Type *pointer);
 const Type *type_of(Binary *binary, Dwarf_Die *owner);
 /* Returns the first type argument of a generic type or function, or NULL. */
 const Type *type_first_parameter(Binary *binary, Dwarf_Die *die);
-/* Returns a scalar that stands in for the owner's type where type_of() gives none. */
-const Type *type_opaque(Binary *binary, Dwarf_Die *owner, uint64_t size);
 /* Returns the one type that all the entries (Dwarf_Die) define, or NULL. `differ` tells whether
  * the cause of a NULL is that they define different types. */
 const Type *type_common_definition(Binary *binary, GArray *entries, bool *differ);

@@ -5,6 +5,5 @@
 
 /* Takes a MemberEntry for the tag, which is artificial, and for each variant. Replaces them with
  * members such as "(tag)" and "Rect.h". An access does not show which variant it is for, so fields
- * in the same bytes become one, as in "Circle.r|Rect.w". A tag that is stored in a field's spare
- * values is left out. */
+ * in the same bytes become one, as in "Circle.r|Rect.w". */
 void variants_flatten(Binary *binary, GArray *entries);

@@ -6,6 +6,7 @@
 #include "driver/symbols/dwarf/entries.h"
 #include "driver/symbols/dwarf/location_expression.h"
 #include "driver/symbols/elf/data_symbols.h"
+#include "driver/symbols/types/member_reader.h"
 #include "driver/symbols/types/type_reader.h"
 
 typedef struct {
