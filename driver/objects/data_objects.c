@@ -376,6 +376,12 @@ ObjectSpan objects_find(Objects *objects, const EventContext *context, const Run
                         owner.area == AREA_HEAP};
 }
 
+const PointerUse *objects_pointer_use(Objects *objects, const Site *site, uint32_t operand)
+{
+    SYMBOL_LOCK_HOLD(objects->setup->lock);
+    return inference_use(objects->inference, site, operand);
+}
+
 PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
                                     uint32_t operand)
 {
@@ -383,8 +389,7 @@ PointerObservation *objects_observe(Objects *objects, DataObject *object, const 
     if (!object->has_offsets ||
         (hints && g_array_index(hints, TypeHint, 0).source == HINT_DECLARED))
         return NULL;
-    SYMBOL_LOCK_HOLD(objects->setup->lock);
-    const PointerUse *use = inference_use(objects->inference, site, operand);
+    const PointerUse *use = objects_pointer_use(objects, site, operand);
     return use ? groups_observe(&object->usage.groups, use) : NULL;
 }
 
@@ -413,6 +418,20 @@ void objects_count(Objects *objects, DataObject *object, const ByteRange *access
             &objects->shared_usage, &object->usage, accessed->offset >> GROUP_SHIFT,
             &(ByteRange){accessed->offset & OFFSET_MASK, accessed->size, accessed->byte_mask},
             heat);
+}
+
+/* A block that has left its first group may have done so after the load was counted. */
+void objects_assign_variant(Objects *objects, const EventContext *context, const Run *run,
+                            const Site *site, const Access *load, uint64_t enum_address,
+                            const Type *variant)
+{
+    const uint64_t end = load->address + load->size;
+    const ObjectSpan span = objects_find(objects, context, run, site, load->address, end);
+    if (span.end == end && span.object->has_offsets && span.extent->group == 0)
+        usage_count(&objects->shared_usage, &span.object->usage, 0,
+                    &(ByteRange){load->address - span.base, load->size, 0, variant,
+                                 enum_address - span.base},
+                    &(Heat){.loads = 1});
 }
 
 void object_note(DataObject *object, uint64_t offset, const AccessOrigin *origin)

@@ -69,6 +69,9 @@ ObjectPlace objects_find_local(Objects *objects, const EventContext *context, co
                                const Site *site, Extent *stack, const Access *access,
                                ObjectRange *range);
 
+/* Returns the typed pointer from which an operand's address comes, or NULL. */
+const PointerUse *objects_pointer_use(Objects *objects, const Site *site, uint32_t operand);
+
 /* Starts to observe the typed pointer from which an operand's address comes. Returns NULL if there
  * is none, or if nothing can be learnt about the data object's type. */
 PointerObservation *objects_observe(Objects *objects, DataObject *object, const Site *site,
@@ -107,6 +110,11 @@ void object_learn(DataObject *object, PointerObservation *observation, uint64_t 
 /* Counts accesses by offset and by field, if the data object has offsets. */
 void objects_count(Objects *objects, DataObject *object, const ByteRange *accessed,
                    const Heat *heat);
+/* Says that a load, which has been counted, was from an enum at `enum_address` with this variant.
+ */
+void objects_assign_variant(Objects *objects, const EventContext *context, const Run *run,
+                            const Site *site, const Access *load, uint64_t enum_address,
+                            const Type *variant);
 /* Works like usage_note(), if the data object has offsets. */
 void object_note(DataObject *object, uint64_t offset, const AccessOrigin *origin);
 

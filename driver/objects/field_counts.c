@@ -20,9 +20,10 @@ typedef struct Node {
     uint64_t period; /* The size of an element if the member is an array of structs, or 0. */
     struct Node *children;
     uint32_t child_count;
-    bool is_overlaid;      /* Its bytes belong to other members of a union as well. */
-    StructCounts *payload; /* The member is a payload, whose fields are counted here. */
-    Heat heat, repeated;   /* These are as in ProfileField. */
+    struct Node *alternatives; /* There is one for each of the member's, or this is NULL. */
+    bool is_overlaid;          /* Its bytes belong to other members of a union as well. */
+    StructCounts *payload;     /* The member is a payload, whose fields are counted here. */
+    Heat heat, repeated;       /* These are as in ProfileField. */
 } Node;
 
 typedef struct {
@@ -58,7 +59,10 @@ static void clear_node(Node *node)
 {
     for (uint32_t i = 0; i < node->child_count; i++)
         clear_node(&node->children[i]);
+    for (uint32_t i = 0; node->alternatives && i < node->member->alternative_count; i++)
+        clear_node(&node->alternatives[i]);
     g_free(node->children);
+    g_free(node->alternatives);
 }
 
 static void free_struct_counts(void *struct_counts)
@@ -101,6 +105,9 @@ typedef struct {
     bool in_library;  /* The type and all around it are a library's. */
     bool is_overlaid; /* The bytes belong to other members of a union as well. */
     uint64_t copies;  /* The outermost type has this many of the type. */
+    /* A member around it has alternatives. An access can be moved only once, so only those count.
+     */
+    bool is_shared;
 } Nesting;
 
 static bool is_overlaid(const Type *type, const Member *member)
@@ -116,35 +123,63 @@ static bool is_overlaid(const Type *type, const Member *member)
 }
 
 static void add_children(FieldCounts *field_counts, StructCounts *whole, Node *parent,
+                         const Type *type, Nesting nesting);
+
+/* Adds what lies below a node. `nesting` is that of its parent, but for `is_open`. */
+static void expand(FieldCounts *field_counts, StructCounts *whole, Node *node, Nesting nesting)
+{
+    const Member *member = node->member;
+    const Type *inner = type_innermost(member->type);
+    if (inner->member_count == 0 || inner->size == 0 || whole->node_count >= MAX_NODES)
+        return;
+    node->period = inner == member->type ? 0 : inner->size;
+    const uint64_t copies = nesting.copies * (member->type->size / inner->size);
+    if (nesting.in_library && !inner->is_library && !inner->is_empty && !node->is_overlaid &&
+        !(member->is_base && inner->virtual_base_count)) {
+        node->payload = field_counts_find(field_counts, inner);
+        g_array_append_vals(whole->payloads, &(Payload){node->payload, copies}, 1);
+        return;
+    }
+    add_children(field_counts, whole, node, inner,
+                 (Nesting){nesting.is_open && !node->period, member->is_base,
+                           nesting.in_library && inner->is_library, node->is_overlaid, copies,
+                           nesting.is_shared || member->alternatives});
+}
+
+/* An alternative counts only accesses that are known to be to it, so it is not overlaid. */
+static void add_alternatives(FieldCounts *field_counts, StructCounts *whole, Node *node)
+{
+    const Member *member = node->member;
+    node->alternatives = g_new(Node, member->alternative_count);
+    whole->node_count += member->alternative_count;
+    for (uint32_t i = 0; i < member->alternative_count; i++) {
+        node->alternatives[i] = (Node){&member->alternatives[i], node->offset, node->end};
+        expand(field_counts, whole, &node->alternatives[i], (Nesting){.is_shared = true});
+    }
+}
+
+static void add_children(FieldCounts *field_counts, StructCounts *whole, Node *parent,
                          const Type *type, Nesting nesting)
 {
     parent->children = g_new0(Node, type->member_count);
     whole->node_count += type->member_count;
+    const bool is_open = nesting.is_open;
     uint64_t reach = 0;
     for (uint32_t i = 0; i < type->member_count; i++) {
         const Member *member = &type->members[i];
         if (member->is_virtual && nesting.is_base)
             continue;
-        const bool takes_rest = nesting.is_open && i + 1 == type->member_count;
-        const uint64_t end = takes_rest ? UINT64_MAX : member->offset + member->size;
+        nesting.is_open = is_open && i + 1 == type->member_count;
+        const uint64_t end = nesting.is_open ? UINT64_MAX : member->offset + member->size;
         reach = MAX(reach, end);
         Node *node = &parent->children[parent->child_count++];
         *node = (Node){member, member->offset, end, reach,
                        .is_overlaid = nesting.is_overlaid || is_overlaid(type, member)};
-        const Type *inner = type_innermost(member->type);
-        if (inner->member_count == 0 || inner->size == 0 || whole->node_count >= MAX_NODES)
-            continue;
-        node->period = inner == member->type ? 0 : inner->size;
-        const uint64_t copies = nesting.copies * (member->type->size / inner->size);
-        if (nesting.in_library && !inner->is_library && !inner->is_empty && !node->is_overlaid &&
-            !(member->is_base && inner->virtual_base_count)) {
-            node->payload = field_counts_find(field_counts, inner);
-            g_array_append_vals(whole->payloads, &(Payload){node->payload, copies}, 1);
-            continue;
-        }
-        add_children(field_counts, whole, node, inner,
-                     (Nesting){takes_rest && !node->period, member->is_base,
-                               nesting.in_library && inner->is_library, node->is_overlaid, copies});
+        const guint payloads = whole->payloads->len;
+        expand(field_counts, whole, node, nesting);
+        if (member->alternatives && !nesting.is_shared && whole->payloads->len == payloads &&
+            whole->node_count < MAX_NODES)
+            add_alternatives(field_counts, whole, node);
     }
 }
 
@@ -256,6 +291,12 @@ typedef struct {
     bool has_counted; /* A field of the outermost struct's current member has counted it. */
 } Visit;
 
+static void add_heat(Heat *sum, const Visit *visit)
+{
+    if (!visit->accessed->variant)
+        heat_add(sum, visit->heat);
+}
+
 static bool count_child(Node *child, uint64_t start, uint64_t end, Visit *visit);
 
 /* `start` and `end` are the node's bounds in the data object. This and the next functions return
@@ -276,7 +317,7 @@ static bool count_members(Node *node, uint64_t start, uint64_t end, Visit *visit
             is_covered |= count_child(child, start + child->offset, child_end, visit);
     }
     if (is_root && is_covered)
-        heat_add(&node->heat, visit->heat);
+        add_heat(&node->heat, visit);
     return is_covered;
 }
 
@@ -296,20 +337,38 @@ static bool count_elements(Node *node, uint64_t period, uint64_t start, uint64_t
 static void count_struct(StructCounts *struct_counts, uint64_t period, uint64_t start, uint64_t end,
                          const ByteRange *accessed, const Heat *heat)
 {
+    Visit visit = {accessed, heat};
     if (accessed->offset + accessed->size <= start ||
-        !count_elements(&struct_counts->root, period, start, end, &(Visit){accessed, heat}))
-        heat_add(&struct_counts->rest, heat);
+        !count_elements(&struct_counts->root, period, start, end, &visit))
+        add_heat(&struct_counts->rest, &visit);
+}
+
+static void move_to_alternative(Node *node, uint64_t start, uint64_t end, const Visit *visit)
+{
+    const ByteRange *accessed = visit->accessed;
+    const ByteRange plain = {accessed->offset, accessed->size};
+    const Heat less = {.loads = -visit->heat->loads};
+    for (uint32_t i = 0; i < node->member->alternative_count; i++) {
+        Node *alternative = &node->alternatives[i];
+        if (!type_same(alternative->member->variant, accessed->variant))
+            continue;
+        count_child(node, start, end, &(Visit){&plain, &less, visit->has_counted});
+        count_child(alternative, start, end, &(Visit){&plain, visit->heat, visit->has_counted});
+    }
 }
 
 static bool count_child(Node *child, uint64_t start, uint64_t end, Visit *visit)
 {
+    if (visit->accessed->variant && child->alternatives &&
+        start - child->offset == visit->accessed->enum_offset)
+        move_to_alternative(child, start, end, visit);
     if (child->children)
         return count_elements(child, child->period, start, end, visit);
     if (child->payload)
         count_struct(child->payload, child->period, start, end, visit->accessed, visit->heat);
-    heat_add(&child->heat, visit->heat);
+    add_heat(&child->heat, visit);
     if (visit->has_counted)
-        heat_add(&child->repeated, visit->heat);
+        add_heat(&child->repeated, visit);
     visit->has_counted = true;
     return true;
 }
@@ -331,6 +390,14 @@ static const char *without_keyword(const char *name)
     return name;
 }
 
+static bool is_accessed(const Node *node)
+{
+    for (uint32_t i = 0; i < node->child_count; i++)
+        if (is_accessed(&node->children[i]))
+            return true;
+    return heat_accesses(&node->heat) > 0;
+}
+
 /* Writes a row for each field at or below `node`. `path` is the prefix of their names, which is
  * empty or ends in a dot. `base` names the base class that the node is a member of, or is NULL.
  * `row` has the parent's offset. */
@@ -338,6 +405,12 @@ static void write_fields(Profile *profile, const Node *node, const char *path, c
                          ProfileField row)
 {
     const Member *member = node->member;
+    const guint before = profile->fields.rows->len;
+    for (uint32_t i = 0; node->alternatives && i < member->alternative_count; i++)
+        if (is_accessed(&node->alternatives[i]))
+            write_fields(profile, &node->alternatives[i], path, base, row);
+    if (profile->fields.rows->len > before && !is_accessed(node))
+        return;
     row.offset += node->offset;
     g_autofree char *name =
         member->name ? g_strconcat(path, base ? base : "", base ? "::" : "", member->name, NULL)

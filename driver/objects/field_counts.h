@@ -10,6 +10,10 @@
 typedef struct {
     uint64_t offset, size;
     uint64_t byte_mask; /* A bit for each byte that was accessed, or 0 if all were. */
+    /* If this is set, the access has been counted already, and the enum at `enum_offset` has been
+     * found to have this variant. Counting it again moves it from a member to its alternative. */
+    const Type *variant;
+    uint64_t enum_offset;
 } ByteRange;
 
 /* Returns whether any accessed byte lies from `start` up to `end`. */

@@ -208,7 +208,9 @@ void usage_count(SharedUsage *shared_usage, ObjectUsage *usage, uint32_t group,
                  const ByteRange *accessed, const Heat *heat)
 {
     GroupCounts *counts = counts_of(usage, group);
-    count_range(&counts->ranges, accessed->offset, usage->groups.evidence.sizes.largest - 1, heat);
+    if (!accessed->variant)
+        count_range(&counts->ranges, accessed->offset, usage->groups.evidence.sizes.largest - 1,
+                    heat);
     if (!counts->is_decided && is_certain(usage))
         decide(shared_usage, usage, group);
     if (!counts->is_decided)
@@ -270,7 +272,8 @@ static GArray *list_pieces(GHashTable *accesses)
 static void merge_waiting(void *key, void *value, void *sum)
 {
     const WaitingAccess *waiting = key;
-    add_waiting(sum, &waiting->accessed, &waiting->heat);
+    if (!waiting->accessed.variant)
+        add_waiting(sum, &waiting->accessed, &waiting->heat);
 }
 
 /* Sums the groups whose accesses count for no type. `waiting` is NULL unless all have kept it. */

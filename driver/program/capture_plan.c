@@ -213,3 +213,15 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
     }
     return plan->word_count > 0;
 }
+
+bool capture_plan_load(const Instruction *instruction, CapturePlan *plan)
+{
+    const MemoryOperand *operand = &instruction->operands[0];
+    *plan = (CapturePlan){0};
+    if (instruction->operand_count != 1 || operand->writes || operand->size > GENERAL_BYTES ||
+        instruction->flow != FLOW_NEXT || instruction->is_predicated)
+        return false;
+    bool needed[FILE_SIZE] = {[FILE_MEMORY] = true};
+    add_memory(plan, needed, instruction);
+    return plan->word_count > 0;
+}

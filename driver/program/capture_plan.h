@@ -47,6 +47,10 @@ typedef struct {
 bool capture_plan_make(Decoder *decoder, const Instruction *instruction, CaptureLevel level,
                        CapturePlan *plan);
 
+/* Plans to capture only what the instruction loads. Returns false unless that is one word at most,
+ * and it stores nothing. */
+bool capture_plan_load(const Instruction *instruction, CapturePlan *plan);
+
 /* Tells whether CAPTURE_ALL is after the inputs of this micro-operation. */
 bool micro_is_arithmetic(const MicroOperation *step);
 /* Tells whether a denormal input can slow this micro-operation down. Current processors add and

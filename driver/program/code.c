@@ -12,6 +12,8 @@ struct Code {
     Decoder *decoder;
     bool addresses;
     CaptureLevel capture_level;
+    LoadFilter *wants_load;
+    void *filter_context;
     GPtrArray *binaries, *modules, *copies;
     /* Basic blocks are kept apart from the much larger sites, as they are read far more often. */
     Slabs sites, blocks;
@@ -74,6 +76,18 @@ void code_capture(Code *code, CaptureLevel level)
 CaptureLevel code_capture_level(const Code *code)
 {
     return code->capture_level;
+}
+
+void code_capture_loads(Code *code, LoadFilter *wants, void *context)
+{
+    g_assert(!wants || (code->addresses && code->capture_level == CAPTURE_NOTHING));
+    code->wants_load = wants;
+    code->filter_context = context;
+}
+
+bool code_captures_any(const Code *code)
+{
+    return code->capture_level != CAPTURE_NOTHING || code->wants_load;
 }
 
 Decoder *code_decoder(const Code *code)
@@ -232,8 +246,10 @@ Site *code_add_site(Code *code)
 void code_plan_captures(Code *code, Site *site)
 {
     CapturePlan plan;
-    if (code->capture_level != CAPTURE_NOTHING &&
-        capture_plan_make(code->decoder, &site->instruction, code->capture_level, &plan))
+    if (code->wants_load
+            ? capture_plan_load(&site->instruction, &plan) &&
+                  code->wants_load(code->filter_context, site)
+            : capture_plan_make(code->decoder, &site->instruction, code->capture_level, &plan))
         site->captures = memcpy(slabs_take(&code->sites, sizeof plan), &plan, sizeof plan);
 }
 

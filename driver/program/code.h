@@ -87,6 +87,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 /* Has the engines capture operands. This needs addresses, and comes before any site is made. */
 void code_capture(Code *code, CaptureLevel level);
 CaptureLevel code_capture_level(const Code *code);
+/* At CAPTURE_NOTHING, has the engines capture what a load of up to 8 bytes reads, if `wants` says
+ * so. That is asked when the site is made, and may be NULL. */
+typedef bool LoadFilter(void *context, const Site *site);
+void code_capture_loads(Code *code, LoadFilter *wants, void *context);
+bool code_captures_any(const Code *code);
 
 Decoder *code_decoder(const Code *code);
 const char *code_arch(const Code *code);

@@ -14,7 +14,7 @@ typedef struct AddressMap AddressMap;
 /* What the analyses of one recording share. */
 typedef struct {
     const RecorderOptions *options;
-    const Code *code;
+    Code *code;
     ProfileBuilder *builder;
     SymbolLock *lock;
     /* The analysis of memory sets this when it starts. It stays NULL if no addresses are

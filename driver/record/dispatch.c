@@ -63,7 +63,7 @@ static void share_out(Dispatch *dispatch)
         dispatch->queue = queue_make(list, dispatch->setup.lock);
 }
 
-Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder,
+Dispatch *dispatch_new(const RecorderOptions *options, Code *code, ProfileBuilder *builder,
                        SymbolLock *lock)
 {
     size_t count = 0;

@@ -7,7 +7,7 @@
 typedef struct Dispatch Dispatch;
 
 /* The functions below may lend the SymbolLock, so none is called in a SYMBOL_LOCK_HOLD(). */
-Dispatch *dispatch_new(const RecorderOptions *options, const Code *code, ProfileBuilder *builder,
+Dispatch *dispatch_new(const RecorderOptions *options, Code *code, ProfileBuilder *builder,
                        SymbolLock *lock);
 void dispatch_free(Dispatch *dispatch);
 

@@ -136,7 +136,7 @@ savings_come_true() {
     for level in 0 2; do
         rustc --edition 2021 -C opt-level=$level -g -o shapes "$PROGRAMS/layout/shapes.rs"
         trace --fields --func shapes::kernel --func shapes::total ./shapes
-        counts 'fields("struct shapes::Shape")' '(tag).loads=100 Circle.r|Rect.w.loads=50+50 Rect.h.loads=50' \
+        counts 'fields("struct shapes::Shape")' '(tag).loads=100 Circle.r.loads=50 Rect.w.loads=50 Rect.h.loads=50' \
             'fields("struct shapes::Account")' 'balance.loads=110'
         column_is advice 'struct shapes::Free' advice split
         column_is advice 'struct shapes::Fixed' advice either

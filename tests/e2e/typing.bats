@@ -61,11 +61,15 @@ wrappers_are_passed_over() {
         '["kernel", "kernel", "kernel", "kernel", "make_opaque", "carve"]'
 }
 
-@test "a Box or Vec has the type of its contents, with or without optimisation" {
-    local level
+needs_rust() {
     rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
     echo 'fn main() { std::hint::black_box(0); }' | rustc --emit=metadata - 2>/dev/null ||
         skip "rustc is older than 1.66"
+}
+
+@test "a Box or Vec has the type of its contents, with or without optimisation" {
+    local level
+    needs_rust
     for level in 0 2; do
         rustc -g -C opt-level=$level -o boxed "$PROGRAMS/languages/boxed.rs"
         trace --fields --func boxed::bump --func boxed::weigh --func boxed::peek --func boxed::look \
@@ -76,6 +80,25 @@ wrappers_are_passed_over() {
         expect '[.fields[] | select(.field == "(tag)" and (.type | test("Failure"))).loads]' '[7]' \
             '[.objects[] | select(.type == "struct boxed::Body").name] | sort' '["first", "second"]'
     done
+}
+
+@test "a load counts for the variant that an enum's tag shows, and for all where none does" {
+    local level
+    needs_rust
+    for level in 0 2; do
+        rustc --edition 2021 -g -C opt-level=$level -o variants "$PROGRAMS/languages/variants.rs"
+        trace --fields --func 'variants::kernel_*' ./variants
+        counts 'fields("struct variants::Op")' \
+            '(tag).loads=100 Sub.__0.loads=10 Mul.__0.loads=20 Xor.__0.loads=30 Shl.__0.loads=40' \
+            'fields("struct variants::Item")' \
+            'part.(tag).loads=10 part.Head.__0.from.loads=3 part.Tail.__0.to.loads=7' \
+            'fields("struct variants::State")' \
+            '(tag).loads=1 (tag).stores=1 Old.__0.loads=1 Old.__0|New.__0.loads=1'
+    done
+    trace --fields --skip variants::renew --func variants::kernel_change ./variants
+    expect '[.fields[] | select(.field == "Old.__0").loads] | (add // 0) <= 1' true
+    trace --fields --cache --func variants::kernel_ops ./variants
+    counts 'fields("struct variants::Op")' '(tag).loads=100 Add.__0|Sub.__0|Mul.__0|Xor.__0|Shl.__0.loads=100'
 }
 
 # COMPILER FLAG...

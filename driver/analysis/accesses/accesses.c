@@ -5,6 +5,7 @@
 #include "driver/analysis/accesses/access_loop.h"
 #include "driver/analysis/accesses/options.h"
 #include "driver/objects/thread_spans.h"
+#include "driver/objects/variant_tracker.h"
 
 typedef struct {
     ProfileBuilder *builder;
@@ -13,7 +14,8 @@ typedef struct {
     Cores *cores;
     Footprint *footprint;
     AccessLoop *loop;
-    AccessModels *models; /* This is NULL if none is asked for. */
+    AccessModels *models;     /* This is NULL if none is asked for. */
+    VariantTracker *variants; /* This may be NULL too. */
 } Accesses;
 
 static void *start(AnalysisSetup *setup)
@@ -26,6 +28,9 @@ static void *start(AnalysisSetup *setup)
         cores_new(accesses->has_caches ? &accesses->caches : NULL, &accesses->loop->shapes);
     const ModelSettings settings = accesses_option_models(setup->options);
     accesses->models = access_models_new(setup, accesses->loop->objects, &settings);
+    /* Only loads can be moved to a variant's field, which would then seem to have no misses. */
+    if (accesses->loop->has_fields && !accesses->has_caches && !accesses->models)
+        accesses->variants = variant_tracker_new(setup, accesses->loop->objects);
     return accesses;
 }
 
@@ -76,6 +81,8 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
         access_models_take(accesses->models, context, runs, count,
                            &(AccessCounter){count_up_to, &uncounted});
     count_up_to(&uncounted, runs + count);
+    if (accesses->variants)
+        variant_tracker_take(accesses->variants, context, runs, count);
 }
 
 static void take_repeats(void *state, const EventContext *context, const Repeats *repeats)
@@ -86,6 +93,8 @@ static void take_repeats(void *state, const EventContext *context, const Repeats
                        repeats);
     if (accesses->models)
         access_models_repeat(accesses->models, context, repeats);
+    if (accesses->variants)
+        variant_tracker_repeat(accesses->variants, context, repeats);
 }
 
 static void take_event(void *state, const EventContext *context, const Event *event)
@@ -95,6 +104,8 @@ static void take_event(void *state, const EventContext *context, const Event *ev
     cores_event(accesses->cores, event);
     if (accesses->models)
         access_models_event(accesses->models, event);
+    if (accesses->variants)
+        variant_tracker_event(accesses->variants, event);
 }
 
 static void finish(void *state, const EventContext *context)
@@ -121,6 +132,7 @@ static void free_accesses(void *state)
 {
     Accesses *accesses = state;
     g_clear_pointer(&accesses->models, access_models_free);
+    g_clear_pointer(&accesses->variants, variant_tracker_free);
     cores_free(accesses->cores);
     access_loop_free(accesses->loop);
     footprint_free(accesses->footprint);

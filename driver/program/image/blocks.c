@@ -53,7 +53,7 @@ static const Site *site_at(Image *image, uint64_t address, DecodeMode mode, cons
     site->roles = GPOINTER_TO_UINT(g_hash_table_lookup(image->roles, site->function));
     site->copy = module_copy_at(site->module, address);
     decoder_decode_in(code_decoder(image->code), mode, bytes, size, offset, &site->instruction);
-    if (code_capture_level(image->code) != CAPTURE_NOTHING)
+    if (code_captures_any(image->code))
         plan_captures(image, site, bytes, size);
     address_table_set(image->sites, address, site);
     return site;

@@ -154,17 +154,33 @@ static void gather_members(const MemberReader *reader, Dwarf_Die *die, const Typ
     }
 }
 
-static void gather_variants(const MemberReader *reader, Dwarf_Die *die, const Type *whole,
+static void gather_variants(const MemberReader *reader, Dwarf_Die *die, Type *whole,
                             GArray *entries)
 {
-    Dwarf_Die part, variant;
+    g_autoptr(GArray) variants = g_array_new(false, false, sizeof(Variant));
+    bool are_all_known = true;
+    Dwarf_Die part, child;
     dwarf_child(die, &part);
     gather_members(reader, &part, whole, entries);
-    FOR_EACH_CHILD(variant, &part)
+    FOR_EACH_CHILD(child, &part)
     {
-        gather_members(reader, &variant, whole, entries);
+        if (dwarf_tag(&child) != DW_TAG_variant)
+            continue;
+        const guint first = entries->len;
+        gather_members(reader, &child, whole, entries);
+        Variant variant = {
+            first < entries->len ? g_array_index(entries, MemberEntry, first).member.type : NULL,
+            .is_default = !dwarf_hasattr(&child, DW_AT_discr_value)};
+        are_all_known &=
+            variant.type && !dwarf_hasattr(&child, DW_AT_discr_list) &&
+            (variant.is_default || entry_number(&child, DW_AT_discr_value, &variant.tag));
+        g_array_append_val(variants, variant);
     }
-    variants_flatten(reader->binary, entries);
+    if (variants_flatten(reader->binary, entries) && are_all_known) {
+        whole->variants =
+            debug_info_keep(reader->binary, variants->data, variants->len * sizeof(Variant));
+        whole->variant_count = variants->len;
+    }
 }
 
 void members_read(const MemberReader *reader, Dwarf_Die *die, Type *type)

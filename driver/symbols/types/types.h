@@ -16,7 +16,7 @@ typedef enum {
 
 typedef struct Type Type;
 
-typedef struct {
+typedef struct Member {
     const char *name; /* The name is NULL for a base class, and for an anonymous struct or union. */
     const Type *type;
     /* This is spelt as in the source, with typedefs: "size_t", "node_t *". */
@@ -31,7 +31,19 @@ typedef struct {
     /* The member is a virtual base. It lies here only in a complete object, and not where the class
      * is itself a base. */
     bool is_virtual;
+    const Type *variant; /* In a Rust enum, this is the struct of the field's variant. */
+    /* If several variants have a field in these bytes, the member stands for all, and these are the
+     * fields. */
+    const struct Member *alternatives;
+    uint32_t alternative_count;
 } Member;
+
+/* One variant of a Rust enum. */
+typedef struct {
+    const Type *type;
+    uint64_t tag;
+    bool is_default; /* It has every tag that no other variant has. */
+} Variant;
 
 typedef struct {
     const Type *type; /* The type is NULL if it is defined nowhere. */
@@ -64,6 +76,9 @@ struct Type {
     bool has_free_order;
     const VirtualBase *virtual_bases; /* These are the direct and the indirect ones. */
     uint32_t virtual_base_count;
+    const Variant
+        *variants; /* Only a Rust enum in which some member has alternatives lists these. */
+    uint32_t variant_count;
 };
 
 bool type_same(const Type *a, const Type *b);
