@@ -95,20 +95,26 @@ static const Type *add_slice(GArray *pointers, ModuleContext *context, uint64_t 
 }
 
 /* Returns whether the function at a call is a wrapper that returns an address inside the block. */
-static bool returns_past_header(ModuleContext *context, uint64_t return_address, bool is_stored)
+static bool returns_past_header(ModuleContext *context, uint64_t return_address, Handover handover)
 {
-    if (!slice_with_addition(context, return_address, is_stored, ADDED_ANYTHING)->is_returned)
+    if (!slice_with_addition(context, return_address, handover, ADDED_ANYTHING)->is_returned)
         return false;
-    g_autofree CallWrappers *wrappers = wrappers_find(context, return_address, is_stored);
+    g_autofree CallWrappers *wrappers = wrappers_find(context, return_address, handover);
     const Wrapper *outermost = &wrappers->functions[wrappers->count - 1];
     return outermost->is_wrapper || outermost->header;
+}
+
+static Handover handover_of(ModuleContext *context, uint64_t return_address, Handover handover)
+{
+    g_autofree CallWrappers *wrappers = wrappers_find(context, return_address, handover);
+    return wrappers->handover;
 }
 
 /* A caller's name replaces a wrapper's. However, blocks that agree in their first `frame_count`
  * frames are treated as one kind, so a frame beyond those names them only if the user's code has
  * not. */
 AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContext *const *contexts,
-                                    bool is_stored)
+                                    Handover handover)
 {
     AllocationName *allocation = g_new(AllocationName, 1);
     *allocation = (AllocationName){g_array_new(FALSE, FALSE, sizeof(TypedPointer))};
@@ -117,12 +123,12 @@ AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContex
     GArray *pointers = allocation->pointers;
     Candidate chosen = {0};
     const Type *typed = NULL;
-    for (uint32_t i = 0; i < frames->count; i++, is_stored = false) {
+    for (uint32_t i = 0; i < frames->count; i++) {
         allocation->frame_count = typed ? allocation->frame_count : i + 1;
         if (!contexts[i])
             break;
         const uint64_t address = frames->return_addresses[i] - frames->modules[i]->bias;
-        const ForwardSlice *slice = slice_after_call(contexts[i], address, is_stored);
+        const ForwardSlice *slice = slice_after_call(contexts[i], address, handover);
         Candidate best = {0};
         const Type *type = add_slice(pointers, contexts[i], address, slice, &best);
         if (typed && type && type_extends(type, typed)) {
@@ -132,12 +138,19 @@ AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContex
         if (best.name &&
             (!chosen.name || (best.is_users ? !typed || !chosen.is_users : !chosen.is_users)))
             chosen = best;
-        if (slice->is_returned)
+        /* A pool's caller gets only the first piece, and so tells nothing of the whole block. */
+        if (slice->is_returned && !typed && !type &&
+            wrappers_is_pool(contexts[i], address, handover))
+            break;
+        const Handover next =
+            slice->is_returned ? HANDOVER_RESULT : handover_of(contexts[i], address, handover);
+        if (slice->is_returned || next != HANDOVER_RESULT)
             typed = typed ? typed : type;
-        else if (!typed && returns_past_header(contexts[i], address, is_stored))
+        else if (!typed && returns_past_header(contexts[i], address, handover))
             pointers = past_header;
         else
             break;
+        handover = next;
     }
     allocation->name = chosen.name;
     return allocation;

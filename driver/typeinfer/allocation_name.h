@@ -6,5 +6,5 @@
 
 /* `contexts` has an element for each frame, which is NULL where the code cannot be read. */
 AllocationName *allocation_name_new(const AllocationFrames *frames, ModuleContext *const *contexts,
-                                    bool is_stored);
+                                    Handover handover);
 void allocation_name_free(AllocationName *allocation);

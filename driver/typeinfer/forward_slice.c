@@ -359,10 +359,11 @@ static const ForwardSlice *slice_in_callee(ModuleContext *context, uint64_t entr
 }
 
 const ForwardSlice *slice_with_addition(ModuleContext *context, uint64_t return_address,
-                                        bool is_stored, SliceAddition addition)
+                                        Handover handover, SliceAddition addition)
 {
     Slicer slicer = {context, .call = return_address - 1, .addition = addition};
-    if (!add_slice_once(context, return_address, 0, 2U * addition + is_stored, &slicer.slice))
+    if (!add_slice_once(context, return_address, 0, handover * (ADDED_ANYTHING + 1U) + addition,
+                        &slicer.slice))
         return slicer.slice;
     slicer.facts = function_analysis_at(context, slicer.call);
     if (!slicer.facts)
@@ -370,15 +371,16 @@ const ForwardSlice *slice_with_addition(ModuleContext *context, uint64_t return_
 
     SliceState state = {return_address};
     const AbstractValue callee = facts_value(slicer.facts, return_address, FACT_CALLEE);
-    if (is_stored) {
-        const AbstractValue lvalue = facts_value(slicer.facts, return_address, FACT_ARGUMENT);
+    if (handover != HANDOVER_RESULT) {
+        const AbstractValue lvalue =
+            facts_value(slicer.facts, return_address, FACT_ARGUMENT + handover - HANDOVER_STORED);
         record_store(&slicer, &state, &lvalue, slicer.call, return_address);
     } else {
         state.registers = register_bit(context->convention->result);
     }
     /* A function that ends in a tail call of the allocator leaves no frame, so its return type is
      * added here. */
-    if (!is_stored && callee.kind == VALUE_GLOBAL) {
+    if (handover == HANDOVER_RESULT && callee.kind == VALUE_GLOBAL) {
         const AccessPath result =
             returned_pointer(context, callee_entry(context, (uint64_t)callee.offset));
         add_destination(slicer.slice,
@@ -389,9 +391,9 @@ const ForwardSlice *slice_with_addition(ModuleContext *context, uint64_t return_
 }
 
 const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_address,
-                                     bool is_stored)
+                                     Handover handover)
 {
-    return slice_with_addition(context, return_address, is_stored, ADDED_NOTHING);
+    return slice_with_addition(context, return_address, handover, ADDED_NOTHING);
 }
 
 void slice_free(ForwardSlice *slice)

@@ -25,17 +25,16 @@ typedef struct {
     GHashTable *escapes; /* The set of the instructions that store it outside the frame. */
 } ForwardSlice;
 
-/* Slices from the return of a call. The block is the call's result or, if `is_stored`, is stored
- * where its first argument pointed. The slice belongs to the context. */
+/* Slices from the return of a call. The slice belongs to the context. */
 const ForwardSlice *slice_after_call(ModuleContext *context, uint64_t return_address,
-                                     bool is_stored);
+                                     Handover handover);
 
 /* What may be added to the address, with the sum still followed. */
 typedef enum { ADDED_NOTHING, ADDED_HEADER, ADDED_ANYTHING } SliceAddition;
 
 /* Works like slice_after_call(), but also follows addresses inside the block. */
 const ForwardSlice *slice_with_addition(ModuleContext *context, uint64_t return_address,
-                                        bool is_stored, SliceAddition addition);
+                                        Handover handover, SliceAddition addition);
 void slice_free(ForwardSlice *slice);
 
 enum { CALL_MAX_INLINED = 32 };

@@ -8,9 +8,9 @@ typedef enum {
     FACT_OPERAND,
     /* This gives the address of a global, if the instruction stores one. */
     FACT_STORED = FACT_OPERAND + INSTRUCTION_MAX_OPERANDS,
-    /* The next two describe a call, and are recorded at its return address. */
-    FACT_ARGUMENT, /* This gives the first argument. */
-    FACT_CALLEE,
+    /* The rest describe a call, and are recorded at its return address. */
+    FACT_ARGUMENT, /* This gives the first argument. The kinds for the others follow. */
+    FACT_CALLEE = FACT_ARGUMENT + CONVENTION_MAX_ARGUMENTS,
     FACT_KINDS,
 } FactKind;
 

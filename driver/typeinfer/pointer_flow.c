@@ -232,15 +232,14 @@ static void visit_instruction(PointerWalker *walker, const IrInstruction *instru
 
     type_by_store(walker, instruction, state);
 
-    const AbstractValue argument = state->registers[convention->arguments[0]];
+    for (uint32_t i = 0; instruction->flow == FLOW_CALL && i < convention->argument_count; i++)
+        values[FACT_ARGUMENT + i] = state->registers[convention->arguments[i]];
     transfer_apply(context, instruction, state->registers, loaded);
-    if (instruction->flow == FLOW_CALL)
-        values[FACT_ARGUMENT] = argument;
     if (instruction->flow == FLOW_CALL && instruction->target && walker->facts->locals) {
         const AccessPath result =
             returned_pointer(context, callee_entry(context, instruction->target));
         state->registers[convention->result] = callee_returns_argument(context, instruction->target)
-                                                   ? argument
+                                                   ? values[FACT_ARGUMENT]
                                                    : value_typed(result.target, result.name);
     }
 }
@@ -286,7 +285,7 @@ GArray *pointer_flow_analyse(FunctionFacts *facts, GArray *instructions, uint64_
     for (uint32_t i = 0; i < instructions->len; i++) {
         const IrInstruction *instruction = &g_array_index(instructions, IrInstruction, i);
         for (FactKind kind = FACT_OPERAND; kind < FACT_CALLEE; kind++)
-            add_fact(values, kind == FACT_ARGUMENT ? instruction->next : instruction->address, kind,
+            add_fact(values, kind >= FACT_ARGUMENT ? instruction->next : instruction->address, kind,
                      nodes[i].values[kind]);
         if (instruction->flow == FLOW_CALL && instruction->target)
             add_fact(values, instruction->next, FACT_CALLEE, value_global(instruction->target));

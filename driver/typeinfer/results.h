@@ -50,6 +50,10 @@ typedef struct {
     uint32_t frame_count;
 } AllocationName;
 
+/* How a call hands over a heap block: as its result, or by storing it where an argument points. The
+ * value for argument n, from 0, is HANDOVER_STORED + n. */
+typedef enum { HANDOVER_RESULT, HANDOVER_STORED } Handover;
+
 /* Whether a source function only hands a new heap block on to its caller. */
 typedef struct {
     bool is_wrapper;
@@ -61,6 +65,7 @@ typedef struct {
 /* The source functions at a call, innermost first. There are several if calls were inlined. */
 typedef struct {
     uint32_t count;
+    Handover handover; /* The last of them hands the block on in this way, if it does. */
     Wrapper functions[];
 } CallWrappers;
 

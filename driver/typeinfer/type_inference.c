@@ -163,17 +163,18 @@ const AllocationName *inference_allocation_name(TypeInference *inference,
     g_autofree ModuleContext **contexts = g_new(ModuleContext *, frames->count);
     for (uint32_t i = 0; i < frames->count; i++)
         contexts[i] = context_of(inference, frames->modules[i]);
-    allocation = allocation_name_new(frames, contexts, is_stored);
+    allocation =
+        allocation_name_new(frames, contexts, is_stored ? HANDOVER_STORED : HANDOVER_RESULT);
     g_hash_table_insert(inference->allocation_names[is_stored], (void *)frames->return_addresses,
                         allocation);
     return allocation;
 }
 
 CallWrappers *inference_wrappers(TypeInference *inference, const Module *module,
-                                 uint64_t return_address, bool is_stored)
+                                 uint64_t return_address, Handover handover)
 {
     ModuleContext *context = context_of(inference, module);
-    return context ? wrappers_find(context, return_address - module->bias, is_stored) : NULL;
+    return context ? wrappers_find(context, return_address - module->bias, handover) : NULL;
 }
 
 const Type *inference_received_struct(TypeInference *inference, const Module *module,

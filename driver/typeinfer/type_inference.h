@@ -31,7 +31,7 @@ const AllocationName *inference_allocation_name(TypeInference *inference,
 /* Tells which source functions are wrappers at a call that returned a heap block. The result is
  * NULL if the code cannot be read, and the caller frees it with g_free(). */
 CallWrappers *inference_wrappers(TypeInference *inference, const Module *module,
-                                 uint64_t return_address, bool is_stored);
+                                 uint64_t return_address, Handover handover);
 /* Returns the largest struct whose pointer receives the result of a call, or NULL. */
 const Type *inference_received_struct(TypeInference *inference, const Module *module,
                                       uint64_t return_address);

@@ -1,6 +1,6 @@
 #include "driver/typeinfer/wrappers.h"
 
-#include "driver/symbols/dwarf/scopes.h"
+#include "driver/symbols/dwarf/entries.h"
 #include "driver/symbols/functions/source_frames.h"
 #include "driver/symbols/types/type_prefix.h"
 #include "driver/symbols/types/type_reader.h"
@@ -42,12 +42,12 @@ static BlockFate find_fate(const CallFrames *call, const ForwardSlice *slice, ui
 typedef struct {
     CallFrames frames;
     uint64_t return_address;
-    bool is_stored;
+    Handover handover;
 } JudgedCall;
 
 static const ForwardSlice *slice_of(const JudgedCall *call, SliceAddition addition)
 {
-    return slice_with_addition(call->frames.context, call->return_address, call->is_stored,
+    return slice_with_addition(call->frames.context, call->return_address, call->handover,
                                addition);
 }
 
@@ -99,30 +99,92 @@ static bool is_undescribed_wrapper(const JudgedCall *call)
            count_escapes(call, ADDED_ANYTHING) == 0;
 }
 
-CallWrappers *wrappers_find(ModuleContext *context, uint64_t return_address, bool is_stored)
+static bool points_to_untyped_pointer(const Type *type)
+{
+    const Type *pointer = type_target(type);
+    return pointer && pointer->kind == KIND_POINTER &&
+           (!type_target(pointer) || type_target(pointer)->size == 1);
+}
+
+static bool is_stored_through(const ForwardSlice *slice, const char *parameter)
+{
+    for (uint32_t i = 0; parameter && i < slice->destinations->len; i++) {
+        const ValueDestination *destination =
+            &g_array_index(slice->destinations, ValueDestination, i);
+        const char *name = destination->path.name;
+        if (destination->kind == DESTINATION_OWN && name[0] == '*' &&
+            g_str_equal(name + 1, parameter))
+            return true;
+    }
+    return false;
+}
+
+/* Judges a function that may have a parameter like the first of posix_memalign(). Once it is
+ * inlined, it may store straight into its caller's variable. Only parameters that take one general
+ * register each may come before that one, or else its register is not known. */
+static Handover find_out_parameter(const JudgedCall *call, Dwarf_Die *function, uint32_t level)
+{
+    const ModuleContext *context = call->frames.context;
+    Dwarf_Die declaration = *function, child;
+    Dwarf_Attribute attribute;
+    dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &declaration);
+    uint32_t index = 0;
+    FOR_EACH_CHILD(child, &declaration)
+    {
+        if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+            continue;
+        const Type *type = type_of(context->binary, &child);
+        if (!type || type_has_members(type) || type->is_floating ||
+            type->size > context->convention->pointer_size ||
+            index == context->convention->argument_count)
+            break;
+        if (points_to_untyped_pointer(type)) {
+            const ForwardSlice *slice = slice_of(call, ADDED_NOTHING);
+            const BlockFate fate = find_fate(&call->frames, slice, level);
+            const bool leaves = is_stored_through(slice, dwarf_diename(&child)) ||
+                                (level < call->frames.count && fate.leaves);
+            if (leaves && !fate.own && !is_pool(call))
+                return HANDOVER_STORED + index;
+        }
+        index++;
+    }
+    return HANDOVER_RESULT;
+}
+
+CallWrappers *wrappers_find(ModuleContext *context, uint64_t return_address, Handover handover)
 {
     g_autoptr(GArray) scopes =
         context->has_dwarf ? scopes_at(context->binary, return_address - 1) : NULL;
     const uint32_t count = scopes ? MIN(scopes->len, CALL_MAX_INLINED) : 0;
     CallWrappers *wrappers = g_malloc0(sizeof *wrappers + MAX(count, 1) * sizeof(Wrapper));
     wrappers->count = MAX(count, 1);
-    JudgedCall call = {{context}, return_address, is_stored};
+    JudgedCall call = {{context}, return_address, handover};
     if (count == 0)
         wrappers->functions[0].is_wrapper = is_undescribed_wrapper(&call);
+    else
+        call_frames_find(&call.frames, context, return_address);
     for (uint32_t i = 0; i < count; i++) {
-        const Type *result = type_of(context->binary, &g_array_index(scopes, Dwarf_Die, i));
+        Dwarf_Die *function = &g_array_index(scopes, Dwarf_Die, i);
+        const Type *result = type_of(context->binary, function);
+        wrappers->handover = !result || result->kind == KIND_SCALAR
+                                 ? find_out_parameter(&call, function, i + 1)
+                                 : HANDOVER_RESULT;
+        wrappers->functions[i].is_wrapper = wrappers->handover != HANDOVER_RESULT;
         if (!result || result->kind != KIND_POINTER)
             continue;
         const Type *target = type_target(result);
         if (target && target->size > 1 && !type_has_members(target))
             continue;
-        if (call.frames.count == 0)
-            call_frames_find(&call.frames, context, return_address);
         wrappers->functions[i] = target && type_has_members(target)
                                      ? judge_typed(&call, i + 1, target)
                                      : (Wrapper){is_untyped_wrapper(&call, i + 1)};
     }
     return wrappers;
+}
+
+bool wrappers_is_pool(ModuleContext *context, uint64_t return_address, Handover handover)
+{
+    return is_pool(&(JudgedCall){{context}, return_address, handover});
 }
 
 const Type *wrappers_received_struct(ModuleContext *context, uint64_t return_address)

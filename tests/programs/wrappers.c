@@ -90,6 +90,31 @@ APART void *aligned(size_t size)
     return posix_memalign(&block, 64, size) == 0 ? block : NULL;
 }
 
+APART int stored(size_t size, void **out)
+{
+    *out = malloc(size);
+    return *out ? 0 : -1;
+}
+
+APART void stored_aligned(void **out, size_t size)
+{
+    if (posix_memalign(out, 64, size) != 0)
+        abort();
+}
+
+static inline __attribute__((always_inline)) void stored_inlined(void **out, size_t size)
+{
+    if (stored(size, out) != 0)
+        abort();
+}
+
+APART void open_opaque(void **out)
+{
+    struct opaque *opaque = xmalloc(sizeof *opaque + 1); /* 121 */
+    opaque->state[0] = 1;
+    *out = opaque;
+}
+
 APART void *prefixed(size_t size)
 {
     struct prefix *prefix = xmalloc(sizeof *prefix + size);
@@ -160,7 +185,17 @@ APART void kernel(void)
     touch(list);
     touch(make_opaque());
     touch(make_node());
-    touch(carve(8));
+    struct node *piece = carve(sizeof *piece), *given;
+    touch(piece);
+    stored(2 * sizeof *given, (void **)&given); /* 272 */
+    touch(given);
+    void *first, *second, *third;
+    stored_aligned(&first, 109); /* 109 */
+    touch(first);
+    stored_inlined(&second, 110); /* 110 */
+    touch(second);
+    open_opaque(&third);
+    touch(third);
     kept = NULL;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t offset;
     size_t count;
     bool is_judged;
+    Handover handover; /* This is as in CallWrappers, once it `is_judged`. */
     CallerFrame frames[];
 } Caller;
 
@@ -215,14 +216,14 @@ static Caller *find_caller(Origins *origins, const Origin *origin, uint32_t inde
 }
 
 static bool is_wrapper(Origins *origins, const Origin *origin, uint32_t index, Caller *caller,
-                       const CallerFrame *frame)
+                       const CallerFrame *frame, Handover handover)
 {
     if (!caller->is_judged) {
         g_autofree CallWrappers *wrappers =
-            inference_wrappers(origins->inference, caller->module, origin->frames[index],
-                               origin->is_stored && index == 0);
+            inference_wrappers(origins->inference, caller->module, origin->frames[index], handover);
         for (size_t f = 0; wrappers && wrappers->count == caller->count && f < caller->count; f++)
             caller->frames[f].wrapper = wrappers->functions[f];
+        caller->handover = wrappers ? wrappers->handover : HANDOVER_RESULT;
         caller->is_judged = true;
     }
     if (!frame->wrapper.header || index + 1 == origin->frame_count)
@@ -243,15 +244,17 @@ typedef struct {
 static SiteFrame find_site_frame(Origins *origins, const Origin *origin)
 {
     SiteFrame site = {0};
+    Handover handover = origin->is_stored ? HANDOVER_STORED : HANDOVER_RESULT;
     for (uint32_t i = 0; i < origin->frame_count; i++) {
         Caller *caller = origin->modules[i]->is_system ? NULL : find_caller(origins, origin, i);
         for (size_t f = 0; caller && f < caller->count; f++) {
             if (!caller->frames[f].is_users)
                 continue;
             site = (SiteFrame){caller, &caller->frames[f]};
-            if (!is_wrapper(origins, origin, i, caller, site.frame))
+            if (!is_wrapper(origins, origin, i, caller, site.frame, handover))
                 return site;
         }
+        handover = caller ? caller->handover : HANDOVER_RESULT;
     }
     return site;
 }
