@@ -15,6 +15,7 @@ enum {
     MAX_LVALUES = 8,
     MAX_DEPTH = 2,
     MAX_HEADER = 256,
+    MAX_TEMPORARY = 256,
     FRAME_INSTRUCTION_LIMIT = 400,
     CALLEE_INSTRUCTION_LIMIT = 120
 };
@@ -239,6 +240,23 @@ static bool follow_call(const Slicer *slicer, const SliceState *state, uint64_t 
     return inner->is_returned;
 }
 
+/* A callee that gets the address of a temporary may overwrite it, as with a result of another type.
+ * DWARF gives no size for a temporary, so it is taken to reach some way up from the address. */
+static void forget_temporaries(const Slicer *slicer, SliceState *state, const IrInstruction *call)
+{
+    FunctionFacts *facts = slicer->facts;
+    for (uint32_t i = 0; facts->locals && i < slicer->context->convention->argument_count; i++) {
+        const AbstractValue argument = facts_value(facts, call->next, FACT_ARGUMENT + i);
+        if (!value_in_frame(&argument) ||
+            variables_covering(facts->variables, call->address, &argument))
+            continue;
+        for (uint32_t p = state->lvalue_count; p-- > 0;)
+            if (value_overlaps(&argument, MAX_TEMPORARY, &state->lvalues[p], 1) &&
+                !variables_covering(facts->variables, call->address, &state->lvalues[p]))
+                state->lvalues[p] = state->lvalues[--state->lvalue_count];
+    }
+}
+
 /* The block is often left in the result's register by a function that returns something else. */
 static void record_return(const Slicer *slicer, uint64_t address)
 {
@@ -286,6 +304,8 @@ static void visit_instruction(const Slicer *slicer, GArray *queue, SliceState st
         record_return(slicer, instruction.address);
 
     apply_moves(slicer, &state, &instruction);
+    if (instruction.flow == FLOW_CALL)
+        forget_temporaries(slicer, &state, &instruction);
     if (comes_back && !leaves)
         state.registers |= register_bit(result);
     if (goes_on)

@@ -40,12 +40,13 @@ wrappers_are_passed_over() {
     needs_tool "$1"
     "$@" -g -o app "$PROGRAMS/wrappers.c"
     trace --fields --func kernel ./app
-    for size in 101 102 103 104 105 106 107 $((108 + 16)) 109 110 112 120 121 136 144 272 4096; do
+    for size in 101 102 103 104 105 106 107 $((108 + 16)) 109 110 112 120 121 136 144 240 272 4096; do
         lines+=("$(line_of wrappers.c "/* $size */")")
         checks+=(".sites[allocation($size).site].frame.line" "${lines[-1]}")
     done
     expect "${checks[@]}" "object_at($(line_of wrappers.c '/* 272 */')) | [.name, .type]" '["given", "struct node[]"]' \
         "object_at($(line_of wrappers.c '/* 4096 */')).type == \"struct node\"" false \
+        "object_at($(line_of wrappers.c '/* 240 */')).type == \"struct opaque[]\"" false \
         '.sites[allocation(4096).site].frame.function_name' '"carve"' \
         '[.objects[] | select(.area == "heap").frame.line] | sort' \
         "[$(IFS=, && echo "${lines[*]}")] | sort"

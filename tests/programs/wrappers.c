@@ -165,6 +165,22 @@ APART void touch(void *block)
     *(volatile char *)(kept = block) = 1;
 }
 
+APART void replace(void **slot)
+{
+    static struct opaque other;
+    touch(*slot);
+    *slot = &other;
+}
+
+APART void replaced(void)
+{
+    void **slot = &(void *){malloc(2 * sizeof(struct opaque))}; /* 240 */
+    replace(slot);
+    struct opaque *other = *slot;
+    touch(other);
+    touch(other);
+}
+
 APART void kernel(void)
 {
     touch(xmalloc(101));  /* 101 */
@@ -196,6 +212,7 @@ APART void kernel(void)
     touch(second);
     open_opaque(&third);
     touch(third);
+    replaced();
     kept = NULL;
 }
 
