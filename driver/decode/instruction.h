@@ -286,6 +286,15 @@ static inline bool instruction_branches(const Instruction *instruction)
             instruction->class <= CLASS_RETURN);
 }
 
+/* Returns the move that sets a register, or NULL. */
+static inline const Move *instruction_move_to(const Instruction *instruction, uint8_t number)
+{
+    for (uint32_t i = 0; i < instruction->move_count; i++)
+        if (instruction->moves[i].to == number)
+            return &instruction->moves[i];
+    return NULL;
+}
+
 /* Returns the number of values that one execution has, with its addresses or without. */
 uint32_t instruction_value_count(const Instruction *instruction, bool addresses);
 

@@ -187,6 +187,21 @@ static bool any_minds_denormals(const GArray *steps)
     return false;
 }
 
+bool capture_has_stack_move(const Move *move, const Convention *convention)
+{
+    const bool has_two = move->kind == MOVE_SUM || move->kind == MOVE_DIFFERENCE;
+    if (move->from >= REGISTER_COUNT || (has_two && move->other >= REGISTER_COUNT))
+        return false;
+    return has_two || move->kind == MOVE_MASK ||
+           (move->kind == MOVE_COPY && move->from != convention->sp &&
+            move->from != convention->fp);
+}
+
+static void need_register(bool *needed, uint8_t number)
+{
+    memset(needed + slice_general(number, GENERAL_BYTES).start, true, GENERAL_BYTES);
+}
+
 bool capture_plan_make(Decoder *decoder, const Instruction *instruction, CaptureLevel level,
                        CapturePlan *plan)
 {
@@ -195,10 +210,20 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
         instruction->flow == FLOW_TRAP || instruction->shape == SHAPE_REPEATED ||
         instruction->shape == SHAPE_GATHER)
         return false;
-    g_autoptr(GArray) steps = decoder_lift(decoder, instruction, NULL);
-    bool needed[FILE_SIZE] = {false};
-    plan->has_condition = find_needed(steps, level, needed);
     const Convention *convention = decoder_convention(decoder);
+    const Move *move = instruction_move_to(instruction, convention->sp);
+    const bool moves_stack = move && capture_has_stack_move(move, convention);
+    if (level == CAPTURE_STACK && !moves_stack)
+        return false;
+    bool needed[FILE_SIZE] = {false};
+    if (moves_stack)
+        need_register(needed, move->from);
+    if (moves_stack && move->other != REGISTER_NONE)
+        need_register(needed, move->other);
+    if (level > CAPTURE_STACK) {
+        g_autoptr(GArray) steps = decoder_lift(decoder, instruction, NULL);
+        plan->has_condition = find_needed(steps, level, needed);
+    }
     if (is_any_needed(needed, (Slice){0, FILE_TEMPORARIES})) {
         add_registers(plan, needed, convention, instruction);
         add_memory(plan, needed, instruction);

@@ -6,7 +6,8 @@
 
 typedef enum {
     CAPTURE_NOTHING,
-    /* Whatever decides which bytes go where: the masks of selects and of `and`, the indexes of
+    CAPTURE_STACK, /* The inputs of the moves for which capture_has_stack_move() holds. */
+    /* Also whatever decides which bytes go where: the masks of selects and of `and`, the indexes of
      * lookups, the counts of vector shifts, and the conditions of conditional moves. */
     CAPTURE_CHOICES,
     /* So are the inputs for which micro_minds_denormals() holds, and the floating-point mode. */
@@ -50,6 +51,10 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
 /* Plans to capture only what the instruction loads. Returns false unless that is one word at most,
  * and it stores nothing. */
 bool capture_plan_load(const Instruction *instruction, CapturePlan *plan);
+
+/* Tells whether a move to the stack pointer may lower it by an amount that only a run can tell, as
+ * alloca does. */
+bool capture_has_stack_move(const Move *move, const Convention *convention);
 
 /* Tells whether CAPTURE_ALL is after the inputs of this micro-operation. */
 bool micro_is_arithmetic(const MicroOperation *step);

@@ -30,6 +30,7 @@ typedef struct {
     bool in_region; /* The thread is in a region, and not in a skipped function. */
     /* Its instructions are counted: it is in a region, and --self does not leave them out. */
     bool counted;
+    bool warms; /* They would be counted, but for --skip-calls. */
     bool in_allocator;
     uint64_t clock; /* The instructions counted so far, in all threads. */
     uint32_t thread;
@@ -99,6 +100,9 @@ struct Analysis {
     void (*free)(void *state);
     /* If this is set, `runs` also takes the runs in a region that are not counted. */
     bool sees_uncounted;
+    /* If this is set, `runs`, `repeats` and `arrive` also take the runs of a context that `warms`.
+     */
+    bool is_warmed;
     /* If it has `runs`, it may be called on a second thread until `total`, as it holds the
      * SymbolLock wherever it has to. It then has no `irregular`, and `event` need not
      * hear of regions that begin or end. */

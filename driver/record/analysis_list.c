@@ -12,15 +12,20 @@ static void pass_stretch(AnalysisList *list, const Batch *batch, const Stretch *
     EventContext context = stretch->context;
     context.replay = &list->replay;
     const BasicBlock *from = g_steal_pointer(&stack->leaving);
-    if (from)
-        LIST_CALL_EACH(list, arrive, &context, from, stretch->address,
-                       &list->replay.counters[stretch->interval_before]);
+    for (const RunningAnalysis *each = list->first; from && each != list->end; each++) {
+        EventContext before = context;
+        before.warms = stack->leaving_warms;
+        if (each->analysis->arrive && (!before.warms || each->analysis->is_warmed))
+            each->analysis->arrive(each->state, &before, from, stretch->address,
+                                   &list->replay.counters[stretch->interval_before]);
+    }
     if (stretch->count == 0)
         return;
     const Run *runs = batch->logged.runs + first;
     for (const RunningAnalysis *each = list->first; each != list->end; each++) {
         const Analysis *analysis = each->analysis;
-        if (!analysis->runs || !(context.counted || analysis->sees_uncounted))
+        if (!analysis->runs || !(context.counted || analysis->sees_uncounted ||
+                                 (context.warms && analysis->is_warmed)))
             continue;
         if (batch->repeats)
             analysis->repeats(each->state, &context,
@@ -29,8 +34,10 @@ static void pass_stretch(AnalysisList *list, const Batch *batch, const Stretch *
             analysis->runs(each->state, &context, runs, stretch->count);
     }
     const BasicBlock *last = runs[stretch->count - 1].block;
-    if (list->takes_arrivals && context.counted && last->has_unknown_target)
+    if (list->takes_arrivals && (context.counted || context.warms) && last->has_unknown_target) {
         stack->leaving = last;
+        stack->leaving_warms = context.warms;
+    }
 }
 
 void list_batch(AnalysisList *list, const Batch *batch)

@@ -2,17 +2,18 @@
 
 #include <inttypes.h>
 
-G_STATIC_ASSERT(sizeof(Outcome) == 64);
+G_STATIC_ASSERT(sizeof(Outcome) == 64 && BLOCK_MAX_VALUES <= UINT8_MAX + 1);
 
 BlockOutcomes outcomes_make(ProfileBuilder *builder, SymbolLock *lock, Dispatch *dispatch,
-                            bool self)
+                            const RecorderOptions *options, const Convention *convention)
 {
     return (BlockOutcomes){
         .builder = builder,
         .lock = lock,
         .notes = g_ptr_array_new_with_free_func(g_free),
         .dispatch = dispatch,
-        .self = self,
+        .options = options,
+        .convention = convention,
         .prepared = g_array_new(FALSE, TRUE, sizeof(PreparedBlock)),
         .seen = g_hash_table_new(NULL, NULL),
         .doubted = g_hash_table_new(NULL, NULL),
@@ -73,16 +74,21 @@ void outcomes_prepare(BlockOutcomes *outcomes, const BasicBlock *block)
     *ARRAY_SLOT(outcomes->prepared, PreparedBlock, block->id) = (PreparedBlock){block, routine};
     const void *scope = call_stack_scope(block, routine);
     Outcome *both = (Outcome *)outcomes->outcomes.items + 2 * (size_t)block->id;
+    const StackEffect effect = outcomes->options->parts[PART_CALL_DETAILS]
+                                   ? stack_effect_of_block(block, outcomes->convention)
+                                   : (StackEffect){0};
     both[true] = both[false] = (Outcome){
         .cost = block->irregular ? (SmallCost){.first = {0}} : small_cost_of_block(block),
         .scope = scope,
-        .sp_index = block->has_sp ? block->value_count - 1 : 0,
-        .has_sp = block->has_sp,
+        .sp_index = block->has_sp ? (uint8_t)(block->value_count - 1) : 0,
+        .stack = effect,
+        .moves =
+            (block->has_sp ? MOVES_AFTER : 0) | (effect.dip || effect.delta ? MOVES_BEFORE : 0),
         .flow = block->has_sp ? block->flow : FLOW_NEXT,
         .is_regular = !block->irregular,
         .is_stub = block->kind == FUNCTION_STUB,
         .is_in_function = scope == routine,
-        .is_plain_callee = scope == routine && !outcomes->self &&
+        .is_plain_callee = scope == routine && !outcomes->options->self &&
                            !(block->roles & (ROLE_SKIPPED | ROLE_ALLOCATOR)) &&
                            block->kind != FUNCTION_OUTLINED && block->kind != FUNCTION_PART,
     };

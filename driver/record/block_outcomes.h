@@ -6,6 +6,10 @@
 #include "driver/record/dispatch.h"
 #include "driver/util/id_table.h"
 
+/* Even within one scope, the gate has to look at the point after a run that reports the stack
+ * pointer, and at the point before one that moves it. */
+enum { MOVES_AFTER = 1, MOVES_BEFORE = 2 };
+
 /* A basic block has two of these, by Run.outcome. Each is one cache line. */
 typedef struct {
     SmallCost cost; /* The cost of one run, if the basic block is regular. */
@@ -13,22 +17,24 @@ typedef struct {
     /* The basic block's call_stack_scope(), or NULL until it is prepared. Without `is_in_copy` or
      * `marks`, this is its Routine. */
     const void *scope;
-    CallEdge *edge;    /* The edge of the call or tail call that last followed it, or NULL. */
-    uint16_t sp_index; /* The index of the new stack pointer among a run's values, or 0. */
-    bool has_sp;
-    uint8_t flow;    /* The Flow of the last instruction if `has_sp`, or else FLOW_NEXT. */
-    bool is_regular; /* This is also false until the basic block is prepared. */
-    bool is_stub;
-    bool is_in_function; /* It lies in no inlined copy, and has no marks. */
+    CallEdge *edge; /* The edge of the call or tail call that last followed it, or NULL. */
+    StackEffect stack;
+    uint8_t sp_index; /* The index of the new stack pointer among a run's values, or 0. */
+    uint8_t moves;    /* The MOVES_ bits. */
+    bool is_regular;  /* This is also false until the basic block is prepared. */
+    uint8_t flow : 4; /* The Flow of the last instruction with MOVES_AFTER, or else FLOW_NEXT. */
+    bool is_stub : 1;
+    bool is_in_function : 1; /* It lies in no inlined copy, and has no marks. */
     /* That holds, and a call that leads to it counts, and leaves the FRAME_ flags as they are. */
-    bool is_plain_callee;
+    bool is_plain_callee : 1;
 } Outcome;
 
 typedef struct {
     ProfileBuilder *builder;
     SymbolLock *lock;
     Dispatch *dispatch;
-    bool self;
+    const RecorderOptions *options;
+    const Convention *convention;
     IdTable outcomes;
     GArray *prepared;     /* The PreparedBlock of each basic block, by its id. */
     GHashTable *seen;     /* The set of the Functions and InlinedCopies that have run. */
@@ -43,19 +49,23 @@ typedef struct {
 } PreparedBlock;
 
 BlockOutcomes outcomes_make(ProfileBuilder *builder, SymbolLock *lock, Dispatch *dispatch,
-                            bool self);
+                            const RecorderOptions *options, const Convention *convention);
 void outcomes_clear(BlockOutcomes *outcomes);
 
 /* Fills in the basic block's outcomes, and has the analyses prepare for it. */
 void outcomes_prepare(BlockOutcomes *outcomes, const BasicBlock *block);
 
+static inline bool outcomes_are_prepared(BlockOutcomes *outcomes, const BasicBlock *block)
+{
+    return ID_TABLE_SLOT(&outcomes->outcomes, Outcome, 2 * block->id + 1)->scope != NULL;
+}
+
 /* Returns both outcomes of a basic block, which is prepared if it is new. */
 static inline Outcome *outcomes_of(BlockOutcomes *outcomes, const BasicBlock *block)
 {
-    Outcome *both = ID_TABLE_SLOT(&outcomes->outcomes, Outcome, 2 * block->id + 1) - 1;
-    if (G_UNLIKELY(!both->scope))
+    if (G_UNLIKELY(!outcomes_are_prepared(outcomes, block)))
         outcomes_prepare(outcomes, block);
-    return both;
+    return (Outcome *)outcomes->outcomes.items + 2 * (size_t)block->id;
 }
 
 static inline Routine *outcomes_routine(const BlockOutcomes *outcomes, const Run *run)

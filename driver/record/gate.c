@@ -111,7 +111,9 @@ static inline __attribute__((always_inline)) void push_plain(const Gate *gate, C
         edge = from->edge = call_edges_find(gate->edges, stack->last, NULL, routine);
     edge->count++;
     edge->calls++;
-    frames_push(stack, position, routine, edge, stack->flags)->is_stub = to->is_stub;
+    Frame *frame = frames_push(stack, position, routine, edge, stack->flags);
+    frame->is_stub = to->is_stub;
+    frames_add_context(stack, frame)->calls++;
 }
 
 /* Does what move() would for an ordinary call, tail call, return, or jump within a function, and
@@ -119,6 +121,8 @@ static inline __attribute__((always_inline)) void push_plain(const Gate *gate, C
 static inline __attribute__((always_inline)) bool
 move_quickly(const Gate *gate, CallStack *stack, Outcome *from, const Outcome *to, const Run *run)
 {
+    if (G_UNLIKELY(call_tree_is_full(stack->tree)))
+        return false;
     const bool may_push = to->is_plain_callee && stack->flags & FRAME_COUNTED;
     if (from->flow == FLOW_CALL) {
         if (G_UNLIKELY(!may_push || frames_top(stack)->position.sp <= stack->sp))
@@ -144,7 +148,57 @@ static inline void note_last(CallStack *stack, const Outcome *outcome, const Run
 {
     const uint64_t value = run->values[outcome->sp_index];
     stack->last = run->block;
-    stack->sp = outcome->has_sp ? value : stack->sp;
+    const bool has_sp = outcome->moves & MOVES_AFTER;
+    stack->sp = has_sp ? value : stack->sp;
+    stack->live_sp = has_sp ? stack_pointer_of_level(value) : stack->live_sp;
+}
+
+static StackRun walk_stack(const RecordState *state, const CallStack *stack, const Run *run,
+                           uint64_t sp)
+{
+    return stack_effect_of_run(run, state->outcomes.convention, sp,
+                               stack_pointer_of_level(frames_top(stack)->position.sp));
+}
+
+static void reach(const RecordState *state, CallStack *stack, uint64_t address)
+{
+    if (address < stack->floor)
+        stack_peak_reach(call_graph_peak(state->graph), stack, address);
+}
+
+static G_GNUC_NO_INLINE void follow_varying_sp(const RecordState *state, CallStack *stack,
+                                               const Run *run)
+{
+    const StackRun walked = walk_stack(state, stack, run, stack->live_sp);
+    reach(state, stack, MIN(walked.lowest, walked.red_zone));
+    stack->live_sp = walked.end;
+}
+
+/* Takes the run that begins an interval, once the frames are up to date for it. */
+static inline void follow_sp(const RecordState *state, CallStack *stack, const Outcome *outcome,
+                             const Run *run)
+{
+    stack->first_outcome = run->outcome;
+    stack->first_sp = stack->live_sp;
+    if (G_UNLIKELY(outcome->stack.dip == STACK_EFFECT_VARIES)) {
+        follow_varying_sp(state, stack, run);
+        return;
+    }
+    reach(state, stack, stack->live_sp - outcome->stack.dip);
+    stack->live_sp += (uint64_t)outcome->stack.delta;
+}
+
+/* To look at every run that uses the red zone would slow down many inner loops. So what a basic
+ * block's first run uses there is added to the dip of the one that began the interval. */
+static G_GNUC_NO_INLINE void learn_red_zone(const Gate *gate, const Run *run, uint64_t sp)
+{
+    CallStack *stack = gate->stack;
+    const uint64_t lowest = walk_stack(gate->state, stack, run, sp).red_zone;
+    reach(gate->state, stack, lowest);
+    Outcome *both = &all_outcomes(gate)[stack->first_outcome & ~1U];
+    if (lowest < stack->first_sp && stack->first_sp - lowest < STACK_EFFECT_VARIES)
+        both[false].stack.dip = both[true].stack.dip =
+            (uint16_t)MAX(both->stack.dip, stack->first_sp - lowest);
 }
 
 /* Lists the moves among the runs from `run` on, up to the first that is irregular or new. That one
@@ -161,13 +215,13 @@ scan(const Gate *gate, const Run *run, const Run *end, ListedMove *next, bool is
         Outcome *outcome = &outcomes[run->outcome];
         if (G_UNLIKELY(!outcome->is_regular))
             break;
-        const bool moves = (uintptr_t)outcome->scope != scope;
+        const bool moves = (uintptr_t)outcome->scope + (outcome->moves & MOVES_BEFORE) != scope;
         *next = (ListedMove){sum, run};
         next += moves;
         if (is_logged)
             *intervals++ = (uint16_t)(interval += moves);
-        /* No scope is odd, so whatever follows a new stack pointer is a move. */
-        scope = (uintptr_t)outcome->scope + outcome->has_sp;
+        /* Scopes are aligned pointers, so either of the MOVES_ bits makes a move. */
+        scope = (uintptr_t)outcome->scope + (outcome->moves & MOVES_AFTER);
         small_cost_add(&sum, &outcome->cost);
         outcome->runs++;
     }
@@ -194,17 +248,17 @@ static inline __attribute__((always_inline)) const Run *take_many(Gate *gate, co
         if (is_logged)
             gate->log->sps[gate->log->interval] = frames_top(stack)->position.sp;
         if (next == last) {
-            stack->scope = from->has_sp ? NULL : from->scope;
+            stack->scope = from->moves & MOVES_AFTER ? NULL : from->scope;
             return run;
         }
         gate->log->interval += is_logged;
         const Outcome *to = &outcomes[run->outcome];
-        if (G_LIKELY(to->is_in_function && move_quickly(gate, stack, from, to, run)))
-            continue;
-        if (!move(gate, run)) {
+        if (G_UNLIKELY(!to->is_in_function || !move_quickly(gate, stack, from, to, run)) &&
+            !move(gate, run)) {
             take_back(gate, run, last->run);
             return run;
         }
+        follow_sp(gate->state, stack, to, run);
     }
 }
 
@@ -220,9 +274,11 @@ static bool take_one(Gate *gate, const Run *run)
 {
     CallStack *stack = gate->stack;
     FrameLog *log = gate->log;
+    const bool is_new = !outcomes_are_prepared(&gate->state->outcomes, run->block);
     Outcome *outcome = outcomes_of(&gate->state->outcomes, run->block) + run_is_taken(run);
     log->intervals[run - gate->runs] = (uint16_t)++log->interval;
-    if (outcome->scope != stack->scope && !move(gate, run))
+    const bool moves = outcome->scope != stack->scope || outcome->moves & MOVES_BEFORE;
+    if (moves && !move(gate, run))
         return false;
     stack->scope = outcome->scope;
     log->sps[log->interval] = frames_top(stack)->position.sp;
@@ -235,8 +291,13 @@ static bool take_one(Gate *gate, const Run *run)
             cost_add_small(&stack->cost, &outcome->cost);
     }
     outcome->runs++;
+    const uint64_t sp = stack->live_sp;
+    if (moves)
+        follow_sp(gate->state, stack, outcome, run);
+    if (is_new && gate->state->options.parts[PART_CALL_DETAILS])
+        learn_red_zone(gate, run, sp);
     note_last(stack, outcome, run);
-    if (outcome->has_sp)
+    if (outcome->moves & MOVES_AFTER)
         stack->scope = NULL;
     return true;
 }
@@ -329,14 +390,19 @@ static Cost add_runs(RecordState *state, ThreadRecord *thread, Outcome *outcome,
 void gate_repeats(RecordState *state, ThreadRecord *thread, const Repeats *repeats)
 {
     CallStack *stack = thread->stack;
-    if (!(stack->flags & FRAME_COUNTED))
-        return;
     const Run *run = repeats->first;
+    Outcome *outcome = (Outcome *)state->outcomes.outcomes.items + run->outcome;
+    for (size_t n = 0; outcome->moves & MOVES_BEFORE && n < repeats->count; n++)
+        follow_sp(state, stack, outcome,
+                  &(Run){run->block, run->values + n * repeats->stride, run->outcome});
+    if (!(stack->flags & (FRAME_COUNTED | FRAME_WARMS)))
+        return;
     pass_single(state, thread, run,
                 (Batch){.repeats = repeats->count,
                         repeats->stride,
                         .words = {run->values, repeats->count * repeats->stride - 1}});
-    Outcome *outcome = (Outcome *)state->outcomes.outcomes.items + run->outcome;
+    if (!(stack->flags & FRAME_COUNTED))
+        return;
     const Cost cost = add_runs(state, thread, outcome, repeats->count);
     cost_add(&stack->cost, &cost);
 }

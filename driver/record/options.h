@@ -31,6 +31,7 @@ typedef struct {
     bool self;
     bool skips;                           /* Some function may have ROLE_SKIPPED. */
     uint64_t max_calls, max_instructions; /* Each is 0 for no limit. */
+    uint64_t skip_calls;                  /* So many calls come before the first that counts. */
     uint32_t max_allocations;             /* The most rows of heap blocks that the profile keeps. */
 
     /* PART_TIMED_PATH needs these. */

@@ -9,7 +9,8 @@ typedef struct {
     uint32_t id;
     uint64_t calls;
     Cost cost;
-    CallStack *stack; /* The stack of the region that the thread is in, or NULL. */
+    uint64_t stack_low, stack_high; /* These are 0 if its stack's bounds are not known. */
+    CallStack *stack;               /* The stack of the region that the thread is in, or NULL. */
 } ThreadRecord;
 
 typedef struct {
@@ -32,6 +33,7 @@ static inline EventContext state_context(const RecordState *state, const ThreadR
     return (EventContext){
         .in_region = thread->stack && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE)),
         .counted = flags & FRAME_COUNTED,
+        .warms = flags & FRAME_WARMS,
         .in_allocator = flags & FRAME_IN_ALLOCATOR,
         .clock = state->instructions,
         .thread = thread->id,
@@ -47,6 +49,8 @@ static inline uint64_t state_calls_left(const RecordState *state)
 
 static inline void state_add_calls(RecordState *state, ThreadRecord *thread, uint64_t count)
 {
+    if (thread->stack && count > 0)
+        call_stack_begin_calls(state->graph, thread->stack, state->calls, count);
     thread->calls += count;
     state->calls += count;
     call_graph_limit_calls(state->graph, state_calls_left(state));

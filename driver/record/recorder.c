@@ -17,7 +17,7 @@ struct Recorder {
 
 CaptureLevel recorder_capture_level(const RecorderOptions *options)
 {
-    CaptureLevel level = CAPTURE_NOTHING;
+    CaptureLevel level = options->parts[PART_CALL_DETAILS] ? CAPTURE_STACK : CAPTURE_NOTHING;
     for (const Analysis *const *analysis = options->analyses; *analysis; analysis++)
         for (const AnalysisOption *option = (*analysis)->options; option && option->help; option++)
             level = options->parts[option->part] ? MAX(level, option->captures) : level;
@@ -42,9 +42,10 @@ Recorder *recorder_new(const RecorderOptions *options, Code *code)
     state->needs = dispatch_needs(state->dispatch);
     state->log = frame_log_new();
     state->graph =
-        call_graph_new(builder, &state->lock, decoder_convention(code_decoder(code)), options->self,
+        call_graph_new(builder, &state->lock, decoder_convention(code_decoder(code)), options,
                        state->needs.counters || state->needs.frames ? state->log : NULL);
-    state->outcomes = outcomes_make(builder, &state->lock, state->dispatch, options->self);
+    state->outcomes = outcomes_make(builder, &state->lock, state->dispatch, &state->options,
+                                    decoder_convention(code_decoder(code)));
     return recorder;
 }
 
@@ -94,6 +95,7 @@ static G_GNUC_NO_INLINE void stop_after_last_call(Recorder *recorder)
 static void leave_region(Recorder *recorder, ThreadRecord *thread)
 {
     gate_arrive(&recorder->state, thread, 0);
+    call_stack_end_calls(recorder->state.graph, thread->stack);
     close_stack(recorder, g_steal_pointer(&thread->stack));
     recorder->open_regions--;
     if (state_calls_left(&recorder->state) == 0)
@@ -121,8 +123,13 @@ static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *
         stop_after_last_call(recorder);
         return;
     }
-    thread->stack = call_stack_open(recorder->state.graph, event);
-    state_add_calls(&recorder->state, thread, is_call);
+    /* Where the stack's bounds are not known, it is taken to be no larger than this. */
+    enum { MOST_ROOM = 1 << 30 };
+    const uint64_t sp = event->region.sp;
+    const bool is_on_own = sp >= thread->stack_low && sp < thread->stack_high;
+    thread->stack = call_stack_open(recorder->state.graph, event,
+                                    is_on_own ? sp - thread->stack_low : MOST_ROOM);
+    state_add_calls(&recorder->state, thread, is_call && !thread->stack->warms_up);
     recorder->open_regions++;
 }
 
@@ -140,7 +147,8 @@ static void move_region(Recorder *recorder, const ThreadRecord *thread, const Ev
     CallStack *stack = suspended ? suspended : thread->stack;
     if (!stack)
         return;
-    call_stack_shift(stack, event->move.low, event->move.high, event->move.distance);
+    call_stack_shift(recorder->state.graph, stack, event->move.low, event->move.high,
+                     event->move.distance);
     gate_pass_changes(&recorder->state, stack);
 }
 
@@ -150,10 +158,18 @@ static void return_from_vdso(Recorder *recorder, ThreadRecord *thread, const Eve
     unwind(recorder, thread->stack, event->vdso.sp);
 }
 
+static void note_stack(ThreadRecord *thread, const Event *event)
+{
+    thread->stack_low = event->stack.is_seen ? 0 : event->stack.low;
+    thread->stack_high = event->stack.is_seen ? 0 : event->stack.high;
+}
+
 static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     if (event->kind == EVENT_THREAD_START)
         thread->started = true;
+    else if (event->kind == EVENT_THREAD_STACK)
+        note_stack(thread, event);
     else if (event->kind == EVENT_REGION_ENTER)
         enter_region(recorder, thread, event);
     else if (event->kind == EVENT_REGION_RESUME)
@@ -227,7 +243,7 @@ EventSink recorder_sink(Recorder *recorder)
                        recorder,
                        headroom,
                        .needs_order = options->parts[PART_CALLS] || options->self ||
-                                      options->skips || options->max_calls ||
+                                      options->skips || options->skip_calls || options->max_calls ||
                                       options->max_instructions || needs.order,
                        .needs_callers = needs.frames,
                        .needs_thread_calls = options->parts[PART_SHARING],
@@ -238,6 +254,7 @@ RecorderProgress recorder_progress(const Recorder *recorder)
 {
     return (RecorderProgress){.instructions = recorder->state.instructions,
                               .regions = recorder->state.calls,
+                              .skipped_calls = call_graph_skipped_calls(recorder->state.graph),
                               .allocations = recorder->allocations};
 }
 
@@ -258,6 +275,8 @@ Profile *recorder_finish(Recorder *recorder)
         const ThreadRecord *thread = &g_array_index(recorder->threads, ThreadRecord, id);
         if (thread->stack) {
             gate_arrive(&recorder->state, thread, 0);
+            if (!call_stack_is_in_call(thread->stack))
+                call_stack_end_calls(recorder->state.graph, thread->stack);
             close_stack(recorder, thread->stack);
         }
         const bool entered = thread->calls > 0 || thread->cost.instructions > 0;

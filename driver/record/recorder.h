@@ -6,7 +6,7 @@
 #include "driver/record/options.h"
 
 typedef struct {
-    uint64_t regions, instructions, allocations;
+    uint64_t regions, instructions, allocations, skipped_calls;
 } RecorderProgress;
 
 typedef struct Recorder Recorder;

@@ -9,6 +9,9 @@
 #include "reports/models/estimate.h"
 #include "reports/models/hardware_options.h"
 
+/* This stands for calls that a profile only has the sum of. */
+#define OTHER_CALLS "(other calls)"
+
 typedef struct {
     const Profile *profile;
     GPtrArray *files, *functions, *objects; /* Each holds a label (char *) for each row. */

@@ -45,6 +45,7 @@ static const SchemaField run_keys[] = {
     MEMBER(STRINGS, ProfileRun, functions),
     MEMBER(STRINGS, ProfileRun, skip),
     MEMBER(FLAG, ProfileRun, self),
+    MEMBER(COUNT, ProfileRun, skip_calls, FIRST),
     MEMBER(NUMBER, ProfileRun, exit_status),
     MEMBER(COUNT, ProfileRun, summed, BY_HAND),
 };

@@ -87,6 +87,8 @@ char *profile_region(const Profile *profile)
     GString *out = g_string_new(run->functions->len ? "" : "the whole program");
     for (uint32_t i = 0; i < run->functions->len; i++)
         g_string_append_printf(out, "%s%s", i ? ", " : "", (const char *)run->functions->pdata[i]);
+    if (run->skip_calls > 0)
+        g_string_append_printf(out, ", from call %" G_GUINT64_FORMAT " on", run->skip_calls + 1);
     if (run->self)
         g_string_append(out, ", without callees (--self)");
     for (uint32_t i = 0; i < run->skip->len; i++)

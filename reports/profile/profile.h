@@ -124,6 +124,7 @@ typedef struct {
     /* These hold strings (const char *). An empty `functions` means the whole program. */
     GPtrArray *command, *functions, *skip;
     bool self;
+    uint64_t skip_calls;
     uint32_t exit_status; /* This is the program's exit status, or 128 + N if signal N ended it. */
     uint64_t summed;      /* A merged profile sums this many processes. Any other profile has 0. */
 } ProfileRun;

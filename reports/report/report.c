@@ -7,6 +7,7 @@
 #include "reports/exports/callgrind.h"
 #include "reports/exports/dhat.h"
 #include "reports/exports/dot.h"
+#include "reports/exports/folded.h"
 #include "reports/exports/json.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/html.h"
@@ -22,6 +23,7 @@ G_DEFINE_QUARK(stepcount_report_error, report_error)
 #define ALL "all"
 #define ANNOTATE "annotate"
 #define SOURCE "source"
+#define NEWER_RUN "with this version of stepcount"
 
 enum { SCREEN_SERIES = 3 }; /* The default report shows this many tables of a series. */
 
@@ -35,7 +37,7 @@ struct ReportFormat {
     /* This names the other program that reads the format. Such a format can hold only a single
      * profile. */
     const char *viewer;
-    bool needs_heap, needs_graph;
+    bool needs_heap, needs_graph, needs_tree;
 };
 
 static const ReportFormat formats[] = {
@@ -46,6 +48,7 @@ static const ReportFormat formats[] = {
     {"json", .export = exports_json},
     {"callgrind", .export = exports_callgrind, .viewer = "KCachegrind"},
     {"dhat", .export = exports_dhat, .viewer = "DHAT's viewer", .needs_heap = true},
+    {"folded", .export = exports_folded, .viewer = "A flame graph", .needs_tree = true},
     {"dot", .export = exports_dot, .viewer = "Graphviz", .needs_graph = true},
 };
 
@@ -130,6 +133,8 @@ static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const Hardwar
         return NULL;
     if (need >= PART_COUNT)
         return g_strconcat("with ", options[need], NULL);
+    if (need == PART_CALL_DETAILS && has[PART_CALLS])
+        return g_strdup(NEWER_RUN);
     const ProfilePart *part = profile_part(profile_part_to_blame(has, need));
     return g_strconcat(part->is_default ? "without " : "with ", part->option, NULL);
 }
@@ -161,6 +166,12 @@ bool report_check_recorded(const ReportOptions *options, const bool has[PART_COU
         g_set_error(
             error, REPORT_ERROR, 0, "--format %s shows heap blocks, and so needs a run without %s",
             options->format->name, profile_part(profile_part_to_blame(has, PART_HEAP))->option);
+        return false;
+    }
+    if (options->format->needs_tree && !has[PART_CALL_DETAILS]) {
+        g_set_error(error, REPORT_ERROR, 0,
+                    "--format %s shows the call tree, and so needs a run %s", options->format->name,
+                    has[PART_CALLS] ? NEWER_RUN : "without --counts-only");
         return false;
     }
     if (hardware_wants_schedule(&options->hardware) && !has[PART_GRAPH]) {

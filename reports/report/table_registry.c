@@ -2,6 +2,9 @@
 
 #include "reports/tables/branch.h"
 #include "reports/tables/cache.h"
+#include "reports/tables/calls/call_tree.h"
+#include "reports/tables/calls/callers.h"
+#include "reports/tables/calls/per_call.h"
 #include "reports/tables/code_locations.h"
 #include "reports/tables/cpu.h"
 #include "reports/tables/dataflow.h"
@@ -29,6 +32,9 @@ static const TableKind *const registry[] = {
     instruction_mix_tables,
     code_location_tables,
     loop_tables,
+    caller_tables,
+    call_tree_tables,
+    per_call_tables,
     area_tables,
     heap_tables,
     system_call_tables,

@@ -135,7 +135,9 @@ static void flush(AccessModels *models)
     if (models->tlbs)
         tlbs_take(models->tlbs, thread, list, count);
     if (models->reuse)
-        reuse_take(models->reuse, thread, list, count);
+        reuse_take(models->reuse, models->context, list, count);
+    if (models->context->warms)
+        return;
 
     /* Sharing looks for data objects too, so it has to keep pace with the charging. */
     Sharing *sharing = follows_sharing(models) ? models->sharing : NULL;

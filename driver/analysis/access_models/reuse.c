@@ -70,9 +70,9 @@ static inline Outcome outcome_of(uint64_t bytes)
     return bytes < 1 << 20 ? OUTCOME_REUSE_PAST_32K : OUTCOME_REUSE_PAST_1M;
 }
 
-void reuse_take(Reuse *reuse, uint32_t thread, ModelAccess *accesses, size_t count)
+void reuse_take(Reuse *reuse, const EventContext *context, ModelAccess *accesses, size_t count)
 {
-    LruStack **slot = ARRAY_SLOT(reuse->stacks, LruStack *, thread);
+    LruStack **slot = ARRAY_SLOT(reuse->stacks, LruStack *, context->thread);
     if (!*slot)
         *slot = lru_stack_new();
     LruStack *stack = *slot;
@@ -84,7 +84,7 @@ void reuse_take(Reuse *reuse, uint32_t thread, ModelAccess *accesses, size_t cou
             const uint64_t next = lru_stack_touch(stack, ++line);
             distance = MAX(distance, next);
         }
-        if (G_UNLIKELY(distance == LRU_FIRST_TOUCH)) {
+        if (G_UNLIKELY(distance == LRU_FIRST_TOUCH || context->warms)) {
             access->outcomes |= OUTCOME_FIRST_TOUCH;
             continue;
         }

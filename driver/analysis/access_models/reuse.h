@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/analysis/access_models/model_access.h"
+#include "driver/record/analysis.h"
 
 typedef struct Reuse Reuse;
 
@@ -13,5 +14,5 @@ Reuse *reuse_new(uint64_t line_size);
 void reuse_free(Reuse *reuse);
 
 void reuse_event(Reuse *reuse, const Event *event);
-void reuse_take(Reuse *reuse, uint32_t thread, ModelAccess *accesses, size_t count);
+void reuse_take(Reuse *reuse, const EventContext *context, ModelAccess *accesses, size_t count);
 void reuse_write(const Reuse *reuse, ProfileReuse *part);

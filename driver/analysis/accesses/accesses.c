@@ -71,9 +71,22 @@ static void choose_user(const Accesses *accesses, uint32_t thread)
     loop->user = is_alone ? THREADS_NONE : thread;
 }
 
+static void warm(const Accesses *accesses, const EventContext *context, const Run *runs,
+                 size_t count)
+{
+    if (accesses->has_caches)
+        simulation_warm(cores_find(accesses->cores, context->thread), runs, count);
+    if (accesses->models)
+        access_models_take(accesses->models, context, runs, count, NULL);
+}
+
 static void take_runs(void *state, const EventContext *context, const Run *runs, size_t count)
 {
     const Accesses *accesses = state;
+    if (context->warms) {
+        warm(accesses, context, runs, count);
+        return;
+    }
     choose_user(accesses, context->thread);
     UncountedRuns uncounted = {accesses->loop, context,
                                cores_find(accesses->cores, context->thread), runs, runs + count};
@@ -88,6 +101,12 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
 static void take_repeats(void *state, const EventContext *context, const Repeats *repeats)
 {
     const Accesses *accesses = state;
+    if (context->warms) {
+        Run run = *repeats->first;
+        for (size_t n = 0; n < repeats->count; n++, run.values += repeats->stride)
+            warm(accesses, context, &run, 1);
+        return;
+    }
     choose_user(accesses, context->thread);
     access_loop_repeat(accesses->loop, context, cores_find(accesses->cores, context->thread),
                        repeats);
@@ -149,5 +168,6 @@ const Analysis accesses_analysis = {
     .event = take_event,
     .finish = finish,
     .free = free_accesses,
+    .is_warmed = true,
     .can_run_apart = true,
 };

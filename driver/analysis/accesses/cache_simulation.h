@@ -27,6 +27,9 @@ void simulation_begin(CacheSimulation *simulation, const EventContext *context, 
 /* Takes the waiting misses to the last level. Positions then begin at 0 again. */
 void simulation_end(CacheSimulation *simulation);
 
+/* Takes runs through the caches, and counts nothing. */
+void simulation_warm(Core *core, const Run *runs, size_t count);
+
 /* The slow path of simulation_fetch(). */
 void simulation_fetch_any(CacheSimulation *simulation, const BlockShape *shape, const Run *run,
                           size_t position);

@@ -60,10 +60,12 @@ static Predictor *predictor_of(Branches *branches, uint32_t thread)
     return *slot;
 }
 
-static inline void predict_target(Predictor *predictor, ExitCounts *counts, uint64_t target,
-                                  Counters *counters)
+static inline void predict_target(const EventContext *context, Predictor *predictor,
+                                  ExitCounts *counts, uint64_t target, Counters *counters)
 {
     const bool missed = predictor_misses_target(predictor, counts->address, target);
+    if (context->warms)
+        return;
     counts->indirect_runs++;
     counts->mispredicts += missed;
     counters->branch.indirect_branches++;
@@ -73,6 +75,8 @@ static inline void predict_target(Predictor *predictor, ExitCounts *counts, uint
 static G_GNUC_NO_INLINE void add_mispredict(const Branches *branches, const EventContext *context,
                                             const Run *run)
 {
+    if (context->warms)
+        return;
     ((ExitCounts *)branches->counts.items)[run_block_id(run)].mispredicts++;
     context_counters(context, run)->branch.mispredicts++;
 }
@@ -109,7 +113,7 @@ static void take_runs(void *state, const EventContext *context, const Run *runs,
 
     ExitCounts *counts = branches->counts.items;
     for (size_t i = 0; i < indirects && indirect[i] + 1 < runs + count; i++)
-        predict_target(predictor, &counts[run_block_id(indirect[i])],
+        predict_target(context, predictor, &counts[run_block_id(indirect[i])],
                        counts[run_block_id(indirect[i] + 1)].start,
                        context_counters(context, indirect[i]));
 }
@@ -131,7 +135,7 @@ static void arrive(void *state, const EventContext *context, const BasicBlock *f
 {
     Branches *branches = state;
     if (target && ((const Exit *)branches->exits.items)[from->id].is_indirect)
-        predict_target(predictor_of(branches, context->thread),
+        predict_target(context, predictor_of(branches, context->thread),
                        (ExitCounts *)branches->counts.items + from->id, target, counters);
 }
 
@@ -187,5 +191,6 @@ const Analysis branch_analysis = {
     .arrive = arrive,
     .finish = finish,
     .free = free_branches,
+    .is_warmed = true,
     .can_run_apart = true,
 };

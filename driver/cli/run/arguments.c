@@ -28,6 +28,7 @@ void arguments_clear(Arguments *arguments)
     g_free(arguments->engine);
     g_free(arguments->gdb);
     g_free(arguments->calls);
+    g_free(arguments->skip_calls);
     g_free(arguments->seed);
     g_free(arguments->max_instructions);
     g_free(arguments->allocation_rows);
@@ -54,6 +55,8 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
          for_sweep ? "DIR" : "FILE"},
         {"self", 0, 0, flag, &into->self, "Leave out what the chosen functions call", NULL},
         {"skip", 0, 0, texts, &into->skip, "Leave out this function and what it calls", "NAME"},
+        {"skip-calls", 0, 0, text, &into->skip_calls,
+         "Leave out the first N calls, which only warm the caches and predictors", "N"},
         {"calls", 0, 0, text, &into->calls, "Stop counting once N calls have returned", "N"},
         {"max-instructions", 0, 0, text, &into->max_instructions,
          "Stop counting after N instructions", "N"},
@@ -114,6 +117,8 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
 {
     if (!arguments->functions && (arguments->self || arguments->calls))
         return arguments->self ? "--self needs --func" : "--calls needs --func";
+    if (!arguments->functions && arguments->skip_calls)
+        return "--skip-calls needs --func";
     if (arguments->kill && !arguments->calls && !arguments->max_instructions)
         return "--kill needs a limit: --calls or --max-instructions";
     if (!heap && (arguments->allocation_rows || arguments->allocations_csv))
@@ -162,6 +167,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
         .arch = HOST_ARCH,
         .recorder = {.parts = {[PART_ADDRESSES] = !arguments->counts_only,
                                [PART_CALLS] = !arguments->counts_only,
+                               [PART_CALL_DETAILS] = !arguments->counts_only,
                                [PART_HEAP] = heap,
                                [PART_ORIGINS] = heap},
                      .self = arguments->self,
@@ -184,6 +190,8 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
            parse_engine(arguments->engine ? arguments->engine : "auto", &options->engine, error) &&
            parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
            cli_parse_count("--seed", arguments->seed, 0, &options->trace.launch.seed, error) &&
+           cli_parse_count("--skip-calls", arguments->skip_calls, 0, &options->recorder.skip_calls,
+                           error) &&
            cli_parse_count("--calls", arguments->calls, 1, &options->recorder.max_calls, error) &&
            cli_parse_count("--max-instructions", arguments->max_instructions, 1,
                            &options->recorder.max_instructions, error);

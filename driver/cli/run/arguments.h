@@ -8,7 +8,7 @@
 /* The options as given. GLib parses their text as file names, so it stays bytes in any locale. */
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free, remote_commands;
-    char *output, *engine, *gdb, *calls, *seed, *max_instructions, *allocation_rows,
+    char *output, *engine, *gdb, *calls, *skip_calls, *seed, *max_instructions, *allocation_rows,
         *allocations_csv;
     char *machine, *remote, *sysroot, *complete;
     gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;

@@ -1,5 +1,7 @@
 #include "driver/cli/run/record_run.h"
 
+#include <inttypes.h>
+
 #include "driver/cli/cli.h"
 #include "driver/cli/run/progress.h"
 #include "driver/gdb/errors.h"
@@ -145,6 +147,11 @@ static void explain_empty(const TraceResult *result, const Recorder *recorder, G
         g_string_printf(text, "nothing was counted: %s", result->incomplete);
     else if (recorder_progress(recorder).regions > 0)
         g_string_assign(text, "nothing was counted: --skip leaves out all that ran");
+    else if (recorder_progress(recorder).skipped_calls > 0)
+        g_string_printf(
+            text,
+            "nothing was counted: --skip-calls leaves out all calls, of which there were %" PRIu64,
+            recorder_progress(recorder).skipped_calls);
     else if (result->notes->len > 0)
         g_string_assign(text, result->notes->pdata[0]);
     else
@@ -198,6 +205,7 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     add_strings(profile, profile->run.command, options->trace.launch.argv);
     add_strings(profile, profile->run.functions, options->functions);
     add_strings(profile, profile->run.skip, options->skip);
+    profile->run.skip_calls = options->recorder.skip_calls;
     profile->run.self = options->recorder.self;
     profile->run.exit_status = (uint32_t)result->exit_status;
     for (uint32_t i = 0; i < result->notes->len; i++)

@@ -1,6 +1,8 @@
 #include "driver/record/calls/call_stack.h"
 
 #include "driver/record/calls/call_edges.h"
+#include "driver/record/calls/per_call.h"
+#include "driver/record/calls/stack_peak.h"
 
 /* A call of an inlined copy that has begun, and is not known to have ended. */
 typedef struct {
@@ -16,7 +18,12 @@ struct CallGraph {
     bool self;
     FrameLog *log;       /* This is NULL if nothing needs it. */
     uint64_t calls_left; /* The number of calls that FRAME_OUTSIDE code may still begin. */
+    uint64_t skipped_calls, skips_left; /* The N of --skip-calls, and how many are still to come. */
+    bool has_counted_call;
     CallEdges edges;
+    CallTree tree;
+    StackPeak *peak;
+    PerCall *per_call;
     CallEdge discarded;
     GPtrArray *stacks, *spare;
 };
@@ -34,7 +41,7 @@ static void free_stack(void *data)
 }
 
 CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Convention *convention,
-                          bool self, FrameLog *log)
+                          const RecorderOptions *options, FrameLog *log)
 {
     CallGraph *graph = g_new(CallGraph, 1);
     *graph = (CallGraph){
@@ -43,10 +50,15 @@ CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Conve
         .copy_routines = g_array_new(FALSE, TRUE, sizeof(Routine *)),
         .discarded.counters = g_new0(Counters, 1),
         .convention = convention,
-        .self = self,
+        .self = options->self,
+        .skipped_calls = options->skip_calls,
+        .skips_left = options->skip_calls,
         .log = log,
         .calls_left = UINT64_MAX,
         .edges = call_edges_make(),
+        .tree = call_tree_make(),
+        .peak = stack_peak_new(),
+        .per_call = per_call_new(),
         .stacks = g_ptr_array_new_with_free_func(free_stack),
         .spare = g_ptr_array_new(),
     };
@@ -58,6 +70,9 @@ void call_graph_free(CallGraph *graph)
     g_array_unref(graph->copy_routines);
     g_free(graph->discarded.counters);
     call_edges_clear(&graph->edges);
+    call_tree_clear(&graph->tree);
+    stack_peak_free(graph->peak);
+    per_call_free(graph->per_call);
     g_ptr_array_unref(graph->stacks);
     g_ptr_array_unref(graph->spare);
     g_free(graph);
@@ -68,18 +83,48 @@ CallEdges *call_graph_edges(CallGraph *graph)
     return &graph->edges;
 }
 
+StackPeak *call_graph_peak(const CallGraph *graph)
+{
+    return graph->peak;
+}
+
+uint64_t call_graph_skipped_calls(const CallGraph *graph)
+{
+    return graph->skipped_calls - graph->skips_left;
+}
+
+bool call_graph_is_skipping(const CallGraph *graph)
+{
+    return graph->skips_left > 0;
+}
+
+/* Keeps the contexts of all open frames. */
+static void prune_tree(CallGraph *graph)
+{
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    for (uint32_t s = 0; s < graph->stacks->len; s++) {
+        const CallStack *stack = graph->stacks->pdata[s];
+        for (uint32_t i = 0; i < stack->depth; i++) {
+            g_ptr_array_add(open, &stack->frames[i].context);
+            g_ptr_array_add(open, &stack->frames[i].caller_context);
+        }
+    }
+    call_tree_prune(&graph->tree, open);
+}
+
 void call_graph_limit_calls(CallGraph *graph, uint64_t left)
 {
     graph->calls_left = left;
 }
 
-CallStack *call_stack_open(CallGraph *graph, const Event *entry)
+CallStack *call_stack_open(CallGraph *graph, const Event *entry, uint64_t room)
 {
     if (graph->spare->len == 0) {
         CallStack *fresh = g_new0(CallStack, 1);
         fresh->replayed = g_new0(ReplayedStack, 1);
         fresh->replayed->convention = graph->convention;
         fresh->log = graph->log;
+        fresh->tree = &graph->tree;
         fresh->discarded = &graph->discarded;
         fresh->active = g_array_new(FALSE, TRUE, sizeof(uint32_t));
         g_ptr_array_add(graph->stacks, fresh);
@@ -91,8 +136,34 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry)
     stack->scope = NULL;
     stack->last = NULL;
     stack->sp = entry->region.sp;
+    stack->live_sp = stack_pointer_of_level(entry->region.sp);
+    stack->room = room;
+    stack->open_calls = 0;
+    stack->at_call = stack->cost;
     stack->is_call = entry->region.is_call;
+    /* A region that is no call, such as an OpenMP worker's, works for the call that began last. */
+    stack->warms_up = graph->skips_left > 0 ||
+                      (!stack->is_call && graph->skipped_calls > 0 && !graph->has_counted_call);
+    graph->skips_left -= stack->warms_up && stack->is_call;
     return stack;
+}
+
+void call_stack_end_calls(CallGraph *graph, CallStack *stack)
+{
+    if (stack->open_calls == 0)
+        return;
+    per_call_add(graph->per_call, stack->call_number, stack->open_calls, &stack->at_call,
+                 &stack->cost);
+    stack->open_calls = 0;
+    stack->at_call = stack->cost;
+}
+
+void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before, uint64_t count)
+{
+    call_stack_end_calls(graph, stack);
+    stack->open_calls = count;
+    stack->call_number = graph->skipped_calls + before + 1;
+    graph->has_counted_call = true;
 }
 
 void call_stack_close(CallGraph *graph, CallStack *stack)
@@ -107,10 +178,12 @@ void call_stack_unwind(CallStack *stack, uint64_t sp)
     if (stack->last && stack->last->has_sp && stack->sp < sp)
         stack->last = NULL; /* The call that ended the last run has already returned. */
     frames_pop_below(stack, sp);
+    stack->live_sp = stack_pointer_of_level(sp);
     stack->scope = NULL;
 }
 
-void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance)
+void call_stack_shift(const CallGraph *graph, CallStack *stack, uint64_t low, uint64_t high,
+                      uint64_t distance)
 {
     while (stack->depth > 1 && frames_top(stack)->position.sp - low >= high - low)
         frames_pop(stack);
@@ -121,6 +194,10 @@ void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t di
         frame_log_add(stack->log, stack->discarded->counters, stack->frames[i].position, i, true);
     if (stack->sp - low < high - low)
         stack->sp += distance;
+    if (stack->live_sp - low < high - low)
+        stack->live_sp += distance;
+    if (stack->depth > 0)
+        stack_peak_set_floor(graph->peak, stack);
     stack->scope = NULL;
 }
 
@@ -139,20 +216,27 @@ uint32_t call_stack_outside_allocator(const CallStack *stack)
     return depth ? stack->frames[depth - 1].flags : 0;
 }
 
-static uint32_t flags_for(const CallGraph *graph, uint32_t caller, uint32_t roles)
+/* Returns whether a frame is outside every call of a chosen function, counted or not. */
+static inline bool is_between_calls(uint32_t flags)
+{
+    return (flags & (FRAME_OUTSIDE | FRAME_WARM_UP)) == FRAME_OUTSIDE;
+}
+
+static uint32_t flags_for(const CallGraph *graph, const CallStack *stack, uint32_t caller,
+                          uint32_t roles)
 {
     /* Such code is traced only because a chosen function was inlined into it, so --skip and the
      * allocators' roles do not apply. */
-    if (caller & FRAME_OUTSIDE && !(roles & ROLE_CHOSEN))
+    if (is_between_calls(caller) && !(roles & ROLE_CHOSEN))
         return FRAME_OUTSIDE;
-    uint32_t flags = caller & ~(uint32_t)(FRAME_COUNTED | FRAME_OUTSIDE);
+    uint32_t flags = caller & (FRAME_SKIPPED | FRAME_IN_ALLOCATOR);
     if (roles & ROLE_SKIPPED)
         flags |= FRAME_SKIPPED;
     if (roles & ROLE_ALLOCATOR)
         flags |= FRAME_IN_ALLOCATOR;
     if (!(flags & FRAME_SKIPPED) && (!graph->self || roles & ROLE_CHOSEN))
-        flags |= FRAME_COUNTED;
-    return flags;
+        flags |= stack->warms_up ? FRAME_WARMS : FRAME_COUNTED;
+    return stack->warms_up ? flags | FRAME_OUTSIDE | FRAME_WARM_UP : flags;
 }
 
 static inline CallEdge *count_edge(CallGraph *graph, const BasicBlock *from, const BasicBlock *to,
@@ -168,28 +252,53 @@ static inline __attribute__((always_inline)) Frame *push(CallGraph *graph, CallS
                                                          uint64_t sp, uint32_t flags)
 {
     const bool shares_sp = stack->depth > 0 && frames_top(stack)->position.sp == sp;
-    return frames_push(
+    Frame *frame = frames_push(
         stack, shares_sp ? frames_top(stack)->position : (FramePosition){sp, stack->last}, routine,
         flags & FRAME_OUTSIDE ? NULL : count_edge(graph, from, NULL, routine), flags);
+    if (flags & FRAME_COUNTED)
+        frames_add_context(stack, frame);
+    return frame;
+}
+
+static inline void add_call(CallGraph *graph, const Frame *frame, CallEdge *edge)
+{
+    if (!(frame->flags & FRAME_COUNTED))
+        return;
+    edge->calls++;
+    graph->tree.all[frame->context].calls++;
 }
 
 /* Counts the call that pushed `frame`, and returns whether it came from FRAME_OUTSIDE code. */
 static inline bool count_call(CallGraph *graph, const Frame *frame, uint32_t caller)
 {
-    const bool is_from_outside = caller & FRAME_OUTSIDE && !(frame->flags & FRAME_OUTSIDE);
+    const bool is_from_outside = is_between_calls(caller) && !is_between_calls(frame->flags);
+    if (frame->flags & FRAME_WARM_UP) {
+        graph->skips_left -= is_from_outside;
+        return false;
+    }
     if (is_from_outside && graph->calls_left == 0)
         return true;
     graph->calls_left -= is_from_outside;
-    if (frame->edge && frame->flags & FRAME_COUNTED)
-        frame->edge->calls++;
+    add_call(graph, frame, frame->edge);
     return is_from_outside;
+}
+
+/* A call of a chosen function is about to begin, with the frame at `index` as its caller. */
+static void end_warm_up(const CallGraph *graph, CallStack *stack, uint32_t index)
+{
+    if (!stack->warms_up || graph->skips_left > 0 || !is_between_calls(stack->frames[index].flags))
+        return;
+    stack->warms_up = false;
+    while (stack->depth > index + 1)
+        frames_pop(stack);
 }
 
 static void push_first(CallGraph *graph, CallStack *stack, const Site *site, Routine *routine)
 {
     const uint32_t caller = site->roles & ROLE_HOST && !stack->is_call ? FRAME_OUTSIDE : 0;
     const Frame *frame =
-        push(graph, stack, NULL, routine, stack->sp, flags_for(graph, caller, site->roles));
+        push(graph, stack, NULL, routine, stack->sp, flags_for(graph, stack, caller, site->roles));
+    stack_peak_set_floor(graph->peak, stack);
     if (stack->is_call)
         count_call(graph, frame, 0);
 }
@@ -236,8 +345,12 @@ static bool push_function(CallGraph *graph, CallStack *stack, const BasicBlock *
     const FunctionKind kind = block->kind;
     const bool is_part =
         kind == FUNCTION_OUTLINED || (kind == FUNCTION_PART && has_begun(graph, stack, routine));
+    if (block->roles & ROLE_CHOSEN && !is_part)
+        end_warm_up(graph, stack, stack->depth - 1);
     Frame *frame = push(graph, stack, caller & FRAME_OUTSIDE ? NULL : stack->last, routine, sp,
-                        flags_for(graph, caller, block->roles));
+                        flags_for(graph, stack, caller, block->roles));
+    if (is_part && graph->tree.all[frame->caller_context].routine == routine)
+        frame->context = frame->caller_context;
     frame->is_stub = kind == FUNCTION_STUB;
     return !is_part && count_call(graph, frame, caller);
 }
@@ -254,14 +367,14 @@ static bool rejoin(CallGraph *graph, CallStack *stack, Routine *routine)
             continue;
         /* Whatever a skipped function jumps to stays skipped, and whatever a chosen function jumps
          * to stays inside its call. */
-        if ((frame->flags ^ frames_top(stack)->flags) & (FRAME_SKIPPED | FRAME_OUTSIDE))
+        if ((frame->flags ^ frames_top(stack)->flags) &
+            (FRAME_SKIPPED | FRAME_OUTSIDE | FRAME_WARM_UP))
             return false;
         while (stack->depth > i + 1)
             frames_pop(stack);
         frame->has_copy_calls = false;
         if (frame->edge)
-            count_edge(graph, stack->last, NULL, routine)->calls +=
-                (frame->flags & FRAME_COUNTED) != 0;
+            add_call(graph, frame, count_edge(graph, stack->last, NULL, routine));
         return true;
     }
     return false;
@@ -282,7 +395,7 @@ static void enter_copies(CallGraph *graph, CallStack *stack, uint32_t host, cons
     const uint32_t caller = stack->frames[index - 1].flags;
     const BasicBlock *last = g_steal_pointer(from);
     push(graph, stack, caller & FRAME_OUTSIDE ? NULL : last, copy_routine(graph, copy),
-         stack->frames[host].position.sp, flags_for(graph, caller, copy->roles))
+         stack->frames[host].position.sp, flags_for(graph, stack, caller, copy->roles))
         ->copy = copy;
 }
 
@@ -312,6 +425,14 @@ static bool pass_mark(Frame *host, const CallMark *mark)
     return mark->kind != MARK_JOINS;
 }
 
+static bool is_outermost_chosen(const MarkedCopy *copy)
+{
+    for (const MarkedCopy *outer = copy->outer; outer; outer = outer->outer)
+        if (outer->roles & ROLE_CHOSEN)
+            return false;
+    return copy->roles & ROLE_CHOSEN;
+}
+
 /* Brings the frames of inlined copies up to date for a run of `block`. Returns the number of calls
  * that FRAME_OUTSIDE code begins there. */
 static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stack,
@@ -332,6 +453,8 @@ static G_GNUC_NO_INLINE uint32_t follow_copies(CallGraph *graph, CallStack *stac
         if ((mark->from != MARK_FROM_ANYWHERE && mark->from != jump) ||
             !pass_mark(&stack->frames[host], mark))
             continue;
+        if (stack->warms_up && is_outermost_chosen(mark->copy))
+            end_warm_up(graph, stack, host);
         enter_copies(graph, stack, host, mark->copy, &from);
         const Frame *frame = &stack->frames[host + 1 + mark->copy->depth];
         calls += count_call(graph, frame, frame[-1].flags);
@@ -358,6 +481,8 @@ uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *b
         frames_pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
         count_edge(graph, stack->last, block, NULL);
+    if (G_UNLIKELY(call_tree_is_full(&graph->tree)))
+        prune_tree(graph);
     uint32_t calls = 0;
     if (stack->depth == 0)
         push_first(graph, stack, block->sites[0], routine);
@@ -400,5 +525,11 @@ bool call_stack_is_in_call(const CallStack *stack)
 
 void call_graph_write(CallGraph *graph)
 {
+    Profile *profile = builder_profile(graph->builder);
     call_edges_write(&graph->edges, graph->builder);
+    if (!profile->has[PART_CALL_DETAILS])
+        return;
+    call_tree_write(&graph->tree, graph->builder);
+    per_call_write(graph->per_call, &profile->call_details.per_call);
+    stack_peak_write(graph->peak, graph->builder);
 }

@@ -7,7 +7,8 @@
 #pragma once
 
 #include "driver/program/event.h"
-#include "driver/record/calls/frames.h"
+#include "driver/record/calls/stack_peak.h"
+#include "driver/record/options.h"
 #include "driver/record/profile_builder.h"
 #include "driver/record/symbol_lock.h"
 
@@ -15,18 +16,28 @@ typedef struct CallGraph CallGraph;
 
 /* The stacks add their changes to `log`, unless that is NULL. */
 CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Convention *convention,
-                          bool self, FrameLog *log);
+                          const RecorderOptions *options, FrameLog *log);
 void call_graph_free(CallGraph *graph);
 CallEdges *call_graph_edges(CallGraph *graph);
-/* Writes inclusive costs, call edges and indirect jumps. The instructions must have their rows. */
+StackPeak *call_graph_peak(const CallGraph *graph);
+/* These return how many calls --skip-calls has left out, and whether it will leave out the next. */
+uint64_t call_graph_skipped_calls(const CallGraph *graph);
+bool call_graph_is_skipping(const CallGraph *graph);
+/* Writes all that the profile has about calls. The instructions must have their rows. */
 void call_graph_write(CallGraph *graph);
 /* Counts at most `left` more calls of chosen functions from FRAME_OUTSIDE code. If a further one
  * begins, the recorder must close that stack. */
 void call_graph_limit_calls(CallGraph *graph, uint64_t left);
 
-/* Begins and ends the stack of a region. The graph owns the stacks, and reuses closed ones. */
-CallStack *call_stack_open(CallGraph *graph, const Event *entry);
+/* Begins and ends the stack of a region. The graph owns the stacks, and reuses closed ones. `room`
+ * is as in a CallStack. */
+CallStack *call_stack_open(CallGraph *graph, const Event *entry, uint64_t room);
 void call_stack_close(CallGraph *graph, CallStack *stack);
+
+/* These begin `count` calls from outside the region, after `before` others, and end those that are
+ * under way. The first does the second too, as an inlined call has no return. */
+void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before, uint64_t count);
+void call_stack_end_calls(CallGraph *graph, CallStack *stack);
 
 /* Returns a key that is equal for basic blocks that run in the same frames. `routine` is that of
  * the basic block's function. */
@@ -42,6 +53,7 @@ bool call_stack_is_in_call(const CallStack *stack);
 uint32_t call_stack_outside_allocator(const CallStack *stack);
 /* Adds `distance` to the stack pointers that lie from `low` up to `high`, and pops any frames on
  * top of those. */
-void call_stack_shift(CallStack *stack, uint64_t low, uint64_t high, uint64_t distance);
+void call_stack_shift(const CallGraph *graph, CallStack *stack, uint64_t low, uint64_t high,
+                      uint64_t distance);
 /* Pops the frames below `sp`, after code that was not traced has moved the stack pointer there. */
 void call_stack_unwind(CallStack *stack, uint64_t sp);

@@ -13,6 +13,7 @@ typedef struct {
     Counters counters; /* The counters of its region, without those of the batch. */
     /* A counted basic block whose last instruction's target is not yet known, or NULL. */
     const BasicBlock *leaving;
+    bool leaving_warms; /* It ran in a call that --skip-calls leaves out. */
 } ReplayedStack;
 
 /* The log of one batch. `intervals` and `sps` are as in a FrameLog. */

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "driver/record/calls/call_edges.h"
+#include "driver/record/calls/call_tree.h"
 #include "driver/record/calls/frame_replay.h"
+#include "driver/record/calls/stack_effect.h"
 #include "driver/record/cost.h"
 #include "driver/util/array_slot.h"
 
@@ -14,6 +16,10 @@ enum {
     FRAME_IN_ALLOCATOR = 4,
     /* No chosen function is on the stack, only the host of an inlined one and what that calls. */
     FRAME_OUTSIDE = 8,
+    /* The frame is in a call that --skip-calls leaves out. It then has FRAME_OUTSIDE too, and
+     * FRAME_WARMS in place of FRAME_COUNTED. */
+    FRAME_WARM_UP = 16,
+    FRAME_WARMS = 32,
 };
 
 typedef struct {
@@ -27,6 +33,8 @@ typedef struct {
     CallEdge *charged;
     GArray *copy_calls; /* In a host's frame, the CopyCalls under way. */
     uint32_t slot;      /* Its index in CallStack.active. */
+    /* Its calling context and its caller's. They are the same if the frame is not counted. */
+    uint32_t context, caller_context;
     uint8_t flags;
     bool is_stub;
     /* If this is false, `copy_calls` is NULL or left over from an earlier frame. */
@@ -44,6 +52,18 @@ typedef struct {
     const BasicBlock *last;
     uint64_t sp;
 
+    /* The gate follows the real stack pointer too. Any use of the stack below `floor` may be a new
+     * peak, unless it is more than `room` below the region's start, and so on another stack. */
+    uint64_t live_sp, floor, room;
+    /* The Run.outcome of the run that began the current interval, and the stack pointer there. */
+    uint32_t first_outcome;
+    uint64_t first_sp;
+
+    /* The calls from outside the region that are under way: how many, which is more than one only
+     * in vector code, the number of the first, and the cost at their start. */
+    uint64_t open_calls, call_number;
+    Cost at_call;
+
     Frame *frames;
     uint32_t depth, capacity;
     /* The number of frames that each routine has on the stack, by its id plus 1. The first element
@@ -52,7 +72,10 @@ typedef struct {
     CallEdge *discarded; /* An edge that is never written to the profile. */
     FrameLog *log;       /* This is NULL if nothing needs it. */
     ReplayedStack *replayed;
+    CallTree *tree;
     bool is_call;
+    bool warms_up; /* No call that counts has begun on it, and --skip-calls may leave out the next.
+                    */
 } CallStack;
 
 void frames_grow(CallStack *stack);
@@ -72,7 +95,8 @@ static inline bool frames_can_rejoin(const CallStack *stack, const Routine *rout
     return false;
 }
 
-/* Pushes a real function's frame. `edge` is NULL with FRAME_OUTSIDE. */
+/* Pushes a real function's frame. `edge` is NULL with FRAME_OUTSIDE. The frame has its caller's
+ * context until frames_add_context(). */
 static inline __attribute__((always_inline)) Frame *frames_push(CallStack *stack,
                                                                 FramePosition position,
                                                                 Routine *routine, CallEdge *edge,
@@ -91,6 +115,7 @@ static inline __attribute__((always_inline)) Frame *frames_push(CallStack *stack
     frame->edge = edge;
     frame->charged = edge && is_outermost ? edge : stack->discarded;
     frame->slot = slot;
+    frame->context = frame->caller_context = index ? frame[-1].context : ROOT_CONTEXT;
     frame->flags = (uint8_t)flags;
     frame->is_stub = frame->has_copy_calls = false;
     if (stack->log)
@@ -98,11 +123,21 @@ static inline __attribute__((always_inline)) Frame *frames_push(CallStack *stack
     return frame;
 }
 
+/* Gives a new frame a context of its own, which is returned. */
+static inline __attribute__((always_inline)) Context *frames_add_context(const CallStack *stack,
+                                                                         Frame *frame)
+{
+    frame->context = call_tree_child(stack->tree, frame->caller_context, frame->routine);
+    return &stack->tree->all[frame->context];
+}
+
 static inline __attribute__((always_inline)) void frames_pop(CallStack *stack)
 {
     const Frame *frame = &stack->frames[--stack->depth];
     g_array_index(stack->active, uint32_t, frame->slot)--;
     cost_add_since(&frame->charged->inclusive, &stack->cost, &frame->at_entry);
+    call_tree_charge(stack->tree, frame->context, frame->caller_context, &stack->cost,
+                     &frame->at_entry);
     if (stack->log)
         frame_log_add(stack->log, frame->charged->counters, frame->position, stack->depth, false);
 }

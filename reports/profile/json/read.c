@@ -16,6 +16,7 @@ typedef struct {
     JsonScanner *scanner;
     JsonValue root;
     GHashTable *row_counts; /* This caches row_count(), by the address of the key. */
+    uint32_t row;           /* The index of the row that was begun last. */
     /* Each level of the JSON prepends its key as the error returns through it. */
     GString *complaint;
 } Reader;
@@ -173,6 +174,7 @@ static bool read_rows(Reader *reader, const JsonValue *json, const Schema *schem
             *rows = g_array_new(false, true, schema->size);
         void *row = schema_row(schema, g_array_set_size(*rows, i + 1), i);
         schema_init(schema, row);
+        reader->row = i;
         if (!read_object(reader, &next, schema, row))
             return blame_element(reader, i);
     }
@@ -194,7 +196,9 @@ static bool read_field(Reader *reader, const JsonValue *json, const SchemaField 
     case FIELD_NUMBER:
         return read_number(reader, json, PROFILE_NONE, member);
     case FIELD_INDEX:
-        return read_number(reader, json, row_count(reader, field->target), member);
+        return read_number(reader, json,
+                           field->is_earlier ? reader->row : row_count(reader, field->target),
+                           member);
     case FIELD_FLAG:
         *(bool *)member = json->kind == JSON_KIND_TRUE;
         return json->kind == JSON_KIND_TRUE || json->kind == JSON_KIND_FALSE ||
@@ -292,7 +296,7 @@ static Profile *read_profile(JsonScanner *scanner, JsonValue *root, const char *
     find_parts(scanner, root, profile->has);
     g_autoptr(GHashTable) row_counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) complaint = g_string_new(".version is missing or not a known version");
-    Reader reader = {profile, scanner, *root, row_counts, complaint};
+    Reader reader = {profile, scanner, *root, row_counts, .complaint = complaint};
     if (version != SCHEMA_VERSION ||
         !read_members(&reader, root, &profile_schema, profile, false)) {
         g_set_error(error, PROFILE_ERROR, 0, "%s is a damaged profile: %s", name, complaint->str);

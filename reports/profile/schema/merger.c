@@ -184,11 +184,11 @@ MergedRow merger_add_row(Merger *merger, const Schema *schema, GArray *sums, con
 void merger_add_array(Merger *merger, const SchemaField *array, GArray *sums, const GArray *inputs)
 {
     uint32_t *map = g_new(uint32_t, inputs->len);
+    g_hash_table_insert(merger->indexes, (gpointer)array->key, map);
     for (uint32_t i = 0; i < inputs->len; i++)
         map[i] =
             merger_add_row(merger, array->schema, sums, schema_row(array->schema, inputs, i), 0)
                 .index;
-    g_hash_table_insert(merger->indexes, (gpointer)array->key, map);
 }
 
 /* Adds an array that lies inside a row. With MERGE_FIRST its rows are copied as they are. */

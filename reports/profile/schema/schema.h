@@ -66,6 +66,8 @@ typedef struct {
     /* An index refers to the top-level array with this key. That array must be merged first, so a
      * part can refer to the code, to earlier parts and to its own earlier arrays. */
     const char *target;
+    /* The index refers to an earlier row of its own array, so that the rows form no cycle. */
+    bool is_earlier;
     /* The key exists only in a profile that has this part. */
     PartId part;
     MergeRule merge;
