@@ -3,6 +3,7 @@
 #include "driver/analysis/accesses/accesses.h"
 #include "driver/analysis/accesses/trace.h"
 #include "driver/analysis/branch/branch.h"
+#include "driver/analysis/constant_time/constant_time.h"
 #include "driver/analysis/counts/counts.h"
 #include "driver/analysis/dataflow/dataflow.h"
 #include "driver/analysis/memory/memory.h"
@@ -24,6 +25,7 @@ const Analysis *const analysis_registry[] = {
     &stalls_analysis,
     &dataflow_analysis,
     &ranges_analysis,
+    &constant_time_analysis,
     NULL,
 };
 // clang-format on

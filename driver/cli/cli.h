@@ -6,7 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { STATUS_FAILURE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+enum {
+    STATUS_CHECK_FAILED = 1,
+    STATUS_FAILURE = 125,
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127
+};
 enum { DEFAULT_ALLOCATION_ROWS = 10000 };
 
 #define CLI_ERROR (cli_error_quark())

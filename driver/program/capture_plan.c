@@ -220,10 +220,9 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
         need_register(needed, move->from);
     if (moves_stack && move->other != REGISTER_NONE)
         need_register(needed, move->other);
-    if (level > CAPTURE_STACK) {
-        g_autoptr(GArray) steps = decoder_lift(decoder, instruction, NULL);
-        plan->has_condition = find_needed(steps, level, needed);
-    }
+    g_autoptr(GArray) steps =
+        level > CAPTURE_STACK ? decoder_lift(decoder, instruction, NULL) : NULL;
+    plan->has_condition = steps && find_needed(steps, level, needed);
     if (is_any_needed(needed, (Slice){0, FILE_TEMPORARIES})) {
         add_registers(plan, needed, convention, instruction);
         add_memory(plan, needed, instruction);

@@ -30,6 +30,7 @@ typedef struct {
 static inline EventContext state_context(const RecordState *state, const ThreadRecord *thread,
                                          uint32_t flags)
 {
+    const CallStack *stack = thread->stack;
     return (EventContext){
         .in_region = thread->stack && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE)),
         .counted = flags & FRAME_COUNTED,
@@ -38,6 +39,8 @@ static inline EventContext state_context(const RecordState *state, const ThreadR
         .clock = state->instructions,
         .thread = thread->id,
         .calls = thread->calls,
+        .call = stack && stack->open_calls ? stack->call_number : 0,
+        .entry_sp = stack && stack->depth ? stack->frames[0].position.sp : 0,
     };
 }
 

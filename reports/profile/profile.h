@@ -10,6 +10,7 @@
 #include "reports/profile/parts/branch.h"
 #include "reports/profile/parts/cache.h"
 #include "reports/profile/parts/call_graph.h"
+#include "reports/profile/parts/constant_time.h"
 #include "reports/profile/parts/data_path.h"
 #include "reports/profile/parts/dataflow.h"
 #include "reports/profile/parts/fields.h"

@@ -4,6 +4,7 @@
 #include "reports/tables/cache.h"
 #include "reports/tables/calls/call_tree.h"
 #include "reports/tables/calls/callers.h"
+#include "reports/tables/calls/constant_time.h"
 #include "reports/tables/calls/per_call.h"
 #include "reports/tables/code_locations.h"
 #include "reports/tables/cpu.h"
@@ -29,6 +30,7 @@
 // clang-format off
 static const TableKind *const registry[] = {
     summary_tables,
+    constant_time_tables,
     instruction_mix_tables,
     code_location_tables,
     loop_tables,

@@ -78,6 +78,9 @@ def discrepancies:
         inclusive: (.call_edges == null or all(.functions[];
             .instructions <= .inclusive.instructions
             and .inclusive.instructions <= $totals.instructions)),
+        call_tree: (.call_tree == null or ((.call_tree | map(.instructions) | add) == $totals.instructions
+            and (.call_tree | map(.loads) | add) == $totals.loads)),
+        stack_peak: (.stack_peak_calls == null or (.stack_peak_calls | map(.bytes) | add) == .stack_peak_bytes),
         inclusive_misses: (.totals as $all | .call_edges == null or all(.functions[];
             . as $own | all("i1_misses", "d1_misses", "d1_store_misses", "ll_misses", "branch_mispredicts";
                 $own[.] <= $own.inclusive[.] and $own.inclusive[.] <= $all[.]))),

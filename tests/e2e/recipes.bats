@@ -82,6 +82,24 @@ output_matches_page() {
     output_matches_page
 }
 
+@test "the worst call" {
+    run_recipe 'The worst call, without the warm-up'
+    has out 'counts the worst call alone'
+    output_matches_page
+}
+
+@test "callers and the stack" {
+    run_recipe 'Who called it, and how deep the stack went'
+    [ "$(awk '{ sum += $NF } END { print sum }' tally.folded)" = "$(jq .totals.instructions tally.json)" ]
+    output_matches_page
+}
+
+@test "constant time" {
+    run_recipe 'Constant time'
+    has out '^status 1$' 'All 3 calls ran the same'
+    output_matches_page
+}
+
 @test "a budget" {
     run_recipe 'An instruction budget in CI'
     has out '^over budget: status 1$'

@@ -11,8 +11,6 @@
 #include "reports/diff/render.h"
 #include "reports/profile/json/read.h"
 
-enum { STATUS_CONDITION_HOLDS = 1 };
-
 typedef struct {
     Show show;
     GStrv paths, functions, conditions, tables;
@@ -157,7 +155,7 @@ static int compare(Request *request, const Profile *old, const Profile *new, GEr
         g_autofree char *change = diff_describe(&condition->row, "");
         cli_say("limit '%s' exceeded: %s went from %s", condition->text, condition->row.name,
                 change);
-        status = STATUS_CONDITION_HOLDS;
+        status = STATUS_CHECK_FAILED;
     }
     return is_shown ? status : STATUS_FAILURE;
 }

@@ -44,7 +44,7 @@ void analyses_add_options(AnalysisArguments *arguments, bool for_sweep, GOptionC
     arguments->values = g_new0(OptionValues, arguments->declared->len + 1);
     const GOptionEntry entries[] = {
         {"all-analyses", 0, 0, G_OPTION_ARG_NONE, &arguments->all,
-         "Turn on all the analyses but --ranges", NULL},
+         "Turn on all the analyses but --ranges and --constant-time", NULL},
         {"trace", 0, for_sweep ? G_OPTION_FLAG_HIDDEN : 0, G_OPTION_ARG_FILENAME,
          &arguments->trace_path, "Write every access and branch to FILE, as CSV", "FILE"},
         {0},

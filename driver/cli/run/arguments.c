@@ -148,6 +148,19 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
     return NULL;
 }
 
+static bool check_constant_time(const Arguments *arguments, const RecorderOptions *options,
+                                GError **error)
+{
+    if (!options->parts[PART_CONSTANT_TIME] ||
+        (arguments->functions && !arguments->follow_children))
+        return true;
+    g_set_error(error, CLI_ERROR, 0, "--constant-time %s",
+                arguments->functions
+                    ? "compares the calls of one process; leave out --follow-children"
+                    : "needs --func");
+    return false;
+}
+
 static bool parse_allocation_rows(const char *text, RecorderOptions *options, GError **error)
 {
     uint64_t rows = DEFAULT_ALLOCATION_ROWS;
@@ -187,6 +200,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
     if (conflict)
         g_set_error_literal(error, CLI_ERROR, 0, conflict);
     return !conflict && analyses_prepare(&arguments->analyses, &options->recorder, error) &&
+           check_constant_time(arguments, &options->recorder, error) &&
            parse_engine(arguments->engine ? arguments->engine : "auto", &options->engine, error) &&
            parse_allocation_rows(arguments->allocation_rows, &options->recorder, error) &&
            cli_parse_count("--seed", arguments->seed, 0, &options->trace.launch.seed, error) &&

@@ -100,6 +100,15 @@ static int status_for(const GError *error)
                                                                          : STATUS_FAILURE;
 }
 
+static int status_of_verdict(const Profile *profile, int own_status, GError **error)
+{
+    const ProfileConstantTime *result = &profile->constant_time;
+    if (!result->reason)
+        return result->difference.kind ? STATUS_CHECK_FAILED : own_status;
+    g_set_error(error, CLI_ERROR, 0, "--constant-time gives no verdict: %s", result->reason);
+    return STATUS_FAILURE;
+}
+
 static char *find_program(const Arguments *arguments, RecordOptions *options, GError **error)
 {
     const char *name = options->trace.launch.argv[0];
@@ -179,7 +188,11 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
         return STATUS_FAILURE;
     if (recording.interrupt)
         return 128 + recording.interrupt;
-    return sound ? recording.exit_status : status_for(*error);
+    if (!sound)
+        return status_for(*error);
+    return profile->has[PART_CONSTANT_TIME]
+               ? status_of_verdict(profile, recording.exit_status, error)
+               : recording.exit_status;
 }
 
 int run_command(int argc, char **argv, GError **error)

@@ -71,13 +71,29 @@ static void describe_with_operand(const ZydisDecodedInstruction *info, uint8_t t
     }
 }
 
+/* GCC aligns a frame to 256 or 65,536 bytes in this way. */
+static bool clears_low_bits_of_sp(const X86Decoded *decoded)
+{
+    const ZydisDecodedOperand *first = &decoded->operands[0], *second = &decoded->operands[1];
+    if (first->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        (first->reg.value != ZYDIS_REGISTER_SPL && first->reg.value != ZYDIS_REGISTER_SP))
+        return false;
+    if (second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return decoded->info.mnemonic == ZYDIS_MNEMONIC_MOV && second->imm.value.u == 0;
+    return decoded->info.mnemonic == ZYDIS_MNEMONIC_XOR && second->type == first->type &&
+           second->reg.value == first->reg.value;
+}
+
 static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
 {
     const ZydisDecodedInstruction *info = &decoded->info;
     const ZydisDecodedOperand *first = &decoded->operands[0], *second = &decoded->operands[1];
     const uint8_t to = move_operand(first);
     const bool has_constant = second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    if (to == REGISTER_NONE) {
+    if (clears_low_bits_of_sp(decoded)) {
+        add_move(instruction, MOVE_MASK, X86_RSP, X86_RSP, REGISTER_NONE,
+                 -(INT64_C(1) << first->size));
+    } else if (to == REGISTER_NONE) {
         /* Position-dependent code loads an address into half a register, which clears the rest. */
         if (info->mnemonic == ZYDIS_MNEMONIC_MOV && has_constant && first->size == 32 &&
             first->type == ZYDIS_OPERAND_TYPE_REGISTER)

@@ -29,7 +29,8 @@
     PART(PART_FIELDS, fields, ProfileFields, Nothing)                                              \
     PART(PART_SHARING, sharing, ProfileSharing, SharingCounters)                                   \
     PART(PART_REUSE, reuse, ProfileReuse, ReuseCounters)                                           \
-    PART(PART_RANGES, ranges, ProfileValueRanges, Nothing)
+    PART(PART_RANGES, ranges, ProfileValueRanges, Nothing)                                         \
+    PART(PART_CONSTANT_TIME, constant_time, ProfileConstantTime, Nothing)
 
 /* PART_CORE stands for what every profile has. */
 #define PART_ID(id, name, Data, Counters) id,

@@ -24,8 +24,8 @@ static void the_default_screen(void **state)
                           "  add        1,000         1,000  50.0%\n"
                           "  mul               1,000  1,000  50.0%\n");
     assert_contains(text, "  move     1,001  25.0%       inc        1,000  25.0%\n");
-    assert_true(g_str_has_suffix(text, "--table lines,threads,loops,globals,sites,sizes,reallocs,"
-                                       "untouched\n"));
+    assert_contains(text, "More with --annotate or --table");
+    assert_true(g_str_has_suffix(text, ",globals,sites,sizes,reallocs,untouched\n"));
     assert_lacks(text, "Threads");
     assert_lacks(text, "System calls");
     assert_lacks(text, " \n");
@@ -94,9 +94,8 @@ static void unknown_names_list_the_known(void **state)
 {
     g_autoptr(GError) format = NULL;
     assert_null(report_format_find("xml", &format));
-    assert_string_equal(
-        format->message,
-        "no format 'xml'; choose from text, csv, markdown, html, json, callgrind, dhat, dot");
+    assert_string_equal(format->message, "no format 'xml'; choose from text, csv, markdown, html, "
+                                         "json, callgrind, dhat, folded, dot");
     g_autoptr(GError) table = NULL;
     assert_false(report_check_tables(TABLES("lines", "line"), &table));
     assert_contains(table->message, "no table 'line'; choose from summary, ");
