@@ -56,7 +56,7 @@ static bool may_load_tag(void *data, const Site *site)
 
 VariantTracker *variant_tracker_new(AnalysisSetup *setup, Objects *objects)
 {
-    if (code_capture_level(setup->code) != CAPTURE_NOTHING)
+    if (code_capture_level(setup->code) > CAPTURE_STACK)
         return NULL;
     VariantTracker *tracker = g_new(VariantTracker, 1);
     *tracker = (VariantTracker){setup, objects};

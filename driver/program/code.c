@@ -80,7 +80,7 @@ CaptureLevel code_capture_level(const Code *code)
 
 void code_capture_loads(Code *code, LoadFilter *wants, void *context)
 {
-    g_assert(!wants || (code->addresses && code->capture_level == CAPTURE_NOTHING));
+    g_assert(!wants || (code->addresses && code->capture_level <= CAPTURE_STACK));
     code->wants_load = wants;
     code->filter_context = context;
 }
@@ -246,10 +246,9 @@ Site *code_add_site(Code *code)
 void code_plan_captures(Code *code, Site *site)
 {
     CapturePlan plan;
-    if (code->wants_load
-            ? capture_plan_load(&site->instruction, &plan) &&
-                  code->wants_load(code->filter_context, site)
-            : capture_plan_make(code->decoder, &site->instruction, code->capture_level, &plan))
+    if (capture_plan_make(code->decoder, &site->instruction, code->capture_level, &plan) ||
+        (code->wants_load && capture_plan_load(&site->instruction, &plan) &&
+         code->wants_load(code->filter_context, site)))
         site->captures = memcpy(slabs_take(&code->sites, sizeof plan), &plan, sizeof plan);
 }
 

@@ -320,6 +320,7 @@ static void reach_limit(Gate *gate, const Run *run)
     Outcome *outcome = outcomes_of(&state->outcomes, part.block);
     outcome->runs++;
     cost_add_small(&stack->cost, &outcome->cost);
+    follow_varying_sp(state, stack, &part);
     pass_single(state, gate->thread, &part, (Batch){0});
 }
 

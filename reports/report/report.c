@@ -235,7 +235,7 @@ static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top, u
         if (remedy)
             continue;
         if (!kind->on_screen || !kind->on_screen(labels)) {
-            g_string_append_printf(further, "%s%s", further->len ? "," : "", kind->name);
+            g_string_append_printf(further, "%s%s", further->len ? ", " : "", kind->name);
             continue;
         }
         add_kind(tables, kind, labels, kind->build_series ? series_top : top);

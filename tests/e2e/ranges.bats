@@ -169,5 +169,5 @@ BOUNDS='. as $all | .ranges[] | [$all.instructions[.instruction].opcode, ((.inpu
 
 @test "--help says that --all-analyses leaves out --ranges" {
     exits 0 "$STEPCOUNT" --help
-    has out '--all-analyses  *Turn on all the analyses but --ranges$'
+    has out '--all-analyses  *Turn on all the analyses but --ranges and'
 }

@@ -99,8 +99,9 @@ record() {
     for file in "$SAVED"/*.json; do
         total=$(jq .totals.instructions "$file")
         refuses 125 'draws the.*data path.*--dataflow' report "$file" --format dot
+        refuses 125 'shows the call tree' report "$file" --format folded
         for format in "${formats[@]}"; do
-            [ "$format" != dot ] || continue
+            [[ $format != @(dot|folded) ]] || continue
             exits 0 stepcount report "$file" --format "$format" --table all --annotate
             holds err
             tr -d , <out >plain

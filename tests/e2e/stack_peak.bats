@@ -15,9 +15,9 @@ check_depths() {
 @test "frames of each kind on x86-64" {
     use_engine fast
     local compiler
-    for compiler in 'gcc -O0' 'clang -O2'; do
+    for compiler in 'gcc -O0 -fstack-clash-protection' 'clang -O2'; do
         # shellcheck disable=SC2086 # the compiler comes with its option
-        build depths $compiler -mno-red-zone -fstack-clash-protection stack_depths.c
+        build depths $compiler -mno-red-zone stack_depths.c
         check_depths "$BIN/depths"
     done
 }

@@ -74,6 +74,14 @@ void stack_peak_reach(StackPeak *peak, CallStack *stack, uint64_t address)
     stack_peak_set_floor(peak, stack);
 }
 
+/* A region that begins within a function, as a new thread's does, may have frames above its start.
+ */
+static uint64_t depth_of(const StackPeak *peak, const PeakFrame *frame)
+{
+    const uint64_t base = peak->address + peak->bytes;
+    return base - CLAMP(stack_pointer_of_level(frame->position.sp), peak->address, base);
+}
+
 static void add_frame(const StackPeak *peak, uint32_t index, ProfileBuilder *builder, GArray *rows)
 {
     const PeakFrame *frame = &g_array_index(peak->frames, PeakFrame, index);
@@ -86,8 +94,7 @@ static void add_frame(const StackPeak *peak, uint32_t index, ProfileBuilder *bui
                             1);
     ProfileStackFrames *row = &g_array_index(rows, ProfileStackFrames, rows->len - 1);
     row->frames++;
-    row->bytes += stack_pointer_of_level(frame->position.sp) -
-                  (callee ? stack_pointer_of_level(callee->position.sp) : peak->address);
+    row->bytes += (callee ? depth_of(peak, callee) : peak->bytes) - depth_of(peak, frame);
     if (!callee || callee->routine == frame->routine || !callee->position.call ||
         callee->position.sp == frame->position.sp)
         return;

@@ -212,7 +212,8 @@ static bool read_field(Reader *reader, const JsonValue *json, const SchemaField 
     case FIELD_NUMBERS:
         return read_numbers(reader, json, member);
     case FIELD_OBJECT:
-        return read_object(reader, &(const char *){json->start}, field->schema, member);
+        return (json->kind == JSON_KIND_NULL && field->schema->is_null) ||
+               read_object(reader, &(const char *){json->start}, field->schema, member);
     case FIELD_ROWS:
         return read_rows(reader, json, field->schema, member);
     case FIELD_REAL:

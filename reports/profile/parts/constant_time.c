@@ -21,7 +21,7 @@ static const Schema difference_schema =
     SCHEMA(ProfileDifference, difference_keys, .is_null = is_no_difference);
 
 static const SchemaField result_keys[] = {
-    MEMBER(STRING, ProfileConstantTime, verdict, REQUIRED),
+    MEMBER(STRING, ProfileConstantTime, verdict),
     MEMBER(STRING, ProfileConstantTime, reason),
     MEMBER(OBJECT, ProfileConstantTime, difference, .schema = &difference_schema),
 };

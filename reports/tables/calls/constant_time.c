@@ -67,7 +67,7 @@ static void tables_constant_time(Table *table, const Labels *labels)
         const Cell cells[G_N_ELEMENTS(columns)] = {cell_text(result->verdict)};
         table_add(table, cells, G_N_ELEMENTS(cells));
         g_ptr_array_add(table->findings,
-                        g_str_equal(result->verdict, CALLS_AGREE)
+                        g_strcmp0(result->verdict, CALLS_AGREE) == 0
                             ? describe_agreement(profile)
                             : g_strconcat("No verdict: ", result->reason, ".", NULL));
         return;

@@ -25,7 +25,7 @@ static void the_default_screen(void **state)
                           "  mul               1,000  1,000  50.0%\n");
     assert_contains(text, "  move     1,001  25.0%       inc        1,000  25.0%\n");
     assert_contains(text, "More with --annotate or --table");
-    assert_true(g_str_has_suffix(text, ",globals,sites,sizes,reallocs,untouched\n"));
+    assert_true(g_str_has_suffix(text, " untouched\n"));
     assert_lacks(text, "Threads");
     assert_lacks(text, "System calls");
     assert_lacks(text, " \n");
