@@ -227,7 +227,7 @@ bool capture_plan_make(Decoder *decoder, const Instruction *instruction, Capture
         add_registers(plan, needed, convention, instruction);
         add_memory(plan, needed, instruction);
     }
-    if (level >= CAPTURE_FACTORS && plan->has_wide && convention->float_control &&
+    if (steps && level >= CAPTURE_FACTORS && plan->has_wide && convention->float_control &&
         any_minds_denormals(steps))
         add_part(plan, (CapturedPart){SOURCE_FLOAT_CONTROL}, sizeof(uint64_t));
     if (plan->has_condition) {

@@ -11,6 +11,7 @@ differs() {
     trace -1 --constant-time --func "$1" "$BIN/secrets"
     local line
     line=$(line_of secrets.c "$3")
+    # shellcheck disable=SC2016 # $it is jq's
     expect '.constant_time.difference as $it | [.constant_time.verdict, $it.kind, $it.call, $it.other_call,
             .instructions[$it.instruction].line]' "[\"differs\", \"$2\", 3, 1, $line]"
     has err "call 3 differs from call 1 at secrets.c:$line"

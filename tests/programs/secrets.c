@@ -58,7 +58,8 @@ KERNEL uint32_t one(void)
 KERNEL uint32_t dispatch(void)
 {
     const uintptr_t mask = -(uintptr_t)(secret[0] & 1);
-    uint32_t (*volatile chosen)(void) = (uint32_t(*)(void))(((uintptr_t)one & mask) | ((uintptr_t)zero & ~mask));
+    uint32_t (*volatile chosen)(void) =
+        (uint32_t(*)(void))(((uintptr_t)one & mask) | ((uintptr_t)zero & ~mask));
     return chosen() + 1; /* the indirect call */
 }
 
@@ -80,7 +81,8 @@ KERNEL void *run_all(void *round)
 {
     volatile uint8_t padding[16 * (uintptr_t)round + 1];
     padding[0] = 0;
-    sink = compare_all() + compare_early() + look_up() + look_up_on_stack() + divide() + dispatch() + clear();
+    sink = compare_all() + compare_early() + look_up() + look_up_on_stack() + divide() +
+           dispatch() + clear();
     return NULL;
 }
 

@@ -190,7 +190,7 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
         return 128 + recording.interrupt;
     if (!sound)
         return status_for(*error);
-    return profile->has[PART_CONSTANT_TIME]
+    return profile && profile->has[PART_CONSTANT_TIME]
                ? status_of_verdict(profile, recording.exit_status, error)
                : recording.exit_status;
 }

@@ -92,7 +92,7 @@ static void describe_pair(const X86Decoded *decoded, Instruction *instruction)
     const bool has_constant = second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     if (clears_low_bits_of_sp(decoded)) {
         add_move(instruction, MOVE_MASK, X86_RSP, X86_RSP, REGISTER_NONE,
-                 -(INT64_C(1) << first->size));
+                 first->size == 8 ? -0x100 : -0x10000);
     } else if (to == REGISTER_NONE) {
         /* Position-dependent code loads an address into half a register, which clears the rest. */
         if (info->mnemonic == ZYDIS_MNEMONIC_MOV && has_constant && first->size == 32 &&
