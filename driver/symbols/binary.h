@@ -26,9 +26,9 @@ typedef struct Function {
 
 /* A position in the source. A string that is unknown is NULL. */
 typedef struct {
-    const char *function; /* The name is demangled. */
-    const char *file;     /* The path is absolute where the debug information allows. */
-    uint32_t line;
+    const char *function;  /* The name is demangled. */
+    const char *file;      /* The path is absolute where the debug information allows. */
+    uint32_t line, column; /* Each is 0 if it is unknown. */
 } SourceFrame;
 
 typedef struct {

@@ -223,19 +223,26 @@ static bool has_part(const Type *whole, uint64_t offset, const Type *part, int d
     return false;
 }
 
+/* Returns whether a whole variable of an inner scope has some of the outer one's bytes. */
+static bool lies_within(const LiveRange *inner, const LiveRange *outer)
+{
+    const Location *in = inner->location, *out = outer->location;
+    const Type *type = in->variable->type;
+    return in->part_size == type->size && !type->is_empty &&
+           in->span.high - in->span.low < out->span.high - out->span.low &&
+           value_overlaps(&inner->lvalue, in->part_size, &outer->lvalue, out->part_size);
+}
+
 /* Where lines do not show that a variable is yet to be declared, as in a macro, a variable of an
  * inner scope in the same slot does. One that is a part of the outer variable, such as a result
  * that is built in place, does not displace it. */
 static bool displaces(const LiveRange *inner, const LiveRange *outer)
 {
-    const Location *in = inner->location, *out = outer->location;
-    const Type *type = in->variable->type;
-    if (!in->is_scope_wide || in->part_size != type->size || type->is_empty ||
-        in->span.high - in->span.low >= out->span.high - out->span.low ||
-        !value_overlaps(&inner->lvalue, in->part_size, &outer->lvalue, out->part_size))
-        return false;
+    const Location *out = outer->location;
     const uint64_t offset = (uint64_t)inner->lvalue.offset - (uint64_t)outer->lvalue.offset;
-    return !has_part(out->variable->type, out->part_offset + offset, type, 0);
+    return inner->location->is_scope_wide && lies_within(inner, outer) &&
+           !has_part(out->variable->type, out->part_offset + offset,
+                     inner->location->variable->type, 0);
 }
 
 static bool is_displaced(const LiveRange *range, const GPtrArray *in_scope)
@@ -307,33 +314,100 @@ static void add_if_free(GArray *slots, const LiveRange *range)
         g_array_insert_val(slots, low, slot);
 }
 
-/* A variable's scope begins before its life does. Until its declaration, its slot may hold another
- * variable, or a temporary that DWARF does not describe. `frames` are those of an instruction. */
-static bool is_declared_later(const Location *location, const SourceFrame *frames, size_t count)
+/* The source positions of an instruction, innermost first. */
+typedef struct {
+    SourceFrame frames[MAX_INLINED];
+    size_t count;
+} InlineStack;
+
+/* Where an instruction lies in the source, relative to a variable's declaration. */
+typedef enum { BEFORE_DECLARATION, WITHOUT_LINE, AT_DECLARATION, AFTER_DECLARATION } SourceOrder;
+
+static SourceOrder source_order(const Location *location, const InlineStack *stack)
 {
     const SourceFrame *declared = &location->variable->declared;
-    if (!location->is_scope_wide || location->variable->is_parameter)
-        return false;
-    bool is_later = false;
-    for (const SourceFrame *frame = frames; frame < frames + count; frame++) {
+    if (!location->is_scope_wide || location->variable->is_parameter || !declared->line)
+        return AFTER_DECLARATION;
+    SourceOrder order = AFTER_DECLARATION;
+    for (const SourceFrame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
         if (g_strcmp0(frame->function, declared->function) != 0)
             continue;
-        is_later = frame->line && frame->line < declared->line &&
-                   g_strcmp0(frame->file, declared->file) == 0;
-        if (!is_later)
-            break;
+        if (!frame->line)
+            return WITHOUT_LINE;
+        if (frame->line > declared->line || g_strcmp0(frame->file, declared->file) != 0)
+            return AFTER_DECLARATION;
+        if (frame->line == declared->line && (!frame->column || frame->column >= declared->column))
+            return AT_DECLARATION;
+        order = BEFORE_DECLARATION;
     }
-    return is_later;
+    return order;
+}
+
+static void read_inline_stack(Binary *binary, uint64_t address, InlineStack *stack)
+{
+    stack->count = binary_frames_at(binary, address, stack->frames, MAX_INLINED);
+}
+
+/* Returns the order of the nearest code with a line, going by `step` bytes through the variable's
+ * scope. */
+static SourceOrder nearest_order(Binary *binary, const Location *location, uint64_t address,
+                                 int step)
+{
+    enum { MAX_DISTANCE = 128 };
+    SourceOrder order = WITHOUT_LINE;
+    for (int i = 0; i < MAX_DISTANCE && order == WITHOUT_LINE; i++) {
+        address += (uint64_t)step;
+        if (address < location->span.low || address >= location->span.high)
+            break;
+        InlineStack stack;
+        read_inline_stack(binary, address, &stack);
+        order = source_order(location, &stack);
+    }
+    return order;
+}
+
+/* Returns whether a number or pointer of an inner scope has any of the variable's bytes. */
+static bool has_inner_number(const LiveRange *outer, const GPtrArray *in_scope)
+{
+    for (uint32_t i = 0; i < in_scope->len; i++) {
+        const LiveRange *inner = in_scope->pdata[i];
+        const TypeKind kind = inner->location->variable->type->kind;
+        /* GCC's location lists, which go by the CFA, may name any field that has the same value. */
+        const bool is_own_slot =
+            inner->location->is_scope_wide || inner->location->kind == LOCATION_AT_REGISTER;
+        if (is_own_slot && (kind == KIND_SCALAR || kind == KIND_POINTER) &&
+            lies_within(inner, outer))
+            return true;
+    }
+    return false;
+}
+
+/* A variable's scope begins before its life does. Until its declaration, its slot may hold another
+ * variable, or a temporary that DWARF does not describe. The declaration's own line may first
+ * compute an initial value in that slot, and code without a line is judged by its neighbours. */
+static bool is_alive(Binary *binary, const LiveRange *range, const GPtrArray *in_scope,
+                     uint64_t address, const InlineStack *stack)
+{
+    const Location *location = range->location;
+    SourceOrder order = source_order(location, stack);
+    if (order == WITHOUT_LINE) {
+        const SourceOrder previous = nearest_order(binary, location, address, -1);
+        const SourceOrder next = nearest_order(binary, location, address, 1);
+        order = MIN(previous, next);
+    }
+    return order == AFTER_DECLARATION ||
+           (order != BEFORE_DECLARATION && !has_inner_number(range, in_scope));
 }
 
 static GPtrArray *find_alive(VariableIndex *variables, uint64_t address)
 {
     GPtrArray *found = find_covering(variables, variables->in_frame, address);
-    SourceFrame frames[MAX_INLINED];
-    const size_t count =
-        found->len ? binary_frames_at(variables->binary, address, frames, MAX_INLINED) : 0;
+    if (found->len == 0)
+        return found;
+    InlineStack stack;
+    read_inline_stack(variables->binary, address, &stack);
     for (uint32_t i = found->len; i-- > 0;)
-        if (is_declared_later(((const LiveRange *)found->pdata[i])->location, frames, count))
+        if (!is_alive(variables->binary, found->pdata[i], found, address, &stack))
             g_ptr_array_remove_index(found, i);
     return found;
 }

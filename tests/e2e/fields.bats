@@ -98,9 +98,12 @@ slots_are_told_apart() {
     local compiler
     for compiler; do
         "$compiler" -O2 -g -o slots "$PROGRAMS/slots.c"
-        trace --fields --func kernel ./slots
+        trace --fields --func 'kernel*' ./slots
         counts 'fields("struct early")' 'second.stores=100' 'fields("struct late")' 'one.stores=3*100'
-        expect 'object("numbers").stores' '2 * 100' 'object("number").stores' '4 * 100'
+        expect 'object("numbers").stores' '2 * 100' 'object("number").stores' '4 * 100' \
+            'object("result").stores' '6 * 100' 'object("word").stores' '7 * 100' \
+            '[.fields[] | select(.type == "struct initialised" and .field == "one").stores] | add <= 2' true
+        counts 'fields("struct in_one_line")' 'one.stores=9*100'
     done
 }
 

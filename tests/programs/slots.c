@@ -48,8 +48,38 @@ __attribute__((noinline)) void kernel(int n)
         outer.one = i;
 }
 
+struct initialised {
+    long one, rest[7];
+};
+struct in_one_line {
+    long one, rest[7];
+};
+
+static inline __attribute__((always_inline)) long compute(int n)
+{
+    long result;
+    fill(&result, n);
+    return n;
+}
+
+__attribute__((noinline)) void kernel_initialiser(int n)
+{
+    struct initialised variable = {compute(6 * n)};
+    keep(&variable);
+}
+
+__attribute__((noinline)) void kernel_line(int n)
+{
+    /* clang-format off */
+    { long word; fill(&word, 7 * n); } { fill((long[8]){0}, 8 * n); } struct in_one_line variable;
+    /* clang-format on */
+    fill(&variable.one, 9 * n);
+}
+
 int main(int argc, char **argv)
 {
     kernel(100 * argc);
+    kernel_initialiser(100 * argc);
+    kernel_line(100 * argc);
     return 0;
 }

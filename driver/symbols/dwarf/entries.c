@@ -58,9 +58,10 @@ bool entry_type(Binary *binary, Dwarf_Die *die, Dwarf_Die *type)
 SourceFrame entry_source(Binary *binary, Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
+    Dwarf_Word line = 0, column = 0;
     dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &line);
-    return (SourceFrame){.file = scopes_defining_file(binary, die), .line = (uint32_t)line};
+    dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_column, &attribute), &column);
+    return (SourceFrame){NULL, scopes_defining_file(binary, die), (uint32_t)line, (uint32_t)column};
 }
 
 int entry_language(Dwarf_Die *die)

@@ -12,7 +12,7 @@
 
 typedef struct {
     Span span;
-    uint32_t file, line;
+    uint32_t file, line, column;
 } LineSpan;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     uint64_t address;
-    uint32_t file, line;
+    uint32_t file, line, column;
 } LineRegisters;
 
 typedef struct {
@@ -66,7 +66,8 @@ static void emit_row(LineMachine *machine)
         const bool is_live = row->address != 0 && binary_code_at(machine->binary, row->address);
         machine->sequence = is_live ? SEQUENCE_LIVE : SEQUENCE_DISCARDED;
     } else if (machine->sequence == SEQUENCE_LIVE && previous->address < row->address) {
-        const LineSpan line = {{previous->address, row->address}, previous->file, previous->line};
+        const LineSpan line = {
+            {previous->address, row->address}, previous->file, previous->line, previous->column};
         g_array_append_val(machine->lines, line);
     }
     machine->previous = *row;
@@ -117,6 +118,9 @@ static void run_opcode(LineMachine *machine, const LineHeader *header, ByteCurso
     case DW_LNS_set_file:
         row->file = (uint32_t)cursor_leb128(program, false);
         break;
+    case DW_LNS_set_column:
+        row->column = (uint32_t)cursor_leb128(program, false);
+        break;
     case DW_LNS_const_add_pc:
         row->address += special_advance(header, UINT8_MAX);
         break;
@@ -161,5 +165,6 @@ bool binary_line_at(Binary *binary, uint64_t address, SourceFrame *frame)
         return false;
     frame->file = debug_info_numbered_file(binary, unit, line->file);
     frame->line = frame->file ? line->line : 0;
+    frame->column = line->column;
     return frame->file != NULL;
 }

@@ -21,11 +21,12 @@ const char *binary_function_name_at(Binary *binary, uint64_t address)
 static SourceFrame call_site(Binary *binary, Dwarf_Die *copy)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
+    Dwarf_Word line = 0, column = 0;
     dwarf_formudata(dwarf_attr(copy, DW_AT_call_line, &attribute), &line);
+    dwarf_formudata(dwarf_attr(copy, DW_AT_call_column, &attribute), &column);
     const char *file =
         debug_info_attribute_file(binary, dwarf_attr(copy, DW_AT_call_file, &attribute));
-    return (SourceFrame){.file = file, .line = (uint32_t)line};
+    return (SourceFrame){.file = file, .line = (uint32_t)line, .column = (uint32_t)column};
 }
 
 size_t binary_frames_at(Binary *binary, uint64_t address, SourceFrame *frames, size_t capacity)
