@@ -232,7 +232,8 @@ static TypeHint stated_type(const Type *table, const Type *given, const RustCont
         return (TypeHint){HINT_GIVEN, {given}};
     const bool is_bytes = type_innermost(search->element)->size <= 1;
     return (TypeHint){is_bytes ? HINT_RECEIVED : HINT_ALLOCATED,
-                      {search->element, search->container}};
+                      {search->element, search->container},
+                      search->successors};
 }
 
 /* `table` is as from find_table_type(). */

@@ -23,6 +23,7 @@ typedef struct Node {
     struct Node *alternatives; /* There is one for each of the member's, or this is NULL. */
     bool is_overlaid;          /* Its bytes belong to other members of a union as well. */
     StructCounts *payload;     /* The member is a payload, whose fields are counted here. */
+    bool is_incomplete;        /* This is as in ProfileField. */
     Heat heat, repeated;       /* These are as in ProfileField. */
 } Node;
 
@@ -380,6 +381,26 @@ void struct_counts_count(StructCounts *struct_counts, uint64_t start, bool repea
                  accessed, heat);
 }
 
+/* `start` and `end` are offsets in the node. */
+static void mark_incomplete(Node *node, uint64_t start, uint64_t end)
+{
+    node->is_incomplete = true;
+    if (node->period) {
+        start = 0;
+        end = node->period;
+    }
+    if (node->payload)
+        mark_incomplete(&node->payload->root, start, end);
+    for (Node *child = node->children; child < node->children + node->child_count; child++)
+        if (start < child->end && child->offset < end)
+            mark_incomplete(child, start - MIN(start, child->offset), end - child->offset);
+}
+
+void struct_counts_mark_incomplete(StructCounts *struct_counts, uint64_t start, uint64_t end)
+{
+    mark_incomplete(&struct_counts->root, start, end);
+}
+
 /* "struct geo::Base" gives "geo::Base". */
 static const char *without_keyword(const char *name)
 {
@@ -412,6 +433,7 @@ static void write_fields(Profile *profile, const Node *node, const char *path, c
     if (profile->fields.rows->len > before && !is_accessed(node))
         return;
     row.offset += node->offset;
+    row.in_variant |= member->variant || member->alternatives;
     g_autofree char *name =
         member->name ? g_strconcat(path, base ? base : "", base ? "::" : "", member->name, NULL)
                      : NULL;
@@ -434,6 +456,7 @@ static void write_fields(Profile *profile, const Node *node, const char *path, c
     row.repeated = node->repeated;
     row.in_union = node->is_overlaid;
     row.is_payload = node->payload;
+    row.is_incomplete = node->is_incomplete;
     g_array_append_val(profile->fields.rows, row);
 }
 

@@ -39,6 +39,10 @@ void struct_counts_add_header(StructCounts *struct_counts, uint64_t size);
 void struct_counts_count(StructCounts *struct_counts, uint64_t start, bool repeats,
                          const ByteRange *accessed, const Heat *heat);
 
+/* Records that the bytes from `start` up to `end` were accessed in an instance where they may hold
+ * something else. The counts of the fields there are then incomplete. */
+void struct_counts_mark_incomplete(StructCounts *struct_counts, uint64_t start, uint64_t end);
+
 /* The user's struct in a type: the type itself, or its only payload. */
 typedef struct {
     StructCounts *counts; /* This is NULL if there is none. */

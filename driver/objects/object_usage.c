@@ -104,6 +104,10 @@ static bool is_certain(const ObjectUsage *usage)
 static void count_fields(const GroupCounts *counts, const ByteRange *accessed, const Heat *heat)
 {
     const InferredType *inferred = &counts->inferred;
+    const uint64_t end = accessed->offset + accessed->size;
+    if (inferred->limit && end > inferred->limit)
+        struct_counts_mark_incomplete(counts->struct_counts, MAX(accessed->offset, inferred->limit),
+                                      end);
     if (inferred->limit && accessed->offset >= inferred->limit) {
         /* What lies before a struct's start counts for none of its fields. */
         struct_counts_count(counts->struct_counts, UINT64_MAX, false, accessed, heat);

@@ -315,9 +315,38 @@ static void mention_numbers(const GArray *hints, InferredType *inferred)
     }
 }
 
+static bool is_observed(const GPtrArray *observations, const Type *type)
+{
+    for (uint32_t i = 0; i < observations->len; i++) {
+        const PointerObservation *observation = observations->pdata[i];
+        if (observation->has_any && type_same(observation_type(observation), type_innermost(type)))
+            return true;
+    }
+    return false;
+}
+
+/* Decides on a Vec that the program may collect in place. A pointer to a number may be to a field
+ * or to a new element, so the type holds only if pointers show it and none of its successors. */
+static InferredType check_successors(const TypeHint *hint, const GPtrArray *observations,
+                                     const ObjectSizes *sizes)
+{
+    const Type *element = element_of(hint), *successor = hint->successors->pdata[0];
+    bool holds = is_observed(observations, element);
+    for (uint32_t i = 0; i < hint->successors->len; i++)
+        if (is_observed(observations, hint->successors->pdata[i])) {
+            successor = hint->successors->pdata[i];
+            holds = false;
+        }
+    char *reason = g_strdup_printf("allocated by %s of %s, but may be collected in place into %s",
+                                   hint->pointer.name, element->name, successor->name);
+    return holds ? conclude(element, sizes->largest > element->size, reason)
+                 : (InferredType){.reason = reason};
+}
+
 /* A container's block may be given another type later, as when Rust collects one Vec into another
  * in place. */
-static InferredType check_allocated(const GArray *hints, const ObjectSizes *sizes)
+static InferredType check_allocated(const GArray *hints, const GPtrArray *observations,
+                                    const ObjectSizes *sizes)
 {
     const TypeHint *first = &g_array_index(hints, TypeHint, 0);
     const Type *element = element_of(first);
@@ -332,6 +361,8 @@ static InferredType check_allocated(const GArray *hints, const ObjectSizes *size
                                                         first->pointer.name, element->name, how,
                                                         type->name)};
     }
+    if (first->successors)
+        return check_successors(first, observations, sizes);
     return conclude(element, sizes->largest > element->size,
                     g_strdup_printf("allocated by %s of it", first->pointer.name));
 }
@@ -351,7 +382,7 @@ InferredType typing_decide(const GArray *hints, const GPtrArray *observations,
         return (InferredType){element, type != element, .name = g_strdup(type->name),
                               g_strdup("declared")};
     if (first->source == HINT_ALLOCATED)
-        return check_allocated(hints, sizes);
+        return check_allocated(hints, observations, sizes);
     if (first->source == HINT_GIVEN) {
         inferred = conclude(element, sizes->largest > element->size && !element->is_flexible,
                             g_strdup("--type"));

@@ -11,6 +11,7 @@ typedef struct {
     /* A given or declared type sets only `target`. One that a generic container allocated also has
      * the container's `name`. */
     TypedPointer pointer;
+    const GPtrArray *successors; /* This is as in RustContainerSearch. */
 } TypeHint;
 
 /* The sizes of a data object's heap blocks. A variable counts as one heap block. */

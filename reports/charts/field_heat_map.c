@@ -35,6 +35,7 @@ typedef struct {
     const char *name;
     uint64_t start, end; /* These are in bits. */
     uint64_t accesses;
+    bool is_incomplete, in_variant; /* These are as in ProfileField. */
 } Box;
 
 typedef struct {
@@ -42,7 +43,8 @@ typedef struct {
     /* `least` and `most` are the extremes among the accessed boxes drawn so far. */
     uint64_t line_bits, least, most;
     uint32_t top; /* The next row is drawn at this height. */
-    bool has_union;
+    bool has_union, has_variants, has_unknown;
+    GPtrArray *joined_names;
 } Map;
 
 /* The cap keeps the arithmetic on a damaged profile's numbers within 64 bits. */
@@ -66,19 +68,20 @@ static int coldest_first(gconstpointer left, gconstpointer right)
 }
 
 /* A union's short member may have a few accesses of its own, besides those of the long one around
- * it. Such a box would hide the long one's name, and show nothing in its place. */
-static bool is_redundant(const GArray *boxes, uint32_t index)
+ * it. Such a box would hide the long one's name, and show nothing in its place. Returns the long
+ * one, or NULL. */
+static Box *find_alike(GArray *boxes, uint32_t index)
 {
     enum { ALIKE_PERCENT = 10 };
     const Box *box = &g_array_index(boxes, Box, index);
     for (uint32_t i = index; i-- > 0;) {
-        const Box *below = &g_array_index(boxes, Box, i);
+        Box *below = &g_array_index(boxes, Box, i);
         if (box->accesses - below->accesses > box->accesses / 100 * ALIKE_PERCENT)
             break;
         if (below->start <= box->start && box->end <= below->end)
-            return true;
+            return below;
     }
-    return false;
+    return NULL;
 }
 
 /* Returns the boxes in drawing order, coldest first, so that a union's hottest member comes out on
@@ -99,7 +102,7 @@ static GArray *gather_boxes(Map *map, const GArray *fields, const LayoutHeat *he
         if (is_whole[i])
             add_box(boxes, map,
                     (Box){member->name ? member->name : "", start, start + bits_of(member->size),
-                          heat_accesses(&heat->members[i])});
+                          heat_accesses(&heat->members[i]), layout_heat_is_incomplete(heat, i)});
     }
     for (uint32_t i = 0; i < fields->len; i++) {
         const ProfileField *field = &g_array_index(fields, ProfileField, i);
@@ -107,16 +110,28 @@ static GArray *gather_boxes(Map *map, const GArray *fields, const LayoutHeat *he
             is_whole[field->member])
             continue;
         const uint64_t start = bits_of(field->offset) + field->bit_offset;
-        map->has_union |= field->in_union;
+        map->has_union |= field->in_union && !field->in_variant;
         const uint64_t length = field->bit_size ? field->bit_size : bits_of(field->size);
         add_box(boxes, map,
-                (Box){field->field, start, start + length, heat_accesses(&field->heat)});
+                (Box){field->field, start, start + length, heat_accesses(&field->heat),
+                      field->is_incomplete, field->in_variant});
     }
     g_free(is_whole);
     g_array_sort(boxes, coldest_first);
-    for (uint32_t i = boxes->len; i-- > 0;)
-        if (is_redundant(boxes, i))
-            g_array_remove_index(boxes, i);
+    for (uint32_t i = boxes->len; i-- > 0;) {
+        const Box *box = &g_array_index(boxes, Box, i);
+        Box *alike = find_alike(boxes, i);
+        if (!alike)
+            continue;
+        /* One variant's name alone would claim that the enum had that variant. */
+        if (box->in_variant && box->accesses > 0) {
+            char *names = field_names_join(alike->name, box->name);
+            g_ptr_array_add(map->joined_names, names);
+            alike->name = names;
+        }
+        alike->is_incomplete |= box->is_incomplete;
+        g_array_remove_index(boxes, i);
+    }
     return boxes;
 }
 
@@ -184,11 +199,16 @@ static void draw(Map *map, const Box *box, uint64_t base, bool is_struct, bool i
                                                                       SMALL_FONT / CHART_FONT_SIZE))
                                    : 0;
     g_autofree char *count = display_count(box->accesses);
+    g_autofree char *caption = g_strconcat(box->is_incomplete ? "≥ " : "", count, NULL);
+    const bool is_unknown = box->is_incomplete && box->accesses == 0;
+    map->has_unknown |= is_unknown;
+    map->has_variants |= box->in_variant && box->accesses > 0 && strchr(box->name, '|');
+    const char *kind = is_unknown ? "unknown" : "field";
     GString *out = map->chart->data;
     g_string_append_printf(out, "%u\t%" PRIu64 "\t%" PRIu64 "\t%s\t%" PRIu64, map->top, from, to,
-                           is_struct ? "struct" : "field", box->accesses);
+                           is_struct ? "struct" : kind, box->accesses);
     append_caption(out, box->name, room, ELIDE_START);
-    append_caption(out, count, room, ELIDE_NEVER);
+    append_caption(out, is_unknown ? "" : caption, room, ELIDE_NEVER);
     g_string_append_c(out, '\n');
     if (box->accesses) {
         map->least = MIN(map->least, box->accesses);
@@ -302,7 +322,15 @@ static void append_plot(GString *out, const Map *map)
         "    data using (middle(strcol(4) eq \"field\" && $5 == 0, $2, $3)):1:($2 / 8):($3 / "
         "8):1:($1 + row) \\\n"
         "        with boxxyerror fillstyle solid border rgb 0x444444 fillcolor rgb 0xcfd8e0 \\\n"
-        "        title \"never accessed\", \\\n"
+        "        title \"never accessed\", \\\n");
+    if (map->has_unknown)
+        g_string_append(out, "    data using (middle(strcol(4) eq \"unknown\", $2, $3)):1:($2 / "
+                             "8):($3 / 8):1:($1 + row) \\\n"
+                             "        with boxxyerror fillstyle solid border rgb 0x444444 "
+                             "fillcolor rgb 0xb79fdb \\\n"
+                             "        title \"unknown\", \\\n");
+    g_string_append(
+        out,
         "    data using (middle($5 > 0, $2, $3)):1:($2 / 8):($3 / 8):1:($1 + row):(heat($5)) \\\n"
         "        with boxxyerror fillstyle solid border rgb 0x444444 fillcolor palette notitle, "
         "\\\n"
@@ -318,7 +346,8 @@ bool charts_fields(Chart *chart, const Labels *labels)
     g_autoptr(GArray) heats = layout_heat_gather(labels->profile);
     if (heats->len == 0 || line_size == 0 || line_size > LARGEST_LINE)
         return false;
-    Map map = {chart, 8 * line_size, .least = UINT64_MAX};
+    g_autoptr(GPtrArray) joined_names = g_ptr_array_new_with_free_func(g_free);
+    Map map = {chart, 8 * line_size, .least = UINT64_MAX, .joined_names = joined_names};
     const uint32_t shown = MIN(heats->len, MOST_STRUCTS);
     g_string_append(chart->data, "# top\tfrom bit\tto bit\tkind\taccesses\tname\tcaption\n");
     for (uint32_t i = 0; i < shown; i++)
@@ -333,6 +362,11 @@ bool charts_fields(Chart *chart, const Labels *labels)
         g_ptr_array_add(
             chart->notes,
             g_strdup("Of a union's fields that have the same bytes, only the first is named"));
+    if (map.has_variants)
+        g_ptr_array_add(
+            chart->notes,
+            g_strdup(
+                "A box may count for several variants of an enum; the table of fields names all"));
     if (shown < heats->len)
         g_ptr_array_add(chart->notes,
                         g_strdup_printf("The %u most accessed of %s structs", shown, count));

@@ -373,7 +373,7 @@ static bool has_undescribed_end(const Reordering *reordering)
  * theirs. Those members then only seem to be cold. */
 static bool has_unknown_end(const Reordering *reordering, const LayoutHeat *heat)
 {
-    return heat_accesses(&heat->members[reordering->count - 1]) == 0 &&
+    return (heat->incomplete || heat_accesses(&heat->members[reordering->count - 1]) == 0) &&
            heat_accesses(&heat->rest) > heat_accesses(&heat->total) / (100 / ADVICE_COLD_PERCENT);
 }
 

@@ -2,9 +2,12 @@
 
 #include "reports/profile/schema/order.h"
 
+#include <string.h>
+
 static void clear_heat(gpointer heat)
 {
     g_free(((LayoutHeat *)heat)->members);
+    g_free(((LayoutHeat *)heat)->incomplete);
 }
 
 static int hottest_first(gconstpointer left, gconstpointer right)
@@ -41,6 +44,11 @@ GArray *layout_heat_gather(const Profile *profile)
         const Heat own = without(field->heat, &field->repeated);
         heat_add(in_member ? &heat->members[field->member] : &heat->rest, &own);
         heat_add(&heat->total, &own);
+        if (!in_member || !field->is_incomplete)
+            continue;
+        if (!heat->incomplete)
+            heat->incomplete = g_new0(bool, heat->layout->members->len);
+        heat->incomplete[field->member] = true;
     }
     for (uint32_t i = 0; i < heats->len; i++) {
         LayoutHeat *heat = &g_array_index(heats, LayoutHeat, i);
@@ -54,4 +62,12 @@ GArray *layout_heat_gather(const Profile *profile)
     while (count < heats->len && heat_accesses(&g_array_index(heats, LayoutHeat, count).total))
         count++;
     return g_array_set_size(heats, count);
+}
+
+char *field_names_join(const char *list, const char *name)
+{
+    enum { LONGEST_LIST = 60 };
+    if (g_str_has_suffix(list, "|..."))
+        return g_strdup(list);
+    return g_strconcat(list, "|", strlen(list) > LONGEST_LIST ? "..." : name, NULL);
 }

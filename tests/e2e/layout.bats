@@ -127,6 +127,7 @@ savings_come_true() {
         gfortran $level -g -fno-inline -o bodies "$PROGRAMS/layout/bodies.f90"
         trace --fields --func '*weigh*' ./bodies
         counts 'fields("struct bodies::body")' 'mass.loads=20+100 position.loads=10*30'
+        expect '[.layouts[].name | select(contains("["))] | length > 0 and all(startswith("descriptor of "))' true
     done
 }
 

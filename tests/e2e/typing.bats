@@ -26,7 +26,12 @@ each_block_has_its_own_type() {
         "object_at($(line_of shared_sites.c '/* mixed */')).typed_by | test(\"only in 100 of 300 blocks\")" true \
         "object_at($(line_of shared_sites.c '/* alike */')).type" '"struct order"' \
         '.layouts | by(.name; .instances) | [.["struct account", "struct order", "struct pair"]]' \
-        "[$n, 2 * $n, $n]"
+        "[$n, 2 * $n, $n]" \
+        '[.fields[] | select(.is_incomplete).field] | sort | map(split("[")[0]) | unique' '["orders", "outside"]'
+    stepcount report profile.json --table layout --top 0 >rows
+    has rows '^ +[0-9]+ +8 +unknown +outside '
+    stepcount report profile.json --table fields --top 0 --format csv >rows
+    has rows '^struct string,outside,,,,,.*,true$' '^struct string,hash,1,1,0,.*,false$'
 }
 
 @test "each block has its own type: gcc -O0" { each_block_has_its_own_type gcc -O0; }
@@ -76,11 +81,12 @@ needs_rust() {
     for level in 0 2; do
         rustc -g -C opt-level=$level -o boxed "$PROGRAMS/languages/boxed.rs"
         trace --fields --func boxed::bump --func boxed::weigh --func boxed::peek --func boxed::look \
-            --func boxed::check ./boxed
+            --func boxed::check --func boxed::add_up ./boxed
         counts 'fields("struct boxed::Body")' 'id.loads=1 id.stores=1 mass.stores=1' \
             'fields("struct boxed::Left")' 'a.loads=10 b.loads=1' 'fields("struct boxed::Right")' 'd.loads=10' \
-            'fields("struct boxed::Before")' '' 'fields("struct boxed::Failure")' ''
+            'fields("struct boxed::Before")' '' 'fields("struct boxed::Failure")' '' 'fields("struct boxed::Terms")' ''
         expect '[.fields[] | select(.field == "(tag)" and (.type | test("Failure"))).loads]' '[7]' \
+            '[.objects[] | select(.typed_by // "" | test("Terms.*in place into u64")).loads]' '[6]' \
             '[.objects[] | select(.type == "struct boxed::Body").name] | sort' '["first", "second"]'
     done
 }
@@ -102,6 +108,9 @@ needs_rust() {
     expect '[.fields[] | select(.field == "Old.__0").loads] | (add // 0) <= 1' true
     trace --fields --cache --func variants::kernel_ops ./variants
     counts 'fields("struct variants::Op")' '(tag).loads=100 Add.__0|Sub.__0|Mul.__0|Xor.__0|Shl.__0.loads=100'
+    trace --fields --func variants::kernel_slots ./variants
+    stepcount report profile.json --table fields >rows
+    has rows '^ +20 +0 .* Free\.__0\|Used\.__0\.from \*$'
 }
 
 # COMPILER FLAG...

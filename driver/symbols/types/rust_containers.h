@@ -9,6 +9,9 @@
 typedef struct {
     const Type *element;   /* This is NULL until the container is found. */
     const char *container; /* This is "a Vec" or "a Box". */
+    /* The program has code that collects a Vec of `element` in place into each of these other
+     * Types. This belongs to the Binary, and is NULL if there are none. */
+    const GPtrArray *successors;
     bool is_box;
     bool is_done;
 } RustContainerSearch;

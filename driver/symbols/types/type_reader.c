@@ -135,10 +135,13 @@ static const Type *read_descriptor(Binary *binary, Dwarf_Die *die)
     const Member members[] = {
         {NULL, debug_info_keep(binary, &pointer, sizeof pointer), name, 0, word, word},
         {"(bounds)", bounds, bounds->name, word, rest, word}};
-    return keep_type(binary,
-                     &(Type){KIND_STRUCT, type_spell(binary, die, SPELL_BARE), word + rest, word,
-                             .members = debug_info_keep(binary, members, sizeof members),
-                             .member_count = G_N_ELEMENTS(members), .is_library = true});
+    g_autofree char *title =
+        g_strconcat("descriptor of ", type_spell(binary, die, SPELL_BARE), NULL);
+    return keep_type(binary, &(Type){KIND_STRUCT,
+                                     g_string_chunk_insert_const(binary_strings(binary), title),
+                                     word + rest, word,
+                                     .members = debug_info_keep(binary, members, sizeof members),
+                                     .member_count = G_N_ELEMENTS(members), .is_library = true});
 }
 
 static const Type *read_array(Binary *binary, Dwarf_Die *die)

@@ -65,6 +65,8 @@ static const SchemaField field_keys[] = {
     MEMBER(OBJECT, ProfileField, repeated, .schema = &heat_schema),
     MEMBER(FLAG, ProfileField, in_union),
     MEMBER(FLAG, ProfileField, is_payload),
+    MEMBER(FLAG, ProfileField, in_variant, .merge = MERGE_ANY),
+    MEMBER(FLAG, ProfileField, is_incomplete, .merge = MERGE_ANY),
 };
 static const Schema field_schema = SCHEMA(ProfileField, field_keys);
 

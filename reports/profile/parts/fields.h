@@ -55,6 +55,10 @@ typedef struct {
     Heat repeated; /* This part of `heat` has already counted for the same member of the layout. */
     bool in_union; /* Other members of a union have its bytes too, and count the same accesses. */
     bool is_payload; /* The field is a user's struct in a library's, and has a layout of its own. */
+    bool in_variant; /* The field belongs to a variant of a Rust enum. */
+    /* Accesses that may be to this field were counted as "(no field)", so `heat` is a lower bound.
+     */
+    bool is_incomplete;
 } ProfileField;
 
 /* How one data object holds a struct, and how it missed in D1. Only --cache records these. */

@@ -1,5 +1,7 @@
 #include "reports/tables/memory/fields.h"
 
+#include "reports/struct_layout/heat.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -76,14 +78,38 @@ static void tables_types(Table *table, const Labels *labels)
                      untyped_site);
 }
 
-/* Returns whether an earlier field of a union has the same offset and counts, and adds this one to
- * the set `seen`. */
-static bool is_alias(GHashTable *seen, const ProfileField *field)
+/* Returns the row of an earlier field of a union that has the same offset and counts. If there is
+ * none, it notes in `seen` that this field is the table's next row, and returns NULL. */
+static Row *find_alias(const Table *table, GHashTable *seen, const ProfileField *field)
 {
-    return field->in_union &&
-           !g_hash_table_add(seen,
-                             g_strdup_printf("%u %" PRIu64 " %" PRIu64 " %" PRIu64, field->layout,
-                                             field->offset, field->heat.loads, field->heat.stores));
+    if (!field->in_union)
+        return NULL;
+    g_autofree char *key =
+        g_strdup_printf("%u %" PRIu64 " %" PRIu64 " %" PRIu64 " %d", field->layout, field->offset,
+                        field->heat.loads, field->heat.stores, field->is_incomplete);
+    void *index;
+    if (g_hash_table_lookup_extended(seen, key, NULL, &index))
+        return table->rows->pdata[GPOINTER_TO_UINT(index)];
+    g_hash_table_insert(seen, g_steal_pointer(&key), GUINT_TO_POINTER(table->rows->len));
+    return NULL;
+}
+
+/* One variant's name alone would claim that the enum had that variant. */
+static void add_variant_name(Table *table, Row *row, const ProfileField *field)
+{
+    Cell *name = &row->cells[table_column(table, "field")];
+    /* The column for people has no key, so it is found through its neighbour. */
+    Cell *label = &row->cells[table_column(table, "in_union") - 1];
+    *name = cell_text(table_keep(table, field_names_join(name->text, field->field)));
+    *label = cell_text(table_printf(table, "%s *", name->text));
+}
+
+static const char *label_field(Table *table, const ProfileField *field)
+{
+    if (!field->in_union && !field->is_incomplete)
+        return field->field;
+    return table_printf(table, "%s%s%s", field->field, field->in_union ? " *" : "",
+                        field->is_incomplete ? " ?" : "");
 }
 
 static void tables_fields(Table *table, const Labels *labels)
@@ -105,38 +131,53 @@ static void tables_fields(Table *table, const Labels *labels)
         {.title = "Type", .elision = ELIDE_NAME, .goes_first = true},
         {.title = "Field", .elision = ELIDE_START, .goes_first = true},
         {.key = "in_union"},
+        {.key = "is_incomplete"},
     };
     const Profile *profile = labels->profile;
     TABLE_SET_COLUMNS(table, columns);
     bool has_union = false;
+    const ProfileField *incomplete = NULL;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = 0; i < profile->fields.rows->len; i++) {
         const ProfileField *field = &g_array_index(profile->fields.rows, ProfileField, i);
         if (field->is_payload)
             continue;
         /* One union's members would otherwise fill all the top rows. */
-        if (table->top && is_alias(seen, field)) {
-            table->hidden.count++;
+        Row *alias = table->top ? find_alias(table, seen, field) : NULL;
+        if (alias) {
+            if (field->in_variant)
+                add_variant_name(table, alias, field);
+            else
+                table->hidden.count++;
             continue;
         }
         const uint64_t accesses = heat_accesses(&field->heat);
         has_union |= field->in_union && accesses > 0;
+        const bool known = !field->is_incomplete || accesses > 0;
+        incomplete = !incomplete && field->is_incomplete ? field : incomplete;
         const char *object = labels_object_brief(labels, field->object);
         TABLE_ADD(
-            table, cell_text(field->type), cell_text(field->field), cell_count(accesses),
-            cell_count(field->heat.loads), cell_count(field->heat.stores),
-            cell_share(accesses, traffic_accesses(&profile->totals.traffic)),
-            DATA_MISS_CELLS(&field->heat.misses), cell_count(field->offset),
+            table, cell_text(field->type), cell_text(field->field),
+            cell_if(known, cell_count(accesses)), cell_if(known, cell_count(field->heat.loads)),
+            cell_if(known, cell_count(field->heat.stores)),
+            cell_if(known, cell_share(accesses, traffic_accesses(&profile->totals.traffic))),
+            cell_if(known, cell_count(field->heat.misses.d1)),
+            cell_if(known, cell_count(field->heat.misses.ll)), cell_count(field->offset),
             cell_count(field->size), cell_if(field->bit_size, cell_count(field->bit_offset)),
             cell_if(field->bit_size, cell_count(field->bit_size)), cell_text(field->field_type),
             cell_text(object),
             cell_text(object ? table_printf(table, "%s %s", field->type, object) : field->type),
-            cell_text(field->in_union ? table_printf(table, "%s *", field->field) : field->field),
-            cell_text(field->in_union ? "true" : "false"));
+            cell_text(label_field(table, field)), cell_text(field->in_union ? "true" : "false"),
+            cell_text(field->is_incomplete ? "true" : "false"));
     }
     if (has_union)
         table_remark(table, "* In a union: the count is of all accesses to these bytes, whichever "
                             "member was meant. Only --top 0 lists each one.");
+    if (incomplete)
+        table_remark(table,
+                     "? Unknown or too low, as for %s of %s: some heap blocks may hold other data "
+                     "there, so their accesses are in (no field).",
+                     incomplete->field, incomplete->type);
     table_sort(table, "accesses");
     /* A wide access counts for each field that it covers. */
     table->shares_overlap = true;

@@ -30,6 +30,7 @@ static const Column member_columns[] = {
     {.key = "split_offset"},
     {.title = "Member", .elision = ELIDE_END},
     {.key = "member_type", .title = "Type", .elision = ELIDE_NAME, .optional = true},
+    {.key = "is_incomplete"},
 };
 
 typedef struct {
@@ -99,22 +100,27 @@ static void add_member(View *view, uint32_t index)
     const bool advised = !view->advice->obstacle;
     const MemberAdvice advice = advised ? view->advice->members[index] : (MemberAdvice){true};
     const bool stays = view->advice->splitting_helps && !advice.moves_out;
+    const bool is_incomplete = layout_heat_is_incomplete(view->heat, index);
+    const bool known = !is_incomplete || accesses > 0;
+    const char *bar = advice.hot ? heat_bar(view, accesses) : "cold";
     const uint64_t hole = mark_hole(view, member->offset, "(hole)");
     mark_line(view, member->offset);
     view->end = MAX(view->end, member->offset + member->size);
-    TABLE_ADD(table, cell_text(view->heat->layout->name), cell_text(name_of(member)),
-              cell_count(member->offset), cell_count(member->size),
-              member->bit_size ? cell_text(table_printf(table, ":%u", member->bit_size))
-                               : cell_count(member->size),
-              cell_if(member->bit_size, cell_count(member->bit_offset)),
-              cell_if(member->bit_size, cell_count(member->bit_size)), cell_count(hole),
-              cell_count(accesses), cell_count(heat->loads), cell_count(heat->stores),
-              cell_share(accesses, heat_accesses(&view->heat->total)),
-              cell_if(advised, cell_text(advice.hot ? "true" : "false")),
-              cell_text(advice.hot ? heat_bar(view, accesses) : "cold"),
-              DATA_MISS_CELLS(&heat->misses), cell_if(advised, cell_count(advice.bit / 8)),
-              cell_if(stays, cell_count(advice.split_bit / 8)), cell_text(name_of(member)),
-              cell_text(member->type));
+    TABLE_ADD(
+        table, cell_text(view->heat->layout->name), cell_text(name_of(member)),
+        cell_count(member->offset), cell_count(member->size),
+        member->bit_size ? cell_text(table_printf(table, ":%u", member->bit_size))
+                         : cell_count(member->size),
+        cell_if(member->bit_size, cell_count(member->bit_offset)),
+        cell_if(member->bit_size, cell_count(member->bit_size)), cell_count(hole),
+        cell_if(known, cell_count(accesses)), cell_if(known, cell_count(heat->loads)),
+        cell_if(known, cell_count(heat->stores)),
+        cell_if(known, cell_share(accesses, heat_accesses(&view->heat->total))),
+        cell_if(advised && !is_incomplete, cell_text(advice.hot ? "true" : "false")),
+        cell_text(is_incomplete ? "unknown" : bar), cell_if(known, cell_count(heat->misses.d1)),
+        cell_if(known, cell_count(heat->misses.ll)), cell_if(advised, cell_count(advice.bit / 8)),
+        cell_if(stays, cell_count(advice.split_bit / 8)), cell_text(name_of(member)),
+        cell_text(member->type), cell_text(is_incomplete ? "true" : "false"));
 }
 
 static void add_rest(View *view)
@@ -125,7 +131,7 @@ static void add_rest(View *view)
               none, cell_count(heat_accesses(rest)), cell_count(rest->loads),
               cell_count(rest->stores),
               cell_share(heat_accesses(rest), heat_accesses(&view->heat->total)), none, none,
-              DATA_MISS_CELLS(&rest->misses), none, none, name, none);
+              DATA_MISS_CELLS(&rest->misses), none, none, name, none, none);
 }
 
 /* Lists the members' names in the advised order. */
@@ -222,6 +228,14 @@ static char *describe_layout(const Labels *labels, const ProfileLayout *layout)
                            line ? "; declared at " : "", line ? line : "");
 }
 
+static bool has_shared_counts(const LayoutHeat *heat)
+{
+    uint64_t sum = heat_accesses(&heat->rest);
+    for (uint32_t i = 0; i < heat->layout->members->len; i++)
+        sum += heat_accesses(&heat->members[i]);
+    return sum > heat_accesses(&heat->total);
+}
+
 static Table *build_layout(const char *name, const Labels *labels, const RankedAdvice *ranked)
 {
     const LayoutHeat *heat = ranked->heat;
@@ -239,7 +253,13 @@ static Table *build_layout(const char *name, const Labels *labels, const RankedA
     mark_hole(&view, layout->size, "(padding)");
     if (heat_accesses(&heat->rest))
         add_rest(&view);
-    if (heat_accesses(&heat->rest) > heat_accesses(&heat->total) / 2)
+    if (has_shared_counts(heat))
+        table_remark(table,
+                     "An access counts for each member that has its bytes, whichever was meant.");
+    if (heat->incomplete)
+        table_remark(table, "Where the heat is unknown, some heap blocks may hold other data, so "
+                            "their accesses are in (no field).");
+    else if (heat_accesses(&heat->rest) > heat_accesses(&heat->total) / 2)
         table_remark(table, "Most accesses are in no member, so this may be only the start of the "
                             "data's type; --type names another.");
     add_findings(&view, ranked);

@@ -49,6 +49,14 @@ fn check(result: &Result<(), Failure>) -> bool {
     match *result { Ok(()) => true, Err(_) => false }
 }
 
+#[repr(C)]
+pub struct Terms { pub i: u64, pub j: u64 }
+
+#[inline(never)]
+fn add_up(sums: &[u64]) -> u64 {
+    sums.iter().map(|sum| unsafe { read_volatile(sum) }).sum()
+}
+
 fn main() {
     let mut first = Box::new(Body { mass: 0.0, id: 0 });
     let mut second = Box::new(Body { mass: 0.0, id: 0 });
@@ -70,6 +78,10 @@ fn main() {
     let befores = black_box(vec![0; 5].iter().map(|&e| Before { e, f: e }).collect::<Vec<_>>());
     let afters: Vec<_> = befores.into_iter().map(|x| After { g: x.f, h: x.e }).collect();
     black_box(look(black_box(&afters[0])));
+
+    let terms = black_box((0..6).map(|i| Terms { i, j: i }).collect::<Vec<_>>());
+    let sums: Vec<u64> = terms.into_iter().map(|x| x.i + x.j).collect();
+    black_box(add_up(black_box(&sums)));
 
     let results: Vec<Result<(), Failure>> = (0..7).map(|_| Ok(())).collect();
     for result in &results {

@@ -49,7 +49,16 @@ fn kernel_change(state: &mut State) -> u64 {
     old + get(renew(state))
 }
 
+pub enum Slot { Free(u64), Used(Span) }
+
+#[inline(never)]
+fn kernel_slots(slots: &[Slot]) -> u64 {
+    slots.iter().map(|slot| if let Slot::Used(span) = slot { get(&span.from) } else { 0 }).sum()
+}
+
 fn main() {
+    let slots: Vec<_> = (0..20).map(|to| Slot::Used(Span { from: 1, to })).collect();
+    black_box(kernel_slots(black_box(&slots)));
     let mut ops = Vec::new();
     for (count, make) in [Op::Add, Op::Sub, Op::Mul, Op::Xor, Op::Shl].iter().enumerate() {
         ops.extend((0..10 * count as u64).map(make));

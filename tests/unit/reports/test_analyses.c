@@ -141,16 +141,16 @@ static void fields_and_layouts(void **state)
 {
     g_autoptr(Profile) profile = sample_analysed();
     assert_shown(profile, "csv", "fields",
-                 "\n(no type),'+0,1000,1000,0,48.3793,0,8000,,,,b,false,374,125\n"
-                 "struct item,x,900,900,0,43.5414,8,8,,,double,,false,125,125\n");
+                 "\n(no type),'+0,1000,1000,0,48.3793,0,8000,,,,b,false,false,374,125\n"
+                 "struct item,x,900,900,0,43.5414,8,8,,,double,,false,false,125,125\n");
     /* x, y, tag, name and seen take 8 + 8 + 1 + 32 + 1 bytes, and so 56. The last y of 125 ends at
      * 124 * 56 + 16 = 6,960, in the 109th line, and 125 * 16 bytes end in the 32nd. */
     assert_shown(profile, "csv", "advice",
                  "\nstruct item,1000,125,64,56,16,1.0000,0.8750,0.2500,125,109,32,either,,,,\n");
     assert_shown(profile, "csv", "layout",
-                 "\nstruct item,x,8,8,,,7,900,900,0,90.0000,true,0,0,double,125,125\n");
+                 "\nstruct item,x,8,8,,,7,900,900,0,90.0000,true,0,0,double,false,125,125\n");
     assert_shown(profile, "csv", "layout",
-                 "\nstruct item,seen,56,1,0,3,0,0,0,0,0.0000,false,49,,unsigned,0,0\n");
+                 "\nstruct item,seen,56,1,0,3,0,0,0,0,0.0000,false,49,,unsigned,false,0,0\n");
     assert_shown(profile, "text", "layout",
                  "saves 16 lines (12.8%). The order: x, y, tag, name, seen.\n");
     assert_shown(profile, "markdown", "layout",
