@@ -103,7 +103,7 @@ slots_are_told_apart() {
         expect 'object("numbers").stores' '2 * 100' 'object("number").stores' '4 * 100' \
             'object("result").stores' '6 * 100' 'object("word").stores' '7 * 100' \
             '[.fields[] | select(.type == "struct initialised" and .field == "one").stores] | add <= 2' true
-        counts 'fields("struct in_one_line")' 'one.stores=9*100'
+        counts 'fields("struct in_one_line")' 'one.stores=9*100' 'fields("struct after_merge")' 'one.stores=300'
     done
 }
 

@@ -76,10 +76,44 @@ __attribute__((noinline)) void kernel_line(int n)
     fill(&variable.one, 9 * n);
 }
 
+struct after_merge {
+    long one, rest[7];
+};
+volatile int taken, not_taken;
+
+/* Clang merges each pair of calls into one that has no line. */
+__attribute__((noinline)) void kernel_merged(int n)
+{
+    {
+#ifdef __clang__
+        __attribute__((nodebug))
+#endif
+        long hidden[8];
+        if (n > 50) {
+            taken = 1;
+            fill(hidden, 1000);
+        } else {
+            not_taken = 2;
+            fill(hidden, 2000);
+        }
+    }
+    struct after_merge variable;
+    keep(&variable);
+    if (taken) {
+        taken = 3;
+        fill(&variable.one, 300);
+    } else {
+        not_taken = 4;
+        fill(&variable.one, 400);
+    }
+    taken = 5;
+}
+
 int main(int argc, char **argv)
 {
     kernel(100 * argc);
     kernel_initialiser(100 * argc);
     kernel_line(100 * argc);
+    kernel_merged(100 * argc);
     return 0;
 }
