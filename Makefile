@@ -88,7 +88,7 @@ $(BUILD)/capstone-prefix: check-libraries
 	@echo "$(abspath $(CAPSTONE))" | cmp -s - $@ || echo "$(abspath $(CAPSTONE))" >$@
 
 $(BUILD)/reports/models/builtin.o: $(wildcard reports/models/*.model)
-$(BUILD)/reports/formats/html.o: reports/formats/html.css reports/formats/html.js
+$(BUILD)/reports/formats/html.o: reports/formats/html.css $(wildcard reports/formats/*.js)
 
 # The names of this machine's system calls, and of those that the newer architectures share.
 SYSTEM_CALLS := $(BUILD)/host_calls.inc $(BUILD)/generic_calls.inc

@@ -24,7 +24,10 @@ typedef struct {
     GString *data;     /* The data is tab-separated. The commands refer to its file as `data`. */
     GString *commands; /* The commands end in one `plot`, and must not set the top margin. */
     GPtrArray *notes;  /* These lines (char *) go under the title. */
-    uint32_t height;   /* This is the height without the title and the notes. */
+    /* These lines (char *) are a table's warnings too. They follow the notes, except on the HTML
+     * page, which says each only once. */
+    GPtrArray *warnings;
+    uint32_t height; /* This is the height without the title and the notes. */
 } Chart;
 
 /* Returns false if the profile has no data for the chart. */

@@ -79,9 +79,9 @@ static bool finish(const Bars *bars)
 void charts_note_estimate(Chart *chart, const Estimate *estimate)
 {
     for (uint32_t i = 0; i < estimate->warnings->len; i++)
-        if (!g_ptr_array_find_with_equal_func(chart->notes, estimate->warnings->pdata[i],
+        if (!g_ptr_array_find_with_equal_func(chart->warnings, estimate->warnings->pdata[i],
                                               g_str_equal, NULL))
-            g_ptr_array_add(chart->notes, g_strdup(estimate->warnings->pdata[i]));
+            g_ptr_array_add(chart->warnings, g_strdup(estimate->warnings->pdata[i]));
 }
 
 static void add_share(Bars *bars, const char *name, Energy energy, const Estimate *estimate)

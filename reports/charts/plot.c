@@ -71,19 +71,23 @@ static char *describe_run(const Labels *labels)
     return g_strdup_printf("Counted: %s. Program: %s (%s)", brief, program, labels->profile->arch);
 }
 
-/* Returns the heading's height. `labels` may be NULL. */
-static uint32_t append_heading(GString *out, const Chart *chart, const Labels *labels)
+/* Returns the heading's height. `labels` may be NULL. A chart on the HTML page leaves it to the
+ * page to describe the run and to give the warnings. */
+static uint32_t append_heading(GString *out, const Chart *chart, const Labels *labels,
+                               bool is_on_page)
 {
     g_string_append_printf(out,
                            "set label \"%s\" at screen 0.5, 1 - %d / height center "
                            "font \"sans-serif Bold,%d\"\n",
                            chart->title, TITLE_HEIGHT / 2, CHART_FONT_SIZE + 3);
     uint32_t top = TITLE_HEIGHT;
-    g_autofree char *run = labels ? describe_run(labels) : NULL;
+    g_autofree char *run = labels && !is_on_page ? describe_run(labels) : NULL;
     if (run)
         append_note(out, run, "textcolor rgb 0x444444", &top);
     for (uint32_t i = 0; i < chart->notes->len; i++)
         append_note(out, chart->notes->pdata[i], "textcolor rgb 0x444444", &top);
+    for (uint32_t i = 0; !is_on_page && i < chart->warnings->len; i++)
+        append_note(out, chart->warnings->pdata[i], "textcolor rgb 0x444444", &top);
     if (labels && profile_incomplete(labels->profile)) {
         g_autofree char *alarm =
             g_strconcat("INCOMPLETE RUN: ", profile_incomplete(labels->profile), NULL);
@@ -93,10 +97,11 @@ static uint32_t append_heading(GString *out, const Chart *chart, const Labels *l
     return top;
 }
 
-static char *build_svg_script(const char *name, const Chart *chart, const Labels *labels)
+static char *build_svg_script(const char *name, const Chart *chart, const Labels *labels,
+                              bool is_on_page)
 {
     g_autoptr(GString) heading = g_string_new(NULL);
-    uint32_t height = chart->height + append_heading(heading, chart, labels);
+    uint32_t height = chart->height + append_heading(heading, chart, labels, is_on_page);
     return g_strdup_printf(
         "# Written by stepcount. To draw the chart again, run in this directory: gnuplot %s.gp\n"
         "reset\n"
@@ -122,7 +127,7 @@ static char *build_svg_script(const char *name, const Chart *chart, const Labels
 
 static char *build_script(const char *name, const Chart *chart, const Labels *labels)
 {
-    g_autofree char *svg = build_svg_script(name, chart, labels);
+    g_autofree char *svg = build_svg_script(name, chart, labels, false);
     return g_strdup_printf(
         "%s"
         "\n"
@@ -186,8 +191,10 @@ static bool remove_pictures(const char *directory, const char *name, GError **er
 
 static Chart chart_make(void)
 {
-    return (Chart){
-        .data = g_string_new(NULL), g_string_new(NULL), g_ptr_array_new_with_free_func(g_free)};
+    return (Chart){.data = g_string_new(NULL),
+                   g_string_new(NULL),
+                   g_ptr_array_new_with_free_func(g_free),
+                   g_ptr_array_new_with_free_func(g_free)};
 }
 
 static void chart_clear(Chart *chart)
@@ -195,6 +202,7 @@ static void chart_clear(Chart *chart)
     g_string_free(chart->data, true);
     g_string_free(chart->commands, true);
     g_ptr_array_unref(chart->notes);
+    g_ptr_array_unref(chart->warnings);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chart, chart_clear)
 
@@ -312,6 +320,7 @@ static void free_picture(gpointer data)
     Picture *picture = data;
     g_free(picture->svg);
     g_free(picture->failure);
+    g_ptr_array_unref(picture->warnings);
     g_free(picture);
 }
 
@@ -325,7 +334,7 @@ static char *draw_svg(const Chart *chart, const Labels *labels, GError **error)
     g_autofree char *directory = g_dir_make_tmp("stepcount-XXXXXX", error);
     if (!directory)
         return NULL;
-    g_autofree char *script = build_svg_script("chart", chart, labels);
+    g_autofree char *script = build_svg_script("chart", chart, labels, true);
     g_autofree char *path = chart_path(directory, "chart", "svg");
     char *svg = NULL;
     if (put_file(directory, "chart", "dat", chart->data->str, error) &&
@@ -343,6 +352,7 @@ static void add_picture(GPtrArray *pictures, const Chart *chart, const Labels *l
     Picture *picture = g_new0(Picture, 1);
     picture->svg = draw_svg(chart, labels, &error);
     picture->failure = error ? g_strdup(error->message) : NULL;
+    picture->warnings = g_ptr_array_ref(chart->warnings);
     g_ptr_array_add(pictures, picture);
 }
 

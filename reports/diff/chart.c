@@ -156,7 +156,7 @@ bool diff_chart(Chart *chart, const void *subject)
     if (diff->incomplete)
         g_ptr_array_add(chart->notes, g_strconcat("INCOMPLETE RUN: ", diff->incomplete, NULL));
     for (uint32_t i = 0; i < diff->count_warnings; i++)
-        g_ptr_array_add(chart->notes, g_strdup(diff->warnings->pdata[i]));
+        g_ptr_array_add(chart->warnings, g_strdup(diff->warnings->pdata[i]));
     chart->height = bars.count * BAR_PITCH + BAR_PITCH / 2 + AXIS_HEIGHT;
     append_axes(chart, &bars);
     append_plot(chart);

@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     CellType type;
+    uint32_t link; /* If this is not 0, HTML links the cell to the document's view `link - 1`. */
     union {
         const char *text;
         uint64_t integer;
@@ -45,12 +46,14 @@ typedef struct {
     bool goes_first;       /* The column moves in front of those without this flag. */
     bool heat;             /* Rows are shaded by their count in this column. */
     bool bar;              /* The cells are runs of '#', which are drawn as bars. */
+    bool links_to_offset;  /* A cell's link leads to the instruction at the row's `link_offset`. */
     const char *sorted_by; /* The column sorts by the numbers in the column with this key. */
 } Column;
 
 typedef struct {
-    bool pinned;     /* The row counts something unknown, so --top never hides it. */
-    bool decoration; /* The row is for people only, and CSV leaves it out. */
+    bool pinned;          /* The row counts something unknown, so --top never hides it. */
+    bool decoration;      /* The row is for people only, and CSV leaves it out. */
+    uint64_t link_offset; /* With 0, links lead to the top of their function's view. */
     Cell cells[];
 } Row;
 
@@ -69,6 +72,7 @@ typedef struct {
     const char *series;   /* If several tables share this one's name, this is their common title. */
     const Column *columns;
     uint32_t column_count;
+    uint32_t link; /* A function's disassembly has the link to that function, as a Cell would. */
     uint64_t needs_met; /* Bit N is set if the columns whose `needs` is N exist. */
     GPtrArray *rows;    /* Row */
     TableLayout layout;
@@ -190,6 +194,13 @@ static inline Cell cell_ratio(uint64_t over, uint64_t under)
 static inline Cell cell_real(double value)
 {
     return (Cell){.type = CELL_RATIO, .real = value};
+}
+
+/* Links a cell to the view of a function, unless `function` is UINT32_MAX. */
+static inline Cell cell_link(Cell cell, uint32_t function)
+{
+    cell.link = cell.type == CELL_EMPTY ? 0 : function + 1;
+    return cell;
 }
 
 static inline Cell cell_if(bool known, Cell cell)

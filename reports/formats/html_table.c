@@ -1,14 +1,15 @@
-/* A browser takes many seconds to lay out 100,000 rows, so html.js gets a table's rows as data, and
- * shows only some of them. The data has a line of markup for the headings, a line for each row, and
- * then an empty line. The first rows are also written as a plain table, for a viewer that runs no
+/* A browser takes many seconds to lay out 100,000 rows, so html_table.js gets a table's rows as a
+ * fragment, and shows only some of them. The fragment has a line of markup for the headings, and a
+ * line for each row. The first rows are also written as a plain table, for a viewer that runs no
  * script.
  *
  * A cell sorts by its data-v or --v if it has one. Otherwise it sorts by its text, in which counts
- * are exact. */
+ * are exact. Its data-f is the function that it links to, and data-at the offset there. */
 #include "reports/formats/html_table.h"
 
 #include "reports/formats/html_text.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     const Column *column;
     uint32_t index;
     bool is_text;
+    bool is_sticky; /* The column names the rows, and so stays in sight when the others scroll. */
     uint32_t width; /* Longer text is elided to this width; 0 means never. */
 } ShownColumn;
 
@@ -26,6 +28,7 @@ typedef struct {
     GArray *shown_columns; /* Each ShownColumn is here in the order of the page. */
     const Column *caption, *heat;
     uint64_t hottest;
+    bool is_prose; /* No column has numbers, so the text may wrap to fit the window. */
 } View;
 
 static const Cell *cell_of(const View *view, const Row *row, const Column *column)
@@ -73,6 +76,27 @@ static void set_widths(GArray *shown_columns)
     }
 }
 
+/* The first column of text names the rows. Code in a listing is too wide to stay in sight, so there
+ * the line number or offset before it does. */
+static void choose_sticky_column(View *view)
+{
+    ShownColumn *all = (ShownColumn *)view->shown_columns->data;
+    const uint32_t count = view->shown_columns->len;
+    uint32_t first = count;
+    view->is_prose = true;
+    for (uint32_t k = count; k-- > 0;) {
+        view->is_prose &= all[k].is_text;
+        first = all[k].is_text && !all[k].column->bar ? k : first;
+    }
+    if (view->is_prose)
+        return;
+    if (first == count)
+        first = 0;
+    else if (first > 0 && all[first].column->goes_first && all[first].column->elision == ELIDE_END)
+        first--;
+    all[first].is_sticky = true;
+}
+
 static View view_make(const Table *table)
 {
     View view = {table, g_array_new(false, false, sizeof(ShownColumn))};
@@ -94,6 +118,7 @@ static View view_make(const Table *table)
     if (leaders == 0)
         put_name_first(view.shown_columns);
     set_widths(view.shown_columns);
+    choose_sticky_column(&view);
     for (uint32_t i = 0; view.heat && i < table->rows->len; i++)
         view.hottest = MAX(view.hottest, cell_of(&view, table->rows->pdata[i], view.heat)->integer);
     return view;
@@ -138,6 +163,12 @@ static void append_cell(GString *out, const View *view, const Row *row, const Sh
     const Cell *cell = &row->cells[shown->index];
     g_autofree char *text = is_blank(cell, column) ? g_strdup("") : cell_display(cell);
     g_string_append(g_string_append(out, "<td"), class_of(shown));
+    if (shown->is_sticky)
+        g_string_append(out, " data-name");
+    if (cell->link)
+        g_string_append_printf(out, " data-f=%u", cell->link - 1);
+    if (cell->link && column->links_to_offset && row->link_offset)
+        g_string_append_printf(out, " data-at=0x%" PRIx64, row->link_offset);
     if (column->sorted_by)
         append_sort_value(out, &row->cells[table_column(view->table, column->sorted_by)]);
     if (column->bar) {
@@ -187,7 +218,8 @@ static void append_headings(GString *out, const View *view)
     g_string_append(out, "<tr>");
     for (uint32_t k = 0; k < view->shown_columns->len; k++) {
         const ShownColumn *shown = &g_array_index(view->shown_columns, ShownColumn, k);
-        g_string_append_printf(out, "<th%s%s>", shown->is_text ? " class=t" : "",
+        g_string_append_printf(out, "<th%s%s%s>", shown->is_text ? " class=t" : "",
+                               shown->is_sticky ? " data-name" : "",
                                shown->column->heat ? " data-heat" : "");
         html_text(out, shown->column->title);
     }
@@ -222,24 +254,34 @@ static uint32_t count_first_rows(const View *view)
     return view->table->never_cut || all <= 2 * usual ? all : usual;
 }
 
-static void append_list(GString *out, GString *data, const Table *table, bool is_shown)
+uint32_t html_table_store(HtmlData *data, const Table *table)
 {
-    const View view = view_make(table);
+    g_autoptr(Table) matrix = table->layout == LAYOUT_MATRIX ? table_pivot(table) : NULL;
+    const View view = view_make(matrix ? matrix : table);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    append_headings(rows, &view);
+    for (uint32_t i = 0; i < view.table->rows->len; i++)
+        append_row(rows, &view, view.table->rows->pdata[i]);
+    g_array_unref(view.shown_columns);
+    return html_data_add(data, rows);
+}
+
+void html_table(GString *out, const Table *table, uint32_t fragment, bool is_shown)
+{
+    g_autoptr(Table) matrix = table->layout == LAYOUT_MATRIX ? table_pivot(table) : NULL;
+    const View view = view_make(matrix ? matrix : table);
     const uint32_t first = count_first_rows(&view);
-    g_string_append_printf(out, "<div class=rows data-first=%u>", first);
-    append_headings(data, &view);
-    for (uint32_t i = 0; i < table->rows->len; i++)
-        append_row(data, &view, table->rows->pdata[i]);
-    g_string_append_c(data, '\n');
+    g_string_append_printf(out, "<div class=\"rows%s\" data-rows=%u data-count=%u data-first=%u>",
+                           view.is_prose ? " prose" : "", fragment, view.table->rows->len, first);
     if (is_shown)
         append_first_rows(out, &view, first);
-    g_string_append(out, "</div>\n");
+    g_string_append(out, "</div>");
     g_array_unref(view.shown_columns);
 }
 
-static void append_record(GString *out, const Table *table)
+void html_record(GString *out, const Table *table)
 {
-    g_string_append(out, "<dl>\n");
+    g_string_append(out, "<dl>");
     for (uint32_t k = 0; k < table->column_count; k++) {
         if (!table_shows_column(table, k))
             continue;
@@ -248,16 +290,7 @@ static void append_record(GString *out, const Table *table)
         g_string_append(out, cell->type == CELL_TEXT ? "<div class=t>" : "<div>");
         html_element(out, "dt", table->columns[k].title);
         html_element(out, "dd", text);
-        g_string_append(out, "</div>\n");
+        g_string_append(out, "</div>");
     }
-    g_string_append(out, "</dl>\n");
-}
-
-void html_table(GString *out, GString *data, const Table *table, bool is_shown)
-{
-    g_autoptr(Table) matrix = table->layout == LAYOUT_MATRIX ? table_pivot(table) : NULL;
-    if (table->layout == LAYOUT_RECORD)
-        append_record(out, table);
-    else
-        append_list(out, data, matrix ? matrix : table, is_shown);
+    g_string_append(out, "</dl>");
 }

@@ -11,5 +11,8 @@ void html_text(GString *out, const char *text);
 enum { HTML_NAME_WIDTH = 90 };
 void html_name(GString *out, const char *name, uint32_t width, Elision elision);
 
+/* Appends a link to the section with this id. */
+void html_link(GString *out, const char *id, const char *text);
+
 /* Appends <TAG ATTRIBUTES>text</TAG>, where `opening` is "TAG ATTRIBUTES". */
 void html_element(GString *out, const char *opening, const char *text);

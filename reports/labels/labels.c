@@ -48,6 +48,8 @@ static void label_functions(Labels *labels)
         const ProfileFunction *function = &g_array_index(functions, ProfileFunction, i);
         g_autofree char *line = labels_line(labels, function->file, function->line);
         const char *place = line ? line : labels_module(labels, function->module);
+        g_hash_table_insert(labels->function_indexes, (gpointer)function->name,
+                            GUINT_TO_POINTER(is_shared(uses, function->name) ? PROFILE_NONE : i));
         g_ptr_array_add(labels->functions, place && is_shared(uses, function->name)
                                                ? g_strdup_printf("%s [%s]", function->name, place)
                                                : g_strdup(function->name));
@@ -123,6 +125,7 @@ Labels *labels_new(const Profile *profile)
         (Labels){profile, g_ptr_array_new_with_free_func(g_free),
                  g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
     labels->estimates = g_ptr_array_new_with_free_func(free_estimate);
+    labels->function_indexes = g_hash_table_new(g_str_hash, g_str_equal);
     label_files(labels);
     label_functions(labels);
     label_objects(labels);
@@ -142,6 +145,7 @@ void labels_free(Labels *labels)
     g_ptr_array_unref(labels->estimates);
     g_ptr_array_unref(labels->files);
     g_ptr_array_unref(labels->functions);
+    g_hash_table_unref(labels->function_indexes);
     g_ptr_array_unref(labels->objects);
     g_free(labels);
 }
@@ -168,6 +172,27 @@ const char *labels_file_path(const Labels *labels, uint32_t file)
 const char *labels_function(const Labels *labels, uint32_t function)
 {
     return function == PROFILE_NONE ? NULL : labels->functions->pdata[function];
+}
+
+uint32_t labels_find_function(const Labels *labels, const char *name, uint32_t module,
+                              uint32_t file)
+{
+    const ProfileFunction *all = (const ProfileFunction *)(void *)labels->profile->functions->data;
+    gpointer value = NULL;
+    if (!name || !g_hash_table_lookup_extended(labels->function_indexes, name, NULL, &value))
+        return PROFILE_NONE;
+    uint32_t found = GPOINTER_TO_UINT(value);
+    if (found != PROFILE_NONE)
+        return module == PROFILE_NONE || all[found].module == module ? found : PROFILE_NONE;
+    for (uint32_t i = 0; i < labels->profile->functions->len; i++) {
+        if (all[i].file != file || (module != PROFILE_NONE && all[i].module != module) ||
+            !g_str_equal(all[i].name, name))
+            continue;
+        if (found != PROFILE_NONE)
+            return PROFILE_NONE;
+        found = i;
+    }
+    return found;
 }
 
 const char *labels_object_brief(const Labels *labels, uint32_t object)

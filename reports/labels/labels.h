@@ -15,6 +15,8 @@
 typedef struct {
     const Profile *profile;
     GPtrArray *files, *functions, *objects; /* Each holds a label (char *) for each row. */
+    /* This maps the name of each function to its index, or to PROFILE_NONE if it is shared. */
+    GHashTable *function_indexes;
     HardwareOptions hardware;
     GPtrArray *estimates; /* There is an Estimate for each model. */
 } Labels;
@@ -32,6 +34,11 @@ const char *labels_file_path(const Labels *labels, uint32_t file);
 
 /* Returns "kernel", or "helper [a.c:3]" if another function has the same name. */
 const char *labels_function(const Labels *labels, uint32_t function);
+
+/* Returns the index of the function that a frame names, or PROFILE_NONE if the profile has no such
+ * function or several that fit. The frame's module and file may be PROFILE_NONE. */
+uint32_t labels_find_function(const Labels *labels, const char *name, uint32_t module,
+                              uint32_t file);
 
 /* Returns "fir.c:12", with the whole path if another file has the same name. */
 char *labels_line(const Labels *labels, uint32_t file, uint32_t line);

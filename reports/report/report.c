@@ -13,6 +13,8 @@
 #include "reports/formats/html.h"
 #include "reports/formats/markdown.h"
 #include "reports/formats/text.h"
+#include "reports/page/flame_graph.h"
+#include "reports/page/function_views.h"
 #include "reports/profile/graph/data_graph.h"
 #include "reports/report/table_registry.h"
 #include "reports/tables/annotate.h"
@@ -379,8 +381,14 @@ void report_render(const Profile *profile, const ReportOptions *options, GString
     g_autoptr(GPtrArray) pictures = plot_pictures_new();
     if (report_wants_pictures(options))
         plot_add_profile_pictures(pictures, labels);
+    g_autoptr(Table) flame_graph = report_wants_pictures(options) ? flame_graph_new(labels) : NULL;
+    g_autoptr(GPtrArray) views =
+        format->is_page
+            ? function_views_new(labels, tables, top, needs_met(profile->has, &options->hardware))
+            : NULL;
     g_autofree char *title = title_of(labels);
     report_render_document((Document){profile_incomplete(labels->profile), tables, footer,
-                                      .title = title, .pictures = pictures},
+                                      .title = title, .pictures = pictures, .views = views,
+                                      .flame_graph = flame_graph},
                            options, out);
 }

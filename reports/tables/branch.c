@@ -50,13 +50,12 @@ static void tables_mispredicts(Table *table, const Labels *labels)
         if (wrong == 0 || !top_rows_admit(top, (RowRank){wrong}, cell_share(wrong, whole)))
             continue;
         const char *source = table_keep(table, labels_source(labels, row->file, row->line));
-        const char *function = labels_function(labels, row->function);
         TABLE_ADD(table, cell_count(wrong), cell_share(wrong, whole), cell_count(count),
                   cell_share(wrong, count),
                   cell_share(row->cost.branches_taken, row->cost.branches),
                   cell_text(row->cost.branches ? "conditional" : "indirect"), cell_text(row->text),
                   cell_text(row->opcode), LOCATION_CELLS(table, labels, row), cell_text(source),
-                  cell_text(source || !function ? source : table_printf(table, "in %s", function)));
+                  tables_source_or_function(table, labels, source, row->function));
     }
     table_sort(table, "mispredicts");
 }

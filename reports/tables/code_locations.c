@@ -7,17 +7,33 @@
 #define NO_LINES "The counted code has no line information; compile it with -g."
 
 static void add_function(Table *table, const Labels *labels, const ProfileFunction *function,
-                         const char *label, bool has_calls)
+                         uint32_t index, bool has_calls)
 {
+    const char *label = index < labels->functions->len ? labels_function(labels, index) : NULL;
     uint64_t whole = labels->profile->totals.instructions;
     uint64_t self = function->self.instructions, inclusive = function->inclusive.instructions;
     Row *row = TABLE_ADD(
         table, cell_text(function->name), cell_count(self), cell_share(self, whole),
         cell_if(has_calls, cell_count(inclusive)), cell_if(has_calls, cell_share(inclusive, whole)),
         cell_if(has_calls, cell_count(function->calls)), COST_CELLS(&function->self),
-        MISS_CELLS(&function->counters), cell_text(label ? label : function->name),
+        MISS_CELLS(&function->counters),
+        cell_link(cell_text(label ? label : function->name), index),
         cell_text(labels_module_path(labels, function->module)), LINE_CELLS(labels, function));
     row->pinned = !label;
+}
+
+ProfileFunction gather_no_function(const Profile *profile)
+{
+    ProfileFunction rest = {.name = "(no function)", .module = PROFILE_NONE, .file = PROFILE_NONE};
+    for (uint32_t i = 0; i < profile->instructions->len; i++) {
+        const ProfileInstruction *row =
+            &g_array_index(profile->instructions, ProfileInstruction, i);
+        if (row->function == PROFILE_NONE) {
+            cost_add(&rest.self, &row->cost);
+            counters_add(&rest.counters, &row->counters);
+        }
+    }
+    return rest;
 }
 
 void tables_functions(Table *table, const Labels *labels)
@@ -40,20 +56,11 @@ void tables_functions(Table *table, const Labels *labels)
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         const ProfileFunction *function = &g_array_index(profile->functions, ProfileFunction, i);
         if (function->self.instructions || function->inclusive.instructions || function->calls)
-            add_function(table, labels, function, labels_function(labels, i),
-                         profile->has[PART_CALLS]);
+            add_function(table, labels, function, i, profile->has[PART_CALLS]);
     }
-    ProfileFunction rest = {.name = "(no function)", .module = PROFILE_NONE, .file = PROFILE_NONE};
-    for (uint32_t i = 0; i < profile->instructions->len; i++) {
-        const ProfileInstruction *row =
-            &g_array_index(profile->instructions, ProfileInstruction, i);
-        if (row->function == PROFILE_NONE) {
-            cost_add(&rest.self, &row->cost);
-            counters_add(&rest.counters, &row->counters);
-        }
-    }
+    const ProfileFunction rest = gather_no_function(profile);
     if (rest.self.instructions)
-        add_function(table, labels, &rest, NULL, false);
+        add_function(table, labels, &rest, profile->functions->len, false);
     table_sort(table, "instructions");
     if (!profile->has[PART_CALLS] && table->rows->len)
         table_remark(table, "Inclusive costs and calls were not recorded (--counts-only).");
@@ -78,7 +85,7 @@ static void add_line_cost(Table *table, const Labels *labels, const LineCost *li
               cell_share(line_cost->cost.instructions, labels->profile->totals.instructions),
               COST_CELLS(&line_cost->cost), MISS_CELLS(&line_cost->misses), cell_text(source),
               cell_text(function), cell_text(line ? line : "(no line)"),
-              cell_text(function ? table_printf(table, "in %s", function) : source));
+              tables_source_or_function(table, labels, source, line_cost->function));
 }
 
 GArray *gather_line_costs(const Profile *profile)

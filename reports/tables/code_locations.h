@@ -10,6 +10,9 @@ TableBuilder tables_functions;
 /* Builds the annotated source, with a table for each file. */
 SeriesBuilder tables_source;
 
+/* Returns the cost of the code that is in no function, as if that were one. */
+ProfileFunction gather_no_function(const Profile *profile);
+
 /* The cost of one source line. Code without line information is summed by function instead. */
 typedef struct {
     uint32_t file, line, function;

@@ -59,7 +59,7 @@ static void tables_blocks(Table *table, const Labels *labels)
                   cell_count(block->length), cell_text(labels_module_path(labels, first->module)),
                   cell_address(first->offset), LINE_CELLS(labels, first),
                   cell_text(table_keep(table, labels_line(labels, first->file, first->line))),
-                  cell_text(labels_function(labels, first->function)));
+                  cell_function(labels, first->function));
     }
     table_sort(table, "cycles");
 }

@@ -118,7 +118,8 @@ static void tables_path(Table *table, const Labels *labels)
                            : cell_share(times, profile->critical_path),
                   cell_count(row->cost.instructions), cell_text(row->role), cell_text(function),
                   cell_text(labels_module_path(labels, row->module)), cell_address(row->offset),
-                  cell_text(row->text), LINE_CELLS(labels, row), cell_text(line ? line : function));
+                  cell_text(row->text), LINE_CELLS(labels, row),
+                  line ? cell_text(line) : cell_function(labels, row->function));
     }
     table_sort(table, is_timed ? "cycles" : "on_path");
 }

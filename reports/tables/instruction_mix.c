@@ -59,7 +59,7 @@ static void tables_software(Table *table, const Labels *labels)
         TABLE_ADD(table, cell_text(row->op), cell_text(row->type), cell_count(row->count),
                   cell_count(row->instructions), cell_ratio(row->instructions, row->count),
                   cell_share(row->instructions, profile->totals.instructions),
-                  cell_text(labels_function(labels, row->function)));
+                  cell_function(labels, row->function));
     }
     table_sort(table, "instructions");
     if (table->rows->len)

@@ -129,7 +129,7 @@ static void add_row(const Tree *tree, uint32_t index)
         cell_if(recurs && !isnan(recurrence->cycles), cell_real(recurrence->cycles)),
         recurs ? cell_text(table_keep(table, describe_steps(labels, recurrence, UINT32_MAX)))
                : none,
-        cell_text(function), cell_text(loop->depth == 1 ? function : NULL),
+        cell_text(function), cell_if(loop->depth == 1, cell_function(labels, loop->function)),
         cell_text(labels_module_path(labels, header->module)), cell_address(header->offset),
         LINE_CELLS(labels, loop));
 }

@@ -25,13 +25,11 @@ static void tables_stalls(Table *table, const Labels *labels)
             if (counts[k] == 0)
                 continue;
             const char *source = table_keep(table, labels_source(labels, row->file, row->line));
-            const char *function = labels_function(labels, row->function);
-            TABLE_ADD(
-                table, cell_count(counts[k]), cell_count(row->cost.instructions),
-                cell_share(counts[k], row->cost.instructions), cell_text(causes[k]),
-                cell_text(row->text), cell_text(row->opcode), LOCATION_CELLS(table, labels, row),
-                cell_text(source),
-                cell_text(source || !function ? source : table_printf(table, "in %s", function)));
+            TABLE_ADD(table, cell_count(counts[k]), cell_count(row->cost.instructions),
+                      cell_share(counts[k], row->cost.instructions), cell_text(causes[k]),
+                      cell_text(row->text), cell_text(row->opcode),
+                      LOCATION_CELLS(table, labels, row), cell_text(source),
+                      tables_source_or_function(table, labels, source, row->function));
         }
     }
     table_sort(table, "stalls");

@@ -44,3 +44,12 @@ void tables_list_counts(Table *table, const char *title, const GArray *counts)
     }
     table_sort(table, "count");
 }
+
+Cell tables_source_or_function(Table *table, const Labels *labels, const char *source,
+                               uint32_t function)
+{
+    if (source || function == PROFILE_NONE)
+        return cell_text(source);
+    return cell_link(cell_text(table_printf(table, "in %s", labels_function(labels, function))),
+                     function);
+}

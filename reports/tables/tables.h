@@ -51,6 +51,16 @@ void tables_list_counts(Table *table, const char *title, const GArray *counts);
 /* Warns if some instructions were not understood, so that the counts of operations may be low. */
 void tables_warn_of_unknown_instructions(Table *table, const Profile *profile);
 
+/* Returns a cell with a function's label, which the HTML page links to that function's view. */
+static inline Cell cell_function(const Labels *labels, uint32_t function)
+{
+    return cell_link(cell_text(labels_function(labels, function)), function);
+}
+
+/* Returns a cell with the source text of some code or, if there is none, with "in FUNCTION". */
+Cell tables_source_or_function(Table *table, const Labels *labels, const char *source,
+                               uint32_t function);
+
 /* These macros come in pairs: some columns that several tables have, and the cells that fill
  * them. */
 /* clang-format off */

@@ -1,14 +1,16 @@
 #!/usr/bin/env bats
-# --format html. Chromium is slow to start, so it opens one page, once, and html.js writes down what
-# it sees there. The profile is that of examples/particles.c, 10 steps of 1,000 particles, with odd
-# names and more rows put in.
+# --format html. A browser is slow to start, so each starts once, and html.js writes down what it
+# sees in several pages. The main profile is that of examples/particles.c, 10 steps of 1,000
+# particles, with odd names and more rows put in. That of call_targets.c is for navigation.
 # shellcheck disable=SC2034 # helpers.bash reads WRAPPER
 
 load helpers
 load engines
+load browsers
 
 ODD="</script><!--<i>\"'&lt;"
 VELOCITY='particles[i].velocity += particles[i].force / particles[i].mass;'
+LAYOUTS=(layout:odd.html:{400,800,1400})
 
 # jq would round the counts above 2^53, so they are strings until it is done.
 embellish() {
@@ -17,6 +19,8 @@ embellish() {
         | .run.command = ["app"] | .run.functions = [$odd] | .functions[0].name = $odd
         | .files[0].path = "/src/<i>.c" | (.files[0].lines[] | select(.line == 40)).text = $odd
         | .layouts[0].name = $odd | .layouts[0].members[0].name = $odd
+        | (.layouts | length) as $header | .layouts += [.layouts[0] | .name = "header"]
+        | .fields += [.fields[0] | .layout = $header | .member = null | .loads = 5 | .stores = 0]
         | .opcodes = [range(40) | {name: "op\(.)", count: (100 - .)}]
         | .opcodes += [{name: "undecoded", count: 1}]
         | (.functions | length) as $long
@@ -29,26 +33,29 @@ embellish() {
         ' "$1" | sed -E 's/"=([0-9]+)"/\1/'
 }
 
-browse() {
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-        --disable-background-networking --disable-component-update --user-data-dir="$PWD/browser")
-    ((EUID != 0)) || flags+=(--no-sandbox)
-    cat "$1" <(echo '<script>') "$BATS_TEST_DIRNAME/html.js" <(echo '</script>') >tested.html
-    TIMEOUT=$((5 * TIMEOUT)) limited chromium "${flags[@]}" --window-size=500,800 \
-        --virtual-time-budget=60000 --dump-dom "file://$PWD/tested.html" >dom 2>browser.log
-    printf '%b\n' "$(sed 's/%/\\x/g' dom)" >seen
+# The twins get one name and lose their lines, so that nothing but their order tells them apart.
+make_twins() {
+    jq '(.functions[] | select(.name | endswith("_twin"))) += {name: "twin", file: null, line: null}' "$1"
 }
 
 setup_file() {
     build particles gcc -O2 -g ../../examples/particles.c
     build point gcc -O1 -g sweep_point.c
+    build calls gcc -O0 -g call_targets.c
     cd "$BIN" || return
     trace --engine fast --func simulate --fields --cache ./particles
-    embellish profile.json >odd.json
+    mv profile.json particles.json
+    embellish particles.json >odd.json
     "$STEPCOUNT" models asic-45nm | sed '/^name/d' >"x<i>'&lt;.model"
     stepcount report odd.json --model "x<i>'&lt;.model,cortex-m4,asic-7nm" --format html >odd.html
+    trace --engine fast --func top --report /dev/null ./calls
+    make_twins profile.json >twins.json
+    stepcount report twins.json --format html >calls.html
+    mv profile.json calls.json
+    mv particles.json profile.json
+    stepcount report "$PROGRAMS/../data/saved/analysed.json" --format html >saved.html
     if command -v chromium >/dev/null && command -v gnuplot >/dev/null; then
-        browse odd.html
+        browse chromium tables:odd.html:500 navigation:calls.html:500 saved:saved.html:1000 "${LAYOUTS[@]}"
     fi
 }
 
@@ -63,10 +70,10 @@ saw() {
     done
 }
 
-@test "the page has every table, fits a narrow window, and shows only the start of long tables" {
-    saw 'notice of no script: 0' 'narrow: true | true' 'rows on show: true' 'dead links: 0'
+@test "the page has every table, and shows only the start of long tables" {
+    saw 'notice of no script: 0' 'rows on show: true' 'dead links: 0'
     local id
-    for id in summary charts lines sites cache strides layout estimate source annotate; do
+    for id in summary flame charts lines sites cache strides layout estimate source annotate; do
         has "$BIN/seen" "^sections:.* $id( |$)"
     done
     lacks "$BIN/seen" '^error:'
@@ -80,13 +87,79 @@ saw() {
 
 @test "names, paths and source stay text" {
     saw 'intruders: 0' "odd function: $ODD" "odd line: <i>.c | $ODD" \
-        "layout: Layout of $ODD | $ODD" "estimate: Estimate for x<i>'&lt;.model"
+        "layout: Layout of $ODD | Layout of header | $ODD" "estimate: Estimate for x<i>'&lt;.model"
+    saw "odd frame: $ODD" "odd view: $ODD | 0"
     grep '^labels:' "$BIN/seen" | grep -qF "| $ODD |"
 }
 
 @test "an incomplete run and its notes are at the top, in the contents and in the title" {
     saw "title: INCOMPLETE: Profile of app, counting $ODD - stepcount" "alarm: INCOMPLETE RUN | INCOMPLETE RUN: why$ODD"
-    grep -qF "notes: note$ODD | This is a first-order estimate" "$BIN/seen"
+    saw "notes: note$ODD"
+}
+
+@test "a note is said once, at its table" {
+    saw 'repeated notes: 0' 'sections with notes: #estimate | #models' 'caveat: estimate' "type's remark: Layout of header"
+}
+
+@test "the layout holds at 400, 800 and 1,400 pixels in Chromium" {
+    saw 'faults at '{400,800,1400}': none'
+}
+
+@test "the layout holds in Firefox" {
+    needs_tool firefox-esr
+    needs_tool gnuplot
+    cp "$BIN/odd.html" .
+    browse firefox "${LAYOUTS[@]}"
+    holds seen 'faults at '{400,800,1400}': none'
+}
+
+@test "a function's name leads to its view, at a URL of its own" {
+    # top calls often three times and seldom once, and each of those calls leaf.
+    saw 'names without a link: 0' \
+        'view: #function=leaf | leaf | Costs | Callers | Callees | Source | Disassembly | true | 0' \
+        'its callers: often 3 | seldom 1' 'its callees: often 3 | seldom 1' \
+        'its source: { | for (int i = 0; i < turns; i++) | sum += i; | }' \
+        "twin's caller: top 1" "twin's caller: twin [calls] 1" 'unknown function: No such function | 0' \
+        'followed: argument, last>'
+}
+
+@test "calls, jumps and lines lead to their targets" {
+    saw 'jump: true | true | true' 'call site: top | true' 'targets: #function=leaf' \
+        'source line: #source=call_targets.c&line=7 | for (int i = 0; i < turns; i++) | true' \
+        'far instruction: 0x11900 | true'
+}
+
+@test "Back and Forward bring back the view, its scroll positions and the focus" {
+    saw 'back in a view: top | true | true' 'back in the overview: true | true | true' 'forward: leaf'
+}
+
+@test "the flame graph zooms by mouse and by keyboard, and leads to functions" {
+    local often seldom all
+    read -r often seldom all < <(jq -r '[(.functions[] | select(.name == ("often", "seldom"))
+        | [.name, .inclusive.instructions])] as $each
+        | "\($each | sort | map(.[1]) | join(" ")) \(.totals.instructions)"' "$BIN/calls.json")
+    saw 'frames: all | top | often | seldom | leaf | leaf' \
+        "width of often: $(((200 * often / all + 1) / 2))" \
+        'zoomed: all | top | seldom | leaf | 100 | #flame' 'opened: #function=seldom' \
+        'keys: seldom | all | top | often | seldom | often | often | leaf | often | 100' \
+        'opened by key: #function=often'
+    has "$BIN/seen" "^status: seldom: $seldom instructions .* 1 call$"
+}
+
+@test "a profile without a call tree has the views, and says why it has no flame graph" {
+    saw 'saved: 0 | true' 'saved view: Costs | Callers | Callees | Source | Disassembly | true'
+}
+
+@test "--annotate names the targets of calls and jumps" {
+    exits 0 stepcount report "$BIN/calls.json" --table annotate
+    has out 'call 0x[0-9a-f]+ <leaf>' ' 3 to <often>$' ' 1 to <seldom>$' \
+        "jl 0x[0-9a-f]+ <call_targets.c:$(line_of call_targets.c 'sum += i')>"
+    trace --engine fast --counts-only --func top --report - --table annotate "$BIN/calls"
+    has out 'call 0x[0-9a-f]+ <leaf>'
+}
+
+@test "the keyboard's focus stays through sorting and paging" {
+    saw 'focus after sorting: Self' 'focus after more: scroll'
 }
 
 @test "the charts are drawn, each with its own ids" {
@@ -101,7 +174,7 @@ saw() {
 
 @test "sorting, filtering and paging cover the rows that are not on show" {
     saw 'by name: small_9 | small_10 | small_11 | Rows 1 to 15 of 1,200 that match' \
-        'last page: small_1200 | Rows 1,001 to 1,200 of 1,200 that match' \
+        'last page: small_1200 | Rows 1,001 to 1,200 of 1,200 that match | Last' \
         'opcodes: op14 | undecoded'
 }
 
@@ -111,7 +184,7 @@ saw() {
 
 @test "source, disassembly and layouts have heat, and lead to the hottest row" {
     saw "hot source:             $VELOCITY" "hot members: $ODD | velocity" \
-        "listing: <i>.c:39  $VELOCITY | 10,000" 'followed: long_one<...>' 'hottest: 7 | 0x11234'
+        "listing: <i>.c:39  $VELOCITY | 10,000" 'hottest: 7 | 0x11234'
 }
 
 @test "long names before the numbers share the room, and stay whole for the pointer" {

@@ -31,15 +31,17 @@ static void add_context(const Tree *tree, uint32_t index, uint32_t depth)
     const char *name =
         is_sum ? label : g_array_index(profile->functions, ProfileFunction, context->function).name;
     const char *beyond = depth > MOST_INDENT ? table_printf(tree->table, "[%u] ", depth) : "";
-    TABLE_ADD(tree->table, cell_number(index),
-              cell_if(context->parent != PROFILE_NONE, cell_number(context->parent)),
-              cell_number(depth), cell_text(name), cell_count(context->inclusive.instructions),
-              cell_share(context->inclusive.instructions, profile->totals.instructions),
-              cell_count(context->self.instructions), cell_count(context->calls),
-              cell_count(context->inclusive.loads), cell_count(context->inclusive.stores),
-              cell_count(context->inclusive.flops),
-              cell_text(table_printf(tree->table, "%*s%s%s", 2 * (int)MIN(depth, MOST_INDENT), "",
-                                     beyond, label)));
+    TABLE_ADD(
+        tree->table, cell_number(index),
+        cell_if(context->parent != PROFILE_NONE, cell_number(context->parent)), cell_number(depth),
+        cell_text(name), cell_count(context->inclusive.instructions),
+        cell_share(context->inclusive.instructions, profile->totals.instructions),
+        cell_count(context->self.instructions), cell_count(context->calls),
+        cell_count(context->inclusive.loads), cell_count(context->inclusive.stores),
+        cell_count(context->inclusive.flops),
+        cell_link(cell_text(table_printf(tree->table, "%*s%s%s", 2 * (int)MIN(depth, MOST_INDENT),
+                                         "", beyond, label)),
+                  context->function));
 }
 
 static void add_all(const Tree *tree, uint32_t first)

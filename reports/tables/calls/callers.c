@@ -60,8 +60,8 @@ static void add_pairs(Table *table, const Labels *labels, bool is_by_callee)
         TABLE_ADD(table, cell_text(function_at(profile, one)->name),
                   cell_text(function_at(profile, other)->name), cell_count(pair->calls),
                   cell_if(cost > 0, cell_count(cost)), cell_if(cost > 0, cell_share(cost, whole)),
-                  cell_text(labels_function(labels, one)),
-                  cell_text(labels_function(labels, other)), LINE_CELLS(labels, call),
+                  cell_function(labels, one), cell_function(labels, other),
+                  LINE_CELLS(labels, call),
                   cell_text(table_keep(table, labels_line(labels, call->file, call->line))));
         if (cost == 0 && table->remarks->len == 0)
             table_remark(table, "A call of a function that is already running has no cost of its "

@@ -77,7 +77,7 @@ static void tables_constant_time(Table *table, const Labels *labels)
     TABLE_ADD(table, cell_text(result->verdict), cell_text(difference->kind),
               cell_number(difference->call), cell_number(difference->other_call),
               cell_count(difference->instructions_before), cell_text(row->text),
-              cell_text(labels_function(labels, row->function)), LOCATION_CELLS(table, labels, row),
+              cell_function(labels, row->function), LOCATION_CELLS(table, labels, row),
               cell_text(table_keep(table, labels_source(labels, row->file, row->line))));
     g_ptr_array_add(table->findings, describe_difference(labels, difference, row));
     table_remark(table, "Public values count too: give all calls the same buffers and lengths, and "

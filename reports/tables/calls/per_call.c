@@ -161,7 +161,9 @@ static void tables_stack(Table *table, const Labels *labels)
             &g_array_index(details->stack_peak_calls, ProfileStackFrames, i);
         depth += row->bytes;
         TABLE_ADD(table, cell_count(depth), cell_count(row->bytes), cell_count(row->frames),
-                  cell_text(row->function ? row->function : OTHER_CALLS), LINE_CELLS(labels, row),
+                  cell_link(cell_text(row->function ? row->function : OTHER_CALLS),
+                            labels_find_function(labels, row->function, PROFILE_NONE, row->file)),
+                  LINE_CELLS(labels, row),
                   cell_text(table_keep(table, labels_line(labels, row->file, row->line))));
     }
     g_autofree char *peak = display_quantity(details->stack_peak_bytes, "byte");

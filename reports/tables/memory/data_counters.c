@@ -63,7 +63,7 @@ static void add_line(Table *table, const Labels *labels, const CounterColumns *s
     add_row(table, labels, shown, &counts->misses, traffic_accesses(&counts->cost.traffic),
             (Cell[]){LINE_CELLS(labels, counts), cell_text(function), cell_text(source),
                      cell_text(line ? line : "(no line)"),
-                     cell_text(function ? table_printf(table, "in %s", function) : source)});
+                     tables_source_or_function(table, labels, source, counts->function)});
 }
 
 void tables_counters_by_line(Table *table, const Labels *labels, const CounterColumns *shown)

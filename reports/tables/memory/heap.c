@@ -11,13 +11,19 @@
     {.key = "function", .title = "Function", .elision = ELIDE_NAME},                               \
     LINE_COLUMNS
 #define SITE_CELLS(table, labels, frame)                                                           \
-    site_cell(table, labels, frame), cell_text((frame)->function), LINE_CELLS(labels, frame)
+    site_cell(table, labels, frame), function_cell(labels, frame), LINE_CELLS(labels, frame)
 /* clang-format on */
 
 static Cell site_cell(Table *table, const Labels *labels, const ProfileFrame *frame)
 {
     const char *place = table_keep(table, labels_frame(labels, frame));
     return cell_text(place ? place : "(unknown)");
+}
+
+static Cell function_cell(const Labels *labels, const ProfileFrame *frame)
+{
+    return cell_link(cell_text(frame->function),
+                     labels_find_function(labels, frame->function, frame->module, frame->file));
 }
 
 static const ProfileFrame *site_frame(const Profile *profile, uint32_t site)

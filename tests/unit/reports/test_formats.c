@@ -182,14 +182,15 @@ static void source_goes_above_where_it_cannot_go_beside(void **state)
     g_autofree char *wide = sample_render(profile, "text", options);
     assert_contains(wide, "0x1102  movsd xmm0, [rdi + rax*8]  app.c:4  p = a[i] * b[i];\n"
                           "  1,000  1,000                 0x1107  mulsd xmm0, [rsi + rax*8]\n");
-    assert_contains(wide, "99.9%  0x110f  jne 0x1102\n");
+    assert_contains(wide, "99.9%  0x110f  jne 0x1102 <app.c:4>\n");
+    assert_contains(wide, "0x1118  call 0x9000 <memset>  ");
     assert_contains(wide, "... 7 bytes not run\n");
     assert_contains(wide, "... 1 more function; --top 0 shows all\n");
     options.width = 70;
     g_autofree char *narrow = sample_render(profile, "text", options);
     assert_contains(narrow, "\n  app.c:4  p = a[i] * b[i];\n  1,000  1,000  ");
     g_autofree char *markdown = sample_render(profile, "markdown", options);
-    assert_contains(markdown, "| 1,000 | 0 | 0 | 99.9% | 0x110f | `jne 0x1102` |  |\n");
+    assert_contains(markdown, "| 1,000 | 0 | 0 | 99.9% | 0x110f | `jne 0x1102 <app.c:4>` |  |\n");
 }
 
 static void colour_changes_nothing_else(void **state)

@@ -91,7 +91,7 @@ static void assert_charts_and_merges(const Profile *profile)
     for (size_t i = 0; i < G_N_ELEMENTS(builders); i++) {
         g_autoptr(GString) data = g_string_new(NULL), commands = g_string_new(NULL);
         g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-        if (builders[i](&(Chart){NULL, data, commands, notes}, labels))
+        if (builders[i](&(Chart){NULL, data, commands, notes, notes}, labels))
             assert_contains(commands->str, "\nplot ");
     }
     g_autoptr(GError) error = NULL;
