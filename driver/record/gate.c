@@ -48,7 +48,7 @@ static void close_stretch(Gate *gate, uint32_t flags, const Run *end)
 {
     const Run *first = gate->stretch_start;
     Stretch *stretch = gate->last_stretch++;
-    stretch->context = state_context(gate->state, gate->thread, flags);
+    state_fill_context(&stretch->context, gate->state, gate->thread, flags);
     stretch->count = (uint32_t)(end - first);
     if (gate->state->needs.arrivals)
         stretch->address = first->block->sites[0]->address;
@@ -74,7 +74,9 @@ static void pass_single(RecordState *state, const ThreadRecord *thread, const Ru
 {
     state->log->intervals[0] = 0;
     state->log->sps[0] = frames_top(thread->stack)->position.sp;
-    batch.stretches = &(Stretch){state_context(state, thread, thread->stack->flags), 1};
+    Stretch stretch = {.count = 1};
+    state_fill_context(&stretch.context, state, thread, thread->stack->flags);
+    batch.stretches = &stretch;
     batch.stretch_count = batch.run_count = 1;
     pass_batch(state, thread->stack, run, &batch);
 }
@@ -365,7 +367,8 @@ void gate_arrive(RecordState *state, const ThreadRecord *thread, uint64_t target
 {
     if (!state->needs.arrivals)
         return;
-    const Stretch stretch = {state_context(state, thread, thread->stack->flags), .address = target};
+    Stretch stretch = {.address = target};
+    state_fill_context(&stretch.context, state, thread, thread->stack->flags);
     pass_batch(state, thread->stack, NULL, &(Batch){.stretches = &stretch, 1});
 }
 

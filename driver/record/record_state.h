@@ -27,21 +27,26 @@ typedef struct {
     char *limit;                  /* A description of the limit that was reached, or NULL. */
 } RecordState;
 
-static inline EventContext state_context(const RecordState *state, const ThreadRecord *thread,
-                                         uint32_t flags)
+static inline bool state_is_in_region(const ThreadRecord *thread, uint32_t flags)
+{
+    return thread->stack && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE));
+}
+
+/* A context that was built apart and then copied would fail store forwarding. */
+static inline void state_fill_context(EventContext *context, const RecordState *state,
+                                      const ThreadRecord *thread, uint32_t flags)
 {
     const CallStack *stack = thread->stack;
-    return (EventContext){
-        .in_region = thread->stack && !(flags & (FRAME_SKIPPED | FRAME_OUTSIDE)),
-        .counted = flags & FRAME_COUNTED,
-        .warms = flags & FRAME_WARMS,
-        .in_allocator = flags & FRAME_IN_ALLOCATOR,
-        .clock = state->instructions,
-        .thread = thread->id,
-        .calls = thread->calls,
-        .call = stack && stack->open_calls ? stack->call_number : 0,
-        .entry_sp = stack && stack->depth ? stack->frames[0].position.sp : 0,
-    };
+    context->in_region = state_is_in_region(thread, flags);
+    context->counted = flags & FRAME_COUNTED;
+    context->warms = flags & FRAME_WARMS;
+    context->in_allocator = flags & FRAME_IN_ALLOCATOR;
+    context->clock = state->instructions;
+    context->thread = thread->id;
+    context->calls = thread->calls;
+    context->call = stack && stack->open_calls ? stack->call_number : 0;
+    context->entry_sp = stack && stack->depth ? stack->frames[0].position.sp : 0;
+    context->replay = NULL;
 }
 
 static inline uint64_t state_calls_left(const RecordState *state)

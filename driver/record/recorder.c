@@ -196,12 +196,12 @@ static void take_other(Recorder *recorder, ThreadRecord *thread, const Event *ev
     RecordState *state = &recorder->state;
     follow(recorder, thread, event);
     const CallStack *stack = thread->stack;
-    EventContext context = state_context(state, thread, stack ? stack->flags : 0);
+    EventContext context;
+    state_fill_context(&context, state, thread, stack ? stack->flags : 0);
     /* A heap block is made in the region if the allocator's caller is in it, even if the allocator
      * itself is skipped. */
     if (event->kind == EVENT_ALLOCATE && stack)
-        context.in_region =
-            state_context(state, thread, call_stack_outside_allocator(stack)).in_region;
+        context.in_region = state_is_in_region(thread, call_stack_outside_allocator(stack));
     dispatch_event(state->dispatch, &context, stack ? stack->replayed : NULL, event);
 }
 
@@ -289,7 +289,7 @@ Profile *recorder_finish(Recorder *recorder)
 
     dispatch_drain(recorder->state.dispatch);
     outcomes_finish(&recorder->state.outcomes);
-    const EventContext context = state_context(&recorder->state, &(ThreadRecord){0}, 0);
+    const EventContext context = {.clock = recorder->state.instructions};
     dispatch_finish(recorder->state.dispatch, &context);
 
     if (profile->has[PART_CALLS])

@@ -14,12 +14,17 @@ typedef struct {
 
 struct PerCall {
     uint64_t calls;
+    /* Small functions often cost the same each time. These are the counts of the last call that was
+     * added, and its number, and how many like it have come since. */
+    uint64_t last[PER_CALL_COUNT], last_number, alike;
     Distribution of[PER_CALL_COUNT];
 };
 
 PerCall *per_call_new(void)
 {
-    return g_new0(PerCall, 1);
+    PerCall *per_call = g_new0(PerCall, 1);
+    per_call->last_number = UINT64_MAX;
+    return per_call;
 }
 
 void per_call_free(PerCall *per_call)
@@ -72,28 +77,47 @@ static inline void add_value(Distribution *distribution, uint64_t value, uint64_
         begin_rounding(distribution);
 }
 
-void per_call_add(PerCall *per_call, uint64_t first, uint64_t count, const Cost *before,
-                  const Cost *now)
+static void add_alike(PerCall *per_call)
 {
-    const uint64_t totals[PER_CALL_COUNT] = {
-        [PER_CALL_INSTRUCTIONS] = now->instructions - before->instructions,
-        [PER_CALL_ACCESSES] = traffic_accesses(&now->traffic) - traffic_accesses(&before->traffic),
-        [PER_CALL_FLOPS] = now->flops - before->flops};
-    per_call->calls += count;
+    for (PerCallId id = 0; per_call->alike > 0 && id < PER_CALL_COUNT; id++)
+        add_to_bin(&per_call->of[id], per_call->last[id], per_call->alike);
+    per_call->alike = 0;
+}
+
+static G_GNUC_NO_INLINE void add_unlike(PerCall *per_call, uint64_t first, uint64_t count,
+                                        const uint64_t totals[PER_CALL_COUNT])
+{
+    add_alike(per_call);
+    per_call->last_number = count == 1 ? first : UINT64_MAX;
     for (PerCallId id = 0; id < PER_CALL_COUNT; id++) {
-        if (G_LIKELY(count == 1)) {
-            add_value(&per_call->of[id], totals[id], first, 1);
-            continue;
-        }
-        const uint64_t share = totals[id] / count, larger = totals[id] % count;
+        per_call->last[id] = totals[id];
+        const uint64_t share = count == 1 ? totals[id] : totals[id] / count;
+        const uint64_t larger = totals[id] - share * count;
         if (larger)
             add_value(&per_call->of[id], share + 1, first, larger);
         add_value(&per_call->of[id], share, first + larger, count - larger);
     }
 }
 
+void per_call_add(PerCall *per_call, uint64_t first, uint64_t count, const Cost *before,
+                  const Cost *now)
+{
+    const uint64_t instructions = now->instructions - before->instructions;
+    const uint64_t accesses = traffic_accesses(&now->traffic) - traffic_accesses(&before->traffic);
+    const uint64_t flops = now->flops - before->flops;
+    const uint64_t *last = per_call->last;
+    per_call->calls += count;
+    if (count == 1 && first > per_call->last_number &&
+        instructions == last[PER_CALL_INSTRUCTIONS] && accesses == last[PER_CALL_ACCESSES] &&
+        flops == last[PER_CALL_FLOPS])
+        per_call->alike++;
+    else
+        add_unlike(per_call, first, count, (const uint64_t[]){instructions, accesses, flops});
+}
+
 void per_call_write(PerCall *per_call, ProfilePerCall *result)
 {
+    add_alike(per_call);
     result->calls = per_call->calls;
     for (PerCallId id = 0; id < PER_CALL_COUNT; id++) {
         const Distribution *distribution = &per_call->of[id];

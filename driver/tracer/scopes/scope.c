@@ -29,6 +29,20 @@ static void push(Thread *thread, Scope scope)
     g_array_append_val(thread->scopes, scope);
 }
 
+/* Copying a whole scope would slow down every call and allocation. The caller sets its union. */
+static Scope *push_in_place(Thread *thread, ScopeKind kind, uint64_t sp)
+{
+    const uint64_t low = thread->scopes->len ? thread_top_scope(thread)->low : 0;
+    g_array_set_size(thread->scopes, thread->scopes->len + 1);
+    Scope *scope = thread_top_scope(thread);
+    scope->kind = kind;
+    scope->low = low;
+    scope->sp = sp;
+    scope->return_address = 0;
+    scope->has_breakpoint = false;
+    return scope;
+}
+
 void scope_emit_region_event(Trace *trace, const Thread *thread, EventKind kind, uint64_t sp)
 {
     if (thread_mode(thread) == MODE_COUNTED)
@@ -45,14 +59,13 @@ static bool on_own_stack(const Thread *thread, uint64_t sp)
 void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
                         const Callers *callers)
 {
-    Scope scope = {SCOPE_REGION, .sp = sp, .region_id = ++trace->regions};
-    if (trace->whole_program)
-        scope.sp = UINT64_MAX;
-    else if (on_own_stack(thread, sp) && !thread_deciding_scope(thread))
-        scope.low = thread->stack_low;
-    push(thread, scope);
+    const bool is_outermost = on_own_stack(thread, sp) && !thread_deciding_scope(thread);
+    Scope *scope = push_in_place(thread, SCOPE_REGION, trace->whole_program ? UINT64_MAX : sp);
+    scope->region_id = ++trace->regions;
+    if (is_outermost && !trace->whole_program && thread->stack_low)
+        scope->low = thread->stack_low;
     trace_emit(trace, &(Event){EVENT_REGION_ENTER, thread->id,
-                               .region = {scope.region_id, sp, is_call, callers}});
+                               .region = {scope->region_id, sp, is_call, callers}});
 }
 
 static uint64_t argument(const Scope *scope, uint8_t number)
@@ -101,15 +114,8 @@ void scope_call_allocator(Trace *trace, Thread *thread, const AllocatorCall *cal
             (old->call.allocator == allocator || old->return_address != return_address))
             drop(trace, thread, i);
     }
-    /* The scope is filled in where it lies, because copying it would slow every allocation. */
-    const uint64_t low = thread->scopes->len ? thread_top_scope(thread)->low : 0;
-    g_array_set_size(thread->scopes, thread->scopes->len + 1);
-    Scope *scope = thread_top_scope(thread);
-    scope->kind = SCOPE_ALLOCATOR;
-    scope->low = low;
-    scope->sp = call->sp;
+    Scope *scope = push_in_place(thread, SCOPE_ALLOCATOR, call->sp);
     scope->return_address = return_address;
-    scope->has_breakpoint = false;
     scope->call.allocator = allocator;
     scope->call.frame_count = call->frame_count;
     memcpy(scope->call.arguments, call->arguments, sizeof scope->call.arguments);
