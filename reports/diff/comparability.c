@@ -84,6 +84,20 @@ static const char *check_part(Diff *diff, PartId id)
     return reason;
 }
 
+/* An older profile lacks these, which is no reason for a warning. */
+static const char *check_each_call(Diff *diff)
+{
+    for (const DiffSide *side = diff->sides; side < diff->sides + SIDES; side++) {
+        if (side->is_part || side->profile->run.narrowed_from)
+            return "single calls and the stack are recorded for a whole run; record each function "
+                   "with --func";
+        if (!side->profile->has[PART_EACH_CALL])
+            return diff_printf(diff, "%s was recorded with --counts-only or by an older version",
+                               side->name);
+    }
+    return NULL;
+}
+
 static DiffGaps find_gaps(Diff *diff)
 {
     DiffGaps gaps = {0};
@@ -91,6 +105,7 @@ static DiffGaps find_gaps(Diff *diff)
     for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
         if (id != PART_CALLS && id != PART_FIELDS && !profile_part(id)->is_detail)
             gaps.of[id] = check_part(diff, id);
+    gaps.of[PART_EACH_CALL] = check_each_call(diff);
     gaps.of[PART_TIMED_PATH] =
         gaps.of[PART_DATAFLOW] ? gaps.of[PART_DATAFLOW] : check_timed_path(diff);
     return gaps;

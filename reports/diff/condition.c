@@ -10,7 +10,7 @@
 enum { MOST_DECIMALS = 9 };
 
 static const char pattern[] =
-    "^\\s*(?<key>[a-z][\\w. "
+    "^\\s*(?<key>[a-z][\\w.: "
     "-]*?)\\s*(?<sign>[<>])\\s*(?<equal>=?)\\s*(?<minus>[-+]?)\\s*(?=\\.?\\d)"
     "(?<whole>[1-9]\\d{0,2}(?:[,_]\\d{3})+|\\d*)(?:\\.(?<part>\\d+))?\\s*(?<percent>%?)\\s*$";
 
@@ -102,6 +102,27 @@ static bool find_operation(DiffCondition *condition, const Diff *diff)
     return true;
 }
 
+/* Sets the row for a key such as "opcode.idiv" or "opcode.lock_xadd". One that never ran counts as
+ * 0. */
+static bool find_opcode(DiffCondition *condition, const Diff *diff)
+{
+    const size_t length = strlen("opcode.");
+    if (!g_str_has_prefix(condition->key, "opcode") || strlen(condition->key) <= length ||
+        !strchr(".:_", condition->key[length - 1]))
+        return false;
+    condition->row = (DiffRow){condition->key};
+    for (int s = OLD; s < SIDES; s++) {
+        const GArray *rows = diff->sides[s].profile->opcodes;
+        for (uint32_t i = 0; i < rows->len; i++) {
+            const ProfileCount *row = &g_array_index(rows, ProfileCount, i);
+            g_autofree char *name = g_strdelimit(g_strdup(row->name), " -", '_');
+            condition->row.counts[s] += g_str_equal(name, condition->key + length) ? row->count : 0;
+        }
+    }
+    condition->names_absent_opcode = condition->row.counts[OLD] + condition->row.counts[NEW] == 0;
+    return true;
+}
+
 static char *describe_unknown(const DiffCondition *condition, const Diff *diff)
 {
     const DiffSection *summary = &diff->sections[DIFF_SUMMARY];
@@ -109,7 +130,10 @@ static char *describe_unknown(const DiffCondition *condition, const Diff *diff)
     g_string_printf(text, "no count '%s'; choose from ", condition->key);
     for (uint32_t i = 0; i < summary->rows->len; i++)
         g_string_append_printf(text, "%s, ", diff_row(summary, i)->name);
-    return g_string_free(g_string_append(text, "or an operation such as div or mul.f64"), false);
+    return g_string_free(
+        g_string_append(text,
+                        "an operation such as div or mul.f64, or an opcode such as opcode.idiv"),
+        false);
 }
 
 /* Sets the condition's row. Returns why the condition cannot be judged, or NULL. */
@@ -119,7 +143,7 @@ static char *find_row(DiffCondition *condition, const Diff *diff)
         diff_total(diff, g_str_equal(condition->key, "energy") ? "energy_pj" : condition->key);
     if (total)
         condition->row = *total;
-    else if (!find_operation(condition, diff))
+    else if (!find_opcode(condition, diff) && !find_operation(condition, diff))
         return describe_unknown(condition, diff);
     if (condition->row.missing || condition->row.doubt)
         return g_strdup(condition->row.missing ? condition->row.missing : condition->row.doubt);

@@ -14,6 +14,7 @@ typedef struct {
 
     DiffRow row; /* Judging the condition sets `row` and `holds`. */
     bool holds;
+    bool names_absent_opcode; /* Neither side ran the opcode, so it may be misspelt. */
 } DiffCondition;
 
 DiffCondition *diff_condition_parse(const char *text, GError **error);

@@ -60,6 +60,24 @@ static void add_counters_of_part(Diff *diff, PartId id, const char *missing)
 
 #define IN_PROFILE(name, title, member) (Counter){name, title, offsetof(Profile, member)}, old, new
 
+static void add_worst_call(Diff *diff, const char *missing)
+{
+    static const char *const names[PER_CALL_COUNT][2] = {
+        {"worst_call_instructions", "Instructions, worst call"},
+        {"worst_call_accesses", "Accesses, worst call"},
+        {"worst_call_flops", "FLOPs, worst call"}};
+    const ProfilePerCall *old = &diff->sides[OLD].profile->call_details.per_call;
+    const ProfilePerCall *new = &diff->sides[NEW].profile->call_details.per_call;
+    if (!missing && (old->calls == 0 || new->calls == 0))
+        missing = "no call had ended";
+    /* With one call on each side, these would only repeat the totals. */
+    const bool is_repeat = old->calls == 1 && new->calls == 1;
+    for (PerCallId id = 0; id < PER_CALL_COUNT; id++)
+        add_total(diff, (DiffRow){names[id][0], .title = names[id][1],
+                                  .counts = {old->of[id].max, new->of[id].max}, .missing = missing,
+                                  .is_repeat = is_repeat});
+}
+
 void diff_add_totals(Diff *diff, const DiffGaps *gaps)
 {
     const DiffSide *sides = diff->sides;
@@ -77,6 +95,12 @@ void diff_add_totals(Diff *diff, const DiffGaps *gaps)
                 gaps->of[PART_HEAP]);
     add_counter(diff, IN_PROFILE("heap_bytes", "Heap bytes", heap.totals.bytes),
                 gaps->of[PART_HEAP]);
+    add_counter(diff, IN_PROFILE("heap_peak_bytes", "Heap's peak, bytes", heap.peak_bytes),
+                gaps->of[PART_HEAP]);
+    add_counter(
+        diff, IN_PROFILE("stack_peak_bytes", "Stack's peak, bytes", call_details.stack_peak_bytes),
+        gaps->of[PART_EACH_CALL]);
+    add_worst_call(diff, gaps->of[PART_EACH_CALL]);
     add_counter(diff, IN_PROFILE("touched_bytes", "Bytes touched", objects.working_set.bytes),
                 gaps->of[PART_OBJECTS]);
     for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)

@@ -38,6 +38,7 @@ typedef struct {
     /* For a total, `missing` says why it cannot be compared, and `doubt` why --fail-if cannot rely
      * on it. Each is NULL if there is no such reason. */
     const char *missing, *doubt;
+    bool is_repeat; /* It equals another total, so only JSON has it. */
 } DiffRow;
 
 typedef struct {

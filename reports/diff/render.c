@@ -130,7 +130,7 @@ static Table *build_table(const Diff *diff, DiffSectionId id)
         const DiffRow *row = diff_row(section, i);
         const bool repeats = diff->scope == SCOPE_INCLUSIVE && row->title &&
                              g_str_has_prefix(row->name, "inclusive_");
-        if (!row->missing && !repeats)
+        if (!row->missing && !repeats && !row->is_repeat)
             add_row(table, id, row);
     }
     return table;

@@ -1,60 +1,13 @@
 #include "reports/diff/side.h"
 
+#include "reports/labels/function_search.h"
 #include "reports/profile/merge/merge.h"
-#include "reports/profile/schema/order.h"
 #include "reports/profile/software_operations.h"
 #include "reports/util/display.h"
 
 #include <string.h>
 
 G_DEFINE_QUARK(stepcount_diff_error, diff_error)
-
-enum { MOST_SUGGESTIONS = 8 };
-
-/* Tells whether `wanted` names a function. "f" also matches "f(int)", and "a.c:f" matches the f in
- * that file. */
-static bool is_named(const Labels *labels, uint32_t index, const char *wanted)
-{
-    const ProfileFunction *function = diff_function(labels->profile, index);
-    const char *path = labels_file_path(labels, function->file);
-    g_autofree char *file = g_path_get_basename(path ? path : "");
-    if (g_str_equal(labels_function(labels, index), wanted))
-        return true;
-    if (g_str_has_prefix(wanted, file) && wanted[strlen(file)] == ':')
-        wanted += strlen(file) + 1;
-    if (!g_str_has_prefix(function->name, wanted))
-        return false;
-    const char next = function->name[strlen(wanted)];
-    return next == '\0' || next == '(';
-}
-
-static GArray *find_functions(const Labels *labels, const char *wanted)
-{
-    GArray *found = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < labels->profile->functions->len; i++)
-        if (!wanted || is_named(labels, i, wanted))
-            g_array_append_val(found, i);
-    return found;
-}
-
-static int hottest_first(gconstpointer left, gconstpointer right, gpointer profile)
-{
-    const uint64_t a = diff_function(profile, *(const uint32_t *)left)->self.instructions;
-    const uint64_t b = diff_function(profile, *(const uint32_t *)right)->self.instructions;
-    return ORDER(b, a);
-}
-
-static char *list_functions(const Labels *labels, const char *wanted)
-{
-    g_autoptr(GArray) found = find_functions(labels, wanted);
-    g_array_sort_with_data(found, hottest_first, (gpointer)labels->profile);
-    GString *list = g_string_new(found->len ? "" : "none");
-    for (uint32_t i = 0; i < MIN(found->len, MOST_SUGGESTIONS); i++)
-        g_string_append_printf(list, "%s'%s'", i ? ", " : "",
-                               labels_function(labels, g_array_index(found, uint32_t, i)));
-    return g_string_free(g_string_append(list, found->len > MOST_SUGGESTIONS ? ", ..." : ""),
-                         false);
-}
 
 /* Returns the function inside which all instructions ran, or PROFILE_NONE. */
 static uint32_t outermost_function(const Profile *profile)
@@ -70,31 +23,17 @@ static uint32_t outermost_function(const Profile *profile)
 static uint32_t traced_function(const Labels *labels)
 {
     const GPtrArray *names = labels->profile->run.functions;
-    g_autoptr(GArray) found = names->len == 1 ? find_functions(labels, names->pdata[0]) : NULL;
+    g_autoptr(GArray) found =
+        names->len == 1 ? labels_find_functions(labels, names->pdata[0]) : NULL;
     return found && found->len == 1 ? g_array_index(found, uint32_t, 0)
                                     : outermost_function(labels->profile);
 }
 
 static bool choose_function(DiffSide *side, const char *wanted, GError **error)
 {
-    g_autoptr(GArray) found = find_functions(side->labels, wanted);
-    if (found->len != 1) {
-        g_autofree char *list = list_functions(side->labels, found->len ? wanted : NULL);
-        if (found->len)
-            g_set_error(error, DIFF_ERROR, 0, "%s has several functions '%s'; choose from %s",
-                        side->name, wanted, list);
-        else
-            g_set_error(error, DIFF_ERROR, 0, "no function '%s' was counted in %s; it has %s",
-                        wanted, side->name, list);
+    side->root = labels_choose_function(side->labels, wanted, side->name, error);
+    if (side->root == PROFILE_NONE)
         return false;
-    }
-    if (side->profile->instructions->len == 0) {
-        g_set_error(error, DIFF_ERROR, 0,
-                    "%s lists no instructions, so it can only be compared whole, without --func",
-                    side->name);
-        return false;
-    }
-    side->root = g_array_index(found, uint32_t, 0);
     side->calls = diff_function(side->profile, side->root)->calls;
     side->has_calls = side->profile->has[PART_CALLS];
     return true;

@@ -82,6 +82,9 @@ static json_t *sizing_json(const Sizing *sizing, const Accelerator *accelerator)
         estimate->storage_source ? count_json(estimate->storage_bytes) : json_null(),
         "storage_source", estimate->storage_source, "power_mw",
         real_if(estimate->sums[FIGURE_ENERGY].is_known, sizing->power_mw), "units", units);
+    json_object_set_new(object, "mean_call_instructions", json_real(sizing->mean_instructions));
+    json_object_set_new(object, "worst_call_instructions",
+                        real_if(sizing->worst_instructions > 0, sizing->worst_instructions));
     json_object_set_new(object, "verdict", json_string(sizing->finding));
     json_object_set_new(object, "design",
                         sizing->design ? design_json(accelerator, sizing->design) : json_null());

@@ -94,6 +94,8 @@ char *profile_region(const Profile *profile)
     for (uint32_t i = 0; i < run->skip->len; i++)
         g_string_append_printf(out, "%s%s", i ? ", " : ", skipping ",
                                (const char *)run->skip->pdata[i]);
+    if (run->narrowed_from)
+        g_string_append_printf(out, ", within %s", run->narrowed_from);
     return g_string_free(out, false);
 }
 
@@ -181,6 +183,9 @@ void profile_derive(Profile *profile)
     for (uint32_t i = 0; i < profile->instructions->len; i++) {
         const ProfileInstruction *row =
             &g_array_index(profile->instructions, ProfileInstruction, i);
+        /* A narrowed profile keeps the calls of its function as rows that count nothing. */
+        if (profile->run.narrowed_from && row->cost.instructions == 0)
+            continue;
         cost_add(&profile->totals, &row->cost);
         counters_add(&profile->counters, &row->counters);
         profile->critical_path += row->on_path;

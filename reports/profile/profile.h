@@ -126,6 +126,8 @@ typedef struct {
     GPtrArray *command, *functions, *skip;
     bool self;
     uint64_t skip_calls;
+    /* If `report --func` made the profile, this is what the run itself counted. */
+    const char *narrowed_from;
     uint32_t exit_status; /* This is the program's exit status, or 128 + N if signal N ended it. */
     uint64_t summed;      /* A merged profile sums this many processes. Any other profile has 0. */
 } ProfileRun;

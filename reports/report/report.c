@@ -16,6 +16,7 @@
 #include "reports/page/flame_graph.h"
 #include "reports/page/function_views.h"
 #include "reports/profile/graph/data_graph.h"
+#include "reports/report/screen.h"
 #include "reports/report/table_registry.h"
 #include "reports/tables/annotate.h"
 #include "reports/tables/code_locations.h"
@@ -43,7 +44,7 @@ struct ReportFormat {
 };
 
 static const ReportFormat formats[] = {
-    {"text", .render = formats_text, .screen_top = 8, .named_top = 20},
+    {"text", .render = formats_text, .screen_top = 5, .named_top = 20},
     {"csv", .render = formats_csv},
     {"markdown", .render = formats_markdown, .screen_top = 8, .named_top = 20},
     {"html", .render = formats_html, .is_page = true},
@@ -135,7 +136,7 @@ static char *remedy_for(uint32_t need, const bool has[PART_COUNT], const Hardwar
         return NULL;
     if (need >= PART_COUNT)
         return g_strconcat("with ", options[need], NULL);
-    if (need == PART_CALL_DETAILS && has[PART_CALLS])
+    if ((need == PART_CALL_DETAILS || need == PART_EACH_CALL) && has[PART_CALLS])
         return g_strdup(NEWER_RUN);
     const ProfilePart *part = profile_part(profile_part_to_blame(has, need));
     return g_strconcat(part->is_default ? "without " : "with ", part->option, NULL);
@@ -218,7 +219,8 @@ static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *lab
     table->chapter = table_registry_chapter(kind);
     g_ptr_array_add(tables, table);
     if (remedy) {
-        table_warn(table, "The table '%s' was not recorded; run again %s.", kind->name, remedy);
+        table_warn(table, "The table '%s' was not recorded; run again %s.", kind->name,
+                   labels->profile->run.narrowed_from ? "with --func" : remedy);
         return;
     }
     table->top = kind->never_cut ? 0 : top;
@@ -227,24 +229,49 @@ static void add_kind(GPtrArray *tables, const TableKind *kind, const Labels *lab
     table_cut(table, top);
 }
 
-/* Adds the tables of the default report. Returns the footer that names the other tables. */
-static char *add_screen(GPtrArray *tables, const Labels *labels, uint64_t top, uint64_t series_top)
+static bool is_available(const TableKind *kind, const Labels *labels)
 {
-    GString *further = g_string_new(NULL);
+    return needs_met(labels->profile->has, &labels->hardware) >> kind->needs & 1;
+}
+
+static void set_needs(GPtrArray *tables, const Labels *labels)
+{
+    for (uint32_t i = 0; i < tables->len; i++)
+        ((Table *)tables->pdata[i])->needs_met = needs_met(labels->profile->has, &labels->hardware);
+}
+
+static gboolean has_name(gconstpointer table, gconstpointer name)
+{
+    return g_str_equal(((const Table *)table)->name, name);
+}
+
+/* Adds the tables of the default report. Returns the footer that names the other tables. */
+static char *add_screen(GPtrArray *tables, const Labels *labels, const ReportOptions *options)
+{
+    const uint64_t top = report_top(options);
+    const uint64_t series_top = options->top < 0 ? MIN(top, SCREEN_SERIES) : top;
+    g_autoptr(GHashTable) empty = g_hash_table_new(NULL, NULL);
     const TableKind *kind;
     for (size_t i = 0; (kind = table_registry_at(i)); i++) {
-        g_autofree char *remedy = remedy_for(kind->needs, labels->profile->has, &labels->hardware);
-        if (remedy)
+        if (!is_available(kind, labels) || !kind->on_screen || !kind->on_screen(labels) ||
+            (kind->is_for_people && options->format->render == formats_csv))
             continue;
-        if (!kind->on_screen || !kind->on_screen(labels)) {
-            g_string_append_printf(further, "%s%s", further->len ? ", " : "", kind->name);
-            continue;
-        }
         add_kind(tables, kind, labels, kind->build_series ? series_top : top);
         const Table *last = tables->pdata[tables->len - 1];
-        if (last->rows->len == 0 && last->findings->len == 0)
+        if (last->rows->len == 0 && last->findings->len == 0) {
             g_ptr_array_remove_index(tables, tables->len - 1);
+            g_hash_table_add(empty, (gpointer)kind);
+        }
     }
+    set_needs(tables, labels);
+    if (options->top < 0 && options->format->render == formats_text)
+        screen_fit(labels->profile, &(Document){profile_incomplete(labels->profile), tables,
+                                                .width = options->width});
+    GString *further = g_string_new(NULL);
+    for (size_t i = 0; (kind = table_registry_at(i)); i++)
+        if (is_available(kind, labels) && !g_hash_table_contains(empty, kind) &&
+            !g_ptr_array_find_with_equal_func(tables, kind->name, has_name, NULL))
+            g_string_append_printf(further, "%s%s", further->len ? ", " : "", kind->name);
     return g_string_free(g_string_prepend(further, "More with --annotate or --table "), false);
 }
 
@@ -285,7 +312,7 @@ static void add_listings(GPtrArray *tables, const Labels *labels, const ReportOp
  * so. */
 static bool is_in_all(const TableKind *kind, const Labels *labels)
 {
-    return needs_met(labels->profile->has, &labels->hardware) >> kind->needs & 1 ||
+    return is_available(kind, labels) ||
            (kind->needs < PART_COUNT && profile_part(kind->needs)->is_default);
 }
 
@@ -374,10 +401,9 @@ void report_render(const Profile *profile, const ReportOptions *options, GString
     else if (format->is_page)
         footer = add_page(tables, labels, top);
     else
-        footer = add_screen(tables, labels, top, options->top < 0 ? MIN(top, SCREEN_SERIES) : top);
+        footer = add_screen(tables, labels, options);
     add_listings(tables, labels, options);
-    for (uint32_t i = 0; i < tables->len; i++)
-        ((Table *)tables->pdata[i])->needs_met = needs_met(profile->has, &options->hardware);
+    set_needs(tables, labels);
     g_autoptr(GPtrArray) pictures = plot_pictures_new();
     if (report_wants_pictures(options))
         plot_add_profile_pictures(pictures, labels);

@@ -1,5 +1,6 @@
 #include "reports/report/table_registry.h"
 
+#include "reports/findings/findings.h"
 #include "reports/tables/branch.h"
 #include "reports/tables/cache.h"
 #include "reports/tables/calls/call_tree.h"
@@ -29,6 +30,7 @@
 
 // clang-format off
 static const TableKind *const registry[] = {
+    finding_tables,
     summary_tables,
     constant_time_tables,
     instruction_mix_tables,

@@ -71,6 +71,22 @@ static void sum_resource(Sizing *sizing, FigureKind kind)
 
 #define UNKNOWN_AS "Whether a call ends in time is unknown, as "
 
+/* A model prices the whole run, so the worst call's cycles can only be scaled from the mean's.
+ * Returns why a mean call of `cycles` does not show that every call ends in time, or NULL. */
+static char *doubt_worst_call(const Sizing *sizing, double cycles)
+{
+    const double ratio = sizing->worst_instructions / sizing->mean_instructions;
+    if (!(sizing->worst_instructions > sizing->mean_instructions) ||
+        !is_over_budget(cycles * ratio, sizing->budget))
+        return NULL;
+    g_autofree char *mean = quantity_number(cycles), *worst = quantity_number(cycles * ratio);
+    g_autofree char *budget = quantity_number(sizing->budget);
+    return g_strdup_printf(UNKNOWN_AS "the calls differ: the mean takes up to %s cycles and the "
+                                      "budget is %s, but the worst, going by its instructions, "
+                                      "takes about %s. Calls would have to queue.",
+                           mean, budget, worst);
+}
+
 static char *judge_cpu(Sizing *sizing)
 {
     const EstimateSum *sum = &sizing->estimate->sums[FIGURE_CYCLES];
@@ -79,6 +95,9 @@ static char *judge_cpu(Sizing *sizing)
     const bool is_slow = is_over_budget(sizing->call_cycles, sizing->budget);
     if (!sum->is_known || (!is_slow && sum->is_partial))
         return g_strdup(UNKNOWN_AS "some cycles are not priced.");
+    char *doubt = is_slow ? NULL : doubt_worst_call(sizing, sizing->call_cycles);
+    if (doubt)
+        return doubt;
     sizing->verdict = is_slow ? VERDICT_TOO_SLOW : VERDICT_FITS;
     g_autofree char *cycles = quantity_number(sizing->call_cycles);
     g_autofree char *budget = quantity_number(sizing->budget);
@@ -119,6 +138,9 @@ static char *judge_without_graph(Sizing *sizing)
         return g_strdup_printf(UNKNOWN_AS "the profile has no graph of the data path. To get one, "
                                           "%s with --dataflow.",
                                profile->run.summed > 1 ? "use the profile of a single run" : "run");
+    char *doubt = doubt_worst_call(sizing, serial);
+    if (doubt)
+        return doubt;
     sizing->verdict = VERDICT_FITS;
     g_autofree char *cycles = quantity_number(serial), *budget = quantity_number(sizing->budget);
     return g_strdup_printf("One unit of each kind allows this rate: a mean call takes at most %s "
@@ -200,6 +222,8 @@ Sizing *sizing_new(const Estimate *estimate, const HardwareOptions *hardware, ui
         .clock_hz = hardware->clock_hz,
         .rate = rate,
         .calls = calls,
+        .mean_instructions = (double)profile->totals.instructions / calls,
+        .worst_instructions = (double)profile->call_details.per_call.of[PER_CALL_INSTRUCTIONS].max,
         .budget = hardware->clock_hz / rate,
         .units = g_array_new(false, false, sizeof(SizedUnit)),
         .bytes_per_second = estimate->bytes / calls * rate,

@@ -20,7 +20,9 @@ typedef struct {
 typedef struct {
     const Estimate *estimate;
     double clock_hz, rate;
-    double calls;  /* This is the profile's number of calls, and at least 1. */
+    double calls; /* This is the profile's number of calls, and at least 1. */
+    /* These are the instructions of a call. The worst is 0 if it is not known. */
+    double mean_instructions, worst_instructions;
     double budget; /* There are this many cycles from the start of one call to the next. */
 
     /* This is the smallest design whose schedule is within the budget. It is NULL if there is none,

@@ -98,7 +98,8 @@ GArray *gather_line_costs(const Profile *profile)
                                  ? (LineCost){row->file, row->line, PROFILE_NONE, row->cost}
                                  : (LineCost){PROFILE_NONE, 0, row->function, row->cost};
         line_cost.misses = row->counters;
-        g_array_append_val(line_costs, line_cost);
+        if (row->cost.instructions > 0 || !profile->run.narrowed_from)
+            g_array_append_val(line_costs, line_cost);
     }
     g_array_sort(line_costs, compare_line_costs);
     uint32_t kept = 0;

@@ -250,8 +250,13 @@ static void tables_sizing(Table *table, const Labels *labels)
         RESOURCE_COLUMNS,
         {.key = "power_mw"},
         {.title = "Dynamic power"},
+        {.key = "mean_call_instructions"},
+        {.title = "Instructions, mean call"},
+        {.key = "worst_call_instructions"},
+        {.title = "Instructions, worst call"},
     };
     g_autoptr(Sizing) sizing = size_first(labels);
+    const double mean = sizing->mean_instructions, worst = sizing->worst_instructions;
     const Estimate *estimate = sizing->estimate;
     const bool has_power = estimate->sums[FIGURE_ENERGY].is_known;
     TABLE_SET_COLUMNS(table, columns);
@@ -267,7 +272,10 @@ static void tables_sizing(Table *table, const Labels *labels)
               cell_if(estimate->storage_source, cell_count(estimate->storage_bytes)),
               cell_text(estimate->storage_source), cell_text(describe_storage(table, estimate)),
               RESOURCE_CELLS(sizing->resources), cell_if(has_power, cell_real(sizing->power_mw)),
-              cell_quantity(table, has_power, sizing->power_mw / 1e3, "W"));
+              cell_quantity(table, has_power, sizing->power_mw / 1e3, "W"), cell_real(mean),
+              cell_if(worst > mean, cell_rounded(mean)),
+              cell_if(worst > 0, cell_count((uint64_t)worst)),
+              cell_if(worst > mean, cell_count((uint64_t)worst)));
     g_ptr_array_add(table->findings, g_strdup(sizing->finding));
     table_warn(table, "A first-order estimate, to which the notes of the table 'estimate' apply.");
     remark_on_storage(table, estimate);

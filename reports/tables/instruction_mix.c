@@ -1,5 +1,6 @@
 #include "reports/tables/instruction_mix.h"
 
+#include "reports/profile/operand_form.h"
 #include "reports/profile/software_operations.h"
 
 #include <string.h>
@@ -78,6 +79,55 @@ static void tables_opcodes(Table *table, const Labels *labels)
     table->beside = "classes";
 }
 
+static void tables_forms(Table *table, const Labels *labels)
+{
+    const Profile *profile = labels->profile;
+    g_autoptr(OperandForms) forms = operand_forms_new(profile->arch);
+    g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) counts = g_array_new(false, false, sizeof(ProfileCount));
+    for (uint32_t i = 0; i < profile->instructions->len; i++) {
+        const ProfileInstruction *row =
+            &g_array_index(profile->instructions, ProfileInstruction, i);
+        if (row->cost.instructions == 0)
+            continue;
+        g_autofree char *form = operand_forms_describe(forms, row);
+        uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(rows, form));
+        if (number == 0) {
+            char *name = table_keep(table, g_steal_pointer(&form));
+            number = g_array_append_vals(counts, &(ProfileCount){name}, 1)->len;
+            g_hash_table_insert(rows, name, GUINT_TO_POINTER(number));
+        }
+        g_array_index(counts, ProfileCount, number - 1).count += row->cost.instructions;
+    }
+    g_array_sort(counts, profile_count_order);
+    tables_list_counts(table, "Form", counts);
+}
+
+static void tables_mix(Table *table, const Labels *labels)
+{
+    static const Column columns[] = {
+        {.key = "branches_per_thousand", .title = "Branches"},
+        {.key = "loads_per_thousand", .title = "Loads"},
+        {.key = "stores_per_thousand", .title = "Stores"},
+        {.key = "instructions", .title = "Instructions"},
+        {.key = "function", .title = "Function", .elision = ELIDE_NAME},
+    };
+    const Profile *profile = labels->profile;
+    TABLE_SET_COLUMNS(table, columns);
+    for (uint32_t i = 0; i <= profile->functions->len; i++) {
+        const Cost *cost =
+            i ? &g_array_index(profile->functions, ProfileFunction, i - 1).self : &profile->totals;
+        const double thousands = (double)cost->instructions / 1000;
+        if (cost->instructions > 0)
+            TABLE_ADD(table, cell_real((double)cost->branches / thousands),
+                      cell_real((double)cost->traffic.loads / thousands),
+                      cell_real((double)cost->traffic.stores / thousands),
+                      cell_count(cost->instructions),
+                      cell_text(i ? labels_function(labels, i - 1) : "(all)"));
+    }
+    table_sort(table, "instructions");
+}
+
 const TableKind instruction_mix_tables[] = {
     {"operations", "Operations by type", tables_operations, .on_screen = tables_always,
      .never_cut = true, .chapter = "Instructions"},
@@ -85,5 +135,7 @@ const TableKind instruction_mix_tables[] = {
      .on_screen = tables_always, .never_cut = true},
     {"classes", "Instruction classes", tables_classes, .on_screen = tables_always},
     {"opcodes", "Opcodes", tables_opcodes, .on_screen = tables_always},
+    {"forms", "Opcodes by operand form", .build = tables_forms},
+    {"mix", "Per thousand instructions", .build = tables_mix},
     {0},
 };

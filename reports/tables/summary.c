@@ -80,6 +80,10 @@ static void tables_summary(Table *table, const Labels *labels)
         DATA_MISS_CELLS(&profile->counters.cache), cell_count(profile->counters.branch.mispredicts),
         cell_count(profile->counters.branch.indirect_mispredicts));
 
+    const double thousands = (double)MAX(totals->instructions, 1) / 1000;
+    table_remark(table, "Per thousand instructions: %.0f branches, %.0f loads, %.0f stores.",
+                 (double)totals->branches / thousands, (double)traffic->loads / thousands,
+                 (double)traffic->stores / thousands);
     tables_warn_of_unknown_instructions(table, profile);
     if (profile->run.summed > 1) {
         g_autofree char *count = display_count(profile->run.summed);

@@ -40,6 +40,7 @@ typedef struct {
     SeriesBuilder *build_series;
     /* HTML lists the table under this heading. NULL continues the previous kind's chapter. */
     const char *chapter;
+    bool is_for_people; /* CSV has the table only if --table names it. */
 } TableKind;
 
 /* Returns true. Most tables use this as their `on_screen`. */

@@ -63,6 +63,49 @@ setup_file() {
     refuses 125 'without --counts-only' --counts-only --format folded "$BIN/each_call"
 }
 
+@test "a saved profile is narrowed to one function" {
+    trace --func middle "$BIN/each_call"
+    local direct
+    direct=$(query '[totals, .calls]')
+    trace --func outer --branch "$BIN/each_call"
+    mv profile.json outer.json
+    stepcount report outer.json --func middle --format json >profile.json
+    # `outer` calls `spin` too, so its instructions cannot be told apart.
+    expect '[totals, .calls]' "$direct" 'self_costs | nonzero' '{middle: 6, "(shared callees)": 22}'
+    exits 0 stepcount report outer.json --func middle --format folded
+    holds out 'middle 6' 'middle;spin 22'
+    exits 0 stepcount report outer.json --func spin --table callers,opcodes,lines
+    has out '2 +22 +73.3% +spin +middle' '1 +8 +26.7% +spin +outer' 'addsd +8 '
+    lacks out '^ +call '
+    local format
+    for format in text html callgrind csv; do
+        exits 0 stepcount report outer.json --func middle --table all --annotate --format "$format"
+    done
+    refuses 125 'recorded for a whole run' report outer.json --func middle --table memory
+    refuses 125 "no function 'nothing' .* 'spin'" report outer.json --func nothing
+}
+
+@test "operand forms, gates and sizing" {
+    
+    trace --func spin "$BIN/each_call"
+    exits 0 stepcount report profile.json --table forms,mix
+    # Five calls of spin(4, 1, 9, 2, 9), and those of `outer`, make 33 turns in 8 calls.
+    has out 'addsd xmm, m64 +33 ' 'lea r64, m +8 ' 'dec r32 +33 ' '286.96 +356.52 +0.00 +115 +\(all\)'
+    exits 0 stepcount report profile.json --model cortex-m4 --clock 1MHz --rate 1 --table sizing
+    has out 'Instructions, worst call +29'
+
+    trace --func descend "$BIN/each_call"
+    mv profile.json deep.json
+    trace --func spin "$BIN/each_call"
+    local gate
+    for gate in 'stack_peak_bytes>9631' 'worst_call_instructions>1000' 'opcode.sub>299'; do
+        exits 1 limited "$STEPCOUNT" diff profile.json deep.json --fail-if "$gate"
+    done
+    exits 0 limited "$STEPCOUNT" diff profile.json deep.json --fail-if 'stack_peak_bytes>9632' \
+        --fail-if 'opcode.sub>300' --fail-if 'heap_peak_bytes>0' --fail-if 'opcode.subb>0'
+    has err "'opcode.subb>0': neither run has that opcode"
+}
+
 @test "a deep recursion has a bounded tree, and the stack's peak" {
     trace --func deep "$BIN/each_call"
     expect .stack_peak_bytes '8 + 299 * 32 + 24 + 40' \

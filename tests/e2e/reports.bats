@@ -34,13 +34,28 @@ trace_named() {
 
 @test "the default screen" {
     grep -oE '^[A-Z][a-z]+( [a-z]+)*' "$BIN/screen" >titles
-    holds titles Summary 'Operations by type' 'Instruction classes' 'Instructions by function' \
+    holds titles Findings Summary 'Operations by type' 'Instruction classes' 'Instructions by function' \
         'Memory traffic' 'Most accessed allocations' 'More with'
     has "$BIN/screen" '^  Counted +axpy$' '^  Calls +1 .* FLOPs +128$' ' Opcodes$' \
         '^  mul +64 +64 ' '^  heap +128 +64 +[0-9.]+% +1,024 +512$' \
         "^ +2 +512 +64 +64 .* kernels\.c:$(line_of kernels.c '*y = calloc') +main$"
     lacks "$BIN/screen" $'\033|.{101}| $'
-    (($(wc -l <"$BIN/screen") <= 60))
+    (($(wc -l <"$BIN/screen") <= 55))
+}
+
+@test "with all analyses, findings lead and the tables keep to two screens" {
+    build particles gcc -O2 -g ../../examples/particles.c
+    trace --all-analyses --func simulate "$BIN/particles"
+    (($(wc -l <err) <= 110))
+    # Each of 1,000 particles has three hot lines, which miss in each of 10 steps.
+    head -4 err >findings
+    has findings '^Findings$' '30,00[0-9] D1 misses, .* particles.c:[0-9]+ +--table strides' \
+        'Rearranging struct particle .* --table layout'
+    has err '^More with .* opcodes,'
+    exits 0 stepcount report profile.json --top 8
+    has out ' Opcodes$' '^Layout of struct particle'
+    exits 0 stepcount report profile.json --format csv
+    lacks out 'findings|Rearranging'
 }
 
 @test "report shows the same screen, on standard output" {

@@ -150,6 +150,9 @@ static int compare(Request *request, const Profile *old, const Profile *new, GEr
     int status = 0;
     for (uint32_t i = 0; i < request->parsed_conditions->len; i++) {
         const DiffCondition *condition = request->parsed_conditions->pdata[i];
+        if (condition->names_absent_opcode)
+            cli_say("'%s': neither run has that opcode; --table opcodes shows how they are spelt",
+                    condition->text);
         if (!condition->holds)
             continue;
         g_autofree char *change = diff_describe(&condition->row, "");

@@ -181,6 +181,7 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
         .recorder = {.parts = {[PART_ADDRESSES] = !arguments->counts_only,
                                [PART_CALLS] = !arguments->counts_only,
                                [PART_CALL_DETAILS] = !arguments->counts_only,
+                               [PART_EACH_CALL] = !arguments->counts_only,
                                [PART_HEAP] = heap,
                                [PART_ORIGINS] = heap},
                      .self = arguments->self,

@@ -108,7 +108,8 @@ static void merge_stack_peak(Merger *merger, void *sum, const void *input)
 {
     ProfileCallDetails *all = sum;
     const ProfileCallDetails *one = input;
-    if (all->stack_peak_calls->len > 0 && one->stack_peak_bytes <= all->stack_peak_bytes)
+    if (!merger->has[PART_EACH_CALL] ||
+        (all->stack_peak_calls->len > 0 && one->stack_peak_bytes <= all->stack_peak_bytes))
         return;
     all->stack_peak_bytes = one->stack_peak_bytes;
     g_array_set_size(all->stack_peak_calls, 0);
@@ -118,18 +119,29 @@ static void merge_stack_peak(Merger *merger, void *sum, const void *input)
 }
 
 static const SchemaField details_keys[] = {
-    MEMBER(OBJECT, ProfileCallDetails, per_call, .schema = &per_call_schema),
-    MEMBER(COUNT, ProfileCallDetails, stack_peak_bytes, BY_HAND),
-    MEMBER(ROWS, ProfileCallDetails, stack_peak_calls, .schema = &stack_frames_schema, BY_HAND),
+    MEMBER(OBJECT, ProfileCallDetails, per_call, .schema = &per_call_schema,
+           .part = PART_EACH_CALL),
+    MEMBER(COUNT, ProfileCallDetails, stack_peak_bytes, BY_HAND, .part = PART_EACH_CALL),
+    MEMBER(ROWS, ProfileCallDetails, stack_peak_calls, .schema = &stack_frames_schema, BY_HAND,
+           .part = PART_EACH_CALL),
     FIELD(ROWS, "call_tree", ProfileCallDetails, tree, .schema = &context_schema),
 };
 
 const ProfilePart call_details_part = {
-    .name = "call trees, costs for each call and stack peaks",
+    .name = "call trees",
     .option = "--counts-only",
     .is_default = true,
     .marker = "call_tree",
     .data = SCHEMA(ProfileCallDetails, details_keys, .merge = merge_stack_peak),
     .depends_on = PART_CALLS,
+    .is_detail = true,
+};
+
+const ProfilePart each_call_part = {
+    .name = "costs of single calls and stack peaks",
+    .option = "--counts-only",
+    .is_default = true,
+    .marker = "per_call",
+    .depends_on = PART_CALL_DETAILS,
     .is_detail = true,
 };

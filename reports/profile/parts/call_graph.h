@@ -57,7 +57,8 @@ typedef struct {
     GArray *stack_peak_calls; /* Each is a ProfileStackFrames, the outermost first. */
 } ProfileCallDetails;
 
-extern const ProfilePart call_graph_part, call_details_part;
+/* each_call_part stands for `per_call` and the stack's peak, which a narrowed profile lacks. */
+extern const ProfilePart call_graph_part, call_details_part, each_call_part;
 
 static inline void context_cost_add(ContextCost *sum, const ContextCost *part)
 {

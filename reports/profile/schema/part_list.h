@@ -15,6 +15,7 @@
     PART(PART_ADDRESSES, addresses, ProfileAddresses, Nothing)                                     \
     PART(PART_CALLS, call_graph, Nothing, Nothing)                                                 \
     PART(PART_CALL_DETAILS, call_details, ProfileCallDetails, Nothing)                             \
+    PART(PART_EACH_CALL, each_call, Nothing, Nothing)                                              \
     PART(PART_HEAP, heap, ProfileHeap, Nothing)                                                    \
     PART(PART_ORIGINS, heap_origins, Nothing, Nothing)                                             \
     PART(PART_DATAFLOW, dataflow, ProfileDataflow, Nothing)                                        \

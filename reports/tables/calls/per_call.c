@@ -171,9 +171,9 @@ static void tables_stack(Table *table, const Labels *labels)
 }
 
 const TableKind per_call_tables[] = {
-    {"per_call", "Cost of each call", tables_per_call, PART_CALL_DETAILS, has_unequal_calls,
+    {"per_call", "Cost of each call", tables_per_call, PART_EACH_CALL, has_unequal_calls,
      .never_cut = true},
-    {"histogram", "Calls by their cost", tables_histogram, PART_CALL_DETAILS, .never_cut = true},
-    {"stack", "The stack at its peak", tables_stack, PART_CALL_DETAILS, .never_cut = true},
+    {"histogram", "Calls by their cost", tables_histogram, PART_EACH_CALL, .never_cut = true},
+    {"stack", "The stack at its peak", tables_stack, PART_EACH_CALL, .never_cut = true},
     {0},
 };

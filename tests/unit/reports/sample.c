@@ -111,7 +111,7 @@ Profile *sample_profile(void)
     profile->arch = "x86-64";
     profile->calls = 1;
     profile->has[PART_CALLS] = profile->has[PART_ADDRESSES] = profile->has[PART_HEAP] = true;
-    profile->has[PART_CALL_DETAILS] = true;
+    profile->has[PART_CALL_DETAILS] = profile->has[PART_EACH_CALL] = true;
     profile->run.stepcount_version = "0.1.0";
     g_ptr_array_add(profile->run.command, (gpointer) "./app");
     g_ptr_array_add(profile->run.command, (gpointer) "two words");

@@ -23,7 +23,10 @@ static void the_default_screen(void **state)
                           "  Operation    i64    f64  Total  Share\n"
                           "  add        1,000         1,000  50.0%\n"
                           "  mul               1,000  1,000  50.0%\n");
-    assert_contains(text, "  move     1,001  25.0%       inc        1,000  25.0%\n");
+    assert_contains(text, "Instruction classes  ");
+    assert_contains(text, "  Opcodes\n");
+    assert_true(g_str_has_prefix(text, "Findings\n"));
+    assert_contains(text, "  50.0% of the instructions are on one line  app.c:3   --table lines\n");
     assert_contains(text, "More with --annotate or --table");
     assert_true(g_str_has_suffix(text, " untouched\n"));
     assert_lacks(text, "Threads");
@@ -98,7 +101,7 @@ static void unknown_names_list_the_known(void **state)
                                          "json, callgrind, dhat, folded, dot");
     g_autoptr(GError) table = NULL;
     assert_false(report_check_tables(TABLES("lines", "line"), &table));
-    assert_contains(table->message, "no table 'line'; choose from summary, ");
+    assert_contains(table->message, "no table 'line'; choose from findings, summary, ");
 
     g_autofree char *names = report_table_names();
     g_auto(GStrv) each = g_strsplit(names, ", ", -1);
