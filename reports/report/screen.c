@@ -2,7 +2,7 @@
 
 #include "reports/formats/text.h"
 
-/* A run with a further analysis gets two screens. A few lines are left for the footer. */
+/* A run with a further analysis gets two screens. Each leaves a few lines for the footer. */
 enum { SCREEN_LINES = 55, FOOTER_LINES = 5 };
 
 /* These tables may be left out. The most wanted come first. */
@@ -33,7 +33,7 @@ static uint32_t room_for(const Profile *profile)
 {
     for (PartId id = PART_CORE + 1; id < PART_COUNT; id++)
         if (profile->has[id] && !profile_part(id)->is_default)
-            return 2 * SCREEN_LINES - FOOTER_LINES;
+            return 2 * (SCREEN_LINES - FOOTER_LINES);
     return SCREEN_LINES - FOOTER_LINES;
 }
 
@@ -45,7 +45,7 @@ static const char *name_at(const GPtrArray *tables, uint32_t index)
 void screen_fit(const Profile *profile, const Document *document)
 {
     GPtrArray *tables = document->tables;
-    bool *is_kept = g_new(bool, tables->len + 1);
+    bool *is_kept = g_new0(bool, tables->len + 1);
     for (uint32_t i = 0; i < tables->len; i++)
         is_kept[i] = !g_strv_contains(spare, name_at(tables, i));
     const uint32_t room = room_for(profile);

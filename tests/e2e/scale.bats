@@ -35,7 +35,8 @@ size_class() {
         "[range(1; $hot + 1) | [2000 * . - 1, .]]" \
         '[.allocations[] | select(.loads == 0) | .id]' \
         "[range(1; 10000) | select(. % 1000 != 0) | 2 * . - 1][:10000 - $hot]"
-    has err 'only the 10,000 most accessed of 1,000,000 blocks'
+    exits 0 stepcount report profile.json --table allocations
+    has out 'only the 10,000 most accessed of 1,000,000 blocks'
 
     awk -F, 'NR > 1 { ids += $1; size += $2; loads += $3; stores += $4; odd += NF != 19 }
              END { printf "%d %.0f %d %d %d %d\n", NR - 1, ids, size, loads, stores, odd }' \
