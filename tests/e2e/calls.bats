@@ -52,7 +52,7 @@ setup_file() {
     exits 0 stepcount report profile.json --format folded
     holds out 'outer 5' 'outer;spin 8' 'outer;middle 6' 'outer;middle;spin 22'
     exits 0 stepcount report profile.json --table call_tree,callers,callees
-    has out '^ +28 +68.3% +6 +2 .*    middle$' '^ +22 +53.7% +22 +2 .*      spin$' \
+    has out '^ +28 +68.3% +6 +2 .*[0-9]   middle$' '^ +22 +53.7% +22 +2 .*[0-9]    spin$' \
         '^ +2 +22 +73.3% +spin +middle' '^ +2 +28 +68.3% +outer +middle'
     jq '.call_tree[1].parent = 1' profile.json >cyclic.json
     refuses 125 'call_tree\[1\].parent' report cyclic.json

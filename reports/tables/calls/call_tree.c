@@ -3,7 +3,7 @@
 #include "reports/profile/schema/order.h"
 
 /* Indentation stops here, so that deep contexts keep room for their names. */
-enum { MOST_INDENT = 16 };
+enum { MOST_INDENT = 24 };
 
 typedef struct {
     Table *table;
@@ -31,17 +31,17 @@ static void add_context(const Tree *tree, uint32_t index, uint32_t depth)
     const char *name =
         is_sum ? label : g_array_index(profile->functions, ProfileFunction, context->function).name;
     const char *beyond = depth > MOST_INDENT ? table_printf(tree->table, "[%u] ", depth) : "";
-    TABLE_ADD(
-        tree->table, cell_number(index),
-        cell_if(context->parent != PROFILE_NONE, cell_number(context->parent)), cell_number(depth),
-        cell_text(name), cell_count(context->inclusive.instructions),
-        cell_share(context->inclusive.instructions, profile->totals.instructions),
-        cell_count(context->self.instructions), cell_count(context->calls),
-        cell_count(context->inclusive.loads), cell_count(context->inclusive.stores),
-        cell_count(context->inclusive.flops),
-        cell_link(cell_text(table_printf(tree->table, "%*s%s%s", 2 * (int)MIN(depth, MOST_INDENT),
-                                         "", beyond, label)),
-                  context->function));
+    TABLE_ADD(tree->table, cell_number(index),
+              cell_if(context->parent != PROFILE_NONE, cell_number(context->parent)),
+              cell_number(depth), cell_text(name), cell_count(context->inclusive.instructions),
+              cell_share(context->inclusive.instructions, profile->totals.instructions),
+              cell_count(context->self.instructions), cell_count(context->calls),
+              cell_count(context->inclusive.loads), cell_count(context->inclusive.stores),
+              cell_count(context->inclusive.loads + context->inclusive.stores),
+              cell_count(context->inclusive.flops),
+              cell_link(cell_text(table_printf(tree->table, "%*s%s%s", (int)MIN(depth, MOST_INDENT),
+                                               "", beyond, label)),
+                        context->function));
 }
 
 static void add_all(const Tree *tree, uint32_t first)
@@ -72,8 +72,9 @@ static void tables_call_tree(Table *table, const Labels *labels)
         {.key = "inclusive_percent", .title = "Incl. %"},
         {.key = "instructions", .title = "Self"},
         {.key = "calls", .title = "Calls"},
-        {.key = "inclusive_loads", .title = "Loads", .optional = true},
-        {.key = "inclusive_stores", .title = "Stores", .optional = true},
+        {.key = "inclusive_loads"},
+        {.key = "inclusive_stores"},
+        {.title = "Accesses", .optional = true},
         {.key = "inclusive_flops", .title = "FLOPs", .optional = true},
         {.title = "Function", .elision = ELIDE_END},
     };

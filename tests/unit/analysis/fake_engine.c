@@ -153,6 +153,7 @@ static FakeEngine *start_recording(FakeEngine *engine, const RecorderOptions *op
 FakeEngine *start(void **state, RecorderOptions options)
 {
     options.analyses = analysis_registry;
+    options.parts[PART_CALL_DETAILS] = options.parts[PART_EACH_CALL] = true;
     options.parts[PART_ADDRESSES] = options.parts[PART_CALLS] = options.skips = true;
     options.parts[PART_HEAP] = options.parts[PART_ORIGINS] = true;
     if (!options.max_allocations)

@@ -1,5 +1,6 @@
 /* Call stacks and inclusive costs. A call, a jump or a return is one instruction of the function
  * that it leaves. assert_function() takes self cost, inclusive cost and calls. */
+#include "driver/record/calls/per_call.h"
 #include "tests/unit/analysis/profile_rows.h"
 
 static FakeEngine *start_in_kernel(void **state)
@@ -188,6 +189,60 @@ static void test_each_thread_has_its_own_stack(void **state)
     assert_int_equal(g_array_index(profile->threads, ProfileThread, 1).cost.instructions, 8 + 1);
 }
 
+/* Calls one of 8 functions, and so on to `depth`, which makes 8^depth contexts. */
+static void call_all(FakeEngine *engine, uint32_t depth)
+{
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h"};
+    for (size_t i = 0; depth > 0 && i < G_N_ELEMENTS(names); i++) {
+        call(engine, names[i]);
+        call_all(engine, depth - 1);
+        ret(engine);
+    }
+}
+
+static void test_full_call_tree_loses_no_cost(void **state)
+{
+    enum { DEPTH = 6, CONTEXTS = (8 * 8 * 8 * 8 * 8 * 8 - 1) * 8 / 7, HOT_CALLS = 1000 };
+    FakeEngine *engine = start_in_kernel(state);
+    call_all(engine, DEPTH);
+    call(engine, "helper");
+    call_all(engine, DEPTH);
+    for (int i = 0; i < HOT_CALLS; i++)
+        visit_leaf(engine);
+    const Profile *profile = finish(engine);
+    const GArray *tree = profile->call_details.tree;
+    assert_in_range(tree->len, 1000, 200000);
+    uint64_t sum = 0, in_leaf = 0;
+    for (uint32_t i = 0; i < tree->len; i++) {
+        const ProfileContext *context = &g_array_index(tree, ProfileContext, i);
+        sum += context->self.instructions;
+        in_leaf += context->calls == HOT_CALLS ? context->self.instructions : 0;
+    }
+    assert_int_equal(sum, 2 * CONTEXTS * 2 + 1 + 3 * HOT_CALLS);
+    assert_int_equal(g_array_index(tree, ProfileContext, 0).inclusive.instructions, sum);
+    assert_int_equal(in_leaf, 2 * HOT_CALLS);
+}
+
+static void test_many_different_calls_are_rounded(void **state)
+{
+    enum { CALLS = 10001 };
+    PerCall *per_call = per_call_new();
+    for (uint64_t i = 0; i < CALLS; i++)
+        per_call_add(per_call, i + 1, 1, &(Cost){0},
+                     &(Cost){1000 + i * 7919 % CALLS, .flops = i % 3});
+    g_autoptr(Profile) profile = profile_new();
+    per_call_write(per_call, &profile->call_details.per_call);
+    per_call_free(per_call);
+    const ProfileDistribution *of = profile->call_details.per_call.of;
+    assert_true(of[PER_CALL_INSTRUCTIONS].is_rounded);
+    assert_int_equal(of[PER_CALL_INSTRUCTIONS].min, 1000);
+    assert_int_equal(of[PER_CALL_INSTRUCTIONS].max, 1000 + CALLS - 1);
+    assert_int_equal(of[PER_CALL_INSTRUCTIONS].median, 6000 / 32 * 32);
+    assert_false(of[PER_CALL_FLOPS].is_rounded);
+    assert_int_equal(of[PER_CALL_FLOPS].median, 1);
+    assert_int_equal(of[PER_CALL_FLOPS].worst_call, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +256,8 @@ int main(void)
         cmocka_unit_test(test_frames_still_open_at_the_end),
         cmocka_unit_test(test_region_inside_a_suspended_one),
         cmocka_unit_test(test_each_thread_has_its_own_stack),
+        cmocka_unit_test(test_full_call_tree_loses_no_cost),
+        cmocka_unit_test(test_many_different_calls_are_rounded),
     };
     return run_with_fake_engine(tests, G_N_ELEMENTS(tests));
 }
