@@ -21,9 +21,11 @@ enum { CHART_WIDTH = 800, CHART_FONT_SIZE = 12 };
 
 typedef struct {
     const char *title;
-    GString *data;     /* The data is tab-separated. The commands refer to its file as `data`. */
-    GString *commands; /* The commands end in one `plot`, and must not set the top margin. */
-    GPtrArray *notes;  /* These lines (char *) go under the title. */
+    GString *data; /* The data is tab-separated. The commands refer to its file as `data`. */
+    /* The commands end in one `plot`, and must not set the top margin. A fixed `pointsize` has to
+     * be multiplied by `marker_scale`. */
+    GString *commands;
+    GPtrArray *notes; /* These lines (char *) go under the title. */
     /* These lines (char *) are a table's warnings too. They follow the notes, except on the HTML
      * page, which says each only once. */
     GPtrArray *warnings;

@@ -1,5 +1,7 @@
 /* Draws work per cycle against work per byte. The flat roof is what the units can do with this mix
- * of operations. Each memory level has a slope, and a point at its own arithmetic intensity. */
+ * of operations. Each memory level has a slope, and a point at its own arithmetic intensity.
+ * Levels often share a point, so only the key names them, and each has a marker that fits around
+ * that of the level before it. */
 #include "reports/charts/roofline.h"
 
 #include "reports/charts/chart.h"
@@ -10,7 +12,7 @@
 
 #include <math.h>
 
-enum { HEIGHT = 440, LEFT = 90, RIGHT = 32, BOTTOM = 104, MOST_LEVELS = 3 };
+enum { PLOT_HEIGHT = 336, LEFT = 90, RIGHT = 32, AXIS_HEIGHT = 66, KEY_LINE = 22, MOST_LEVELS = 3 };
 
 typedef struct {
     const char *name;
@@ -78,6 +80,12 @@ static void append_range(GString *out, char axis, double low, double high)
     charts_append_log_ticks(out, axis, low, high);
 }
 
+/* The key has a line for each level, and one for the rate that a sized design needs. */
+static uint32_t bottom_margin(const Roofs *roofs, double needed)
+{
+    return AXIS_HEIGHT + KEY_LINE * (roofs->level_count + (needed > 0));
+}
+
 /* The axes cover every point, and every corner where a slope meets the roof. `needed` is 0 for a
  * design that is not sized. */
 static void append_axes(GString *out, const Roofs *roofs, double needed)
@@ -93,24 +101,28 @@ static void append_axes(GString *out, const Roofs *roofs, double needed)
         bottom = MIN(bottom, roofs->work / level->cycles);
     }
     const char *work = roofs->counts_flops ? "FLOPs" : "Operations";
-    g_string_append_printf(out,
-                           "set lmargin at screen %d / width\n"
-                           "set rmargin at screen 1 - %d / width\n"
-                           "set bmargin at screen %d / height\n"
-                           "set xlabel \"%s per byte moved\"\n"
-                           "set ylabel \"%s per cycle\"\n"
-                           "set logscale xy\n"
-                           "set format xy \"%%g\"\n"
-                           "set samples 1000\n"
-                           "set grid xtics ytics linetype 1 linecolor rgb 0xe4e4e4\n",
-                           LEFT, RIGHT, BOTTOM, work, work);
+    g_string_append_printf(
+        out,
+        "set lmargin at screen %d / width\n"
+        "set rmargin at screen 1 - %d / width\n"
+        "set bmargin at screen %u / height\n"
+        "set key at screen 0.5, 6 / height center bottom vertical maxcols 1 spacing 1.2\n"
+        "set xlabel \"%s per byte moved\"\n"
+        "set ylabel \"%s per cycle\"\n"
+        "set logscale xy\n"
+        "set format xy \"%%g\"\n"
+        "set samples 1000\n"
+        "set grid xtics ytics linetype 1 linecolor rgb 0xe4e4e4\n",
+        LEFT, RIGHT, bottom_margin(roofs, needed), work, work);
     append_range(out, 'x', left / 8, right * 8);
     append_range(out, 'y', bottom / 12, MAX(peak, needed) * 4);
-    append_real(out, "peak = ", peak, "\nroof(limit) = limit < peak ? limit : peak\n");
+    append_real(out, "peak = ", peak,
+                "\nroof(limit) = limit < peak ? limit : peak\n"
+                "slope(limit) = limit < peak ? limit : NaN\n"
+                "flat(limit) = limit < peak ? NaN : peak\n");
 }
 
-/* Returns a level's distance from the core, from 0 to 2. Levels often share an intensity, so this
- * gives each label its own height. */
+/* Returns a level's distance from the core, from 0 to 2. */
 static int distance(const Level *level)
 {
     return g_str_equal(level->name, "dram") ? 2 : g_str_equal(level->name, "ll");
@@ -118,13 +130,28 @@ static int distance(const Level *level)
 
 static void append_plot(Chart *chart, const Roofs *roofs, double needed)
 {
-    static const char *const colours[MOST_LEVELS] = {CHART_BLUE, CHART_ORANGE, CHART_GREY};
+    static const struct {
+        const char *colour, *line, *marker;
+    } styles[MOST_LEVELS] = {
+        {CHART_BLUE, "linewidth 2", "pointtype 7 pointsize 0.9 * marker_scale"},
+        {CHART_ORANGE, "linewidth 4", "pointtype 6 pointsize 1.5 * marker_scale"},
+        {CHART_GREY, "linewidth 7", "pointtype 4 pointsize 2 * marker_scale"}};
     GString *out = chart->commands;
     g_string_append(chart->data, "# level\tper_byte\tbytes_per_cycle\n");
     g_string_append(out, "plot \\\n");
     if (needed > 0)
         append_real(out, "    ", needed,
                     " dashtype 2 linecolor rgb 0x444444 title \"needed for the rate\", \\\n");
+    /* The farthest level comes first, so its wide line shows around any that coincide with it. */
+    double widest = 0;
+    for (uint32_t i = 0; i < roofs->level_count; i++) {
+        const Level *level = &roofs->levels[i];
+        widest = MAX(widest, level->bytes / level->cycles);
+        append_real(out, "    slope(x * ", level->bytes / level->cycles, ") ");
+        g_string_append_printf(out, "%s linecolor rgb %s notitle, \\\n",
+                               styles[distance(level)].line, styles[distance(level)].colour);
+    }
+    append_real(out, "    flat(x * ", widest, ") linewidth 2 linecolor rgb 0x222222 notitle, \\\n");
     for (uint32_t i = 0; i < roofs->level_count; i++) {
         const Level *level = &roofs->levels[i];
         const double bandwidth = level->bytes / level->cycles;
@@ -132,19 +159,12 @@ static void append_plot(Chart *chart, const Roofs *roofs, double needed)
         g_string_append_printf(chart->data, "\"%s\"", level->name);
         append_real(chart->data, "\t", roofs->work / level->bytes, "\t");
         append_real(chart->data, "", bandwidth, "\n");
-        append_real(out, "    roof(x * ", bandwidth, ") linewidth 2 ");
-        g_string_append_printf(out, "linecolor rgb %s title \"%s: %s bytes a cycle\", \\\n",
-                               colours[distance(level)], level->name, shown);
-    }
-    for (uint32_t i = 0; i < roofs->level_count; i++) {
-        const int level = distance(&roofs->levels[i]);
-        g_string_append_printf(out,
-                               "    data every ::%u::%u using 2:(roof($2 * $3)) with points "
-                               "pointtype 7 linecolor rgb %s notitle, \\\n"
-                               "    data every ::%u::%u using 2:(roof($2 * $3)):1 with labels "
-                               "offset 0, %d notitle%s\n",
-                               i, i, colours[level], i, i, level + 1,
-                               i + 1 < roofs->level_count ? ", \\" : "");
+        g_string_append_printf(
+            out,
+            "    data every ::%u::%u using 2:(roof($2 * $3)) with linespoints %s "
+            "linewidth 2 linecolor rgb %s title \"%s: %s bytes a cycle\"%s\n",
+            i, i, styles[distance(level)].marker, styles[distance(level)].colour, level->name,
+            shown, i + 1 < roofs->level_count ? ", \\" : "");
     }
 }
 
@@ -161,7 +181,7 @@ bool charts_roofline(Chart *chart, const Labels *labels)
     const double needed = sizing ? roofs.work / sizing->calls / sizing->budget : 0;
     g_autofree char *peak = quantity_number(roofs.work / roofs.compute_cycles);
     chart->title = "Roofline";
-    chart->height = HEIGHT;
+    chart->height = PLOT_HEIGHT + bottom_margin(&roofs, needed);
     g_ptr_array_add(chart->notes,
                     g_strdup_printf("A first-order estimate for %s, %s: at most %s %s a cycle",
                                     model_name(estimate->model),

@@ -11,9 +11,11 @@
 
 enum { PLOT_HEIGHT = 380, LEFT = 90, RIGHT = 40, AXIS_HEIGHT = 60, KEY_LINE = 19 };
 enum { CURVE_STEPS = 64, TITLE_LENGTH = 84, LOGARITHMIC_RATIO = 4, MAX_TICKS = 9 };
+/* Lines that are never this many pixels apart cannot be told from each other. */
+enum { LEAST_GAP = 4 };
 
-/* The colours are from the Okabe-Ito palette. The markers differ too, so that two equal series can
- * both be seen. */
+/* The colours are from the Okabe-Ito palette. The markers differ too, for a chart that is printed
+ * in grey. */
 static const struct {
     const char *colour;
     int marker; /* This is gnuplot's filled point type; marker - 1 is its outline. */
@@ -44,7 +46,7 @@ typedef struct {
 typedef struct {
     const Sweep *sweep;
     Chart *chart;
-    AxisRange measured, x, y; /* The range `y` leaves out counts of 0. */
+    AxisRange measured, x, y; /* The ranges `x` and `y` cover all the markers. */
     bool logarithmic;
     uint32_t blocks; /* The data file has this many blocks so far. */
     GString *series;
@@ -77,13 +79,6 @@ static void add_row(Drawing *drawing, GString *rows, double x, double y)
     if (!isfinite(y) || y < 0 || (drawing->logarithmic && y == 0))
         return;
     g_string_append_printf(rows, "%.15g\t%.15g\n", x, y);
-}
-
-static void add_mark(Drawing *drawing, GString *rows, double x, double y)
-{
-    add_row(drawing, rows, x, y);
-    if (y > 0)
-        widen(&drawing->y, y);
 }
 
 /* Moves the rows, if there are any, into a block of the data, and plots it. */
@@ -128,7 +123,7 @@ static void add_measure(Drawing *drawing, const Measure *measure, uint32_t index
     g_autoptr(GString) rows = g_string_new(NULL);
     for (uint32_t i = 0; i < sweep->points->len; i++)
         if (!sweep_point(sweep, i)->failure)
-            add_mark(drawing, rows, (double)sweep_point(sweep, i)->n, measure_real(measure, i));
+            add_row(drawing, rows, (double)sweep_point(sweep, i)->n, measure_real(measure, i));
     g_autofree char *law = law_text(&measure->law, sweep->parameter, measure->scale);
     g_autofree char *title = g_strconcat(measure->title,
                                          !law                             ? ""
@@ -142,10 +137,66 @@ static void add_measure(Drawing *drawing, const Measure *measure, uint32_t index
         const uint64_t n = g_array_index(sweep->targets, uint64_t, i);
         const Prediction prediction = sweep_predict(measure, n);
         if (prediction.kind != LAW_NONE)
-            add_mark(drawing, rows, (double)n, prediction.value);
+            add_row(drawing, rows, (double)n, prediction.value);
     }
     g_autofree char *hollow = g_strdup_printf("points pointtype %d", styles[index].marker - 1);
     add_block(drawing, measure, "predictions", rows, hollow, colour, "");
+}
+
+/* Returns the value of a measure's marker, or NAN if there is none. The markers of the points come
+ * first, and then those of the predictions. */
+static double marker_value(const Sweep *sweep, const Measure *measure, uint32_t index)
+{
+    if (index < sweep->points->len)
+        return sweep_point(sweep, index)->failure ? NAN : measure_real(measure, index);
+    const Prediction prediction =
+        sweep_predict(measure, g_array_index(sweep->targets, uint64_t, index - sweep->points->len));
+    return prediction.kind == LAW_NONE ? NAN : prediction.value;
+}
+
+static void set_y_range(Drawing *drawing, Measure *const *measures, uint32_t count)
+{
+    const Sweep *sweep = drawing->sweep;
+    AxisRange y = {INFINITY, 0};
+    for (uint32_t m = 0; m < count; m++)
+        for (uint32_t i = 0; i < sweep->points->len + sweep->targets->len; i++)
+            if (marker_value(sweep, measures[m], i) > 0)
+                widen(&y, marker_value(sweep, measures[m], i));
+    drawing->y = drawing->logarithmic ? (AxisRange){pow(10, floor(log10(y.least / 1.2))),
+                                                    pow(10, ceil(log10(y.most * 1.2)))}
+                                      : (AxisRange){0, y.most * 1.08};
+}
+
+static bool lines_coincide(const Drawing *drawing, const Measure *first, const Measure *second)
+{
+    const Sweep *sweep = drawing->sweep;
+    const AxisRange y = drawing->y;
+    for (uint32_t i = 0; i < sweep->points->len + sweep->targets->len; i++) {
+        const double a = marker_value(sweep, first, i), b = marker_value(sweep, second, i);
+        const double gap =
+            drawing->logarithmic ? log(a / b) / log(y.most / y.least) : (a - b) / y.most;
+        /* The gap is NAN if a marker is missing, and then hides nothing. */
+        if (fabs(gap) * PLOT_HEIGHT >= LEAST_GAP)
+            return false;
+    }
+    return true;
+}
+
+/* A line that another covers would seem to be missing, so the two get the same colour and marker.
+ * Returns true if that happened. */
+static bool add_measures(Drawing *drawing, Measure *const *measures, uint32_t count)
+{
+    const Measure *owners[G_N_ELEMENTS(styles)];
+    uint32_t used = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t style = 0;
+        while (style < used && !lines_coincide(drawing, owners[style], measures[i]))
+            style++;
+        if (style == used)
+            owners[used++] = measures[i];
+        add_measure(drawing, measures[i], style);
+    }
+    return used < count;
 }
 
 static void append_tick(GString *out, double value, bool first)
@@ -191,18 +242,16 @@ static void append_commands(const Drawing *drawing, const char *unit, uint32_t s
                            LEFT, RIGHT, AXIS_HEIGHT + KEY_LINE * series, unit);
     charts_append_name(out, drawing->sweep->parameter, TITLE_LENGTH, ELIDE_END);
     if (drawing->logarithmic) {
-        const double low = pow(10, floor(log10(y.least / 1.2)));
-        const double high = pow(10, ceil(log10(y.most * 1.2)));
         g_string_append_printf(out,
                                "\nset logscale xy\nset format y \"%%.0e\"\n"
                                "set xrange [%.15g:%.15g]\nset yrange [%.15g:%.15g]\n",
-                               x.least / 1.15, x.most * 1.15, low, high);
-        charts_append_log_ticks(out, 'y', low, high);
+                               x.least / 1.15, x.most * 1.15, y.least, y.most);
+        charts_append_log_ticks(out, 'y', y.least, y.most);
         append_x_ticks(out, drawing);
     } else {
         const double margin = MAX(x.most - x.least, 1) / 25;
         g_string_append_printf(out, "\nset xrange [%.15g:%.15g]\nset yrange [0:%.15g]\n",
-                               x.least - margin, x.most + margin, y.most * 1.08);
+                               x.least - margin, x.most + margin, y.most);
     }
     g_string_append_printf(out, "plot \\\n%s\n", drawing->series->str);
 }
@@ -236,7 +285,7 @@ static bool build(Chart *chart, const void *data)
     g_ptr_array_sort_with_data(measures, compare_peaks, (gpointer)sweep);
 
     g_autoptr(GString) series = g_string_new(NULL);
-    Drawing drawing = {sweep, chart, {INFINITY, 0}, .y = {INFINITY, 0}, .series = series};
+    Drawing drawing = {sweep, chart, {INFINITY, 0}, .series = series};
     for (uint32_t i = 0; i < sweep->points->len; i++)
         if (!sweep_point(sweep, i)->failure)
             widen(&drawing.measured, (double)sweep_point(sweep, i)->n);
@@ -247,11 +296,14 @@ static bool build(Chart *chart, const void *data)
         drawing.x.least > 0 && drawing.x.most >= LOGARITHMIC_RATIO * drawing.x.least;
 
     const uint32_t shown = MIN(measures->len, G_N_ELEMENTS(styles));
-    for (uint32_t i = 0; i < shown; i++)
-        add_measure(&drawing, measures->pdata[i], i);
+    Measure *const *all = (Measure *const *)measures->pdata;
+    set_y_range(&drawing, all, shown);
+    const bool shares_styles = add_measures(&drawing, all, shown);
     append_commands(&drawing, subject->kind->unit, shown);
     add_notes(chart, sweep, shown, measures->len);
-    if (sweep->targets->len && ((const Measure *)measures->pdata[0])->is_discontinuous)
+    if (shares_styles)
+        g_ptr_array_add(chart->notes, g_strdup("Counts whose lines coincide have the same marker"));
+    if (sweep->targets->len && all[0]->is_discontinuous)
         g_ptr_array_add(
             chart->notes,
             g_strdup("No law holds past the size at which a cache or predictor is outgrown"));

@@ -50,6 +50,7 @@ recost() {
     has charts/energy.svg 'mul f32' '`touch ran`'
     has charts/models.svg '`touch ran`' cortex-m4
     has charts/roofline.svg 'd1: 8 bytes a cycle'
+    lacks charts/roofline.gp 'with labels' # the key names the points, which often coincide
     [ ! -e charts/ran ]
 }
 

@@ -39,6 +39,10 @@ is_refused() {
         '.predictions[] | select(.measure == "mul_f64").digits' '"27000000000000000000"' \
         '.notes | any(test("energy .* is too low"))' true
     has charts/growth.svg 'flops = 2 n\^3'
+    # As many additions as multiplications: the two lines coincide, and so look the same.
+    has charts/growth_operations.svg 'lines coincide'
+    [ "$(sed -n 's/.* with \(.*\) title "[a-z]* f64 = n^3".*/\1/p' charts/growth_operations.gp |
+        uniq -c | awk '{ print $1 }')" = 2 ]
     [ "$(head -c 4 charts/growth.pdf)" = %PDF ]
 }
 
