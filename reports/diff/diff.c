@@ -65,6 +65,14 @@ static char *display_value(const DiffRow *row, int side)
                                              : display_count((uint64_t)round(estimate));
 }
 
+char *diff_describe_factor(const DiffRow *row)
+{
+    const long double old = diff_value(row, OLD), new = diff_value(row, NEW);
+    if (old <= 0 || new < MANY_TIMES * old)
+        return NULL;
+    return display_quantity((uint64_t)MIN(roundl(new / old), 0x1p63L), "time");
+}
+
 char *diff_describe(const DiffRow *row, const char *unit)
 {
     g_autofree char *old = display_value(row, OLD);
@@ -72,12 +80,9 @@ char *diff_describe(const DiffRow *row, const char *unit)
     const long double change = diff_change(row);
     if (change == 0 || diff_value(row, OLD) == 0)
         return g_strdup_printf("%s to %s%s", old, new, unit);
-    /* Nobody can read a percentage of many digits. */
-    if (diff_value(row, NEW) >= MANY_TIMES * diff_value(row, OLD)) {
-        g_autofree char *times = display_count(
-            (uint64_t)MIN(roundl(diff_value(row, NEW) / diff_value(row, OLD)), 0x1p63L));
-        return g_strdup_printf("%s to %s%s (%s times)", old, new, unit, times);
-    }
+    g_autofree char *times = diff_describe_factor(row);
+    if (times)
+        return g_strdup_printf("%s to %s%s (%s)", old, new, unit, times);
     g_autofree char *percent =
         display_decimal((double)(100 * fabsl(change) / diff_value(row, OLD)), 0);
     return g_strdup_printf("%s to %s%s (%c%s%%)", old, new, unit, change > 0 ? '+' : '-', percent);

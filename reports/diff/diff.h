@@ -91,6 +91,9 @@ const char *diff_detail_title(DiffSectionId section, const DiffRow *row);
 /* Describes a change, as in "1,000 to 1,100 pJ (+10.0%)" for the unit " pJ". The caller frees the
  * text. */
 char *diff_describe(const DiffRow *row, const char *unit);
+/* Returns a text such as "1,200 times" for growth so large that nobody could read it as a
+ * percentage, and otherwise NULL. The caller frees it. */
+char *diff_describe_factor(const DiffRow *row);
 
 /* These return text that lives as long as the diff. diff_keep() takes ownership of `text`, which
  * may be NULL. */

@@ -99,10 +99,11 @@ static void add_row(Table *table, DiffSectionId id, const DiffRow *row)
         row->is_estimate ? cell_real((double)diff_change(row)) : cell_signed(count_change(row));
     const Cell percent = diff_value(row, OLD) > 0 ? cell_real(percent_of(row)) : cell_empty();
     const bool has_changed = diff_change(row) != 0;
+    const char *factor = table_keep(table, diff_describe_factor(row));
     TABLE_ADD(table, cell_text(row->name), cell_text(row->detail), old, new, change, percent,
               cell_text(row->title ? row->title : row->name), cell_text(diff_detail_title(id, row)),
               rounded(old), rounded(new), cell_if(has_changed, rounded(change)),
-              cell_if(has_changed, percent));
+              cell_if(has_changed, factor ? cell_text(factor) : percent));
 }
 
 static Table *build_table(const Diff *diff, DiffSectionId id)
@@ -120,7 +121,7 @@ static Table *build_table(const Diff *diff, DiffSectionId id)
         {.title = "Old"},
         {.title = "New"},
         {.title = "Change"},
-        {.title = "Change (%)"},
+        {.title = "Change (%)", .sorted_by = "percent"},
     };
     Table *table = table_new(kind->name, kind->title);
     table_set_columns(table, table_keep(table, g_memdup2(columns, sizeof columns)),

@@ -250,7 +250,18 @@ saw() {
     needs_tool gnuplot
     trace --engine fast --func simulate "$BIN/particles" 1500
     exits 0 limited "$STEPCOUNT" diff "$BIN/profile.json" profile.json --format html
-    has out '<h1>Diff of ' '>FLOPs<td>30,000<td>45,000<td>15,000<td>50\.0' 'The biggest changes'
+    has out '<h1>Diff of ' '>FLOPs<td>30,000<td>45,000<td>15,000<td data-v=50>50\.0' 'The biggest changes'
+}
+
+@test "a diff shows huge growth as a factor, which sorts by its percentage" {
+    jq '.instructions[0].count += 1000000000 | .totals.instructions += 1000000000' "$BIN/calls.json" >new.json
+    local old times
+    old=$(jq .totals.instructions "$BIN/calls.json")
+    times=$(((2 * (old + 1000000000) / old + 1) / 2))
+    exits 0 limited "$STEPCOUNT" diff "$BIN/calls.json" new.json --format html --table summary
+    tr -d , <out >plain
+    has plain ">Instructions<td>$old<.*<td data-v=[0-9.]+>$times times$"
+    lacks plain '>[0-9]{5,}(\.[0-9]+|%)'
 }
 
 @test "a sweep, with a point that failed" {
