@@ -114,6 +114,9 @@ class FlameGraph {
                 next += share;
             }
         }
+        // A graph that got shorter would scroll, and move the frame from under the pointer.
+        const {scrollTop, clientHeight} = this.canvas.parentNode;
+        this.canvas.style.minHeight = scrollTop ? `${scrollTop + clientHeight}px` : "";
         this.canvas.style.setProperty("--depth", this.levels.length);
         this.canvas.replaceChildren(...this.levels.flat().map(frame => frame.element));
         this.select(this.current);

@@ -25,6 +25,16 @@ static void append_attribute(const Copy *copy, const char *name, const char *val
     g_string_append_printf(copy->out, " %s=\"%s\"", name, escaped);
 }
 
+/* A chart keeps its size on the page while the browser puts off its layout. */
+static void append_aspect_ratio(const Copy *copy, const char *view_box)
+{
+    g_auto(GStrv) numbers = g_strsplit(view_box, " ", -1);
+    if (g_strv_length(numbers) != 4)
+        return;
+    g_autofree char *style = g_strdup_printf("aspect-ratio:%s/%s", numbers[2], numbers[3]);
+    append_attribute(copy, "style", style);
+}
+
 static void start_element(GMarkupParseContext *context, const char *name, const char **attributes,
                           const char **values, gpointer data, GError **error)
 {
@@ -36,8 +46,11 @@ static void start_element(GMarkupParseContext *context, const char *name, const 
         return;
     }
     g_string_append_printf(copy->out, "<%s", name);
-    for (; *attributes; attributes++, values++)
+    for (; *attributes; attributes++, values++) {
         append_attribute(copy, *attributes, *values);
+        if (g_str_equal(name, "svg") && g_str_equal(*attributes, "viewBox"))
+            append_aspect_ratio(copy, *values);
+    }
     g_string_append_c(copy->out, '>');
 }
 

@@ -292,8 +292,10 @@ function addLinks(root) {
                                                                      : /^( *)(.*)()/)
             .exec(cell.textContent);
         const place = placeOf(cell, cell.title || text);
-        if (place)
-            cell.replaceChildren(indent, make("a", {href: urlOf(place)}, text), rest);
+        // The indentation of a tree has an element of its own, so that a narrow window can shrink it.
+        if (place || (indent && "name" in cell.dataset))
+            cell.replaceChildren(indent && make("span", {className: "indent"}, indent),
+                                 place ? make("a", {href: urlOf(place)}, text) : text, rest);
     }
 }
 

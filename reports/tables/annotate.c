@@ -88,6 +88,9 @@ static Cell name_only_target(Table *table, const Labels *labels, const ProfileIn
                              const JumpTarget *target)
 {
     g_autofree char *name = name_target(labels, from, target);
+    /* A function without a symbol is named by its address. */
+    if (name && g_str_has_prefix(name, "0x") && g_str_has_suffix(from->text, name))
+        g_clear_pointer(&name, g_free);
     return cell_link(
         cell_text(name ? table_printf(table, "%s <%s>", from->text, name) : from->text),
         view_of(labels, target->function));
