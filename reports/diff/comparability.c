@@ -153,8 +153,15 @@ static void check_run(Diff *diff, const DiffSide *side)
     if (profile->uncounted_threads)
         DIFF_WARN(diff, "%s: %s ran uncounted.", side->name,
                   diff_keep(diff, display_quantity(profile->uncounted_threads, "thread")));
-    for (uint32_t i = 0; i < profile->notes->len; i++)
-        DIFF_WARN(diff, "%s: %s", side->name, (const char *)profile->notes->pdata[i]);
+    const DiffSide *other = &diff->sides[side == &diff->sides[OLD] ? NEW : OLD];
+    for (uint32_t i = 0; i < profile->notes->len; i++) {
+        const char *note = profile->notes->pdata[i];
+        if (g_str_equal(side->name, other->name) ||
+            !g_ptr_array_find_with_equal_func(other->profile->notes, note, g_str_equal, NULL))
+            DIFF_WARN(diff, "%s: %s", side->name, note);
+        else if (side == &diff->sides[OLD])
+            DIFF_WARN(diff, "%s and %s: %s", side->name, other->name, note);
+    }
 }
 
 static const char *compare_calls(Diff *diff, const char *old_name, uint64_t old_calls,

@@ -32,11 +32,17 @@ static const char *brief(const Search *search, const char *name)
     return keep(search, display_elide(clean, NAME_WIDTH, ELIDE_NAME));
 }
 
-static void add(const Search *search, const char *kind, const char *finding, const char *place,
+static Row *add(const Search *search, const char *kind, const char *finding, const char *place,
                 const char *option)
 {
-    TABLE_ADD(search->table, cell_text(kind), cell_text(finding), cell_text(place),
-              cell_text(option));
+    return TABLE_ADD(search->table, cell_text(kind), cell_text(finding), cell_text(place),
+                     cell_text(option));
+}
+
+static void link_cell(const Search *search, Row *row, const char *key, uint32_t function)
+{
+    Cell *cell = &row->cells[table_column(search->table, key)];
+    *cell = cell_link(*cell, function);
 }
 
 #define SAY(search, ...) table_printf((search)->table, __VA_ARGS__)
@@ -114,12 +120,13 @@ static void find_hot_code(const Search *search)
     if (profile->functions->len > 1 && function_at(search, hottest)->self.instructions < all) {
         const ProfileFunction *function = function_at(search, hottest);
         const char *own = keep(search, labels_line(search->labels, function->file, function->line));
-        add(search, "function",
-            SAY(search, "%s of the instructions are in %s",
-                share(search, function->self.instructions, all),
-                brief(search, labels_function(search->labels, hottest))),
-            own ? own : place_of_function(search, hottest),
-            costliest_call_of(search, hottest) ? "--table callers" : "--annotate");
+        Row *row = add(search, "function",
+                       SAY(search, "%s of the instructions are in %s",
+                           share(search, function->self.instructions, all),
+                           brief(search, labels_function(search->labels, hottest))),
+                       own ? own : place_of_function(search, hottest),
+                       costliest_call_of(search, hottest) ? "--table callers" : "--annotate");
+        link_cell(search, row, "finding", hottest);
     }
     const LineCost *line = top_line(search, instructions_of);
     if (line && line->file != PROFILE_NONE && line->cost.instructions >= all / 10)
@@ -231,10 +238,12 @@ static void find_events(const Search *search)
             continue;
         g_autofree char *count = display_count(all);
         const bool lacks_objects = events[i].measure == d1_misses && !profile->has[PART_OBJECTS];
-        add(search, events[i].kind,
-            SAY(search, "%s %s, %s of them here", count, events[i].noun,
-                share(search, events[i].measure(&line->cost, &line->misses), all)),
-            place_of_line(search, line), lacks_objects ? "--table misses" : events[i].option);
+        Row *row =
+            add(search, events[i].kind,
+                SAY(search, "%s %s, %s of them here", count, events[i].noun,
+                    share(search, events[i].measure(&line->cost, &line->misses), all)),
+                place_of_line(search, line), lacks_objects ? "--table misses" : events[i].option);
+        link_cell(search, row, "place", line->function);
     }
 }
 

@@ -276,26 +276,29 @@ class Series {
 
 let sources; // This is the Series of the source files, if the page has one.
 
-// Returns the place that a cell links to, if any.
-function placeOf(cell, text) {
+// Returns the URL that a cell links to, if any. A finding names a line after "via", and a table by
+// the option that shows it.
+function urlFor(cell, text) {
     const {f, at} = cell.dataset;
     if (functions[f])
-        return at ? {...functions[f].place, at} : functions[f].place;
-    const [, source, line] = /^\s*(.+):(\d+)$/.exec(text) ?? [];
-    return sources?.byTitle.has(source) && {source, line};
+        return urlOf(at ? {...functions[f].place, at} : functions[f].place);
+    const [, source, line] = /^ *(?:via )?(.+):(\d+)$/.exec(text) ?? [];
+    if (sources?.byTitle.has(source))
+        return urlOf({source, line});
+    const [, id] = cell.className === "t" && /^--(?:table )?(\w+)$/.exec(text) || [];
+    return id && document.getElementById(id) && `#${id}`;
 }
 
 // Links each function to its view, and each FILE:LINE to its source. A caption starts with one.
 function addLinks(root) {
     for (const cell of root.querySelectorAll("[data-f], td.c, td.t, td[colspan]")) {
-        const [, indent, text, rest] = (cell.hasAttribute("colspan") ? /^()(.*?)($|  .*)/
-                                                                     : /^( *)(.*)()/)
-            .exec(cell.textContent);
-        const place = placeOf(cell, cell.title || text);
+        const pattern = cell.hasAttribute("colspan") ? /^()(.*?)($|  .*)/s : /^( *)(.*)()/s;
+        const [, indent, text, rest] = pattern.exec(cell.textContent.trimEnd());
+        const href = urlFor(cell, cell.title || text);
         // The indentation of a tree has an element of its own, so that a narrow window can shrink it.
-        if (place || (indent && "name" in cell.dataset))
+        if (href || (indent && "name" in cell.dataset))
             cell.replaceChildren(indent && make("span", {className: "indent"}, indent),
-                                 place ? make("a", {href: urlOf(place)}, text) : text, rest);
+                                 href ? make("a", {href}, text) : text, rest);
     }
 }
 

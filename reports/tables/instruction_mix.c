@@ -123,7 +123,7 @@ static void tables_mix(Table *table, const Labels *labels)
                       cell_real((double)cost->traffic.loads / thousands),
                       cell_real((double)cost->traffic.stores / thousands),
                       cell_count(cost->instructions),
-                      cell_text(i ? labels_function(labels, i - 1) : "(all)"));
+                      i ? cell_function(labels, i - 1) : cell_text("(all)"));
     }
     table_sort(table, "instructions");
 }

@@ -34,8 +34,10 @@ embellish() {
 }
 
 # The twins get one name and lose their lines, so that nothing but their order tells them apart.
+# Each ret loses its line too, as some instructions do with Clang.
 make_twins() {
-    jq '(.functions[] | select(.name | endswith("_twin"))) += {name: "twin", file: null, line: null}' "$1"
+    jq '(.functions[] | select(.name | endswith("_twin"))) += {name: "twin", file: null, line: null}
+        | (.instructions[] | select(.opcode == "ret")) += {file: null, line: null}' "$1"
 }
 
 setup_file() {
@@ -121,6 +123,11 @@ saw() {
         'its source: { | for (int i = 0; i < turns; i++) | sum += i; | }' \
         "twin's caller: top 1" "twin's caller: twin [calls] 1" 'unknown function: No such function | 0' \
         'followed: argument, last>'
+}
+
+@test "the findings come first, and lead to their function, line and table" {
+    has "$BIN/seen" '^sections: findings \| summary \| flame \| charts '
+    saw 'finding: #function=leaf | #source=call_targets.c&line=6 | #callers'
 }
 
 @test "calls, jumps and lines lead to their targets" {
@@ -251,6 +258,13 @@ saw() {
     trace --engine fast --func simulate "$BIN/particles" 1500
     exits 0 limited "$STEPCOUNT" diff "$BIN/profile.json" profile.json --format html
     has out '<h1>Diff of ' '>FLOPs<td>30,000<td>45,000<td>15,000<td data-v=50>50\.0' 'The biggest changes'
+}
+
+@test "a diff has once a note that both runs have" {
+    jq '.notes = ["alike"]' "$BIN/calls.json" | tee old.json >new.json
+    exits 0 limited "$STEPCOUNT" diff old.json new.json --format html --table summary
+    grep alike out >notes
+    holds notes '<li>old.json and new.json: alike'
 }
 
 @test "a diff shows huge growth as a factor, which sorts by its percentage" {

@@ -75,7 +75,7 @@
     function charts() {
         const ids = all("[id]").map(element => element.id), uses = all("use");
         const isOwn = use => use.closest("svg").contains(one(use.href.baseVal));
-        see("charts", all("figure svg").filter(svg => svg.getBBox().width > 0).length);
+        see("charts", all("figure svg").filter(svg => box(svg).height > 100 && svg.querySelector("path")).length);
         see("repeated ids", ids.length - new Set(ids).size);
         see("markers are their chart's own", uses.length > 0 && uses.every(isOwn));
         see("dead links", all("a[href]").filter(a => !a.hash.includes("=") && !one(a.hash)).length);
@@ -137,6 +137,7 @@
     async function views() {
         const isUnlinked = cell => /^ *(top|often|leaf)$/.test(cell.textContent) && !cell.children.length;
         see("names without a link", all("td").filter(isUnlinked).length);
+        see("finding", all("#findings tbody tr:first-child a").map(link => link.hash));
         one("#callers").scrollIntoView();
         const start = scrollY, link = named("#callers td a", "leaf");
         await click(link);
