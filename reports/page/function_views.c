@@ -153,8 +153,12 @@ static void fill_pairs(const GPtrArray *views, const Labels *labels, ViewTable i
     }
     for (uint32_t i = 0; i < profile->functions->len; i++) {
         Table *table = table_of(views, i, id);
-        if (table && !table->rows->len && g_str_has_suffix(function_at(profile, i)->name, "@plt"))
+        if (!table || table->rows->len)
+            continue;
+        if (g_str_has_suffix(function_at(profile, i)->name, "@plt"))
             table_remark(table, "Calls through a PLT stub are listed under its target.");
+        else
+            table_remark(table, "None in the code that was counted.");
     }
 }
 

@@ -152,7 +152,8 @@
         await click(named(`${inView("callers")} a`, "call_targets.c"));
         see("call site", texts(".view h1"), /call r/.test(one(".view .found").textContent));
         see("its callees", calls("callees").slice(0, 2));
-        const position = () => [scrollY, one(`${inView("disassembly")} .scroll`).scrollTop].join();
+        const position = () => [scrollY, one(`${inView("disassembly")} .scroll`).scrollTop]
+            .map(Math.round).join();
         scrollBy(0, -25);
         const before = position();
         await click(named(`${inView("disassembly")} td a`, "1 to <seldom>"));
