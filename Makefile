@@ -160,6 +160,7 @@ test-random: all
 
 stress: all
 	@BUILD=$(BUILD) tests/stress $(TESTS)
+	@$(if $(TESTS),,BUILD=$(BUILD) ATTACH_ROUNDS=100 REPEATS=1 tests/stress tests/e2e/attaching.bats)
 
 FUZZ_SECONDS ?= 60
 fuzz: | check-libraries

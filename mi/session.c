@@ -32,13 +32,14 @@ struct MiSession {
 
 G_DEFINE_QUARK(stepcount_mi_error, mi_error)
 
-static void detach_from_terminal(void *unused)
+static void detach_from_terminal(void *death_signal)
 {
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, *(const int *)death_signal);
 }
 
-MiSession *mi_session_start(const char *program, const char *const *arguments, GError **error)
+MiSession *mi_session_start(const char *program, const char *const *arguments, int death_signal,
+                            GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -57,7 +58,7 @@ MiSession *mi_session_start(const char *program, const char *const *arguments, G
     g_autoptr(GError) cause = NULL;
     const bool started = g_spawn_async_with_fds(
         NULL, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-        detach_from_terminal, NULL, &pid, ends[1], ends[1], ends[1], &cause);
+        detach_from_terminal, &death_signal, &pid, ends[1], ends[1], ends[1], &cause);
     close(ends[1]);
     if (!started) {
         close(ends[0]);

@@ -17,9 +17,10 @@ typedef enum {
 } MiError;
 
 /* Starts `program` with MI's options and then `arguments`, which ends in NULL, and does not wait
- * for it. GDB gets a process session of its own, away from the terminal's signals, and dies with
- * the caller. */
-MiSession *mi_session_start(const char *program, const char *const *arguments, GError **error);
+ * for it. GDB gets a process session of its own, away from the terminal's signals, and gets
+ * `death_signal` when the caller dies. */
+MiSession *mi_session_start(const char *program, const char *const *arguments, int death_signal,
+                            GError **error);
 
 /* Kills GDB and reaps it. A process that GDB was tracing is released in its current state. */
 void mi_session_free(MiSession *session);

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     Child child; /* If this has a pid, it is traced instead of a new process. */
+    GPid pid;    /* If this is set, that running process is traced, and is left running. */
     const char *path;
     char *const *argv;
     char *const *environment; /* NULL stands for stepcount's own. */

@@ -41,8 +41,10 @@ Target *target_start(const Backend *backend, const char *gdb, const Launch *laun
         .breakpoints = address_tree_new(),
     };
     g_autoptr(GError) cause = NULL;
+    /* At SIGTERM, GDB takes its breakpoints out and detaches. */
     if (!backend->read_registers)
-        target->session = mi_session_start(gdb, gdb_arguments, &cause);
+        target->session =
+            mi_session_start(gdb, gdb_arguments, launch->pid ? SIGTERM : SIGKILL, &cause);
     if (cause && strcmp(target->machine->arch, HOST_ARCH) != 0)
         target_fail(target, "%s; a program for %s takes gdb-multiarch (apt install gdb-multiarch)",
                     cause->message, target->machine->arch);
@@ -87,5 +89,6 @@ void target_free(Target *target)
     g_hash_table_unref(target->threads);
     g_array_unref(target->stops);
     g_clear_error(&target->error);
+    g_clear_error(&target->failure);
     g_free(target);
 }

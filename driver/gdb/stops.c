@@ -126,17 +126,47 @@ bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError
         *stop = wait_detached(target);
         return true;
     }
-    while (target->session && !target->error && target->stops->len == 0 &&
+    while (target->session && !target->error && !target->failure && target->stops->len == 0 &&
            target_pump(target, timeout_ms, wake_fd))
         continue;
     target->backend->check(target);
     *stop = (Stop){.kind = STOP_NONE};
-    if (!target->error && target->stops->len > 0) {
+    if (!target->error && !target->failure && target->stops->len > 0) {
         *stop = g_array_index(target->stops, Stop, 0);
         g_array_remove_index(target->stops, 0);
         target->backend->report_stop(target, stop);
     }
-    if (target->error)
-        g_propagate_error(error, g_error_copy(target->error));
-    return !target->error;
+    const GError *cause = target->failure && !stop->kind ? target->failure : target->error;
+    if (cause)
+        g_propagate_error(error, g_error_copy(cause));
+    return !cause;
+}
+
+/* Commands were skipped while the error lasted, so a thread may not be as it is thought to be. */
+static void learn_state(Target *target, const MiValue *description)
+{
+    uint64_t id = 0;
+    mi_number(description, "id", &id);
+    TargetThread *thread = target_thread(target, (uint32_t)id);
+    if (!thread)
+        return;
+    thread->known &= REGISTER_BIT(TARGET_PC);
+    if (mi_number(mi_member(description, "frame"), "addr", &thread->registers.general[TARGET_PC]))
+        thread->running = false;
+}
+
+bool target_recover(Target *target)
+{
+    if (!target->outlasts_failures || (target->error && !target->is_refused))
+        return false;
+    g_clear_error(&target->failure);
+    if (!target->error)
+        return true;
+    g_clear_error(&target->error);
+    target->is_refused = false;
+    g_autoptr(MiRecord) result = target_query(target, 0, "-thread-info");
+    const MiValue *list = result ? mi_member(&result->results, "threads") : NULL;
+    for (const MiValue *item = list ? list->first : NULL; item; item = item->next)
+        learn_state(target, item);
+    return result != NULL;
 }

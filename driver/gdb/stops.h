@@ -6,6 +6,9 @@
 
 /* Waits for a stop, no longer than `timeout_ms` or until `wake_fd` can be read. */
 bool target_wait(Target *target, int timeout_ms, int wake_fd, Stop *stop, GError **error);
+/* Call this after target_wait() has failed. Returns whether the target can still be used, which is
+ * only so for an attached process whose GDB is alive. */
+bool target_recover(Target *target);
 
 /* The rest is for the backends. */
 

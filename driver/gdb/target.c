@@ -16,8 +16,9 @@ void target_fail(Target *target, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (!target->error)
-        target->error = g_error_new_valist(TARGET_ERROR, TARGET_ERROR_FAILED, format, arguments);
+    GError **slot = target->outlasts_failures ? &target->failure : &target->error;
+    if (!*slot)
+        *slot = g_error_new_valist(TARGET_ERROR, TARGET_ERROR_FAILED, format, arguments);
     va_end(arguments);
 }
 
@@ -29,7 +30,9 @@ void target_fail_with(Target *target, const GError *cause)
         [MI_ERROR_COMMAND] = "",
     };
     target->is_refused |= !target->error && cause->code == MI_ERROR_COMMAND;
-    target_fail(target, "%s%s", cause->message, remedies[cause->code]);
+    if (!target->error)
+        g_set_error(&target->error, TARGET_ERROR, TARGET_ERROR_FAILED, "%s%s", cause->message,
+                    remedies[cause->code]);
 }
 
 MiRecord *target_query(Target *target, uint32_t thread, const char *format, ...)
@@ -69,6 +72,26 @@ bool target_succeeded(MiRecord *result)
 void target_repeat_stop(Target *target, const Stop *stop)
 {
     g_array_append_vals(target->stops, stop, 1);
+}
+
+bool target_has_stop(const Target *target, uint32_t thread, StopKind kind)
+{
+    for (uint32_t i = 0; i < target->stops->len; i++) {
+        const Stop *stop = &g_array_index(target->stops, Stop, i);
+        if (stop->thread == thread && stop->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+bool target_is_detached(const Target *target)
+{
+    return target->is_detached;
+}
+
+bool target_has_exited(const Target *target)
+{
+    return target->exited;
 }
 
 GPid target_task(Target *target, uint32_t thread)

@@ -16,13 +16,14 @@ typedef struct {
     bool running;
     /* The number of steps that it was last resumed for, or 0 if it was continued. */
     uint32_t steps;
-    int signal;         /* GDB will deliver this signal when the thread is resumed, or it is 0. */
-    bool will_rehit;    /* The thread stands on a breakpoint that GDB will not step over. */
-    bool in_place;      /* The thread is stepping over a breakpoint with displaced stepping off. */
-    bool takes_trap;    /* A SIGTRAP is to be delivered when the thread is resumed. */
-    bool is_held;       /* target_hold_threads() has stopped the thread. */
-    int64_t sleep_ends; /* The system call that was last interrupted times out by this time. */
-    uint64_t switches;  /* The thread's count of context switches at that interruption. */
+    int signal;          /* GDB will deliver this signal when the thread is resumed, or it is 0. */
+    bool will_rehit;     /* The thread stands on a breakpoint that GDB will not step over. */
+    bool in_place;       /* The thread is stepping over a breakpoint with displaced stepping off. */
+    bool takes_trap;     /* A SIGTRAP is to be delivered when the thread is resumed. */
+    bool is_held;        /* target_hold_threads() has stopped the thread. */
+    bool is_interrupted; /* GDB has been asked to stop the thread, and has not yet. */
+    int64_t sleep_ends;  /* The system call that was last interrupted times out by this time. */
+    uint64_t switches;   /* The thread's count of context switches at that interruption. */
     /* GDB has refused a command for the thread. That is fatal unless the thread turns out to be
      * dying. */
     GError *refusal;
@@ -56,7 +57,11 @@ struct Target {
     MiSession *session;      /* This is NULL if there is no GDB. Commands then do nothing. */
     struct Process *process; /* The program or its emulator, if that is our child. */
     GPid pid;                /* The id of that process, or 0. */
-    GError *error;
+    GError *error;           /* Once this is set, commands do nothing. */
+    /* With `outlasts_failures`, target_fail() sets `failure` instead, which blocks no command. The
+     * process has to be restored, and a skipped command could leave a thread half changed. */
+    GError *failure;
+    bool outlasts_failures;
     /* If set, this is called each time that GDB is told to resume a thread. */
     void (*note_resume)(Target *target, bool steps);
     bool is_refused;     /* `error` is GDB's answer to a command. */

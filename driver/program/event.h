@@ -124,6 +124,7 @@ typedef struct {
             uint64_t sp;            /* The stack pointer on entering or resuming. */
             bool is_call;           /* This entry counts as a call. */
             const Callers *callers; /* This is only set on entering, if the sink needs it. */
+            bool is_midway; /* It begins inside a function, and goes on when that returns. */
         } region;
         struct {
             uint64_t region_id;

@@ -132,6 +132,8 @@ move_quickly(const Gate *gate, CallStack *stack, Outcome *from, const Outcome *t
         push_plain(gate, stack, from, to, (FramePosition){stack->sp, stack->last});
         return true;
     }
+    if (G_UNLIKELY(stack->sp > stack->highest_sp))
+        return false;
     if (from->flow != FLOW_NEXT)
         frames_pop_below(stack, stack->sp);
     const Frame *top = frames_top(stack);

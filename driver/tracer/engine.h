@@ -29,6 +29,10 @@ struct Engine {
      * called after each stop and each wakeup. Returns how many milliseconds may pass until the
      * next call. */
     int (*poll)(Engine *engine, bool wholly);
+    /* Leaves a stopped thread of a local process in the program's own code, with nothing half done,
+     * just before the hooks are taken out. Returns false if it may still need the engine's memory.
+     * This may be called again. */
+    bool (*withdraw)(Engine *engine, Thread *thread);
 
     /* The rest is for an engine that follows threads without stopping them. Others leave it 0, with
      * a `wake_fd` of -1. */

@@ -303,6 +303,11 @@ void loading_end_program(Trace *trace)
         ((Choice *)trace->options->choices->pdata[i])->in_user_code = false;
 }
 
+static bool is_being_attached(const Trace *trace)
+{
+    return trace->options->launch.pid && !trace->is_set_up;
+}
+
 static void check_choices(Trace *trace)
 {
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
@@ -313,7 +318,8 @@ static void check_choices(Trace *trace)
                 trace_note(trace, "'%s' is in the dynamic linker, whose start-up is not counted",
                            pattern_text(choice->pattern));
         }
-        if (choice_is_found(choice) || may_load_more(trace))
+        /* A misspelt name must not keep stepcount waiting in a process that never ends. */
+        if (choice_is_found(choice) || (!is_being_attached(trace) && may_load_more(trace)))
             continue;
         g_autofree char *message =
             choice_explain_missing(choice, trace->result->modules, trace->options->launch.argv[0]);
@@ -404,11 +410,11 @@ void loading_start_program(Trace *trace, Thread *thread, bool is_forked)
                     code_arch(trace->code));
         return;
     }
-    if (is_forked || is_under_way(trace, pc, entry)) {
+    if (is_forked || is_being_attached(trace) || is_under_way(trace, pc, entry)) {
         resolve_all(trace, thread);
         if (!is_forked)
             check_choices(trace);
-        if (trace->whole_program)
+        if (trace->whole_program && !is_being_attached(trace))
             hooks_at(trace, pc)->enters = true;
         return;
     }

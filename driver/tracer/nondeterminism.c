@@ -18,9 +18,10 @@ static const char *const clock_symbols[] = {
 static const char *const random_symbols[] = {"getrandom", "getentropy", "arc4random",
                                              "arc4random_buf", "arc4random_uniform"};
 
+/* No run of an attached process can be repeated anyway. */
 static bool is_unseen(const Trace *trace, Variation variation)
 {
-    return !trace->first_reads[variation].has_happened &&
+    return !trace->options->launch.pid && !trace->first_reads[variation].has_happened &&
            (variation != VARIATION_RANDOM || !trace->options->launch.has_seed);
 }
 

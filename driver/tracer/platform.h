@@ -19,6 +19,8 @@ struct Platform {
 
     /* This is called once GDB has the program. Returns how the program's code is to be read. */
     ImageSource (*begin)(Trace *trace);
+    /* This is called when the main loop has ended, before the threads are retired. May be NULL. */
+    void (*finish)(Trace *trace);
     /* This is called when the program is gone, and may add to the result. */
     void (*end)(Trace *trace);
 

@@ -1,6 +1,7 @@
 /* The state of one trace, which the tracer and its engine share. */
 #pragma once
 
+#include "driver/gdb/linux/tracee.h"
 #include "driver/gdb/target.h"
 #include "driver/program/image/image.h"
 #include "driver/tracer/options.h"
@@ -15,11 +16,6 @@ typedef struct {
     uint64_t loops[2]; /* The addresses at which the child is made to wait, or 0. */
     GArray *waiting;   /* The Stops of the threads that wait for their turn. */
 } Spawning;
-
-/* A signal's action as the kernel takes it. */
-typedef struct {
-    uint64_t handler, flags, restorer, mask;
-} SignalAction;
 
 /* When the program first read something that differs from run to run. */
 typedef struct {
@@ -50,6 +46,7 @@ struct Trace {
     GHashTable *binaries;  /* The platform keeps the files that it has opened here, by name. */
     GHashTable *verified;  /* The addresses of the functions that a server was seen to have. */
     bool counts_binding;   /* The dynamic linker's lookups of symbols are counted. */
+    bool is_set_up;        /* An attached process has had its first stop. */
     bool has_checked_code; /* rewriting_check() has run, at the program's exit. */
 
     /* ---- Threads and their stacks ---- */

@@ -130,6 +130,7 @@ typedef struct {
         SystemCall made;
         uint64_t data[4]; /* What the code that handles the call keeps until it has ended. */
     } call;
+    bool is_in_old_call;    /* It is in a system call that it began before stepcount attached. */
     uint64_t random_buffer; /* The buffer of the getrandom that the thread is in. */
     GRand *random;          /* This is NULL until the thread first needs seeded bytes. */
 

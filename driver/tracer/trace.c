@@ -24,7 +24,8 @@
 
 enum {
     TICK_MS = 100,
-    GRACE_US = G_USEC_PER_SEC, /* An interrupted program gets so long to clean up. */
+    GRACE_US = G_USEC_PER_SEC,        /* An interrupted program gets so long to clean up. */
+    LEAVING_US = 30 * G_USEC_PER_SEC, /* An attached process's threads get so long to stop. */
 };
 
 static void free_thread(void *thread)
@@ -92,7 +93,15 @@ static bool is_to_be_killed(const Trace *trace)
 static bool is_to_be_left(const Trace *trace)
 {
     const Launch *launch = &trace->options->launch;
-    return is_to_be_killed(trace) || (trace->counting_ended && (launch->endpoint || launch->board));
+    return is_to_be_killed(trace) || (launch->pid && trace->is_detached) ||
+           (trace->counting_ended && (launch->endpoint || launch->board));
+}
+
+/* An attached process is not left to run under GDB once the counting has ended. */
+static bool is_detaching(Trace *trace)
+{
+    trace->wants_detach |= trace->counting_ended && trace->options->launch.pid;
+    return trace->wants_detach;
 }
 
 /* Returns how many milliseconds may pass until the next time. */
@@ -124,7 +133,7 @@ static bool handle_stop(Trace *trace, Thread *thread, const Stop *stop)
 static void move_on(Trace *trace, Thread *thread, const Stop *stop)
 {
     const Platform *platform = trace->platform;
-    if (is_to_be_left(trace) || trace->wants_detach ||
+    if (is_to_be_left(trace) || is_detaching(trace) ||
         (platform->finish_stop && !platform->finish_stop(trace, thread)))
         return;
     if (trace->counting_ended)
@@ -166,7 +175,7 @@ static void take_interrupt(Trace *trace)
     poll_engine(trace, true);
     trace_cut_short(trace, "interrupted by SIG%s", sigabbrev_np(interrupt.signal));
     trace->counting_ended = true;
-    if (!interrupt.from_terminal && target_pid(trace->target))
+    if (!interrupt.from_terminal && target_pid(trace->target) && !trace->options->launch.pid)
         kill(target_pid(trace->target), interrupt.signal);
 }
 
@@ -176,28 +185,40 @@ static bool run(Trace *trace, GError **error)
     int64_t next_tick = 0;
     int64_t deadline = INT64_MAX;
     int timeout_ms = TICK_MS;
+    GError *failure = NULL;
     for (Stop stop = {0}; stop.kind != STOP_EXIT;) {
-        if (!target_wait(trace->target, timeout_ms, trace->wake_fd, &stop, error))
-            return false;
+        if (!target_wait(trace->target, timeout_ms, trace->wake_fd, &stop,
+                         failure ? NULL : &failure)) {
+            if (!target_recover(trace->target))
+                break;
+            trace_detach(trace);
+        }
         const int64_t now = g_get_monotonic_time();
         if (stop.kind == STOP_NONE || stop.kind == STOP_SIGNAL || now >= next_tick)
             take_interrupt(trace);
-        if (trace->result->interrupt)
-            deadline = MIN(deadline, now + GRACE_US);
+        if (options->launch.pid ? trace->counting_ended : trace->result->interrupt)
+            deadline = MIN(deadline, now + (options->launch.pid ? LEAVING_US : GRACE_US));
         dispatch(trace, &stop);
         timeout_ms = poll_engine(trace, now >= next_tick);
-        if (now >= deadline || is_to_be_left(trace))
+        if (now >= deadline || is_to_be_left(trace) ||
+            (options->launch.pid && stop.kind == STOP_EXIT))
             break;
-        if (trace->counting_ended && !trace->alone)
+        if (trace->counting_ended && !trace->alone && !(options->launch.pid && is_detaching(trace)))
             trace_release(trace);
         const int wait = trace->platform->poll ? trace->platform->poll(trace) : INT_MAX;
+        if (is_to_be_left(trace))
+            break;
         timeout_ms = MIN(timeout_ms, wait);
         if (now >= next_tick) {
             options->tick(options->tick_context);
             next_tick = now + TICK_MS * 1000;
         }
     }
-    return true;
+    if (trace->platform->finish)
+        trace->platform->finish(trace);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
 }
 
 static void explain_death(Trace *trace, int signal_number)
@@ -262,8 +283,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     const bool ok = run(&trace, error);
     g_hash_table_foreach_remove(trace.threads, retire_thread, &trace);
     int signal_number = 0;
-    const bool cut_short =
-        is_to_be_killed(&trace) || (!options->launch.endpoint && (!ok || result->interrupt));
+    const bool is_ours = !options->launch.endpoint && !options->launch.pid;
+    const bool cut_short = is_to_be_killed(&trace) || (is_ours && (!ok || result->interrupt));
     result->exit_status = target_finish(target, cut_short, &signal_number);
     if (signal_number && options->launch.child.pid && trace.last_signal.signal)
         signal_number = trace.last_signal.signal;

@@ -137,11 +137,11 @@ static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
     const Module *module = image_module_at(trace->image, pc);
     if (!module->is_vdso || thread_top_scope(thread)->kind == SCOPE_VDSO)
         return true;
-    /* A thread that is not counted may have got well into the vDSO unseen. */
+    /* A thread that is not counted, or was attached to, may have got well into the vDSO unseen. */
     const Function *function = binary_function_at(module->binary, pc - module->bias);
     const bool is_at_entry = function && module->bias + function->address == pc;
-    if ((thread_mode(thread) != MODE_COUNTED && !is_at_entry) ||
-        trace->platform->is_handler_exit(trace->target, pc))
+    const bool may_be_inside = thread_mode(thread) != MODE_COUNTED || trace->options->launch.pid;
+    if ((may_be_inside && !is_at_entry) || trace->platform->is_handler_exit(trace->target, pc))
         return true;
     const Registers *registers =
         target_registers(trace->target, thread->id, link_stack_needs(trace));

@@ -100,6 +100,13 @@ output_matches_page() {
     output_matches_page
 }
 
+@test "a running process" {
+    run_recipe 'A process that is already running'
+    # Each of the 100 calls loads 256 bytes and its return address.
+    has out 'Calls +100 +Loads +25,700 '
+    output_matches_page
+}
+
 @test "a budget" {
     run_recipe 'An instruction budget in CI'
     has out '^over budget: status 1$'

@@ -20,6 +20,7 @@ void arguments_clear(Arguments *arguments)
     g_strfreev(arguments->pool_alloc);
     g_strfreev(arguments->pool_free);
     g_strfreev(arguments->remote_commands);
+    g_free(arguments->pid);
     g_free(arguments->machine);
     g_free(arguments->remote);
     g_free(arguments->sysroot);
@@ -45,6 +46,8 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
     const GOptionEntry entries[] = {
         {"func", 'f', 0, texts, &into->functions,
          "Count this function: a name, glob, file.c:name or 0xOFFSET", "NAME"},
+        {"pid", 0, single, text, &into->pid,
+         "Attach to this running process, and leave it running afterwards", "PID"},
         {"list", 0, single, flag, &into->list,
          "List the functions and run nothing: --list [PATTERN] PROGRAM", NULL},
         {"complete", 0, single, text, &into->complete,
@@ -148,6 +151,41 @@ static const char *find_conflict(const Arguments *arguments, bool heap)
     return NULL;
 }
 
+static bool parse_pid(const Arguments *arguments, Launch *launch, GError **error)
+{
+    const struct {
+        bool is_given;
+        const char *option, *reason;
+    } conflicts[] = {
+        {arguments->kill, "--kill", "never ends the process"},
+        {arguments->verify, "--verify", "cannot run the process again"},
+        {arguments->seed != NULL, "--seed", "does not change what the process reads"},
+        {arguments->aslr, "--aslr", "finds the process at the addresses that it has"},
+        {arguments->follow_children, "--follow-children", "counts in only one process"},
+        {arguments->remote != NULL, "--remote", "is for a native process on this machine"},
+        {arguments->machine != NULL, "--machine", "is for a native process on this machine"},
+        {arguments->sysroot != NULL, "--sysroot", "is for a native process on this machine"},
+    };
+    if (!arguments->pid)
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(conflicts); i++) {
+        if (conflicts[i].is_given) {
+            g_set_error(error, CLI_ERROR, 0, "--pid %s; leave out %s", conflicts[i].reason,
+                        conflicts[i].option);
+            return false;
+        }
+    }
+    guint64 pid = 0;
+    if (!g_ascii_string_to_unsigned(arguments->pid, 10, 1, INT32_MAX, &pid, NULL)) {
+        g_set_error(error, CLI_ERROR, 0, "--pid takes the id of one process, not '%s'",
+                    arguments->pid);
+        return false;
+    }
+    launch->pid = (GPid)pid;
+    launch->randomise = true; /* A program that the process executes keeps its own stack. */
+    return true;
+}
+
 static bool check_constant_time(const Arguments *arguments, const RecorderOptions *options,
                                 GError **error)
 {
@@ -197,6 +235,8 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
                   .counts_binding = arguments->lazy_binding,
                   .kill_at_limit = arguments->kill},
     };
+    if (!parse_pid(arguments, &options->trace.launch, error))
+        return false;
     const char *conflict = find_conflict(arguments, heap);
     if (conflict)
         g_set_error_literal(error, CLI_ERROR, 0, conflict);

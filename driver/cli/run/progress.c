@@ -13,7 +13,7 @@ void progress_tick(Progress *progress, RecorderProgress now)
 {
     const int64_t elapsed = g_get_monotonic_time() - progress->started;
     struct winsize size = {0};
-    if (elapsed < QUIET_US || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
+    if (elapsed < QUIET_US || tcgetpgrp(STDERR_FILENO) != progress->group ||
         ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
         return;
     g_autoptr(GString) line = g_string_new(NULL);

@@ -6,6 +6,7 @@
 typedef struct {
     int64_t started;
     bool shown;
+    GPid group; /* The progress is only shown while this process group has the terminal. */
 } Progress;
 
 void progress_tick(Progress *progress, RecorderProgress now);

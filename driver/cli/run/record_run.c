@@ -1,6 +1,7 @@
 #include "driver/cli/run/record_run.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "driver/cli/cli.h"
 #include "driver/cli/run/progress.h"
@@ -140,7 +141,8 @@ static bool hides_allocator(const GPtrArray *modules)
     return !found;
 }
 
-static void explain_empty(const TraceResult *result, const Recorder *recorder, GError **error)
+static void explain_empty(const TraceResult *result, const Recorder *recorder, bool is_attached,
+                          GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (result->incomplete)
@@ -156,7 +158,7 @@ static void explain_empty(const TraceResult *result, const Recorder *recorder, G
         g_string_assign(text, result->notes->pdata[0]);
     else
         g_string_assign(text, "nothing was counted: the program did not reach its entry point");
-    if (result->has_children && !result->incomplete)
+    if (result->has_children && !result->incomplete && !is_attached)
         g_string_append(text, "; if a child process runs it, add --follow-children");
     if (result->exit_status != 0 && !result->incomplete)
         g_string_append_printf(text, " (the program exited with status %d)", result->exit_status);
@@ -213,9 +215,12 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     note_variation(profile, result,
                    !options->trace.launch.emulator && !options->trace.launch.endpoint);
     if (result->has_children)
-        g_ptr_array_add(profile->notes,
-                        (void *)profile_string(profile, "child processes ran uncounted; "
-                                                        "--follow-children counts them"));
+        g_ptr_array_add(
+            profile->notes,
+            (void *)profile_string(
+                profile, options->trace.launch.pid
+                             ? "child processes ran uncounted"
+                             : "child processes ran uncounted; --follow-children counts them"));
     const char *reason = failure ? failure->message : result->incomplete;
     /* A limit must not hide what went wrong before it. */
     if (reason && (profile->complete || result->incomplete || result->ended_in_call)) {
@@ -274,7 +279,9 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     code_capture(code, recorder_capture_level(&options->recorder));
     g_autoptr(Recorder) recorder = recorder_new(&options->recorder, code);
     const EventSink sink = recorder_sink(recorder);
-    TickState state = {options, recorder, {g_get_monotonic_time()}};
+    /* With --pid this is a worker, which is not in the group that has the terminal. */
+    const GPid group = getpgid(options->trace.launch.pid ? getppid() : 0);
+    TickState state = {options, recorder, {g_get_monotonic_time(), .group = group}};
     TraceOptions trace = options->trace;
     trace.choices = choices;
     trace.tick = tick;
@@ -313,7 +320,7 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
                          &failure);
     } else if (!failure) {
         recording->is_empty = true;
-        explain_empty(&result, recorder, &failure);
+        explain_empty(&result, recorder, trace.launch.pid, &failure);
     }
     trace_result_clear(&result);
     if (failure)

@@ -14,9 +14,13 @@
 #include "driver/cli/run/follow_children.h"
 #include "driver/cli/run/record_run.h"
 #include "driver/cli/run/verify.h"
+#include "driver/cli/run/worker.h"
 #include "driver/cli/show_report.h"
 #include "driver/gdb/errors.h"
+#include "driver/gdb/linux/attachable.h"
 #include "driver/gdb/linux/executable.h"
+#include "driver/gdb/linux/procfs.h"
+#include "driver/util/host_facts.h"
 
 static GStrv parse(Arguments *into, Show *show, char **argv, GError **error)
 {
@@ -130,6 +134,25 @@ static char *find_program(const Arguments *arguments, RecordOptions *options, GE
                : NULL;
 }
 
+/* The link leads to the executable even if that has been deleted, or lies in a container. */
+static char *find_process(RecordOptions *options, GStrv *command, GError **error)
+{
+    Launch *launch = &options->trace.launch;
+    if (!attachable_check(launch->pid, error))
+        return NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", launch->pid);
+    g_autoptr(Binary) program = binary_open(path, error);
+    if (program && strcmp(binary_arch(program), HOST_ARCH) != 0)
+        g_set_error(error, CLI_ERROR, 0,
+                    "process %d runs a program for %s, and --pid needs one for " HOST_ARCH,
+                    launch->pid, binary_arch(program));
+    if (*error)
+        return NULL;
+    launch->argv = *command = procfs_arguments(launch->pid);
+    launch->path = path;
+    return g_steal_pointer(&path);
+}
+
 static bool find_latency(const void *model, const char *op, const char *type, uint32_t *cycles)
 {
     return model_latency(model, op, type, cycles);
@@ -160,13 +183,19 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
         !show_prepare(show, STDERR_FILENO, error) || !check_report(show, &options.recorder, error))
         return STATUS_FAILURE;
     options.trace.launch.argv = command;
-    g_autofree char *program = find_program(arguments, &options, error);
+    g_auto(GStrv) own_command = NULL;
+    g_autofree char *program = arguments->pid ? find_process(&options, &own_command, error)
+                                              : find_program(arguments, &options, error);
     if (!program || !check_outputs(arguments, show, program, error))
         return status_for(*error);
     give_latencies(&options.recorder, show_model(show));
     options.trace.interrupt_fd = interrupts_catch(&options.trace.launch.ignored, error);
     if (options.trace.interrupt_fd < 0)
         return STATUS_FAILURE;
+    GPid parent = 0;
+    int status = 0;
+    if (arguments->pid && !worker_fork(&parent, &status, error))
+        return status;
     const char *csv = arguments->allocations_csv;
     g_autoptr(RowFile) allocations =
         csv ? row_file_for_allocations(csv, &options.recorder, error) : NULL;
@@ -183,6 +212,8 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
                         : arguments->follow_children ? children_run
                                                      : record_run)(&options, &recording, error);
     interrupts_release();
+    if (parent)
+        worker_rejoin(parent);
     g_autoptr(Profile) profile = recording.profile;
     if (profile && !deliver(profile, arguments->output, allocations, trace, show))
         return STATUS_FAILURE;
@@ -190,9 +221,10 @@ static int trace_program(const Arguments *arguments, Show *show, char **command,
         return 128 + recording.interrupt;
     if (!sound)
         return status_for(*error);
-    return profile && profile->has[PART_CONSTANT_TIME]
-               ? status_of_verdict(profile, recording.exit_status, error)
-               : recording.exit_status;
+    /* An attached process has a parent of its own to take its status. */
+    status = arguments->pid ? 0 : recording.exit_status;
+    return profile && profile->has[PART_CONSTANT_TIME] ? status_of_verdict(profile, status, error)
+                                                       : status;
 }
 
 int run_command(int argc, char **argv, GError **error)
@@ -204,7 +236,14 @@ int run_command(int argc, char **argv, GError **error)
         return STATUS_FAILURE;
     if (arguments.version)
         return version_print(arguments.gdb, error) ? 0 : STATUS_FAILURE;
-    if (!command[0]) {
+    if (arguments.pid && (command[0] || arguments.list || arguments.complete)) {
+        g_set_error(error, CLI_ERROR, 0, "--pid attaches to a process that is running already; %s",
+                    arguments.list || arguments.complete
+                        ? "to list its functions, give /proc/PID/exe as the program instead"
+                        : "leave out the program's name");
+        return STATUS_FAILURE;
+    }
+    if (!command[0] && !arguments.pid) {
         g_set_error(error, CLI_ERROR, 0,
                     "no program to run; try 'stepcount --func NAME ./program', or --help");
         return STATUS_FAILURE;

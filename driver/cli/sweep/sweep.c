@@ -109,6 +109,8 @@ static const char *find_refusal(const Request *request)
     const Arguments *run = &request->run;
     if (run->list || run->complete || run->version)
         return "--complete, --list and --version run nothing; use them without 'sweep'";
+    if (run->pid)
+        return "a sweep starts the program for each value; leave out --pid";
     if (run->remote)
         return "a sweep starts the program once for each point, which is not possible with "
                "--remote";

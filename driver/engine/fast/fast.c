@@ -18,6 +18,7 @@
 #include "driver/engine/fast/translation/patcher.h"
 #include "driver/engine/step/step.h"
 #include "driver/gdb/breakpoints.h"
+#include "driver/gdb/local/attaching.h"
 #include "driver/gdb/local/breakpoints.h"
 #include "driver/gdb/local/holding.h"
 #include "driver/gdb/memory.h"
@@ -53,6 +54,9 @@ typedef struct {
     bool is_waiting;
     uint32_t stop_epoch;
     Stop stop;
+    /* The addresses in trampolines at which signals have come, and to which a handler that is still
+     * running would return. This is NULL until there is one. */
+    GHashTable *interrupted_at;
 } FastThread;
 
 typedef struct {
@@ -124,6 +128,7 @@ static void start(Engine *engine, Thread *thread)
         arena_set_flag(fast->arena, PRIVATE_HAS_SECCOMP);
     fast->arena->shared->wants_totals = !trace->needs_order && !code_has_addresses(trace->code);
     fast->arena->shared->wants_callers = trace->sink->needs_callers;
+    fast->arena->shared->outlives_host = trace->options->launch.pid != 0;
     if (trace->options->kill_at_limit)
         fast->arena->shared->headroom = 0;
 }
@@ -227,6 +232,12 @@ static bool return_to_original(FastEngine *fast, Thread *thread, Stop *stop)
     if (state->recovery.is_ours) {
         target_drop_signal(fast->trace->target, thread->id);
         *stop = (Stop){STOP_REACHED, thread->id};
+    }
+    const uint64_t pc = target_pc(fast->trace->target, thread->id);
+    if (patcher_resumption(fast->patcher, pc, &(uint64_t){0})) {
+        if (!state->interrupted_at)
+            state->interrupted_at = g_hash_table_new(NULL, NULL);
+        g_hash_table_add(state->interrupted_at, GSIZE_TO_POINTER(pc));
     }
     return true;
 }
@@ -390,9 +401,34 @@ static void release(Engine *engine)
         return;
     target_write(fast->trace->target, ARENA_PRIVATE, &(int32_t){0}, sizeof(int32_t));
     SHARED_SWAP(fast->arena->shared->is_released, true);
+    /* Without GDB, a thread must not stay in translations, some of which have traps. */
+    if (fast->trace->options->launch.pid)
+        code_cache_forget(fast->cache, 0, UINT64_MAX);
     const GPtrArray *readers = rings_readers(fast->rings);
     for (uint32_t i = 0; i < readers->len; i++)
         arena_wake(((const RingReader *)readers->pdata[i])->context);
+}
+
+static bool may_return_to_trampoline(Target *target, Thread *thread)
+{
+    GHashTable *addresses = fast_thread_of(thread)->interrupted_at;
+    g_autoptr(GList) list = addresses ? g_hash_table_get_keys(addresses) : NULL;
+    for (const GList *item = list; item; item = item->next) {
+        const uint64_t address = GPOINTER_TO_SIZE(item->data);
+        if (target_stack_mentions(target, thread->id, address, address + 1))
+            return true;
+    }
+    return false;
+}
+
+static bool withdraw(Engine *engine, Thread *thread)
+{
+    FastEngine *fast = (FastEngine *)engine;
+    Target *target = fast->trace->target;
+    fast->step->withdraw(fast->step, thread);
+    return !fast->arena || (recover_for_good(fast->trace, fast->arena, fast->cache, fast->patcher,
+                                             fast_thread_of(thread)->reader, thread->id) &&
+                            !may_return_to_trampoline(target, thread));
 }
 
 static void retire(Engine *engine, Thread *thread)
@@ -414,6 +450,7 @@ static void retire(Engine *engine, Thread *thread)
         rings_remove(fast->rings, reader);
     }
     g_ptr_array_remove(fast->waiting, thread);
+    g_clear_pointer(&state->interrupted_at, g_hash_table_unref);
     g_clear_pointer(&thread->fast_state, g_free);
     fast->step->retire(fast->step, thread);
 }
@@ -435,7 +472,7 @@ Engine *fast_engine_new(Trace *trace)
         .engine = {"fast", .free = free_engine, .arm = arm, .handle_stop = handle_stop,
                    .advance = advance, .retire = retire, .accept = accept_stop, .start = start,
                    .forget = forget, .poll = poll_engine, .release = release, .load = load,
-                   .adapt = adapt, .find_stale = find_stale},
+                   .adapt = adapt, .find_stale = find_stale, .withdraw = withdraw},
         .trace = trace,
         .step = step_engine_new(trace),
         .waiting = g_ptr_array_new(),

@@ -14,9 +14,9 @@
 #include "driver/gdb/registers.h"
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
-#include "driver/program/image/idioms.h"
 #include "driver/program/operand_values.h"
 #include "driver/tracer/options.h"
+#include "driver/tracer/scopes/midway.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 #include "driver/util/host_facts.h"
@@ -210,16 +210,6 @@ static bool restore_gs(Target *target, const RingReader *reader)
                                reader->context->program_gs);
 }
 
-/* Sends a thread that was in a restartable sequence to its abort handler. The kernel would have
- * done so, but no longer sees the thread in a sequence. */
-static bool abort_section(Trace *trace, uint32_t thread)
-{
-    const uint64_t pc = target_pc(trace->target, thread);
-    const RseqSection *section = image_section_at(trace->image, pc);
-    return !section_contains(section, pc) ||
-           target_set_register(trace->target, thread, TARGET_PC, section->abort);
-}
-
 /* With alignment checks on, the instrumentation's unaligned stores of vectors fault. If it was the
  * program's own instruction that faulted, it will fault again when it is stepped. */
 static bool is_alignment_fault(Target *target, const Stop *stop)
@@ -252,7 +242,8 @@ bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patche
     if (!reader || pc - ARENA_CODE >= ARENA_CODE_SIZE)
         return true;
     const bool recovered = recover_from_code(trace, arena, cache, reader, stop, recovery) &&
-                           restore_gs(target, reader) && abort_section(trace, stop->thread);
+                           restore_gs(target, reader) &&
+                           midway_abort_section(trace, reader->thread);
     rings_abandon_record(reader->context);
     if (recovered && is_alignment_fault(target, stop))
         recovery->is_ours = recovery->must_step = true;
@@ -263,4 +254,29 @@ bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patche
     if (recovered && (stop->signal == SIGFPE || stop->signal == SIGILL || stop->signal == SIGSYS))
         target_move_signal(target, stop->thread, pc, target_pc(target, stop->thread));
     return recovered;
+}
+
+static bool leave_trampoline(Target *target, const Patcher *patcher, uint32_t thread)
+{
+    uint64_t sp_shift = 0;
+    const uint64_t origin = patcher_resumption(patcher, target_pc(target, thread), &sp_shift);
+    return !origin || return_to_hook(target, thread, origin, sp_shift);
+}
+
+/* The kernel would kill a thread whose restartable sequence has its descriptor in memory that is
+ * gone. */
+static void forget_section(Target *target, const ThreadContext *context)
+{
+    if (word_at(target, context->rseq_cs_address) - ARENA_CODE < ARENA_CODE_SIZE)
+        target_write(target, context->rseq_cs_address, &(uint64_t){0}, sizeof(uint64_t));
+}
+
+bool recover_for_good(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
+                      RingReader *reader, uint32_t thread)
+{
+    if (reader)
+        forget_section(trace->target, reader->context);
+    return recover(trace, arena, cache, patcher, reader, &(Stop){STOP_SIGNAL, thread},
+                   &(Recovery){0}) &&
+           leave_trampoline(trace->target, patcher, thread) && arena_clear_gs(arena, thread);
 }

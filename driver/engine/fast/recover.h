@@ -25,3 +25,8 @@ typedef struct {
  * failed. */
 bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
              RingReader *reader, const Stop *stop, Recovery *recovery);
+/* Does the same for a thread that is to run without the arena, and without the patches, from now
+ * on.
+ */
+bool recover_for_good(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
+                      RingReader *reader, uint32_t thread);

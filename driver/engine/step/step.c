@@ -11,12 +11,14 @@
 #include "driver/engine/step/step_block.h"
 #include "driver/gdb/breakpoints.h"
 #include "driver/gdb/linux/host.h"
+#include "driver/gdb/local/holding.h"
 #include "driver/gdb/machines.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/resume.h"
 #include "driver/gdb/signals.h"
 #include "driver/gdb/target.h"
+#include "driver/program/image/blocks.h"
 #include "driver/program/image/image.h"
 #include "driver/tracer/engine.h"
 #include "driver/tracer/hooks.h"
@@ -152,12 +154,26 @@ static int poll_engine(Engine *engine, bool wholly)
     return INT_MAX;
 }
 
+static bool adopt_old_call(Trace *trace, Thread *thread)
+{
+    thread->is_in_old_call = false;
+    const Registers *registers =
+        target_registers(trace->target, thread->id, REGISTER_BIT(TARGET_HOST_REGISTER));
+    const uint64_t address = target_pc(trace->target, thread->id) - host.system_call.size;
+    if (registers)
+        step_adopt_system_call(thread, image_block(trace->image, address),
+                               registers->general[TARGET_HOST_REGISTER]);
+    return registers != NULL;
+}
+
 static bool handle_stop(Engine *engine, Thread *thread, const Stop *stop)
 {
     Trace *trace = ((StepEngine *)engine)->trace;
     Stepping *state = stepping_of(thread);
     stepping_remove_breakpoints(trace, thread);
     state->signal = stop->kind == STOP_SIGNAL ? stop->signal : 0;
+    if (thread->is_in_old_call && !adopt_old_call(trace, thread))
+        return false;
 
     /* If the kernel cannot build the handler's frame, it raises another signal instead. */
     const bool in_handler = state->entering_handler && stop->kind == STOP_REACHED;
@@ -299,6 +315,16 @@ static void advance(Engine *engine, Thread *thread)
         step_block((StepEngine *)engine, thread);
 }
 
+/* A thread that is held in the middle of its steps has had no stop for them. */
+static bool withdraw(Engine *engine, Thread *thread)
+{
+    Trace *trace = ((StepEngine *)engine)->trace;
+    if (stepping_of(thread)->block && target_is_held(trace->target, thread->id))
+        finish_block(trace, thread, true);
+    rseq_step_handle_stop(trace, thread, true);
+    return true;
+}
+
 static void retire(Engine *engine, Thread *thread)
 {
     Trace *trace = ((StepEngine *)engine)->trace;
@@ -327,9 +353,9 @@ static void free_engine(Engine *engine)
 Engine *step_engine_new(Trace *trace)
 {
     StepEngine *stepper = g_new(StepEngine, 1);
-    *stepper = (StepEngine){
-        {"step", free_engine, arm, handle_stop, advance, retire, poll_engine, .wake_fd = -1},
-        trace,
-        .held = g_ptr_array_new()};
+    *stepper = (StepEngine){{"step", free_engine, arm, handle_stop, advance, retire, poll_engine,
+                             withdraw, .wake_fd = -1},
+                            trace,
+                            .held = g_ptr_array_new()};
     return &stepper->engine;
 }

@@ -102,10 +102,32 @@ bool host_copy_would_be_wrong(Target *target, uint64_t pc)
 }
 
 void host_aim_call(struct user_regs_struct *registers, uint64_t address, uint64_t number,
-                   uint64_t first, uint64_t second)
+                   const uint64_t arguments[4])
 {
     registers->pc = address;
     registers->regs[X8] = number;
-    registers->regs[0] = first;
-    registers->regs[1] = second;
+    for (uint32_t i = 0; i < 4; i++)
+        registers->regs[i] = arguments[i];
+}
+
+HostFrame host_frame(const struct user_regs_struct *registers)
+{
+    return (HostFrame){registers->pc, registers->sp, registers->regs[X0]};
+}
+
+void host_set_pc(struct user_regs_struct *registers, uint64_t pc)
+{
+    registers->pc = pc;
+}
+
+/* The call's first argument is lost by now. */
+void host_restart_call(struct user_regs_struct *registers)
+{
+}
+
+/* The kernel has taken the thread back already. */
+bool host_is_in_call(Target *target, uint32_t thread, bool *is_in_call)
+{
+    *is_in_call = false;
+    return true;
 }

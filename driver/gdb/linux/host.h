@@ -71,7 +71,22 @@ bool host_ready_step(Target *target, uint32_t thread);
 bool host_is_handler_exit(Target *target, uint64_t pc);
 /* Returns whether GDB's displaced stepping would go wrong for the instruction at `pc`. */
 bool host_copy_would_be_wrong(Target *target, uint64_t pc);
-/* Sets up ptrace's registers so that the instruction at `address` makes a system call with two
- * arguments. */
+/* Finds out whether a stop has interrupted a system call that the kernel is going to restart. If
+ * the call would be restarted even after a handler, the thread is taken back to before it instead.
+ */
+bool host_is_in_call(Target *target, uint32_t thread, bool *is_in_call);
+
+/* The rest works on ptrace's registers. */
+
+typedef struct {
+    uint64_t pc, sp;
+    uint64_t result; /* The result of a system call that has just ended. */
+} HostFrame;
+
+HostFrame host_frame(const struct user_regs_struct *registers);
+void host_set_pc(struct user_regs_struct *registers, uint64_t pc);
+/* Does what host_undo_interruption() does, where that is possible. */
+void host_restart_call(struct user_regs_struct *registers);
+/* Makes the instruction at `address` make a system call. */
 void host_aim_call(struct user_regs_struct *registers, uint64_t address, uint64_t number,
-                   uint64_t first, uint64_t second);
+                   const uint64_t arguments[4]);

@@ -114,7 +114,8 @@ static bool allow_tracers(const Child *child)
         !move_registers(PTRACE_GETREGSET, pid, &before))
         return false;
     struct user_regs_struct during = before;
-    host_aim_call(&during, child->system_call, SYS_prctl, PR_SET_PTRACER, (uint64_t)getpid());
+    host_aim_call(&during, child->system_call, SYS_prctl,
+                  (const uint64_t[4]){PR_SET_PTRACER, (uint64_t)getpid()});
     move_registers(PTRACE_SETREGSET, pid, &during);
     sigset_t deferred;
     sigemptyset(&deferred);

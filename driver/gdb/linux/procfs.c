@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "driver/util/host_facts.h"
+
 /* The argument of the ioctl PROCMAP_QUERY of Linux 6.11, which older headers lack. */
 typedef struct {
     uint64_t size, query_flags, query_address;
@@ -122,6 +124,56 @@ bool procfs_find_mapping(GPid task, uint64_t address, Mapping *mapping)
     return found;
 }
 
+bool procfs_is_own_memory(const Mapping *mapping)
+{
+    return g_str_has_prefix(mapping->path, "/memfd:" SHARED_FILE_NAME " ");
+}
+
+bool procfs_has_own_memory(GPid task)
+{
+    return procfs_mentions(task, "maps", "/memfd:" SHARED_FILE_NAME " ");
+}
+
+GArray *procfs_tasks(GPid pid)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(GPid));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));)
+        g_array_append_vals(ids, &(GPid){(GPid)g_ascii_strtoll(name, NULL, 10)}, 1);
+    return ids;
+}
+
+GPid procfs_last_child(GPid task)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/children", task);
+    g_autofree char *text = g_strchomp(read_entry(task, name, NULL));
+    const char *space = strrchr(text, ' ');
+    return (GPid)g_ascii_strtoll(space ? space : text, NULL, 10);
+}
+
+/* A server that has changed its title may have padded that with zeros. */
+GStrv procfs_arguments(GPid pid)
+{
+    size_t size = 0;
+    g_autofree char *text = read_entry(pid, "cmdline", &size);
+    while (size > 0 && !text[size - 1])
+        size--;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t at = 0; at <= size; at += strlen(text + at) + 1)
+        g_strv_builder_add(builder, text + at);
+    return g_strv_builder_end(builder);
+}
+
+/* The auxiliary vector has the addresses of the program, its stack and the dynamic linker. */
+uint64_t procfs_program_id(GPid task)
+{
+    size_t size = 0;
+    char *vector = read_entry(task, "auxv", &size);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(vector, size);
+    return g_bytes_hash(bytes);
+}
+
 uint64_t procfs_auxv(GPid task, uint64_t type)
 {
     size_t size = 0;
@@ -176,12 +228,22 @@ bool procfs_holds_signal(GPid task, int signal_number)
     return is_in_set(status, "\nSigBlk:", signal_number) && is_pending(status, signal_number);
 }
 
-uint64_t procfs_status_number(GPid task, const char *label)
+static uint64_t status_value(GPid task, const char *label, uint32_t base)
 {
     g_autofree char *status = read_entry(task, "status", NULL);
     g_autofree char *start = g_strconcat("\n", label, ":", NULL);
     const char *line = strstr(status, start);
-    return line ? g_ascii_strtoull(line + strlen(start), NULL, 10) : 0;
+    return line ? g_ascii_strtoull(line + strlen(start), NULL, base) : 0;
+}
+
+uint64_t procfs_status_number(GPid task, const char *label)
+{
+    return status_value(task, label, 10);
+}
+
+uint64_t procfs_status_bits(GPid task, const char *label)
+{
+    return status_value(task, label, 16);
 }
 
 uint64_t procfs_stat_field(GPid task, uint32_t number)

@@ -22,6 +22,19 @@ const Mapping *procfs_mapping_at(const GArray *mappings, uint64_t address);
  * frees the path. */
 bool procfs_find_mapping(GPid task, uint64_t address, Mapping *mapping);
 
+/* Returns whether the mapping is of the memory that the fast engine shares with the program. */
+bool procfs_is_own_memory(const Mapping *mapping);
+bool procfs_has_own_memory(GPid task);
+
+/* Returns the GPids of the process's threads, starting with the first. The caller frees them. */
+GArray *procfs_tasks(GPid pid);
+/* Returns the child that the thread has made last, or 0. */
+GPid procfs_last_child(GPid task);
+/* Returns the process's arguments, of which there is at least one. The caller frees them. */
+GStrv procfs_arguments(GPid pid);
+/* Returns a number that changes when the task executes another program. */
+uint64_t procfs_program_id(GPid task);
+
 /* Returns an entry of the auxiliary vector, or 0. */
 uint64_t procfs_auxv(GPid task, uint64_t type);
 
@@ -38,6 +51,8 @@ int64_t procfs_system_call(GPid task);
 /* Returns the number on the line of the task's status with that label, such as "Tgid", or else
  * 0. */
 uint64_t procfs_status_number(GPid task, const char *label);
+/* Does the same for a set in hexadecimal, such as "CapEff". */
+uint64_t procfs_status_bits(GPid task, const char *label);
 /* Returns a field of the task's `stat`, numbered as in proc(5). It has to be the third or a later
  * one. */
 uint64_t procfs_stat_field(GPid task, uint32_t number);

@@ -17,6 +17,7 @@ enum {
     FIRST_RESTART_CODE = -516,
     LAST_RESTART_CODE = -512,
     RESTART_UNLESS_HANDLED = -514, /* This is ERESTARTNOHAND. */
+    RESTART_ALWAYS = -513,         /* This is ERESTARTNOINTR. */
     /* A thread is switched out as it sleeps, and again at the stop that ends the sleep. */
     SWITCHES_PER_SLEEP = 2,
 };
@@ -175,6 +176,22 @@ bool host_examine_call(Target *target, uint32_t thread, uint64_t address, uint64
     return true;
 }
 
+bool host_is_in_call(Target *target, uint32_t thread, bool *is_in_call)
+{
+    const RegisterSet used =
+        REGISTER_BIT(X86_RAX) | REGISTER_BIT(TARGET_ORIG_RAX) | REGISTER_BIT(TARGET_PC);
+    if (!host_examine_call(target, thread, 0, 0, is_in_call))
+        return false;
+    Registers registers = target_thread(target, thread)->registers;
+    if (!*is_in_call || (int64_t)registers.general[X86_RAX] != RESTART_ALWAYS)
+        return true;
+    *is_in_call = false;
+    registers.general[X86_RAX] = registers.general[TARGET_ORIG_RAX];
+    registers.general[TARGET_ORIG_RAX] = UINT64_MAX;
+    registers.general[TARGET_PC] -= host.system_call.size;
+    return target_set_registers(target, thread, used, &registers);
+}
+
 /* The syscall instruction copies the flags to r11, with the step's trap flag. */
 bool host_hide_step(Target *target, uint32_t thread)
 {
@@ -216,11 +233,29 @@ bool host_copy_would_be_wrong(Target *target, uint64_t pc)
 }
 
 void host_aim_call(struct user_regs_struct *registers, uint64_t address, uint64_t number,
-                   uint64_t first, uint64_t second)
+                   const uint64_t arguments[4])
 {
     registers->rip = address;
     registers->orig_rax = UINT64_MAX;
     registers->rax = number;
-    registers->rdi = first;
-    registers->rsi = second;
+    registers->rdi = arguments[0];
+    registers->rsi = arguments[1];
+    registers->rdx = arguments[2];
+    registers->r10 = arguments[3];
+}
+
+HostFrame host_frame(const struct user_regs_struct *registers)
+{
+    return (HostFrame){registers->rip, registers->rsp, registers->rax};
+}
+
+void host_set_pc(struct user_regs_struct *registers, uint64_t pc)
+{
+    registers->rip = pc;
+}
+
+void host_restart_call(struct user_regs_struct *registers)
+{
+    if ((int64_t)registers->orig_rax >= 0 && (int64_t)registers->rax == -EINTR)
+        registers->rax = (uint64_t)RESTART_UNLESS_HANDLED;
 }

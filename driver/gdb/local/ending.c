@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "driver/gdb/errors.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/local/state.h"
 #include "driver/gdb/target.h"
@@ -18,11 +19,14 @@ enum {
 void ending_note_record(Target *target, const MiRecord *record)
 {
     target->local->was_killed = !mi_member(&record->results, "exit-code");
+    const char *code = mi_text(&record->results, "exit-code");
+    target->local->exit_status = code ? (int)g_ascii_strtoll(code, NULL, 8) : 0;
     target->exited = !procfs_is_alive(target_pid(target));
     if (target->exited)
         target_repeat_stop(target, &(Stop){.kind = STOP_EXIT});
-    else
-        target_fail(target, "GDB let go of the program unexpectedly; run again");
+    else if (!target->error)
+        g_set_error_literal(&target->error, TARGET_ERROR, TARGET_ERROR_FAILED,
+                            "GDB let go of the program unexpectedly; run again");
 }
 
 static void check_refusal(void *id, void *value, void *target)

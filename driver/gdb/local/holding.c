@@ -28,10 +28,11 @@ void target_hold_threads(Target *target, bool all)
     g_autoptr(GList) ids = g_hash_table_get_keys(target->threads);
     for (const GList *item = ids; item; item = item->next) {
         const uint32_t id = GPOINTER_TO_UINT(item->data);
-        const TargetThread *thread = target_thread(target, id);
+        TargetThread *thread = target_thread(target, id);
         /* A thread that is being stepped stops anyway when its system call fails. */
         if (!thread || !thread->running || (thread->steps && !all))
             continue;
+        thread->is_interrupted = true;
         target_command(target, id, "-exec-interrupt --thread %u", id);
         target_await(target, id, INTERRUPT_US);
         if (!all && is_exempt(target, id)) {

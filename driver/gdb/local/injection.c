@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/linux/seccomp.h"
@@ -12,11 +13,30 @@
 #include "driver/gdb/resume.h"
 #include "driver/gdb/target.h"
 #include "driver/gdb/target_private.h"
+#include "driver/util/address_tree.h"
 #include "driver/util/host_facts.h"
 
 void target_set_scratch(Target *target, uint64_t address)
 {
     target->local->scratch = address;
+}
+
+static void remember_scratch(Target *target)
+{
+    for (uint64_t at = target->local->scratch;
+         target->launch->pid && at < target->local->scratch + TARGET_SCRATCH_SIZE; at++) {
+        uint8_t byte = 0;
+        if (!g_tree_lookup_node(target->local->used_scratch, GSIZE_TO_POINTER(at)) &&
+            target_read(target, at, &byte, 1))
+            g_tree_insert(target->local->used_scratch, GSIZE_TO_POINTER(at), g_memdup2(&byte, 1));
+    }
+}
+
+void injection_clear_scratch(const Target *target, int memory)
+{
+    for (GTreeNode *node = g_tree_node_first(target->local->used_scratch);
+         node && pwrite(memory, g_tree_node_value(node), 1, (off_t)address_tree_key(node)) == 1;)
+        node = g_tree_node_next(node);
 }
 
 /* Runs `code` with the registers in `changed` set as in `during`, and puts the result in
@@ -28,6 +48,7 @@ static bool run_injected(Target *target, uint32_t thread, const uint8_t *code, s
         target_fail(target, "the program has no spare executable memory for stepcount to use");
         return false;
     }
+    remember_scratch(target);
     changed |= REGISTER_BIT(TARGET_PC);
     const Registers *now = target_registers(target, thread, changed);
     if (!now || !target_write(target, target->local->scratch, code, size))
@@ -81,7 +102,12 @@ void target_add_filter(Target *target, uint64_t address)
     g_ptr_array_add(target->local->filters, filter);
 }
 
-static bool is_allowed(const Target *target, uint64_t number, const uint64_t arguments[6])
+void target_add_unknown_filter(Target *target)
+{
+    g_ptr_array_add(target->local->filters, g_array_new(FALSE, FALSE, sizeof(struct sock_filter)));
+}
+
+bool target_may_call(const Target *target, uint64_t number, const uint64_t arguments[6])
 {
     struct seccomp_data call = {(int)number, host.audit_arch,
                                 target->local->scratch + host.system_call.size};
@@ -95,7 +121,7 @@ static bool is_allowed(const Target *target, uint64_t number, const uint64_t arg
 bool target_system_call(Target *target, uint32_t thread, uint64_t number,
                         const uint64_t arguments[6], int64_t *result)
 {
-    if (!is_allowed(target, number, arguments)) {
+    if (!target_may_call(target, number, arguments)) {
         *result = -EPERM;
         return true;
     }
@@ -119,6 +145,8 @@ bool target_system_call(Target *target, uint32_t thread, uint64_t number,
 bool target_call_on_resume(Target *target, uint32_t thread, uint64_t number,
                            const uint64_t arguments[4], bool is_indirect)
 {
+    remember_scratch(target);
+    target->local->calls_on_resume = true;
     return host_call_on_resume(target, thread, target->local->scratch + TARGET_SCRATCH_SIZE / 2,
                                number, arguments, is_indirect);
 }

@@ -1,6 +1,7 @@
 #include "driver/gdb/local/local.h"
 
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,11 +11,13 @@
 #include "driver/gdb/linux/host.h"
 #include "driver/gdb/linux/process.h"
 #include "driver/gdb/linux/procfs.h"
+#include "driver/gdb/local/attaching.h"
 #include "driver/gdb/local/breakpoints.h"
 #include "driver/gdb/local/ending.h"
 #include "driver/gdb/local/holding.h"
 #include "driver/gdb/local/memory.h"
 #include "driver/gdb/local/optional_stops.h"
+#include "driver/gdb/local/restoring.h"
 #include "driver/gdb/local/state.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
@@ -73,13 +76,23 @@ static void start(Target *target, const char *gdb)
 {
     target->local = g_new(LocalState, 1);
     *target->local =
-        (LocalState){-1, address_tree_new(), address_tree_new(), address_tree_new(),
-                     .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+        (LocalState){-1,
+                     address_tree_new(),
+                     address_tree_new(),
+                     address_tree_new(),
+                     .filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                     .setup_signals = g_array_new(FALSE, FALSE, sizeof(int)),
+                     .first_masks = g_array_new(FALSE, FALSE, sizeof(FirstMask)),
+                     .used_scratch = address_tree_new()};
     target->threads_die_unannounced = true;
     const Launch *launch = target->launch;
     check_kernel(target);
     for (size_t i = 0; i < G_N_ELEMENTS(native_settings); i++)
         target_command(target, 0, "%s", native_settings[i]);
+    if (launch->pid) {
+        attaching_connect(target);
+        return;
+    }
     if (!target->error && launch->child.pid)
         target->process = process_adopt(&launch->child, &target->error);
     else if (!target->error)
@@ -98,14 +111,34 @@ static void start(Target *target, const char *gdb)
         process_release(target->process);
 }
 
+/* Only GDB learns which signal has ended an attached process, and says so after the end itself. */
+static void let_go(Target *target)
+{
+    enum { LAST_RECORD_MS = 200 };
+    while (target->exited && target->local->was_killed && !target->local->fatal_signal &&
+           target_pump(target, LAST_RECORD_MS, -1))
+        continue;
+    if (target->exited || target->is_detached || target->threads_seen == 0)
+        return;
+    mi_record_free(mi_session_command(target->session, "-target-detach", NULL));
+    g_clear_pointer(&target->session, mi_session_free);
+    restoring_rescue(target);
+}
+
 static void disconnect(Target *target, bool kills)
 {
+    if (target->launch->pid)
+        let_go(target);
     if (target->process && !target->exited)
         kill(target_pid(target), SIGKILL);
 }
 
 static int finish(Target *target, bool kill, int *signal_number)
 {
+    if (target->launch->pid) {
+        *signal_number = target->local->fatal_signal;
+        return *signal_number ? 128 + *signal_number : target->local->exit_status;
+    }
     const int status = process_reap(target->process, signal_number);
     if (target->local->is_adopted)
         *signal_number = target->local->was_killed ? SIGKILL : 0;
@@ -122,6 +155,9 @@ static void free_local(Target *target)
     g_tree_unref(target->local->old_patches);
     g_tree_unref(target->local->old_breakpoints);
     g_ptr_array_unref(target->local->filters);
+    g_array_unref(target->local->setup_signals);
+    g_array_unref(target->local->first_masks);
+    g_tree_unref(target->local->used_scratch);
     g_free(target->local);
 }
 
@@ -167,6 +203,9 @@ static bool note_record(Target *target, const MiRecord *record)
         target->local->threads_in_place -= thread && thread->in_place;
     } else if (mi_record_is(record, MI_NOTIFY, "thread-group-exited")) {
         ending_note_record(target, record);
+    } else if (mi_record_is(record, MI_EXEC, "stopped") &&
+               g_strcmp0(mi_text(&record->results, "reason"), "exited-signalled") == 0) {
+        target->local->fatal_signal = target_signal_named(mi_text(&record->results, "signal-name"));
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "is executing new program")) {
         target->local->is_executing = true;
     } else if (record->kind == MI_CONSOLE && strstr(record->text, "fork from child process")) {
@@ -195,6 +234,38 @@ static void correct_trap(Target *target, TargetThread *thread, Stop *stop)
     }
 }
 
+static bool is_own_trap(Target *target, const TargetThread *thread, uint32_t id)
+{
+    const int code = target_signal_code(target, id);
+    if (code <= SI_USER)
+        return false;
+    return target_has_breakpoint(target, thread->stop_pc) || (thread->steps && code != SI_KERNEL);
+}
+
+static bool is_at_event(Target *target, uint32_t id, int event)
+{
+    return target_signal_code(target, id) == (SIGTRAP | event << 8);
+}
+
+/* Once GDB has been asked to stop a thread, it reports the trap of its own step or breakpoint as a
+ * signal, and a fork or an exec as the stop that it was asked for. */
+static void find_cause(Target *target, TargetThread *thread, Stop *stop)
+{
+    const uint32_t id = stop->thread;
+    if (stop->signal == SIGTRAP && is_own_trap(target, thread, id)) {
+        *stop = (Stop){STOP_INTERRUPT, id};
+        thread->signal = 0;
+        thread->takes_trap = false;
+    } else if (stop->kind == STOP_INTERRUPT && target->local->is_executing &&
+               is_at_event(target, id, PTRACE_EVENT_EXEC)) {
+        stop->kind = STOP_EXEC;
+    } else if (stop->kind == STOP_INTERRUPT && target->local->watches_forks &&
+               is_at_event(target, id, PTRACE_EVENT_FORK)) {
+        const GPid child = procfs_last_child(target_task(target, id));
+        *stop = child ? (Stop){STOP_FORK, id, .child.pid = child} : *stop;
+    }
+}
+
 static bool note_interrupt(Target *target, TargetThread *thread, Stop *stop)
 {
     const bool is_alive = host_undo_interruption(target, stop->thread);
@@ -211,6 +282,9 @@ static bool note_interrupt(Target *target, TargetThread *thread, Stop *stop)
 static bool note_stop(Target *target, Stop *stop)
 {
     TargetThread *thread = target_thread(target, stop->thread);
+    if (thread->is_interrupted || stop->kind == STOP_INTERRUPT)
+        find_cause(target, thread, stop);
+    thread->is_interrupted = false;
     if (stop->kind == STOP_EXEC) {
         thread->task = 0;
         target->local->is_executing = false;
@@ -223,6 +297,9 @@ static bool note_stop(Target *target, Stop *stop)
         target_resume_again(target, stop->thread);
         return false;
     }
+    /* The stop for attaching has no reason. */
+    if (target->local->is_attaching && stop->kind == STOP_REACHED && !thread->steps)
+        stop->kind = STOP_INTERRUPT;
     correct_trap(target, thread, stop);
     if (thread->in_place && --target->local->threads_in_place == 0)
         target_command(target, 0, "-gdb-set displaced-stepping auto");

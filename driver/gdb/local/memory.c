@@ -19,6 +19,8 @@ void local_memory_open(Target *target)
     g_tree_remove_all(target->local->patches);
     g_tree_remove_all(target->local->old_patches);
     g_tree_remove_all(target->local->old_breakpoints);
+    g_tree_remove_all(target->local->used_scratch);
+    target->local->own_page = 0;
     if (target->local->memory >= 0)
         close(target->local->memory);
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", target_pid(target));

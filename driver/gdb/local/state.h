@@ -6,6 +6,14 @@
 #include <stdint.h>
 
 #include "driver/gdb/launch.h"
+#include "driver/gdb/linux/tracee.h"
+
+/* The signals that a thread blocked before stepcount attached. */
+typedef struct {
+    GPid task;
+    uint64_t mask;
+    bool is_certain; /* The thread has SIGTRAP blocked now, whatever its mask was. */
+} FirstMask;
 
 typedef struct LocalState {
     int memory;         /* The descriptor of /proc/PID/mem. */
@@ -33,4 +41,14 @@ typedef struct LocalState {
     bool is_executing;         /* GDB has announced an exec, and not yet its stop. */
     bool is_waking;            /* The SIGCONT that ends an adopted child's stop is still to come. */
     uint64_t announced_thread; /* The thread that GDB's latest record has announced, or 0. */
+
+    /* ---- For an attached process ---- */
+    bool is_attaching;     /* The threads have not run since GDB attached. */
+    GArray *setup_signals; /* These came during target_begin_setup(), and are to be sent again. */
+    GArray *first_masks;
+    SignalAction first_trap_action;
+    uint64_t own_page;    /* See target_note_own_page(). */
+    GTree *used_scratch;  /* address → the original byte, for scratch memory that was written */
+    bool calls_on_resume; /* target_call_on_resume() has been used. */
+    int exit_status, fatal_signal;
 } LocalState;

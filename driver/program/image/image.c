@@ -180,21 +180,26 @@ bool image_unfix(Image *image, uint64_t start, uint64_t end)
     return has_code;
 }
 
-uint64_t image_spare_code(const Image *image, uint64_t size)
+uint64_t module_spare_code(const Module *module, uint64_t size)
 {
-    for (uint32_t i = 0; i < image->modules->len; i++) {
-        const Module *module = image->modules->pdata[i];
-        size_t count = 0;
-        const Segment *segments = binary_segments(module->binary, &count);
-        for (size_t s = 0; s < count; s++) {
-            const uint64_t end = segments[s].address + segments[s].size;
-            const uint64_t page_end = (end + MACHINE_PAGE - 1) / MACHINE_PAGE * MACHINE_PAGE;
-            if (segments[s].executable && !segments[s].writable && page_end - end >= size &&
-                (s + 1 == count || segments[s + 1].address >= page_end))
-                return module->bias + page_end - size;
-        }
+    size_t count = 0;
+    const Segment *segments = binary_segments(module->binary, &count);
+    for (size_t s = 0; s < count; s++) {
+        const uint64_t end = segments[s].address + segments[s].size;
+        const uint64_t page_end = (end + MACHINE_PAGE - 1) / MACHINE_PAGE * MACHINE_PAGE;
+        if (segments[s].executable && !segments[s].writable && page_end - end >= size &&
+            (s + 1 == count || segments[s + 1].address >= page_end))
+            return module->bias + page_end - size;
     }
     return 0;
+}
+
+uint64_t image_spare_code(const Image *image, uint64_t size)
+{
+    uint64_t address = 0;
+    for (uint32_t i = 0; !address && i < image->modules->len; i++)
+        address = module_spare_code(image->modules->pdata[i], size);
+    return address;
 }
 
 char *image_describe(const Image *image, uint64_t address)

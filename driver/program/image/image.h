@@ -29,6 +29,7 @@ bool image_is_system_path(const char *path);
 /* Returns the address of `size` unused executable bytes after the end of some module's code, or
  * 0. */
 uint64_t image_spare_code(const Image *image, uint64_t size);
+uint64_t module_spare_code(const Module *module, uint64_t size);
 
 void image_add_role(Image *image, const Module *module, const Function *function, Role role);
 /* Makes every basic block end before `address`. */

@@ -141,6 +141,7 @@ CallStack *call_stack_open(CallGraph *graph, const Event *entry, uint64_t room)
     stack->open_calls = 0;
     stack->at_call = stack->cost;
     stack->is_call = entry->region.is_call;
+    stack->highest_sp = entry->region.is_midway ? entry->region.sp : UINT64_MAX;
     /* A region that is no call, such as an OpenMP worker's, works for the call that began last. */
     stack->warms_up = graph->skips_left > 0 ||
                       (!stack->is_call && graph->skipped_calls > 0 && !graph->has_counted_call);
@@ -473,10 +474,32 @@ const void *call_stack_scope(const BasicBlock *block, const Routine *routine)
     return block->sites[0]->copy ? (const void *)block->sites[0]->copy : routine;
 }
 
+/* A region that began midway has gone above its first frame. The function that is running now takes
+ * the place of that frame, with no call. */
+static G_GNUC_NO_INLINE void replace_first(CallGraph *graph, CallStack *stack,
+                                           const BasicBlock *block, Routine *routine, uint64_t sp)
+{
+    const Site *site = block->sites[0];
+    const bool is_entry =
+        site->function && site->address - site->module->bias == site->function->address;
+    const bool has_left =
+        stack->last->flow == FLOW_RETURN || (stack->last->flow == FLOW_JUMP && !is_entry);
+    Routine *first = has_left ? routine : stack->frames[host_index(stack)].routine;
+    const uint32_t roles = (has_left ? block : stack->last)->roles;
+    while (stack->depth > 0)
+        frames_pop(stack);
+    push(graph, stack, NULL, first, sp, flags_for(graph, stack, 0, roles));
+    stack_peak_set_floor(graph->peak, stack);
+    stack->highest_sp = sp;
+}
+
 uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *block,
                          Routine *routine)
 {
     const Flow flow = stack->last && stack->last->has_sp ? stack->last->flow : FLOW_NEXT;
+    const uint64_t sp = stack->sp + (flow == FLOW_CALL ? graph->convention->entry_depth : 0);
+    if (G_UNLIKELY(flow != FLOW_NEXT && sp > stack->highest_sp))
+        replace_first(graph, stack, block, routine, sp);
     if (flow != FLOW_NEXT)
         frames_pop_below(stack, stack->sp + (flow == FLOW_CALL));
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)

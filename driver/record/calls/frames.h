@@ -73,6 +73,8 @@ typedef struct {
     FrameLog *log;       /* This is NULL if nothing needs it. */
     ReplayedStack *replayed;
     CallTree *tree;
+    /* The stack pointer of the first frame if the region began midway, or else UINT64_MAX. */
+    uint64_t highest_sp;
     bool is_call;
     bool warms_up; /* No call that counts has begun on it, and --skip-calls may leave out the next.
                     */

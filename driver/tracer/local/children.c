@@ -9,6 +9,7 @@
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/local/holding.h"
 #include "driver/gdb/local/patches.h"
+#include "driver/gdb/local/restoring.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/target.h"
@@ -116,7 +117,10 @@ void children_take_fork(Trace *trace, const Thread *thread, GPid pid)
         child.patches = target_list_patches(trace->target);
         kill(pid, SIGSTOP);
     }
-    target_resume_again(trace->target, thread->id);
+    if (trace->options->launch.pid && !clones_is_making_vm_child(thread))
+        target_restore_child(trace->target, thread->id, pid, &trace->trap_action);
+    else
+        target_resume_again(trace->target, thread->id);
     if (is_wanted)
         trace->options->follow(trace->options->follow_context, &child);
 }

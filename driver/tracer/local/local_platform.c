@@ -20,6 +20,7 @@
 #include "driver/tracer/hooks.h"
 #include "driver/tracer/initial_stack.h"
 #include "driver/tracer/loading.h"
+#include "driver/tracer/local/attached.h"
 #include "driver/tracer/local/children.h"
 #include "driver/tracer/local/floods.h"
 #include "driver/tracer/local/modules.h"
@@ -42,11 +43,17 @@ enum { SOON_MS = 5 };
 static ImageSource begin(Trace *trace)
 {
     target_report_children(trace->target, children_take_detached, trace);
-    if (trace->options->follow)
+    if (trace->options->follow || trace->options->launch.pid)
         target_watch_forks(trace->target);
     if (trace->options->launch.has_seed)
         target_watch_random(trace->target);
     return (ImageSource){trace, trace_read_memory, .finds_rseq = true};
+}
+
+static void finish(Trace *trace)
+{
+    if (trace->options->launch.pid)
+        attached_finish(trace);
 }
 
 static void end(Trace *trace)
@@ -140,6 +147,10 @@ static bool handle_hook(Trace *trace, Thread *thread, const Hook *hook)
 
 static bool take_stop(Trace *trace, Thread *thread, const Stop *stop)
 {
+    if (stop->kind == STOP_ATTACH && !trace->is_set_up) {
+        attached_start(trace, thread);
+        return false;
+    }
     if (stop->kind == STOP_FORK) {
         children_take_fork(trace, thread, stop->child.pid);
         return false;
@@ -189,6 +200,10 @@ static void try_to_detach(Trace *trace)
 static int poll_platform(Trace *trace)
 {
     const int timeout_ms = children_poll(trace) ? SOON_MS : INT_MAX;
+    if (trace->wants_detach && trace->options->launch.pid) {
+        attached_try_to_leave(trace);
+        return 1;
+    }
     if (trace->wants_detach && !trace->is_detached)
         try_to_detach(trace);
     return floods_poll(trace, trace->counting_ended) ? 1 : timeout_ms;
@@ -216,6 +231,7 @@ const Platform local_platform = {
     .backend = &local_backend,
     .knows_stacks = true,
     .begin = begin,
+    .finish = finish,
     .end = end,
     .start_thread = start_thread,
     .retire_thread = floods_retire,

@@ -24,6 +24,39 @@ static Binary *open_vdso(Trace *trace, const Mapping *mapping)
     return binary_open_image(mapping->path, bytes, NULL);
 }
 
+/* The file of an attached process may have been replaced since it was loaded, or its path may be
+ * one of another mount namespace. */
+static bool is_reached_by_path(GPid pid, const Mapping *mapping)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
+    g_autofree char *theirs = g_file_read_link(path, NULL);
+    g_autofree char *ours = g_file_read_link("/proc/self/ns/mnt", NULL);
+    return !g_str_has_suffix(mapping->path, " (deleted)") && g_strcmp0(theirs, ours) == 0;
+}
+
+/* Only root may open the links in map_files. */
+static Binary *open_through_procfs(Trace *trace, const Mapping *mapping)
+{
+    const GPid pid = target_pid(trace->target);
+    g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+                                              mapping->start, mapping->end);
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *name = g_file_read_link(executable, NULL);
+    g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", pid, mapping->path);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(mapped, FALSE, NULL);
+    if (!file)
+        file = g_mapped_file_new(g_strcmp0(name, mapping->path) == 0 ? executable : rooted, FALSE,
+                                 NULL);
+    if (!file) {
+        trace_note(trace,
+                   "%s cannot be read, so its functions and any allocators in it are unknown",
+                   mapping->path);
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    return binary_open_image(mapping->path, bytes, NULL);
+}
+
 static Binary *open_binary(Trace *trace, const Mapping *mapping)
 {
     g_autofree char *key = g_strdup_printf("%" PRIu64 ":%s", mapping->inode, mapping->path);
@@ -32,6 +65,9 @@ static Binary *open_binary(Trace *trace, const Mapping *mapping)
         return binary;
     if (strcmp(mapping->path, "[vdso]") == 0)
         binary = open_vdso(trace, mapping);
+    else if (mapping->path[0] == '/' && trace->options->launch.pid && !mapping->is_shared &&
+             !is_reached_by_path(target_pid(trace->target), mapping))
+        binary = open_through_procfs(trace, mapping);
     else if (mapping->path[0] == '/')
         binary = binary_open(mapping->path, NULL);
     if (binary)
@@ -96,4 +132,20 @@ void local_find_modules(Trace *trace, const Thread *thread, GPtrArray *loaded, G
         image_load(trace->image, &module, loaded);
     }
     target_set_scratch(trace->target, image_spare_code(trace->image, TARGET_SCRATCH_SIZE));
+}
+
+void local_find_scratch(Trace *trace, const Thread *thread)
+{
+    g_autoptr(GArray) mappings = procfs_mappings(target_task(trace->target, thread->id));
+    for (uint32_t i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        Module module = {.binary = mapping->executable ? open_binary(trace, mapping) : NULL};
+        const uint64_t spare = module.binary && place_module(mapping, &module)
+                                   ? module_spare_code(&module, TARGET_SCRATCH_SIZE)
+                                   : 0;
+        if (spare) {
+            target_set_scratch(trace->target, spare);
+            return;
+        }
+    }
 }

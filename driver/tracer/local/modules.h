@@ -7,3 +7,5 @@
 
 /* Implements Platform.find_modules. */
 void local_find_modules(Trace *trace, const Thread *thread, GPtrArray *loaded, GPtrArray *unloaded);
+/* Sets the scratch memory, for code that is injected before the modules are loaded. */
+void local_find_scratch(Trace *trace, const Thread *thread);

@@ -68,6 +68,17 @@ void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
                                .region = {scope->region_id, sp, is_call, callers}});
 }
 
+void scope_begin_midway(Trace *trace, Thread *thread, uint64_t sp)
+{
+    const Scope region = {SCOPE_REGION, .sp = UINT64_MAX, .region_id = ++trace->regions};
+    g_array_prepend_val(thread->scopes, region);
+    trace_emit(trace, &(Event){EVENT_REGION_ENTER, thread->id,
+                               .region = {region.region_id, sp, .is_midway = true}});
+    if (thread_mode(thread) != MODE_COUNTED)
+        trace_emit(trace,
+                   &(Event){EVENT_REGION_SUSPEND, thread->id, .region = {region.region_id, sp}});
+}
+
 static uint64_t argument(const Scope *scope, uint8_t number)
 {
     return number ? scope->call.arguments[number - 1] : 0;

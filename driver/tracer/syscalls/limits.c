@@ -17,17 +17,12 @@
 #include "driver/tracer/thread.h"
 #include "driver/util/host_facts.h"
 
-static bool is_ours(const Mapping *mapping)
-{
-    return g_str_has_prefix(mapping->path, "/memfd:" SHARED_FILE_NAME " ");
-}
-
 static uint64_t total_size(const GArray *mappings, bool ours)
 {
     uint64_t size = 0;
     for (uint32_t i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        size += is_ours(mapping) == ours ? mapping->end - mapping->start : 0;
+        size += procfs_is_own_memory(mapping) == ours ? mapping->end - mapping->start : 0;
     }
     return size;
 }
@@ -134,7 +129,7 @@ static bool lock_own_mappings(Trace *trace, const Thread *thread, uint64_t flags
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
         const uint64_t arguments[6] = {mapping->start, mapping->end - mapping->start,
                                        flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0};
-        if (!is_ours(mapping) &&
+        if (!procfs_is_own_memory(mapping) &&
             !target_system_call(target, thread->id, SYS_mlock2, arguments, &result))
             return false;
     }

@@ -69,6 +69,13 @@ static bool call_sigaction(Trace *trace, const Thread *thread, SignalAction *act
            target_read(target, address, action, sizeof *action);
 }
 
+void traps_adopt(Trace *trace, const Thread *thread, SignalAction action)
+{
+    set_action(trace, &action);
+    if (has_handler(trace) && !procfs_catches_signal(target_pid(trace->target), SIGTRAP))
+        call_sigaction(trace, thread, &action, true);
+}
+
 bool traps_repair(Trace *trace, Thread *thread)
 {
     thread->has_trap_waiting |= thread->stop.took_trap;

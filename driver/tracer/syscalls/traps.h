@@ -6,11 +6,14 @@
  * that return false have left the thread to its next stop. */
 #pragma once
 
+#include "driver/gdb/linux/tracee.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/thread.h"
 
 /* Call this for a thread at a new program's first instruction, before its first step. */
 void traps_start_program(Trace *trace, const Thread *thread);
+/* Call this instead for an attached process, with the action that it had before. */
+void traps_adopt(Trace *trace, const Thread *thread, SignalAction action);
 /* Reinstalls the handler if the kernel has dropped it. Call this at each stop that leaves no signal
  * to deliver, and at each for SIGTRAP. */
 bool traps_repair(Trace *trace, Thread *thread);

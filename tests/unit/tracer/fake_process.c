@@ -260,7 +260,8 @@ MiRecord *mi_session_command(MiSession *session, const char *command, GError **e
     return mi_parse(answer->str, answer->len);
 }
 
-MiSession *mi_session_start(const char *program, const char *const *arguments, GError **error)
+MiSession *mi_session_start(const char *program, const char *const *arguments, int death_signal,
+                            GError **error)
 {
     fake.decoder = decoder_new("x86-64", NULL);
     return &fake;

@@ -17,6 +17,7 @@
 #include "driver/gdb/errors.h"
 #include "driver/gdb/linux/procfs.h"
 #include "driver/gdb/local/injection.h"
+#include "driver/gdb/local/restoring.h"
 #include "driver/gdb/memory.h"
 #include "driver/gdb/registers.h"
 #include "driver/gdb/target.h"
@@ -104,6 +105,7 @@ static const char *map_all(Arena *arena, uint32_t thread, uint64_t file)
         return "map executable memory into the program";
     map_near(arena, thread, file, mappings);
     const uint64_t size = ARENA_CONTEXTS - ARENA_PRIVATE;
+    target_note_own_page(arena->target, ARENA_PRIVATE);
     if (!CALL(arena, thread, NULL, SYS_mmap, ARENA_PRIVATE, MACHINE_PAGE, PROT_READ | PROT_WRITE,
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX) ||
         !CALL(arena, thread, NULL, SYS_madvise, ARENA_PRIVATE, MACHINE_PAGE, MADV_WIPEONFORK) ||
@@ -119,7 +121,7 @@ static bool create(Arena *arena, uint32_t thread, GError **error)
 {
     static const char name[] = SHARED_FILE_NAME;
     const Registers *registers = target_registers(arena->target, thread, REGISTER_BIT(X86_RSP));
-    const uint64_t text = registers ? registers->general[X86_RSP] - RED_ZONE_SIZE : 0;
+    const uint64_t text = registers ? registers->general[X86_RSP] - RED_ZONE_SIZE - sizeof name : 0;
     const char *failed = "make a file in memory";
     uint64_t file = 0;
     const bool made = target_write(arena->target, text, name, sizeof name) &&
@@ -191,6 +193,11 @@ Arena *arena_new(Target *target, uint32_t thread, GError **error)
     if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE)) {
         g_set_error_literal(error, TARGET_ERROR, TARGET_ERROR_FAILED,
                             "it needs Linux 5.9 or later, and a processor with FSGSBASE");
+        return NULL;
+    }
+    if (!target_may_call(target, SYS_memfd_create, (const uint64_t[6]){0, MFD_CLOEXEC})) {
+        g_set_error_literal(error, TARGET_ERROR, TARGET_ERROR_FAILED,
+                            "the program's seccomp filter may forbid the calls that it needs");
         return NULL;
     }
     Arena *arena = g_new(Arena, 1);

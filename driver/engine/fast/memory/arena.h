@@ -30,7 +30,7 @@ typedef struct {
     GPtrArray *spare;
 } Arena;
 
-/* Maps an arena into a new program, using `thread`, which stands at the first instruction. On
+/* Maps an arena into a new program, using `thread`, which can run injected code. On
  * failure, the error says what the system denied. */
 Arena *arena_new(Target *target, uint32_t thread, GError **error);
 void arena_free(Arena *arena);

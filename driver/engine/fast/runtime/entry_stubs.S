@@ -115,6 +115,8 @@ label runtime_hook_flags_saved
     cmp byte ptr PRIVATE(PRIVATE_BREAKPOINT), OPCODE_INT3
     jne .Lpass
 .Lclaim:
+    test dword ptr IN_ARENA(ARENA_SHARED + SHARED_HOST_LOCK), HOST_HAS_DIED
+    jnz .Lpass
     int3
 label runtime_claimed
 .Lpass:

@@ -8,6 +8,8 @@
 
 #include "driver/engine/fast/runtime/shared.h"
 
+_Static_assert(HOST_HAS_DIED == FUTEX_OWNER_DIED, "");
+
 /* Functions are not inlined, so that rare paths cost the frequent ones no registers. */
 #define RUNTIME __attribute__((section("stepcount_runtime"), noinline))
 #define POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)
@@ -43,6 +45,19 @@ static RUNTIME void wake_host(void)
     system_call(SYS_futex, (intptr_t)&SHARED->wakeups, FUTEX_WAKE, 1, NULL);
 }
 
+/* If stepcount has died, a program that it started ends too. One that it attached to runs on, and
+ * passes through its hooks. */
+static RUNTIME bool has_lost_host(void)
+{
+    if (!(SHARED_LOAD(SHARED->host_lock[0]) & HOST_HAS_DIED))
+        return false;
+    if (!SHARED->outlives_host)
+        system_call(SYS_exit_group, 128 + SIGKILL, 0, 0, NULL);
+    *(volatile int32_t *)POINTER(ARENA_PRIVATE + PRIVATE_PID) = 0;
+    SHARED_STORE(SHARED->is_released, true);
+    return true;
+}
+
 /* The wait has a timeout, because a child of the program does not die with stepcount and must not
  * wait for it for ever. */
 static RUNTIME void sleep_until_woken(ThreadContext *context)
@@ -55,8 +70,7 @@ static RUNTIME void sleep_until_woken(ThreadContext *context)
         __builtin_ia32_pause();
     else
         system_call(SYS_futex, (intptr_t)&context->waiting, FUTEX_WAIT, 1, (void *)timeout);
-    if (SHARED_LOAD(SHARED->host_lock[0]) & FUTEX_OWNER_DIED)
-        system_call(SYS_exit_group, 128 + SIGKILL, 0, 0, NULL);
+    has_lost_host();
 }
 
 #define WAIT_UNTIL(context, condition)                                                             \

@@ -250,6 +250,14 @@ SHARED_INLINE uint64_t go_native(ThreadContext *context, uint64_t pc)
     return restores_gs(context) ? (uintptr_t)runtime_restore_gs : pc;
 }
 
+/* Nobody would take the trap of a program that has been released, or whose stepcount has died. */
+static RUNTIME uint64_t trap(ThreadContext *context)
+{
+    return SHARED->outlives_host && (SHARED_LOAD(SHARED->is_released) || has_lost_host())
+               ? go_native(context, context->pc)
+               : (uintptr_t)runtime_trap;
+}
+
 /* Returns whether a thread that has just left its outermost scope did so by a plain return, which
  * runtime_return can repeat. */
 SHARED_INLINE bool can_return(const ThreadContext *context)
@@ -275,7 +283,7 @@ static RUNTIME uint64_t enter_wrapper(ThreadContext *context, SyscallWrapper wra
     take_arguments(context, X86_RCX, arguments);
     wrapper_call(wrapper, arguments, &call);
     const uint64_t bypass = look_up(TOPIC_BYPASS, context->pc).bits;
-    return !bypass || is_wanted(&call) ? (uintptr_t)runtime_trap : go_native(context, bypass);
+    return !bypass || is_wanted(&call) ? trap(context) : go_native(context, bypass);
 }
 
 static RUNTIME bool must_step_call(ThreadContext *context)
@@ -305,7 +313,7 @@ static RUNTIME uint64_t resume(ThreadContext *context, DirectoryValue hook)
         return go_native(context, pc);
     if (mode == FAST_UNKNOWN ||
         (hook.hook.is_stack_jump && mode == FAST_COUNTED && must_check_jump(context)))
-        return (uintptr_t)runtime_trap;
+        return trap(context);
     if (mode == FAST_NATIVE)
         return hook.hook.is_wrapper ? enter_wrapper(context, hook.hook.wrapper)
                                     : go_native(context, pc);
@@ -318,7 +326,7 @@ static RUNTIME uint64_t resume(ThreadContext *context, DirectoryValue hook)
     if (reason <= REASON_LEAVE)
         return pad + value.translation.entry;
     if (value.translation.is_system_call && must_step_call(context))
-        return (uintptr_t)runtime_trap;
+        return trap(context);
     return SHARED_LOAD(SHARED->is_released) ? go_native(context, pc) : pad + value.translation.body;
 }
 
@@ -332,7 +340,7 @@ static RUNTIME uint64_t dispatch_any(ThreadContext *context)
     if (reason == REASON_LEAVE)
         leave(context);
     else if (reason == REASON_HOOK && !has_room_for_scopes(context))
-        return (uintptr_t)runtime_trap;
+        return trap(context);
     else if (reason == REASON_HOOK)
         handle_hook(context, hook);
     else if (reason == REASON_FULL)

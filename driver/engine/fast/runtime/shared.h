@@ -29,6 +29,10 @@
 #define PRIVATE_HAS_SECCOMP 6
 #define PRIVATE_CONTEXTS_END 8
 
+/* The offset of `host_lock` in the SharedState, and the bit that says that stepcount has died. */
+#define SHARED_HOST_LOCK 0x180000
+#define HOST_HAS_DIED 0x40000000
+
 /* Offsets in a ThreadContext, for assembly code. */
 #define CONTEXT_FLAGS 128
 #define CONTEXT_PC 136
@@ -236,19 +240,20 @@ typedef struct {
      * pad. */
     uint64_t jump_tables[FAST_FOLLOWED + 1][JUMP_TABLE_SIZE];
     uint32_t directory[DIRECTORY_BUCKETS];
+    /* stepcount holds this robust mutex, so the kernel marks its first word if stepcount dies. */
+    _Alignas(uint64_t) uint32_t host_lock[16];
     SyscallFilter filter;
     /* The epoch is always odd. Each heap event takes the next even number as its stamp. */
     _Alignas(CACHE_LINE) uint32_t epoch;
     _Alignas(CACHE_LINE) uint32_t is_asleep; /* stepcount has to be woken when there is work. */
     uint32_t wakeups; /* The runtime wakes stepcount through this futex; see memory/wakeup.h. */
-    /* stepcount holds this robust mutex, so the kernel marks its first word if stepcount dies. */
-    _Alignas(uint64_t) uint32_t host_lock[16];
     uint32_t is_released;
     bool wants_totals, wants_callers;
     /* Changing gs is slow, so a thread whose own base is 0 keeps ours in native code. This flag
      * forbids that, for a program that may read the base. */
     bool always_restores_gs;
-    uint64_t headroom; /* So many unread words cannot reach a limit that ends the program. */
+    bool outlives_host; /* The program is to run on if stepcount dies. */
+    uint64_t headroom;  /* So many unread words cannot reach a limit that ends the program. */
 } SharedState;
 
 #define SHARED_CHECK(member, offset) _Static_assert(offsetof(ThreadContext, member) == (offset), "")
@@ -269,6 +274,7 @@ SHARED_CHECK(entries_and_exits, CONTEXT_ENTRIES_AND_EXITS);
 SHARED_CHECK(deferred_pc, CONTEXT_DEFERRED_PC);
 SHARED_CHECK(deferred_sp, CONTEXT_DEFERRED_SP);
 SHARED_CHECK(deferred_exit, CONTEXT_DEFERRED_EXIT);
+_Static_assert(offsetof(SharedState, host_lock) == SHARED_HOST_LOCK, "");
 _Static_assert(sizeof(SharedState) <= ARENA_CONTEXTS - ARENA_SHARED, "");
 
 /* These functions are always inlined, since the runtime can call nothing outside itself. */

@@ -8,6 +8,7 @@
 #include "driver/engine/fast/translation/byte_search.h"
 #include "driver/engine/fast/translation/emit.h"
 #include "driver/engine/fast/translation/translate.h"
+#include "driver/gdb/local/attaching.h"
 #include "driver/gdb/local/patches.h"
 #include "driver/gdb/memory.h"
 #include "driver/program/image/blocks.h"
@@ -23,6 +24,11 @@ enum {
     OPCODE_SHORT_JUMP = 0xeb,
 };
 
+/* Where a thread in a trampoline would be without it. */
+typedef struct {
+    uint64_t address, sp_shift;
+} Resumption;
+
 struct Patcher {
     Image *image;
     Decoder *decoder;
@@ -32,6 +38,7 @@ struct Patcher {
     /* These map the addresses of each trampoline's first and second instruction to its hook's
      * address. */
     GHashTable *trampolines, *calls;
+    GHashTable *resumptions; /* address → Resumption, for the trampolines' other instructions */
 };
 
 Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
@@ -44,7 +51,8 @@ Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
                   g_hash_table_new(NULL, NULL),
-                  g_hash_table_new(NULL, NULL)};
+                  g_hash_table_new(NULL, NULL),
+                  g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return patcher;
 }
 
@@ -54,6 +62,7 @@ void patcher_free(Patcher *patcher)
     g_hash_table_unref(patcher->pointers);
     g_hash_table_unref(patcher->trampolines);
     g_hash_table_unref(patcher->calls);
+    g_hash_table_unref(patcher->resumptions);
     g_free(patcher);
 }
 
@@ -298,9 +307,8 @@ static bool move_site(Emitter *out, const Site *site, uint64_t target)
 }
 
 /* The instructions are written twice, as the first pass finds out where each of them goes. */
-static bool move_sites(Emitter *out, const GPtrArray *sites)
+static bool move_sites(Emitter *out, const GPtrArray *sites, uint64_t places[MAX_MOVED + 1])
 {
-    uint64_t places[MAX_MOVED] = {0};
     const Emitter start = *out;
     for (uint32_t pass = 0; pass < 2; pass++) {
         *out = start;
@@ -315,8 +323,36 @@ static bool move_sites(Emitter *out, const GPtrArray *sites)
                 return false;
         }
     }
+    places[sites->len] = out->address;
     emit_jump(out, site_next(last_site(sites)));
     return true;
+}
+
+static void add_resumption(Patcher *patcher, uint64_t pc, Resumption resumption)
+{
+    g_hash_table_insert(patcher->resumptions, GSIZE_TO_POINTER(pc),
+                        g_memdup2(&resumption, sizeof resumption));
+}
+
+/* A moved call is several instructions, of which the first makes room for the return address. */
+static void add_resumptions(Patcher *patcher, const GPtrArray *sites, const uint64_t *places)
+{
+    for (uint32_t i = 0; i < sites->len; i++) {
+        const Site *site = sites->pdata[i];
+        add_resumption(patcher, places[i], (Resumption){site->address});
+        for (uint64_t pc = places[i] + 1; site->instruction.flow == FLOW_CALL && pc < places[i + 1];
+             pc++)
+            add_resumption(patcher, pc, (Resumption){site->address, sizeof pc});
+    }
+    add_resumption(patcher, places[sites->len], (Resumption){site_next(last_site(sites))});
+}
+
+/* Only a function that is moved as a whole has sites that begin past the jump. */
+static bool vacate(Target *target, const GPtrArray *sites, uint64_t entry)
+{
+    const Site *last = last_site(sites);
+    const uint64_t end = entry + JUMP_SIZE;
+    return target_vacate(target, entry, end, last->address < end ? end : site_next(last));
 }
 
 static CodeSpace *near_space(Arena *arena, const Site *last)
@@ -336,7 +372,7 @@ uint64_t patcher_hook(Patcher *patcher, uint64_t address)
         return 0;
     g_autoptr(GPtrArray) sites = choose_moved(patcher, module, address);
     CodeSpace *space = sites ? near_space(patcher->arena, last_site(sites)) : NULL;
-    if (!space)
+    if (!space || !vacate(patcher->arena->target, sites, address))
         return 0;
 
     Emitter out = {space->address, space->bytes};
@@ -347,10 +383,14 @@ uint64_t patcher_hook(Patcher *patcher, uint64_t address)
     const uint64_t call = out.address;
     emit_call_through(&out, memory_at(REGISTER_PC, (int64_t)(trampoline - sizeof *constants)));
     g_assert(out.address - space->address == TRAMPOLINE_HOOK);
+    const uint64_t after_call = out.address;
     emit_address(&out, X86_RSP, memory_at(X86_RSP, RED_ZONE_SIZE), 8);
     const uint64_t bypass = out.address;
-    if (!move_sites(&out, sites))
+    uint64_t places[MAX_MOVED + 1] = {0};
+    if (!move_sites(&out, sites, places))
         return 0;
+    add_resumption(patcher, after_call, (Resumption){address, RED_ZONE_SIZE});
+    add_resumptions(patcher, sites, places);
     code_space_use(space, out.address - space->address);
     g_hash_table_insert(patcher->trampolines, GSIZE_TO_POINTER(trampoline),
                         GSIZE_TO_POINTER(address));
@@ -367,4 +407,11 @@ uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift)
     *sp_shift = hook ? RED_ZONE_SIZE : 0;
     return GPOINTER_TO_SIZE(hook ? hook
                                  : g_hash_table_lookup(patcher->trampolines, GSIZE_TO_POINTER(pc)));
+}
+
+uint64_t patcher_resumption(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift)
+{
+    const Resumption *found = g_hash_table_lookup(patcher->resumptions, GSIZE_TO_POINTER(pc));
+    *sp_shift = found ? found->sp_shift : 0;
+    return found ? found->address : 0;
 }

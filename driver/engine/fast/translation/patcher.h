@@ -17,3 +17,6 @@ uint64_t patcher_hook(Patcher *patcher, uint64_t address);
 /* If `pc` is in a trampoline, before its call of the runtime, returns the hook's address and sets
  * `sp_shift` to what must be added to rsp there. Otherwise returns 0. */
 uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift);
+/* Does the same for the rest of a trampoline. The thread can only go on at the address that this
+ * returns once the patch is gone. */
+uint64_t patcher_resumption(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift);
