@@ -120,7 +120,7 @@ _stepcount_read_line() {
 
 _stepcount_offer_value() {
     case $role:${takes[$role]-} in
-    -f:* | --func:* | --skip:*) _stepcount_offer_functions "${operands[@]}" ;;
+    -f:* | --func:* | --skip:* | --from:* | --to:*) _stepcount_offer_functions "${operands[@]}" ;;
     --pool-*)
         _stepcount_offer_functions "${operands[@]}"
         compopt -o nospace

@@ -84,6 +84,11 @@ bool target_has_stop(const Target *target, uint32_t thread, StopKind kind)
     return false;
 }
 
+bool target_has_stops(const Target *target)
+{
+    return target->stops->len > 0;
+}
+
 bool target_is_detached(const Target *target)
 {
     return target->is_detached;

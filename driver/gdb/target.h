@@ -18,6 +18,7 @@ typedef enum {
     STOP_SIGNAL,    /* The signal is delivered when the thread is resumed. */
     STOP_EXEC,      /* The thread is at the start of a new program. All breakpoints are gone. */
     STOP_ATTACH,    /* The thread was running before stepcount came; see local/attaching.h. */
+    STOP_PAUSE,     /* See target_pause(). */
     STOP_LINKING,   /* See target_watch_linking(). */
     STOP_RANDOM,    /* A getrandom begins or ends; see target_watch_random(). */
     STOP_FORK,      /* The child will run, without breakpoints, once the thread is resumed. */
@@ -53,6 +54,7 @@ void target_repeat_stop(Target *target, const Stop *stop);
 void target_fail(Target *target, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Returns whether the thread has a stop of that kind that target_wait() has not reported yet. */
 bool target_has_stop(const Target *target, uint32_t thread, StopKind kind);
+bool target_has_stops(const Target *target);
 bool target_is_detached(const Target *target);
 bool target_has_exited(const Target *target);
 /* Resumes a thread in the same way as the last time. */

@@ -22,6 +22,7 @@ typedef struct {
     bool takes_trap;     /* A SIGTRAP is to be delivered when the thread is resumed. */
     bool is_held;        /* target_hold_threads() has stopped the thread. */
     bool is_interrupted; /* GDB has been asked to stop the thread, and has not yet. */
+    bool is_pausing;     /* That stop is to be reported. */
     int64_t sleep_ends;  /* The system call that was last interrupted times out by this time. */
     uint64_t switches;   /* The thread's count of context switches at that interruption. */
     /* GDB has refused a command for the thread. That is fatal unless the thread turns out to be

@@ -39,6 +39,8 @@ typedef enum {
     ROLE_ALLOCATOR = 4,
     ROLE_SWITCH = 8, /* The function moves the thread to another stack. */
     ROLE_HOST = 16,  /* A chosen function was inlined into it. */
+    ROLE_OPENS = 32, /* Its entry opens a window, for --from. No Site has this role, or the next. */
+    ROLE_CLOSES = 64,
 } Role;
 
 /* One instruction at one address. */

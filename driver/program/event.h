@@ -85,6 +85,9 @@ typedef enum {
     /* The thread's copy of the executable's thread-local variables has been found. This only comes
      * if the sink needs callers. */
     EVENT_THREAD_STORAGE,
+    /* A window is one call, whose cost is that of all threads' regions between these two. */
+    EVENT_WINDOW_OPEN,
+    EVENT_WINDOW_CLOSE,
 } EventKind;
 
 typedef struct {

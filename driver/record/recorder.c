@@ -13,6 +13,8 @@ struct Recorder {
     uint64_t allocations, open_regions;
     /* --calls has been reached, and the recorder only waits for the calls under way to end. */
     bool is_stopping;
+    bool counts_window; /* A window is open that --skip-calls does not leave out. */
+    Cost at_window;     /* The cost of all threads when it opened. */
 };
 
 CaptureLevel recorder_capture_level(const RecorderOptions *options)
@@ -98,7 +100,7 @@ static void leave_region(Recorder *recorder, ThreadRecord *thread)
     call_stack_end_calls(recorder->state.graph, thread->stack);
     close_stack(recorder, g_steal_pointer(&thread->stack));
     recorder->open_regions--;
-    if (state_calls_left(&recorder->state) == 0)
+    if (state_calls_left(&recorder->state) == 0 && !recorder->counts_window)
         stop_after_last_call(recorder);
 }
 
@@ -164,6 +166,32 @@ static void note_stack(ThreadRecord *thread, const Event *event)
     thread->stack_high = event->stack.is_seen ? 0 : event->stack.high;
 }
 
+static Cost cost_of_threads(const Recorder *recorder)
+{
+    Cost sum = {0};
+    for (uint32_t id = 0; id < recorder->threads->len; id++)
+        cost_add(&sum, &g_array_index(recorder->threads, ThreadRecord, id).cost);
+    return sum;
+}
+
+static void open_window(Recorder *recorder, ThreadRecord *thread)
+{
+    recorder->counts_window = call_graph_begin_window(recorder->state.graph);
+    recorder->at_window = cost_of_threads(recorder);
+    state_add_calls(&recorder->state, thread, recorder->counts_window);
+}
+
+static void close_window(Recorder *recorder)
+{
+    RecordState *state = &recorder->state;
+    const Cost now = cost_of_threads(recorder);
+    if (recorder->counts_window && state->options.parts[PART_CALL_DETAILS])
+        call_graph_end_window(state->graph, state->calls, &recorder->at_window, &now);
+    recorder->counts_window = false;
+    if (state_calls_left(state) == 0 && !state->limit)
+        state->limit = g_strdup_printf("stopped at --calls %" PRIu64, state->calls);
+}
+
 static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
 {
     if (event->kind == EVENT_THREAD_START)
@@ -176,6 +204,10 @@ static void follow(Recorder *recorder, ThreadRecord *thread, const Event *event)
         resume_region(recorder, thread, event);
     else if (event->kind == EVENT_REGION_MOVE)
         move_region(recorder, thread, event);
+    else if (event->kind == EVENT_WINDOW_OPEN)
+        open_window(recorder, thread);
+    else if (event->kind == EVENT_WINDOW_CLOSE)
+        close_window(recorder);
     else if (event->kind == EVENT_TOTAL)
         gate_total(&recorder->state, thread, event);
     else if (event->kind == EVENT_TOTAL_CALLS)

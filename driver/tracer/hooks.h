@@ -24,6 +24,7 @@ struct Hook {
     bool checks_leaks;  /* LeakSanitizer's check begins, which traces the program itself. */
     bool exits;         /* This is the C library's exit, in a program with LeakSanitizer. */
     bool starts_thread; /* New threads begin here, when the whole program is counted. */
+    bool opens_window, closes_window;
     bool creates_thread, joins_thread; /* This is pthread_create(), or pthread_join(). */
 
     /* ---- What only matters in a thread that is followed ---- */
@@ -40,7 +41,7 @@ static inline bool hook_needs_stop(const Hook *hook)
     return hook->is_loader || hook->is_program_entry || hook->is_resolver || hook->spawns ||
            hook->reads_clock || hook->reads_random || hook->checks_leaks || hook->exits ||
            hook->creates_thread || hook->joins_thread || hook->switches || hook->yields ||
-           hook->preempts;
+           hook->preempts || hook->opens_window || hook->closes_window;
 }
 
 const Hook *hooks_find(const Trace *trace, uint64_t address);

@@ -18,6 +18,7 @@
 #include "driver/tracer/platform.h"
 #include "driver/tracer/resolvers.h"
 #include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/scopes/windows.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 #include "driver/tracer/thread_calls.h"
@@ -78,6 +79,10 @@ static void give_role(Trace *trace, Module *module, const Function *function, co
         hooks_watch(trace, hook, &hook->is_resolver, true);
         return;
     }
+    if (role & (ROLE_OPENS | ROLE_CLOSES)) {
+        windows_hook(trace, module, function, role);
+        return;
+    }
     image_add_role(trace->image, module, function, role);
     forget(trace, address, address + function->size, false);
     module->has_chosen |= role == ROLE_CHOSEN;
@@ -103,7 +108,12 @@ static GHashTable *mark_copies(const Trace *trace, Module *module)
     for (uint32_t i = 0; i < trace->options->choices->len; i++) {
         Choice *choice = trace->options->choices->pdata[i];
         g_autoptr(GPtrArray) copies = choice_match_inlined(choice, module);
-        for (uint32_t c = 0; choice->role != ROLE_ALLOCATOR && c < copies->len; c++) {
+        if (choice->role & (ROLE_OPENS | ROLE_CLOSES) && copies->len > 0)
+            target_fail(trace->target,
+                        "'%s' was inlined, so --from and --to would miss some of its entries; "
+                        "rebuild with __attribute__((noinline)) on it",
+                        pattern_text(choice->pattern));
+        for (uint32_t c = 0; choice->role & (ROLE_CHOSEN | ROLE_SKIPPED) && c < copies->len; c++) {
             InlinedCopy *copy = copies->pdata[c];
             const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(roles, copy));
             g_hash_table_insert(roles, copy, GUINT_TO_POINTER(known | choice->role));
@@ -299,6 +309,7 @@ void loading_end_program(Trace *trace)
     unhook_modules(trace, unloaded);
     g_hash_table_remove_all(trace->hooks);
     trace->linker = NULL;
+    windows_end_program(trace);
     for (uint32_t i = 0; i < trace->options->choices->len; i++)
         ((Choice *)trace->options->choices->pdata[i])->in_user_code = false;
 }
@@ -369,7 +380,7 @@ static void reach_program_entry(Trace *trace, const Thread *thread, Hook *hook)
 {
     loading_refresh(trace, thread);
     hooks_watch(trace, hook, &hook->is_program_entry, false);
-    if (trace->whole_program) {
+    if (trace->whole_program && !trace->windows.are_used) {
         hook->enters = true;
         hook->is_call = trace->regions == 0;
     }

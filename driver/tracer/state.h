@@ -23,6 +23,13 @@ typedef struct {
     uint64_t regions; /* So many regions had been entered by then. */
 } FirstRead;
 
+/* See scopes/windows.h. */
+typedef struct {
+    bool are_used, is_open;
+    uint32_t at_boundary; /* This thread waits to open or close a window, unless it is 0. */
+    uint32_t vdso_tries;  /* Threads have been let run out of the vDSO so often in that time. */
+} Windows;
+
 struct Trace {
     /* ---- What the caller gave, and gets back ---- */
     const TraceOptions *options;
@@ -30,7 +37,7 @@ struct Trace {
     const EventSink *sink;
     Code *code;
     const Convention *convention;
-    bool whole_program; /* No function is chosen, so everything is counted. */
+    bool whole_program; /* No function is chosen, so everything is counted, or all in windows. */
     bool needs_order;   /* Totals will not do. This may become true just before a hook is armed. */
 
     /* ---- The parts that do the work ---- */
@@ -58,6 +65,7 @@ struct Trace {
     GArray *deferred;       /* The Stops of the other threads in that time. */
     bool has_early_threads; /* Threads were made before the whole program's counting began. */
     bool has_goroutines;
+    Windows windows;
 
     /* ---- Child processes ---- */
     Spawning spawning;

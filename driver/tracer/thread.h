@@ -95,6 +95,9 @@ typedef struct {
     UnfinishedInstruction unfinished;
     bool follows_calls; /* The engine follows it through allocators, even outside a region. */
 
+    bool waits_for_window;    /* It stays stopped until a window has opened or closed. */
+    uint64_t passed_boundary; /* It has done that at this entry, and has not moved since. */
+
     /* ---- Its stacks ---- */
     uint64_t stack_low, stack_high; /* The bounds of a local thread's own stack, or 0 if unknown. */
     bool has_storage; /* The sink has been told where its thread-local variables are. */

@@ -271,6 +271,8 @@ bool trace_run(const TraceOptions *options, Code *code, const EventSink *sink, T
     };
     for (uint32_t i = 0; i < options->choices->len; i++)
         trace.whole_program &= ((const Choice *)options->choices->pdata[i])->role != ROLE_CHOSEN;
+    for (uint32_t i = 0; i < options->choices->len; i++)
+        trace.windows.are_used |= ((const Choice *)options->choices->pdata[i])->role == ROLE_OPENS;
     trace.filter = &trace.own_filter;
     const ImageSource source = trace.platform->begin(&trace);
     trace.image = image_new(&source, code);

@@ -13,6 +13,7 @@
 #include "driver/tracer/scopes/link_stack.h"
 #include "driver/tracer/scopes/scope.h"
 #include "driver/tracer/scopes/switches.h"
+#include "driver/tracer/scopes/windows.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/thread.h"
 
@@ -137,10 +138,12 @@ static bool begin_vdso(Trace *trace, Thread *thread, uint64_t pc)
     const Module *module = image_module_at(trace->image, pc);
     if (!module->is_vdso || thread_top_scope(thread)->kind == SCOPE_VDSO)
         return true;
-    /* A thread that is not counted, or was attached to, may have got well into the vDSO unseen. */
+    /* A thread that is not counted, or whose region began midway, may have got well into the vDSO
+     * unseen. */
     const Function *function = binary_function_at(module->binary, pc - module->bias);
     const bool is_at_entry = function && module->bias + function->address == pc;
-    const bool may_be_inside = thread_mode(thread) != MODE_COUNTED || trace->options->launch.pid;
+    const bool may_be_inside = thread_mode(thread) != MODE_COUNTED || trace->options->launch.pid ||
+                               trace->windows.are_used;
     if ((may_be_inside && !is_at_entry) || trace->platform->is_handler_exit(trace->target, pc))
         return true;
     const Registers *registers =
@@ -164,10 +167,11 @@ static bool begin_binding(Trace *trace, Thread *thread)
 
 bool transitions_at_pc(Trace *trace, Thread *thread)
 {
-    const uint64_t pc = target_pc(trace->target, thread->id);
+    uint64_t pc = target_pc(trace->target, thread->id);
     if (!end_calls(trace, thread, pc) || !switches_resume(trace, thread, pc) ||
-        !loading_handle_hook(trace, thread))
+        !windows_at_pc(trace, thread) || !loading_handle_hook(trace, thread))
         return false;
+    pc = target_pc(trace->target, thread->id); /* A restartable sequence may have been aborted. */
     const Hook *hook = hooks_find(trace, pc);
     const ThreadMode mode = thread_mode(thread);
     if (hook && hook->enters && mode != MODE_COUNTED && !begin_region(trace, thread, hook->is_call))
@@ -182,8 +186,8 @@ bool transitions_at_pc(Trace *trace, Thread *thread)
         return false;
     /* In a run of the whole program, a new thread or a new stack is a region of its own. */
     const bool is_new = (hook && hook->starts_thread) || thread->switch_return.pc;
-    if (trace->whole_program && is_new && thread_mode(thread) == MODE_NATIVE &&
-        !begin_region(trace, thread, false))
+    if (trace->whole_program && !trace->windows.are_used && is_new &&
+        thread_mode(thread) == MODE_NATIVE && !begin_region(trace, thread, false))
         return false;
     return thread_mode(thread) == MODE_NATIVE ||
            (begin_vdso(trace, thread, pc) && switches_begin(trace, thread, pc));

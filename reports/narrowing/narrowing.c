@@ -213,6 +213,7 @@ static void describe_region(Profile *profile, uint32_t root)
     g_ptr_array_add(profile->run.functions, (gpointer)function->name);
     profile->run.self |= !profile->has[PART_CALLS];
     profile->run.skip_calls = 0;
+    profile->run.from = profile->run.to = NULL;
     profile->calls = function->calls;
     if (!profile->has[PART_CALLS])
         profile_add_note(

@@ -46,6 +46,8 @@ static const SchemaField run_keys[] = {
     MEMBER(STRINGS, ProfileRun, skip),
     MEMBER(FLAG, ProfileRun, self),
     MEMBER(COUNT, ProfileRun, skip_calls, FIRST),
+    MEMBER(STRING, ProfileRun, from),
+    MEMBER(STRING, ProfileRun, to),
     MEMBER(STRING, ProfileRun, narrowed_from),
     MEMBER(NUMBER, ProfileRun, exit_status),
     MEMBER(COUNT, ProfileRun, summed, BY_HAND),

@@ -84,7 +84,10 @@ char *profile_region(const Profile *profile)
     /* A profile that has only the required keys does not say what was counted. */
     if (run->functions->len == 0 && run->command->len == 0)
         return NULL;
-    GString *out = g_string_new(run->functions->len ? "" : "the whole program");
+    GString *out = g_string_new(run->functions->len || run->from ? "" : "the whole program");
+    if (run->from)
+        g_string_append_printf(out, "all threads from %s to %s", run->from,
+                               run->to ? run->to : "?");
     for (uint32_t i = 0; i < run->functions->len; i++)
         g_string_append_printf(out, "%s%s", i ? ", " : "", (const char *)run->functions->pdata[i]);
     if (run->skip_calls > 0)

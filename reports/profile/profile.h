@@ -126,6 +126,7 @@ typedef struct {
     GPtrArray *command, *functions, *skip;
     bool self;
     uint64_t skip_calls;
+    const char *from, *to; /* The functions between which all threads were counted, or NULL. */
     /* If `report --func` made the profile, this is what the run itself counted. */
     const char *narrowed_from;
     uint32_t exit_status; /* This is the program's exit status, or 128 + N if signal N ended it. */

@@ -102,6 +102,8 @@ child_of() {
         fi
         left_no_trace
     done
+    trace --pid "$server" --from handle --to checksum --calls 2 --no-heap
+    expect .calls 2
     exits 125 stepcount --pid "$server" --func checksun
     one_message "no function 'checksun' .*did you mean 'checksum'"
     left_no_trace

@@ -43,7 +43,7 @@ before_app() {
     gives '\e*' diff merge models report sweep
     gives 'rep\t' report
     gives '--max-i\t' --max-instructions
-    gives '--f\e*' --fields --follow-children --format --func
+    gives '--f\e*' --fields --follow-children --format --from --func
     gives 'diff --f\e*' diff --fail-if --format --func
     gives 'report run.json --an\t' report run.json --annotate
     gives 'sweep --p\e*' sweep --page-size --param --plot --pool-alloc --pool-free --predict

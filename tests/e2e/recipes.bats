@@ -100,6 +100,12 @@ output_matches_page() {
     output_matches_page
 }
 
+@test "a phase" {
+    run_recipe 'Work that is handed to other threads'
+    has out 'Calls +2 .*FLOPs +16,384'
+    output_matches_page
+}
+
 @test "a running process" {
     run_recipe 'A process that is already running'
     # Each of the 100 calls loads 256 bytes and its return address.

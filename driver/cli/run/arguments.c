@@ -20,6 +20,8 @@ void arguments_clear(Arguments *arguments)
     g_strfreev(arguments->pool_alloc);
     g_strfreev(arguments->pool_free);
     g_strfreev(arguments->remote_commands);
+    g_free(arguments->from);
+    g_free(arguments->to);
     g_free(arguments->pid);
     g_free(arguments->machine);
     g_free(arguments->remote);
@@ -46,6 +48,9 @@ void arguments_add_options(Arguments *into, bool for_sweep, GOptionContext *cont
     const GOptionEntry entries[] = {
         {"func", 'f', 0, texts, &into->functions,
          "Count this function: a name, glob, file.c:name or 0xOFFSET", "NAME"},
+        {"from", 0, 0, text, &into->from, "Count all threads from each entry of this function",
+         "NAME"},
+        {"to", 0, 0, text, &into->to, "Count them up to the next entry of this function", "NAME"},
         {"pid", 0, single, text, &into->pid,
          "Attach to this running process, and leave it running afterwards", "PID"},
         {"list", 0, single, flag, &into->list,
@@ -118,10 +123,16 @@ static bool parse_engine(const char *name, EngineChoice *choice, GError **error)
 
 static const char *find_conflict(const Arguments *arguments, bool heap)
 {
-    if (!arguments->functions && (arguments->self || arguments->calls))
-        return arguments->self ? "--self needs --func" : "--calls needs --func";
-    if (!arguments->functions && arguments->skip_calls)
-        return "--skip-calls needs --func";
+    if (!arguments->from != !arguments->to)
+        return arguments->from ? "--from needs --to" : "--to needs --from";
+    if (arguments->from && (arguments->functions || arguments->follow_children))
+        return arguments->functions
+                   ? "--from and --to count all that runs between them; leave out --func"
+                   : "--from and --to work on only one process; leave out --follow-children";
+    if (!arguments->functions && arguments->self)
+        return "--self needs --func";
+    if (!arguments->functions && !arguments->from && (arguments->calls || arguments->skip_calls))
+        return arguments->calls ? "--calls needs --func" : "--skip-calls needs --func";
     if (arguments->kill && !arguments->calls && !arguments->max_instructions)
         return "--kill needs a limit: --calls or --max-instructions";
     if (!heap && (arguments->allocation_rows || arguments->allocations_csv))
@@ -213,6 +224,8 @@ bool arguments_prepare(const Arguments *arguments, RecordOptions *options, GErro
     *options = (RecordOptions){
         .functions = arguments->functions,
         .skip = arguments->skip,
+        .from = arguments->from,
+        .to = arguments->to,
         .pool_alloc = arguments->pool_alloc,
         .pool_free = arguments->pool_free,
         .arch = HOST_ARCH,
@@ -257,9 +270,12 @@ static bool check_foreign_options(const Arguments *arguments, const RecordOption
 {
     const Launch *launch = &options->trace.launch;
     const char *how = arguments->remote ? "traced with --remote" : "emulated";
-    if (arguments->follow_children || arguments->seed)
+    if (arguments->follow_children || arguments->seed || arguments->from)
         g_set_error(error, CLI_ERROR, 0, "%s only works on a native program, and %s is %s",
-                    arguments->seed ? "--seed" : "--follow-children", launch->path, how);
+                    arguments->seed   ? "--seed"
+                    : arguments->from ? "--from"
+                                      : "--follow-children",
+                    launch->path, how);
     else if ((arguments->verify || options->engine == ENGINE_FAST) &&
              !engine_can_interpret(launch, options->arch))
         g_set_error(error, CLI_ERROR, 0,

@@ -10,7 +10,7 @@ typedef struct {
     GStrv functions, skip, pool_alloc, pool_free, remote_commands;
     char *output, *engine, *gdb, *calls, *skip_calls, *seed, *max_instructions, *allocation_rows,
         *allocations_csv;
-    char *machine, *remote, *sysroot, *complete, *pid;
+    char *machine, *remote, *sysroot, *complete, *pid, *from, *to;
     gboolean list, self, no_heap, counts_only, kill, aslr, lazy_binding, verify, version;
     gboolean follow_children;
     AnalysisArguments analyses;

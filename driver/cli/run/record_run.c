@@ -99,6 +99,9 @@ static char *remark_on(const Choice *choice, const Recorder *recorder, const Tra
         return choice_explain_missing(choice, result->modules, program);
     if (choice->role == ROLE_CHOSEN && !has_run(choice, recorder))
         return choice_explain_unused(choice);
+    const RecorderProgress progress = recorder_progress(recorder);
+    if (choice->role == ROLE_OPENS && progress.regions + progress.skipped_calls == 0)
+        return choice_explain_unused(choice);
     return choice_explain_copies(choice);
 }
 
@@ -208,6 +211,8 @@ static void describe_run(Profile *profile, const RecordOptions *options, const T
     add_strings(profile, profile->run.functions, options->functions);
     add_strings(profile, profile->run.skip, options->skip);
     profile->run.skip_calls = options->recorder.skip_calls;
+    profile->run.from = profile_string(profile, options->from);
+    profile->run.to = profile_string(profile, options->to);
     profile->run.self = options->recorder.self;
     profile->run.exit_status = (uint32_t)result->exit_status;
     for (uint32_t i = 0; i < result->notes->len; i++)
@@ -268,6 +273,8 @@ bool record_run(const RecordOptions *options, Recording *recording, GError **err
     *recording = (Recording){0};
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func((GDestroyNotify)choice_free);
     if (!add_choices(choices, options->functions, ROLE_CHOSEN, error) ||
+        !add_choices(choices, (char *[]){(char *)options->from, NULL}, ROLE_OPENS, error) ||
+        !add_choices(choices, (char *[]){(char *)options->to, NULL}, ROLE_CLOSES, error) ||
         !add_choices(choices, options->skip, ROLE_SKIPPED, error) ||
         !add_pools(choices, "--pool-alloc", options->pool_alloc, ALLOCATOR_RETURNS, error) ||
         !add_pools(choices, "--pool-free", options->pool_free, ALLOCATOR_FREES, error))

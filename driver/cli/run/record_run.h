@@ -8,6 +8,7 @@
 
 typedef struct {
     GStrv functions, skip, pool_alloc, pool_free;
+    const char *from, *to;
     const char *arch;
     EngineChoice engine;
 

@@ -224,7 +224,7 @@ static bool return_to_original(FastEngine *fast, Thread *thread, Stop *stop)
     FastThread *state = fast_thread_of(thread);
     if (stop->kind == STOP_THREAD_EXIT && state->reader)
         rings_abandon_record(state->reader->context);
-    if (stop->kind != STOP_SIGNAL)
+    if (stop->kind != STOP_SIGNAL && stop->kind != STOP_PAUSE)
         return true;
     if (!recover(fast->trace, fast->arena, fast->cache, fast->patcher, state->reader, stop,
                  &state->recovery))
@@ -234,6 +234,8 @@ static bool return_to_original(FastEngine *fast, Thread *thread, Stop *stop)
         *stop = (Stop){STOP_REACHED, thread->id};
     }
     const uint64_t pc = target_pc(fast->trace->target, thread->id);
+    if (stop->kind == STOP_PAUSE)
+        return recover_from_trampoline(fast->trace->target, fast->patcher, thread->id);
     if (patcher_resumption(fast->patcher, pc, &(uint64_t){0})) {
         if (!state->interrupted_at)
             state->interrupted_at = g_hash_table_new(NULL, NULL);
@@ -300,6 +302,11 @@ static void advance(Engine *engine, Thread *thread)
     Target *target = fast->trace->target;
     RingReader *reader = fast_thread_of(thread)->reader;
     const uint64_t pc = target_pc(target, thread->id);
+    /* A window can close on a thread that is among the instructions that a patch has displaced. */
+    const uint64_t moved =
+        fast->arena && thread->scopes->len == 0 ? patcher_moved_to(fast->patcher, pc) : 0;
+    if (moved && !target_set_register(target, thread->id, TARGET_PC, moved))
+        return;
     if (!fast->arena || thread->scopes->len == 0 || step_is_busy(thread)) {
         if (reader)
             thread_context_load_scopes(reader);

@@ -256,7 +256,7 @@ bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patche
     return recovered;
 }
 
-static bool leave_trampoline(Target *target, const Patcher *patcher, uint32_t thread)
+bool recover_from_trampoline(Target *target, const Patcher *patcher, uint32_t thread)
 {
     uint64_t sp_shift = 0;
     const uint64_t origin = patcher_resumption(patcher, target_pc(target, thread), &sp_shift);
@@ -278,5 +278,5 @@ bool recover_for_good(Trace *trace, Arena *arena, CodeCache *cache, const Patche
         forget_section(trace->target, reader->context);
     return recover(trace, arena, cache, patcher, reader, &(Stop){STOP_SIGNAL, thread},
                    &(Recovery){0}) &&
-           leave_trampoline(trace->target, patcher, thread) && arena_clear_gs(arena, thread);
+           recover_from_trampoline(trace->target, patcher, thread) && arena_clear_gs(arena, thread);
 }

@@ -30,3 +30,6 @@ bool recover(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patche
  */
 bool recover_for_good(Trace *trace, Arena *arena, CodeCache *cache, const Patcher *patcher,
                       RingReader *reader, uint32_t thread);
+/* Moves a thread from a trampoline's displaced instructions to where they were. It cannot run there
+ * natively while the patch is in place. */
+bool recover_from_trampoline(Target *target, const Patcher *patcher, uint32_t thread);

@@ -166,25 +166,44 @@ static bool adopt_old_call(Trace *trace, Thread *thread)
     return registers != NULL;
 }
 
+static bool resume_paused_call(Trace *trace, Thread *thread)
+{
+    bool is_in_call = false;
+    if (thread_mode(thread) == MODE_NATIVE)
+        return true;
+    if (!host_is_in_call(trace->target, thread->id, &is_in_call))
+        return false;
+    stepping_of(thread)->is_old_call = is_in_call;
+    return !is_in_call || adopt_old_call(trace, thread);
+}
+
 static bool handle_stop(Engine *engine, Thread *thread, const Stop *stop)
 {
     Trace *trace = ((StepEngine *)engine)->trace;
     Stepping *state = stepping_of(thread);
     stepping_remove_breakpoints(trace, thread);
-    state->signal = stop->kind == STOP_SIGNAL ? stop->signal : 0;
+    state->signal = stop->signal;
     if (thread->is_in_old_call && !adopt_old_call(trace, thread))
         return false;
 
     /* If the kernel cannot build the handler's frame, it raises another signal instead. */
     const bool in_handler = state->entering_handler && stop->kind == STOP_REACHED;
     state->entering_handler = false;
+    const bool interrupted = stop->kind == STOP_SIGNAL || stop->kind == STOP_PAUSE;
     if (in_handler ? !enter_handler(trace, thread)
-                   : state->block && !finish_block(trace, thread, stop->kind == STOP_SIGNAL))
+                   : state->block && !finish_block(trace, thread, interrupted))
         return false;
-    if (!rseq_step_handle_stop(trace, thread, stop->kind == STOP_SIGNAL))
+    if (!rseq_step_handle_stop(trace, thread, interrupted))
         return false;
+    /* A system call counts for the window in which it began. */
+    if (stop->kind == STOP_PAUSE && is_in_system_call(state)) {
+        state->done = 1;
+        stepping_report(trace, thread, false);
+        thread->call.is_pending = false;
+    }
     return state->block ||
-           (!must_wait((StepEngine *)engine, thread) && transitions_at_pc(trace, thread));
+           (!must_wait((StepEngine *)engine, thread) && transitions_at_pc(trace, thread) &&
+            (stop->kind != STOP_PAUSE || resume_paused_call(trace, thread)));
 }
 
 /* Emulates a breakpoint instruction of the program's own, whose trap GDB would take for the end of
@@ -283,8 +302,8 @@ static bool will_enter_handler(Thread *thread)
 
 bool step_is_busy(Thread *thread)
 {
-    return stepping_of(thread)->block || thread->unfinished.site || thread->jumps_from ||
-           will_enter_handler(thread);
+    return stepping_of(thread)->block || thread->unfinished.site || thread->passed_boundary ||
+           thread->jumps_from || will_enter_handler(thread);
 }
 
 void step_adopt_system_call(Thread *thread, const BasicBlock *block, uint64_t number)
@@ -300,8 +319,11 @@ static void advance(Engine *engine, Thread *thread)
     Trace *trace = ((StepEngine *)engine)->trace;
     Stepping *state = stepping_of(thread);
     if (thread_mode(thread) == MODE_NATIVE &&
-        !(will_enter_handler(thread) && thread->signal.is_flood)) {
-        if (traps_resume(trace, thread))
+        !(will_enter_handler(thread) && (thread->signal.is_flood || thread->passed_boundary))) {
+        /* The thread has to be seen elsewhere, or its next entry would pass for the same one. */
+        if (thread->passed_boundary)
+            target_step(trace->target, thread->id, 1);
+        else if (traps_resume(trace, thread))
             stepping_run_natively(trace, thread);
         return;
     }

@@ -61,7 +61,9 @@ void stepping_report(Trace *trace, Thread *thread, bool taken)
 {
     Stepping *state = stepping_of(thread);
     const BasicBlock *block = g_steal_pointer(&state->block);
-    if (state->done == 0 || thread_mode(thread) != MODE_COUNTED)
+    const bool is_old_call = state->is_old_call;
+    state->is_old_call = false;
+    if (state->done == 0 || is_old_call || thread_mode(thread) != MODE_COUNTED)
         return;
     const Run run = run_make(code_slice(trace->code, block, 0, state->done), state->values, taken);
     block_cut_values(block, run.block, state->values);

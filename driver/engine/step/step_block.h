@@ -26,7 +26,9 @@ typedef struct {
     uint64_t begun;   /* The serial number of the basic block, among those of all threads. */
     uint64_t held_at; /* The thread waits for the basic blocks up to this serial number. */
     /* These are for rseq_step.c. */
-    bool is_in_rseq;          /* The thread is in a restartable sequence, and runs alone. */
+    bool is_in_rseq; /* The thread is in a restartable sequence, and runs alone. */
+    /* The system call in `block` began before the thread was paused, and is not to be reported. */
+    bool is_old_call;
     uint64_t rseq_cs_address; /* The thread is arming a sequence with a store to this address. */
     /* These are for remote.c. */
     uint64_t sp;       /* The stack pointer, as last read and then adjusted by known amounts. */

@@ -42,6 +42,15 @@ void target_hold_threads(Target *target, bool all)
     }
 }
 
+void target_pause(Target *target, uint32_t thread)
+{
+    TargetThread *subject = target_thread(target, thread);
+    if (!subject || !subject->running || subject->is_pausing)
+        return;
+    subject->is_interrupted = subject->is_pausing = true;
+    target_command(target, thread, "-exec-interrupt --thread %u", thread);
+}
+
 static void resume_if_held(void *id, void *value, void *target)
 {
     if (((TargetThread *)value)->is_held)

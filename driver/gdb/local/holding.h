@@ -12,6 +12,8 @@
 void target_hold_threads(Target *target, bool all);
 void target_release_threads(Target *target);
 bool target_is_held(Target *target, uint32_t thread);
+/* Asks a running thread to stop. It reports STOP_PAUSE, unless something else stops it first. */
+void target_pause(Target *target, uint32_t thread);
 /* Sets the range of code in which a hold without `all` only stops threads that are in a system
  * call. */
 void target_exempt_code(Target *target, uint64_t start, uint64_t end);

@@ -266,12 +266,16 @@ static void find_cause(Target *target, TargetThread *thread, Stop *stop)
     }
 }
 
-static bool note_interrupt(Target *target, TargetThread *thread, Stop *stop)
+static bool note_interrupt(Target *target, TargetThread *thread, Stop *stop, bool pauses)
 {
     const bool is_alive = host_undo_interruption(target, stop->thread);
     /* GDB would step over a breakpoint that the thread was just about to reach. */
     if (!thread->steps && target_has_breakpoint(target, thread->stop_pc)) {
         stop->kind = STOP_REACHED;
+        return is_alive;
+    }
+    if (pauses) {
+        stop->kind = STOP_PAUSE;
         return is_alive;
     }
     thread->is_held = is_alive;
@@ -284,7 +288,8 @@ static bool note_stop(Target *target, Stop *stop)
     TargetThread *thread = target_thread(target, stop->thread);
     if (thread->is_interrupted || stop->kind == STOP_INTERRUPT)
         find_cause(target, thread, stop);
-    thread->is_interrupted = false;
+    const bool pauses = thread->is_pausing;
+    thread->is_interrupted = thread->is_pausing = false;
     if (stop->kind == STOP_EXEC) {
         thread->task = 0;
         target->local->is_executing = false;
@@ -304,7 +309,7 @@ static bool note_stop(Target *target, Stop *stop)
     if (thread->in_place && --target->local->threads_in_place == 0)
         target_command(target, 0, "-gdb-set displaced-stepping auto");
     thread->in_place = false;
-    return stop->kind != STOP_INTERRUPT || note_interrupt(target, thread, stop);
+    return stop->kind != STOP_INTERRUPT || note_interrupt(target, thread, stop, pauses);
 }
 
 static void check(Target *target)

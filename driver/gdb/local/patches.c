@@ -26,6 +26,11 @@ bool target_patch(Target *target, uint64_t address, const uint8_t *bytes, size_t
     return true;
 }
 
+bool target_has_patch(const Target *target, uint64_t address)
+{
+    return g_tree_lookup(target->local->patches, GSIZE_TO_POINTER(address)) != NULL;
+}
+
 GArray *target_list_patches(const Target *target)
 {
     GArray *patches = g_array_new(FALSE, FALSE, sizeof(Patch));

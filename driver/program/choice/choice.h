@@ -8,7 +8,7 @@
 
 typedef struct {
     Pattern *pattern;
-    Role role;            /* This is ROLE_CHOSEN, ROLE_SKIPPED or ROLE_ALLOCATOR. */
+    Role role;            /* This is not ROLE_SWITCH or ROLE_HOST. */
     Allocator allocator;  /* This is only set with ROLE_ALLOCATOR. */
     GPtrArray *functions; /* Every Function that has matched. */
     GPtrArray *copies;    /* Every InlinedCopy that has matched and has instructions. */

@@ -167,6 +167,18 @@ void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before,
     graph->has_counted_call = true;
 }
 
+bool call_graph_begin_window(CallGraph *graph)
+{
+    graph->has_counted_call = graph->skips_left == 0;
+    graph->skips_left -= !graph->has_counted_call;
+    return graph->has_counted_call;
+}
+
+void call_graph_end_window(CallGraph *graph, uint64_t number, const Cost *before, const Cost *now)
+{
+    per_call_add(graph->per_call, graph->skipped_calls + number, 1, before, now);
+}
+
 void call_stack_close(CallGraph *graph, CallStack *stack)
 {
     while (stack->depth > 0)

@@ -39,6 +39,11 @@ void call_stack_close(CallGraph *graph, CallStack *stack);
 void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before, uint64_t count);
 void call_stack_end_calls(CallGraph *graph, CallStack *stack);
 
+/* Begins a window, which is a call of all threads together. Returns false if --skip-calls leaves it
+ * out. One that counts is ended as call `number`, from 1, with all threads' costs at its ends. */
+bool call_graph_begin_window(CallGraph *graph);
+void call_graph_end_window(CallGraph *graph, uint64_t number, const Cost *before, const Cost *now);
+
 /* Returns a key that is equal for basic blocks that run in the same frames. `routine` is that of
  * the basic block's function. */
 const void *call_stack_scope(const BasicBlock *block, const Routine *routine);

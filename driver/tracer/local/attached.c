@@ -52,7 +52,7 @@ static void find_first_stack(Trace *trace, Thread *thread)
 
 static void adopt_thread(Trace *trace, Thread *thread)
 {
-    if (midway_abort_section(trace, thread) && trace->whole_program &&
+    if (midway_abort_section(trace, thread) && trace->whole_program && !trace->windows.are_used &&
         host_is_in_call(trace->target, thread->id, &thread->is_in_old_call))
         midway_begin_region(trace, thread);
 }
@@ -60,7 +60,7 @@ static void adopt_thread(Trace *trace, Thread *thread)
 static void note_unknowns(Trace *trace)
 {
     const GPid pid = target_pid(trace->target);
-    if (trace->whole_program)
+    if (trace->whole_program && !trace->windows.are_used)
         trace_note(trace,
                    "attached to process %d: the callers of the functions that were running then "
                    "are unknown",

@@ -30,6 +30,7 @@
 #include "driver/tracer/nondeterminism.h"
 #include "driver/tracer/options.h"
 #include "driver/tracer/platform.h"
+#include "driver/tracer/scopes/windows.h"
 #include "driver/tracer/state.h"
 #include "driver/tracer/syscalls/limits.h"
 #include "driver/tracer/syscalls/seed.h"
@@ -58,6 +59,8 @@ static void finish(Trace *trace)
 
 static void end(Trace *trace)
 {
+    if (trace->windows.is_open && !trace->counting_ended)
+        trace_note(trace, "the last window was still open when the program ended");
     if (target_has_failed_call(trace->target) && !trace->result->incomplete)
         trace->result->incomplete =
             g_strdup("tracing made a system call such as epoll_wait fail with "
@@ -72,7 +75,8 @@ static void start_thread(Trace *trace, Thread *thread)
     thread->is_child = trace->has_shared_tls && process != (uint64_t)target_pid(trace->target);
     trace->result->has_children |= thread->is_child;
     /* The threads of a counted thread are counted from their first instruction, if they run one. */
-    const bool is_awaited = trace->whole_program && trace->regions > 0 && !trace->has_early_threads;
+    const bool is_awaited = trace->whole_program && !trace->windows.are_used &&
+                            trace->regions > 0 && !trace->has_early_threads;
     trace->has_early_threads |= thread->id > 1 && !is_awaited;
     if (!thread->is_child && !is_awaited)
         trace_emit(trace, &(Event){.kind = EVENT_THREAD_START, .thread = thread->id});
@@ -199,7 +203,8 @@ static void try_to_detach(Trace *trace)
 
 static int poll_platform(Trace *trace)
 {
-    const int timeout_ms = children_poll(trace) ? SOON_MS : INT_MAX;
+    int timeout_ms = children_poll(trace) ? SOON_MS : INT_MAX;
+    timeout_ms = windows_poll(trace) ? 1 : timeout_ms;
     if (trace->wants_detach && trace->options->launch.pid) {
         attached_try_to_leave(trace);
         return 1;

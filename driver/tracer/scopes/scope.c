@@ -79,6 +79,16 @@ void scope_begin_midway(Trace *trace, Thread *thread, uint64_t sp)
                    &(Event){EVENT_REGION_SUSPEND, thread->id, .region = {region.region_id, sp}});
 }
 
+void scope_end_midway(Trace *trace, Thread *thread)
+{
+    const uint64_t id = thread_scope_at(thread, 0)->region_id;
+    if (thread_mode(thread) != MODE_COUNTED)
+        trace_emit(trace, &(Event){EVENT_REGION_RESUME, thread->id, .region.id = id});
+    trace_emit(trace, &(Event){EVENT_REGION_LEAVE, thread->id, .region.id = id});
+    g_array_remove_index(thread->scopes, 0);
+    thread->unfinished.site = NULL;
+}
+
 static uint64_t argument(const Scope *scope, uint8_t number)
 {
     return number ? scope->call.arguments[number - 1] : 0;

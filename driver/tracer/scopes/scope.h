@@ -25,6 +25,7 @@ void scope_enter_region(Trace *trace, Thread *thread, uint64_t sp, bool is_call,
 /* Begins a region in the middle of a function, around all scopes that the thread is in. No return
  * ends it. */
 void scope_begin_midway(Trace *trace, Thread *thread, uint64_t sp);
+void scope_end_midway(Trace *trace, Thread *thread);
 void scope_call_allocator(Trace *trace, Thread *thread, const AllocatorCall *call);
 /* Does the same for a call that is described by the members of a Scope. */
 void scope_enter_allocator(Trace *trace, Thread *thread, const Scope *call);

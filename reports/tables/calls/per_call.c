@@ -80,7 +80,7 @@ static bool has_unequal_calls(const Labels *labels)
 {
     const Profile *profile = labels->profile;
     const ProfileDistribution *of = &profile->call_details.per_call.of[PER_CALL_INSTRUCTIONS];
-    return profile->run.functions->len > 0 && of->min < of->max;
+    return (profile->run.functions->len > 0 || profile->run.from) && of->min < of->max;
 }
 
 /* Returns the row of the histogram in which a bin lies. Costs that differ manyfold get ranges that

@@ -29,6 +29,11 @@ typedef struct {
     uint64_t address, sp_shift;
 } Resumption;
 
+/* A displaced instruction is at `address` now, because of the patch at `entry`. */
+typedef struct {
+    uint64_t entry, address;
+} Copy;
+
 struct Patcher {
     Image *image;
     Decoder *decoder;
@@ -39,6 +44,7 @@ struct Patcher {
      * address. */
     GHashTable *trampolines, *calls;
     GHashTable *resumptions; /* address → Resumption, for the trampolines' other instructions */
+    GHashTable *copies;      /* original address → Copy */
 };
 
 Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
@@ -52,6 +58,7 @@ Patcher *patcher_new(Image *image, Decoder *decoder, Arena *arena)
                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
                   g_hash_table_new(NULL, NULL),
                   g_hash_table_new(NULL, NULL),
+                  g_hash_table_new_full(NULL, NULL, NULL, g_free),
                   g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return patcher;
 }
@@ -63,6 +70,7 @@ void patcher_free(Patcher *patcher)
     g_hash_table_unref(patcher->trampolines);
     g_hash_table_unref(patcher->calls);
     g_hash_table_unref(patcher->resumptions);
+    g_hash_table_unref(patcher->copies);
     g_free(patcher);
 }
 
@@ -398,7 +406,13 @@ uint64_t patcher_hook(Patcher *patcher, uint64_t address)
 
     uint8_t jump[JUMP_SIZE];
     emit_jump(&(Emitter){address, jump}, trampoline);
-    return target_patch(patcher->arena->target, address, jump, sizeof jump) ? bypass : 0;
+    if (!target_patch(patcher->arena->target, address, jump, sizeof jump))
+        return 0;
+    for (uint32_t i = 1; i < sites->len; i++)
+        g_hash_table_insert(patcher->copies,
+                            GSIZE_TO_POINTER(((const Site *)sites->pdata[i])->address),
+                            g_memdup2(&(Copy){address, places[i]}, sizeof(Copy)));
+    return bypass;
 }
 
 uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift)
@@ -414,4 +428,10 @@ uint64_t patcher_resumption(const Patcher *patcher, uint64_t pc, uint64_t *sp_sh
     const Resumption *found = g_hash_table_lookup(patcher->resumptions, GSIZE_TO_POINTER(pc));
     *sp_shift = found ? found->sp_shift : 0;
     return found ? found->address : 0;
+}
+
+uint64_t patcher_moved_to(const Patcher *patcher, uint64_t address)
+{
+    const Copy *copy = g_hash_table_lookup(patcher->copies, GSIZE_TO_POINTER(address));
+    return copy && target_has_patch(patcher->arena->target, copy->entry) ? copy->address : 0;
 }

@@ -20,3 +20,5 @@ uint64_t patcher_origin(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift)
 /* Does the same for the rest of a trampoline. The thread can only go on at the address that this
  * returns once the patch is gone. */
 uint64_t patcher_resumption(const Patcher *patcher, uint64_t pc, uint64_t *sp_shift);
+/* Returns the address of the copy of a displaced instruction other than the first, or 0. */
+uint64_t patcher_moved_to(const Patcher *patcher, uint64_t address);
