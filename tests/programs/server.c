@@ -1,4 +1,4 @@
-/* A busy server for attaching.bats: server [MODE]
+/* A busy server for the tests of --pid: server [MODE]
  *
  * A client process keeps three worker threads busy over sockets, and checks every answer. Other
  * threads sleep in system calls that must never return. Anything amiss is printed, and ends the
@@ -42,6 +42,11 @@ __asm__(".globl checksum; .type checksum, @function\n"
         "checksum: mov %rsi, %rax; mov $8, %ecx\n"
         "1: add -8(%rdi,%rcx,8), %rax; dec %ecx; jnz 1b\n"
         "ret; .size checksum, . - checksum");
+
+/* A thread in this function is always among the bytes that a jump to an entry stub would take. */
+void *spin(void *unused);
+__asm__(".globl spin; .type spin, @function\n"
+        "spin: nop; 1: pause; jmp 1b; .size spin, . - spin");
 
 static void check(int holds, const char *what)
 {
@@ -224,6 +229,8 @@ static void start_threads(void)
         check(pthread_create(&thread, NULL, i < WORKERS ? work : sleep_for_ever,
                              (void *)(i < WORKERS ? i : i - WORKERS)) == 0,
               "pthread_create");
+    if (is("spinning"))
+        pthread_create(&thread, NULL, spin, NULL);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     while (started < WORKERS + SLEEPERS)
         usleep(1000);
