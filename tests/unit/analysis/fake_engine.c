@@ -9,7 +9,8 @@
 
 /* This code is never run. It gives the test's own executable the symbols and instructions that
  * events refer to. Every function has every instruction, and a call and a jump to every other. */
-#define FUNCTIONS "kernel, kernel.cold, second_kernel, helper, leaf, skipped, allocator"
+#define FUNCTIONS                                                                                  \
+    "kernel, kernel.cold, second_kernel, helper, leaf, skipped, allocator, a, b, c, d, e, f, g, h"
 __asm__(".pushsection .text\n"
         "fake_text:\n"
         ".irp name, " FUNCTIONS "\n"
@@ -54,6 +55,14 @@ static const struct {
     {"leaf"},
     {"skipped", ROLE_SKIPPED},
     {"allocator", ROLE_ALLOCATOR},
+    {"a"},
+    {"b"},
+    {"c"},
+    {"d"},
+    {"e"},
+    {"f"},
+    {"g"},
+    {"h"},
 };
 
 typedef struct {
