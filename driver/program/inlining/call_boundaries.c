@@ -352,6 +352,18 @@ static bool shares_tail(const MarkBuilder *builder, const MarkedCopy *sibling, u
     return true;
 }
 
+/* Returns the copy's first instruction in the basic block of an indicator. The two run equally
+ * often, and those between them are part of the cost of the call that the indicator shows. */
+static uint32_t start_of_call(const MarkBuilder *builder, uint32_t indicator)
+{
+    uint32_t start = indicator;
+    for (uint32_t i = indicator; i > 0 && !builder->nodes[i].follows_end &&
+                                 flow_graph_block_continues(builder->graph, i - 1);
+         i--)
+        start = builder->loops->nodes[i - 1].is_inside ? i - 1 : start;
+    return start;
+}
+
 /* An indicator needs a mark only if it can be reached with no call under way. */
 static void mark_call_indicators(const MarkBuilder *builder)
 {
@@ -361,14 +373,16 @@ static void mark_call_indicators(const MarkBuilder *builder)
         if (!builder->nodes[i].implies_call || builder->nodes[i].is_entry ||
             paths[i].arrivals == 1 << AFTER_CALL)
             continue;
-        add_mark(builder, i, MARK_FROM_ANYWHERE, MARK_BELONGS);
         builder->nodes[i].may_begin_call = true;
+        const uint32_t marks = builder->marks->len;
         FOR_EACH_NEIGHBOUR(before, graph->predecessors, i)
         {
             const uint8_t departures = paths[before].departures & ~(1 << AFTER_CALL);
             if (departures == 1 << AFTER_SIBLING && shares_tail(builder, paths[before].sibling, i))
                 add_edge_mark(builder, before, i, MARK_JOINS);
         }
+        const bool joins = builder->marks->len > marks;
+        add_mark(builder, joins ? i : start_of_call(builder, i), MARK_FROM_ANYWHERE, MARK_BELONGS);
     }
 }
 
