@@ -34,9 +34,11 @@ typedef struct {
     bool in_allocator;
     uint64_t clock; /* The instructions counted so far, in all threads. */
     uint32_t thread;
+    /* This grows when the thread enters a region, or runs what --self or --skip leaves out. */
+    uint32_t gaps;
     uint64_t calls; /* The number of calls of chosen functions that the thread has begun. */
     /* The number of the call that is under way, from 1, or else 0, and the stack pointer with which
-     * its region began. */
+     * it began, or with which its host did. */
     uint64_t call, entry_sp;
     FrameReplay *replay; /* This is only set with runs, and tells of their frames. */
 } EventContext;

@@ -52,8 +52,10 @@ static void close_stretch(Gate *gate, uint32_t flags, const Run *end)
     stretch->count = (uint32_t)(end - first);
     if (gate->state->needs.arrivals)
         stretch->address = first->block->sites[0]->address;
-    if (!(flags & FRAME_COUNTED))
+    if (!(flags & FRAME_COUNTED)) {
         take_back(gate, first, end);
+        gate->thread->gaps += !(flags & FRAME_OUTSIDE);
+    }
     gate->stretch_start = end;
     gate->last_stretch->interval_before = gate->log->interval - 1;
 }

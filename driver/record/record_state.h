@@ -7,6 +7,7 @@
 typedef struct {
     bool started;
     uint32_t id;
+    uint32_t gaps; /* As in an EventContext. */
     uint64_t calls;
     Cost cost;
     uint64_t stack_low, stack_high; /* These are 0 if its stack's bounds are not known. */
@@ -43,9 +44,10 @@ static inline void state_fill_context(EventContext *context, const RecordState *
     context->in_allocator = flags & FRAME_IN_ALLOCATOR;
     context->clock = state->instructions;
     context->thread = thread->id;
+    context->gaps = thread->gaps;
     context->calls = thread->calls;
     context->call = stack && stack->open_calls ? stack->call_number : 0;
-    context->entry_sp = stack && stack->depth ? stack->frames[0].position.sp : 0;
+    context->entry_sp = stack ? stack->call_sp : 0;
     context->replay = NULL;
 }
 

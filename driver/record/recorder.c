@@ -132,6 +132,7 @@ static void enter_region(Recorder *recorder, ThreadRecord *thread, const Event *
     thread->stack = call_stack_open(recorder->state.graph, event,
                                     is_on_own ? sp - thread->stack_low : MOST_ROOM);
     state_add_calls(&recorder->state, thread, is_call && !thread->stack->warms_up);
+    thread->gaps++;
     recorder->open_regions++;
 }
 

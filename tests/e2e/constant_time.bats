@@ -23,6 +23,8 @@ differs() {
     has err 'All 8 calls ran the same' 'inputs' "4 +div .* secrets.c:$(line_of secrets.c 'the division')"
     exits 0 stepcount report profile.json --table constant_time --format csv
     has out '^same,'
+    trace --constant-time --func align_page "$BIN/secrets"
+    has err 'All 4 calls ran the same' 'Prefetches'
 }
 
 @test "the first branch or access that differs is named" {
@@ -30,9 +32,16 @@ differs() {
     differs dispatch branch 'the indirect call'
     differs look_up_on_stack access 'the local lookup'
     differs clear length 'the repeat'
+    differs offset_depth access 'the offset'
+    differs slide branch 'the slide'
     differs look_up access 'the lookup'
     exits 0 stepcount report profile.json
     has out 'Not constant time'
+}
+
+@test "an inlined copy that is unrolled gives no verdict" {
+    trace -125 --constant-time --func unrolled "$BIN/secrets"
+    has err 'unrolled an inlined copy'
 }
 
 @test "one call gives no verdict" {

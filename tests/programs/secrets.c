@@ -71,6 +71,37 @@ KERNEL uint32_t clear(void)
     return 0;
 }
 
+#define SLIDE "lea 1f(%%rip), %%rax; add %%rax, %0; jmp *%0; 1: .fill 8, 1, 0x90"
+
+/* Only the number of instructions depends on the secret, as in Arm's division in software. */
+KERNEL uint32_t slide(void)
+{
+    uint64_t target = secret[0];
+    __asm__ volatile(SLIDE : "+r"(target) : : "rax"); /* the slide */
+    return 0;
+}
+
+/* In the third round, the index grows by as much as the stack has moved down. */
+KERNEL uint32_t offset_depth(void)
+{
+    volatile uint8_t local[256];
+    local[(secret[0] & 1) * 32] = 0; /* the offset */
+    return 0;
+}
+
+KERNEL uint32_t align_page(void)
+{
+    volatile uint8_t local[LENGTH] __attribute__((aligned(256)));
+    local[0] = secret[0];
+    __builtin_prefetch(table);
+    return 0;
+}
+
+static inline __attribute__((always_inline)) void unrolled(void)
+{
+    sink = secret[0];
+}
+
 KERNEL uint32_t once(void)
 {
     return sink;
@@ -82,7 +113,7 @@ KERNEL void *run_all(void *round)
     volatile uint8_t padding[16 * (uintptr_t)round + 1];
     padding[0] = 0;
     sink = compare_all() + compare_early() + look_up() + look_up_on_stack() + divide() +
-           dispatch() + clear();
+           dispatch() + clear() + slide() + offset_depth() + align_page();
     return NULL;
 }
 
@@ -93,6 +124,9 @@ int main(void)
         secret[0] = round < 2 ? 0 : 7;
         run_all((void *)round);
     }
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        unrolled();
     pthread_t thread;
     pthread_create(&thread, NULL, run_all, (void *)3);
     pthread_join(thread, NULL);

@@ -56,6 +56,19 @@ static bool is_unguarded(const LineUse *use)
     return !use->roams && use->count > 1 && use->stretches == 1;
 }
 
+/* Returns whether a concurrent thread runs the same instruction on other bytes of the line, as in a
+ * parallel loop that deals out single elements. Nothing keeps those two apart. */
+static bool is_interleaved(const Line *line, const LineUse *use)
+{
+    for (size_t i = 0; use->operand->writes && i < line->count; i++) {
+        const LineUse *other = line->uses[i];
+        if (other->operand == use->operand && !(other->bytes & use->bytes) &&
+            thread_order_are_concurrent(line->order, &use->period, &other->period))
+            return true;
+    }
+    return false;
+}
+
 /* Plain accesses of two threads to the same bytes need synchronisation between them, so they cannot
  * alternate within a stretch. A few such accesses, as when a thread's own counter is read at the
  * end, say nothing about all the others. */
@@ -74,6 +87,8 @@ static Turns first_turns(const Line *line, const LineUse *use)
         return (Turns){MIN(conflicts, use->stretches), use->count};
     if (use->operand->is_atomic || plain_conflicts < use->count || is_unguarded(use))
         return (Turns){conflicts, use->count};
+    if (is_interleaved(line, use))
+        return (Turns){MIN(conflicts, use->stretches), use->count};
     return (Turns){conflicts, use->stretches, true};
 }
 

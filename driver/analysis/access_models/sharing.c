@@ -2,6 +2,7 @@
 
 #include "driver/analysis/access_models/line_transfers.h"
 #include "driver/analysis/access_models/shared_fields.h"
+#include "driver/analysis/system_calls/system_call_names.h"
 #include "driver/decode/bits.h"
 #include "driver/util/array_slot.h"
 
@@ -95,6 +96,15 @@ static void settle_all(Sharing *sharing)
     sharing->ended_threads = 0;
 }
 
+/* A thread that only yields or sleeps is polling, and how often it does so varies with timing. */
+static bool may_synchronise(const Sharing *sharing, uint64_t system_call)
+{
+    static const char *const waits[] = {"sched_yield", "nanosleep", "clock_nanosleep",
+                                        "clock_nanosleep_time64", NULL};
+    const char *name = system_call_name(code_arch(sharing->setup->code), (uint32_t)system_call);
+    return !name || !g_strv_contains(waits, name);
+}
+
 void sharing_event(Sharing *sharing, const Event *event)
 {
     if (event->kind == EVENT_EXEC) {
@@ -103,7 +113,7 @@ void sharing_event(Sharing *sharing, const Event *event)
         sharing->order = thread_order_new();
         return;
     }
-    if (event->kind == EVENT_SYSTEM_CALL)
+    if (event->kind == EVENT_SYSTEM_CALL && may_synchronise(sharing, event->system_call))
         ARRAY_SLOT(sharing->threads, SharingThread, event->thread)->synchronisations++;
     else if (event->kind == EVENT_THREAD_EXIT)
         clear_thread(ARRAY_SLOT(sharing->threads, SharingThread, event->thread));
@@ -164,8 +174,9 @@ void sharing_take(Sharing *sharing, const EventContext *context, const ModelAcce
     SharingThread *thread = ARRAY_SLOT(sharing->threads, SharingThread, context->thread);
     uint32_t *last_uses =
         ID_TABLE_ITEMS(&thread->last_uses, uint32_t, sharing->operands->original_count);
-    /* The code between two calls is not seen, and may have synchronised. */
-    uint32_t stretch = thread->synchronisations + (uint32_t)context->calls;
+    /* Code that is not counted, as between two calls, may have synchronised. */
+    const uint32_t unseen = (uint32_t)context->calls + context->gaps;
+    uint32_t stretch = thread->synchronisations + unseen;
     for (const ModelAccess *access = accesses; access < accesses + count; access++) {
         const size_t taken = (size_t)(access - accesses);
         if (taken % CHUNK == 0 && sharing->uses.count > CACHED_USES)
@@ -201,7 +212,7 @@ void sharing_take(Sharing *sharing, const EventContext *context, const ModelAcce
             left -= size;
         }
     }
-    thread->synchronisations = stretch - (uint32_t)context->calls;
+    thread->synchronisations = stretch - unseen;
 }
 
 void sharing_finish(Sharing *sharing)

@@ -1,18 +1,26 @@
 /* Basic blocks may be cut differently from one call to the next, so calls are compared by
- * instruction: each that accesses memory or changes the flow, with its outcome and its addresses.
- */
+ * instruction: each that accesses memory, changes the flow or is the target of an indirect jump,
+ * with its outcome and its addresses. The end of a call is compared too. */
 #include "driver/analysis/constant_time/constant_time.h"
 
 #include "driver/analysis/constant_time/reference.h"
 #include "driver/record/memory/address_map.h"
+#include "driver/util/compare.h"
 
 enum { MAX_REFERENCE_BYTES = 512 << 20, LEAST_STACK_BYTES = 16 << 10 };
+enum { LEAST_ALIGNMENT = 32, MOST_ALIGNMENT = 4096 };
+/* A step is twice the id of a site, plus one if its branch is taken, or else this. */
+#define STEP_END UINT64_MAX
 
 typedef struct {
     ReferenceCursor cursor;
     uint64_t number, instructions;
     uint64_t shift;            /* Its stack lies this much above that of the reference. */
     const Site *last_transfer; /* The last instruction that changed the flow, or NULL. */
+    const Site *last;          /* The last instruction of all, or NULL. */
+    uint64_t alignments;       /* It has aligned some value to each power of two in this mask. */
+    bool is_inlined;
+    bool is_given_up; /* The rest of it cannot be compared. */
 } Call;
 
 typedef struct {
@@ -52,13 +60,20 @@ static void prepare(void *data, const BasicBlock *block)
     }
 }
 
+/* Returns the outermost inlined copy whose call begins at `first`, or NULL for a real call. */
+static const MarkedCopy *called_copy(const Site *first)
+{
+    const MarkedCopy *copy = first->roles & ROLE_CHOSEN ? NULL : first->copy;
+    while (copy && copy->outer)
+        copy = copy->outer;
+    return copy;
+}
+
 static Reference *reference_of(const ConstantTime *state, const EventContext *context,
                                const Site *first)
 {
-    const MarkedCopy *copy = first->copy;
-    while (copy && copy->outer)
-        copy = copy->outer;
-    const void *code = copy && !(first->roles & ROLE_CHOSEN) ? (const void *)copy : first->function;
+    const MarkedCopy *copy = called_copy(first);
+    const void *code = copy ? (const void *)copy : first->function;
     Reference *reference = g_hash_table_lookup(state->references, code);
     if (!reference) {
         reference = g_new(Reference, 1);
@@ -66,20 +81,6 @@ static Reference *reference_of(const ConstantTime *state, const EventContext *co
         g_hash_table_insert(state->references, (void *)code, reference);
     }
     return reference;
-}
-
-static Call *call_of(const ConstantTime *state, const EventContext *context, const Site *first)
-{
-    ReplayedStack *stack = context->replay->logged.stack;
-    Call *call = g_hash_table_lookup(state->calls, stack);
-    if (call && call->number == context->call)
-        return call;
-    Reference *reference = reference_of(state, context, first);
-    reference->calls++;
-    call = g_new(Call, 1);
-    *call = (Call){{reference}, context->call, .shift = context->entry_sp - reference->entry_sp};
-    g_hash_table_insert(state->calls, stack, call);
-    return call;
 }
 
 static bool differs(ConstantTime *state, const Call *call, const Site *site, const char *kind)
@@ -90,26 +91,101 @@ static bool differs(ConstantTime *state, const Call *call, const Site *site, con
     return false;
 }
 
-/* A coroutine's stack is no AREA_STACK, so its top counts as one too. A frame that is aligned to 32
- * or 64 bytes moves by the shift rounded up or down to that. */
-static bool is_shifted(const ConstantTime *state, const Call *call, uint64_t address,
-                       uint64_t expected)
+/* The call is at `site` and the reference at `other`, either of which is NULL at its end. */
+static bool blame(ConstantTime *state, Call *call, const Site *site, const Site *other)
 {
-    if (address_map_owner(state->setup->address_map, address, address + 1).area != AREA_STACK &&
-        call->cursor.reference->entry_sp + call->shift - address > LEAST_STACK_BYTES)
-        return false;
-    const uint64_t moved = address - expected;
-    for (uint64_t alignment = 32; alignment <= 64; alignment *= 2)
-        if (moved == (call->shift & -alignment) ||
-            moved == ((call->shift + alignment - 1) & -alignment))
+    if (site && other && site->address == other->address)
+        return differs(state, call, site, "branch");
+    if (call->last && call->last->instruction.indirect)
+        return differs(state, call, call->last, "branch");
+    /* The earlier of two instructions with a condition is the one that the other call skipped. */
+    const Site *first = !other || (site && site->address < other->address) ? site : other;
+    g_assert(first);
+    if (first->instruction.is_predicated)
+        return differs(state, call, first,
+                       first->instruction.flow == FLOW_NEXT ? "length" : "branch");
+    if (!call->is_inlined)
+        return differs(state, call, call->last_transfer ? call->last_transfer : first, "branch");
+    state->obstacle = "the compiler has unrolled an inlined copy, or mixed it with its host's "
+                      "code; keep the function from being inlined";
+    call->is_given_up = true;
+    return false;
+}
+
+static bool check_step(ConstantTime *state, Call *call, const Site *site, bool is_taken)
+{
+    const uint64_t step = site ? 2 * (uint64_t)site->id + is_taken : STEP_END;
+    const uint64_t expected = reference_next(&call->cursor, LANE_SITE, step);
+    return expected == step ||
+           blame(state, call, site,
+                 expected == STEP_END ? NULL : state->sites->pdata[expected / 2]);
+}
+
+static void end_call(ConstantTime *state, Call *call)
+{
+    if (!state->culprit && !call->is_given_up)
+        check_step(state, call, NULL, false);
+}
+
+static Call *call_of(ConstantTime *state, const EventContext *context, const Site *first)
+{
+    ReplayedStack *stack = context->replay->logged.stack;
+    Call *call = g_hash_table_lookup(state->calls, stack);
+    if (call && call->number == context->call)
+        return call;
+    if (call)
+        end_call(state, call);
+    Reference *reference = reference_of(state, context, first);
+    reference->calls++;
+    call = g_new(Call, 1);
+    *call = (Call){{reference},
+                   context->call,
+                   .shift = context->entry_sp - reference->entry_sp,
+                   .is_inlined = called_copy(first) != NULL};
+    g_hash_table_insert(state->calls, stack, call);
+    return call;
+}
+
+static bool is_on_stack(const ConstantTime *state, uint64_t address)
+{
+    return address_map_owner(state->setup->address_map, address, address + 1).area == AREA_STACK;
+}
+
+static bool is_just_below(uint64_t address, uint64_t sp)
+{
+    return sp - address - 1 < LEAST_STACK_BYTES;
+}
+
+/* Data that is aligned moves by the shift rounded up or down to its alignment. */
+static bool moves_with_stack(const Call *call, uint64_t moved)
+{
+    for (uint64_t alignment = LEAST_ALIGNMENT; alignment <= call->alignments; alignment *= 2)
+        if (call->alignments & alignment && (moved == (call->shift & -alignment) ||
+                                             moved == ((call->shift + alignment - 1) & -alignment)))
             return true;
     return moved == call->shift;
+}
+
+/* The call's own frames have to move with the stack, and the rest of a stack may. A coroutine's
+ * stack is no AREA_STACK, so its top counts as one too. */
+static bool is_same_place(const ConstantTime *state, const Call *call, uint64_t address,
+                          uint64_t expected)
+{
+    if (call->shift == 0)
+        return address == expected;
+    const uint64_t first_sp = call->cursor.reference->entry_sp, sp = first_sp + call->shift;
+    if (moves_with_stack(call, address - expected))
+        return address == expected || sp - address <= LEAST_STACK_BYTES ||
+               is_on_stack(state, address);
+    return address == expected &&
+           !(is_just_below(address, sp) && is_just_below(address, first_sp) &&
+             is_on_stack(state, address));
 }
 
 static bool check_address(ConstantTime *state, Call *call, const Site *site, uint64_t address)
 {
     const uint64_t expected = reference_next(&call->cursor, LANE_ADDRESS, address);
-    if (expected == address || is_shifted(state, call, address, expected))
+    if (is_same_place(state, call, address, expected))
         return true;
     differs(state, call, site, "access");
     state->difference.address = address;
@@ -146,14 +222,8 @@ static bool is_thread_constant(const MemoryOperand *operand)
 static bool check_instruction(ConstantTime *state, Call *call, const Site *site,
                               const uint64_t *values, bool is_taken)
 {
-    const uint64_t step = 2 * (uint64_t)site->id + is_taken;
-    const uint64_t expected = reference_next(&call->cursor, LANE_SITE, step);
-    if (expected != step) {
-        const Site *other = state->sites->pdata[expected / 2];
-        /* If the calls are at different instructions, an indirect jump has parted them. */
-        const bool is_here = other->address == site->address || !call->last_transfer;
-        return differs(state, call, is_here ? site : call->last_transfer, "branch");
-    }
+    if (!check_step(state, call, site, is_taken))
+        return false;
     const Instruction *instruction = &site->instruction;
     if (instruction->flow != FLOW_NEXT)
         call->last_transfer = site;
@@ -166,6 +236,26 @@ static bool check_instruction(ConstantTime *state, Call *call, const Site *site,
     return true;
 }
 
+static bool is_shift(const Site *site)
+{
+    return site && site->instruction.operation_count > 0 &&
+           site->instruction.operations[0].kind == OPERATION_SHIFT;
+}
+
+/* Compilers align a pointer with a mask or, without optimisation, by shifting it down and up. */
+static void note_alignment(Call *call, const Site *site)
+{
+    const Instruction *instruction = &site->instruction;
+    for (uint32_t i = 0; i < instruction->move_count; i++) {
+        const uint64_t alignment = -(uint64_t)instruction->moves[i].constant;
+        if (instruction->moves[i].kind == MOVE_MASK && alignment <= MOST_ALIGNMENT &&
+            __builtin_popcountll(alignment) == 1)
+            call->alignments |= alignment;
+    }
+    if (is_shift(site) && is_shift(call->last))
+        call->alignments |= 2 * MOST_ALIGNMENT - LEAST_ALIGNMENT;
+}
+
 static bool check_run(ConstantTime *state, Call *call, const Run *run)
 {
     const uint64_t *values = run->values;
@@ -173,13 +263,17 @@ static bool check_run(ConstantTime *state, Call *call, const Run *run)
         const Site *site = run->block->sites[i];
         const Instruction *instruction = &site->instruction;
         /* An instruction whose condition fails shows only if it would have done one of these. */
-        if (instruction->operand_count > 0 || instruction->flow != FLOW_NEXT) {
+        if (instruction->operand_count > 0 || instruction->flow != FLOW_NEXT ||
+            (call->last && call->last->instruction.indirect)) {
             const bool is_taken = i + 1 == run->block->length && run_is_taken(run);
             if (!check_instruction(state, call, site, values, is_taken))
                 return false;
         }
         values += instruction_value_count(instruction, true);
+        if (call->shift)
+            note_alignment(call, site);
         call->instructions++;
+        call->last = site;
     }
     return true;
 }
@@ -194,14 +288,15 @@ static void take_runs(void *data, const EventContext *context, const Run *runs, 
     Call *call = call_of(state, context, runs->block->sites[0]);
     const GByteArray *bytes = call->cursor.reference->bytes;
     const size_t before = bytes->len;
-    for (const Run *run = runs; run < runs + count; run++) {
+    for (const Run *run = runs; run < runs + count && !state->culprit && !call->is_given_up;
+         run++) {
         if (state->reference_bytes > MAX_REFERENCE_BYTES && reference_is_at_end(&call->cursor)) {
             state->obstacle =
                 "a call is too long to keep in 512 MB, and only its start was checked";
-            break;
+            call->is_given_up = true;
+        } else {
+            check_run(state, call, run);
         }
-        if (!check_run(state, call, run))
-            break;
     }
     state->reference_bytes += bytes->len - before;
 }
@@ -219,10 +314,24 @@ static const char *find_obstacle(const ConstantTime *state, const Profile *profi
     return state->obstacle;
 }
 
+static int compare_calls(const void *left, const void *right)
+{
+    return COMPARE(((const Call *)left)->number, ((const Call *)right)->number);
+}
+
+static void end_last_calls(ConstantTime *state)
+{
+    g_autoptr(GList) calls = g_list_sort(g_hash_table_get_values(state->calls), compare_calls);
+    for (const GList *each = calls; each; each = each->next)
+        end_call(state, each->data);
+}
+
 static void finish_last(void *data)
 {
-    const ConstantTime *state = data;
+    ConstantTime *state = data;
     Profile *profile = builder_profile(state->setup->builder);
+    if (profile->call_details.per_call.calls == profile->calls)
+        end_last_calls(state);
     ProfileConstantTime *result = &profile->constant_time;
     result->reason = state->culprit ? NULL : find_obstacle(state, profile);
     result->verdict = state->culprit ? CALLS_DIFFER : result->reason ? NO_VERDICT : CALLS_AGREE;

@@ -163,6 +163,7 @@ void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before,
 {
     call_stack_end_calls(graph, stack);
     stack->open_calls = count;
+    stack->call_sp = stack->depth > 0 ? frames_top(stack)->position.sp : stack->sp;
     stack->call_number = graph->skipped_calls + before + 1;
     graph->has_counted_call = true;
 }

@@ -60,8 +60,8 @@ typedef struct {
     uint64_t first_sp;
 
     /* The calls from outside the region that are under way: how many, which is more than one only
-     * in vector code, the number of the first, and the cost at their start. */
-    uint64_t open_calls, call_number;
+     * in vector code, the number of the first, and the stack pointer and cost at their start. */
+    uint64_t open_calls, call_number, call_sp;
     Cost at_call;
 
     Frame *frames;

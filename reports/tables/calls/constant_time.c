@@ -20,6 +20,20 @@ static uint32_t count_divisions(const Profile *profile)
     return count;
 }
 
+/* These instructions move a cache line, but count as no access, so their addresses are not known.
+ */
+static bool has_cache_hints(const Profile *profile)
+{
+    static const char *const prefixes[] = {"prefetch", "clflush", "clwb", "cldemote",
+                                           "prf",      "pld",     "pli",  "cbo."};
+    for (uint32_t i = 0; i < profile->opcodes->len; i++)
+        for (size_t p = 0; p < G_N_ELEMENTS(prefixes); p++)
+            if (g_str_has_prefix(g_array_index(profile->opcodes, ProfileCount, i).name,
+                                 prefixes[p]))
+                return true;
+    return false;
+}
+
 static char *describe_difference(const Labels *labels, const ProfileDifference *difference,
                                  const ProfileInstruction *row)
 {
@@ -41,8 +55,11 @@ static char *describe_agreement(const Profile *profile)
     g_autofree char *calls = display_quantity(profile->call_details.per_call.calls, "call");
     return g_strdup_printf(
         "All %s ran the same instructions and accessed the same addresses. That holds for the "
-        "inputs tried, and proves nothing about others.%s",
+        "inputs tried, and proves nothing about others.%s%s",
         calls,
+        has_cache_hints(profile)
+            ? " Prefetches or cache flushes ran, whose addresses were not compared."
+            : "",
         count_divisions(profile) ? " The divisions that ran may still take varying time." : "");
 }
 
