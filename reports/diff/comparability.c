@@ -74,10 +74,12 @@ static const char *check_part(Diff *diff, PartId id)
             part->name);
     const DiffSide *lacking = in_old ? new : old;
     const ProfilePart *cause = profile_part(profile_part_to_blame(lacking->profile->has, id));
-    const char *reason = in_old && in_new
-                             ? find_difference(diff, id)
-                             : diff_printf(diff, "%s was recorded %s %s", lacking->name,
-                                           cause->is_default ? "with" : "without", cause->option);
+    const char *reason =
+        in_old && in_new ? find_difference(diff, id)
+        : lacking->profile->run.narrowed_from
+            ? diff_printf(diff, "%s was narrowed by report --func, and lacks them", lacking->name)
+            : diff_printf(diff, "%s was recorded %s %s", lacking->name,
+                          cause->is_default ? "with" : "without", cause->option);
     if (reason && (in_old || in_new))
         DIFF_WARN(diff, "%c%s are left out: %s.", g_ascii_toupper(*part->name), part->name + 1,
                   reason);

@@ -1,6 +1,7 @@
 #include "reports/diff/condition.h"
 
 #include "reports/models/helper_substitution.h"
+#include "reports/narrowing/narrowing.h"
 #include "reports/profile/schema/order.h"
 #include "reports/profile/software_operations.h"
 
@@ -136,6 +137,17 @@ static char *describe_unknown(const DiffCondition *condition, const Diff *diff)
         false);
 }
 
+/* Returns a side that `report --func` has left with instructions of unknown kinds, or NULL. */
+static const DiffSide *find_shared_callees(const Diff *diff)
+{
+    for (const DiffSide *side = diff->sides; side < diff->sides + SIDES; side++)
+        for (uint32_t i = 0; i < side->profile->opcodes->len; i++)
+            if (g_str_equal(g_array_index(side->profile->opcodes, ProfileCount, i).name,
+                            SHARED_CALLEES))
+                return side;
+    return NULL;
+}
+
 /* Sets the condition's row. Returns why the condition cannot be judged, or NULL. */
 static char *find_row(DiffCondition *condition, const Diff *diff)
 {
@@ -149,6 +161,11 @@ static char *find_row(DiffCondition *condition, const Diff *diff)
         return g_strdup(condition->row.missing ? condition->row.missing : condition->row.doubt);
     if (diff->no_verdict)
         return g_strdup(diff->no_verdict);
+    const DiffSide *narrowed = !total || total->is_estimate ? find_shared_callees(diff) : NULL;
+    if (narrowed)
+        return g_strdup_printf("the instructions of " SHARED_CALLEES " in %s are unknown; record "
+                               "the function with --func",
+                               narrowed->name);
     const DiffSide *blocked = &diff->sides[diff->sides[OLD].obstacle ? OLD : NEW];
     if (blocked->obstacle && !g_str_has_prefix(condition->key, "inclusive_") &&
         !g_str_equal(condition->key, "calls"))

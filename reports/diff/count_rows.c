@@ -70,12 +70,15 @@ static void add_worst_call(Diff *diff, const char *missing)
     const ProfilePerCall *new = &diff->sides[NEW].profile->call_details.per_call;
     if (!missing && (old->calls == 0 || new->calls == 0))
         missing = "no call had ended";
+    const bool lacks_calls = old->calls < diff->sides[OLD].profile->calls ||
+                             new->calls < diff->sides[NEW].profile->calls;
+    const char *doubt = lacks_calls ? "a call that had not ended may have been the worst" : NULL;
     /* With one call on each side, these would only repeat the totals. */
     const bool is_repeat = old->calls == 1 && new->calls == 1;
     for (PerCallId id = 0; id < PER_CALL_COUNT; id++)
         add_total(diff, (DiffRow){names[id][0], .title = names[id][1],
                                   .counts = {old->of[id].max, new->of[id].max}, .missing = missing,
-                                  .is_repeat = is_repeat});
+                                  .doubt = doubt, .is_repeat = is_repeat});
 }
 
 void diff_add_totals(Diff *diff, const DiffGaps *gaps)

@@ -90,22 +90,14 @@ static const char *place_of_line(const Search *search, const LineCost *line)
                : brief(search, labels_function(search->labels, line->function));
 }
 
-typedef uint64_t Measure(const Cost *cost, const Counters *counters);
-
-static const LineCost *top_line(const Search *search, Measure *measure)
+static const LineCost *hottest_line(const Search *search)
 {
     const LineCost *best = NULL;
     for (uint32_t i = 0; i < search->lines->len; i++) {
         const LineCost *line = &g_array_index(search->lines, LineCost, i);
-        if (!best || measure(&line->cost, &line->misses) > measure(&best->cost, &best->misses))
-            best = line;
+        best = !best || line->cost.instructions > best->cost.instructions ? line : best;
     }
     return best;
-}
-
-static uint64_t instructions_of(const Cost *cost, const Counters *counters)
-{
-    return cost->instructions;
 }
 
 static void find_hot_code(const Search *search)
@@ -128,7 +120,7 @@ static void find_hot_code(const Search *search)
                        costliest_call_of(search, hottest) ? "--table callers" : "--annotate");
         link_cell(search, row, "finding", hottest);
     }
-    const LineCost *line = top_line(search, instructions_of);
+    const LineCost *line = hottest_line(search);
     if (line && line->file != PROFILE_NONE && line->cost.instructions >= all / 10)
         add(search, "line",
             SAY(search, "%s of the instructions are on one line",
@@ -136,11 +128,24 @@ static void find_hot_code(const Search *search)
             place_of_line(search, line), "--table lines");
 }
 
+/* The calls of different functions are not expected to cost the same. */
+static bool has_one_root(const Profile *profile)
+{
+    const GArray *tree = profile->call_details.tree;
+    uint32_t roots = 0;
+    for (uint32_t i = 0; i < tree->len; i++) {
+        const ProfileContext *context = &g_array_index(tree, ProfileContext, i);
+        roots += context->parent == PROFILE_NONE && context->calls > 0;
+    }
+    return roots == 1;
+}
+
 static void find_worst_call(const Search *search)
 {
     const Profile *profile = search->profile;
     const ProfileDistribution *of = &profile->call_details.per_call.of[PER_CALL_INSTRUCTIONS];
-    if (profile->run.functions->len == 0 || of->median == 0 || of->max / 3 < of->median)
+    if (profile->run.functions->len == 0 || of->median == 0 || of->max / 3 < of->median ||
+        !has_one_root(profile))
         return;
     g_autofree char *times = display_count(of->max / of->median);
     add(search, "worst_call", SAY(search, "The worst call takes %s times the median", times),
@@ -196,6 +201,8 @@ static void find_allocation(const Search *search)
             keep(search, labels_frame(search->labels, &hottest->frame)), "--table sites");
 }
 
+typedef uint64_t Measure(const Cost *cost, const Counters *counters);
+
 #define MEASURE(name, sum)                                                                         \
     static uint64_t name(const Cost *cost, const Counters *counters)                               \
     {                                                                                              \
@@ -228,22 +235,48 @@ static const struct {
     {"denormals", "denormal operands", "--table stalls", denormals, 1000},
 };
 
+/* A library's lock reads fields beside the word that it updates. Padding cannot part those. */
+static bool is_within_lock(const LineCost *line)
+{
+    const SharingCounters *sharing = &line->misses.sharing;
+    return line->file == PROFILE_NONE && sharing->true_sharing > sharing->false_sharing / 10;
+}
+
+/* Returns the line with the most of an event, and sets `sum` to the count that can be avoided. */
+static LineCost find_event_line(const Search *search, Measure *measure, uint64_t *sum)
+{
+    LineCost best = {0};
+    uint64_t most = 0;
+    *sum = 0;
+    for (uint32_t i = 0; i < search->lines->len; i++) {
+        const LineCost *line = &g_array_index(search->lines, LineCost, i);
+        const uint64_t count = measure == false_sharing && is_within_lock(line)
+                                   ? 0
+                                   : measure(&line->cost, &line->misses);
+        *sum += count;
+        if (count > most)
+            best = *line;
+        most = MAX(most, count);
+    }
+    return best;
+}
+
 static void find_events(const Search *search)
 {
     const Profile *profile = search->profile;
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
-        const uint64_t all = events[i].measure(&profile->totals, &profile->counters);
-        const LineCost *line = all >= LEAST_EVENTS ? top_line(search, events[i].measure) : NULL;
-        if (!line || all < profile->totals.instructions / events[i].rarest)
+        uint64_t all = 0;
+        const LineCost line = find_event_line(search, events[i].measure, &all);
+        if (all < MAX(LEAST_EVENTS, profile->totals.instructions / events[i].rarest))
             continue;
         g_autofree char *count = display_count(all);
         const bool lacks_objects = events[i].measure == d1_misses && !profile->has[PART_OBJECTS];
         Row *row =
             add(search, events[i].kind,
                 SAY(search, "%s %s, %s of them here", count, events[i].noun,
-                    share(search, events[i].measure(&line->cost, &line->misses), all)),
-                place_of_line(search, line), lacks_objects ? "--table misses" : events[i].option);
-        link_cell(search, row, "place", line->function);
+                    share(search, events[i].measure(&line.cost, &line.misses), all)),
+                place_of_line(search, &line), lacks_objects ? "--table misses" : events[i].option);
+        link_cell(search, row, "place", line.function);
     }
 }
 

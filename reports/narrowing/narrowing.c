@@ -4,8 +4,6 @@
 #include "reports/profile/merge/merge.h"
 #include "reports/profile/software_operations.h"
 
-#define SHARED_CALLEES "(shared callees)"
-
 typedef struct {
     Profile *profile;
     uint32_t root;

@@ -75,9 +75,13 @@ static void sum_resource(Sizing *sizing, FigureKind kind)
  * Returns why a mean call of `cycles` does not show that every call ends in time, or NULL. */
 static char *doubt_worst_call(const Sizing *sizing, double cycles)
 {
-    const double ratio = sizing->worst_instructions / sizing->mean_instructions;
-    if (!(sizing->worst_instructions > sizing->mean_instructions) ||
-        !is_over_budget(cycles * ratio, sizing->budget))
+    /* The worst call lacks the work of other threads, so its mean must too. */
+    const ProfilePerCall *per_call = &sizing->estimate->profile->call_details.per_call;
+    if (per_call->calls == 0)
+        return NULL;
+    const double sum = (double)distribution_sum(&per_call->of[PER_CALL_INSTRUCTIONS]);
+    const double ratio = sizing->worst_instructions / (sum / (double)per_call->calls);
+    if (!(ratio > 1) || !is_over_budget(cycles * ratio, sizing->budget))
         return NULL;
     g_autofree char *mean = quantity_number(cycles), *worst = quantity_number(cycles * ratio);
     g_autofree char *budget = quantity_number(sizing->budget);

@@ -75,6 +75,24 @@ expect_transfers() {
     done
 }
 
+@test "each OpenMP loop hands data over anew, and yielding hands nothing over" {
+    # The static C library never has source lines.
+    build parallel_rounds gcc -O1 -g -static -fopenmp parallel_rounds.c
+    OMP_WAIT_POLICY=passive trace --sharing --func 'count_*' "$BIN/parallel_rounds"
+    # In each of 10 rounds, 16 lines go to the reader and back. Each of the 128 stores to `dealt`
+    # takes its line from the other thread.
+    expect 'object("mirrored") | [.false_sharing, .true_sharing]' '[0, 10 * 16 * 2]' \
+        'object("dealt") | [.false_sharing + .true_sharing >= 10 * 128, .true_sharing <= 10 * 16 * 2]' \
+        '[true, true]' \
+        'object("head") | [.false_sharing, .true_sharing]' '[0, 2 * 1000]'
+    exits 0 stepcount report profile.json --table per_call,findings
+    has out 'leaves out the work of other threads'
+    lacks out 'The worst call takes'
+    trace --sharing --func lock_often --table findings "$BIN/parallel_rounds"
+    has err 'by true sharing'
+    lacks err 'by false sharing'
+}
+
 @test "with too many lines to follow, the hot ones are kept, and a note says so" {
     trace --sharing --func count_among_many "$BIN/sharing" many
     expect '.totals | [.false_sharing, .true_sharing]' '[2 * 1000, 0]' \

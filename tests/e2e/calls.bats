@@ -38,6 +38,16 @@ setup_file() {
     expect '[.calls, .totals.stores, function("store").calls, .per_call.accesses.worst_call]' '[3, 3 + 4 + 5, 3, 5]'
 }
 
+@test "an inlined call begins at its first instruction, though only its store shows the call" {
+    local compiler
+    for compiler in 'gcc -O0' 'clang -O2'; do
+        # shellcheck disable=SC2086 # the compiler comes with its option
+        build inlined_alike $compiler -g inlined_alike.c
+        trace --func scale --constant-time "$BIN/inlined_alike"
+        expect '.per_call | [.calls, .accesses.min, .accesses.max]' '[9, 3, 3]'
+    done
+}
+
 @test "skipped calls warm the models" {
     local misses='.totals | [.i1_misses, .d1_misses, .tlb_misses, .first_touches]'
     trace --func sweep --cache --tlb --reuse --branch --skip-calls 11 "$BIN/each_call"
@@ -72,6 +82,13 @@ setup_file() {
     stepcount report outer.json --func middle --format json >profile.json
     # `outer` calls `spin` too, so its instructions cannot be told apart.
     expect '[totals, .calls]' "$direct" 'self_costs | nonzero' '{middle: 6, "(shared callees)": 22}'
+    exits 0 limited "$STEPCOUNT" diff profile.json profile.json --fail-if 'instructions>0'
+    exits 125 limited "$STEPCOUNT" diff profile.json profile.json --fail-if 'opcode.addsd>0'
+    has err 'shared callees.* are unknown'
+    exits 125 limited "$STEPCOUNT" diff profile.json profile.json --fail-if 'div>0'
+    has err 'shared callees.* are unknown'
+    exits 125 limited "$STEPCOUNT" diff profile.json profile.json --fail-if 'heap_peak_bytes>0'
+    has err 'was narrowed'
     exits 0 stepcount report outer.json --func middle --format folded
     holds out 'middle 6' 'middle;spin 22'
     exits 0 stepcount report outer.json --func spin --table callers,opcodes,lines
@@ -104,6 +121,10 @@ setup_file() {
     exits 0 limited "$STEPCOUNT" diff profile.json deep.json --fail-if 'stack_peak_bytes>9632' \
         --fail-if 'opcode.sub>300' --fail-if 'heap_peak_bytes>0' --fail-if 'opcode.subb>0'
     has err "'opcode.subb>0': neither run has that opcode"
+    # A call that exits the program does not end.
+    jq '.calls += 1' profile.json >unended.json
+    exits 125 limited "$STEPCOUNT" diff profile.json unended.json --fail-if 'worst_call_flops>0'
+    has err 'may have been the worst'
 }
 
 @test "a deep recursion has a bounded tree, and the stack's peak" {

@@ -55,6 +55,16 @@ static uint64_t find_median(const ProfileDistribution *distribution)
     return 0;
 }
 
+uint64_t distribution_sum(const ProfileDistribution *distribution)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < distribution->histogram->len; i++) {
+        const ProfileBin *bin = &g_array_index(distribution->histogram, ProfileBin, i);
+        sum += bin->value * bin->calls;
+    }
+    return sum;
+}
+
 void distribution_finish(ProfileDistribution *distribution)
 {
     g_array_sort(distribution->histogram, compare_bins);

@@ -68,5 +68,7 @@ static inline void context_cost_add(ContextCost *sum, const ContextCost *part)
     sum->flops += part->flops;
 }
 
+/* Returns the sum over all calls, which is up to 1% too low if the values are rounded. */
+uint64_t distribution_sum(const ProfileDistribution *distribution);
 /* Sorts the histogram, and sets the median from it. */
 void distribution_finish(ProfileDistribution *distribution);

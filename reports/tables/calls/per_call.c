@@ -13,6 +13,15 @@ static const ProfileBin *bin_at(const ProfileDistribution *distribution, uint32_
     return &g_array_index(distribution->histogram, ProfileBin, index);
 }
 
+/* Returns whether instructions were counted that belong to no call that ended. */
+static bool has_rest(const Profile *profile)
+{
+    const ProfileDistribution *of = &profile->call_details.per_call.of[PER_CALL_INSTRUCTIONS];
+    const uint64_t sum = distribution_sum(of);
+    return profile->call_details.per_call.calls < profile->calls ||
+           profile->totals.instructions > sum + (of->is_rounded ? sum >> (PER_CALL_BITS - 1) : 0);
+}
+
 /* The totals also have what belongs to no finished call, so they only stand in for rounded values.
  */
 static Cell mean_of(const Profile *profile, PerCallId id)
@@ -23,11 +32,8 @@ static Cell mean_of(const Profile *profile, PerCallId id)
                                              traffic_accesses(&profile->totals.traffic),
                                              profile->totals.flops};
     if (distribution->is_rounded)
-        return cell_if(per_call->calls == profile->calls, cell_ratio(totals[id], per_call->calls));
-    uint64_t sum = 0;
-    for (uint32_t i = 0; i < distribution->histogram->len; i++)
-        sum += bin_at(distribution, i)->value * bin_at(distribution, i)->calls;
-    return cell_ratio(sum, per_call->calls);
+        return cell_if(!has_rest(profile), cell_ratio(totals[id], per_call->calls));
+    return cell_ratio(distribution_sum(distribution), per_call->calls);
 }
 
 static void remark_on_calls(Table *table, const Profile *profile)
@@ -43,6 +49,9 @@ static void remark_on_calls(Table *table, const Profile *profile)
     if (per_call->calls < profile->calls) {
         g_autofree char *calls = display_quantity(profile->calls - per_call->calls, "call");
         table_warn(table, "This leaves out %s that had not ended.", calls);
+    } else if (per_call->calls > 0 && has_rest(profile)) {
+        table_warn(table, "A call has only its own thread's counts, so this leaves out the work of "
+                          "other threads.");
     }
 }
 
