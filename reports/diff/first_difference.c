@@ -14,6 +14,7 @@ typedef struct {
     /* Indexes are ignored at first, because one extra row shifts them in many other rows, which
      * would then be reported in its place. */
     bool ignores_indexes;
+    bool has_threads; /* Several threads were counted. */
 } Comparison;
 
 static char *compare_objects(const Comparison *comparison, const Schema *schema, const void *a,
@@ -132,13 +133,23 @@ static char *compare_members(const Comparison *comparison, const SchemaField *fi
     return contrast(comparison, field->key, show_value(field, a), show_value(field, b));
 }
 
+/* With several threads, timing decides the numbers of calls, the order of calling contexts,
+ * which of two equally deep stacks came first, and when the heap's peak was. */
+static bool depends_on_timing(const Comparison *comparison, const SchemaField *field)
+{
+    static const char *const keys[] = {"worst_call",       "difference", "call_tree",
+                                       "stack_peak_calls", "peak_time",  NULL};
+    return comparison->has_threads && field->key && g_strv_contains(keys, field->key);
+}
+
 static char *compare_objects(const Comparison *comparison, const Schema *schema, const void *a,
                              const void *b)
 {
     char *difference = NULL;
     for (size_t i = 0; !difference && i < schema->field_count; i++) {
         const SchemaField *field = &schema->fields[i];
-        if (schema != &profile_schema || g_strcmp0(field->key, "engine") != 0)
+        if ((schema != &profile_schema || g_strcmp0(field->key, "engine") != 0) &&
+            !depends_on_timing(comparison, field))
             difference = compare_members(comparison, field, (const char *)a + field->offset,
                                          (const char *)b + field->offset);
     }
@@ -320,7 +331,8 @@ static char *compare_subject(const Comparison *comparison, const Subject *subjec
 char *compare_profiles(const Profile *first, const char *first_label, const Profile *second,
                        const char *second_label)
 {
-    Comparison comparison = {{first, second}, {first_label, second_label}, true};
+    Comparison comparison = {
+        {first, second}, {first_label, second_label}, true, first->threads->len > 1};
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
         const SchemaField array = schema_find(&profile_schema, subjects[i].array);
         char *difference = compare_subject(&comparison, &subjects[i], &array);

@@ -144,8 +144,9 @@ static void find_worst_call(const Search *search)
 {
     const Profile *profile = search->profile;
     const ProfileDistribution *of = &profile->call_details.per_call.of[PER_CALL_INSTRUCTIONS];
-    if (profile->run.functions->len == 0 || of->median == 0 || of->max / 3 < of->median ||
-        !has_one_root(profile))
+    const bool are_comparable =
+        profile->run.from || (profile->run.functions->len > 0 && has_one_root(profile));
+    if (!are_comparable || of->median == 0 || of->max / 3 < of->median)
         return;
     g_autofree char *times = display_count(of->max / of->median);
     add(search, "worst_call", SAY(search, "The worst call takes %s times the median", times),

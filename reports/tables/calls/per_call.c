@@ -55,6 +55,15 @@ static void remark_on_calls(Table *table, const Profile *profile)
     }
 }
 
+/* The calls of several threads begin in another order in each run. */
+static bool has_repeatable_numbers(const Profile *profile)
+{
+    uint32_t callers = 0;
+    for (uint32_t i = 0; i < profile->threads->len; i++)
+        callers += g_array_index(profile->threads, ProfileThread, i).calls > 0;
+    return profile->run.summed <= 1 && callers <= 1;
+}
+
 static void tables_per_call(Table *table, const Labels *labels)
 {
     static const Column columns[] = {
@@ -80,7 +89,7 @@ static void tables_per_call(Table *table, const Labels *labels)
     }
     remark_on_calls(table, profile);
     const ProfileDistribution *instructions = &per_call->of[PER_CALL_INSTRUCTIONS];
-    if (instructions->min < instructions->max && profile->run.summed <= 1)
+    if (instructions->min < instructions->max && has_repeatable_numbers(profile))
         table_remark(table, "--skip-calls %" PRIu64 " --calls 1 counts the worst call alone.",
                      instructions->worst_call - 1);
 }

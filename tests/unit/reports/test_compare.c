@@ -141,6 +141,21 @@ static void objects_fields_and_strides_are_named(void **state)
                    "a stride through b by " MULSD "stride is -3,200 here and 4,294,964,096 there");
 }
 
+static Profile *with_worst_call(uint32_t threads, uint64_t number)
+{
+    Profile *profile = profile_new();
+    g_array_set_size(profile->threads, threads);
+    profile->call_details.per_call.of[PER_CALL_INSTRUCTIONS].worst_call = number;
+    return profile;
+}
+
+static void numbers_of_calls_count_only_with_one_thread(void **state)
+{
+    assert_verdict(with_worst_call(1, 8), with_worst_call(1, 14),
+                   "per_call.instructions.worst_call is 8 here and 14 there");
+    assert_verdict(with_worst_call(2, 8), with_worst_call(2, 14), "equal");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +167,7 @@ int main(void)
         cmocka_unit_test(blocks_come_before_their_sums),
         cmocka_unit_test(objects_fields_and_strides_are_named),
         cmocka_unit_test(other_parts_go_by_their_keys),
+        cmocka_unit_test(numbers_of_calls_count_only_with_one_thread),
     };
     return cmocka_run_group_tests_name("compare", tests, NULL, NULL);
 }
