@@ -1,7 +1,6 @@
 #include "reports/diff/condition.h"
 
 #include "reports/models/helper_substitution.h"
-#include "reports/narrowing/narrowing.h"
 #include "reports/profile/schema/order.h"
 #include "reports/profile/software_operations.h"
 

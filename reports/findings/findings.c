@@ -112,12 +112,15 @@ static void find_hot_code(const Search *search)
     if (profile->functions->len > 1 && function_at(search, hottest)->self.instructions < all) {
         const ProfileFunction *function = function_at(search, hottest);
         const char *own = keep(search, labels_line(search->labels, function->file, function->line));
+        const bool is_sum = g_str_equal(function->name, SHARED_CALLEES);
         Row *row = add(search, "function",
                        SAY(search, "%s of the instructions are in %s",
                            share(search, function->self.instructions, all),
                            brief(search, labels_function(search->labels, hottest))),
                        own ? own : place_of_function(search, hottest),
-                       costliest_call_of(search, hottest) ? "--table callers" : "--annotate");
+                       is_sum                               ? "--table call_tree"
+                       : costliest_call_of(search, hottest) ? "--table callers"
+                                                            : "--annotate");
         link_cell(search, row, "finding", hottest);
     }
     const LineCost *line = hottest_line(search);

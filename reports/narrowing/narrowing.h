@@ -8,7 +8,6 @@
 #include "reports/profile/profile.h"
 
 /* The function and the opcode of that row. */
-#define SHARED_CALLEES "(shared callees)"
 
 /* Returns a new profile. `source` is what messages call the old one. */
 Profile *profile_narrow(const Profile *profile, const char *function, const char *source,

@@ -120,6 +120,10 @@ typedef struct {
     Cost cost;
 } ProfileThread;
 
+/* In a narrowed profile, one function and one instruction of this name stand for the callees that
+ * also ran for other code. */
+#define SHARED_CALLEES "(shared callees)"
+
 typedef struct {
     const char *stepcount_version;
     /* These hold strings (const char *). An empty `functions` means the whole program. */

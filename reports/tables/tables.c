@@ -11,14 +11,26 @@ static bool is_unknown(const char *name)
     return g_strv_contains(names, name);
 }
 
+static uint64_t count_shared(const Profile *profile)
+{
+    for (uint32_t i = 0; profile->run.narrowed_from && i < profile->opcodes->len; i++)
+        if (g_str_equal(g_array_index(profile->opcodes, ProfileCount, i).name, SHARED_CALLEES))
+            return g_array_index(profile->opcodes, ProfileCount, i).count;
+    return 0;
+}
+
 void tables_warn_of_unknown_instructions(Table *table, const Profile *profile)
 {
     for (uint32_t i = 0; i < profile->classes->len; i++) {
         const ProfileCount *class = &g_array_index(profile->classes, ProfileCount, i);
-        if (!is_unknown(class->name))
+        const uint64_t shared =
+            g_str_equal(class->name, "unclassified") ? count_shared(profile) : 0;
+        if (shared > 0)
+            table_warn(table, "The operations of " SHARED_CALLEES " are unknown.");
+        if (!is_unknown(class->name) || (shared > 0 && class->count <= shared))
             continue;
         g_autofree char *noun = g_strconcat(class->name, " instruction", NULL);
-        g_autofree char *quantity = display_quantity(class->count, noun);
+        g_autofree char *quantity = display_quantity(class->count - shared, noun);
         table_warn(table, "%s ran, whose operations%s are not counted.", quantity,
                    g_str_equal(class->name, "unclassified") ? "" : " and accesses");
     }

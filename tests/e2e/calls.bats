@@ -91,6 +91,9 @@ setup_file() {
     has err 'was narrowed'
     exits 0 stepcount report outer.json --func middle --format folded
     holds out 'middle 6' 'middle;spin 22'
+    exits 0 stepcount report outer.json --func middle --table findings,summary
+    has out 'in \(shared callees\) .*--table call_tree' 'operations of \(shared callees\) are unknown'
+    lacks out unclassified
     exits 0 stepcount report outer.json --func spin --table callers,opcodes,lines
     has out '2 +22 +73.3% +spin +middle' '1 +8 +26.7% +spin +outer' 'addsd +8 '
     lacks out '^ +call '

@@ -20,6 +20,8 @@ static inline uint64_t share_of(uint64_t amount, uint64_t before, uint64_t part,
 {
     if (part == whole)
         return amount;
+    if ((amount | whole) <= UINT32_MAX)
+        return amount * (before + part) / whole - amount * before / whole;
     return (uint64_t)((unsigned __int128)amount * (before + part) / whole -
                       (unsigned __int128)amount * before / whole);
 }

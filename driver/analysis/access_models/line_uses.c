@@ -124,6 +124,8 @@ void line_uses_retire(LineUses *uses, bool keeps_hot, SharedLineVisitor *visit, 
     const uint32_t kept_heat = keeps_hot ? least_kept_heat(uses) : HEAT_CLASSES;
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     for (uint32_t b = 0; b < uses->bucket_count; b++) {
+        if (!uses->buckets[b])
+            continue;
         const BucketSummary summary = summarise(uses, uses->buckets[b]);
         if (summary.heat >= kept_heat)
             continue;

@@ -53,17 +53,14 @@ static inline uint32_t *line_uses_bucket(const LineUses *uses, uint64_t line,
     return &uses->buckets[(start + line / SHARED_LINE_BYTES) & (uses->bucket_count - 1)];
 }
 
-/* `first_byte` has the bit of the access's first byte in the line, and `guess` is any index, which
- * is tried first. Returns the use's index, or 0 if there is no such use yet. */
-static inline uint32_t line_uses_find(const LineUses *uses, uint32_t guess, uint64_t line,
+/* `first_byte` has the bit of the access's first byte in the line. Returns the use's index, or 0 if
+ * there is no such use yet. */
+static inline uint32_t line_uses_find(const LineUses *uses, uint64_t line,
                                       const ModelOperand *operand, const Period *period,
                                       uint64_t first_byte)
 {
     if (G_UNLIKELY(uses->count == 0))
         return 0;
-    if (guess - 1 < uses->count &&
-        line_use_matches(&uses->all[guess], line, operand, period, first_byte))
-        return guess;
     uint32_t index = *line_uses_bucket(uses, line, operand, period);
     while (index && !line_use_matches(&uses->all[index], line, operand, period, first_byte))
         index = uses->all[index].next;

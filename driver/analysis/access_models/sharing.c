@@ -15,6 +15,7 @@ enum { CACHED_USES = 4096, CHUNK = 64 };
 
 typedef struct {
     uint32_t synchronisations; /* Its atomic accesses and system calls so far. */
+    bool scatters;     /* Its last accesses often left the line that their operand had been at. */
     IdTable last_uses; /* For each operand's id, the index of the LineUse of its last access. */
 } SharingThread;
 
@@ -167,50 +168,96 @@ prefetch_uses(const LineUses *uses, const Period *now, const ModelAccess *access
     }
 }
 
+static inline void use_again(LineUse *use, const Period *now, uint32_t stretch, uint8_t first,
+                             uint64_t bytes, bool has_left)
+{
+    const bool is_later = use->stretch != stretch;
+    use->count++;
+    use->bytes |= bytes;
+    use->period.last = now->last;
+    use->stretches += is_later;
+    use->roams |= (has_left || first != use->place) && !is_later;
+    use->stretch = stretch;
+    use->place = first;
+}
+
+/* The accesses of one thread that are being taken. */
+typedef struct {
+    Period now;
+    ObjectFinder *find;
+    void *state;
+} Taking;
+
+/* `last` is the operand's entry in `last_uses`. */
+static G_GNUC_NO_INLINE void take_any(Sharing *sharing, const Taking *taking,
+                                      const ModelAccess *access, uint32_t stretch, uint32_t *last)
+{
+    ModelOperand *operand = access->operand->original;
+    for (uint64_t address = access->address, left = access->size; left > 0;) {
+        const uint8_t first = address % SHARED_LINE_BYTES;
+        const uint8_t size = (uint8_t)MIN(left, (uint64_t)SHARED_LINE_BYTES - first);
+        const uint64_t line = address - first, bytes = bits_low(size) << first;
+        uint32_t index =
+            line_uses_find(&sharing->uses, line, operand, &taking->now, UINT64_C(1) << first);
+        if (G_LIKELY(index)) {
+            use_again(&sharing->uses.all[index], &taking->now, stretch, first, bytes,
+                      index != *last);
+        } else {
+            const ObjectSpan span =
+                taking->find(taking->state, access, address, line + SHARED_LINE_BYTES);
+            index =
+                add_use(sharing,
+                        (LineUse){line, operand, taking->now, bytes, .count = 1, .stretch = stretch,
+                                  .stretches = 1, .size = size, .place = first},
+                        address, &span);
+        }
+        *last = index;
+        address += size;
+        left -= size;
+    }
+}
+
+/* Does what take_any() would, and returns true, if the access stays within its operand's last use.
+ */
+static inline bool take_nearby(const LineUses *uses, const Period *now, const ModelAccess *access,
+                               uint32_t stretch, uint32_t last)
+{
+    if (last - 1 >= uses->count)
+        return false;
+    LineUse *use = &uses->all[last];
+    const uint64_t first = access->address - use->line;
+    if (first >= SHARED_LINE_BYTES || access->size - 1 >= SHARED_LINE_BYTES - first ||
+        !line_use_matches(use, use->line, access->operand->original, now, UINT64_C(1) << first))
+        return false;
+    use_again(use, now, stretch, (uint8_t)first, UINT64_MAX >> (64 - access->size) << first, false);
+    return true;
+}
+
 void sharing_take(Sharing *sharing, const EventContext *context, const ModelAccess *accesses,
                   size_t count, ObjectFinder *find, void *state)
 {
-    const Period now = thread_order_now(sharing->order, context->thread);
+    const Taking taking = {thread_order_now(sharing->order, context->thread), find, state};
+    const Period now = taking.now;
     SharingThread *thread = ARRAY_SLOT(sharing->threads, SharingThread, context->thread);
     uint32_t *last_uses =
         ID_TABLE_ITEMS(&thread->last_uses, uint32_t, sharing->operands->original_count);
     /* Code that is not counted, as between two calls, may have synchronised. */
     const uint32_t unseen = (uint32_t)context->calls + context->gaps;
     uint32_t stretch = thread->synchronisations + unseen;
-    for (const ModelAccess *access = accesses; access < accesses + count; access++) {
-        const size_t taken = (size_t)(access - accesses);
-        if (taken % CHUNK == 0 && sharing->uses.count > CACHED_USES)
-            prefetch_uses(&sharing->uses, &now, access, MIN(count - taken, CHUNK));
-        ModelOperand *operand = access->operand->original;
-        uint32_t *last = &last_uses[access->operand->id];
-        stretch += access->operand->is_atomic;
-        for (uint64_t address = access->address, left = access->size; left > 0;) {
-            const uint8_t first = address % SHARED_LINE_BYTES;
-            const uint8_t size = (uint8_t)MIN(left, (uint64_t)SHARED_LINE_BYTES - first);
-            const uint64_t line = address - first, bytes = bits_low(size) << first;
-            uint32_t index =
-                line_uses_find(&sharing->uses, *last, line, operand, &now, UINT64_C(1) << first);
-            if (G_LIKELY(index)) {
-                LineUse *use = &sharing->uses.all[index];
-                const bool is_later = use->stretch != stretch;
-                use->count++;
-                use->bytes |= bytes;
-                use->period.last = now.last;
-                use->stretches += is_later;
-                use->roams |= (index != *last || first != use->place) && !is_later;
-                use->stretch = stretch;
-                use->place = first;
-            } else {
-                const ObjectSpan span = find(state, access, address, line + SHARED_LINE_BYTES);
-                index = add_use(sharing,
-                                (LineUse){line, operand, now, bytes, .count = 1, .stretch = stretch,
-                                          .stretches = 1, .size = size, .place = first},
-                                address, &span);
-            }
-            *last = index;
-            address += size;
-            left -= size;
+    for (const ModelAccess *access = accesses, *end = accesses + count; access < end;) {
+        const size_t chunk = MIN((size_t)(end - access), CHUNK);
+        if (thread->scatters && sharing->uses.count > CACHED_USES)
+            prefetch_uses(&sharing->uses, &now, access, chunk);
+        size_t searched = 0;
+        for (const ModelAccess *stop = access + chunk; access < stop; access++) {
+            uint32_t *last = &last_uses[access->operand->id];
+            stretch += access->operand->is_atomic;
+            if (take_nearby(&sharing->uses, &now, access, stretch, *last))
+                continue;
+            take_any(sharing, &taking, access, stretch, last);
+            searched++;
         }
+        thread->scatters = searched > chunk / 4;
     }
     thread->synchronisations = stretch - unseen;
 }

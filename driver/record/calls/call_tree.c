@@ -125,7 +125,7 @@ static void keep_heaviest(CallTree *tree, const GPtrArray *open, uint32_t count)
             moved_to[i] = parent;
         } else {
             Routine *routine = weights[i] > cutoff ? context->routine : NULL;
-            const uint32_t known = find(&kept, parent, routine);
+            const uint32_t known = routine ? 0 : find(&kept, parent, NULL);
             moved_to[i] = known ? known : add(&kept, parent, routine);
             kept.all[moved_to[i]].calls += context->calls;
         }
