@@ -169,7 +169,7 @@ static StackRun walk_stack(const RecordState *state, const CallStack *stack, con
 static void reach(const RecordState *state, CallStack *stack, uint64_t address)
 {
     if (address < stack->floor)
-        stack_peak_reach(call_graph_peak(state->graph), stack, address);
+        stack_peak_reach(state->graph->peak, stack, address);
 }
 
 static G_GNUC_NO_INLINE void follow_varying_sp(const RecordState *state, CallStack *stack,
@@ -342,7 +342,7 @@ bool gate_runs(RecordState *state, ThreadRecord *thread, const Run *runs, size_t
                      2 * sizeof(Outcome) * code_block_count(state->code));
     Stretch stretches[BATCH_MAX_RUNS + 2];
     stretches->interval_before = 0;
-    Gate gate = {state, thread,    stack, call_graph_edges(state->graph), state->log, runs, ceiling,
+    Gate gate = {state, thread,    stack, &state->graph->edges, state->log, runs, ceiling,
                  false, stretches, runs};
 
     const Run *end = runs + count;

@@ -63,5 +63,5 @@ static inline void state_add_calls(RecordState *state, ThreadRecord *thread, uin
         call_stack_begin_calls(state->graph, thread->stack, state->calls, count);
     thread->calls += count;
     state->calls += count;
-    call_graph_limit_calls(state->graph, state_calls_left(state));
+    state->graph->calls_left = state_calls_left(state);
 }

@@ -1,191 +1,10 @@
 #include "driver/record/calls/call_stack.h"
 
-#include "driver/record/calls/call_edges.h"
-#include "driver/record/calls/per_call.h"
-#include "driver/record/calls/stack_peak.h"
-
 /* A call of an inlined copy that has begun, and is not known to have ended. */
 typedef struct {
     const MarkedCopy *copy;
     bool has_entered; /* The call has passed a MARK_ENTERS. */
 } CopyCall;
-
-struct CallGraph {
-    ProfileBuilder *builder;
-    SymbolLock *lock;
-    GArray *copy_routines; /* The Routine of each inlined copy that has been entered, by its id. */
-    const Convention *convention;
-    bool self;
-    FrameLog *log;       /* This is NULL if nothing needs it. */
-    uint64_t calls_left; /* The number of calls that FRAME_OUTSIDE code may still begin. */
-    uint64_t skipped_calls, skips_left; /* The N of --skip-calls, and how many are still to come. */
-    bool has_counted_call;
-    CallEdges edges;
-    CallTree tree;
-    StackPeak *peak;
-    PerCall *per_call;
-    CallEdge discarded;
-    GPtrArray *stacks, *spare;
-};
-
-static void free_stack(void *data)
-{
-    CallStack *stack = data;
-    for (uint32_t i = 0; i < stack->capacity; i++)
-        g_clear_pointer(&stack->frames[i].copy_calls, g_array_unref);
-    g_free(stack->frames);
-    g_free(stack->replayed->frames);
-    g_free(stack->replayed);
-    g_array_unref(stack->active);
-    g_free(stack);
-}
-
-CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Convention *convention,
-                          const RecorderOptions *options, FrameLog *log)
-{
-    CallGraph *graph = g_new(CallGraph, 1);
-    *graph = (CallGraph){
-        .builder = builder,
-        .lock = lock,
-        .copy_routines = g_array_new(FALSE, TRUE, sizeof(Routine *)),
-        .discarded.counters = g_new0(Counters, 1),
-        .convention = convention,
-        .self = options->self,
-        .skipped_calls = options->skip_calls,
-        .skips_left = options->skip_calls,
-        .log = log,
-        .calls_left = UINT64_MAX,
-        .edges = call_edges_make(),
-        .tree = call_tree_make(),
-        .peak = stack_peak_new(),
-        .per_call = per_call_new(),
-        .stacks = g_ptr_array_new_with_free_func(free_stack),
-        .spare = g_ptr_array_new(),
-    };
-    return graph;
-}
-
-void call_graph_free(CallGraph *graph)
-{
-    g_array_unref(graph->copy_routines);
-    g_free(graph->discarded.counters);
-    call_edges_clear(&graph->edges);
-    call_tree_clear(&graph->tree);
-    stack_peak_free(graph->peak);
-    per_call_free(graph->per_call);
-    g_ptr_array_unref(graph->stacks);
-    g_ptr_array_unref(graph->spare);
-    g_free(graph);
-}
-
-CallEdges *call_graph_edges(CallGraph *graph)
-{
-    return &graph->edges;
-}
-
-StackPeak *call_graph_peak(const CallGraph *graph)
-{
-    return graph->peak;
-}
-
-uint64_t call_graph_skipped_calls(const CallGraph *graph)
-{
-    return graph->skipped_calls - graph->skips_left;
-}
-
-bool call_graph_is_skipping(const CallGraph *graph)
-{
-    return graph->skips_left > 0;
-}
-
-/* Keeps the contexts of all open frames. */
-static void prune_tree(CallGraph *graph)
-{
-    g_autoptr(GPtrArray) open = g_ptr_array_new();
-    for (uint32_t s = 0; s < graph->stacks->len; s++) {
-        const CallStack *stack = graph->stacks->pdata[s];
-        for (uint32_t i = 0; i < stack->depth; i++) {
-            g_ptr_array_add(open, &stack->frames[i].context);
-            g_ptr_array_add(open, &stack->frames[i].caller_context);
-        }
-    }
-    call_tree_prune(&graph->tree, open);
-}
-
-void call_graph_limit_calls(CallGraph *graph, uint64_t left)
-{
-    graph->calls_left = left;
-}
-
-CallStack *call_stack_open(CallGraph *graph, const Event *entry, uint64_t room)
-{
-    if (graph->spare->len == 0) {
-        CallStack *fresh = g_new0(CallStack, 1);
-        fresh->replayed = g_new0(ReplayedStack, 1);
-        fresh->replayed->convention = graph->convention;
-        fresh->log = graph->log;
-        fresh->tree = &graph->tree;
-        fresh->discarded = &graph->discarded;
-        fresh->active = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-        g_ptr_array_add(graph->stacks, fresh);
-        g_ptr_array_add(graph->spare, fresh);
-    }
-    CallStack *stack = g_ptr_array_steal_index_fast(graph->spare, graph->spare->len - 1);
-    /* If the engine delivers totals in place of runs, the stack may never get a frame. */
-    stack->flags = FRAME_COUNTED;
-    stack->scope = NULL;
-    stack->last = NULL;
-    stack->sp = entry->region.sp;
-    stack->live_sp = stack_pointer_of_level(entry->region.sp);
-    stack->room = room;
-    stack->open_calls = 0;
-    stack->at_call = stack->cost;
-    stack->is_call = entry->region.is_call;
-    stack->highest_sp = entry->region.is_midway ? entry->region.sp : UINT64_MAX;
-    /* A region that is no call, such as an OpenMP worker's, works for the call that began last. */
-    stack->warms_up = graph->skips_left > 0 ||
-                      (!stack->is_call && graph->skipped_calls > 0 && !graph->has_counted_call);
-    graph->skips_left -= stack->warms_up && stack->is_call;
-    return stack;
-}
-
-void call_stack_end_calls(CallGraph *graph, CallStack *stack)
-{
-    if (stack->open_calls == 0)
-        return;
-    per_call_add(graph->per_call, stack->call_number, stack->open_calls, &stack->at_call,
-                 &stack->cost);
-    stack->open_calls = 0;
-    stack->at_call = stack->cost;
-}
-
-void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before, uint64_t count)
-{
-    call_stack_end_calls(graph, stack);
-    stack->open_calls = count;
-    stack->call_sp = stack->depth > 0 ? frames_top(stack)->position.sp : stack->sp;
-    stack->call_number = graph->skipped_calls + before + 1;
-    graph->has_counted_call = true;
-}
-
-bool call_graph_begin_window(CallGraph *graph)
-{
-    graph->has_counted_call = graph->skips_left == 0;
-    graph->skips_left -= !graph->has_counted_call;
-    return graph->has_counted_call;
-}
-
-void call_graph_end_window(CallGraph *graph, uint64_t number, const Cost *before, const Cost *now)
-{
-    per_call_add(graph->per_call, graph->skipped_calls + number, 1, before, now);
-}
-
-void call_stack_close(CallGraph *graph, CallStack *stack)
-{
-    while (stack->depth > 0)
-        frames_pop(stack);
-    g_ptr_array_add(graph->spare, stack);
-}
 
 void call_stack_unwind(CallStack *stack, uint64_t sp)
 {
@@ -518,7 +337,7 @@ uint32_t call_stack_move(CallGraph *graph, CallStack *stack, const BasicBlock *b
     if (flow == FLOW_JUMP && stack->flags & FRAME_COUNTED)
         count_edge(graph, stack->last, block, NULL);
     if (G_UNLIKELY(call_tree_is_full(&graph->tree)))
-        prune_tree(graph);
+        call_graph_prune_tree(graph);
     uint32_t calls = 0;
     if (stack->depth == 0)
         push_first(graph, stack, block->sites[0], routine);
@@ -557,15 +376,4 @@ bool call_stack_is_in_call(const CallStack *stack)
         }
     }
     return false;
-}
-
-void call_graph_write(CallGraph *graph)
-{
-    Profile *profile = builder_profile(graph->builder);
-    call_edges_write(&graph->edges, graph->builder);
-    if (!profile->has[PART_CALL_DETAILS])
-        return;
-    call_tree_write(&graph->tree, graph->builder);
-    per_call_write(graph->per_call, &profile->call_details.per_call);
-    stack_peak_write(graph->peak, graph->builder);
 }

@@ -1,4 +1,4 @@
-/* The shadow call stack of one region, and the call graph that the stacks of all regions add to.
+/* The shadow call stack of one region.
  *
  * Frames are popped by stack pointer, so exceptions and longjmp need no special care. A jump into
  * another function is a call that shares its caller's stack pointer. So is entering an inlined
@@ -6,43 +6,7 @@
  * instruction outside it. */
 #pragma once
 
-#include "driver/program/event.h"
-#include "driver/record/calls/stack_peak.h"
-#include "driver/record/options.h"
-#include "driver/record/profile_builder.h"
-#include "driver/record/symbol_lock.h"
-
-typedef struct CallGraph CallGraph;
-
-/* The stacks add their changes to `log`, unless that is NULL. */
-CallGraph *call_graph_new(ProfileBuilder *builder, SymbolLock *lock, const Convention *convention,
-                          const RecorderOptions *options, FrameLog *log);
-void call_graph_free(CallGraph *graph);
-CallEdges *call_graph_edges(CallGraph *graph);
-StackPeak *call_graph_peak(const CallGraph *graph);
-/* These return how many calls --skip-calls has left out, and whether it will leave out the next. */
-uint64_t call_graph_skipped_calls(const CallGraph *graph);
-bool call_graph_is_skipping(const CallGraph *graph);
-/* Writes all that the profile has about calls. The instructions must have their rows. */
-void call_graph_write(CallGraph *graph);
-/* Counts at most `left` more calls of chosen functions from FRAME_OUTSIDE code. If a further one
- * begins, the recorder must close that stack. */
-void call_graph_limit_calls(CallGraph *graph, uint64_t left);
-
-/* Begins and ends the stack of a region. The graph owns the stacks, and reuses closed ones. `room`
- * is as in a CallStack. */
-CallStack *call_stack_open(CallGraph *graph, const Event *entry, uint64_t room);
-void call_stack_close(CallGraph *graph, CallStack *stack);
-
-/* These begin `count` calls from outside the region, after `before` others, and end those that are
- * under way. The first does the second too, as an inlined call has no return. */
-void call_stack_begin_calls(CallGraph *graph, CallStack *stack, uint64_t before, uint64_t count);
-void call_stack_end_calls(CallGraph *graph, CallStack *stack);
-
-/* Begins a window, which is a call of all threads together. Returns false if --skip-calls leaves it
- * out. One that counts is ended as call `number`, from 1, with all threads' costs at its ends. */
-bool call_graph_begin_window(CallGraph *graph);
-void call_graph_end_window(CallGraph *graph, uint64_t number, const Cost *before, const Cost *now);
+#include "driver/record/calls/call_graph.h"
 
 /* Returns a key that is equal for basic blocks that run in the same frames. `routine` is that of
  * the basic block's function. */
