@@ -115,34 +115,36 @@ static void keep_heaviest(CallTree *tree, const GPtrArray *open, uint32_t count)
 {
     uint64_t *weights = weigh(tree, open);
     const uint64_t cutoff = find_cutoff(weights, tree->count, count);
-    uint32_t *moved_to = g_new0(uint32_t, tree->count);
-    CallTree kept = call_tree_make();
-    for (uint32_t i = 1; i < tree->count; i++) {
-        const Context *context = &tree->all[i];
-        const uint32_t parent = moved_to[context->parent];
-        const bool is_in_sum = parent && !kept.all[parent].routine;
+    const uint32_t old_count = tree->count;
+    uint32_t *moved_to = g_new0(uint32_t, old_count);
+    /* No context gets a higher index, so the tree is rebuilt where it lies. */
+    tree->count = 1;
+    tree->all[ROOT_CONTEXT].last_child = 0;
+    rehash(tree);
+    for (uint32_t i = 1; i < old_count; i++) {
+        const Context context = tree->all[i];
+        const uint32_t parent = moved_to[context.parent];
+        const bool is_in_sum = parent && !tree->all[parent].routine;
         if (is_in_sum || weights[i] == 0) {
             moved_to[i] = parent;
         } else {
-            Routine *routine = weights[i] > cutoff ? context->routine : NULL;
-            const uint32_t known = routine ? 0 : find(&kept, parent, NULL);
-            moved_to[i] = known ? known : add(&kept, parent, routine);
-            kept.all[moved_to[i]].calls += context->calls;
+            Routine *routine = weights[i] > cutoff ? context.routine : NULL;
+            const uint32_t known = routine ? 0 : find(tree, parent, NULL);
+            moved_to[i] = known ? known : add(tree, parent, routine);
+            tree->all[moved_to[i]].calls += context.calls;
         }
-        context_cost_add(&kept.all[moved_to[i]].self, &context->self);
+        context_cost_add(&tree->all[moved_to[i]].self, &context.self);
     }
     for (uint32_t i = 0; open && i < open->len; i++)
         *(uint32_t *)open->pdata[i] = moved_to[*(uint32_t *)open->pdata[i]];
     g_free(weights);
     g_free(moved_to);
-    call_tree_clear(tree);
-    *tree = kept;
 }
 
 void call_tree_prune(CallTree *tree, const GPtrArray *open)
 {
     keep_heaviest(tree, open, MAX_CONTEXTS / 4);
-    tree->limit = MAX(tree->limit, 2 * tree->count);
+    tree->limit = MAX(tree->limit, tree->count + tree->count / 2);
 }
 
 void call_tree_write(CallTree *tree, ProfileBuilder *builder)

@@ -8,7 +8,7 @@
 #include "driver/record/profile_builder.h"
 #include "driver/util/id_table.h"
 
-enum { MAX_EXACT_DEPTH = 128, MAX_CONTEXTS = 1 << 19, MAX_SAVED_CONTEXTS = 100000 };
+enum { MAX_EXACT_DEPTH = 128, MAX_CONTEXTS = 500000, MAX_SAVED_CONTEXTS = 100000 };
 
 /* This is the index of a context that stands above those in which regions begin. */
 enum { ROOT_CONTEXT = 0 };
