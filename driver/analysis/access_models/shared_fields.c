@@ -115,8 +115,7 @@ static void free_type(void *inferred)
 }
 
 /* `types` keeps the InferredType of each BlockGroup. */
-static const char *field_of(Profile *profile, GHashTable *types, const DataObject *object,
-                            uint64_t offset)
+static const InferredType *type_at(GHashTable *types, const DataObject *object, uint64_t offset)
 {
     const BlockGroups *groups = &object->usage.groups;
     const uint32_t group = offset >> GROUP_SHIFT;
@@ -126,7 +125,7 @@ static const char *field_of(Profile *profile, GHashTable *types, const DataObjec
         *inferred = groups_infer(groups, group);
         g_hash_table_insert(types, (void *)groups_at(groups, group), inferred);
     }
-    return name_field(profile, inferred, offset & bits_low(GROUP_SHIFT));
+    return inferred;
 }
 
 static int compare_rows(const void *left, const void *right, void *unused)
@@ -159,15 +158,22 @@ static void add_sum(GTree *rows, ProfileBuilder *builder, GHashTable *types, con
         operand->reads || operand->site->instruction.exclusive ? "update" : "store";
     ProfileSharedAccess row = {builder_instruction(builder, operand->site), sum->object->id,
                                operand->writes ? writing : "load", NULL, sum->transfers};
-    if (!sum->places.starts)
+    const LinePlaces places = sum->places;
+    const InferredType *type =
+        places.starts
+            ? type_at(types, sum->object, places.line + (uint64_t)__builtin_ctzll(places.starts))
+            : NULL;
+    if (!type || (!type->header && (!type->element || type->element->kind != KIND_STRUCT))) {
         add_row(rows, &row);
-    for (uint64_t left = sum->places.starts; left; left &= left - 1) {
+        return;
+    }
+    for (uint64_t left = places.starts; left; left &= left - 1) {
         const int place = __builtin_ctzll(left);
-        row.transfers = line_places_share(sum->places, place, sum->transfers);
+        row.transfers = line_places_share(places, place, sum->transfers);
         if (row.transfers.false_sharing + row.transfers.true_sharing == 0)
             continue;
-        row.field = field_of(builder_profile(builder), types, sum->object,
-                             sum->places.line + (uint64_t)place);
+        row.field = name_field(builder_profile(builder), type,
+                               (places.line + (uint64_t)place) & bits_low(GROUP_SHIFT));
         add_row(rows, &row);
     }
 }
